@@ -1,0 +1,49 @@
+# Each target does its own set-up. `make study MODEL=openai/whisper-base ARGS="--window clip"` passes options on.
+PYTHON ?= python3
+MODEL ?= openai/whisper-tiny
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: study test test-slow lint export fluidsynth
+
+study: $(VENV)/.core fluidsynth
+	"$(BIN)/resonance" study --model "$(MODEL)" --out my-runs $(ARGS)
+
+# Tests get a cache of their own, so that they really run the models and leave yours alone.
+test: lint fluidsynth
+	RESONANCE_CACHE="$$(mktemp -d)"; export RESONANCE_CACHE; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT; \
+	OMP_NUM_THREADS=1 "$(BIN)/nbdev_test" --n_workers 2 --do_print $(NBDEV_FLAGS) && "$(BIN)/pytest"
+
+test-slow:
+	$(MAKE) test NBDEV_FLAGS="--flags slow"
+
+lint: $(VENV)/.dev
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+	"$(BIN)/python" scripts/check_notebooks.py
+
+# Run this after editing a notebook.
+export: $(VENV)/.dev
+	"$(BIN)/ruff" format --quiet .
+	"$(BIN)/nbdev_clean"
+	"$(BIN)/nbdev_export"
+
+fluidsynth:
+	@sh scripts/install_system.sh fluidsynth
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/install_system.sh venv
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+$(VENV)/.core: $(VENV)/pyvenv.cfg settings.ini constraints.txt
+	@echo "Installing into $(VENV). This takes a few minutes the first time."
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.core
+	$(INSTALL) ".[dev]"
+	@touch $@
