@@ -6,13 +6,26 @@ BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: study test test-slow lint export fluidsynth
+PAGES := nbs/index.ipynb nbs/episodes
+
+.PHONY: study lab site refresh test test-slow lint export fluidsynth chromium quarto
 
 study: $(VENV)/.core fluidsynth
 	"$(BIN)/resonance" study --model "$(MODEL)" --out my-runs $(ARGS)
 
+lab: $(VENV)/.lab fluidsynth
+	"$(BIN)/jupyter" lab nbs/tutorial.ipynb --ServerApp.root_dir=. $(ARGS)
+
+site: quarto
+	"$(BIN)/resonance" refresh --check $(PAGES)
+	sh scripts/build_site.sh
+
+# Run this after a result under runs/ has changed.
+refresh: $(VENV)/.lab
+	"$(BIN)/resonance" refresh $(PAGES)
+
 # Tests get a cache of their own, so that they really run the models and leave yours alone.
-test: lint fluidsynth
+test: lint fluidsynth chromium quarto
 	RESONANCE_CACHE="$$(mktemp -d)"; export RESONANCE_CACHE; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT; \
 	OMP_NUM_THREADS=1 "$(BIN)/nbdev_test" --n_workers 2 --do_print $(NBDEV_FLAGS) && "$(BIN)/pytest"
 
@@ -34,6 +47,12 @@ export: $(VENV)/.dev
 fluidsynth:
 	@sh scripts/install_system.sh fluidsynth
 
+chromium:
+	@sh scripts/install_system.sh chromium
+
+quarto: $(VENV)/.dev
+	@sh scripts/install_quarto.sh "$(BIN)"
+
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/install_system.sh venv
@@ -44,6 +63,10 @@ $(VENV)/.core: $(VENV)/pyvenv.cfg settings.ini constraints.txt
 	$(INSTALL) .
 	@touch $@
 
-$(VENV)/.dev: $(VENV)/.core
+$(VENV)/.lab: $(VENV)/.core
+	$(INSTALL) ".[lab]"
+	@touch $@
+
+$(VENV)/.dev: $(VENV)/.lab
 	$(INSTALL) ".[dev]"
 	@touch $@

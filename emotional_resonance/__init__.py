@@ -10,7 +10,7 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #d7f1585f
+# %% ../nbs/api.ipynb #1a3e98c7
 _HOMES = {
     "core.messages": ["InputError"],
     "sound.clips": ["ClipSet", "load_clips"],
@@ -30,6 +30,10 @@ _HOMES = {
     "hearing_tests": ["hearing_test"],
     "five_tests": ["study"],
     "registering": ["register"],
+    "viewer": ["compare", "journey", "layer_trace", "score_table", "scratch_paper", "write_viewer"],
+    "views.explorer": ["explore"],
+    "views.listening": ["listening_test"],
+    "views.episodes": ["new_episode", "refresh_pages"],
 }
 _MODULE_OF = {name: module for module, names in _HOMES.items() for name in names}
 __all__ = sorted(_MODULE_OF)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['listen']
 
-# %% ../nbs/01_extract.ipynb #2b000896
+# %% ../nbs/01_extract.ipynb #f8d8717f
 from collections.abc import Iterable
 from importlib.metadata import version
 
@@ -19,7 +19,7 @@ from emotional_resonance.records.cache import Cache
 from emotional_resonance.records.readings import Readings, check_free
 from emotional_resonance.records.registrations import AUDIO_DIGEST, clips_record, read_registration, reading_departures
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.clips import ClipSet, survey
+from emotional_resonance.sound.clips import ClipSet, sample_rows, survey
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.stimuli import ClipSource, as_clips
 
@@ -71,7 +71,7 @@ def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: 
         )
     return same
 
-# %% ../nbs/01_extract.ipynb #b4727fdc
+# %% ../nbs/01_extract.ipynb #10a85971
 def _registrations(run: Run | None, described: Json, clips: Json) -> dict[str, str]:
     hashes = {}
     for analysis, path in run.registrations().items() if run else []:
@@ -99,6 +99,7 @@ def _extract(
 
     rows, made = _read_all(listener, clips, digests, pool, Cache(described) if cache and listener.revision else None)
     cached = next(iter(made.values())) < started
+    sounds = {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
     manifest = {
         "format_version": FORMAT_VERSION,
         "model": listener.name,
@@ -112,10 +113,10 @@ def _extract(
         "registrations": registrations,
         "recipe": clips.recipe,
         "layers": [name for name in rows[0] if "/" not in name],
-        "extras": [name for name in rows[0] if "/" in name],
+        "extras": [*(name for name in rows[0] if "/" in name), *sounds],
         "clips": table.to_dict("records"),
     }
-    readings = Readings(manifest, lambda name: stacked(row[name] for row in rows))
+    readings = Readings(manifest, lambda name: sounds[name] if name in sounds else stacked(row[name] for row in rows))
     readings._sounds = clips
     return readings.save(run.prefix, overwrite=overwrite) if run else readings
 

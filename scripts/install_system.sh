@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what pip cannot, through apt or Homebrew, where it is allowed to. Usage: install_system.sh fluidsynth|venv
+# Installs what pip cannot, through apt or Homebrew, where it is allowed to.
 set -u
 
 has() { command -v "$1" >/dev/null 2>&1; }
@@ -44,11 +44,16 @@ case "${1:-}" in
   fluidsynth)
     fluidsynth || echo "FluidSynth and FluidR3_GM were not installed. Without them, a built-in synthesiser stands in." >&2
     ;;
+  chromium)
+    [ -n "${CHROMIUM:-}" ] || has google-chrome || has chromium || has chromium-browser ||
+      { has apt-get && apt_install chromium fonts-dejavu-core; } ||
+      { echo "The browser tests need Chromium or Chrome. Put it on the path, or name it in CHROMIUM." >&2; exit 1; }
+    ;;
   venv)
     has apt-get && apt_install python3-venv || { echo "Install Python's venv module, then try again." >&2; exit 1; }
     ;;
   *)
-    echo "Usage: $0 fluidsynth|venv" >&2
+    echo "Usage: $0 fluidsynth|chromium|venv" >&2
     exit 2
     ;;
 esac

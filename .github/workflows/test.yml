@@ -25,4 +25,5 @@ jobs:
         with:
           path: ~/.cache/huggingface
           key: models-${{ hashFiles('constraints.txt') }}
+      - uses: quarto-dev/quarto-actions/setup@v2
       - run: make test

@@ -15,7 +15,7 @@ import emotional_resonance as er
 from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/main.ipynb #c46804e3
+# %% ../../nbs/cli/main.ipynb #ab7a841b
 def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
     clips = er.make_clips(design, **options)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
@@ -34,23 +34,25 @@ def _study(out: str = "my-runs", **options: Any) -> str:
 def _register(clips: str, sf2: str | None = None, **options: Any) -> Any:
     return er.register(er.make_clips(clips, sf2=sf2) if sf2 else clips, **options)
 
-# %% ../../nbs/cli/main.ipynb #7363e113
+
+def _viewer(runs: list[str], **options: Any) -> str:
+    page = er.write_viewer(*runs, **options)
+    return f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB)"
+
+
+def _episode(runs: list[str], **options: Any) -> str:
+    return f"Wrote {er.new_episode(*runs, **options)}. Write its prose in JupyterLab, then run `make site`."
+
+
+def _refresh(pages: list[str], **options: Any) -> str:
+    return "\n".join(f"Refreshed {page}" for page in er.refresh_pages(*pages, **options)) or "Every page is up to date."
+
+# %% ../../nbs/cli/main.ipynb #6080d42d
 _CLIPS = "a clip table, a folder of audio, or a built-in set's name"
 _RUN = "a run: the path prefix of its files"
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = flags.Parser(prog="resonance", description="Does a model hear the cues that people link with emotion?")
-    parser.add_argument("--version", action="version", version=er.__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(name: str, call: Any, summary: str, *groups: Callable[[argparse.ArgumentParser], None]) -> Any:
-        sub = commands.add_parser(name, help=summary, description=summary)
-        sub.set_defaults(call=call)
-        for add_group in groups:
-            add_group(sub)
-        return sub.add_argument
-
+def _add_reading(command: Callable[..., Any]) -> None:
     add = command(
         "study", _study, "run the five hearing tests on a model", flags.add_model_flags, flags.add_running_flags
     )
@@ -90,6 +92,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--clips", required=True, help=_CLIPS)
     add("--out", required=True, metavar="RUN", help=_RUN)
 
+# %% ../../nbs/cli/main.ipynb #486b858b
+def _add_scoring(command: Callable[..., Any]) -> None:
     for name, function, summary, own_flags in [
         ("hearing-test", "hearing_test", "score a run with each group held out in turn", flags.add_hearing_flags),
         ("probe", "probe", "score a run on one split of its recordings", flags.add_probe_flags),
@@ -105,6 +109,40 @@ def _parser() -> argparse.ArgumentParser:
     add("--power", type=float, help="default: 0.8")
     add("--sims", type=int, help="simulated experiments at each size (default: 2000)")
     add("--seed", type=int, help="default: 0")
+
+
+def _add_publishing(command: Callable[..., Any]) -> None:
+    add = command("viewer", _viewer, "write one self-contained page of results")
+    add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
+    add("--out", required=True, metavar="PAGE.html")
+    add("--title")
+    add("--include-audio", action="store_true", help="embed sample audio that the project did not generate")
+    add("--clips", help="where that audio is, if it has moved")
+
+    add = command("episode", _episode, "start a write-up of some runs for the site")
+    add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
+    add("--title", required=True)
+    add("--folder", help="default: nbs/episodes")
+
+    add = command("refresh", _refresh, "run pages again and save their outputs")
+    add("pages", nargs="+", metavar="PAGE", help="notebooks, or folders of them")
+    add("--check", action="store_true", help="change nothing, and fail if a saved output is stale")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = flags.Parser(prog="resonance", description="Does a model hear the cues that people link with emotion?")
+    parser.add_argument("--version", action="version", version=er.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, call: Any, summary: str, *groups: Callable[[argparse.ArgumentParser], None]) -> Any:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.set_defaults(call=call)
+        for add_group in groups:
+            add_group(sub)
+        return sub.add_argument
+
+    for add_commands in (_add_reading, _add_scoring, _add_publishing):
+        add_commands(command)
     return parser
 
 # %% ../../nbs/cli/main.ipynb #7af6b5a6

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['InputError']
 
-# %% ../../nbs/core/messages.ipynb #22b8e3da
+# %% ../../nbs/core/messages.ipynb #224f7dee
+import importlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
 
@@ -42,6 +43,14 @@ def require_choice(what: str, value: object, choices: Iterable[object]) -> None:
     choices = list(choices)
     if value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose from {listing(choices, 20)}.")
+
+# %% ../../nbs/core/messages.ipynb #6a23b9ad
+def extra(module: str, name: str) -> Any:
+    "Import `module`, or say how to install the extra that has it."
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(f'This needs {module}. In the project\'s folder, run: pip install ".[{name}]"') from error
 
 # %% ../../nbs/core/messages.ipynb #7d28fb51
 Item = TypeVar("Item")

@@ -20,7 +20,7 @@ def escaped(text: object) -> str:
         r"""[&<>"'`*_\\\[\]{}$~^@#|\n\r]|:(?=\S)|-(?=-)|\.(?=\.)""", lambda match: f"&#{ord(match[0])};", str(text)
     )
 
-# %% ../../nbs/figures/blocks.ipynb #925683e6
+# %% ../../nbs/figures/blocks.ipynb #d8bc8d9e
 class Block(ABC):
     "One piece of a display."
 
@@ -32,6 +32,11 @@ class Block(ABC):
 
     def __repr__(self) -> str:
         return self.plain()
+
+    def show(self) -> None:
+        from IPython.display import display
+
+        display(self)  # type: ignore[no-untyped-call]
 
     def _repr_markdown_(self) -> str:
         return f'<div class="er-block mathjax_ignore tex2jax_ignore">{self.html()}</div>'
@@ -76,7 +81,7 @@ class Table(Block):
         table = f'<div style="overflow-x:auto">{table}</div>'
         return f"<details><summary>{escaped(self.folded)}</summary>{table}</details>" if self.folded else table
 
-# %% ../../nbs/figures/blocks.ipynb #62de1b3e
+# %% ../../nbs/figures/blocks.ipynb #03201704
 class Shown(ABC):
     "Something that displays itself."
 
@@ -88,9 +93,8 @@ class Shown(ABC):
         return "\n\n".join(block.plain() for block in self._blocks(rich=False))
 
     def _ipython_display_(self) -> None:
-        from IPython.display import display
-
-        display(*self._blocks(rich=True))  # type: ignore[no-untyped-call]
+        for block in self._blocks(rich=True):
+            block.show()
 
 
 def percent(share: float | None) -> str:

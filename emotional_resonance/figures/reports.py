@@ -5,16 +5,12 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/reports.ipynb #5782be31
+# %% ../../nbs/figures/reports.ipynb #cb258d1a
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
-
-# %% ../../nbs/figures/reports.ipynb #2d7324b6
-def model_label(result: Json) -> str:
-    "A short name for the listener of a result."
-    return str(result["model"]).split("/")[-1] + (
-        " (clip window)" if result["listener"].get("window") == "clip" else ""
-    )
+from emotional_resonance.figures.plots import Plot
+from emotional_resonance.figures.traces import trace_figure
+from emotional_resonance.figures.wording import model_label, span
 
 # %% ../../nbs/figures/reports.ipynb #8802931f
 def heading(result: Json) -> list[Block]:
@@ -36,14 +32,9 @@ def notes(result: Json) -> list[Block]:
     "What a reader should know before trusting the figures."
     return [Text(f"Note: {note}") for note in [*result["notes"], *(result["registration"] or {}).get("notes", [])]]
 
-# %% ../../nbs/figures/reports.ipynb #7c3bdba0
+# %% ../../nbs/figures/reports.ipynb #9316d3db
 def _layer_name(result: Json, layer: str) -> str:
     return f"{layer} *" if layer == result["primary"] else layer
-
-
-def span(band: list[float] | None) -> str:
-    "A range of accuracies."
-    return f"{percent(band[0])[:-1]}–{percent(band[1])}" if band else "–"
 
 
 def hearing_table(result: Json) -> Table:
@@ -57,9 +48,9 @@ def hearing_table(result: Json) -> Table:
             figure_of(layer["auc"]),
             layer["verdict"],
             {True: "passed", False: "failed", None: "–"}[layer["registers"]],
-            p_text(layer["p_value"]),
-            p_text(layer["p_corrected"]),
-            span(layer["shuffle_band"]),
+            p_text(layer.get("p_value")),
+            p_text(layer.get("p_corrected")),
+            span(layer.get("shuffle_band")),
         ]
         for name, layer in result["layers"].items()
     ]
@@ -81,4 +72,6 @@ def probe_table(result: Json) -> Table:
 def report(result: Json, rich: bool) -> list[Block]:
     "Everything that a result shows."
     table = {"hearing-test": hearing_table, "probe": probe_table}[result["analysis"]](result)
-    return [*heading(result), table, *notes(result), Text(result["sentence"], strong=True)]
+    table.folded = "Every layer" if len(table.rows) > 8 else None
+    trace = [Plot(trace_figure([result]))] if rich else []
+    return [*heading(result), *trace, table, *notes(result), Text(result["sentence"], strong=True)]

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/scoreboard.ipynb #9d03e4ca
+# %% ../../nbs/figures/scoreboard.ipynb #ef05ebfd
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, Text, p_text, percent
-from emotional_resonance.figures.reports import model_label
+from emotional_resonance.figures.blocks import Block, Table, Text, escaped, p_text, percent
+from emotional_resonance.figures.plots import Plot, axis, figure, label
+from emotional_resonance.figures.wording import held_out, model_label
 
-# %% ../../nbs/figures/scoreboard.ipynb #e7264581
+# %% ../../nbs/figures/scoreboard.ipynb #8121c40f
 PUBLISHED = {
     "Qwen2-Audio": {"chords": 56, "tunes": 52, "roughness": 144, "volume": 144, "tempo": 143},
     "Audio Flamingo Next": {"chords": 61, "tunes": 49, "roughness": 144, "volume": 144, "tempo": 144},
@@ -19,26 +20,114 @@ PUBLISHED_CLIPS = 144
 CREDIT = "Published figures are from Emotional Resonance EP01 and EP02 (rowbyroh, 2026), and were not reproduced here."
 
 
-def _published(counts: dict[str, int], test: str) -> str:
-    return f"{counts[test]}/{PUBLISHED_CLIPS} ({percent(counts[test] / PUBLISHED_CLIPS)})" if test in counts else "–"
+def published_for(results: list[Json]) -> dict[str, dict[str, int]]:
+    "Each published model's counts, if any of the results is of a published test."
+    tests = {result["set"] for result in results}
+    return {f"{name} (published)": counts for name, counts in PUBLISHED.items() if tests & counts.keys()}
 
 
+def _count(correct: int | None, clips: int = PUBLISHED_CLIPS) -> str:
+    return "–" if correct is None else f"{correct}/{clips} ({percent(correct / clips)})"
+
+# %% ../../nbs/figures/scoreboard.ipynb #2ef3c49a
+def board_cells(results: list[Json]) -> dict[str, list[int | None]]:
+    "For each row of the figure, the index of the result in each test's column."
+    tests, rows = list(dict.fromkeys(result["set"] for result in results)), dict[str, list[int | None]]()
+    for index, result in enumerate(results):
+        column = tests.index(result["set"])
+        names = (model_label(result) + (f" ({n})" if n > 1 else "") for n in range(1, len(results) + 1))
+        free = next(name for name in names if rows.setdefault(name, [None] * len(tests))[column] is None)
+        rows[free][column] = index
+    return rows
+
+
+def _board(results: list[Json]) -> tuple[list[str], dict[str, list[Json | None]]]:
+    "The tests, and for each model its figures on each."
+    tests, cells, published = (
+        list(dict.fromkeys(result["set"] for result in results)),
+        board_cells(results),
+        published_for(results),
+    )
+    ours = [held_out(result, result["primary"]) for result in results]
+    rows = [[None if at is None else ours[at] for at in row] for row in cells.values()]
+    for counts in published.values():
+        shares = {
+            test: {"correct": n, "n": PUBLISHED_CLIPS, "accuracy": n / PUBLISHED_CLIPS} for test, n in counts.items()
+        }
+        rows.append([shares.get(test) for test in tests])
+    return tests, dict(zip([*cells, *published], rows, strict=True))
+
+
+def board_markdown(results: list[Json]) -> str:
+    "The same as a Markdown table, for a README."
+    tests, board = _board(results)
+    lines = [
+        ["model", *tests],
+        *([name, *(percent(cell["accuracy"] if cell else None) for cell in row)] for name, row in board.items()),
+    ]
+    rows = ["| " + " | ".join(map(escaped, line)) + " |" for line in lines]
+    return "\n".join([rows[0], "|---" * len(lines[0]) + "|", *rows[1:]])
+
+
+def board_figure(results: list[Json]) -> Json:
+    "Accuracy at the primary layer, for each test and model."
+    tests, board = _board(results)
+    rows = list(board.values())
+
+    def words(cell: Json | None) -> str:
+        if cell is None or "verdict" not in cell:
+            return f"<i>{percent(cell['accuracy'])}</i>" if cell else ""
+        return f"<b>{percent(cell['accuracy'])}</b><br>{label(cell['verdict'].split('-')[0])}"
+
+    heat: Json = {"type": "heatmap", "x": [label(test, 14) for test in tests], "y": [label(name, 14) for name in board]}
+    heat |= {
+        "z": [[cell and round(cell["accuracy"], 4) for cell in row] for row in rows],
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+    }
+    heat |= {
+        "colorscale": [[0, "#E69F00"], [0.5, "#F4F4F4"], [1, "#56B4E9"]],
+        "xgap": 3,
+        "ygap": 3,
+        "hoverongaps": False,
+    }
+    heat |= {
+        "text": [[words(cell) for cell in row] for row in rows],
+        "texttemplate": "%{text}",
+        "textfont": {"size": 12, "color": "black"},
+    }
+    heat |= {
+        "hovertext": [[_count(cell["correct"], cell["n"]) if cell else "" for cell in row] for row in rows],
+        "hoverinfo": "x+text",
+    }
+    return figure(
+        "Which cues can be decoded from which model? (Chance is 50%.)",
+        [heat],
+        height=130 + 56 * len(rows),
+        xaxis=axis(type="category", showgrid=False, ticks="", tickfont={"size": 11}),
+        yaxis=axis(type="category", autorange="reversed", showgrid=False, ticks="", tickfont={"size": 11}),
+    )
+
+# %% ../../nbs/figures/scoreboard.ipynb #a3e366f7
 def scoreboard(results: list[Json], rich: bool) -> list[Block]:
     "One row for each result at its primary layer, with the published figures for that test."
-    published = PUBLISHED if any(result["set"] in PUBLISHED["Qwen2-Audio"] for result in results) else {}
-    header = ["test", "model", "correct", "verdict", "p", "status", *(f"{name} (published)" for name in published)]
-    rows = []
+    published, rows = published_for(results), []
     notes: dict[str, dict[str, None]] = {}
     for result in results:
-        layer = result["layers"][result["primary"]]
-        score = f"{layer['correct']}/{layer['n']} ({percent(layer['accuracy'])})"
-        rows.append(
-            [result["set"], model_label(result), score, layer["verdict"], p_text(layer["p_value"]), result["status"]]
-        )
-        rows[-1] += [_published(counts, result["set"]) for counts in published.values()]
+        layer = held_out(result, result["primary"])
+        rows.append([result["set"], model_label(result), _count(layer["correct"], layer["n"]), layer["verdict"]])
+        rows[-1] += [
+            p_text(layer.get("p_value")),
+            result["status"],
+            *(_count(counts.get(result["set"])) for counts in published.values()),
+        ]
         for note in [*result["notes"], *(result["registration"] or {}).get("departures", [])]:
-            notes.setdefault(note, {})[result["set"]] = None
-    layers = ", ".join(dict.fromkeys(result["primary"] for result in results))
-    blocks: list[Block] = [Text(f"Held-out clips that were right, at {layers}. Chance is 50%."), Table(header, rows)]
+            notes.setdefault(note, {})[
+                f"{result['set']} ({model_label(result)})" if len(board_cells(results)) > 1 else result["set"]
+            ] = None
+    title = f"Held-out clips that were right, at {', '.join(dict.fromkeys(result['primary'] for result in results))}"
+    table = Table(["test", "model", "correct", "verdict", "p", "status", *published], rows, folded=title)
+    blocks: list[Block] = [Plot(board_figure(results)) if rich else Text(f"{title}. Chance is 50%."), table]
     blocks += [Text(f"Note on {', '.join(tests)}: {note}") for note, tests in notes.items()]
     return [*blocks, *([Text(CREDIT)] if published else [])]

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/records/original.ipynb #63ebc2e5
+# %% ../../nbs/records/original.ipynb #a5abb242
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, digest
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, digest, read_json
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import checked_table
 from emotional_resonance.sound.naming import original_set, with_pairs
 
@@ -52,3 +53,42 @@ def original_arrays(manifest: Json, load: Callable[[str], Array]) -> tuple[Json,
     return manifest | {
         "layers": ["encoder", *language]
     }, lambda name: load("lm")[:, language[name]] if name in language else load(name)
+
+# %% ../../nbs/records/original.ipynb #8616aa13
+def upgraded_result(original: Json, path: Path) -> Json:
+    "An original result in today's format."
+    layers = {}
+    try:
+        for name, layer in original["layers"].items():
+            layers[name] = {key: layer["major_minor"][key] for key in ("n", "correct", "accuracy", "verdict")}
+            layers[name] |= {
+                "auc": layer["major_minor"].get("ranking"),
+                "registers": (layer.get("sound") or {}).get("registers"),
+            }
+        primary, model = original["primary"], original["model"]
+        main = layers[primary]
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is not a result. Give a run, or a file that ends in .result.json.") from error
+    run = Run.at(path)
+    manifest = run.file("manifest.json")
+    test = upgraded_manifest(read_json(manifest), manifest)["set"] if manifest.is_file() else run.name
+    return {
+        "format_version": FORMAT_VERSION,
+        "analysis": "hearing-test",
+        "run": run.name,
+        "created": None,
+        "model": model,
+        "set": test,
+        "identity": digest(original),
+        "listener": {"prompt": original.get("prompt"), "scored_by": "original scripts"},
+        "recipe": None,
+        "status": "exploratory",
+        "registration": None,
+        "plan": {},
+        "primary": primary,
+        "layers": layers,
+        "notes": [
+            "This result is from the original study's scripts. It holds no scores for single clips and no controls."
+        ],
+        "sentence": f"At {primary}, {main['correct']} of {main['n']} held-out clips were right: {main['verdict']}.",
+    }

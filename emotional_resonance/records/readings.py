@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Readings', 'load_readings']
 
-# %% ../../nbs/records/readings.ipynb #75dbc79f
+# %% ../../nbs/records/readings.ipynb #05f4a297
 import json
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -16,13 +16,17 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.figures.blocks import Block, Shown, Table, Text
+from emotional_resonance.figures.clip_views import map_figure
+from emotional_resonance.figures.plots import Plot
 from emotional_resonance.records.cache import DAMAGED, write_arrays
 from emotional_resonance.records.original import original_arrays, upgraded_manifest
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, checked_table
+from emotional_resonance.sound.naming import SILENCE
 
-# %% ../../nbs/records/readings.ipynb #661e703b
-class Readings:
+# %% ../../nbs/records/readings.ipynb #1a532ae1
+class Readings(Shown):
     "Pooled states for each clip at each layer. `listen` makes them and `load_readings` opens saved ones."
 
     def __init__(self, manifest: Json, fetch: Callable[[str], Array]) -> None:
@@ -40,8 +44,25 @@ class Readings:
         "The clip table, with one row for each row of a layer."
         return checked_table(pd.DataFrame(self.manifest["clips"]))
 
-    def __repr__(self) -> str:
-        return f"Readings of {len(self.clips)} clips by {self.manifest['model']} at {len(self.layers)} layers"
+    def _blocks(self, rich: bool) -> list[Block]:
+        title = Text(
+            f"Readings of {len(self.clips)} clips by {self.manifest['model']} at {len(self.layers)} layers", strong=True
+        )
+        if not rich:
+            return [title]
+        settings = [(key, value) for key, value in self.manifest["listener"].items() if value not in (None, "")]
+        table = Table(
+            ["setting", "value"], [*settings, ("layers read", ", ".join(self.layers))], folded="How they were made"
+        )
+        layer = "encoder" if "encoder" in self.layers else self.layers[-1]
+        clips = self.clips.reindex(columns=["clip_id", "label"], fill_value="")
+        if len(clips := clips[clips["label"] != SILENCE]) < 3:
+            return [title, table]
+        return [
+            title,
+            Plot(map_figure(self[layer][clips.index], list(clips["clip_id"]), list(clips["label"]), layer)),
+            table,
+        ]
 
     def _known(self, layer: str) -> str:
         if layer not in self.layers:

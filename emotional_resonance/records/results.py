@@ -5,20 +5,23 @@
 # %% auto #0
 __all__ = ['Result', 'load_result']
 
-# %% ../../nbs/records/results.ipynb #fa752df3
+# %% ../../nbs/records/results.ipynb #ec3b8c39
 from pathlib import Path
 
 import pandas as pd
 
 from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, digest, now, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, notice
-from emotional_resonance.figures.blocks import Block, Shown
+from emotional_resonance.figures.blocks import Block, Shown, Text
+from emotional_resonance.figures.plots import Players
 from emotional_resonance.figures.reports import report
+from emotional_resonance.records.examples import examples, stored_parts
+from emotional_resonance.records.original import upgraded_result
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.registrations import standing
 from emotional_resonance.records.runs import Run
 
-# %% ../../nbs/records/results.ipynb #7bf81f24
+# %% ../../nbs/records/results.ipynb #98b48aec
 class Result(Shown):
     "One analysis of one run. It displays itself."
 
@@ -50,12 +53,22 @@ class Result(Shown):
     @property
     def clips(self) -> pd.DataFrame:
         "The clips that were scored."
-        return pd.DataFrame(self.data["clips"])
+        return pd.DataFrame(self.data.get("clips", []))
 
     @property
     def scores(self) -> pd.DataFrame:
         "Each clip's score at each layer. Above zero, the detector named the positive label."
-        return pd.DataFrame(self.data["scores"], index=[clip["clip_id"] for clip in self.data["clips"]])
+        return pd.DataFrame(self.data.get("scores", {}), index=[clip["clip_id"] for clip in self.data.get("clips", [])])
+
+    def sounds(self, pair: int = 1) -> Block:
+        "Audio players for one of the stored example pairs: 0, 1 or 2. Recordings are never stored."
+        ids = [clip_id for clip_id, parts in self.data.get("examples", {}).items() if "mp3" in parts]
+        chosen = ids[2 * pair : 2 * pair + 2] or ids[:2]
+        return (
+            Players([(name, stored_parts(self.data, name)["mp3"]) for name in chosen])
+            if ids
+            else Text("This result holds no sound.")
+        )
 
     def save(self, path: PathLike) -> None:
         "Write the result as strict JSON. A run's own records are never written over."
@@ -74,7 +87,7 @@ def write_output(path: PathLike, data: Json) -> None:
         raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
     write_json(path, data)
 
-# %% ../../nbs/records/results.ipynb #17cba39a
+# %% ../../nbs/records/results.ipynb #f0a7013c
 def _cautions(manifest: Json) -> list[str]:
     cautions = []
     if (manifest["recipe"] or {}).get("published_instruments") is False:
@@ -96,6 +109,9 @@ def record(readings: Readings, analysis: str, plan: Json, findings: Json, *, sav
     data |= {key: manifest[key] for key in ("model", "set", "identity", "listener", "recipe")}
     data |= {**standing(run, manifest, analysis, plan), "plan": plan, "notes": [], **findings}
     data["notes"] = [*_cautions(manifest), *findings.get("notes", [])]
+    if "scores" in findings:
+        scored = readings.clips.index[readings.clips["clip_id"].isin([clip["clip_id"] for clip in findings["clips"]])]
+        data["examples"] = examples(readings, list(scored), findings["primary"])
     result = Result(plain(data))
     result._readings = readings
     if run and save:
@@ -109,10 +125,17 @@ def record(readings: Readings, analysis: str, plan: Json, findings: Json, *, sav
             notice(f"The result was not saved beside its run. {error}")
     return result
 
-# %% ../../nbs/records/results.ipynb #d2c5f2e6
+# %% ../../nbs/records/results.ipynb #184ad0f0
+def is_result_file(path: Path) -> bool:
+    "Whether `path` is a file that may be a result, and not one of a run's other files."
+    return path.is_file() and not path.name.endswith((".manifest.json", ".registration.json", ".npz"))
+
+
 def _read(path: Path) -> Result:
     data = read_json(path)
-    if not {"format_version", "analysis", "status", "plan"} <= data.keys():
+    if "format_version" not in data:
+        data = upgraded_result(data, path)
+    if not {"analysis", "status", "plan"} <= data.keys():
         raise InputError(f"{path} is not a result. Give a run, or a file that ends in .result.json.")
     result = Result(data)
     result.path = path.absolute()
@@ -129,14 +152,14 @@ def saved_results(run: Run, analysis: str) -> list[Result]:
 
     return sorted(map(_read, run.results(analysis)), key=rank, reverse=True)
 
-# %% ../../nbs/records/results.ipynb #753ce978
+# %% ../../nbs/records/results.ipynb #d787194c
 def load_result(
-    source: PathLike,  # a result file, or a run
+    source: PathLike,  # a run, or a result file; those of the original study's scripts open too
     analysis: str = "hearing-test",  # which of a run's results
 ) -> Result:
     "Open a saved result. It needs no readings and no model."
     path = Path(source).expanduser()
-    if path.is_file() and not path.name.endswith((".manifest.json", ".registration.json", ".npz")):
+    if is_result_file(path):
         return _read(path)
     run = Run.at(source)
     if not (found := saved_results(run, analysis)):

@@ -14,7 +14,7 @@ from pathlib import Path
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/records/runs.ipynb #876e67a1
+# %% ../../nbs/records/runs.ipynb #9ef48616
 _ANALYSIS = r"[a-z]+(?:-[a-z]+)*"
 _REGISTRATION = rf"\.({_ANALYSIS})\.registration\.json"
 _RESULT = rf"\.({_ANALYSIS})-[0-9a-f]{{8}}\.result\.json"
@@ -55,3 +55,11 @@ class Run:
     def results(self, analysis: str | None = None) -> list[Path]:
         "The saved results of one kind of analysis, or of all."
         return [path for kind, path in self._matching(_RESULT) if analysis in (None, kind)]
+
+
+def runs_in(folder: Path, below: bool = True) -> list[Run]:
+    "The runs that have a manifest or a result in `folder`, or anywhere `below` it."
+    files = [file for ending in ("manifest", "result") for file in folder.glob("**/" * below + f"*.{ending}.json")]
+    return sorted(
+        {Run.at(file) for file in files if ".ipynb_checkpoints" not in file.parts}, key=lambda run: run.prefix
+    )

@@ -72,3 +72,10 @@ def wav_bytes(audio: Array) -> bytes:
 def audio_digest(audio: Array) -> str:
     "The SHA-256 of the samples, whatever file they came from."
     return hashlib.sha256((audio + 0.0).astype("<f4").tobytes()).hexdigest()  # adding zero makes −0 and 0 one value
+
+# %% ../../nbs/sound/audio.ipynb #388bac69
+def mp3_bytes(audio: Array) -> bytes:
+    "An MP3 of `audio`, for people to listen to."
+    buffer = io.BytesIO()
+    sf.write(buffer, np.clip(audio, -1, 1), RATE, format="MP3", bitrate_mode="CONSTANT", compression_level=0.83)
+    return buffer.getvalue()

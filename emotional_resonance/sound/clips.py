@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['ClipSet', 'load_clips']
 
-# %% ../../nbs/sound/clips.ipynb #06c7dcd2
+# %% ../../nbs/sound/clips.ipynb #2a009509
 import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from emotional_resonance.core.files import (
@@ -23,11 +25,13 @@ from emotional_resonance.core.files import (
     write_json,
 )
 from emotional_resonance.core.messages import InputError, listing, notice, progress
-from emotional_resonance.sound.audio import audio_digest, checked_audio, read_audio, wav_bytes
+from emotional_resonance.figures.blocks import Block, Shown, Table, Text
+from emotional_resonance.figures.plots import Players
+from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
 from emotional_resonance.sound.naming import SILENCE, with_pairs
 from emotional_resonance.sound.tables import read_table, write_table
 
-# %% ../../nbs/sound/clips.ipynb #63e20b99
+# %% ../../nbs/sound/clips.ipynb #33596cc8
 def checked_table(table: pd.DataFrame) -> pd.DataFrame:
     "`table` as text, with a unique id in every row."
     if "clip_id" not in table or table.empty:
@@ -40,14 +44,26 @@ def checked_table(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
+def sample_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
+    "The rows of a few pairs spread evenly through the table or, without pairs, of a few clips of each label."
+    table = table[table["label"] != SILENCE] if "label" in table else table.assign(label="")
+
+    def spread(items: list[Any]) -> list[Any]:
+        return [items[at] for at in np.unique(np.linspace(0, len(items) - 1, pairs).astype(int))]
+
+    if "pair" in table and len(table) and (table.groupby("pair").size() == 2).all():
+        return list(table.index[table["pair"].isin(spread(list(table["pair"].unique())))])
+    return sorted(row for _, clips in list(table.groupby("label"))[:8] for row in spread(list(clips.index)))
+
+
 def _file_names(clip_ids: list[str]) -> list[str]:
     "A different file name for each id, valid on every system, even one that ignores case."
     names = [re.sub(r'[\\/:*?"<>|\x00-\x1f]|^[.\s]', "_", clip_id)[:60] for clip_id in clip_ids]
     clash = len({name.casefold() for name in names}) < len(names)
     return [f"{index}_{name}.wav" if clash else f"{name}.wav" for index, name in enumerate(names)]
 
-# %% ../../nbs/sound/clips.ipynb #20f2ea1f
-class ClipSet:
+# %% ../../nbs/sound/clips.ipynb #a6c170cb
+class ClipSet(Shown):
     "A table of clips, and lazy access to their audio."
 
     def __init__(
@@ -64,9 +80,24 @@ class ClipSet:
     def __len__(self) -> int:
         return len(self.table)
 
-    def __repr__(self) -> str:
+    def _blocks(self, rich: bool) -> list[Block]:
         labels = self.table["label"].value_counts().sort_index().items() if "label" in self.table else []
-        return ", ".join([f"{self.name}: {len(self)} clips", *(f"{count} {label}" for label, count in labels)])
+        title = Text(
+            ", ".join([f"{self.name}: {len(self)} clips", *(f"{n} {label}" for label, n in labels)]), strong=True
+        )
+        if not rich:
+            return [title]
+        head = Table(list(self.table.columns), self.table.head(12).to_numpy().tolist(), folded="The first rows")
+        return [
+            title,
+            self.play() if self.recipe else Text("Recordings are not embedded unless you call .play()."),
+            head,
+        ]
+
+    def play(self, *clip_ids: str) -> Block:
+        "Audio players for Jupyter: for the clips named, or for one of each label. A saved notebook then holds them."
+        chosen = clip_ids or self.table["clip_id"][sample_rows(self.table, pairs=1)]
+        return Players([(clip_id, mp3_bytes(self.audio(clip_id))) for clip_id in chosen])
 
     def audio(self, clip_id: str) -> Array:
         "One clip's samples: 16 kHz, mono, float32."

@@ -1,0 +1,55 @@
+# The site's configuration. nbdev builds from nbs/, whose _quarto.yml only points here; paths are relative to nbs/.
+project:
+  resources:
+    - plotly.min.js
+
+format:
+  html:
+    theme: default # other themes fetch fonts from the web
+    css: styles.css
+    toc: true
+    html-math-method: plain
+    include-in-header:
+      - text: |
+          <link rel="icon" href="data:,">
+          <script src="/plotly.min.js"></script>
+
+website:
+  page-navigation: true
+  navbar:
+    background: light
+    search: true
+    left:
+      - { text: Episodes, href: episodes/01_hearing_test.ipynb }
+      - { text: Manual, href: manual/getting_started.md }
+      - { text: Notebooks and API, href: 00_stimuli.ipynb }
+  sidebar:
+    style: floating
+    collapse-level: 2
+    contents:
+      - { text: Home, href: index.ipynb }
+      - section: Episodes
+        contents: episodes/*.ipynb
+      - section: Manual
+        contents:
+          - manual/getting_started.md
+          - tutorial.ipynb
+          - manual/reading_a_result.md
+          - manual/registering.md
+          - manual/models.md
+          - manual/publishing.md
+          - manual/formats.md
+          - manual/performance.md
+          - manual/architecture.md
+      - section: Notebooks and API
+        contents:
+          - auto: "0*.ipynb"
+          - api.ipynb
+          - { section: Sound, contents: sound/*.ipynb }
+          - { section: Models, contents: models/*.ipynb }
+          - { section: Statistics, contents: stats/*.ipynb }
+          - { section: Records, contents: records/*.ipynb }
+          - { section: Views, contents: views/*.ipynb }
+          - { section: Figures, contents: figures/*.ipynb }
+          - { section: Commands, contents: cli/*.ipynb }
+          - { section: Core, contents: core/*.ipynb }

@@ -1,0 +1,67 @@
+"""A real Chromium that records every error and every request that would leave the machine."""
+
+import os
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlparse
+
+from playwright.sync_api import sync_playwright
+
+DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+
+
+@contextmanager
+def browser_page(viewport=DESKTOP):
+    """A page with `problems`, a list of its errors, dialogs and outside requests. Those requests are not sent."""
+    names = (os.environ.get("CHROMIUM", ""), "google-chrome", "chromium", "chromium-browser")
+    executable = next(filter(None, map(shutil.which, names)), None)
+    assert executable, "Chromium was not found. Run `make chromium`, or name it in CHROMIUM."
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable, args=QUIET) as browser:
+        page = browser.new_page(viewport=viewport)
+        page.problems = problems = []
+
+        def block(route):
+            problems.append(f"outside request: {route.request.url}")
+            route.abort()
+
+        page.route(lambda url: urlparse(url).hostname not in (None, "127.0.0.1"), block)
+        page.on("pageerror", lambda error: problems.append(f"error: {error}"))
+        page.on("console", lambda said: said.type == "error" and problems.append(f"{said.text} at {said.location}"))
+        page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
+        yield page
+
+
+def point_at(plot, x, y):
+    """Moves the mouse to a place on a plot, given in its axes' own values."""
+    plot.scroll_into_view_if_needed()
+    left, top = plot.evaluate(
+        """(plot, [x, y]) => {
+            const {xaxis, yaxis} = plot._fullLayout, box = plot.querySelector(".main-svg").getBoundingClientRect();
+            return [box.left + xaxis._offset + xaxis.d2p(x), box.top + yaxis._offset + yaxis.d2p(y)];
+        }""",
+        [x, y],
+    )
+    plot.page.mouse.move(left, top)
+    plot.locator(".hovertext").first.wait_for()
+    return left, top
+
+
+def click_at(plot, x, y):
+    plot.page.mouse.click(*point_at(plot, x, y))
+
+
+def seconds_of(audio):
+    """The length of an <audio> element's sound, once the browser has decoded enough to play it."""
+    return audio.evaluate(
+        """audio => new Promise((done, fail) => {
+            audio.oncanplay = () => done(audio.duration);
+            audio.onerror = () => fail(audio.error.message);
+            audio.preload = "auto";
+            audio.load();
+        })"""
+    )
+
+
+def scrolls_sideways(page):
+    return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")

@@ -1,0 +1,112 @@
+"""The Quarto site, built in a copy of the project with one new episode, and opened in Chromium."""
+
+import functools
+import http.server
+import os
+import re
+import shutil
+import subprocess
+import sys
+import threading
+from urllib.parse import unquote, urldefrag
+
+import pytest
+from browsing import DESKTOP, PHONE, browser_page, scrolls_sideways, seconds_of
+from conftest import BIN, ROOT, run_resonance
+from hostile import HOSTILE, hostile_run
+from playwright.sync_api import expect
+
+
+class QuietHandler(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    copy = tmp_path_factory.mktemp("project")
+    for name in ("nbs", "emotional_resonance", "runs", "scripts"):
+        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("*.npz"))
+    for name in ("settings.ini", "_quarto.yml", "pyproject.toml"):
+        shutil.copy(ROOT / name, copy)
+    hostile_run(copy / "runs/own")
+    run_resonance(copy, "episode", "runs/own/run", "--title", 'My own: "first" <b>try</b>')
+    no_model = {"HF_HOME": str(copy / "no-models"), "HF_HUB_OFFLINE": "1"}
+    env = os.environ | no_model | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+    built = subprocess.run(["sh", "scripts/build_site.sh"], cwd=copy, env=env, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr[-3000:]
+    return copy
+
+
+@pytest.fixture(scope="module")
+def site(project):
+    """The site's address, under a sub-path as on GitHub Pages."""
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=project)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/_docs"
+        server.shutdown()
+
+
+def test_no_saved_page_is_stale():
+    run_resonance(ROOT, "refresh", "--check", "nbs/index.ipynb", "nbs/episodes")
+
+
+def test_the_readme_is_what_the_home_page_gives(project):
+    built, committed = (re.findall(r"\w+", (root / "README.md").read_text(encoding="utf-8")) for root in (project, ROOT))
+    assert built == committed, "Run `make site`."
+
+
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.parametrize("episode", sorted(path.stem for path in (ROOT / "nbs/episodes").glob("*.ipynb")))
+def test_an_episode_draws_responds_and_plays(site, episode, viewport):
+    with browser_page(viewport) as page:
+        page.goto(f"{site}/episodes/{episode}.html")
+        plots = page.locator(".er-plot")
+        assert plots.count() >= 1 and page.locator(".er-plot.js-plotly-plot").count() == plots.count()
+        assert all(seconds_of(audio) > 0.3 for audio in page.locator("audio").all())
+
+        plot = plots.filter(has=page.locator(".legendtoggle")).first
+        hidden = "plot => plot.data.some(trace => trace.visible === 'legendonly')"
+        assert not plot.evaluate(hidden)
+        plot.locator(".legendtoggle").first.click()
+        page.wait_for_function(hidden, arg=plot.element_handle())
+        assert not scrolls_sideways(page) and not page.problems
+
+
+def test_the_first_episode_has_its_sounds(site):
+    with browser_page() as page:
+        page.goto(f"{site}/episodes/01_hearing_test.html")
+        assert [round(seconds_of(audio)) for audio in page.locator("audio").all()] == [2, 2, 4, 4, *[3] * 6]
+
+
+def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):
+    with browser_page() as page:
+        page.goto(f"{site}/index.html")
+        page.locator("#quarto-sidebar").get_by_text("My own").click()
+        expect(page.locator("h1.title")).to_contain_text("<b>try</b>")
+        expect(page.locator("main")).to_contain_text(f"Prediction: {HOSTILE}")
+        expect(page.locator(".er-plot.js-plotly-plot")).to_have_count(1)
+        assert not page.locator("main img").count() and page.evaluate("window.injected") is None
+        assert not page.problems
+    (episode,) = project.glob("nbs/episodes/*my_own*")
+    for check in (["check"], ["format", "--check"]):  # it would pass the project's own checks
+        subprocess.run([sys.executable, "-m", "ruff", *check, episode], cwd=project, check=True)
+
+
+@pytest.mark.parametrize("name", ["index", "tutorial", "manual/models", "00_stimuli", "04_viewer", "views/explore"])
+def test_other_pages_load_cleanly(site, name):
+    with browser_page(PHONE) as page:
+        page.goto(f"{site}/{name}.html")
+        assert page.locator(".er-plot.js-plotly-plot").count() == page.locator(".er-plot").count()
+        assert not scrolls_sideways(page) and not page.problems
+
+
+def test_no_page_loads_from_outside_or_links_to_nothing(project):
+    pages = list((project / "_docs").rglob("*.html"))
+    assert len(pages) > 50
+    for page in pages:
+        text = page.read_text(encoding="utf-8")
+        assert not re.findall(r'<(?:script|link|img)[^>]*(?:src|href)="(?:https?:)?//[^"]*', text), page
+        assert str(ROOT) not in text and str(project) not in text, page
+        for link in re.findall(r'<a [^>]*href="([^":]+)"', text):
+            assert (page.parent / unquote(urldefrag(link).url)).exists(), (page, link)
