@@ -35,6 +35,7 @@ website:
           - manual/getting_started.md
           - tutorial.ipynb
           - manual/reading_a_result.md
+          - manual/your_own_cue.ipynb
           - manual/registering.md
           - manual/models.md
           - manual/publishing.md
@@ -43,7 +44,7 @@ website:
           - manual/architecture.md
       - section: Notebooks and API
         contents:
-          - auto: "0*.ipynb"
+          - auto: "[0-9]*.ipynb"
           - api.ipynb
           - { section: Sound, contents: sound/*.ipynb }
           - { section: Models, contents: models/*.ipynb }

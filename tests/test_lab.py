@@ -31,7 +31,9 @@ def notebook(tmp_path):
         port, token = free.getsockname()[1], secrets.token_hex()
     flags = ["--no-browser", "--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"]
     flags += ["--LabApp.expose_app_in_browser=True", "--LabApp.news_url=", "--LabApp.extension_manager=readonly"]
-    flags += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"] + ["--allow-root"] * (os.geteuid() == 0)
+    flags += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"] + ["--allow-root"] * (
+        os.geteuid() == 0
+    )
     own = {f"JUPYTER_{name}_DIR": str(tmp_path / f".{name}") for name in ("CONFIG", "DATA", "RUNTIME")}
     env = os.environ | own | {"JUPYTER_TOKEN": token}
     with subprocess.Popen([BIN / "jupyter-lab", *flags], cwd=tmp_path, env=env) as server:

@@ -41,7 +41,9 @@ def project(tmp_path_factory):
 @pytest.fixture(scope="module")
 def site(project):
     """The site's address, under a sub-path as on GitHub Pages."""
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=project)) as server:
+    with http.server.ThreadingHTTPServer(
+        ("127.0.0.1", 0), functools.partial(QuietHandler, directory=project)
+    ) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/_docs"
         server.shutdown()
@@ -52,12 +54,14 @@ def test_no_saved_page_is_stale():
 
 
 def test_the_readme_is_what_the_home_page_gives(project):
-    built, committed = (re.findall(r"\w+", (root / "README.md").read_text(encoding="utf-8")) for root in (project, ROOT))
+    built, committed = (
+        re.findall(r"\w+", (root / "README.md").read_text(encoding="utf-8")) for root in (project, ROOT)
+    )
     assert built == committed, "Run `make site`."
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-@pytest.mark.parametrize("episode", sorted(path.stem for path in (ROOT / "nbs/episodes").glob("*.ipynb")))
+@pytest.mark.parametrize("episode", sorted(path.stem[3:] for path in (ROOT / "nbs/episodes").glob("*.ipynb")))
 def test_an_episode_draws_responds_and_plays(site, episode, viewport):
     with browser_page(viewport) as page:
         page.goto(f"{site}/episodes/{episode}.html")
@@ -75,7 +79,7 @@ def test_an_episode_draws_responds_and_plays(site, episode, viewport):
 
 def test_the_first_episode_has_its_sounds(site):
     with browser_page() as page:
-        page.goto(f"{site}/episodes/01_hearing_test.html")
+        page.goto(f"{site}/episodes/hearing_test.html")
         assert [round(seconds_of(audio)) for audio in page.locator("audio").all()] == [2, 2, 4, 4, *[3] * 6]
 
 
@@ -93,7 +97,7 @@ def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):
         subprocess.run([sys.executable, "-m", "ruff", *check, episode], cwd=project, check=True)
 
 
-@pytest.mark.parametrize("name", ["index", "tutorial", "manual/models", "00_stimuli", "04_viewer", "views/explore"])
+@pytest.mark.parametrize("name", ["index", "tutorial", "manual/models", "stimuli", "viewer", "views/explore"])
 def test_other_pages_load_cleanly(site, name):
     with browser_page(PHONE) as page:
         page.goto(f"{site}/{name}.html")

@@ -59,6 +59,7 @@ def test_users_text_stays_text(tmp_path):
     written = er.write_viewer(result, out=tmp_path / "page.html", title=HOSTILE)
     with browser_page() as page:
         page.goto(written.as_uri())
+        page.select_option("#clip", str(int(page.input_value("#clip")) + 1))  # the partner, whose label is the text
         for place in ("h1", "#summary", "#verdict", "#player0", "#run"):
             expect(page.locator(place)).to_contain_text(HOSTILE)
         plot = page.locator("#scratch")
