@@ -44,7 +44,7 @@ website:
           - manual/architecture.md
       - section: Notebooks and API
         contents:
-          - auto: "[0-9]*.ipynb"
+          - auto: "/[0-9]*.ipynb"
           - api.ipynb
           - { section: Sound, contents: sound/*.ipynb }
           - { section: Models, contents: models/*.ipynb }

@@ -10,11 +10,11 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #1a3e98c7
+# %% ../nbs/api.ipynb #15424744
 _HOMES = {
     "core.messages": ["InputError"],
     "sound.clips": ["ClipSet", "load_clips"],
-    "sound.designs": ["Design"],
+    "sound.designs": ["Design", "draw_for"],
     "sound.synth": ["Note", "Synthesiser"],
     "sound.tones": ["finish", "steady_tone"],
     "models.listeners": ["Listener"],
@@ -23,6 +23,7 @@ _HOMES = {
     "records.registrations": ["Registration"],
     "records.results": ["Result", "load_result"],
     "stats.detectors": ["Detector", "DifferenceOfMeans"],
+    "stats.estimators": ["Kernel", "Ridge"],
     "stats.power": ["simulate_clips"],
     "stimuli": ["make_clips"],
     "extract": ["listen"],
@@ -30,6 +31,10 @@ _HOMES = {
     "hearing_tests": ["hearing_test"],
     "five_tests": ["study"],
     "registering": ["register"],
+    "confounds": ["audit"],
+    "modes": ["mode_test"],
+    "psychophysics": ["audiogram", "thresholds"],
+    "transfers": ["transfer"],
     "viewer": ["compare", "journey", "layer_trace", "score_table", "scratch_paper", "write_viewer"],
     "views.explorer": ["explore"],
     "views.listening": ["listening_test"],

@@ -5,16 +5,26 @@
 # %% auto #0
 __all__ = ['listen']
 
-# %% ../nbs/01_extract.ipynb #f8d8717f
+# %% ../nbs/01_extract.ipynb #8abae670
 from collections.abc import Iterable
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now, read_json
 from emotional_resonance.core.messages import InputError, notice, progress
+from emotional_resonance.models.baselines import control_reading
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, listener_for
-from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Pool, Settings, checked_pool, read_clip
+from emotional_resonance.models.listeners import (
+    DEFAULT_PROMPT,
+    PRIMARY,
+    Listener,
+    Pool,
+    Settings,
+    checked_pool,
+    read_clip,
+)
 from emotional_resonance.records.cache import Cache
 from emotional_resonance.records.readings import Readings, check_free
 from emotional_resonance.records.registrations import AUDIO_DIGEST, clips_record, read_registration, reading_departures
@@ -71,7 +81,33 @@ def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: 
         )
     return same
 
-# %% ../nbs/01_extract.ipynb #10a85971
+# %% ../nbs/01_extract.ipynb #292c85fc
+_TWIN = "baseline/untrained"
+
+
+def _check_and_control(listener: Listener, rows: list[dict[str, Array]], clip_id: str, audio: Array) -> None:
+    listener._check(clip_id, audio)
+    rows.append(control_reading(clip_id, audio))
+
+
+def _controls(clips: ClipSet, rows: list[dict[str, Array]]) -> dict[str, Array]:
+    controls = {name: stacked(row[name] for row in rows) for name in rows[0]}
+    for name, known in clips._ideal.items():
+        nothing = [0.0] * len(next(iter(known.values())))  # of the silent clip
+        controls[f"ideal/{name}"] = stacked(np.array(known.get(clip, nothing)) for clip in clips.table["clip_id"])
+    return controls
+
+
+def _had_twin(run: Run | None, identity: str) -> bool:
+    before = read_json(run.file("manifest.json")) if run and run.file("manifest.json").exists() else {}
+    return before.get("identity") == identity and _TWIN in before["extras"]
+
+
+def _twin_states(twin: Listener, clips: ClipSet, digests: dict[str, str], cache: bool) -> Array:
+    rows, _ = _read_all(twin, clips, digests, "clip", Cache(twin._describe() | {"pool": "clip"}) if cache else None)
+    return stacked(row[PRIMARY] for row in rows)
+
+# %% ../nbs/01_extract.ipynb #1c7ea8d2
 def _registrations(run: Run | None, described: Json, clips: Json) -> dict[str, str]:
     hashes = {}
     for analysis, path in run.registrations().items() if run else []:
@@ -83,11 +119,20 @@ def _registrations(run: Run | None, described: Json, clips: Json) -> dict[str, s
 
 
 def _extract(
-    clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, cache: bool, repeat_check: bool, overwrite: bool
+    clips: ClipSet,
+    listener: Listener,
+    pool: Pool,
+    run: Run | None,
+    *,
+    cache: bool,
+    repeat_check: bool,
+    overwrite: bool,
+    twin: bool,
 ) -> Readings:
     if pool in ("after", "text") and not listener._has_language():
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
-    digests = survey(clips, listener._check)
+    untrained, heard = listener._twin() if twin else None, list[dict[str, Array]]()
+    digests = survey(clips, partial(_check_and_control, listener, heard))
     table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
     described, record = listener._describe() | {"pool": pool}, clips_record(table, clips.recipe)
     identity = digest([described, record, None if listener.revision else now()])
@@ -95,11 +140,13 @@ def _extract(
         make_folder(run.prefix.parent)
         if not overwrite:
             check_free(run, identity)
+            untrained = listener._twin() if _had_twin(run, identity) else untrained
     registrations, started = _registrations(run, described, record), now()
 
     rows, made = _read_all(listener, clips, digests, pool, Cache(described) if cache and listener.revision else None)
     cached = next(iter(made.values())) < started
-    sounds = {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
+    extras = _controls(clips, heard) | ({_TWIN: _twin_states(untrained, clips, digests, cache)} if untrained else {})
+    extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
     manifest = {
         "format_version": FORMAT_VERSION,
         "model": listener.name,
@@ -113,17 +160,17 @@ def _extract(
         "registrations": registrations,
         "recipe": clips.recipe,
         "layers": [name for name in rows[0] if "/" not in name],
-        "extras": [*(name for name in rows[0] if "/" in name), *sounds],
+        "extras": [*(name for name in rows[0] if "/" in name), *extras],
         "clips": table.to_dict("records"),
     }
-    readings = Readings(manifest, lambda name: sounds[name] if name in sounds else stacked(row[name] for row in rows))
+    readings = Readings(manifest, lambda name: extras[name] if name in extras else stacked(row[name] for row in rows))
     readings._sounds = clips
     return readings.save(run.prefix, overwrite=overwrite) if run else readings
 
-# %% ../nbs/01_extract.ipynb #67c28429
+# %% ../nbs/01_extract.ipynb #c1dc32bd
 def listen(
     clips: ClipSource,  # a `ClipSet`, a `Design`, a built-in set's name, or the path of a table or folder
-    model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, or a `Listener`
+    model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, a baseline's name, or a `Listener`
     *,
     out: PathLike | None = None,  # save as this run, under any registration that it has
     pool: Pool = "clip",  # `clip`, a moment's length in seconds, `after` or `text`
@@ -135,6 +182,7 @@ def listen(
     seed: int = 0,
     revision: str | None = None,  # a hub branch, tag or commit
     device: str = "auto",  # `cuda`, `cuda:1`, `mps` or `cpu`
+    twin: bool = False,  # also read an untrained copy of the encoder, as a further baseline
     shortcuts: bool = True,  # skip work that no reading depends on
     cache: bool = True,  # keep and reuse each clip's reading
     repeat_check: bool = True,  # read the first clip again and compare
@@ -145,6 +193,7 @@ def listen(
         prompt=prompt, window=window, layers=layers, dtype=dtype, attn=attn, seed=seed, shortcuts=shortcuts
     )
     pool, run, clip_set = checked_pool(pool), None if out is None else Run.at(out), as_clips(clips)
+    listener = listener_for(model, settings, revision, device)
     return _extract(
-        clip_set, listener_for(model, settings, revision, device), pool, run, cache, repeat_check, overwrite
+        clip_set, listener, pool, run, cache=cache, repeat_check=repeat_check, overwrite=overwrite, twin=twin
     )

@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['study']
 
-# %% ../nbs/05_study.ipynb #ca887569
-from collections.abc import Sequence
+# %% ../nbs/05_study.ipynb #29456647
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing
@@ -16,8 +18,21 @@ from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, listener_for
 from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Settings
 from emotional_resonance.records.comparisons import Comparison
+from emotional_resonance.records.readings import Readings
+from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.stimuli import PUBLISHED_SETS, make_clips
+
+# %% ../nbs/05_study.ipynb #438701d1
+def listen_to_sets(
+    clip_sets: Sequence[ClipSet], model: PathLike | Listener, out: PathLike | None, *, suffix: str = "", **options: Any
+) -> Iterator[Readings]:
+    "Each set's readings by one model, saved as `out/MODEL/SET`. `options` are those of `listen`."
+    settings = Settings(**{field.name: options.pop(field.name) for field in fields(Settings) if field.name in options})
+    listener = listener_for(model, settings, options.pop("revision", None), options.pop("device", "auto"))
+    folder = listener.name.split("/")[-1] + "-clip-window" * (listener._describe().get("window") == "clip") + suffix
+    for name, clips in {clips.name: clips for clips in clip_sets}.items():
+        yield listen(clips, listener, out=None if out is None else Path(out, folder, name), **options)
 
 # %% ../nbs/05_study.ipynb #5541e5be
 _ORIGINAL = Settings(
@@ -35,7 +50,7 @@ def _replicating(settings: Settings, repeat_check: bool) -> Settings:
         raise InputError(f"--replicate uses the original study's settings. Leave out {listing(other)}, or --replicate.")
     return _ORIGINAL
 
-# %% ../nbs/05_study.ipynb #af3d465f
+# %% ../nbs/05_study.ipynb #f377e42e
 def study(
     model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, or a `Listener`
     *,
@@ -51,6 +66,7 @@ def study(
     seed: int = 0,
     revision: str | None = None,
     device: str = "auto",
+    twin: bool = False,
     shortcuts: bool = True,
     cache: bool = True,
     repeat_check: bool = True,
@@ -63,19 +79,11 @@ def study(
     if replicate:
         settings, cache = _replicating(settings, repeat_check), False
     designs = [sets] if isinstance(sets, str | Design) else sets
-    clip_sets = {
-        clips.name: clips for clips in (make_clips(design, sf2=sf2, fallback=not replicate) for design in designs)
-    }
-    if replicate and any((clips.recipe or {}).get("published_instruments") is False for clips in clip_sets.values()):
+    clip_sets = [make_clips(design, sf2=sf2, fallback=not replicate) for design in designs]
+    if replicate and any((clips.recipe or {}).get("published_instruments") is False for clips in clip_sets):
         raise InputError("--replicate needs the published instruments. Name FluidR3_GM.sf2 with --sf2.")
-    listener = listener_for(model, settings, revision, device)
-    clip_window = listener._describe().get("window") == "clip"
-    folder = listener.name.split("/")[-1] + "-clip-window" * clip_window + "-replicate" * replicate
-    results = []
-    for name in list(clip_sets):
-        run = None if out is None else Path(out, folder, name)
-        readings = listen(
-            clip_sets[name], listener, out=run, cache=cache, repeat_check=repeat_check, overwrite=overwrite
-        )
-        results.append(hearing_test(readings))
-    return Comparison(results)
+    options = {"revision": revision, "device": device, "twin": twin, **asdict(settings)}
+    options |= {"cache": cache, "repeat_check": repeat_check, "overwrite": overwrite}
+    return Comparison(
+        map(hearing_test, listen_to_sets(clip_sets, model, out, suffix="-replicate" * replicate, **options))
+    )

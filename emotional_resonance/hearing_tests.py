@@ -5,100 +5,158 @@
 # %% auto #0
 __all__ = ['hearing_test']
 
-# %% ../nbs/03_hearing_tests.ipynb #4b5218ad
-from collections.abc import Callable
+# %% ../nbs/03_hearing_tests.ipynb #ed61d31c
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, progress, require_choice
+from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.figures.blocks import percent
+from emotional_resonance.figures.conclusions import NO_BASELINES, conclusion
 from emotional_resonance.probing import check_primary, chosen, column_of, scored_clips, two_class_plan
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.results import Result, record
-from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.designs import observed
+from emotional_resonance.sound.naming import SILENCE, original_set
+from emotional_resonance.stats.audits import audit_of
 from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.stats.directions import diagnosis
+from emotional_resonance.stats.estimators import as_detector
 from emotional_resonance.stats.folds import check_folds
-from emotional_resonance.stats.metrics import balanced_accuracy, compact, sound_check, summary
-from emotional_resonance.stats.nulls import ALPHA, FEWEST_GROUPS, band, flipped, p_values
+from emotional_resonance.stats.intervals import scored, versus
+from emotional_resonance.stats.judging import Judge, significance
+from emotional_resonance.stats.metrics import compact, sound_check, verdict
+from emotional_resonance.stats.nesting import layer_bid, nested
+from emotional_resonance.stats.nulls import ALPHA, FEWEST_GROUPS, flipped
+from emotional_resonance.stimuli import PUBLISHED_SETS
 
-# %% ../nbs/03_hearing_tests.ipynb #8d8aed34
+# %% ../nbs/03_hearing_tests.ipynb #db6bc391
 _MOST_PERMUTATIONS = 100_000
+
+
+def checked_permutations(count: int) -> int:
+    "`count`, if a null can have that size."
+    if not 0 <= count <= _MOST_PERMUTATIONS:
+        raise InputError(f"The number of permutations must lie between 0 and {_MOST_PERMUTATIONS:,}, not {count}.")
+    return count
 
 
 def hearing_plan(
     table: pd.DataFrame,
     recipe: Json | None,
     group_by: str = "source",
-    detector: str = DifferenceOfMeans.name,
-    permutations: int = 2_048,
+    also_hold_out: Sequence[str] | str | None = None,
+    detector: Any = DifferenceOfMeans.name,
+    permutations: int | None = None,
     **shared: Any,
 ) -> Json:
     "Every choice of a `hearing_test`, checked against the clips."
-    plan = two_class_plan(table, recipe, **shared)
+    plan, used = two_class_plan(table, recipe, **shared), as_detector(detector)
     rows, _ = scored_clips(table, plan)
-    check_folds(column_of(rows, "label"), column_of(rows, group_by, "--group-by"), group_by)
-    require_choice("detector", detector, [DifferenceOfMeans.name])
-    if not 0 <= permutations <= _MOST_PERMUTATIONS:
-        raise InputError(
-            f"The number of permutations must lie between 0 and {_MOST_PERMUTATIONS:,}, not {permutations}."
-        )
-    return plan | {"group_by": group_by, "detector": detector, "permutations": permutations}
+    labels = column_of(rows, "label")
+    check_folds(labels, column_of(rows, group_by, "--group-by"), group_by)
+    if also_hold_out is None:
+        usual = [name for name in ("variant", "instrument") if name in rows and name != group_by and all(rows[name])]
+        also_hold_out = [name for name in usual if rows.groupby("label")[name].nunique().min() > 1]
+    columns = [also_hold_out] if isinstance(also_hold_out, str) else list(also_hold_out)
+    for name in columns:
+        check_folds(labels, column_of(rows, name, "--also-hold-out"), name)
+    count = checked_permutations((2_048 if used._quick else 99) if permutations is None else permutations)
+    return plan | {"group_by": group_by, "also_hold_out": columns, "detector": used.name, "permutations": count}
 
-# %% ../nbs/03_hearing_tests.ipynb #f616be2e
-_CELLS_AT_ONCE = 2_000_000  # clips × labellings, which bounds the memory of a null
-
-
-def _nulls(rows: pd.DataFrame, truth: Array, groups: Array, plan: Json) -> dict[str, Array]:
+# %% ../nbs/03_hearing_tests.ipynb #4746a35d
+def _nulls(rows: pd.DataFrame, judge: Judge, plan: Json) -> dict[str, Array]:
     "The labellings of each null that these clips allow."
-    units = {"flip": groups}
-    if "pair" in rows and (rows.groupby("pair")["label"].agg(["size", "nunique"]) == 2).all(axis=None):
+    units = {"flip": judge.groups}
+    if (
+        judge.original
+        and "pair" in rows
+        and (rows.groupby("pair")["label"].agg(["size", "nunique"]) == 2).all(axis=None)
+    ):
         units["shuffle"] = rows["pair"].to_numpy(dtype=str)
+    count = plan["permutations"]
+    return {name: flipped(judge.positive, unit, count, plan["seed"]) for name, unit in units.items() if count}
+
+# %% ../nbs/03_hearing_tests.ipynb #a7f43bd5
+def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
+    kept, design = readings._extras("ideal", rows.index), PUBLISHED_SETS.get(original_set(rows["clip_id"]) or "")
+    if kept or readings.manifest["recipe"] or not design:
+        return kept
+    ids = rows["clip_id"].str.removesuffix(".wav")
     return {
-        name: flipped(truth, unit, plan["permutations"], plan["seed"])
-        for name, unit in units.items()
-        if plan["permutations"]
+        name: np.array([known[each] for each in ids])
+        for name, known in observed(design).items()
+        if set(ids) <= set(known)
     }
 
 
-def null_accuracies(scores_for: Callable[[Array], Array], labellings: Array) -> Array:
-    "The held-out balanced accuracy under each labelling."
-    parts = np.array_split(labellings, min(labellings.shape[1], -(-labellings.size // _CELLS_AT_ONCE)), axis=1)
-    return np.concatenate([balanced_accuracy(scores_for(part), part) for part in parts])
+def _judged(judge: Judge, states: Array, plan: Json) -> tuple[Json, Array]:
+    figures, scores = judge.figures(states)
+    return figures | {"verdict": verdict(figures["accuracy"], plan["fail_below"], plan["pass_above"])}, scores
 
 
-def _significance(accuracies: dict[str, list[Array]], count: int) -> list[Json]:
-    "For each layer, the p-values and bands from each null's accuracies."
-    found: list[Json] = [
-        dict.fromkeys(["p_value", "p_corrected", "flip_band", "p_shuffle", "shuffle_band"]) for _ in range(count)
-    ]
-    for name, rows in accuracies.items():
-        for layer, row, alone, corrected in zip(found, rows, *p_values(np.array(rows)), strict=True):
-            layer[f"{name}_band"] = band(row)
-            layer |= {"p_value": alone, "p_corrected": corrected} if name == "flip" else {"p_shuffle": alone}
-    return found
+def _controls(judge: Judge, listeners: dict[str, Array], plan: Json) -> tuple[Json, dict[str, Array]]:
+    found, scores = {}, {}
+    for name, states in listeners.items():
+        found[name], scores[name] = _judged(judge, states, plan)
+        if found[name]["interval"][1] < 0.5:
+            found[name]["diagnosis"] = diagnosis(states, judge.positive, judge.groups)
+    return found, scores
 
-# %% ../nbs/03_hearing_tests.ipynb #7c2e32f0
-def _notes(primary: Json, truth: Array, groups: Array, plan: Json) -> list[str]:
-    count, commoner = len(set(groups)), max(truth.mean(), 1 - truth.mean())
+# %% ../nbs/03_hearing_tests.ipynb #ea0a8f60
+def _layers(readings: Readings, rows: pd.DataFrame, judge: Judge, plan: Json, rivals: dict[str, Array]) -> Json:
+    nulls, truth, groups = _nulls(rows, judge, plan), judge.positive, judge.groups
+    wanted = [*rows.index, *readings.clips.index[readings.clips["label"] == SILENCE]]
+    layers, scores, bids = {}, {}, {}
+    accuracies: dict[str, list[Array]] = {name: [] for name in nulls}
+    for layer in progress(readings.layers, "Scoring", unit="layer"):
+        states, silence = np.split(judge.prepared(readings[layer][wanted]), [len(rows)])
+        layers[layer], score = _judged(judge, states, plan)
+        layers[layer] |= sound_check(states, silence) | {"versus": versus(score > 0, rivals, truth, groups)}
+        scores[layer] = compact(score)
+        for name, labellings in nulls.items():
+            accuracies[name].append(judge.null(states, labellings))
+        if len(readings.layers) > 1 and len(set(groups)) > 2:
+            bids[layer] = layer_bid(judge.detector, states, truth, groups)
+    for (layer, figures), tested in zip(layers.items(), significance(accuracies, len(layers)), strict=True):
+        figures |= tested
+        p = tested["p_value" if layer == plan["primary"] else "p_corrected"]
+        if figures["balanced_accuracy"] < 0.5 and ((p or 1) <= ALPHA or (p is None and figures["interval"][1] < 0.5)):
+            figures["diagnosis"] = diagnosis(readings[layer][rows.index], truth, groups)
+    best = None
+    if bids:
+        score, counts = nested(dict(sorted(bids.items(), key=lambda bid: bid[0] != plan["primary"])), groups)
+        best = scored(score, truth, groups) | {"chosen": counts, "versus": versus(score > 0, rivals, truth, groups)}
+    return {"layers": layers, "nested": best, "scores": scores}
+
+# %% ../nbs/03_hearing_tests.ipynb #e65fc9f8
+def _untestable(groups: Array, plan: Json) -> list[str]:
+    if (count := len(set(groups))) < FEWEST_GROUPS:
+        return [
+            f"There are too few groups to test: with {count}, no p-value can reach {ALPHA}. It takes {FEWEST_GROUPS}."
+        ]
+    too_few = 2 / (plan["permutations"] + 1) > ALPHA
+    return [f"With {plan['permutations']} permutations, no p-value can reach {ALPHA}."] * too_few
+
+
+def _notes(primary: Json, judge: Judge, plan: Json) -> list[str]:
+    commoner = max(judge.positive.mean(), 1 - judge.positive.mean())
+    unpaired = judge.original and plan["permutations"] and primary["shuffle_band"] is None
     possible = {
+        NO_BASELINES: not primary["versus"],
         "There is no silent clip, so there is no sound check.": primary["registers"] is None,
         f"The sound check failed at {plan['primary']}: some clips are nearer to silence than clips usually are "
         "to each other.": primary["registers"] is False,
-        f"There are too few groups to test: with {count}, no p-value can reach {ALPHA}. "
-        f"It takes {FEWEST_GROUPS}.": count < FEWEST_GROUPS,
-        f"With {plan['permutations']} permutations, no p-value can reach {ALPHA}.": 2 / (plan["permutations"] + 1)
-        > ALPHA,
-        "The clips are not all in matched pairs, so there is no shuffle within pairs.": plan["permutations"]
-        and primary["shuffle_band"] is None,
+        "The clips are not all in matched pairs, so there is no shuffle within pairs.": unpaired,
         f"The labels are uneven: always naming the commoner one scores {percent(commoner)}. "
-        "The p-values and null bands use balanced accuracy.": commoner > 0.5,
+        "The p-values, null bands and leads use balanced accuracy.": commoner > 0.5,
     }
-    return [note for note, applies in possible.items() if applies]
+    return [*_untestable(judge.groups, plan), *(note for note, applies in possible.items() if applies)]
 
-# %% ../nbs/03_hearing_tests.ipynb #c9b8b260
+# %% ../nbs/03_hearing_tests.ipynb #d1ce7aba
 def hearing_test(
     readings: Readings | PathLike,  # readings, or a saved run
     *,
@@ -107,13 +165,14 @@ def hearing_test(
     fail_below: float | None = None,  # by default, the design's marks, or 0.75 and 0.9
     pass_above: float | None = None,
     group_by: str | None = None,  # the column whose groups are held out; `source`
-    detector: str | None = None,  # `difference-of-means`
+    also_hold_out: Sequence[str] | str | None = None,  # further columns, each in a second test; `variant`, `instrument`
+    detector: Any = None,  # `difference-of-means`; or `ridge`, `kernel`, a `Detector` or a scikit-learn estimator
     primary: str | None = None,  # the layer that the verdict rests on; `encoder`
     permutations: int | None = None,  # 2,048; 0 for no p-values
     seed: int | None = None,  # for the permutations; 0
     save: bool = True,  # keep the result beside a saved run
 ) -> Result:
-    "Held-out accuracy, AUC, verdict and p-values at every layer."
+    "Held-out accuracy, AUC, verdict and p-values at every layer, beside the controls."
     readings = _as_readings(readings)
     options = chosen(
         readings,
@@ -123,6 +182,7 @@ def hearing_test(
         fail_below=fail_below,
         pass_above=pass_above,
         group_by=group_by,
+        also_hold_out=also_hold_out,
         detector=detector,
         primary=primary,
         permutations=permutations,
@@ -131,29 +191,18 @@ def hearing_test(
     plan = hearing_plan(readings.clips, readings.manifest["recipe"], **options)
     check_primary(readings, plan)
     rows, truth = scored_clips(readings.clips, plan)
-    groups, silent = column_of(rows, plan["group_by"]), (readings.clips["label"] == SILENCE).to_numpy()
-    nulls = _nulls(rows, truth, groups, plan)
+    groups, crossed = column_of(rows, plan["group_by"]), {name: column_of(rows, name) for name in plan["also_hold_out"]}
+    judge = Judge(as_detector(options.get("detector", plan["detector"])), truth, groups, crossed)
 
-    layers, scores = {}, {}
-    accuracies: dict[str, list[Array]] = {name: [] for name in nulls}
-    for layer in progress(readings.layers, "Scoring", unit="layer"):
-        states = readings[layer]
-        scores_for = DifferenceOfMeans()._held_out(states[rows.index], groups)
-        score = scores_for(truth[:, None])[:, 0]
-        layers[layer] = summary(score, truth, plan) | sound_check(states[rows.index], states[silent])
-        layers[layer]["balanced_accuracy"], scores[layer] = balanced_accuracy(score, truth), compact(score)
-        for name, labellings in nulls.items():
-            accuracies[name].append(null_accuracies(scores_for, labellings))
-    for figures, significance in zip(layers.values(), _significance(accuracies, len(layers)), strict=True):
-        figures |= significance
-
-    main = layers[plan["primary"]]
-    sentence = f"At {plan['primary']}, {main['correct']} of {main['n']} held-out clips were right: {main['verdict']}."
-    findings = {
-        "task": "two-class",
-        "primary": plan["primary"],
-        "sentence": sentence,
-        "notes": _notes(main, truth, groups, plan),
+    baselines, scores = _controls(judge, readings._extras("baseline", rows.index), plan)
+    found = {"task": "two-class", "primary": plan["primary"], "baselines": baselines}
+    found["ideal"] = _controls(judge, _ideal_states(readings, rows), plan)[0]
+    found["audit"] = audit_of(readings._extras("measured", rows.index), truth, groups)
+    found |= _layers(readings, rows, judge, plan, {name: score > 0 for name, score in scores.items()})
+    found |= {
+        "baseline_scores": {name: compact(score) for name, score in scores.items()},
+        "clips": rows.to_dict("records"),
     }
-    findings |= {"layers": layers, "clips": rows.to_dict("records"), "scores": scores}
-    return record(readings, "hearing-test", plan, findings, save=save)
+    found["sentence"] = conclusion(found, testable=not _untestable(groups, plan))
+    found["notes"] = _notes(found["layers"][plan["primary"]], judge, plan)
+    return record(readings, "hearing-test", plan, found, save=save)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['probe']
 
-# %% ../nbs/02_probe.ipynb #fce8c056
+# %% ../nbs/02_probe.ipynb #0ceb972f
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +15,7 @@ import pandas as pd
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import percent
+from emotional_resonance.figures.conclusions import NO_BASELINES, against_baselines
 from emotional_resonance.models.listeners import PRIMARY
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.registrations import read_registration
@@ -22,8 +23,10 @@ from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
 from emotional_resonance.sound.naming import SILENCE, original_set
 from emotional_resonance.sound.tables import column_name
+from emotional_resonance.stats.audits import audit_of
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.folds import split_recordings
+from emotional_resonance.stats.intervals import interval, versus
 from emotional_resonance.stats.metrics import compact, summary
 from emotional_resonance.stimuli import PUBLISHED_SETS
 
@@ -149,7 +152,7 @@ def probe_plan(
     _parts(scored_clips(table, plan)[0], plan)
     return plan
 
-# %% ../nbs/02_probe.ipynb #d1a69810
+# %% ../nbs/02_probe.ipynb #b079d89b
 def probe(
     readings: Readings | PathLike,  # readings, or a saved run
     *,
@@ -181,17 +184,28 @@ def probe(
     check_primary(readings, plan)
     rows, truth = scored_clips(readings.clips, plan)
     parts = _parts(rows, plan)
-    layers, scores = {}, {}
-    for layer in readings.layers:
-        states = readings[layer][rows.index]
+    test, takes = parts == "test", column_of(rows, "recording" if "recording" in rows else "clip_id")
+
+    def tried(states: Array) -> tuple[Json, Array]:
         score = DifferenceOfMeans().fit(states[parts == "train"], truth[parts == "train"]).score(states)
         on = {part: summary(score[parts == part], truth[parts == part], plan) for part in np.unique(parts)}
-        layers[layer] = {"train_accuracy": on["train"]["accuracy"], "test": on["test"], "cross": on.get("cross")}
-        scores[layer] = compact(score)
-    test = layers[plan["primary"]]["test"]
-    sentence = (
-        f"At {plan['primary']}, {percent(test['accuracy'])} of {test['n']} clips from held-out recordings were right"
+        on["test"]["interval"] = interval((score[test] > 0) == truth[test], takes[test])
+        return {"train_accuracy": on["train"]["accuracy"], "test": on["test"], "cross": on.get("cross")}, score
+
+    rivals = {name: tried(states) for name, states in readings._extras("baseline", rows.index).items()}
+    named = {name: score[test] > 0 for name, (_, score) in rivals.items()}
+    found: Json = {"task": "two-class", "primary": plan["primary"], "layers": {}, "scores": {}}
+    for layer in readings.layers:
+        figures, score = tried(readings[layer][rows.index])
+        figures["test"]["versus"] = versus(score[test] > 0, named, truth[test], takes[test])
+        found["layers"][layer], found["scores"][layer] = figures, compact(score)
+    found["baselines"] = {name: figures["test"] for name, (figures, _) in rivals.items()}
+    found["baseline_scores"] = {name: compact(score) for name, (_, score) in rivals.items()}
+    found["audit"] = audit_of(readings._extras("measured", rows.index), truth, takes)
+    main = found["layers"][plan["primary"]]["test"]
+    found["sentence"] = (
+        f"At {plan['primary']}, {percent(main['accuracy'])} of {main['n']} clips from held-out recordings were right "
+        f"({main['verdict']}), {against_baselines(main['versus'], found['baselines'])}."
     )
-    findings = {"task": "two-class", "primary": plan["primary"], "sentence": f"{sentence}: {test['verdict']}."}
-    findings |= {"layers": layers, "clips": rows.assign(part=parts).to_dict("records"), "scores": scores}
-    return record(readings, "probe", plan, findings, save=save)
+    found |= {"clips": rows.assign(part=parts).to_dict("records"), "notes": [NO_BASELINES] * (not rivals)}
+    return record(readings, "probe", plan, found, save=save)

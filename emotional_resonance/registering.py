@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['register']
 
-# %% ../nbs/06_register.ipynb #1b0908a7
+# %% ../nbs/06_register.ipynb #9d59d74d
+import importlib
 import inspect
 from collections.abc import Callable
 from dataclasses import asdict, fields
@@ -13,20 +14,38 @@ from typing import Any
 
 from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
-from emotional_resonance.hearing_tests import hearing_plan
+from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint, settled
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
-from emotional_resonance.probing import probe_plan, two_class_plan
+from emotional_resonance.probing import two_class_plan
 from emotional_resonance.records.registrations import AUDIO_DIGEST, Registration, clips_record, seal
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import survey
 from emotional_resonance.stimuli import ClipSource, as_clips
 
-# %% ../nbs/06_register.ipynb #f241ed39
-PLANS: dict[str, Callable[..., Json]] = {"hearing-test": hearing_plan, "probe": probe_plan}
+# %% ../nbs/06_register.ipynb #cc751ac6
+PLANS = {
+    "hearing-test": "hearing_tests.hearing_plan",
+    "probe": "probing.probe_plan",
+    "mode-test": "modes.mode_plan",
+    "thresholds": "psychophysics.thresholds_plan",
+    "transfer": "transfers.transfer_plan",
+}
+
+
+def _planner(analysis: str) -> tuple[Callable[..., Json], set[str]]:
+    "The function that plans an analysis, and its options."
+    require_choice("analysis", analysis, PLANS)
+    module, name = PLANS[analysis].split(".")
+    planner = getattr(importlib.import_module(f"emotional_resonance.{module}"), name)
+    options = set(inspect.signature(planner).parameters)
+    if "shared" in options:
+        options |= set(inspect.signature(two_class_plan).parameters)
+    return planner, options - {"table", "recipe", "shared"}
 
 
 def _listener_plan(model: PathLike | Listener, revision: str | None, settings: Settings) -> Json:
+    model = BASELINES.get(str(model), model)
     if isinstance(model, Listener):
         return {"model": model.name, "revision": model.revision}
     checkpoint = find_checkpoint(model, revision)
@@ -34,7 +53,7 @@ def _listener_plan(model: PathLike | Listener, revision: str | None, settings: S
     del plan["shortcuts"]  # they change no reading
     return plan
 
-# %% ../nbs/06_register.ipynb #324e3e36
+# %% ../nbs/06_register.ipynb #a1e0e5ab
 def register(
     clips: ClipSource,  # as for `listen`
     model: PathLike | Listener = DEFAULT_MODEL,  # its present revision is fixed too; no weights are loaded
@@ -42,25 +61,23 @@ def register(
     out: PathLike,  # the run that this plan is for
     question: str,
     prediction: str,
-    analysis: str = "hearing-test",  # or `probe`
+    analysis: str = "hearing-test",  # or the name of another analysis's command, such as `thresholds`
     replicates: str | None = None,  # the earlier result that this repeats, if its outcome is already known
     pool: Pool = "clip",
     revision: str | None = None,
     **options: Any,  # settings of `listen` (`window`, `prompt`, …) and options of the analysis (`group_by`, …)
 ) -> Registration:
     "Fix a question, a prediction and a plan for the run `out`."
-    require_choice("analysis", analysis, PLANS)
+    planner, scoring = _planner(analysis)
     if not question.strip() or not prediction.strip():
         raise InputError("A registration needs both a question and a prediction. Write one sentence for each.")
     reading = {field.name for field in fields(Settings)}
-    scoring = {name for plan in (PLANS[analysis], two_class_plan) for name in inspect.signature(plan).parameters}
-    scoring -= {"table", "recipe", "shared"}
     if unknown := sorted(options.keys() - reading - scoring):
         raise InputError(
             f"A {analysis} has no option {listing(unknown)}. It takes {listing(sorted(reading | scoring), 30)}."
         )
     run, clip_set = Run.at(out), as_clips(clips)
-    plan = PLANS[analysis](clip_set.table, clip_set.recipe, **{k: v for k, v in options.items() if k in scoring})
+    plan = planner(clip_set.table, clip_set.recipe, **{k: v for k, v in options.items() if k in scoring})
     settings = Settings(**{k: v for k, v in options.items() if k in reading})
     listener = _listener_plan(model, revision, settings) | {"pool": checked_pool(pool)}
     record = clips_record(clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())}), clip_set.recipe)

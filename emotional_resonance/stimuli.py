@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['make_clips']
 
-# %% ../nbs/00_stimuli.ipynb #77b8ae6f
+# %% ../nbs/00_stimuli.ipynb #28eb29c2
+import importlib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +31,25 @@ def root_pitch(key: str, octave: str) -> int:
     "The MIDI pitch of a key's root: `C` in `oct4` is 60."
     return 12 * (int(octave.removeprefix("oct")) + 1) + KEYS.index(key)
 
-# %% ../nbs/00_stimuli.ipynb #d1f4b47f
+# %% ../nbs/00_stimuli.ipynb #8e0b7831
+def pitch_classes(pitches: list[int]) -> Array:
+    "How often each of the twelve notes occurs, in any octave."
+    return np.bincount(np.mod(pitches, 12), minlength=12)
+
+
+def _pattern(pitches: list[int]) -> Array:
+    above = np.array([np.roll(pitch_classes(pitches) > 0, -step) for step in range(12)], dtype=int)
+    return np.asarray((above * above[0]) @ above.T)[np.triu_indices(12, 1)]
+
+
+def mode_observers(pitches: Callable[[str, str, str, str], list[int]]) -> dict[str, Callable[..., Array]]:
+    "The two observers of a set whose notes `pitches` gives."
+    return {
+        "the notes": lambda label, key, octave, variant, **_: pitch_classes(pitches(label, key, octave, variant)),
+        "the intervals": lambda label, key, octave, variant, **_: _pattern(pitches(label, key, octave, variant)),
+    }
+
+# %% ../nbs/00_stimuli.ipynb #6c697691
 def chord_pitches(label: str, key: str, octave: str, variant: str) -> list[int]:
     "The three MIDI pitches of a chord, lowest first."
     steps = [0, 3 if label == "minor" else 4, 7]
@@ -50,11 +70,12 @@ CHORDS = Design(
     labels=("major", "minor"),
     factors={**KEYS_AND_OCTAVES, "variant": ("root", "inv1", "inv2")},
     render=play_chord,
+    observers=mode_observers(chord_pitches),
     marks=LOWER_MARKS,
     instruments=True,
 )
 
-# %% ../nbs/00_stimuli.ipynb #061417f6
+# %% ../nbs/00_stimuli.ipynb #b344009a
 _DEGREES = {"melody": "12356531", "arpeggio": "13588531", "scale": "12345654"}
 _SCALES = {"major": (0, 2, 4, 5, 7, 9, 11, 12), "minor": (0, 2, 3, 5, 7, 8, 11, 12)}
 
@@ -75,11 +96,12 @@ TUNES = Design(
     labels=("major", "minor"),
     factors={**KEYS_AND_OCTAVES, "variant": tuple(_DEGREES)},
     render=_play_tune,
+    observers=mode_observers(tune_pitches),
     marks=LOWER_MARKS,
     instruments=True,
 )
 
-# %% ../nbs/00_stimuli.ipynb #335e0e7d
+# %% ../nbs/00_stimuli.ipynb #d95d503c
 _FLUTTER_HERTZ = {"calm": (3, 4.5, 6), "fear": (40, 70, 100)}
 
 
@@ -88,9 +110,10 @@ def flutter_rate(label: str, variant: str) -> float:
     return _FLUTTER_HERTZ[label][int(variant.removeprefix("rate"))]
 
 
-def _play_flutter(label: str, key: str, octave: str, variant: str, synth: Synthesiser) -> Array:
-    organ = synth.play([Note(root_pitch(key, octave), 0, 3)], program=ORGAN, seconds=3)
-    return finish(organ * (1 + 0.8 * np.sin(2 * np.pi * flutter_rate(label, variant) * sample_times(3))), 3)
+def play_flutter(label: str, key: str, octave: str, variant: str, synth: Synthesiser, program: int = ORGAN) -> Array:
+    "A 3 s note that swells and fades."
+    note = synth.play([Note(root_pitch(key, octave), 0, 3)], program=program, seconds=3)
+    return finish(note * (1 + 0.8 * np.sin(2 * np.pi * flutter_rate(label, variant) * sample_times(3))), 3)
 
 
 ROUGHNESS = Design(
@@ -98,11 +121,12 @@ ROUGHNESS = Design(
     question="Can it tell a fast, rough flutter from a slow wobble?",
     labels=("calm", "fear"),
     factors={**KEYS_AND_OCTAVES, "variant": ("rate0", "rate1", "rate2")},
-    render=_play_flutter,
+    render=play_flutter,
+    observers={"the rate": lambda label, variant, **_: [np.log2(flutter_rate(label, variant))]},
     instruments=True,
 )
 
-# %% ../nbs/00_stimuli.ipynb #8b08f6fd
+# %% ../nbs/00_stimuli.ipynb #26a1e1bd
 _LEVEL_ORDERS = {"calm": ("01234567", "76543210", "02467531"), "fear": ("37041526", "40736251", "26150473")}
 
 
@@ -130,10 +154,11 @@ VOLUME = Design(
     labels=("calm", "fear"),
     factors={**KEYS_AND_OCTAVES, "variant": ("pattern0", "pattern1", "pattern2")},
     render=_play_volume,
+    observers={"the largest step": lambda label, variant, **_: [np.abs(np.diff(volume_levels(label, variant))).max()]},
     marks=LOWER_MARKS,
 )
 
-# %% ../nbs/00_stimuli.ipynb #f3d9e0b2
+# %% ../nbs/00_stimuli.ipynb #3e84282e
 def note_starts(variant: str) -> Array:
     "When each note of a tempo clip starts, in seconds: as many whole notes as fit."
     starts = 0.05 + np.arange(20) * 60 / int(variant.removeprefix("bpm"))
@@ -159,25 +184,34 @@ TEMPO = Design(
     labels=("calm", "fear"),
     factors={**KEYS_AND_OCTAVES, "variant": _TEMPI},
     render=_play_tempo,
+    observers={"the tempo": lambda variant, **_: [np.log2(int(variant.removeprefix("bpm")))]},
 )
 
-# %% ../nbs/00_stimuli.ipynb #9ad5280f
+# %% ../nbs/00_stimuli.ipynb #98dd739b
 PUBLISHED_SETS = {design.name: design for design in (CHORDS, TUNES, ROUGHNESS, VOLUME, TEMPO)}
+_FURTHER_SETS = ("confounds", "modes", "sound.ladders")
 
-# %% ../nbs/00_stimuli.ipynb #246973d2
+
+def built_in_sets() -> dict[str, Design]:
+    "Every design that has a name."
+    modules = [importlib.import_module(f"emotional_resonance.{name}") for name in _FURTHER_SETS]
+    return PUBLISHED_SETS | {design.name: design for module in modules for design in module.SETS}
+
+# %% ../nbs/00_stimuli.ipynb #08710f5b
 def make_clips(
-    design: str | Design,  # `chords`, `tunes`, `roughness`, `volume`, `tempo`, or your own `Design`
+    design: str | Design,  # `chords`, `tunes`, `roughness`, `volume`, `tempo`, a further set, or a `Design`
     *,
     sf2: PathLike | None = None,  # a SoundFont; FluidR3_GM is looked for if none is named
     fallback: bool = True,  # let the built-in synthesiser stand in if FluidSynth or the SoundFont is missing
 ) -> ClipSet:
     "The clips of a design. They are rendered when they are first used."
     if not isinstance(design, Design):
-        require_choice("set", design, PUBLISHED_SETS)
-        design = PUBLISHED_SETS[design]
+        known = PUBLISHED_SETS if design in PUBLISHED_SETS else built_in_sets()
+        require_choice("set", design, known)
+        design = known[design]
     return render_design(design, sf2=sf2, fallback=fallback)
 
-# %% ../nbs/00_stimuli.ipynb #078f1e67
+# %% ../nbs/00_stimuli.ipynb #aa36b47c
 ClipSource = ClipSet | Design | PathLike
 
 
@@ -189,8 +223,8 @@ def as_clips(source: ClipSource) -> ClipSet:
         return make_clips(source)
     if Path(source).expanduser().exists():
         return load_clips(source)
-    if str(source) not in PUBLISHED_SETS:
+    if str(source) not in built_in_sets():
         raise InputError(
-            f"{source} does not exist. Give a clip table, a folder, or one of {listing(PUBLISHED_SETS, 20)}."
+            f"{source} does not exist. Give a clip table, a folder, or one of {listing(built_in_sets(), 20)}."
         )
     return make_clips(str(source))

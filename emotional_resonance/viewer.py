@@ -27,12 +27,12 @@ from emotional_resonance.sound.clips import sample_rows
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.views.sources import Materials, Source, results_of
 
-# %% ../nbs/04_viewer.ipynb #52eab3f5
+# %% ../nbs/04_viewer.ipynb #ce8a3d7b
 def compare(
     *results: Source,  # results, runs, or folders of runs
 ) -> Comparison:
-    "Results side by side, as a table of tests by models with the published figures."
-    return Comparison(results_of(*results))
+    "Results side by side, as a table of tests by models with the published figures. Thresholds make an audiogram."
+    return Comparison(results_of(*results, any_kind=True))
 
 
 def score_table(

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/flags.ipynb #d9faca1a
+# %% ../../nbs/cli/flags.ipynb #3d9cdb44
 import argparse
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/flags.ipynb #593c4ce0
+# %% ../../nbs/cli/flags.ipynb #7c55c316
 class Parser(argparse.ArgumentParser):
     "A parser that keeps no defaults, and raises `InputError`."
 
@@ -39,6 +40,7 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     "How an extraction runs."
     add = parser.add_argument_group("running").add_argument
     add("--device", help="cuda, cuda:1, mps or cpu (default: the best there is)")
+    add("--twin", action="store_true", help="also read an untrained copy of the encoder, as a further baseline")
     add("--no-cache", dest="cache", action="store_false", help="read every clip afresh, and keep none")
     add(
         "--no-shortcuts", dest="shortcuts", action="store_false", help="run the whole model, even what no reading needs"
@@ -51,30 +53,40 @@ def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
 
-# %% ../../nbs/cli/flags.ipynb #065b9772
-def add_label_flags(parser: argparse.ArgumentParser) -> None:
-    "What every test of two labels takes."
-    add = parser.add_argument_group("labels and marks (default: the registration's, else the design's)").add_argument
-    add("--positive", metavar="LABEL")
-    add("--negative", metavar="LABEL")
-    add("--fail-below", type=float, metavar="SHARE", help="such as 0.75")
-    add("--pass-above", type=float, metavar="SHARE", help="such as 0.9")
-    add("--primary", metavar="LAYER", help="the layer that the verdict rests on (default: encoder)")
+# %% ../../nbs/cli/flags.ipynb #10a557ae
+_SCORING: dict[str, dict[str, Any]] = {
+    "positive": {"metavar": "LABEL"},
+    "negative": {"metavar": "LABEL"},
+    "fail-below": {"type": float, "metavar": "SHARE", "help": "such as 0.75"},
+    "pass-above": {"type": float, "metavar": "SHARE", "help": "such as 0.9"},
+    "primary": {"metavar": "LAYER", "help": "the layer that the verdict rests on (default: encoder)"},
+    "group-by": {"metavar": "COLUMN", "help": "the column whose groups are held out (default: source)"},
+    "also-hold-out": {
+        "nargs": "*",
+        "metavar": "COLUMN",
+        "help": "each in a second test (default: variant, instrument)",
+    },
+    "detector": {"metavar": "NAME", "help": "difference-of-means (default), ridge or kernel"},
+    "permutations": {"type": int, "metavar": "N", "help": "the size of the null; 0 for no p-values"},
+    "test-fraction": {"type": float, "metavar": "SHARE", "help": "of each label's recordings (default: 0.3)"},
+    "cross-sources": {"metavar": "A,B", "help": "sources for a probe to set aside whole"},
+    "between": {"metavar": "COLUMN", "help": "for a transfer within one run: a column, or layer"},
+    "others": {"nargs": "+", "metavar": "SET", "help": "for a transfer between runs: the other runs' sets"},
+    "seed": {"type": int, "help": "default: 0"},
+}
+TWO_LABELS = "positive negative fail-below pass-above primary seed"
 
 
-def add_hearing_flags(parser: argparse.ArgumentParser) -> None:
-    "The options of a hearing test."
-    add = parser.add_argument_group("the hearing test").add_argument
-    add("--group-by", metavar="COLUMN", help="the column whose groups are held out (default: source)")
-    add("--detector", metavar="NAME", help="difference-of-means")
-    add("--permutations", type=int, metavar="N", help="default: 2048; 0 for no p-values")
+def scoring(names: str = "", per_run: str = "") -> Callable[[argparse.ArgumentParser], None]:
+    "Adds the named options of an analysis, or else all but the seed. Those in `per_run` take a value for each run."
 
+    def add_to(parser: argparse.ArgumentParser) -> None:
+        add = parser.add_argument_group("the analysis (default: the registration's, else the design's)").add_argument
+        for name in f"{names} {per_run}".split() or [name for name in _SCORING if name != "seed"]:
+            many: dict[str, Any] = {"nargs": "+"} if name in per_run.split() else {}
+            add(f"--{name}", **_SCORING[name], **many)
 
-def add_probe_flags(parser: argparse.ArgumentParser) -> None:
-    "The options of a probe."
-    add = parser.add_argument_group("the probe").add_argument
-    add("--test-fraction", type=float, metavar="SHARE", help="of each label's recordings (default: 0.3)")
-    add("--cross-sources", metavar="A,B", help="sources to set aside whole")
+    return add_to
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:

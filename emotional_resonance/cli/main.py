@@ -15,7 +15,7 @@ import emotional_resonance as er
 from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/main.ipynb #ab7a841b
+# %% ../../nbs/cli/main.ipynb #53d568e8
 def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
     clips = er.make_clips(design, **options)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
@@ -29,6 +29,18 @@ def _extract(**options: Any) -> str:
 def _study(out: str = "my-runs", **options: Any) -> str:
     comparison = er.study(out=out, **options)
     return f"{comparison}\n\nThe runs and their results are in {comparison[0].path.parent}"
+
+
+def _thresholds(run: str | None = None, **options: Any) -> Any:
+    scoring = options.keys() & {"positive", "negative", "group_by", "primary"}
+    if misplaced := sorted(options.keys() - scoring - {"detector"} if run else scoring):
+        flag = "--" + misplaced[0].replace("_", "-")
+        raise InputError(f"{flag} goes {'without' if run else 'with'} a saved run. See `resonance thresholds --help`.")
+    return er.thresholds(run, **options) if run else er.audiogram(**{"out": "my-runs", **options})
+
+
+def _transfer(runs: list[str], **options: Any) -> Any:
+    return er.transfer(*runs, **options)
 
 
 def _register(clips: str, sf2: str | None = None, **options: Any) -> Any:
@@ -47,7 +59,7 @@ def _episode(runs: list[str], **options: Any) -> str:
 def _refresh(pages: list[str], **options: Any) -> str:
     return "\n".join(f"Refreshed {page}" for page in er.refresh_pages(*pages, **options)) or "Every page is up to date."
 
-# %% ../../nbs/cli/main.ipynb #6080d42d
+# %% ../../nbs/cli/main.ipynb #3afcb9e2
 _CLIPS = "a clip table, a folder of audio, or a built-in set's name"
 _RUN = "a run: the path prefix of its files"
 
@@ -66,24 +78,24 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add("--sf2", metavar="FILE", help="a SoundFont (default: FluidR3_GM)")
 
     add = command("make-clips", _make_clips, "write a stimulus set as WAV files and clips.csv")
-    add("--set", dest="design", required=True, metavar="SET", help="chords, tunes, roughness, volume or tempo")
+    add(
+        "--set",
+        dest="design",
+        required=True,
+        metavar="SET",
+        help="chords, tunes, roughness, volume, tempo or a further set",
+    )
     add("--out", required=True, metavar="FOLDER")
     add("--sf2", metavar="FILE", help="a SoundFont (default: FluidR3_GM)")
     add("--overwrite", action="store_true", help="replace other clips in the folder")
 
-    plans = (
-        flags.add_model_flags,
-        flags.add_pool_flag,
-        flags.add_label_flags,
-        flags.add_hearing_flags,
-        flags.add_probe_flags,
-    )
+    plans = flags.add_model_flags, flags.add_pool_flag, flags.scoring()
     add = command("register", _register, "fix a question, a prediction and a plan before any reading", *plans)
     add("--clips", required=True, help=_CLIPS)
     add("--out", required=True, metavar="RUN", help=_RUN)
     add("--question", required=True)
     add("--prediction", required=True)
-    add("--analysis", help="hearing-test (default) or probe")
+    add("--analysis", help="the command that will score it (default: hearing-test)")
     add("--replicates", metavar="TEXT", help="the earlier result that this repeats")
     add("--sf2", metavar="FILE", help="a SoundFont, for a built-in set")
 
@@ -92,15 +104,45 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add("--clips", required=True, help=_CLIPS)
     add("--out", required=True, metavar="RUN", help=_RUN)
 
-# %% ../../nbs/cli/main.ipynb #486b858b
+# %% ../../nbs/cli/main.ipynb #51329209
 def _add_scoring(command: Callable[..., Any]) -> None:
-    for name, function, summary, own_flags in [
-        ("hearing-test", "hearing_test", "score a run with each group held out in turn", flags.add_hearing_flags),
-        ("probe", "probe", "score a run on one split of its recordings", flags.add_probe_flags),
+    for name, summary, options in [
+        (
+            "hearing-test",
+            "score a run with each group held out in turn",
+            f"{flags.TWO_LABELS} group-by also-hold-out detector permutations",
+        ),
+        ("probe", "score a run on one split of its recordings", f"{flags.TWO_LABELS} test-fraction cross-sources"),
+        (
+            "mode-test",
+            "ask whether a run of chords holds their notes, and a key-free mode",
+            "primary permutations seed",
+        ),
     ]:
-        add = command(name, function, summary, flags.add_label_flags, own_flags, flags.add_json_flag)
+        add = command(name, name.replace("-", "_"), summary, flags.scoring(options), flags.add_json_flag)
         add("readings", metavar="RUN", help=_RUN)
-        add("--seed", type=int, help="default: 0")
+
+    groups = (
+        flags.scoring("positive negative group-by detector primary"),
+        flags.add_model_flags,
+        flags.add_running_flags,
+    )
+    add = command("thresholds", _thresholds, "find the smallest gap that can be decoded", *groups, flags.add_json_flag)
+    add("run", nargs="?", metavar="RUN", help="a run with a gap column; without one, --model listens to the ladders")
+    add("--sets", nargs="+", metavar="SET", help="of flutter-rate, flutter-depth, tempo-gap, level-step and pitch-step")
+    add("--out", metavar="FOLDER", help="where the runs go (default: my-runs)")
+
+    scoring = flags.scoring("between detector primary seed", per_run="positive negative group-by")
+    add = command(
+        "transfer", _transfer, "train on one set, level or layer and test on another", scoring, flags.add_json_flag
+    )
+    add("runs", nargs="+", metavar="RUN", help="several runs of one model, or one with --between")
+
+    scoring = flags.scoring("positive negative group-by")
+    add = command(
+        "audit", "audit", "check a set's balance, and what differs between its labels", scoring, flags.add_json_flag
+    )
+    add("--clips", required=True, help=_CLIPS)
 
     add = command("simulate-clips", "simulate_clips", "how many clips an imperfect detector needs", flags.add_json_flag)
     add("--accuracies", nargs="+", type=float, metavar="SHARE", help="how often the detector is right")

@@ -25,7 +25,7 @@ from emotional_resonance.figures.plots import (
 )
 from emotional_resonance.figures.traces import layer_order
 
-# %% ../../nbs/figures/clip_views.ipynb #5bfa1aa2
+# %% ../../nbs/figures/clip_views.ipynb #72291848
 def scratch_rows(result: Json) -> list[int]:
     "The clips from top to bottom: the positive label first, then by group."
     clips, plan = result["clips"], result["plan"]
@@ -36,10 +36,12 @@ def scratch_rows(result: Json) -> list[int]:
 
 def scratch_figure(result: Json, playable: frozenset[str] = frozenset()) -> Json:
     "Each clip's held-out score at every layer. `playable` clips get a note sign."
-    plan, rows, layers = result["plan"], scratch_rows(result), layer_order(result["scores"])
+    plan, rows = result["plan"], scratch_rows(result)
+    columns = {layer: result["scores"][layer] for layer in layer_order(result["scores"])}
+    layers = list(columns := columns | {f"({name})": each for name, each in result.get("baseline_scores", {}).items()})
     ids = [result["clips"][row]["clip_id"] for row in rows]
     positive = np.array([result["clips"][row]["label"] == plan["positive"] for row in rows])
-    scores = np.array([result["scores"][layer] for layer in layers], dtype=float).T[rows]
+    scores = np.array(list(columns.values()), dtype=float).T[rows]
     scaled = scores / np.maximum(np.sqrt(np.mean(scores**2, axis=0)), 1e-300)
     x, y, wrong = (
         [label(layer) for layer in layers],
@@ -64,7 +66,7 @@ def scratch_figure(result: Json, playable: frozenset[str] = frozenset()) -> Json
     crosses |= {"x": [x[column] for _, column in wrong], "y": [y[row] for row, _ in wrong]}
     crosses["marker"] = {"symbol": "x-thin", "size": 4, "line": {"color": INK, "width": 1}}
     ups = int(positive.sum())
-    style = {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -14, "textangle": -90, "showarrow": False}
+    style = {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -20, "textangle": -90, "showarrow": False}
     captions = [{"y": (ups - 1) / 2, "text": label(f"really {plan['positive']}"[:40]), **style}]
     captions.append({"y": (ups + len(rows) - 1) / 2, "text": label(f"really {plan['negative']}"[:40]), **style})
     notes = [label(name) for name in ids if name in playable]
@@ -85,15 +87,25 @@ def scratch_figure(result: Json, playable: frozenset[str] = frozenset()) -> Json
         shapes=[rule(ups - 0.5, "solid", layer="above", line={"color": INK, "width": 2})],
         annotations=captions,
     )
-    spec["layout"]["margin"] |= {"l": 38, "t": spec["layout"]["margin"]["t"] + 36}
+    if (edge := len(result["scores"]) - 0.5) < len(x) - 1:
+        gap: Json = {
+            "xref": "x",
+            "x0": edge,
+            "x1": edge,
+            "yref": "y domain",
+            "y1": 1,
+            "line": {"color": "white", "width": 6},
+        }
+        spec["layout"]["shapes"].append(rule(0, layer="above", **gap))
+    spec["layout"]["margin"] |= {"l": 44, "t": spec["layout"]["margin"]["t"] + 36}
     return spec
 
-# %% ../../nbs/figures/clip_views.ipynb #73597d9d
+# %% ../../nbs/figures/clip_views.ipynb #6318140b
 def _sound_panels(parts: Json) -> list[tuple[str, list[Json], Json, Json]]:
     "The caption, traces, x axis and y axis of each panel above the score."
     panels, seconds = [], parts.get("seconds", 0)
     hidden, time = (
-        axis(showticklabels=False, showgrid=False),
+        axis(showticklabels=False, showgrid=False, ticks=""),
         axis(ticksuffix=" s" if seconds else "", showgrid=False, range=[0, seconds or 1], showticklabels=bool(seconds)),
     )
 

@@ -82,7 +82,7 @@ $("layer").onchange = $("clip").onchange = showClip;
 showRun();
 """
 
-# %% ../../nbs/figures/page.ipynb #2e45ef14
+# %% ../../nbs/figures/page.ipynb #85df9171
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 0 auto; padding: 12px 14px 48px;
   overflow-wrap: anywhere; }
@@ -111,7 +111,7 @@ A high score shows that a cue can be decoded, not that the model uses it.</p>
   <label>Run <select id="run"></select></label>
   <label><input type="checkbox" id="overlay"> Overlay the other runs of this test</label>
 </div>
-<div class="halves"><div id="trace"></div><div id="summary"></div></div>
+<div id="trace"></div><div id="summary"></div>
 <section id="clips">
   <h2>Clip by clip</h2>
   <p class="hint">Click a row to follow that clip. <span id="sample"></span></p>

@@ -17,11 +17,12 @@ from typing import Any
 from emotional_resonance.core.files import Json, plain
 from emotional_resonance.figures.blocks import Block, escaped
 
-# %% ../../nbs/figures/plots.ipynb #d6db349c
+# %% ../../nbs/figures/plots.ipynb #dc6539a9
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#767676", "#222222"
 COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star", "hexagram")
 DIVERGING = [[0, BLUE], [0.5, "#F7F7F7"], [1, ORANGE]]
+PALE = [[0, "#E69F00"], [0.5, "#F4F4F4"], [1, "#56B4E9"]]  # light enough to write on
 CONFIG = {"responsive": True, "displayModeBar": False}
 
 
@@ -40,6 +41,9 @@ def axis(title: str = "", **settings: Any) -> Json:
     "An axis in the shared style."
     shared = {"fixedrange": True, "automargin": True, "gridcolor": "#EEEEEE", "zeroline": False}
     return {"title": {"text": label(title, 48), "font": {"size": 12}, "standoff": 8}, **shared, **settings}
+
+
+SHARES = axis("held-out accuracy", range=[0, 1.02], tickformat=".0%", showgrid=False)
 
 
 def figure(question: str, data: list[Json], height: int = 440, **layout: Any) -> Json:

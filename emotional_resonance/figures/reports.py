@@ -5,26 +5,32 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/reports.ipynb #cb258d1a
+# %% ../../nbs/figures/reports.ipynb #79ac863f
 from emotional_resonance.core.files import Json
+from emotional_resonance.figures.audiograms import curves_figure, thresholds_figure, thresholds_table
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
+from emotional_resonance.figures.controls import audit_blocks, controls_table, diagnosis_blocks
+from emotional_resonance.figures.matrices import transfer_blocks
+from emotional_resonance.figures.modes import mode_blocks
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.figures.traces import trace_figure
 from emotional_resonance.figures.wording import model_label, span
 
-# %% ../../nbs/figures/reports.ipynb #8802931f
+# %% ../../nbs/figures/reports.ipynb #ed6494f1
 def heading(result: Json) -> list[Block]:
     "What was tested, its standing, and the prediction if there was one."
     registration = result["registration"] or {}
-    title = f"{result['analysis'].replace('-', ' ').capitalize()} of {result['set']} on {model_label(result)}"
+    sets = ", ".join([result["set"], *result.get("plan", {}).get("others", [])])
+    title = f"{result['analysis'].replace('-', ' ').capitalize()} of {sets} on {model_label(result)}"
     blocks: list[Block] = [Text(f"{title}: {result['status']}", strong=True)]
     if registration.get("departures"):
         blocks.append(Text("This is not the registered result. " + " ".join(registration["departures"])))
     if registration.get("prediction"):
-        replicates = f" Replicates: {registration['replicates']}" if registration["replicates"] else ""
-        blocks.append(
-            Text(f"Question: {registration['question']} Prediction: {registration['prediction']}{replicates}")
-        )
+        blocks += [
+            Text(f"{key.title()}: {registration[key]}")
+            for key in ("question", "prediction", "replicates")
+            if registration[key]
+        ]
     return blocks
 
 
@@ -32,19 +38,31 @@ def notes(result: Json) -> list[Block]:
     "What a reader should know before trusting the figures."
     return [Text(f"Note: {note}") for note in [*result["notes"], *(result["registration"] or {}).get("notes", [])]]
 
-# %% ../../nbs/figures/reports.ipynb #9316d3db
+# %% ../../nbs/figures/reports.ipynb #33c6b890
 def _layer_name(result: Json, layer: str) -> str:
     return f"{layer} *" if layer == result["primary"] else layer
 
 
 def hearing_table(result: Json) -> Table:
     "One row for each layer of a hearing test."
-    header = ["layer", "correct", "accuracy", "AUC", "verdict", "sound check", "p", "p corrected", "pair shuffle"]
+    header = [
+        "layer",
+        "correct",
+        "accuracy",
+        "95% interval",
+        "AUC",
+        "verdict",
+        "sound check",
+        "p",
+        "p corrected",
+        "pair shuffle",
+    ]
     rows = [
         [
             _layer_name(result, name),
             f"{layer['correct']}/{layer['n']}",
             percent(layer["accuracy"]),
+            span(layer.get("interval")),
             figure_of(layer["auc"]),
             layer["verdict"],
             {True: "passed", False: "failed", None: "–"}[layer["registers"]],
@@ -69,9 +87,30 @@ def probe_table(result: Json) -> Table:
     return Table(header, rows)
 
 
+def _two_class(result: Json, rich: bool) -> list[Block]:
+    table = (hearing_table if result["analysis"] == "hearing-test" else probe_table)(result)
+    blocks: list[Block] = [Plot(trace_figure([result]))] if rich else []
+    if "baselines" not in result:  # the original scripts made no controls
+        return [*blocks, table]
+    table.folded = "Every layer"
+    blocks += [table, controls_table(result), *diagnosis_blocks(result, rich)]
+    return blocks + (audit_blocks(result["audit"], result["plan"], rich) if result["audit"] else [])
+
+
+def _thresholds(result: Json, rich: bool) -> list[Block]:
+    return [*([Plot(curves_figure(result)), Plot(thresholds_figure(result))] if rich else []), thresholds_table(result)]
+
+
+_BODIES = {
+    "hearing-test": _two_class,
+    "probe": _two_class,
+    "mode-test": mode_blocks,
+    "thresholds": _thresholds,
+    "transfer": transfer_blocks,
+}
+
+
 def report(result: Json, rich: bool) -> list[Block]:
     "Everything that a result shows."
-    table = {"hearing-test": hearing_table, "probe": probe_table}[result["analysis"]](result)
-    table.folded = "Every layer" if len(table.rows) > 8 else None
-    trace = [Plot(trace_figure([result]))] if rich else []
-    return [*heading(result), *trace, table, *notes(result), Text(result["sentence"], strong=True)]
+    body = _BODIES[result["analysis"]](result, rich)
+    return [*heading(result), *body, *notes(result), Text(result["sentence"], strong=True)]

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/scoreboard.ipynb #ef05ebfd
+# %% ../../nbs/figures/scoreboard.ipynb #5df428b1
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, Table, Text, escaped, p_text, percent
-from emotional_resonance.figures.plots import Plot, axis, figure, label
-from emotional_resonance.figures.wording import held_out, model_label
+from emotional_resonance.figures.plots import PALE, Plot, axis, figure, label
+from emotional_resonance.figures.wording import best_baseline, held_out, model_label
 
 # %% ../../nbs/figures/scoreboard.ipynb #8121c40f
 PUBLISHED = {
@@ -29,7 +29,7 @@ def published_for(results: list[Json]) -> dict[str, dict[str, int]]:
 def _count(correct: int | None, clips: int = PUBLISHED_CLIPS) -> str:
     return "–" if correct is None else f"{correct}/{clips} ({percent(correct / clips)})"
 
-# %% ../../nbs/figures/scoreboard.ipynb #2ef3c49a
+# %% ../../nbs/figures/scoreboard.ipynb #bc8e98ad
 def board_cells(results: list[Json]) -> dict[str, list[int | None]]:
     "For each row of the figure, the index of the result in each test's column."
     tests, rows = list(dict.fromkeys(result["set"] for result in results)), dict[str, list[int | None]]()
@@ -55,7 +55,12 @@ def _board(results: list[Json]) -> tuple[list[str], dict[str, list[Json | None]]
             test: {"correct": n, "n": PUBLISHED_CLIPS, "accuracy": n / PUBLISHED_CLIPS} for test, n in counts.items()
         }
         rows.append([shares.get(test) for test in tests])
-    return tests, dict(zip([*cells, *published], rows, strict=True))
+    board, rivals = dict(zip([*cells, *published], rows, strict=True)), dict[str, Json]()
+    for result in results:
+        best = best_baseline(result)
+        if best and best[1]["accuracy"] > rivals.get(result["set"], {"accuracy": -1})["accuracy"]:
+            rivals[result["set"]] = best[1] | {"baseline": best[0]}
+    return tests, board | ({"best baseline": [rivals.get(test) for test in tests]} if rivals else {})
 
 
 def board_markdown(results: list[Json]) -> str:
@@ -77,7 +82,7 @@ def board_figure(results: list[Json]) -> Json:
     def words(cell: Json | None) -> str:
         if cell is None or "verdict" not in cell:
             return f"<i>{percent(cell['accuracy'])}</i>" if cell else ""
-        return f"<b>{percent(cell['accuracy'])}</b><br>{label(cell['verdict'].split('-')[0])}"
+        return f"<b>{percent(cell['accuracy'])}</b><br>{label(cell.get('baseline') or cell['verdict'].split('-')[0])}"
 
     heat: Json = {"type": "heatmap", "x": [label(test, 14) for test in tests], "y": [label(name, 14) for name in board]}
     heat |= {
@@ -87,7 +92,7 @@ def board_figure(results: list[Json]) -> Json:
         "showscale": False,
     }
     heat |= {
-        "colorscale": [[0, "#E69F00"], [0.5, "#F4F4F4"], [1, "#56B4E9"]],
+        "colorscale": PALE,
         "xgap": 3,
         "ygap": 3,
         "hoverongaps": False,
@@ -109,7 +114,7 @@ def board_figure(results: list[Json]) -> Json:
         yaxis=axis(type="category", autorange="reversed", showgrid=False, ticks="", tickfont={"size": 11}),
     )
 
-# %% ../../nbs/figures/scoreboard.ipynb #a3e366f7
+# %% ../../nbs/figures/scoreboard.ipynb #6a1257f2
 def scoreboard(results: list[Json], rich: bool) -> list[Block]:
     "One row for each result at its primary layer, with the published figures for that test."
     published, rows = published_for(results), []
@@ -117,8 +122,10 @@ def scoreboard(results: list[Json], rich: bool) -> list[Block]:
     for result in results:
         layer = held_out(result, result["primary"])
         rows.append([result["set"], model_label(result), _count(layer["correct"], layer["n"]), layer["verdict"]])
+        best = best_baseline(result)
         rows[-1] += [
             p_text(layer.get("p_value")),
+            f"{percent(best[1]['accuracy'])} ({best[0]})" if best else "–",
             result["status"],
             *(_count(counts.get(result["set"])) for counts in published.values()),
         ]
@@ -127,7 +134,11 @@ def scoreboard(results: list[Json], rich: bool) -> list[Block]:
                 f"{result['set']} ({model_label(result)})" if len(board_cells(results)) > 1 else result["set"]
             ] = None
     title = f"Held-out clips that were right, at {', '.join(dict.fromkeys(result['primary'] for result in results))}"
-    table = Table(["test", "model", "correct", "verdict", "p", "status", *published], rows, folded=title)
+    table = Table(
+        ["test", "model", "correct", "verdict", "p", "best baseline", "status", *published], rows, folded=title
+    )
     blocks: list[Block] = [Plot(board_figure(results)) if rich else Text(f"{title}. Chance is 50%."), table]
+    if len(board_cells(results)) == 1:
+        blocks += [Text(f"{result['set']}: {result['sentence']}") for result in results]
     blocks += [Text(f"Note on {', '.join(tests)}: {note}") for note, tests in notes.items()]
     return [*blocks, *([Text(CREDIT)] if published else [])]

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/traces.ipynb #b99ddd08
+# %% ../../nbs/figures/traces.ipynb #44c07af2
 import re
 from collections.abc import Iterable
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import p_text, percent
-from emotional_resonance.figures.plots import COLOURS, GREY, SYMBOLS, axis, faint, figure, label, rule
+from emotional_resonance.figures.plots import COLOURS, GREY, SHARES, SYMBOLS, axis, faint, figure, label, rule
 from emotional_resonance.figures.wording import held_out, result_names, span
 
 # %% ../../nbs/figures/traces.ipynb #4fb25f37
@@ -25,7 +25,7 @@ def layer_order(names: Iterable[str]) -> list[str]:
 
     return sorted(dict.fromkeys(names), key=place)
 
-# %% ../../nbs/figures/traces.ipynb #72f955e9
+# %% ../../nbs/figures/traces.ipynb #cfc0ae28
 def error_bars(values: list[float], intervals: list[list[float] | None], colour: str) -> Json:
     "Plotly's form of an interval round each value."
     ends = [interval or [value, value] for value, interval in zip(values, intervals, strict=True)]
@@ -48,13 +48,14 @@ def _hover(name: str, place: str, figures: Json) -> str:
     return "<br>".join(lines)
 
 
-def _points(places: dict[str, Json], name: str, index: int, mode: str) -> Json:
+def accuracy_points(places: dict[str, Json], name: str, index: int) -> Json:
+    "A line through each place's accuracy."
     colour, symbol = COLOURS[index % len(COLOURS)], SYMBOLS[index % len(SYMBOLS)]
     values = [round(figures["accuracy"], 4) for figures in places.values()]
     fills = [colour if (figures.get("p_corrected") or 1) <= 0.05 else "white" for figures in places.values()]
     return {
         "type": "scatter",
-        "mode": mode,
+        "mode": "lines+markers",
         "name": label(name),
         "legendgroup": str(index),
         "cliponaxis": False,
@@ -66,6 +67,12 @@ def _points(places: dict[str, Json], name: str, index: int, mode: str) -> Json:
         "hoverinfo": "text",
         "hovertext": [_hover(name, place, figures) for place, figures in places.items()],
     }
+
+
+def baseline_points(baselines: dict[str, Json], name: str, index: int) -> Json:
+    "A dash at each baseline's accuracy, in the colour of the line that it belongs to."
+    marker = {"symbol": "line-ew", "size": 14, "line": {"color": COLOURS[index % len(COLOURS)], "width": 3}}
+    return accuracy_points(baselines, name, index) | {"mode": "markers", "marker": marker, "showlegend": False}
 
 
 def _band(layers: dict[str, Json], index: int, runs: int) -> list[Json]:
@@ -90,7 +97,7 @@ def _band(layers: dict[str, Json], index: int, runs: int) -> list[Json]:
     }
     return [trace] if bands else []
 
-# %% ../../nbs/figures/traces.ipynb #936c8297
+# %% ../../nbs/figures/traces.ipynb #a7521294
 def _marks(results: list[Json]) -> tuple[list[Json], list[Json]]:
     "Lines and captions for chance and for each result's pass marks."
     captions = {0.5: "chance"}
@@ -109,7 +116,9 @@ def trace_figure(results: list[Json]) -> Json:
     for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
         layers = {layer: held_out(result, layer) for layer in layer_order(result["layers"])}
         bands += _band(layers, index, len(results))
-        lines.append(_points(layers, name, index, "lines+markers"))
+        lines.append(accuracy_points(layers, name, index))
+        lines += [baseline_points(result["baselines"], name, index)] if result.get("baselines") else []
+    rivals = list(dict.fromkeys(label(name) for result in results for name in result.get("baselines", [])))
     order = [label(layer) for layer in layer_order(layer for result in results for layer in result["layers"])]
     step = -(-len(order) // 14)
     anchors = [at for at, name in enumerate(order) if name == "encoder" or (name == "projector" and step == 1)]
@@ -120,6 +129,20 @@ def trace_figure(results: list[Json]) -> Json:
     ]
     sets = {result["set"] for result in results}
     shapes, captions = _marks(results)
+    if rivals:
+        edge = len(rivals) - 0.5
+        shapes.append(rule(0, "solid", xref="x", x0=edge, x1=edge, yref="y domain", y1=1))
+        captions.append(
+            {
+                "x": edge,
+                "xanchor": "right",
+                "y": 0,
+                "yanchor": "bottom",
+                "text": "baselines",
+                "showarrow": False,
+                "font": {"size": 10, "color": GREY},
+            }
+        )
     spec = figure(
         f"At which layers can {sets.pop() if len(sets) == 1 else 'the cue'} be decoded?",
         bands + lines,
@@ -128,11 +151,11 @@ def trace_figure(results: list[Json]) -> Json:
             "filled points: corrected p ≤ 0.05",
             type="category",
             categoryorder="array",
-            categoryarray=order,
-            tickvals=ticks,
+            categoryarray=rivals + order,
+            tickvals=rivals * (step <= 2) + ticks,
             showgrid=False,
         ),
-        yaxis=axis("held-out accuracy", range=[0, 1.02], tickformat=".0%", showgrid=False),
+        yaxis=SHARES,
         shapes=shapes,
         annotations=captions,
         showlegend=True,

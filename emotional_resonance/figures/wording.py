@@ -29,7 +29,7 @@ def result_names(results: list[Json], *, with_set: bool | None = None) -> list[s
         f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name for at, name in enumerate(names)
     ]
 
-# %% ../../nbs/figures/wording.ipynb #69f998db
+# %% ../../nbs/figures/wording.ipynb #0d451c72
 def held_out(result: Json, layer: str) -> Json:
     "A layer's figures on held-out clips."
     figures: Json = result["layers"][layer]
@@ -39,3 +39,16 @@ def held_out(result: Json, layer: str) -> Json:
 def span(band: list[float] | None) -> str:
     "A range of accuracies."
     return f"{percent(band[0])[:-1]}–{percent(band[1])}" if band else "–"
+
+
+def lead_text(lead: Json | None) -> str:
+    "The model's lead over a baseline in percentage points, with its interval."
+    if not lead:
+        return ""
+    ends = " ({:+.0f} to {:+.0f})".format(*(100 * end for end in lead["interval"])) if lead["interval"] else ""
+    return f"{round(100 * lead['difference']):+d}{ends}"
+
+
+def best_baseline(result: Json) -> tuple[str, Json] | None:
+    "The name and figures of the baseline that scored highest."
+    return max(result.get("baselines", {}).items(), key=lambda each: each[1]["accuracy"], default=None)

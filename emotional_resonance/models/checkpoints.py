@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/checkpoints.ipynb #9705d3b1
+# %% ../../nbs/models/checkpoints.ipynb #f4802da7
 import importlib
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,6 +13,7 @@ from pathlib import Path
 
 from emotional_resonance.core.files import Json, PathLike, digest, file_digest, read_json
 from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Settings
 
 # %% ../../nbs/models/checkpoints.ipynb #6853f7fa
@@ -95,7 +96,7 @@ def find_checkpoint(model: PathLike, revision: str | None = None) -> Checkpoint:
         )
     return checkpoint
 
-# %% ../../nbs/models/checkpoints.ipynb #2fcbfccb
+# %% ../../nbs/models/checkpoints.ipynb #0bcd8661
 def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
     "The settings that will really apply to this model."
     text = checkpoint.config.get("text_config")
@@ -125,6 +126,7 @@ def open_model(model: PathLike, settings: Settings, *, revision: str | None = No
 
 def listener_for(model: PathLike | Listener, settings: Settings, revision: str | None, device: str) -> Listener:
     "The listener that a `model` argument stands for."
+    model = BASELINES.get(str(model), model)
     if not isinstance(model, Listener):
         return open_model(model, settings, revision=revision, device=device)
     if settings != Settings() or revision or device != "auto":

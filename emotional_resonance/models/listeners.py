@@ -34,7 +34,7 @@ class States(NamedTuple):
 
 Keep = Callable[[str, States], None]
 
-# %% ../../nbs/models/listeners.ipynb #85d2af0e
+# %% ../../nbs/models/listeners.ipynb #5a89f59d
 class Listener(ABC):
     "Turns audio into states at named layers."
 
@@ -60,6 +60,10 @@ class Listener(ABC):
     def _describe(self) -> Json:
         "Everything but the audio that a reading depends on."
         return {"model": self.name, "revision": self.revision, "family": "custom"}
+
+    def _twin(self) -> "Listener":
+        "The same encoder with random weights."
+        raise InputError(f"{self.name} has no untrained twin. Name a pretrained model, or leave out --twin.")
 
     def _has_language(self) -> bool:
         return False

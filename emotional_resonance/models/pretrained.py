@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/pretrained.ipynb #2b0c8675
+# %% ../../nbs/models/pretrained.ipynb #016fe29a
+import copy
 import importlib.util
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -80,11 +81,12 @@ def _loading(name: str) -> Iterator[None]:
     finally:
         transformers.logging.set_verbosity(level)
 
-# %% ../../nbs/models/pretrained.ipynb #ec4ed5ca
+# %% ../../nbs/models/pretrained.ipynb #8901bb2e
 class Pretrained(Listener):
     "A listener backed by a transformers checkpoint."
 
     model_class = "AutoModel"
+    untrained = False  # true of a twin
     processor_class = "AutoFeatureExtractor"
     licence: str | None = None  # named on loading, where it limits use
     unused_weights = r"masked_spec_embed|^decoder\."  # these may be missing, since no reading depends on them
@@ -103,6 +105,8 @@ class Pretrained(Listener):
     @cached_property
     def model(self) -> Any:
         notice(f"Loading {self.name} on {self.device} in {self.settings.dtype}.")
+        if self.untrained:
+            return self._random_model()
         if self.licence:
             notice(f"{self.name} is under the {self.licence}.")
         options = {"dtype": self.dtype, "attn_implementation": self.settings.attn, "device_map": self.device}
@@ -117,6 +121,26 @@ class Pretrained(Listener):
         if missing := sorted(key for key in report["missing_keys"] if not re.search(self.unused_weights, key)):
             raise InputError(f"{self.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint.")
         return model.eval()
+
+    def _twin(self) -> Listener:
+        twin = copy.copy(self)
+        twin.name, twin.settings = f"{self.name} (untrained)", replace(self.settings, layers="encoder", shortcuts=True)
+        twin.untrained = True
+        vars(twin).pop("model", None)
+        return twin
+
+    def _random_model(self) -> Any:
+        "The architecture as it is before training. A language model, which the twin never runs, is made tiny."
+        config = transformers.AutoConfig.from_pretrained(**self.checkpoint.source)
+        if text := getattr(config, "text_config", None):
+            text.num_hidden_layers, text.hidden_size, text.intermediate_size = 1, 2 * text.num_attention_heads, 8
+        kind = getattr(transformers, self.model_class)
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(self.settings.seed)
+            model = (getattr(kind, "from_config", None) or kind._from_config)(
+                config, dtype=self.dtype, attn_implementation=self.settings.attn
+            )
+        return model.to(self.device).eval()
 
     @abstractmethod
     def _taps(self) -> dict[str, torch.nn.Module]:

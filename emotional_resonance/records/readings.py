@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Readings', 'load_readings']
 
-# %% ../../nbs/records/readings.ipynb #05f4a297
+# %% ../../nbs/records/readings.ipynb #f976f975
 import json
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, checked_table
 from emotional_resonance.sound.naming import SILENCE
 
-# %% ../../nbs/records/readings.ipynb #1a532ae1
+# %% ../../nbs/records/readings.ipynb #bdc2ad67
 class Readings(Shown):
     "Pooled states for each clip at each layer. `listen` makes them and `load_readings` opens saved ones."
 
@@ -82,6 +83,11 @@ class Readings(Shown):
                 "Extract again with --dtype bf16 or fp32."
             )
         return states
+
+    def _extras(self, kind: str, rows: Any) -> dict[str, Array]:
+        "Some rows of each `baseline`, `ideal` observer or `measured` cue that the run kept."
+        names = [name for name in self.manifest["extras"] if name.startswith(f"{kind}/")]
+        return {name.removeprefix(f"{kind}/"): self._fetch(name)[rows] for name in names}
 
     def __getitem__(self, layer: str) -> Array:
         return self._states(self._known(layer))

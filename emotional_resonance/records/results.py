@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Result', 'load_result']
 
-# %% ../../nbs/records/results.ipynb #ec3b8c39
+# %% ../../nbs/records/results.ipynb #ceecc459
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -21,7 +22,7 @@ from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.registrations import standing
 from emotional_resonance.records.runs import Run
 
-# %% ../../nbs/records/results.ipynb #98b48aec
+# %% ../../nbs/records/results.ipynb #35136752
 class Result(Shown):
     "One analysis of one run. It displays itself."
 
@@ -48,7 +49,8 @@ class Result(Shown):
     @property
     def layers(self) -> pd.DataFrame:
         "The figures, one row for each layer."
-        return pd.json_normalize(list(self.data["layers"].values())).set_axis(list(self.data["layers"]))
+        layers = self.data.get("layers", {})
+        return pd.json_normalize(list(layers.values())).set_axis(list(layers))
 
     @property
     def clips(self) -> pd.DataFrame:
@@ -87,7 +89,7 @@ def write_output(path: PathLike, data: Json) -> None:
         raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
     write_json(path, data)
 
-# %% ../../nbs/records/results.ipynb #f0a7013c
+# %% ../../nbs/records/results.ipynb #bc509ee3
 def _cautions(manifest: Json) -> list[str]:
     cautions = []
     if (manifest["recipe"] or {}).get("published_instruments") is False:
@@ -102,9 +104,15 @@ def _cautions(manifest: Json) -> list[str]:
     return cautions
 
 
-def record(readings: Readings, analysis: str, plan: Json, findings: Json, *, save: bool = True) -> Result:
+def record(
+    readings: Readings, analysis: str, plan: Json, findings: Json, *, save: bool = True, others: Sequence[Readings] = ()
+) -> Result:
     "The result of an analysis, saved beside its run if the run is saved."
-    manifest, run = readings.manifest, readings._run
+    manifest, run = dict(readings.manifest), readings._run
+    for other in others:  # further runs that the analysis read must be as new and as repeatable as its own
+        manifest["earliest_reading"] = min(each["earliest_reading"] or "" for each in (manifest, other.manifest))
+        if other.manifest["repeat_check_identical"] is False:
+            manifest["repeat_check_identical"] = False
     data = {"format_version": FORMAT_VERSION, "analysis": analysis, "run": run.name if run else None, "created": now()}
     data |= {key: manifest[key] for key in ("model", "set", "identity", "listener", "recipe")}
     data |= {**standing(run, manifest, analysis, plan), "plan": plan, "notes": [], **findings}
@@ -115,7 +123,8 @@ def record(readings: Readings, analysis: str, plan: Json, findings: Json, *, sav
     result = Result(plain(data))
     result._readings = readings
     if run and save:
-        name = digest([manifest["identity"], plan, data["registration"]])[:8]
+        read = [each.manifest["identity"] for each in (readings, *others)]
+        name = digest([read, plan, data["registration"], list(findings.get("baselines", []))])[:8]
         path = run.file(f"{analysis}-{name}.result.json")
         try:
             if not (path.exists() and result.status == "registered"):
@@ -152,16 +161,17 @@ def saved_results(run: Run, analysis: str) -> list[Result]:
 
     return sorted(map(_read, run.results(analysis)), key=rank, reverse=True)
 
-# %% ../../nbs/records/results.ipynb #d787194c
+# %% ../../nbs/records/results.ipynb #df7681d5
 def load_result(
     source: PathLike,  # a run, or a result file; those of the original study's scripts open too
-    analysis: str = "hearing-test",  # which of a run's results
+    analysis: str | None = None,  # which of a run's results; by default its hearing test, or else what it has
 ) -> Result:
     "Open a saved result. It needs no readings and no model."
     path = Path(source).expanduser()
     if is_result_file(path):
         return _read(path)
     run = Run.at(source)
+    analysis = analysis or next(iter(run.analyses()), "hearing-test")
     if not (found := saved_results(run, analysis)):
         raise InputError(
             f"The run {run.prefix} has no {analysis} result. Check its name, or run `resonance {analysis}` on it."

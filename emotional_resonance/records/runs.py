@@ -14,7 +14,7 @@ from pathlib import Path
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/records/runs.ipynb #9ef48616
+# %% ../../nbs/records/runs.ipynb #8c7a75bb
 _ANALYSIS = r"[a-z]+(?:-[a-z]+)*"
 _REGISTRATION = rf"\.({_ANALYSIS})\.registration\.json"
 _RESULT = rf"\.({_ANALYSIS})-[0-9a-f]{{8}}\.result\.json"
@@ -51,6 +51,13 @@ class Run:
     def registrations(self) -> dict[str, Path]:
         "The registration of each kind of analysis."
         return dict(self._matching(_REGISTRATION))
+
+    def analyses(self) -> list[str]:
+        "The kinds of analysis that have a saved result, with a hearing test and then a probe first."
+        return sorted(
+            {kind for kind, _ in self._matching(_RESULT)},
+            key=lambda kind: (kind != "hearing-test", kind != "probe", kind),
+        )
 
     def results(self, analysis: str | None = None) -> list[Path]:
         "The saved results of one kind of analysis, or of all."

@@ -31,7 +31,7 @@ from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_byt
 from emotional_resonance.sound.naming import SILENCE, with_pairs
 from emotional_resonance.sound.tables import read_table, write_table
 
-# %% ../../nbs/sound/clips.ipynb #33596cc8
+# %% ../../nbs/sound/clips.ipynb #d7d38d15
 def checked_table(table: pd.DataFrame) -> pd.DataFrame:
     "`table` as text, with a unique id in every row."
     if "clip_id" not in table or table.empty:
@@ -49,7 +49,10 @@ def sample_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
     table = table[table["label"] != SILENCE] if "label" in table else table.assign(label="")
 
     def spread(items: list[Any]) -> list[Any]:
-        return [items[at] for at in np.unique(np.linspace(0, len(items) - 1, pairs).astype(int))]
+        places = [min((2 * k + 1) * len(items) // (2 * pairs) + k, len(items) - 1) for k in range(pairs)]
+        return (
+            items if len(items) <= pairs else [items[at] for at in sorted(set(places))]
+        )  # `+ k` varies the last factor
 
     if "pair" in table and len(table) and (table.groupby("pair").size() == 2).all():
         return list(table.index[table["pair"].isin(spread(list(table["pair"].unique())))])
@@ -62,7 +65,7 @@ def _file_names(clip_ids: list[str]) -> list[str]:
     clash = len({name.casefold() for name in names}) < len(names)
     return [f"{index}_{name}.wav" if clash else f"{name}.wav" for index, name in enumerate(names)]
 
-# %% ../../nbs/sound/clips.ipynb #a6c170cb
+# %% ../../nbs/sound/clips.ipynb #f438254c
 class ClipSet(Shown):
     "A table of clips, and lazy access to their audio."
 
@@ -76,6 +79,9 @@ class ClipSet(Shown):
     ) -> None:
         self.table, self.name, self.recipe = checked_table(table), name, recipe
         self._fetch, self._ids = audio, set(self.table["clip_id"])
+        self._ideal: dict[
+            str, dict[str, list[float]]
+        ] = {}  # what each of a design's ideal observers knows of each clip
 
     def __len__(self) -> int:
         return len(self.table)
@@ -115,7 +121,9 @@ class ClipSet(Shown):
         if not keep.any():
             raise InputError(f"No clip in {self.name} has {values}. Look at the set's `table`.")
         table = self.table[keep | (self.table["clip_id"] == SILENCE)]
-        return ClipSet(table, self._fetch, name=self.name, recipe=self.recipe)
+        chosen = ClipSet(table, self._fetch, name=self.name, recipe=self.recipe)
+        chosen._ideal = self._ideal
+        return chosen
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> Path:
         "Write the exact audio and `clips.csv` into `folder`, and give the table's path."
@@ -138,7 +146,7 @@ def survey(clips: ClipSet, check: Callable[[str, Array], None] | None = None) ->
         raise InputError(f"{len(problems)} of {len(clips)} clips cannot be used. {' '.join(problems[:5])}{rest}")
     return digests
 
-# %% ../../nbs/sound/clips.ipynb #bab98cc7
+# %% ../../nbs/sound/clips.ipynb #2485eabf
 def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
     digests = survey(clips)
     table = clips.table.drop(columns="path", errors="ignore")
@@ -159,7 +167,9 @@ def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
         with atomic_file(folder / name) as file:
             file.write(wav_bytes(clips.audio(clip_id)))
     if clips.recipe:
-        write_json(recipe, {"format_version": FORMAT_VERSION, "recipe": clips.recipe, "audio": digests})
+        write_json(
+            recipe, {"format_version": FORMAT_VERSION, "recipe": clips.recipe, "audio": digests, "ideal": clips._ideal}
+        )
     else:
         recipe.unlink(missing_ok=True)
     write_table(listed, table)
@@ -209,10 +219,10 @@ def _recorded_path(file: Path) -> str:
     "The path that a run may hold: from the working directory if the file is under it, else the name alone."
     return file.relative_to(Path.cwd()).as_posix() if file.is_relative_to(Path.cwd()) else file.name
 
-# %% ../../nbs/sound/clips.ipynb #a8337cc5
-def _saved_recipe(table: Path, files: Mapping[str, Path]) -> Json | None:
+# %% ../../nbs/sound/clips.ipynb #03eeac98
+def _saved_recipe(table: Path, files: Mapping[str, Path]) -> Json:
     if not (path := table.with_suffix(".recipe.json")).is_file():
-        return None
+        return {}
     saved = read_json(path)
     try:
         intact = all(audio_digest(read_audio(file)) == saved["audio"].get(clip_id) for clip_id, file in files.items())
@@ -220,9 +230,9 @@ def _saved_recipe(table: Path, files: Mapping[str, Path]) -> Json | None:
         intact = False
     if not intact:
         notice(f"The audio is no longer what {path.name} describes, so the clips are treated as recordings.")
-    return saved["recipe"] if intact else None
+    return saved if intact else {}
 
-# %% ../../nbs/sound/clips.ipynb #7c1ff775
+# %% ../../nbs/sound/clips.ipynb #b2e486de
 def load_clips(
     source: PathLike,  # a CSV or TSV table with a `path` column, or a folder whose sub-folders are labels
 ) -> ClipSet:
@@ -237,8 +247,11 @@ def load_clips(
         table.insert(0, "clip_id", _default_ids(files))
     table = with_pairs(checked_table(table.assign(path=[_recorded_path(file) for file in files])))
     by_id = dict(zip(table["clip_id"], files, strict=True))
-    recipe = None if path.is_dir() else _saved_recipe(path, by_id)
+    saved = {} if path.is_dir() else _saved_recipe(path, by_id)
+    recipe = saved.get("recipe")
     name = path.resolve().parent.name if path.name == "clips.csv" else path.resolve().stem
-    return ClipSet(
+    clips = ClipSet(
         table, lambda clip_id: read_audio(by_id[clip_id]), name=recipe["design"] if recipe else name, recipe=recipe
     )
+    clips._ideal = saved.get("ideal", {})
+    return clips

@@ -37,10 +37,10 @@ def log_mel(audio: Array, bands: int = 64) -> Array:
     decibels = 10 * np.log10(np.maximum(power_spectrogram(audio) @ _mel_filters(bands).T, 1e-10))
     return np.asarray(np.maximum(decibels, decibels.max() - 80))
 
-# %% ../../nbs/sound/spectra.ipynb #082d3f6e
+# %% ../../nbs/sound/spectra.ipynb #d12af176
 def outline(audio: Array) -> dict[str, Array]:
     "A clip's `wave` and `mel`, at the size of a figure."
-    stretches = np.array_split(audio, min(len(audio), 600))
+    stretches = np.array_split(audio, min(len(audio), 300))
     mel = log_mel(audio, bands=40)
     coarse = np.array([frames.mean(axis=0) for frames in np.array_split(mel, min(len(mel), 100))])
     return {

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Detector', 'DifferenceOfMeans']
 
-# %% ../../nbs/stats/detectors.ipynb #fbab9d38
+# %% ../../nbs/stats/detectors.ipynb #a6795dc1
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -14,13 +14,14 @@ from typing import Self
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.folds import group_folds
+from emotional_resonance.stats.folds import Fold, crossed_folds, group_folds
 
-# %% ../../nbs/stats/detectors.ipynb #320e89e8
+# %% ../../nbs/stats/detectors.ipynb #49a508f2
 class Detector(ABC):
     "Learns to tell two labels apart from some clips' readings, and scores others."
 
     name: str = "detector"
+    _quick = False  # whether thousands of labellings are cheap
 
     @abstractmethod
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
@@ -30,22 +31,32 @@ class Detector(ABC):
     def score(self, states: Array) -> Array:
         "One number for each clip: above zero for the positive label."
 
+    def _fold(self, train: Array, labellings: Array, groups: Array, test: Array) -> Array:
+        "The (clip, labelling) scores of the `test` states. A labelling with one class to learn from scores zero."
+        scores = np.zeros((len(test), labellings.shape[1]))
+        for column, positive in enumerate(labellings.T):
+            if positive.any() and not positive.all():
+                scores[:, column] = copy.deepcopy(self).fit(train, positive, groups).score(test)
+        return scores
+
+    def _across(self, states: Array, groups: Array, folds: list[Fold], labellings: Array) -> Array:
+        "The (clip, labelling) scores of each clip in the fold that tests it."
+        scores = np.zeros(labellings.shape)
+        for train, test in folds:
+            if len(train) > 1:
+                scores[test] = self._fold(states[train], labellings[train], groups[train], states[test])
+        return scores
+
     def _held_out(self, states: Array, groups: Array) -> Callable[[Array], Array]:
         "A function from (clip, labelling) labels to the scores of each clip when its group is held out."
+        return lambda labellings: self._across(states, groups, crossed_folds(groups), labellings)
 
-        def scores_for(labellings: Array) -> Array:
-            scores = np.zeros(labellings.shape)
-            for test in group_folds(groups):
-                train = groups != groups[test[0]]
-                for column, positive in enumerate(labellings[train].T):
-                    if positive.any() and not positive.all():  # a flip can leave one class, which scores zero
-                        fitted = copy.deepcopy(self).fit(states[train], positive, groups[train])
-                        scores[test, column] = fitted.score(states[test])
-            return scores
+    def _inner(self, states: Array, positive: Array, groups: Array) -> Array:
+        "Held-out scores among the training clips, for choosing a layer."
+        return self._held_out(states, groups)(positive[:, None])[:, 0]
 
-        return scores_for
-
-# %% ../../nbs/stats/detectors.ipynb #896fa0da
+# %% ../../nbs/stats/detectors.ipynb #be968f4c
+_MOST_FOR_PRODUCTS = 1_000  # clips; past this, a table of every pair costs more than it saves
 _TIE = 1e-11  # of the states' variance: a score this small is rounding error on an exact tie
 
 
@@ -54,12 +65,27 @@ def centred(states: Array) -> Array:
     return np.asarray(states - states.mean(axis=0, dtype=np.float64))
 
 
-def _few_coordinates(states: Array) -> Array:
-    "At most as many columns as rows, with the same inner products."
-    if states.shape[1] <= len(states):
+def few_coordinates(states: Array) -> Array:
+    "Centred states with the same inner products and, for a few clips, no more columns than rows."
+    states = centred(states)
+    if states.shape[1] <= len(states) or len(states) > _MOST_FOR_PRODUCTS:
         return states
     values, vectors = np.linalg.eigh(states @ states.T)
     return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
+
+
+def _products(points: Array) -> Callable[[Array], Array]:
+    "Multiplication by the points' inner products, by whichever route is shorter."
+    if 2 * points.shape[1] < len(points) or len(points) > _MOST_FOR_PRODUCTS:
+        return lambda columns: points @ (points.T @ columns)
+    inner = points @ points.T
+    return lambda columns: inner @ columns
+
+
+def _margins(along: Array, squares: Array, ups: Array, downs: Array) -> Array:
+    "Scores from each clip's product with the sum of the centred positive clips, and that sum's squared length."
+    up, down = 1 / np.maximum(ups, 1), 1 / np.maximum(downs, 1)
+    return np.asarray((along - squares * (up - down) / 2) * ((up + down) * (ups * downs > 0)))
 
 
 def without_ties(scores: Array, scale: float) -> Array:
@@ -67,11 +93,11 @@ def without_ties(scores: Array, scale: float) -> Array:
     scores[np.abs(scores) <= _TIE * scale] = 0
     return scores
 
-# %% ../../nbs/stats/detectors.ipynb #6ca63914
+# %% ../../nbs/stats/detectors.ipynb #55c0d3ae
 class DifferenceOfMeans(Detector):
     "Scores a clip along the line from the negative mean to the positive one, from halfway between them."
 
-    name = "difference-of-means"
+    name, _quick = "difference-of-means", True
 
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
         "Take the two means."
@@ -84,23 +110,30 @@ class DifferenceOfMeans(Detector):
         "Each clip's product with the direction, minus the cutoff."
         return without_ties((states - self.midpoint) @ self.direction, self._scale)
 
+    def _fold(self, train: Array, labellings: Array, groups: Array, test: Array) -> Array:
+        middle = train.mean(axis=0, dtype=np.float64)
+        points, ups = train - middle, labellings.sum(axis=0)
+        sums = points.T @ labellings
+        scores = _margins((test - middle) @ sums, np.einsum("ij,ij->j", sums, sums), ups, len(train) - ups)
+        return without_ties(scores, float(np.vdot(points, points)) / len(points))
+
     def _held_out(self, states: Array, groups: Array) -> Callable[[Array], Array]:
-        points, folds = _few_coordinates(centred(states)), group_folds(groups)
-        total, scale = points.sum(axis=0), float(np.vdot(points, points)) / len(points)
+        points, folds = centred(states), group_folds(groups)
+        whole, within = _products(points), [_products(points[test]) for test in folds]
+        scale = float(np.vdot(points, points)) / len(points)
 
         def scores_for(labellings: Array) -> Array:
             labels, scores = labellings.astype(np.float64), np.empty(labellings.shape)
-            all_sums, all_counts = points.T @ labels, labels.sum(axis=0)
-            for test in folds:
-                inside, rest = points[test], total - points[test].sum(axis=0)
-                sums = all_sums - inside.T @ labels[test]  # of the positive training clips: (coordinate, labelling)
-                ups = all_counts - labels[test].sum(axis=0)
-                downs = len(points) - len(test) - ups
-                up, down = 1 / np.maximum(ups, 1), 1 / np.maximum(downs, 1)
-                squares = np.einsum("ij,ij->j", sums, sums)
-                cutoff = (squares * up**2 - (rest @ rest - 2 * rest @ sums + squares) * down**2) / 2
-                along = (inside @ sums) * (up + down) - (inside @ rest)[:, None] * down
-                scores[test] = (along - cutoff) * (ups * downs > 0)
+            with_all = whole(labels)  # each clip's product with the sum of the positive clips
+            all_squares, all_ups = np.einsum("ij,ij->j", labels, with_all), labels.sum(axis=0)
+            for test, products in zip(folds, within, strict=True):
+                own, count = labels[test], len(points) - len(test)
+                along = with_all[test] - products(own)  # and with that of the positive training clips
+                squares = all_squares - np.einsum("ij,ij->j", own, with_all[test] + along)
+                ups, middle = all_ups - own.sum(axis=0), -products(np.ones((len(test), 1))) / count
+                across, length = -along.sum(axis=0) / count, -middle.sum() / count
+                squares += ups * (ups * length - 2 * across)  # both now measured from the training clips' mean
+                scores[test] = _margins(along - across - ups * (middle - length), squares, ups, count - ups)
             return without_ties(scores, scale)
 
         return scores_for

@@ -27,6 +27,26 @@ def check_folds(labels: Array, groups: Array, column: str) -> None:
                 "on one class. Add clips from other groups, or choose another --group-by."
             )
 
+# %% ../../nbs/stats/folds.ipynb #10b07066
+Fold = tuple[Array, Array]  # the rows to train on, and the rows to test
+
+
+def crossed_folds(groups: Array, other: Array | None = None) -> list[Fold]:
+    "A fold for each group or, with `other`, for each group at each of its levels."
+    folds = []
+    for rows in group_folds(groups):
+        rest = groups != groups[rows[0]]
+        if other is None:
+            folds.append((np.flatnonzero(rest), rows))
+        else:
+            folds += [(np.flatnonzero(rest & (other != at)), rows[other[rows] == at]) for at in np.unique(other[rows])]
+    return folds
+
+
+def bundled(groups: Array, most: int = 24) -> Array:
+    "A bundle number for each clip: its group's own, unless there are more than `most`."
+    return np.asarray(np.unique(groups, return_inverse=True)[1] % most)
+
 # %% ../../nbs/stats/folds.ipynb #8c0cae53
 def split_recordings(labels: Array, recordings: Array, fraction: float, seed: int) -> Array:
     "True for the clips of the held-out recordings."

@@ -114,14 +114,14 @@ def _cells(title: str, paths: list[str]) -> list[tuple[str, str]]:
     ]
     return cells
 
-# %% ../../nbs/views/episodes.ipynb #c122028d
+# %% ../../nbs/views/episodes.ipynb #f4a12084
 def new_episode(
     *results: Source,  # saved runs or results
     title: str,
     folder: PathLike = "nbs/episodes",  # the site lists every notebook in here
 ) -> Path:
     "Start an episode: a notebook with the results' figures already in it."
-    nbformat, place, found = extra("nbformat", "lab"), Path(folder), results_of(*results)
+    nbformat, place, found = extra("nbformat", "lab"), Path(folder), results_of(*results, any_kind=True)
     if not all(result.path for result in found):
         raise InputError("An episode reads saved results. Give `listen` an `out`, and score that run.")
     title = " ".join(title.split())

@@ -39,7 +39,7 @@ class _Slot:
             each.close()
         return plot
 
-# %% ../../nbs/views/explore.ipynb #09d82cd3
+# %% ../../nbs/views/explore.ipynb #64637020
 class Explorer:
     "The state of `explore`, and its widget."
 
@@ -79,7 +79,10 @@ class Explorer:
 
         def clicked(trace: Any, at: Any, _: Any) -> None:
             if at.xs:
-                self._choose(shown[at.xs[0]], row_of[at.ys[0]] if trace.type == "heatmap" else self.clip.value)
+                self._choose(
+                    shown.get(at.xs[0], self.layer.value),
+                    row_of[at.ys[0]] if trace.type == "heatmap" else self.clip.value,
+                )
 
         self.paper.data[0].on_click(clicked)
         self.paper.add_scatter(

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/views/sources.ipynb #3c922216
+# %% ../../nbs/views/sources.ipynb #383b3707
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.examples import sound_parts, state_parts, stored_parts
 from emotional_resonance.records.readings import Readings, load_readings
@@ -21,9 +21,9 @@ from emotional_resonance.records.results import Result, is_result_file, load_res
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.sound.audio import audio_digest, read_audio
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.stimuli import PUBLISHED_SETS, ClipSource, as_clips, make_clips
+from emotional_resonance.stimuli import PUBLISHED_SETS, ClipSource, as_clips, built_in_sets, make_clips
 
-# %% ../../nbs/views/sources.ipynb #76ed6762
+# %% ../../nbs/views/sources.ipynb #b668f539
 Source = Result | Readings | PathLike | Iterable["Source"]
 _VIEWABLE = ("hearing-test", "probe")
 
@@ -33,6 +33,8 @@ def _of_run(run: Run) -> list[Result]:
     for analysis in _VIEWABLE:
         if run.results(analysis):
             return [*original, load_result(run.prefix, analysis)]
+    if run.analyses():  # it was made for another kind of analysis
+        return [*original, load_result(run.prefix)]
     try:
         return [*original, hearing_test(run.prefix)]
     except InputError:
@@ -58,19 +60,23 @@ def _gathered(source: Source) -> list[Result]:
     return _of_run(Run.at(path))
 
 
-def results_of(*sources: Source) -> list[Result]:
-    "The hearing tests and probes that `sources` stand for."
+def results_of(*sources: Source, any_kind: bool = False) -> list[Result]:
+    "The results that `sources` stand for: hearing tests and probes, unless `any_kind`."
     if not (results := _gathered(sources)):
         raise InputError(
             f"There is no run in {listing(sources) or 'nothing'}. Give a result, a run, or a folder of runs."
         )
-    if other := {result.data["analysis"] for result in results} - set(_VIEWABLE):
+    viewable = [result for result in results if any_kind or result.data["analysis"] in _VIEWABLE]
+    if not viewable:
+        other = {result.data["analysis"] for result in results}
         raise InputError(
             f"This view shows hearing tests and probes, not {listing(other)}. Such a result displays itself."
         )
-    return results
+    if left_out := len(results) - len(viewable):
+        notice(f"This view shows hearing tests and probes, so {left_out} results of other kinds are left out.")
+    return viewable
 
-# %% ../../nbs/views/sources.ipynb #c27493db
+# %% ../../nbs/views/sources.ipynb #f16bbe34
 class Materials:
     "The sound and states of a result's clips, as far as they can be found."
 
@@ -101,7 +107,7 @@ class Materials:
     @cached_property
     def _rendered(self) -> ClipSet | None:
         design = (self.result.data["recipe"] or {}).get("design")
-        return make_clips(design) if design in PUBLISHED_SETS else None
+        return make_clips(design) if design in built_in_sets() else None
 
     def audio(self, row: int) -> Array | None:
         "A clip's samples."
