@@ -79,18 +79,20 @@ def _read_out(states: Array, triads: Array, keys: Array, folds: list[Fold], labe
     named = {"chord": chord} | {name: score[:, 0] > 0 for name, score in scores.items()}
     return _Heard(figures, named, np.array([balanced_accuracy(score, labellings) for score in scores.values()]))
 
-# %% ../nbs/08_mode.ipynb #42815575
-def _verdicts(model: Json, baselines: Json) -> tuple[Json, str]:
+# %% ../nbs/08_mode.ipynb #dd33f30b
+def _verdicts(model: Json, baselines: Json, on_familiar: float | None) -> tuple[Json, str]:
     chord = model["chord"]
     notes = chord["interval"][0] > 1 / 24
     above = [name for name in _DIRECT if model[name]["accuracy"] > 0.5 and model[name]["p_corrected"] <= ALPHA]
     winners = [name for name in above if baselines and not unbeaten(model[name]["versus"])]
     best = max(winners or above or _DIRECT, key=lambda name: model[name]["accuracy"])
     first = "The notes can be read" if notes else "The notes were not found"
+    first += " on an unseen instrument" * (on_familiar is not None)
     first += f": {percent(chord['accuracy'])} of chords were named (chance is 4%"
     if baselines:
         rival = max(baselines, key=lambda name: baselines[name]["chord"]["accuracy"])
         first += f", and {rival} names {percent(baselines[rival]['chord']['accuracy'])}"
+    first += ")" if on_familiar is None else f"), against {percent(on_familiar)} on familiar ones"
     second = (
         "a key-free mode can be read, better than from any baseline"
         if winners
@@ -98,7 +100,7 @@ def _verdicts(model: Json, baselines: Json) -> tuple[Json, str]:
         if above
         else "no key-free mode was found"
     )
-    sentence = f"{first}); {second} ({percent(model[best]['accuracy'])} with the best readout, {best})."
+    sentence = f"{first}; {second} ({percent(model[best]['accuracy'])} with the best readout, {best})."
     return {"notes": notes, "key_free_mode": bool(winners)}, sentence
 
 
@@ -120,7 +122,7 @@ def mode_plan(
         "permutations": checked_permutations(permutations)
     }
 
-# %% ../nbs/08_mode.ipynb #98a413dc
+# %% ../nbs/08_mode.ipynb #687d6874
 def mode_test(
     readings: Readings | PathLike,  # of `chords-instruments` or `chords`, or of your own triads with a `key` column
     *,
@@ -163,12 +165,13 @@ def mode_test(
 
     strict = {"model": model.figures, "baselines": figures(rivals)}
     strict["ideal"] = figures(each(readings._extras("ideal", rows.index), by_both, "Ideal observers"))
-    carries, sentence = _verdicts(model.figures, strict["baselines"])
+    layers = figures(each(dict.fromkeys(readings.layers), by_key, "Layers"))
+    on_familiar = None if instruments is None else layers[plan["primary"]]["chord"]["accuracy"]
+    carries, sentence = _verdicts(model.figures, strict["baselines"], on_familiar)
     findings = {"primary": plan["primary"], "carries": carries, "sentence": sentence, "strict": strict}
     findings |= {
         "held_out": ["key", *["instrument"] * (instruments is not None)],
         "notes": [NO_BASELINES] * (not baselines),
     }
-    findings["layers"] = figures(each(dict.fromkeys(readings.layers), by_key, "Layers"))
-    findings["baselines"] = figures(each(baselines, by_key, "Baselines"))
+    findings |= {"layers": layers, "baselines": figures(each(baselines, by_key, "Baselines"))}
     return record(readings, "mode-test", plan, findings, save=save)

@@ -147,3 +147,33 @@ def test_bad_input_gets_one_paragraph_before_any_model_loads(finished, resonance
     done = resonance(*command.split(), status=2, env={"TQDM_DISABLE": "1"})
     assert len(done.stderr.splitlines()) == 1 and all(word in done.stderr for word in words), done.stderr
     assert not done.stdout and before == {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
+
+
+def test_the_controls_need_no_audio_and_other_analyses_run(resonance, tmp_path):
+    resonance("make-clips", "--set", "tempo", "--out", "clips")
+    assert "differ in level +3.9" in resonance("audit", "--clips", "clips").stdout
+    for name, clips in [("tempo", "clips"), ("matched", "tempo-matched")]:
+        resonance("extract", "--clips", clips, "--model", "log-mel", "--out", name)
+    shutil.rmtree(tmp_path / "clips")
+
+    said = resonance(
+        "hearing-test", "tempo", "--detector", "ridge", "--permutations", 99, "--json", "ridge.json"
+    ).stdout
+    ridge = strict_json(tmp_path / "ridge.json")
+    assert "but no better than" in said and "original detector" in said
+    assert ridge["baselines"]["loudness"]["accuracy"] == 1 and ridge["ideal"]["the tempo"]["verdict"] == "pass"
+
+    resonance("transfer", "tempo", "matched", "--json", "transfer.json")
+    cells = strict_json(tmp_path / "transfer.json")["cells"]
+    assert [cell["test"] for cell in cells] == ["tempo", "tempo-matched"] * 2
+    assert [cell["baselines"]["loudness"]["auc"] for cell in cells[:2]] == [1, 0.5]
+    assert "'major' and 'minor'" in resonance("mode-test", "tempo", status=2).stderr
+
+
+def test_thresholds_from_a_model_or_a_run(resonance, tmp_path):
+    resonance("thresholds", "--model", "modulation", "--sets", "flutter-depth", "--json", "all.json")
+    (made,) = strict_json(tmp_path / "all.json")["results"]
+    resonance("thresholds", "my-runs/modulation/flutter-depth", "--json", "one.json")
+    assert strict_json(tmp_path / "one.json")["layers"] == made["layers"]
+    assert made["layers"]["encoder"]["accuracies"][-1] == 1 and made["baselines"]["loudness"]["outside"] == "coarser"
+    assert "--window goes without" in resonance("thresholds", "a-run", "--window", "clip", status=2).stderr

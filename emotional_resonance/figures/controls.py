@@ -43,12 +43,12 @@ def controls_table(result: Json) -> Table:
         ],
     )
 
-# %% ../../nbs/figures/controls.ipynb #83b0a358
+# %% ../../nbs/figures/controls.ipynb #4762f743
 def audit_sentence(audit: Json, positive: str, negative: str) -> str:
     "What differs between the labels."
     gaps = [f"{name} {cue['difference']:+.3g} {cue['unit']}".strip() for name, cue in audit.items() if cue["differs"]]
     if not gaps:
-        return f"Audit: the labels do not differ in {', '.join(audit)}."
+        return f"Audit: the labels show no steady difference in {', '.join(audit)}."
     return f"Audit: from {negative} to {positive}, the clips differ in {'; '.join(gaps)}."
 
 
