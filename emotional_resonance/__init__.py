@@ -10,10 +10,12 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #15424744
+# %% ../nbs/api.ipynb #c547afb3
 _HOMES = {
     "core.messages": ["InputError"],
-    "sound.clips": ["ClipSet", "load_clips"],
+    "sound.clips": ["ClipSet"],
+    "sound.loading": ["load_clips"],
+    "sound.corpora": ["corpus"],
     "sound.designs": ["Design", "draw_for"],
     "sound.synth": ["Note", "Synthesiser"],
     "sound.tones": ["finish", "steady_tone"],
@@ -32,6 +34,7 @@ _HOMES = {
     "five_tests": ["study"],
     "registering": ["register"],
     "confounds": ["audit"],
+    "decoding": ["decode"],
     "modes": ["mode_test"],
     "psychophysics": ["audiogram", "thresholds"],
     "transfers": ["transfer"],

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['audit']
 
-# %% ../nbs/07_confounds.ipynb #8c70d8b8
+# %% ../nbs/07_confounds.ipynb #21ff5097
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from emotional_resonance.core.files import Array, Json, plain
 from emotional_resonance.core.messages import listing
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.controls import audit_blocks
-from emotional_resonance.probing import column_of, scored_clips, two_class_plan
+from emotional_resonance.probing import column_of, group_column, scored_clips, two_class_plan
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.sound.cues import CUES, measure
@@ -59,19 +59,19 @@ class Audit(Shown):
         words, table = audit_blocks(data["audit"], data["plan"], rich=True)
         return [title, Text(" ".join(balance)), words, replace(table, folded=None)]  # type: ignore[type-var]
 
-# %% ../nbs/07_confounds.ipynb #f1e81c5b
+# %% ../nbs/07_confounds.ipynb #8bb584ff
 def audit(
     clips: ClipSource,  # as for `listen`
     *,
     positive: str | None = None,  # by default, the design's second label
     negative: str | None = None,
-    group_by: str = "source",
+    group_by: str | None = None,  # `source`
 ) -> Audit:
     "Check a set's balance, and list what differs between its labels: level, duration, pitch, brightness and onsets."
     clip_set, measured = as_clips(clips), []
     plan = two_class_plan(clip_set.table, clip_set.recipe, positive, negative)
     rows, truth = scored_clips(clip_set.table, plan)
-    groups = column_of(rows, group_by, "--group-by")
+    groups = column_of(rows, group_by := group_column(rows, group_by), "--group-by")
     digests = pd.Series(
         survey(ClipSet(rows, clip_set.audio, name=clip_set.name), lambda _, audio: measured.append(measure(audio)))
     )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['listen']
 
-# %% ../nbs/01_extract.ipynb #8abae670
+# %% ../nbs/01_extract.ipynb #e3a3dcba
 from collections.abc import Iterable
 from functools import partial
 from importlib.metadata import version
@@ -27,9 +27,10 @@ from emotional_resonance.models.listeners import (
 )
 from emotional_resonance.records.cache import Cache
 from emotional_resonance.records.readings import Readings, check_free
-from emotional_resonance.records.registrations import AUDIO_DIGEST, clips_record, read_registration, reading_departures
+from emotional_resonance.records.registrations import clips_record, read_registration, reading_departures
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.clips import ClipSet, sample_rows, survey
+from emotional_resonance.sound.clips import ClipSet, sample_rows, usable
+from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group, leaks
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.stimuli import ClipSource, as_clips
 
@@ -107,7 +108,7 @@ def _twin_states(twin: Listener, clips: ClipSet, digests: dict[str, str], cache:
     rows, _ = _read_all(twin, clips, digests, "clip", Cache(twin._describe() | {"pool": "clip"}) if cache else None)
     return stacked(row[PRIMARY] for row in rows)
 
-# %% ../nbs/01_extract.ipynb #1c7ea8d2
+# %% ../nbs/01_extract.ipynb #3d0f2711
 def _registrations(run: Run | None, described: Json, clips: Json) -> dict[str, str]:
     hashes = {}
     for analysis, path in run.registrations().items() if run else []:
@@ -128,12 +129,15 @@ def _extract(
     repeat_check: bool,
     overwrite: bool,
     twin: bool,
+    skip_bad: bool,
 ) -> Readings:
     if pool in ("after", "text") and not listener._has_language():
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
     untrained, heard = listener._twin() if twin else None, list[dict[str, Array]]()
-    digests = survey(clips, partial(_check_and_control, listener, heard))
+    clips, digests = usable(clips, partial(_check_and_control, listener, heard), skip_bad)
     table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
+    for warning in leaks(table, default_group(table)) if "label" in table and not clips.recipe else []:
+        notice(f"Warning: {warning}")
     described, record = listener._describe() | {"pool": pool}, clips_record(table, clips.recipe)
     identity = digest([described, record, None if listener.revision else now()])
     if run:
@@ -159,6 +163,7 @@ def _extract(
         "repeat_check_identical": _repeats(listener, clips, rows[0], pool, cached) if repeat_check else None,
         "registrations": registrations,
         "recipe": clips.recipe,
+        "skipped": clips.skipped,
         "layers": [name for name in rows[0] if "/" not in name],
         "extras": [*(name for name in rows[0] if "/" in name), *extras],
         "clips": table.to_dict("records"),
@@ -167,7 +172,7 @@ def _extract(
     readings._sounds = clips
     return readings.save(run.prefix, overwrite=overwrite) if run else readings
 
-# %% ../nbs/01_extract.ipynb #c1dc32bd
+# %% ../nbs/01_extract.ipynb #85d43638
 def listen(
     clips: ClipSource,  # a `ClipSet`, a `Design`, a built-in set's name, or the path of a table or folder
     model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, a baseline's name, or a `Listener`
@@ -186,14 +191,23 @@ def listen(
     shortcuts: bool = True,  # skip work that no reading depends on
     cache: bool = True,  # keep and reuse each clip's reading
     repeat_check: bool = True,  # read the first clip again and compare
+    skip_bad: bool = False,  # leave out bad rows and clips, and record them, instead of refusing
     overwrite: bool = False,  # replace a run that was made with other clips or settings
 ) -> Readings:
     "Pooled states for every clip at every layer, from one forward pass each."
     settings = Settings(
         prompt=prompt, window=window, layers=layers, dtype=dtype, attn=attn, seed=seed, shortcuts=shortcuts
     )
-    pool, run, clip_set = checked_pool(pool), None if out is None else Run.at(out), as_clips(clips)
+    pool, run, clip_set = checked_pool(pool), None if out is None else Run.at(out), as_clips(clips, skip_bad)
     listener = listener_for(model, settings, revision, device)
     return _extract(
-        clip_set, listener, pool, run, cache=cache, repeat_check=repeat_check, overwrite=overwrite, twin=twin
+        clip_set,
+        listener,
+        pool,
+        run,
+        cache=cache,
+        repeat_check=repeat_check,
+        overwrite=overwrite,
+        twin=twin,
+        skip_bad=skip_bad,
     )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['hearing_test']
 
-# %% ../nbs/03_hearing_tests.ipynb #ed61d31c
+# %% ../nbs/03_hearing_tests.ipynb #0f634873
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,10 +16,11 @@ from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.figures.blocks import percent
 from emotional_resonance.figures.conclusions import NO_BASELINES, conclusion
-from emotional_resonance.probing import check_primary, chosen, column_of, scored_clips, two_class_plan
+from emotional_resonance.probing import check_primary, chosen, column_of, group_column, scored_clips, two_class_plan
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.designs import observed
+from emotional_resonance.sound.groups import leaks
 from emotional_resonance.sound.naming import SILENCE, original_set
 from emotional_resonance.stats.audits import audit_of
 from emotional_resonance.stats.detectors import DifferenceOfMeans
@@ -33,7 +34,7 @@ from emotional_resonance.stats.nesting import layer_bid, nested
 from emotional_resonance.stats.nulls import ALPHA, FEWEST_GROUPS, flipped
 from emotional_resonance.stimuli import PUBLISHED_SETS
 
-# %% ../nbs/03_hearing_tests.ipynb #db6bc391
+# %% ../nbs/03_hearing_tests.ipynb #5f93dddc
 _MOST_PERMUTATIONS = 100_000
 
 
@@ -47,7 +48,7 @@ def checked_permutations(count: int) -> int:
 def hearing_plan(
     table: pd.DataFrame,
     recipe: Json | None,
-    group_by: str = "source",
+    group_by: str | None = None,
     also_hold_out: Sequence[str] | str | None = None,
     detector: Any = DifferenceOfMeans.name,
     permutations: int | None = None,
@@ -56,7 +57,7 @@ def hearing_plan(
     "Every choice of a `hearing_test`, checked against the clips."
     plan, used = two_class_plan(table, recipe, **shared), as_detector(detector)
     rows, _ = scored_clips(table, plan)
-    labels = column_of(rows, "label")
+    labels, group_by = column_of(rows, "label"), group_column(rows, group_by)
     check_folds(labels, column_of(rows, group_by, "--group-by"), group_by)
     if also_hold_out is None:
         usual = [name for name in ("variant", "instrument") if name in rows and name != group_by and all(rows[name])]
@@ -132,8 +133,9 @@ def _layers(readings: Readings, rows: pd.DataFrame, judge: Judge, plan: Json, ri
         best = scored(score, truth, groups) | {"chosen": counts, "versus": versus(score > 0, rivals, truth, groups)}
     return {"layers": layers, "nested": best, "scores": scores}
 
-# %% ../nbs/03_hearing_tests.ipynb #e65fc9f8
-def _untestable(groups: Array, plan: Json) -> list[str]:
+# %% ../nbs/03_hearing_tests.ipynb #03bca13c
+def untestable(groups: Array, plan: Json) -> list[str]:
+    "Why no p-value could be significant, if none could."
     if (count := len(set(groups))) < FEWEST_GROUPS:
         return [
             f"There are too few groups to test: with {count}, no p-value can reach {ALPHA}. It takes {FEWEST_GROUPS}."
@@ -154,9 +156,9 @@ def _notes(primary: Json, judge: Judge, plan: Json) -> list[str]:
         f"The labels are uneven: always naming the commoner one scores {percent(commoner)}. "
         "The p-values, null bands and leads use balanced accuracy.": commoner > 0.5,
     }
-    return [*_untestable(judge.groups, plan), *(note for note, applies in possible.items() if applies)]
+    return [*untestable(judge.groups, plan), *(note for note, applies in possible.items() if applies)]
 
-# %% ../nbs/03_hearing_tests.ipynb #d1ce7aba
+# %% ../nbs/03_hearing_tests.ipynb #ce0bab03
 def hearing_test(
     readings: Readings | PathLike,  # readings, or a saved run
     *,
@@ -203,6 +205,6 @@ def hearing_test(
         "baseline_scores": {name: compact(score) for name, score in scores.items()},
         "clips": rows.to_dict("records"),
     }
-    found["sentence"] = conclusion(found, testable=not _untestable(groups, plan))
-    found["notes"] = _notes(found["layers"][plan["primary"]], judge, plan)
+    found["sentence"] = conclusion(found, testable=not untestable(groups, plan))
+    found["notes"] = [*leaks(rows, plan["group_by"]), *_notes(found["layers"][plan["primary"]], judge, plan)]
     return record(readings, "hearing-test", plan, found, save=save)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['probe']
 
-# %% ../nbs/02_probe.ipynb #0ceb972f
+# %% ../nbs/02_probe.ipynb #8ed60178
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +21,7 @@ from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
+from emotional_resonance.sound.groups import default_group
 from emotional_resonance.sound.naming import SILENCE, original_set
 from emotional_resonance.sound.tables import column_name
 from emotional_resonance.stats.audits import audit_of
@@ -30,7 +31,7 @@ from emotional_resonance.stats.intervals import interval, versus
 from emotional_resonance.stats.metrics import compact, summary
 from emotional_resonance.stimuli import PUBLISHED_SETS
 
-# %% ../nbs/02_probe.ipynb #836c3af7
+# %% ../nbs/02_probe.ipynb #d7e998e4
 def chosen(readings: Readings, analysis: str, **given: object) -> Json:
     "The options that were given, over those that were registered."
     path = readings._run.registrations().get(analysis) if readings._run else None
@@ -52,9 +53,22 @@ def column_of(table: pd.DataFrame, name: str, flag: str = "") -> Array:
     return np.asarray(table[name], dtype=str)
 
 
+def spelled(label: str, present: Sequence[str]) -> str:
+    "`label` as the clips spell it, whatever its case."
+    alike = [each for each in present if each.casefold() == label.strip().casefold()]
+    return alike[0] if len(alike) == 1 else label
+
+
+def group_column(table: pd.DataFrame, group_by: str | None) -> str:
+    "The name of the column whose groups are held out."
+    return default_group(table) if group_by is None else group_by if group_by in table else column_name(group_by)
+
+
 def _two_labels(
     present: list[str], usual: Sequence[str], positive: str | None, negative: str | None
 ) -> tuple[str, str]:
+    positive, negative = (None if label is None else spelled(label, present) for label in (positive, negative))
+    usual = [spelled(label, present) for label in usual]
     for label in (positive, negative):
         if label is not None and label not in present:
             raise InputError(f"The label {label!r} is not in this run. Its labels are {listing(present)}.")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['thresholds', 'audiogram']
 
-# %% ../nbs/09_thresholds.ipynb #4c959174
+# %% ../nbs/09_thresholds.ipynb #51d9e2d3
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,12 +19,13 @@ from emotional_resonance.figures.conclusions import NO_BASELINES
 from emotional_resonance.five_tests import listen_to_sets
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.probing import check_primary, chosen, column_of, scored_clips, two_class_plan
+from emotional_resonance.probing import check_primary, chosen, column_of, group_column, scored_clips, two_class_plan
 from emotional_resonance.records.comparisons import Comparison
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.ladders import SETS as LADDERS
+from emotional_resonance.sound.tables import numbers
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.estimators import as_detector
 from emotional_resonance.stats.folds import check_folds, group_folds
@@ -32,9 +33,9 @@ from emotional_resonance.stats.intervals import interval
 from emotional_resonance.stats.psychometric import curve, fit_threshold
 from emotional_resonance.stimuli import make_clips
 
-# %% ../nbs/09_thresholds.ipynb #c338ad6c
+# %% ../nbs/09_thresholds.ipynb #913f4414
 def _gaps(rows: pd.DataFrame) -> Array:
-    gaps = pd.to_numeric(rows["gap"], errors="coerce").to_numpy(dtype=float) if "gap" in rows else np.zeros(1)
+    gaps = numbers(rows["gap"]) if "gap" in rows else np.zeros(1)
     if not (np.isfinite(gaps) & (gaps > 0)).all() or len(np.unique(gaps)) < 3:
         raise InputError(
             "Thresholds need a column 'gap' that holds three or more different numbers above zero. Use a ladder such "
@@ -46,7 +47,7 @@ def _gaps(rows: pd.DataFrame) -> Array:
 def thresholds_plan(
     table: pd.DataFrame,
     recipe: Json | None,
-    group_by: str = "source",
+    group_by: str | None = None,
     detector: Any = DifferenceOfMeans.name,
     positive: str | None = None,
     negative: str | None = None,
@@ -55,6 +56,7 @@ def thresholds_plan(
     "Every choice of `thresholds`, checked against the clips."
     plan = two_class_plan(table, recipe, positive, negative, primary=primary)
     rows, _ = scored_clips(table, plan)
+    group_by = group_column(rows, group_by)
     for gap, step in rows.groupby(_gaps(rows)):
         if step["label"].nunique() < 2:
             raise InputError(f"The gap {gap} has clips of one label only. Give every gap both.")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['register']
 
-# %% ../nbs/06_register.ipynb #9d59d74d
+# %% ../nbs/06_register.ipynb #57165f12
 import importlib
 import inspect
 from collections.abc import Callable
@@ -18,15 +18,17 @@ from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint, settled
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
 from emotional_resonance.probing import two_class_plan
-from emotional_resonance.records.registrations import AUDIO_DIGEST, Registration, clips_record, seal
+from emotional_resonance.records.registrations import Registration, clips_record, seal
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import survey
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import ClipSource, as_clips
 
-# %% ../nbs/06_register.ipynb #cc751ac6
+# %% ../nbs/06_register.ipynb #22ca78ca
 PLANS = {
     "hearing-test": "hearing_tests.hearing_plan",
     "probe": "probing.probe_plan",
+    "decode": "decoding.decode_plan",
     "mode-test": "modes.mode_plan",
     "thresholds": "psychophysics.thresholds_plan",
     "transfer": "transfers.transfer_plan",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['make_clips']
 
-# %% ../nbs/00_stimuli.ipynb #28eb29c2
+# %% ../nbs/00_stimuli.ipynb #0414eb01
 import importlib
 from collections.abc import Callable
 from pathlib import Path
@@ -15,8 +15,9 @@ import numpy as np
 from emotional_resonance.core.files import Array, PathLike
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.sound.audio import RATE
-from emotional_resonance.sound.clips import ClipSet, load_clips
+from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.designs import Design, render_design
+from emotional_resonance.sound.loading import load_clips
 from emotional_resonance.sound.naming import KEYS
 from emotional_resonance.sound.synth import Note, Synthesiser
 from emotional_resonance.sound.tones import finish, sample_times, steady_tone
@@ -211,18 +212,18 @@ def make_clips(
         design = known[design]
     return render_design(design, sf2=sf2, fallback=fallback)
 
-# %% ../nbs/00_stimuli.ipynb #aa36b47c
+# %% ../nbs/00_stimuli.ipynb #b48171b0
 ClipSource = ClipSet | Design | PathLike
 
 
-def as_clips(source: ClipSource) -> ClipSet:
+def as_clips(source: ClipSource, skip_bad: bool = False) -> ClipSet:
     "The clips that `source` stands for."
     if isinstance(source, ClipSet):
         return source
     if isinstance(source, Design):
         return make_clips(source)
     if Path(source).expanduser().exists():
-        return load_clips(source)
+        return load_clips(source, skip_bad=skip_bad)
     if str(source) not in built_in_sets():
         raise InputError(
             f"{source} does not exist. Give a clip table, a folder, or one of {listing(built_in_sets(), 20)}."

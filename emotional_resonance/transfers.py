@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['transfer']
 
-# %% ../nbs/10_transfer.ipynb #3d7558fc
+# %% ../nbs/10_transfer.ipynb #9cc30cf0
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +19,7 @@ from emotional_resonance.figures.conclusions import NO_BASELINES
 from emotional_resonance.probing import check_primary, chosen, column_of, scored_clips, two_class_plan
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.results import Result, record
+from emotional_resonance.sound.groups import default_group
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.directions import angles, directions, shuffled_labels
 from emotional_resonance.stats.estimators import as_detector
@@ -95,8 +96,8 @@ def _sentence(cells: list[Json], between: str) -> str:
     best = max(counts, key=counts.__getitem__, default=None)
     return f"{words}; the {best} baseline manages {counts[best]}." if best else f"{words}."
 
-# %% ../nbs/10_transfer.ipynb #5cbff5e7
-_SAME_READING = ("model", "revision", "window", "prompt", "pool")
+# %% ../nbs/10_transfer.ipynb #026b005d
+_SAME_READING = ("model", "revision", "window", "prompt")
 _MOST_CONDITIONS = 70
 Each = str | Sequence[str | None] | None
 
@@ -115,7 +116,7 @@ def transfer_plan(
     others: Sequence[str] = (),
     positive: Each = None,
     negative: Each = None,
-    group_by: Each = "source",
+    group_by: Each = None,
     detector: Any = DifferenceOfMeans.name,
     primary: str = "encoder",
     seed: int = 0,
@@ -128,6 +129,7 @@ def transfer_plan(
     given = {"positive": positive, "negative": negative, "group_by": group_by}
     each = {what: _for_each(value, 1 + len(others), what) for what, value in given.items()}
     rows, _ = scored_clips(table, two_class_plan(table, recipe, each["positive"][0], each["negative"][0], seed=seed))
+    each["group_by"] = [name or default_group(rows) for name in each["group_by"]]
     if between not in ("set", "layer") and not 2 <= len(set(column_of(rows, between, "--between"))) <= _MOST_CONDITIONS:
         raise InputError(
             f"The column {between!r} must have 2 to {_MOST_CONDITIONS} levels. Name another with --between."
@@ -171,10 +173,14 @@ def _conditions(runs: list[Readings], plan: Json) -> dict[str, _Condition]:
             level: _condition(first, plan, 0, layer, level)
             for level in dict.fromkeys(column_of(rows, plan["between"]).tolist())
         }
+
+    def reading(run: Readings) -> Json:
+        listener = run.manifest["listener"]
+        pool = listener["pool"] if listener["pool"] in ("after", "text") else "clip"  # moments keep the clip's mean
+        return {key: listener.get(key) for key in _SAME_READING} | {"pool": pool}
+
     for run in runs:
-        if differ := [
-            key for key in _SAME_READING if run.manifest["listener"].get(key) != first.manifest["listener"].get(key)
-        ]:
+        if differ := [key for key, value in reading(run).items() if value != reading(first)[key]]:
             raise InputError(
                 f"The runs differ in {listing(differ)}, so their states cannot be compared. Read them alike."
             )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['compare', 'score_table', 'layer_trace', 'scratch_paper', 'journey', 'write_viewer']
 
-# %% ../nbs/04_viewer.ipynb #15238aa0
+# %% ../nbs/04_viewer.ipynb #7ff47e7d
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +14,7 @@ from emotional_resonance.core.files import Json, PathLike, write_text
 from emotional_resonance.core.messages import InputError, notice, require_choice
 from emotional_resonance.figures.chart import Chart, chart
 from emotional_resonance.figures.clip_views import journey_figure, scratch_figure, scratch_rows
+from emotional_resonance.figures.decodings import decode_figure
 from emotional_resonance.figures.page import page
 from emotional_resonance.figures.plots import Plot, audio_url, label
 from emotional_resonance.figures.reports import report
@@ -41,12 +42,15 @@ def score_table(
     "The figure of `compare` alone."
     return chart(board_figure([result.data for result in results_of(*results)]))
 
-# %% ../nbs/04_viewer.ipynb #4ac767a6
+# %% ../nbs/04_viewer.ipynb #051e4aa1
 def layer_trace(
     *results: Source,  # several are overlaid
 ) -> Chart:
     "Held-out accuracy at every layer, with chance, the pass marks and the shuffle band."
-    return chart(trace_figure([result.data for result in results_of(*results)]))
+    found = results_of(*results, any_kind=True)
+    if {result.data["analysis"] for result in found} == {"decode"}:
+        return chart(decode_figure([result.data for result in found]))
+    return chart(trace_figure([result.data for result in results_of(found)]))
 
 # %% ../nbs/04_viewer.ipynb #75335e66
 def _one(source: Source) -> Result:

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/flags.ipynb #7c55c316
+# %% ../../nbs/cli/flags.ipynb #d1835af1
 class Parser(argparse.ArgumentParser):
     "A parser that keeps no defaults, and raises `InputError`."
 
@@ -49,11 +49,27 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
 
+LOADING = ("path_column", "label_column", "group_column", "first", "cut", "match_level")
+
+
+def add_clip_flags(parser: argparse.ArgumentParser) -> None:
+    "Which clips, and how a table or folder is read."
+    add = parser.add_argument_group("the clips").add_argument
+    add("--clips", required=True, help="a table (CSV, TSV, xlsx), a folder of audio, or a built-in set's name")
+    add("--path-column", metavar="COLUMN", help="default: path")
+    add("--label-column", metavar="COLUMN", help="default: label")
+    add("--group-column", metavar="COLUMN", help="the speaker, song or key that is held out whole (default: source)")
+    add("--first", type=float, metavar="SECONDS", help="use only the start of each recording")
+    add("--cut", type=float, metavar="SECONDS", help="cut recordings into equal windows no longer than this")
+    add("--match-level", action="store_true", help="bring every clip to one level")
+    add("--skip-bad", action="store_true", help="leave out bad rows and files, and record them")
+
+
 def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
 
-# %% ../../nbs/cli/flags.ipynb #10a557ae
+# %% ../../nbs/cli/flags.ipynb #0cbf7a04
 _SCORING: dict[str, dict[str, Any]] = {
     "positive": {"metavar": "LABEL"},
     "negative": {"metavar": "LABEL"},
@@ -64,12 +80,16 @@ _SCORING: dict[str, dict[str, Any]] = {
     "also-hold-out": {
         "nargs": "*",
         "metavar": "COLUMN",
-        "help": "each in a second test (default: variant, instrument)",
+        "help": "each in a second test (a hearing test's default: variant, instrument)",
     },
-    "detector": {"metavar": "NAME", "help": "difference-of-means (default), ridge or kernel"},
+    "detector": {"metavar": "NAME", "help": "difference-of-means (default; ridge in decode), ridge or kernel"},
     "permutations": {"type": int, "metavar": "N", "help": "the size of the null; 0 for no p-values"},
     "test-fraction": {"type": float, "metavar": "SHARE", "help": "of each label's recordings (default: 0.3)"},
     "cross-sources": {"metavar": "A,B", "help": "sources for a probe to set aside whole"},
+    "labels": {"nargs": "+", "metavar": "LABEL", "help": "the classes to decode (default: all)"},
+    "target": {"metavar": "COLUMN", "help": "decode this column: ratings, or other classes"},
+    "erase": {"nargs": "*", "metavar": "CUE", "help": "level (default), pitch, brightness, … or all"},
+    "reference": {"metavar": "LABEL", "help": "where each label's direction starts (default: the mean of all)"},
     "between": {"metavar": "COLUMN", "help": "for a transfer within one run: a column, or layer"},
     "others": {"nargs": "+", "metavar": "SET", "help": "for a transfer between runs: the other runs' sets"},
     "seed": {"type": int, "help": "default: 0"},

@@ -5,24 +5,44 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/main.ipynb #6c8ca732
+# %% ../../nbs/cli/main.ipynb #707d4faf
 import argparse
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import emotional_resonance as er
 from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/main.ipynb #53d568e8
+# %% ../../nbs/cli/main.ipynb #dd96b2a7
 def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
     clips = er.make_clips(design, **options)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
 
 
+def _clips(options: dict[str, Any]) -> Any:
+    "Take the flags of the clips out of `options`, and give the clips."
+    source, sf2, skip_bad = options.pop("clips"), options.pop("sf2", None), options.pop("skip_bad", False)
+    loading = {name: options.pop(name) for name in flags.LOADING if name in options}
+    if sf2 or (loading.keys() == {"match_level"} and not Path(source).expanduser().exists()):
+        clips = er.make_clips(source, sf2=sf2)
+        return clips.level_matched() if loading.get("match_level") else clips
+    return er.load_clips(source, skip_bad=skip_bad, **loading) if loading or skip_bad else source
+
+
+def _corpus(**options: Any) -> str:
+    return f"{er.corpus(**options)}\nListed in {options['out']}"
+
+
+def _audit(**options: Any) -> Any:
+    return er.audit(_clips(options), **options)
+
+
 def _extract(**options: Any) -> str:
-    readings = er.listen(**options)
+    skip_bad = options.get("skip_bad", False)
+    readings = er.listen(_clips(options), skip_bad=skip_bad, **options)
     return f"Saved {len(readings.clips)} clips at {len(readings.layers)} layers as the run {options['out']}"
 
 
@@ -43,8 +63,8 @@ def _transfer(runs: list[str], **options: Any) -> Any:
     return er.transfer(*runs, **options)
 
 
-def _register(clips: str, sf2: str | None = None, **options: Any) -> Any:
-    return er.register(er.make_clips(clips, sf2=sf2) if sf2 else clips, **options)
+def _register(**options: Any) -> Any:
+    return er.register(_clips(options), **options)
 
 
 def _viewer(runs: list[str], **options: Any) -> str:
@@ -59,8 +79,7 @@ def _episode(runs: list[str], **options: Any) -> str:
 def _refresh(pages: list[str], **options: Any) -> str:
     return "\n".join(f"Refreshed {page}" for page in er.refresh_pages(*pages, **options)) or "Every page is up to date."
 
-# %% ../../nbs/cli/main.ipynb #3afcb9e2
-_CLIPS = "a clip table, a folder of audio, or a built-in set's name"
+# %% ../../nbs/cli/main.ipynb #3a78d4e8
 _RUN = "a run: the path prefix of its files"
 
 
@@ -89,9 +108,20 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add("--sf2", metavar="FILE", help="a SoundFont (default: FluidR3_GM)")
     add("--overwrite", action="store_true", help="replace other clips in the folder")
 
-    plans = flags.add_model_flags, flags.add_pool_flag, flags.scoring()
+    add = command("corpus", _corpus, "list an emotion-labelled corpus as a clip table")
+    add("name", help="ravdess, emodb, crema-d, emopia, soundtracks or deam")
+    add("--root", metavar="FOLDER", help="where it was unpacked (default: its folder in RESONANCE_DATA)")
+    add("--out", required=True, metavar="TABLE.csv")
+    add("--part", help="RAVDESS: speech or song; soundtracks: set1 or set2")
+    add("--margin", type=float, help="soundtracks: how far an emotion's rating must lead (default: 0.5)")
+    add("--per-label", type=int, metavar="N", help="soundtracks: label only the N highest of each emotion")
+    add("--first", type=float, metavar="SECONDS", help="use only the start of each recording")
+    add("--download", action="store_true", help="fetch it from its makers into --root")
+    add("--skip-bad", action="store_true", help="leave out files that are missing or unreadable")
+    add("--overwrite", action="store_true", help="replace another table")
+
+    plans = flags.add_clip_flags, flags.add_model_flags, flags.add_pool_flag, flags.scoring()
     add = command("register", _register, "fix a question, a prediction and a plan before any reading", *plans)
-    add("--clips", required=True, help=_CLIPS)
     add("--out", required=True, metavar="RUN", help=_RUN)
     add("--question", required=True)
     add("--prediction", required=True)
@@ -99,12 +129,11 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add("--replicates", metavar="TEXT", help="the earlier result that this repeats")
     add("--sf2", metavar="FILE", help="a SoundFont, for a built-in set")
 
-    reading = flags.add_model_flags, flags.add_pool_flag, flags.add_running_flags
+    reading = flags.add_clip_flags, flags.add_model_flags, flags.add_pool_flag, flags.add_running_flags
     add = command("extract", _extract, "read a model's states for a set of clips", *reading)
-    add("--clips", required=True, help=_CLIPS)
     add("--out", required=True, metavar="RUN", help=_RUN)
 
-# %% ../../nbs/cli/main.ipynb #51329209
+# %% ../../nbs/cli/main.ipynb #1208a1b1
 def _add_scoring(command: Callable[..., Any]) -> None:
     for name, summary, options in [
         (
@@ -113,6 +142,11 @@ def _add_scoring(command: Callable[..., Any]) -> None:
             f"{flags.TWO_LABELS} group-by also-hold-out detector permutations",
         ),
         ("probe", "score a run on one split of its recordings", f"{flags.TWO_LABELS} test-fraction cross-sources"),
+        (
+            "decode",
+            "decode several labels, or a rating",
+            "labels target group-by also-hold-out erase reference detector primary permutations seed",
+        ),
         (
             "mode-test",
             "ask whether a run of chords holds their notes, and a key-free mode",
@@ -139,10 +173,14 @@ def _add_scoring(command: Callable[..., Any]) -> None:
     add("runs", nargs="+", metavar="RUN", help="several runs of one model, or one with --between")
 
     scoring = flags.scoring("positive negative group-by")
-    add = command(
-        "audit", "audit", "check a set's balance, and what differs between its labels", scoring, flags.add_json_flag
+    command(
+        "audit",
+        _audit,
+        "check a set's balance, and what differs between its labels",
+        flags.add_clip_flags,
+        scoring,
+        flags.add_json_flag,
     )
-    add("--clips", required=True, help=_CLIPS)
 
     add = command("simulate-clips", "simulate_clips", "how many clips an imperfect detector needs", flags.add_json_flag)
     add("--accuracies", nargs="+", type=float, metavar="SHARE", help="how often the detector is right")

@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/conclusions.ipynb #efd725a6
+# %% ../../nbs/figures/conclusions.ipynb #180ad783
+from collections.abc import Callable
+
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import percent
 
-# %% ../../nbs/figures/conclusions.ipynb #6d05d786
+# %% ../../nbs/figures/conclusions.ipynb #6ac5eee6
 _IN_WORDS = {
     "loudness": "loudness alone",
     "log-mel": "a spectrogram",
@@ -25,12 +27,14 @@ def unbeaten(leads: Json) -> list[str]:
     return sorted(behind, key=lambda name: leads[name]["difference"])
 
 
-def against_baselines(leads: Json, baselines: Json) -> str:
+def against_baselines(
+    leads: Json, baselines: Json, score: Callable[[Json], str] = lambda figures: percent(figures["accuracy"])
+) -> str:
     "The end of a sentence that has said that something was heard."
     if not leads:
         return "but there are no baselines to compare it with"
     name = next(iter(unbeaten(leads)), min(leads, key=lambda name: leads[name]["difference"]))
-    rival, lead = f"{_IN_WORDS.get(name, name)} ({percent(baselines[name]['accuracy'])})", leads[name]
+    rival, lead = f"{_IN_WORDS.get(name, name)} ({score(baselines[name])})", leads[name]
     if not unbeaten(leads):
         return f"and better than every baseline, of which the best is {rival}"
     if lead["interval"] and lead["interval"][1] < 0:

@@ -49,7 +49,7 @@ def matrix_figure(
         yaxis=axis(rows[0], type="category", showgrid=False, ticks="", autorange="reversed"),
     )
 
-# %% ../../nbs/figures/matrices.ipynb #6214d370
+# %% ../../nbs/figures/matrices.ipynb #4099f4bd
 def _range(ends: list[float] | None, digits: int) -> str:
     return " to ".join(figure_of(end, digits) for end in ends) if ends else "–"
 
@@ -64,7 +64,8 @@ def _auc_cell(cell: Json) -> tuple[float | None, str, str]:
     )
 
 
-def _angle_cell(cell: Json) -> tuple[float | None, str, str]:
+def angle_cell(cell: Json) -> tuple[float | None, str, str]:
+    "An angle as a cell, starred if it lies outside its `angle_band`."
     if cell["angle"] is None:
         return None, "", ""
     clear = not cell["angle_band"][0] <= cell["angle"] <= cell["angle_band"][1]
@@ -79,7 +80,7 @@ def transfer_figures(result: Json) -> tuple[Json, Json]:
     "The matrices of AUC and of angles."
     names, between = result["conditions"], result["plan"]["between"]
     cells = [result["cells"][at : at + len(names)] for at in range(0, len(result["cells"]), len(names))]
-    aucs, angles = ([list(map(form, row)) for row in cells] for form in (_auc_cell, _angle_cell))
+    aucs, angles = ([list(map(form, row)) for row in cells] for form in (_auc_cell, angle_cell))
     return (
         matrix_figure(
             f"Does what is learnt on one {between} carry to another?",
@@ -104,7 +105,7 @@ def transfer_blocks(result: Json, rich: bool) -> list[Block]:
             figure_of(cell["auc"]),
             _range(cell["interval"], 2),
             *(figure_of(cell["baselines"][name]["auc"]) for name in rivals),
-            _angle_cell(cell)[1] or "–",
+            angle_cell(cell)[1] or "–",
         ]
         for cell in result["cells"]
     ]

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/reports.ipynb #79ac863f
+# %% ../../nbs/figures/reports.ipynb #2a9952a5
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.audiograms import curves_figure, thresholds_figure, thresholds_table
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
 from emotional_resonance.figures.controls import audit_blocks, controls_table, diagnosis_blocks
+from emotional_resonance.figures.decodings import decode_blocks
 from emotional_resonance.figures.matrices import transfer_blocks
 from emotional_resonance.figures.modes import mode_blocks
 from emotional_resonance.figures.plots import Plot
@@ -38,7 +39,7 @@ def notes(result: Json) -> list[Block]:
     "What a reader should know before trusting the figures."
     return [Text(f"Note: {note}") for note in [*result["notes"], *(result["registration"] or {}).get("notes", [])]]
 
-# %% ../../nbs/figures/reports.ipynb #33c6b890
+# %% ../../nbs/figures/reports.ipynb #2bdd38b4
 def _layer_name(result: Json, layer: str) -> str:
     return f"{layer} *" if layer == result["primary"] else layer
 
@@ -104,6 +105,7 @@ def _thresholds(result: Json, rich: bool) -> list[Block]:
 _BODIES = {
     "hearing-test": _two_class,
     "probe": _two_class,
+    "decode": decode_blocks,
     "mode-test": mode_blocks,
     "thresholds": _thresholds,
     "transfer": transfer_blocks,

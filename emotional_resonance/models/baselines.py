@@ -58,11 +58,12 @@ class Modulation(Listener):
         depths = 4 * power @ filters / max(float(means.sum()) ** 2, 1e-20)
         return {PRIMARY: 10 * np.log10(np.maximum(depths, 1e-6)).ravel()}
 
-# %% ../../nbs/models/baselines.ipynb #6772d1a1
+# %% ../../nbs/models/baselines.ipynb #f8f0f4af
 BASELINES = {baseline.name: baseline for baseline in (Loudness(), LogMel(), Modulation())}
 
 
 def control_reading(clip_id: str, audio: Array) -> dict[str, Array]:
     "What the baselines make of one clip, and its measured cues."
     heard = {f"baseline/{name}": read_clip(each, clip_id, audio, "clip")[PRIMARY] for name, each in BASELINES.items()}
+    heard["outline/peaks"] = np.maximum.reduceat(np.abs(audio), np.arange(100) * len(audio) // 100)
     return heard | {f"measured/{name}": np.array([value], dtype=np.float32) for name, value in measure(audio).items()}

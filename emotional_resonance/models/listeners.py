@@ -34,7 +34,7 @@ class States(NamedTuple):
 
 Keep = Callable[[str, States], None]
 
-# %% ../../nbs/models/listeners.ipynb #5a89f59d
+# %% ../../nbs/models/listeners.ipynb #2a501c93
 class Listener(ABC):
     "Turns audio into states at named layers."
 
@@ -77,10 +77,11 @@ class Listener(ABC):
             )
         if len(audio) > self.longest:
             raise InputError(
-                f"{length}, longer than the {self.longest / RATE:g} s window of {self.name}. Cut it into shorter clips."
+                f"{length}, longer than the {self.longest / RATE:g} s window of {self.name}. Add --cut "
+                f"{self.longest / RATE:g}."
             )
 
-# %% ../../nbs/models/listeners.ipynb #fb0b95b2
+# %% ../../nbs/models/listeners.ipynb #7c69ba28
 Pool = str | float
 MOMENTS = "moments/"  # prefixes a layer's name in a reading
 SKETCH = "sketch/"
@@ -117,6 +118,8 @@ def _pooled(layer: str, states: States, pool: Pool) -> dict[str, Array]:
             raise InputError(f"Layer {layer!r} has one position every {states.step:g} s. Ask for longer moments.")
         moment = np.floor((np.arange(len(positions)) + 0.5) * states.step / pool)
         pooled[MOMENTS + layer] = _means(positions, np.flatnonzero(np.diff(moment, prepend=-1)))
+        if states.after is not None:
+            pooled[f"after/{layer}"] = states.after.mean(axis=0, dtype=np.float64).astype(np.float32)
     return pooled
 
 # %% ../../nbs/models/listeners.ipynb #49618006

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Registration']
 
-# %% ../../nbs/records/registrations.ipynb #c39df9f0
+# %% ../../nbs/records/registrations.ipynb #9d8c8d95
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import pandas as pd
 from emotional_resonance.core.files import FORMAT_VERSION, Json, digest, now, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.records.runs import Run
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 
 # %% ../../nbs/records/registrations.ipynb #c4a6b09b
 @dataclass(frozen=True)
@@ -40,16 +41,14 @@ class Registration:
         ]
         return "\n".join(lines)
 
-# %% ../../nbs/records/registrations.ipynb #416460ae
-AUDIO_DIGEST = "audio_sha256"
-
-
+# %% ../../nbs/records/registrations.ipynb #95a2418e
 def clips_record(table: pd.DataFrame, recipe: Json | None) -> Json:
     "What identifies a set of clips, in any order and wherever its files are."
     table = table.sort_values("clip_id")
     return {
         "table": digest(table.drop(columns=["path", AUDIO_DIGEST], errors="ignore").to_dict("records")),
         "recipe": recipe,
+        **({"rule": sorted(set(table["rule"]))} if "rule" in table else {}),  # from ratings to labels
         "audio": dict(zip(table["clip_id"], table.get(AUDIO_DIGEST, [None] * len(table)), strict=True)),
     }
 

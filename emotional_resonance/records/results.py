@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Result', 'load_result']
 
-# %% ../../nbs/records/results.ipynb #ceecc459
+# %% ../../nbs/records/results.ipynb #b568eb8c
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, digest, now, plain, read_json, write_json
-from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.figures.reports import report
@@ -21,6 +21,7 @@ from emotional_resonance.records.original import upgraded_result
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.registrations import standing
 from emotional_resonance.records.runs import Run
+from emotional_resonance.sound.corpora import CORPORA
 
 # %% ../../nbs/records/results.ipynb #35136752
 class Result(Shown):
@@ -89,7 +90,7 @@ def write_output(path: PathLike, data: Json) -> None:
         raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
     write_json(path, data)
 
-# %% ../../nbs/records/results.ipynb #bc509ee3
+# %% ../../nbs/records/results.ipynb #3cb14d44
 def _cautions(manifest: Json) -> list[str]:
     cautions = []
     if (manifest["recipe"] or {}).get("published_instruments") is False:
@@ -99,6 +100,12 @@ def _cautions(manifest: Json) -> list[str]:
         cautions.append(f"The clips were played by {played_by}; these are not the published instruments.")
     if manifest["listener"].get("window") == "clip":
         cautions.append("Whisper ran on the clip alone, which is not the reading that it makes at its own 30 s window.")
+    if skipped := manifest.get("skipped"):
+        cautions.append(
+            f"{len(skipped)} bad rows or files were skipped: {listing((each['clip'] for each in skipped), 3)}."
+        )
+    for name in sorted({clip.get("corpus", "") for clip in manifest["clips"]} & CORPORA.keys()):
+        cautions.append(f"The clips are from {CORPORA[name].credit}. Licence: {CORPORA[name].licence}.")
     if manifest["repeat_check_identical"] is False:
         cautions.append("The repeat check failed: the same clip gave different states twice.")
     return cautions
@@ -116,7 +123,11 @@ def record(
     data = {"format_version": FORMAT_VERSION, "analysis": analysis, "run": run.name if run else None, "created": now()}
     data |= {key: manifest[key] for key in ("model", "set", "identity", "listener", "recipe")}
     data |= {**standing(run, manifest, analysis, plan), "plan": plan, "notes": [], **findings}
-    data["notes"] = [*_cautions(manifest), *findings.get("notes", [])]
+    data["notes"] = list(
+        dict.fromkeys(
+            [*(note for each in (readings, *others) for note in _cautions(each.manifest)), *findings.get("notes", [])]
+        )
+    )
     if "scores" in findings:
         scored = readings.clips.index[readings.clips["clip_id"].isin([clip["clip_id"] for clip in findings["clips"]])]
         data["examples"] = examples(readings, list(scored), findings["primary"])

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/sound/audio.ipynb #74f14261
+# %% ../../nbs/sound/audio.ipynb #45505d62
 import hashlib
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ import soxr
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.sound.decoders import decode_container, decode_midi, too_long
 
 # %% ../../nbs/sound/audio.ipynb #3af6d5a2
 RATE = 16_000
@@ -36,20 +38,61 @@ def checked_audio(audio: Any, name: str) -> Array:
         raise InputError(f"{name} holds samples that are not finite. Replace it or leave it out.")
     return samples.astype(np.float32)
 
-# %% ../../nbs/sound/audio.ipynb #cd0aa936
-def read_audio(path: Path) -> Array:
-    "A sound file as 16 kHz mono."
+# %% ../../nbs/sound/audio.ipynb #ac4b6ee9
+AUDIO_SUFFIXES = {
+    ".wav",
+    ".flac",
+    ".mp3",
+    ".ogg",
+    ".oga",
+    ".opus",
+    ".m4a",
+    ".aac",
+    ".webm",
+    ".caf",
+    ".aif",
+    ".aiff",
+    ".aifc",
+    ".mid",
+    ".midi",
+}
+_LARGEST_FILE = 2_000_000_000  # bytes
+
+
+def _decode(path: Path, name: str, until: float | None) -> tuple[Array, int]:
+    with path.open("rb") as raw:
+        if (start := raw.read(40)).startswith(b"MThd"):
+            return decode_midi(path, name, LONGEST_FILE_SECONDS, until), RATE
+        if start.startswith(b"version https://git-lfs"):
+            raise InputError(f"{name} is a Git LFS pointer, not the sound. Run `git lfs pull` in its repository.")
+        raw.seek(0)
+        with suppress(sf.SoundFileError), sf.SoundFile(raw) as file:
+            frames = min(file.frames, round((until + 1) * file.samplerate)) if until else file.frames
+            if (seconds := frames / file.samplerate) > LONGEST_FILE_SECONDS + bool(until) and file.frames < 2**62:
+                raise too_long(name, seconds, LONGEST_FILE_SECONDS)
+            step = frames if file.format == "MP3" else 2**20  # an MP3 read in parts makes its decoder complain
+            parts = [np.zeros(0, np.float32)]
+            while (left := frames - sum(map(len, parts))) and len(
+                block := file.read(min(step, left), dtype="float32", always_2d=True)
+            ):
+                parts.append(block.mean(axis=1))
+            return np.concatenate(parts), file.samplerate
+    return decode_container(path, name, LONGEST_FILE_SECONDS, until)
+
+
+def read_audio(path: Path, name: str | None = None, until: float | None = None) -> Array:
+    "A sound file as 16 kHz mono. Messages call it `name`. With `until`, it may stop soon after that many seconds."
+    name = name or str(path)
     if not path.is_file():
-        raise InputError(f"{path} does not exist. Correct its path or leave it out.")
+        raise InputError(f"{name} does not exist. Correct its path or leave it out.")
+    if (size := path.stat().st_size) > _LARGEST_FILE:
+        raise InputError(f"{name} is {size / 1e9:.1f} GB; the limit is {_LARGEST_FILE / 1e9:g} GB. Split it.")
     try:
-        with path.open("rb") as raw, sf.SoundFile(raw) as file:
-            if (seconds := file.frames / file.samplerate) > LONGEST_FILE_SECONDS:
-                raise InputError(f"{path} lasts {seconds:.0f} s; the limit is {LONGEST_FILE_SECONDS} s. Cut it up.")
-            samples, rate = file.read(dtype="float32", always_2d=True), file.samplerate
-    except (sf.SoundFileError, OSError) as error:
-        raise InputError(f"{path} cannot be read as audio. Convert it to WAV or FLAC, or leave it out.") from error
-    mono = checked_audio(samples.mean(axis=1), str(path))
-    return mono if rate == RATE else checked_audio(soxr.resample(mono, rate, RATE), str(path))
+        samples, rate = _decode(path, name, until)
+    except OSError as error:
+        raise InputError(f"{name} cannot be opened ({error.strerror}). Check its permissions.") from error
+    mono = checked_audio(samples, name)
+    return mono if rate == RATE else checked_audio(soxr.resample(mono, rate, RATE), name)
 
 # %% ../../nbs/sound/audio.ipynb #04090aba
 def _encoded(audio: Array, subtype: str) -> io.BytesIO:

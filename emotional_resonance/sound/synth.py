@@ -71,35 +71,50 @@ def _find_soundfont(sf2: PathLike | None) -> Path | None:
 def _soundfont_digest(path: Path, modified: int) -> str:
     return file_digest(path)
 
-# %% ../../nbs/sound/synth.ipynb #bb8125f1
+# %% ../../nbs/sound/synth.ipynb #24d940f2
 _RENDER_RATE = 48_000
 _VELOCITY = 80
 
 
-def _play_soundfont(soundfont: Path, notes: Sequence[Note], program: int, seconds: float) -> Array:
+Event = tuple[float, str, tuple[int, ...]]  # when, the synthesiser's method, and its arguments
+
+
+def render_events(soundfont: Path | None, events: Sequence[Event], seconds: float, gain: float = 1.0) -> Array:
+    "16 kHz mono audio of MIDI events, which must be in order."
     fluid = _fluidsynth()
     channel = [ctypes.c_void_p, ctypes.c_int, ctypes.c_int]  # buffer, offset, stride
     prototype = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int, *channel, *channel)
     write_float = prototype(("fluid_synth_write_float", fluid._fl))  # pyfluidsynth wraps no float writer
     settings = {"synth.reverb.active": 0, "synth.chorus.active": 0, "synth.dynamic-sample-loading": 1}
-    synth = fluid.Synth(gain=1.0, samplerate=_RENDER_RATE, channels=16, **settings, **{"synth.lock-memory": 0})
+    synth = fluid.Synth(gain=gain, samplerate=_RENDER_RATE, channels=16, **settings, **{"synth.lock-memory": 0})
     try:
-        font = synth.sfload(str(soundfont))
-        if font < 0 or synth.program_select(0, font, 0, program) < 0:
-            raise InputError(f"{soundfont} is damaged or has no program {program}. Use FluidR3_GM.sf2.")
+        if synth.sfload(str(soundfont), update_midi_preset=1) < 0:
+            raise InputError(f"{soundfont} is damaged. Use FluidR3_GM.sf2.")
         stereo = np.zeros((round(seconds * _RENDER_RATE), 2), dtype=np.float32)
-        events = [(n.start, _VELOCITY, n.pitch) for n in notes] + [(n.start + n.seconds, 0, n.pitch) for n in notes]
         done = 0
-        for time, velocity, pitch in sorted([*events, (seconds, 0, 0)]):  # at one instant, notes end before they begin
+        for time, method, arguments in [
+            *(event for event in events if event[0] < seconds),
+            (seconds, "noteoff", (0, 0)),
+        ]:
             until = min(round(time * _RENDER_RATE), len(stereo))
             if until > done:
                 address = stereo[done:].ctypes.data
                 write_float(synth.synth, until - done, address, 0, 2, address, 1, 2)
                 done = until
-            synth.noteon(0, pitch, velocity)  # velocity 0 ends the note
+            if getattr(synth, method)(*arguments) < 0 and method == "program_select":
+                raise InputError(f"{soundfont} has no program {arguments[-1]}. Use FluidR3_GM.sf2.")
     finally:
         synth.delete()
     return np.asarray(soxr.resample(stereo.mean(axis=1, dtype=np.float64), _RENDER_RATE, RATE))
+
+
+def _play_soundfont(soundfont: Path, notes: Sequence[Note], program: int, seconds: float) -> Array:
+    changes = [(n.start, _VELOCITY, n.pitch) for n in notes] + [(n.start + n.seconds, 0, n.pitch) for n in notes]
+    events: list[Event] = [(0, "program_select", (0, 1, 0, program))]  # channel 0 of the first SoundFont
+    events += [
+        (time, "noteon", (0, pitch, velocity)) for time, velocity, pitch in sorted(changes)
+    ]  # velocity 0 ends a note
+    return render_events(soundfont, events, seconds)
 
 # %% ../../nbs/sound/synth.ipynb #bd20e6ea
 def _play_built_in(notes: Sequence[Note], program: int, seconds: float) -> Array:

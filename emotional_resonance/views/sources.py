@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/views/sources.ipynb #383b3707
+# %% ../../nbs/views/sources.ipynb #709bca51
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -16,11 +16,11 @@ from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.examples import sound_parts, state_parts, stored_parts
 from emotional_resonance.records.readings import Readings, load_readings
-from emotional_resonance.records.registrations import AUDIO_DIGEST
 from emotional_resonance.records.results import Result, is_result_file, load_result
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.sound.audio import audio_digest, read_audio
 from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import PUBLISHED_SETS, ClipSource, as_clips, built_in_sets, make_clips
 
 # %% ../../nbs/views/sources.ipynb #b668f539
