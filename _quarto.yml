@@ -36,6 +36,7 @@ website:
           - tutorial.ipynb
           - manual/reading_a_result.md
           - manual/your_own_cue.ipynb
+          - manual/your_own_recordings.md
           - manual/registering.md
           - manual/models.md
           - manual/publishing.md

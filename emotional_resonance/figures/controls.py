@@ -65,7 +65,7 @@ def audit_blocks(audit: Json, plan: Json, rich: bool) -> list[Block]:
     table = Table(["property", plan["negative"], plan["positive"], "AUC", "differs"], rows, folded="The audit in full")
     return [Text(audit_sentence(audit, plan["positive"], plan["negative"])), *([table] if rich else [])]
 
-# %% ../../nbs/figures/controls.ipynb #ded7d663
+# %% ../../nbs/figures/controls.ipynb #43d6c1e9
 def diagnosis_figure(diagnosis: Json, who: str) -> Json:
     "Each group's direction against the others' mean."
     cosines = diagnosis["cosines"]
@@ -81,8 +81,7 @@ def diagnosis_figure(diagnosis: Json, who: str) -> Json:
 
 
 def diagnosis_blocks(result: Json, rich: bool) -> list[Block]:
-    "A sentence for the primary layer, or else the worst one, if it is reliably below chance; and for any control that"
-    "is."
+    "A sentence on what is reliably below chance: the primary layer or else the worst one, and any control."
     below = {name: layer for name, layer in result["layers"].items() if layer.get("diagnosis")}
     layer = min(below, key=lambda name: (name != result["primary"], below[name]["accuracy"]), default=None)
     found = {f"the model at {layer}": below[layer]} if layer else {}

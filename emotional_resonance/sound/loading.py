@@ -26,7 +26,7 @@ from emotional_resonance.sound.groups import GROUP_COLUMNS
 from emotional_resonance.sound.naming import SILENCE, with_pairs
 from emotional_resonance.sound.tables import column_name, numbers, read_table
 
-# %% ../../nbs/sound/loading.ipynb #cce6c426
+# %% ../../nbs/sound/loading.ipynb #54b60e3f
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav")
 
 
@@ -60,8 +60,7 @@ def _shown(path: PathLike) -> str:
 
 
 def audio_files(folder: Path) -> list[Path]:
-    "The audio under `folder`, in order. Hidden files and macOS's `__MACOSX` folders are left out, and links are"
-    "followed."
+    "The audio under `folder`, in order, following links. Hidden files and `__MACOSX` folders are left out."
     found, seen = [], set()
     for root, folders, names in os.walk(folder, followlinks=True):
         seen.add(Path(root).resolve())

@@ -27,10 +27,9 @@ def angles(first: Array, second: Array) -> Array:
     "The same in degrees."
     return np.asarray(np.degrees(np.arccos(cosines(first, second))))
 
-# %% ../../nbs/stats/directions.ipynb #cc40282f
+# %% ../../nbs/stats/directions.ipynb #5881aa7f
 def shuffled(count: int, groups: Array, times: int, seed: int) -> Array:
-    "A (clip, time) array of row numbers: the clips in order, then shuffled within groups (or freely, if `groups` is"
-    "empty)."
+    "A (clip, time) array of row numbers: the clips in order, then shuffled within `groups`, or freely if it is empty."
     draw, order = np.random.default_rng(seed), np.tile(np.arange(count)[:, None], times + 1)
     for rows in group_folds(groups) if len(groups) else [np.arange(count)]:
         order[rows, 1:] = draw.permuted(order[rows, 1:], axis=0)
