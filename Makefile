@@ -8,7 +8,7 @@ INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt -
 
 PAGES := nbs/index.ipynb nbs/episodes
 
-.PHONY: study lab site refresh test test-slow lint export fluidsynth chromium quarto
+.PHONY: study lab site refresh test test-slow test-gpu lint export fluidsynth chromium quarto
 
 study: $(VENV)/.core fluidsynth
 	"$(BIN)/resonance" study --model "$(MODEL)" --out my-runs $(ARGS)
@@ -31,6 +31,9 @@ test: lint fluidsynth chromium quarto
 
 test-slow:
 	$(MAKE) test NBDEV_FLAGS="--flags slow"
+
+test-gpu: $(VENV)/.dev
+	"$(BIN)/nbdev_test" --path nbs/models/conformance.ipynb --flags gpu --do_print
 
 lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .
@@ -68,5 +71,5 @@ $(VENV)/.lab: $(VENV)/.core
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.lab
-	$(INSTALL) ".[dev]"
+	$(INSTALL) ".[dev,voxtral]"
 	@touch $@

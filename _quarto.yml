@@ -39,6 +39,7 @@ website:
           - manual/your_own_recordings.md
           - manual/registering.md
           - manual/models.md
+          - manual/scaling_up.md
           - manual/publishing.md
           - manual/formats.md
           - manual/performance.md

@@ -3,11 +3,10 @@
 The readings are random, at the size of a 7B model's. scikit-learn is timed on a part of the work and scaled up.
 """
 
-import resource
-import sys
 import time
 
 import numpy as np
+from measuring import peak_gigabytes
 from sklearn.model_selection import LeaveOneGroupOut, permutation_test_score
 from sklearn.neighbors import NearestCentroid
 
@@ -15,10 +14,6 @@ import emotional_resonance as er
 
 LAYERS, WIDTH, PERMUTATIONS = 33, 4_096, 1_000
 PART, ROUNDS = 19, 3  # scikit-learn does this many permutations of one layer, in each round
-
-
-def peak_gigabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1_024) / 1e9
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #c547afb3
+# %% ../nbs/api.ipynb #f6f7e556
 _HOMES = {
     "core.messages": ["InputError"],
     "sound.clips": ["ClipSet"],
@@ -20,6 +20,9 @@ _HOMES = {
     "sound.synth": ["Note", "Synthesiser"],
     "sound.tones": ["finish", "steady_tone"],
     "models.listeners": ["Listener"],
+    "records.cache": ["cache"],
+    "records.transport": ["diff", "pack", "unpack"],
+    "checking": ["preflight"],
     "records.comparisons": ["Comparison"],
     "records.readings": ["Readings", "load_readings"],
     "records.registrations": ["Registration"],

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['listen']
 
-# %% ../nbs/01_extract.ipynb #e3a3dcba
-from collections.abc import Iterable
+# %% ../nbs/01_extract.ipynb #7df6a2ea
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now, read_json
 from emotional_resonance.core.messages import InputError, notice, progress
+from emotional_resonance.core.places import cache_root, launch_rank
 from emotional_resonance.models.baselines import control_reading
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, listener_for
 from emotional_resonance.models.listeners import (
@@ -24,52 +26,54 @@ from emotional_resonance.models.listeners import (
     Settings,
     checked_pool,
     read_clip,
+    read_clips,
 )
-from emotional_resonance.records.cache import Cache
-from emotional_resonance.records.readings import Readings, check_free
+from emotional_resonance.records.cache import Cache, locked
+from emotional_resonance.records.gathering import Gathering
+from emotional_resonance.records.readings import Readings, check_free, load_readings
 from emotional_resonance.records.registrations import clips_record, read_registration, reading_departures
 from emotional_resonance.records.runs import Run
+from emotional_resonance.records.spool import Spool
 from emotional_resonance.sound.clips import ClipSet, sample_rows, usable
 from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group, leaks
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.stimuli import ClipSource, as_clips
 
-# %% ../nbs/01_extract.ipynb #7ee74868
+# %% ../nbs/01_extract.ipynb #175e49ff
+@dataclass(frozen=True)
+class _Running:
+    "The options of `listen` that change no reading."
+
+    cache: bool
+    batch_size: int | None
+    repeat_check: bool
+    overwrite: bool
+    twin: bool
+    skip_bad: bool
+
+
 def _read_all(
-    listener: Listener, clips: ClipSet, digests: dict[str, str], pool: Pool, cache: Cache | None
-) -> tuple[list[dict[str, Array]], dict[str, str]]:
+    listener: Listener, clips: ClipSet, digests: dict[str, str], batches: list[list[str]], pool: Pool, cache: bool
+) -> tuple[Spool, dict[str, str]]:
     "Each clip's reading, and when it was made."
-    readings, made = [], {}
-    for clip_id, audio_digest in progress(digests.items(), f"Listening to {clips.name}"):
-        entry = cache.get(audio_digest) if cache else None
-        if entry is None:
-            entry = read_clip(listener, clip_id, clips.audio(clip_id), pool), now()
-            if cache:
-                cache.put(audio_digest, *entry)
-        readings.append(entry[0])
-        made[clip_id] = entry[1]
-        if {k: v.shape[-1] for k, v in entry[0].items()} != {
-            k: v.shape[-1] for k, v in readings[0].items()
-        } or not entry[0]:
-            raise InputError(
-                f"{listener.name} must give the same layers and widths for every clip, but not so for {clip_id!r}."
-            )
-    return readings, made
+    described, rows = listener._describe() | {"pool": pool}, {clip_id: row for row, clip_id in enumerate(digests)}
+    store = Cache(described) if cache and listener.revision else None
+    work = Gathering(
+        digests, clips.audio, partial(read_clips, listener, pool=pool), store, bool(described.get("shortcuts"))
+    )
+    spool, made = Spool(len(rows)), {}
+    for clip_id, reading, time in progress(work.entries(batches), f"Listening to {clips.name}", total=len(rows)):
+        spool.add(rows[clip_id], reading, clip_id)
+        made[clip_id] = time
+    if work.fresh < len(rows):
+        notice(f"Read {work.fresh} clips, and took {len(rows) - work.fresh} from the cache.")
+    return spool, made
 
-
-def stacked(arrays: Iterable[Array]) -> Array:
-    "One array with the clips on its first axis. Clips with fewer moments are padded with NaN."
-    arrays = list(arrays)
-    whole = np.full((len(arrays), max(map(len, arrays)), *arrays[0].shape[1:]), np.nan, dtype=np.float32)
-    for row, array in zip(whole, arrays, strict=True):
-        row[: len(array)] = array
-    return whole
-
-# %% ../nbs/01_extract.ipynb #94c72914
-def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: Pool, cached: bool) -> bool:
+# %% ../nbs/01_extract.ipynb #ac0b0a22
+def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: Pool, alike: bool) -> bool:
     clip_id = clips.table["clip_id"][0]
     again = read_clip(listener, clip_id, clips.audio(clip_id), pool)
-    before = read_clip(listener, clip_id, clips.audio(clip_id), pool) if cached else first
+    before = first if alike else read_clip(listener, clip_id, clips.audio(clip_id), pool)
     rounding = 1e-3 if listener._describe().get("dtype", "fp32") == "fp32" else 5e-2
     same = again.keys() == first.keys() and all(
         states.tobytes() == before[name].tobytes()
@@ -82,33 +86,34 @@ def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: 
         )
     return same
 
-# %% ../nbs/01_extract.ipynb #292c85fc
+# %% ../nbs/01_extract.ipynb #0db2d389
 _TWIN = "baseline/untrained"
 
 
-def _check_and_control(listener: Listener, rows: list[dict[str, Array]], clip_id: str, audio: Array) -> None:
-    listener._check(clip_id, audio)
-    rows.append(control_reading(clip_id, audio))
+def _surveyed(
+    listener: Listener, clips: ClipSet, skip_bad: bool
+) -> tuple[ClipSet, dict[str, str], dict[str, int], dict[str, Array]]:
+    "The usable clips, their digests and lengths, and the controls."
+    heard, lengths = Spool(len(clips)), dict[str, int]()
 
+    def check(clip_id: str, audio: Array) -> None:
+        listener._check(clip_id, audio)
+        heard.add(len(lengths), control_reading(clip_id, audio), clip_id)
+        lengths[clip_id] = len(audio)
 
-def _controls(clips: ClipSet, rows: list[dict[str, Array]]) -> dict[str, Array]:
-    controls = {name: stacked(row[name] for row in rows) for name in rows[0]}
+    clips, digests = usable(clips, check, skip_bad)
+    controls = {name: heard.stacked(name)[: len(clips)] for name in heard.names}
     for name, known in clips._ideal.items():
         nothing = [0.0] * len(next(iter(known.values())))  # of the silent clip
-        controls[f"ideal/{name}"] = stacked(np.array(known.get(clip, nothing)) for clip in clips.table["clip_id"])
-    return controls
+        controls[f"ideal/{name}"] = np.array([known.get(clip, nothing) for clip in digests], dtype=np.float32)
+    return clips, digests, lengths, controls
 
 
 def _had_twin(run: Run | None, identity: str) -> bool:
     before = read_json(run.file("manifest.json")) if run and run.file("manifest.json").exists() else {}
     return before.get("identity") == identity and _TWIN in before["extras"]
 
-
-def _twin_states(twin: Listener, clips: ClipSet, digests: dict[str, str], cache: bool) -> Array:
-    rows, _ = _read_all(twin, clips, digests, "clip", Cache(twin._describe() | {"pool": "clip"}) if cache else None)
-    return stacked(row[PRIMARY] for row in rows)
-
-# %% ../nbs/01_extract.ipynb #3d0f2711
+# %% ../nbs/01_extract.ipynb #2e9c7fbb
 def _registrations(run: Run | None, described: Json, clips: Json) -> dict[str, str]:
     hashes = {}
     for analysis, path in run.registrations().items() if run else []:
@@ -119,22 +124,30 @@ def _registrations(run: Run | None, described: Json, clips: Json) -> dict[str, s
     return hashes
 
 
-def _extract(
-    clips: ClipSet,
-    listener: Listener,
-    pool: Pool,
-    run: Run | None,
-    *,
-    cache: bool,
-    repeat_check: bool,
-    overwrite: bool,
-    twin: bool,
-    skip_bad: bool,
-) -> Readings:
+def _saved(readings: Readings, run: Run, started: str, overwrite: bool) -> Readings:
+    "Save the run, unless a process that was launched with this one already has."
+    with locked(cache_root() / "saving.lock") if launch_rank()[1] > 1 else nullcontext():
+        there = (
+            read_json(run.file("manifest.json")) if launch_rank()[1] > 1 and run.file("manifest.json").exists() else {}
+        )
+        if there.get("identity") == readings.manifest["identity"] and there["created"] > started:
+            return load_readings(run.prefix)
+        return readings.save(run.prefix, overwrite=overwrite)
+
+
+def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
     if pool in ("after", "text") and not listener._has_language():
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
-    untrained, heard = listener._twin() if twin else None, list[dict[str, Array]]()
-    clips, digests = usable(clips, partial(_check_and_control, listener, heard), skip_bad)
+    if how.batch_size is not None and how.batch_size < 1:
+        raise InputError(f"The batch size must be at least 1, not {how.batch_size}.")
+    if launch_rank()[1] > 1 and not (how.cache and listener.revision):
+        raise InputError("Processes share their work through the cache. Leave out --no-cache, or run one process.")
+
+# %% ../nbs/01_extract.ipynb #659c3ede
+def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, how: _Running) -> Readings:
+    _check_options(listener, pool, how)
+    twin, launched = listener._twin() if how.twin else None, now()
+    clips, digests, lengths, extras = _surveyed(listener, clips, how.skip_bad)
     table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
     for warning in leaks(table, default_group(table)) if "label" in table and not clips.recipe else []:
         notice(f"Warning: {warning}")
@@ -142,14 +155,16 @@ def _extract(
     identity = digest([described, record, None if listener.revision else now()])
     if run:
         make_folder(run.prefix.parent)
-        if not overwrite:
+        if not how.overwrite:
             check_free(run, identity)
-            untrained = listener._twin() if _had_twin(run, identity) else untrained
+            twin = listener._twin() if _had_twin(run, identity) else twin
     registrations, started = _registrations(run, described, record), now()
 
-    rows, made = _read_all(listener, clips, digests, pool, Cache(described) if cache and listener.revision else None)
-    cached = next(iter(made.values())) < started
-    extras = _controls(clips, heard) | ({_TWIN: _twin_states(untrained, clips, digests, cache)} if untrained else {})
+    batches = listener._batches(lengths, how.batch_size)
+    spool, made = _read_all(listener, clips, digests, batches, pool, how.cache)
+    alike = made[table["clip_id"][0]] >= started and len(batches) == len(clips)
+    if twin:
+        extras[_TWIN] = _read_all(twin, clips, digests, batches, "clip", how.cache)[0].stacked(PRIMARY)
     extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
     manifest = {
         "format_version": FORMAT_VERSION,
@@ -160,19 +175,21 @@ def _extract(
         "earliest_reading": min((time for clip_id, time in made.items() if clip_id != SILENCE), default=started),
         "listener": described,
         "versions": {name: version(name) for name in ("emotional_resonance", "numpy", "soundfile", "soxr")},
-        "repeat_check_identical": _repeats(listener, clips, rows[0], pool, cached) if repeat_check else None,
+        "repeat_check_identical": _repeats(listener, clips, spool.reading(0), pool, alike)
+        if how.repeat_check
+        else None,
         "registrations": registrations,
         "recipe": clips.recipe,
         "skipped": clips.skipped,
-        "layers": [name for name in rows[0] if "/" not in name],
-        "extras": [*(name for name in rows[0] if "/" in name), *extras],
+        "layers": [name for name in spool.names if "/" not in name],
+        "extras": [*(name for name in spool.names if "/" in name), *extras],
         "clips": table.to_dict("records"),
     }
-    readings = Readings(manifest, lambda name: extras[name] if name in extras else stacked(row[name] for row in rows))
+    readings = Readings(manifest, lambda name: extras[name] if name in extras else spool.stacked(name))
     readings._sounds = clips
-    return readings.save(run.prefix, overwrite=overwrite) if run else readings
+    return _saved(readings, run, launched, how.overwrite) if run else readings
 
-# %% ../nbs/01_extract.ipynb #85d43638
+# %% ../nbs/01_extract.ipynb #b5e74ac5
 def listen(
     clips: ClipSource,  # a `ClipSet`, a `Design`, a built-in set's name, or the path of a table or folder
     model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, a baseline's name, or a `Listener`
@@ -181,12 +198,13 @@ def listen(
     pool: Pool = "clip",  # `clip`, a moment's length in seconds, `after` or `text`
     prompt: str = DEFAULT_PROMPT,  # for chat models
     window: str = "full",  # `clip` runs Whisper without its padding: faster, but a different reading
-    layers: str = "all",  # `encoder` reads the whole audio tower and nothing after it
+    layers: str = "all",  # `encoder` for the audio tower alone, one layer, or a range such as `enc_0:enc_7`
     dtype: str = "auto",  # `bf16`, `fp16` or `fp32`; `auto` is bf16 for large chat models and fp32 for the rest
     attn: str = "auto",  # `sdpa` where the model has it, or `eager` as in the original study
     seed: int = 0,
     revision: str | None = None,  # a hub branch, tag or commit
-    device: str = "auto",  # `cuda`, `cuda:1`, `mps` or `cpu`
+    device: str = "auto",  # `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card
+    batch_size: int | None = None,  # the most clips in one pass; by default 8 where that helps
     twin: bool = False,  # also read an untrained copy of the encoder, as a further baseline
     shortcuts: bool = True,  # skip work that no reading depends on
     cache: bool = True,  # keep and reuse each clip's reading
@@ -200,14 +218,4 @@ def listen(
     )
     pool, run, clip_set = checked_pool(pool), None if out is None else Run.at(out), as_clips(clips, skip_bad)
     listener = listener_for(model, settings, revision, device)
-    return _extract(
-        clip_set,
-        listener,
-        pool,
-        run,
-        cache=cache,
-        repeat_check=repeat_check,
-        overwrite=overwrite,
-        twin=twin,
-        skip_bad=skip_bad,
-    )
+    return _extract(clip_set, listener, pool, run, _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad))

@@ -50,7 +50,7 @@ def _replicating(settings: Settings, repeat_check: bool) -> Settings:
         raise InputError(f"--replicate uses the original study's settings. Leave out {listing(other)}, or --replicate.")
     return _ORIGINAL
 
-# %% ../nbs/05_study.ipynb #f377e42e
+# %% ../nbs/05_study.ipynb #7f5b95c1
 def study(
     model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, or a `Listener`
     *,
@@ -66,6 +66,7 @@ def study(
     seed: int = 0,
     revision: str | None = None,
     device: str = "auto",
+    batch_size: int | None = None,
     twin: bool = False,
     shortcuts: bool = True,
     cache: bool = True,
@@ -82,7 +83,7 @@ def study(
     clip_sets = [make_clips(design, sf2=sf2, fallback=not replicate) for design in designs]
     if replicate and any((clips.recipe or {}).get("published_instruments") is False for clips in clip_sets):
         raise InputError("--replicate needs the published instruments. Name FluidR3_GM.sf2 with --sf2.")
-    options = {"revision": revision, "device": device, "twin": twin, **asdict(settings)}
+    options = {"revision": revision, "device": device, "batch_size": batch_size, "twin": twin, **asdict(settings)}
     options |= {"cache": cache, "repeat_check": repeat_check, "overwrite": overwrite}
     return Comparison(
         map(hearing_test, listen_to_sets(clip_sets, model, out, suffix="-replicate" * replicate, **options))

@@ -1,6 +1,7 @@
 import functools
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -31,6 +32,12 @@ def run_resonance(cwd, *args, status=0, env=None):
 def resonance(tmp_path):
     """Runs the real command in the test's own folder."""
     return functools.partial(run_resonance, tmp_path)
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        return listening.getsockname()[1]
 
 
 def strict_json(path):

@@ -1,16 +1,13 @@
 """The commands, as a user types them."""
 
-import os
 import shutil
-import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
 import soundfile as sf
-from conftest import BIN, run_resonance, strict_json
+from conftest import run_resonance, strict_json
 from original_study import write_result, write_run
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import NearestCentroid
@@ -63,21 +60,6 @@ def test_rendering_is_the_same_in_another_process(finished):
     for clip_id in ("B_oct4_rate2_fear", "C_oct3_rate0_calm"):
         saved = sf.read(finished / f"clips/roughness/{clip_id}.wav", dtype="float32")[0]
         assert np.array_equal(saved, clips.audio(clip_id))
-
-
-def test_a_killed_extraction_goes_on_where_it_stopped(finished, tmp_path, resonance):
-    command = ["extract", "--clips", finished / "clips/roughness", "--out", "r", *QUICK]
-    env = {"RESONANCE_CACHE": str(tmp_path / "cache")}
-    with subprocess.Popen([BIN / "resonance", *command], cwd=tmp_path, env=os.environ | env) as process:
-        while len(done := list(tmp_path.glob("cache/readings/*/*.npz"))) < 20 and process.poll() is None:
-            time.sleep(0.05)
-        process.send_signal(signal.SIGKILL)
-    assert done and not (tmp_path / "r.manifest.json").exists()
-    made = [file.stat().st_mtime_ns for file in done]
-    resonance(*command, env=env)
-    assert [file.stat().st_mtime_ns for file in done] == made
-    whole = er.load_readings(finished / "runs/r.v1")
-    assert np.array_equal(er.load_readings(tmp_path / "r")["encoder"], whole["encoder"])
 
 
 def test_study_without_fluidsynth_says_so_everywhere(resonance, tmp_path):

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/flags.ipynb #d1835af1
+# %% ../../nbs/cli/flags.ipynb #d2c50fff
 class Parser(argparse.ArgumentParser):
     "A parser that keeps no defaults, and raises `InputError`."
 
@@ -30,16 +30,20 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
     add("--revision", help="a hub branch, tag or commit")
     add("--prompt", help="the text that a chat model gets with each clip")
     add("--window", choices=["full", "clip"], help="clip: Whisper without its padding, faster but a different reading")
-    add("--layers", choices=["all", "encoder"], help="encoder: the whole audio tower and nothing after it")
+    add("--layers", help="all (default), encoder (the audio tower alone), one layer, or a range: enc_0:enc_7")
     add("--dtype", choices=["auto", "bf16", "fp16", "fp32"], help="auto: bf16 for large chat models, otherwise fp32")
     add("--attn", help="sdpa (the default where the model has it), eager or flash_attention_2")
     add("--seed", type=int, help="default: 0")
 
 
+DEVICE = "cuda, cuda:1, mps, cpu, or all the cards (default: the best there is)"
+
+
 def add_running_flags(parser: argparse.ArgumentParser) -> None:
     "How an extraction runs."
     add = parser.add_argument_group("running").add_argument
-    add("--device", help="cuda, cuda:1, mps or cpu (default: the best there is)")
+    add("--device", help=DEVICE)
+    add("--batch-size", type=int, metavar="N", help="the most clips in one pass (default: 8 where that helps)")
     add("--twin", action="store_true", help="also read an untrained copy of the encoder, as a further baseline")
     add("--no-cache", dest="cache", action="store_false", help="read every clip afresh, and keep none")
     add(

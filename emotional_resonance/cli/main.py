@@ -16,7 +16,7 @@ import emotional_resonance as er
 from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/main.ipynb #dd96b2a7
+# %% ../../nbs/cli/main.ipynb #ed53f256
 def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
     clips = er.make_clips(design, **options)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
@@ -65,6 +65,14 @@ def _transfer(runs: list[str], **options: Any) -> Any:
 
 def _register(**options: Any) -> Any:
     return er.register(_clips(options), **options)
+
+
+def _pack(**options: Any) -> str:
+    return f"Wrote {er.pack(**options)}"
+
+
+def _unpack(**options: Any) -> str:
+    return f"Every checksum matched. The run is {er.unpack(**options)}"
 
 
 def _viewer(runs: list[str], **options: Any) -> str:
@@ -133,7 +141,7 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add = command("extract", _extract, "read a model's states for a set of clips", *reading)
     add("--out", required=True, metavar="RUN", help=_RUN)
 
-# %% ../../nbs/cli/main.ipynb #1208a1b1
+# %% ../../nbs/cli/main.ipynb #87e3bab7
 def _add_scoring(command: Callable[..., Any]) -> None:
     for name, summary, options in [
         (
@@ -191,6 +199,31 @@ def _add_scoring(command: Callable[..., Any]) -> None:
     add("--seed", type=int, help="default: 0")
 
 
+def _add_upkeep(command: Callable[..., Any]) -> None:
+    add = command(
+        "preflight", "preflight", "check a machine before a long run", flags.add_model_flags, flags.add_json_flag
+    )
+    add("--device", help=flags.DEVICE)
+    add("--sf2", metavar="FILE", help="a SoundFont (default: FluidR3_GM)")
+
+    add = command("cache", "cache", "show or clear the cached readings", flags.add_json_flag)
+    add("--clear", action="store_true", help="delete what is listed")
+    add("--model", help="only this model's readings")
+
+    add = command("pack", _pack, "put a run's files into one checksummed file")
+    add("run", metavar="RUN", help=_RUN)
+    add("--out", required=True, metavar="FILE.zip")
+
+    add = command("unpack", _unpack, "check a pack and restore its run")
+    add("file", metavar="FILE.zip")
+    add("--out", required=True, metavar="FOLDER")
+    add("--overwrite", action="store_true", help="replace files of that run which differ")
+
+    add = command("diff", "diff", "compare two runs clip by clip", flags.add_json_flag)
+    add("first", metavar="RUN", help=_RUN)
+    add("second", metavar="RUN")
+
+# %% ../../nbs/cli/main.ipynb #4928fd17
 def _add_publishing(command: Callable[..., Any]) -> None:
     add = command("viewer", _viewer, "write one self-contained page of results")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
@@ -221,11 +254,11 @@ def _parser() -> argparse.ArgumentParser:
             add_group(sub)
         return sub.add_argument
 
-    for add_commands in (_add_reading, _add_scoring, _add_publishing):
+    for add_commands in (_add_reading, _add_scoring, _add_upkeep, _add_publishing):
         add_commands(command)
     return parser
 
-# %% ../../nbs/cli/main.ipynb #7af6b5a6
+# %% ../../nbs/cli/main.ipynb #094a96d1
 def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and give its exit status."
     try:
@@ -237,6 +270,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             from emotional_resonance.records.results import write_output
 
             write_output(json_path, output.data)
+        if call == "preflight" and not output.data["ready"]:
+            raise InputError("The preflight failed. Mend what its table names, and run it again.")
     except InputError as error:
         print(f"resonance: {' '.join(str(error).split())}", file=sys.stderr)
         return 2

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/core/files.ipynb #1a632f03
+# %% ../../nbs/core/files.ipynb #eed0a3ce
+import errno
 import hashlib
 import json
 import math
@@ -27,11 +28,26 @@ Array = npt.NDArray[Any]
 Json = dict[str, Any]
 PathLike = str | os.PathLike[str]
 
-# %% ../../nbs/core/files.ipynb #727eafe0
+# %% ../../nbs/core/files.ipynb #8f0b9ea1
+@contextmanager
+def room_on(folder: Path) -> Iterator[None]:
+    "Turn a full disk into a message."
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise InputError(
+            f"There is no room to write in {folder} ({error.strerror}). Free some and run the same command again: "
+            "finished work is kept."
+        ) from error
+
+
 def make_folder(folder: Path) -> None:
     "Create `folder`, or say why nothing can be written there."
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        with room_on(folder):
+            folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"Cannot make the folder {folder} ({error.strerror}). Choose another place.") from error
     if not os.access(folder, os.W_OK):
@@ -47,7 +63,7 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     make_folder(path.parent)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
+        with room_on(path.parent), partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

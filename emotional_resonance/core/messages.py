@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['InputError']
 
-# %% ../../nbs/core/messages.ipynb #224f7dee
+# %% ../../nbs/core/messages.ipynb #c975638b
 import importlib
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
+
+from emotional_resonance.core.places import with_heartbeat
 
 # %% ../../nbs/core/messages.ipynb #66004838
 class InputError(ValueError):
@@ -52,7 +54,7 @@ def extra(module: str, name: str) -> Any:
     except ImportError as error:
         raise InputError(f'This needs {module}. In the project\'s folder, run: pip install ".[{name}]"') from error
 
-# %% ../../nbs/core/messages.ipynb #7d28fb51
+# %% ../../nbs/core/messages.ipynb #b8768acb
 Item = TypeVar("Item")
 
 
@@ -61,6 +63,6 @@ def notice(text: str) -> None:
     tqdm.write(text, file=sys.stderr)
 
 
-def progress(items: Iterable[Item], title: str, unit: str = "clip") -> Iterable[Item]:
+def progress(items: Iterable[Item], title: str, unit: str = "clip", total: int | None = None) -> Iterable[Item]:
     "`items`, with a progress bar once they have taken a second."
-    return tqdm(items, desc=title, unit=unit, delay=1, mininterval=0.2 if sys.stderr.isatty() else 2)
+    return with_heartbeat(tqdm(items, title, total, unit=unit, delay=1, mininterval=0.2 if sys.stderr.isatty() else 2))

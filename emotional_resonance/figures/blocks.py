@@ -81,7 +81,7 @@ class Table(Block):
         table = f'<div style="overflow-x:auto">{table}</div>'
         return f"<details><summary>{escaped(self.folded)}</summary>{table}</details>" if self.folded else table
 
-# %% ../../nbs/figures/blocks.ipynb #03201704
+# %% ../../nbs/figures/blocks.ipynb #c46d96c0
 class Shown(ABC):
     "Something that displays itself."
 
@@ -95,6 +95,17 @@ class Shown(ABC):
     def _ipython_display_(self) -> None:
         for block in self._blocks(rich=True):
             block.show()
+
+
+@dataclass(repr=False)
+class Report(Shown):
+    "Plain `data`, and the blocks that show it."
+
+    data: dict[str, Any]
+    blocks: list[Block]
+
+    def _blocks(self, rich: bool) -> list[Block]:
+        return self.blocks
 
 
 def percent(share: float | None) -> str:

@@ -5,79 +5,215 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/chat.ipynb #3bf37e5d
+# %% ../../nbs/models/chat.ipynb #d92ba8e6
 import math
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from typing import Any, NamedTuple
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
-from emotional_resonance.core.files import Array
+from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.listeners import Keep, Settings, States
-from emotional_resonance.models.pretrained import Pretrained, hooked, numbered, positions, submodule
+from emotional_resonance.models.listeners import Keep, Part, Settings, States
+from emotional_resonance.models.pretrained import Pretrained, numbered, positions, seeded, submodule
+from emotional_resonance.models.shortcuts import masked_tower, replaced
+from emotional_resonance.models.towers import fill_tower
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/chat.ipynb #9cf28424
-def audio_lengths(samples: int) -> tuple[int, int]:
-    "How many encoder positions and how many audio tokens a clip of `samples` has."
+# %% ../../nbs/models/chat.ipynb #ac95cb2d
+class Lengths(NamedTuple):
+    "How many positions cover a clip at each stage."
+
+    blocks: int
+    encoder: int
+    tokens: int
+    placeholders: int  # in the prompt; more than `tokens` only if padding gets tokens too
+
+
+def audio_lengths(samples: int) -> Lengths:
+    "The lengths of a clip of `samples` in most families."
     frames = math.ceil(math.ceil(samples / 160) / 2)
-    return frames, frames // 2
+    return Lengths(frames, frames // 2, frames // 2, frames // 2)
 
-# %% ../../nbs/models/chat.ipynb #7bffa833
-class _TowerDone(Exception):
-    "Ends a forward pass early."
-
-
-class Chat(Pretrained):
-    "A model with an audio tower, a projector and language layers."
+# %% ../../nbs/models/chat.ipynb #4402d25e
+class ChatModel(Pretrained):
+    "The modules and weights of a model with an audio tower, a projector and language layers."
 
     processor_class = "AutoProcessor"
+    tower_norm, projector = "layer_norm", "multi_modal_projector"
 
-    def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
-        super().__init__(checkpoint, settings, device)
-        reserved = [token.content for token in self.processor.tokenizer.added_tokens_decoder.values() if token.special]
-        if used := [token for token in {*reserved, self.processor.audio_token} if token in settings.prompt]:
-            raise InputError(f"The prompt holds {listing(used)}, which {self.name} reserves. Give plain text.")
+    def _layer_names(self) -> list[str]:
+        return [
+            *super()._layer_names(),
+            "projector",
+            *(f"lm_{at}" for at in range(self.config.text_config.num_hidden_layers)),
+        ]
 
     def _has_language(self) -> bool:
-        return self.settings.layers == "all"
+        return self.layers[-1].startswith("lm_")
+
+    def _tower_only(self) -> bool:
+        return self.settings.shortcuts and self.layers[-1].startswith("enc")
 
     def _taps(self) -> dict[str, torch.nn.Module]:
         tower = submodule(self.model, "audio_tower")
-        taps = {**numbered("enc", tower.layers), "encoder": tower.layer_norm}
-        if self._has_language():
-            taps["projector"] = submodule(self.model, "multi_modal_projector")
-            taps |= numbered("lm", submodule(self.model, r"language_model(\.model)?\.layers"))
-        return taps
+        taps = {**numbered("enc", tower.layers), "encoder": getattr(tower, self.tower_norm)}
+        return (
+            taps
+            | {"projector": submodule(self.model, self.projector)}
+            | numbered("lm", submodule(self.model, "language_model").layers)
+        )
 
-    def _inputs(self, audio: Array) -> dict[str, Any]:
-        content = [{"type": "audio", "audio": "clip"}, {"type": "text", "text": self.settings.prompt}]
+    def _weight_bytes(self) -> int:
+        if not self._tower_only():
+            return super()._weight_bytes()
+        return int(submodule(self._skeleton(), "audio_tower").num_parameters() * self.dtype.itemsize)
+
+    def _load(self) -> Any:
+        if not self._tower_only():
+            return super()._load()
+        model = self._skeleton()
+        tower = submodule(model, "audio_tower")
+        if self.untrained:
+            with seeded(self.settings.seed):
+                model.model.audio_tower = (
+                    type(tower)._from_config(tower.config, dtype=self.dtype).to(self.device).eval()
+                )
+        else:
+            fill_tower(tower, self.checkpoint, self.layers, self.device, self.dtype)
+        return model
+
+# %% ../../nbs/models/chat.ipynb #870fe55a
+def _joined(inputs: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
+    "Several clips' inputs as one batch."
+    return {
+        key: pad_sequence([each[key][0] for each in inputs], batch_first=True)
+        if key in ("input_ids", "attention_mask")
+        else torch.cat([each[key] for each in inputs])
+        for key in inputs[0]
+    }
+
+
+def _ending_at(language: torch.nn.Module, end: int) -> Any:
+    "A hook that gives the language model only its first `end` positions."
+
+    def cut(module: Any, given: Any, named: Json) -> tuple[Any, Json]:
+        shorter = {
+            key: named[key][..., :end] for key in ("attention_mask", "position_ids") if named.get(key) is not None
+        }
+        return given, named | shorter | {"inputs_embeds": named["inputs_embeds"][:, :end]}
+
+    return language.register_forward_pre_hook(cut, with_kwargs=True)
+
+# %% ../../nbs/models/chat.ipynb #e455afda
+class Chat(ChatModel):
+    "A listener that reads all three parts."
+
+    encoder_step, token_step = 0.04, 0.04  # seconds
+
+    def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
+        super().__init__(checkpoint, settings, device)
+        self._check_text(settings.prompt)
+
+    def _check_text(self, text: str) -> None:
+        reserved = [token.content for token in self.processor.tokenizer.added_tokens_decoder.values() if token.special]
+        if used := [token for token in {*reserved, self.processor.audio_token} if token in text]:
+            raise InputError(f"The text holds {listing(used)}, which {self.name} reserves. Give plain text.")
+
+    def _lengths(self, samples: int) -> Lengths:
+        return audio_lengths(samples)
+
+    def _audio_options(self, audios: Sequence[Array]) -> Json:
+        return {}
+
+    def _processed(self, parts: Sequence[Part]) -> dict[str, torch.Tensor]:
+        "The inputs for one turn of the user's."
+        content = [
+            {"type": "text", "text": part} if isinstance(part, str) else {"type": "audio", "audio": "clip"}
+            for part in parts
+        ]
         text = self.processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
         )
-        return self._on_device(self.processor(text=[text], audio=[audio], sampling_rate=RATE, return_tensors="pt"))
+        audios = [part for part in parts if not isinstance(part, str)]
+        options = {"audio": audios, "sampling_rate": RATE, **self._audio_options(audios)} if audios else {}
+        return dict(self.processor(text=[text], return_tensors="pt", **options))
 
-    def _run(self, audio: Array, keep: Keep) -> None:
-        inputs, (frames, tokens) = self._inputs(audio), audio_lengths(len(audio))
-        at = torch.nonzero(inputs["input_ids"][0] == self.model.config.audio_token_id).flatten().tolist()
-        if len(at) != tokens or at[-1] - at[0] + 1 != tokens:
+    def _audio_starts(self, ids: torch.Tensor, lengths: Sequence[Lengths]) -> list[int]:
+        "Where each clip's tokens begin in a prompt."
+        at, due = (
+            torch.nonzero(ids == self.config.audio_token_id).flatten().tolist(),
+            [each.placeholders for each in lengths],
+        )
+        if len(at) != sum(due):
             raise InputError(
-                f"The processor of {self.name} gave {len(at)} audio tokens where {tokens} in a row were due. "
-                "Check that the processor and the weights come from one checkpoint."
+                f"The processor of {self.name} gave {len(at)} audio tokens where {sum(due)} were due. Check that the "
+                "processor and the weights come from one checkpoint."
             )
+        return [at[sum(due[:index])] for index in range(len(due))]
+
+    def _run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
+        submodule(self.model, "audio_tower")(inputs["input_features"])
+
+    @contextmanager
+    def _tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
+        yield
+
+    def _batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
+        return super()._batches(lengths, size if self.pads_exactly else 1)
+
+    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+        each, lengths = (
+            [self._processed([audio, self.settings.prompt]) for audio in audios],
+            [self._lengths(len(audio)) for audio in audios],
+        )
+        starts = [
+            self._audio_starts(one["input_ids"][0], [length])[0] for one, length in zip(each, lengths, strict=True)
+        ]
+        inputs, windows = self._on_device(_joined(each)), [len(one["input_features"]) for one in each]
 
         def record(layer: str, output: torch.Tensor) -> None:
-            if layer.startswith("enc_"):
-                keep(layer, States(positions(output, frames), 0.02))
-            elif layer.startswith("lm_"):
-                states = positions(output)
-                keep(layer, States(states[at[0] : at[-1] + 1], 0.04, states[: at[0]], states[at[-1] + 1 :]))
-            else:
-                keep(layer, States(positions(output, tokens), 0.04))
-            if layer == "encoder" and self.settings.shortcuts and not self._has_language():
-                raise _TowerDone
+            rows = torch.split(output, 1 if layer.startswith("lm_") else windows) if len(audios) > 1 else [output]
+            for keep, own, length, start, one in zip(keeps, rows, lengths, starts, each, strict=True):
+                if layer.startswith("lm_"):
+                    states = positions(own, one["input_ids"].shape[1])
+                    around = (states[:start], states[start + length.placeholders :]) if text else ()
+                    keep(layer, States(states[start : start + length.tokens], self.token_step, *around))
+                else:
+                    stages = {
+                        "encoder": (length.encoder, self.encoder_step),
+                        "projector": (length.tokens, self.token_step),
+                    }
+                    count, step = stages.get(layer, (length.blocks, 0.02))
+                    keep(layer, States(positions(own, count), step))
 
-        with hooked(self._taps(), record), suppress(_TowerDone):
-            (self.model.model if self.settings.shortcuts else self.model)(**inputs, use_cache=False)
+        end = max(start + length.tokens for start, length in zip(starts, lengths, strict=True))
+        with self._recording(record), self._tower_shortcut(inputs):
+            if self._tower_only():
+                self._run_tower(inputs)
+            with (
+                _ending_at(submodule(self.model, "language_model"), end)
+                if self.settings.shortcuts and not text
+                else nullcontext()
+            ):
+                self.model(**inputs, use_cache=False)
+
+# %% ../../nbs/models/chat.ipynb #aa60c95d
+class MaskedChat(Chat):
+    "A chat model whose tower never attends to padding."
+
+    pads_exactly = True
+    mask_name = "input_features_mask"
+
+    @contextmanager
+    def _tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
+        tower = submodule(self.model, "audio_tower")
+
+        def forward(*_: Any, **__: Any) -> Any:
+            return masked_tower(tower, inputs["input_features"], inputs[self.mask_name])
+
+        with replaced(tower, forward) if self.settings.shortcuts else nullcontext():
+            yield

@@ -16,7 +16,7 @@ from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Settings
 
-# %% ../../nbs/models/checkpoints.ipynb #6853f7fa
+# %% ../../nbs/models/checkpoints.ipynb #41797737
 _WAV2VEC2_RELATIVES = (
     "wav2vec2",
     "wav2vec2-conformer",
@@ -32,6 +32,8 @@ FAMILIES = {
     "qwen2_audio": "qwen2_audio.Qwen2Audio",
     "audioflamingo3": "flamingo.AudioFlamingo3",
     "musicflamingo": "flamingo.AudioFlamingoNext",
+    "qwen2_5_omni": "omni.Omni",
+    "voxtral": "voxtral.Voxtral",
 }
 DEFAULT_MODEL = "openai/whisper-tiny"
 
@@ -55,6 +57,24 @@ class Checkpoint:
         if self.folder:
             return {"pretrained_model_name_or_path": str(self.folder)}
         return {"pretrained_model_name_or_path": self.name, "revision": self.revision}
+
+    def file(self, name: str) -> Path | None:
+        "One of its files, fetched if need be, or `None` if it has no such file."
+        from huggingface_hub import errors, hf_hub_download
+
+        if self.folder:
+            return self.folder / name if (self.folder / name).is_file() else None
+        try:
+            return Path(hf_hub_download(self.name, name, revision=self.revision))
+        except errors.EntryNotFoundError:
+            return None
+
+    def download_place(self) -> tuple[Path, int]:
+        "The hub's cache, and how many bytes of this model are already there."
+        from huggingface_hub import constants
+
+        files = Path(constants.HF_HUB_CACHE, f"models--{self.name.replace('/', '--')}", "snapshots", self.revision)
+        return Path(constants.HF_HUB_CACHE), sum(file.stat().st_size for file in files.glob("*") if file.is_file())
 
 # %% ../../nbs/models/checkpoints.ipynb #d6fa405c
 _MODEL_FILES = {".json", ".safetensors", ".bin", ".jinja", ".txt", ".model"}
@@ -96,10 +116,10 @@ def find_checkpoint(model: PathLike, revision: str | None = None) -> Checkpoint:
         )
     return checkpoint
 
-# %% ../../nbs/models/checkpoints.ipynb #0bcd8661
+# %% ../../nbs/models/checkpoints.ipynb #7a162d02
 def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
     "The settings that will really apply to this model."
-    text = checkpoint.config.get("text_config")
+    text = checkpoint.config.get("thinker_config", checkpoint.config).get("text_config")
     if settings.dtype == "auto":
         large = text is not None and text.get("hidden_size", 4096) >= 2048  # Qwen2 leaves out its default width
         settings = replace(settings, dtype="bf16" if large else "fp32")
@@ -109,7 +129,9 @@ def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
     if text is None:
         if settings.prompt not in (DEFAULT_PROMPT, ""):
             notice(f"{checkpoint.name} takes no prompt, so the prompt is not used.")
-        settings = replace(settings, prompt="", layers="all")
+        settings = replace(settings, prompt="", layers="all" if settings.layers == "encoder" else settings.layers)
+    if checkpoint.family == "voxtral" and settings.window == "clip":
+        raise InputError(f"{checkpoint.name} hears its padding, and has no clip window. Leave out --window.")
     if checkpoint.family != "whisper" and settings.window == "clip":
         notice(f"{checkpoint.name} does not hear padding, so its clip window is the same as its full one.")
         settings = replace(settings, window="full")

@@ -5,18 +5,25 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/flamingo.ipynb #933e943c
-from emotional_resonance.core.files import Array
-from emotional_resonance.models.chat import Chat
+# %% ../../nbs/models/flamingo.ipynb #82fd04cb
+from collections.abc import Sequence
+
+import torch
+
+from emotional_resonance.models.chat import Lengths, MaskedChat
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.listeners import Keep, Settings
+from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/flamingo.ipynb #9d3fefea
+# %% ../../nbs/models/flamingo.ipynb #2d9f8346
 _WINDOW, _TAIL = 30 * RATE, 320
 
 
-class AudioFlamingo3(Chat):
+def _kept(samples: int) -> int:
+    return samples - samples % _WINDOW if samples % _WINDOW <= _TAIL else samples
+
+
+class AudioFlamingo3(MaskedChat):
     "Audio Flamingo 3."
 
     model_class = "AudioFlamingo3ForConditionalGeneration"
@@ -27,9 +34,11 @@ class AudioFlamingo3(Chat):
         super().__init__(checkpoint, settings, device)
         self.longest = self.processor.max_audio_len * RATE // _WINDOW * _WINDOW
 
-    def _run(self, audio: Array, keep: Keep) -> None:
-        tail = len(audio) % _WINDOW
-        super()._run(audio[: len(audio) - tail] if tail <= _TAIL else audio, keep)
+    def _processed(self, parts: Sequence[Part]) -> dict[str, torch.Tensor]:
+        return super()._processed([part if isinstance(part, str) else part[: _kept(len(part))] for part in parts])
+
+    def _lengths(self, samples: int) -> Lengths:
+        return super()._lengths(_kept(samples))
 
 
 class AudioFlamingoNext(AudioFlamingo3):

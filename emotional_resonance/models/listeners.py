@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['Listener']
 
-# %% ../../nbs/models/listeners.ipynb #18461991
+# %% ../../nbs/models/listeners.ipynb #353f3e5c
 import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +20,7 @@ from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/listeners.ipynb #dc00e312
+# %% ../../nbs/models/listeners.ipynb #5219191a
 PRIMARY = "encoder"
 DEFAULT_PROMPT = "Listen to this audio clip."
 
@@ -33,8 +35,9 @@ class States(NamedTuple):
 
 
 Keep = Callable[[str, States], None]
+Part = str | Array  # a piece of what a chat model is given: text, or a clip
 
-# %% ../../nbs/models/listeners.ipynb #2a501c93
+# %% ../../nbs/models/listeners.ipynb #3ec39182
 class Listener(ABC):
     "Turns audio into states at named layers."
 
@@ -47,15 +50,20 @@ class Listener(ABC):
     def states(self, audio: Array) -> Mapping[str, Array]:
         "For each layer, a (position, width) array whose positions are spread evenly over the 16 kHz `audio`."
 
-    def _hear(self, audio: Array, keep: Keep) -> None:
-        "Hand each layer to `keep`. A large model overrides this, so that it never holds all its layers at once."
-        for layer, given in self.states(audio).items():
-            states = np.atleast_2d(np.asarray(given, dtype=np.float32))
-            if states.ndim != 2 or not states.size:
-                raise InputError(
-                    f"{self.name} gave shape {states.shape} at {layer!r}. States must be (position, width)."
-                )
-            keep(layer, States(states, len(audio) / RATE / len(states)))
+    def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+        "Hand each clip's layers to its `keep`, with any text's states if `text`. A large model does so as they come."
+        for audio, keep in zip(audios, keeps, strict=True):
+            for layer, given in self.states(audio).items():
+                states = np.atleast_2d(np.asarray(given, dtype=np.float32))
+                if states.ndim != 2 or not states.size:
+                    raise InputError(
+                        f"{self.name} gave shape {states.shape} at {layer!r}. States must be (position, width)."
+                    )
+                keep(layer, States(states, len(audio) / RATE / len(states)))
+
+    def _batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
+        "The clips that are heard together, from each one's length."
+        return [[clip_id] for clip_id in lengths]
 
     def _describe(self) -> Json:
         "Everything but the audio that a reading depends on."
@@ -122,7 +130,7 @@ def _pooled(layer: str, states: States, pool: Pool) -> dict[str, Array]:
             pooled[f"after/{layer}"] = states.after.mean(axis=0, dtype=np.float64).astype(np.float32)
     return pooled
 
-# %% ../../nbs/models/listeners.ipynb #49618006
+# %% ../../nbs/models/listeners.ipynb #8fb5dac9
 _SKETCH_MOMENTS, _SKETCH_UNITS = 50, 48
 
 
@@ -132,25 +140,31 @@ def _sketch(states: Array) -> Array:
     return _means(states[:, units], starts)
 
 
-def read_clip(listener: Listener, clip_id: str, audio: Array, pool: Pool) -> dict[str, Array]:
-    "One forward pass, pooled at every layer."
-    reading: dict[str, Array] = {}
+def read_clips(listener: Listener, audios: Mapping[str, Array], pool: Pool) -> dict[str, dict[str, Array]]:
+    "One forward pass for a batch of clips, pooled at every layer."
+    readings: dict[str, dict[str, Array]] = {clip_id: {} for clip_id in audios}
 
-    def keep(layer: str, states: States) -> None:
+    def keep(clip_id: str, layer: str, states: States) -> None:
         pooled = _pooled(layer, states, pool)
         if not all(np.isfinite(values).all() for values in pooled.values()):
             raise InputError(
                 f"{listener.name} gave states that are not finite at layer {layer!r} for clip {clip_id!r}. "
                 "fp16 can overflow: try --dtype bf16 or fp32. Otherwise check the clip and the weights."
             )
-        reading.update(pooled)
+        readings[clip_id].update(pooled)
         if layer == PRIMARY and pooled:
-            reading[SKETCH + layer] = _sketch(states.audio)
+            readings[clip_id][SKETCH + layer] = _sketch(states.audio)
 
-    listener._hear(audio, keep)
-    return reading
+    listener._hear(list(audios.values()), [partial(keep, clip_id) for clip_id in audios], text=pool != "clip")
+    return readings
 
-# %% ../../nbs/models/listeners.ipynb #6631634d
+
+def read_clip(listener: Listener, clip_id: str, audio: Array, pool: Pool) -> dict[str, Array]:
+    "The same for one clip."
+    return read_clips(listener, {clip_id: audio}, pool)[clip_id]
+
+# %% ../../nbs/models/listeners.ipynb #01368ac9
+_LAYER = r"(enc_\d+|encoder|projector|lm_\d+)"
 DTYPES = {"bf16": "bfloat16", "fp16": "float16", "fp32": "float32"}
 
 
@@ -168,8 +182,21 @@ class Settings:
 
     def __post_init__(self) -> None:
         require_choice("window", self.window, ["full", "clip"])
-        require_choice("choice of layers", self.layers, ["all", "encoder"])
+        if not re.fullmatch(f"all|{_LAYER}(:{_LAYER})?", self.layers):
+            raise InputError(
+                f"Unknown layers {self.layers!r}. Give all, encoder (the audio tower), one layer, or a range such as "
+                "enc_0:enc_7."
+            )
         require_choice("dtype", self.dtype, ["auto", *DTYPES])
         require_choice("attention", self.attn, ["auto", "sdpa", "eager", "flash_attention_2"])
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must lie between 0 and {2**32 - 1}, not {self.seed}.")
+
+# %% ../../nbs/models/listeners.ipynb #e6f71e64
+def chosen_layers(names: list[str], wanted: str) -> list[str]:
+    "The `wanted` ones among a model's layers."
+    ends = {"all": [names[0], names[-1]], "encoder": [names[0], PRIMARY]}.get(wanted, wanted.split(":"))
+    if any(end not in names for end in ends) or names.index(ends[0]) > names.index(ends[-1]):
+        landmarks = [name for at, name in enumerate(names) if not 0 < at < len(names) - 1 or "_" not in name]
+        raise InputError(f"This model has no layers {wanted!r}. In order, it has {' … '.join(landmarks)}.")
+    return names[names.index(ends[0]) : names.index(ends[-1]) + 1]

@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/miniatures.ipynb #5a33d8d5
+# %% ../../nbs/models/miniatures.ipynb #97fd2933
+import base64
+import json
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,13 +16,18 @@ import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-# %% ../../nbs/models/miniatures.ipynb #a606c990
+# %% ../../nbs/models/miniatures.ipynb #bd493d22
 _FLAMINGO_TEMPLATE = (
     "<|im_start|>system\nYou listen.<|im_end|>\n"
     "{% for message in messages %}<|im_start|>{{ message.role }}\n"
     "{% for part in message.content if part.type == 'audio' %}<sound>{% endfor %}"
     "{% for part in message.content if part.type == 'text' %}{{ part.text }}{% endfor %}<|im_end|>\n"
     "{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+_OMNI_TEMPLATE = (
+    "<|im_start|>system\nYou listen.<|im_end|>\n{% for message in messages %}<|im_start|>{{ message.role }}\n"
+    "{% for part in message.content %}{{ part.text if part.type == 'text' else '<|audio_bos|><|AUDIO|><|audio_eos|>' }}"
+    "{% endfor %}<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
 _SPECIAL = [
     "<|im_start|>",
@@ -45,38 +52,118 @@ def _byte_tokenizer() -> Any:
     return tokenizer
 
 
-def _chat_copy(family: str) -> tuple[Any, Any]:
+def _write_tekken(folder: Path) -> None:
+    "Voxtral's kind of tokenizer: 100 special tokens, and then the bytes."
+    usual = (
+        "<unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_RESULTS] [/TOOL_RESULTS] [TOOL_CALLS]"
+    )
+    usual += (
+        " [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX] [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]"
+    )
+    named = dict(enumerate(usual.split())) | {24: "[AUDIO]", 25: "[BEGIN_AUDIO]", 34: "[TRANSCRIBE]"}
+    sizes = {"num_vocab_tokens": 256, "default_vocab_size": 356, "default_num_special_tokens": 100}
+    spectrogram = {"num_mel_bins": 128, "hop_length": 160, "window_size": 400}
+    tekken = {
+        "config": {"pattern": r"[\s\S]", "version": "v7", **sizes},
+        "vocab": [
+            {"rank": at, "token_bytes": base64.b64encode(bytes([at])).decode(), "token_str": None} for at in range(256)
+        ],
+        "special_tokens": [
+            {"rank": at, "token_str": named.get(at, f"<SPECIAL_{at}>"), "is_control": True} for at in range(100)
+        ],
+        "audio": {
+            "sampling_rate": 16_000,
+            "frame_rate": 12.5,
+            "chunk_length_s": 30.0,
+            "audio_encoding_config": spectrogram,
+        },
+    }
+    (folder / "tekken.json").write_text(json.dumps(tekken))
+
+# %% ../../nbs/models/miniatures.ipynb #dab71356
+_TEXT = {
+    "hidden_size": 48,
+    "intermediate_size": 64,
+    "num_hidden_layers": 3,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+}
+_TOWER = {"hidden_size": 40, "intermediate_size": 160, "num_hidden_layers": 2, "num_attention_heads": 2}
+_QWEN_TOWER = {"d_model": 40, "encoder_ffn_dim": 64, "encoder_layers": 2, "encoder_attention_heads": 2}
+
+
+def _omni_copy(folder: Path, small: bool) -> Any:
+    tokenizer, extractor = _byte_tokenizer(), transformers.WhisperFeatureExtractor(feature_size=128, chunk_length=300)
+    extractor.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    (folder / "chat_template.json").write_text(json.dumps({"chat_template": _OMNI_TEMPLATE}))
+    rope = {"rope_type": "default", "rope_theta": 1e6, "mrope_section": [2, 2, 2]}
+    ids = dict(
+        zip(
+            ["audio_token_index", "audio_start_token_id", "audio_end_token_id"],
+            tokenizer.convert_tokens_to_ids(_SPECIAL[2:5]),
+            strict=True,
+        )
+    )
+    thinker = {
+        "audio_config": (_QWEN_TOWER if small else {}) | {"output_dim": 48},
+        "vision_config": {
+            "depth": 1,
+            "hidden_size": 16,
+            "intermediate_size": 16,
+            "num_heads": 2,
+            "out_hidden_size": 48,
+        },
+        "text_config": _TEXT | {"vocab_size": len(tokenizer), "rope_parameters": rope},
+        "vision_start_token_id": 151_652,
+    }
+    config = transformers.Qwen2_5OmniConfig(thinker_config=thinker | ids, enable_audio_output=False)
+    return transformers.Qwen2_5OmniForConditionalGeneration(config)
+
+
+def _voxtral_copy(folder: Path, small: bool) -> Any:
+    transformers.WhisperFeatureExtractor(feature_size=128).save_pretrained(folder)
+    _write_tekken(folder)
+    text = _TEXT | {"vocab_size": 356, "head_dim": 12}
+    config = transformers.VoxtralConfig(audio_config=_TOWER if small else {}, text_config=text, audio_token_id=24)
+    return transformers.VoxtralForConditionalGeneration(config)
+
+
+def _chat_copy(family: str, folder: Path, small: bool) -> Any:
     stem = {"qwen2_audio": "Qwen2Audio", "audioflamingo3": "AudioFlamingo3", "musicflamingo": "MusicFlamingo"}[family]
     tokenizer, qwen = _byte_tokenizer(), family == "qwen2_audio"
     extractor = transformers.WhisperFeatureExtractor(feature_size=128)
     processor = getattr(transformers, f"{stem}Processor")(extractor, tokenizer, None if qwen else _FLAMINGO_TEMPLATE)
-    text = {"model_type": "qwen2", "hidden_size": 48, "intermediate_size": 64, "num_hidden_layers": 3}
-    text |= {"num_attention_heads": 4, "num_key_value_heads": 2, "vocab_size": len(tokenizer)}
-    if qwen:
-        audio = {"model_type": "qwen2_audio_encoder", "d_model": 40, "encoder_ffn_dim": 64}
-        audio |= {"encoder_layers": 2, "encoder_attention_heads": 2}
-    else:
-        audio = {"model_type": "audioflamingo3_encoder", "hidden_size": 40, "intermediate_size": 64}
-        audio |= {"num_hidden_layers": 2, "num_attention_heads": 2}
+    processor.save_pretrained(folder)
+    audio: dict[str, Any] = {"model_type": "qwen2_audio_encoder" if qwen else "audioflamingo3_encoder"}
+    audio |= (_QWEN_TOWER if qwen else _TOWER) if small else {}
+    text = _TEXT | {"model_type": "qwen2", "vocab_size": len(tokenizer)}
     token = {"audio_token_index" if qwen else "audio_token_id": processor.audio_token_id}
     config = getattr(transformers, f"{stem}Config")(audio_config=audio, text_config=text, **token)
-    return getattr(transformers, f"{stem}ForConditionalGeneration")(config), processor
+    return getattr(transformers, f"{stem}ForConditionalGeneration")(config)
 
 
-def _speech_copy(family: str) -> tuple[Any, Any]:
+def _speech_copy(family: str, folder: Path) -> Any:
+    if family == "whisper":
+        transformers.WhisperFeatureExtractor().save_pretrained(folder)
+        return transformers.WhisperModel(
+            transformers.WhisperConfig(d_model=24, encoder_ffn_dim=48, encoder_layers=2, decoder_layers=1)
+        )
+    transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
     sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = transformers.AutoConfig.for_model(family, **sizes, conv_dim=(16,) * 7)
-    return transformers.AutoModel.from_config(config), transformers.Wav2Vec2FeatureExtractor()
+    return transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **sizes, conv_dim=(16,) * 7))
 
-
-def tiny_copy(family: str) -> Path:
-    "A temporary folder that holds a seeded, random, toy-sized checkpoint of a chat or wav2vec2 family."
-    folder = Path(tempfile.mkdtemp()) / f"tiny-{family}"
+# %% ../../nbs/models/miniatures.ipynb #e5dfd3eb
+def tiny_copy(family: str, real_tower: bool = False) -> Path:
+    "A temporary folder with a seeded, random, toy-sized checkpoint. A chat model can have a tower of the real size."
+    (folder := Path(tempfile.mkdtemp()) / f"tiny-{family}").mkdir()
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        model, processor = (
-            _chat_copy(family) if family == "qwen2_audio" or "flamingo" in family else _speech_copy(family)
-        )
-    model.save_pretrained(folder)
-    processor.save_pretrained(folder)
+        if family in ("qwen2_5_omni", "voxtral"):
+            model = (_voxtral_copy if family == "voxtral" else _omni_copy)(folder, not real_tower)
+        elif family == "qwen2_audio" or "flamingo" in family:
+            model = _chat_copy(family, folder, not real_tower)
+        else:
+            model = _speech_copy(family, folder)
+    (model.bfloat16() if real_tower else model).save_pretrained(folder)
     return folder

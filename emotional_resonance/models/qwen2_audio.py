@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/qwen2_audio.ipynb #23092fcf
-from emotional_resonance.models.chat import Chat
+# %% ../../nbs/models/qwen2_audio.ipynb #2ad9553d
+from emotional_resonance.models.chat import MaskedChat
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/qwen2_audio.ipynb #a2d512b6
-class Qwen2Audio(Chat):
+# %% ../../nbs/models/qwen2_audio.ipynb #2f3d1146
+class Qwen2Audio(MaskedChat):
     "Qwen2-Audio."
 
     model_class = "Qwen2AudioForConditionalGeneration"
+    mask_name = "feature_attention_mask"
     shortest, longest = 961, 30 * RATE

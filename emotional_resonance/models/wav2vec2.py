@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/wav2vec2.ipynb #c1126f4b
+# %% ../../nbs/models/wav2vec2.ipynb #39a4acd8
 import math
+from collections.abc import Sequence
 
 import torch
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.listeners import Keep, States
-from emotional_resonance.models.pretrained import Pretrained, hooked, numbered, positions
+from emotional_resonance.models.pretrained import Pretrained, numbered, positions
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/wav2vec2.ipynb #00249f78
+# %% ../../nbs/models/wav2vec2.ipynb #1ede4179
 class Wav2Vec2(Pretrained):
     "An encoder of the wav2vec2 kind."
 
@@ -24,8 +25,12 @@ class Wav2Vec2(Pretrained):
     def _taps(self) -> dict[str, torch.nn.Module]:
         return {**numbered("enc", self.model.encoder.layers), "encoder": self.model.encoder}
 
-    def _run(self, audio: Array, keep: Keep) -> None:
-        inputs = self._on_device(self.processor(audio, sampling_rate=RATE, return_tensors="pt"))
-        step = math.prod(self.model.config.conv_stride) / RATE
-        with hooked(self._taps(), lambda layer, out: keep(layer, States(positions(out), step))):
+    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+        inputs = self._on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
+
+        def record(layer: str, output: torch.Tensor) -> None:
+            for keep, states in zip(keeps, output, strict=True):
+                keep(layer, States(positions(states), math.prod(self.config.conv_stride) / RATE))
+
+        with self._recording(record):
             self.model(inputs["input_values"])

@@ -5,17 +5,21 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/whisper.ipynb #267d3c14
+# %% ../../nbs/models/whisper.ipynb #1d1f0779
 import math
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 
 import torch
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.listeners import Keep, States
-from emotional_resonance.models.pretrained import Pretrained, hooked, numbered, positions
+from emotional_resonance.models.pretrained import Pretrained, numbered, positions
+from emotional_resonance.models.shortcuts import MARGIN, convolved, first_positions, placed, replaced, stretched
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/whisper.ipynb #15c3dde6
+# %% ../../nbs/models/whisper.ipynb #9f9b6c65
 FRAME = 320  # samples to an encoder position
 
 
@@ -28,19 +32,33 @@ class Whisper(Pretrained):
     def _taps(self) -> dict[str, torch.nn.Module]:
         return {**numbered("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}
 
-    def _run(self, audio: Array, keep: Keep) -> None:
-        count, full = math.ceil(len(audio) / FRAME), self.settings.window == "full"
-        length = self.longest if full else count * FRAME
-        inputs = self.processor(audio, sampling_rate=RATE, max_length=length, return_tensors="pt")
-        mel, encoder = self._on_device(inputs)["input_features"], self.model.encoder
-        with hooked(self._taps(), lambda layer, out: keep(layer, States(positions(out, count), FRAME / RATE))):
-            if full:
-                encoder(mel)
-                return
-            gelu = torch.nn.functional.gelu  # the encoder refuses a short spectrogram, so we take its steps ourselves
-            hidden = (
-                gelu(encoder.conv2(gelu(encoder.conv1(mel)))).transpose(1, 2) + encoder.embed_positions.weight[:count]
-            )
-            for block in encoder.layers:
-                hidden = block(hidden, None)
-            encoder.layer_norm(hidden)
+    def _mel(self, audios: Sequence[Array], count: int) -> torch.Tensor:
+        inputs = self.processor(list(audios), sampling_rate=RATE, max_length=count * FRAME, return_tensors="pt")
+        return self._on_device(inputs)["input_features"]
+
+    def _encoded(self, audios: Sequence[Array]) -> torch.Tensor:
+        "The encoder's output for clips of one length."
+        encoder, count, full = self.model.encoder, math.ceil(len(audios[0]) / FRAME), self.settings.window == "full"
+        window = int(self.longest) // FRAME
+        if full and not self.settings.shortcuts:
+            return torch.as_tensor(encoder(self._mel(audios, window)).last_hidden_state)
+        hidden = convolved(encoder, self._mel(audios, min(count + MARGIN, window) if full else count))
+        hidden = placed(encoder, stretched(hidden, window) if full else hidden)
+        for block in encoder.layers:
+            hidden = block(hidden, None)
+        return torch.as_tensor(encoder.layer_norm(hidden))
+
+    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+        count, blocks = math.ceil(len(audios[0]) / FRAME), self.model.encoder.layers
+        last = blocks[-1] if "encoder" in self.layers else self._taps()[self.layers[-1]]
+        narrow = self.settings.shortcuts and self.settings.window == "full"
+
+        def record(layer: str, output: torch.Tensor) -> None:
+            for keep, states in zip(keeps, output, strict=True):
+                keep(layer, States(positions(states, count), FRAME / RATE))
+
+        with (
+            self._recording(record),
+            replaced(last, partial(first_positions, last, count)) if narrow else nullcontext(),
+        ):
+            self._encoded(audios)

@@ -1,0 +1,142 @@
+"""The set-up script and the watchdog, against fake programs. No real `runpodctl` is ever on their PATH."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+from conftest import ROOT
+
+
+class Pod:
+    def __init__(self, folder):
+        self.folder, self.bin = folder, folder / "bin"
+        self.bin.mkdir()
+        self.env = {"PATH": str(self.bin), "HOME": str(folder), "RUNPOD_POD_ID": "abc123", "TMPDIR": str(folder)}
+        self.fake("nvidia-smi", "echo 0")
+        self.fake("runpodctl", "echo stopped")
+
+    def fake(self, name, body, folder=None):
+        draft = self.folder / "draft"
+        draft.write_text(f'#!/bin/sh\necho "$@" >>"{self.folder}/{name}.calls"\n{body}\n')
+        draft.chmod(0o755)
+        draft.replace((folder or self.bin) / name)
+
+    def calls(self, name):
+        file = self.folder / f"{name}.calls"
+        return file.read_text().splitlines() if file.exists() else []
+
+    @contextmanager
+    def watched(self, grace=0):
+        times = ["--idle-minutes", "0.002", "--grace-minutes", str(grace), "--poll-seconds", "0.02"]
+        command = [sys.executable, ROOT / "pod/watchdog.py", *times, "--hold", self.folder / "HOLD"]
+        with (self.folder / "log").open("w") as log, subprocess.Popen(command, env=self.env, stderr=log) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+
+@pytest.fixture
+def pod(tmp_path):
+    return Pod(tmp_path)
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_an_idle_pod_is_stopped(pod):
+    with pod.watched() as process:
+        assert process.wait(60) == 0
+    assert pod.calls("runpodctl") == ["stop pod abc123"]
+
+
+@pytest.mark.parametrize(
+    "gpu, words",
+    [
+        ("echo 0; echo 93", "busy"),
+        ("exit 9", "cannot be read"),
+        ("echo '[N/A]'", "cannot be read"),
+        ("true", "cannot be read"),
+    ],
+)
+def test_a_busy_or_unreadable_gpu_keeps_the_pod(pod, gpu, words):
+    pod.fake("nvidia-smi", gpu)
+    with pod.watched() as process:
+        wait_for(lambda: len(pod.calls("nvidia-smi")) > 20)
+        assert not pod.calls("runpodctl") and words in pod.log
+        pod.fake("nvidia-smi", "echo 0")
+        assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize(
+    "name, words",
+    [
+        ("HOLD", "exists"),
+        (".cache/emotional_resonance/heartbeat", "progress"),
+        (".cache/huggingface/hub/models--a--b/blobs/1.incomplete", "downloading"),
+    ],
+)
+def test_a_hold_or_work_in_progress_keeps_the_pod(pod, name, words):
+    (file := pod.folder / name).parent.mkdir(parents=True, exist_ok=True)
+    file.touch()
+    os.utime(file, (time.time() + 600,) * 2)
+    with pod.watched() as process:
+        wait_for(lambda: words in pod.log)
+        time.sleep(0.5)
+        assert not pod.calls("runpodctl")
+        file.unlink() if name == "HOLD" else os.utime(file, (0, 0))  # a run that hangs does not hold the pod
+        assert process.wait(60) == 0
+
+
+def test_nothing_is_stopped_in_the_grace_period(pod):
+    with pod.watched(grace=10):
+        wait_for(lambda: len(pod.calls("nvidia-smi")) > 20)
+    assert not pod.calls("runpodctl")
+
+
+@pytest.mark.parametrize("failure", ["exit 1", "echo 'Error: Unauthorized'"])
+def test_a_failed_stop_is_loud_and_is_tried_again(pod, failure):
+    pod.fake("runpodctl", failure)
+    pod.fake("wall", "true")
+    with pod.watched() as process:
+        wait_for(lambda: len(pod.calls("wall")) > 1)
+        assert "STILL BEING BILLED" in pod.log and (pod.folder / "POD_NOT_STOPPED.txt").exists()
+        pod.fake("runpodctl", '[ "$1" = pod ]')
+        assert process.wait(60) == 0
+    assert pod.calls("runpodctl")[-1] == "pod stop abc123" and not (pod.folder / "POD_NOT_STOPPED.txt").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="A pod runs Linux.")
+def test_the_set_up_keeps_everything_on_the_volume(pod):
+    project = pod.folder / "my volume/project"
+    shutil.copytree(ROOT / "pod", project / "pod")
+    (project / ".venv/bin").mkdir(parents=True)
+    pod.fake("resonance", 'echo "$HF_HOME"', project / ".venv/bin")
+    for name, body in [("make", "true"), ("python3", "true"), ("runpodctl", "exit 1")]:
+        pod.fake(name, body)
+    for name in ("dirname", "nohup", "flock"):
+        (pod.bin / name).symlink_to(shutil.which(name))
+
+    def set_up(volume):
+        command = ["/bin/sh", project / "pod/setup.sh", "lab/model", "--layers", "encoder"]
+        return subprocess.run(command, env=pod.env | {"VOLUME": str(volume)}, capture_output=True, text=True)
+
+    elsewhere = set_up(pod.bin)
+    assert elsewhere.returncode == 2 and "deletes your runs" in elsewhere.stderr and not pod.calls("make")
+    done = set_up(project.parent)
+    assert done.returncode == 0 and str(project.parent / "huggingface") in done.stdout and "MAY NOT" in done.stderr
+    assert pod.calls("resonance") == ["preflight --model lab/model --layers encoder"]
+    wait_for(lambda: pod.calls("python3"))
+    assert pod.calls("python3")[0].startswith("pod/watchdog.py --hold")
