@@ -10,7 +10,7 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #f6f7e556
+# %% ../nbs/api.ipynb #5725afa1
 _HOMES = {
     "core.messages": ["InputError"],
     "sound.clips": ["ClipSet"],
@@ -22,6 +22,14 @@ _HOMES = {
     "models.listeners": ["Listener"],
     "records.cache": ["cache"],
     "records.transport": ["diff", "pack", "unpack"],
+    "models.answerers": ["Answerer"],
+    "models.checkpoints": ["load_model"],
+    "models.interventions": ["Intervention"],
+    "records.directions": ["Direction", "load_direction"],
+    "asking": ["ask"],
+    "intervening": ["direction"],
+    "perturbing": ["make_pairs", "perturb"],
+    "cards": ["evidence"],
     "checking": ["preflight"],
     "records.comparisons": ["Comparison"],
     "records.readings": ["Readings", "load_readings"],

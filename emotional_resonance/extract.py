@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['listen']
 
-# %% ../nbs/01_extract.ipynb #7df6a2ea
+# %% ../nbs/01_extract.ipynb #9cc96c30
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +13,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now, read_json
+from emotional_resonance.core.files import FORMAT_VERSION, Array, PathLike, digest, make_folder, now, read_json
 from emotional_resonance.core.messages import InputError, notice, progress
 from emotional_resonance.core.places import cache_root, launch_rank
 from emotional_resonance.models.baselines import control_reading
@@ -31,7 +31,7 @@ from emotional_resonance.models.listeners import (
 from emotional_resonance.records.cache import Cache, locked
 from emotional_resonance.records.gathering import Gathering
 from emotional_resonance.records.readings import Readings, check_free, load_readings
-from emotional_resonance.records.registrations import clips_record, read_registration, reading_departures
+from emotional_resonance.records.registrations import clips_record, recorded_hashes
 from emotional_resonance.records.runs import Run
 from emotional_resonance.records.spool import Spool
 from emotional_resonance.sound.clips import ClipSet, sample_rows, usable
@@ -113,17 +113,7 @@ def _had_twin(run: Run | None, identity: str) -> bool:
     before = read_json(run.file("manifest.json")) if run and run.file("manifest.json").exists() else {}
     return before.get("identity") == identity and _TWIN in before["extras"]
 
-# %% ../nbs/01_extract.ipynb #2e9c7fbb
-def _registrations(run: Run | None, described: Json, clips: Json) -> dict[str, str]:
-    hashes = {}
-    for analysis, path in run.registrations().items() if run else []:
-        registration = read_registration(path)
-        hashes[analysis] = registration.hash
-        for departure in reading_departures(registration, described, clips)[0]:
-            notice(f"{departure} The {analysis} result will be exploratory.")
-    return hashes
-
-
+# %% ../nbs/01_extract.ipynb #13bc21c8
 def _saved(readings: Readings, run: Run, started: str, overwrite: bool) -> Readings:
     "Save the run, unless a process that was launched with this one already has."
     with locked(cache_root() / "saving.lock") if launch_rank()[1] > 1 else nullcontext():
@@ -143,7 +133,7 @@ def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
     if launch_rank()[1] > 1 and not (how.cache and listener.revision):
         raise InputError("Processes share their work through the cache. Leave out --no-cache, or run one process.")
 
-# %% ../nbs/01_extract.ipynb #659c3ede
+# %% ../nbs/01_extract.ipynb #a8e4a719
 def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, how: _Running) -> Readings:
     _check_options(listener, pool, how)
     twin, launched = listener._twin() if how.twin else None, now()
@@ -158,7 +148,7 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
         if not how.overwrite:
             check_free(run, identity)
             twin = listener._twin() if _had_twin(run, identity) else twin
-    registrations, started = _registrations(run, described, record), now()
+    registrations, started = recorded_hashes(run, described, record), now()
 
     batches = listener._batches(lengths, how.batch_size)
     spool, made = _read_all(listener, clips, digests, batches, pool, how.cache)

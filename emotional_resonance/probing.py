@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['probe']
 
-# %% ../nbs/02_probe.ipynb #8ed60178
+# %% ../nbs/02_probe.ipynb #a1ededbe
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,6 +20,7 @@ from emotional_resonance.models.listeners import PRIMARY
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.results import Result, record
+from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
 from emotional_resonance.sound.groups import default_group
 from emotional_resonance.sound.naming import SILENCE, original_set
@@ -31,14 +32,19 @@ from emotional_resonance.stats.intervals import interval, versus
 from emotional_resonance.stats.metrics import compact, summary
 from emotional_resonance.stimuli import PUBLISHED_SETS
 
-# %% ../nbs/02_probe.ipynb #d7e998e4
+# %% ../nbs/02_probe.ipynb #64e9bbf0
 def chosen(readings: Readings, analysis: str, **given: object) -> Json:
     "The options that were given, over those that were registered."
-    path = readings._run.registrations().get(analysis) if readings._run else None
-    planned = read_registration(path).data["plan"] if path else {}
+    return planned(readings._run.prefix if readings._run else None, analysis, **given)
+
+
+def planned(run: PathLike | None, analysis: str, **given: object) -> Json:
+    "The same for a run that is still to be made."
+    path = Run.at(run).registrations().get(analysis) if run else None
+    registered = read_registration(path).data["plan"] if path else {}
     if given.get("positive") or given.get("negative"):  # the other label then follows from this one
-        planned = planned | {"positive": None, "negative": None}
-    options = {key: planned.get(key) if value is None else value for key, value in given.items()}
+        registered = registered | {"positive": None, "negative": None}
+    options = {key: registered.get(key) if value is None else value for key, value in given.items()}
     return {key: value for key, value in options.items() if value is not None}
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['register']
 
-# %% ../nbs/06_register.ipynb #57165f12
+# %% ../nbs/06_register.ipynb #313e6f96
 import importlib
 import inspect
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from typing import Any
 
 from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
+from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint, settled
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
@@ -24,7 +25,7 @@ from emotional_resonance.sound.clips import survey
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import ClipSource, as_clips
 
-# %% ../nbs/06_register.ipynb #22ca78ca
+# %% ../nbs/06_register.ipynb #e4293555
 PLANS = {
     "hearing-test": "hearing_tests.hearing_plan",
     "probe": "probing.probe_plan",
@@ -32,7 +33,11 @@ PLANS = {
     "mode-test": "modes.mode_plan",
     "thresholds": "psychophysics.thresholds_plan",
     "transfer": "transfers.transfer_plan",
+    "ask": "asking.ask_plan",
+    "perturb": "perturbing.perturb_plan",
+    "evidence": "cards.evidence_plan",
 }
+_TWO_LABELS_ONLY = ("perturb", "evidence")  # these listen to no other clips
 
 
 def _planner(analysis: str) -> tuple[Callable[..., Json], set[str]]:
@@ -46,19 +51,20 @@ def _planner(analysis: str) -> tuple[Callable[..., Json], set[str]]:
     return planner, options - {"table", "recipe", "shared"}
 
 
-def _listener_plan(model: PathLike | Listener, revision: str | None, settings: Settings) -> Json:
+def _listener_plan(model: PathLike | Listener | Answerer, revision: str | None, settings: Settings) -> Json:
     model = BASELINES.get(str(model), model)
-    if isinstance(model, Listener):
-        return {"model": model.name, "revision": model.revision}
+    if isinstance(model, Listener | Answerer):
+        fixed = {"model", "revision", *(field.name for field in fields(Settings))} - {"shortcuts"}
+        return {key: value for key, value in model._describe().items() if key in fixed}
     checkpoint = find_checkpoint(model, revision)
     plan = {"model": checkpoint.name, "revision": checkpoint.revision, **asdict(settled(checkpoint, settings))}
     del plan["shortcuts"]  # they change no reading
     return plan
 
-# %% ../nbs/06_register.ipynb #a1e0e5ab
+# %% ../nbs/06_register.ipynb #e22381bc
 def register(
     clips: ClipSource,  # as for `listen`
-    model: PathLike | Listener = DEFAULT_MODEL,  # its present revision is fixed too; no weights are loaded
+    model: PathLike | Listener | Answerer = DEFAULT_MODEL,  # its present revision is fixed too; no weights are loaded
     *,
     out: PathLike,  # the run that this plan is for
     question: str,
@@ -67,7 +73,7 @@ def register(
     replicates: str | None = None,  # the earlier result that this repeats, if its outcome is already known
     pool: Pool = "clip",
     revision: str | None = None,
-    **options: Any,  # settings of `listen` (`window`, `prompt`, …) and options of the analysis (`group_by`, …)
+    **options: Any,  # settings of `listen` (`window`, …) and options of the analysis (a model's question is `asked`)
 ) -> Registration:
     "Fix a question, a prediction and a plan for the run `out`."
     planner, scoring = _planner(analysis)
@@ -80,6 +86,8 @@ def register(
         )
     run, clip_set = Run.at(out), as_clips(clips)
     plan = planner(clip_set.table, clip_set.recipe, **{k: v for k, v in options.items() if k in scoring})
+    if analysis in _TWO_LABELS_ONLY:
+        clip_set = clip_set.select(label=[plan["positive"], plan["negative"]])
     settings = Settings(**{k: v for k, v in options.items() if k in reading})
     listener = _listener_plan(model, revision, settings) | {"pool": checked_pool(pool)}
     record = clips_record(clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())}), clip_set.recipe)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['compare', 'score_table', 'layer_trace', 'scratch_paper', 'journey', 'write_viewer']
 
-# %% ../nbs/04_viewer.ipynb #7ff47e7d
+# %% ../nbs/04_viewer.ipynb #2a2b7067
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,7 @@ from emotional_resonance.core.messages import InputError, notice, require_choice
 from emotional_resonance.figures.chart import Chart, chart
 from emotional_resonance.figures.clip_views import journey_figure, scratch_figure, scratch_rows
 from emotional_resonance.figures.decodings import decode_figure
-from emotional_resonance.figures.page import page
+from emotional_resonance.figures.page import document, page
 from emotional_resonance.figures.plots import Plot, audio_url, label
 from emotional_resonance.figures.reports import report
 from emotional_resonance.figures.scoreboard import CREDIT, board_cells, board_figure, published_for
@@ -26,7 +26,7 @@ from emotional_resonance.records.examples import sound_parts, stored_parts
 from emotional_resonance.records.results import Result
 from emotional_resonance.sound.clips import sample_rows
 from emotional_resonance.stimuli import ClipSource, as_clips
-from emotional_resonance.views.sources import Materials, Source, results_of
+from emotional_resonance.views.sources import VIEWABLE, Materials, Source, results_of
 
 # %% ../nbs/04_viewer.ipynb #ce8a3d7b
 def compare(
@@ -127,21 +127,26 @@ def _clip_views(result: Result, include_audio: bool, clips: ClipSource | None) -
         "first": sample[0],
     }
 
-# %% ../nbs/04_viewer.ipynb #9281526c
+# %% ../nbs/04_viewer.ipynb #4709f2da
 def write_viewer(
     *results: Source,  # results, runs, or folders of runs; a run without a result is scored first
     out: PathLike,  # the HTML file to write
-    title: str = "Hearing tests",
+    title: str | None = None,  # `Hearing tests`, or `Results`
     include_audio: bool = False,  # also embed the sample's audio where the project did not generate it
     clips: ClipSource | None = None,  # where that audio is, if not at the paths that the run recorded
 ) -> Path:
-    "Write one self-contained page with every view of the results."
+    "Write one self-contained page with every view of the results. Other kinds than hearing tests show their reports."
     path = Path(out).expanduser()
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The page's name must end in .html, unlike {str(out)!r}.")
     if clips is not None and not include_audio:
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")
-    found, clip_set = results_of(*results), None if clips is None else as_clips(clips)
+    every = results_of(*results, any_kind=True)
+    if not any(result.data["analysis"] in VIEWABLE for result in every):
+        reports = ["".join(block.html() for block in report(result.data, rich=True)) for result in every]
+        write_text(path, document(title or "Results", "<hr>".join(reports)))
+        return path
+    found, clip_set, title = results_of(every), None if clips is None else as_clips(clips), title or "Hearing tests"
     datas, runs = [result.data for result in found], []
     sets = list(dict.fromkeys(data["set"] for data in datas))
     for name, result in zip(result_names(datas, with_set=True), found, strict=True):

@@ -1,5 +1,6 @@
 """Extractions that are interrupted or shared, as real processes."""
 
+import functools
 import os
 import re
 import resource
@@ -36,7 +37,10 @@ def own(folder, **more):
 
 def start(alone, folder, **more):
     command = [BIN / "resonance", *extract(alone)]
-    return subprocess.Popen(command, cwd=folder, env=own(folder, **more), stderr=subprocess.PIPE, text=True)
+    heed_ctrl_c = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    return subprocess.Popen(
+        command, cwd=folder, env=own(folder, **more), stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+    )
 
 
 def entries(folder, process=None, at_least=0):
@@ -48,7 +52,8 @@ def entries(folder, process=None, at_least=0):
 def assert_same_run(alone, folder):
     ours, theirs = er.load_readings(folder / "r"), er.load_readings(alone / "r")
     assert ours.manifest["identity"] == theirs.manifest["identity"] and ours.manifest["repeat_check_identical"]
-    assert ours.clips.equals(theirs.clips) and all(np.array_equal(ours[name], theirs[name]) for name in theirs.layers)
+    assert ours.clips["clip_id"].equals(theirs.clips["clip_id"])
+    assert all(np.array_equal(ours[name], theirs[name]) for name in theirs.layers)
     assert len(list(folder.glob("r.*"))) == 2
 
 

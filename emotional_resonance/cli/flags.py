@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/flags.ipynb #d2c50fff
+# %% ../../nbs/cli/flags.ipynb #521923a2
 class Parser(argparse.ArgumentParser):
     "A parser that keeps no defaults, and raises `InputError`."
 
@@ -23,17 +23,18 @@ class Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
-def add_model_flags(parser: argparse.ArgumentParser) -> None:
+def add_model_flags(parser: argparse.ArgumentParser, reading: bool = True) -> None:
     "What a reading depends on."
     add = parser.add_argument_group("the model").add_argument
     add("--model", help="a hub name or a local folder (default: openai/whisper-tiny)")
     add("--revision", help="a hub branch, tag or commit")
-    add("--prompt", help="the text that a chat model gets with each clip")
     add("--window", choices=["full", "clip"], help="clip: Whisper without its padding, faster but a different reading")
-    add("--layers", help="all (default), encoder (the audio tower alone), one layer, or a range: enc_0:enc_7")
     add("--dtype", choices=["auto", "bf16", "fp16", "fp32"], help="auto: bf16 for large chat models, otherwise fp32")
     add("--attn", help="sdpa (the default where the model has it), eager or flash_attention_2")
-    add("--seed", type=int, help="default: 0")
+    if reading:
+        add("--prompt", help="the text that a chat model gets with each clip")
+        add("--layers", help="all (default), encoder (the audio tower alone), one layer, or a range: enc_0:enc_7")
+        add("--seed", type=int, help="default: 0")
 
 
 DEVICE = "cuda, cuda:1, mps, cpu, or all the cards (default: the best there is)"
@@ -73,7 +74,8 @@ def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
 
-# %% ../../nbs/cli/flags.ipynb #0cbf7a04
+# %% ../../nbs/cli/flags.ipynb #2ae97bf9
+CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
 _SCORING: dict[str, dict[str, Any]] = {
     "positive": {"metavar": "LABEL"},
     "negative": {"metavar": "LABEL"},
@@ -90,10 +92,21 @@ _SCORING: dict[str, dict[str, Any]] = {
     "permutations": {"type": int, "metavar": "N", "help": "the size of the null; 0 for no p-values"},
     "test-fraction": {"type": float, "metavar": "SHARE", "help": "of each label's recordings (default: 0.3)"},
     "cross-sources": {"metavar": "A,B", "help": "sources for a probe to set aside whole"},
-    "labels": {"nargs": "+", "metavar": "LABEL", "help": "the classes to decode (default: all)"},
+    "labels": {"nargs": "+", "metavar": "LABEL", "help": "the classes to decode, or the label of each option"},
     "target": {"metavar": "COLUMN", "help": "decode this column: ratings, or other classes"},
     "erase": {"nargs": "*", "metavar": "CUE", "help": "level (default), pitch, brightness, … or all"},
-    "reference": {"metavar": "LABEL", "help": "where each label's direction starts (default: the mean of all)"},
+    "reference": {"metavar": "LABEL", "help": "decode: where directions start; ask: a same-speaker clip to play first"},
+    "options": {"nargs": "+", "metavar": "TEXT", "help": "the possible replies (the positive label's first)"},
+    "arms": {"nargs": "+", "metavar": "ARM", "help": "audio (default), all, no-audio, transcript, cues, reversed, …"},
+    "letters": {"action": "store_true", "help": "list the options under letters, in every order"},
+    "generate": {"action": "store_true", "help": "let the model write its answer"},
+    "pairs": {"action": "store_true", "help": "play two matched clips, in both orders"},
+    "shots": {"type": int, "metavar": "N", "help": "examples of each label, from other groups"},
+    "changes": {"nargs": "+", "metavar": "CHANGE", "help": f"any of {CHANGES}"},
+    "doses": {"nargs": "+", "type": float, "metavar": "DOSE", "help": "each with both signs (default: 0.5 1 2)"},
+    "random-directions": {"type": int, "metavar": "N", "help": "default: 100"},
+    "smallest-effect": {"type": float, "metavar": "SHARE", "help": "in accuracy or AUC above chance (default: 0.15)"},
+    "smallest-shift": {"type": float, "metavar": "LOG_ODDS", "help": "default: 0.2"},
     "between": {"metavar": "COLUMN", "help": "for a transfer within one run: a column, or layer"},
     "others": {"nargs": "+", "metavar": "SET", "help": "for a transfer between runs: the other runs' sets"},
     "seed": {"type": int, "help": "default: 0"},
@@ -111,6 +124,32 @@ def scoring(names: str = "", per_run: str = "") -> Callable[[argparse.ArgumentPa
             add(f"--{name}", **_SCORING[name], **many)
 
     return add_to
+
+
+OPENING = ("model", "revision", "window", "dtype", "attn", "device", "shortcuts")
+INTERVENING = ("direction", "dose", "erase", "on", "knockout")
+
+
+def add_asking_flags(parser: argparse.ArgumentParser) -> None:
+    "What every command that asks a model takes."
+    add_model_flags(parser, reading=False)
+    add = parser.add_argument_group("asking").add_argument
+    add("--question", metavar="TEXT", help="for a chat model; Whisper takes none")
+    add("--language", metavar="CODE", help="of Whisper's options (default: en)")
+    add("--out", metavar="RUN", help="save the result as this run's, under any registration that it has")
+    add("--device", help=DEVICE)
+    add("--no-cache", dest="cache", action="store_false", help="ask afresh, and keep nothing")
+    add("--no-shortcuts", dest="shortcuts", action="store_false", help="run every layer in every pass")
+
+
+def add_intervening_flags(parser: argparse.ArgumentParser) -> None:
+    "A change to the model while it answers."
+    add = parser.add_argument_group("changing the inside").add_argument
+    add("--direction", metavar="FILE.json", help="from `resonance direction`")
+    add("--dose", type=float, help="add this many times the direction")
+    add("--erase", choices=["leace", "projection"], help="erase the direction")
+    add("--on", choices=["audio", "after", "generated"], help="the positions to change (default: audio)")
+    add("--knockout", nargs="?", const=None, metavar="TEXT", help="block attention to the audio, or to this text")
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/main.ipynb #707d4faf
+# %% ../../nbs/cli/main.ipynb #c35ac003
 import argparse
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ import emotional_resonance as er
 from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/main.ipynb #ed53f256
+# %% ../../nbs/cli/main.ipynb #a99375e7
 def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
     clips = er.make_clips(design, **options)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
@@ -34,10 +35,6 @@ def _clips(options: dict[str, Any]) -> Any:
 
 def _corpus(**options: Any) -> str:
     return f"{er.corpus(**options)}\nListed in {options['out']}"
-
-
-def _audit(**options: Any) -> Any:
-    return er.audit(_clips(options), **options)
 
 
 def _extract(**options: Any) -> str:
@@ -63,8 +60,42 @@ def _transfer(runs: list[str], **options: Any) -> Any:
     return er.transfer(*runs, **options)
 
 
-def _register(**options: Any) -> Any:
-    return er.register(_clips(options), **options)
+def _make_pairs(change: str, out: str, overwrite: bool = False, **options: Any) -> str:
+    pairs = er.make_pairs(_clips(options), change)
+    return f"Wrote {len(pairs)} clips, listed in {pairs.save(out, overwrite=overwrite)}"
+
+
+def _direction(out: str, **options: Any) -> str:
+    (found := er.direction(**options)).save(out)
+    return f"{found}, is in {out}"
+
+
+def _with_clips(name: str) -> Callable[..., Any]:
+    return lambda **options: getattr(er, name)(_clips(options), **options)
+
+
+def _ask(**options: Any) -> Any:
+    clips, how = _clips(options), {key: options.pop(key) for key in flags.INTERVENING if key in options}
+    if not how:
+        return er.ask(clips, **options)
+    if ("direction" in how) != (("dose" in how) != ("erase" in how)) or (
+        how.keys() - {"knockout"} and "direction" not in how
+    ):
+        raise InputError("--direction goes with one of --dose and --erase. See `resonance ask --help`.")
+    model, where = (
+        er.load_model(**{key: options.pop(key) for key in flags.OPENING if key in options}),
+        {"on": how.get("on", "audio")},
+    )
+    with ExitStack() as changes:
+        if "dose" in how:
+            changes.enter_context(er.Intervention.add(model, er.load_direction(how["direction"]), how["dose"], **where))
+        if "erase" in how:
+            changes.enter_context(
+                er.Intervention.erase(model, er.load_direction(how["direction"]), how["erase"], **where)
+            )
+        if "knockout" in how:
+            changes.enter_context(er.Intervention.knockout(model, how["knockout"]))
+        return er.ask(clips, model, **options)
 
 
 def _pack(**options: Any) -> str:
@@ -87,7 +118,7 @@ def _episode(runs: list[str], **options: Any) -> str:
 def _refresh(pages: list[str], **options: Any) -> str:
     return "\n".join(f"Refreshed {page}" for page in er.refresh_pages(*pages, **options)) or "Every page is up to date."
 
-# %% ../../nbs/cli/main.ipynb #3a78d4e8
+# %% ../../nbs/cli/main.ipynb #20728260
 _RUN = "a run: the path prefix of its files"
 
 
@@ -129,11 +160,14 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add("--overwrite", action="store_true", help="replace another table")
 
     plans = flags.add_clip_flags, flags.add_model_flags, flags.add_pool_flag, flags.scoring()
-    add = command("register", _register, "fix a question, a prediction and a plan before any reading", *plans)
+    add = command(
+        "register", _with_clips("register"), "fix a question, a prediction and a plan before any reading", *plans
+    )
     add("--out", required=True, metavar="RUN", help=_RUN)
     add("--question", required=True)
     add("--prediction", required=True)
     add("--analysis", help="the command that will score it (default: hearing-test)")
+    add("--asked", metavar="TEXT", help="the question that the model will be asked")
     add("--replicates", metavar="TEXT", help="the earlier result that this repeats")
     add("--sf2", metavar="FILE", help="a SoundFont, for a built-in set")
 
@@ -141,7 +175,7 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add = command("extract", _extract, "read a model's states for a set of clips", *reading)
     add("--out", required=True, metavar="RUN", help=_RUN)
 
-# %% ../../nbs/cli/main.ipynb #87e3bab7
+# %% ../../nbs/cli/main.ipynb #a6ee42bf
 def _add_scoring(command: Callable[..., Any]) -> None:
     for name, summary, options in [
         (
@@ -183,7 +217,7 @@ def _add_scoring(command: Callable[..., Any]) -> None:
     scoring = flags.scoring("positive negative group-by")
     command(
         "audit",
-        _audit,
+        _with_clips("audit"),
         "check a set's balance, and what differs between its labels",
         flags.add_clip_flags,
         scoring,
@@ -223,7 +257,42 @@ def _add_upkeep(command: Callable[..., Any]) -> None:
     add("first", metavar="RUN", help=_RUN)
     add("second", metavar="RUN")
 
-# %% ../../nbs/cli/main.ipynb #4928fd17
+# %% ../../nbs/cli/main.ipynb #1c637248
+def _add_asking(command: Callable[..., Any]) -> None:
+    shared = flags.add_clip_flags, flags.add_asking_flags, flags.add_json_flag
+    scoring = flags.scoring("options labels arms letters generate pairs shots reference group-by seed")
+    add = command("ask", _ask, "see what a model answers for each clip", scoring, *shared, flags.add_intervening_flags)
+    add("--transcriber", metavar="MODEL", help="for clips with no transcript column (default: openai/whisper-base)")
+
+    scoring = flags.scoring(
+        "options positive negative group-by primary doses random-directions smallest-effect smallest-shift seed"
+    )
+    add = command(
+        "evidence", _with_clips("evidence"), "test whether a cue is decodable, used and causal", scoring, *shared
+    )
+    add("--page", metavar="PAGE.html", help="also write the card as a page")
+    add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
+
+    scoring = flags.scoring("changes options positive negative group-by primary")
+    add = command(
+        "perturb", _with_clips("perturb"), "change the sound and see which predictions flip", scoring, *shared
+    )
+    add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
+
+    add = command("make-pairs", _make_pairs, "write each clip beside a changed copy", flags.add_clip_flags)
+    add("--change", required=True, help=f"one of {flags.CHANGES}")
+    add("--out", required=True, metavar="FOLDER")
+    add("--overwrite", action="store_true", help="replace other clips in the folder")
+
+    add = command(
+        "direction", _direction, "save the direction between two labels", flags.scoring("positive negative group-by")
+    )
+    add("readings", metavar="RUN", help=_RUN)
+    add("--layer", help="default: encoder")
+    add("--hold-out", nargs="+", metavar="GROUP", help="groups to leave out, for testing on")
+    add("--out", required=True, metavar="FILE.json")
+
+# %% ../../nbs/cli/main.ipynb #69ff42db
 def _add_publishing(command: Callable[..., Any]) -> None:
     add = command("viewer", _viewer, "write one self-contained page of results")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
@@ -254,22 +323,24 @@ def _parser() -> argparse.ArgumentParser:
             add_group(sub)
         return sub.add_argument
 
-    for add_commands in (_add_reading, _add_scoring, _add_upkeep, _add_publishing):
+    for add_commands in (_add_reading, _add_scoring, _add_asking, _add_upkeep, _add_publishing):
         add_commands(command)
     return parser
 
-# %% ../../nbs/cli/main.ipynb #094a96d1
+# %% ../../nbs/cli/main.ipynb #60e038d3
 def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and give its exit status."
     try:
         options = vars(_parser().parse_args(argv))
-        call, json_path = options.pop("call"), options.pop("json", None)
+        call, json_path, page = options.pop("call"), options.pop("json", None), options.pop("page", None)
         output = (getattr(er, call) if isinstance(call, str) else call)(**options)
         print(output)
         if json_path:
             from emotional_resonance.records.results import write_output
 
             write_output(json_path, output.data)
+        if page:
+            er.write_viewer(output, out=page, title=output.data["analysis"].capitalize())
         if call == "preflight" and not output.data["ready"]:
             raise InputError("The preflight failed. Mend what its table names, and run it again.")
     except InputError as error:

@@ -81,7 +81,7 @@ class Table(Block):
         table = f'<div style="overflow-x:auto">{table}</div>'
         return f"<details><summary>{escaped(self.folded)}</summary>{table}</details>" if self.folded else table
 
-# %% ../../nbs/figures/blocks.ipynb #c46d96c0
+# %% ../../nbs/figures/blocks.ipynb #82822e59
 class Shown(ABC):
     "Something that displays itself."
 
@@ -110,12 +110,12 @@ class Report(Shown):
 
 def percent(share: float | None) -> str:
     "A share as a whole percentage. Only a perfect score reads 100%."
-    return "–" if share is None else f"{min(share, 0.99) if share < 1 else share:.0%}"
+    return "–" if share is None else f"{min(share, 0.99) if share < 1 - 1e-9 else share:.0%}"
 
 
 def figure_of(value: float | None, digits: int = 2) -> str:
     "A number, or a dash where there is none."
-    return "–" if value is None else f"{value:.{digits}f}"
+    return "–" if value is None else f"{value:z.{digits}f}"
 
 
 def p_text(p: float | None) -> str:

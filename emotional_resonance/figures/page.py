@@ -82,7 +82,7 @@ $("layer").onchange = $("clip").onchange = showClip;
 showRun();
 """
 
-# %% ../../nbs/figures/page.ipynb #85df9171
+# %% ../../nbs/figures/page.ipynb #81d64c6a
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 0 auto; padding: 12px 14px 48px;
   overflow-wrap: anywhere; }
@@ -136,15 +136,19 @@ _POLICY = (
 )
 
 
-def page(title: str, credit: str, data: Json) -> str:
-    "The whole page."
+def document(title: str, body: str) -> str:
+    "A whole page, which holds plotly and loads nothing."
     from plotly.offline import get_plotlyjs
 
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}"><link rel="icon" href="data:,">
-<title>{html.escape(title)}</title><style>{_STYLE}</style></head>
-<body><h1>{html.escape(title)}</h1>{_BODY.format(credit=html.escape(credit))}
-<script type="application/json" id="data">{script_json(data | {"config": CONFIG})}</script>
-<script>{get_plotlyjs()}</script><script>{_SCRIPT}</script></body></html>
+<title>{html.escape(title)}</title><style>{_STYLE}</style><script>{get_plotlyjs()}</script></head>
+<body><h1>{html.escape(title)}</h1>{body}</body></html>
 """
+
+
+def page(title: str, credit: str, data: Json) -> str:
+    "The viewer of hearing tests."
+    held = f'<script type="application/json" id="data">{script_json(data | {"config": CONFIG})}</script>'
+    return document(title, f"{_BODY.format(credit=html.escape(credit))}{held}<script>{_SCRIPT}</script>")

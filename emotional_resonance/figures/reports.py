@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/reports.ipynb #2a9952a5
+# %% ../../nbs/figures/reports.ipynb #74088a11
 from emotional_resonance.core.files import Json
+from emotional_resonance.figures.answers import ask_blocks, perturb_blocks
 from emotional_resonance.figures.audiograms import curves_figure, thresholds_figure, thresholds_table
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
+from emotional_resonance.figures.cards import card_blocks
 from emotional_resonance.figures.controls import audit_blocks, controls_table, diagnosis_blocks
 from emotional_resonance.figures.decodings import decode_blocks
 from emotional_resonance.figures.matrices import transfer_blocks
@@ -17,12 +19,15 @@ from emotional_resonance.figures.plots import Plot
 from emotional_resonance.figures.traces import trace_figure
 from emotional_resonance.figures.wording import model_label, span
 
-# %% ../../nbs/figures/reports.ipynb #ed6494f1
+# %% ../../nbs/figures/reports.ipynb #76e9be2c
+_TITLES = {"ask": "Answers", "decode": "Decoding", "perturb": "Perturbation"}
+
+
 def heading(result: Json) -> list[Block]:
     "What was tested, its standing, and the prediction if there was one."
-    registration = result["registration"] or {}
+    registration, kind = result["registration"] or {}, result["analysis"]
     sets = ", ".join([result["set"], *result.get("plan", {}).get("others", [])])
-    title = f"{result['analysis'].replace('-', ' ').capitalize()} of {sets} on {model_label(result)}"
+    title = f"{_TITLES.get(kind, kind.replace('-', ' ').capitalize())} of {sets} on {model_label(result)}"
     blocks: list[Block] = [Text(f"{title}: {result['status']}", strong=True)]
     if registration.get("departures"):
         blocks.append(Text("This is not the registered result. " + " ".join(registration["departures"])))
@@ -39,7 +44,7 @@ def notes(result: Json) -> list[Block]:
     "What a reader should know before trusting the figures."
     return [Text(f"Note: {note}") for note in [*result["notes"], *(result["registration"] or {}).get("notes", [])]]
 
-# %% ../../nbs/figures/reports.ipynb #2bdd38b4
+# %% ../../nbs/figures/reports.ipynb #47454281
 def _layer_name(result: Json, layer: str) -> str:
     return f"{layer} *" if layer == result["primary"] else layer
 
@@ -109,6 +114,9 @@ _BODIES = {
     "mode-test": mode_blocks,
     "thresholds": _thresholds,
     "transfer": transfer_blocks,
+    "ask": ask_blocks,
+    "perturb": perturb_blocks,
+    "evidence": card_blocks,
 }
 
 

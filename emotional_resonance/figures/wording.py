@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/wording.ipynb #5a723234
+# %% ../../nbs/figures/wording.ipynb #f3d6e67b
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import percent
+from emotional_resonance.figures.blocks import figure_of, percent
 
 # %% ../../nbs/figures/wording.ipynb #d7ad1115
 def model_label(result: Json) -> str:
@@ -29,7 +29,7 @@ def result_names(results: list[Json], *, with_set: bool | None = None) -> list[s
         f"{name} ({names[: at + 1].count(name)})" if names.count(name) > 1 else name for at, name in enumerate(names)
     ]
 
-# %% ../../nbs/figures/wording.ipynb #0d451c72
+# %% ../../nbs/figures/wording.ipynb #df672343
 def held_out(result: Json, layer: str) -> Json:
     "A layer's figures on held-out clips."
     figures: Json = result["layers"][layer]
@@ -39,6 +39,13 @@ def held_out(result: Json, layer: str) -> Json:
 def span(band: list[float] | None) -> str:
     "A range of accuracies."
     return f"{percent(band[0])[:-1]}–{percent(band[1])}" if band else "–"
+
+
+def with_interval(value: float | None, ends: list[float] | None, digits: int = 2) -> str:
+    "A number and its interval."
+    return figure_of(value, digits) + (
+        f" ({figure_of(ends[0], digits)} to {figure_of(ends[1], digits)})" if ends else ""
+    )
 
 
 def lead_text(lead: Json | None) -> str:

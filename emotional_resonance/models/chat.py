@@ -108,11 +108,12 @@ def _ending_at(language: torch.nn.Module, end: int) -> Any:
 
     return language.register_forward_pre_hook(cut, with_kwargs=True)
 
-# %% ../../nbs/models/chat.ipynb #e455afda
+# %% ../../nbs/models/chat.ipynb #60375f0f
 class Chat(ChatModel):
     "A listener that reads all three parts."
 
     encoder_step, token_step = 0.04, 0.04  # seconds
+    most_clips = 32  # in one turn
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
@@ -190,6 +191,13 @@ class Chat(ChatModel):
                     count, step = stages.get(layer, (length.blocks, 0.02))
                     keep(layer, States(positions(own, count), step))
 
+        first, places = lengths[0], torch.arange(inputs["input_ids"].shape[1]) - starts[0]
+        self._real = {"enc": first.blocks, "encoder": first.encoder, "projector": first.tokens}
+        self._roles = {
+            "audio": (places >= 0) & (places < first.tokens),
+            "after": places >= first.placeholders,
+            "generated": places == places[-1],
+        }
         end = max(start + length.tokens for start, length in zip(starts, lengths, strict=True))
         with self._recording(record), self._tower_shortcut(inputs):
             if self._tower_only():

@@ -15,7 +15,7 @@ from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/flamingo.ipynb #2d9f8346
+# %% ../../nbs/models/flamingo.ipynb #2cb1aa0c
 _WINDOW, _TAIL = 30 * RATE, 320
 
 
@@ -28,7 +28,7 @@ class AudioFlamingo3(MaskedChat):
 
     model_class = "AudioFlamingo3ForConditionalGeneration"
     licence = "NVIDIA OneWay Noncommercial License, which allows non-commercial use only"
-    shortest = _TAIL + 1
+    shortest, most_clips = _TAIL + 1, 1
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/pretrained.ipynb #362a69e5
+# %% ../../nbs/models/pretrained.ipynb #77d28495
 import copy
 import importlib.util
 import math
@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import psutil
@@ -183,7 +184,7 @@ def batches_of(lengths: dict[str, int], size: int, equal: bool) -> list[list[str
             batches.append([clip_id])
     return batches
 
-# %% ../../nbs/models/pretrained.ipynb #62da0903
+# %% ../../nbs/models/pretrained.ipynb #68c6d2f8
 class Done(Exception):
     "Ends a forward pass early."
 
@@ -195,6 +196,13 @@ class Pretrained(Loaded, Listener):
     untrained = False  # true of a twin
     pads_exactly = False  # whether clips of different lengths can share a batch
     room = math.inf  # the most clips that the card has been found to hold
+
+    _changes: tuple[Json, ...] = ()  # the interventions that are active
+    _knocked_out: tuple[Any, ...] = ()
+    _real: Mapping[str, int] = MappingProxyType(
+        {}
+    )  # in the present pass: how many positions cover sound at each stage,
+    _roles: Mapping[str, torch.Tensor] = MappingProxyType({})  # and which are which in the language layers
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
@@ -216,7 +224,7 @@ class Pretrained(Loaded, Listener):
     def _twin(self) -> Listener:
         twin = copy.copy(self)
         twin.name, twin.settings = f"{self.name} (untrained)", replace(self.settings, layers="encoder", shortcuts=True)
-        twin.untrained, twin.layers = True, ["encoder"]
+        twin.untrained, twin.layers, twin._changes = True, ["encoder"], ()
         vars(twin).pop("model", None)
         return twin
 
@@ -250,8 +258,10 @@ class Pretrained(Loaded, Listener):
         return batches_of(lengths, size if self.settings.shortcuts else 1, equal=not self.pads_exactly)
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+        if self._knocked_out:
+            raise InputError("A knockout applies only to answers. Listen outside its `with` block.")
         while audios:
-            count = int(min(len(audios), self.room))
+            count = 1 if self._changes else int(min(len(audios), self.room))
             try:
                 with torch.inference_mode(), seeded(self.settings.seed):
                     self._run(audios[:count], keeps[:count], text)
@@ -272,4 +282,4 @@ class Pretrained(Loaded, Listener):
         return {layer: states.audio for layer, states in heard.items()}
 
     def _describe(self) -> Json:
-        return self._described()
+        return self._described() | ({"interventions": list(self._changes)} if self._changes else {})

@@ -19,7 +19,7 @@ from emotional_resonance.models.pretrained import Pretrained, numbered, position
 from emotional_resonance.models.shortcuts import MARGIN, convolved, first_positions, placed, replaced, stretched
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/whisper.ipynb #9f9b6c65
+# %% ../../nbs/models/whisper.ipynb #a7312405
 FRAME = 320  # samples to an encoder position
 
 
@@ -51,6 +51,7 @@ class Whisper(Pretrained):
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         count, blocks = math.ceil(len(audios[0]) / FRAME), self.model.encoder.layers
         last = blocks[-1] if "encoder" in self.layers else self._taps()[self.layers[-1]]
+        self._real = dict.fromkeys(["enc", "encoder"], count)
         narrow = self.settings.shortcuts and self.settings.window == "full"
 
         def record(layer: str, output: torch.Tensor) -> None:

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Registration']
 
-# %% ../../nbs/records/registrations.ipynb #9d8c8d95
+# %% ../../nbs/records/registrations.ipynb #2b33341b
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from emotional_resonance.core.files import FORMAT_VERSION, Json, digest, now, plain, read_json, write_json
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 
@@ -82,7 +82,7 @@ def read_registration(path: Path) -> Registration:
     except InputError:
         return Registration(blank)  # it counts as edited, and scoring goes on
 
-# %% ../../nbs/records/registrations.ipynb #159d05c2
+# %% ../../nbs/records/registrations.ipynb #0ee42965
 def _differences(planned: Json, done: Json) -> list[str]:
     return [
         f"Departs from the plan: {key} is {done.get(key)!r}, but {value!r} was registered."
@@ -94,6 +94,7 @@ def _differences(planned: Json, done: Json) -> list[str]:
 def reading_departures(registration: Registration, listener: Json, clips: Json) -> tuple[list[str], list[str]]:
     "How a reading departs from the plan, and notes on differences that are allowed."
     departures, notes, planned = _differences(registration.data["listener"], listener), [], registration.data["clips"]
+    departures += ["Departs from the plan: the model was changed by an intervention."] * ("interventions" in listener)
     recipes = [dict(record.get("recipe") or {}) for record in (planned, clips)]
     builds = [recipe.pop("build", None) for recipe in recipes]
     if planned.get("table") != clips["table"]:
@@ -104,6 +105,17 @@ def reading_departures(registration: Registration, listener: Json, clips: Json) 
         else:
             departures.append("Departs from the plan: the audio is not the audio that was registered.")
     return departures, notes
+
+
+def recorded_hashes(run: Run | None, described: Json, clips: Json) -> dict[str, str]:
+    "The hash of each of a run's registrations, as work starts. A departure is announced while it is cheap to stop."
+    hashes = {}
+    for analysis, path in run.registrations().items() if run else []:
+        registration = read_registration(path)
+        hashes[analysis] = registration.hash
+        for departure in reading_departures(registration, described, clips)[0]:
+            notice(f"{departure} The {analysis} result will be exploratory.")
+    return hashes
 
 
 def standing(run: Run | None, manifest: Json, analysis: str, plan: Json) -> Json:

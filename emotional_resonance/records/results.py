@@ -90,7 +90,7 @@ def write_output(path: PathLike, data: Json) -> None:
         raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
     write_json(path, data)
 
-# %% ../../nbs/records/results.ipynb #3cb14d44
+# %% ../../nbs/records/results.ipynb #c00de30b
 def _cautions(manifest: Json) -> list[str]:
     cautions = []
     if (manifest["recipe"] or {}).get("published_instruments") is False:
@@ -106,16 +106,34 @@ def _cautions(manifest: Json) -> list[str]:
         )
     for name in sorted({clip.get("corpus", "") for clip in manifest["clips"]} & CORPORA.keys()):
         cautions.append(f"The clips are from {CORPORA[name].credit}. Licence: {CORPORA[name].licence}.")
+    for change in manifest["listener"].get("interventions", []):
+        details = ", ".join(
+            f"{key} {value}"
+            for key, value in change.items()
+            if key in ("direction", "dose", "method", "layer", "on", "text")
+        )
+        cautions.append(
+            f"The model was changed while it ran: {change['kind']} ({details.replace('text None', 'the audio')})."
+        )
     if manifest["repeat_check_identical"] is False:
         cautions.append("The repeat check failed: the same clip gave different states twice.")
     return cautions
 
 
 def record(
-    readings: Readings, analysis: str, plan: Json, findings: Json, *, save: bool = True, others: Sequence[Readings] = ()
+    readings: Readings,
+    analysis: str,
+    plan: Json,
+    findings: Json,
+    *,
+    save: bool = True,
+    others: Sequence[Readings] = (),
+    since: str | None = None,
 ) -> Result:
-    "The result of an analysis, saved beside its run if the run is saved."
+    "The result of an analysis, saved beside its run if the run is saved. `since` is the time of its oldest answer."
     manifest, run = dict(readings.manifest), readings._run
+    if since:
+        manifest["earliest_reading"] = min(since, manifest["earliest_reading"])
     for other in others:  # further runs that the analysis read must be as new and as repeatable as its own
         manifest["earliest_reading"] = min(each["earliest_reading"] or "" for each in (manifest, other.manifest))
         if other.manifest["repeat_check_identical"] is False:

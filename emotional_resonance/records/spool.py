@@ -15,14 +15,14 @@ import numpy as np
 from emotional_resonance.core.files import Array, room_on
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/records/spool.ipynb #58d620b2
+# %% ../../nbs/records/spool.ipynb #25e0bc64
 class Spool:
     "The named arrays of `count` clips, which may be added in any order."
 
     def __init__(self, count: int) -> None:
         with room_on(Path(tempfile.gettempdir())):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, self._file.raw.close)  # with no flush, which would fail again on a full disk
         self._count, self._places, self._tails = count, dict[str, Array](), dict[str, tuple[int, ...]]()
 
     @property

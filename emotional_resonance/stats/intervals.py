@@ -33,15 +33,28 @@ def even_weights(labels: Array) -> Array:
     _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return np.asarray(1 / (len(counts) * counts[codes]))
 
-# %% ../../nbs/stats/intervals.ipynb #142f0d5d
+# %% ../../nbs/stats/intervals.ipynb #2b44f021
 def interval(right: Array, groups: Array, weights: Array | None = None) -> list[float] | None:
     "A 95% interval for the share of clips that are `right`, or `None` with one group."
-    if (count := len(np.unique(groups))) < 2:
+    if len(np.unique(groups)) < 2:
         return None
     weights = np.full(len(right), 1 / len(right)) if weights is None else weights
     share = min(1.0, float(weights @ right))
-    variance = SHARED_TRAINING * group_variance(weights * (right - share), groups)
-    worth = min(1 / (weights @ weights), share * (1 - share) / variance) if variance > 1e-15 else count
+    return wilson(
+        share, SHARED_TRAINING * group_variance(weights * (right - share), groups), 1 / (weights @ weights), groups
+    )
+
+
+def mean_interval(values: Array, groups: Array) -> Json:
+    "The mean of a measurement, with a 95% interval over its groups."
+    mean, known = float(values.mean()), len(np.unique(groups)) > 1
+    reach = t_quantile(groups) * np.sqrt(group_variance((values - mean) / len(values), groups)) if known else 0
+    return {"mean": mean, "interval": [mean - reach, mean + reach] if known else None}
+
+
+def wilson(share: float, variance: float, clips: float, groups: Array) -> list[float]:
+    "Wilson's interval for as many independent clips as would give this variance, but no more than there are."
+    worth = min(clips, share * (1 - share) / variance) if variance > 1e-15 else len(np.unique(groups))
     pull = t_quantile(groups) ** 2 / worth
     middle, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return [float(np.clip((middle + side * reach) / (1 + pull), 0, 1)) for side in (-1, 1)]

@@ -23,14 +23,14 @@ from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import PUBLISHED_SETS, ClipSource, as_clips, built_in_sets, make_clips
 
-# %% ../../nbs/views/sources.ipynb #b668f539
+# %% ../../nbs/views/sources.ipynb #3f1ffa52
 Source = Result | Readings | PathLike | Iterable["Source"]
-_VIEWABLE = ("hearing-test", "probe")
+VIEWABLE = ("hearing-test", "probe")
 
 
 def _of_run(run: Run) -> list[Result]:
     original = [load_result(run.file("result.json"))] if run.file("result.json").is_file() else []
-    for analysis in _VIEWABLE:
+    for analysis in VIEWABLE:
         if run.results(analysis):
             return [*original, load_result(run.prefix, analysis)]
     if run.analyses():  # it was made for another kind of analysis
@@ -66,7 +66,7 @@ def results_of(*sources: Source, any_kind: bool = False) -> list[Result]:
         raise InputError(
             f"There is no run in {listing(sources) or 'nothing'}. Give a result, a run, or a folder of runs."
         )
-    viewable = [result for result in results if any_kind or result.data["analysis"] in _VIEWABLE]
+    viewable = [result for result in results if any_kind or result.data["analysis"] in VIEWABLE]
     if not viewable:
         other = {result.data["analysis"] for result in results}
         raise InputError(
