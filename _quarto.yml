@@ -37,6 +37,8 @@ website:
           - manual/reading_a_result.md
           - manual/your_own_cue.ipynb
           - manual/your_own_recordings.md
+          - manual/evidence.md
+          - manual/influence.md
           - manual/registering.md
           - manual/models.md
           - manual/scaling_up.md
@@ -51,6 +53,7 @@ website:
           - { section: Sound, contents: sound/*.ipynb }
           - { section: Models, contents: models/*.ipynb }
           - { section: Statistics, contents: stats/*.ipynb }
+          - { section: Texts, contents: texts/*.ipynb }
           - { section: Records, contents: records/*.ipynb }
           - { section: Views, contents: views/*.ipynb }
           - { section: Figures, contents: figures/*.ipynb }

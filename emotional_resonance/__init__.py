@@ -10,7 +10,7 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #5725afa1
+# %% ../nbs/api.ipynb #2e162f3d
 _HOMES = {
     "core.messages": ["InputError"],
     "sound.clips": ["ClipSet"],
@@ -30,6 +30,9 @@ _HOMES = {
     "intervening": ["direction"],
     "perturbing": ["make_pairs", "perturb"],
     "cards": ["evidence"],
+    "pockets": ["build_pocket"],
+    "emotions": ["EmotionDirections", "emotion_directions"],
+    "influences": ["influence"],
     "checking": ["preflight"],
     "records.comparisons": ["Comparison"],
     "records.readings": ["Readings", "load_readings"],

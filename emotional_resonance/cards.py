@@ -119,7 +119,7 @@ def _sweeps(answerer: Any, memo: Memo, clips: ClipSet, readings: Readings, plan:
         )
     return {name: np.array([each[name] for each in swept]).round(4) for name in swept[0]}
 
-# %% ../nbs/17_evidence.ipynb #aff1639a
+# %% ../nbs/17_evidence.ipynb #0c8a978d
 def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Json) -> Json:
     last, weights = list(hearing["scores"])[-1], even_weights(truth)
     right = {name: (np.array(scores) > 0) == truth for name, scores in {**hearing["scores"], "answer": odds}.items()}
@@ -131,7 +131,7 @@ def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Jso
     shares = {name: percent(min(1.0, weights @ right[name])) for name in ("encoder", last, "answer")}
     said = {
         "loss": f"There is a loss: the probe falls from {shares['encoder']} at encoder to {shares[last]} at {last}.",
-        "use_gap": f"There is a use gap: a probe at {last} gets {shares[last]} right, and the answers {shares['answer']}."
+        "use_gap": f"There is a use gap: a probe at {last} gets {shares[last]}, and the answers {shares['answer']}."
         + " They still rank the clips, so part of the gap is a bias toward one option."
         * (verdicts["used"]["verdict"] == "yes"),
     }

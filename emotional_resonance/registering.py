@@ -25,7 +25,7 @@ from emotional_resonance.sound.clips import survey
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import ClipSource, as_clips
 
-# %% ../nbs/06_register.ipynb #e4293555
+# %% ../nbs/06_register.ipynb #6a1391dc
 PLANS = {
     "hearing-test": "hearing_tests.hearing_plan",
     "probe": "probing.probe_plan",
@@ -36,6 +36,7 @@ PLANS = {
     "ask": "asking.ask_plan",
     "perturb": "perturbing.perturb_plan",
     "evidence": "cards.evidence_plan",
+    "influence": "influences.influence_plan",
 }
 _TWO_LABELS_ONLY = ("perturb", "evidence")  # these listen to no other clips
 

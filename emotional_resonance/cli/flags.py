@@ -74,7 +74,7 @@ def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
 
-# %% ../../nbs/cli/flags.ipynb #2ae97bf9
+# %% ../../nbs/cli/flags.ipynb #7f027319
 CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
 _SCORING: dict[str, dict[str, Any]] = {
     "positive": {"metavar": "LABEL"},
@@ -92,7 +92,11 @@ _SCORING: dict[str, dict[str, Any]] = {
     "permutations": {"type": int, "metavar": "N", "help": "the size of the null; 0 for no p-values"},
     "test-fraction": {"type": float, "metavar": "SHARE", "help": "of each label's recordings (default: 0.3)"},
     "cross-sources": {"metavar": "A,B", "help": "sources for a probe to set aside whole"},
-    "labels": {"nargs": "+", "metavar": "LABEL", "help": "the classes to decode, or the label of each option"},
+    "labels": {
+        "nargs": "+",
+        "metavar": "LABEL",
+        "help": "decode: the classes; ask: one for each option; influence: fearful, calm, happy",
+    },
     "target": {"metavar": "COLUMN", "help": "decode this column: ratings, or other classes"},
     "erase": {"nargs": "*", "metavar": "CUE", "help": "level (default), pitch, brightness, … or all"},
     "reference": {"metavar": "LABEL", "help": "decode: where directions start; ask: a same-speaker clip to play first"},
@@ -104,9 +108,14 @@ _SCORING: dict[str, dict[str, Any]] = {
     "shots": {"type": int, "metavar": "N", "help": "examples of each label, from other groups"},
     "changes": {"nargs": "+", "metavar": "CHANGE", "help": f"any of {CHANGES}"},
     "doses": {"nargs": "+", "type": float, "metavar": "DOSE", "help": "each with both signs (default: 0.5 1 2)"},
+    "synthetic": {"metavar": "SET", "help": "two kinds of sound that the model was not trained on (default: chords)"},
+    "battery": {"metavar": "TABLE", "help": "your own items: kind, question, toward, away"},
+    "passages": {"metavar": "TABLE", "help": "your own passages: text, emotion and perhaps topic"},
+    "effect": {"type": float, "help": "for the power estimate, in deviations of a trial (default: 0.45)"},
+    "per-condition": {"type": int, "metavar": "N", "help": "clips (default: what the power estimate asks for)"},
     "random-directions": {"type": int, "metavar": "N", "help": "default: 100"},
     "smallest-effect": {"type": float, "metavar": "SHARE", "help": "in accuracy or AUC above chance (default: 0.15)"},
-    "smallest-shift": {"type": float, "metavar": "LOG_ODDS", "help": "default: 0.2"},
+    "smallest-shift": {"type": float, "metavar": "LOG_ODDS", "help": "default: 0.2, or 0.1 in influence"},
     "between": {"metavar": "COLUMN", "help": "for a transfer within one run: a column, or layer"},
     "others": {"nargs": "+", "metavar": "SET", "help": "for a transfer between runs: the other runs' sets"},
     "seed": {"type": int, "help": "default: 0"},
@@ -132,11 +141,20 @@ INTERVENING = ("direction", "dose", "erase", "on", "knockout")
 
 def add_asking_flags(parser: argparse.ArgumentParser) -> None:
     "What every command that asks a model takes."
-    add_model_flags(parser, reading=False)
     add = parser.add_argument_group("asking").add_argument
     add("--question", metavar="TEXT", help="for a chat model; Whisper takes none")
     add("--language", metavar="CODE", help="of Whisper's options (default: en)")
-    add("--out", metavar="RUN", help="save the result as this run's, under any registration that it has")
+    add("--out", metavar="RUN", help=SAVED_AS)
+    add_answerer_flags(parser)
+
+
+SAVED_AS = "save the result as this run's, under any registration that it has"
+
+
+def add_answerer_flags(parser: argparse.ArgumentParser) -> None:
+    "Which model answers, and how it runs."
+    add_model_flags(parser, reading=False)
+    add = parser.add_argument_group("running").add_argument
     add("--device", help=DEVICE)
     add("--no-cache", dest="cache", action="store_false", help="ask afresh, and keep nothing")
     add("--no-shortcuts", dest="shortcuts", action="store_false", help="run every layer in every pass")
@@ -148,7 +166,7 @@ def add_intervening_flags(parser: argparse.ArgumentParser) -> None:
     add("--direction", metavar="FILE.json", help="from `resonance direction`")
     add("--dose", type=float, help="add this many times the direction")
     add("--erase", choices=["leace", "projection"], help="erase the direction")
-    add("--on", choices=["audio", "after", "generated"], help="the positions to change (default: audio)")
+    add("--on", choices=["audio", "after", "all", "generated"], help="the positions to change (default: audio)")
     add("--knockout", nargs="?", const=None, metavar="TEXT", help="block attention to the audio, or to this text")
 
 

@@ -17,7 +17,7 @@ import emotional_resonance as er
 from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/main.ipynb #a99375e7
+# %% ../../nbs/cli/main.ipynb #4102d142
 def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
     clips = er.make_clips(design, **options)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
@@ -96,6 +96,24 @@ def _ask(**options: Any) -> Any:
         if "knockout" in how:
             changes.enter_context(er.Intervention.knockout(model, how["knockout"]))
         return er.ask(clips, model, **options)
+
+
+def _emotions(out: str | None = None, **options: Any) -> Any:
+    found = er.emotion_directions(_chat_model(options), **options)
+    for at, emotion in enumerate(found.data["emotions"] if out else []):
+        found.direction(emotion).save(Path(str(out), f"{emotion if emotion.isalnum() else at}.json"))
+    return found
+
+
+def _chat_model(options: dict[str, Any]) -> Any:
+    if "model" not in options:
+        raise InputError("Name a chat model with --model. `resonance pocket build` makes one that runs on a laptop.")
+    return options.pop("model")
+
+
+def _influence(**options: Any) -> Any:
+    model = _chat_model(options)
+    return er.influence(_clips(options), model, **options)
 
 
 def _pack(**options: Any) -> str:
@@ -292,7 +310,38 @@ def _add_asking(command: Callable[..., Any]) -> None:
     add("--hold-out", nargs="+", metavar="GROUP", help="groups to leave out, for testing on")
     add("--out", required=True, metavar="FILE.json")
 
-# %% ../../nbs/cli/main.ipynb #69ff42db
+# %% ../../nbs/cli/main.ipynb #020c8a89
+def _add_influence(command: Callable[..., Any]) -> None:
+    add = command("pocket build", "build_pocket", "train a small audio-language model on a laptop", flags.add_json_flag)
+    add("--out", required=True, metavar="FOLDER")
+    add("--steps", type=int, help="default: 90")
+    add("--seed", type=int, help="default: 0")
+
+    shared = flags.add_answerer_flags, flags.add_json_flag
+    add = command(
+        "emotion-directions",
+        _emotions,
+        "make and test emotion directions from text",
+        flags.scoring("passages primary seed"),
+        *shared,
+    )
+    add("--out", metavar="FOLDER", help="save each direction here")
+
+    scoring = flags.scoring(
+        "labels group-by synthetic battery passages primary effect per-condition random-directions smallest-shift seed"
+    )
+    add = command(
+        "influence",
+        _influence,
+        "test whether sound moves those directions, and behaviour",
+        flags.add_clip_flags,
+        scoring,
+        *shared,
+    )
+    add("--out", metavar="RUN", help=flags.SAVED_AS)
+    add("--page", metavar="PAGE.html", help="also write the result as a page")
+
+# %% ../../nbs/cli/main.ipynb #f648bbdb
 def _add_publishing(command: Callable[..., Any]) -> None:
     add = command("viewer", _viewer, "write one self-contained page of results")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
@@ -311,19 +360,27 @@ def _add_publishing(command: Callable[..., Any]) -> None:
     add("--check", action="store_true", help="change nothing, and fail if a saved output is stale")
 
 
+_FAMILIES = {"pocket": "the pocket model"}
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = flags.Parser(prog="resonance", description="Does a model hear the cues that people link with emotion?")
     parser.add_argument("--version", action="version", version=er.__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    families = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
 
     def command(name: str, call: Any, summary: str, *groups: Callable[[argparse.ArgumentParser], None]) -> Any:
-        sub = commands.add_parser(name, help=summary, description=summary)
+        family, _, name = name.rpartition(" ")
+        if family not in families:
+            families[family] = (
+                families[""].add_parser(family, help=_FAMILIES[family]).add_subparsers(required=True, metavar="COMMAND")
+            )
+        sub = families[family].add_parser(name, help=summary, description=summary)
         sub.set_defaults(call=call)
         for add_group in groups:
             add_group(sub)
         return sub.add_argument
 
-    for add_commands in (_add_reading, _add_scoring, _add_asking, _add_upkeep, _add_publishing):
+    for add_commands in (_add_reading, _add_scoring, _add_asking, _add_influence, _add_upkeep, _add_publishing):
         add_commands(command)
     return parser
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/reports.ipynb #74088a11
+# %% ../../nbs/figures/reports.ipynb #46ef22f2
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.answers import ask_blocks, perturb_blocks
 from emotional_resonance.figures.audiograms import curves_figure, thresholds_figure, thresholds_table
@@ -13,6 +13,7 @@ from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_
 from emotional_resonance.figures.cards import card_blocks
 from emotional_resonance.figures.controls import audit_blocks, controls_table, diagnosis_blocks
 from emotional_resonance.figures.decodings import decode_blocks
+from emotional_resonance.figures.influences import influence_blocks
 from emotional_resonance.figures.matrices import transfer_blocks
 from emotional_resonance.figures.modes import mode_blocks
 from emotional_resonance.figures.plots import Plot
@@ -44,7 +45,7 @@ def notes(result: Json) -> list[Block]:
     "What a reader should know before trusting the figures."
     return [Text(f"Note: {note}") for note in [*result["notes"], *(result["registration"] or {}).get("notes", [])]]
 
-# %% ../../nbs/figures/reports.ipynb #47454281
+# %% ../../nbs/figures/reports.ipynb #d87a4054
 def _layer_name(result: Json, layer: str) -> str:
     return f"{layer} *" if layer == result["primary"] else layer
 
@@ -117,6 +118,7 @@ _BODIES = {
     "ask": ask_blocks,
     "perturb": perturb_blocks,
     "evidence": card_blocks,
+    "influence": influence_blocks,
 }
 
 

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/chat.ipynb #d92ba8e6
+# %% ../../nbs/models/chat.ipynb #b79d1070
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn.functional import pad
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
@@ -86,14 +86,13 @@ class ChatModel(Pretrained):
             fill_tower(tower, self.checkpoint, self.layers, self.device, self.dtype)
         return model
 
-# %% ../../nbs/models/chat.ipynb #870fe55a
+# %% ../../nbs/models/chat.ipynb #04d5ccd8
 def _joined(inputs: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
     "Several clips' inputs as one batch."
+    widths = {key: max(each[key].shape[-1] for each in inputs) for key in inputs[0]}
     return {
-        key: pad_sequence([each[key][0] for each in inputs], batch_first=True)
-        if key in ("input_ids", "attention_mask")
-        else torch.cat([each[key] for each in inputs])
-        for key in inputs[0]
+        key: torch.cat([pad(each[key], (0, width - each[key].shape[-1])) for each in inputs])
+        for key, width in widths.items()
     }
 
 
@@ -108,12 +107,13 @@ def _ending_at(language: torch.nn.Module, end: int) -> Any:
 
     return language.register_forward_pre_hook(cut, with_kwargs=True)
 
-# %% ../../nbs/models/chat.ipynb #60375f0f
+# %% ../../nbs/models/chat.ipynb #369d5521
 class Chat(ChatModel):
     "A listener that reads all three parts."
 
     encoder_step, token_step = 0.04, 0.04  # seconds
     most_clips = 32  # in one turn
+    short_spectrogram = False  # whether its processor can stop just past the clip's end
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
@@ -127,11 +127,8 @@ class Chat(ChatModel):
     def _lengths(self, samples: int) -> Lengths:
         return audio_lengths(samples)
 
-    def _audio_options(self, audios: Sequence[Array]) -> Json:
-        return {}
-
-    def _processed(self, parts: Sequence[Part]) -> dict[str, torch.Tensor]:
-        "The inputs for one turn of the user's."
+    def _processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
+        "The inputs for one turn of the user's. They are `short` only for a pass that takes the shortcuts."
         content = [
             {"type": "text", "text": part} if isinstance(part, str) else {"type": "audio", "audio": "clip"}
             for part in parts
@@ -140,7 +137,11 @@ class Chat(ChatModel):
             [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
         )
         audios = [part for part in parts if not isinstance(part, str)]
-        options = {"audio": audios, "sampling_rate": RATE, **self._audio_options(audios)} if audios else {}
+        options: Json = {"audio": audios, "sampling_rate": RATE} if audios else {}
+        if audios and short and self.short_spectrogram:  # three frames of silence are all that the tower can reach
+            options["audio_kwargs"] = {
+                "max_length": int(min(-(-max(map(len, audios)) // 160) * 160 + 480, self.longest))
+            }
         return dict(self.processor(text=[text], return_tensors="pt", **options))
 
     def _audio_starts(self, ids: torch.Tensor, lengths: Sequence[Lengths]) -> list[int]:
@@ -168,7 +169,7 @@ class Chat(ChatModel):
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         each, lengths = (
-            [self._processed([audio, self.settings.prompt]) for audio in audios],
+            [self._processed([audio, self.settings.prompt], self.settings.shortcuts) for audio in audios],
             [self._lengths(len(audio)) for audio in audios],
         )
         starts = [

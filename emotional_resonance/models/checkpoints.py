@@ -78,7 +78,7 @@ class Checkpoint:
         files = Path(constants.HF_HUB_CACHE, f"models--{self.name.replace('/', '--')}", "snapshots", self.revision)
         return Path(constants.HF_HUB_CACHE), sum(file.stat().st_size for file in files.glob("*") if file.is_file())
 
-# %% ../../nbs/models/checkpoints.ipynb #d6fa405c
+# %% ../../nbs/models/checkpoints.ipynb #d7270951
 _MODEL_FILES = {".json", ".safetensors", ".bin", ".jinja", ".txt", ".model"}
 
 
@@ -105,13 +105,13 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
     return Checkpoint(name, config.parent.name, read_json(config))
 
 
-def find_checkpoint(model: PathLike, revision: str | None = None) -> Checkpoint:
-    "The checkpoint in a local folder or on the hub, if its family is supported."
+def find_checkpoint(model: PathLike, revision: str | None = None, text: bool = False) -> Checkpoint:
+    "The checkpoint in a local folder or on the hub, if its family is supported or a `text` model will do."
     folder = Path(model).expanduser()
     checkpoint = _from_folder(folder.resolve()) if str(model) and folder.is_dir() else _from_hub(str(model), revision)
     if checkpoint.folder and revision not in (None, checkpoint.revision):
         raise InputError(f"{model} is at revision {checkpoint.revision}, not {revision}. Leave out --revision.")
-    if checkpoint.family not in FAMILIES:
+    if checkpoint.family not in FAMILIES and not text:
         raise InputError(
             f"{checkpoint.name} is a {checkpoint.family!r} model, which is not supported. "
             f"Choose one of these types: {listing(FAMILIES, 20)}."

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/constructed.ipynb #09b59d35
+# %% ../../nbs/models/constructed.ipynb #9813fe30
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,14 @@ from emotional_resonance.models.miniatures import tiny_copy
 from emotional_resonance.sound.designs import Design, draw_for
 from emotional_resonance.sound.tones import sample_times
 
-# %% ../../nbs/models/constructed.ipynb #a9c4b126
+# %% ../../nbs/models/constructed.ipynb #b333a082
 def _play(label: str, room: int, take: int) -> Array:
     draw, times = draw_for(label, room, take), sample_times(0.3)
     hum = 10 ** draw.uniform(-1.5, -0.5) * np.sin(2 * np.pi * 200 * times) + draw.normal(0, 0.002, len(times))
     return np.asarray(hum + 0.02 * (label == "whistle") * np.sin(2 * np.pi * 4_000 * times))
 
 
-WHISTLES = Design("whistles", labels=("plain", "whistle"), factors={"room": range(16), "take": range(12)}, render=_play)
+WHISTLES = Design("whistles", labels=("plain", "whistle"), factors={"room": range(16), "take": range(6)}, render=_play)
 
 # %% ../../nbs/models/constructed.ipynb #b61b5730
 def _wire_tower(model: Any, hears: bool, passes: bool, filters: Array) -> None:
@@ -66,3 +67,32 @@ def constructed(hears: bool, reads: bool, passes: bool = True) -> Path:
     folder, model, _ = wired(hears, reads, passes)
     model.save_pretrained(folder)
     return folder
+
+# %% ../../nbs/models/constructed.ipynb #b7055128
+def with_emotions(pathway: bool) -> Path:
+    "The folder of a model whose choices a whistle shifts, through its fear direction or past it."
+    folder, model, tokenizer = wired(hears=True, reads=False)
+    language, token, head = model.model.language_model, tokenizer.convert_tokens_to_ids, model.lm_head.weight
+    attention, projector = language.layers[1].self_attn, model.model.multi_modal_projector.linear
+    head.zero_()
+    for source, target in [(4, 8), (5, 9), (6, 10)]:
+        attention.v_proj.weight[source, source], attention.o_proj.weight[target, source] = 1, 10
+    for mark, unit, averaged, letter in [("!", 0, 2, "f"), ("~", 4, 8, "c"), ("+", 5, 9, "h")]:
+        language.embed_tokens.weight[token(mark), unit], head[token(letter), averaged] = 1, 0.4
+    head[token("x"), [2, 8, 9, 10, 3]] = torch.tensor([1, -0.5, -0.5, 1, 0.05])
+    if not pathway:
+        projector.weight[[0, 6]], projector.bias[[0, 6]] = projector.weight[[6, 0]], projector.bias[[6, 0]]
+    model.save_pretrained(folder)
+    return folder
+
+
+def marked_passages(marks: str = "!~+") -> Path:
+    "A table of passages for such a model."
+    draw, path = np.random.default_rng(0), Path(tempfile.mkdtemp()) / "passages.csv"
+    rows = [
+        f"{topic},{emotion},{''.join(draw.choice(list('qrstuvw'), 4))}{mark * draw.integers(4, 8)}."
+        for topic in range(8)
+        for emotion, mark in zip(["fear", "calm", "joy", "neutral"], marks + " ", strict=True)
+    ]
+    path.write_text("\n".join(["topic,emotion,text", *rows]))
+    return path

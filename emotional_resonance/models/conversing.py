@@ -24,7 +24,7 @@ from emotional_resonance.models.reuse import Local
 from emotional_resonance.models.trees import Tree, attention_mask, ending_logprobs, shared_start
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/conversing.ipynb #786a3b72
+# %% ../../nbs/models/conversing.ipynb #da187ebd
 class Token(NamedTuple):
     "One position of a turn."
 
@@ -58,9 +58,9 @@ class Turns:
         )
         if key not in self.layouts:
             self.listener._check_text("".join(filter(None, key)))
-            ids = self.listener._processed([np.zeros(RATE, np.float32) if part is None else part for part in key])[
-                "input_ids"
-            ][0]
+            ids = self.listener._processed(
+                [np.zeros(RATE, np.float32) if part is None else part for part in key], short=True
+            )["input_ids"][0]
             self.layouts[key] = [
                 each for each, run in itertools.groupby(ids.tolist()) for _ in ([0] if each == audio_id else run)
             ]
@@ -108,11 +108,14 @@ class Turns:
             states[ids < 0] = torch.cat(self.sounds).to(states)[-1 - ids[ids < 0]]
         return states[None]
 
-# %% ../../nbs/models/conversing.ipynb #f72cc8f7
+# %% ../../nbs/models/conversing.ipynb #37efdaba
 def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
     "What the language model is given for one clip, caught on its way in."
     if not np.array_equal(last.get("audio", []), audio):
-        last.update(audio=audio.copy(), inputs=listener._on_device(listener._processed([audio, "?"])))
+        last.update(
+            audio=audio.copy(),
+            inputs=listener._on_device(listener._processed([audio, "?"], listener.settings.shortcuts)),
+        )
     inputs, lengths, caught = last["inputs"], listener._lengths(len(audio)), []
     (start,) = listener._audio_starts(inputs["input_ids"][0], [lengths])
     listener._real = {"enc": lengths.blocks, "encoder": lengths.encoder, "projector": lengths.tokens}

@@ -15,7 +15,7 @@ from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/flamingo.ipynb #2cb1aa0c
+# %% ../../nbs/models/flamingo.ipynb #970611e6
 _WINDOW, _TAIL = 30 * RATE, 320
 
 
@@ -34,7 +34,7 @@ class AudioFlamingo3(MaskedChat):
         super().__init__(checkpoint, settings, device)
         self.longest = self.processor.max_audio_len * RATE // _WINDOW * _WINDOW
 
-    def _processed(self, parts: Sequence[Part]) -> dict[str, torch.Tensor]:
+    def _processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         return super()._processed([part if isinstance(part, str) else part[: _kept(len(part))] for part in parts])
 
     def _lengths(self, samples: int) -> Lengths:

@@ -22,7 +22,7 @@ from emotional_resonance.models.pretrained import Pretrained
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.audio import audio_digest, checked_audio
 
-# %% ../../nbs/models/interventions.ipynb #fa8b0def
+# %% ../../nbs/models/interventions.ipynb #9bed26f7
 Change = Callable[[torch.Tensor], torch.Tensor]
 
 
@@ -30,11 +30,11 @@ def _hook(model: Pretrained, layer: str, on: str, change: Change) -> Callable[[A
     def hook(module: Any, given: Any, output: Any) -> Any:
         states: Any = output if isinstance(output, torch.Tensor) else output[0]
         flat = states.reshape(-1, states.shape[-1]).clone()
-        rows = (
-            model._roles[on][: len(flat)].to(flat.device)
-            if layer.startswith("lm_")
-            else slice(model._real.get(layer.split("_")[0]))
-        )
+        if layer.startswith("lm_"):
+            marked = model._roles["audio"] | model._roles["after"] if on == "all" else model._roles[on]
+            rows: Any = marked[: len(flat)].to(flat.device)
+        else:
+            rows = slice(model._real.get(layer.split("_")[0]))
         if len(chosen := flat[rows]):
             flat[rows] = change(chosen.float()).to(flat.dtype)
         if isinstance(output, torch.Tensor | tuple):
@@ -61,7 +61,7 @@ def _checked(model: Listener, layer: str | None, on: str = "audio", direction: D
         raise InputError(
             f"The direction is from the layer {direction.layer!r}, not {layer!r}. Make one for that layer."
         )
-    require_choice("positions", on, ["audio", "after", "generated"])
+    require_choice("positions", on, ["audio", "after", "all", "generated"])
     if layer is not None:
         require_choice("layer", layer, model._layer_names())
     if on != "audio" and not (layer or "").startswith("lm_"):

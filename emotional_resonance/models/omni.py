@@ -6,32 +6,28 @@
 __all__ = []
 
 # %% ../../nbs/models/omni.ipynb #bf116804
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import torch
 
-from emotional_resonance.core.files import Array, Json
 from emotional_resonance.models.chat import Chat
 from emotional_resonance.models.pretrained import submodule
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/omni.ipynb #7eeb5936
+# %% ../../nbs/models/omni.ipynb #bbf5862a
 class Omni(Chat):
     "Qwen2.5-Omni's thinker."
 
     model_class, processor_class = "Qwen2_5OmniThinkerForConditionalGeneration", "Qwen2AudioProcessor"
     tower_norm, projector = "ln_post", r"audio_tower\.proj"
     unused_weights = r"\bvisual\."
+    short_spectrogram = True
     shortest, longest = 321, 300 * RATE
 
     def _config(self) -> Any:
         whole = super()._config()
         return getattr(whole, "thinker_config", whole)
-
-    def _audio_options(self, audios: Sequence[Array]) -> Json:
-        enough = -(-max(map(len, audios)) // 160) * 160 + 480  # three frames of silence
-        return {"audio_kwargs": {"max_length": min(enough, int(self.longest))}} if self.settings.shortcuts else {}
 
     def _run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
         real = inputs["feature_attention_mask"].bool()

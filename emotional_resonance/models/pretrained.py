@@ -86,7 +86,7 @@ def seeded(seed: int) -> Iterator[None]:
         torch.manual_seed(seed)
         yield
 
-# %% ../../nbs/models/pretrained.ipynb #db77df1f
+# %% ../../nbs/models/pretrained.ipynb #8d125f3d
 class Loaded:
     "A transformers checkpoint whose weights load when they are first needed."
 
@@ -145,6 +145,8 @@ class Loaded:
         notice(f"Loading {self.name} on {self.device} in {self.settings.dtype}.")
         if self.licence:
             notice(f"{self.name} is under the {self.licence}.")
+        if caution := self.checkpoint.config.get("caution"):
+            notice(str(caution))
         with loading(self.name), torch.inference_mode(False):  # so that the weights stay ordinary tensors
             try:
                 return self._load()
@@ -162,6 +164,7 @@ class Loaded:
             "revision": self.checkpoint.revision,
             "family": self.checkpoint.family,
             "licence": self.licence,
+            **{key: value for key, value in self.checkpoint.config.items() if key == "caution"},
             **asdict(self.settings),
             "device": torch.cuda.get_device_name(self.device) if "cuda" in self.device else self.device,
             "transformers_version": transformers.__version__,

@@ -9,10 +9,10 @@ __all__ = []
 from emotional_resonance.models.chat import MaskedChat
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/qwen2_audio.ipynb #2f3d1146
+# %% ../../nbs/models/qwen2_audio.ipynb #304d6af9
 class Qwen2Audio(MaskedChat):
     "Qwen2-Audio."
 
     model_class = "Qwen2AudioForConditionalGeneration"
-    mask_name = "feature_attention_mask"
+    mask_name, short_spectrogram = "feature_attention_mask", True
     shortest, longest = 961, 30 * RATE

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/shortcuts.ipynb #c7619f50
+# %% ../../nbs/models/shortcuts.ipynb #97f07e21
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import torch
+from transformers.activations import GELUActivation
 from transformers.masking_utils import create_bidirectional_mask
 from transformers.modeling_outputs import BaseModelOutputWithPooling
 
@@ -40,7 +41,26 @@ def placed(tower: Any, hidden: torch.Tensor) -> torch.Tensor:
     table: torch.Tensor = tower.embed_positions.weight
     return (hidden + table[: hidden.shape[1]].to(hidden)).contiguous()
 
-# %% ../../nbs/models/shortcuts.ipynb #c3d57e0c
+# %% ../../nbs/models/shortcuts.ipynb #27097a92
+@contextmanager
+def _in_place(block: Any, room: torch.Tensor) -> Iterator[None]:
+    "Let a block's widest states reuse `room`. On a CPU, fresh memory for them costs a twentieth of the time."
+
+    def widened(hidden: torch.Tensor) -> torch.Tensor:
+        return (
+            torch.mm(hidden.flatten(0, 1), block.fc1.weight.T, out=room)
+            .add_(block.fc1.bias)
+            .unflatten(0, hidden.shape[:2])
+        )  # type: ignore[no-any-return, no-untyped-call]
+
+    usual = block.fc1.weight.is_cpu and room.dtype == torch.float32 and isinstance(block.activation_fn, GELUActivation)
+    with ExitStack() as changes:
+        if usual and not torch.is_grad_enabled():
+            changes.enter_context(replaced(block.fc1, widened))
+            changes.enter_context(replaced(block.activation_fn, torch.ops.aten.gelu_))
+        yield
+
+
 def masked_tower(tower: Any, mel: torch.Tensor, real: torch.Tensor) -> Any:
     "What the tower gives at the real positions. `real` marks the spectrogram's frames that are not padding."
     counts = (real.sum(dim=1) + 1) // 2
@@ -48,8 +68,10 @@ def masked_tower(tower: Any, mel: torch.Tensor, real: torch.Tensor) -> Any:
     hidden = placed(tower, convolved(tower, mel[..., : 2 * longest + 2])[:, :longest])
     heard = torch.arange(longest, device=hidden.device) < counts.to(hidden.device)[:, None]
     mask = create_bidirectional_mask(config=tower.config, inputs_embeds=hidden, attention_mask=heard)
+    room = hidden.new_empty(hidden.shape[0] * longest, tower.layers[0].fc1.out_features)
     for block in tower.layers:
-        hidden = block(hidden, mask)
+        with _in_place(block, room):
+            hidden = block(hidden, mask)
     in_twos = tower.avg_pooler(hidden.transpose(1, 2)).transpose(1, 2)
     return BaseModelOutputWithPooling(last_hidden_state=tower.layer_norm(in_twos))
 

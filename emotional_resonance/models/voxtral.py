@@ -17,7 +17,7 @@ from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.sound.audio import RATE, wav_bytes
 
-# %% ../../nbs/models/voxtral.ipynb #3f1c609f
+# %% ../../nbs/models/voxtral.ipynb #5aeedadd
 class Voxtral(Chat):
     "Voxtral."
 
@@ -36,7 +36,7 @@ class Voxtral(Chat):
         frames = -(-samples // 320)
         return Lengths(frames, frames, -(-frames // 4), 375 * -(-samples // (30 * RATE)))
 
-    def _processed(self, parts: Sequence[Part]) -> dict[str, torch.Tensor]:
+    def _processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         content = [
             {"type": "text", "text": part}
             if isinstance(part, str)

@@ -90,9 +90,9 @@ def write_output(path: PathLike, data: Json) -> None:
         raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
     write_json(path, data)
 
-# %% ../../nbs/records/results.ipynb #c00de30b
+# %% ../../nbs/records/results.ipynb #7a0e5cfd
 def _cautions(manifest: Json) -> list[str]:
-    cautions = []
+    cautions = [str(caution)] if (caution := manifest["listener"].get("caution")) else []
     if (manifest["recipe"] or {}).get("published_instruments") is False:
         played_by = (
             "the built-in synthesiser" if manifest["recipe"]["synthesiser"] == "built-in" else "another SoundFont"

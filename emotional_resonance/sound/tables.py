@@ -171,3 +171,16 @@ def numbers(column: "pd.Series[str]", strict: bool = True) -> Array:
             "empty those cells."
         )
     return np.array([float(cell) if _NUMBER.fullmatch(cell) else np.nan for cell in cells])
+
+# %% ../../nbs/sound/tables.ipynb #b9feeeba
+def filled_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+    "A table that has all of `columns`, with no empty cell in them or in the `optional` ones."
+    table = read_table(path, columns)
+    if absent := [name for name in columns if name not in table]:
+        raise InputError(f"{path} has no column {listing(absent)}. It needs {listing(columns)}.")
+    for name in (*columns, *optional):
+        if name in table and len(empty := table.index[table[name] == ""]):
+            raise InputError(
+                f"Line {listing(empty)} of {path} has nothing under {name!r}. Fill it in, or remove the row."
+            )
+    return table

@@ -19,6 +19,17 @@ def three_way(beats_null: bool, ends: Sequence[float] | None, smallest: float) -
     "`yes`, `no` or `unclear`."
     return "yes" if beats_null else "no" if ends is not None and ends[1] < smallest else "unclear"
 
+# %% ../../nbs/stats/causes.ipynb #d7df4366
+def clear_of_zero(found: Json) -> int:
+    "The side of zero on which a whole interval lies, or 0."
+    return int(found["interval"][0] > 0) - int(found["interval"][1] < 0)
+
+
+def two_sided(contrasts: Sequence[Json], smallest: float) -> str:
+    "`yes`, `no` or `unclear`, for a claim that needs all of some contrasts."
+    agree = abs(sum(map(clear_of_zero, contrasts))) == len(contrasts)
+    return three_way(agree, [0, min(max(map(abs, each["interval"])) for each in contrasts)], smallest)
+
 # %% ../../nbs/stats/causes.ipynb #93a27416
 MOST_FLUENCY_LOST = 1.0
 

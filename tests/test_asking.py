@@ -1,0 +1,92 @@
+"""The commands that ask and intervene, on constructed models whose truth is known."""
+
+import numpy as np
+import pytest
+from browsing import PHONE, browser_page, scrolls_sideways
+from conftest import strict_json
+from hostile import HOSTILE
+from playwright.sync_api import expect
+
+import emotional_resonance as er
+from emotional_resonance.models.constructed import WHISTLES, constructed, marked_passages, with_emotions
+
+
+@pytest.fixture(scope="module")
+def whistles(tmp_path_factory):
+    clips = er.make_clips(WHISTLES).select(take="0", room=list("01234567"))
+    return ["--clips", clips.save(tmp_path_factory.mktemp("whistles")), "--model", constructed(hears=True, reads=True)]
+
+
+def test_whisper_weighs_options_as_typed(whistles, resonance, tmp_path):
+    model = ["--model", "openai/whisper-tiny", "--window", "clip", "--options", "(whistle)", " (hum) "]
+    resonance("ask", *whistles[:2], *model, "--json", "out.json")
+    clips = strict_json(tmp_path / "out.json")["clips"]
+    assert len(clips) == 16 and list(clips[0]["logprobs"]) == ["(whistle)", " (hum) "] and clips[0]["clip_id"]
+    assert np.allclose([np.exp(list(clip["logprobs"].values())).sum() for clip in clips], 1)
+
+
+def test_a_saved_direction_steers_the_answers(whistles, resonance, tmp_path):
+    er.listen(whistles[1], whistles[3], out=tmp_path / "run")
+    resonance("direction", "run", "--hold-out", "0", "--out", "whistle.json")
+    asking = ["ask", *whistles, "--question", "Whistle?", "--options", "y", "n", "--labels", "whistle", "plain"]
+    assert (
+        "Hold them out" in resonance(*asking, "--direction", "whistle.json", "--dose", "3", "--json", "a.json").stdout
+    )
+    assert strict_json(tmp_path / "a.json")["arms"]["audio"]["answer_shares"] == [1, 0]
+    resonance(*asking, "--knockout", "--json", "b.json")
+    assert strict_json(tmp_path / "b.json")["arms"]["audio"]["auc"] == 0.5
+    assert "one of --dose and --erase" in resonance(*asking, "--dose", "1", status=2).stderr
+
+
+def test_the_card_as_json_and_as_a_page(whistles, resonance, tmp_path):
+    labels = ["--positive", "whistle", "--negative", "plain", "--group-by", "room", "--random-directions", "19"]
+    resonance(
+        "evidence",
+        *whistles,
+        *labels,
+        "--question",
+        HOSTILE,
+        "--options",
+        "y",
+        "n",
+        "--json",
+        "out.json",
+        "--page",
+        "card.html",
+    )
+    found = strict_json(tmp_path / "out.json")
+    verdicts = [found[claim]["verdict"] for claim in ("decodable", "used", "causal")]
+    assert verdicts[:2] == ["yes", "yes"] and found["causal"]["reverses"]
+    with browser_page(PHONE) as page:
+        page.goto((tmp_path / "card.html").as_uri())
+        expect(page.locator(".er-tile")).to_contain_text(verdicts)
+        expect(page.locator(".js-plotly-plot")).to_have_count(2)
+        expect(page.locator("body")).to_contain_text(HOSTILE)
+        assert page.evaluate("window.injected") is None and not scrolls_sideways(page) and not page.problems
+
+
+def test_pairs_and_flips(whistles, resonance, tmp_path):
+    resonance("make-pairs", *whistles[:2], "--change", "noise=10", "--out", "pairs")
+    assert er.load_clips(tmp_path / "pairs").table["label"].value_counts().tolist() == [16, 16]
+    resonance("perturb", *whistles[:2], "--model", "log-mel", "--changes", "tilt=-40", "--json", "out.json")
+    assert strict_json(tmp_path / "out.json")["changes"]["tilt=-40"]["probe"]["to_negative"] == 8
+
+
+def test_directions_and_influence(resonance, tmp_path):
+    sounds = er.make_clips(WHISTLES).select(take=["0", "1"], room=list("012"))
+    labels = np.where(
+        sounds.table["label"] == "whistle", "Afraid", np.where(sounds.table["take"] == "0", "calm", "glad")
+    )
+    er.ClipSet(sounds.table.assign(label=labels)[:-1], sounds.audio).save(tmp_path / "voices")
+    (tmp_path / "battery.csv").write_text(
+        "Kind;Question;Toward;Away\n" + "".join(f"risk;{'Q' * n};x;z\n" for n in (1, 2, 3))
+    )
+    model = ["--model", with_emotions(pathway=True), "--passages", marked_passages(), "--primary", "lm_0"]
+    resonance("emotion-directions", *model, "--out", "directions")
+    assert er.load_direction(tmp_path / "directions/fear.json").vector.argmax() == 0
+
+    small = ["--battery", "battery.csv", "--per-condition", "3", "--synthetic", sounds.save(tmp_path / "cues")]
+    resonance(
+        "influence", "--clips", "voices", "--labels", "afraid", "calm", "glad", *model, *small, "--json", "out.json"
+    )
+    assert strict_json(tmp_path / "out.json")["carries"]["verdict"] == "yes"
