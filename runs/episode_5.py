@@ -17,7 +17,8 @@ def voices() -> er.ClipSet:
 
 def clarinet() -> er.ClipSet:
     """An instrument that the projector never met."""
-    return er.make_clips("roughness-instruments").select(instrument="clarinet", variant="rate1")
+    keys = ["C", "Db", "Eb", "F", "G", "Ab", "A", "B"]
+    return er.make_clips("roughness-instruments").select(instrument="clarinet", variant="rate1", key=keys)
 
 
 def register(runs: Path, pocket: str) -> None:
