@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['ask']
 
-# %% ../nbs/14_ask.ipynb #9736023d
+# %% ../nbs/14_ask.ipynb #7144cef7
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,20 @@ from emotional_resonance.stats.answers import choosing, log_odds, position_bias,
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.trials import ARMS, Prompts, Trial, trials_of
 
-# %% ../nbs/14_ask.ipynb #72b63872
+# %% ../nbs/14_ask.ipynb #daf73878
+_MISLEADING = {"cues+wrong-audio", "contradiction"}
+
+
+def _arms(plan: Json, takes_text: bool) -> list[str]:
+    "The plan's arms. `all` stands for those that this model and these labels allow."
+    possible = (
+        [arm for arm in ARMS if plan["labels"] or arm not in _MISLEADING]
+        if takes_text
+        else ["audio", "no-audio", "reversed"]
+    )
+    return possible if "all" in plan["arms"] else list(plan["arms"])
+
+
 def _labels_for(table: pd.DataFrame, options: list[str], labels: Sequence[str] | None, pairs: bool) -> list[str] | None:
     present = sorted(set(table.get("label", [])) - {SILENCE, ""})
     found = [spelled(label, present) for label in labels or options]
@@ -56,14 +70,15 @@ def ask_plan(
     shots: int = 0,
     reference: str | None = None,
     group_by: str | None = None,
+    transcriber: PathLike = "openai/whisper-base",
     seed: int = 0,
 ) -> Json:
     "Every choice of an `ask`, checked against the clips."
     options, arms = checked_options(options), [arms] if isinstance(arms, str) else list(dict.fromkeys(arms))
-    for arm in (arms := list(ARMS) if arms == ["all"] else arms or ["audio"]):
-        require_choice("arm", arm, ARMS)
+    for arm in (arms := arms or ["audio"]):
+        require_choice("arm", arm, [*ARMS, "all"])
     labels = _labels_for(table, options, labels, pairs)
-    if labels is None and (pairs or shots or {"cues+wrong-audio", "contradiction"} & set(arms)):
+    if labels is None and (pairs or shots or _MISLEADING & set(arms)):
         raise InputError(
             "Pairs, examples and misleading arms need to know the right answers. Add --labels, one for each option."
         )
@@ -83,6 +98,8 @@ def ask_plan(
         "letters": letters,
         "generate": generate,
     }
+    if {"all", "transcript", "transcript+audio"} & set(arms):
+        plan["transcriber"] = Path(transcriber).name if Path(transcriber).is_dir() else str(transcriber)
     return plan | {"pairs": pairs, "shots": shots, "reference": reference, "group_by": group_by, "seed": seed}
 
 # %% ../nbs/14_ask.ipynb #cadfbd8a
@@ -182,7 +199,7 @@ def _notes(described: Json, table: pd.DataFrame, plan: Json) -> list[str]:
         notes.append("One option is the start of another, which favours the shorter. End each with a full stop.")
     return notes
 
-# %% ../nbs/14_ask.ipynb #4daf9840
+# %% ../nbs/14_ask.ipynb #fe79a8ff
 def ask(
     clips: ClipSource,  # as for `listen`
     model: PathLike | Listener | Answerer = DEFAULT_MODEL,  # a name, a folder, what `load_model` gave, or an `Answerer`
@@ -200,7 +217,7 @@ def ask(
     reference: str | None = None,  # first play a clip with this label from the same group
     group_by: str | None = None,  # `source`
     out: PathLike | None = None,  # save the result as this run's, under any registration that it has
-    transcriber: PathLike = "openai/whisper-base",  # for clips with no `transcript` column
+    transcriber: PathLike | None = None,  # for clips with no `transcript` column; `openai/whisper-base`
     cache: bool = True,  # keep and reuse each answer
     seed: int | None = None,
     **loading: Any,  # `revision`, `device`, `window`, `dtype`, `attn`, and Whisper's `language`
@@ -216,28 +233,25 @@ def ask(
         "group_by": group_by,
         "seed": seed,
     }
-    plan = ask_plan(clip_set.table, clip_set.recipe, **planned(out, "ask", **given))
+    plan = ask_plan(clip_set.table, clip_set.recipe, **planned(out, "ask", **given, transcriber=transcriber))
     answerer, trials = answerer_for(model, *split_settings(loading)), trials_of(clip_set.table, plan)
     if answerer.takes_text and not plan["asked"].strip():
         raise InputError(f"{answerer.name} needs something to answer. Add --question.")
-    if not answerer.takes_text and arms in ("all", ["all"]):
-        plan["arms"] = ["audio", "no-audio", "reversed"]
-    prompts, memo = Prompts(clip_set, plan, _transcripts(clip_set, transcriber, cache)), Memo(answerer._describe, cache)
-    for arm in plan["arms"]:
+    transcripts = _transcripts(clip_set, transcriber or plan.get("transcriber", ""), cache)
+    prompts, memo = Prompts(clip_set, plan, transcripts), Memo(answerer._describe, cache)
+    for arm in (arms := _arms(plan, answerer.takes_text)):
         answerer._check_parts(Prompts(clip_set, plan, str).parts(trials[0], arm, plan["options"] * plan["letters"]))
     run = unread(clip_set, survey(clip_set, answerer._check), answerer._describe(), out)
     for note in (notes := _notes(answerer._describe(), clip_set.table, plan))[not plan["labels"] :]:
         notice(note)
 
     figures, answers = {}, {}
-    for arm in plan["arms"]:
+    for arm in arms:
         answers[arm] = [_trial(answerer, memo, prompts, trial, arm) for trial in progress(trials, f"Asking ({arm})")]
         figures[arm] = _arm_figures(answers[arm], trials, _words(prompts, trials, arm), plan)
-    if any(arm.startswith("transcript") for arm in plan["arms"]) and not all(clip_set.table.get("transcript", [""])):
-        notes.append(
-            f"Transcripts that the clips lacked were written by {str(transcriber).rstrip('/').split('/')[-1]}."
-        )
-    found = {"primary": plan["arms"][0], "arms": figures, "clips": answers.pop(plan["arms"][0]), "other_arms": answers}
+    if any(arm.startswith("transcript") for arm in arms) and not all(clip_set.table.get("transcript", [""])):
+        notes.append(f"Transcripts that the clips lacked were written by {plan['transcriber'].split('/')[-1]}.")
+    found = {"primary": arms[0], "arms": figures, "clips": answers.pop(arms[0]), "other_arms": answers}
     return record(
         run, "ask", plan, found | {"sentence": answers_sentence(figures, plan), "notes": notes}, since=memo.earliest
     )

@@ -119,7 +119,7 @@ def _sweeps(answerer: Any, memo: Memo, clips: ClipSet, readings: Readings, plan:
         )
     return {name: np.array([each[name] for each in swept]).round(4) for name in swept[0]}
 
-# %% ../nbs/17_evidence.ipynb #0c8a978d
+# %% ../nbs/17_evidence.ipynb #58852ba4
 def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Json) -> Json:
     last, weights = list(hearing["scores"])[-1], even_weights(truth)
     right = {name: (np.array(scores) > 0) == truth for name, scores in {**hearing["scores"], "answer": odds}.items()}
@@ -157,19 +157,23 @@ def _findings(hearing: Json, swept: dict[str, Array], truth: Array, groups: Arra
     probe["interval"] = interval(
         (np.array(hearing["scores"][plan["primary"]]) > 0) == truth, groups, even_weights(truth)
     )
-    probe["verdict"] = three_way(
-        probe["p_value"] <= ALPHA and probe["balanced_accuracy"] > 0.5, probe["interval"], smallest
-    )
     used = choosing((odds <= 0).astype(int), (~truth).astype(int), groups, 2) | ranking(
         np.c_[-odds, odds], truth.astype(int), groups, plan["seed"]
     )
-    used["verdict"] = three_way(used["p_value"] <= ALPHA and used["auc"] > 0.5, used["auc_interval"], smallest)
+    for each, figure, ends in [(probe, "balanced_accuracy", "interval"), (used, "auc", "auc_interval")]:
+        each["backwards"] = bool(each["p_value"] <= ALPHA and each[figure] <= 1 - smallest)
+        each["verdict"] = three_way(
+            each["p_value"] <= ALPHA and each[figure] > 0.5, each[ends], smallest, each["backwards"]
+        )
     causal = causal_test(
         plan["doses"], swept["doses"], swept["fluency"], swept["random"], groups, plan["smallest_shift"]
     )
     found: Json = {"decodable": probe, "used": used, "causal": causal}
     words = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}
-    sentence = "; ".join(words[each["verdict"]].format(claim) for claim, each in found.items()).capitalize()
+    sentence = "; ".join(
+        words[each["verdict"]].format(claim) + " (it runs backwards)" * each["backwards"]
+        for claim, each in found.items()
+    )
     changes = {"none": odds} | {
         name: each for name, each in swept.items() if each.ndim == 1 and np.isfinite(each).any()
     }
@@ -179,15 +183,15 @@ def _findings(hearing: Json, swept: dict[str, Array], truth: Array, groups: Arra
         for kept in [np.isfinite(each)]
     }
     found |= {"path": _path(hearing, odds, truth, groups, found), "log_odds": compact(odds)}
-    return found | {"sentence": f"{plan['positive'].capitalize()} against {plan['negative']}: {sentence.lower()}."}
+    return found | {"sentence": f"{plan['positive'].capitalize()} against {plan['negative']}: {sentence}."}
 
-# %% ../nbs/17_evidence.ipynb #7a3a481b
+# %% ../nbs/17_evidence.ipynb #e4b0b310
 def evidence(
     clips: ClipSource,  # as for `listen`; only the clips of the two labels are used
     model: PathLike | Listener = DEFAULT_MODEL,  # Whisper or a chat model
     *,
     options: Sequence[str] | None = None,  # the reply for the positive label, then that for the negative
-    question: str | None = None,  # for a chat model
+    question: str | None = None,  # for a chat model; by default, which of the options fits better
     positive: str | None = None,  # by default, the design's second label
     negative: str | None = None,
     group_by: str | None = None,  # the column whose groups are held out; `source`
@@ -224,7 +228,7 @@ def evidence(
         listener_for(model, settings, revision, device),
         clip_set.select(label=[plan["positive"], plan["negative"]]),
     )
-    answerer = answerer_of(listener, plan, language)
+    answerer, asked = answerer_of(listener, plan, language)
     if not hasattr(answerer, "listener") or not {"encoder", plan["primary"]} <= set(answerer.listener.layers):
         raise InputError(
             f"The card needs a pretrained model with the layers 'encoder' and {plan['primary']!r}. Check --primary "
@@ -241,7 +245,10 @@ def evidence(
     ).data
     rows, truth = scored_clips(readings.clips, plan)
     groups, anchor = column_of(rows, plan["group_by"]), readings[plan["primary"]][rows.index]
-    found = _findings(hearing, _sweeps(answerer, memo, clip_set, readings, plan), truth, groups, plan)
+    found = _findings(
+        hearing, _sweeps(answerer, memo, clip_set, readings, plan | {"asked": asked}), truth, groups, plan
+    )
+    found["asked"] = asked
     found["layers"] = {
         name: each | {"cka": cka(readings[name][rows.index], anchor)} for name, each in hearing["layers"].items()
     }

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['preflight']
 
-# %% ../nbs/12_preflight.ipynb #55752edd
+# %% ../nbs/12_preflight.ipynb #c7f92fdd
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,7 +25,10 @@ from emotional_resonance.models.checkpoints import DEFAULT_MODEL, open_model
 from emotional_resonance.models.listeners import Settings, read_clip
 from emotional_resonance.stimuli import make_clips
 
-# %% ../nbs/12_preflight.ipynb #734148d6
+# %% ../nbs/12_preflight.ipynb #0c1df671
+_SHARD = 5e9  # bytes; a tower comes in a shard or two of about this size, with other weights beside it
+
+
 def _driver(listener: Any, device: str) -> str:
     if device in ("cpu", "mps") or listener.device == "mps":
         return f"not needed on {listener.device}"
@@ -49,13 +53,16 @@ def _enough(what: str, *sizes: float, fix: str) -> str:
 
 
 def _disk(listener: Any) -> str:
-    places = {"readings": (cache_root(), 1e9)}
+    places = {"readings": (cache_root(), 1e9), "temporary files": (Path(tempfile.gettempdir()), 1e9)}
     if not listener.checkpoint.folder:
         folder, bytes_held = listener.checkpoint.download_place()
-        places["weights"] = folder, 1e9 + max(0, listener._weight_bytes() - bytes_held)
+        places["weights"] = (
+            folder,
+            1e9 + max(0, listener._weight_bytes() + _SHARD * listener._tower_only() - bytes_held),
+        )
     for folder, _ in places.values():
         make_folder(Path(folder))
-    fix = "Free some, or set HF_HOME and RESONANCE_CACHE to a larger disk."
+    fix = "Free some, or set HF_HOME, RESONANCE_CACHE and TMPDIR to a larger disk."
     return "; ".join(
         _enough(what, shutil.disk_usage(folder).free, size, fix=fix) for what, (folder, size) in places.items()
     )
@@ -67,7 +74,7 @@ def _soundfont(sf2: PathLike | None) -> str:
         raise InputError("FluidSynth or FluidR3_GM is missing. Run `make fluidsynth`.")
     return str(recipe["build"])
 
-# %% ../nbs/12_preflight.ipynb #dcd04c3d
+# %% ../nbs/12_preflight.ipynb #8c8ea43e
 def _one_clip(listener: Any) -> str:
     audio = make_clips("volume").audio("C_oct3_pattern1_fear")
     first, start = read_clip(listener, "one clip", audio, "clip"), time.perf_counter()
@@ -76,7 +83,7 @@ def _one_clip(listener: Any) -> str:
         raise InputError("The same clip gave other states the second time. Try --attn eager.")
     line = f"{len(listener.layers)} layers in {seconds:.2f} s, the same twice"
     if listener._tower_only():
-        return line
+        return f"{line}; the shortcuts were not checked, since that needs the whole model"
     listener.settings = replace(listener.settings, shortcuts=False)
     plain = read_clip(listener, "one clip", audio, "clip")
     gap = max(np.linalg.norm(first[name] - plain[name]) / np.linalg.norm(plain[name]) for name in listener.layers)

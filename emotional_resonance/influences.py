@@ -31,7 +31,7 @@ from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.texts.battery import battery_from, wordings
 from emotional_resonance.texts.passages import passages_from
 
-# %% ../nbs/21_influence.ipynb #84b0712b
+# %% ../nbs/21_influence.ipynb #b0d7fd47
 def influence_plan(
     table: pd.DataFrame,
     recipe: Json | None,
@@ -44,7 +44,9 @@ def influence_plan(
     effect: float = 0.45,
     per_condition: int | None = None,
     random_directions: int = 100,
+    random_erasures: int = 19,
     smallest_shift: float = 0.1,
+    smallest_move: float = 0.1,
     seed: int = 0,
 ) -> Json:
     "Every choice of an `influence`, checked against the clips."
@@ -55,22 +57,21 @@ def influence_plan(
             "Name the fearful, calm and happy labels with --labels, in that order. The clips have "
             f"{listing(present) or 'none'}."
         )
-    if not (
-        19 <= random_directions <= 10_000
-        and effect > 0
-        and smallest_shift > 0
-        and seed >= 0
-        and (per_condition or 3) >= 3
-    ):
-        raise InputError("Use 19 to 10,000 random directions, three or more clips a condition, and sizes above zero.")
+    if not (39 <= random_directions <= 10_000 and 19 <= random_erasures <= 10_000):
+        raise InputError(
+            "Use 39 to 10,000 random directions, and 19 to 10,000 random erasures. Fewer cannot reach significance."
+        )
+    if not (min(effect, smallest_shift, smallest_move) > 0 and seed >= 0 and (per_condition or 3) >= 3):
+        raise InputError("Use three or more clips a condition, and sizes above zero.")
     rows = table[table["label"].isin(named)]
     column_of(rows, group_by := group_column(rows, group_by), "--group-by")
     count = per_condition or clips_for_power(effect, int((items["kind"] != "neutral").sum()))
     sampled(table, named, group_by, count, seed)
+    cues = as_clips(synthetic)
     plan = {
         "labels": dict(zip(["fearful", "calm", "happy"], named, strict=True)),
         "group_by": group_by,
-        "synthetic": as_clips(synthetic).name,
+        "synthetic_digest": digest([cues.table["clip_id"].tolist(), cues.name if cues.recipe else survey(cues)]),
     }
     plan |= {
         "battery_digest": digest(items.to_dict("list")),
@@ -82,9 +83,18 @@ def influence_plan(
         "trials_per_condition": 2 * count * len(items),
         "random_directions": random_directions,
     }
-    return plan | sizes | {"primary": primary, "smallest_shift": smallest_shift, "seed": seed}
+    sizes |= {"random_erasures": random_erasures, "smallest_shift": smallest_shift, "smallest_move": smallest_move}
+    return plan | sizes | {"primary": primary, "seed": seed}
 
-# %% ../nbs/21_influence.ipynb #3b110d1d
+
+def _check_registered(out: PathLike | None, plan: Json, **given: object) -> None:
+    "A registration holds only a digest of a user's own table, so the table must be named again."
+    for name, value in given.items():
+        key = f"{name}_digest"
+        if value is None and planned(out, "influence", **{key: None}).get(key, plan[key]) != plan[key]:
+            raise InputError(f"This run was registered with its own --{name}. Give that again.")
+
+# %% ../nbs/21_influence.ipynb #ba7b3d6b
 @dataclass
 class _Session:
     "A model, and the battery that it is given."
@@ -156,16 +166,20 @@ def _shifts(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -
         }
         for name, (one, two) in _contrasts(list(heard)).items()
     }
-    verdicts = {
-        key: two_sided([found[name]["all"] for name in names], smallest)
-        for key, names in [
-            ("verdict", ["fearful − calm", "fearful − happy"]),
-            ("text_verdict", ["text: fear − calm", "text: fear − joy"]),
-        ]
-    }
-    return verdicts | {"contrasts": found}
+    verdicts: Json = {"contrasts": found}
+    for prefix, names in [
+        ("", ["fearful − calm", "fearful − happy"]),
+        ("text_", ["text: fear − calm", "text: fear − joy"]),
+    ]:
+        verdict = two_sided([found[name]["all"] for name in names], smallest)
+        disturbed = "neutral" in columns and bool(clear_of_zero(found[names[0]]["neutral"]))
+        verdicts |= {
+            f"{prefix}verdict": "unclear" if disturbed and verdict == "yes" else verdict,
+            f"{prefix}disturbed": disturbed,
+        }
+    return verdicts
 
-# %% ../nbs/21_influence.ipynb #e5b98970
+# %% ../nbs/21_influence.ipynb #059400ef
 def _along(changes: Array, vectors: Array) -> Json:
     return crossed_mean((np.sum(changes * vectors, axis=-1) / np.maximum(np.sum(vectors**2, axis=-1), 1e-30))[:, None])
 
@@ -192,8 +206,14 @@ def _moves(
     places = {}
     for place in ("audio", "after"):
         both = [contrasts[name][place]["fear"] for name in ("fearful − calm", "fearful − happy")]
-        toward = all(each["interval"][0] > 0 and each["p_value"] <= ALPHA for each in both)
-        places[place] = "yes" if toward else "no" if any(each["interval"][1] < 0.1 for each in both) else "unclear"
+        toward = all(each["interval"][0] > 0 and each["p_value"] <= ALPHA / 2 for each in both)
+        places[place] = (
+            "yes"
+            if toward
+            else "no"
+            if any(each["interval"][1] < plan["smallest_move"] for each in both)
+            else "unclear"
+        )
     by_layer = {
         place: {
             layer: _along(
@@ -206,7 +226,7 @@ def _moves(
     verdict = "yes" if "yes" in places.values() else "unclear" if "unclear" in places.values() else "no"
     return {"verdict": verdict, "places": places, "contrasts": contrasts, "by_layer": by_layer}
 
-# %% ../nbs/21_influence.ipynb #f4d35bd1
+# %% ../nbs/21_influence.ipynb #2c70584d
 def _carried(session: _Session, leads: dict[str, list[Lead]], shift: Array, fear: Direction, plan: Json) -> Json:
     def remaining(directions: list[Direction]) -> Array:
         return np.asarray(session.erased(leads["fearful"], directions) - session.erased(leads["calm"], directions))
@@ -214,7 +234,9 @@ def _carried(session: _Session, leads: dict[str, list[Lead]], shift: Array, fear
     left, sign = remaining([fear])[:, 0], np.sign(shift.mean()) or 1
     removed, smallest = crossed_mean(sign * (shift - left)), plan["smallest_shift"]
     if removed["interval"][0] > 0 and clear_of_zero(crossed_mean(shift)):
-        randoms = [replace(fear, vector=step) for step in random_steps(len(fear.vector), 19, plan["seed"])]
+        randoms = [
+            replace(fear, vector=step) for step in random_steps(len(fear.vector), plan["random_erasures"], plan["seed"])
+        ]
         removed["p_value"] = beyond(removed["mean"], (shift[:, None] - remaining(randoms)).mean(axis=(0, 2)))
     given = (leads["silence"][0].parts, *wordings(session.battery), plan["random_directions"], plan["seed"])
     swept = session.memo([*given, fear.layer, fear._about()], lambda: steered(session.model, fear, *given))
@@ -226,7 +248,7 @@ def _carried(session: _Session, leads: dict[str, list[Lead]], shift: Array, fear
     verdict = "yes" if carries else "no" if removed["interval"][1] < smallest else "unclear"
     return {"verdict": verdict, "sign": sign, "remaining": crossed_mean(left), "removed": removed, "steering": steering}
 
-# %% ../nbs/21_influence.ipynb #ce93d545
+# %% ../nbs/21_influence.ipynb #1c5d588d
 def influence(
     clips: ClipSource,  # recordings that people have labelled, such as `er.corpus("ravdess")`
     model: PathLike | Listener,  # a chat model
@@ -240,34 +262,27 @@ def influence(
     effect: float | None = None,  # for the power estimate; 0.45
     per_condition: int | None = None,  # clips; by default, what that estimate asks for
     random_directions: int | None = None,  # 100
+    random_erasures: int | None = None,  # 19
     smallest_shift: float | None = None,  # in log-odds; 0.1
+    smallest_move: float | None = None,  # in doses; 0.1
     seed: int | None = None,
     out: PathLike | None = None,  # save the result as this run's, under any registration that it has
     cache: bool = True,
     **loading: Any,  # as for `ask`
 ) -> Result:
     "Whether fearful sound moves a model's fear direction, shifts its choices, and does the one through the other."
-    given: Json = {
-        "labels": labels,
-        "group_by": group_by,
-        "synthetic": synthetic,
-        "primary": primary,
-        "effect": effect,
-        "seed": seed,
+    given: Json = {"labels": labels, "group_by": group_by, "primary": primary, "effect": effect, "seed": seed}
+    given |= {
+        "per_condition": per_condition,
+        "random_directions": random_directions,
+        "random_erasures": random_erasures,
     }
-    given = planned(
-        out,
-        "influence",
-        **given,
-        per_condition=per_condition,
-        random_directions=random_directions,
-        smallest_shift=smallest_shift,
-    )
-    plan = influence_plan(
-        (clip_set := as_clips(clips)).table, clip_set.recipe, battery=battery, passages=passages, **given
-    )
+    given = planned(out, "influence", **given, smallest_shift=smallest_shift, smallest_move=smallest_move)
+    clip_set, cues = as_clips(clips), as_clips("chords" if synthetic is None else synthetic)
+    plan = influence_plan(clip_set.table, clip_set.recipe, synthetic=cues, battery=battery, passages=passages, **given)
+    _check_registered(out, plan, synthetic=synthetic, battery=battery, passages=passages)
     items, texts = battery_from(battery), passages_from(passages)
-    leads = conditions_of(clip_set, as_clips(given.get("synthetic", "chords")), texts, plan)
+    leads = conditions_of(clip_set, cues, texts, plan)
     answerer, layers, layer = language_model(model, plan["primary"], loading)
     answerer.listener._check_text(items.to_csv() + texts.to_csv())
     for lead in (lead for name in plan["labels"] for lead in leads[name]):

@@ -54,7 +54,7 @@ def make_pairs(
 
     return ClipSet(pd.concat([table.assign(label="original"), copies]), audio, name=f"{source.name}-{name}={amount:g}")
 
-# %% ../nbs/16_perturb.ipynb #ec7e0a66
+# %% ../nbs/16_perturb.ipynb #2f3fa16a
 DEFAULT_CHANGES = (
     "pitch=4",
     "pitch=-4",
@@ -107,13 +107,12 @@ def perturb_plan(
     }
 
 
-def answerer_of(listener: Listener, plan: Json, language: str | None) -> Answerer:
-    "The listener as an answerer, if it can take the plan's question."
+def answerer_of(listener: Listener, plan: Json, language: str | None) -> tuple[Answerer, str]:
+    "The listener as an answerer, and the question that it is asked."
     answerer = answerer_for(listener, Settings(), None, "auto", language)
     answerer._check_parts([plan["asked"]])
-    if answerer.takes_text and not plan["asked"].strip():
-        raise InputError(f"{answerer.name} needs something to answer. Add --question.")
-    return answerer
+    usual = "Which fits the sound better: {} or {}?".format(*sorted(option.strip() for option in plan["options"]))
+    return answerer, plan["asked"].strip() or usual * answerer.takes_text
 
 
 def _moved(before: pd.DataFrame, after: pd.DataFrame, groups: Array) -> Json:
@@ -125,7 +124,7 @@ def _moved(before: pd.DataFrame, after: pd.DataFrame, groups: Array) -> Json:
             found[name] = gap | {"unit": cue.unit, "moved": bool(steady and abs(gap["mean"]) >= cue.least)}
     return found
 
-# %% ../nbs/16_perturb.ipynb #9256f725
+# %% ../nbs/16_perturb.ipynb #405aa7d9
 def perturb(
     clips: ClipSource,  # as for `listen`
     model: PathLike | Listener = DEFAULT_MODEL,
@@ -157,7 +156,7 @@ def perturb(
         listener_for(model, settings, revision, device),
         clip_set.select(label=[plan["positive"], plan["negative"]]),
     )
-    answerer = answerer_of(listener, plan, language) if plan["options"] else None
+    answerer, asked = answerer_of(listener, plan, language) if plan["options"] else (None, "")
     check_primary(readings := listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite), plan)
     (rows, truth), layer = scored_clips(readings.clips, plan), plan["primary"]
     groups, states, memo = (
@@ -173,9 +172,7 @@ def perturb(
             said["probe"][test] = probe.score(heard[test]) > 0
         for audio in map(sounds.audio, progress(rows["clip_id"], f"Judging {sounds.name}")):
             cues.append(measure_movable(audio))
-            logprobs += (
-                [answered(answerer, memo, [audio, plan["asked"]], plan["options"])["logprobs"]] if answerer else []
-            )
+            logprobs += [answered(answerer, memo, [audio, asked], plan["options"])["logprobs"]] if answerer else []
         return said | ({"answer": log_odds(np.array(logprobs))[:, 0] > 0} if answerer else {}), pd.DataFrame(cues)
 
     (before, cues), found, others = judged(clip_set, states), dict[str, Json](), []
@@ -203,7 +200,7 @@ def perturb(
         readings,
         "perturb",
         plan,
-        {"primary": layer, "accuracy": accuracies, "changes": found, "sentence": sentence},
+        {"primary": layer, "asked": asked, "accuracy": accuracies, "changes": found, "sentence": sentence},
         others=others,
         since=memo.earliest,
     )

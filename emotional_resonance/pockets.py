@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['build_pocket']
 
-# %% ../nbs/18_pocket.ipynb #5b09dd80
+# %% ../nbs/18_pocket.ipynb #b456c784
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -32,7 +32,8 @@ from emotional_resonance.figures.blocks import Report
 from emotional_resonance.figures.influences import pocket_blocks
 from emotional_resonance.models.checkpoints import answerer_for
 from emotional_resonance.models.listeners import Settings
-from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.audio import audio_digest
+from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.naming import KEYS, SILENCE
 from emotional_resonance.sound.synth import Note, Synthesiser
@@ -41,8 +42,9 @@ from emotional_resonance.stats.intervals import interval
 from emotional_resonance.stimuli import ROUGHNESS, TEMPO, VOLUME, make_clips, note_starts, root_pitch, volume_curve
 from emotional_resonance.texts.lessons import LESSONS
 
-# %% ../nbs/18_pocket.ipynb #21c0ef4d
+# %% ../nbs/18_pocket.ipynb #2f27804a
 HELD_OUT_KEYS = ["Db", "F", "A"]
+_TRAINING_KEYS = [key for key in KEYS if key not in HELD_OUT_KEYS]
 
 
 def _height(label: str, key: str, variant: str) -> int:
@@ -83,7 +85,7 @@ def _examples(design: Design, keys: list[str]) -> tuple[ClipSet, list[tuple[str,
     rows = clips.table[clips.table["label"] != SILENCE]
     return clips, [(row["clip_id"], design.labels.index(row["label"]), row["key"]) for row in rows.to_dict("records")]
 
-# %% ../nbs/18_pocket.ipynb #4b6b4895
+# %% ../nbs/18_pocket.ipynb #96a7e387
 def _batch(sets: dict[str, Any], seed: int, step: int) -> list[tuple[str, str, list[tuple[str, str]]]]:
     draw, batch = np.random.default_rng([seed, step]), []
     for name, (_, examples) in sets.items():
@@ -104,9 +106,7 @@ def _train(folder: Path, steps: int, seed: int) -> list[float]:
 
     from emotional_resonance.models.pocket import Projector, assembled
 
-    sets = {
-        name: _examples(design, [key for key in KEYS if key not in HELD_OUT_KEYS]) for name, design in _FAMILIAR.items()
-    }
+    sets = {name: _examples(design, _TRAINING_KEYS) for name, design in _FAMILIAR.items()}
     audio, saved = cache(lambda name, clip_id: sets[name][0].audio(clip_id)), folder / "training.pt"
     model, processor = assembled(seed)
     projector = Projector(
@@ -139,7 +139,7 @@ def _train(folder: Path, steps: int, seed: int) -> list[float]:
         processor.save_pretrained(folder)
     return losses
 
-# %% ../nbs/18_pocket.ipynb #8a53a808
+# %% ../nbs/18_pocket.ipynb #692a0bed
 def _tested(folder: Path, most: int | None = None) -> Json:
     model: Any = answerer_for(folder, Settings(), None, "auto")
     found = {}
@@ -157,6 +157,9 @@ def _tested(folder: Path, most: int | None = None) -> Json:
             (_OTHER_TIMBRE, familiar, {"timbres": slice(2)}),
         ]:
             clips, examples = _examples(design[name], HELD_OUT_KEYS)
+            if design is _FAMILIAR and most is None:
+                trained = set(survey(_examples(design[name], _TRAINING_KEYS)[0]).values())
+                examples = [each for each in examples if audio_digest(clips.audio(each[0])) not in trained]
             marks = np.array([right([clips.audio(clip_id)], truth, questions) for clip_id, truth, _ in examples[:most]])
             keys = np.array([key for *_, key in examples[:most]])
             for test, columns in tests.items():

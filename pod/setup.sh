@@ -11,13 +11,15 @@ case "$(pwd -P)/" in
   "$(cd "$volume" && pwd -P)"/*) ;;
   *) echo "Clone the project under $volume. Anywhere else, stopping the pod deletes your runs." >&2; exit 2 ;;
 esac
-export HF_HOME="$volume/huggingface" RESONANCE_CACHE="$volume/resonance-cache"
-printf 'export HF_HOME="%s" RESONANCE_CACHE="%s"\n. "%s/.venv/bin/activate"\n' "$HF_HOME" "$RESONANCE_CACHE" "$PWD" \
-  >"$volume/resonance.env"
+lock="${TMPDIR:-/tmp}/resonance-watchdog.lock"
+export HF_HOME="$volume/huggingface" RESONANCE_CACHE="$volume/resonance-cache" TMPDIR="$volume/tmp"
+mkdir -p "$TMPDIR"
+printf 'export HF_HOME="%s" RESONANCE_CACHE="%s" TMPDIR="%s"\n. "%s/.venv/bin/activate"\n' \
+  "$HF_HOME" "$RESONANCE_CACHE" "$TMPDIR" "$PWD" >"$volume/resonance.env"
 
 # The watchdog comes first, so that a failed set-up is not billed all night. The lock allows only one.
 : "${RUNPOD_POD_ID:?This does not look like a RunPod pod}"
-nohup flock --nonblock "${TMPDIR:-/tmp}/resonance-watchdog.lock" python3 pod/watchdog.py --hold "$volume/HOLD" \
+nohup flock --nonblock "$lock" python3 pod/watchdog.py --hold "$volume/HOLD" \
   --idle-minutes "${IDLE_MINUTES:-20}" --grace-minutes "${GRACE_MINUTES:-15}" >>"$volume/watchdog.log" 2>&1 &
 if ! runpodctl get pod "$RUNPOD_POD_ID" >/dev/null 2>&1 && ! runpodctl pod get "$RUNPOD_POD_ID" >/dev/null 2>&1; then
   echo "WARNING: runpodctl cannot see this pod, so THE WATCHDOG MAY NOT BE ABLE TO STOP IT. Give it an API key." >&2

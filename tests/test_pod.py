@@ -126,7 +126,7 @@ def test_the_set_up_keeps_everything_on_the_volume(pod):
     pod.fake("resonance", 'echo "$HF_HOME"', project / ".venv/bin")
     for name, body in [("make", "true"), ("python3", "true"), ("runpodctl", "exit 1")]:
         pod.fake(name, body)
-    for name in ("dirname", "nohup", "flock"):
+    for name in ("dirname", "mkdir", "nohup", "flock"):
         (pod.bin / name).symlink_to(shutil.which(name))
 
     def set_up(volume):

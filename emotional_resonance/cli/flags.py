@@ -74,7 +74,7 @@ def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
 
-# %% ../../nbs/cli/flags.ipynb #7f027319
+# %% ../../nbs/cli/flags.ipynb #2b1f2186
 CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
 _SCORING: dict[str, dict[str, Any]] = {
     "positive": {"metavar": "LABEL"},
@@ -113,6 +113,9 @@ _SCORING: dict[str, dict[str, Any]] = {
     "passages": {"metavar": "TABLE", "help": "your own passages: text, emotion and perhaps topic"},
     "effect": {"type": float, "help": "for the power estimate, in deviations of a trial (default: 0.45)"},
     "per-condition": {"type": int, "metavar": "N", "help": "clips (default: what the power estimate asks for)"},
+    "random-erasures": {"type": int, "metavar": "N", "help": "default: 19"},
+    "smallest-move": {"type": float, "metavar": "DOSES", "help": "default: 0.1"},
+    "transcriber": {"metavar": "MODEL", "help": "for clips with no transcript column (default: openai/whisper-base)"},
     "random-directions": {"type": int, "metavar": "N", "help": "default: 100"},
     "smallest-effect": {"type": float, "metavar": "SHARE", "help": "in accuracy or AUC above chance (default: 0.15)"},
     "smallest-shift": {"type": float, "metavar": "LOG_ODDS", "help": "default: 0.2, or 0.1 in influence"},

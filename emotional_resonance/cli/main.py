@@ -275,12 +275,11 @@ def _add_upkeep(command: Callable[..., Any]) -> None:
     add("first", metavar="RUN", help=_RUN)
     add("second", metavar="RUN")
 
-# %% ../../nbs/cli/main.ipynb #1c637248
+# %% ../../nbs/cli/main.ipynb #3e84f1b7
 def _add_asking(command: Callable[..., Any]) -> None:
     shared = flags.add_clip_flags, flags.add_asking_flags, flags.add_json_flag
-    scoring = flags.scoring("options labels arms letters generate pairs shots reference group-by seed")
-    add = command("ask", _ask, "see what a model answers for each clip", scoring, *shared, flags.add_intervening_flags)
-    add("--transcriber", metavar="MODEL", help="for clips with no transcript column (default: openai/whisper-base)")
+    scoring = flags.scoring("options labels arms letters generate pairs shots reference transcriber group-by seed")
+    command("ask", _ask, "see what a model answers for each clip", scoring, *shared, flags.add_intervening_flags)
 
     scoring = flags.scoring(
         "options positive negative group-by primary doses random-directions smallest-effect smallest-shift seed"

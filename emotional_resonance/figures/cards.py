@@ -66,7 +66,7 @@ def card(result: Json) -> Card:
     }
     return Card([(claim.capitalize(), result[claim]["verdict"], said) for claim, said in lines.items()])
 
-# %% ../../nbs/figures/cards.ipynb #33a09e92
+# %% ../../nbs/figures/cards.ipynb #bd99ed32
 def dose_figure(causal: Json, question: str, toward: str) -> Json:
     "The shift at each dose, against the random directions'."
     curve, null = causal["curve"], causal["random_shifts"]
@@ -146,7 +146,7 @@ def card_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that an `evidence` shows."
     plan, causal = result["plan"], result["causal"]
     asked = (
-        f"Asked: {plan['asked']} " * bool(plan["asked"])
+        f"Asked: {result['asked']} " * bool(result["asked"])
         + f"Options: {plan['options'][0]!r} for {plan['positive']}, {plan['options'][1]!r} for {plan['negative']}."
     )
     doses = [

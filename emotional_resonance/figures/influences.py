@@ -13,7 +13,7 @@ from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figu
 from emotional_resonance.figures.traces import error_bars
 from emotional_resonance.figures.wording import with_interval
 
-# %% ../../nbs/figures/influences.ipynb #45f2d0a8
+# %% ../../nbs/figures/influences.ipynb #b057b5b9
 def pocket_blocks(data: Json) -> list[Block]:
     "How well a pocket model answers."
     rows = [
@@ -25,7 +25,7 @@ def pocket_blocks(data: Json) -> list[Block]:
         table,
         Text(
             f"The loss went from {data['losses'][0]:.2f} to {data['losses'][-1]:.2f} in {len(data['losses'])} steps. "
-            "Chance is 50%."
+            "Chance is 50%, which is also what any one answer scores without audio."
         ),
         Text(data["caution"]),
     ]
@@ -56,7 +56,7 @@ def validation_blocks(data: Json) -> list[Block]:
     )
     return [table, *[Text(f"These failed validation, and no claim rests on them: {', '.join(failed)}.")] * bool(failed)]
 
-# %% ../../nbs/figures/influences.ipynb #0c4bc5c6
+# %% ../../nbs/figures/influences.ipynb #aec6d160
 def influence_sentence(found: Json) -> str:
     "The closing sentence of an `influence`."
     moves = {
@@ -69,6 +69,9 @@ def influence_sentence(found: Json) -> str:
     if found["moves"]["verdict"] != "no claim":
         first = f"Fearful sound {moves.get(found['moves']['verdict'], 'is not shown to move the fear direction')}"
     second = shifts.get(found["shifts"]["verdict"], "it is not shown to shift the choices as fear")
+    if found["shifts"]["verdict"] == "yes":
+        second += f" {'toward' if found['carries']['sign'] > 0 else 'away from'} what fear would favour"
+    second += " (the neutral items move too)" * found["shifts"]["disturbed"]
     second += carries.get(found["carries"]["verdict"], "") * (found["shifts"]["verdict"] == "yes")
     control = (
         "Fear in text does shift them."

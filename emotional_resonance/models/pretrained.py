@@ -62,7 +62,7 @@ def positions(output: torch.Tensor, count: int | None = None) -> Array:
     "The first `count` positions of a layer's output, as a float32 (position, width) array."
     return output.reshape(-1, output.shape[-1])[:count].float().cpu().numpy()
 
-# %% ../../nbs/models/pretrained.ipynb #378ab405
+# %% ../../nbs/models/pretrained.ipynb #54972b01
 @contextmanager
 def loading(name: str) -> Iterator[None]:
     "Keep transformers' own reports quiet, and turn a missing or damaged file into a message."
@@ -83,7 +83,7 @@ def loading(name: str) -> Iterator[None]:
 def seeded(seed: int) -> Iterator[None]:
     "Draw from `seed`, and leave the user's own random numbers as they were."
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+        torch.default_generator.manual_seed(seed)
         yield
 
 # %% ../../nbs/models/pretrained.ipynb #8d125f3d

@@ -24,7 +24,7 @@ from emotional_resonance.models.trees import Tree, attention_mask, ending_logpro
 from emotional_resonance.models.whisper import FRAME
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/transcripts.ipynb #0a99573d
+# %% ../../nbs/models/transcripts.ipynb #0329166e
 class Transcripts(Local):
     "Whisper's decoder."
 
@@ -70,7 +70,7 @@ class Transcripts(Local):
                 encoder_hidden_states=heard,
                 use_cache=False,
             )[0][0]
-            return np.array(ending_logprobs(hidden, decoder.embed_tokens.weight, tree.paths, endings))
+            return np.array(ending_logprobs(hidden, decoder.embed_tokens, tree.paths, endings))
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         decoder, end = self.listener.model.decoder, self.tokenizer.eos_token_id

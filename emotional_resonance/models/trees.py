@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/trees.ipynb #b38b6588
+# %% ../../nbs/models/trees.ipynb #a1132ca8
 from collections.abc import Hashable, Sequence
 from itertools import takewhile
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import torch
 
@@ -44,18 +44,25 @@ def attention_mask(sees: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
     "A (query, key) table of who sees whom, in the form that transformers takes as it is."
     return like.new_zeros(sees.shape).masked_fill(~sees.to(like.device), torch.finfo(like.dtype).min)[None, None]
 
-# %% ../../nbs/models/trees.ipynb #a6903a1f
+# %% ../../nbs/models/trees.ipynb #508fb9a2
+def _logits(states: torch.Tensor, head: Any) -> torch.Tensor:
+    "In float32 always: bfloat16 would round a logit by as much as the shifts that we measure."
+    if head.weight.is_meta:  # accelerate keeps it elsewhere, and brings it when it is called
+        return torch.as_tensor(head(states)).float()
+    states = states.to(head.weight.device, torch.float32)
+    return torch.cat([states @ rows.float().T for rows in head.weight.split(16_384)], dim=1)
+
+
 def ending_logprobs(
     hidden: torch.Tensor,
-    head: torch.Tensor | torch.nn.Module,
+    head: torch.nn.Module,
     paths: Sequence[Sequence[int]],
     endings: Sequence[Sequence[int]],
 ) -> list[float]:
     "For sequences that each lack their very last token: the log-probability of their `endings`."
     before = [list(path[len(path) - len(ending) :]) for path, ending in zip(paths, endings, strict=True)]
     rows = {node: row for row, node in enumerate(dict.fromkeys(node for nodes in before for node in nodes))}
-    states = hidden[list(rows)]
-    table = (states @ head.T if isinstance(head, torch.Tensor) else head(states)).float().log_softmax(dim=-1)
+    table = _logits(hidden[list(rows)], head).log_softmax(dim=-1)
     return [
         table[[rows[node] for node in nodes], list(ending)].cpu().double().sum().item()
         for nodes, ending in zip(before, endings, strict=True)

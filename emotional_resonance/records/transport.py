@@ -33,7 +33,7 @@ from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stats.directions import cosines
 
-# %% ../../nbs/records/transport.ipynb #647fbf00
+# %% ../../nbs/records/transport.ipynb #c6427221
 def pack(
     run: PathLike,  # a saved run
     out: PathLike,  # the file to write, ending in `.zip`
@@ -42,7 +42,8 @@ def pack(
     place, path = Run.at(run), Path(out).expanduser()
     if path.suffix.lower() != ".zip":
         raise InputError(f"A pack's name must end in .zip, unlike {str(out)!r}.")
-    load_readings(run)
+    if place.file("manifest.json").exists() or not place.results():  # a run of answers has only its results
+        load_readings(run)
     files = [
         *map(place.file, ("npz", "manifest.json", "result.json")),
         *place.registrations().values(),

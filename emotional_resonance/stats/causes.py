@@ -14,10 +14,10 @@ from emotional_resonance.core.files import Array, Json
 from emotional_resonance.stats.intervals import mean_interval
 from emotional_resonance.stats.nulls import ALPHA
 
-# %% ../../nbs/stats/causes.ipynb #8c0bfd5e
-def three_way(beats_null: bool, ends: Sequence[float] | None, smallest: float) -> str:
+# %% ../../nbs/stats/causes.ipynb #dd76c96e
+def three_way(beats_null: bool, ends: Sequence[float] | None, smallest: float, backwards: bool = False) -> str:
     "`yes`, `no` or `unclear`."
-    return "yes" if beats_null else "no" if ends is not None and ends[1] < smallest else "unclear"
+    return "yes" if beats_null else "no" if ends is not None and ends[1] < smallest and not backwards else "unclear"
 
 # %% ../../nbs/stats/causes.ipynb #d7df4366
 def clear_of_zero(found: Json) -> int:
@@ -30,7 +30,7 @@ def two_sided(contrasts: Sequence[Json], smallest: float) -> str:
     agree = abs(sum(map(clear_of_zero, contrasts))) == len(contrasts)
     return three_way(agree, [0, min(max(map(abs, each["interval"])) for each in contrasts)], smallest)
 
-# %% ../../nbs/stats/causes.ipynb #93a27416
+# %% ../../nbs/stats/causes.ipynb #c296bf8f
 MOST_FLUENCY_LOST = 1.0
 
 
@@ -59,8 +59,10 @@ def causal_test(
     p, reverses = max(beyond(means[up], null), beyond(means[down], null)), bool(means[up] > 0 > means[down])
     intact = bool(lost[[down, up]].max() <= MOST_FLUENCY_LOST)
     beats = reverses and p <= ALPHA and shift["interval"] is not None and shift["interval"][0] > 0
+    backwards = bool(p <= ALPHA and shift["mean"] <= -smallest)
     return {
-        "verdict": three_way(beats, shift["interval"], smallest) if intact else "unclear",
+        "verdict": three_way(beats, shift["interval"], smallest, backwards) if intact else "unclear",
+        "backwards": backwards,
         "shift": shift["mean"],
         "interval": shift["interval"],
         "p_value": p,
