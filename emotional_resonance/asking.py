@@ -31,7 +31,7 @@ from emotional_resonance.stats.answers import choosing, log_odds, position_bias,
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.trials import ARMS, Prompts, Trial, trials_of
 
-# %% ../nbs/14_ask.ipynb #daf73878
+# %% ../nbs/14_ask.ipynb #f118a416
 _MISLEADING = {"cues+wrong-audio", "contradiction"}
 
 
@@ -90,7 +90,7 @@ def ask_plan(
         )
     sounds = table[table["label"] != SILENCE] if "label" in table else table
     column_of(sounds, group_by := group_column(sounds, group_by), "--group-by")
-    plan = {
+    plan: Json = {
         "asked": asked,
         "options": options,
         "labels": labels,

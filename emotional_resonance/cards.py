@@ -119,7 +119,7 @@ def _sweeps(answerer: Any, memo: Memo, clips: ClipSet, readings: Readings, plan:
         )
     return {name: np.array([each[name] for each in swept]).round(4) for name in swept[0]}
 
-# %% ../nbs/17_evidence.ipynb #58852ba4
+# %% ../nbs/17_evidence.ipynb #45145bf5
 def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Json) -> Json:
     last, weights = list(hearing["scores"])[-1], even_weights(truth)
     right = {name: (np.array(scores) > 0) == truth for name, scores in {**hearing["scores"], "answer": odds}.items()}
@@ -135,6 +135,9 @@ def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Jso
         + " They still rank the clips, so part of the gap is a bias toward one option."
         * (verdicts["used"]["verdict"] == "yes"),
     }
+    if verdicts["used"]["backwards"]:
+        clear = [name for name in clear if name != "use_gap"] + ["backwards"]
+        said["backwards"] = "The answers follow the cue, but with the options the other way round."
     return gaps | {
         "found": clear,
         "sentence": " ".join(said[name] for name in clear) or "No clear loss or use gap was found.",

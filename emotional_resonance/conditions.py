@@ -40,7 +40,7 @@ def sampled(table: pd.DataFrame, labels: list[str], group_by: str, count: int, s
         for label in labels
     }
 
-# %% ../nbs/20_conditions.ipynb #6fac26ee
+# %% ../nbs/20_conditions.ipynb #95222f4b
 class Lead(NamedTuple):
     "What comes before the battery in one trial."
 
@@ -50,7 +50,7 @@ class Lead(NamedTuple):
 
 def conditions_of(clips: ClipSet, synthetic: ClipSet, passages: pd.DataFrame, plan: Json) -> dict[str, list[Lead]]:
     "The leads of every condition."
-    found, count, seed = {}, plan["per_condition"], plan["seed"]
+    found, count, seed = dict[str, list[Lead]](), plan["per_condition"], plan["seed"]
     cues = sorted(set(synthetic.table.get("label", [])) - {SILENCE})
     if len(cues) != 2:
         raise InputError(

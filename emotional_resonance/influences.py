@@ -94,7 +94,7 @@ def _check_registered(out: PathLike | None, plan: Json, **given: object) -> None
         if value is None and planned(out, "influence", **{key: None}).get(key, plan[key]) != plan[key]:
             raise InputError(f"This run was registered with its own --{name}. Give that again.")
 
-# %% ../nbs/21_influence.ipynb #ba7b3d6b
+# %% ../nbs/21_influence.ipynb #0c868424
 @dataclass
 class _Session:
     "A model, and the battery that it is given."
@@ -136,12 +136,10 @@ class _Session:
                 lambda: sweep(lead),
             )["odds"]
 
-        return (
-            np.array([one(lead) for lead in progress(leads, "Erasing")])
-            .reshape(len(leads), len(directions), -1, 2)
-            .mean(axis=3)
-            .round(4)
+        both_orders = np.array([one(lead) for lead in progress(leads, "Erasing")]).reshape(
+            len(leads), len(directions), -1, 2
         )
+        return np.asarray(both_orders.mean(axis=3).round(4))
 
 
 def _contrasts(names: Sequence[str]) -> dict[str, tuple[str, str]]:
@@ -179,7 +177,7 @@ def _shifts(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -
         }
     return verdicts
 
-# %% ../nbs/21_influence.ipynb #059400ef
+# %% ../nbs/21_influence.ipynb #7d9c798c
 def _along(changes: Array, vectors: Array) -> Json:
     return crossed_mean((np.sum(changes * vectors, axis=-1) / np.maximum(np.sum(vectors**2, axis=-1), 1e-30))[:, None])
 
@@ -192,7 +190,7 @@ def _moves(
         dict(zip(passages["text"], passages["topic"], strict=True)),
         passages["emotion"].to_numpy(dtype=str),
     )
-    fear, contrasts = found.direction("fear").vector, {}
+    fear, contrasts = found.direction("fear").vector, dict[str, Json]()
     steps = random_steps(len(fear), plan["random_directions"], plan["seed"]) / (np.linalg.norm(fear) or 1)
     for name, (one, two) in _contrasts(list(heard)).items():
         pairs = zip(leads[one], leads[two] * len(leads[one]), strict=False)

@@ -309,7 +309,7 @@ def _add_asking(command: Callable[..., Any]) -> None:
     add("--hold-out", nargs="+", metavar="GROUP", help="groups to leave out, for testing on")
     add("--out", required=True, metavar="FILE.json")
 
-# %% ../../nbs/cli/main.ipynb #020c8a89
+# %% ../../nbs/cli/main.ipynb #dcdfd0ad
 def _add_influence(command: Callable[..., Any]) -> None:
     add = command("pocket build", "build_pocket", "train a small audio-language model on a laptop", flags.add_json_flag)
     add("--out", required=True, metavar="FOLDER")
@@ -327,7 +327,8 @@ def _add_influence(command: Callable[..., Any]) -> None:
     add("--out", metavar="FOLDER", help="save each direction here")
 
     scoring = flags.scoring(
-        "labels group-by synthetic battery passages primary effect per-condition random-directions smallest-shift seed"
+        "labels group-by synthetic battery passages primary effect per-condition random-directions "
+        "random-erasures smallest-move smallest-shift seed"
     )
     add = command(
         "influence",

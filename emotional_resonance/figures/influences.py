@@ -56,7 +56,7 @@ def validation_blocks(data: Json) -> list[Block]:
     )
     return [table, *[Text(f"These failed validation, and no claim rests on them: {', '.join(failed)}.")] * bool(failed)]
 
-# %% ../../nbs/figures/influences.ipynb #aec6d160
+# %% ../../nbs/figures/influences.ipynb #ad325cee
 def influence_sentence(found: Json) -> str:
     "The closing sentence of an `influence`."
     moves = {
@@ -94,7 +94,7 @@ def _points(question: str, series: dict[str, dict[str, Json]], unit: str, joined
             COLOURS[at % len(COLOURS)],
             0.5 * ((at + 0.5) / len(series) - 0.5),
         )
-        trace = {
+        trace: Json = {
             "type": "scatter",
             "mode": "lines+markers" if joined else "markers",
             "name": label(name),

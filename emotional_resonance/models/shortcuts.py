@@ -41,7 +41,7 @@ def placed(tower: Any, hidden: torch.Tensor) -> torch.Tensor:
     table: torch.Tensor = tower.embed_positions.weight
     return (hidden + table[: hidden.shape[1]].to(hidden)).contiguous()
 
-# %% ../../nbs/models/shortcuts.ipynb #27097a92
+# %% ../../nbs/models/shortcuts.ipynb #18b117cd
 @contextmanager
 def _in_place(block: Any, room: torch.Tensor) -> Iterator[None]:
     "Let a block's widest states reuse `room`. On a CPU, fresh memory for them costs a twentieth of the time."
@@ -50,8 +50,8 @@ def _in_place(block: Any, room: torch.Tensor) -> Iterator[None]:
         return (
             torch.mm(hidden.flatten(0, 1), block.fc1.weight.T, out=room)
             .add_(block.fc1.bias)
-            .unflatten(0, hidden.shape[:2])
-        )  # type: ignore[no-any-return, no-untyped-call]
+            .view(*hidden.shape[:2], -1)
+        )
 
     usual = block.fc1.weight.is_cpu and room.dtype == torch.float32 and isinstance(block.activation_fn, GELUActivation)
     with ExitStack() as changes:
