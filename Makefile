@@ -27,7 +27,8 @@ refresh: $(VENV)/.lab
 # Tests get a cache of their own, so that they really run the models and leave yours alone.
 test: lint fluidsynth chromium quarto
 	RESONANCE_CACHE="$$(mktemp -d)"; export RESONANCE_CACHE; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT; \
-	OMP_NUM_THREADS=1 "$(BIN)/nbdev_test" --n_workers 2 --do_print $(NBDEV_FLAGS) && "$(BIN)/pytest"
+	export OMP_NUM_THREADS=1; \
+	"$(BIN)/nbdev_test" --n_workers 2 --do_print $(NBDEV_FLAGS) && "$(BIN)/pytest" --numprocesses 2 --dist loadfile
 
 test-slow:
 	$(MAKE) test NBDEV_FLAGS="--flags slow"

@@ -49,7 +49,7 @@ def main() -> None:
     for name, few, many, rest in [("extraction", 145, 1_450, []), ("scoring", 2_000, 20_000, [3])]:
         small = apart(name, few, *rest)
         print("ten times the clips: time ×{:.1f}, memory ×{:.2f}".format(*apart(name, many, *rest) / small))
-    apart("scoring", 20_000, 9)
+    apart("scoring", 20_000, 6)
     importing = [sys.executable, "-c", "import emotional_resonance"]
     print(f"starting Python and importing: {timed(lambda: subprocess.run(importing, check=True))[0]:.2f} s")
 

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['Detector', 'DifferenceOfMeans']
 
-# %% ../../nbs/stats/detectors.ipynb #a6795dc1
+# %% ../../nbs/stats/detectors.ipynb #041a5f75
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -55,7 +56,7 @@ class Detector(ABC):
         "Held-out scores among the training clips, for choosing a layer."
         return self._held_out(states, groups)(positive[:, None])[:, 0]
 
-# %% ../../nbs/stats/detectors.ipynb #be968f4c
+# %% ../../nbs/stats/detectors.ipynb #5d48e2f6
 _MOST_FOR_PRODUCTS = 1_000  # clips; past this, a table of every pair costs more than it saves
 _TIE = 1e-11  # of the states' variance: a score this small is rounding error on an exact tie
 
@@ -78,8 +79,8 @@ def _products(points: Array) -> Callable[[Array], Array]:
     "Multiplication by the points' inner products, by whichever route is shorter."
     if 2 * points.shape[1] < len(points) or len(points) > _MOST_FOR_PRODUCTS:
         return lambda columns: points @ (points.T @ columns)
-    inner = points @ points.T
-    return lambda columns: inner @ columns
+    inner = cache(lambda: points @ points.T)
+    return lambda columns: inner() @ columns if columns.shape[1] > 1 else points @ (points.T @ columns)
 
 
 def _margins(along: Array, squares: Array, ups: Array, downs: Array) -> Array:
