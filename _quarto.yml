@@ -56,6 +56,4 @@ website:
           - { section: Texts, contents: texts/*.ipynb }
           - { section: Records, contents: records/*.ipynb }
           - { section: Views, contents: views/*.ipynb }
-          - { section: Figures, contents: figures/*.ipynb }
-          - { section: Commands, contents: cli/*.ipynb }
           - { section: Core, contents: core/*.ipynb }

@@ -3,5 +3,16 @@
 set -eu
 rm -rf _proc # nbdev would keep the pages of deleted notebooks
 python -c "import plotly.offline, sys; sys.stdout.buffer.write(plotly.offline.get_plotlyjs().encode())" >nbs/plotly.min.js
-touch nbs/index.ipynb # nbdev skips the README when its file looks newer
-nbdev_docs
+nbdev_proc_nbs
+rm -rf _proc/figures _proc/cli # they hold nothing public, and each page costs a second
+
+# The README is rendered apart, because inside the project Quarto would first read every notebook.
+apart="$(mktemp -d)"
+trap 'rm -rf "$apart"' EXIT
+cp _proc/index.ipynb "$apart"
+(cd "$apart" && quarto render index.ipynb --to gfm --no-execute --output README.md --quiet)
+cp "$apart/README.md" README.md
+
+(cd _proc && quarto render --no-cache)
+rm -rf _docs
+mv _proc/_docs _docs

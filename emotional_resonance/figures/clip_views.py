@@ -25,7 +25,7 @@ from emotional_resonance.figures.plots import (
 )
 from emotional_resonance.figures.traces import layer_order
 
-# %% ../../nbs/figures/clip_views.ipynb #72291848
+# %% ../../nbs/figures/clip_views.ipynb #4170f284
 def scratch_rows(result: Json) -> list[int]:
     "The clips from top to bottom: the positive label first, then by group."
     clips, plan = result["clips"], result["plan"]
@@ -71,7 +71,7 @@ def scratch_figure(result: Json, playable: frozenset[str] = frozenset()) -> Json
     captions.append({"y": (ups + len(rows) - 1) / 2, "text": label(f"really {plan['negative']}"[:40]), **style})
     notes = [label(name) for name in ids if name in playable]
     spec = figure(
-        "Which clips were wrong, and at which layers?",
+        "Which clips were wrong, and where?",
         [heat, crosses],
         height=min(900, max(420, 190 + 4 * len(rows))),
         xaxis=axis(type="category", showgrid=False, range=[-0.5, len(x) - 0.5], nticks=14),

@@ -82,7 +82,7 @@ $("layer").onchange = $("clip").onchange = showClip;
 showRun();
 """
 
-# %% ../../nbs/figures/page.ipynb #81d64c6a
+# %% ../../nbs/figures/page.ipynb #e9300d5c
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 0 auto; padding: 12px 14px 48px;
   overflow-wrap: anywhere; }
@@ -97,7 +97,7 @@ h2 { font-size: 1.25em; margin-top: 1.6em; padding-top: .8em; border-top: 1px so
 .player { flex: 1 1 220px; font-size: .85em; }
 audio { display: block; width: 100%; }
 select { font: inherit; padding: 4px; max-width: min(100%, 26em); }
-table { border-collapse: collapse; font-size: .85em; white-space: nowrap; }
+table { border-collapse: collapse; font-size: .85em; overflow-wrap: normal; }
 td, th { padding: 3px 14px 3px 0; border-bottom: 1px solid #eee; }
 summary { cursor: pointer; color: #0072B2; margin: 6px 0; }
 """

@@ -17,7 +17,7 @@ from typing import Any
 from emotional_resonance.core.files import Json, plain
 from emotional_resonance.figures.blocks import Block, escaped
 
-# %% ../../nbs/figures/plots.ipynb #dc6539a9
+# %% ../../nbs/figures/plots.ipynb #17dd0fb2
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#767676", "#222222"
 COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star", "hexagram")
@@ -48,7 +48,7 @@ SHARES = axis("held-out accuracy", range=[0, 1.02], tickformat=".0%", showgrid=F
 
 def figure(question: str, data: list[Json], height: int = 440, **layout: Any) -> Json:
     "A figure whose title is the question that it answers."
-    title = label(question, 44)
+    title = label(question, 40)
     shared = {
         "title": {
             "text": title,

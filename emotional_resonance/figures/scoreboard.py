@@ -29,7 +29,7 @@ def published_for(results: list[Json]) -> dict[str, dict[str, int]]:
 def _count(correct: int | None, clips: int = PUBLISHED_CLIPS) -> str:
     return "–" if correct is None else f"{correct}/{clips} ({percent(correct / clips)})"
 
-# %% ../../nbs/figures/scoreboard.ipynb #bc8e98ad
+# %% ../../nbs/figures/scoreboard.ipynb #94cf0adf
 def board_cells(results: list[Json]) -> dict[str, list[int | None]]:
     "For each row of the figure, the index of the result in each test's column."
     tests, rows = list(dict.fromkeys(result["set"] for result in results)), dict[str, list[int | None]]()
@@ -82,7 +82,9 @@ def board_figure(results: list[Json]) -> Json:
     def words(cell: Json | None) -> str:
         if cell is None or "verdict" not in cell:
             return f"<i>{percent(cell['accuracy'])}</i>" if cell else ""
-        return f"<b>{percent(cell['accuracy'])}</b><br>{label(cell.get('baseline') or cell['verdict'].split('-')[0])}"
+        return f"<b>{percent(cell['accuracy'])}</b>" + f"<br>{label(cell['verdict'].split('-')[0])}" * (
+            "baseline" not in cell
+        )
 
     heat: Json = {"type": "heatmap", "x": [label(test, 14) for test in tests], "y": [label(name, 14) for name in board]}
     heat |= {
@@ -103,7 +105,13 @@ def board_figure(results: list[Json]) -> Json:
         "textfont": {"size": 12, "color": "black"},
     }
     heat |= {
-        "hovertext": [[_count(cell["correct"], cell["n"]) if cell else "" for cell in row] for row in rows],
+        "hovertext": [
+            [
+                f"{_count(cell['correct'], cell['n'])} {label(cell.get('baseline', ''))}".strip() if cell else ""
+                for cell in row
+            ]
+            for row in rows
+        ],
         "hoverinfo": "x+text",
     }
     return figure(
