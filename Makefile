@@ -17,8 +17,7 @@ lab: $(VENV)/.lab fluidsynth
 	"$(BIN)/jupyter" lab nbs/tutorial.ipynb --ServerApp.root_dir=. $(ARGS)
 
 site: quarto
-	"$(BIN)/resonance" refresh --check $(PAGES)
-	sh scripts/build_site.sh
+	"$(BIN)/resonance" refresh --check $(PAGES) & check=$$!; sh scripts/build_site.sh && wait $$check
 
 # Run this after a result under runs/ has changed.
 refresh: $(VENV)/.lab

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['listen']
 
-# %% ../nbs/01_extract.ipynb #9cc96c30
+# %% ../nbs/01_extract.ipynb #3ea4ae28
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -36,6 +36,7 @@ from emotional_resonance.records.runs import Run
 from emotional_resonance.records.spool import Spool
 from emotional_resonance.sound.clips import ClipSet, sample_rows, usable
 from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group, leaks
+from emotional_resonance.sound.loading import BadClipsError
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.stimuli import ClipSource, as_clips
 
@@ -179,7 +180,7 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
     readings._sounds = clips
     return _saved(readings, run, launched, how.overwrite) if run else readings
 
-# %% ../nbs/01_extract.ipynb #b5e74ac5
+# %% ../nbs/01_extract.ipynb #bffab7fa
 def listen(
     clips: ClipSource,  # a `ClipSet`, a `Design`, a built-in set's name, or the path of a table or folder
     model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, a baseline's name, or a `Listener`
@@ -206,6 +207,11 @@ def listen(
     settings = Settings(
         prompt=prompt, window=window, layers=layers, dtype=dtype, attn=attn, seed=seed, shortcuts=shortcuts
     )
-    pool, run, clip_set = checked_pool(pool), None if out is None else Run.at(out), as_clips(clips, skip_bad)
+    pool, run = checked_pool(pool), None if out is None else Run.at(out)
+    try:
+        clip_set = as_clips(clips, skip_bad)
+    except BadClipsError as error:
+        error.refuse_with(listener_for(model, settings, revision, device)._check)
+        raise
     listener = listener_for(model, settings, revision, device)
     return _extract(clip_set, listener, pool, run, _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad))

@@ -30,7 +30,7 @@ from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_byt
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.sound.tables import read_table, write_table
 
-# %% ../../nbs/sound/clips.ipynb #93ce69a6
+# %% ../../nbs/sound/clips.ipynb #bcea66c0
 EXCERPT = ("start_seconds", "end_seconds")
 
 
@@ -51,10 +51,9 @@ def sample_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
     table = table[table["label"] != SILENCE] if "label" in table else table.assign(label="")
 
     def spread(items: list[Any]) -> list[Any]:
-        places = [min((2 * k + 1) * len(items) // (2 * pairs) + k, len(items) - 1) for k in range(pairs)]
-        return (
-            items if len(items) <= pairs else [items[at] for at in sorted(set(places))]
-        )  # `+ k` varies the last factor
+        nudge = len(items) >= 2 * pairs**2  # where there is room, this varies the last factor
+        places = [(2 * k + 1) * len(items) // (2 * pairs) + k * nudge for k in range(pairs)]
+        return items if len(items) <= pairs else [items[at] for at in places]
 
     if "pair" in table and len(table) and (table.groupby("pair").size() == 2).all():
         return list(table.index[table["pair"].isin(spread(list(table["pair"].unique())))])

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['load_clips']
 
-# %% ../../nbs/sound/loading.ipynb #bd7ce0be
+# %% ../../nbs/sound/loading.ipynb #73501524
 import os
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -151,7 +151,7 @@ def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tup
         )
     return windows
 
-# %% ../../nbs/sound/loading.ipynb #f2399b30
+# %% ../../nbs/sound/loading.ipynb #c81b0013
 def _checked_rows(
     table: pd.DataFrame, origin: Path, first: float | None, problems: dict[str, str]
 ) -> dict[str, tuple[Json, _Excerpt]]:
@@ -193,6 +193,23 @@ def _checked_rows(
     return found
 
 
+class BadClipsError(InputError):
+    "Some rows are bad. It keeps the others, so that a model's own objections can join the same list."
+
+    def __init__(self, message: str, problems: dict[str, str], rest: dict[str, Callable[[], Array]]) -> None:
+        super().__init__(message)
+        self.problems, self.rest = problems, rest
+
+    def refuse_with(self, check: Callable[[str, Array], None]) -> None:
+        problems = dict(self.problems)
+        for clip_id, audio in progress(self.rest.items(), "Checking the rest"):
+            try:
+                check(clip_id, audio())
+            except InputError as error:
+                problems[clip_id] = str(error)
+        refuse_or_skip(problems, len(self.problems) + len(self.rest), skip_bad=False)
+
+
 def clips_from(
     table: pd.DataFrame,
     origin: Path,  # the table's file, or the folder
@@ -219,7 +236,11 @@ def clips_from(
                 )
             except InputError as error:
                 problems[place] = str(error)
-    skipped = refuse_or_skip(problems, total, skip_bad)
+    try:
+        skipped = refuse_or_skip(problems, total, skip_bad)
+    except InputError as error:
+        rest: dict[str, Callable[[], Array]] = {row["clip_id"]: partial(read, excerpt) for row, excerpt in clips}
+        raise BadClipsError(str(error), problems, rest) from None
     excerpts = {row["clip_id"]: excerpt for row, excerpt in clips}
     listed = pd.DataFrame([{"clip_id": row["clip_id"], **row} for row, _ in clips])
     loaded = ClipSet(with_pairs(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
