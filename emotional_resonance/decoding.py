@@ -34,7 +34,7 @@ from emotional_resonance.stats.nesting import nested
 from emotional_resonance.stats.nulls import ALPHA
 from emotional_resonance.stats.tasks import Classes, Ratings, Task
 
-# %% ../nbs/11_decode.ipynb #4fa6190f
+# %% ../nbs/11_decode.ipynb #63712188
 _MOST_CLASSES = 40
 Names = Sequence[str] | str | None
 
@@ -68,7 +68,7 @@ def _decoded_clips(
     rows = rows[rows[column].isin(names)]
     return rows, np.array([names.index(name) for name in rows[column]]), names
 
-
+# %% ../nbs/11_decode.ipynb #53b51049
 def decode_plan(
     table: pd.DataFrame,
     recipe: Json | None,
@@ -120,7 +120,7 @@ def decode_plan(
         "seed": seed,
     }
 
-# %% ../nbs/11_decode.ipynb #43a6a025
+# %% ../nbs/11_decode.ipynb #24eecfbc
 def _further(decoder: Decoder, states: Array, rows: pd.DataFrame, measured: dict[str, Array], plan: Json) -> Json:
     figures, cues = decoder.task.figures, measured | {"all": np.hstack(list(measured.values()))} if measured else {}
     return {
@@ -155,7 +155,7 @@ def _layers(
     outputs, counts = nested({layer: (done[layer].inside, done[layer].outputs) for layer in order}, task.groups)
     return layers, judged(outputs) | {"chosen": counts}, outputs
 
-
+# %% ../nbs/11_decode.ipynb #843b08cb
 def _arrival(readings: Readings, rows: pd.DataFrame, decoder: Decoder, plan: Json) -> Json | None:
     "The evidence moment by moment, if the run has moments."
     if isinstance(seconds := readings.manifest["listener"].get("pool", "clip"), str):

@@ -94,7 +94,7 @@ def _check_registered(out: PathLike | None, plan: Json, **given: object) -> None
         if value is None and planned(out, "influence", **{key: None}).get(key, plan[key]) != plan[key]:
             raise InputError(f"This run was registered with its own --{name}. Give that again.")
 
-# %% ../nbs/21_influence.ipynb #0c868424
+# %% ../nbs/21_influence.ipynb #c5a5be77
 @dataclass
 class _Session:
     "A model, and the battery that it is given."
@@ -141,7 +141,7 @@ class _Session:
         )
         return np.asarray(both_orders.mean(axis=3).round(4))
 
-
+# %% ../nbs/21_influence.ipynb #cd81bd4a
 def _contrasts(names: Sequence[str]) -> dict[str, tuple[str, str]]:
     cues = [name for name in names if name.startswith("cue: ")]
     pairs = [

@@ -96,7 +96,7 @@ def _sentence(cells: list[Json], between: str) -> str:
     best = max(counts, key=counts.__getitem__, default=None)
     return f"{words}; the {best} baseline manages {counts[best]}." if best else f"{words}."
 
-# %% ../nbs/10_transfer.ipynb #026b005d
+# %% ../nbs/10_transfer.ipynb #d39f30a7
 _SAME_READING = ("model", "revision", "window", "prompt")
 _MOST_CONDITIONS = 70
 Each = str | Sequence[str | None] | None
@@ -143,7 +143,7 @@ def transfer_plan(
         "seed": seed,
     }
 
-
+# %% ../nbs/10_transfer.ipynb #a5408592
 def _condition(readings: Readings, plan: Json, at: int, layer: str, level: str | None = None) -> _Condition:
     labels = two_class_plan(readings.clips, readings.manifest["recipe"], plan["positive"][at], plan["negative"][at])
     rows, truth = scored_clips(readings.clips, labels)

@@ -74,7 +74,7 @@ def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
 
-# %% ../../nbs/cli/flags.ipynb #2b1f2186
+# %% ../../nbs/cli/flags.ipynb #fdedd4c5
 CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
 _SCORING: dict[str, dict[str, Any]] = {
     "positive": {"metavar": "LABEL"},
@@ -125,7 +125,7 @@ _SCORING: dict[str, dict[str, Any]] = {
 }
 TWO_LABELS = "positive negative fail-below pass-above primary seed"
 
-
+# %% ../../nbs/cli/flags.ipynb #99bd5c56
 def scoring(names: str = "", per_run: str = "") -> Callable[[argparse.ArgumentParser], None]:
     "Adds the named options of an analysis, or else all but the seed. Those in `per_run` take a value for each run."
 

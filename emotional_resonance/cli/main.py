@@ -17,7 +17,7 @@ import emotional_resonance as er
 from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/main.ipynb #4102d142
+# %% ../../nbs/cli/main.ipynb #3dc7dfd0
 def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
     clips = er.make_clips(design, **options)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
@@ -73,7 +73,7 @@ def _direction(out: str, **options: Any) -> str:
 def _with_clips(name: str) -> Callable[..., Any]:
     return lambda **options: getattr(er, name)(_clips(options), **options)
 
-
+# %% ../../nbs/cli/main.ipynb #83ef6b5d
 def _ask(**options: Any) -> Any:
     clips, how = _clips(options), {key: options.pop(key) for key in flags.INTERVENING if key in options}
     if not how:
@@ -193,7 +193,7 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add = command("extract", _extract, "read a model's states for a set of clips", *reading)
     add("--out", required=True, metavar="RUN", help=_RUN)
 
-# %% ../../nbs/cli/main.ipynb #a6ee42bf
+# %% ../../nbs/cli/main.ipynb #8d7fb13f
 def _add_scoring(command: Callable[..., Any]) -> None:
     for name, summary, options in [
         (
@@ -250,7 +250,7 @@ def _add_scoring(command: Callable[..., Any]) -> None:
     add("--sims", type=int, help="simulated experiments at each size (default: 2000)")
     add("--seed", type=int, help="default: 0")
 
-
+# %% ../../nbs/cli/main.ipynb #810e7883
 def _add_upkeep(command: Callable[..., Any]) -> None:
     add = command(
         "preflight", "preflight", "check a machine before a long run", flags.add_model_flags, flags.add_json_flag

@@ -14,7 +14,7 @@ from emotional_resonance.figures.plots import BLUE, ORANGE, Plot, axis, figure, 
 from emotional_resonance.figures.traces import error_bars
 from emotional_resonance.figures.wording import span, with_interval
 
-# %% ../../nbs/figures/answers.ipynb #65f32bdc
+# %% ../../nbs/figures/answers.ipynb #03ebe841
 def answers_sentence(arms: Json, plan: Json) -> str:
     "The closing sentence of an `ask`, on its first arm."
     name, main = next(iter(arms.items()))
@@ -68,7 +68,7 @@ def arms_figure(result: Json) -> Json:
         shapes=[rule(0.5, "solid"), rule(1 / len(result["plan"]["options"]))],
     )
 
-
+# %% ../../nbs/figures/answers.ipynb #078a3910
 def _points(share: float | None) -> str:
     return "–" if share is None else f"{round(100 * share):+d}"
 

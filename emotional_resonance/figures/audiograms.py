@@ -64,7 +64,7 @@ def _placed(fits: list[Json], results: list[Json], index: int, by_widest: bool) 
 def _finer_upward(title: str, narrowest: float, widest: float, **settings: object) -> Json:
     return axis(title, type="log", range=[np.log10(widest * 1.8), np.log10(narrowest / 1.8)], **settings)
 
-# %% ../../nbs/figures/audiograms.ipynb #db28561d
+# %% ../../nbs/figures/audiograms.ipynb #7e6400d6
 def curves_figure(result: Json) -> Json:
     "Accuracy against the gap, with the fitted curves."
     data = []
@@ -109,7 +109,7 @@ def curves_figure(result: Json) -> Json:
         shapes=[rule(0.5, "solid"), rule(0.75)],
     )
 
-
+# %% ../../nbs/figures/audiograms.ipynb #f258c281
 def thresholds_figure(result: Json) -> Json:
     "The threshold of each baseline and each layer."
     data, layers = [], {name: result["layers"][name] for name in layer_order(result["layers"])}

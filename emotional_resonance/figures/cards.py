@@ -66,7 +66,7 @@ def card(result: Json) -> Card:
     }
     return Card([(claim.capitalize(), result[claim]["verdict"], said) for claim, said in lines.items()])
 
-# %% ../../nbs/figures/cards.ipynb #bd99ed32
+# %% ../../nbs/figures/cards.ipynb #61f2ecd3
 def dose_figure(causal: Json, question: str, toward: str) -> Json:
     "The shift at each dose, against the random directions'."
     curve, null = causal["curve"], causal["random_shifts"]
@@ -141,7 +141,7 @@ def path_figure(result: Json) -> Json:
         shapes=[rule(0.5, "solid")],
     )
 
-
+# %% ../../nbs/figures/cards.ipynb #609a06dc
 def card_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that an `evidence` shows."
     plan, causal = result["plan"], result["causal"]

@@ -100,7 +100,7 @@ def scratch_figure(result: Json, playable: frozenset[str] = frozenset()) -> Json
     spec["layout"]["margin"] |= {"l": 44, "t": spec["layout"]["margin"]["t"] + 36}
     return spec
 
-# %% ../../nbs/figures/clip_views.ipynb #6318140b
+# %% ../../nbs/figures/clip_views.ipynb #15d690ec
 def _sound_panels(parts: Json) -> list[tuple[str, list[Json], Json, Json]]:
     "The caption, traces, x axis and y axis of each panel above the score."
     panels, seconds = [], parts.get("seconds", 0)
@@ -159,7 +159,7 @@ def _sound_panels(parts: Json) -> list[tuple[str, list[Json], Json, Json]]:
         )
     return panels
 
-
+# %% ../../nbs/figures/clip_views.ipynb #b6baf7c4
 def _score_panel(result: Json, row: int, layer: str) -> tuple[str, list[Json], Json, Json]:
     plan, scores = result["plan"], result["scores"][layer]
     side = [int(clip["label"] == plan["positive"]) for clip in result["clips"]]

@@ -15,7 +15,7 @@ from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, SHARES, Plot, 
 from emotional_resonance.figures.traces import accuracy_points, baseline_points, layer_order
 from emotional_resonance.figures.wording import lead_text, result_names, span
 
-# %% ../../nbs/figures/decodings.ipynb #0be142c8
+# %% ../../nbs/figures/decodings.ipynb #f10f14df
 def value_text(result: Json, figures: Json, with_interval: bool = False) -> str:
     "A balanced accuracy or a correlation."
     value, ends = figures[result["metric"]], figures.get("interval") if with_interval else None
@@ -59,7 +59,7 @@ def decode_figure(results: list[Json]) -> Json:
         showlegend=True,
     )
 
-
+# %% ../../nbs/figures/decodings.ipynb #9762263b
 def guesses_figure(result: Json) -> Json:
     "The confusion matrix, or each clip's guess against its rating, at the layer chosen inside the folds."
     if result["metric"] == "correlation":
@@ -103,7 +103,7 @@ def angles_figure(result: Json) -> Json:
         (180, 0),
     )
 
-# %% ../../nbs/figures/decodings.ipynb #63ba1754
+# %% ../../nbs/figures/decodings.ipynb #d18713fb
 def timeline_figure(result: Json) -> Json:
     "One shaded row for each label, over a clip's waveform. A menu chooses the clip."
     arrival, data, buttons = result["arrival"], [], []
@@ -157,7 +157,7 @@ def timeline_figure(result: Json) -> Json:
     spec["layout"]["margin"]["t"] += 40
     return spec
 
-
+# %% ../../nbs/figures/decodings.ipynb #ded7caff
 def arrival_figure(result: Json) -> Json:
     "The metric from each moment alone, and from all the moments so far."
     arrival = result["arrival"]
@@ -185,7 +185,7 @@ def arrival_figure(result: Json) -> Json:
         shapes=[rule(result["chance"], "solid")],
     )
 
-# %% ../../nbs/figures/decodings.ipynb #42ca0a2d
+# %% ../../nbs/figures/decodings.ipynb #8889de09
 def decode_table(result: Json) -> Table:
     "The model beside its baselines, with each further test as a column."
     main, primary = result["layers"][result["primary"]], result["primary"]
@@ -232,7 +232,7 @@ def pairs_table(result: Json) -> Table:
         ["labels", "pairs", "model", *result["baselines"]], rows, folded="Pairs of clips within 1 dB: which is which?"
     )
 
-
+# %% ../../nbs/figures/decodings.ipynb #b19b883d
 def decode_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that a decoding shows."
     chosen = result["nested"]["chosen"]

@@ -56,7 +56,7 @@ def validation_blocks(data: Json) -> list[Block]:
     )
     return [table, *[Text(f"These failed validation, and no claim rests on them: {', '.join(failed)}.")] * bool(failed)]
 
-# %% ../../nbs/figures/influences.ipynb #ad325cee
+# %% ../../nbs/figures/influences.ipynb #240263e0
 def influence_sentence(found: Json) -> str:
     "The closing sentence of an `influence`."
     moves = {
@@ -121,7 +121,7 @@ def _points(question: str, series: dict[str, dict[str, Json]], unit: str, joined
     )
     return figure(question, data, height=420, xaxis=ticks, yaxis=axis(unit), shapes=[rule(0, "solid")], showlegend=True)
 
-
+# %% ../../nbs/figures/influences.ipynb #ca69142d
 def influence_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that an `influence` shows."
     moves, shifts, carries = result["moves"]["contrasts"], result["shifts"]["contrasts"], result["carries"]

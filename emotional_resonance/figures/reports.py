@@ -45,7 +45,7 @@ def notes(result: Json) -> list[Block]:
     "What a reader should know before trusting the figures."
     return [Text(f"Note: {note}") for note in [*result["notes"], *(result["registration"] or {}).get("notes", [])]]
 
-# %% ../../nbs/figures/reports.ipynb #d87a4054
+# %% ../../nbs/figures/reports.ipynb #f819db42
 def _layer_name(result: Json, layer: str) -> str:
     return f"{layer} *" if layer == result["primary"] else layer
 
@@ -81,7 +81,7 @@ def hearing_table(result: Json) -> Table:
     ]
     return Table(header, rows)
 
-
+# %% ../../nbs/figures/reports.ipynb #509907e6
 def probe_table(result: Json) -> Table:
     "One row for each layer of a probe."
     parts = {"test": "held out", **({"cross": "other sources"} if result["plan"]["cross_sources"] else {})}

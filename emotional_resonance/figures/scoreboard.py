@@ -29,7 +29,7 @@ def published_for(results: list[Json]) -> dict[str, dict[str, int]]:
 def _count(correct: int | None, clips: int = PUBLISHED_CLIPS) -> str:
     return "–" if correct is None else f"{correct}/{clips} ({percent(correct / clips)})"
 
-# %% ../../nbs/figures/scoreboard.ipynb #94cf0adf
+# %% ../../nbs/figures/scoreboard.ipynb #5696f5f6
 def board_cells(results: list[Json]) -> dict[str, list[int | None]]:
     "For each row of the figure, the index of the result in each test's column."
     tests, rows = list(dict.fromkeys(result["set"] for result in results)), dict[str, list[int | None]]()
@@ -73,7 +73,7 @@ def board_markdown(results: list[Json]) -> str:
     rows = ["| " + " | ".join(map(escaped, line)) + " |" for line in lines]
     return "\n".join([rows[0], "|---" * len(lines[0]) + "|", *rows[1:]])
 
-
+# %% ../../nbs/figures/scoreboard.ipynb #ae7a5c82
 def board_figure(results: list[Json]) -> Json:
     "Accuracy at the primary layer, for each test and model."
     tests, board = _board(results)

@@ -100,7 +100,7 @@ def _deam(root: Path) -> pd.DataFrame:
         label=np.select([positive & aroused, aroused, ~positive], ["Q1", "Q2", "Q3"], "Q4"), source=table["song"]
     )
 
-# %% ../../nbs/sound/corpora.ipynb #afa3a811
+# %% ../../nbs/sound/corpora.ipynb #d862d6db
 @dataclass(frozen=True)
 class Corpus:
     "How to read a corpus, whom to credit, and where to get it."
@@ -169,7 +169,7 @@ CORPORA = {
     ),
 }
 
-
+# %% ../../nbs/sound/corpora.ipynb #68472402
 def _root_of(name: str, root: PathLike | None, download: bool) -> Path:
     if root is None and not os.environ.get("RESONANCE_DATA"):
         raise InputError(

@@ -151,7 +151,7 @@ def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tup
         )
     return windows
 
-# %% ../../nbs/sound/loading.ipynb #c81b0013
+# %% ../../nbs/sound/loading.ipynb #950d8ca9
 def _checked_rows(
     table: pd.DataFrame, origin: Path, first: float | None, problems: dict[str, str]
 ) -> dict[str, tuple[Json, _Excerpt]]:
@@ -192,7 +192,7 @@ def _checked_rows(
         taken.add(row["clip_id"])
     return found
 
-
+# %% ../../nbs/sound/loading.ipynb #bb8ada6e
 class BadClipsError(InputError):
     "Some rows are bad. It keeps the others, so that a model's own objections can join the same list."
 
