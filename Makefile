@@ -67,7 +67,7 @@ $(VENV)/.core: $(VENV)/pyvenv.cfg settings.ini constraints.txt
 	@touch $@
 
 $(VENV)/.lab: $(VENV)/.core
-	$(INSTALL) ".[lab]"
+	$(INSTALL) ".[lab,voice,benchmarks]"
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.lab

@@ -10,9 +10,9 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #2e162f3d
+# %% ../nbs/api.ipynb #eb07edad
 _HOMES = {
-    "core.messages": ["InputError"],
+    "core.messages": ["InputError", "ServiceError"],
     "sound.clips": ["ClipSet"],
     "sound.loading": ["load_clips"],
     "sound.corpora": ["corpus"],
@@ -22,7 +22,9 @@ _HOMES = {
     "models.listeners": ["Listener"],
     "records.cache": ["cache"],
     "records.transport": ["diff", "pack", "unpack"],
-    "models.answerers": ["Answerer"],
+    "models.answerers": ["Answerer", "Picture"],
+    "models.endpoints": ["Endpoint"],
+    "models.clef": ["Clef"],
     "models.checkpoints": ["load_model"],
     "models.interventions": ["Intervention"],
     "records.directions": ["Direction", "load_direction"],
@@ -56,6 +58,11 @@ _HOMES = {
     "views.explorer": ["explore"],
     "views.listening": ["listening_test"],
     "views.episodes": ["new_episode", "refresh_pages"],
+    "voice.fitting": ["FittedDecider", "fit_decider", "load_decider"],
+    "voice.judging": ["measure_voice"],
+    "voice.evaluation": ["evaluate_voice", "register_voice"],
+    "voice.serving": ["serve_voice"],
+    "voice.widget": ["live_voice"],
 }
 _MODULE_OF = {name: module for module, names in _HOMES.items() for name in names}
 __all__ = sorted(_MODULE_OF)

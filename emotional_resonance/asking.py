@@ -102,7 +102,7 @@ def ask_plan(
         plan["transcriber"] = Path(transcriber).name if Path(transcriber).is_dir() else str(transcriber)
     return plan | {"pairs": pairs, "shots": shots, "reference": reference, "group_by": group_by, "seed": seed}
 
-# %% ../nbs/14_ask.ipynb #cadfbd8a
+# %% ../nbs/14_ask.ipynb #dce3f79e
 def answered(
     answerer: Answerer,
     memo: Memo,
@@ -115,7 +115,7 @@ def answered(
     replies = list(LETTERS[: len(options)]) if letters else options
     logprobs = memo([parts, replies], lambda: {"logprobs": answerer._weighed(parts, replies)})["logprobs"]
     if not generate:
-        return {"logprobs": logprobs, "place": int(logprobs.argmax())}
+        return {"logprobs": logprobs, "place": answerer._pick(logprobs)}
     reply = str(memo([parts], lambda: {"reply": answerer.generate(parts)})["reply"])
     place = parsed(reply, options, letters)
     return {"logprobs": logprobs, "place": -1 if place is None else place, "reply": reply}
@@ -199,10 +199,12 @@ def _notes(described: Json, table: pd.DataFrame, plan: Json) -> list[str]:
         notes.append("One option is the start of another, which favours the shorter. End each with a full stop.")
     return notes
 
-# %% ../nbs/14_ask.ipynb #fe79a8ff
+# %% ../nbs/14_ask.ipynb #460507eb
 def ask(
     clips: ClipSource,  # as for `listen`
-    model: PathLike | Listener | Answerer = DEFAULT_MODEL,  # a name, a folder, what `load_model` gave, or an `Answerer`
+    model: PathLike
+    | Listener
+    | Answerer = DEFAULT_MODEL,  # a name, a folder, `NAME@URL`, a loaded model or an `Answerer`
     *,
     options: Sequence[str] | None = None,  # the possible replies; for Whisper, candidate transcripts
     question: str | None = None,  # for a chat model
@@ -238,13 +240,15 @@ def ask(
     if answerer.takes_text and not plan["asked"].strip():
         raise InputError(f"{answerer.name} needs something to answer. Add --question.")
     transcripts = _transcripts(clip_set, transcriber or plan.get("transcriber", ""), cache)
-    prompts, memo = Prompts(clip_set, plan, transcripts), Memo(answerer._describe, cache)
+    prompts, memo = Prompts(clip_set, plan, transcripts), answerer._memo(cache)
     for arm in (arms := _arms(plan, answerer.takes_text)):
         answerer._check_parts(Prompts(clip_set, plan, str).parts(trials[0], arm, plan["options"] * plan["letters"]))
     run = unread(clip_set, survey(clip_set, answerer._check), answerer._describe(), out)
     for note in (notes := _notes(answerer._describe(), clip_set.table, plan))[not plan["labels"] :]:
         notice(note)
 
+    orders = len(plan["options"]) if plan["letters"] else 1
+    answerer._announce(len(trials) * len(arms) * orders * (1 + plan["generate"]))
     figures, answers = {}, {}
     for arm in arms:
         answers[arm] = [_trial(answerer, memo, prompts, trial, arm) for trial in progress(trials, f"Asking ({arm})")]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['register']
 
-# %% ../nbs/06_register.ipynb #313e6f96
+# %% ../nbs/06_register.ipynb #4825645f
 import importlib
 import inspect
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import BASELINES
-from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint, settled
+from emotional_resonance.models.checkpoints import DEFAULT_MODEL, answerer_for, find_checkpoint, settled
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
 from emotional_resonance.probing import two_class_plan
 from emotional_resonance.records.registrations import Registration, clips_record, seal
@@ -62,7 +62,7 @@ def _listener_plan(model: PathLike | Listener | Answerer, revision: str | None, 
     del plan["shortcuts"]  # they change no reading
     return plan
 
-# %% ../nbs/06_register.ipynb #e22381bc
+# %% ../nbs/06_register.ipynb #ae2502e5
 def register(
     clips: ClipSource,  # as for `listen`
     model: PathLike | Listener | Answerer = DEFAULT_MODEL,  # its present revision is fixed too; no weights are loaded
@@ -78,8 +78,6 @@ def register(
 ) -> Registration:
     "Fix a question, a prediction and a plan for the run `out`."
     planner, scoring = _planner(analysis)
-    if not question.strip() or not prediction.strip():
-        raise InputError("A registration needs both a question and a prediction. Write one sentence for each.")
     reading = {field.name for field in fields(Settings)}
     if unknown := sorted(options.keys() - reading - scoring):
         raise InputError(
@@ -90,6 +88,7 @@ def register(
     if analysis in _TWO_LABELS_ONLY:
         clip_set = clip_set.select(label=[plan["positive"], plan["negative"]])
     settings = Settings(**{k: v for k, v in options.items() if k in reading})
+    model = answerer_for(model, settings, revision, "auto") if analysis == "ask" else model
     listener = _listener_plan(model, revision, settings) | {"pool": checked_pool(pool)}
     record = clips_record(clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())}), clip_set.recipe)
     if run.file("manifest.json").exists():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../nbs/13_trials.ipynb #af293378
+# %% ../nbs/13_trials.ipynb #f5cc0ea8
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,7 +17,7 @@ import pandas as pd
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.replies import LETTERS
+from emotional_resonance.models.replies import question_text
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.cues import CUES, measure
 from emotional_resonance.sound.naming import SILENCE
@@ -54,7 +54,7 @@ def trials_of(table: pd.DataFrame, plan: Json) -> list[Trial]:
         )
     return [Trial(order, at, group[pair[0]]) for pair in matched for at, order in enumerate([pair, pair[::-1]])]
 
-# %% ../nbs/13_trials.ipynb #4fc96df8
+# %% ../nbs/13_trials.ipynb #73ca1e1c
 ARMS = (
     "audio",
     "no-audio",
@@ -80,12 +80,6 @@ def cue_text(audio: Array) -> str:
         )
         + "."
     )
-
-
-def question_text(question: str, listed: Sequence[str]) -> str:
-    "The question, and any options under their letters."
-    lines = [f"{letter}. {option.strip()}" for letter, option in zip(LETTERS, listed, strict=False)]
-    return "\n".join([question, *lines, "Answer with the letter."]) if lines else question
 
 # %% ../nbs/13_trials.ipynb #8fc00110
 @dataclass

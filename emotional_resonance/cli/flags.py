@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/flags.ipynb #521923a2
+# %% ../../nbs/cli/flags.ipynb #9def2bf7
 class Parser(argparse.ArgumentParser):
     "A parser that keeps no defaults, and raises `InputError`."
 
@@ -26,7 +26,7 @@ class Parser(argparse.ArgumentParser):
 def add_model_flags(parser: argparse.ArgumentParser, reading: bool = True) -> None:
     "What a reading depends on."
     add = parser.add_argument_group("the model").add_argument
-    add("--model", help="a hub name or a local folder (default: openai/whisper-tiny)")
+    add("--model", help=f"a hub name{'' if reading else ', NAME@URL'} or a local folder (default: openai/whisper-tiny)")
     add("--revision", help="a hub branch, tag or commit")
     add("--window", choices=["full", "clip"], help="clip: Whisper without its padding, faster but a different reading")
     add("--dtype", choices=["auto", "bf16", "fp16", "fp32"], help="auto: bf16 for large chat models, otherwise fp32")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/main.ipynb #c35ac003
+# %% ../../nbs/cli/main.ipynb #05aaa561
 import argparse
 import sys
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from typing import Any
 
 import emotional_resonance as er
 from emotional_resonance.cli import flags
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.messages import InputError, ServiceError
 
 # %% ../../nbs/cli/main.ipynb #3dc7dfd0
 def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
@@ -384,7 +384,7 @@ def _parser() -> argparse.ArgumentParser:
         add_commands(command)
     return parser
 
-# %% ../../nbs/cli/main.ipynb #60e038d3
+# %% ../../nbs/cli/main.ipynb #7cccdc1c
 def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and give its exit status."
     try:
@@ -400,9 +400,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             er.write_viewer(output, out=page, title=output.data["analysis"].capitalize())
         if call == "preflight" and not output.data["ready"]:
             raise InputError("The preflight failed. Mend what its table names, and run it again.")
-    except InputError as error:
+    except (InputError, ServiceError) as error:
         print(f"resonance: {' '.join(str(error).split())}", file=sys.stderr)
-        return 2
+        return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("resonance: stopped. Run the same command again to go on from the cache.", file=sys.stderr)
         return 1

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/reports.ipynb #46ef22f2
+# %% ../../nbs/figures/reports.ipynb #94a797b4
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.answers import ask_blocks, perturb_blocks
 from emotional_resonance.figures.audiograms import curves_figure, thresholds_figure, thresholds_table
@@ -18,6 +18,7 @@ from emotional_resonance.figures.matrices import transfer_blocks
 from emotional_resonance.figures.modes import mode_blocks
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.figures.traces import trace_figure
+from emotional_resonance.figures.voices import voice_blocks
 from emotional_resonance.figures.wording import model_label, span
 
 # %% ../../nbs/figures/reports.ipynb #76e9be2c
@@ -81,7 +82,7 @@ def hearing_table(result: Json) -> Table:
     ]
     return Table(header, rows)
 
-# %% ../../nbs/figures/reports.ipynb #509907e6
+# %% ../../nbs/figures/reports.ipynb #53bdfaf7
 def probe_table(result: Json) -> Table:
     "One row for each layer of a probe."
     parts = {"test": "held out", **({"cross": "other sources"} if result["plan"]["cross_sources"] else {})}
@@ -119,6 +120,7 @@ _BODIES = {
     "perturb": perturb_blocks,
     "evidence": card_blocks,
     "influence": influence_blocks,
+    "voice-evaluation": voice_blocks,
 }
 
 

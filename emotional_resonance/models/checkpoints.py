@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['load_model']
 
-# %% ../../nbs/models/checkpoints.ipynb #ad7d1411
+# %% ../../nbs/models/checkpoints.ipynb #4ccd25dc
 import importlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -118,7 +119,7 @@ def find_checkpoint(model: PathLike, revision: str | None = None, text: bool = F
         )
     return checkpoint
 
-# %% ../../nbs/models/checkpoints.ipynb #dda99367
+# %% ../../nbs/models/checkpoints.ipynb #0de4634c
 def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
     "The settings that will really apply to this model."
     text = checkpoint.config.get("thinker_config", checkpoint.config).get("text_config")
@@ -159,6 +160,23 @@ def split_settings(given: Json) -> tuple[Settings, str | None, str, str | None]:
     return settings, given.get("revision"), given.get("device", "auto"), given.get("language")
 
 
+def _without_listener(model: str, settings: Settings, revision: str | None, device: str) -> Answerer | None:
+    "The service or the text model that a name stands for, if it is one."
+    name, url = re.fullmatch(r"(.*?)(?:@(https?://.*))?", model, re.DOTALL).groups()  # type: ignore[union-attr]
+    if url or (name in ("clef", "clef-flash") and not Path(name).is_dir()):
+        from emotional_resonance.models.clef import Clef
+        from emotional_resonance.models.endpoints import Endpoint
+
+        if settings != Settings() or revision or device != "auto":
+            raise InputError(f"{name} runs on a server, which chooses its settings. Leave them out.")
+        return Clef(name, url) if name in ("clef", "clef-flash") else Endpoint(name, url)
+    if model in BASELINES or (checkpoint := find_checkpoint(model, revision, text=True)).family in FAMILIES:
+        return None
+    from emotional_resonance.models.readers import Reader
+
+    return Reader(checkpoint, settings, device)
+
+
 def answerer_for(
     model: PathLike | Listener | Answerer,
     settings: Settings,
@@ -169,6 +187,8 @@ def answerer_for(
     "The answerer that a `model` argument stands for."
     if isinstance(model, Answerer):
         return model
+    if not isinstance(model, Listener) and (other := _without_listener(str(model), settings, revision, device)):
+        return other
     listener = listener_for(model, settings, revision, device)
     family = listener._describe()["family"]
     if family == "whisper":

@@ -86,7 +86,7 @@ def seeded(seed: int) -> Iterator[None]:
         torch.default_generator.manual_seed(seed)
         yield
 
-# %% ../../nbs/models/pretrained.ipynb #8d125f3d
+# %% ../../nbs/models/pretrained.ipynb #b18bf508
 class Loaded:
     "A transformers checkpoint whose weights load when they are first needed."
 
@@ -102,6 +102,9 @@ class Loaded:
         with loading(self.name):
             self.config = self._config()
 
+    def _attention(self) -> str | None:
+        return None if self.settings.attn == "auto" else self.settings.attn  # with none, transformers chooses
+
     def _config(self) -> Any:
         return transformers.AutoConfig.from_pretrained(**self.checkpoint.source)
 
@@ -109,7 +112,7 @@ class Loaded:
         "The architecture as it is before training."
         kind, options = (
             getattr(transformers, self.model_class),
-            {"dtype": self.dtype, "attn_implementation": self.settings.attn},
+            {"dtype": self.dtype, "attn_implementation": self._attention()},
         )
         return (getattr(kind, "from_config", None) or kind._from_config)(copy.deepcopy(self.config), **options).eval()
 
@@ -133,7 +136,7 @@ class Loaded:
         place = device_map(self.wanted, self._weight_bytes() if torch.cuda.device_count() > 1 else 0)
         if place == "auto":
             notice("The model is spread over the cards.")
-        options = {"dtype": self.dtype, "attn_implementation": self.settings.attn, "device_map": place}
+        options = {"dtype": self.dtype, "attn_implementation": self._attention(), "device_map": place}
         loader = getattr(transformers, self.model_class).from_pretrained
         model, report = loader(**self.checkpoint.source, config=self.config, **options, output_loading_info=True)
         if missing := sorted(key for key in report["missing_keys"] if not re.search(self.unused_weights, key)):

@@ -64,3 +64,9 @@ def parsed(reply: str, options: Sequence[str], lettered: bool = False) -> int | 
         return bare.index(reply)
     named = letters | _by_text(reply, bare)
     return named.pop() if len(named) == 1 else None
+
+# %% ../../nbs/models/replies.ipynb #b3d4edaf
+def question_text(question: str, listed: Sequence[str]) -> str:
+    "The question, and any options under their letters."
+    lines = [f"{letter}. {option.strip()}" for letter, option in zip(LETTERS, listed, strict=False)]
+    return "\n".join([question, *lines, "Answer with the letter."]) if lines else question

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/records/answers.ipynb #ace9ed7a
+# %% ../../nbs/records/answers.ipynb #eca0aa1f
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
 from emotional_resonance.records.cache import Cache
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.records.registrations import clips_record, recorded_hashes
+from emotional_resonance.records.registrations import Registration, clips_record, recorded_hashes, seal
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.clips import ClipSet
@@ -72,3 +72,12 @@ def unread(clips: ClipSet, digests: Mapping[str, str], described: Json, out: Pat
     readings = Readings(manifest, dict[str, Array]().__getitem__)
     readings._run = run
     return readings
+
+# %% ../../nbs/records/answers.ipynb #1dab347d
+def seal_unread(
+    clips: ClipSet, digests: Mapping[str, str], described: Json, out: PathLike, **content: object
+) -> Registration:
+    "Register the run that `unread` will make."
+    fixed = {key: described[key] for key in ("model", "revision", "window", "dtype", "attn") if key in described}
+    table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
+    return seal(Run.at(out), listener=fixed, clips=clips_record(table, clips.recipe), **content)

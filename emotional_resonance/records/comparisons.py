@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['Comparison']
 
-# %% ../../nbs/records/comparisons.ipynb #23deadf3
+# %% ../../nbs/records/comparisons.ipynb #22b8f85d
 from collections.abc import Iterable, Iterator
 
 from emotional_resonance.core.files import FORMAT_VERSION, Json
 from emotional_resonance.figures.audiograms import audiogram_blocks
 from emotional_resonance.figures.blocks import Block, Shown
 from emotional_resonance.figures.scoreboard import scoreboard
+from emotional_resonance.figures.voices import deciders_blocks
 from emotional_resonance.records.results import Result
 
-# %% ../../nbs/records/comparisons.ipynb #85734f80
+# %% ../../nbs/records/comparisons.ipynb #1f6c8834
 class Comparison(Shown):
     "Results side by side. It displays itself, and gives its results when iterated or indexed."
 
@@ -38,6 +39,8 @@ class Comparison(Shown):
     def _blocks(self, rich: bool) -> list[Block]:
         datas = [result.data for result in self.results]
         kinds = {data["analysis"] for data in datas}
+        if kinds == {"voice-evaluation"}:
+            return deciders_blocks(datas, rich)
         if kinds == {"thresholds"}:
             return audiogram_blocks(datas, rich)
         if kinds <= {"hearing-test", "probe"}:

@@ -33,16 +33,15 @@ def even_weights(labels: Array) -> Array:
     _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return np.asarray(1 / (len(counts) * counts[codes]))
 
-# %% ../../nbs/stats/intervals.ipynb #2b44f021
-def interval(right: Array, groups: Array, weights: Array | None = None) -> list[float] | None:
-    "A 95% interval for the share of clips that are `right`, or `None` with one group."
+# %% ../../nbs/stats/intervals.ipynb #ecb13b1d
+def interval(right: Array, groups: Array, weights: Array | None = None, fitted: bool = True) -> list[float] | None:
+    "A 95% interval for the share of clips that are `right`, or `None` with one group. Folds are `fitted` ones."
     if len(np.unique(groups)) < 2:
         return None
     weights = np.full(len(right), 1 / len(right)) if weights is None else weights
     share = min(1.0, float(weights @ right))
-    return wilson(
-        share, SHARED_TRAINING * group_variance(weights * (right - share), groups), 1 / (weights @ weights), groups
-    )
+    variance = (SHARED_TRAINING if fitted else 1) * group_variance(weights * (right - share), groups)
+    return wilson(share, variance, 1 / (weights @ weights), groups)
 
 
 def mean_interval(values: Array, groups: Array) -> Json:
@@ -59,15 +58,16 @@ def wilson(share: float, variance: float, clips: float, groups: Array) -> list[f
     middle, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     return [float(np.clip((middle + side * reach) / (1 + pull), 0, 1)) for side in (-1, 1)]
 
-# %% ../../nbs/stats/intervals.ipynb #1bc220c9
-def difference(ours: Array, theirs: Array, groups: Array, weights: Array) -> Json:
+# %% ../../nbs/stats/intervals.ipynb #91c6a17d
+def difference(ours: Array, theirs: Array, groups: Array, weights: Array, fitted: bool = True) -> Json:
     "How much more often `ours` is right than `theirs`, with a 95% interval."
     gains = ours.astype(float) - theirs
     gain, clips = float(weights @ gains), 1 / (weights @ weights)
     if len(np.unique(groups)) < 2:
         return {"difference": gain, "interval": None}
     least = (clips * (weights @ gains**2 - gain**2) + 1) / clips**2
-    reach = t_quantile(groups) * np.sqrt(max(least, SHARED_TRAINING * group_variance(weights * (gains - gain), groups)))
+    variance = (SHARED_TRAINING if fitted else 1) * group_variance(weights * (gains - gain), groups)
+    reach = t_quantile(groups) * np.sqrt(max(least, variance))
     return {"difference": gain, "interval": [max(-1.0, gain - reach), min(1.0, gain + reach)]}
 
 # %% ../../nbs/stats/intervals.ipynb #7ccf0b8f
