@@ -5,19 +5,33 @@ import shutil
 from contextlib import contextmanager
 from urllib.parse import urlparse
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=60_000)
 
 DESKTOP, PHONE = {"width": 1280, "height": 900}, {"width": 390, "height": 800}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
+def microphone(wav):
+    """The flags that make a WAV file, played in a loop, the browser's microphone."""
+    return [
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-audio-capture={wav}",
+    ]
+
+
 @contextmanager
-def browser_page(viewport=DESKTOP):
+def browser_page(viewport=DESKTOP, flags=()):
     """A page with `problems`, a list of its errors, dialogs and outside requests. Those requests are not sent."""
     names = (os.environ.get("CHROMIUM", ""), "google-chrome", "chromium", "chromium-browser")
     executable = next(filter(None, map(shutil.which, names)), None)
     assert executable, "Chromium was not found. Run `make chromium`, or name it in CHROMIUM."
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable, args=QUIET) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=executable, args=[*QUIET, *flags]) as browser,
+    ):
         page = browser.new_page(viewport=viewport)
         page.problems = problems = []
 

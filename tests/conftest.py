@@ -4,9 +4,15 @@ import os
 import socket
 import subprocess
 import sys
+import time
+import urllib.request
 from pathlib import Path
 
+import numpy as np
 import pytest
+import soundfile as sf
+
+import emotional_resonance as er
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -38,6 +44,32 @@ def resonance(tmp_path):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listening:
         return listening.getsockname()[1]
+
+
+def wait_for(url):
+    for _ in range(480):
+        try:
+            return urllib.request.urlopen(url).close()
+        except OSError:
+            time.sleep(0.25)
+    raise AssertionError(f"{url} never answered.")
+
+
+def data_folder(name):
+    folder = Path(os.environ.get("RESONANCE_DATA", ""), name)
+    if not folder.is_dir():
+        pytest.skip(f"RESONANCE_DATA holds no {name}.")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def speech(tmp_path_factory):
+    """WAV files of one actor, neutral and angry, with little silence between the sentences."""
+    clips, folder = er.corpus("ravdess", data_folder("ravdess")).select(speaker="02"), tmp_path_factory.mktemp("speech")
+    for label, intensity in [("neutral", "normal"), ("angry", "strong")]:
+        takes = map(clips.audio, clips.select(label=label, intensity=intensity, sentence="kids").table["clip_id"])
+        sf.write(folder / f"{label}.wav", np.concatenate([take[13_000:-11_000] for take in takes]), 16_000)
+    return {label: folder / f"{label}.wav" for label in ("neutral", "angry")}
 
 
 def strict_json(path):

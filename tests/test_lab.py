@@ -1,16 +1,14 @@
-"""`explore` and the listening test, clicked inside a real JupyterLab."""
+"""The widgets, clicked inside a real JupyterLab."""
 
 import os
 import secrets
-import socket
 import subprocess
-import time
-import urllib.request
+from contextlib import contextmanager
 
 import nbformat
 import pytest
-from browsing import browser_page, click_at, seconds_of
-from conftest import BIN, ROOT
+from browsing import browser_page, click_at, microphone, seconds_of
+from conftest import BIN, ROOT, wait_for
 from playwright.sync_api import expect
 
 import emotional_resonance as er
@@ -19,16 +17,24 @@ RUN = ROOT / "runs/whisper-tiny/volume"
 
 
 @pytest.fixture
-def notebook(tmp_path):
-    """The address of a notebook in a running JupyterLab."""
-    cells = [f"import emotional_resonance as er\nresult = er.load_result({str(RUN)!r})\nresult", "result.sounds()"]
-    cells += ["er.explore(result)"]
-    written = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
-    written.metadata.kernelspec = {"display_name": "python3", "language": "python", "name": "python3"}
-    nbformat.write(written, tmp_path / "try.ipynb")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port, token = free.getsockname()[1], secrets.token_hex()
+def lab(tmp_path, free_port):
+    """Runs some cells in a real JupyterLab, and gives the page."""
+    port, token = free_port, secrets.token_hex()
+
+    @contextmanager
+    def run(cells, flags=()):
+        written = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+        written.metadata.kernelspec = {"display_name": "python3", "language": "python", "name": "python3"}
+        nbformat.write(written, tmp_path / "try.ipynb")
+        with browser_page({"width": 1300, "height": 3200}, flags) as page:
+            page.goto(f"http://127.0.0.1:{port}/doc/tree/try.ipynb?token={token}")
+            page.wait_for_function(
+                "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'",
+                timeout=90_000,
+            )
+            page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+            yield page
+
     flags = ["--no-browser", "--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"]
     flags += ["--LabApp.expose_app_in_browser=True", "--LabApp.news_url=", "--LabApp.extension_manager=readonly"]
     flags += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"] + ["--allow-root"] * (
@@ -38,25 +44,15 @@ def notebook(tmp_path):
     env = os.environ | own | {"JUPYTER_TOKEN": token}
     with subprocess.Popen([BIN / "jupyter-lab", *flags], cwd=tmp_path, env=env) as server:
         try:
-            for _ in range(240):
-                try:
-                    urllib.request.urlopen(f"http://127.0.0.1:{port}/api").close()
-                    break
-                except OSError:
-                    time.sleep(0.25)
-            yield f"http://127.0.0.1:{port}/doc/tree/try.ipynb?token={token}"
+            wait_for(f"http://127.0.0.1:{port}/api")
+            yield run
         finally:
             server.terminate()
 
 
-def test_explore_responds_in_jupyterlab(notebook):
-    expect.set_options(timeout=60_000)
-    with browser_page({"width": 1300, "height": 3200}) as page:
-        page.goto(notebook)
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'", timeout=90_000
-        )
-        page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+def test_explore_responds_in_jupyterlab(lab):
+    first = f"import emotional_resonance as er\nresult = er.load_result({str(RUN)!r})\nresult"
+    with lab([first, "result.sounds()", "er.explore(result)"]) as page:
         shown, sounds, explorer = (page.locator(".jp-CodeCell .jp-OutputArea").nth(index) for index in range(3))
         expect(shown.locator(".js-plotly-plot")).to_contain_text("At which layers can volume be decoded?")
         expect(shown).to_contain_text(er.load_result(RUN).sentence)
@@ -79,4 +75,16 @@ def test_explore_responds_in_jupyterlab(notebook):
             expect(explorer).to_contain_text(f"Clip {trial + 1} of 12")
             explorer.get_by_role("button", name="calm").click()
         expect(explorer).to_contain_text("On the same clips, the detector on whisper-tiny named")
+        assert not page.problems
+
+
+def test_the_live_voice_hears_the_microphone_in_jupyterlab(lab, speech):
+    with lab(["import emotional_resonance as er\ner.live_voice()"], microphone(speech["neutral"])) as page:
+        live = page.locator(".er-live")
+        live.get_by_role("button", name="Calibrate (6 s)").click(timeout=120_000)
+        expect(live).to_contain_text("Calibrated")
+        live.get_by_label("Judge a file").set_input_files(speech["angry"])
+        expect(live.locator("[data-id=history]")).to_contain_text("angry.wav")
+        expect(live).to_contain_text("pitch_vs_baseline_st")
+        expect(live.locator("progress")).to_have_count(5)
         assert not page.problems

@@ -125,7 +125,7 @@ _SCORING: dict[str, dict[str, Any]] = {
 }
 TWO_LABELS = "positive negative fail-below pass-above primary seed"
 
-# %% ../../nbs/cli/flags.ipynb #99bd5c56
+# %% ../../nbs/cli/flags.ipynb #88feaf00
 def scoring(names: str = "", per_run: str = "") -> Callable[[argparse.ArgumentParser], None]:
     "Adds the named options of an analysis, or else all but the seed. Those in `per_run` take a value for each run."
 
@@ -171,6 +171,15 @@ def add_intervening_flags(parser: argparse.ArgumentParser) -> None:
     add("--erase", choices=["leace", "projection"], help="erase the direction")
     add("--on", choices=["audio", "after", "all", "generated"], help="the positions to change (default: audio)")
     add("--knockout", nargs="?", const=None, metavar="TEXT", help="block attention to the audio, or to this text")
+
+
+def add_prediction_flags(parser: argparse.ArgumentParser) -> None:
+    "What every registration holds."
+    add = parser.add_argument_group("the registration").add_argument
+    add("--out", required=True, metavar="RUN", help="the run that it is for: the path prefix of its files")
+    add("--question", required=True)
+    add("--prediction", required=True)
+    add("--replicates", metavar="TEXT", help="the earlier result that this repeats")
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:

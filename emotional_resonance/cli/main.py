@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/main.ipynb #05aaa561
+# %% ../../nbs/cli/main.ipynb #4beda5b4
 import argparse
 import sys
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.cli import flags
+from emotional_resonance.cli import flags, voice
 from emotional_resonance.core.messages import InputError, ServiceError
 
 # %% ../../nbs/cli/main.ipynb #3dc7dfd0
@@ -136,7 +136,7 @@ def _episode(runs: list[str], **options: Any) -> str:
 def _refresh(pages: list[str], **options: Any) -> str:
     return "\n".join(f"Refreshed {page}" for page in er.refresh_pages(*pages, **options)) or "Every page is up to date."
 
-# %% ../../nbs/cli/main.ipynb #20728260
+# %% ../../nbs/cli/main.ipynb #91ca9191
 _RUN = "a run: the path prefix of its files"
 
 
@@ -177,16 +177,18 @@ def _add_reading(command: Callable[..., Any]) -> None:
     add("--skip-bad", action="store_true", help="leave out files that are missing or unreadable")
     add("--overwrite", action="store_true", help="replace another table")
 
-    plans = flags.add_clip_flags, flags.add_model_flags, flags.add_pool_flag, flags.scoring()
+    plans = (
+        flags.add_clip_flags,
+        flags.add_model_flags,
+        flags.add_pool_flag,
+        flags.scoring(),
+        flags.add_prediction_flags,
+    )
     add = command(
         "register", _with_clips("register"), "fix a question, a prediction and a plan before any reading", *plans
     )
-    add("--out", required=True, metavar="RUN", help=_RUN)
-    add("--question", required=True)
-    add("--prediction", required=True)
     add("--analysis", help="the command that will score it (default: hearing-test)")
     add("--asked", metavar="TEXT", help="the question that the model will be asked")
-    add("--replicates", metavar="TEXT", help="the earlier result that this repeats")
     add("--sf2", metavar="FILE", help="a SoundFont, for a built-in set")
 
     reading = flags.add_clip_flags, flags.add_model_flags, flags.add_pool_flag, flags.add_running_flags
@@ -341,7 +343,7 @@ def _add_influence(command: Callable[..., Any]) -> None:
     add("--out", metavar="RUN", help=flags.SAVED_AS)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
 
-# %% ../../nbs/cli/main.ipynb #f648bbdb
+# %% ../../nbs/cli/main.ipynb #acb18487
 def _add_publishing(command: Callable[..., Any]) -> None:
     add = command("viewer", _viewer, "write one self-contained page of results")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
@@ -360,7 +362,7 @@ def _add_publishing(command: Callable[..., Any]) -> None:
     add("--check", action="store_true", help="change nothing, and fail if a saved output is stale")
 
 
-_FAMILIES = {"pocket": "the pocket model"}
+_FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices"}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -380,24 +382,33 @@ def _parser() -> argparse.ArgumentParser:
             add_group(sub)
         return sub.add_argument
 
-    for add_commands in (_add_reading, _add_scoring, _add_asking, _add_influence, _add_upkeep, _add_publishing):
+    for add_commands in (
+        _add_reading,
+        _add_scoring,
+        _add_asking,
+        _add_influence,
+        voice.add_commands,
+        _add_upkeep,
+        _add_publishing,
+    ):
         add_commands(command)
     return parser
 
-# %% ../../nbs/cli/main.ipynb #7cccdc1c
+# %% ../../nbs/cli/main.ipynb #06b1f07b
 def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and give its exit status."
     try:
         options = vars(_parser().parse_args(argv))
         call, json_path, page = options.pop("call"), options.pop("json", None), options.pop("page", None)
         output = (getattr(er, call) if isinstance(call, str) else call)(**options)
-        print(output)
+        if output is not None:
+            print(output)
         if json_path:
             from emotional_resonance.records.results import write_output
 
             write_output(json_path, output.data)
         if page:
-            er.write_viewer(output, out=page, title=output.data["analysis"].capitalize())
+            er.write_viewer(output, out=page, title=output.data["analysis"].replace("-", " ").capitalize())
         if call == "preflight" and not output.data["ready"]:
             raise InputError("The preflight failed. Mend what its table names, and run it again.")
     except (InputError, ServiceError) as error:

@@ -1,0 +1,110 @@
+"""The voice commands, and the live page in Chromium with a recording as its microphone."""
+
+import re
+import subprocess
+
+import numpy as np
+import pytest
+import soundfile as sf
+from browsing import DESKTOP, PHONE, browser_page, microphone, scrolls_sideways
+from conftest import BIN, strict_json
+from hostile import HOSTILE
+from playwright.sync_api import expect
+
+import emotional_resonance as er
+from emotional_resonance.models.stand_ins import completion, stand_in
+from emotional_resonance.voice.fitting import planted_voices
+
+
+def test_measure_writes_the_gate_and_the_features(resonance, tmp_path):
+    for name, hertz in {"calm": 120, "clip": 240}.items():
+        sf.write(tmp_path / f"{name}.wav", np.sin(2 * np.pi * hertz * np.arange(44_100) / 44_100) / 2, 44_100)
+    resonance("voice", "measure", "clip.wav", "--baseline", "calm.wav", "--json", "out.json", "--panels", "p.jpg")
+    found = strict_json(tmp_path / "out.json")
+    assert found["gate"] == "silence" and found["probabilities"] is None and len(found["features"]) == 24
+    assert found["features"]["pitch_vs_baseline_st"] == pytest.approx(12, abs=0.05) and (tmp_path / "p.jpg").is_file()
+    assert "does not exist" in resonance("voice", "measure", "lost.wav", status=2).stderr
+
+
+def test_a_manifest_is_registered_evaluated_and_learnt_from(resonance, tmp_path):
+    table = er.load_clips(planted_voices().save(tmp_path / "xx/clips")).table
+    table = table.assign(file=table["clip_id"] + ".wav", emotion=table["label"])[["file", "emotion", "speaker"]]
+    table[table.index % 12 > 0].to_csv(tmp_path / "xx/manifest.csv", index=False)
+    table[::12][["file", "speaker"]].to_csv(tmp_path / "xx/baselines.csv", index=False)
+    plan = ["--clips", "xx", "--decider", "classifier", "--out", "runs/xx"]
+    resonance("voice", "register", *plan, "--question", "Does it?", "--prediction", "It does.")
+    resonance("voice", "evaluate", *plan, "--json", "out.json", "--page", "page.html")
+    found = strict_json(tmp_path / "out.json")
+    assert found["status"] == "registered" and found["setups"]["features"]["accuracy"] > 0.8
+    assert "66 clips" in resonance("voice", "fit", "--manifest", "xx/manifest.csv", "--out", "mine.json").stdout
+    assert er.load_decider(tmp_path / "mine.json").labels == ["angry", "sad", "neutral"]
+
+
+def test_a_spent_quota_stops_with_a_message_and_no_token(resonance, tmp_path):
+    planted_voices().select(speaker="0").save(tmp_path / "clips")
+    token, spent = "a-made-up-token-for-this-test", (429, {"error": {"code": "insufficient_quota"}})
+    with stand_in(lambda body: completion("A") if len(requests) < 4 else spent) as (url, requests):
+        flags = ["--clips", "clips", "--decider", f"m@{url}"]
+        said = resonance("voice", "evaluate", *flags, status=1, env={"RESONANCE_API_KEY": token}).stderr
+    assert "up to 66 calls" in said and "quota" in said and token not in said
+    assert len(requests) == 4 and requests[0]["authorization"] == f"Bearer {token}"
+
+
+@pytest.fixture(scope="module")
+def served():
+    with subprocess.Popen(
+        [BIN / "resonance", "voice", "serve", "--port", "0"], stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            yield next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
+        finally:
+            server.terminate()
+
+
+def test_the_live_page_calibrates_listens_and_takes_a_file(served, speech):
+    with browser_page(DESKTOP, microphone(speech["neutral"])) as page:
+        page.goto(served)
+        status, history = page.get_by_role("status"), page.locator("[data-id=history] tr")
+        expect(page.locator("main")).to_contain_text("Nothing leaves this machine")
+        page.get_by_role("button", name="Calibrate (6 s)").click()
+        expect(status).to_contain_text("Calibrated")
+        true_pitch = er.measure_voice(speech["neutral"]).data["features"]["pitch_median_hz"]
+        assert int(re.search(r"\d+", status.inner_text())[0]) == pytest.approx(true_pitch, rel=0.08)
+
+        page.get_by_role("button", name="Listen").click()
+        expect(history).to_have_count(3)  # the header and two windows
+        page.get_by_role("button", name="Stop").click()
+        calm = float(history.nth(1).locator("td").last.inner_text())
+        expect(page.locator("[data-id=features] tr")).to_have_count(20)
+        assert page.locator("img").evaluate("image => image.naturalWidth") == 960
+
+        page.wait_for_timeout(2_000)  # for a window that was on its way
+        dropped = page.evaluate_handle(
+            """([bytes, name]) => {
+                const held = new DataTransfer();
+                held.items.add(new File([new Uint8Array(bytes)], name));
+                return held;
+            }""",
+            [list(speech["angry"].read_bytes()), HOSTILE],
+        )
+        page.locator("main").dispatch_event("drop", {"dataTransfer": dropped})
+        expect(history.nth(1)).to_contain_text(HOSTILE)
+        assert float(history.nth(1).locator("td").last.inner_text()) > calm + 1
+        assert page.evaluate("window.injected") is None and not page.problems
+
+
+def test_the_live_page_does_not_judge_typing_and_fits_a_phone(served, tmp_path):
+    times = np.arange(64_000) / 16_000
+    sf.write(
+        tmp_path / "keys.wav", np.random.default_rng(0).normal(0, 0.1, 64_000) * np.exp(-(times % 0.23) * 150), 16_000
+    )
+    with browser_page(PHONE, microphone(tmp_path / "keys.wav")) as page:
+        page.goto(served)
+        page.get_by_role("button", name="Listen").click()
+        expect(page.locator("[data-id=verdict]")).to_have_text("No speech. Not judged.")
+        assert not page.locator("[data-id=history] tr, progress").count() and not scrolls_sideways(page)
+        page.get_by_label("Judge a file").set_input_files(
+            {"name": "big.wav", "mimeType": "audio/wav", "buffer": bytes(9_000_000)}
+        )
+        expect(page.get_by_role("status")).to_contain_text("over 8 MB")
+        assert not page.problems
