@@ -10,7 +10,7 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #eb07edad
+# %% ../nbs/api.ipynb #37942b86
 _HOMES = {
     "core.messages": ["InputError", "ServiceError"],
     "sound.clips": ["ClipSet"],
@@ -63,6 +63,15 @@ _HOMES = {
     "voice.evaluation": ["evaluate_voice", "register_voice"],
     "voice.serving": ["serve_voice"],
     "voice.widget": ["live_voice"],
+    "benchmarks.schema": ["Benchmark", "load_benchmark"],
+    "benchmarks.rulebooks": ["Rulebook"],
+    "benchmarks.catalogue": ["rulebook"],
+    "benchmarks.normalising": ["normalize_benchmark"],
+    "benchmarks.exporting": ["export_benchmark"],
+    "benchmarks.running": ["register_benchmark", "run_benchmark"],
+    "benchmarks.auditing": ["audit_benchmark"],
+    "benchmarks.enhancing": ["enhance_benchmark"],
+    "benchmarks.exploring": ["explore_benchmark", "write_explorer"],
 }
 _MODULE_OF = {name: module for module, names in _HOMES.items() for name in names}
 __all__ = sorted(_MODULE_OF)

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/reports.ipynb #94a797b4
+# %% ../../nbs/figures/reports.ipynb #884cd0fd
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.answers import ask_blocks, perturb_blocks
 from emotional_resonance.figures.audiograms import curves_figure, thresholds_figure, thresholds_table
+from emotional_resonance.figures.benchmarks import benchmark_blocks
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
 from emotional_resonance.figures.cards import card_blocks
 from emotional_resonance.figures.controls import audit_blocks, controls_table, diagnosis_blocks
@@ -21,8 +22,8 @@ from emotional_resonance.figures.traces import trace_figure
 from emotional_resonance.figures.voices import voice_blocks
 from emotional_resonance.figures.wording import model_label, span
 
-# %% ../../nbs/figures/reports.ipynb #76e9be2c
-_TITLES = {"ask": "Answers", "decode": "Decoding", "perturb": "Perturbation"}
+# %% ../../nbs/figures/reports.ipynb #02508a00
+_TITLES = {"ask": "Answers", "decode": "Decoding", "perturb": "Perturbation", "benchmark": "Benchmark run"}
 
 
 def heading(result: Json) -> list[Block]:
@@ -82,7 +83,7 @@ def hearing_table(result: Json) -> Table:
     ]
     return Table(header, rows)
 
-# %% ../../nbs/figures/reports.ipynb #53bdfaf7
+# %% ../../nbs/figures/reports.ipynb #97449910
 def probe_table(result: Json) -> Table:
     "One row for each layer of a probe."
     parts = {"test": "held out", **({"cross": "other sources"} if result["plan"]["cross_sources"] else {})}
@@ -120,6 +121,7 @@ _BODIES = {
     "perturb": perturb_blocks,
     "evidence": card_blocks,
     "influence": influence_blocks,
+    "benchmark": benchmark_blocks,
     "voice-evaluation": voice_blocks,
 }
 

@@ -41,7 +41,7 @@ class Question(NamedTuple):
         listed = "; ".join(f"{name} ({told})" if self.ordered else name for name, told in self.options.items())
         return f"{self.text} Reply with one of: {listed}."
 
-# %% ../../nbs/models/answerers.ipynb #9222150d
+# %% ../../nbs/models/answerers.ipynb #536278a2
 class Answerer(ABC):
     "Gives the probability of each option, and perhaps free text."
 
@@ -50,6 +50,7 @@ class Answerer(ABC):
     takes_text: bool = True
     takes_pictures: bool = False
     most_clips: int = 1  # in one turn
+    _weighs_text = True  # and not only letters
 
     @abstractmethod
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:

@@ -55,9 +55,11 @@ def _odds(text: str, top: list[tuple[str, float]], keys: Sequence[str], options:
     named = parsed(text, options, lettered=list(keys) == list(LETTERS[: len(keys)]))
     return np.where(np.arange(len(options)) == named, 0, _UNLISTED)
 
-# %% ../../nbs/models/endpoints.ipynb #1295a2b9
+# %% ../../nbs/models/endpoints.ipynb #a0bd1f0b
 class Endpoint(Service):
     "A model behind an OpenAI-compatible address. `NAME@URL` stands for one wherever a model is asked."
+
+    _weighs_text = False
 
     def __init__(
         self,

@@ -5,23 +5,45 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/stand_ins.ipynb #cc525792
+# %% ../../nbs/models/stand_ins.ipynb #079cd9e6
 import json
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 from emotional_resonance.core.files import Json
 
-# %% ../../nbs/models/stand_ins.ipynb #f2745a57
+# %% ../../nbs/models/stand_ins.ipynb #f2d44913
+@contextmanager
+def _serving(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_: Any) -> None:
+        return None
+
+
+def served_folder(folder: Path) -> AbstractContextManager[str]:
+    "The address at which a folder's files can be downloaded."
+    return _serving(partial(_Quiet, directory=folder))
+
+# %% ../../nbs/models/stand_ins.ipynb #517e4c27
 @contextmanager
 def stand_in(reply: Callable[[Json], tuple[Any, ...]]) -> Iterator[tuple[str, list[Json]]]:
     "The server's address, and the requests that it has had."
     requests: list[Json] = []
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(_Quiet):
         def do_POST(self) -> None:
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             requests.append({"path": self.path, "authorization": self.headers["Authorization"], "body": body})
@@ -33,15 +55,8 @@ def stand_in(reply: Callable[[Json], tuple[Any, ...]]) -> Iterator[tuple[str, li
             self.end_headers()
             self.wfile.write(raw)
 
-        def log_message(self, *_: Any) -> None:
-            return None
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", requests
-        finally:
-            server.shutdown()
+    with _serving(Handler) as url:
+        yield url, requests
 
 # %% ../../nbs/models/stand_ins.ipynb #45de12cb
 def completion(text: str, top: dict[str, float] | None = None) -> tuple[int, Json]:

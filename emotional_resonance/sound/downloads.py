@@ -17,7 +17,7 @@ from typing import NamedTuple
 from emotional_resonance.core.files import make_folder
 from emotional_resonance.core.messages import InputError, listing, notice
 
-# %% ../../nbs/sound/downloads.ipynb #a967697e
+# %% ../../nbs/sound/downloads.ipynb #fbe8741f
 _MOST_UNPACKED = 20e9  # bytes
 
 
@@ -57,29 +57,31 @@ class Archive(NamedTuple):
     checksum: str | None = None  # such as `md5:…`, where the makers publish one
 
 
-def fetch(archive: Archive, root: Path) -> Path:
-    "The folder under `root` that holds the archive's files. It is downloaded only if it is not there."
+def download(url: str, file: Path, checksum: str | None = None, by_hand: str = "--root") -> Path:
+    "`file`, fetched from `url` unless it is there. `by_hand` is the flag that takes a folder instead."
     import pooch
 
+    make_folder(file.parent)
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        return Path(pooch.retrieve(url, checksum, file.name, file.parent, downloader=pooch.HTTPDownloader(timeout=60)))
+    except OSError as error:
+        raise InputError(
+            f"{url} could not be fetched ({type(error).__name__}). Download it by hand, and unpack it under {by_hand}."
+        ) from error
+    except ValueError as error:
+        raise InputError(
+            f"{file.name} does not match its checksum ({checksum}), and was deleted. Try again."
+        ) from error
+
+
+def fetch(archive: Archive, root: Path, by_hand: str = "--root") -> Path:
+    "The folder under `root` that holds the archive's files. It is downloaded only if it is not there."
     name = archive.url.split("?")[0].rsplit("/", 1)[-1]
     if (folder := root / name.removesuffix(".zip")).is_dir():
         return folder
-    make_folder(root)
     notice(f"Downloading {archive.url}" + ("" if archive.checksum else ", for which we know no published checksum"))
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        zipped = Path(
-            pooch.retrieve(archive.url, archive.checksum, name, root, downloader=pooch.HTTPDownloader(timeout=60))
-        )
-    except ValueError as error:
-        raise InputError(
-            f"{name} does not match its checksum ({archive.checksum}), and was deleted. Try again."
-        ) from error
-    except OSError as error:
-        raise InputError(
-            f"{archive.url} could not be fetched ({type(error).__name__}). Download it by hand, and unpack it under "
-            "--root."
-        ) from error
+    zipped = download(archive.url, root / name, archive.checksum, by_hand)
     try:
         unpack(zipped, folder)
     finally:

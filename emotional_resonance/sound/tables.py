@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/sound/tables.ipynb #c8711293
+# %% ../../nbs/sound/tables.ipynb #38f9e13a
 import codecs
 import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
     csv.writer(text, lineterminator="\n").writerows([_guarded(str(cell)) for cell in row] for row in rows)
     write_text(path, text.getvalue())
 
-# %% ../../nbs/sound/tables.ipynb #358e3632
+# %% ../../nbs/sound/tables.ipynb #d40b18ae
 _LARGEST_TABLE = 100_000_000  # bytes, unpacked
 Rows = list[tuple[int, list[str]]]  # each with its line number
 
@@ -52,7 +52,8 @@ def _check_size(path: Path, size: int) -> None:
         raise InputError(f"{path} is over {_LARGEST_TABLE // 10**6} MB, too large for a table. Check the path.")
 
 
-def _decoded(raw: bytes) -> str:
+def decoded(raw: bytes) -> str:
+    "The text of a file, in whichever usual encoding it was saved."
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return raw.decode("utf-16", errors="replace")
     if raw[:200].count(0) > len(raw[:200]) / 4:  # UTF-16 without its mark
@@ -94,14 +95,15 @@ def _ways_to_read(path: Path) -> Iterator[Rows]:
     if raw.startswith(b"PK\x03\x04"):
         yield from _sheets(path, raw)
         return
+    csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_TABLE))  # a cell may hold a long transcript
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(_decoded(raw), newline=""), delimiter=separator, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(decoded(raw), newline=""), delimiter=separator, skipinitialspace=True)
         try:
             yield [(reader.line_num, row) for row in reader]
         except csv.Error:
             continue
 
-# %% ../../nbs/sound/tables.ipynb #fbbf4cd3
+# %% ../../nbs/sound/tables.ipynb #77606a2b
 def column_name(typed: str) -> str:
     "A column's name as the project spells it."
     return "_".join(typed.lower().split())
@@ -133,10 +135,11 @@ def read_table(
     needed: Sequence[str],  # the table must have one of these columns
     problems: dict[str, str] | None = None,  # if given, bad lines are noted here and left out
     hint: str = "",
+    named: Callable[[str], str] = column_name,  # how a header's cells become names
 ) -> pd.DataFrame:
     "A table of text, indexed by line number."
     (_, header), *rows = _rows_from_header(path, needed, hint)
-    columns = {index: column_name(cell) for index, cell in enumerate(header) if cell}
+    columns = {index: named(cell) for index, cell in enumerate(header) if cell}
     names = list(columns.values())
     if twice := sorted({name for name in names if names.count(name) > 1}):
         raise InputError(f"{path} has more than one column named {listing(twice)}. Rename or remove one.")
