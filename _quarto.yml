@@ -2,6 +2,7 @@
 project:
   resources:
     - plotly.min.js
+    - hearing_benchmark.html
 
 format:
   html:
@@ -39,6 +40,8 @@ website:
           - manual/your_own_recordings.md
           - manual/evidence.md
           - manual/influence.md
+          - manual/voice.md
+          - manual/benchmarks.ipynb
           - manual/registering.md
           - manual/models.md
           - manual/scaling_up.md
@@ -50,6 +53,8 @@ website:
         contents:
           - auto: "/[0-9]*.ipynb"
           - api.ipynb
+          - { section: Voice, contents: voice/*.ipynb }
+          - { section: Benchmarks, contents: benchmarks/*.ipynb }
           - { section: Sound, contents: sound/*.ipynb }
           - { section: Models, contents: models/*.ipynb }
           - { section: Statistics, contents: stats/*.ipynb }

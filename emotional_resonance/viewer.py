@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['compare', 'score_table', 'layer_trace', 'scratch_paper', 'journey', 'write_viewer']
 
-# %% ../nbs/04_viewer.ipynb #2a2b7067
+# %% ../nbs/04_viewer.ipynb #b87eec38
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +15,7 @@ from emotional_resonance.core.messages import InputError, notice, require_choice
 from emotional_resonance.figures.chart import Chart, chart
 from emotional_resonance.figures.clip_views import journey_figure, scratch_figure, scratch_rows
 from emotional_resonance.figures.decodings import decode_figure
-from emotional_resonance.figures.page import document, page
+from emotional_resonance.figures.page import document, page, page_path
 from emotional_resonance.figures.plots import Plot, audio_url, label
 from emotional_resonance.figures.reports import report
 from emotional_resonance.figures.scoreboard import CREDIT, board_cells, board_figure, published_for
@@ -127,7 +127,7 @@ def _clip_views(result: Result, include_audio: bool, clips: ClipSource | None) -
         "first": sample[0],
     }
 
-# %% ../nbs/04_viewer.ipynb #4709f2da
+# %% ../nbs/04_viewer.ipynb #fbef6aee
 def write_viewer(
     *results: Source,  # results, runs, or folders of runs; a run without a result is scored first
     out: PathLike,  # the HTML file to write
@@ -136,9 +136,7 @@ def write_viewer(
     clips: ClipSource | None = None,  # where that audio is, if not at the paths that the run recorded
 ) -> Path:
     "Write one self-contained page with every view of the results. Other kinds than hearing tests show their reports."
-    path = Path(out).expanduser()
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"The page's name must end in .html, unlike {str(out)!r}.")
+    path = page_path(out)
     if clips is not None and not include_audio:
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")
     every = results_of(*results, any_kind=True)

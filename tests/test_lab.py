@@ -88,3 +88,15 @@ def test_the_live_voice_hears_the_microphone_in_jupyterlab(lab, speech):
         expect(live).to_contain_text("pitch_vs_baseline_st")
         expect(live.locator("progress")).to_have_count(5)
         assert not page.problems
+
+
+def test_the_benchmark_explorer_filters_and_plays_in_jupyterlab(lab):
+    made = "sets = [er.make_clips(name).select(key='C') for name in ('tempo', 'volume')]"
+    with lab(
+        [f"import emotional_resonance as er\n{made}\ner.explore_benchmark(er.export_benchmark(*sets, out='b'))"]
+    ) as page:
+        explorer = page.locator(".er-explorer")
+        explorer.get_by_role("checkbox", name="volume").check()
+        expect(explorer).to_contain_text("12 of 24 questions")
+        explorer.get_by_role("button", name="Play").first.click()
+        assert seconds_of(explorer.locator("audio")) == pytest.approx(3, abs=0.2) and not page.problems

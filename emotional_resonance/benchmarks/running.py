@@ -38,7 +38,7 @@ from emotional_resonance.sound.changes import changed, parsed_change
 from emotional_resonance.sound.clips import ClipSet, refuse_or_skip
 from emotional_resonance.stats.intervals import difference, interval
 
-# %% ../../nbs/benchmarks/08_running.ipynb #49fadcd8
+# %% ../../nbs/benchmarks/08_running.ipynb #3cc95e2f
 _MOST_LEVELS = 60
 
 
@@ -59,7 +59,10 @@ def _score(asked: Sequence[Item], answers: dict[str, Json]) -> Json:
 
 
 def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]) -> Json:
-    found = _score(asked, answers) | {"parse_rate": np.mean([each["parsed"] for each in answers.values()]), "by": {}}
+    found: Json = _score(asked, answers) | {
+        "parse_rate": np.mean([each["parsed"] for each in answers.values()]),
+        "by": {},
+    }
     placed = [(each["place"] == 0) - 1 / each["options"] for each in answers.values() if each.get("place", -1) >= 0]
     found["position_bias"] = np.mean(placed) if placed else None
     if answers is not first and (shared := [item for item in asked if item.qid in first]):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/main.ipynb #4beda5b4
+# %% ../../nbs/cli/main.ipynb #d6895741
 import argparse
 import sys
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.cli import flags, voice
+from emotional_resonance.cli import benchmarks, flags, voice
 from emotional_resonance.core.messages import InputError, ServiceError
 
 # %% ../../nbs/cli/main.ipynb #3dc7dfd0
@@ -343,7 +343,7 @@ def _add_influence(command: Callable[..., Any]) -> None:
     add("--out", metavar="RUN", help=flags.SAVED_AS)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
 
-# %% ../../nbs/cli/main.ipynb #acb18487
+# %% ../../nbs/cli/main.ipynb #dbea0219
 def _add_publishing(command: Callable[..., Any]) -> None:
     add = command("viewer", _viewer, "write one self-contained page of results")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
@@ -362,7 +362,7 @@ def _add_publishing(command: Callable[..., Any]) -> None:
     add("--check", action="store_true", help="change nothing, and fail if a saved output is stale")
 
 
-_FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices"}
+_FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices", "bench": "listening benchmarks"}
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -388,6 +388,7 @@ def _parser() -> argparse.ArgumentParser:
         _add_asking,
         _add_influence,
         voice.add_commands,
+        benchmarks.add_commands,
         _add_upkeep,
         _add_publishing,
     ):

@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/page.ipynb #43a05fc8
+# %% ../../nbs/figures/page.ipynb #21c33270
 import html
+from pathlib import Path
 
-from emotional_resonance.core.files import Json
+from emotional_resonance.core.files import Json, PathLike
+from emotional_resonance.core.messages import InputError
 from emotional_resonance.figures.plots import CONFIG, script_json
 
 # %% ../../nbs/figures/page.ipynb #39edeb03
@@ -82,7 +84,7 @@ $("layer").onchange = $("clip").onchange = showClip;
 showRun();
 """
 
-# %% ../../nbs/figures/page.ipynb #e9300d5c
+# %% ../../nbs/figures/page.ipynb #b7e18ee8
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 0 auto; padding: 12px 14px 48px;
   overflow-wrap: anywhere; }
@@ -131,21 +133,37 @@ A high score shows that a cue can be decoded, not that the model uses it.</p>
   </div>
 </section>
 """
-_POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:; media-src data:"
-)
+_POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:; "
+
+
+def page_path(out: PathLike) -> Path:
+    "Where a page goes. Insisting on its suffix keeps it from replacing anything else."
+    if (path := Path(out).expanduser()).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The page's name must end in .html, unlike {str(out)!r}.")
+    return path
+
+
+def _framed(title: str, policy: str, head: str, body: str) -> str:
+    return f"""<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}{policy}"><link rel="icon" href="data:,">
+<title>{html.escape(title)}</title><style>{_STYLE}</style>{head}</head>
+<body><h1>{html.escape(title)}</h1>{body}</body></html>
+"""
 
 
 def document(title: str, body: str) -> str:
     "A whole page, which holds plotly and loads nothing."
     from plotly.offline import get_plotlyjs
 
-    return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}"><link rel="icon" href="data:,">
-<title>{html.escape(title)}</title><style>{_STYLE}</style><script>{get_plotlyjs()}</script></head>
-<body><h1>{html.escape(title)}</h1>{body}</body></html>
-"""
+    return _framed(title, "media-src data:", f"<script>{get_plotlyjs()}</script>", body)
+
+
+def app_page(title: str, script: str, style: str, data: Json, policy: str) -> str:
+    "A page for a script that defines `start(element, data)`. It loads only what `policy` adds."
+    held = f'<script type="application/json" id="data">{script_json(data)}</script>'
+    start = 'start(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent));'
+    return _framed(title, policy, f"<style>{style}</style>", f"<main></main>{held}<script>{script}{start}</script>")
 
 
 def page(title: str, credit: str, data: Json) -> str:

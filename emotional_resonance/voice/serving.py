@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['serve_voice']
 
-# %% ../../nbs/voice/11_serving.ipynb #5cac5478
+# %% ../../nbs/voice/11_serving.ipynb #5e2a5a83
 import json
 from collections.abc import Sequence
 from functools import partial
@@ -14,30 +14,25 @@ from typing import Any
 
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.figures.live_page import SCRIPT, STYLE
-from emotional_resonance.figures.plots import script_json
+from emotional_resonance.figures.page import app_page
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.judging import Model, Sound, baseline_from, decider_for
 from emotional_resonance.voice.live import MOST_BYTES, Session
 
-# %% ../../nbs/voice/11_serving.ipynb #bed9a27d
-_POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data:; "
-    "connect-src 'self'; frame-ancestors 'none'"
-)
-
-
+# %% ../../nbs/voice/11_serving.ipynb #1281d6ba
 def _page(session: Session) -> str:
     send = "(action, body) => fetch(action, {method: 'POST', body}).then(reply => reply.json())"
-    return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,"><title>How does this voice sound?</title><style>{STYLE}</style></head>
-<body style="max-width:1100px;margin:0 auto;padding:0 14px;min-height:100vh">
-<h1 style="font:600 1.6em system-ui, sans-serif">How does this voice sound?</h1><main style="min-height:80vh"></main>
-<script>{SCRIPT}mount(document.querySelector("main"), {script_json(session.about())}, {send});</script></body></html>
-"""
+    script = f"{SCRIPT}const start = (el, about) => mount(el, about, {send});"
+    return app_page(
+        "How does this voice sound?",
+        script,
+        STYLE + "main { min-height: 80vh; }",
+        session.about(),
+        "connect-src 'self'",
+    )
 
-# %% ../../nbs/voice/11_serving.ipynb #02115e37
+# %% ../../nbs/voice/11_serving.ipynb #2453fec8
 class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
@@ -50,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "text/html; charset=utf-8" if isinstance(body, str) else "application/json")
         self.send_header("Content-Length", str(len(raw)))
-        self.send_header("Content-Security-Policy", _POLICY)
+        self.send_header("Content-Security-Policy", "frame-ancestors 'none'")
         self.send_header("X-Content-Type-Options", "nosniff")
         self.send_header("Cache-Control", "no-store")
         self.end_headers()

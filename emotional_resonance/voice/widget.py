@@ -5,35 +5,19 @@
 # %% auto #0
 __all__ = ['live_voice']
 
-# %% ../../nbs/voice/10_widget.ipynb #90c12b55
+# %% ../../nbs/voice/10_widget.ipynb #511b6de5
 from collections.abc import Sequence
 from typing import Any
 
 from emotional_resonance.core.files import Json
-from emotional_resonance.core.messages import extra
 from emotional_resonance.figures.live_page import SCRIPT, STYLE
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
+from emotional_resonance.views.apps import app_widget
 from emotional_resonance.voice.judging import Model, Sound, baseline_from, decider_for
 from emotional_resonance.voice.live import Session
 
-# %% ../../nbs/voice/10_widget.ipynb #62917d05
-_BRIDGE = """
-export default {
-  render({model, el}) {
-    const waiting = new Map(), onReply = ({id, found}) => (waiting.get(id)?.(found), waiting.delete(id));
-    model.on("msg:custom", onReply);
-    const stop = mount(el, model.get("about"), (action, sound) => new Promise(done => {
-      const id = Math.random();
-      waiting.set(id, done);
-      model.send({id, action}, undefined, [sound]);
-    }));
-    return () => (stop(), model.off("msg:custom", onReply));
-  }
-};
-"""
-
-# %% ../../nbs/voice/10_widget.ipynb #cda7313f
+# %% ../../nbs/voice/10_widget.ipynb #1c0678eb
 def live_voice(
     decider: Model = "rule",  # as for `measure_voice`
     *,
@@ -43,18 +27,14 @@ def live_voice(
     takes: Sequence[str] = (),
 ) -> Any:
     "A widget that judges the microphone, four seconds at a time. Its `history` lists every window's figures."
-    anywidget, traitlets = extra("anywidget", "lab"), extra("traitlets", "lab")
     session = Session(decider_for(decider, model, train, takes), baseline_from(baseline))
-    members = {"_esm": SCRIPT + _BRIDGE, "_css": STYLE, "about": traitlets.Dict(session.about()).tag(sync=True)}
-    widget = type("LiveVoice", (anywidget.AnyWidget,), members | {"history": session.history})()
 
-    def reply(_: Any, asked: Json, buffers: list[memoryview]) -> None:
-        try:
-            found = session.handle(asked["action"], bytes(buffers[0]))
-        except Exception as error:  # or else the page would wait for ever
-            found = {"error": f"The decider failed with {type(error).__name__}: {error}"}
-        widget.send({"id": asked["id"], "found": found})
-        widget.about = session.about()
+    def answer(asked: Json, sound: bytes) -> Json:
+        found = session.handle(asked["action"], sound)
+        widget.data = session.about()
+        return found
 
-    widget.on_msg(reply)
+    start = "const start = (el, about, send) => mount(el, about, (action, sound) => send({action}, sound));"
+    widget = app_widget(SCRIPT + start, STYLE, session.about(), answer)
+    widget.history = session.history
     return widget
