@@ -10,7 +10,7 @@ __all__ = []
 import importlib
 from typing import Any
 
-# %% ../nbs/api.ipynb #37942b86
+# %% ../nbs/api.ipynb #e21368e8
 _HOMES = {
     "core.messages": ["InputError", "ServiceError"],
     "sound.clips": ["ClipSet"],
@@ -25,7 +25,7 @@ _HOMES = {
     "models.answerers": ["Answerer", "Picture"],
     "models.endpoints": ["Endpoint"],
     "models.clef": ["Clef"],
-    "models.checkpoints": ["load_model"],
+    "models.opening": ["load_model"],
     "models.interventions": ["Intervention"],
     "records.directions": ["Direction", "load_direction"],
     "asking": ["ask"],

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ask']
 
-# %% ../nbs/14_ask.ipynb #7144cef7
+# %% ../nbs/14_ask.ipynb #19ea3be7
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -18,9 +18,10 @@ from scipy.special import log_softmax
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.figures.answers import answers_sentence
-from emotional_resonance.models.answerers import Answerer, checked_options
-from emotional_resonance.models.checkpoints import DEFAULT_MODEL, answerer_for, split_settings
+from emotional_resonance.models.answerers import Answerer, checked_options, weighed, written
+from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener, Part, Settings
+from emotional_resonance.models.opening import answerer_for, split_settings
 from emotional_resonance.models.replies import LETTERS, parsed
 from emotional_resonance.probing import column_of, group_column, planned, spelled
 from emotional_resonance.records.answers import Memo, unread
@@ -102,7 +103,7 @@ def ask_plan(
         plan["transcriber"] = Path(transcriber).name if Path(transcriber).is_dir() else str(transcriber)
     return plan | {"pairs": pairs, "shots": shots, "reference": reference, "group_by": group_by, "seed": seed}
 
-# %% ../nbs/14_ask.ipynb #dce3f79e
+# %% ../nbs/14_ask.ipynb #6d12f2c7
 def answered(
     answerer: Answerer,
     memo: Memo,
@@ -113,10 +114,10 @@ def answered(
 ) -> Json:
     "The `logprobs` of options that are in the prompt's order, the `place` of the one that was chosen, and any `reply`."
     replies = list(LETTERS[: len(options)]) if letters else options
-    logprobs = memo([parts, replies], lambda: {"logprobs": answerer._weighed(parts, replies)})["logprobs"]
+    logprobs = weighed(answerer, memo, parts, replies)
     if not generate:
         return {"logprobs": logprobs, "place": answerer._pick(logprobs)}
-    reply = str(memo([parts], lambda: {"reply": answerer.generate(parts)})["reply"])
+    reply = written(answerer, memo, parts)
     place = parsed(reply, options, letters)
     return {"logprobs": logprobs, "place": -1 if place is None else place, "reply": reply}
 
@@ -140,7 +141,7 @@ def _trial(answerer: Answerer, memo: Memo, prompts: Prompts, trial: Trial, arm: 
     logprobs = dict(zip(plan["options"], log_softmax(total / len(asked)), strict=True))
     return {"clip_id": " | ".join(trial.clips), "truth": trial.truth, "logprobs": logprobs, "asked": asked}
 
-# %% ../nbs/14_ask.ipynb #c450588d
+# %% ../nbs/14_ask.ipynb #fec1563b
 def _words(prompts: Prompts, trials: list[Trial], arm: str) -> Array:
     "The option that the words point to in each trial, or −1."
     if arm == "contradiction":
@@ -177,8 +178,7 @@ def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool) -> Callabl
     whisper = cache(lambda: answerer_for(transcriber, Settings(), None, "auto"))
 
     def transcript(clip_id: str) -> str:
-        audio, memo = [clips.audio(clip_id)], Memo(whisper()._describe, cached)
-        return str(memo([audio, 200], lambda: {"reply": whisper().generate(audio, 200)})["reply"])
+        return written(whisper(), whisper()._memo(cached), [clips.audio(clip_id)], 200)
 
     return cache(lambda clip_id: given.get(clip_id) or transcript(clip_id))
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['evidence']
 
-# %% ../nbs/17_evidence.ipynb #10553574
+# %% ../nbs/17_evidence.ipynb #c26160ff
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -21,8 +21,9 @@ from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import percent
 from emotional_resonance.hearing_tests import hearing_test, untestable
 from emotional_resonance.intervening import direction
-from emotional_resonance.models.checkpoints import DEFAULT_MODEL, listener_for, split_settings
+from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
+from emotional_resonance.models.opening import listener_for, split_settings
 from emotional_resonance.perturbing import answerer_of, grouped_plan
 from emotional_resonance.probing import column_of, planned, scored_clips
 from emotional_resonance.records.answers import Memo

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['preflight']
 
-# %% ../nbs/12_preflight.ipynb #c7f92fdd
+# %% ../nbs/12_preflight.ipynb #fbcacc34
 import shutil
 import subprocess
 import tempfile
@@ -21,8 +21,9 @@ from emotional_resonance.core.files import FORMAT_VERSION, PathLike, make_folder
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.core.places import cache_root
 from emotional_resonance.figures.blocks import Report, Table, Text
-from emotional_resonance.models.checkpoints import DEFAULT_MODEL, open_model
+from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Settings, read_clip
+from emotional_resonance.models.opening import open_model
 from emotional_resonance.stimuli import make_clips
 
 # %% ../nbs/12_preflight.ipynb #0c1df671

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EmotionDirections', 'emotion_directions']
 
-# %% ../nbs/19_emotions.ipynb #e896059a
+# %% ../nbs/19_emotions.ipynb #0aa64fa1
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -17,8 +17,8 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress, require_choice
 from emotional_resonance.figures.blocks import Block, Shown
 from emotional_resonance.figures.influences import validation_blocks
-from emotional_resonance.models.checkpoints import answerer_for, split_settings
 from emotional_resonance.models.listeners import Listener
+from emotional_resonance.models.opening import answerer_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.stats.answers import ranking

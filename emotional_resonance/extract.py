@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['listen']
 
-# %% ../nbs/01_extract.ipynb #3ea4ae28
+# %% ../nbs/01_extract.ipynb #393be0f3
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +17,7 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, PathLike, dige
 from emotional_resonance.core.messages import InputError, notice, progress
 from emotional_resonance.core.places import cache_root, launch_rank
 from emotional_resonance.models.baselines import control_reading
-from emotional_resonance.models.checkpoints import DEFAULT_MODEL, listener_for
+from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import (
     DEFAULT_PROMPT,
     PRIMARY,
@@ -28,6 +28,7 @@ from emotional_resonance.models.listeners import (
     read_clip,
     read_clips,
 )
+from emotional_resonance.models.opening import listener_for
 from emotional_resonance.records.cache import Cache, locked
 from emotional_resonance.records.gathering import Gathering
 from emotional_resonance.records.readings import Readings, check_free, load_readings

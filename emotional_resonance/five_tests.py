@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['study']
 
-# %% ../nbs/05_study.ipynb #29456647
+# %% ../nbs/05_study.ipynb #334cc75e
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -15,8 +15,9 @@ from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.extract import listen
 from emotional_resonance.hearing_tests import hearing_test
-from emotional_resonance.models.checkpoints import DEFAULT_MODEL, listener_for
+from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Settings
+from emotional_resonance.models.opening import listener_for
 from emotional_resonance.records.comparisons import Comparison
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import ClipSet

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['make_pairs', 'perturb']
 
-# %% ../nbs/16_perturb.ipynb #a78750d6
+# %% ../nbs/16_perturb.ipynb #b42db763
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -19,8 +19,9 @@ from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import percent
 from emotional_resonance.models.answerers import Answerer, checked_options
-from emotional_resonance.models.checkpoints import DEFAULT_MODEL, answerer_for, listener_for, split_settings
+from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener, Settings
+from emotional_resonance.models.opening import answerer_for, listener_for, split_settings
 from emotional_resonance.probing import check_primary, column_of, group_column, planned, scored_clips, two_class_plan
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.results import Result, record

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['build_pocket']
 
-# %% ../nbs/18_pocket.ipynb #b456c784
+# %% ../nbs/18_pocket.ipynb #3d5305ac
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -30,8 +30,8 @@ from emotional_resonance.core.files import (
 from emotional_resonance.core.messages import InputError, notice, progress
 from emotional_resonance.figures.blocks import Report
 from emotional_resonance.figures.influences import pocket_blocks
-from emotional_resonance.models.checkpoints import answerer_for
 from emotional_resonance.models.listeners import Settings
+from emotional_resonance.models.opening import answerer_for
 from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.sound.designs import Design

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['register']
 
-# %% ../nbs/06_register.ipynb #4825645f
+# %% ../nbs/06_register.ipynb #9f0b6a56
 import importlib
 import inspect
 from collections.abc import Callable
@@ -16,8 +16,9 @@ from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import BASELINES
-from emotional_resonance.models.checkpoints import DEFAULT_MODEL, answerer_for, find_checkpoint, settled
+from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
+from emotional_resonance.models.opening import answerer_for, settled
 from emotional_resonance.probing import two_class_plan
 from emotional_resonance.records.registrations import Registration, clips_record, seal
 from emotional_resonance.records.runs import Run

@@ -1,28 +1,21 @@
 """Real corpora, where `RESONANCE_DATA` has them, and people's own files through the commands."""
 
-import os
 import shutil
-from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 import soundfile as sf
-from conftest import strict_json
+from conftest import data_folder, strict_json
 
 import emotional_resonance as er
 
 
-def data(name):
-    folder = Path(os.environ.get("RESONANCE_DATA", "absent"), name)
-    if not folder.is_dir():
-        pytest.skip(f"RESONANCE_DATA does not name a folder that holds {name}.")
-    return folder
-
-
 def test_ravdess_has_the_published_counts(resonance, tmp_path):
-    said = resonance("corpus", "ravdess", "--root", data("ravdess"), "--part", "speech", "--out", "lists/clips.csv")
+    said = resonance(
+        "corpus", "ravdess", "--root", data_folder("ravdess"), "--part", "speech", "--out", "lists/clips.csv"
+    )
     table = er.load_clips(tmp_path / "lists/clips.csv").table
     assert "CC BY-NC-SA 4.0" in said.stderr and not pd.read_csv(tmp_path / "lists/clips.csv")["path"][0].startswith("/")
     assert table.groupby("speaker").size().tolist() == [60] * 24
@@ -31,13 +24,13 @@ def test_ravdess_has_the_published_counts(resonance, tmp_path):
 
 
 def test_emodb_and_emopia_agree_with_their_makers_lists():
-    emodb = er.corpus("emodb", data("emodb")).table.set_index("clip_id")
+    emodb = er.corpus("emodb", data_folder("emodb")).table.set_index("clip_id")
     assert emodb["speaker"].nunique() == 10
     assert emodb.loc[["03a01Fa", "03a01Wa", "03a01Nc"], "label"].tolist() == ["happy", "angry", "neutral"]
 
-    emopia = er.corpus("emopia", data("emopia"), first=10)
-    labels = pd.read_csv(next(data("emopia").rglob("label.csv")), index_col="ID")["4Q"]
-    songs = pd.read_csv(next(data("emopia").rglob("metadata_by_song.csv")))["songID"]
+    emopia = er.corpus("emopia", data_folder("emopia"), first=10)
+    labels = pd.read_csv(next(data_folder("emopia").rglob("label.csv")), index_col="ID")["4Q"]
+    songs = pd.read_csv(next(data_folder("emopia").rglob("metadata_by_song.csv")))["songID"]
     assert (emopia.table["label"] == [f"Q{labels[clip]}" for clip in emopia.table["clip_id"]]).all()
     assert len(emopia) == len(labels) and emopia.table["song"].nunique() == len(songs)
     audio = emopia.audio("Q1_0vLPYiPN7qY_0")
@@ -48,7 +41,7 @@ def test_emodb_and_emopia_agree_with_their_makers_lists():
 def films(tmp_path):
     """The real rating tables, with noise for audio. The louder an excerpt's noise, the higher its rated energy."""
     root, draw = tmp_path / "films", np.random.default_rng(0)
-    shutil.copytree(data("soundtracks"), root, copy_function=shutil.copyfile)
+    shutil.copytree(data_folder("soundtracks"), root, copy_function=shutil.copyfile)
     root.chmod(0o755)
     for number in (1, 2):
         (root / f"Set{number}").mkdir(exist_ok=True)

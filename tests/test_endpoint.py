@@ -6,8 +6,8 @@ import pytest
 from conftest import BIN, strict_json, wait_for
 
 import emotional_resonance as er
-from emotional_resonance.models.checkpoints import answerer_for
 from emotional_resonance.models.listeners import Settings
+from emotional_resonance.models.opening import answerer_for
 from emotional_resonance.models.replies import question_text
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

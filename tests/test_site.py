@@ -1,13 +1,10 @@
 """The Quarto site, built in a copy of the project with one new episode, and opened in Chromium."""
 
-import functools
-import http.server
 import os
 import re
 import shutil
 import subprocess
 import sys
-import threading
 from urllib.parse import unquote, urldefrag
 
 import pytest
@@ -16,10 +13,7 @@ from conftest import BIN, ROOT, run_resonance
 from hostile import HOSTILE, hostile_run
 from playwright.sync_api import expect
 
-
-class QuietHandler(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
+from emotional_resonance.models.stand_ins import served_folder
 
 
 @pytest.fixture(scope="module")
@@ -41,16 +35,12 @@ def project(tmp_path_factory):
 @pytest.fixture(scope="module")
 def site(project):
     """The site's address, under a sub-path as on GitHub Pages."""
-    with http.server.ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(QuietHandler, directory=project)
-    ) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/_docs"
-        server.shutdown()
+    with served_folder(project) as address:
+        yield f"{address}/_docs"
 
 
 def test_no_saved_page_is_stale():
-    run_resonance(ROOT, "refresh", "--check", "nbs/index.ipynb", "nbs/episodes")
+    run_resonance(ROOT, "refresh", "--check", "nbs/index.ipynb", "nbs/episodes", "nbs/manual/benchmarks.ipynb")
 
 
 def test_the_readme_is_what_the_home_page_gives(project):
@@ -81,6 +71,15 @@ def test_the_first_episode_has_its_sounds(site):
     with browser_page() as page:
         page.goto(f"{site}/episodes/hearing_test.html")
         assert [round(seconds_of(audio)) for audio in page.locator("audio").all()] == [2, 2, 4, 4, *[3] * 6]
+
+
+def test_the_hearing_benchmark_can_be_browsed_and_heard(site, project):
+    with browser_page() as page:
+        page.goto(f"{site}/episodes/benchmark.html")
+        page.get_by_role("link", name="Browse and hear").click()
+        page.get_by_role("checkbox", name="tempo").check()
+        expect(page.get_by_role("status")).to_contain_text("36 of 180 questions")
+        assert seconds_of(page.locator("audio").first) == pytest.approx(3, abs=0.2) and not page.problems
 
 
 def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):

@@ -36,7 +36,7 @@ def test_a_manifest_is_registered_evaluated_and_learnt_from(resonance, tmp_path)
     resonance("voice", "evaluate", *plan, "--json", "out.json", "--page", "page.html")
     found = strict_json(tmp_path / "out.json")
     assert found["status"] == "registered" and found["setups"]["features"]["accuracy"] > 0.8
-    assert "66 clips" in resonance("voice", "fit", "--manifest", "xx/manifest.csv", "--out", "mine.json").stdout
+    assert "66 clips" in resonance("voice", "fit", "--clips", "xx/manifest.csv", "--out", "mine.json").stdout
     assert er.load_decider(tmp_path / "mine.json").labels == ["angry", "sad", "neutral"]
 
 

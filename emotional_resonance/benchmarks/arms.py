@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/benchmarks/07_arms.ipynb #507439a2
+# %% ../../nbs/benchmarks/07_arms.ipynb #168e9228
 from dataclasses import dataclass
 
 import numpy as np
 
 from emotional_resonance.benchmarks.schema import PIEC, Item, as_list, distinct
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.models.answerers import Answerer
+from emotional_resonance.models.answerers import Answerer, weighed, written
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.replies import LETTERS, parsed, question_text
 from emotional_resonance.records.answers import Memo
@@ -69,7 +69,7 @@ def judge_text(item: Item, question: str, references: list[str], reply: str) -> 
         f"Is that answer {test}? Reply with yes or no."
     )
 
-# %% ../../nbs/benchmarks/07_arms.ipynb #da0fefe6
+# %% ../../nbs/benchmarks/07_arms.ipynb #dbf58ed1
 @dataclass
 class Examiner:
     "Puts questions to one model."
@@ -80,7 +80,7 @@ class Examiner:
     judge: tuple[Answerer, Memo] | None = None
 
     def _written(self, parts: list[Part]) -> str:
-        return str(self.memo([parts, 96], lambda: {"reply": self.answerer.generate(parts, 96)})["reply"])
+        return written(self.answerer, self.memo, parts, most_tokens=96)
 
     def _marked(self, item: Item, arm: str, heard: list[Part]) -> Json:
         assert self.judge
@@ -91,7 +91,7 @@ class Examiner:
                 item, item.row["question_oeq"] if arm == "rewrite" else item.question, rewritten or item.answers, reply
             )
         ]
-        odds = memo([asked, ["no", "yes"]], lambda: {"logprobs": judge._weighed(asked, ["no", "yes"])})["logprobs"]
+        odds = weighed(judge, memo, asked, ["no", "yes"])
         confidence = ["low", "mid", "high"][int(np.digitize(np.exp(odds.max()), [0.7, 0.9]))]
         mark = judge._pick(odds)
         return {"right": bool(reply) and mark == 1, "parsed": mark >= 0, "reply": reply, "confidence": confidence}
@@ -113,9 +113,7 @@ class Examiner:
             place = -1 if (named := parsed(found["reply"], options, lettered)) is None else named
         else:
             replies = list(LETTERS[: len(options)]) if lettered else options
-            place = self.answerer._pick(
-                self.memo([parts, replies], lambda: {"logprobs": self.answerer._weighed(parts, replies)})["logprobs"]
-            )
+            place = self.answerer._pick(weighed(self.answerer, self.memo, parts, replies))
         right, chance = place >= 0 and options[place] in item.right, len(item.right) / len(options)
         return {
             "right": right,

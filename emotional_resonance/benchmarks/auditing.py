@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['audit_benchmark']
 
-# %% ../../nbs/benchmarks/09_auditing.ipynb #267c45bf
+# %% ../../nbs/benchmarks/09_auditing.ipynb #a77c0b62
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from emotional_resonance.benchmarks.running import Model, run_benchmark
+from emotional_resonance.benchmarks.running import run_benchmark
 from emotional_resonance.benchmarks.schema import BenchmarkSource, Item, as_benchmark, categories, items
 from emotional_resonance.core.files import FORMAT_VERSION, Json
 from emotional_resonance.figures.benchmarks import flaws_blocks
 from emotional_resonance.figures.blocks import Report
+from emotional_resonance.models.opening import Model
 from emotional_resonance.stats.intervals import interval
 
 # %% ../../nbs/benchmarks/09_auditing.ipynb #a81b45e7

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['enhance_benchmark']
 
-# %% ../../nbs/benchmarks/12_enhancing.ipynb #c6e00d6c
+# %% ../../nbs/benchmarks/12_enhancing.ipynb #f6ae08ff
 import json
 import re
 from collections import Counter
@@ -19,7 +19,6 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.benchmarks import stages as asking
-from emotional_resonance.benchmarks.running import Model
 from emotional_resonance.benchmarks.schema import (
     MODEL_LABELLED,
     TASK,
@@ -38,8 +37,8 @@ from emotional_resonance.benchmarks.sounds import Sounds
 from emotional_resonance.core.files import Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.checkpoints import answerer_for
 from emotional_resonance.models.listeners import Settings
+from emotional_resonance.models.opening import Model, answerer_for
 from emotional_resonance.sound.audio import RATE, audio_digest
 
 # %% ../../nbs/benchmarks/12_enhancing.ipynb #49e9ec2c

@@ -6,7 +6,7 @@
 __all__ = ['export_benchmark']
 
 # %% ../../nbs/benchmarks/06_exporting.ipynb #79b06814
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -22,7 +22,7 @@ from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.sound.tables import read_table
 from emotional_resonance.stimuli import ClipSource, as_clips
 
-# %% ../../nbs/benchmarks/06_exporting.ipynb #de7f4d76
+# %% ../../nbs/benchmarks/06_exporting.ipynb #bb239c72
 _MODE = {"major": "major", "minor": "minor"}
 _ASKED = {
     "chords": ("Is the chord major or minor?", _MODE, "inferential"),
@@ -42,7 +42,8 @@ def _questions(
     asked, words, kind = usual or ("Which label fits this sound?", dict(zip(labels, labels, strict=True)), "")
     if set(labels) - set(words := dict(options or words)) or len(words) < 2:
         raise InputError(
-            f"{clips.name} has the labels {listing(labels) or 'none'}. It needs two or more, and an option for each."
+            f"{clips.name} has the labels {listing(labels) or 'none'}. It needs two or more, and an option for each: "
+            "see --labels."
         )
     listed, groups = checked_options(list(words.values())), column_of(rows, group_column(rows, group_by), "--group-by")
     return [
@@ -59,13 +60,14 @@ def _questions(
         for clip_id, label, group in zip(rows["clip_id"], rows["label"], groups, strict=True)
     ]
 
-# %% ../../nbs/benchmarks/06_exporting.ipynb #ab6e75d1
+# %% ../../nbs/benchmarks/06_exporting.ipynb #8e036fbe
 def export_benchmark(
     *clips: ClipSource,  # sets, designs, tables or folders
     out: PathLike,  # a folder for `benchmark.csv` and `audio/`
     name: str = "hearing",
     question: str | None = None,
-    options: Mapping[str, str] | None = None,  # the words for each label
+    options: Sequence[str] | None = None,  # as for `ask`: the possible replies,
+    labels: Sequence[str] | None = None,  # and the label that each stands for
     focus: str | None = None,  # `music` for generated sets, and otherwise `sound`; or `speech`
     piec: str | None = None,  # `perceptual`, `inferential`, `experiential` or `contextual`
     group_by: str | None = None,  # the clips that an interval treats as alike; `source`
@@ -73,11 +75,14 @@ def export_benchmark(
 ) -> Benchmark:
     "One multiple-choice question for each clip."
     require_choice("focus", focus or "sound", ["music", "speech", "sound"])
+    if len(labels or options or []) != len(options or labels or []):
+        raise InputError("Give as many --labels as --options, in the same order.")
+    words = dict(zip(labels or options or [], options or labels or [], strict=True))
     require_choice("PIEC label", piec or "perceptual", PIEC)
     folder, sets, rows = Path(out).expanduser(), [as_clips(each) for each in clips], list[Json]()
     places = [f"audio/{number}" for number in range(1, len(sets) + 1)]
     for clip_set, place, asked in zip(
-        sets, places, [_questions(each, question, options, piec, group_by) for each in sets], strict=True
+        sets, places, [_questions(each, question, words, piec, group_by) for each in sets], strict=True
     ):
         saved = read_table(clip_set.save(folder / place, overwrite=overwrite), ["path"]).set_index("clip_id")["path"]
         shared = {

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['run_benchmark', 'register_benchmark']
 
-# %% ../../nbs/benchmarks/08_running.ipynb #34bf16c0
+# %% ../../nbs/benchmarks/08_running.ipynb #d31b6bac
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -27,9 +27,8 @@ from emotional_resonance.benchmarks.sounds import HostingError, Sounds
 from emotional_resonance.core.files import Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.figures.benchmarks import benchmark_sentence
-from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.checkpoints import answerer_for, split_settings
-from emotional_resonance.models.listeners import Listener, Settings
+from emotional_resonance.models.listeners import Settings
+from emotional_resonance.models.opening import Model, answerer_for, split_settings
 from emotional_resonance.records.answers import seal_unread, unread
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.records.results import Result, record
@@ -79,13 +78,12 @@ def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]
             found["by"][column] = {level: _score(levels[level], answers) for level in sorted(levels)}
     return found
 
-# %% ../../nbs/benchmarks/08_running.ipynb #ad46a642
+# %% ../../nbs/benchmarks/08_running.ipynb #fe91d7f1
 _NEEDS = {
     "transcript": "transcription",
     "rewrite": "open",
     "imperative": "imperative",
 }  # the stage that fills its column
-Model = PathLike | Listener | Answerer
 
 
 def _task_column(columns: Sequence[Any], chosen: str | None) -> str | None:

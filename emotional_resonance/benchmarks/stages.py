@@ -98,7 +98,7 @@ def read_labels(item: Item, reply: str) -> Json:
     }
     return cells | {"question_nature": nature, "answer_format": form, "example_incorrect_answer": wrong}
 
-# %% ../../nbs/benchmarks/10_stages.ipynb #8cd552bc
+# %% ../../nbs/benchmarks/10_stages.ipynb #3232052e
 _COMMON = (
     "with that this from they there their what which when where were have been into about than because sound audio"
 )
@@ -122,9 +122,7 @@ def leak(item: Item, text: str) -> str | None:
         )
         if _holds(text, answer) and (brought_in or (rivals_before and not rivals_after)):
             return answer
-        telling = [
-            word for word in re.findall(r"\w{4,}", answer.casefold()) if word not in _COMMON and not _holds(known, word)
-        ]
+        telling = [word for word in re.findall(r"\w{4,}", answer.casefold()) if not _holds(known, word)]
         if word := next((word for word in telling if brought_in and _holds(text, word)), None):
             return str(word)
     return None

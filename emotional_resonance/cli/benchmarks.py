@@ -12,9 +12,8 @@ from typing import Any
 
 import emotional_resonance as er
 from emotional_resonance.cli import flags
-from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/benchmarks.ipynb #29d5116c
+# %% ../../nbs/cli/benchmarks.ipynb #06b2833d
 _TABLE = "a normalised or enhanced CSV file, or an exported folder"
 _AUDIO = "a folder, hub:OWNER/NAME or a zip's address (default: audio/ beside the table, then the makers' hosting)"
 _MODEL = "a hub name, a folder, or NAME@URL"
@@ -24,10 +23,8 @@ def _saying_where(name: str) -> Callable[..., str]:
     return lambda **options: f"{(made := getattr(er, name)(**options))}\n\nWrote {made.path}"
 
 
-def _export(clips: list[str], options: list[str] | None = None, **rest: Any) -> str:
-    if not all("=" in each for each in options or []):
-        raise InputError("Give each of --options as LABEL=WORDS, such as fear=fast.")
-    made = er.export_benchmark(*clips, options=dict(each.split("=", 1) for each in options or []), **rest)
+def _export(clips: list[str], **options: Any) -> str:
+    made = er.export_benchmark(*clips, **options)
     return f"{made}\n\nWrote {made.path}"
 
 
@@ -58,7 +55,7 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
     add("--dtype", choices=["auto", "bf16", "fp16", "fp32"])
     add("--attn", help="sdpa or eager")
 
-# %% ../../nbs/cli/benchmarks.ipynb #e33a3127
+# %% ../../nbs/cli/benchmarks.ipynb #c9f303bb
 def add_commands(command: Callable[..., Any]) -> None:
     "Add every benchmark command."
     add = command("bench normalize", _saying_where("normalize_benchmark"), "put a question set into the shared schema")
@@ -73,7 +70,8 @@ def add_commands(command: Callable[..., Any]) -> None:
     add("--out", required=True, metavar="FOLDER")
     add("--name", help="default: hearing")
     add("--question", metavar="TEXT")
-    add("--options", nargs="+", metavar="LABEL=WORDS", help="the words for each label")
+    add("--options", nargs="+", metavar="TEXT", help="the possible replies (default: the labels)")
+    add("--labels", nargs="+", metavar="LABEL", help="the label that each option stands for")
     add("--focus", choices=["music", "speech", "sound"])
     add("--piec", help="perceptual, inferential, experiential or contextual")
     add("--group-by", metavar="COLUMN", help="the clips that an interval treats as alike (default: source)")

@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/flags.ipynb #3d9cdb44
+# %% ../../nbs/cli/flags.ipynb #b6e15ad7
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn
 
+import emotional_resonance as er
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/cli/flags.ipynb #9def2bf7
@@ -185,3 +187,21 @@ def add_prediction_flags(parser: argparse.ArgumentParser) -> None:
 def add_json_flag(parser: argparse.ArgumentParser) -> None:
     "Where to write the output as JSON."
     parser.add_argument("--json", metavar="FILE", help="also write the output as strict JSON")
+
+# %% ../../nbs/cli/flags.ipynb #ca9ab637
+RUN = "a run: the path prefix of its files"
+
+
+def taken_clips(options: dict[str, Any]) -> Any:
+    "Take the flags of the clips out of `options`, and give the clips."
+    source, sf2, skip_bad = options.pop("clips"), options.pop("sf2", None), options.pop("skip_bad", False)
+    loading = {name: options.pop(name) for name in LOADING if name in options}
+    if sf2 or (loading.keys() == {"match_level"} and not Path(source).expanduser().exists()):
+        clips = er.make_clips(source, sf2=sf2)
+        return clips.level_matched() if loading.get("match_level") else clips
+    return er.load_clips(source, skip_bad=skip_bad, **loading) if loading or skip_bad else source
+
+
+def with_clips(name: str) -> Callable[..., Any]:
+    "The function of that name, given those clips first."
+    return lambda **options: getattr(er, name)(taken_clips(options), **options)

@@ -13,7 +13,7 @@ from typing import Any
 import emotional_resonance as er
 from emotional_resonance.cli import flags
 
-# %% ../../nbs/cli/voice.ipynb #6f4418f1
+# %% ../../nbs/cli/voice.ipynb #80899aa8
 def _decider_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the decider").add_argument
     add(
@@ -27,7 +27,7 @@ def _decider_flags(parser: argparse.ArgumentParser) -> None:
 
 def _labelled_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the clips").add_argument
-    add("--clips", "--manifest", required=True, help="SpectroMood's manifest.csv or its folder, or any labelled clips")
+    add("--clips", required=True, help="SpectroMood's manifest.csv or its folder, or any labelled clips")
     add("--audio", metavar="FOLDER", help="where a manifest's files are (default: clips/ beside it)")
     add("--labels", nargs="+", metavar="LABEL", help="default: angry fearful happy sad neutral")
     add("--window", choices=["full", "clip"], help="of a probe's model")

@@ -50,13 +50,15 @@ def require_choice(what: str, value: object, choices: Iterable[object]) -> None:
     if value not in choices:
         raise InputError(f"Unknown {what} {value!r}. Choose from {listing(choices, 20)}.")
 
-# %% ../../nbs/core/messages.ipynb #6a23b9ad
+# %% ../../nbs/core/messages.ipynb #a9fb8383
 def extra(module: str, name: str) -> Any:
     "Import `module`, or say how to install the extra that has it."
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(f'This needs {module}. In the project\'s folder, run: pip install ".[{name}]"') from error
+        raise InputError(
+            f'This needs {module}. Run: {sys.executable} -m pip install "emotional_resonance[{name}]"'
+        ) from error
 
 # %% ../../nbs/core/messages.ipynb #b8768acb
 Item = TypeVar("Item")

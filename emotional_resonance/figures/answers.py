@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/answers.ipynb #5d14fa69
+# %% ../../nbs/figures/answers.ipynb #fff08a90
 import math
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
 from emotional_resonance.figures.plots import BLUE, ORANGE, Plot, axis, figure, label, rule
-from emotional_resonance.figures.traces import error_bars
+from emotional_resonance.figures.traces import dots
 from emotional_resonance.figures.wording import span, with_interval
 
-# %% ../../nbs/figures/answers.ipynb #03ebe841
+# %% ../../nbs/figures/answers.ipynb #19df5516
 def answers_sentence(arms: Json, plan: Json) -> str:
     "The closing sentence of an `ask`, on its first arm."
     name, main = next(iter(arms.items()))
@@ -35,24 +35,9 @@ def arms_figure(result: Json) -> Json:
     for at, (name, key, ends, colour) in enumerate(
         [("balanced accuracy", "balanced_accuracy", "interval", BLUE), ("AUC", "auc", "auc_interval", ORANGE)]
     ):
-        values, marker = (
-            [round(each[key], 4) for each in arms.values()],
-            {"color": colour, "size": 9, "symbol": ["circle", "square"][at]},
-        )
-        bars = error_bars(values, [each[ends] for each in arms.values()], colour)
-        data.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": name,
-                "y": values,
-                "x": [n + 0.24 * at - 0.12 for n in range(len(arms))],
-                "marker": marker,
-                "error_y": bars,
-                "hoverinfo": "y+name",
-                "cliponaxis": False,
-            }
-        )
+        values, intervals = ([each[part] for each in arms.values()] for part in (key, ends))
+        places = [n + 0.24 * at - 0.12 for n in range(len(arms))]
+        data.append(dots(name, values, intervals, places, colour, ["circle", "square"][at], along="y"))
     return figure(
         "What does the answer depend on?",
         data,

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/benchmarks.ipynb #f4abd629
+# %% ../../nbs/figures/benchmarks.ipynb #e1b58080
 from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import listing
 from emotional_resonance.figures.blocks import Block, Table, Text, percent
-from emotional_resonance.figures.plots import COLOURS, GREY, SYMBOLS, Plot, axis, figure, label
-from emotional_resonance.figures.traces import error_bars
+from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figure, label
+from emotional_resonance.figures.traces import dots, upright
 from emotional_resonance.figures.wording import lead_text, span
 
-# %% ../../nbs/figures/benchmarks.ipynb #1838f176
+# %% ../../nbs/figures/benchmarks.ipynb #e5849b68
 def _scored(each: Json) -> str:
     return percent(each["accuracy"]) + f" ({span(each['interval'])})" * bool(each["interval"])
 
@@ -45,18 +45,13 @@ def scores_figure(arms: Json) -> Json:
     for at, name in enumerate(arms):
         known = [(row + step * (at - (len(arms) - 1) / 2), scores[at]) for row, (_, scores) in enumerate(levels)]
         places, scores = [round(y, 3) for y, each in known if each], [each for _, each in known if each]
-        values, colour = [round(each["accuracy"], 4) for each in scores], COLOURS[at % len(COLOURS)]
-        data.append(
-            {"type": "scatter", "mode": "markers", "name": label(name), "x": values, "y": places, "hoverinfo": "x+name"}
-            | {"marker": {"color": colour, "symbol": SYMBOLS[at % len(SYMBOLS)], "size": 8}, "cliponaxis": False}
-            | {"error_x": error_bars(values, [each["interval"] for each in scores], colour)}
-        )
+        values, intervals = ([each[part] for each in scores] for part in ("accuracy", "interval"))
+        data.append(dots(name, values, intervals, places, COLOURS[at % len(COLOURS)], SYMBOLS[at % len(SYMBOLS)]))
     chances = [
         (row, round(scores[0]["chance"], 4))
         for row, (_, scores) in enumerate(levels)
         if scores[0] and scores[0]["chance"]
     ]
-    line = {"color": GREY, "width": 1, "dash": "dot"}
     return figure(
         "How often is it right?",
         data,
@@ -68,9 +63,7 @@ def scores_figure(arms: Json) -> Json:
             range=[len(levels) - 0.5, -0.5],
             showgrid=False,
         ),
-        shapes=[
-            {"type": "line", "x0": x, "x1": x, "y0": row - 0.45, "y1": row + 0.45, "line": line} for row, x in chances
-        ],
+        shapes=[upright(x, y0=row - 0.45, y1=row + 0.45) for row, x in chances],
         showlegend=True,
     )
 

@@ -60,7 +60,7 @@ function histogram(seconds, step) {
 }
 """
 
-# %% ../../nbs/figures/explorer_page.ipynb #8839aff6
+# %% ../../nbs/figures/explorer_page.ipynb #780861e2
 _CARDS = """
 function player(question, {name, source}, at, fetchSound) {
   const audio = src => make("audio", {controls: true, preload: "none", src});
@@ -89,7 +89,7 @@ function mount(root, {questions, facets, step}, fetchSound) {
   const clear = make("button", {}, "Clear");
   clear.onclick = () => (chosen.forEach(set => set.clear()), search.value = "", refresh());
   const totals = make("p", {role: "status"}), durations = make("div", {className: "er-histogram"});
-  const cards = make("div", {className: "er-grid er-cards"}), more = make("button", {onclick: showMore}, "Show more");
+  const cards = make("div", {className: "er-cards"}), more = make("button", {onclick: showMore}, "Show more");
   let kept = [];
   function showMore() {
     const shown = cards.children.length;
@@ -113,21 +113,21 @@ function mount(root, {questions, facets, step}, fetchSound) {
   const lengths = make("fieldset", {}, make("legend", {}, "Duration (s)"), durations);
   root.classList.add("er-explorer");
   root.replaceChildren(make("div", {className: "er-top"}, totals, search, clear),
-    make("div", {className: "er-grid"}, ...views.map(view => view.element), lengths), cards, more);
+    make("div", {className: "er-facets"}, ...views.map(view => view.element), lengths), cards, more);
   refresh();
 }
 """
 
-# %% ../../nbs/figures/explorer_page.ipynb #0cc5786d
+# %% ../../nbs/figures/explorer_page.ipynb #b5f66113
 STYLE = """
 .er-explorer { font: 14px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
 .er-explorer .er-top { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin: 12px 0; }
 .er-explorer .er-top p { flex: 1 1 320px; margin: 0; font-weight: 600; }
 .er-explorer button, .er-explorer [type=search] { font: inherit; padding: 4px 12px; }
-.er-explorer .er-grid { display: grid; gap: 14px; margin-bottom: 14px; align-items: start;
-  grid-template-columns: repeat(auto-fill, minmax(min(100%, 250px), 1fr)); }
-.er-explorer .er-cards { grid-template-columns: repeat(auto-fill, minmax(min(100%, 320px), 1fr));
-  align-items: stretch; }
+.er-explorer .er-facets { columns: 250px; column-gap: 14px; }
+.er-explorer .er-facets fieldset { break-inside: avoid; margin-bottom: 14px; }
+.er-explorer .er-cards { display: grid; gap: 14px; margin-bottom: 14px;
+  grid-template-columns: repeat(auto-fill, minmax(min(100%, 320px), 1fr)); }
 .er-explorer fieldset, .er-explorer article { border: 1px solid #8885; border-radius: 6px; margin: 0; padding: 8px 10px;
   min-width: 0; }
 .er-explorer legend { font-weight: 600; }

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/traces.ipynb #44c07af2
+# %% ../../nbs/figures/traces.ipynb #32075997
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import p_text, percent
@@ -25,7 +26,28 @@ def layer_order(names: Iterable[str]) -> list[str]:
 
     return sorted(dict.fromkeys(names), key=place)
 
-# %% ../../nbs/figures/traces.ipynb #cfc0ae28
+# %% ../../nbs/figures/traces.ipynb #6de57de2
+def dots(
+    name: str, values: list[float], intervals: list[Any], places: list[Any], colour: str, symbol: str, along: str = "x"
+) -> Json:
+    "A trace of values with their intervals, which run `along` one axis at `places` on the other."
+    values, marker = [round(value, 4) for value in values], {"color": colour, "symbol": symbol, "size": 9}
+    trace = {"type": "scatter", "mode": "markers", "name": label(name), "marker": marker, "cliponaxis": False}
+    trace |= {along: values, "xy".replace(along, ""): places, f"error_{along}": error_bars(values, intervals, colour)}
+    return trace | {"hoverinfo": f"{along}+name"}
+
+
+def upright(x: float, **extent: Any) -> Json:
+    "A dotted vertical line, for chance. By default it runs through the whole plot."
+    return {
+        "type": "line",
+        "x0": x,
+        "x1": x,
+        "line": rule(0)["line"],
+        **(extent or {"yref": "paper", "y0": 0, "y1": 1}),
+    }
+
+
 def error_bars(values: list[float], intervals: list[list[float] | None], colour: str) -> Json:
     "Plotly's form of an interval round each value."
     ends = [interval or [value, value] for value, interval in zip(values, intervals, strict=True)]

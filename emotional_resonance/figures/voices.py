@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/voices.ipynb #caf1a4d7
+# %% ../../nbs/figures/voices.ipynb #7ed2df3d
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.matrices import matrix_figure
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, Plot, axis, figure, label
-from emotional_resonance.figures.traces import error_bars
+from emotional_resonance.figures.traces import dots, upright
 from emotional_resonance.figures.wording import lead_text, span, with_interval
 
 # %% ../../nbs/figures/voices.ipynb #044ce3c4
@@ -51,7 +51,7 @@ def features_table(values: Mapping[str, float], meanings: Mapping[str, str]) -> 
         [[name, figure_of(value), meanings.get(name, "")] for name, value in values.items()],
     )
 
-# %% ../../nbs/figures/voices.ipynb #0c41f655
+# %% ../../nbs/figures/voices.ipynb #f904c94d
 def _kind(result: Json) -> str:
     trained = result["plan"]["trained_on"]
     return (
@@ -80,35 +80,15 @@ def _accuracy_figure(question: str, rows: list[tuple[str, str, Json]], chance: f
         colour, symbol = {"not": (BLUE, "circle"), "trained": (ORANGE, "square")}.get(
             kind.split()[0], (GREY, "diamond")
         )
-        values = [round(each["accuracy"], 4) for _, each in own]
-        bars = error_bars(values, [each["interval"] for _, each in own], colour)
-        data.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": kind,
-                "x": values,
-                "y": [name for name, _ in own],
-                "error_x": bars,
-            }
-            | {"marker": {"color": colour, "symbol": symbol, "size": 10}, "hoverinfo": "x+name", "cliponaxis": False}
-        )
-    line = {
-        "type": "line",
-        "x0": chance,
-        "x1": chance,
-        "yref": "paper",
-        "y0": 0,
-        "y1": 1,
-        "line": {"color": GREY, "width": 1, "dash": "dot"},
-    }
+        values, intervals = ([each[part] for _, each in own] for part in ("accuracy", "interval"))
+        data.append(dots(kind, values, intervals, [name for name, _ in own], colour, symbol))
     return figure(
         question,
         data,
         height=210 + 44 * len(rows),
         xaxis=axis("accuracy with its 95% interval; dotted: chance", range=[0, 1.02], tickformat=".0%"),
         yaxis=axis(type="category", autorange="reversed", showgrid=False),
-        shapes=[line],
+        shapes=[upright(chance)],
         showlegend=True,
     )
 

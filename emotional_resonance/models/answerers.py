@@ -120,3 +120,13 @@ def checked_options(options: Sequence[str] | None) -> list[str]:
     if repeated := sorted({option for option in bare if bare.count(option) > 1}):
         raise InputError(f"The option {listing(repeated)} is repeated. Give each one once.")
     return given
+
+# %% ../../nbs/models/answerers.ipynb #e1364d39
+def weighed(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str]) -> Array:
+    "The options' normalised log-probabilities."
+    return memo([parts, options], lambda: {"logprobs": answerer._weighed(parts, options)})["logprobs"]
+
+
+def written(answerer: Answerer, memo: Memo, parts: Sequence[Part], most_tokens: int = 32) -> str:
+    "The written reply."
+    return str(memo([parts, most_tokens], lambda: {"reply": answerer.generate(parts, most_tokens)})["reply"])

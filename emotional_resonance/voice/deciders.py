@@ -21,13 +21,13 @@ from emotional_resonance.records.answers import Memo
 from emotional_resonance.voice.features import RELATIVE, features, relative
 from emotional_resonance.voice.showing import AROUSED, EMOTIONS, Measurements, Voice, questions
 
-# %% ../../nbs/voice/04_deciders.ipynb #255c9cc7
+# %% ../../nbs/voice/04_deciders.ipynb #72301dea
 class Decider(Answerer):
     "An answerer that weighs a fixed set of labels."
 
     takes_text = False
     labels: Sequence[str] = EMOTIONS
-    ingredients = frozenset({"absolute", "relative"})
+    _ingredients = frozenset({"absolute", "relative"})
 
     @abstractmethod
     def _scores(self, parts: Sequence[Part]) -> Array:
@@ -59,13 +59,13 @@ def clip_in(parts: Sequence[Part]) -> Array:
         raise InputError("This decider needs a clip. Use the arms `audio` and `reversed` only.")
     return clip
 
-# %% ../../nbs/voice/04_deciders.ipynb #77b8098e
+# %% ../../nbs/voice/04_deciders.ipynb #01687fb3
 class Hybrid(Answerer):
     "A reader that is also told what a decider thinks."
 
     def __init__(self, adviser: Decider, reader: Answerer) -> None:
         self.adviser, self.reader, self.labels = adviser, reader, adviser.labels
-        self.name, self.ingredients = f"hybrid with {reader.name.split('/')[-1]}", ingredients_of(reader) - {"audio"}
+        self.name, self._ingredients = f"hybrid with {reader.name.split('/')[-1]}", ingredients_of(reader) - {"audio"}
         self.takes_pictures = reader.takes_pictures
 
     def advised(self, parts: Sequence[Part]) -> list[Part]:
@@ -83,10 +83,10 @@ class Hybrid(Answerer):
     def _announce(self, turns: int, questions: int = 1) -> None:
         self.reader._announce(turns, questions)
 
-# %% ../../nbs/voice/04_deciders.ipynb #5e8dcef9
+# %% ../../nbs/voice/04_deciders.ipynb #525bb8d2
 def ingredients_of(answerer: Answerer) -> set[str]:
     "What an answerer can be shown."
-    if (own := getattr(answerer, "ingredients", None)) is not None:
+    if (own := getattr(answerer, "_ingredients", None)) is not None:
         return set(own)
     if not answerer.takes_text:
         raise InputError(f"{answerer.name} cannot be asked a question. Use it as the --model of --decider probe.")

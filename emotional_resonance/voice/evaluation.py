@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['evaluate_voice', 'register_voice']
 
-# %% ../../nbs/voice/08_evaluation.ipynb #6478efa7
+# %% ../../nbs/voice/08_evaluation.ipynb #d9ff0b1b
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +16,7 @@ from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.figures.voices import voice_sentence
 from emotional_resonance.models.answerers import Answerer
+from emotional_resonance.models.opening import Model
 from emotional_resonance.records.answers import seal_unread, unread
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.records.results import Result, record
@@ -26,7 +27,7 @@ from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.deciders import Hybrid, decide, ingredients_of
 from emotional_resonance.voice.features import check_length
 from emotional_resonance.voice.fitting import FittedDecider, Training, labels_of, probed
-from emotional_resonance.voice.judging import TRAINED, Model, decider_for, reader_for
+from emotional_resonance.voice.judging import TRAINED, decider_for, reader_for
 from emotional_resonance.voice.manifests import ANYONE, judged, measured_voices, voices
 from emotional_resonance.voice.showing import AROUSED, EMOTIONS, SETUPS, setup_name
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FittedDecider', 'fit_decider', 'load_decider']
 
-# %% ../../nbs/voice/06_fitting.ipynb #d15f9d2f
+# %% ../../nbs/voice/06_fitting.ipynb #55e85ccf
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -18,8 +18,8 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import Block, Shown, Text
-from emotional_resonance.models.checkpoints import listener_for
 from emotional_resonance.models.listeners import Listener, Part, Settings, read_clip
+from emotional_resonance.models.opening import listener_for
 from emotional_resonance.records.results import write_output
 from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.stats.intervals import even_weights
@@ -61,14 +61,14 @@ def _probe(states: dict[str, Array], truth: Array, speakers: Array) -> Json:
     weights, bias = _logistic(inner, truth)
     return {"layer": layer, "weights": slopes @ weights, "bias": bias - mean @ slopes @ weights}
 
-# %% ../../nbs/voice/06_fitting.ipynb #ad76d2b3
+# %% ../../nbs/voice/06_fitting.ipynb #9e0911eb
 class FittedDecider(Decider, Shown):
     "A classifier or a probe. `fit_decider` makes one, and it goes wherever a decider or an answerer does."
 
     def __init__(self, data: Json, listener: Listener | None = None) -> None:
         self.data, self._listener = data, listener
         self.name, self.labels, self.revision = data["name"], data["labels"], digest(data["heads"])[:12]
-        self.ingredients = frozenset({"audio"} if listener else {"absolute", "relative"})
+        self._ingredients = frozenset({"audio"} if listener else {"absolute", "relative"})
 
     def _scores(self, parts: Sequence[Part]) -> Array:
         head = self.data["heads"][0]

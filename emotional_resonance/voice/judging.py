@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['measure_voice']
 
-# %% ../../nbs/voice/07_judging.ipynb #883eec98
+# %% ../../nbs/voice/07_judging.ipynb #dbdbcf73
 import base64
 import os
 from collections.abc import Sequence
@@ -18,9 +18,9 @@ from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.figures.blocks import Block, Report, Text
 from emotional_resonance.figures.voices import Photo, decision_blocks, features_table
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.checkpoints import answerer_for
 from emotional_resonance.models.endpoints import Endpoint
-from emotional_resonance.models.listeners import Listener, Settings
+from emotional_resonance.models.listeners import Settings
+from emotional_resonance.models.opening import Model, answerer_for
 from emotional_resonance.models.services import Service
 from emotional_resonance.sound.audio import checked_audio, read_audio
 from emotional_resonance.sound.clips import ClipSet
@@ -31,9 +31,8 @@ from emotional_resonance.voice.fitting import fit_decider, load_decider
 from emotional_resonance.voice.gate import gate
 from emotional_resonance.voice.showing import Voice
 
-# %% ../../nbs/voice/07_judging.ipynb #558cf560
+# %% ../../nbs/voice/07_judging.ipynb #faa95ce4
 TRAINED = ("classifier", "probe", "hybrid")
-Model = PathLike | Listener | Answerer
 
 
 def untrained_decider(decider: Model, model: Model | None = None, takes: Sequence[str] = ()) -> Answerer:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['serve_voice']
 
-# %% ../../nbs/voice/11_serving.ipynb #5e2a5a83
+# %% ../../nbs/voice/11_serving.ipynb #6151d486
 import json
 from collections.abc import Sequence
 from functools import partial
@@ -15,9 +15,10 @@ from typing import Any
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.figures.live_page import SCRIPT, STYLE
 from emotional_resonance.figures.page import app_page
+from emotional_resonance.models.opening import Model
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.voice.judging import Model, Sound, baseline_from, decider_for
+from emotional_resonance.voice.judging import Sound, baseline_from, decider_for
 from emotional_resonance.voice.live import MOST_BYTES, Session
 
 # %% ../../nbs/voice/11_serving.ipynb #1281d6ba

@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['live_voice']
 
-# %% ../../nbs/voice/10_widget.ipynb #511b6de5
+# %% ../../nbs/voice/10_widget.ipynb #f6aca670
 from collections.abc import Sequence
 from typing import Any
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.live_page import SCRIPT, STYLE
+from emotional_resonance.models.opening import Model
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.apps import app_widget
-from emotional_resonance.voice.judging import Model, Sound, baseline_from, decider_for
+from emotional_resonance.voice.judging import Sound, baseline_from, decider_for
 from emotional_resonance.voice.live import Session
 
 # %% ../../nbs/voice/10_widget.ipynb #1c0678eb
