@@ -47,6 +47,7 @@ website:
           - manual/scaling_up.md
           - manual/publishing.md
           - manual/formats.md
+          - manual/limits.md
           - manual/performance.md
           - manual/architecture.md
       - section: Notebooks and API

@@ -76,7 +76,9 @@ def test_the_real_files_can_be_explored(real):
         expect(totals).to_contain_text("657 of 2,000")
         tick(page, "Benchmark", "mmar")
         music = [row for row in strict_json(data_folder("mmar") / RAW["mmar"]) if "music" in row["modality"]]
-        wrong = sum(each.strip() not in ("", row["answer"]) for row in music for each in row["choices"]) / len(music)
+        wrong = sum(each.strip() not in ("", row["answer"].strip()) for row in music for each in row["choices"]) / len(
+            music
+        )
         expect(totals).to_contain_text("323 of 2,000")
         expect(totals).to_contain_text(f"mean distractors {wrong:.2f}")
         expect(page.locator("article").first).to_contain_text(music[0]["question"])
@@ -127,6 +129,8 @@ def test_our_own_set_is_exported_enhanced_run_and_heard(resonance, tmp_path):
     found = strict_json(tmp_path / "out.json")
     assert found["status"] == "registered" and [each["accuracy"] for each in found["arms"].values()] == [0.5] * 3
 
+    table = "my bench #1/benchmark.csv"
+    assert "not replaced" in resonance("bench", "audit", table, "--json", table, status=2).stderr
     resonance("bench", "explore", "my bench #1", "--out", "page.html")
     with browser_page() as page:
         page.goto((tmp_path / "page.html").as_uri())

@@ -17,9 +17,14 @@ from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.replies import LETTERS, parsed, question_text
 from emotional_resonance.records.answers import Memo
 
-# %% ../../nbs/benchmarks/07_arms.ipynb #a342088e
+# %% ../../nbs/benchmarks/07_arms.ipynb #895a2543
 ARMS = ("text", "letter", "imperative", "no-audio", "transcript", "open", "rewrite")
-OPEN, DEAF = ("open", "rewrite"), ("no-audio", "transcript")
+FORMS, DEAF, OPEN = ARMS[:3], ARMS[3:5], ARMS[5:]
+
+
+def form_of(arm: str, plan: Json) -> str:
+    "How an arm words its question. A control takes the form of the arm that it is a control for."
+    return arm if arm in (*FORMS, *OPEN) else str(plan["controls_by"])
 
 
 def why_not(item: Item, arm: str, plan: Json) -> str | None:
@@ -32,7 +37,7 @@ def why_not(item: Item, arm: str, plan: Json) -> str | None:
         "it has no speech": arm == "transcript" and "speech" not in item.focus and not item.row.get("transcription"),
         "it has no transcription": arm == "transcript" and not item.row.get("transcription"),
         "it has no open rewrite": arm == "rewrite" and not item.row.get("question_oeq"),
-        "it has no imperative rewrite": arm == "imperative" and not item.row.get(plan["task_column"]),
+        "it has no imperative rewrite": form_of(arm, plan) == "imperative" and not item.row.get(plan["task_column"]),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 
@@ -69,7 +74,7 @@ def judge_text(item: Item, question: str, references: list[str], reply: str) -> 
         f"Is that answer {test}? Reply with yes or no."
     )
 
-# %% ../../nbs/benchmarks/07_arms.ipynb #dbf58ed1
+# %% ../../nbs/benchmarks/07_arms.ipynb #62e12c03
 @dataclass
 class Examiner:
     "Puts questions to one model."
@@ -102,8 +107,9 @@ class Examiner:
         if arm in OPEN:
             return self._marked(item, arm, heard)
         options = shuffled(item, self.plan["seed"])
-        lettered = arm in ("letter", "imperative") or (arm != "text" and self.plan["controls_by"] == "letter")
-        question = item.row[self.plan["task_column"]] if arm == "imperative" else item.question
+        form = form_of(arm, self.plan)
+        lettered = form != "text"
+        question = item.row[self.plan["task_column"]] if form == "imperative" else item.question
         by_text = "\n".join(
             [question, "Options:", *(f"- {option}" for option in options), "Answer with one of the options."]
         )

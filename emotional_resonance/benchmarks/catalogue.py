@@ -108,7 +108,7 @@ _PITCHBENCH = Rulebook(
     about=f"PitchBench; its questions have no distractors. {_UNCHECKED}",
 )
 
-# %% ../../nbs/benchmarks/03_catalogue.ipynb #49025f00
+# %% ../../nbs/benchmarks/03_catalogue.ipynb #a964e3d4
 _AHA = Rulebook(
     "aha",
     question="prompt",
@@ -124,12 +124,12 @@ _PARSA = Rulebook(
     question="question or prompt or instruction",
     answer="answer or correct_answer or label or target or reference or transcript or transcription or text",
     options=[
-        "choices or options",
-        *(f"option_{letter} or choice_{letter} or option_{at}" for at, letter in enumerate("abcd", 1)),
+        "choices or options or option_a or choice_a or option_1",
+        *(f"option_{letter} or choice_{letter} or option_{at}" for at, letter in enumerate("bcd", 2)),
     ],
     audio="audio_path or audio or audio_file or file_name or filename or path",
     focus="=speech",
-    categories={"task": "task or file_stem", "task_file": "file"},
+    categories={"task": "task or source_stem", "task_file": "source_file"},
     source_id="id",
     extras={"language": "=fa"},
     hosting="hub:MohammadJRanjbar/PARSA-Bench",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['enhance_benchmark']
 
-# %% ../../nbs/benchmarks/12_enhancing.ipynb #f6ae08ff
+# %% ../../nbs/benchmarks/12_enhancing.ipynb #fddc60c5
 import json
 import re
 from collections import Counter
@@ -20,6 +20,7 @@ import pandas as pd
 
 from emotional_resonance.benchmarks import stages as asking
 from emotional_resonance.benchmarks.schema import (
+    CORE,
     MODEL_LABELLED,
     TASK,
     Benchmark,
@@ -39,11 +40,16 @@ from emotional_resonance.core.messages import InputError, listing, notice, progr
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.opening import Model, answerer_for
+from emotional_resonance.models.services import RefusedError
 from emotional_resonance.sound.audio import RATE, audio_digest
 
-# %% ../../nbs/benchmarks/12_enhancing.ipynb #49e9ec2c
+# %% ../../nbs/benchmarks/12_enhancing.ipynb #cd97e5db
 _ATTEMPTS, _MOST_TOKENS = 3, 320
 _LABELS = ["action_content", "piec", "question_nature", "answer_format", "example_incorrect_answer"]
+
+
+def _identity(answerer: Answerer) -> str:
+    return digest([answerer._describe().get(key) for key in ("model", "revision", "address")])
 
 
 class _Writing:
@@ -56,10 +62,9 @@ class _Writing:
             "open": asking.open_prompt,
             "imperative": asking.imperative_prompt,
         }[name]
-        self.model = {key: answerer._describe().get(key) for key in ("model", "revision", "address")}
         short = re.sub(r"[^\w.-]+", "-", answerer.name.split("/")[-1])
         self.columns = {"labels": _LABELS, "open": ["question_oeq", "answer_oeq"]}.get(
-            name, [f"{TASK}{short}.{digest(self.model)[:8]}"]
+            name, [f"{TASK}{short}.{_identity(answerer)[:8]}"]
         )
         self.calls = _ATTEMPTS * (1 + (name == "imperative"))
 
@@ -67,7 +72,7 @@ class _Writing:
         return bool(item.question and item.answers)
 
     def given(self, item: Item) -> str:
-        return digest([self.prompt(item), item.distractors, self.model])
+        return digest([self.prompt(item), item.distractors])
 
     def work(self, item: Item) -> Json:
         calls, objection = list[Json](), ""
@@ -89,7 +94,7 @@ class _Writing:
                 )
         return record | {"cells": {}, "error": calls[-1]["objection"]}
 
-# %% ../../nbs/benchmarks/12_enhancing.ipynb #48ba465b
+# %% ../../nbs/benchmarks/12_enhancing.ipynb #12948d95
 _TRANSCRIBE = "Write down the words that are spoken, and nothing else."
 
 
@@ -132,7 +137,7 @@ class _Transcribing:
                 f"{item.qid} has speech and cannot be transcribed. {error} To do without, leave transcription out of "
                 "--stages."
             ) from error
-        return digest([heard, self._code(item), self.answerer.name, self.answerer.revision])
+        return digest([heard, self._code(item)])
 
     def work(self, item: Item) -> Json:
         answerer, prompt = self._speaking(self._code(item)), _TRANSCRIBE * self.answerer.takes_text
@@ -151,17 +156,17 @@ class _Transcribing:
             {"cells": {"transcription": words}} if words else {"cells": {}, "error": "The reply was empty."}
         )
 
-# %% ../../nbs/benchmarks/12_enhancing.ipynb #a68bb7f2
+# %% ../../nbs/benchmarks/12_enhancing.ipynb #ab59f29f
 _Stage = _Writing | _Transcribing
 
 
-def _foreign(row: Json, stage: _Stage, sidecar: Sidecar) -> bool:
-    held = [row.get(column, "") for column in stage.columns]
-    ours = (
-        [cell(each["cells"].get(column, "")) for column in stage.columns]
-        for each in sidecar.records.get(row["qid"], [])
-    )
-    return any(held) and held not in ours
+def _authors(row: Json, stage: _Stage, sidecar: Sidecar) -> list[Json]:
+    "The records that could have written a row's present cells."
+    return [
+        record
+        for record in sidecar.records.get(row["qid"], [])
+        if all(cell(record["cells"].get(column, "")) == row.get(column, "") for column in stage.columns)
+    ]
 
 
 def _fill(row: Json, stage: _Stage, record: Json | None) -> None:
@@ -174,56 +179,90 @@ def _fill(row: Json, stage: _Stage, record: Json | None) -> None:
     }
 
 
-def _run_stage(stage: _Stage, rows: list[Json], out: Path, limit: int | None, retry: bool) -> str:
-    sidecar, counts, due = Sidecar(out, stage.name), Counter[str](), list[tuple[Json, str]]()
-    stage.answerer._memo(cache=not retry)
+def _due(
+    stage: _Stage, rows: list[Json], sidecar: Sidecar, limit: int | None, retry: bool
+) -> tuple[list[tuple[Json, Json]], Counter[str]]:
+    "Fill what is known. Gives the rows to do, each with its key, and counts the others."
+    due, counts, asked_of = list[tuple[Json, Json]](), Counter[str](), _identity(stage.answerer)
     for row in progress([row for row in rows if stage.applies(Item(row))], f"Checking ({stage.name})", "question"):
-        if _foreign(row, stage, sidecar):
+        authors = _authors(row, stage, sidecar)
+        if not authors and any(row.get(column) for column in stage.columns):
             counts["kept as they were"] += 1
         elif limit is not None and len(due) >= limit and row["qid"] not in sidecar.records:
             counts["left for later"] += 1
         else:
-            record = sidecar.latest(row["qid"], given := stage.given(Item(row)))
-            _fill(row, stage, record)
+            key = {"qid": row["qid"], "input": stage.given(Item(row)), "asked_of": asked_of}
+            record, fits = sidecar.latest(key), any(each["input"] == key["input"] for each in authors)
+            if (record and record["cells"]) or not fits:
+                _fill(row, stage, record)
             if record and not (retry and "error" in record):
                 counts["failed" if "error" in record else "done before"] += 1
             else:
-                due.append((row, given))
-    counts["left for later"] += len(due) - len(due := due[:limit])
+                due.append((row, key))
+    counts["left for later"] += len(due) - len(due[:limit])
+    return due[:limit], counts
+
+# %% ../../nbs/benchmarks/12_enhancing.ipynb #f10b2c69
+def _run_stage(stage: _Stage, rows: list[Json], out: Path, limit: int | None, retry: bool) -> str:
+    sidecar, refusals = Sidecar(out, stage.name), list[Json]()
+    due, counts = _due(stage, rows, sidecar, limit, retry)
+    stage.answerer._memo(cache=not retry)
     stage.answerer._announce(len(due) * stage.calls)
-    made_by = {
+    about = {
+        "stage": stage.name,
         "model": stage.answerer._describe(),
         "git_commit": code_commit(),
         "version": version("emotional_resonance"),
     }
-    for row, given in progress(due, f"Enhancing ({stage.name})", "question"):
-        record = sidecar.add(
-            {"qid": row["qid"], "stage": stage.name, "input": given, **made_by, **stage.work(Item(row))}
-        )
-        _fill(row, stage, record)
-        counts["failed" if "error" in record else "done"] += 1
+    for row, key in progress(due, f"Enhancing ({stage.name})", "question"):
+        try:
+            records, refusals = [*refusals, key | about | stage.work(Item(row))], []
+        except RefusedError as error:
+            refusals.append(key | about | {"cells": {}, "error": str(error)})
+            if len(refusals) == 3 or (row is due[-1][0] and not counts["done"] + counts["done before"]):
+                raise
+            records = refusals if row is due[-1][0] else []
+        for record in map(sidecar.add, records):
+            counts["failed" if "error" in record else "done"] += 1
+            if record["cells"]:
+                _fill(row, stage, record)
     said = ", ".join(f"{count} {what}" for what, count in (+counts).items()) or "no row needs it"
     return (
         f"{stage.name}: {said}."
         + f" The replies that failed are in {sidecar.path.name}; --retry tries them again." * bool(counts["failed"])
     )
 
-# %% ../../nbs/benchmarks/12_enhancing.ipynb #a381d2d6
+# %% ../../nbs/benchmarks/12_enhancing.ipynb #9a22d41b
+def _own(row: Json) -> str:
+    "A digest of the cells that normalising wrote."
+    return digest({name: row[name] for name in [*CORE, *categories(row), "options", "source_id"] if row.get(name)})[:12]
+
+
 def _merged(source: Benchmark, out: Path) -> list[Json]:
-    "The source's rows, with what an earlier table at `out` added to the same questions."
-    rows, before = [item.row for item in items(source)], items(load_benchmark(out)) if out.exists() else []
-    if lost := sorted({item.qid for item in before} - set(source.table["qid"])):
-        raise InputError(f"{out} holds questions that this benchmark lacks ({listing(lost, 3)}). Choose another --out.")
-    earlier = {(item.qid, item.question, item.row["answer"]): item.row for item in before}
-    return [
-        row
-        | {
-            name: text
-            for name, text in earlier.get((row["qid"], row["question"], row["answer"]), {}).items()
-            if name not in row or (text and name in MODEL_LABELLED)
-        }
-        for row in rows
-    ]
+    "The source's rows, with what an earlier table at `out` added."
+    rows = {item.qid: {"source_digest": ""} | item.row for item in items(source)}
+    for row in rows.values():  # a table that is enhanced in place remembers its own source
+        kept = row.pop("source_digest")
+        row["source_digest"] = kept if source.path and out.exists() and out.samefile(source.path) else _own(row)
+    before = {item.qid: item.row for item in items(load_benchmark(out))} if out.exists() else {}
+    changed = [qid for qid, row in before.items() if qid not in rows or _own(row) != _own(rows[qid])]
+    if other := [
+        qid for qid in changed if qid not in rows or before[qid].get("source_id") != rows[qid].get("source_id")
+    ]:
+        raise InputError(
+            f"{out} holds other questions than this benchmark ({listing(other, 3)}). Choose another --out."
+        )
+    if edited := [qid for qid in changed if before[qid].get("source_digest") != _own(before[qid])]:
+        raise InputError(
+            f"In {out}, {listing(edited, 3)} differs from the benchmark, and would be lost. To keep it, enhance that "
+            "file itself. Or choose another --out."
+        )
+    for qid, row in before.items():
+        for name, text in row.items():
+            by_model = name in MODEL_LABELLED or name.startswith(TASK) or name == "model_labelled"
+            if (name not in rows[qid] or (by_model and text)) and not (by_model and qid in changed):
+                rows[qid][name] = text
+    return list(rows.values())
 
 
 def _table(rows: list[Json]) -> pd.DataFrame:

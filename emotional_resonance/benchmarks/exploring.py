@@ -36,7 +36,7 @@ from emotional_resonance.figures.plots import audio_url
 from emotional_resonance.sound.audio import mp3_bytes, read_audio
 from emotional_resonance.views.apps import app_widget
 
-# %% ../../nbs/benchmarks/13_exploring.ipynb #7472d024
+# %% ../../nbs/benchmarks/13_exploring.ipynb #1ca27100
 _MOST_QUESTIONS, _MOST_EMBEDDED = 200_000, 200_000_000  # the second in bytes
 _FACETS = (
     "Benchmark",
@@ -86,7 +86,7 @@ def _seconds(item: Item, sounds: Sounds) -> float | None:
             return round(sum(float(sf.info(file).duration) for file in files), 2)
     return None
 
-
+# %% ../../nbs/benchmarks/13_exploring.ipynb #331bca8c
 def _gathered(sources: Sequence[BenchmarkSource], audio: PathLike | None) -> tuple[Json, list[tuple[Item, Sounds]]]:
     benchmarks = [as_benchmark(each) for each in sources]
     if not 0 < sum(map(len, benchmarks)) <= _MOST_QUESTIONS:

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['normalize_benchmark']
 
-# %% ../../nbs/benchmarks/04_normalising.ipynb #c9ade0e0
+# %% ../../nbs/benchmarks/04_normalising.ipynb #733b0cc9
 import json
 import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -23,8 +24,8 @@ from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.models.replies import LETTERS
 
-# %% ../../nbs/benchmarks/04_normalising.ipynb #eed88a89
-def _resolved(answer: Any, options: list[Any]) -> tuple[str, list[str]]:
+# %% ../../nbs/benchmarks/04_normalising.ipynb #d2770ee6
+def _resolved(answer: Any, options: list[Any], first: int = 0) -> tuple[str, list[str]]:
     "The answer as its option spells it, and the flags."
     text, listed = tidy(answer), [tidy(option) for option in options]
     if not options or str(answer) in map(str, options):
@@ -33,12 +34,12 @@ def _resolved(answer: Any, options: list[Any]) -> tuple[str, list[str]]:
         return alike[0], ["answer matched loosely"]
     if (letter := re.fullmatch(r"\(?([A-Z])[).]?", text.upper())) and (at := LETTERS.index(letter[1])) < len(listed):
         return listed[at], ["answer read as a letter"]
-    if re.fullmatch(r"\d{1,2}(\.0)?", text) and (at := int(float(text))) < len(listed):
+    if re.fullmatch(r"\d{1,2}(\.0)?", text) and 0 <= (at := int(float(text)) - first) < len(listed):
         return listed[at], ["answer read as an index"]
     lines = [tidy(line) for line in str(answer).splitlines() if tidy(line)]
     return text, ["answer matches no option", *["several answers"] * (len(lines) > 1 and set(lines) <= set(listed))]
 
-# %% ../../nbs/benchmarks/04_normalising.ipynb #5cebf551
+# %% ../../nbs/benchmarks/04_normalising.ipynb #1ba54a47
 def _unlettered(answers: list[Any], options: list[Any]) -> tuple[list[Any], list[Any]]:
     marks = [f"({letter})" for letter in LETTERS[: len(options)]]
     if not options or len(marks) < len(options) or not all(map(str.startswith, map(str, options), marks)):
@@ -56,12 +57,12 @@ def _seconds(span: Any) -> str:
     lengths = [end - start for start, end in zip(times[::2], times[1::2], strict=False)]
     return f"{sum(lengths):g}" if lengths and len(times) % 2 == 0 and min(lengths) > 0 else ""
 
-
-def _choices(book: Rulebook, found: Json) -> tuple[Json, list[str]]:
+# %% ../../nbs/benchmarks/04_normalising.ipynb #a834a816
+def _choices(book: Rulebook, found: Json, first: int) -> tuple[Json, list[str]]:
     answer, options = found["answer"], as_list(found.get("options"))
     answers = [answer] if isinstance(answer, str) and tidy(answer) else as_list(answer)
     answers, options = _unlettered(answers, options) if book.lettered else (answers, options)
-    matched = [_resolved(each, options) for each in answers]
+    matched = [_resolved(each, options, first) for each in answers]
     right, wrong = distinct(text for text, _ in matched), as_list(found.get("distractors"))
     listed = [tidy(each).casefold() for each in options or [*right, *wrong]]
     counts, due = Counter(filter(None, listed)), {each.casefold() for each in right}
@@ -76,7 +77,7 @@ def _choices(book: Rulebook, found: Json) -> tuple[Json, list[str]]:
     row["distractors"] = [each for each in distinct([*options, *wrong]) if each.casefold() not in due]
     return row, [*(flag for _, flags in matched for flag in flags), *(flag for flag, found in checks.items() if found)]
 
-# %% ../../nbs/benchmarks/04_normalising.ipynb #cf5226c1
+# %% ../../nbs/benchmarks/04_normalising.ipynb #9a8a8bca
 _FOCI = ("music", "speech", "sound")
 
 
@@ -95,11 +96,14 @@ def _fields(book: Rulebook, record: Json, place: int) -> Json:
     return {"row": place} | {f"{name}_id": numbers[-1] for name, numbers in links.items() if numbers} | own
 
 
-def _row(book: Rulebook, rules: Json, fields: Json) -> Json:
+def _row(book: Rulebook, rules: Json, fields: Json, first: int) -> Json:
     found = {column: value_of(rule, fields) for column, rule in rules.items()}
-    row, flags = _choices(book, found)
+    row, flags = _choices(book, found, first)
     words = " ".join(book.synonyms.get(each, each) for each in distinct(as_list(found["focus"]))).lower()
-    row |= {"focus": distinct(re.findall("|".join(_FOCI), words)), "url": distinct(as_list(found["url"]))}
+    row |= {
+        "focus": distinct(re.findall("|".join(_FOCI), words)),
+        "url": [url for url in map(tidy, as_list(found["url"])) if url],
+    }
     row |= {"question": tidy(found["question"]), "seconds": _seconds(found.get("seconds"))}
     flags += [
         f"no {name}"
@@ -116,11 +120,11 @@ def _row(book: Rulebook, rules: Json, fields: Json) -> Json:
     return row | {"flags": distinct(flags), "input_modality": ["audio", "text"], "output_modality": "text"}
 
 
-def _rows(book: Rulebook, source: list[Json]) -> tuple[list[Json], Counter[str]]:
-    "The rows, and how many records were left out for each reason."
+def _rows(book: Rulebook, source: list[tuple[int, Json]], first: int) -> tuple[list[Json], Counter[str]]:
+    "The rows of some numbered records, and how many were left out for each reason."
     rows, left_out = [], Counter[str]()
     forms = [json.loads(json.dumps(book._rules()).replace("<form>", form)) for form in book.forms or [""]]
-    for place, record in enumerate(source, 1):
+    for place, record in source:
         fields = _fields(book, record, place)
         other = [
             name
@@ -130,12 +134,32 @@ def _rows(book: Rulebook, source: list[Json]) -> tuple[list[Json], Counter[str]]
         if other:
             left_out[f"their {other[0]} is not {book.only[other[0]]!r}"] += 1
             continue
-        made = [_row(book, rules, fields) for rules in forms]
-        filled = [row for row in made if row["question"] or row["answer"]] or made[:1]
-        rows += [row | {"_file": record["file"]} for row in filled]
+        made = [_row(book, rules, fields, first) for rules in forms]
+        rows += [row for row in made if row["question"] or row["answer"]] or made[:1]
     return rows, left_out
 
-# %% ../../nbs/benchmarks/04_normalising.ipynb #17484eac
+# %% ../../nbs/benchmarks/04_normalising.ipynb #68c2d3cb
+def _unmatched(rows: list[Json]) -> int:
+    return sum("answer matches no option" in row["flags"] for row in rows)
+
+
+def _of_file(book: Rulebook, file: str, source: list[tuple[int, Json]]) -> tuple[list[Json], list[str]]:
+    "One file's rows, and the notes on them."
+    (rows, left_out), notes = _rows(book, source, first=0), []
+    if _unmatched(rows) and _unmatched(from_one := _rows(book, source, first=1)[0]) < _unmatched(rows):
+        rows, notes = from_one, [f"In {file}, answers that are numbers count the options from 1."]
+    for column in ("question", "answer", "url"):
+        if rows and not any(row[column] for row in rows):
+            has = listing([name for name in source[0][1] if name not in ("source_file", "source_stem")], 20)
+            raise InputError(
+                f"In {file}, the rule {book._rules()[column]!r} of {book.name} finds nothing; the fields are {has}. "
+                "Check the name, or write a rulebook."
+            )
+    return rows, notes + [
+        f"{count:,} records of {file} were left out, because {why}." for why, count in left_out.items()
+    ]
+
+# %% ../../nbs/benchmarks/04_normalising.ipynb #0839051a
 def normalize_benchmark(
     name: Rulebook | PathLike,  # a built-in name such as `mmar`, a `Rulebook`, or a JSON file that holds one
     raw: PathLike | Sequence[PathLike],  # the makers' file, or several, or their folder
@@ -151,24 +175,18 @@ def normalize_benchmark(
         field_name(each.replace("<form>", form)) for each in book.question.split(" or ") for form in book.forms or [""]
     ]
     source = records(raw, [re.sub(r".*\{(.*?)\}.*", r"\1", each) for each in needed])
-    rows, left_out = _rows(book, source)
-    for file in dict.fromkeys(row["_file"] for row in rows):
-        for column in ("question", "url"):
-            if not any(row[column] for row in rows if row["_file"] == file):
-                has = listing(next(each for each in source if each["file"] == file).keys() - {"file", "file_stem"}, 20)
-                raise InputError(
-                    f"In {file}, the rule {book._rules()[column]!r} of {book.name} finds nothing; the fields are "
-                    f"{has}. Check the name, or write a rulebook."
-                )
+    rows, notes = list[Json](), list[str]()
+    for file, own in groupby(enumerate(source, 1), lambda each: each[1]["source_file"]):
+        made, said = _of_file(book, file, list(own))
+        rows, notes = rows + made, notes + said
     rows = [row | {"qid": f"{book.name}_q_{number}", "bench": book.name} for number, row in enumerate(rows, 1)]
-    left_out[f"their focus is not {focus}"] = len(rows) - len(
-        kept := [row for row in rows if focus in (None, *row["focus"])]
-    )
+    if len(kept := [row for row in rows if focus in (None, *row["focus"])]) < len(rows):
+        notes.append(f"{len(rows) - len(kept):,} questions were left out, because their focus is not {focus}.")
     if not kept:
-        raise InputError(f"No question is left, because {' or '.join(+left_out)}. Check the file and --focus.")
+        raise InputError(f"No question is left. {' '.join(notes)} Check the file and --focus.")
     columns = dict.fromkeys([*CORE, *categories(kept[0]), "source_id", "options", "seconds", *book._rules(), "flags"])
     benchmark = Benchmark(pd.DataFrame([{column: cell(row.get(column, "")) for column in columns} for row in kept]))
-    benchmark.notes = [f"{count:,} records were left out, because {why}." for why, count in (+left_out).items()]
+    benchmark.notes = notes
     if out is not None:
         benchmark.save(out, overwrite=overwrite)
     return benchmark

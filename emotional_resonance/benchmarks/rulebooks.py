@@ -17,9 +17,15 @@ from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 
-# %% ../../nbs/benchmarks/02_rulebooks.ipynb #cca7c935
+# %% ../../nbs/benchmarks/02_rulebooks.ipynb #6af784ee
 Rule = str | Sequence[str] | Mapping[str, str]
 _SLOT = re.compile(r"\{([^{}]+)\}")
+
+
+def _items(value: Any) -> list[Any]:
+    "A field's items. Text such as `[2, 2, 4]` is one item: a metre, say."
+    listed = as_list(value)
+    return [value] if isinstance(value, str) and not all(isinstance(each, str) for each in listed) else listed or [""]
 
 
 def value_of(rule: Rule | None, record: Json) -> Any:
@@ -27,11 +33,14 @@ def value_of(rule: Rule | None, record: Json) -> Any:
     if isinstance(rule, Mapping):
         return [name for name, inner in rule.items() if as_list(value_of(inner, record))]
     if not isinstance(rule, str):
-        return rule and [item for inner in rule for item in as_list(value_of(inner, record))]
+        found = [item for inner in rule or [] for item in _items(value_of(inner, record))]
+        while found and found[-1] == "":  # a gap keeps its place, so that a letter still finds its option
+            found.pop()
+        return found
     if rule.startswith("="):
         return rule[1:]
     if " or " in rule:
-        return next((found for each in rule.split(" or ") if tidy(found := value_of(each, record))), None)
+        return next((first for each in rule.split(" or ") if tidy(first := value_of(each, record))), None)
     if " split " in rule:
         name, separator = rule.split(" split ")
         return [part for item in as_list(value_of(name, record)) for part in str(item).split(separator)]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['run_benchmark', 'register_benchmark']
 
-# %% ../../nbs/benchmarks/08_running.ipynb #d31b6bac
+# %% ../../nbs/benchmarks/08_running.ipynb #e14c0f0f
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.benchmarks.arms import ARMS, DEAF, OPEN, Examiner, why_not
+from emotional_resonance.benchmarks.arms import ARMS, DEAF, FORMS, OPEN, Examiner, why_not
 from emotional_resonance.benchmarks.schema import (
     MODEL_LABELLED,
     TASK,
@@ -78,12 +78,12 @@ def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]
             found["by"][column] = {level: _score(levels[level], answers) for level in sorted(levels)}
     return found
 
-# %% ../../nbs/benchmarks/08_running.ipynb #fe91d7f1
+# %% ../../nbs/benchmarks/08_running.ipynb #46017496
 _NEEDS = {
-    "transcript": "transcription",
-    "rewrite": "open",
-    "imperative": "imperative",
-}  # the stage that fills its column
+    "it has no transcription": "transcription",
+    "it has no open rewrite": "open",
+    "it has no imperative rewrite": "imperative",
+}
 
 
 def _task_column(columns: Sequence[Any], chosen: str | None) -> str | None:
@@ -94,7 +94,7 @@ def _task_column(columns: Sequence[Any], chosen: str | None) -> str | None:
         require_choice("column", chosen, known)
     return chosen or next(iter(known), None)
 
-
+# %% ../../nbs/benchmarks/08_running.ipynb #740729ea
 class _Exam:
     "One run, planned and checked."
 
@@ -130,7 +130,7 @@ class _Exam:
         self.plan: Json = {"arms": arms + ["{}={:g}".format(*parsed_change(each)) for each in dict.fromkeys(changes)]}
         self.plan |= {
             "generate": generate,
-            "controls_by": "letter" if "letter" in arms and "text" not in arms else "text",
+            "controls_by": next((arm for arm in arms if arm in FORMS), "text"),
         }
         self.plan |= {
             "judge": self.judge and {key: self.judge._describe()[key] for key in ("model", "revision")},
@@ -150,11 +150,9 @@ class _Exam:
         reasons = {arm: [why_not(item, arm, self.plan) for item in chosen] for arm in self.plan["arms"]}
         for arm, why in reasons.items():
             if all(why) or ("it has no transcription" in why and not skip_bad):
-                fix = (
-                    f"Run `resonance bench enhance --stages {_NEEDS[arm]}` first"
-                    if arm in _NEEDS
-                    else "Try the arm open"
-                )
+                stage = next((stage for reason, stage in _NEEDS.items() if reason in why), None)
+                fix = f"Run `resonance bench enhance --stages {stage}` first" if stage else "Choose other --arms"
+                fix += ", or add --skip-bad to go on without those" * (not all(why))
                 raise InputError(
                     f"The arm {arm} cannot put some or all of the questions: {listing(Counter(filter(None, why)))}. "
                     f"{fix}."

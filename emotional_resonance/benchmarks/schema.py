@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['Benchmark', 'load_benchmark']
 
-# %% ../../nbs/benchmarks/00_schema.ipynb #e6eebdb7
+# %% ../../nbs/benchmarks/00_schema.ipynb #6b1e3247
 import ast
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -36,13 +37,13 @@ MODEL_LABELLED = (
 )
 TASK = "question_task."  # then a model and a hash
 
-# %% ../../nbs/benchmarks/00_schema.ipynb #e52f57bb
+# %% ../../nbs/benchmarks/00_schema.ipynb #d8587d71
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
 def tidy(value: Any) -> str:
     "A value as text, with its white space collapsed. A missing one is empty."
-    return "" if value is None or value != value else " ".join(str(value).split())
+    return "" if value is None or value != value else unicodedata.normalize("NFC", " ".join(str(value).split()))
 
 
 def as_list(value: Any) -> list[Any]:
@@ -137,20 +138,26 @@ def as_benchmark(source: BenchmarkSource) -> Benchmark:
     "The benchmark that `source` stands for."
     return source if isinstance(source, Benchmark) else load_benchmark(source)
 
-# %% ../../nbs/benchmarks/00_schema.ipynb #254eaee7
+# %% ../../nbs/benchmarks/00_schema.ipynb #7c0aa9a6
 class Item:
     "One question."
 
     def __init__(self, row: Json) -> None:
         self.row, self.qid, self.question = row, row["qid"], row["question"]
-        self.answers, self.distractors, self.urls, self.flags = (
-            distinct(as_list(row.get(name))) for name in ("answer", "distractors", "url", "flags")
+        self.answers, self.distractors, self.flags = (
+            distinct(as_list(row.get(name))) for name in ("answer", "distractors", "flags")
         )
+        self.urls, ordered = ([tidy(each) for each in as_list(row.get(name))] for name in ("url", "options"))
         self.focus = [name.lower() for name in distinct(as_list(row.get("focus")))]
-        self.ordered = [tidy(option) for option in as_list(row.get("options"))]
-        self.options = distinct(self.ordered or [*self.answers, *self.distractors])
-        right = {answer.casefold() for answer in self.answers}
-        self.right = [option for option in self.options if option.casefold() in right]
+        listed, right, wrong = (
+            {each.casefold() for each in some if each} for some in (ordered, self.answers, self.distractors)
+        )
+        self.ordered = ordered if wrong <= listed <= right | wrong else []  # or else someone has edited the row
+        self.options = [each for each in dict.fromkeys(self.ordered) if each] or distinct(
+            [*self.answers, *self.distractors]
+        )
+        exact = [option for option in self.options if option in self.answers]
+        self.right = exact or [option for option in self.options if option.casefold() in right]
 
     def values(self, column: str) -> list[str]:
         "A category's values, of which there may be several."
@@ -160,7 +167,7 @@ class Item:
     def piec(self) -> str:
         return next((name for name in PIEC if name.startswith(self.row.get("piec", "").lower() or "?")), "")
 
-
+# %% ../../nbs/benchmarks/00_schema.ipynb #bab965d8
 PIEC = {
     "perceptual": "it can be measured in the signal and has one answer, like a pitch, an onset or a loudness",
     "inferential": "it takes analysis and experts mostly agree, like harmony, metre, genre or what the words say",

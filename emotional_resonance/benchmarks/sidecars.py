@@ -29,7 +29,7 @@ def code_commit() -> str | None:
     origin = json.loads(distribution("emotional_resonance").read_text("direct_url.json") or "{}")
     return origin.get("vcs_info", {}).get("commit_id")  # type: ignore[no-any-return]
 
-# %% ../../nbs/benchmarks/11_sidecars.ipynb #2c687042
+# %% ../../nbs/benchmarks/11_sidecars.ipynb #6956273c
 class Sidecar:
     "The records of one stage, by question."
 
@@ -45,9 +45,9 @@ class Sidecar:
                 raise InputError(f"{self.path} has format version {version!r}. Upgrade emotional_resonance.")
             self.records.setdefault(qid, []).append(found)
 
-    def latest(self, qid: str, given: str) -> Json | None:
-        "The last record of a question with this digest of its input."
-        return next((each for each in reversed(self.records.get(qid, [])) if each["input"] == given), None)
+    def latest(self, key: Json) -> Json | None:
+        "The last record that agrees with `key`, which holds a `qid`."
+        return next((each for each in reversed(self.records.get(key["qid"], [])) if key.items() <= each.items()), None)
 
     def add(self, record: Json) -> Json:
         "Keep a record."

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/benchmarks/05_sounds.ipynb #68c71e79
+# %% ../../nbs/benchmarks/05_sounds.ipynb #6ce2c85a
 import json
 import re
 import shutil
 import tarfile
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from io import BytesIO
@@ -19,7 +20,7 @@ from typing import IO
 from urllib.parse import unquote
 
 from emotional_resonance.benchmarks.catalogue import RULEBOOKS
-from emotional_resonance.benchmarks.schema import Benchmark, Item
+from emotional_resonance.benchmarks.schema import Benchmark, Item, as_list, tidy
 from emotional_resonance.core.files import Array, PathLike, atomic_file, digest
 from emotional_resonance.core.messages import InputError, extra, notice
 from emotional_resonance.core.places import cache_root
@@ -27,7 +28,7 @@ from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, read_audio
 from emotional_resonance.sound.downloads import Archive, download, fetch
 from emotional_resonance.sound.loading import audio_files
 
-# %% ../../nbs/benchmarks/05_sounds.ipynb #7b557d82
+# %% ../../nbs/benchmarks/05_sounds.ipynb #d842eff0
 def _path_of(url: str) -> PurePosixPath:
     web = re.match(r"https?://", url, re.IGNORECASE)
     return PurePosixPath(unquote(re.split("[?#]", url)[0]) if web else re.sub(r"^\w+:", "", url.replace("\\", "/")))
@@ -44,9 +45,11 @@ class _Folder:
         for file in audio_files(folder):
             self.by_stem.setdefault(file.stem, []).append(file)
 
-    def find(self, url: str) -> Path | None:
+    def find(self, url: str, folders: int = 0) -> Path | None:
+        "The file, whose nearest `folders` must be those that `url` names."
         path = _path_of(url)
         alike = self.by_stem.get(path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name, [])
+        alike = [file for file in alike if file.parts[-1 - folders : -1] == path.parts[-1 - folders : -1]]
         for depth in range(1, len(path.parts) + 1):
             alike = [file for file in alike if file.parts[-depth:] == path.parts[-depth:]] or alike
         if len(alike) > 1:
@@ -100,7 +103,7 @@ def _from_hub(repository: str, url: str, store: Path) -> None:
         with atomic_file(done):
             pass
 
-# %% ../../nbs/benchmarks/05_sounds.ipynb #eb17857d
+# %% ../../nbs/benchmarks/05_sounds.ipynb #8ec6d29f
 class Sounds:
     "The audio of one benchmark."
 
@@ -111,7 +114,23 @@ class Sounds:
         self.given, self.first = Path(audio).expanduser() if audio and not self.hosting else None, first
         if self.given and not self.given.is_dir():
             raise InputError(f"{self.given} is not a folder. Correct --audio.")
+        self._named = defaultdict[str, set[PurePosixPath]](set)
+        for path in (_path_of(tidy(url)) for listed in benchmark.table.get("url", []) for url in as_list(listed)):
+            self._named[path.stem].add(path)
         self.near, self._folder = self.given or (benchmark.path and benchmark.path.parent / "audio"), cache(_Folder)
+
+    def _folders(self, url: str) -> int:
+        "How many folders it takes to tell this clip from the benchmark's others."
+        own = _path_of(url)
+        others = {path.parent.parts for path in self._named[own.stem]} - {own.parent.parts}
+        return next(
+            (
+                n
+                for n in range(len(own.parts))
+                if not any(n == 0 or each[-n:] == own.parent.parts[-n:] for each in others)
+            ),
+            0,
+        )
 
     def _hosting(self, item: Item) -> tuple[str | None, Path]:
         book = RULEBOOKS.get(item.row.get("bench", ""))
@@ -120,11 +139,11 @@ class Sounds:
 
     def at_hand(self, item: Item, url: str) -> Path | None:
         "A clip's file, if it needs no download."
-        if (found := self.near and self._folder(self.near).find(url)) or self.given:
+        if (found := self.near and self._folder(self.near).find(url, self._folders(url))) or self.given:
             return found
         if on_the_web(url):
             return file if (file := self._kept(url)).is_file() else None
-        return self._folder(self._hosting(item)[1]).find(url)
+        return self._folder(self._hosting(item)[1]).find(url, self._folders(url))
 
     def _kept(self, url: str) -> Path:
         return cache_root() / "benchmarks" / "web" / f"{digest(url)[:32]}{_path_of(url).suffix}"

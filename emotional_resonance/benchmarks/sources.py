@@ -55,7 +55,7 @@ def _from_parquet(path: Path) -> list[Any]:
         {name: (value or {}).get("path") if name in heavy else value for name, value in row.items()} for row in rows
     ]
 
-# %% ../../nbs/benchmarks/01_sources.ipynb #b647d085
+# %% ../../nbs/benchmarks/01_sources.ipynb #f75a732f
 def records(source: PathLike | Sequence[PathLike], needed: Sequence[str]) -> list[Json]:
     "Every record of some files. A table must have one of the `needed` columns."
     paths = [Path(each).expanduser() for each in (source if isinstance(source, list | tuple) else [source])]  # type: ignore[arg-type]
@@ -90,6 +90,6 @@ def _records_of(file: Path, needed: Sequence[str]) -> list[Json]:
     if odd := [at for at, row in enumerate(rows, 1) if not isinstance(row, dict)]:
         raise InputError(f"Record {odd[0]} of {file} is not an object with fields. Check that it is the right file.")
     return [
-        {"file": file.name, "file_stem": file.stem} | {field_name(name): value for name, value in row.items()}
+        {"source_file": file.name, "source_stem": file.stem} | {field_name(name): value for name, value in row.items()}
         for row in rows
     ]

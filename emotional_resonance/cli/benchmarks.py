@@ -13,7 +13,7 @@ from typing import Any
 import emotional_resonance as er
 from emotional_resonance.cli import flags
 
-# %% ../../nbs/cli/benchmarks.ipynb #06b2833d
+# %% ../../nbs/cli/benchmarks.ipynb #c5a44025
 _TABLE = "a normalised or enhanced CSV file, or an exported folder"
 _AUDIO = "a folder, hub:OWNER/NAME or a zip's address (default: audio/ beside the table, then the makers' hosting)"
 _MODEL = "a hub name, a folder, or NAME@URL"
@@ -31,7 +31,7 @@ def _export(clips: list[str], **options: Any) -> str:
 def _explore(benchmarks: list[str], **options: Any) -> str:
     return f"Wrote {er.write_explorer(*benchmarks, **options)}"
 
-
+# %% ../../nbs/cli/benchmarks.ipynb #03f90a5b
 def _plan_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("benchmark", metavar="TABLE", help=_TABLE)

@@ -13,7 +13,7 @@ from typing import Any
 import emotional_resonance as er
 from emotional_resonance.cli import flags
 
-# %% ../../nbs/cli/voice.ipynb #80899aa8
+# %% ../../nbs/cli/voice.ipynb #09aebc23
 def _decider_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the decider").add_argument
     add(
@@ -37,7 +37,7 @@ def _fit(out: str, **options: Any) -> str:
     (fitted := er.fit_decider(**options)).save(out)
     return f"{fitted}, is in {out}"
 
-
+# %% ../../nbs/cli/voice.ipynb #eb83230a
 def add_commands(command: Callable[..., Any]) -> None:
     "Add every voice command."
     calm: dict[str, Any] = {"nargs": "+", "metavar": "FILE", "help": "the speaker's calm voice, or other people's"}

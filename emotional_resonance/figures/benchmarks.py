@@ -13,7 +13,7 @@ from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figu
 from emotional_resonance.figures.traces import dots, upright
 from emotional_resonance.figures.wording import lead_text, span
 
-# %% ../../nbs/figures/benchmarks.ipynb #e5849b68
+# %% ../../nbs/figures/benchmarks.ipynb #226bb656
 def _scored(each: Json) -> str:
     return percent(each["accuracy"]) + f" ({span(each['interval'])})" * bool(each["interval"])
 
@@ -21,15 +21,17 @@ def _scored(each: Json) -> str:
 def benchmark_sentence(arms: Json) -> str:
     "The closing sentence of a run."
     name, main = next(iter(arms.items()))
-    said = f"In the {name} arm it got {_scored(main)} of {main['n']} questions right"
+    said: str = f"In the {name} arm it got {_scored(main)} of {main['n']} questions right"
     said += f", where chance is {percent(main['chance'])}." if main["chance"] else ", as a model judged them."
+    if main["parse_rate"] < 1:
+        said += f" {percent(1 - main['parse_rate'])} of the replies could not be read, and count as wrong."
     if name in ("text", "letter", "imperative") and (lead := arms.get("no-audio", {}).get("versus_first")):
         helped = lead["interval"] and lead["interval"][1] < 0
         said += f" Without the audio it got {percent(arms['no-audio']['accuracy'])}, "
         said += "so the sound helped." if helped else "so the sound is not shown to help."
     return said
 
-
+# %% ../../nbs/figures/benchmarks.ipynb #4ec7a083
 def _levels(arms: Json) -> list[tuple[str, list[Json | None]]]:
     "Every question, and then each of the top category's twelve largest levels, with each arm's score."
     by = next(iter(arms.values()))["by"]
@@ -67,7 +69,7 @@ def scores_figure(arms: Json) -> Json:
         showlegend=True,
     )
 
-
+# %% ../../nbs/figures/benchmarks.ipynb #dd5f2a1f
 def benchmark_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that a run shows."
     arms = result["arms"]
@@ -110,7 +112,7 @@ def benchmark_blocks(result: Json, rich: bool) -> list[Block]:
         blocks += [Table([title, "questions", "chance", *arms], rows, folded=f"By {title}")] * (len(rows) > 1)
     return blocks
 
-# %% ../../nbs/figures/benchmarks.ipynb #e7361492
+# %% ../../nbs/figures/benchmarks.ipynb #e7222746
 def flaws_blocks(audit: Json) -> list[Block]:
     "Everything that an audit shows."
     flaws = [[flaw, len(ids), listing(ids, 3)] for flaw, ids in audit["flaws"].items()]
@@ -126,6 +128,7 @@ def flaws_blocks(audit: Json) -> list[Block]:
         ]
         for name, each in deaf.items()
     ]
+    unread = 1 - (audit["no_audio"] or {}).get("parse_rate", 1)
     counts = [
         [
             column.split("_", 2)[-1],
@@ -144,6 +147,7 @@ def flaws_blocks(audit: Json) -> list[Block]:
         *[Table(["without listening", "right", "accuracy", "chance", ""], rows)] * bool(rows),
         *[Text("The options' order is not known, so position bias cannot be measured.")]
         * (not audit["strategy"]["first"]),
+        *[Text(f"{percent(unread)} of the model's replies could not be read, and count as wrong.")] * bool(unread),
         *[Text("Name a --model to see what it scores with no audio.")] * (not audit["no_audio"]),
         Table(["column", "questions with each value"], counts, folded="What it covers"),
     ]

@@ -84,7 +84,7 @@ $("layer").onchange = $("clip").onchange = showClip;
 showRun();
 """
 
-# %% ../../nbs/figures/page.ipynb #b7e18ee8
+# %% ../../nbs/figures/page.ipynb #f5b1abc7
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 0 auto; padding: 12px 14px 48px;
   overflow-wrap: anywhere; }
@@ -135,7 +135,7 @@ A high score shows that a cue can be decoded, not that the model uses it.</p>
 """
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:; "
 
-
+# %% ../../nbs/figures/page.ipynb #ae7b43e1
 def page_path(out: PathLike) -> Path:
     "Where a page goes. Insisting on its suffix keeps it from replacing anything else."
     if (path := Path(out).expanduser()).suffix.lower() not in (".html", ".htm"):

@@ -51,7 +51,7 @@ def features_table(values: Mapping[str, float], meanings: Mapping[str, str]) -> 
         [[name, figure_of(value), meanings.get(name, "")] for name, value in values.items()],
     )
 
-# %% ../../nbs/figures/voices.ipynb #f904c94d
+# %% ../../nbs/figures/voices.ipynb #ea9dfa95
 def _kind(result: Json) -> str:
     trained = result["plan"]["trained_on"]
     return (
@@ -61,15 +61,26 @@ def _kind(result: Json) -> str:
     )
 
 
+def _commonest(figures: Json) -> float:
+    "What always naming the commonest emotion would score. In an uneven set, that is above chance."
+    return float(max(map(sum, figures["confusion"])) / figures["n"])
+
+
 def voice_sentence(found: Json, plan: Json) -> str:
     "The closing sentence of an evaluation."
     main = found["setups"][found["primary"]]
+    unread, chance = sum(row[-1] for row in main["confusion"]), percent(1 / len(plan["labels"]))
+    chance += f", and one fixed answer gets {percent(_commonest(main))}" * (percent(_commonest(main)) != chance)
     never = [name for name, share in main["recall"].items() if not share]
     return (
-        f"Given {found['primary']}, it named {percent(main['accuracy'])} of {main['n']} clips "
-        f"({span(main['interval'])}; chance is "
-        f"{percent(1 / len(plan['labels']))}), and was {_kind({'plan': plan})}."
-    ) + f" It never recognised {' or '.join(never)}." * bool(never)
+        (
+            f"Given {found['primary']}, it named {percent(main['accuracy'])} of {main['n']} clips "
+            f"({span(main['interval'])}; chance is "
+            f"{chance}), and was {_kind({'plan': plan})}."
+        )
+        + f" It never recognised {' or '.join(never)}." * bool(never)
+        + f" {unread} replies named no emotion, and count as wrong." * bool(unread)
+    )
 
 
 def _accuracy_figure(question: str, rows: list[tuple[str, str, Json]], chance: float) -> Json:
@@ -86,7 +97,7 @@ def _accuracy_figure(question: str, rows: list[tuple[str, str, Json]], chance: f
         question,
         data,
         height=210 + 44 * len(rows),
-        xaxis=axis("accuracy with its 95% interval; dotted: chance", range=[0, 1.02], tickformat=".0%"),
+        xaxis=axis("accuracy with its 95% interval; dotted: the best fixed answer", range=[0, 1.02], tickformat=".0%"),
         yaxis=axis(type="category", autorange="reversed", showgrid=False),
         shapes=[upright(chance)],
         showlegend=True,
@@ -104,7 +115,7 @@ def _scores(each: Json) -> list[str]:
 
 _SCORES = ["accuracy", "macro-F1", "emotion AUC", "arousal AUC"]
 
-# %% ../../nbs/figures/voices.ipynb #b814034b
+# %% ../../nbs/figures/voices.ipynb #ba758524
 def confusion_figure(result: Json) -> Json:
     "What each emotion was taken for, in the first set-up."
     labels, counts = result["plan"]["labels"], result["setups"][result["primary"]]["confusion"]
@@ -127,7 +138,7 @@ def voice_blocks(result: Json, rich: bool) -> list[Block]:
     setups, labels = result["setups"], result["plan"]["labels"]
     rows = [(name, _kind(result), each) for name, each in setups.items()]
     blocks: list[Block] = (
-        [Plot(_accuracy_figure("How often is the emotion named?", rows, 1 / len(labels)))] if rich else []
+        [Plot(_accuracy_figure("How often is the emotion named?", rows, _commonest(rows[0][2])))] if rich else []
     )
     blocks.append(Table(["set-up", *_SCORES], [[name, *_scores(each)] for name, each in setups.items()]))
     if gains := [[what, each["without"], lead_text(each)] for what, each in result["gains"].items()]:
@@ -141,7 +152,7 @@ def voice_blocks(result: Json, rich: bool) -> list[Block]:
     blocks += [Plot(confusion_figure(result))] if rich else []
     return [*blocks, Table(["set-up", "intended", *labels, "no answer"], counts, folded="Every confusion matrix")]
 
-# %% ../../nbs/figures/voices.ipynb #6aa74636
+# %% ../../nbs/figures/voices.ipynb #55b34e95
 SPECTROMOOD: Json = {
     "accuracy": 0.48,
     "interval": [0.34, 0.62],
@@ -162,7 +173,7 @@ def deciders_blocks(results: list[Json], rich: bool, published: bool = False) ->
         name += f" ({result['run']})" * any(name == row[0] for row in rows)
         rows.append((name, _kind(result), result["setups"][result["primary"]]))
     labels = list(dict.fromkeys(emotion for *_, each in rows for emotion in each["recall"]))
-    question, chance = "Which decider names the emotion most often?", 1 / len(results[0]["plan"]["labels"])
+    question, chance = "Which decider names the emotion most often?", _commonest(rows[-1][2])
     blocks: list[Block] = [Plot(_accuracy_figure(question, rows, chance))] if rich else []
     for kind in dict.fromkeys(kind for _, kind, _ in rows):
         table = [

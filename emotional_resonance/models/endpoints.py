@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['Endpoint']
 
-# %% ../../nbs/models/endpoints.ipynb #d8b0467b
+# %% ../../nbs/models/endpoints.ipynb #013940d9
 import base64
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import logsumexp
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice, require_choice
-from emotional_resonance.models.answerers import Picture
+from emotional_resonance.models.answerers import Picture, Question
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.replies import LETTERS, parsed, question_text
 from emotional_resonance.models.services import RefusedError, Service, checked_url
@@ -36,26 +36,26 @@ def _message(parts: Sequence[Part]) -> Json:
     only_text = all("text" in piece for piece in pieces)
     return {"role": "user", "content": "".join(piece["text"] for piece in pieces) if only_text else pieces}
 
-# %% ../../nbs/models/endpoints.ipynb #dfd4991c
+# %% ../../nbs/models/endpoints.ipynb #2c43901e
 _UNLISTED = -20.0  # the log-probability of an option that was not named
 
 
-def _said(reply: Json) -> tuple[str, list[tuple[str, float]]]:
-    "The text of a reply, and the likeliest first tokens."
+def _said(reply: Json) -> tuple[str, list[tuple[str, float]], bool]:
+    "The text of a reply, the likeliest first tokens, and whether it was cut short."
     choice = reply["choices"][0]
     tokens = (choice.get("logprobs") or {}).get("content") or [{}]
     top = [(each["token"].strip(), float(each["logprob"])) for each in tokens[0].get("top_logprobs") or []]
-    return (choice["message"].get("content") or "").strip(), top
+    return (choice["message"].get("content") or "").strip(), top, choice.get("finish_reason") == "length"
 
 
 def _odds(text: str, top: list[tuple[str, float]], keys: Sequence[str], options: Sequence[str]) -> Array:
     listed = np.array([logsumexp([_UNLISTED, *(value for token, value in top if token == key)]) for key in keys])
-    if logsumexp(listed) > np.log(0.5):
-        return listed
     named = parsed(text, options, lettered=list(keys) == list(LETTERS[: len(keys)]))
+    if named is not None and text.startswith(keys[named]) and logsumexp(listed) > np.log(0.5):
+        return listed
     return np.where(np.arange(len(options)) == named, 0, _UNLISTED)
 
-# %% ../../nbs/models/endpoints.ipynb #a0bd1f0b
+# %% ../../nbs/models/endpoints.ipynb #2ec2b2d9
 class Endpoint(Service):
     "A model behind an OpenAI-compatible address. `NAME@URL` stands for one wherever a model is asked."
 
@@ -76,17 +76,25 @@ class Endpoint(Service):
         base = url.strip().rstrip("/").removesuffix("/chat/completions")
         super().__init__(model, f"{base}/chat/completions", "OPENAI_API_KEY" if openai else "RESONANCE_API_KEY")
         self.takes_pictures, self.most_clips = "pictures" in takes, 32 * ("audio" in takes)
-        self._refused: set[str] = set()
+        self._refused, self._for_thought = set[str](), 0
 
     def _complete(self, parts: Sequence[Part], most_tokens: int, odds: bool) -> tuple[str, list[tuple[str, float]]]:
         self._check_parts(parts)
         while True:
             body: Json = {"model": self.name, "messages": [_message(parts)]}
-            body["max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"] = most_tokens
+            body["max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"] = (
+                most_tokens + self._for_thought
+            )
             body |= {} if "temperature" in self._refused else {"temperature": 0}
             body |= {"logprobs": True, "top_logprobs": 20} if odds and "logprobs" not in self._refused else {}
             try:
-                return self._post(body, _said)
+                text, top, cut_short = self._post(body, _said)
+                if text or not cut_short or self._for_thought:
+                    return text, top
+                self._for_thought = 4_096
+                notice(
+                    f"{self.name} ran out of tokens before it wrote anything. Allowing it {self._for_thought:,} more."
+                )
             except RefusedError as error:
                 named = [
                     name for name in ("logprobs", "max_tokens", "temperature") if name in body and name in str(error)
@@ -104,6 +112,12 @@ class Endpoint(Service):
             return _odds(*self._complete(parts, 16, odds=True), options, options)
         said = self._complete([*parts, question_text("", options)], 16, odds=True)
         return _odds(*said, list(LETTERS[: len(options)]), options)
+
+    def _survey(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
+        asked = {
+            name: each.written() if each.ordered else each.text for name, each in questions.items()
+        }  # letters follow
+        return {name: self._weighed([*parts, asked[name]], list(each.options)) for name, each in questions.items()}
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         "The server's reply at temperature 0."

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/services.ipynb #70a2b0b6
+# %% ../../nbs/models/services.ipynb #549496a6
 import json
 import os
 import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
+from time import sleep
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import httpx
 import numpy as np
@@ -40,7 +41,7 @@ def secret(variable: str) -> str:
         raise InputError(f"{variable} holds spaces or odd characters. Copy the token again.")
     return token
 
-# %% ../../nbs/models/services.ipynb #f43dd0b7
+# %% ../../nbs/models/services.ipynb #c7f6c406
 _WAITS, _LONGEST_WAIT, _TIMEOUT = (1, 2, 4), 60, 90  # seconds
 _WORTH_RETRYING = {408, 429, 500, 502, 503, 504, 529}
 _SPENT = re.compile(r'code\\?"?: *(4006|3036)\b|\b(4006|3036):|daily free allocation|insufficient_quota')
@@ -51,9 +52,11 @@ class RefusedError(InputError):
     "The server found fault with the request."
 
 
-def _cause(response: httpx.Response, token: str) -> str:
-    said = response.text.replace(token, "…") if token else response.text
-    return f"HTTP {response.status_code}: {' '.join(said.split())[:300]}"
+def _without(token: str, text: str) -> str:
+    "`text` less the token, however a server has escaped it. A dummy such as `none` is too like a word to take out."
+    for form in (token, json.dumps(token)[1:-1].replace("/", "\\/"), quote(token, safe="")) if len(token) > 7 else ():
+        text = text.replace(form, "…")
+    return text
 
 
 def _posted(url: httpx.URL, body: Json, variable: str) -> str:
@@ -69,10 +72,11 @@ def _posted(url: httpx.URL, body: Json, variable: str) -> str:
         except httpx.RequestError as error:
             cause, asked = type(error).__name__, ""
         else:
-            cause, asked = _cause(response, token), response.headers.get("Retry-After", "")
+            said, asked = _without(token, response.text), response.headers.get("Retry-After", "")
+            cause = f"HTTP {response.status_code}: {' '.join(said.split())[:300]}"
             failed = not response.is_success or re.search(r'"success": *false', response.text)
             if not failed:
-                return response.text.replace(token, "…") if len(token) > 15 else response.text  # not a dummy token
+                return said
             if response.status_code == 402 or _SPENT.search(response.text):
                 raise ServiceError(f"The quota at {url.host} is spent ({cause}). Wait for it to renew. {_KEPT}")
             if response.status_code in (401, 403):
@@ -81,7 +85,7 @@ def _posted(url: httpx.URL, body: Json, variable: str) -> str:
                 raise RefusedError(f"{url.host} refused the request ({cause}). Check the model's name and address.")
         if wait:
             notice(f"{url.host} failed ({cause}). Trying again.")
-            time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
+            sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
     raise ServiceError(f"{url.host} failed {len(_WAITS) + 1} times ({cause}). Check that it is running. {_KEPT}")
 
 # %% ../../nbs/models/services.ipynb #f10f99ca

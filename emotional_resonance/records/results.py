@@ -80,7 +80,7 @@ class Result(Shown):
     def _blocks(self, rich: bool) -> list[Block]:
         return report(self.data, rich)
 
-# %% ../../nbs/records/results.ipynb #a3acf544
+# %% ../../nbs/records/results.ipynb #1ef2d279
 def write_output(path: PathLike, data: Json) -> None:
     "Write JSON where the user asked, unless that would replace one of a run's records."
     path = Path(path).expanduser()
@@ -88,6 +88,8 @@ def write_output(path: PathLike, data: Json) -> None:
         if path.suffix == ".json" and read_json(path) | {"created": None} == plain(data) | {"created": None}:
             return
         raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
+    if path.is_file() and path.read_bytes()[:100].lstrip()[:1] not in (b"{", b""):
+        raise InputError(f"{path} holds something other than a JSON object, and is not replaced. Choose another name.")
     write_json(path, data)
 
 # %% ../../nbs/records/results.ipynb #7a0e5cfd

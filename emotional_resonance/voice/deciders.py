@@ -59,7 +59,7 @@ def clip_in(parts: Sequence[Part]) -> Array:
         raise InputError("This decider needs a clip. Use the arms `audio` and `reversed` only.")
     return clip
 
-# %% ../../nbs/voice/04_deciders.ipynb #01687fb3
+# %% ../../nbs/voice/04_deciders.ipynb #17c2d29a
 class Hybrid(Answerer):
     "A reader that is also told what a decider thinks."
 
@@ -68,8 +68,9 @@ class Hybrid(Answerer):
         self.name, self._ingredients = f"hybrid with {reader.name.split('/')[-1]}", ingredients_of(reader) - {"audio"}
         self.takes_pictures = reader.takes_pictures
 
-    def advised(self, parts: Sequence[Part]) -> list[Part]:
-        shares = np.exp(log_softmax(self.adviser._scores(parts)))
+    def advised(self, parts: Sequence[Part], numbers: Sequence[Part] = ()) -> list[Part]:
+        "`parts` with the advice. It comes from their own measurements or, if they hold none, from `numbers`."
+        shares = np.exp(log_softmax(self.adviser._scores([*parts, *numbers])))
         listed = ", ".join(f"{label} {share:.2f}" for label, share in zip(self.labels, shares, strict=True))
         read: list[Part] = [part for part in parts if isinstance(part, str)]
         return [*read, f"A classifier that was trained on labelled voices gives these probabilities: {listed}.\n\n"]
@@ -83,7 +84,7 @@ class Hybrid(Answerer):
     def _announce(self, turns: int, questions: int = 1) -> None:
         self.reader._announce(turns, questions)
 
-# %% ../../nbs/voice/04_deciders.ipynb #525bb8d2
+# %% ../../nbs/voice/04_deciders.ipynb #e31154a8
 def ingredients_of(answerer: Answerer) -> set[str]:
     "What an answerer can be shown."
     if (own := getattr(answerer, "_ingredients", None)) is not None:
@@ -100,7 +101,7 @@ def decide(
     "The `probabilities` of the labels, the `choice`, and the `arousal` from 0 to 4."
     parts, labels = voice.parts(given), list(labels or getattr(answerer, "labels", EMOTIONS))
     if isinstance(answerer, Hybrid):
-        parts, answerer = answerer.advised(parts), answerer.reader
+        parts, answerer = answerer.advised(parts, voice.parts({"absolute", "relative"})), answerer.reader
     if isinstance(answerer, Decider):
         logprobs = log_softmax(answerer.logprobs(parts, labels))
         arousal = answerer._arousal(parts, dict(zip(labels, np.exp(logprobs), strict=True)))

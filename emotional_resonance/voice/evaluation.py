@@ -82,7 +82,7 @@ def _gains(right: dict[str, Array], setups: dict[str, set[str]], groups: Array, 
                 found.setdefault(what, gain | {"with": name, "without": other})
     return found
 
-# %% ../../nbs/voice/08_evaluation.ipynb #1b97fa31
+# %% ../../nbs/voice/08_evaluation.ipynb #16f5eabd
 class _Study:
     "One evaluation, planned and checked."
 
@@ -124,13 +124,21 @@ class _Study:
                 "Speakers cannot be held out, since the clips do not name them. Name them, or give other clips as "
                 "--train."
             )
+        calm = {
+            self.digests[clip_id] for clip_id in self.clips.table["clip_id"][self.clips.table["role"] == "baseline"]
+        }
+        if both := [clip_id for clip_id in self.rows["clip_id"] if self.digests[clip_id] in calm]:
+            raise InputError(
+                f"{listing(both, 3)} is also a baseline, and would be held against itself. List it only once."
+            )
         self.setups = _setups(setups, self._possible())
         self.plan: Json = {"labels": self.labels, "setups": list(self.setups), "trained_on": self._trained_on()}
 
     def _possible(self) -> set[str]:
         own = {"audio"} if self.training and self.training.listener else {"absolute", "relative"}
         taken = ingredients_of(self.answerer) - {"audio" * bool(self.training)} if self.answerer else own
-        return taken if (self.clips.table["role"] == "baseline").any() else taken - {"relative"}
+        sets = [self.clips, *([self.training.clips] if self.training else [])]
+        return taken if all((each.table["role"] == "baseline").any() for each in sets) else taken - {"relative"}
 
     def _trained_on(self) -> Json | None:
         if isinstance(self.answerer, FittedDecider):
@@ -166,10 +174,10 @@ class _Study:
         same = theirs["clip_id"].map(self.training.digests).isin([self.digests[each] for each in own]) | theirs[
             "clip_id"
         ].isin(own)
-        fitted = self.training.fit({speaker, *theirs["speaker"][same]})
+        fitted = self.training.fit({speaker} - {ANYONE} | set(theirs["speaker"][same]))
         return Hybrid(fitted, self.answerer) if self.answerer else fitted
 
-# %% ../../nbs/voice/08_evaluation.ipynb #07333e1e
+# %% ../../nbs/voice/08_evaluation.ipynb #629a20a2
 def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], str]:
     "Each set-up's decisions, and the time of the oldest answer or reading behind them."
     heard, memo = (
@@ -191,18 +199,20 @@ def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], str]:
         ]
         for name, given in study.setups.items()
     }
-    return found, min(each.earliest for each in (memo, study.training) if each)
+    return found, min(each.earliest for each in (memo, study.training, *(voice.memo for voice in heard)) if each)
 
 
 def _notes(study: _Study, named: bool) -> list[str]:
     table, trained = study.clips.table, study.plan["trained_on"]
-    notes = ["The clips name no speakers, so the intervals treat them as independent, and may be too narrow."] * (
-        not named
-    )
+    notes = [
+        "Under two speakers are named, so the intervals treat the clips as independent, and may be too narrow."
+    ] * (not named)
     if left_out := sorted(set(judged(study.clips)["label"]) - set(study.labels)):
         notes.append(f"Clips labelled {listing(left_out)} were left out.")
-    if not (table["role"] == "baseline").any():
-        notes.append("There are no baselines, so no relative feature was given.")
+    if "relative" not in study._possible():
+        notes += ["The clips or the training lack baselines, so no relative feature was given."] * (
+            "absolute" in study._possible()
+        )
     elif shared := sorted(set(study.rows["speaker"]) - set(table["speaker"][table["role"] == "baseline"])):
         notes.append(f"Speaker {listing(shared, 3)} has no baseline, and was held against other people's calm voices.")
     if trained and not trained["speakers_held_out"]:

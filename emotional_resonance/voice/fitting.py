@@ -61,14 +61,14 @@ def _probe(states: dict[str, Array], truth: Array, speakers: Array) -> Json:
     weights, bias = _logistic(inner, truth)
     return {"layer": layer, "weights": slopes @ weights, "bias": bias - mean @ slopes @ weights}
 
-# %% ../../nbs/voice/06_fitting.ipynb #9e0911eb
+# %% ../../nbs/voice/06_fitting.ipynb #fedc03b1
 class FittedDecider(Decider, Shown):
     "A classifier or a probe. `fit_decider` makes one, and it goes wherever a decider or an answerer does."
 
     def __init__(self, data: Json, listener: Listener | None = None) -> None:
         self.data, self._listener = data, listener
         self.name, self.labels, self.revision = data["name"], data["labels"], digest(data["heads"])[:12]
-        self._ingredients = frozenset({"audio"} if listener else {"absolute", "relative"})
+        self._ingredients = frozenset({"audio"} if listener else ["absolute", "relative"][: len(data["heads"])])
 
     def _scores(self, parts: Sequence[Part]) -> Array:
         head = self.data["heads"][0]

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/voice/05_manifests.ipynb #39b0e748
+# %% ../../nbs/voice/05_manifests.ipynb #3149e6d7
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 import pandas as pd
@@ -22,19 +23,27 @@ from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.voice.features import baseline_of
 from emotional_resonance.voice.showing import Voice
 
-# %% ../../nbs/voice/05_manifests.ipynb #6344e805
+# %% ../../nbs/voice/05_manifests.ipynb #35dc944a
 ANYONE = "*"  # the speaker of a corpus baseline
+
+
+def _beside(folder: Path, stem: str) -> Path | None:
+    named = [f"{stem}{suffix}" for suffix in (".csv", ".tsv", ".xlsx")]
+    return next((file for file in sorted(folder.iterdir()) if file.name.lower() in named), None)
 
 
 def _from_manifest(manifest: Path, audio: PathLike | None) -> ClipSet:
     folder = Path(audio).expanduser() if audio else manifest.parent / "clips"
     if not (files := audio_files(folder if audio or folder.is_dir() else manifest.parent)):
-        raise InputError(f"There is no audio in {folder}. Say where it is with --audio.")
+        raise InputError(f"There is no audio in {folder}. Put it there or, for --clips, name its folder with --audio.")
     tables = [
         filled_table(manifest, ["file", "emotion", "speaker"]).rename(columns={"emotion": "label"}).assign(role="")
     ]
-    if (listed := manifest.with_name("baselines.csv")).is_file():
-        tables.append(filled_table(listed, ["file", "speaker"]).assign(label="neutral", role="baseline"))
+    if len(again := tables[0].index[tables[0]["file"].duplicated()]):
+        raise InputError(f"Line {listing(again)} of {manifest} repeats a file. Remove that row.")
+    if listed := _beside(manifest.parent, "baselines"):
+        calm = filled_table(listed, ["file", "speaker"]).drop_duplicates(["file", "speaker"])
+        tables.append(calm.assign(label="neutral", role="baseline"))
     table, by_stem = pd.concat(tables, ignore_index=True).fillna(""), dict[str, list[Path]]()
     for file in files:
         by_stem.setdefault(file.stem, []).append(file)
@@ -51,17 +60,28 @@ def _from_manifest(manifest: Path, audio: PathLike | None) -> ClipSet:
         f"{name} (baseline of {row.speaker})" if row.role else name
         for name, row in zip(ids, table.itertuples(), strict=True)
     ]
-    table = table.assign(clip_id=ids, path=table["file"].map(found)).drop(columns=["file", "source"], errors="ignore")
-    return clips_from(table, manifest, manifest.resolve().parent.name)
+    table = table.assign(clip_id=ids, path=table["file"].map(found))
+    if len(shared := table["file"][table.groupby("path")["file"].transform("nunique") > 1]):
+        raise InputError(
+            f"{listing(shared, 4)} lead to one file in {folder}. Correct those rows, or add what is missing."
+        )
+    return clips_from(table.drop(columns=["file", "source"], errors="ignore"), manifest, manifest.resolve().parent.name)
 
 
 def _manifest_at(source: ClipSource) -> Path | None:
     if not isinstance(source, str | Path):
         return None
     path = Path(source).expanduser()
-    path = path / "manifest.csv" if path.is_dir() else path
-    named = path.is_file() and path.stem.lower().startswith("manifest")
-    return path if named and "emotion" in read_table(path, ["file", "path"]) else None
+    found = _beside(path, "manifest") if path.is_dir() else path
+    with suppress(InputError):
+        if (
+            found
+            and found.is_file()
+            and "emotion" in (table := read_table(found, ["file"], {}))
+            and "label" not in table
+        ):
+            return found
+    return None
 
 # %% ../../nbs/voice/05_manifests.ipynb #2ed7366d
 _SYNONYMS = {

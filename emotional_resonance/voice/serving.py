@@ -33,7 +33,10 @@ def _page(session: Session) -> str:
         "connect-src 'self'",
     )
 
-# %% ../../nbs/voice/11_serving.ipynb #2453fec8
+# %% ../../nbs/voice/11_serving.ipynb #76d46cb4
+ROUTES = {"GET": ["/"], "POST": ["/judge", "/calibrate"]}
+
+
 class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
@@ -52,21 +55,21 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(raw)
 
-    def _refusal(self, paths: Sequence[str]) -> tuple[int, dict[str, str]] | None:
+    def _refusal(self) -> tuple[int, dict[str, str]] | None:
         host = self.headers.get("Host", "")  # its port may be that of an SSH tunnel
         if host.partition(":")[0] not in ("127.0.0.1", "localhost") or self.headers["Origin"] not in (
             None,
             f"http://{host}",
         ):
             return 403, {"error": "Only this machine's own page may use this. Open it at 127.0.0.1."}
-        return None if self.path in paths else (404, {"error": "There is no such page."})
+        return None if self.path in ROUTES[self.command] else (404, {"error": "There is no such page."})
 
     def do_GET(self) -> None:
-        self._send(*self._refusal(["/"]) or (200, _page(self.session)))
+        self._send(*self._refusal() or (200, _page(self.session)))
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
-        if refusal := self._refusal(["/judge", "/calibrate"]):
+        if refusal := self._refusal():
             self._send(*refusal)
         elif not length.isdecimal():
             self._send(411, {"error": "The upload must state its length."})

@@ -5,12 +5,11 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/voice/03_showing.ipynb #67dc47f3
+# %% ../../nbs/voice/03_showing.ipynb #6ab5243e
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from importlib.metadata import version
 
-from emotional_resonance.core.files import Array
+from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import extra
 from emotional_resonance.models.answerers import Picture, Question
 from emotional_resonance.models.listeners import Part
@@ -72,8 +71,10 @@ def setup_name(given: set[str]) -> str:
     order = ["audio", "spectrogram", "plots", "features", "absolute", "relative", "guide"]
     return "+".join(name for name in order if name in named)
 
-# %% ../../nbs/voice/03_showing.ipynb #898a6982
-_MEASURER = 1  # raise this when the tracks change
+# %% ../../nbs/voice/03_showing.ipynb #aa78d135
+def _measurer() -> Json:
+    "Raise the first number when the tracks change."
+    return {"model": "voice tracks", "revision": f"1, librosa {extra('librosa', 'voice').__version__}"}
 
 
 class Voice:
@@ -81,13 +82,11 @@ class Voice:
 
     def __init__(self, audio: Array, baseline: Mapping[str, float] | None = None, cache: bool = False) -> None:
         check_length(audio)
-        self.audio, self.baseline, self.cache = audio, baseline, cache
+        self.audio, self.baseline, self.memo = audio, baseline, Memo(_measurer, cache)
 
     @cached_property
     def track(self) -> dict[str, Array]:
-        extra("librosa", "voice")
-        described = {"model": "voice tracks", "revision": f"{_MEASURER}, librosa {version('librosa')}"}
-        return Memo(lambda: described, self.cache)(self.audio, lambda: tracks(trimmed(self.audio)))
+        return self.memo(self.audio, lambda: tracks(trimmed(self.audio)))
 
     @cached_property
     def features(self) -> dict[str, float]:

@@ -1,0 +1,92 @@
+"""The public interface as plain data. Run this to add what is new to `tests/promises/interface.json`.
+
+It refuses while anything that was promised is broken, so the file can only grow.
+"""
+
+import argparse
+import inspect
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import emotional_resonance as er
+from emotional_resonance.cli.main import _parser
+from emotional_resonance.voice.serving import ROUTES
+
+SNAPSHOT = Path(__file__).parents[1] / "tests/promises/interface.json"
+Interface = dict[str, dict[str, str]]  # for each function, member, command or route: its arguments, each in words
+
+
+def _arguments(function: Any) -> dict[str, str]:
+    try:
+        parameters = list(inspect.signature(function).parameters.values())
+    except ValueError:  # a class that takes its constructor from a built-in one
+        return {}
+    found = {}
+    for place, each in enumerate(parameters):
+        if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            found["*" if each.kind == each.VAR_POSITIONAL else "**"] = "any number"
+        else:
+            where = "keyword" if each.kind == each.KEYWORD_ONLY else f"position {place}"
+            found[each.name] = f"{where}, " + (
+                "required" if each.default is each.empty else f"default {each.default!r}"
+            )
+    return found
+
+
+def _python() -> Interface:
+    found: Interface = {}
+    for name in er.__all__:
+        found[f"er.{name}"] = _arguments(thing := getattr(er, name))
+        ours = [kind for kind in getattr(thing, "__mro__", []) if kind.__module__.startswith(er.__name__)]
+        for member in sorted({member for kind in ours for member in vars(kind) if member[0] != "_"}):
+            found[f"er.{name}.{member}"] = (
+                _arguments(value) if inspect.isroutine(value := getattr(thing, member)) and callable(value) else {}
+            )
+        for member in sorted(getattr(thing, "__abstractmethods__", [])):
+            found[f"er.{name}"][f"subclass's {member}"] = "required"
+    return found
+
+
+def _commands(parser: argparse.ArgumentParser, name: str) -> Interface:
+    found: Interface = {name: {}}
+    for action in parser._actions[1:]:  # the first is --help
+        if isinstance(action, argparse._SubParsersAction):
+            for word, inner in action.choices.items():
+                found |= _commands(inner, f"{name} {word}")
+            continue
+        values = f"{getattr(action.type, '__name__', 'text')} × {1 if action.nargs is None else action.nargs}"
+        for flag in action.option_strings or [f"position {sum(key.startswith('position') for key in found[name])}"]:
+            found[name][flag] = f"{values}, {'required' if action.required else 'optional'}"
+            found[name] |= {f"{flag}={choice}": "a choice" for choice in action.choices or []}
+    return found
+
+
+def interface() -> Interface:
+    routes: Interface = {f"{method} {path}": {} for method, paths in ROUTES.items() for path in paths}
+    return _python() | _commands(_parser(), "resonance") | routes
+
+
+def broken(promised: Interface, now: Interface) -> list[str]:
+    """Each way in which a program that was written against `promised` could fail."""
+    found = [f"{name} is gone" for name in promised if name not in now]
+    for name in promised.keys() & now.keys():
+        for argument, was in promised[name].items():
+            present = now[name].get(argument, "gone")
+            relaxed = was.endswith("required") and present.startswith(was.removesuffix("required"))
+            if present != was and not relaxed:
+                found.append(f"{name}: {argument} was {was}, and is {present}")
+        found += [
+            f"{name}: {argument} is new and required"
+            for argument, present in now[name].items()
+            if argument not in promised[name] and present.endswith("required")
+        ]
+    return sorted(found)
+
+
+if __name__ == "__main__":
+    if breaks := broken(json.loads(SNAPSHOT.read_text(encoding="utf-8")) if SNAPSHOT.exists() else {}, interface()):
+        sys.exit("\n  ".join(["These promises are broken:", *breaks]))
+    lines = [f"{json.dumps(name)}: {json.dumps(each, ensure_ascii=False)}" for name, each in interface().items()]
+    SNAPSHOT.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
