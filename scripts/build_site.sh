@@ -4,7 +4,7 @@ set -eu
 rm -rf _proc # nbdev would keep the pages of deleted notebooks
 python -c "import plotly.offline, sys; sys.stdout.buffer.write(plotly.offline.get_plotlyjs().encode())" >nbs/plotly.min.js
 nbdev_proc_nbs
-rm -rf _proc/figures _proc/cli # they hold nothing public, and each page costs a second
+python scripts/prune_site.py
 python runs/episode_7.py page _proc/hearing_benchmark.html & page=$!
 
 # The README is rendered apart, because inside the project Quarto would first read every notebook.

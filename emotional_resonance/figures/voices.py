@@ -51,7 +51,7 @@ def features_table(values: Mapping[str, float], meanings: Mapping[str, str]) -> 
         [[name, figure_of(value), meanings.get(name, "")] for name, value in values.items()],
     )
 
-# %% ../../nbs/figures/voices.ipynb #ea9dfa95
+# %% ../../nbs/figures/voices.ipynb #3e28225c
 def _kind(result: Json) -> str:
     trained = result["plan"]["trained_on"]
     return (
@@ -87,7 +87,7 @@ def _accuracy_figure(question: str, rows: list[tuple[str, str, Json]], chance: f
     "Each row is a name, a kind and some figures."
     data = []
     for kind in dict.fromkeys(kind for _, kind, _ in rows):
-        own = [(label(name, 16), each) for name, other, each in rows if other == kind]
+        own = [(label(name, 20), each) for name, other, each in rows if other == kind]
         colour, symbol = {"not": (BLUE, "circle"), "trained": (ORANGE, "square")}.get(
             kind.split()[0], (GREY, "diamond")
         )
@@ -98,7 +98,7 @@ def _accuracy_figure(question: str, rows: list[tuple[str, str, Json]], chance: f
         data,
         height=210 + 44 * len(rows),
         xaxis=axis("accuracy with its 95% interval; dotted: the best fixed answer", range=[0, 1.02], tickformat=".0%"),
-        yaxis=axis(type="category", autorange="reversed", showgrid=False),
+        yaxis=axis(type="category", range=[len(rows) - 0.5, -0.5], showgrid=False),
         shapes=[upright(chance)],
         showlegend=True,
     )
@@ -152,7 +152,7 @@ def voice_blocks(result: Json, rich: bool) -> list[Block]:
     blocks += [Plot(confusion_figure(result))] if rich else []
     return [*blocks, Table(["set-up", "intended", *labels, "no answer"], counts, folded="Every confusion matrix")]
 
-# %% ../../nbs/figures/voices.ipynb #55b34e95
+# %% ../../nbs/figures/voices.ipynb #a90a44df
 SPECTROMOOD: Json = {
     "accuracy": 0.48,
     "interval": [0.34, 0.62],
@@ -167,9 +167,7 @@ def deciders_blocks(results: list[Json], rich: bool, published: bool = False) ->
     sets = len({result["set"] for result in results}) > 1
     rows = [("clef-flash", "published by SpectroMood; not trained on labels", SPECTROMOOD)] * published
     for result in sorted(results, key=_kind):
-        trained = result["plan"]["trained_on"]
         name = f"{result['set']}: " * sets + result["model"].split("/")[-1]
-        name += f", from {trained['set']}" if trained and trained["set"] != result["set"] else ""
         name += f" ({result['run']})" * any(name == row[0] for row in rows)
         rows.append((name, _kind(result), result["setups"][result["primary"]]))
     labels = list(dict.fromkeys(emotion for *_, each in rows for emotion in each["recall"]))
