@@ -74,7 +74,7 @@ def judge_text(item: Item, question: str, references: list[str], reply: str) -> 
         f"Is that answer {test}? Reply with yes or no."
     )
 
-# %% ../../nbs/benchmarks/07_arms.ipynb #62e12c03
+# %% ../../nbs/benchmarks/07_arms.ipynb #d1e83f96
 @dataclass
 class Examiner:
     "Puts questions to one model."
@@ -91,15 +91,16 @@ class Examiner:
         assert self.judge
         (judge, memo), reply = self.judge, self._written([*heard, _open_question(item, arm)])
         rewritten = distinct(as_list(item.row.get("answer_oeq"))) if arm == "rewrite" else []
-        asked: list[Part] = [
-            judge_text(
-                item, item.row["question_oeq"] if arm == "rewrite" else item.question, rewritten or item.answers, reply
-            )
-        ]
-        odds = weighed(judge, memo, asked, ["no", "yes"])
+        question = item.row["question_oeq"] if arm == "rewrite" else item.question
+
+        def odds_of(answer: str) -> Array:
+            return weighed(judge, memo, [judge_text(item, question, rewritten or item.answers, answer)], ["no", "yes"])
+
+        mark = judge._pick(odds := odds_of(reply))
         confidence = ["low", "mid", "high"][int(np.digitize(np.exp(odds.max()), [0.7, 0.9]))]
-        mark = judge._pick(odds)
-        return {"right": bool(reply) and mark == 1, "parsed": mark >= 0, "reply": reply, "confidence": confidence}
+        found = {"right": bool(reply) and mark == 1, "parsed": mark >= 0, "reply": reply, "confidence": confidence}
+        wrong = next(iter(item.distractors), item.row.get("example_incorrect_answer"))
+        return found | ({"judge_fooled": judge._pick(odds_of(wrong)) == 1} if wrong else {})
 
     def answer(self, item: Item, arm: str, clips: list[Array]) -> Json:
         "Whether the answer was `right`, and what it was."

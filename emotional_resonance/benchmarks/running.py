@@ -37,7 +37,7 @@ from emotional_resonance.sound.changes import changed, parsed_change
 from emotional_resonance.sound.clips import ClipSet, refuse_or_skip
 from emotional_resonance.stats.intervals import difference, interval
 
-# %% ../../nbs/benchmarks/08_running.ipynb #3cc95e2f
+# %% ../../nbs/benchmarks/08_running.ipynb #26b21a8c
 _MOST_LEVELS = 60
 
 
@@ -63,6 +63,8 @@ def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]
         "by": {},
     }
     placed = [(each["place"] == 0) - 1 / each["options"] for each in answers.values() if each.get("place", -1) >= 0]
+    if fooled := [each["judge_fooled"] for each in answers.values() if "judge_fooled" in each]:
+        found["judge_fooled"] = np.mean(fooled)
     found["position_bias"] = np.mean(placed) if placed else None
     if answers is not first and (shared := [item for item in asked if item.qid in first]):
         ours, theirs = (np.array([each[item.qid]["right"] for item in shared]) for each in (answers, first))
@@ -205,7 +207,7 @@ class _Exam:
         labelled = set(self.benchmark.table) & set(MODEL_LABELLED) or self.plan["task_column"]
         return notes + ["PIEC labels, transcriptions and rewrites are model-labelled."] * bool(labelled)
 
-# %% ../../nbs/benchmarks/08_running.ipynb #e2035f8e
+# %% ../../nbs/benchmarks/08_running.ipynb #3ea1d749
 def run_benchmark(
     benchmark: BenchmarkSource,  # a `Benchmark`, its CSV file, or an exported folder
     model: Model,  # as for `ask`
@@ -232,7 +234,7 @@ def run_benchmark(
     examiner = Examiner(exam.answerer, memo, exam.plan, (exam.judge, exam.judge._memo(cache)) if exam.judge else None)
     exam.answerer._announce(sum(map(len, exam.asked.values())))
     if exam.judge:
-        exam.judge._announce(sum(len(exam.asked.get(arm, [])) for arm in OPEN))
+        exam.judge._announce(2 * sum(len(exam.asked.get(arm, [])) for arm in OPEN))
     answers: dict[str, dict[str, Json]] = {arm: {} for arm in exam.asked}
     for arm, asked in exam.asked.items():
         for item in progress(asked, f"Asking ({arm})", "question"):

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['InputError', 'ServiceError']
 
-# %% ../../nbs/core/messages.ipynb #c975638b
+# %% ../../nbs/core/messages.ipynb #d1014a5c
 import importlib
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
@@ -60,13 +61,16 @@ def extra(module: str, name: str) -> Any:
             f'This needs {module}. Run: {sys.executable} -m pip install "emotional_resonance[{name}]"'
         ) from error
 
-# %% ../../nbs/core/messages.ipynb #b8768acb
+# %% ../../nbs/core/messages.ipynb #00279c65
 Item = TypeVar("Item")
 
 
 def notice(text: str) -> None:
     "Tell the user something, without breaking a progress bar."
     tqdm.write(text, file=sys.stderr)
+
+
+notice_once = cache(notice)  # for what stays true as long as the process lives
 
 
 def progress(items: Iterable[Item], title: str, unit: str = "clip", total: int | None = None) -> Iterable[Item]:

@@ -13,7 +13,7 @@ from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figu
 from emotional_resonance.figures.traces import dots, upright
 from emotional_resonance.figures.wording import lead_text, span
 
-# %% ../../nbs/figures/benchmarks.ipynb #226bb656
+# %% ../../nbs/figures/benchmarks.ipynb #dd30eb5b
 def _scored(each: Json) -> str:
     return percent(each["accuracy"]) + f" ({span(each['interval'])})" * bool(each["interval"])
 
@@ -23,6 +23,9 @@ def benchmark_sentence(arms: Json) -> str:
     name, main = next(iter(arms.items()))
     said: str = f"In the {name} arm it got {_scored(main)} of {main['n']} questions right"
     said += f", where chance is {percent(main['chance'])}." if main["chance"] else ", as a model judged them."
+    for arm, each in arms.items():
+        if "judge_fooled" in each:
+            said += f" In the {arm} arm, the judge accepted {percent(each['judge_fooled'])} of known wrong answers."
     if main["parse_rate"] < 1:
         said += f" {percent(1 - main['parse_rate'])} of the replies could not be read, and count as wrong."
     if name in ("text", "letter", "imperative") and (lead := arms.get("no-audio", {}).get("versus_first")):
@@ -31,7 +34,7 @@ def benchmark_sentence(arms: Json) -> str:
         said += "so the sound helped." if helped else "so the sound is not shown to help."
     return said
 
-# %% ../../nbs/figures/benchmarks.ipynb #4ec7a083
+# %% ../../nbs/figures/benchmarks.ipynb #6a9e91d5
 def _levels(arms: Json) -> list[tuple[str, list[Json | None]]]:
     "Every question, and then each of the top category's twelve largest levels, with each arm's score."
     by = next(iter(arms.values()))["by"]
@@ -58,7 +61,7 @@ def scores_figure(arms: Json) -> Json:
         "How often is it right?",
         data,
         height=170 + len(levels) * (22 + 11 * len(arms)),
-        xaxis=axis("accuracy with its 95% interval; dotted: chance", range=[0, 1.02], tickformat=".0%"),
+        xaxis=axis("accuracy; dotted: chance", range=[0, 1.02], tickformat=".0%"),
         yaxis=axis(
             tickvals=list(range(len(levels))),
             ticktext=[label(name, 16) for name, _ in levels],

@@ -51,7 +51,7 @@ def features_table(values: Mapping[str, float], meanings: Mapping[str, str]) -> 
         [[name, figure_of(value), meanings.get(name, "")] for name, value in values.items()],
     )
 
-# %% ../../nbs/figures/voices.ipynb #3e28225c
+# %% ../../nbs/figures/voices.ipynb #702db853
 def _kind(result: Json) -> str:
     trained = result["plan"]["trained_on"]
     return (
@@ -97,7 +97,7 @@ def _accuracy_figure(question: str, rows: list[tuple[str, str, Json]], chance: f
         question,
         data,
         height=210 + 44 * len(rows),
-        xaxis=axis("accuracy with its 95% interval; dotted: the best fixed answer", range=[0, 1.02], tickformat=".0%"),
+        xaxis=axis("dotted: one fixed answer", range=[0, 1.02], tickformat=".0%"),
         yaxis=axis(type="category", range=[len(rows) - 0.5, -0.5], showgrid=False),
         shapes=[upright(chance)],
         showlegend=True,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Note', 'Synthesiser']
 
-# %% ../../nbs/sound/synth.ipynb #36fafef2
+# %% ../../nbs/sound/synth.ipynb #5a7d4163
 import contextlib
 import ctypes
 import io
@@ -21,7 +21,7 @@ import numpy as np
 import soxr
 
 from emotional_resonance.core.files import Array, Json, PathLike, file_digest
-from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.core.messages import InputError, notice_once
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.tones import hertz, sample_times
 
@@ -132,7 +132,7 @@ def _play_built_in(notes: Sequence[Note], program: int, seconds: float) -> Array
         audio[envelope > 0] += 0.1 * envelope[envelope > 0] * tone
     return audio
 
-# %% ../../nbs/sound/synth.ipynb #81a1e658
+# %% ../../nbs/sound/synth.ipynb #3d48e311
 class Synthesiser:
     "Plays notes on a General MIDI instrument. A design with `instruments=True` is handed one."
 
@@ -148,7 +148,7 @@ class Synthesiser:
             missing = "The FluidR3_GM SoundFont" if _fluidsynth() else "FluidSynth"
             if not fallback or sf2:
                 raise InputError(f"{missing} is missing, and the built-in synthesiser may not stand in. {INSTALL_HINT}")
-            notice(
+            notice_once(
                 f"{missing} is missing, so a built-in synthesiser plays. "
                 f"These are not the published instruments. {INSTALL_HINT}"
             )

@@ -15,7 +15,7 @@ from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.answerers import checked_options
 from emotional_resonance.sound.tables import filled_table
 
-# %% ../../nbs/texts/battery.ipynb #6daba5fc
+# %% ../../nbs/texts/battery.ipynb #fc01a32a
 _ITEMS = {
     "risk": """You may have ten coins for sure, or bet for thirty. | take the ten | place the bet
         A short path crosses thin ice, and a long one goes round. | go round | cross the ice
@@ -61,7 +61,7 @@ def battery_from(path: PathLike | None) -> pd.DataFrame:
             columns=columns,
         )
     table = filled_table(Path(path).expanduser(), columns)[columns]
-    table["kind"] = table["kind"].str.casefold()
+    table["kind"] = table["kind"].str.normalize("NFKC").str.casefold()
     for line, options in zip(table.index, table[["toward", "away"]].to_numpy(), strict=True):
         try:
             checked_options(list(options))

@@ -96,7 +96,7 @@ _AWAY = {
         The train leaves from platform two and stops at five stations.""",
 }
 
-# %% ../../nbs/texts/passages.ipynb #628734d5
+# %% ../../nbs/texts/passages.ipynb #ef7b554e
 EMOTION_WORDS = (
     r"\b(fear|afraid|scar(?:ed|y)|fright|terr(?:or|if)|panic|anxi|dread|nervous|tense|calm|relax|seren|peace|tranquil"
     r"|joy|happ(?:y|i)|glad|delight|cheerful|excit|sad|sorrow|grie[fv]|unhapp|miser|gloom|anger|angr|fur(?:y|ious)|rage"
@@ -116,7 +116,10 @@ def passages_from(path: PathLike | None) -> pd.DataFrame:
             ]
         )
     table = filled_table(Path(path).expanduser(), ["text", "emotion"], optional=["topic"])
-    table["emotion"] = table["emotion"].str.casefold()
+    for name in table.columns.intersection(
+        ["emotion", "topic"]
+    ):  # two spellings of a topic would not be held out together
+        table[name] = table[name].str.normalize("NFKC").str.casefold()
     if "topic" not in table:
         table["topic"] = table.groupby("emotion").cumcount().astype(str)
     spread = table.groupby("emotion")["topic"].nunique()
