@@ -4,6 +4,7 @@ It refuses while anything that was promised is broken, so the file can only grow
 """
 
 import argparse
+import dis
 import inspect
 import json
 import sys
@@ -44,6 +45,11 @@ def _python() -> Interface:
             found[f"er.{name}.{member}"] = (
                 _arguments(value) if inspect.isroutine(value := getattr(thing, member)) and callable(value) else {}
             )
+        steps = [step for kind in ours if "__init__" in vars(kind) for step in dis.get_instructions(kind.__init__)]
+        stored = {step.argval for step in steps if step.opname == "STORE_ATTR"} | set(
+            getattr(thing, "__dataclass_fields__", [])
+        )
+        found |= {f"er.{name}.{member}": {} for member in sorted(stored) if member[0] != "_"}
         for member in sorted(getattr(thing, "__abstractmethods__", [])):
             found[f"er.{name}"][f"subclass's {member}"] = "required"
     return found

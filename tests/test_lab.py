@@ -79,7 +79,8 @@ def test_explore_responds_in_jupyterlab(lab):
 
 
 def test_the_live_voice_hears_the_microphone_in_jupyterlab(lab, speech):
-    with lab(["import emotional_resonance as er\ner.live_voice()"], microphone(speech["neutral"])) as page:
+    other = f"er.explore_benchmark({str(ROOT / 'tests/promises/format-1/questions.csv')!r})"
+    with lab(["import emotional_resonance as er\ner.live_voice()", other], microphone(speech["neutral"])) as page:
         live = page.locator(".er-live")
         live.get_by_role("button", name="Calibrate (6 s)").click(timeout=120_000)
         expect(live).to_contain_text("Calibrated")
@@ -87,6 +88,8 @@ def test_the_live_voice_hears_the_microphone_in_jupyterlab(lab, speech):
         expect(live.locator("[data-id=history]")).to_contain_text("angry.wav")
         expect(live).to_contain_text("pitch_vs_baseline_st")
         expect(live.locator("progress")).to_have_count(5)
+        expect(page.locator(".er-explorer .er-cards")).to_have_css("display", "grid")  # each widget keeps its style
+        expect(live.locator(".er-halves")).to_have_css("display", "grid")
         assert not page.problems
 
 

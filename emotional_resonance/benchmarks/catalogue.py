@@ -12,7 +12,7 @@ from emotional_resonance.benchmarks.rulebooks import Rulebook
 from emotional_resonance.core.files import PathLike, read_json
 from emotional_resonance.core.messages import InputError, require_choice
 
-# %% ../../nbs/benchmarks/03_catalogue.ipynb #6ccd5f7d
+# %% ../../nbs/benchmarks/03_catalogue.ipynb #69e129fb
 _UNCHECKED = "Tested on stand-ins only."
 _MMAR = Rulebook(
     "mmar",
@@ -26,7 +26,7 @@ _MMAR = Rulebook(
     span="timestamp",
     extras={"video": "url"},
     hosting="hub:BoJack/MMAR",
-    about="Ma et al. (2025), CC BY-NC 4.0. Checked against the real file of May 2025; the 2026 release on stand-ins.",
+    about="MMAR: Ma et al. (2025), CC BY-NC 4.0. Checked against the real file of May 2025; the 2026 release on stand-ins.",
 )
 _MMAU = Rulebook(
     "mmau",
@@ -40,7 +40,7 @@ _MMAU = Rulebook(
     unpack="other_attributes",
     lettered=True,
     hosting="hub:gamma-lab-umd/MMAU-test-mini",
-    about="Sakshi et al. (2024); treat it as non-commercial. "
+    about="MMAU: Sakshi et al. (2024); treat it as non-commercial. "
     "Checked against the real test-mini JSON; the Hugging Face form on stand-ins.",
 )
 _MMAU_PRO = Rulebook(
@@ -108,7 +108,7 @@ _PITCHBENCH = Rulebook(
     about=f"PitchBench; its questions have no distractors. {_UNCHECKED}",
 )
 
-# %% ../../nbs/benchmarks/03_catalogue.ipynb #a964e3d4
+# %% ../../nbs/benchmarks/03_catalogue.ipynb #a021922c
 _AHA = Rulebook(
     "aha",
     question="prompt",
@@ -133,7 +133,7 @@ _PARSA = Rulebook(
     source_id="id",
     extras={"language": "=fa"},
     hosting="hub:MohammadJRanjbar/PARSA-Bench",
-    about=f"PARSA-Bench, in Persian; its hosting needs `hf auth login`. {_UNCHECKED}",
+    about=f"PARSA-Bench, in Persian; its hosting needs a login to the hub. {_UNCHECKED}",
 )
 RULEBOOKS = {each.name: each for each in (_MMAR, _MMAU, _MMAU_PRO, _MUCHOMUSIC, _HUMMUSQA, _PITCHBENCH, _AHA, _PARSA)}
 

@@ -58,7 +58,7 @@ def in_words(rule: Rule) -> str:
         return "all of " + ", ".join(map(in_words, rule))
     return f"always {rule[1:]!r}" if rule.startswith("=") else rule.replace(" split ", ", split at ")
 
-# %% ../../nbs/benchmarks/02_rulebooks.ipynb #1c8c356c
+# %% ../../nbs/benchmarks/02_rulebooks.ipynb #8fb3d102
 @dataclass(frozen=True, repr=False)
 class Rulebook(Shown):
     "A declaration of how a source maps to the schema. It goes wherever a benchmark's name does, and displays itself."
@@ -123,12 +123,5 @@ class Rulebook(Shown):
             [column, ("the length of " * (column == "seconds")) + in_words(rule)]
             for column, rule in self._rules().items()
         ]
-        return [
-            Text(f"{self.name}. {self.about}".strip(), strong=not self.about),
-            Table(
-                ["column", "from"],
-                [*rules, ["", " ".join(also)]] if rich else rules,
-                folded=f"The rules of {self.name}",
-            ),
-            *[Text(" ".join(also))] * (not rich),
-        ]
+        table = Table(["column", "from"], rules, folded=f"The rules of {self.name}")
+        return [Text(self.about or self.name, strong=True), Text(" ".join(also)), table]

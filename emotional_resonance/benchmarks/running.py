@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['run_benchmark', 'register_benchmark']
 
-# %% ../../nbs/benchmarks/08_running.ipynb #e14c0f0f
+# %% ../../nbs/benchmarks/08_running.ipynb #d27eff41
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +27,7 @@ from emotional_resonance.benchmarks.sounds import HostingError, Sounds
 from emotional_resonance.core.files import Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.figures.benchmarks import benchmark_sentence
+from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.opening import Model, answerer_for, split_settings
 from emotional_resonance.records.answers import seal_unread, unread
@@ -80,7 +81,7 @@ def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]
             found["by"][column] = {level: _score(levels[level], answers) for level in sorted(levels)}
     return found
 
-# %% ../../nbs/benchmarks/08_running.ipynb #46017496
+# %% ../../nbs/benchmarks/08_running.ipynb #70310130
 _NEEDS = {
     "it has no transcription": "transcription",
     "it has no open rewrite": "open",
@@ -96,7 +97,36 @@ def _task_column(columns: Sequence[Any], chosen: str | None) -> str | None:
         require_choice("column", chosen, known)
     return chosen or next(iter(known), None)
 
-# %% ../../nbs/benchmarks/08_running.ipynb #740729ea
+
+def _left_out(chosen: list[Item], arm: str, plan: Json, skip_bad: bool) -> dict[str, int]:
+    "How many questions an arm cannot put, for each reason. A missing transcription is never passed over unasked."
+    why = Counter(reason for item in chosen if (reason := why_not(item, arm, plan)))
+    if (every := why.total() == len(chosen)) or ("it has no transcription" in why and not skip_bad):
+        stage = next((stage for reason, stage in _NEEDS.items() if reason in why), None)
+        fix = f"Run `resonance bench enhance --stages {stage}` first" if stage else "Choose other --arms"
+        fix += ", or add --skip-bad to go on without those" * (not every)
+        raise InputError(f"The arm {arm} cannot put some or all of the questions: {listing(why)}. {fix}.")
+    return dict(why)
+
+
+def _checked_audio(heard: list[Item], sounds: Sounds, answerer: Answerer) -> tuple[dict[str, str], dict[str, str]]:
+    "The digest of each question's audio, and what is wrong with the others'."
+    if heard and not answerer.most_clips:
+        raise InputError(f"{answerer.name} cannot hear. Give it only --arms no-audio or transcript.")
+    digests, problems = {}, {}
+    for item in progress(heard, "Checking the audio", "question"):
+        try:
+            answerer._check_parts(clips := sounds.clips(item))
+            for clip in clips:
+                answerer._check(item.qid, clip)
+            digests[item.qid] = digest([audio_digest(clip) for clip in clips])
+        except HostingError:
+            raise
+        except InputError as error:
+            problems[item.qid] = str(error).replace("--cut", "--first")
+    return digests, problems
+
+# %% ../../nbs/benchmarks/08_running.ipynb #db9a9766
 class _Exam:
     "One run, planned and checked."
 
@@ -129,85 +159,50 @@ class _Exam:
         self.judge = answerer_for(judge, Settings(), None, "auto") if judge else None
         for each in filter(None, [self.answerer, self.judge]):
             each._check_parts(["a question"])
-        self.plan: Json = {"arms": arms + ["{}={:g}".format(*parsed_change(each)) for each in dict.fromkeys(changes)]}
-        self.plan |= {
+        self.plan: Json = {
+            "arms": arms + ["{}={:g}".format(*parsed_change(each)) for each in dict.fromkeys(changes)],
             "generate": generate,
             "controls_by": next((arm for arm in arms if arm in FORMS), "text"),
-        }
-        self.plan |= {
             "judge": self.judge and {key: self.judge._describe()[key] for key in ("model", "revision")},
             "first": first,
             "limit": limit,
             "seed": seed,
+            "task_column": _task_column(list(self.benchmark.table), task_column) if "imperative" in arms else None,
         }
-        self.plan["task_column"] = (
-            _task_column(list(self.benchmark.table), task_column) if "imperative" in arms else None
-        )
         every, self.sounds = items(self.benchmark), Sounds(self.benchmark, audio, first)
         self._survey(
             [every[at] for at in sorted(np.random.default_rng(seed).permutation(len(every))[:limit])], skip_bad
         )
 
     def _survey(self, chosen: list[Item], skip_bad: bool) -> None:
-        reasons = {arm: [why_not(item, arm, self.plan) for item in chosen] for arm in self.plan["arms"]}
-        for arm, why in reasons.items():
-            if all(why) or ("it has no transcription" in why and not skip_bad):
-                stage = next((stage for reason, stage in _NEEDS.items() if reason in why), None)
-                fix = f"Run `resonance bench enhance --stages {stage}` first" if stage else "Choose other --arms"
-                fix += ", or add --skip-bad to go on without those" * (not all(why))
-                raise InputError(
-                    f"The arm {arm} cannot put some or all of the questions: {listing(Counter(filter(None, why)))}. "
-                    f"{fix}."
-                )
-        heard = [
-            item
-            for at, item in enumerate(chosen)
-            if any(arm not in DEAF and not why[at] for arm, why in reasons.items())
-        ]
-        if heard and not self.answerer.most_clips:
-            raise InputError(f"{self.answerer.name} cannot hear. Give it only --arms no-audio or transcript.")
-        digests, problems = {}, {}
-        for item in progress(heard, "Checking the audio", "question"):
-            try:
-                self.answerer._check_parts(clips := self.sounds.clips(item))
-                for clip in clips:
-                    self.answerer._check(item.qid, clip)
-                digests[item.qid] = digest([audio_digest(clip) for clip in clips])
-            except HostingError:
-                raise
-            except InputError as error:
-                problems[item.qid] = str(error).replace("--cut", "--first")
-        skipped, kept = (
-            refuse_or_skip(problems, len(heard), skip_bad),
-            [item for item in chosen if item.qid not in problems],
-        )
-        self.asked = {arm: [item for item in kept if not why_not(item, arm, self.plan)] for arm in reasons}
+        self.left_out = {arm: _left_out(chosen, arm, self.plan, skip_bad) for arm in self.plan["arms"]}
+        hearing = [arm for arm in self.left_out if arm not in DEAF]
+        heard = [item for item in chosen if not all(why_not(item, arm, self.plan) for arm in hearing)]
+        digests, problems = _checked_audio(heard, self.sounds, self.answerer)
+        skipped = refuse_or_skip(problems, len(heard), skip_bad)
+        kept = [item for item in chosen if item.qid not in problems]
+        self.asked = {arm: [item for item in kept if not why_not(item, arm, self.plan)] for arm in self.left_out}
         if empty := [arm for arm, asked in self.asked.items() if not asked]:
-            raise InputError(
-                f"No question with usable audio is left for the arm {listing(empty)}. Leave it out of --arms."
-            )
-        self.left_out = {arm: dict(Counter(filter(None, why))) for arm, why in reasons.items()}
+            raise InputError(f"No question with usable audio is left for {listing(empty)}. Leave it out of --arms.")
         table = pd.DataFrame([{"clip_id": item.qid, "content": digest(item.row)} for item in kept])
-        self.clips, self.digests = (
-            ClipSet(table, lambda _: np.zeros(1), name=self.benchmark.name),
-            {item.qid: digests.get(item.qid, "") for item in kept},
+        self.clips = ClipSet(table, lambda _: np.zeros(1), name=self.benchmark.name)  # what a registration fixes
+        self.clips.skipped, self.digests = skipped, {item.qid: digests.get(item.qid, "") for item in kept}
+
+# %% ../../nbs/benchmarks/08_running.ipynb #8087763e
+def _notes(exam: _Exam) -> list[str]:
+    notes = [
+        f"{count} questions are left out of {arm}, where {why}."
+        for arm, counts in exam.left_out.items()
+        for why, count in counts.items()
+    ]
+    if exam.judge:
+        notes.append(
+            f"Open answers were marked by a model ({exam.judge.name}), which has not been checked against people."
         )
-        self.clips.skipped = skipped
+    labelled = set(exam.benchmark.table) & set(MODEL_LABELLED) or exam.plan["task_column"]
+    return notes + ["PIEC labels, transcriptions and rewrites are model-labelled."] * bool(labelled)
 
-    def notes(self) -> list[str]:
-        notes = [
-            f"{count} questions are left out of {arm}, where {why}."
-            for arm, counts in self.left_out.items()
-            for why, count in counts.items()
-        ]
-        if self.judge:
-            notes.append(
-                f"Open answers were marked by a model ({self.judge.name}), which has not been checked against people."
-            )
-        labelled = set(self.benchmark.table) & set(MODEL_LABELLED) or self.plan["task_column"]
-        return notes + ["PIEC labels, transcriptions and rewrites are model-labelled."] * bool(labelled)
-
-# %% ../../nbs/benchmarks/08_running.ipynb #3ea1d749
+# %% ../../nbs/benchmarks/08_running.ipynb #0c7b7300
 def run_benchmark(
     benchmark: BenchmarkSource,  # a `Benchmark`, its CSV file, or an exported folder
     model: Model,  # as for `ask`
@@ -247,7 +242,7 @@ def run_benchmark(
         arm: _figures(asked, answers[arm], answers[primary]) | {"left_out": exam.left_out[arm]}
         for arm, asked in exam.asked.items()
     }
-    found = {"primary": primary, "arms": figures, "answers": answers, "notes": exam.notes()}
+    found = {"primary": primary, "arms": figures, "answers": answers, "notes": _notes(exam)}
     return record(run, "benchmark", exam.plan, found | {"sentence": benchmark_sentence(figures)}, since=memo.earliest)
 
 

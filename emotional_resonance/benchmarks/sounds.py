@@ -56,7 +56,7 @@ class _Folder:
             raise InputError(f"{len(alike)} files could be {url!r}. Give the folder of the right one as --audio.")
         return alike[0] if alike else None
 
-# %% ../../nbs/benchmarks/05_sounds.ipynb #151527dc
+# %% ../../nbs/benchmarks/05_sounds.ipynb #020d41bd
 def _members(bundle: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
     "The name and content of each file in a bundle."
     if name.endswith(".zip"):
@@ -78,6 +78,10 @@ def _keep(name: str, content: IO[bytes], store: Path) -> None:
     if parts and _path_of(name).suffix.lower() in AUDIO_SUFFIXES and _path_of(name).name == parts[-1]:
         with atomic_file(store.joinpath(*parts)) as file:
             shutil.copyfileobj(content, file)
+
+
+class HostingError(InputError):
+    "No clip can be fetched, so there is no use in trying the next."
 
 
 @cache
@@ -103,7 +107,7 @@ def _from_hub(repository: str, url: str, store: Path) -> None:
         with atomic_file(done):
             pass
 
-# %% ../../nbs/benchmarks/05_sounds.ipynb #8ec6d29f
+# %% ../../nbs/benchmarks/05_sounds.ipynb #a458f0d0
 class Sounds:
     "The audio of one benchmark."
 
@@ -180,7 +184,3 @@ class Sounds:
             raise InputError("It names no audio. Fill in its url.")
         most = round(self.first * RATE) if self.first else None
         return [read_audio(self.file(item, url), url, self.first)[:most] for url in item.urls]
-
-
-class HostingError(InputError):
-    "No clip can be fetched, so there is no use in trying the next."

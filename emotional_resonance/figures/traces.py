@@ -26,7 +26,7 @@ def layer_order(names: Iterable[str]) -> list[str]:
 
     return sorted(dict.fromkeys(names), key=place)
 
-# %% ../../nbs/figures/traces.ipynb #6de57de2
+# %% ../../nbs/figures/traces.ipynb #8b9a7620
 def dots(
     name: str, values: list[float], intervals: list[Any], places: list[Any], colour: str, symbol: str, along: str = "x"
 ) -> Json:
@@ -62,7 +62,7 @@ def error_bars(values: list[float], intervals: list[list[float] | None], colour:
         "width": 0,
     }
 
-
+# %% ../../nbs/figures/traces.ipynb #d2fdfa5c
 def _hover(name: str, place: str, figures: Json) -> str:
     lines = [label(name), f"{label(place)}: {percent(figures['accuracy'])}"]
     lines += [f"95% interval {span(figures['interval'])}"] if figures.get("interval") else []

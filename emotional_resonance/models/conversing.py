@@ -24,7 +24,7 @@ from emotional_resonance.models.reuse import Local
 from emotional_resonance.models.trees import Tree, attention_mask, ending_logprobs, shared_start
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/conversing.ipynb #da187ebd
+# %% ../../nbs/models/conversing.ipynb #c1935fba
 class Token(NamedTuple):
     "One position of a turn."
 
@@ -33,7 +33,7 @@ class Token(NamedTuple):
     generated: bool = False
     hidden: bool = False  # whether the other positions are kept from attending to it
 
-
+# %% ../../nbs/models/conversing.ipynb #197c1c15
 class Turns:
     "The tokens of some turns, and the embeddings of their sounds."
 

@@ -70,17 +70,17 @@ def _checked(model: Listener, layer: str | None, on: str = "audio", direction: D
         )
     return model
 
-# %% ../../nbs/models/interventions.ipynb #3a2ac3a8
+# %% ../../nbs/models/interventions.ipynb #10a8a755
 class Intervention:
     "A change to a model that lasts for a `with` block. Make one with `add`, `erase`, `patch` or `knockout`."
 
     def __init__(self, model: Pretrained, about: Json, start: Callable[[ExitStack], object]) -> None:
-        self._model, self.about, self._start, self._undo = model, about, start, list[ExitStack]()
+        self._model, self._about, self._start, self._undo = model, about, start, list[ExitStack]()
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
             undo.callback(setattr, self._model, "_changes", self._model._changes)
-            self._model._changes = (*self._model._changes, self.about)
+            self._model._changes = (*self._model._changes, self._about)
             self._start(undo)
             self._undo.append(undo.pop_all())
         return self

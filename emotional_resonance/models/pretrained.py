@@ -190,11 +190,11 @@ def batches_of(lengths: dict[str, int], size: int, equal: bool) -> list[list[str
             batches.append([clip_id])
     return batches
 
-# %% ../../nbs/models/pretrained.ipynb #68c6d2f8
+# %% ../../nbs/models/pretrained.ipynb #60d9e7a4
 class Done(Exception):
     "Ends a forward pass early."
 
-
+# %% ../../nbs/models/pretrained.ipynb #951f7a21
 class Pretrained(Loaded, Listener):
     "A listener backed by a transformers checkpoint."
 

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/views/apps.ipynb #dccb5eee
+# %% ../../nbs/views/apps.ipynb #1b9e0902
 from collections.abc import Callable
 from typing import Any
 
-from emotional_resonance.core.files import Json
+from emotional_resonance.core.files import Json, digest
 from emotional_resonance.core.messages import InputError, extra
 
-# %% ../../nbs/views/apps.ipynb #a90bb5f2
+# %% ../../nbs/views/apps.ipynb #f4bfd65b
 _BRIDGE = """
 export default {
   render({model, el}) {
@@ -33,9 +33,8 @@ def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, byte
     "A widget that runs `script`. What `answer` raises is sent as an `error`, or else the page would wait for ever."
     anywidget, traitlets = extra("anywidget", "lab"), extra("traitlets", "lab")
     members = {"_esm": script + _BRIDGE, "_css": style, "data": traitlets.Dict().tag(sync=True)}
-    widget = type(
-        "App", (anywidget.AnyWidget,), members | {"__repr__": lambda _: "[A widget: run this cell in JupyterLab]"}
-    )(data=data)
+    members |= {"__repr__": lambda _: "[A widget: run this cell in JupyterLab]"}
+    widget = type(f"App{digest(style)[:8]}", (anywidget.AnyWidget,), members)(data=data)  # a name has one style sheet
 
     def reply(_: Any, asked: Json, buffers: list[memoryview]) -> None:
         try:

@@ -82,7 +82,7 @@ def _gains(right: dict[str, Array], setups: dict[str, set[str]], groups: Array, 
                 found.setdefault(what, gain | {"with": name, "without": other})
     return found
 
-# %% ../../nbs/voice/08_evaluation.ipynb #16f5eabd
+# %% ../../nbs/voice/08_evaluation.ipynb #df579fd1
 class _Study:
     "One evaluation, planned and checked."
 
@@ -132,32 +132,13 @@ class _Study:
                 f"{listing(both, 3)} is also a baseline, and would be held against itself. List it only once."
             )
         self.setups = _setups(setups, self._possible())
-        self.plan: Json = {"labels": self.labels, "setups": list(self.setups), "trained_on": self._trained_on()}
+        self.plan: Json = {"labels": self.labels, "setups": list(self.setups), "trained_on": _trained_on(self)}
 
     def _possible(self) -> set[str]:
         own = {"audio"} if self.training and self.training.listener else {"absolute", "relative"}
         taken = ingredients_of(self.answerer) - {"audio" * bool(self.training)} if self.answerer else own
         sets = [self.clips, *([self.training.clips] if self.training else [])]
         return taken if all((each.table["role"] == "baseline").any() for each in sets) else taken - {"relative"}
-
-    def _trained_on(self) -> Json | None:
-        if isinstance(self.answerer, FittedDecider):
-            fitted = self.answerer.data["fitted_on"]
-            if {self.digests[clip_id][:12] for clip_id in self.rows["clip_id"]} & set(fitted["audio"]):
-                raise InputError(
-                    "This decider was fitted on some of these clips. Use --decider classifier or probe, which holds "
-                    "speakers out."
-                )
-            return {"set": fitted["set"], "clips": len(fitted["audio"]), "speakers_held_out": False}
-        if self.training is None:
-            return None
-        labelled = sorted(zip(self.training.digests.values(), self.training.clips.table["label"], strict=True))
-        return {
-            "set": self.training.clips.name,
-            "clips": len(self.training.rows),
-            "speakers_held_out": True,
-            "digest": digest(labelled)[:12],
-        }
 
     def described(self) -> Json:
         source = self.answerer or (self.training and self.training.listener)
@@ -166,18 +147,39 @@ class _Study:
             found["model"] = f"hybrid with {self.answerer.name.split('/')[-1]}" if self.answerer else self.training.name
         return found
 
-    def decider_without(self, speaker: str) -> Answerer:
-        if self.training is None:
-            assert self.answerer
-            return self.answerer
-        own, theirs = self.clips.table["clip_id"][self.clips.table["speaker"] == speaker], self.training.clips.table
-        same = theirs["clip_id"].map(self.training.digests).isin([self.digests[each] for each in own]) | theirs[
-            "clip_id"
-        ].isin(own)
-        fitted = self.training.fit({speaker} - {ANYONE} | set(theirs["speaker"][same]))
-        return Hybrid(fitted, self.answerer) if self.answerer else fitted
+# %% ../../nbs/voice/08_evaluation.ipynb #0d361222
+def _decider_without(study: _Study, speaker: str) -> Answerer:
+    if study.training is None:
+        assert study.answerer
+        return study.answerer
+    own, theirs = study.clips.table["clip_id"][study.clips.table["speaker"] == speaker], study.training.clips.table
+    same = theirs["clip_id"].map(study.training.digests).isin([study.digests[each] for each in own]) | theirs[
+        "clip_id"
+    ].isin(own)
+    fitted = study.training.fit({speaker} - {ANYONE} | set(theirs["speaker"][same]))
+    return Hybrid(fitted, study.answerer) if study.answerer else fitted
 
-# %% ../../nbs/voice/08_evaluation.ipynb #629a20a2
+# %% ../../nbs/voice/08_evaluation.ipynb #9d7cb752
+def _trained_on(study: _Study) -> Json | None:
+    if isinstance(study.answerer, FittedDecider):
+        fitted = study.answerer.data["fitted_on"]
+        if {study.digests[clip_id][:12] for clip_id in study.rows["clip_id"]} & set(fitted["audio"]):
+            raise InputError(
+                "This decider was fitted on some of these clips. Use --decider classifier or probe, which holds "
+                "speakers out."
+            )
+        return {"set": fitted["set"], "clips": len(fitted["audio"]), "speakers_held_out": False}
+    if study.training is None:
+        return None
+    labelled = sorted(zip(study.training.digests.values(), study.training.clips.table["label"], strict=True))
+    return {
+        "set": study.training.clips.name,
+        "clips": len(study.training.rows),
+        "speakers_held_out": True,
+        "digest": digest(labelled)[:12],
+    }
+
+# %% ../../nbs/voice/08_evaluation.ipynb #24bac9ee
 def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], str]:
     "Each set-up's decisions, and the time of the oldest answer or reading behind them."
     heard, memo = (
@@ -187,7 +189,7 @@ def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], str]:
     if study.answerer:
         study.answerer._announce(len(heard) * len(study.setups), questions=2)
     deciders = {
-        speaker: study.decider_without(speaker)
+        speaker: _decider_without(study, speaker)
         for speaker in progress(study.rows["speaker"].unique(), "Fitting", "speaker")
     }
     found = {
