@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['evidence']
 
-# %% ../nbs/17_evidence.ipynb #c26160ff
+# %% ../nbs/17_evidence.ipynb #bae7873d
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -16,9 +16,10 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, progress
+from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import percent
+from emotional_resonance.figures.conclusions import against_baselines, unbeaten
 from emotional_resonance.hearing_tests import hearing_test, untestable
 from emotional_resonance.intervening import direction
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
@@ -120,7 +121,7 @@ def _sweeps(answerer: Any, memo: Memo, clips: ClipSet, readings: Readings, plan:
         )
     return {name: np.array([each[name] for each in swept]).round(4) for name in swept[0]}
 
-# %% ../nbs/17_evidence.ipynb #45145bf5
+# %% ../nbs/17_evidence.ipynb #b0b4d3cc
 def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Json) -> Json:
     last, weights = list(hearing["scores"])[-1], even_weights(truth)
     right = {name: (np.array(scores) > 0) == truth for name, scores in {**hearing["scores"], "answer": odds}.items()}
@@ -187,9 +188,16 @@ def _findings(hearing: Json, swept: dict[str, Array], truth: Array, groups: Arra
         for kept in [np.isfinite(each)]
     }
     found |= {"path": _path(hearing, odds, truth, groups, found), "log_odds": compact(odds)}
-    return found | {"sentence": f"{plan['positive'].capitalize()} against {plan['negative']}: {sentence}."}
+    sentence = f"{plan['positive'].capitalize()} against {plan['negative']}: {sentence}."
+    if probe["verdict"] == "yes" and unbeaten(probe["versus"]):
+        sentence += f" It is decoded {against_baselines(probe['versus'], hearing['baselines']).removeprefix('but ')}."
+    if (level := (hearing["audit"] or {}).get("level", {})).get("differs"):
+        sentence += (
+            f" The labels differ by {abs(level['difference']):.0f} dB, so the cue may be level: try --match-level."
+        )
+    return found | {"sentence": sentence}
 
-# %% ../nbs/17_evidence.ipynb #e4b0b310
+# %% ../nbs/17_evidence.ipynb #2ca05eaf
 def evidence(
     clips: ClipSource,  # as for `listen`; only the clips of the two labels are used
     model: PathLike | Listener = DEFAULT_MODEL,  # Whisper or a chat model
@@ -235,8 +243,8 @@ def evidence(
     answerer, asked = answerer_of(listener, plan, language)
     if not hasattr(answerer, "listener") or not {"encoder", plan["primary"]} <= set(answerer.listener.layers):
         raise InputError(
-            f"The card needs a pretrained model with the layers 'encoder' and {plan['primary']!r}. Check --primary "
-            "and --layers."
+            f"The card needs a pretrained model with the layers 'encoder' and {plan['primary']!r}. Check --primary; "
+            f"this one has {listing(getattr(listener, 'layers', []), 12) or 'none'}."
         )
 
     readings, memo = (

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['audit']
 
-# %% ../nbs/07_confounds.ipynb #21ff5097
+# %% ../nbs/07_confounds.ipynb #d22efc2b
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.ndimage import convolve1d
 
 from emotional_resonance.core.files import Array, Json, plain
-from emotional_resonance.core.messages import listing
+from emotional_resonance.core.messages import listing, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.controls import audit_blocks
 from emotional_resonance.probing import column_of, group_column, scored_clips, two_class_plan
@@ -21,6 +21,7 @@ from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.sound.cues import CUES, measure
 from emotional_resonance.sound.designs import Design
+from emotional_resonance.sound.groups import leaks
 from emotional_resonance.sound.naming import KEYS
 from emotional_resonance.sound.synth import Synthesiser
 from emotional_resonance.sound.tones import finish, steady_tone
@@ -38,7 +39,7 @@ from emotional_resonance.stimuli import (
     volume_curve,
 )
 
-# %% ../nbs/07_confounds.ipynb #7e87d6d5
+# %% ../nbs/07_confounds.ipynb #36d79a2d
 class Audit(Shown):
     "A set's balance, and what differs between its labels."
 
@@ -51,7 +52,8 @@ class Audit(Shown):
         balance = [
             f"The labels are uneven within {column} {listing(levels)}." for column, levels in data["uneven"].items()
         ]
-        balance = balance or [f"Both labels are equally common at every level of {', '.join(data['columns'])}."]
+        if data["columns"] and not balance:
+            balance = [f"Both labels are equally common at every level of {', '.join(data['columns'])}."]
         if data["repeated"]:
             balance.append(
                 f"{len(data['repeated'])} clips repeat the sound of another: {listing(data['repeated'], 3)}."
@@ -59,7 +61,7 @@ class Audit(Shown):
         words, table = audit_blocks(data["audit"], data["plan"], rich=True)
         return [title, Text(" ".join(balance)), words, replace(table, folded=None)]  # type: ignore[type-var]
 
-# %% ../nbs/07_confounds.ipynb #8bb584ff
+# %% ../nbs/07_confounds.ipynb #1ff3dae1
 def audit(
     clips: ClipSource,  # as for `listen`
     *,
@@ -75,7 +77,9 @@ def audit(
     digests = pd.Series(
         survey(ClipSet(rows, clip_set.audio, name=clip_set.name), lambda _, audio: measured.append(measure(audio)))
     )
-    columns = list(clip_set.recipe["factors"]) if clip_set.recipe else [group_by]
+    columns = list(clip_set.recipe["factors"]) if clip_set.recipe else [group_by] * (len(set(groups)) < len(groups))
+    for warning in [] if clip_set.recipe else leaks(rows, group_by):
+        notice(f"Warning: {warning}")
     shares = {column: pd.Series(truth).groupby(column_of(rows, column)).mean() for column in columns}
     return Audit(
         {

@@ -127,7 +127,7 @@ def _clip_views(result: Result, include_audio: bool, clips: ClipSource | None) -
         "first": sample[0],
     }
 
-# %% ../nbs/04_viewer.ipynb #fbef6aee
+# %% ../nbs/04_viewer.ipynb #13145776
 def write_viewer(
     *results: Source,  # results, runs, or folders of runs; a run without a result is scored first
     out: PathLike,  # the HTML file to write
@@ -140,11 +140,12 @@ def write_viewer(
     if clips is not None and not include_audio:
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")
     every = results_of(*results, any_kind=True)
-    if not any(result.data["analysis"] in VIEWABLE for result in every):
-        reports = ["".join(block.html() for block in report(result.data, rich=True)) for result in every]
+    found = [result for result in every if result.data["analysis"] in VIEWABLE]
+    reports = ["".join(block.html() for block in report(each.data, rich=True)) for each in every if each not in found]
+    if not found:
         write_text(path, document(title or "Results", "<hr>".join(reports)))
         return path
-    found, clip_set, title = results_of(every), None if clips is None else as_clips(clips), title or "Hearing tests"
+    clip_set, title = None if clips is None else as_clips(clips), title or "Hearing tests"
     datas, runs = [result.data for result in found], []
     sets = list(dict.fromkeys(data["set"] for data in datas))
     for name, result in zip(result_names(datas, with_set=True), found, strict=True):
@@ -163,6 +164,9 @@ def write_viewer(
     overlays = [trace_figure(each) if len(each) > 1 else None for each in alike]
     board = {"spec": board_figure(datas), "runs": list(board_cells(datas).values())}
     write_text(
-        path, page(title, CREDIT if published_for(datas) else "", {"runs": runs, "overlays": overlays, "board": board})
+        path,
+        page(
+            title, CREDIT if published_for(datas) else "", {"runs": runs, "overlays": overlays, "board": board}, reports
+        ),
     )
     return path

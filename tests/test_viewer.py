@@ -99,3 +99,17 @@ def test_recordings_are_left_out_unless_asked_for(resonance, tmp_path):
     assert sounds("--include-audio") == 6
     sf.write(tmp_path / "0.flac", np.zeros(100), 16_000)  # no longer what the model heard
     assert sounds("--include-audio", "--clips", "takes.csv") == 5
+
+
+def test_hearing_tests_and_a_card_share_a_page_and_a_comparison(resonance, tmp_path):
+    runs = [
+        ROOT / "runs" / name for name in ("whisper-tiny/volume", "whisper-base/volume", "whisper-tiny/fearful-speech")
+    ]
+    said = resonance("compare", *runs, "--json", "out.json").stdout
+    assert "lead, in points" in said and "Evidence of" in said
+    resonance("viewer", *runs, "--out", "page.html")
+    with browser_page() as page:
+        page.goto((tmp_path / "page.html").as_uri())
+        expect(page.locator("#board")).to_contain_text("whisper-base")
+        expect(page.locator(".er-plot.js-plotly-plot").first).to_contain_text("Does adding the direction")
+        assert not page.problems

@@ -12,7 +12,7 @@ from emotional_resonance.benchmarks.rulebooks import Rulebook
 from emotional_resonance.core.files import PathLike, read_json
 from emotional_resonance.core.messages import InputError, require_choice
 
-# %% ../../nbs/benchmarks/03_catalogue.ipynb #69e129fb
+# %% ../../nbs/benchmarks/03_catalogue.ipynb #6dc7ab66
 _UNCHECKED = "Tested on stand-ins only."
 _MMAR = Rulebook(
     "mmar",
@@ -26,7 +26,8 @@ _MMAR = Rulebook(
     span="timestamp",
     extras={"video": "url"},
     hosting="hub:BoJack/MMAR",
-    about="MMAR: Ma et al. (2025), CC BY-NC 4.0. Checked against the real file of May 2025; the 2026 release on stand-ins.",
+    about="MMAR: Ma et al. (2025), CC BY-NC 4.0. Checked against the real file of May 2025; the 2026 "
+    "release on stand-ins.",
 )
 _MMAU = Rulebook(
     "mmau",

@@ -49,7 +49,7 @@ def _ask(**options: Any) -> Any:
             changes.enter_context(er.Intervention.knockout(model, how["knockout"]))
         return er.ask(clips, model, **options)
 
-# %% ../../nbs/cli/asking.ipynb #4be54e38
+# %% ../../nbs/cli/asking.ipynb #a2ab23ea
 def add_asking(command: Callable[..., Any]) -> None:
     shared = flags.add_clip_flags, flags.add_asking_flags, flags.add_json_flag
     scoring = flags.scoring("options labels arms letters generate pairs shots reference transcriber group-by seed")
@@ -61,7 +61,6 @@ def add_asking(command: Callable[..., Any]) -> None:
     add = command(
         "evidence", flags.with_clips("evidence"), "test whether a cue is decodable, used and causal", scoring, *shared
     )
-    add("--page", metavar="PAGE.html", help="also write the card as a page")
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
     scoring = flags.scoring("changes options positive negative group-by primary")

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import emotional_resonance as er
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/flags.ipynb #9def2bf7
+# %% ../../nbs/cli/flags.ipynb #6936bd4c
 class Parser(argparse.ArgumentParser):
     "A parser that keeps no defaults, and raises `InputError`."
 
@@ -56,13 +56,14 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
 
-LOADING = ("path_column", "label_column", "group_column", "first", "cut", "match_level")
+LOADING = ("name", "path_column", "label_column", "group_column", "first", "cut", "match_level")
 
 
 def add_clip_flags(parser: argparse.ArgumentParser) -> None:
     "Which clips, and how a table or folder is read."
     add = parser.add_argument_group("the clips").add_argument
     add("--clips", required=True, help="a table (CSV, TSV, xlsx), a folder of audio, or a built-in set's name")
+    add("--name", help="what results call the set (default: the table's or the folder's name)")
     add("--path-column", metavar="COLUMN", help="default: path")
     add("--label-column", metavar="COLUMN", help="default: label")
     add("--group-column", metavar="COLUMN", help="the speaker, song or key that is held out whole (default: source)")
@@ -76,7 +77,7 @@ def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
 
-# %% ../../nbs/cli/flags.ipynb #fdedd4c5
+# %% ../../nbs/cli/flags.ipynb #b0b51ab3
 CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
 _SCORING: dict[str, dict[str, Any]] = {
     "positive": {"metavar": "LABEL"},
@@ -118,7 +119,7 @@ _SCORING: dict[str, dict[str, Any]] = {
     "random-erasures": {"type": int, "metavar": "N", "help": "default: 19"},
     "smallest-move": {"type": float, "metavar": "DOSES", "help": "default: 0.1"},
     "transcriber": {"metavar": "MODEL", "help": "for clips with no transcript column (default: openai/whisper-base)"},
-    "random-directions": {"type": int, "metavar": "N", "help": "default: 100"},
+    "random-directions": {"type": int, "metavar": "N", "help": "default: 100; at least 19"},
     "smallest-effect": {"type": float, "metavar": "SHARE", "help": "in accuracy or AUC above chance (default: 0.15)"},
     "smallest-shift": {"type": float, "metavar": "LOG_ODDS", "help": "default: 0.2, or 0.1 in influence"},
     "between": {"metavar": "COLUMN", "help": "for a transfer within one run: a column, or layer"},
@@ -127,7 +128,7 @@ _SCORING: dict[str, dict[str, Any]] = {
 }
 TWO_LABELS = "positive negative fail-below pass-above primary seed"
 
-# %% ../../nbs/cli/flags.ipynb #88feaf00
+# %% ../../nbs/cli/flags.ipynb #a264f28c
 def scoring(names: str = "", per_run: str = "") -> Callable[[argparse.ArgumentParser], None]:
     "Adds the named options of an analysis, or else all but the seed. Those in `per_run` take a value for each run."
 
@@ -150,6 +151,7 @@ def add_asking_flags(parser: argparse.ArgumentParser) -> None:
     add("--question", metavar="TEXT", help="for a chat model; Whisper takes none")
     add("--language", metavar="CODE", help="of Whisper's options (default: en)")
     add("--out", metavar="RUN", help=SAVED_AS)
+    add("--page", metavar="PAGE.html", help="also write the result as a page")
     add_answerer_flags(parser)
 
 

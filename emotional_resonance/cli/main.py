@@ -19,7 +19,7 @@ from emotional_resonance.core.messages import InputError, ServiceError
 #| exporti
 
 
-# %% ../../nbs/cli/main.ipynb #771c59f4
+# %% ../../nbs/cli/main.ipynb #ba7d1f5f
 _FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices", "bench": "listening benchmarks"}
 
 
@@ -35,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
                 families[""].add_parser(family, help=_FAMILIES[family]).add_subparsers(required=True, metavar="COMMAND")
             )
         sub = families[family].add_parser(name, help=summary, description=summary)
-        sub.set_defaults(call=call)
+        sub.set_defaults(call=call, parser=sub)
         for add_group in groups:
             add_group(sub)
         return sub.add_argument
@@ -53,11 +53,14 @@ def _parser() -> argparse.ArgumentParser:
         add_commands(command)
     return parser
 
-# %% ../../nbs/cli/main.ipynb #06b1f07b
+# %% ../../nbs/cli/main.ipynb #f0337a4a
 def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and give its exit status."
     try:
-        options = vars(_parser().parse_args(argv))
+        known, unknown = _parser().parse_known_args(argv)
+        parser = (options := vars(known)).pop("parser")
+        if unknown:
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
         call, json_path, page = options.pop("call"), options.pop("json", None), options.pop("page", None)
         output = (getattr(er, call) if isinstance(call, str) else call)(**options)
         if output is not None:

@@ -45,10 +45,14 @@ def add_upkeep(command: Callable[..., Any]) -> None:
     add("first", metavar="RUN", help=flags.RUN)
     add("second", metavar="RUN")
 
-# %% ../../nbs/cli/upkeep.ipynb #f2e5283a
+# %% ../../nbs/cli/upkeep.ipynb #dd6730fc
 def _viewer(runs: list[str], **options: Any) -> str:
     page = er.write_viewer(*runs, **options)
     return f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB)"
+
+
+def _compare(runs: list[str]) -> Any:
+    return er.compare(*runs)
 
 
 def _episode(runs: list[str], **options: Any) -> str:
@@ -60,6 +64,9 @@ def _refresh(pages: list[str], **options: Any) -> str:
 
 
 def add_publishing(command: Callable[..., Any]) -> None:
+    add = command("compare", _compare, "set results side by side", flags.add_json_flag)
+    add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
+
     add = command("viewer", _viewer, "write one self-contained page of results")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
     add("--out", required=True, metavar="PAGE.html")

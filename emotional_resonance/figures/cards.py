@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/cards.ipynb #9541ccfd
+# %% ../../nbs/figures/cards.ipynb #79eadafb
 from dataclasses import dataclass
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.answers import flips_text
 from emotional_resonance.figures.blocks import Block, Table, Text, escaped, figure_of, p_text, percent
 from emotional_resonance.figures.conclusions import against_baselines
+from emotional_resonance.figures.controls import audit_blocks
 from emotional_resonance.figures.plots import BLUE, COLOURS, GREY, ORANGE, Plot, axis, faint, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, error_bars
 from emotional_resonance.figures.wording import span, with_interval
 
-# %% ../../nbs/figures/cards.ipynb #476e2fcb
+# %% ../../nbs/figures/cards.ipynb #4be9e103
 @dataclass(repr=False)
 class Card(Block):
     "A row of tiles: each a claim, its verdict, and some lines of text."
@@ -57,7 +58,8 @@ def card(result: Json) -> Card:
             f"for {percent(used['answer_shares'][0])} of clips.",
         ],
         "causal": [
-            f"One dose shifts the log-odds by {with_interval(causal['shift'], causal['interval'])}.",
+            f"One dose shifts the log-odds by {with_interval(causal['shift'], causal['interval'])}, averaged over "
+            "both signs.",
             f"{len(causal['random_shifts'])} random directions: at most {figure_of(reach)}, p "
             f"{p_text(causal['p_value'])}.",
             f"It {'reverses' if causal['reverses'] else 'does not follow'} {'with ' * causal['reverses']}the sign, "
@@ -141,7 +143,7 @@ def path_figure(result: Json) -> Json:
         shapes=[rule(0.5, "solid")],
     )
 
-# %% ../../nbs/figures/cards.ipynb #609a06dc
+# %% ../../nbs/figures/cards.ipynb #ae2e80a0
 def card_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that an `evidence` shows."
     plan, causal = result["plan"], result["causal"]
@@ -160,6 +162,7 @@ def card_blocks(result: Json, rich: bool) -> list[Block]:
     return [
         Text(asked),
         card(result),
+        *(audit_blocks(result["audit"], plan, rich) if result["audit"] else []),
         *(
             [
                 Plot(

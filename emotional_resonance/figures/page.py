@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/figures/page.ipynb #21c33270
+# %% ../../nbs/figures/page.ipynb #5c306bb0
 import html
+from collections.abc import Sequence
 from pathlib import Path
 
 from emotional_resonance.core.files import Json, PathLike
@@ -135,7 +136,7 @@ A high score shows that a cue can be decoded, not that the model uses it.</p>
 """
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:; "
 
-# %% ../../nbs/figures/page.ipynb #ae7b43e1
+# %% ../../nbs/figures/page.ipynb #9cc27ebc
 def page_path(out: PathLike) -> Path:
     "Where a page goes. Insisting on its suffix keeps it from replacing anything else."
     if (path := Path(out).expanduser()).suffix.lower() not in (".html", ".htm"):
@@ -166,7 +167,10 @@ def app_page(title: str, script: str, style: str, data: Json, policy: str) -> st
     return _framed(title, policy, f"<style>{style}</style>", f"<main></main>{held}<script>{script}{start}</script>")
 
 
-def page(title: str, credit: str, data: Json) -> str:
-    "The viewer of hearing tests."
+def page(title: str, credit: str, data: Json, reports: Sequence[str] = ()) -> str:
+    "The viewer of hearing tests, and then the HTML of any other results."
     held = f'<script type="application/json" id="data">{script_json(data | {"config": CONFIG})}</script>'
-    return document(title, f"{_BODY.format(credit=html.escape(credit))}{held}<script>{_SCRIPT}</script>")
+    return document(
+        title,
+        f"{_BODY.format(credit=html.escape(credit))}{'<hr>'.join(['', *reports])}{held}<script>{_SCRIPT}</script>",
+    )

@@ -24,7 +24,7 @@ from emotional_resonance.models.trees import Tree, attention_mask, ending_logpro
 from emotional_resonance.models.whisper import FRAME
 from emotional_resonance.sound.audio import RATE
 
-# %% ../../nbs/models/transcripts.ipynb #0329166e
+# %% ../../nbs/models/transcripts.ipynb #03283a55
 class Transcripts(Local):
     "Whisper's decoder."
 
@@ -89,7 +89,7 @@ class Transcripts(Local):
                     decoder.embed_tokens.weight[: end + bool(written)],
                 )  # no special token, and no empty reply
                 written.append(int((words @ step[0][0, -1]).argmax()))
-        return str(self.tokenizer.decode(written, skip_special_tokens=True)).strip()
+        return str(self.tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False)).strip()
 
     def _fluent_text(self, parts: Sequence[Part]) -> str:
         return self.generate(parts, 24) or "."

@@ -5,17 +5,57 @@
 # %% auto #0
 __all__ = ['Comparison']
 
-# %% ../../nbs/records/comparisons.ipynb #22b8f85d
+# %% ../../nbs/records/comparisons.ipynb #8ede98d2
 from collections.abc import Iterable, Iterator
+
+import numpy as np
 
 from emotional_resonance.core.files import FORMAT_VERSION, Json
 from emotional_resonance.figures.audiograms import audiogram_blocks
-from emotional_resonance.figures.blocks import Block, Shown
+from emotional_resonance.figures.blocks import Block, Shown, Table
+from emotional_resonance.figures.reports import report
 from emotional_resonance.figures.scoreboard import scoreboard
 from emotional_resonance.figures.voices import deciders_blocks
+from emotional_resonance.figures.wording import lead_text, result_names
 from emotional_resonance.records.results import Result
+from emotional_resonance.stats.intervals import difference, even_weights
 
-# %% ../../nbs/records/comparisons.ipynb #1f6c8834
+# %% ../../nbs/records/comparisons.ipynb #0777be04
+def _right(result: Json) -> dict[tuple[str, ...], bool]:
+    "Whether each clip was named rightly, by its id, label and group."
+    scores, plan = result["scores"][result["primary"]], result["plan"]
+    return {
+        (clip["clip_id"], clip["label"], clip[plan["group_by"]]): (score > 0) == (clip["label"] == plan["positive"])
+        for clip, score in zip(result["clips"], scores, strict=True)
+    }
+
+
+def _leads(results: list[Json]) -> list[Json]:
+    scored, firsts, leads = (
+        [each for each in results if each["analysis"] == "hearing-test" and "scores" in each],
+        {},
+        [],
+    )
+    for name, result in zip(result_names(scored, with_set=False), scored, strict=True):
+        ours = _right(result)
+        other, theirs = firsts.setdefault((result["set"], frozenset(ours)), (name, ours))
+        if theirs is not ours:
+            _, labels, groups = map(np.array, zip(*ours, strict=True))
+            right = (np.array([each[clip] for clip in ours]) for each in (ours, theirs))
+            lead = difference(next(right), next(right), groups, even_weights(labels))
+            leads.append(
+                {"set": result["set"], "model": name.partition(":")[0], "against": other.partition(":")[0], **lead}
+            )
+    return leads
+
+
+def _leads_table(results: list[Json]) -> list[Block]:
+    rows = [[each["set"], each["model"], each["against"], lead_text(each)] for each in _leads(results)]
+    return (
+        [Table(["test", "model", "against", "lead, in points"], rows, folded="Do the models differ?")] if rows else []
+    )
+
+# %% ../../nbs/records/comparisons.ipynb #c968ec79
 class Comparison(Shown):
     "Results side by side. It displays itself, and gives its results when iterated or indexed."
 
@@ -24,8 +64,12 @@ class Comparison(Shown):
 
     @property
     def data(self) -> Json:
-        "Every result's plain data."
-        return {"format_version": FORMAT_VERSION, "results": [result.data for result in self.results]}
+        "Every result's plain data, and the paired `leads` between models."
+        return {
+            "format_version": FORMAT_VERSION,
+            "results": (datas := [each.data for each in self.results]),
+            "leads": _leads(datas),
+        }
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
@@ -37,12 +81,14 @@ class Comparison(Shown):
         return self.results[index]
 
     def _blocks(self, rich: bool) -> list[Block]:
-        datas = [result.data for result in self.results]
-        kinds = {data["analysis"] for data in datas}
-        if kinds == {"voice-evaluation"}:
-            return deciders_blocks(datas, rich)
-        if kinds == {"thresholds"}:
-            return audiogram_blocks(datas, rich)
-        if kinds <= {"hearing-test", "probe"}:
-            return scoreboard(datas, rich)
-        return [block for result in self.results for block in result._blocks(rich)]
+        blocks, kinds = list[Block](), dict[str, list[Json]]()
+        for result in self.results:
+            kinds.setdefault(result.data["analysis"].replace("probe", "hearing-test"), []).append(result.data)
+        for kind, datas in kinds.items():
+            if kind == "hearing-test":
+                blocks += [*scoreboard(datas, rich), *_leads_table(datas)]
+            elif together := {"thresholds": audiogram_blocks, "voice-evaluation": deciders_blocks}.get(kind):
+                blocks += together(datas, rich)
+            else:
+                blocks += [block for data in datas for block in report(data, rich)]
+        return blocks

@@ -26,7 +26,7 @@ from emotional_resonance.sound.groups import GROUP_COLUMNS
 from emotional_resonance.sound.naming import SILENCE, with_pairs
 from emotional_resonance.sound.tables import column_name, numbers, read_table
 
-# %% ../../nbs/sound/loading.ipynb #54b60e3f
+# %% ../../nbs/sound/loading.ipynb #9c82511f
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav")
 
 
@@ -76,7 +76,12 @@ def _folder_table(folder: Path) -> pd.DataFrame:
     if not inside:
         raise InputError(f"{folder} holds no clips.csv and no audio ({', '.join(sorted(AUDIO_SUFFIXES))}).")
     labels = [path.parts[0] if len(path.parts) > 1 else "" for path in inside]
-    return pd.DataFrame({"path": [str(folder.absolute() / path) for path in inside], "label": labels})
+    table = pd.DataFrame({"path": [str(folder.absolute() / path) for path in inside], "label": labels})
+    return (
+        table.assign(source=[path.parts[1] for path in inside])
+        if all(len(path.parts) > 2 for path in inside)
+        else table
+    )
 
 
 def _default_ids(files: list[Path]) -> list[str]:
@@ -262,10 +267,11 @@ def _with_saved_recipe(clips: ClipSet, table: Path) -> ClipSet:
         notice(f"The audio is no longer what {path.name} describes, so the clips are treated as recordings.")
     return clips
 
-# %% ../../nbs/sound/loading.ipynb #2d3ad540
+# %% ../../nbs/sound/loading.ipynb #20fa0caa
 def load_clips(
-    source: PathLike,  # a CSV, TSV or xlsx table, or a folder whose sub-folders are labels
+    source: PathLike,  # a CSV, TSV or xlsx table, or a folder laid out as `label/file` or `label/source/file`
     *,
+    name: str | None = None,  # shown in results; by default the table's or the folder's
     path_column: str | None = None,  # by default `path`, or a usual name such as `file`
     label_column: str | None = None,  # by default `label`
     group_column: str | None = None,  # the speaker, song or key that is held out whole; by default `source`
@@ -291,8 +297,9 @@ def load_clips(
             raise InputError(f"{path} lists no clips. Add one row for each.")
         found = next(name for name in names if name in table)
         table = table.assign(path=table[found]).drop(columns=[found] * (found != "path"))
-    name = path.resolve().parent.name if path.name == "clips.csv" else path.resolve().stem
+    usual = path.resolve().parent.name if path.name == "clips.csv" else path.resolve().stem
     table = _named_columns(table, label_column, group_column)
-    clips = clips_from(table, path, name, cut=cut, first=first, skip_bad=skip_bad, problems=problems)
+    clips = clips_from(table, path, usual, cut=cut, first=first, skip_bad=skip_bad, problems=problems)
     clips = clips if path.is_dir() else _with_saved_recipe(clips, path)
+    clips.name = name or clips.name
     return clips.level_matched() if match_level else clips

@@ -5,20 +5,21 @@
 # %% auto #0
 __all__ = ['refresh_pages', 'new_episode']
 
-# %% ../../nbs/views/episodes.ipynb #b3e5b888
+# %% ../../nbs/views/episodes.ipynb #dc4c8222
 import json
 import math
 import os
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
-from emotional_resonance.core.files import PathLike, write_text
-from emotional_resonance.core.messages import InputError, extra, listing
+from emotional_resonance.core.files import Json, PathLike, write_text
+from emotional_resonance.core.messages import InputError, extra, listing, notice
 from emotional_resonance.figures.blocks import escaped
-from emotional_resonance.views.sources import Source, results_of
+from emotional_resonance.views.sources import VIEWABLE, Source, results_of
 
-# %% ../../nbs/views/episodes.ipynb #c27896f6
+# %% ../../nbs/views/episodes.ipynb #9c097746
 def _executed(path: Path) -> Any:
     nbformat, nbclient = extra("nbformat", "lab"), extra("nbclient", "lab")
     try:
@@ -27,9 +28,16 @@ def _executed(path: Path) -> Any:
         raise InputError(f"{path} cannot be read as a notebook. Check the path.") from error
     place = {"metadata": {"path": str(path.parent)}}
     try:
-        nbclient.NotebookClient(
-            notebook, kernel_name="python3", resources=place, record_timing=False, store_widget_state=False
-        ).execute()
+        with tempfile.TemporaryDirectory() as sockets:  # the kernel then opens no port
+            private = extra("traitlets.config", "lab").Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/k"})
+            nbclient.NotebookClient(
+                notebook,
+                kernel_name="python3",
+                resources=place,
+                record_timing=False,
+                store_widget_state=False,
+                config=private,
+            ).execute()
     except nbclient.exceptions.CellExecutionError as error:
         raise InputError(
             f"{path} fails with {error.ename}: {error.evalue} Open it and mend the cell, or the claim."
@@ -72,7 +80,7 @@ def _alike(saved: Any, fresh: Any) -> bool:
         else bool(saved == fresh)
     )
 
-# %% ../../nbs/views/episodes.ipynb #dd47695d
+# %% ../../nbs/views/episodes.ipynb #e21c3011
 def refresh_pages(
     *pages: PathLike,  # notebooks, or folders of them
     check: bool = False,  # change nothing, and raise `InputError` if a saved output is stale
@@ -84,6 +92,8 @@ def refresh_pages(
         raise InputError(f"There is no notebook in {listing(pages)}. Name the pages, such as nbs/episodes.")
     for path in paths:
         fresh = _executed(path)
+        if check and any(_UNWRITTEN in cell.source for cell in fresh.cells):
+            notice(f"{path} still has the template's words. Write its prose before you publish it.")
         if not _alike(_shown(nbformat.read(path, as_version=4)), _shown(fresh)):
             stale.append(path)
             if not check:
@@ -94,27 +104,35 @@ def refresh_pages(
         )
     return stale
 
-# %% ../../nbs/views/episodes.ipynb #76d757c5
-def _cells(title: str, paths: list[str]) -> list[tuple[str, str]]:
+# %% ../../nbs/views/episodes.ipynb #853451b8
+_UNWRITTEN = "One sentence on what was found."
+_CAVEATS = {
+    "evidence": "A cue that sways one answer of one model may sway no other, and is no sign of feeling.",
+    "hearing-test": "A hearing test shows that a cue can be decoded, not that it is used.",
+}
+
+
+def _cells(title: str, paths: list[str], found: list[Json]) -> list[tuple[str, str]]:
     hidden, listed = "#| echo: false\n", "".join(f"    {json.dumps(path, ensure_ascii=False)},\n" for path in paths)
-    cells = [
-        ("markdown", f"# {escaped(title)}\n\n> One sentence on what was found."),
+    tests = "".join(f"    results[{at}],\n" for at, each in enumerate(found) if each["analysis"] in VIEWABLE)
+    together = [f"er.compare(\n{tests})", f"er.layer_trace(\n{tests})"] * (tests.count("\n") > 1)
+    asked = dict.fromkeys(
+        escaped(question) for each in found if (question := (each["registration"] or {}).get("question"))
+    )
+    caveats = [said for kind, said in _CAVEATS.items() if any(each["analysis"] == kind for each in found)]
+    return [
+        ("markdown", f"# {escaped(title)}\n\n> {_UNWRITTEN}"),
         ("code", "#| hide\nimport emotional_resonance as er"),
         ("code", f"#| hide\nresults = er.compare(\n{listed})"),
-        ("markdown", "## The question\n\nSay what you asked, and why it matters."),
-        ("code", f"{hidden}results[0].sounds()"),
+        ("markdown", "\n\n".join(["## The question", *(asked or ["Say what you asked, and why it matters."])])),
+        *[("code", f"{hidden}results[0].sounds()")]
+        * any("mp3" in each for each in found[0].get("examples", {}).values()),
         ("markdown", "## What was predicted, and what was found"),
-        *([("code", f"{hidden}results")] if len(paths) > 1 else []),
-        *[("code", f"{hidden}results[{index}]") for index in range(len(paths))],
-        (
-            "markdown",
-            "## What this does not show\n\nA cue that can be decoded is not thereby used. Add the limits of your own "
-            "clips.",
-        ),
+        *[("code", hidden + code) for code in [*together, *(f"results[{at}]" for at in range(len(paths)))]],
+        ("markdown", " ".join(["## What this does not show\n\nAdd the limits of your own clips.", *caveats])),
     ]
-    return cells
 
-# %% ../../nbs/views/episodes.ipynb #f4a12084
+# %% ../../nbs/views/episodes.ipynb #1865ecac
 def new_episode(
     *results: Source,  # saved runs or results
     title: str,
@@ -132,7 +150,7 @@ def new_episode(
     paths = [Path(os.path.relpath(str(result.path), place)).as_posix() for result in found]
     make = {"markdown": nbformat.v4.new_markdown_cell, "code": nbformat.v4.new_code_cell}
     notebook = nbformat.v4.new_notebook(
-        cells=[make[kind](source) for kind, source in _cells(title or "Episode", paths)]
+        cells=[make[kind](source) for kind, source in _cells(title or "Episode", paths, [each.data for each in found])]
     )
     notebook.metadata.kernelspec = {"display_name": "python3", "language": "python", "name": "python3"}
     write_text(path := place / f"{number:02}_{slug}.ipynb", nbformat.writes(notebook) + "\n")

@@ -23,7 +23,7 @@ from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import PUBLISHED_SETS, ClipSource, as_clips, built_in_sets, make_clips
 
-# %% ../../nbs/views/sources.ipynb #3f1ffa52
+# %% ../../nbs/views/sources.ipynb #4530c406
 Source = Result | Readings | PathLike | Iterable["Source"]
 VIEWABLE = ("hearing-test", "probe")
 
@@ -73,7 +73,7 @@ def results_of(*sources: Source, any_kind: bool = False) -> list[Result]:
             f"This view shows hearing tests and probes, not {listing(other)}. Such a result displays itself."
         )
     if left_out := len(results) - len(viewable):
-        notice(f"This view shows hearing tests and probes, so {left_out} results of other kinds are left out.")
+        notice(f"This view shows hearing tests and probes, and leaves out the other results ({left_out}).")
     return viewable
 
 # %% ../../nbs/views/sources.ipynb #f16bbe34

@@ -179,7 +179,7 @@ def _trained_on(study: _Study) -> Json | None:
         "digest": digest(labelled)[:12],
     }
 
-# %% ../../nbs/voice/08_evaluation.ipynb #24bac9ee
+# %% ../../nbs/voice/08_evaluation.ipynb #7b9ecacb
 def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], str]:
     "Each set-up's decisions, and the time of the oldest answer or reading behind them."
     heard, memo = (
@@ -217,6 +217,8 @@ def _notes(study: _Study, named: bool) -> list[str]:
         )
     elif shared := sorted(set(study.rows["speaker"]) - set(table["speaker"][table["role"] == "baseline"])):
         notes.append(f"Speaker {listing(shared, 3)} has no baseline, and was held against other people's calm voices.")
+    if calm := (table["role"] == "baseline").sum():
+        notes.append(f"{calm} calm clips served as baselines, and were not judged.")
     if trained and not trained["speakers_held_out"]:
         notes.append(
             f"The decider was fitted beforehand, on {trained['set']}. Check that it met none of these speakers."
