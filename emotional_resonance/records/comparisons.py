@@ -20,7 +20,7 @@ from emotional_resonance.figures.wording import lead_text, result_names
 from emotional_resonance.records.results import Result
 from emotional_resonance.stats.intervals import difference, even_weights
 
-# %% ../../nbs/records/comparisons.ipynb #0777be04
+# %% ../../nbs/records/comparisons.ipynb #db857a39
 def _right(result: Json) -> dict[tuple[str, ...], bool]:
     "Whether each clip was named rightly, by its id, label and group."
     scores, plan = result["scores"][result["primary"]], result["plan"]
@@ -31,11 +31,8 @@ def _right(result: Json) -> dict[tuple[str, ...], bool]:
 
 
 def _leads(results: list[Json]) -> list[Json]:
-    scored, firsts, leads = (
-        [each for each in results if each["analysis"] == "hearing-test" and "scores" in each],
-        {},
-        [],
-    )
+    scored = [each for each in results if each["analysis"] == "hearing-test" and "scores" in each]
+    firsts, leads = dict[object, tuple[str, dict[tuple[str, ...], bool]]](), []
     for name, result in zip(result_names(scored, with_set=False), scored, strict=True):
         ours = _right(result)
         other, theirs = firsts.setdefault((result["set"], frozenset(ours)), (name, ours))
