@@ -1,6 +1,7 @@
 """What a release offered still works, and what it stored still opens.
 
 `promises/format-1/` holds one small file of every stored format. Never change one: a new format gets a new folder.
+Its larger results are copies from `runs/`, whose README credits the corpora behind them.
 """
 
 import importlib
