@@ -41,7 +41,7 @@ class Registration:
         ]
         return "\n".join(lines)
 
-# %% ../../nbs/records/registrations.ipynb #b175d1e4
+# %% ../../nbs/records/registrations.ipynb #6764b98a
 def clips_record(table: pd.DataFrame, recipe: Json | None) -> Json:
     "What identifies a set of clips, in any order and wherever its files are."
     table = table.sort_values("clip_id")
@@ -55,13 +55,13 @@ def clips_record(table: pd.DataFrame, recipe: Json | None) -> Json:
 
 def seal(run: Run, **content: object) -> Registration:
     "Write a new registration for `run`."
-    if not all(str(content[key]).strip() for key in ("question", "prediction")):
-        raise InputError("A registration needs both a question and a prediction. Write one sentence for each.")
     path = run.file(f"{content['analysis']}.registration.json")
     if path.exists():
         raise InputError(
             f"{path} exists, and a registration is never replaced. Register the new plan under another --out."
         )
+    if not all(str(content[key]).strip() for key in ("question", "prediction")):
+        raise InputError("A registration needs both a question and a prediction. Write one sentence for each.")
     data = plain({"format_version": FORMAT_VERSION, "created": now(), **content})
     data["hash"] = Registration(data).hash
     write_json(path, data)
