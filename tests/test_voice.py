@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -24,6 +25,20 @@ def test_measure_writes_the_gate_and_the_features(resonance, tmp_path):
     assert found["gate"] == "silence" and found["probabilities"] is None and len(found["features"]) == 24
     assert found["features"]["pitch_vs_baseline_st"] == pytest.approx(12, abs=0.05) and (tmp_path / "p.jpg").is_file()
     assert "does not exist" in resonance("voice", "measure", "lost.wav", status=2).stderr
+
+
+def test_two_first_runs_at_once_compile_librosa_only_once(resonance, tmp_path):
+    sf.write(tmp_path / "clip.wav", np.sin(2 * np.pi * 240 * np.arange(16_000) / 16_000) / 2, 16_000)
+
+    def files_compiled_by(name):
+        env = {"NUMBA_CACHE_DIR": "compiled", "NUMBA_DEBUG_CACHE": "1", "RESONANCE_CACHE": str(tmp_path / name)}
+        done = resonance("voice", "measure", "clip.wav", "--panels", f"{name}.jpg", "--json", f"{name}.json", env=env)
+        assert strict_json(tmp_path / f"{name}.json")["features"]["pitch_median_hz"] == pytest.approx(240, abs=1)
+        return done.stdout.count("data saved to")
+
+    with ThreadPoolExecutor() as pool:
+        waited, compiled = sorted(pool.map(files_compiled_by, ["first", "second"]))
+    assert waited == 0 < compiled
 
 
 def test_a_manifest_is_registered_evaluated_and_learnt_from(resonance, tmp_path):
@@ -56,7 +71,14 @@ def served():
         [BIN / "resonance", "voice", "serve", "--port", "0"], stderr=subprocess.PIPE, text=True
     ) as server:
         try:
-            yield next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
+            said = []
+            for line in server.stderr:
+                if found := re.search(r"http://\S+", line):
+                    break
+                said.append(line)
+            else:
+                pytest.fail(f"The server ended with status {server.wait()}: {''.join(said)}")
+            yield found[0]
         finally:
             server.terminate()
 

@@ -5,21 +5,21 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/voice/00_features.ipynb #063c55c4
+# %% ../../nbs/voice/00_features.ipynb #a59b6e13
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.fft import irfft, rfft, rfftfreq
 from scipy.signal.windows import hann
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.core.messages import InputError, extra
+from emotional_resonance.core.messages import InputError
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.cues import measure
 from emotional_resonance.sound.spectra import HOP
+from emotional_resonance.voice.librosa_loading import load_librosa
 
-# %% ../../nbs/voice/00_features.ipynb #dfed2d5c
+# %% ../../nbs/voice/00_features.ipynb #238b76ea
 FRAME, LOWEST, HIGHEST = 1_024, 60, 600  # samples, and the range of pitch in hertz
 LONGEST_SECONDS = 120
 
@@ -40,10 +40,10 @@ def frame_levels(audio: Array) -> Array:
 def trimmed(audio: Array) -> Array:
     "`audio` without the ends that are 35 dB below its loudest frame, at a peak of 0.95."
     peak = np.abs(audio).max()
-    kept = extra("librosa", "voice").effects.trim(audio * 0.95 / (peak or 1), top_db=35)[0]
+    kept = load_librosa().effects.trim(audio * 0.95 / (peak or 1), top_db=35)[0]
     return np.pad(kept, (0, max(0, FRAME - len(kept))))
 
-# %% ../../nbs/voice/00_features.ipynb #8a1ce0d6
+# %% ../../nbs/voice/00_features.ipynb #b6f85c36
 _STEP = 0.25  # semitones
 
 
@@ -63,8 +63,7 @@ def _periodicity(frames: Array, hertz: Array) -> tuple[Array, Array]:
 
 def tracks(audio: Array) -> dict[str, Array]:
     "For each 10 ms of trimmed audio: `pitch` (NaN if unvoiced), `loudness`, `harmonicity` and two bands' power."
-    librosa: Any = extra("librosa", "voice")
-    pitch = librosa.pyin(
+    pitch = load_librosa().pyin(
         audio, fmin=LOWEST, fmax=HIGHEST, sr=RATE, frame_length=FRAME, hop_length=HOP, resolution=_STEP
     )[0]
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio.astype(np.float64), FRAME // 2), FRAME)[::HOP]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/voice/02_panels.ipynb #8c6cdd30
+# %% ../../nbs/voice/02_panels.ipynb #e5d3ba4a
 import io
 from collections.abc import Mapping
 from typing import Any
@@ -18,13 +18,14 @@ from emotional_resonance.figures.plots import BLUE, GREY, ORANGE
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.spectra import HOP
 from emotional_resonance.voice.features import FRAME, HIGHEST, LOWEST
+from emotional_resonance.voice.librosa_loading import load_librosa
 
-# %% ../../nbs/voice/02_panels.ipynb #6c88e4de
+# %% ../../nbs/voice/02_panels.ipynb #e5bfc9aa
 _MOST_BYTES = 60_000
 
 
 def _spectrogram(panel: Any, audio: Array) -> None:
-    librosa = extra("librosa", "voice")
+    librosa = load_librosa()
     mel = librosa.feature.melspectrogram(y=audio, sr=RATE, n_fft=FRAME, hop_length=HOP, n_mels=128)
     extent, ticks = (0, len(audio) / RATE, 0, librosa.hz_to_mel(RATE / 2)), [500, 1_000, 2_000, 4_000, 8_000]
     panel.imshow(
