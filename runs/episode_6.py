@@ -10,7 +10,7 @@ from typing import Any
 
 import emotional_resonance as er
 
-READER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+READER, LARGER = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "1.7B"))
 EPISODE_3 = "Episode 3 decoded both corpora from whisper-base, on other labels and clips."
 PREDICTIONS = {
     "rule": "It is above chance and below 60%, and ranks arousal with an AUC above 0.8",
@@ -18,6 +18,8 @@ PREDICTIONS = {
     "classifier": "It names between 50% and 75%",
     "probe": "It names at least 80%, and recalls both fear and sadness",
     "hybrid": "It does worse than its own classifier",
+    "larger-reader": "It names under 40%, and the guide's gain cannot be told from zero",
+    "larger-hybrid": "It is above chance, and no better than its own classifier",
     "classifier-from-ravdess": "It is above chance, and below the classifier that is trained on this corpus",
     "probe-from-ravdess": "It is above chance, and below the probe that is trained on this corpus",
 }
@@ -38,6 +40,9 @@ def evaluations(lists: str) -> dict[str, dict[str, Any]]:
         "emodb-classifier-from-ravdess": {"clips": emodb, "decider": "classifier", "train": ravdess},
         "english-reader": english | {"decider": READER},
         "english-hybrid": english | {"decider": "hybrid", "model": READER, "train": ravdess},
+        "english-larger-reader": english | {"decider": LARGER, "setups": ["features+guide", "features"]},
+        "english-larger-hybrid": english
+        | {"decider": "hybrid", "model": LARGER, "train": ravdess, "setups": ["features+guide"]},
         "emodb-reader": richest | {"decider": READER},
         "emodb-hybrid": richest | {"decider": "hybrid", "model": READER},
     }

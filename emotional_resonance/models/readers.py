@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/readers.ipynb #c9727be9
+# %% ../../nbs/models/readers.ipynb #ed2f885d
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import psutil
 import torch
 import transformers
 
@@ -44,7 +45,7 @@ class _Memory:
             self.cache, self.seen = output.cache, tokens
         return torch.as_tensor(output.logits[0, -count:])
 
-# %% ../../nbs/models/readers.ipynb #74a38001
+# %% ../../nbs/models/readers.ipynb #9c760a19
 class Reader(Loaded, Answerer):
     "A causal or sequence-to-sequence language model."
 
@@ -62,6 +63,9 @@ class Reader(Loaded, Answerer):
         super().__init__(checkpoint, replace(settings, dtype=dtype, prompt=""), device)
         self.revision = checkpoint.revision
         self.model_class = "AutoModelForSeq2SeqLM" if self.paired else "AutoModelForCausalLM"
+        emulated = settings.dtype == "auto" and large and self.device == "cpu"
+        if emulated and 2 * self._weight_bytes() <= psutil.virtual_memory().total / 2:
+            self.settings, self.dtype = replace(self.settings, dtype="fp32"), torch.float32
         with loading(self.name):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**checkpoint.source)
 
