@@ -2609,6 +2609,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                              'emotional_resonance/voice/manifests.py'),
                                                      'emotional_resonance.voice.manifests._manifest_at': ( 'voice/manifests.html#_manifest_at',
                                                                                                            'emotional_resonance/voice/manifests.py'),
+                                                     'emotional_resonance.voice.manifests._speaker_name': ( 'voice/manifests.html#_speaker_name',
+                                                                                                            'emotional_resonance/voice/manifests.py'),
                                                      'emotional_resonance.voice.manifests.emotion_name': ( 'voice/manifests.html#emotion_name',
                                                                                                            'emotional_resonance/voice/manifests.py'),
                                                      'emotional_resonance.voice.manifests.judged': ( 'voice/manifests.html#judged',

@@ -5,6 +5,7 @@ It refuses while anything that was promised is broken, so the file can only grow
 
 import argparse
 import dis
+import importlib
 import inspect
 import json
 import sys
@@ -12,7 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import emotional_resonance as er
+from emotional_resonance.benchmarks.running import _Exam
 from emotional_resonance.cli.main import _parser
+from emotional_resonance.models.listeners import Settings
+from emotional_resonance.models.opening import OPENING_OPTIONS
+from emotional_resonance.registering import PLANS, _planner
+from emotional_resonance.stimuli import built_in_sets
+from emotional_resonance.voice.evaluation import _Study
 from emotional_resonance.voice.serving import ROUTES
 
 SNAPSHOT = Path(__file__).parents[1] / "tests/promises/interface.json"
@@ -55,6 +62,38 @@ def _python() -> Interface:
     return found
 
 
+def _passed_on() -> Interface:
+    """The keywords that functions take through `**`, which their signatures do not show."""
+    taken = {
+        "a model's settings": [*inspect.signature(Settings).parameters, *OPENING_OPTIONS],
+        "er.register_voice": list(inspect.signature(_Study).parameters),
+        "er.register_benchmark": [name for name in inspect.signature(_Exam).parameters if name != "loading"],
+    } | {f"er.register of {analysis}": sorted(_planner(analysis)[1]) for analysis in PLANS}
+    return {f"keywords of {name}": dict.fromkeys(keywords, "keyword") for name, keywords in taken.items()}
+
+
+NAMED = {
+    "corpora": "sound.corpora.CORPORA",
+    "cues": "sound.cues.CUES",
+    "changes": "sound.changes.CHANGES",
+    "detectors": "stats.estimators.DETECTORS",
+    "baselines": "models.baselines.BASELINES",
+    "arms of ask": "trials.ARMS",
+    "set-ups": "voice.showing.SETUPS",
+    "rulebooks": "benchmarks.catalogue.RULEBOOKS",
+    "arms of a benchmark": "benchmarks.arms.ARMS",
+}
+
+
+def _names() -> Interface:
+    """The built-in things that a program asks for by name."""
+    found: dict[str, Any] = {"sets": built_in_sets()}
+    for what, place in NAMED.items():
+        module, _, name = place.rpartition(".")
+        found[what] = getattr(importlib.import_module(f"{er.__name__}.{module}"), name)
+    return {f"names of {what}": dict.fromkeys(names, "a choice") for what, names in found.items()}
+
+
 def _commands(parser: argparse.ArgumentParser, name: str) -> Interface:
     found: Interface = {name: {}}
     for action in parser._actions[1:]:  # the first is --help
@@ -71,7 +110,7 @@ def _commands(parser: argparse.ArgumentParser, name: str) -> Interface:
 
 def interface() -> Interface:
     routes: Interface = {f"{method} {path}": {} for method, paths in ROUTES.items() for path in paths}
-    return _python() | _commands(_parser(), "resonance") | routes
+    return _python() | _passed_on() | _names() | _commands(_parser(), "resonance") | routes
 
 
 def broken(promised: Interface, now: Interface) -> list[str]:

@@ -47,7 +47,7 @@ def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
         settings = replace(settings, window="full")
     return settings
 
-# %% ../../nbs/models/opening.ipynb #9a702ae4
+# %% ../../nbs/models/opening.ipynb #13b129ad
 def open_model(model: PathLike, settings: Settings, *, revision: str | None = None, device: str = "auto") -> Listener:
     "A listener for a real model. Its weights load when it first hears a clip."
     checkpoint = find_checkpoint(model, revision)
@@ -56,9 +56,12 @@ def open_model(model: PathLike, settings: Settings, *, revision: str | None = No
     return family(checkpoint, settled(checkpoint, settings), device)
 
 
+OPENING_OPTIONS = ("revision", "device", "language")
+
+
 def split_settings(given: Json) -> tuple[Settings, str | None, str, str | None]:
     "The settings, revision, device and language among a function's further options."
-    known, rest = [field.name for field in fields(Settings)], {"revision": None, "device": "auto", "language": None}
+    known, rest = [field.name for field in fields(Settings)], OPENING_OPTIONS
     if unknown := sorted(given.keys() - {*known, *rest}):
         raise InputError(
             f"There is no option {listing(unknown)}. The model's options are {listing([*known, *rest], 20)}."

@@ -103,7 +103,10 @@ def _ways_to_read(path: Path) -> Iterator[Rows]:
         except csv.Error:
             continue
 
-# %% ../../nbs/sound/tables.ipynb #77606a2b
+# %% ../../nbs/sound/tables.ipynb #79fbe8c1
+_FENCE = re.compile(r"`{3,}\w*")
+
+
 def column_name(typed: str) -> str:
     "A column's name as the project spells it."
     return "_".join(typed.lower().split())
@@ -114,7 +117,7 @@ def _rows_from_header(path: Path, needed: Sequence[str], hint: str) -> Rows:
     candidates = []
     for found in _ways_to_read(path):
         rows = [(line, [_unguarded(cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]) for line, row in found]
-        rows = [(line, row) for line, row in rows if any(row)]
+        rows = [(line, row) for line, row in rows if any(row) and (any(row[1:]) or not _FENCE.fullmatch(row[0]))]
         headers = [at for at, (_, row) in enumerate(islice(rows, 50)) if set(needed) & set(map(column_name, row))]
         if headers:  # a title may hold such a word too, but has fewer cells
             at = max(

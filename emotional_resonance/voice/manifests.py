@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/voice/05_manifests.ipynb #3149e6d7
+# %% ../../nbs/voice/05_manifests.ipynb #5d474a64
+import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
@@ -83,7 +85,7 @@ def _manifest_at(source: ClipSource) -> Path | None:
             return found
     return None
 
-# %% ../../nbs/voice/05_manifests.ipynb #2ed7366d
+# %% ../../nbs/voice/05_manifests.ipynb #adbfc217
 _SYNONYMS = {
     "anger": "angry",
     "fear": "fearful",
@@ -99,6 +101,12 @@ def emotion_name(label: str) -> str:
     return _SYNONYMS.get(label.strip().lower(), label.strip().lower())
 
 
+def _speaker_name(typed: str) -> str:
+    "One spelling for `1`, `01` and `1.0`, so that a speaker meets their baseline and is held out of training."
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0)?", name := unicodedata.normalize("NFKC", typed).casefold())
+    return number[1] if number else name
+
+
 def voices(source: ClipSource, audio: PathLike | None = None) -> ClipSet:
     "Clips with a `label`, a `speaker` and a `role`."
     manifest = _manifest_at(source)
@@ -111,7 +119,7 @@ def voices(source: ClipSource, audio: PathLike | None = None) -> ClipSet:
     group = "speaker" if "speaker" in table else default_group(table)
     speakers = table[group].replace("", ANYONE) if group not in ("clip_id", "recording") else ANYONE
     table = table.assign(label=table["label"].map(emotion_name), speaker=speakers)
-    table["speaker"] = [name.lstrip("0") or "0" if name.isdecimal() else name.casefold() for name in table["speaker"]]
+    table["speaker"] = table["speaker"].map(_speaker_name)
     if "role" not in table or not (manifest or (table["role"] == "baseline").any()):
         calm = table[table["label"] == ("neutral" if (table["label"] == "neutral").any() else "calm")]
         first = calm.sort_values("clip_id").drop_duplicates("speaker").index
