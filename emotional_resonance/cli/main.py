@@ -15,10 +15,6 @@ import emotional_resonance as er
 from emotional_resonance.cli import asking, benchmarks, flags, hearing, upkeep, voice
 from emotional_resonance.core.messages import InputError, ServiceError
 
-# %% ../../nbs/cli/main.ipynb #ac56bf8d
-#| exporti
-
-
 # %% ../../nbs/cli/main.ipynb #ba7d1f5f
 _FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices", "bench": "listening benchmarks"}
 

@@ -115,7 +115,7 @@ def benchmark_blocks(result: Json, rich: bool) -> list[Block]:
         blocks += [Table([title, "questions", "chance", *arms], rows, folded=f"By {title}")] * (len(rows) > 1)
     return blocks
 
-# %% ../../nbs/figures/benchmarks.ipynb #e7222746
+# %% ../../nbs/figures/benchmarks.ipynb #2b506ffd
 def flaws_blocks(audit: Json) -> list[Block]:
     "Everything that an audit shows."
     flaws = [[flaw, len(ids), listing(ids, 3)] for flaw, ids in audit["flaws"].items()]
@@ -124,7 +124,7 @@ def flaws_blocks(audit: Json) -> list[Block]:
     rows = [
         [
             name,
-            f"{each['accuracy'] * each['n']:.0f} of {each['n']}",
+            f"{round(each['accuracy'] * each['n'], 1):g} of {each['n']}",  # tied options share a point
             _scored(each),
             percent(each["chance"]),
             "beats chance" * bool(each["interval"] and each["interval"][0] > each["chance"]),
