@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['transfer']
 
-# %% ../nbs/10_transfer.ipynb #9cc30cf0
+# %% ../nbs/10_transfer.ipynb #4390db43
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,11 +23,11 @@ from emotional_resonance.sound.groups import default_group
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.directions import angles, directions, shuffled_labels
 from emotional_resonance.stats.estimators import as_detector
-from emotional_resonance.stats.folds import bundled, check_folds, group_folds
+from emotional_resonance.stats.folds import check_folds, group_folds, mixed_bundles
 from emotional_resonance.stats.intervals import interval
 from emotional_resonance.stats.nulls import band
 
-# %% ../nbs/10_transfer.ipynb #ddfc93c7
+# %% ../nbs/10_transfer.ipynb #216baa23
 @dataclass
 class _Condition:
     states: Array
@@ -38,7 +38,7 @@ class _Condition:
 
 def _carried(detector: Detector, source: _Condition, target: _Condition) -> Json:
     "How well a detector trained on `source` ranks and names the clips of `target`."
-    wins, right, bundles = np.full(len(target.states), np.nan), np.zeros(len(target.states)), bundled(target.groups)
+    (wins, right), bundles = np.zeros((2, len(target.states))), mixed_bundles(target.groups, target.positive)
     shared = np.isin(source.groups, target.groups).any()
     once = None if shared else detector._fold(source.states, source.positive[:, None], source.groups, target.states)
     for test in group_folds(bundles):
@@ -46,13 +46,10 @@ def _carried(detector: Detector, source: _Condition, target: _Condition) -> Json
         fold = source.states[train], source.positive[train, None], source.groups[train], target.states[test]
         scores = (detector._fold(*fold) if once is None else once[test])[:, 0]
         right[test], lower = (scores > 0) == truth, np.sort(scores[~truth])
-        if len(lower):  # each positive clip's share of its group's negative clips that it outscores
-            wins[test[truth]] = sum(np.searchsorted(lower, scores[truth], side) for side in ("left", "right")) / (
-                2 * len(lower)
-            )
-    known = np.isfinite(wins)
-    ranked = {"auc": wins[known].mean(), "interval": interval(wins[known], bundles[known])} if known.any() else {}
-    return {"auc": None, "interval": None, **ranked, "accuracy": right.mean()}
+        beaten = sum(np.searchsorted(lower, scores[truth], side) for side in ("left", "right")) / 2  # a tie is half
+        wins[test[truth]] = beaten / len(lower)
+    wins, bundles = wins[target.positive], bundles[target.positive]
+    return {"auc": wins.mean(), "interval": interval(wins, bundles), "accuracy": right.mean()}
 
 # %% ../nbs/10_transfer.ipynb #54abcc25
 def _cells(detector: Detector, conditions: dict[str, _Condition], seed: int) -> list[Json]:

@@ -47,6 +47,19 @@ def bundled(groups: Array, most: int = 24) -> Array:
     "A bundle number for each clip: its group's own, unless there are more than `most`."
     return np.asarray(np.unique(groups, return_inverse=True)[1] % most)
 
+# %% ../../nbs/stats/folds.ipynb #ea6e8970
+def mixed_bundles(groups: Array, positive: Array, most: int = 24) -> Array:
+    "A bundle number for each clip, such that every bundle holds both labels, and whole groups."
+    usual = bundled(groups, most)
+    if set(usual[positive]) == set(usual[~positive]):
+        return usual
+    codes = np.unique(groups, return_inverse=True)[1]
+    sides, numbers = [np.unique(codes[side]) for side in (positive, ~positive)], np.zeros(codes.max() + 1, dtype=int)
+    both = np.intersect1d(sides[0], sides[1])
+    for side in sides:
+        numbers[np.r_[both, np.setdiff1d(side, both)]] = np.arange(len(side)) % min(most, *map(len, sides))
+    return np.asarray(numbers[codes])
+
 # %% ../../nbs/stats/folds.ipynb #8c0cae53
 def split_recordings(labels: Array, recordings: Array, fraction: float, seed: int) -> Array:
     "True for the clips of the held-out recordings."
