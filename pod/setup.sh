@@ -11,7 +11,6 @@ case "$(pwd -P)/" in
   "$(cd "$volume" && pwd -P)"/*) ;;
   *) echo "Clone the project under $volume. Anywhere else, stopping the pod deletes your runs." >&2; exit 2 ;;
 esac
-lock="${TMPDIR:-/tmp}/resonance-watchdog.lock"
 export HF_HOME="$volume/huggingface" RESONANCE_CACHE="$volume/resonance-cache" TMPDIR="$volume/tmp"
 mkdir -p "$TMPDIR"
 printf 'export HF_HOME="%s" RESONANCE_CACHE="%s" TMPDIR="%s"\n. "%s/.venv/bin/activate"\n' \
@@ -19,12 +18,27 @@ printf 'export HF_HOME="%s" RESONANCE_CACHE="%s" TMPDIR="%s"\n. "%s/.venv/bin/ac
 
 # The watchdog comes first, so that a failed set-up is not billed all night. The lock allows only one.
 : "${RUNPOD_POD_ID:?This does not look like a RunPod pod}"
-nohup flock --nonblock "$lock" python3 pod/watchdog.py --hold "$volume/HOLD" \
-  --idle-minutes "${IDLE_MINUTES:-20}" --grace-minutes "${GRACE_MINUTES:-15}" >>"$volume/watchdog.log" 2>&1 &
+lock="$HOME/.resonance-watchdog.lock"
+watching() { ! flock --nonblock "$lock" true; }
+require_watchdog() {
+  watching && return
+  echo "THE WATCHDOG IS NOT RUNNING, so nothing will stop this pod. $volume/watchdog.log ends:" >&2
+  tail -n 1 "$volume/watchdog.log" >&2
+  exit 2
+}
+if watching; then
+  echo "A watchdog is running already, and keeps its times. To change them: pkill -f pod/watchdog.py, then run this again."
+else
+  nohup flock --nonblock "$lock" python3 pod/watchdog.py --hold "$volume/HOLD" \
+    --idle-minutes "${IDLE_MINUTES:-20}" --grace-minutes "${GRACE_MINUTES:-15}" >>"$volume/watchdog.log" 2>&1 &
+  sleep 3
+  require_watchdog
+fi
 if ! runpodctl get pod "$RUNPOD_POD_ID" >/dev/null 2>&1 && ! runpodctl pod get "$RUNPOD_POD_ID" >/dev/null 2>&1; then
   echo "WARNING: runpodctl cannot see this pod, so THE WATCHDOG MAY NOT BE ABLE TO STOP IT. Give it an API key." >&2
 fi
 
 make .venv/.core fluidsynth
 .venv/bin/resonance preflight --model "$model" "$@"
+require_watchdog
 echo "Ready. In each new shell, run: . $volume/resonance.env"

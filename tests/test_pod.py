@@ -2,13 +2,16 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from conftest import ROOT
+
+LOCK = ".resonance-watchdog.lock"
 
 
 class Pod:
@@ -118,25 +121,45 @@ def test_a_failed_stop_is_loud_and_is_tried_again(pod, failure):
     assert pod.calls("runpodctl")[-1] == "pod stop abc123" and not (pod.folder / "POD_NOT_STOPPED.txt").exists()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="A pod runs Linux.")
-def test_the_set_up_keeps_everything_on_the_volume(pod):
-    project = pod.folder / "my volume/project"
+@pytest.fixture
+def set_up(pod):
+    """Runs the script in a copy of the project, with the real watchdog on a busy GPU."""
+    if sys.platform != "linux":
+        pytest.skip("A pod runs Linux.")
+    project, started = pod.folder / "my volume/project", pod.folder / "watchdogs"
     shutil.copytree(ROOT / "pod", project / "pod")
     (project / ".venv/bin").mkdir(parents=True)
     pod.fake("resonance", 'echo "$HF_HOME"', project / ".venv/bin")
-    for name, body in [("make", "true"), ("python3", "true"), ("runpodctl", "exit 1")]:
+    pod.fake("python3", f'echo $$ >>"{started}"; exec "{sys.executable}" "$@"')
+    for name, body in [("make", "true"), ("runpodctl", "exit 1"), ("nvidia-smi", "echo 99")]:
         pod.fake(name, body)
-    for name in ("dirname", "mkdir", "nohup", "flock"):
+    for name in ("dirname", "mkdir", "nohup", "flock", "sleep", "tail", "true"):
         (pod.bin / name).symlink_to(shutil.which(name))
 
-    def set_up(volume):
+    def run(**env):
         command = ["/bin/sh", project / "pod/setup.sh", "lab/model", "--layers", "encoder"]
-        return subprocess.run(command, env=pod.env | {"VOLUME": str(volume)}, capture_output=True, text=True)
+        env = pod.env | {"VOLUME": str(project.parent)} | env
+        return subprocess.run(command, env=env, capture_output=True, text=True)
 
-    elsewhere = set_up(pod.bin)
+    yield run
+    for number in started.read_text().split() if started.exists() else []:
+        with suppress(ProcessLookupError):
+            os.kill(int(number), signal.SIGKILL)
+
+
+def test_the_set_up_keeps_everything_on_the_volume_and_starts_one_watchdog(pod, set_up):
+    elsewhere = set_up(VOLUME=str(pod.bin))
     assert elsewhere.returncode == 2 and "deletes your runs" in elsewhere.stderr and not pod.calls("make")
-    done = set_up(project.parent)
-    assert done.returncode == 0 and str(project.parent / "huggingface") in done.stdout and "MAY NOT" in done.stderr
+    done = set_up()
+    assert done.returncode == 0 and "my volume/huggingface" in done.stdout and "MAY NOT" in done.stderr
     assert pod.calls("resonance") == ["preflight --model lab/model --layers encoder"]
-    wait_for(lambda: pod.calls("python3"))
-    assert pod.calls("python3")[0].startswith("pod/watchdog.py --hold")
+
+    again = set_up(IDLE_MINUTES="600", TMPDIR=str(pod.folder / "my volume/tmp"))
+    assert again.returncode == 0 and "running already" in again.stdout and len(pod.calls("python3")) == 1
+
+
+def test_the_set_up_is_not_ready_without_its_watchdog(pod, set_up):
+    pod.fake("sleep", f'until [ -s "$VOLUME/watchdog.log" ]; do :; done; flock "$HOME/{LOCK}" true')
+    done = set_up(IDLE_MINUTES="30m")
+    assert done.returncode == 2 and "NOT RUNNING" in done.stderr and "'30m'" in done.stderr
+    assert "Ready" not in done.stdout and not pod.calls("make")
