@@ -68,7 +68,7 @@ def _decoded_clips(
     rows = rows[rows[column].isin(names)]
     return rows, np.array([names.index(name) for name in rows[column]]), names
 
-# %% ../nbs/11_decode.ipynb #53b51049
+# %% ../nbs/11_decode.ipynb #f225a7a2
 def decode_plan(
     table: pd.DataFrame,
     recipe: Json | None,
@@ -102,7 +102,7 @@ def decode_plan(
         require_choice("cue to erase", cue, [*CUES, "all"])
     require_choice("detector" + " for a rating" * (not names), detector, DETECTORS if names else ["ridge", "kernel"])
     if reference is not None:
-        require_choice("reference", reference := spelled(reference, names), names)
+        require_choice("reference among the decoded labels:", reference := spelled(reference, names), names)
     if seed < 0:
         raise InputError(f"The seed must not be negative, but it is {seed}.")
     plan = {
@@ -206,7 +206,7 @@ def _sentence(found: Json, plan: Json, testable: bool) -> str:
     )
     return f"{opening}, {rivals}{erased}."
 
-# %% ../nbs/11_decode.ipynb #994b3aef
+# %% ../nbs/11_decode.ipynb #e69c1ccb
 def decode(
     readings: Readings | PathLike,  # readings, or a saved run
     *,
@@ -276,12 +276,15 @@ def decode(
         for clip in zip(rows["clip_id"], groups, *said, strict=True)
     ]
 
+    too_few = untestable(groups, plan, len(names) or 2)
     found["notes"] = [
-        *untestable(groups, plan),
+        *too_few,
         *leaks(rows, plan["group_by"], (plan["target"] or "label") if names else None),
     ]
     found["notes"] += [NO_BASELINES] * (not rivals)
+    if names and measured and not found["pairs"]:
+        found["notes"].append("No two labels have ten pairs of clips within 1 dB, so that check of level was not made.")
     if (folds := len(set(bundled(groups)))) < len(set(groups)):
         found["notes"].append(f"The {len(set(groups))} groups were held out in {folds} folds, each of whole groups.")
-    found["sentence"] = _sentence(found, plan, testable=not untestable(groups, plan))
+    found["sentence"] = _sentence(found, plan, testable=not too_few)
     return record(readings, "decode", plan, found, save=save)

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['hearing_test']
 
-# %% ../nbs/03_hearing_tests.ipynb #0f634873
+# %% ../nbs/03_hearing_tests.ipynb #c84b66e8
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -133,13 +134,12 @@ def _layers(readings: Readings, rows: pd.DataFrame, judge: Judge, plan: Json, ri
         best = scored(score, truth, groups) | {"chosen": counts, "versus": versus(score > 0, rivals, truth, groups)}
     return {"layers": layers, "nested": best, "scores": scores}
 
-# %% ../nbs/03_hearing_tests.ipynb #03bca13c
-def untestable(groups: Array, plan: Json) -> list[str]:
-    "Why no p-value could be significant, if none could."
-    if (count := len(set(groups))) < FEWEST_GROUPS:
-        return [
-            f"There are too few groups to test: with {count}, no p-value can reach {ALPHA}. It takes {FEWEST_GROUPS}."
-        ]
+# %% ../nbs/03_hearing_tests.ipynb #5d33f3e6
+def untestable(groups: Array, plan: Json, labels: int = 2) -> list[str]:
+    "Why no p-value could be significant, if none could. More labels give more patterns, and so need fewer groups."
+    fewest = next(count for count in range(2, FEWEST_GROUPS + 1) if math.factorial(labels) ** (count - 1) >= 2 / ALPHA)
+    if (count := len(set(groups))) < fewest:
+        return [f"There are too few groups to test: with {count}, no p-value can reach {ALPHA}. It takes {fewest}."]
     too_few = 2 / (plan["permutations"] + 1) > ALPHA
     return [f"With {plan['permutations']} permutations, no p-value can reach {ALPHA}."] * too_few
 

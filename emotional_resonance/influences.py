@@ -141,7 +141,7 @@ class _Session:
         )
         return np.asarray(both_orders.mean(axis=3).round(4))
 
-# %% ../nbs/21_influence.ipynb #cd81bd4a
+# %% ../nbs/21_influence.ipynb #aeaeb291
 def _contrasts(names: Sequence[str]) -> dict[str, tuple[str, str]]:
     cues = [name for name in names if name.startswith("cue: ")]
     pairs = [
@@ -170,7 +170,7 @@ def _shifts(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -
         ("text_", ["text: fear − calm", "text: fear − joy"]),
     ]:
         verdict = two_sided([found[name]["all"] for name in names], smallest)
-        disturbed = "neutral" in columns and bool(clear_of_zero(found[names[0]]["neutral"]))
+        disturbed = "neutral" in columns and any(clear_of_zero(found[name]["neutral"]) for name in names)
         verdicts |= {
             f"{prefix}verdict": "unclear" if disturbed and verdict == "yes" else verdict,
             f"{prefix}disturbed": disturbed,

@@ -121,7 +121,7 @@ def _points(question: str, series: dict[str, dict[str, Json]], unit: str, joined
     )
     return figure(question, data, height=420, xaxis=ticks, yaxis=axis(unit), shapes=[rule(0, "solid")], showlegend=True)
 
-# %% ../../nbs/figures/influences.ipynb #ca69142d
+# %% ../../nbs/figures/influences.ipynb #78356784
 def influence_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that an `influence` shows."
     moves, shifts, carries = result["moves"]["contrasts"], result["shifts"]["contrasts"], result["carries"]
@@ -134,7 +134,7 @@ def influence_blocks(result: Json, rich: bool) -> list[Block]:
         ],
         "shifts": [f"{name}: {_mean(shifts[name]['all'], 3)} in log-odds." for name in (*main, "text: fear − calm")],
         "carries": [
-            f"Erasing it removes {_mean(carries['removed'], 3)} of the shift.",
+            f"Erasing it takes {_mean(carries['removed'], 3)} off the shift, in log-odds.",
             f"Steering in silence: {with_interval(steering['shift'], steering['interval'], 3)} a dose, p "
             f"{p_text(steering['p_value'])} against {len(steering['random_shifts'])} random directions.",
         ],
