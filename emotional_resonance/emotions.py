@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['EmotionDirections', 'emotion_directions']
 
-# %% ../nbs/19_emotions.ipynb #0aa64fa1
+# %% ../nbs/19_emotions.ipynb #4c40cb2f
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -182,7 +183,7 @@ def validated(
     found.data = plain(data | {"passages": len(passages), "emotions": tests})
     return found
 
-# %% ../nbs/19_emotions.ipynb #a45728b9
+# %% ../nbs/19_emotions.ipynb #b526cd17
 def emotion_directions(
     model: PathLike | Listener,  # a chat model
     *,
@@ -190,10 +191,14 @@ def emotion_directions(
     | None = None,  # your own table, with `text` and `emotion` columns; by default, model-written ones
     primary: str | None = None,  # the language layer at which they are tested
     seed: int = 0,
+    out: PathLike | None = None,  # a folder, to save each direction in
     cache: bool = True,
     **loading: Any,  # as for `ask`
 ) -> EmotionDirections:
     "A direction for each emotion, from text alone, tested on held-out passages and by steering."
     table = passages_from(passages)
     answerer, layers, primary = language_model(model, primary, loading)
-    return validated(answerer, Memo(answerer._describe, cache), table, layers, primary, seed)
+    found = validated(answerer, Memo(answerer._describe, cache), table, layers, primary, seed)
+    for at, emotion in enumerate(found.data["emotions"] if out else []):
+        found.direction(emotion).save(Path(str(out), f"{emotion if emotion.isalnum() else at}.json"))
+    return found

@@ -127,7 +127,7 @@ def _clip_views(result: Result, include_audio: bool, clips: ClipSource | None) -
         "first": sample[0],
     }
 
-# %% ../nbs/04_viewer.ipynb #13145776
+# %% ../nbs/04_viewer.ipynb #c8aff308
 def write_viewer(
     *results: Source,  # results, runs, or folders of runs; a run without a result is scored first
     out: PathLike,  # the HTML file to write
@@ -141,6 +141,8 @@ def write_viewer(
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")
     every = results_of(*results, any_kind=True)
     found = [result for result in every if result.data["analysis"] in VIEWABLE]
+    if include_audio and not found:
+        notice("Only hearing tests and probes play their clips, so the page holds no audio.")
     reports = ["".join(block.html() for block in report(each.data, rich=True)) for each in every if each not in found]
     if not found:
         write_text(path, document(title or "Results", "<hr>".join(reports)))

@@ -1,5 +1,6 @@
 """The commands, as a user types them."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile as sf
-from conftest import run_resonance, strict_json
+from conftest import BIN, run_resonance, strict_json
 from original_study import write_result, write_run
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import NearestCentroid
@@ -159,3 +160,12 @@ def test_thresholds_from_a_model_or_a_run(resonance, tmp_path):
     assert strict_json(tmp_path / "one.json")["layers"] == made["layers"]
     assert made["layers"]["encoder"]["accuracies"][-1] == 1 and made["baselines"]["loudness"]["outside"] == "coarser"
     assert "--window goes without" in resonance("thresholds", "a-run", "--window", "clip", status=2).stderr
+
+
+def test_a_closed_pipe_loses_no_file(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        command = [BIN / "resonance", "cache", "--json", "out.json"]
+        done = subprocess.run(command, cwd=tmp_path, stdout=pipe, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == (0, "") and "entries" in strict_json(tmp_path / "out.json")

@@ -8,7 +8,6 @@ __all__ = []
 # %% ../../nbs/cli/asking.ipynb #e3fa4010
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import emotional_resonance as er
@@ -82,18 +81,15 @@ def add_asking(command: Callable[..., Any]) -> None:
     add("--hold-out", nargs="+", metavar="GROUP", help="groups to leave out, for testing on")
     add("--out", required=True, metavar="FILE.json")
 
-# %% ../../nbs/cli/asking.ipynb #b5a8de6e
+# %% ../../nbs/cli/asking.ipynb #6acd093d
 def _chat_model(options: dict[str, Any]) -> Any:
     if "model" not in options:
         raise InputError("Name a chat model with --model. `resonance pocket build` makes one that runs on a laptop.")
     return options.pop("model")
 
 
-def _emotions(out: str | None = None, **options: Any) -> Any:
-    found = er.emotion_directions(_chat_model(options), **options)
-    for at, emotion in enumerate(found.data["emotions"] if out else []):
-        found.direction(emotion).save(Path(str(out), f"{emotion if emotion.isalnum() else at}.json"))
-    return found
+def _emotions(**options: Any) -> Any:
+    return er.emotion_directions(_chat_model(options), **options)
 
 
 def _influence(**options: Any) -> Any:

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import emotional_resonance as er
 from emotional_resonance.core.messages import InputError
 
-# %% ../../nbs/cli/flags.ipynb #6936bd4c
+# %% ../../nbs/cli/flags.ipynb #bd94ab14
 class Parser(argparse.ArgumentParser):
     "A parser that keeps no defaults, and raises `InputError`."
 
@@ -66,7 +66,7 @@ def add_clip_flags(parser: argparse.ArgumentParser) -> None:
     add("--name", help="what results call the set (default: the table's or the folder's name)")
     add("--path-column", metavar="COLUMN", help="default: path")
     add("--label-column", metavar="COLUMN", help="default: label")
-    add("--group-column", metavar="COLUMN", help="the speaker, song or key that is held out whole (default: source)")
+    add("--group-column", metavar="COLUMN", help="read this column as source: the speaker, song or key of a clip")
     add("--first", type=float, metavar="SECONDS", help="use only the start of each recording")
     add("--cut", type=float, metavar="SECONDS", help="cut recordings into equal windows no longer than this")
     add("--match-level", action="store_true", help="bring every clip to one level")
@@ -77,15 +77,21 @@ def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
 
-# %% ../../nbs/cli/flags.ipynb #b0b51ab3
+# %% ../../nbs/cli/flags.ipynb #fcd01a7c
 CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
 _SCORING: dict[str, dict[str, Any]] = {
     "positive": {"metavar": "LABEL"},
     "negative": {"metavar": "LABEL"},
     "fail-below": {"type": float, "metavar": "SHARE", "help": "such as 0.75"},
     "pass-above": {"type": float, "metavar": "SHARE", "help": "such as 0.9"},
-    "primary": {"metavar": "LAYER", "help": "the layer that the verdict rests on (default: encoder)"},
-    "group-by": {"metavar": "COLUMN", "help": "the column whose groups are held out (default: source)"},
+    "primary": {
+        "metavar": "LAYER",
+        "help": "the layer that the verdict rests on (default: encoder; for emotions, a language layer two thirds up)",
+    },
+    "group-by": {
+        "metavar": "COLUMN",
+        "help": "whose groups this analysis holds out (default: source, or speaker, song, …)",
+    },
     "also-hold-out": {
         "nargs": "*",
         "metavar": "COLUMN",
@@ -119,7 +125,7 @@ _SCORING: dict[str, dict[str, Any]] = {
     "random-erasures": {"type": int, "metavar": "N", "help": "default: 19"},
     "smallest-move": {"type": float, "metavar": "DOSES", "help": "default: 0.1"},
     "transcriber": {"metavar": "MODEL", "help": "for clips with no transcript column (default: openai/whisper-base)"},
-    "random-directions": {"type": int, "metavar": "N", "help": "default: 100; at least 19"},
+    "random-directions": {"type": int, "metavar": "N", "help": "default: 100; at least 19, or 39 in influence"},
     "smallest-effect": {"type": float, "metavar": "SHARE", "help": "in accuracy or AUC above chance (default: 0.15)"},
     "smallest-shift": {"type": float, "metavar": "LOG_ODDS", "help": "default: 0.2, or 0.1 in influence"},
     "between": {"metavar": "COLUMN", "help": "for a transfer within one run: a column, or layer"},

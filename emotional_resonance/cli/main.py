@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/cli/main.ipynb #b61068eb
+# %% ../../nbs/cli/main.ipynb #dee87d79
 import argparse
+import os
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -49,7 +50,14 @@ def _parser() -> argparse.ArgumentParser:
         add_commands(command)
     return parser
 
-# %% ../../nbs/cli/main.ipynb #f0337a4a
+# %% ../../nbs/cli/main.ipynb #def5c1d1
+def _show(output: Any) -> None:
+    try:
+        print(output, flush=True)
+    except BrokenPipeError:  # as after `| head`; the files that were asked for are still written
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and give its exit status."
     try:
@@ -60,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         call, json_path, page = options.pop("call"), options.pop("json", None), options.pop("page", None)
         output = (getattr(er, call) if isinstance(call, str) else call)(**options)
         if output is not None:
-            print(output)
+            _show(output)
         if json_path:
             from emotional_resonance.records.results import write_output
 

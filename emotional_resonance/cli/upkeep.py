@@ -12,7 +12,7 @@ from typing import Any
 import emotional_resonance as er
 from emotional_resonance.cli import flags
 
-# %% ../../nbs/cli/upkeep.ipynb #370d0511
+# %% ../../nbs/cli/upkeep.ipynb #72f241e2
 def _pack(**options: Any) -> str:
     return f"Wrote {er.pack(**options)}"
 
@@ -35,6 +35,7 @@ def add_upkeep(command: Callable[..., Any]) -> None:
     add = command("pack", _pack, "put a run's files into one checksummed file")
     add("run", metavar="RUN", help=flags.RUN)
     add("--out", required=True, metavar="FILE.zip")
+    add("--overwrite", action="store_true", help="replace a file that holds something else")
 
     add = command("unpack", _unpack, "check a pack and restore its run")
     add("file", metavar="FILE.zip")

@@ -95,7 +95,7 @@ class Cache:
         with atomic_file(self.folder / f"{audio_digest}.npz") as file:
             write_arrays(file, [*reading.items(), (_MADE, np.array(made))])
 
-# %% ../../nbs/records/cache.ipynb #f43bce0d
+# %% ../../nbs/records/cache.ipynb #a264f8d1
 def cache(
     *,
     clear: bool = False,  # delete what is listed
@@ -108,7 +108,10 @@ def cache(
             found[folder] = {"model": "unknown"}
             with suppress(InputError):
                 found[folder] = read_json(folder / "listener.json")
-    if model is not None and model not in (models := {each["model"] for each in found.values()}):
+    models = {each["model"] for each in found.values()}
+    if model and model not in models and Path(model).expanduser().is_dir():
+        model = Path(model).expanduser().resolve().name  # which is all that a reading records of a folder
+    if model is not None and model not in models:
         raise InputError(f"The cache has no readings of {model!r}. It has {listing(sorted(models)) or 'none'}.")
     entries: list[Json] = []
     for folder, described in found.items():

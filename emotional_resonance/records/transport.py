@@ -33,10 +33,20 @@ from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stats.directions import cosines
 
-# %% ../../nbs/records/transport.ipynb #c6427221
+# %% ../../nbs/records/transport.ipynb #7b4828a4
+def _all_kept(path: Path, digests: dict[str, str]) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return bool(json.loads(archive.read("pack.json"))["sha256"].items() <= digests.items())
+    except (OSError, ValueError, KeyError, zipfile.BadZipFile):
+        return False
+
+# %% ../../nbs/records/transport.ipynb #701d2f2c
 def pack(
     run: PathLike,  # a saved run
     out: PathLike,  # the file to write, ending in `.zip`
+    *,
+    overwrite: bool = False,  # replace a file that holds something else
 ) -> Path:
     "Put all of a run's files into one."
     place, path = Run.at(run), Path(out).expanduser()
@@ -50,6 +60,8 @@ def pack(
         *place.results(),
     ]
     digests = {file.name: file_digest(file) for file in files if file.is_file()}
+    if path.exists() and not (overwrite or _all_kept(path, digests)):
+        raise InputError(f"{path} holds other files than this run's. Choose another --out, or add --overwrite.")
     with atomic_file(path) as raw, zipfile.ZipFile(raw, "w", strict_timestamps=False) as archive:
         archive.writestr(
             "pack.json", json.dumps({"format_version": FORMAT_VERSION, "run": place.name, "sha256": digests})

@@ -11,7 +11,7 @@ import pandas as pd
 from emotional_resonance.core.messages import listing
 from emotional_resonance.sound.naming import SILENCE
 
-# %% ../../nbs/sound/groups.ipynb #e2442f2c
+# %% ../../nbs/sound/groups.ipynb #0209e235
 GROUP_COLUMNS = ("source", "group", "speaker", "actor", "album", "song")
 AUDIO_DIGEST = "audio_sha256"
 
@@ -30,6 +30,8 @@ def leaks(table: pd.DataFrame, group_by: str, label: str | None = "label") -> li
             "No group column is in use, so each recording is held out alone. A detector can then score by recognising "
             "the speaker or the song. Add a column for them, and name it with --group-column or --group-by."
         )
+    elif len(blank := table["clip_id"][table[group_by] == ""]):
+        warnings.append(f"{listing(blank, 4)} has no {group_by}. Fill it in, or these clips cannot be scored.")
     for column, what in [(AUDIO_DIGEST, "Identical audio"), ("recording", "One recording")]:
         if column in table and len(known := table[table[column] != ""]):
             split = known[known.groupby(column)[group_by].transform("nunique") > 1]

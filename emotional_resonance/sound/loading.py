@@ -26,7 +26,7 @@ from emotional_resonance.sound.groups import GROUP_COLUMNS
 from emotional_resonance.sound.naming import SILENCE, with_pairs
 from emotional_resonance.sound.tables import column_name, numbers, read_table
 
-# %% ../../nbs/sound/loading.ipynb #9c82511f
+# %% ../../nbs/sound/loading.ipynb #84086b7c
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav")
 
 
@@ -77,11 +77,14 @@ def _folder_table(folder: Path) -> pd.DataFrame:
         raise InputError(f"{folder} holds no clips.csv and no audio ({', '.join(sorted(AUDIO_SUFFIXES))}).")
     labels = [path.parts[0] if len(path.parts) > 1 else "" for path in inside]
     table = pd.DataFrame({"path": [str(folder.absolute() / path) for path in inside], "label": labels})
-    return (
-        table.assign(source=[path.parts[1] for path in inside])
-        if all(len(path.parts) > 2 for path in inside)
-        else table
-    )
+    if not (shallow := [path.as_posix() for path in inside if len(path.parts) <= 2]):
+        return table.assign(source=[path.parts[1] for path in inside])
+    if len(shallow) < len(inside):
+        notice(
+            f"{listing(shallow, 3)} is not in a folder of the form label/source, so no clip gets a source. Move it "
+            "into one, or out of the way."
+        )
+    return table
 
 
 def _default_ids(files: list[Path]) -> list[str]:

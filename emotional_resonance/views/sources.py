@@ -23,7 +23,7 @@ from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import PUBLISHED_SETS, ClipSource, as_clips, built_in_sets, make_clips
 
-# %% ../../nbs/views/sources.ipynb #4530c406
+# %% ../../nbs/views/sources.ipynb #377592d0
 Source = Result | Readings | PathLike | Iterable["Source"]
 VIEWABLE = ("hearing-test", "probe")
 
@@ -37,7 +37,12 @@ def _of_run(run: Run) -> list[Result]:
         return [*original, load_result(run.prefix)]
     try:
         return [*original, hearing_test(run.prefix)]
-    except InputError:
+    except InputError as error:
+        if not original and run.file("manifest.json").is_file():
+            raise InputError(
+                f"The run {run.name} has no result yet. Score it first, with `resonance hearing-test` or "
+                f"`resonance decode`. The default hearing test said: {error}"
+            ) from error
         if not original:
             raise
         return original
