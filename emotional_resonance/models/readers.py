@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/readers.ipynb #ed2f885d
+# %% ../../nbs/models/readers.ipynb #fadd5b6d
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +17,7 @@ import torch
 import transformers
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.messages import InputError, notice_once
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings
@@ -45,7 +45,7 @@ class _Memory:
             self.cache, self.seen = output.cache, tokens
         return torch.as_tensor(output.logits[0, -count:])
 
-# %% ../../nbs/models/readers.ipynb #9c760a19
+# %% ../../nbs/models/readers.ipynb #ef823a50
 class Reader(Loaded, Answerer):
     "A causal or sequence-to-sequence language model."
 
@@ -98,6 +98,11 @@ class Reader(Loaded, Answerer):
                 if (start := tuple(ending[:-1])) not in tables:
                     tables[start] = self._logits(prompt, ending).float().log_softmax(dim=-1)
                 totals.append(tables[start][range(len(ending)), ending].sum().item())
+        if max(map(len, endings)) <= 2 and np.exp(totals).sum() < 0.05:  # long options are always unlikely
+            notice_once(
+                f"{self.name} would seldom open its reply with any of the options, so their odds are those of replies "
+                "that it hardly gives. Read such a result with care."
+            )
         return np.array(totals)
 
     def _logits(self, prompt: list[int], ending: list[int]) -> torch.Tensor:
