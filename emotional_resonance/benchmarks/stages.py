@@ -50,7 +50,7 @@ def _shown(item: Item, distractors: bool = True) -> str:
         + "\n\n"
     )
 
-# %% ../../nbs/benchmarks/10_stages.ipynb #1564b1b3
+# %% ../../nbs/benchmarks/10_stages.ipynb #8ed3daed
 _NATURES = {
     "true_false": "yes or no",
     "multiple_choice": "the question itself names the alternatives",
@@ -84,6 +84,10 @@ def read_labels(item: Item, reply: str) -> Json:
     )
     if not shaped or not all(isinstance(word, str) and tidy(word) for pair in pairs for word in pair):
         raise MalformedError('"action_content" must hold one to five pairs of words.')
+    options = [*item.answers, *item.distractors]
+    polar = any(re.match(r"\W*(yes|no|true|false)\b", each, re.IGNORECASE) for each in options)
+    if nature == "true_false" and len(item.distractors) > 1 and not polar and "".join(options).isascii():
+        raise MalformedError('"question_nature" cannot be true_false, since the answer is not yes or no.')
     wrong, form = (
         "" if nature == "true_false" else _text(found, "example_incorrect_answer"),
         _text(found, "answer_format"),
@@ -154,7 +158,7 @@ def read_open(item: Item, reply: str) -> Json:
         raise MalformedError("The rewrite still points to options.")
     return {"question_oeq": question, "answer_oeq": answers}
 
-# %% ../../nbs/benchmarks/10_stages.ipynb #fe91e250
+# %% ../../nbs/benchmarks/10_stages.ipynb #a210b585
 _CHECKS = ("equivalent", "imperative", "answer_preserved")
 
 
@@ -170,7 +174,10 @@ def imperative_prompt(item: Item) -> str:
 
 def read_imperative(item: Item, reply: str, ask: Callable[[str], str]) -> str:
     "The order, once `ask` has confirmed it."
-    order = _without_leak(item, reply)[1]
+    if (order := _without_leak(item, reply)[1]).endswith(
+        ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
+    ):
+        raise MalformedError("The rewrite is still a question. Start it with a verb, and end it with a full stop.")
     verdict = ask(
         f"{_shown(item)}Someone reworded the question as: {json.dumps(order, ensure_ascii=False)}\nCheck it. Reply "
         "with one JSON "
