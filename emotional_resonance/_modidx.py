@@ -479,6 +479,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'emotional_resonance/decoding.py'),
                                               'emotional_resonance.decoding._listed': ( 'decode.html#_listed',
                                                                                         'emotional_resonance/decoding.py'),
+                                              'emotional_resonance.decoding._notes': ( 'decode.html#_notes',
+                                                                                       'emotional_resonance/decoding.py'),
                                               'emotional_resonance.decoding._sentence': ( 'decode.html#_sentence',
                                                                                           'emotional_resonance/decoding.py'),
                                               'emotional_resonance.decoding.decode': ( 'decode.html#decode',

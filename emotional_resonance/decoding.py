@@ -155,7 +155,7 @@ def _layers(
     outputs, counts = nested({layer: (done[layer].inside, done[layer].outputs) for layer in order}, task.groups)
     return layers, judged(outputs) | {"chosen": counts}, outputs
 
-# %% ../nbs/11_decode.ipynb #843b08cb
+# %% ../nbs/11_decode.ipynb #b058fe19
 def _arrival(readings: Readings, rows: pd.DataFrame, decoder: Decoder, plan: Json) -> Json | None:
     "The evidence moment by moment, if the run has moments."
     if isinstance(seconds := readings.manifest["listener"].get("pool", "clip"), str):
@@ -182,6 +182,16 @@ def _arrival(readings: Readings, rows: pd.DataFrame, decoder: Decoder, plan: Jso
     return {"seconds": seconds, **found, "examples": examples}
 
 
+def _notes(found: Json, rows: pd.DataFrame, groups: Array, plan: Json) -> list[str]:
+    notes = leaks(rows, plan["group_by"], (plan["target"] or "label") if found["labels"] else None)
+    notes += [NO_BASELINES] * (not found["baselines"])
+    if found["labels"] and found["audit"] and not found["pairs"]:
+        notes.append("No two labels have ten pairs of clips within 1 dB, so that check of level was not made.")
+    if (folds := len(set(bundled(groups)))) < len(set(groups)):
+        notes.append(f"The {len(set(groups))} groups were held out in {folds} folds, each of whole groups.")
+    return notes
+
+
 def _sentence(found: Json, plan: Json, testable: bool) -> str:
     best, main, metric = found["nested"], found["layers"][plan["primary"]], found["metric"]
     what = f"{len(found['labels'])} labels" if found["labels"] else plan["target"]
@@ -206,7 +216,7 @@ def _sentence(found: Json, plan: Json, testable: bool) -> str:
     )
     return f"{opening}, {rivals}{erased}."
 
-# %% ../nbs/11_decode.ipynb #e69c1ccb
+# %% ../nbs/11_decode.ipynb #3de01a34
 def decode(
     readings: Readings | PathLike,  # readings, or a saved run
     *,
@@ -277,14 +287,6 @@ def decode(
     ]
 
     too_few = untestable(groups, plan, len(names) or 2)
-    found["notes"] = [
-        *too_few,
-        *leaks(rows, plan["group_by"], (plan["target"] or "label") if names else None),
-    ]
-    found["notes"] += [NO_BASELINES] * (not rivals)
-    if names and measured and not found["pairs"]:
-        found["notes"].append("No two labels have ten pairs of clips within 1 dB, so that check of level was not made.")
-    if (folds := len(set(bundled(groups)))) < len(set(groups)):
-        found["notes"].append(f"The {len(set(groups))} groups were held out in {folds} folds, each of whole groups.")
+    found["notes"] = [*too_few, *_notes(found, rows, groups, plan)]
     found["sentence"] = _sentence(found, plan, testable=not too_few)
     return record(readings, "decode", plan, found, save=save)
