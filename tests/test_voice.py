@@ -100,7 +100,6 @@ def test_the_live_page_calibrates_listens_and_takes_a_file(served, speech):
         expect(page.locator("[data-id=features] tr")).to_have_count(20)
         assert page.locator("img").evaluate("image => image.naturalWidth") == 960
 
-        page.wait_for_timeout(2_000)  # for a window that was on its way
         dropped = page.evaluate_handle(
             """([bytes, name]) => {
                 const held = new DataTransfer();
@@ -113,6 +112,21 @@ def test_the_live_page_calibrates_listens_and_takes_a_file(served, speech):
         expect(history.nth(1)).to_contain_text(HOSTILE)
         assert float(history.nth(1).locator("td").last.inner_text()) > calm + 1
         assert page.evaluate("window.injected") is None and not page.problems
+
+
+def test_a_file_that_is_chosen_while_the_page_is_busy_waits_its_turn(served, speech):
+    with browser_page(DESKTOP) as page:
+        page.goto(served)
+        held = []
+        page.route("**/judge", lambda route: route.continue_() if held else held.append(route))
+        with page.expect_request("**/judge"):
+            page.get_by_label("Judge a file").set_input_files(speech["neutral"])
+        page.get_by_label("Judge a file").set_input_files(speech["angry"])
+        page.get_by_label("Calibrate from a file").set_input_files(speech["neutral"])
+        held[0].continue_()
+        expect(page.locator("[data-id=history] td:first-child")).to_have_text(["History", "angry.wav", "neutral.wav"])
+        expect(page.get_by_role("status")).to_contain_text("Calibrated")
+        assert not page.problems
 
 
 def test_the_live_page_does_not_judge_typing_and_fits_a_phone(served, tmp_path):

@@ -87,7 +87,7 @@ function mount(root, about, send) {
   root.classList.add("er-live");
   root.innerHTML = BODY;
   const $ = id => root.querySelector(`[data-id="${id}"]`), say = text => $("status").textContent = text;
-  let close = null, busy = false, calibrated = about.calibrated;
+  let close = null, waiting = 0, queue = Promise.resolve(), calibrated = about.calibrated;
   const ready = () => calibrated ? "" : " Calibrate first: without your calm voice, the guesses are poor.";
   const stop = () => {
     close?.();
@@ -95,14 +95,16 @@ function mount(root, about, send) {
     $("listen").textContent = "Listen";
     $("calibrate").disabled = false;
   };
-  async function submit(action, sound) {
-    if (!sound || busy) return;
-    if (sound.size > about.most) return say(`That file is over ${about.most / 1e6} MB. Give a shorter one.`);
-    busy = true;
+  function submit(action, sound) {
+    if (!sound) return;
+    waiting++;
+    queue = queue.then(() => work(action, sound)).catch(error => say(error.message)).finally(() => waiting--);
+  }
+  async function work(action, sound) {
+    if (sound.size > about.most) return stop(), say(`That file is over ${about.most / 1e6} MB. Give a shorter one.`);
     if (!close) say("Working…");
-    const found = await send(action, await sound.arrayBuffer())
+    const found = await sound.arrayBuffer().then(bytes => send(action, bytes))
       .catch(error => ({error: `No reply (${error.message}).`}));
-    busy = false;
     if (found.error) return stop(), say(found.error);
     if (action === "calibrate")
       return calibrated = true, say(`Calibrated: your calm pitch is ${Math.round(found.pitch)} Hz.`);
@@ -124,9 +126,9 @@ function mount(root, about, send) {
   $("calibrate").onclick = () =>
     record(6, "Talk in your calm, everyday voice…", sound => (stop(), submit("calibrate", sound)));
   $("listen").onclick = () => close ? (stop(), say("Stopped."))
-    : record(4, "Listening, four seconds at a time." + ready(), sound => submit("judge", sound));
+    : record(4, "Listening, four seconds at a time." + ready(), sound => waiting || submit("judge", sound));
   for (const action of ["judge", "calibrate"])
-    $(action + "-file").onchange = ({target}) => submit(action, target.files[0]).then(() => target.value = "");
+    $(action + "-file").onchange = ({target}) => (submit(action, target.files[0]), target.value = "");
   root.ondragover = event => (event.preventDefault(), event.stopPropagation());
   root.ondrop = event => (root.ondragover(event), submit("judge", event.dataTransfer.files[0]));
   $("privacy").textContent = about.privacy;
