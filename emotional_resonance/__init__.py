@@ -54,6 +54,7 @@ _HOMES = {
     "modes": ["mode_test"],
     "psychophysics": ["audiogram", "thresholds"],
     "transfers": ["transfer"],
+    "rescoring.rescore": ["rescore"],
     "viewer": ["compare", "journey", "layer_trace", "score_table", "scratch_paper", "write_viewer"],
     "views.explorer": ["explore"],
     "views.listening": ["listening_test"],

@@ -26,9 +26,10 @@ from emotional_resonance.models.replies import LETTERS, parsed
 from emotional_resonance.probing import column_of, group_column, planned, spelled
 from emotional_resonance.records.answers import Memo, unread
 from emotional_resonance.records.results import Result, record
-from emotional_resonance.sound.clips import ClipSet, survey
+from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.stats.answers import choosing, log_odds, position_bias, ranking
+from emotional_resonance.stats.jackknife import holm
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.trials import ARMS, Prompts, Trial, trials_of
 
@@ -139,7 +140,8 @@ def _trial(answerer: Answerer, memo: Memo, prompts: Prompts, trial: Trial, arm: 
         total[order] += found.pop("logprobs")
         asked.append(found | {"pick": order[found["place"]] if found["place"] >= 0 else -1})
     logprobs = dict(zip(plan["options"], log_softmax(total / len(asked)), strict=True))
-    return {"clip_id": " | ".join(trial.clips), "truth": trial.truth, "logprobs": logprobs, "asked": asked}
+    about = {"clip_id": " | ".join(trial.clips), "truth": trial.truth, "group": trial.group}
+    return about | {"logprobs": logprobs, "asked": asked}
 
 # %% ../nbs/14_ask.ipynb #fec1563b
 def _words(prompts: Prompts, trials: list[Trial], arm: str) -> Array:
@@ -151,25 +153,47 @@ def _words(prompts: Prompts, trials: list[Trial], arm: str) -> Array:
     return np.array([labels.index(label) if label in labels else -1 for label in said])
 
 
-def _arm_figures(answers: list[Json], trials: list[Trial], words: Array, plan: Json) -> Json:
-    picks, places = (
-        np.array([[each[key] for each in answer["asked"]] for answer in answers]) for key in ("pick", "place")
-    )
-    truth, groups = np.array([trial.truth for trial in trials]), np.array([trial.group for trial in trials])
-    count, orders = len(plan["options"]), picks.shape[1]
-    found = choosing(picks.ravel(), truth.repeat(orders), groups.repeat(orders), count)
-    found |= ranking(
-        log_odds(np.array([list(answer["logprobs"].values()) for answer in answers])), truth, groups, plan["seed"]
-    )
-    found["position_bias"] = (
-        position_bias(places if plan["letters"] else picks, count) if plan["letters"] or plan["pairs"] else None
-    )
-    if (clash := (words >= 0) & (words != truth)).any():
-        rates = {
-            name: np.mean(picks[clash] == lead[clash, None]) for name, lead in [("words", words), ("sound", truth)]
-        }
-        found["follows"] = {"n": clash.sum(), **rates}
+def _picks(answers: list[Json], key: str = "pick") -> Array:
+    return np.array([[each[key] for each in answer["asked"]] for answer in answers])
+
+
+def arm_figures(answers: list[Json], plan: Json) -> Json:
+    "How well some stored answers follow their labels."
+    picks, count = _picks(answers), len(plan["options"])
+    truth, groups = (np.array([answer[key] for answer in answers]) for key in ("truth", "group"))
+    odds = log_odds(np.array([list(answer["logprobs"].values()) for answer in answers]))
+    found = choosing(picks, truth, groups, count)
+    found |= ranking(odds, truth, groups, plan["seed"]) | {"position_bias": None}
+    if plan["letters"] or plan["pairs"]:
+        found["position_bias"] = position_bias(_picks(answers, "place") if plan["letters"] else picks, count)
     return found
+
+
+def correct_for_arms(arms: Json) -> None:
+    "Give each arm a p-value that allows for the number of arms."
+    tested = [figures for figures in arms.values() if figures["p_value"] is not None]
+    for figures, p in zip(tested, holm([figures["p_value"] for figures in tested]), strict=True):
+        figures["p_corrected"] = p
+
+
+def _follows(answers: list[Json], words: Array) -> Json:
+    "Where the words contradict the sound, how often the answers follow each."
+    picks, truth = _picks(answers), np.array([answer["truth"] for answer in answers])
+    if not (clash := (words >= 0) & (words != truth)).any():
+        return {}
+    rates = {name: np.mean(picks[clash] == lead[clash, None]) for name, lead in [("words", words), ("sound", truth)]}
+    return {"follows": {"n": clash.sum(), **rates}}
+
+
+def _located(answers: list[Json], trials: list[Trial], table: pd.DataFrame) -> list[Json]:
+    "The answers, with the whereabouts of each one's clip, or of both in its `pair`."
+    places = {clip["clip_id"]: clip for clip in whereabouts(table)}
+    return [
+        places[trial.clips[0]] | answer
+        if len(trial.clips) == 1
+        else answer | {"pair": [places[each] for each in trial.clips]}
+        for answer, trial in zip(answers, trials, strict=True)
+    ]
 
 
 def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool) -> Callable[[str], str]:
@@ -252,10 +276,16 @@ def ask(
     figures, answers = {}, {}
     for arm in arms:
         answers[arm] = [_trial(answerer, memo, prompts, trial, arm) for trial in progress(trials, f"Asking ({arm})")]
-        figures[arm] = _arm_figures(answers[arm], trials, _words(prompts, trials, arm), plan)
+        figures[arm] = arm_figures(answers[arm], plan) | _follows(answers[arm], _words(prompts, trials, arm))
+    correct_for_arms(figures)
+    if untestable := figures[arms[0]]["untestable"]:
+        notes.append(untestable)
+    if transcriber and "transcriber" not in plan:
+        notes.append("The transcriber was not used, since no arm shows a transcript.")
     if any(arm.startswith("transcript") for arm in arms) and not all(clip_set.table.get("transcript", [""])):
         notes.append(f"Transcripts that the clips lacked were written by {plan['transcriber'].split('/')[-1]}.")
-    found = {"primary": arms[0], "arms": figures, "clips": answers.pop(arms[0]), "other_arms": answers}
+    first = _located(answers.pop(arms[0]), trials, run.clips)
+    found = {"primary": arms[0], "arms": figures, "clips": first, "other_arms": answers}
     return record(
         run, "ask", plan, found | {"sentence": answers_sentence(figures, plan), "notes": notes}, since=memo.earliest
     )

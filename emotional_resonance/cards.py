@@ -9,7 +9,7 @@ __all__ = ['evidence']
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,8 @@ from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import percent
 from emotional_resonance.figures.conclusions import against_baselines, unbeaten
-from emotional_resonance.hearing_tests import hearing_test, untestable
+from emotional_resonance.figures.controls import undecided
+from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.intervening import direction
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
@@ -35,10 +36,10 @@ from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import leaks
 from emotional_resonance.stats.answers import choosing, flips, ranking
 from emotional_resonance.stats.causes import causal_test, random_steps, three_way
-from emotional_resonance.stats.folds import bundled, group_folds
+from emotional_resonance.stats.folds import bundled
 from emotional_resonance.stats.geometry import cka
-from emotional_resonance.stats.intervals import difference, even_weights, interval, mean_interval
-from emotional_resonance.stats.metrics import auc, compact
+from emotional_resonance.stats.intervals import difference, even_weights, gap_spread
+from emotional_resonance.stats.metrics import auc
 from emotional_resonance.stats.nulls import ALPHA
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.trials import partners
@@ -74,7 +75,9 @@ def evidence_plan(
     return plan | sizes | {"doses": sorted({sign * float(dose) + 0.0 for dose in (0, 1, *doses) for sign in (-1, 1)})}
 
 # %% ../nbs/17_evidence.ipynb #dc793c42
-def _sweep(answerer: Any, audio: Array, donor: Array | None, found: Direction, plan: Json) -> dict[str, Any]:
+def _sweep(
+    answerer: Any, audio: Array, donor: Array | None, found: Direction, steps: Array, plan: Json
+) -> dict[str, Any]:
     from emotional_resonance.models.interventions import Intervention
 
     model, parts = answerer.listener, [audio, plan["asked"]]
@@ -93,7 +96,6 @@ def _sweep(answerer: Any, audio: Array, donor: Array | None, found: Direction, p
     with answerer._reusing(found.layer):
         fluent = [fluency(change) for change in doses]
     with answerer._reusing(found.layer):
-        steps = random_steps(len(found.vector), plan["random_directions"], plan["seed"])
         return {
             "doses": [odds(change) for change in doses],
             "fluency": fluent,
@@ -105,20 +107,26 @@ def _sweep(answerer: Any, audio: Array, donor: Array | None, found: Direction, p
 
 
 def _sweeps(answerer: Any, memo: Memo, clips: ClipSet, readings: Readings, plan: Json) -> dict[str, Array]:
-    rows, _ = scored_clips(readings.clips, plan)
+    rows, truth = scored_clips(readings.clips, plan)
     groups, ids = column_of(rows, plan["group_by"]), list(rows["clip_id"])
     matched = partners(rows, plan["positive"], plan["negative"], plan["group_by"])
-    partner, found = dict(matched) | {second: first for first, second in matched}, dict[int, Direction]()
-    labels = {key: plan[key] for key in ("positive", "negative", "group_by")}
-    for fold in group_folds(bundled(groups)):
-        trained = direction(readings, layer=plan["primary"], hold_out=list(groups[fold]), **labels)
-        found |= dict.fromkeys(fold, trained)
-    swept = []
-    for row, clip_id in enumerate(progress(ids, "Intervening")):
+    partner = dict(matched) | {second: first for first, second in matched}
+    labels, states = (
+        {key: plan[key] for key in ("positive", "negative", "group_by")},
+        readings[plan["primary"]][rows.index],
+    )
+    bundles, swept = bundled(groups), []
+
+    @lru_cache(maxsize=24)
+    def directions_without(bundle: int) -> tuple[Direction, Array]:
+        found = direction(readings, layer=plan["primary"], hold_out=list(groups[bundles == bundle]), **labels)
+        return found, random_steps(states, plan["random_directions"], plan["seed"], truth, used=bundles != bundle)
+
+    for clip_id, bundle in zip(progress(ids, "Intervening"), bundles, strict=True):
         audio, donor = clips.audio(clip_id), clips.audio(partner[clip_id]) if clip_id in partner else None
-        swept.append(
-            memo([audio, donor, found[row]._about(), plan], partial(_sweep, answerer, audio, donor, found[row], plan))
-        )
+        found, steps = directions_without(bundle)
+        work = partial(_sweep, answerer, audio, donor, found, steps, plan)
+        swept.append(memo([audio, donor, found._about(), steps.ravel(), plan], work))
     return {name: np.array([each[name] for each in swept]).round(4) for name in swept[0]}
 
 # %% ../nbs/17_evidence.ipynb #b0b4d3cc
@@ -126,8 +134,8 @@ def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Jso
     last, weights = list(hearing["scores"])[-1], even_weights(truth)
     right = {name: (np.array(scores) > 0) == truth for name, scores in {**hearing["scores"], "answer": odds}.items()}
     gaps = {
-        "loss": difference(right["encoder"], right[last], groups, weights),
-        "use_gap": difference(right[last], right["answer"], groups, weights),
+        "loss": difference(right["encoder"], right[last], groups, truth),
+        "use_gap": difference(right[last], right["answer"], groups, truth),
     }
     clear = [name for name, gap in gaps.items() if gap["interval"] and gap["interval"][0] > 0]
     shares = {name: percent(min(1.0, weights @ right[name])) for name in ("encoder", last, "answer")}
@@ -148,54 +156,71 @@ def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Jso
 
 def _gap(odds: Array, plain: Array, truth: Array, groups: Array) -> Json:
     "The gap between the labels' mean log-odds after a change, and the answers that it flips."
-    parts = odds - np.where(truth, odds[truth].mean(), odds[~truth].mean())
-    gap = odds[truth].mean() - odds[~truth].mean() + np.where(truth, 2, -2) * even_weights(truth) * len(odds) * parts
-    return mean_interval(gap, groups) | {"auc": auc(odds, truth), "flips": flips(plain > 0, odds > 0)}
+    gap, spread = odds[truth].mean() - odds[~truth].mean(), gap_spread(odds, truth, groups)
+    found = {"mean": gap, "interval": spread.around(gap) if spread else None}
+    return found | {"auc": auc(odds, truth), "flips": flips(plain > 0, odds > 0)}
+
+# %% ../nbs/17_evidence.ipynb #d730e381
+def with_verdict(figures: Json, score: float, ends: list[float] | None, smallest: float) -> Json:
+    "Some figures with their verdict, from an accuracy or an AUC and its interval."
+    significant = figures["p_value"] is not None and figures["p_value"] <= ALPHA
+    verdict = three_way(significant and score > 0.5, ends, smallest, chance=0.5)
+    return figures | {"backwards": bool(significant and score <= 0.5 - smallest), "verdict": verdict}
 
 
+def decodable_claim(layer: Json, plan: Json) -> Json:
+    "Whether the cue is decodable, from a hearing test's figures at the primary layer."
+    probe = {key: layer[key] for key in ("n", "balanced_accuracy", "auc", "p_value", "p_floor", "flip_band", "versus")}
+    probe["interval"] = layer["balanced_interval"]
+    return with_verdict(probe, probe["balanced_accuracy"], probe["interval"], plan["smallest_effect"])
+
+
+def used_claim(odds: Array, truth: Array, groups: Array, plan: Json) -> Json:
+    "Whether the answers' log-odds follow the label."
+    used = choosing((odds <= 0).astype(int), (~truth).astype(int), groups, 2)
+    used |= ranking(np.c_[-odds, odds], truth.astype(int), groups, plan["seed"])
+    return with_verdict(used, used["auc"], used["auc_interval"], plan["smallest_effect"])
+
+
+def _sentence(found: Json, hearing: Json, plan: Json) -> str:
+    "The closing sentence of a card."
+    words, claims = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}, []
+    for claim in ("decodable", "used", "causal"):
+        claims.append(words[found[claim]["verdict"]].format(claim))
+        if found[claim]["backwards"]:
+            claims[-1] += " (it runs backwards)"
+    sentence, probe = (
+        f"{plan['positive'].capitalize()} against {plan['negative']}: {'; '.join(claims)}.",
+        found["decodable"],
+    )
+    if probe["verdict"] == "yes" and unbeaten(probe["versus"]):
+        sentence += f" It is decoded {against_baselines(probe['versus'], hearing['baselines']).removeprefix('but ')}."
+    audit = hearing["audit"] or {}
+    if audit.get("level", {}).get("differs") or "level" in undecided(audit):
+        gap = abs(audit["level"]["difference"])
+        sentence += f" The labels differ by {gap:.0f} dB, so the cue may be level: try --match-level."
+    return sentence
+
+# %% ../nbs/17_evidence.ipynb #1888fa42
 def _findings(hearing: Json, swept: dict[str, Array], truth: Array, groups: Array, plan: Json) -> Json:
-    odds, smallest = swept["doses"][:, plan["doses"].index(0)], 0.5 + plan["smallest_effect"]
-    probe = {
-        key: hearing["layers"][plan["primary"]][key]
-        for key in ("n", "balanced_accuracy", "auc", "p_value", "flip_band", "versus")
+    odds = swept["doses"][:, plan["doses"].index(0)]
+    found: Json = {
+        "decodable": decodable_claim(hearing["layers"][plan["primary"]], plan),
+        "used": used_claim(odds, truth, groups, plan),
+        "causal": causal_test(
+            plan["doses"], swept["doses"], swept["fluency"], swept["random"], groups, plan["smallest_shift"]
+        ),
     }
-    probe["interval"] = interval(
-        (np.array(hearing["scores"][plan["primary"]]) > 0) == truth, groups, even_weights(truth)
-    )
-    used = choosing((odds <= 0).astype(int), (~truth).astype(int), groups, 2) | ranking(
-        np.c_[-odds, odds], truth.astype(int), groups, plan["seed"]
-    )
-    for each, figure, ends in [(probe, "balanced_accuracy", "interval"), (used, "auc", "auc_interval")]:
-        each["backwards"] = bool(each["p_value"] <= ALPHA and each[figure] <= 1 - smallest)
-        each["verdict"] = three_way(
-            each["p_value"] <= ALPHA and each[figure] > 0.5, each[ends], smallest, each["backwards"]
-        )
-    causal = causal_test(
-        plan["doses"], swept["doses"], swept["fluency"], swept["random"], groups, plan["smallest_shift"]
-    )
-    found: Json = {"decodable": probe, "used": used, "causal": causal}
-    words = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}
-    sentence = "; ".join(
-        words[each["verdict"]].format(claim) + " (it runs backwards)" * each["backwards"]
-        for claim, each in found.items()
-    )
     changes = {"none": odds} | {
         name: each for name, each in swept.items() if each.ndim == 1 and np.isfinite(each).any()
     }
-    found["changes"] = {
-        name: _gap(each[kept], odds[kept], truth[kept], groups[kept])
-        for name, each in changes.items()
-        for kept in [np.isfinite(each)]
-    }
-    found |= {"path": _path(hearing, odds, truth, groups, found), "log_odds": compact(odds)}
-    sentence = f"{plan['positive'].capitalize()} against {plan['negative']}: {sentence}."
-    if probe["verdict"] == "yes" and unbeaten(probe["versus"]):
-        sentence += f" It is decoded {against_baselines(probe['versus'], hearing['baselines']).removeprefix('but ')}."
-    if (level := (hearing["audit"] or {}).get("level", {})).get("differs"):
-        sentence += (
-            f" The labels differ by {abs(level['difference']):.0f} dB, so the cue may be level: try --match-level."
-        )
-    return found | {"sentence": sentence}
+    found["changes"] = {}
+    for name, changed in changes.items():
+        kept = np.isfinite(changed)
+        found["changes"][name] = _gap(changed[kept], odds[kept], truth[kept], groups[kept])
+    found |= {"path": _path(hearing, odds, truth, groups, found), "log_odds": odds}
+    found["outcomes"] = {name: each for name, each in swept.items() if name != "random"}
+    return found | {"sentence": _sentence(found, hearing, plan)}
 
 # %% ../nbs/17_evidence.ipynb #2ca05eaf
 def evidence(
@@ -264,6 +289,6 @@ def evidence(
     found["layers"] = {
         name: each | {"cka": cka(readings[name][rows.index], anchor)} for name, each in hearing["layers"].items()
     }
-    found |= {key: hearing[key] for key in ("primary", "baselines", "audit", "clips", "scores")}
-    found["notes"] = [*leaks(rows, plan["group_by"]), *untestable(groups, hearing["plan"])]
+    found |= {key: hearing[key] for key in ("primary", "baselines", "audit", "clips", "scores", "baseline_scores")}
+    found["notes"] = [*leaks(rows, plan["group_by"]), *filter(None, [found["used"]["untestable"]])]
     return record(readings, "evidence", plan, found, since=memo.earliest)

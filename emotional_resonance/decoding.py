@@ -15,23 +15,24 @@ from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.figures.conclusions import NO_BASELINES, against_baselines
 from emotional_resonance.figures.decodings import value_text
-from emotional_resonance.hearing_tests import checked_permutations, untestable
+from emotional_resonance.hearing_tests import checked_permutations
 from emotional_resonance.probing import check_primary, chosen, column_of, group_column, spelled
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.results import Result, record
+from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.cues import CUES
 from emotional_resonance.sound.groups import leaks
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.sound.tables import numbers
 from emotional_resonance.stats.audits import audit_of
-from emotional_resonance.stats.contrasts import by_moment, class_angles, matched_pairs
+from emotional_resonance.stats.contrasts import class_angles, matched_pairs
 from emotional_resonance.stats.decoder import Decoder
 from emotional_resonance.stats.estimators import DETECTORS
 from emotional_resonance.stats.folds import bundled, check_folds
-from emotional_resonance.stats.judging import significance
 from emotional_resonance.stats.metrics import compact
+from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.nesting import nested
-from emotional_resonance.stats.nulls import ALPHA
+from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.tasks import Classes, Ratings, Task
 
 # %% ../nbs/11_decode.ipynb #63712188
@@ -133,39 +134,55 @@ def _further(decoder: Decoder, states: Array, rows: pd.DataFrame, measured: dict
     }
 
 
+def _outcomes(task: Task, outputs: Array) -> Array | list[float]:
+    "What each clip was taken for: a class's number, or a rating."
+    return compact(task.guesses(outputs)) if isinstance(task, Ratings) else outputs.argmax(axis=1)
+
+
 def _layers(
-    readings: Readings, rows: pd.DataFrame, decoder: Decoder, plan: Json, rivals: dict[str, Array]
-) -> tuple[Json, Json, Array]:
-    "Each layer's figures, and the figures and outputs of the nested choice."
-    task, labellings = decoder.task, decoder.task.labellings(plan["permutations"], plan["seed"])
+    readings: Readings, rows: pd.DataFrame, decoder: Decoder, null: Null, plan: Json, rivals: dict[str, Array]
+) -> tuple[Json, Array]:
+    "The findings of each layer and of the nested choice, and the latter's outputs."
+    task = decoder.task
 
     def judged(outputs: Array) -> Json:
         return task.figures(outputs) | {"versus": {name: task.lead(outputs, theirs) for name, theirs in rivals.items()}}
 
     done = {
-        layer: decoder(readings[layer][rows.index], labellings)
+        layer: decoder(readings[layer][rows.index], null.labellings)
         for layer in progress(readings.layers, "Decoding", unit="layer")
     }
-    tests = significance({"flip": [each.null for each in done.values()]} if plan["permutations"] else {}, len(done))
-    layers = {
-        layer: judged(each.outputs) | {key: test[key] for key in ("p_value", "p_corrected", "flip_band")}
-        for (layer, each), test in zip(done.items(), tests, strict=True)
-    }
+    tests = null.test(np.array([each.null for each in done.values()]))
+    layers = {layer: judged(each.outputs) | test for (layer, each), test in zip(done.items(), tests, strict=True)}
     order = sorted(done, key=lambda layer: layer != plan["primary"])
     outputs, counts = nested({layer: (done[layer].inside, done[layer].outputs) for layer in order}, task.groups)
-    return layers, judged(outputs) | {"chosen": counts}, outputs
+    outcomes = {
+        "layers": {layer: _outcomes(task, each.outputs) for layer, each in done.items()},
+        "baselines": {name: _outcomes(task, theirs) for name, theirs in rivals.items()},
+    }
+    return {"layers": layers, "nested": judged(outputs) | {"chosen": counts}, "outcomes": outcomes}, outputs
 
 # %% ../nbs/11_decode.ipynb #b058fe19
+def _example(rows: Array, long_enough: Array) -> int:
+    "The middle one of some rows, among those that are long enough if any is."
+    rows = rows[long_enough[rows]] if long_enough[rows].any() else rows
+    return int(rows[len(rows) // 2])
+
+
 def _arrival(readings: Readings, rows: pd.DataFrame, decoder: Decoder, plan: Json) -> Json | None:
     "The evidence moment by moment, if the run has moments."
     if isinstance(seconds := readings.manifest["listener"].get("pool", "clip"), str):
         return None
     layer, truth, names = plan["primary"], decoder.task.truth, plan["labels"]
-    outputs, found = by_moment(decoder, readings[layer][rows.index], readings.moments(layer)[rows.index])
     peaks, lengths = (
         readings._extras("outline", rows.index)["peaks"],
         readings._extras("measured", rows.index)["duration"],
     )
+    moments = readings.moments(layer)[rows.index]
+    whole = np.minimum(np.floor(lengths[:, 0] / seconds + 1e-4), np.isfinite(moments[:, :, 0]).sum(axis=1))
+    outputs, found = by_moment(decoder, moments, whole)
+    if not found["alone"]:
+        return None
     kinds = [np.flatnonzero(truth == at) for at in range(len(names))] or np.array_split(
         np.argsort(truth, kind="stable"), 3
     )
@@ -177,14 +194,29 @@ def _arrival(readings: Readings, rows: pd.DataFrame, decoder: Decoder, plan: Jso
             "peaks": compact(peaks[row]),
             "outputs": [compact(moment) for moment in outputs[row] if np.isfinite(moment).all()],
         }
-        for row in (kind[len(kind) // 2] for kind in kinds)
+        for row in (_example(kind, whole >= len(found["alone"])) for kind in kinds)
     ]
     return {"seconds": seconds, **found, "examples": examples}
+
+
+def _clips(rows: pd.DataFrame, task: Task, outputs: Array, names: list[str]) -> list[Json]:
+    "Each clip, with its truth and the guess at the layer that its fold chose."
+    truths, guesses = list(task.truth), list(_outcomes(task, outputs))
+    if names:
+        truths, guesses = [names[at] for at in truths], [names[int(at)] for at in guesses]
+    return [
+        clip | {"group": group, "truth": truth, "guess": guess}
+        for clip, group, truth, guess in zip(whereabouts(rows), task.groups, truths, guesses, strict=True)
+    ]
 
 
 def _notes(found: Json, rows: pd.DataFrame, groups: Array, plan: Json) -> list[str]:
     notes = leaks(rows, plan["group_by"], (plan["target"] or "label") if found["labels"] else None)
     notes += [NO_BASELINES] * (not found["baselines"])
+    if plan["erase"] and not found["audit"]:
+        notes.append(f"This run has no measured cues, so {', '.join(plan['erase'])} was not erased.")
+    if plan["reference"] and not found["angles"]:
+        notes.append("The reference was not used: angles between labels take three of them.")
     if found["labels"] and found["audit"] and not found["pairs"]:
         notes.append("No two labels have ten pairs of clips within 1 dB, so that check of level was not made.")
     if (folds := len(set(bundled(groups)))) < len(set(groups)):
@@ -251,6 +283,11 @@ def decode(
     check_primary(readings, plan)
     rows, truth, names = _decoded_clips(readings.clips, plan["target"], plan["labels"])
     groups, measured = column_of(rows, plan["group_by"]), readings._extras("measured", rows.index)
+    if erase and not measured:
+        raise InputError(
+            "This run has no measured cues, so none can be erased. Extract it again, or leave out --erase."
+        )
+    null = null_for(truth, groups, plan["permutations"], plan["seed"])
     task: Task = Classes(truth, groups) if names else Ratings(truth, groups)
     decoder, states = Decoder(task, plan["detector"]), readings[plan["primary"]][rows.index]
 
@@ -260,7 +297,8 @@ def decode(
     for name, heard in progress(readings._extras("baseline", rows.index).items(), "Baselines", unit="listener"):
         rivals[name] = decoder(heard).outputs
         found["baselines"][name] = task.figures(rivals[name]) | _further(decoder, heard, rows, measured, plan)
-    found["layers"], found["nested"], outputs = _layers(readings, rows, decoder, plan, rivals)
+    by_layer, outputs = _layers(readings, rows, decoder, null, plan, rivals)
+    found |= by_layer
     main = found["layers"][plan["primary"]]
     main |= _further(decoder, states, rows, measured, plan)
     if names and plan["detector"] != "difference-of-means":
@@ -272,21 +310,14 @@ def decode(
         "low": truth <= np.median(truth),
         "high": truth > np.median(truth),
     }
-    found["audit"] = {name: audit_of(measured, side, groups) for name, side in sides.items() if measured}
+    audits = len(sides) if len(sides) > 2 else 1  # of two sides, one mirrors the other
+    found["audit"] = {name: audit_of(measured, side, groups, audits) for name, side in sides.items() if measured}
     found["pairs"] = matched_pairs(task, measured["level"][:, 0], outputs, rivals, names) if measured else []
     found["angles"] = class_angles(task, states, names, plan["reference"], plan["seed"]) if len(names) > 2 else None
     found["arrival"] = _arrival(readings, rows, decoder, plan)
-    said = (
-        ([names[at] for at in truth], [names[at] for at in outputs.argmax(axis=1)])
-        if names
-        else (truth, compact(outputs[:, 0]))
-    )
-    found["clips"] = [
-        dict(zip(("clip_id", "group", "truth", "guess"), clip, strict=True))
-        for clip in zip(rows["clip_id"], groups, *said, strict=True)
-    ]
-
-    too_few = untestable(groups, plan, len(names) or 2)
-    found["notes"] = [*too_few, *_notes(found, rows, groups, plan)]
-    found["sentence"] = _sentence(found, plan, testable=not too_few)
+    found["clips"] = _clips(rows, task, outputs, names)
+    found["notes"] = [*null.notes, *_notes(found, rows, groups, plan)]
+    if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
+        found["notes"].append("Too few clips last a whole moment to score the moments. Listen with a shorter --pool.")
+    found["sentence"] = _sentence(found, plan, testable=not null.untestable)
     return record(readings, "decode", plan, found, save=save)

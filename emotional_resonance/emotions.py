@@ -22,9 +22,10 @@ from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.opening import answerer_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
-from emotional_resonance.stats.answers import ranking
 from emotional_resonance.stats.causes import causal_test, random_steps, three_way
 from emotional_resonance.stats.detectors import centred
+from emotional_resonance.stats.intervals import auc_interval
+from emotional_resonance.stats.metrics import auc
 from emotional_resonance.texts.passages import passages_from
 
 # %% ../nbs/19_emotions.ipynb #610ecc39
@@ -57,10 +58,9 @@ def steered(
     lead: list[Any],
     questions: list[str],
     options: list[list[str]],
-    count: int,
-    seed: int,
+    steps: Array,
 ) -> dict[str, Any]:
-    "(question, dose) log-odds and fluency, and (question, direction) log-odds for `count` random directions."
+    "(question, dose) log-odds and fluency, and (question, direction) log-odds for some random `steps`."
     from emotional_resonance.models.interventions import Intervention
     from emotional_resonance.models.watching import answer_odds
 
@@ -76,10 +76,10 @@ def steered(
     with model._reusing(direction.layer):
         answers = partial(answer_odds, model, lead, questions, options)
         odds = [under(direction, dose, answers) for dose in DOSES]
-        steps = progress(
-            random_steps(len(direction.vector), count, seed), f"Steering {direction.name}", unit="direction"
-        )
-        randoms = [under(replace(direction, vector=length * step), 1, answers) for step in steps]
+        randoms = [
+            under(replace(direction, vector=length * step), 1, answers)
+            for step in progress(steps, f"Steering {direction.name}", unit="direction")
+        ]
     return {
         "odds": np.transpose(odds),
         "fluency": np.tile(fluency, (len(questions), 1)),
@@ -96,18 +96,13 @@ def _held_out(states: Array, passages: pd.DataFrame) -> Json:
             scores[name][~train] = (
                 (states[~train] - states[train & felt].mean(axis=0)) @ vector / (vector @ vector or 1)
             )
-    found = {
-        name: ranking(np.c_[-each, each][felt], (emotions == name)[felt].astype(int), topics[felt], permutations=1)
-        for name, each in scores.items()
-    }
-    return {
-        name: {
-            "auc": each["auc"],
-            "interval": each["auc_interval"],
-            "verdict": three_way(each["auc_interval"][0] > 0.5, each["auc_interval"], 0.65),
-        }
-        for name, each in found.items()
-    }
+    found = {}
+    for name, each in scores.items():
+        own, ranked = (emotions == name)[felt], np.c_[-each, each][felt]
+        ends = auc_interval(ranked, own.astype(int), topics[felt], fitted=True, claims=len(scores))
+        verdict = three_way(ends is not None and ends[0] > 0.5, ends, 0.15, chance=0.5)
+        found[name] = {"auc": auc(each[felt], own), "interval": ends, "verdict": verdict}
+    return found
 
 # %% ../nbs/19_emotions.ipynb #623d209f
 @dataclass(repr=False)
@@ -138,6 +133,11 @@ class EmotionDirections(Shown):
             vector / (vector @ vector or 1),
         )
 
+    def _random_steps(self, count: int, seed: int) -> Array:
+        "Random directions along which passages of one emotion vary, at the layer that was tested."
+        states = self._states[:, self.data["layers"].index(self.data["primary"])]
+        return random_steps(states, count, seed, self._passages["emotion"].to_numpy(dtype=str))
+
     def _blocks(self, rich: bool) -> list[Block]:
         return validation_blocks(self.data)
 
@@ -167,13 +167,14 @@ def validated(
     data: Json = {"format_version": FORMAT_VERSION, "listener": model._describe(), "layers": layers, "primary": primary}
     found, ranked = EmotionDirections(data, passages, states), _held_out(states[:, layers.index(primary)], passages)
     words, tests = {name: _WORDS.get(name, name) for name in ranked}, {}
+    steps = found._random_steps(39, seed)
     for name, word in words.items():
         options, direction = (
             [[word, *(other for other in words.values() if other != word)]] * len(_PROMPTS),
             found.direction(name),
         )
-        work = partial(steered, model, direction, [], _PROMPTS, options, 39, seed)
-        swept = memo(["steering", direction._about(), primary, options, seed], work)
+        work = partial(steered, model, direction, [], _PROMPTS, options, steps)
+        swept = memo(["steering", direction._about(), primary, options, steps.ravel()], work)
         steering = causal_test(DOSES, swept["odds"], swept["fluency"], swept["randoms"], np.arange(len(_PROMPTS)), 0.2)
         tests[name] = {
             "held_out": ranked[name],

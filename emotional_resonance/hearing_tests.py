@@ -6,7 +6,6 @@
 __all__ = ['hearing_test']
 
 # %% ../nbs/03_hearing_tests.ipynb #c84b66e8
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,10 +28,11 @@ from emotional_resonance.stats.directions import diagnosis
 from emotional_resonance.stats.estimators import as_detector
 from emotional_resonance.stats.folds import check_folds
 from emotional_resonance.stats.intervals import scored, versus
-from emotional_resonance.stats.judging import Judge, significance
+from emotional_resonance.stats.judging import Judge
+from emotional_resonance.stats.labellings import renamed
 from emotional_resonance.stats.metrics import compact, sound_check, verdict
 from emotional_resonance.stats.nesting import layer_bid, nested
-from emotional_resonance.stats.nulls import ALPHA, FEWEST_GROUPS, flipped
+from emotional_resonance.stats.nulls import ALPHA, Null, band, null_for, p_values
 from emotional_resonance.stimuli import PUBLISHED_SETS
 
 # %% ../nbs/03_hearing_tests.ipynb #5f93dddc
@@ -70,17 +70,19 @@ def hearing_plan(
     return plan | {"group_by": group_by, "also_hold_out": columns, "detector": used.name, "permutations": count}
 
 # %% ../nbs/03_hearing_tests.ipynb #4746a35d
-def _nulls(rows: pd.DataFrame, judge: Judge, plan: Json) -> dict[str, Array]:
-    "The labellings of each null that these clips allow."
-    units = {"flip": judge.groups}
-    if (
-        judge.original
-        and "pair" in rows
-        and (rows.groupby("pair")["label"].agg(["size", "nunique"]) == 2).all(axis=None)
-    ):
-        units["shuffle"] = rows["pair"].to_numpy(dtype=str)
-    count = plan["permutations"]
-    return {name: flipped(judge.positive, unit, count, plan["seed"]) for name, unit in units.items() if count}
+def _pair_labellings(rows: pd.DataFrame, judge: Judge, plan: Json) -> Array | None:
+    "The original study's null, if these clips and this detector allow it."
+    paired = "pair" in rows and (rows.groupby("pair")["label"].agg(["size", "nunique"]) == 2).all(axis=None)
+    if not (paired and judge.original and plan["permutations"]):
+        return None
+    return renamed(judge.positive, rows["pair"].to_numpy(dtype=str), plan["permutations"], plan["seed"])
+
+
+def _pair_test(judge: Judge, states: Array, labellings: Array | None) -> Json:
+    if labellings is None:
+        return {"p_shuffle": None, "shuffle_band": None}
+    accuracies = judge.null(states, labellings)
+    return {"p_shuffle": p_values(accuracies[None])[0][0], "shuffle_band": band(accuracies)}
 
 # %% ../nbs/03_hearing_tests.ipynb #a7f43bd5
 def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
@@ -95,56 +97,52 @@ def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
     }
 
 
-def _judged(judge: Judge, states: Array, plan: Json) -> tuple[Json, Array]:
-    figures, scores = judge.figures(states)
-    return figures | {"verdict": verdict(figures["accuracy"], plan["fail_below"], plan["pass_above"])}, scores
-
-
-def _controls(judge: Judge, listeners: dict[str, Array], plan: Json) -> tuple[Json, dict[str, Array]]:
+def _controls(judge: Judge, listeners: dict[str, Array], plan: Json, null: Null) -> tuple[Json, dict[str, Array]]:
     found, scores = {}, {}
     for name, states in listeners.items():
-        found[name], scores[name] = _judged(judge, states, plan)
-        if found[name]["interval"][1] < 0.5:
+        found[name], scores[name] = judge.figures(states)
+        found[name]["verdict"] = verdict(found[name], plan, None, null.enough_groups)
+        if found[name]["balanced_interval"][1] < 0.5:
             found[name]["diagnosis"] = diagnosis(states, judge.positive, judge.groups)
     return found, scores
 
 # %% ../nbs/03_hearing_tests.ipynb #ea0a8f60
-def _layers(readings: Readings, rows: pd.DataFrame, judge: Judge, plan: Json, rivals: dict[str, Array]) -> Json:
-    nulls, truth, groups = _nulls(rows, judge, plan), judge.positive, judge.groups
+def deciding_p(figures: Json, is_primary: bool, null: Null) -> float | None:
+    "The p-value on which a layer's verdict rests, if there is a test."
+    return None if null.untestable else figures["p_value" if is_primary else "p_corrected"]
+
+
+def _layers(
+    readings: Readings, rows: pd.DataFrame, judge: Judge, plan: Json, null: Null, rivals: dict[str, Array]
+) -> Json:
+    pairs, truth, groups = _pair_labellings(rows, judge, plan), judge.positive, judge.groups
     wanted = [*rows.index, *readings.clips.index[readings.clips["label"] == SILENCE]]
-    layers, scores, bids = {}, {}, {}
-    accuracies: dict[str, list[Array]] = {name: [] for name in nulls}
+    layers, scores, bids, accuracies = {}, {}, {}, []
     for layer in progress(readings.layers, "Scoring", unit="layer"):
         states, silence = np.split(judge.prepared(readings[layer][wanted]), [len(rows)])
-        layers[layer], score = _judged(judge, states, plan)
+        layers[layer], score = judge.figures(states)
         layers[layer] |= sound_check(states, silence) | {"versus": versus(score > 0, rivals, truth, groups)}
+        layers[layer] |= _pair_test(judge, states, pairs)
         scores[layer] = compact(score)
-        for name, labellings in nulls.items():
-            accuracies[name].append(judge.null(states, labellings))
+        accuracies.append(judge.null(states, null.labellings) if plan["permutations"] else np.zeros(1))
         if len(readings.layers) > 1 and len(set(groups)) > 2:
             bids[layer] = layer_bid(judge.detector, states, truth, groups)
-    for (layer, figures), tested in zip(layers.items(), significance(accuracies, len(layers)), strict=True):
+    for (layer, figures), tested in zip(layers.items(), null.test(np.array(accuracies)), strict=True):
         figures |= tested
-        p = tested["p_value" if layer == plan["primary"] else "p_corrected"]
-        if figures["balanced_accuracy"] < 0.5 and ((p or 1) <= ALPHA or (p is None and figures["interval"][1] < 0.5)):
+        p = deciding_p(figures, layer == plan["primary"], null)
+        figures["verdict"] = verdict(figures, plan, p, null.enough_groups)
+        reliable = figures["balanced_interval"][1] < 0.5 if p is None else p <= ALPHA
+        if figures["balanced_accuracy"] < 0.5 and reliable:
             figures["diagnosis"] = diagnosis(readings[layer][rows.index], truth, groups)
     best = None
     if bids:
         score, counts = nested(dict(sorted(bids.items(), key=lambda bid: bid[0] != plan["primary"])), groups)
         best = scored(score, truth, groups) | {"chosen": counts, "versus": versus(score > 0, rivals, truth, groups)}
+        best["scores"] = compact(score)
     return {"layers": layers, "nested": best, "scores": scores}
 
 # %% ../nbs/03_hearing_tests.ipynb #5d33f3e6
-def untestable(groups: Array, plan: Json, labels: int = 2) -> list[str]:
-    "Why no p-value could be significant, if none could. More labels give more patterns, and so need fewer groups."
-    fewest = next(count for count in range(2, FEWEST_GROUPS + 1) if math.factorial(labels) ** (count - 1) >= 2 / ALPHA)
-    if (count := len(set(groups))) < fewest:
-        return [f"There are too few groups to test: with {count}, no p-value can reach {ALPHA}. It takes {fewest}."]
-    too_few = 2 / (plan["permutations"] + 1) > ALPHA
-    return [f"With {plan['permutations']} permutations, no p-value can reach {ALPHA}."] * too_few
-
-
-def _notes(primary: Json, judge: Judge, plan: Json) -> list[str]:
+def _notes(primary: Json, judge: Judge, plan: Json, null: Null) -> list[str]:
     commoner = max(judge.positive.mean(), 1 - judge.positive.mean())
     unpaired = judge.original and plan["permutations"] and primary["shuffle_band"] is None
     possible = {
@@ -154,9 +152,9 @@ def _notes(primary: Json, judge: Judge, plan: Json) -> list[str]:
         "to each other.": primary["registers"] is False,
         "The clips are not all in matched pairs, so there is no shuffle within pairs.": unpaired,
         f"The labels are uneven: always naming the commoner one scores {percent(commoner)}. "
-        "The p-values, null bands and leads use balanced accuracy.": commoner > 0.5,
+        "The verdicts, p-values and leads use balanced accuracy, where it scores 50%.": commoner > 0.5,
     }
-    return [*untestable(judge.groups, plan), *(note for note, applies in possible.items() if applies)]
+    return [*null.notes, *(note for note, applies in possible.items() if applies)]
 
 # %% ../nbs/03_hearing_tests.ipynb #ce0bab03
 def hearing_test(
@@ -196,15 +194,16 @@ def hearing_test(
     groups, crossed = column_of(rows, plan["group_by"]), {name: column_of(rows, name) for name in plan["also_hold_out"]}
     judge = Judge(as_detector(options.get("detector", plan["detector"])), truth, groups, crossed)
 
-    baselines, scores = _controls(judge, readings._extras("baseline", rows.index), plan)
+    null = null_for(truth, groups, plan["permutations"], plan["seed"])
+    baselines, scores = _controls(judge, readings._extras("baseline", rows.index), plan, null)
     found = {"task": "two-class", "primary": plan["primary"], "baselines": baselines}
-    found["ideal"] = _controls(judge, _ideal_states(readings, rows), plan)[0]
+    found["ideal"] = _controls(judge, _ideal_states(readings, rows), plan, null)[0]
     found["audit"] = audit_of(readings._extras("measured", rows.index), truth, groups)
-    found |= _layers(readings, rows, judge, plan, {name: score > 0 for name, score in scores.items()})
+    found |= _layers(readings, rows, judge, plan, null, {name: score > 0 for name, score in scores.items()})
     found |= {
         "baseline_scores": {name: compact(score) for name, score in scores.items()},
         "clips": rows.to_dict("records"),
     }
-    found["sentence"] = conclusion(found, testable=not untestable(groups, plan))
-    found["notes"] = [*leaks(rows, plan["group_by"]), *_notes(found["layers"][plan["primary"]], judge, plan)]
+    found["sentence"] = conclusion(found, testable=not null.untestable)
+    found["notes"] = [*leaks(rows, plan["group_by"]), *_notes(found["layers"][plan["primary"]], judge, plan, null)]
     return record(readings, "hearing-test", plan, found, save=save)

@@ -23,9 +23,10 @@ from emotional_resonance.probing import column_of, group_column, planned, spelle
 from emotional_resonance.records.answers import Memo, unread
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.records.results import Result, record
-from emotional_resonance.sound.clips import survey
-from emotional_resonance.stats.causes import beyond, causal_test, clear_of_zero, random_steps, two_sided
+from emotional_resonance.sound.clips import survey, whereabouts
+from emotional_resonance.stats.causes import beyond, causal_test, clear_of_zero, three_way, two_sided
 from emotional_resonance.stats.crossed import clips_for_power, crossed_mean
+from emotional_resonance.stats.jackknife import holm
 from emotional_resonance.stats.nulls import ALPHA
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.texts.battery import battery_from, wordings
@@ -156,7 +157,7 @@ def _contrasts(names: Sequence[str]) -> dict[str, tuple[str, str]]:
     return {f"{one} − {two.split(': ')[-1]}": (one, two) for one, two in pairs}
 
 
-def _shifts(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -> Json:
+def shifts_of(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -> Json:
     columns = {"all": kinds != "neutral"} | {str(kind): kinds == kind for kind in dict.fromkeys(kinds)}
     found = {
         name: {
@@ -175,11 +176,24 @@ def _shifts(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -
             f"{prefix}verdict": "unclear" if disturbed and verdict == "yes" else verdict,
             f"{prefix}disturbed": disturbed,
         }
+    if verdicts["verdict"] == "no" and verdicts["text_verdict"] != "yes":
+        verdicts["verdict"] = "unclear"
+    cells = [cell for kinds_of in found.values() for cell in kinds_of.values()]
+    for cell, p in zip(cells, holm([cell["p_value"] for cell in cells]), strict=True):
+        cell["p_corrected"] = p
     return verdicts
 
 # %% ../nbs/21_influence.ipynb #7d9c798c
 def _along(changes: Array, vectors: Array) -> Json:
     return crossed_mean((np.sum(changes * vectors, axis=-1) / np.maximum(np.sum(vectors**2, axis=-1), 1e-30))[:, None])
+
+
+def move_verdict(heard: list[Json], written: list[Json], smallest: float) -> str:
+    "The verdict at one of the two places, from fearful sound's two contrasts and those of written fear."
+    if all(each["interval"][0] > 0 and each["p_value"] <= ALPHA / 2 for each in heard):
+        return "yes"
+    small = any(three_way(False, each["interval"], smallest) == "no" for each in heard)
+    return "no" if small and all(each["interval"][0] > 0 for each in written) else "unclear"
 
 
 def _moves(
@@ -191,7 +205,7 @@ def _moves(
         passages["emotion"].to_numpy(dtype=str),
     )
     fear, contrasts = found.direction("fear").vector, dict[str, Json]()
-    steps = random_steps(len(fear), plan["random_directions"], plan["seed"]) / (np.linalg.norm(fear) or 1)
+    steps = found._random_steps(plan["random_directions"], plan["seed"]) / (np.linalg.norm(fear) or 1)
     for name, (one, two) in _contrasts(list(heard)).items():
         pairs = zip(leads[one], leads[two] * len(leads[one]), strict=False)
         unseen = [~passages["topic"].isin([topic.get(lead.name) for lead in pair]).to_numpy() for pair in pairs]
@@ -200,18 +214,17 @@ def _moves(
             changes = (heard[one][place] - heard[two][place])[:, at]
             moved = {emotion: _along(changes, np.array([each[emotion] for each in vectors])) for emotion in vectors[0]}
             moved["fear"]["p_value"] = beyond(moved["fear"]["mean"], steps @ changes.mean(axis=0))
+            moved["fear"]["p_floor"] = 1 / (1 + len(steps))
             contrasts.setdefault(name, {})[place] = moved
-    places = {}
-    for place in ("audio", "after"):
-        both = [contrasts[name][place]["fear"] for name in ("fearful − calm", "fearful − happy")]
-        toward = all(each["interval"][0] > 0 and each["p_value"] <= ALPHA / 2 for each in both)
-        places[place] = (
-            "yes"
-            if toward
-            else "no"
-            if any(each["interval"][1] < plan["smallest_move"] for each in both)
-            else "unclear"
+    written = [contrasts[name]["after"]["fear"] for name in ("text: fear − calm", "text: fear − joy")]
+    places = {
+        place: move_verdict(
+            [contrasts[name][place]["fear"] for name in ("fearful − calm", "fearful − happy")],
+            written,
+            plan["smallest_move"],
         )
+        for place in ("audio", "after")
+    }
     by_layer = {
         place: {
             layer: _along(
@@ -225,25 +238,31 @@ def _moves(
     return {"verdict": verdict, "places": places, "contrasts": contrasts, "by_layer": by_layer}
 
 # %% ../nbs/21_influence.ipynb #2c70584d
-def _carried(session: _Session, leads: dict[str, list[Lead]], shift: Array, fear: Direction, plan: Json) -> Json:
+def _carried(
+    session: _Session, leads: dict[str, list[Lead]], shift: Array, found: EmotionDirections, plan: Json
+) -> Json:
+    fear = found.direction("fear")
+
     def remaining(directions: list[Direction]) -> Array:
         return np.asarray(session.erased(leads["fearful"], directions) - session.erased(leads["calm"], directions))
 
     left, sign = remaining([fear])[:, 0], np.sign(shift.mean()) or 1
     removed, smallest = crossed_mean(sign * (shift - left)), plan["smallest_shift"]
+    del removed["p_value"]  # that against zero; the one that counts is against random directions
     if removed["interval"][0] > 0 and clear_of_zero(crossed_mean(shift)):
-        randoms = [
-            replace(fear, vector=step) for step in random_steps(len(fear.vector), plan["random_erasures"], plan["seed"])
-        ]
+        randoms = [replace(fear, vector=step) for step in found._random_steps(plan["random_erasures"], plan["seed"])]
         removed["p_value"] = beyond(removed["mean"], (shift[:, None] - remaining(randoms)).mean(axis=(0, 2)))
-    given = (leads["silence"][0].parts, *wordings(session.battery), plan["random_directions"], plan["seed"])
-    swept = session.memo([*given, fear.layer, fear._about()], lambda: steered(session.model, fear, *given))
+    given = leads["silence"][0].parts, *wordings(session.battery)
+    steps = found._random_steps(plan["random_directions"], plan["seed"])
+    swept = session.memo(
+        [*given, steps.ravel(), fear.layer, fear._about()], lambda: steered(session.model, fear, *given, steps)
+    )
     odds, fluency, null = (
         swept[key].reshape(len(session.battery), 2, -1).mean(axis=1) for key in ("odds", "fluency", "randoms")
     )
     steering = causal_test(DOSES, sign * odds, fluency, sign * null, np.arange(len(odds)), smallest)
     carries = removed.get("p_value", 1) <= ALPHA and steering["verdict"] == "yes"
-    verdict = "yes" if carries else "no" if removed["interval"][1] < smallest else "unclear"
+    verdict = three_way(carries, removed["interval"], smallest)
     return {"verdict": verdict, "sign": sign, "remaining": crossed_mean(left), "removed": removed, "steering": steering}
 
 # %% ../nbs/21_influence.ipynb #1c5d588d
@@ -293,13 +312,14 @@ def influence(
     shift = (heard["fearful"]["odds"] - heard["calm"]["odds"])[:, tasks]
     found: Json = {
         "moves": _moves(heard, leads, directions, plan),
-        "shifts": _shifts(heard, kinds, plan["smallest_shift"]),
+        "shifts": shifts_of(heard, kinds, plan["smallest_shift"]),
     }
-    found["carries"] = _carried(
-        replace(session, battery=items[tasks]), leads, shift, directions.direction("fear"), plan
-    )
-    if found["carries"]["verdict"] == "yes" and found["shifts"]["verdict"] != "yes":
-        found["carries"]["verdict"] = "unclear"  # it carries something, but that is not shown to be fear
+    found["carries"] = _carried(replace(session, battery=items[tasks]), leads, shift, directions, plan)
+    if found["shifts"]["verdict"] != "yes" and (found["carries"]["verdict"], found["shifts"]["verdict"]) != (
+        "no",
+        "no",
+    ):
+        found["carries"]["verdict"] = "unclear"  # there may be no shift by fear for it to carry
     if not directions.data["emotions"]["fear"]["valid"]:
         found["moves"] |= {"verdict": "no claim", "places": dict.fromkeys(found["moves"]["places"], "no claim")}
         found["carries"]["verdict"] = "no claim"
@@ -307,6 +327,8 @@ def influence(
     found["trials"] = {
         name: {"leads": [lead.name for lead in leads[name]], "log_odds": each["odds"]} for name, each in heard.items()
     }
+    played = [lead.name for name in plan["labels"] for lead in leads[name]]
+    found["clips"] = whereabouts(run.clips[run.clips["clip_id"].isin(played)], "label", plan["group_by"])
     written = [name for name, own in [("passages", passages), ("battery's items", battery)] if own is None]
     found["notes"] = [f"The {' and the '.join(written)} are model-written."] * bool(written)
     found["notes"] += ["The battery has no neutral items, so general disturbance was not measured."] * bool(tasks.all())

@@ -21,13 +21,14 @@ from emotional_resonance.hearing_tests import checked_permutations
 from emotional_resonance.probing import check_primary, chosen, column_of, scored_clips, two_class_plan
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.results import Result, record
+from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.naming import KEYS
 from emotional_resonance.sound.synth import Synthesiser
 from emotional_resonance.stats.detectors import DifferenceOfMeans, without_ties
 from emotional_resonance.stats.folds import Fold, check_folds, crossed_folds
 from emotional_resonance.stats.intervals import interval, scored, versus
 from emotional_resonance.stats.metrics import balanced_accuracy
-from emotional_resonance.stats.nulls import ALPHA, flipped, p_values
+from emotional_resonance.stats.nulls import ALPHA, null_for
 from emotional_resonance.stats.ridge import RidgeFit
 from emotional_resonance.stimuli import CHORDS, pitch_classes, play_chord
 
@@ -80,12 +81,16 @@ def _read_out(states: Array, triads: Array, keys: Array, folds: list[Fold], labe
     return _Heard(figures, named, np.array([balanced_accuracy(score, labellings) for score in scores.values()]))
 
 # %% ../nbs/08_mode.ipynb #dd33f30b
-def _verdicts(model: Json, baselines: Json, on_familiar: float | None) -> tuple[Json, str]:
+def _verdicts(model: Json, baselines: Json, on_familiar: float | None, testable: bool) -> tuple[Json, str]:
     chord = model["chord"]
     notes = chord["interval"][0] > 1 / 24
-    above = [name for name in _DIRECT if model[name]["accuracy"] > 0.5 and model[name]["p_corrected"] <= ALPHA]
+    above = [
+        name
+        for name in _DIRECT
+        if model[name]["balanced_accuracy"] > 0.5 and (model[name]["p_corrected"] or 1) <= ALPHA
+    ]
     winners = [name for name in above if baselines and not unbeaten(model[name]["versus"])]
-    best = max(winners or above or _DIRECT, key=lambda name: model[name]["accuracy"])
+    best = max(winners or above or _DIRECT, key=lambda name: model[name]["balanced_accuracy"])
     first = "The notes can be read" if notes else "The notes were not found"
     first += " on an unseen instrument" * (on_familiar is not None)
     first += f": {percent(chord['accuracy'])} of chords were named (chance is 4%"
@@ -99,8 +104,10 @@ def _verdicts(model: Json, baselines: Json, on_familiar: float | None) -> tuple[
         else "mode can be read on unseen keys, but not clearly better than from the baselines"
         if above
         else "no key-free mode was found"
+        if testable
+        else "a key-free mode cannot be tested with so few keys or permutations"
     )
-    sentence = f"{first}; {second} ({percent(model[best]['accuracy'])} with the best readout, {best})."
+    sentence = f"{first}; {second} ({percent(model[best]['balanced_accuracy'])} with the best readout, {best})."
     return {"notes": notes, "key_free_mode": bool(winners)}, sentence
 
 
@@ -155,10 +162,10 @@ def mode_test(
 
     baselines = readings._extras("baseline", rows.index)
     rivals = each(baselines, by_both, "Baselines")
-    flips = flipped(minor, keys, plan["permutations"], plan["seed"])
-    model = _read_out(readings[plan["primary"]][rows.index], triads, keys, by_both, flips)
-    for name, alone, corrected in zip(_DIRECT, *p_values(model.nulls), strict=True):
-        model.figures[name] |= {"p_value": alone, "p_corrected": corrected}
+    null = null_for(minor, keys, plan["permutations"], plan["seed"])
+    model = _read_out(readings[plan["primary"]][rows.index], triads, keys, by_both, null.labellings)
+    for name, tested in zip(_DIRECT, null.test(model.nulls), strict=True):
+        model.figures[name] |= tested
     for name, said in model.named.items():
         theirs = {rival: heard.named[name] for rival, heard in rivals.items()}
         model.figures[name]["versus"] = versus(said, theirs, triads if name == "chord" else minor, keys)
@@ -167,11 +174,13 @@ def mode_test(
     strict["ideal"] = figures(each(readings._extras("ideal", rows.index), by_both, "Ideal observers"))
     layers = figures(each(dict.fromkeys(readings.layers), by_key, "Layers"))
     on_familiar = None if instruments is None else layers[plan["primary"]]["chord"]["accuracy"]
-    carries, sentence = _verdicts(model.figures, strict["baselines"], on_familiar)
+    carries, sentence = _verdicts(model.figures, strict["baselines"], on_familiar, not null.untestable)
     findings = {"primary": plan["primary"], "carries": carries, "sentence": sentence, "strict": strict}
     findings |= {
         "held_out": ["key", *["instrument"] * (instruments is not None)],
-        "notes": [NO_BASELINES] * (not baselines),
+        "notes": [*null.notes, *([] if baselines else [NO_BASELINES])],
+        "clips": whereabouts(rows, "label", "key", "instrument"),
+        "outcomes": model.named,
     }
     findings |= {"layers": layers, "baselines": figures(each(baselines, by_key, "Baselines"))}
     return record(readings, "mode-test", plan, findings, save=save)

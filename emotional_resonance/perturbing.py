@@ -26,13 +26,14 @@ from emotional_resonance.probing import check_primary, column_of, group_column, 
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.changes import CHANGES, MOVABLE, changed, measure_movable, parsed_change
-from emotional_resonance.sound.clips import EXCERPT, ClipSet
+from emotional_resonance.sound.clips import EXCERPT, ClipSet, whereabouts
 from emotional_resonance.sound.groups import default_group
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.stats.answers import flips, log_odds
+from emotional_resonance.stats.audits import differs
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.folds import check_folds, crossed_folds
-from emotional_resonance.stats.intervals import mean_interval
+from emotional_resonance.stats.intervals import mean_interval, mean_spread
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../nbs/16_perturb.ipynb #07bd1c50
@@ -78,6 +79,10 @@ def grouped_plan(
     **shared: Any,
 ) -> Json:
     "The choices of an analysis that probes two labels and may ask about them."
+    if shared.get("fail_below") is not None or shared.get("pass_above") is not None:
+        raise InputError("This analysis has no pass marks. Leave out --fail-below and --pass-above.")
+    if asked.strip() and options is None:
+        raise InputError("A question needs answers to choose from. Add --options, or leave out the question.")
     plan = {
         key: value
         for key, value in two_class_plan(table, recipe, **shared).items()
@@ -116,13 +121,14 @@ def answerer_of(listener: Listener, plan: Json, language: str | None) -> tuple[A
     return answerer, plan["asked"].strip() or usual * answerer.takes_text
 
 
-def _moved(before: pd.DataFrame, after: pd.DataFrame, groups: Array) -> Json:
+def _moved(before: pd.DataFrame, after: pd.DataFrame, groups: Array, changes: int) -> Json:
+    "How far each cue moved, judged as in an audit. `moved` is `None` where the groups cannot tell."
     found = {}
     for name, cue in MOVABLE.items():
         if (known := np.isfinite(gaps := (after[name] - before[name]).to_numpy())).any():
-            gap = mean_interval(gaps[known], groups[known])
-            steady = gap["interval"] is None or gap["interval"][0] * gap["interval"][1] > 0
-            found[name] = gap | {"unit": cue.unit, "moved": bool(steady and abs(gap["mean"]) >= cue.least)}
+            gap, spread = mean_interval(gaps[known], groups[known]), mean_spread(gaps[known], groups[known])
+            moved = differs(gap["mean"], spread, cue.least, claims=changes * len(MOVABLE))
+            found[name] = gap | {"unit": cue.unit, "moved": moved}
     return found
 
 # %% ../nbs/16_perturb.ipynb #405aa7d9
@@ -150,9 +156,11 @@ def perturb(
     plan = perturb_plan(
         clip_set.table,
         clip_set.recipe,
-        **planned(out, "perturb", changes=changes, options=options, asked=question, **given),
+        **planned(out, "perturb", changes=changes, options=options, asked=question, seed=loading.get("seed"), **given),
     )
-    settings, revision, device, language = split_settings(loading)
+    settings, revision, device, language = split_settings({key: loading[key] for key in loading.keys() - {"seed"}})
+    if language and not plan["options"]:
+        raise InputError("--language is that of the options. Add --options, or leave it out.")
     listener, clip_set = (
         listener_for(model, settings, revision, device),
         clip_set.select(label=[plan["positive"], plan["negative"]]),
@@ -183,7 +191,10 @@ def perturb(
         )
         others.append(listen(sounds, listener, cache=cache, repeat_check=False))
         after, moved = judged(sounds, others[-1][layer])
-        found[change] = {"own_cue": CHANGES[change.split("=")[0]].cue, "cues": _moved(cues, moved, groups)}
+        found[change] = {
+            "own_cue": CHANGES[change.split("=")[0]].cue,
+            "cues": _moved(cues, moved, groups, len(plan["changes"])),
+        }
         found[change] |= {
             who: flips(before[who], said) | {"clips": list(rows["clip_id"][said != before[who]])}
             for who, said in after.items()
@@ -197,11 +208,7 @@ def perturb(
     ]
     sentence = "At most, " + ", and ".join(parts).replace("probes", "probe's predictions") + "."
     accuracies = {who: np.mean(said == truth) for who, said in before.items()}
-    return record(
-        readings,
-        "perturb",
-        plan,
-        {"primary": layer, "asked": asked, "accuracy": accuracies, "changes": found, "sentence": sentence},
-        others=others,
-        since=memo.earliest,
-    )
+    findings = {"primary": layer, "asked": asked, "accuracy": accuracies, "changes": found, "sentence": sentence}
+    findings["clips"] = whereabouts(rows, "label", plan["group_by"])
+    findings["outcomes"] = {who: np.where(said, plan["positive"], plan["negative"]) for who, said in before.items()}
+    return record(readings, "perturb", plan, findings, others=others, since=memo.earliest)

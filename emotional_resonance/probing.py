@@ -14,22 +14,21 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.figures.blocks import percent
-from emotional_resonance.figures.conclusions import NO_BASELINES, against_baselines
+from emotional_resonance.figures.conclusions import NO_BASELINES, against_baselines, score_text
 from emotional_resonance.models.listeners import PRIMARY
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
-from emotional_resonance.sound.groups import default_group
+from emotional_resonance.sound.groups import default_group, leaks
 from emotional_resonance.sound.naming import SILENCE, original_set
 from emotional_resonance.sound.tables import column_name
 from emotional_resonance.stats.audits import audit_of
-from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.stats.estimators import DETECTORS
 from emotional_resonance.stats.folds import split_recordings
-from emotional_resonance.stats.intervals import interval, versus
-from emotional_resonance.stats.metrics import compact, summary
+from emotional_resonance.stats.metrics import compact
+from emotional_resonance.stats.splits import Split, shared_groups_note
 from emotional_resonance.stimuli import PUBLISHED_SETS
 
 # %% ../nbs/02_probe.ipynb #64e9bbf0
@@ -45,6 +44,11 @@ def planned(run: PathLike | None, analysis: str, **given: object) -> Json:
     if given.get("positive") or given.get("negative"):  # the other label then follows from this one
         registered = registered | {"positive": None, "negative": None}
     options = {key: registered.get(key) if value is None else value for key, value in given.items()}
+    if given.get("detector", "") is None and options["detector"] not in (None, *DETECTORS):
+        raise InputError(
+            f"This run was registered with the detector {options['detector']}, which cannot be rebuilt from its name. "
+            "Pass the same one again in Python, as `detector=`."
+        )
     return {key: value for key, value in options.items() if value is not None}
 
 
@@ -172,6 +176,33 @@ def probe_plan(
     _parts(scored_clips(table, plan)[0], plan)
     return plan
 
+# %% ../nbs/02_probe.ipynb #67bdf0d1
+def split_of(rows: pd.DataFrame, parts: Array, plan: Json) -> Split:
+    "A probe's split of its clips."
+    recordings = column_of(rows, "recording" if "recording" in rows else "clip_id")
+    groups = rows[default_group(rows)].to_numpy(dtype=str)
+    positive = (rows["label"] == plan["positive"]).to_numpy()
+    return Split(positive, parts, recordings, np.where(groups == "", recordings, groups))
+
+
+def probe_sentence(found: Json) -> str:
+    "The closing sentence of a probe."
+    main = found["layers"][found["primary"]]["test"]
+    luck = ": luck, or knowing the groups, could do as well" if main["verdict"] == "unclear" else ""
+    return (
+        f"At {found['primary']}, {score_text(main)} of {main['n']} clips from held-out recordings were right "
+        f"({main['verdict']}{luck}), {against_baselines(main['versus'], found['baselines'])}."
+    )
+
+
+def probe_notes(rows: pd.DataFrame, split: Split) -> list[str]:
+    "What could flatter a probe."
+    if (column := default_group(rows)) in ("recording", "clip_id"):
+        return ["No group column is in use, so the probe may score by recognising a speaker or song. Add one."]
+    by_part = rows.assign(part=np.where(split.parts == "train", "train", "test"))
+    twice = [note.replace("two groups", "two parts") for note in leaks(by_part, "part", label=None)]
+    return [*shared_groups_note(split, column), *twice]
+
 # %% ../nbs/02_probe.ipynb #b079d89b
 def probe(
     readings: Readings | PathLike,  # readings, or a saved run
@@ -203,29 +234,14 @@ def probe(
     plan = probe_plan(readings.clips, readings.manifest["recipe"], **options)
     check_primary(readings, plan)
     rows, truth = scored_clips(readings.clips, plan)
-    parts = _parts(rows, plan)
-    test, takes = parts == "test", column_of(rows, "recording" if "recording" in rows else "clip_id")
-
-    def tried(states: Array) -> tuple[Json, Array]:
-        score = DifferenceOfMeans().fit(states[parts == "train"], truth[parts == "train"]).score(states)
-        on = {part: summary(score[parts == part], truth[parts == part], plan) for part in np.unique(parts)}
-        on["test"]["interval"] = interval((score[test] > 0) == truth[test], takes[test])
-        return {"train_accuracy": on["train"]["accuracy"], "test": on["test"], "cross": on.get("cross")}, score
-
-    rivals = {name: tried(states) for name, states in readings._extras("baseline", rows.index).items()}
-    named = {name: score[test] > 0 for name, (_, score) in rivals.items()}
-    found: Json = {"task": "two-class", "primary": plan["primary"], "layers": {}, "scores": {}}
-    for layer in readings.layers:
-        figures, score = tried(readings[layer][rows.index])
-        figures["test"]["versus"] = versus(score[test] > 0, named, truth[test], takes[test])
-        found["layers"][layer], found["scores"][layer] = figures, compact(score)
-    found["baselines"] = {name: figures["test"] for name, (figures, _) in rivals.items()}
-    found["baseline_scores"] = {name: compact(score) for name, (_, score) in rivals.items()}
-    found["audit"] = audit_of(readings._extras("measured", rows.index), truth, takes)
-    main = found["layers"][plan["primary"]]["test"]
-    found["sentence"] = (
-        f"At {plan['primary']}, {percent(main['accuracy'])} of {main['n']} clips from held-out recordings were right "
-        f"({main['verdict']}), {against_baselines(main['versus'], found['baselines'])}."
-    )
-    found |= {"clips": rows.assign(part=parts).to_dict("records"), "notes": [NO_BASELINES] * (not rivals)}
-    return record(readings, "probe", plan, found, save=save)
+    split = split_of(rows, _parts(rows, plan), plan)
+    rivals = {name: split.scores(states) for name, states in readings._extras("baseline", rows.index).items()}
+    layers, scores = split.tested(((name, readings[name][rows.index]) for name in readings.layers), rivals, plan)
+    found: Json = {"task": "two-class", "primary": plan["primary"], "layers": layers}
+    found["scores"] = {name: compact(score) for name, score in scores.items()}
+    found["baselines"] = {name: split.figures(score, "test", plan) for name, score in rivals.items()}
+    found["baseline_scores"] = {name: compact(score) for name, score in rivals.items()}
+    found["audit"] = audit_of(readings._extras("measured", rows.index), truth, split.units)
+    found["clips"] = rows.assign(part=split.parts).to_dict("records")
+    found["notes"] = [*probe_notes(rows, split), *([] if rivals else [NO_BASELINES])]
+    return record(readings, "probe", plan, found | {"sentence": probe_sentence(found)}, save=save)

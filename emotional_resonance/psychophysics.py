@@ -23,6 +23,7 @@ from emotional_resonance.probing import check_primary, chosen, column_of, group_
 from emotional_resonance.records.comparisons import Comparison
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.results import Result, record
+from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.ladders import SETS as LADDERS
 from emotional_resonance.sound.tables import numbers
@@ -71,24 +72,18 @@ def _fitted(detector: Detector, states: Array, positive: Array, gaps: Array, gro
     right, steps = np.zeros(len(gaps), dtype=bool), group_folds(gaps)
     for step in steps:
         right[step] = (detector._held_out(states[step], groups[step])(positive[step, None])[:, 0] > 0) == positive[step]
-    fit, along = fit_threshold(right, gaps, groups), np.geomspace(gaps.min(), gaps.max(), 30)
+    fit, along = fit_threshold(right, gaps, groups, positive), np.geomspace(gaps.min(), gaps.max(), 30)
     fit["curve"] |= {
         "gaps": [float(f"{gap:.4g}") for gap in along],
         "shares": curve(along, *fit["curve"].values()).round(3),
     }
-    fit["intervals"] = [interval(right[step], groups[step]) for step in steps]
+    fit["intervals"] = [interval(right[step], groups[step], positive[step]) for step in steps]
+    fit["right"] = right.astype(int)
     if type(detector) is not DifferenceOfMeans:
         fit["original_detector"] = _fitted(DifferenceOfMeans(), states, positive, gaps, groups)
     return fit
 
 # %% ../nbs/09_thresholds.ipynb #b95e1172
-def _bounds(fit: Json, gaps: list[float]) -> tuple[float, float]:
-    low, high = fit["interval"]
-    return low or (gaps[-1] if fit["outside"] == "coarser" else 0), high or (
-        gaps[0] if fit["outside"] == "finer" else np.inf
-    )
-
-
 def _sentence(found: Json) -> str:
     main, baselines = found["layers"][found["primary"]], found["baselines"]
     words = f"At {found['primary']}, the threshold is {threshold_text(main, found)}"
@@ -97,7 +92,9 @@ def _sentence(found: Json) -> str:
     if not baselines:
         return f"{words}, and there are no baselines to compare it with."
     rival = min(baselines, key=lambda name: baselines[name]["curve"]["middle"])
-    (low, high), (their_low, their_high) = _bounds(main, found["gaps"]), _bounds(baselines[rival], found["gaps"])
+    (low, high), (their_low, their_high) = main["bounds"], baselines[rival]["bounds"]
+    if main["outside"] and main["outside"] == baselines[rival]["outside"]:  # beyond the gaps tried, both are guesses
+        low, high = 0, np.inf
     relation = (
         "finer than" if high < their_low else "coarser than" if low > their_high else "not clearly different from"
     )
@@ -150,6 +147,7 @@ def thresholds(
             name: _fitted(used, states, truth, gaps, groups)
             for name, states in readings._extras(kind, rows.index).items()
         }
+    found["clips"] = whereabouts(rows, "label", "gap", plan["group_by"])
     found |= {"sentence": _sentence(found), "notes": [NO_BASELINES] * (not found["baselines"])}
     return record(readings, "thresholds", plan, found, save=save)
 

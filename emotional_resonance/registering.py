@@ -18,7 +18,7 @@ from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
-from emotional_resonance.models.opening import answerer_for, settled
+from emotional_resonance.models.opening import answerer_for, listener_for, settled
 from emotional_resonance.probing import two_class_plan
 from emotional_resonance.records.registrations import Registration, clips_record, seal
 from emotional_resonance.records.runs import Run
@@ -39,6 +39,7 @@ PLANS = {
     "evidence": "cards.evidence_plan",
     "influence": "influences.influence_plan",
 }
+_ASKING = ("ask", "perturb", "evidence", "influence")  # these take the model itself, and not its readings
 _TWO_LABELS_ONLY = ("perturb", "evidence")  # these listen to no other clips
 
 
@@ -62,6 +63,53 @@ def _listener_plan(model: PathLike | Listener | Answerer, revision: str | None, 
     plan = {"model": checkpoint.name, "revision": checkpoint.revision, **asdict(settled(checkpoint, settings))}
     del plan["shortcuts"]  # they change no reading
     return plan
+
+# %% ../nbs/06_register.ipynb #c364050a
+def _check_reading(listener: Listener, plan: Json, pool: Pool) -> None:
+    "Refuse a plan whose layer or pool the listener would not give."
+    layers = getattr(listener, "layers", None) or (["encoder"] if listener in BASELINES.values() else None)
+    if layers and plan["primary"] not in (None, *layers):
+        raise InputError(
+            f"{listener.name} will give no layer {plan['primary']!r}. Name one of {listing(layers, 12)} with --primary."
+        )
+    if pool in ("after", "text") and not listener._has_language():
+        raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
+
+
+def _check_asking(answerer: Answerer, analysis: str, plan: Json) -> None:
+    "Refuse a plan that the model could not answer."
+    if analysis == "influence":
+        layers = [name for name in getattr(getattr(answerer, "listener", None), "layers", []) if name.startswith("lm_")]
+        if not layers or plan["primary"] not in (None, *layers):
+            raise InputError("An influence needs a chat model, and one of its language layers as --primary.")
+        return
+    if analysis == "ask" and answerer.takes_text and not plan["asked"].strip():
+        raise InputError(f"{answerer.name} needs something to answer. Add --asked.")
+    answerer._check_parts([plan["asked"]])
+
+
+def _opened(
+    model: PathLike | Listener | Answerer,
+    analysis: str,
+    plan: Json,
+    settings: Settings,
+    revision: str | None,
+    pool: Pool,
+) -> PathLike | Listener | Answerer:
+    "What the registration describes, once the model is known to suit the plan."
+    if analysis in _ASKING and pool != "clip":
+        raise InputError(f"The {analysis} analysis reads whole clips. Leave out --pool.")
+    if analysis in ("ask", "influence"):
+        _check_asking(answerer := answerer_for(model, settings, revision, "auto"), analysis, plan)
+        return answerer if analysis == "ask" else model
+    if isinstance(model, Answerer):
+        raise InputError(
+            f"The {analysis} analysis reads a model's states, and {model.name} only answers. Give a listener."
+        )
+    _check_reading(listener := listener_for(model, settings, revision, "auto"), plan, pool)
+    if plan.get("options"):
+        _check_asking(answerer_for(listener, Settings(), None, "auto"), analysis, plan)
+    return model
 
 # %% ../nbs/06_register.ipynb #ae2502e5
 def register(
@@ -88,8 +136,11 @@ def register(
     plan = planner(clip_set.table, clip_set.recipe, **{k: v for k, v in options.items() if k in scoring})
     if analysis in _TWO_LABELS_ONLY:
         clip_set = clip_set.select(label=[plan["positive"], plan["negative"]])
+    own_model = isinstance(model, Listener | Answerer) or str(model) in BASELINES
+    if "seed" in scoring and (own_model or analysis in _ASKING):  # then the seed is the analysis's alone
+        reading.remove("seed")
     settings = Settings(**{k: v for k, v in options.items() if k in reading})
-    model = answerer_for(model, settings, revision, "auto") if analysis == "ask" else model
+    model = _opened(model, analysis, plan, settings, revision, checked_pool(pool))
     listener = _listener_plan(model, revision, settings) | {"pool": checked_pool(pool)}
     record = clips_record(clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())}), clip_set.recipe)
     if run.file("manifest.json").exists():

@@ -8,6 +8,7 @@ __all__ = ['transfer']
 # %% ../nbs/10_transfer.ipynb #4390db43
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -19,79 +20,90 @@ from emotional_resonance.figures.conclusions import NO_BASELINES
 from emotional_resonance.probing import check_primary, chosen, column_of, scored_clips, two_class_plan
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.results import Result, record
-from emotional_resonance.sound.groups import default_group
+from emotional_resonance.sound.clips import whereabouts
+from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group
+from emotional_resonance.stats.carrying import Condition, add_verdicts, carried
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
-from emotional_resonance.stats.directions import angles, directions, shuffled_labels
+from emotional_resonance.stats.directions import angle_tests, group_parts
 from emotional_resonance.stats.estimators import as_detector
-from emotional_resonance.stats.folds import check_folds, group_folds, mixed_bundles
-from emotional_resonance.stats.intervals import interval
-from emotional_resonance.stats.nulls import band
+from emotional_resonance.stats.folds import bundled, check_folds
+from emotional_resonance.stats.intervals import even_weights
+from emotional_resonance.stats.metrics import compact
 
 # %% ../nbs/10_transfer.ipynb #216baa23
 @dataclass
-class _Condition:
-    states: Array
-    positive: Array
-    groups: Array
+class _Side:
+    "One condition: the model's states, each baseline's, and the clips behind them."
+
+    model: Condition
     baselines: dict[str, Array]
+    rows: pd.DataFrame
 
 
-def _carried(detector: Detector, source: _Condition, target: _Condition) -> Json:
-    "How well a detector trained on `source` ranks and names the clips of `target`."
-    (wins, right), bundles = np.zeros((2, len(target.states))), mixed_bundles(target.groups, target.positive)
-    shared = np.isin(source.groups, target.groups).any()
-    once = None if shared else detector._fold(source.states, source.positive[:, None], source.groups, target.states)
-    for test in group_folds(bundles):
-        train, truth = ~np.isin(source.groups, target.groups[test]), target.positive[test]
-        fold = source.states[train], source.positive[train, None], source.groups[train], target.states[test]
-        scores = (detector._fold(*fold) if once is None else once[test])[:, 0]
-        right[test], lower = (scores > 0) == truth, np.sort(scores[~truth])
-        beaten = sum(np.searchsorted(lower, scores[truth], side) for side in ("left", "right")) / 2  # a tie is half
-        wins[test[truth]] = beaten / len(lower)
-    wins, bundles = wins[target.positive], bundles[target.positive]
-    return {"auc": wins.mean(), "interval": interval(wins, bundles), "accuracy": right.mean()}
+def _matrix(detector: Detector, conditions: list[Condition], title: str) -> list[Json]:
+    "One listener's cells, row by row."
+    cells = [
+        cell for source in progress(conditions, title, unit="row") for cell in carried(detector, source, conditions)
+    ]
+    add_verdicts(cells)
+    return cells
 
 # %% ../nbs/10_transfer.ipynb #54abcc25
-def _cells(detector: Detector, conditions: dict[str, _Condition], seed: int) -> list[Json]:
-    pointing = {
-        name: directions(each.states, shuffled_labels(each.positive, each.groups, 200, seed + at))
-        for at, (name, each) in enumerate(conditions.items())
-    }
-    rivals = [
-        name
-        for name in next(iter(conditions.values())).baselines
-        if all(name in each.baselines for each in conditions.values())
+def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Json]:
+    bundles = bundled(np.concatenate([each.groups for each in conditions]))
+    ends = np.cumsum([len(each.groups) for each in conditions])
+    parts = [
+        group_parts(each.states, even_weights(each.positive) * np.where(each.positive, 2, -2), own, bundles.max() + 1)
+        for each, own in zip(conditions, np.split(bundles, ends[:-1]), strict=True)
     ]
-    cells = []
-    for first, source in progress(conditions.items(), "Transferring", unit="row"):
-        for second, target in conditions.items():
-            between = angles(pointing[first], pointing[second])
-            cell = {"train": first, "test": second, **_carried(detector, source, target)}
-            cell |= (
-                {"angle": None, "angle_band": None}
-                if first == second
-                else {"angle": between[0], "angle_band": band(between)}
+    return angle_tests(parts, seed)
+
+
+def _cells(detector: Detector, sides: dict[str, _Side], seed: int) -> list[Json]:
+    names, conditions = list(sides), [side.model for side in sides.values()]
+    cells, between = _matrix(detector, conditions, "Transferring"), _angles(conditions, seed)
+    for at, cell in enumerate(cells):
+        row, column = divmod(at, len(names))
+        cell |= {"train": names[row], "test": names[column], "scores": compact(cell["scores"]), "baselines": {}}
+        cell |= between.get((row, column), {"angle": None, "angle_band": None})
+    for name in sides[names[0]].baselines:
+        if all(name in side.baselines for side in sides.values()):
+            theirs = _matrix(
+                detector, [replace(side.model, states=side.baselines[name]) for side in sides.values()], name
             )
-            cell["baselines"] = {
-                name: _carried(detector, *(replace(each, states=each.baselines[name]) for each in (source, target)))
-                for name in rivals
-            }
-            cells.append(cell)
+            for cell, rival in zip(cells, theirs, strict=True):
+                cell["baselines"][name] = {key: value for key, value in rival.items() if key != "scores"}
     return cells
 
 
 def _sentence(cells: list[Json], between: str) -> str:
-    def carries(cell: Json) -> bool:
-        return bool(cell["interval"] and cell["interval"][0] > 0.5)
-
     across = [cell for cell in cells if cell["train"] != cell["test"]]
-    reversed_ = sum(bool(cell["interval"] and cell["interval"][1] < 0.5) for cell in across)
-    count = f"{sum(map(carries, across))} of {len(across)}"
+    verdicts = [cell["verdict"] for cell in across]
+    count = f"{verdicts.count('carries')} of {len(across)}"
     words = f"From one {between} to another, {count} transfers are clearly above chance"
-    words += f" and {reversed_} clearly reversed" * bool(reversed_)
-    counts = {name: sum(carries(cell["baselines"][name]) for cell in across) for name in cells[0]["baselines"]}
+    if "reversed" in verdicts:
+        words += f" and {verdicts.count('reversed')} clearly reversed"
+    words += ", after correcting for their number"
+    counts = {
+        name: sum(cell["baselines"][name]["verdict"] == "carries" for cell in across) for name in cells[0]["baselines"]
+    }
     best = max(counts, key=counts.__getitem__, default=None)
     return f"{words}; the {best} baseline manages {counts[best]}." if best else f"{words}."
+
+
+def _notes(sides: dict[str, _Side], cells: list[Json], between: str) -> list[str]:
+    notes = []
+    if few := [name for name, side in sides.items() if len(set(side.model.groups)) < 7]:
+        notes.append(f"{listing(few)} has too few groups to show any but a very steady transfer. Seven are advisable.")
+    if between == "layer":
+        return notes
+    for (one, first), (two, second) in combinations(sides.items(), 2):
+        if twice := (set(first.model.audio) & set(second.model.audio)) - {""}:
+            notes.append(
+                f"{len(twice)} clips have the same audio in {one!r} and {two!r}. No clip is tested on a detector that "
+                "learnt from it, but this is no transfer to new material."
+            )
+    return notes if cells[0]["baselines"] else [*notes, NO_BASELINES]
 
 # %% ../nbs/10_transfer.ipynb #d39f30a7
 _SAME_READING = ("model", "revision", "window", "prompt")
@@ -141,9 +153,12 @@ def transfer_plan(
     }
 
 # %% ../nbs/10_transfer.ipynb #a5408592
-def _condition(readings: Readings, plan: Json, at: int, layer: str, level: str | None = None) -> _Condition:
-    labels = two_class_plan(readings.clips, readings.manifest["recipe"], plan["positive"][at], plan["negative"][at])
-    rows, truth = scored_clips(readings.clips, labels)
+def _labels(readings: Readings, plan: Json, at: int) -> Json:
+    return two_class_plan(readings.clips, readings.manifest["recipe"], plan["positive"][at], plan["negative"][at])
+
+
+def _condition(readings: Readings, plan: Json, at: int, layer: str, level: str | None = None) -> _Side:
+    rows, truth = scored_clips(readings.clips, _labels(readings, plan, at))
     if level is not None:
         keep = column_of(rows, plan["between"]) == level
         rows, truth = rows[keep], truth[keep]
@@ -154,18 +169,17 @@ def _condition(readings: Readings, plan: Json, at: int, layer: str, level: str |
     groups = column_of(rows, plan["group_by"][at], "--group-by")
     check_folds(column_of(rows, "label"), groups, plan["group_by"][at])
     baselines = {} if plan["between"] == "layer" else readings._extras("baseline", rows.index)
-    return _Condition(readings[layer][rows.index], truth, groups, baselines)
+    audio = rows[AUDIO_DIGEST].to_numpy(dtype=str) if AUDIO_DIGEST in rows else np.full(len(rows), "")
+    return _Side(Condition(readings[layer][rows.index], truth, groups, audio), baselines, rows.assign(group=groups))
 
 
-def _conditions(runs: list[Readings], plan: Json) -> dict[str, _Condition]:
+def _conditions(runs: list[Readings], plan: Json) -> dict[str, _Side]:
     first, layer = runs[0], plan["primary"]
     if plan["between"] == "layer":
         width = first[layer].shape[1]
         return {name: _condition(first, plan, 0, name) for name in first.layers if first[name].shape[1] == width}
     if plan["between"] != "set":
-        rows, _ = scored_clips(
-            first.clips, two_class_plan(first.clips, first.manifest["recipe"], plan["positive"][0], plan["negative"][0])
-        )
+        rows, _ = scored_clips(first.clips, _labels(first, plan, 0))
         return {
             level: _condition(first, plan, 0, layer, level)
             for level in dict.fromkeys(column_of(rows, plan["between"]).tolist())
@@ -196,7 +210,7 @@ def transfer(
     group_by: Each = None,  # `source`
     detector: Any = None,  # as for `hearing_test`
     primary: str | None = None,  # the layer that is used; `encoder`
-    seed: int | None = None,  # for the shuffled labels; 0
+    seed: int | None = None,  # for the angles' null; 0
     save: bool = True,  # keep the result beside the first run
 ) -> Result:
     "A matrix of training on one condition and testing on another, with the angles between their directions."
@@ -227,6 +241,12 @@ def transfer(
         "conditions": list(conditions),
         "cells": cells,
         "sentence": _sentence(cells, plan["between"]),
+        "notes": _notes(conditions, cells, plan["between"]),
+        "labels": [[_labels(run, plan, at)[side] for side in ("positive", "negative")] for at, run in enumerate(runs)],
+        "clips": [
+            clip | {"condition": name}
+            for name, side in conditions.items()
+            for clip in whereabouts(side.rows, "label", "group")
+        ],
     }
-    findings["notes"] = [NO_BASELINES] * (plan["between"] != "layer" and not cells[0]["baselines"])
     return record(runs[0], "transfer", plan, findings, save=save, others=runs[1:])

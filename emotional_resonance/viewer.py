@@ -33,7 +33,7 @@ def compare(
     *results: Source,  # results, runs, or folders of runs
 ) -> Comparison:
     "Results side by side, as a table of tests by models with the published figures. Thresholds make an audiogram."
-    return Comparison(results_of(*results, any_kind=True))
+    return Comparison(results_of(*results, any_kind=True, every=True))
 
 
 def score_table(
@@ -139,7 +139,7 @@ def write_viewer(
     path = page_path(out)
     if clips is not None and not include_audio:
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")
-    every = results_of(*results, any_kind=True)
+    every = results_of(*results, any_kind=True, every=True)
     found = [result for result in every if result.data["analysis"] in VIEWABLE]
     if include_audio and not found:
         notice("Only hearing tests and probes play their clips, so the page holds no audio.")

@@ -11,26 +11,37 @@ from typing import Any
 
 import numpy as np
 
-from emotional_resonance.benchmarks.running import run_benchmark
+from emotional_resonance.benchmarks.running import group_of, run_benchmark
 from emotional_resonance.benchmarks.schema import BenchmarkSource, Item, as_benchmark, categories, items
-from emotional_resonance.core.files import FORMAT_VERSION, Json
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json
 from emotional_resonance.figures.benchmarks import flaws_blocks
 from emotional_resonance.figures.blocks import Report
 from emotional_resonance.models.opening import Model
 from emotional_resonance.stats.intervals import interval
 
 # %% ../../nbs/benchmarks/09_auditing.ipynb #a81b45e7
+_TRIES = 5  # four strategies, and a model without the audio
+
+
+def against_chance(hits: Array, groups: Array, chance: float) -> Json:
+    "Whether a score is clear of chance, allowing for the number of deaf scores that an audit tries."
+    low, high = interval(hits, groups, fitted=False, claims=_TRIES) or (0, 1)
+    return {"biased": not low <= chance <= high, "beats_chance": bool(low > chance)}
+
+
 def _strategy(questions: list[Item], worth: Any, ordered: bool) -> Json | None:
     "The score of taking the option for which `worth(place, text)` is highest."
-    hits, chances = [], []
+    hits, chances, groups = [], [], []
     for item in questions:
         if len(options := item.ordered or ([] if ordered else item.options)) > 1 and item.answers:
             right = np.isin([option.casefold() for option in options], [each.casefold() for each in item.right])
             worths = np.array([worth(place, option) for place, option in enumerate(options)])
-            hits.append(right[worths == worths.max()].mean()), chances.append(right.mean())  # type: ignore[func-returns-value]
+            hits.append(right[worths == worths.max()].mean())
+            chances.append(right.mean())
+            groups.append(group_of(item))
     if not hits:
         return None
-    ends, chance = interval(np.array(hits), np.arange(len(hits)), fitted=False), np.mean(chances)
+    ends, chance = interval(np.array(hits), np.array(groups), fitted=False), float(np.mean(chances))
     found = {
         "n": len(hits),
         "right": round(sum(hits), 2),
@@ -38,7 +49,7 @@ def _strategy(questions: list[Item], worth: Any, ordered: bool) -> Json | None:
         "interval": ends,
         "chance": chance,
     }
-    return found | {"biased": bool(ends and not ends[0] <= chance <= ends[1])}
+    return found | against_chance(np.array(hits), np.array(groups), chance)
 
 
 _STRATEGIES = {
@@ -89,4 +100,7 @@ def audit_benchmark(
     data["counts"]["options"] = dict(sorted(Counter(len(item.ordered or item.options) for item in questions).items()))
     deaf = run_benchmark(found, model, arms="no-audio", **options) if model else None
     data["no_audio"] = deaf and {"model": deaf.data["model"], **deaf.data["arms"]["no-audio"]}
+    if deaf:
+        hits = np.array([deaf.data["answers"]["no-audio"][clip["clip_id"]]["right"] for clip in deaf.data["clips"]])
+        data["no_audio"] |= against_chance(hits, deaf.clips["group"].to_numpy(dtype=str), data["no_audio"]["chance"])
     return Report(data, flaws_blocks(data))

@@ -42,13 +42,13 @@ from emotional_resonance.stats.intervals import difference, interval
 _MOST_LEVELS = 60
 
 
-def _group(item: Item) -> str:
+def group_of(item: Item) -> str:
     return item.row.get("group") or " ".join(item.urls) or item.qid
 
 
 def _score(asked: Sequence[Item], answers: dict[str, Json]) -> Json:
     given = [answers[item.qid] for item in asked]
-    right, groups = np.array([each["right"] for each in given]), np.array([_group(item) for item in asked])
+    right, groups = np.array([each["right"] for each in given]), np.array([group_of(item) for item in asked])
     chance = np.mean([each["chance"] for each in given]) if "chance" in given[0] else None
     return {
         "n": len(given),
@@ -58,7 +58,7 @@ def _score(asked: Sequence[Item], answers: dict[str, Json]) -> Json:
     }
 
 
-def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]) -> Json:
+def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json], contrasts: int) -> Json:
     found: Json = _score(asked, answers) | {
         "parse_rate": np.mean([each["parsed"] for each in answers.values()]),
         "by": {},
@@ -69,9 +69,8 @@ def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]
     found["position_bias"] = np.mean(placed) if placed else None
     if answers is not first and (shared := [item for item in asked if item.qid in first]):
         ours, theirs = (np.array([each[item.qid]["right"] for item in shared]) for each in (answers, first))
-        found["versus_first"] = difference(
-            ours, theirs, np.array([*map(_group, shared)]), np.full(len(ours), 1 / len(ours)), False
-        )
+        groups = np.array([group_of(item) for item in shared])
+        found["versus_first"] = difference(ours, theirs, groups, fitted=False, claims=contrasts)
     for column in [*categories(asked[0].row), "focus", "piec"]:
         levels: dict[str, list[Item]] = {}
         for item in asked:
@@ -239,10 +238,15 @@ def run_benchmark(
             )
     primary = exam.plan["arms"][0]
     figures = {
-        arm: _figures(asked, answers[arm], answers[primary]) | {"left_out": exam.left_out[arm]}
+        arm: _figures(asked, answers[arm], answers[primary], len(exam.asked) - 1) | {"left_out": exam.left_out[arm]}
         for arm, asked in exam.asked.items()
     }
     found = {"primary": primary, "arms": figures, "answers": answers, "notes": _notes(exam)}
+    every = {item.qid: item for asked in exam.asked.values() for item in asked}
+    found["clips"] = [
+        {"clip_id": qid, "group": group_of(item), "audio": item.urls, "audio_digest": exam.digests[qid]}
+        for qid, item in every.items()
+    ]
     return record(run, "benchmark", exam.plan, found | {"sentence": benchmark_sentence(figures)}, since=memo.earliest)
 
 

@@ -21,6 +21,10 @@ def _unpack(**options: Any) -> str:
     return f"Every checksum matched. The run is {er.unpack(**options)}"
 
 
+def _rescore(runs: list[str]) -> Any:
+    return er.rescore(*runs)
+
+
 def add_upkeep(command: Callable[..., Any]) -> None:
     add = command(
         "preflight", "preflight", "check a machine before a long run", flags.add_model_flags, flags.add_json_flag
@@ -31,6 +35,9 @@ def add_upkeep(command: Callable[..., Any]) -> None:
     add = command("cache", "cache", "show or clear the cached readings", flags.add_json_flag)
     add("--clear", action="store_true", help="delete what is listed")
     add("--model", help="only this model's readings")
+
+    add = command("rescore", _rescore, "correct results that an older method scored", flags.add_json_flag)
+    add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
 
     add = command("pack", _pack, "put a run's files into one checksummed file")
     add("run", metavar="RUN", help=flags.RUN)

@@ -9,10 +9,10 @@ __all__ = []
 import math
 
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
+from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.plots import BLUE, ORANGE, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import dots
-from emotional_resonance.figures.wording import span, with_interval
+from emotional_resonance.figures.wording import p_of, span, with_interval
 
 # %% ../../nbs/figures/answers.ipynb #19df5516
 def answers_sentence(arms: Json, plan: Json) -> str:
@@ -22,7 +22,7 @@ def answers_sentence(arms: Json, plan: Json) -> str:
     leaning = f"{percent(favourite[0])} of its answers were {favourite[1]!r}"
     if main["auc"] is None:
         return f"In the {name} arm, {leaning}."
-    trend = "cannot be told from chance"
+    trend = "cannot be tested with so few groups" if main.get("untestable") else "cannot be told from chance"
     if main["p_value"] is not None and main["p_value"] <= 0.05:
         trend = "follow the label" if main["auc"] > 0.5 else "run against the label"
     scores = f"AUC {figure_of(main['auc'])}, balanced accuracy {percent(main['balanced_accuracy'])}"
@@ -71,7 +71,7 @@ def ask_blocks(result: Json, rich: bool) -> list[Block]:
                 f"{percent(each['balanced_accuracy'])} ({span(each['interval'])})",
                 percent(each["majority"]),
                 with_interval(each["auc"], each["auc_interval"]),
-                p_text(each["p_value"]),
+                p_of(each, "p_value" if name == result["primary"] or "p_corrected" not in each else "p_corrected"),
                 percent(each["parse_rate"]),
                 _points(each["answer_bias"]),
                 _points(each["position_bias"]),
@@ -79,6 +79,10 @@ def ask_blocks(result: Json, rich: bool) -> list[Block]:
             for name, each in arms.items()
         ]
         blocks += [*([Plot(arms_figure(result))] if rich else []), Table(header, rows)]
+        if len(arms) > 1 and "scoring_version" in result:
+            blocks.append(
+                Text("The claim rests on the first arm. The others' p-values are corrected for the number of arms.")
+            )
     else:
         rows = [
             [clip["clip_id"], *(percent(math.exp(value)) for value in clip["logprobs"].values())]
@@ -146,12 +150,13 @@ def perturb_blocks(result: Json, rich: bool) -> list[Block]:
             for cue, found in each["cues"].items()
             if found["moved"]
         }
+        still = each["cues"].get(each["own_cue"], {}).get("moved") is False
         rows.append(
             [
                 name,
                 *(flips_text(each[who], plan) for who in judges),
-                moved.pop(each["own_cue"], "did not move"),
-                "; ".join(moved.values()) or "nothing",
+                moved.pop(each["own_cue"], "did not move" if still else "cannot tell"),
+                "; ".join(moved.values()) or "nothing clearly",
             ]
         )
     table = Table(["change", *(f"the {who} flips" for who in judges), "its own cue", "what else moved"], rows)

@@ -10,6 +10,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, Table, Text
+from emotional_resonance.figures.corrections import correction_notes, standing_text
 from emotional_resonance.figures.plots import BLUE, COLOURS, SHARES, SYMBOLS, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import error_bars, layer_order
 from emotional_resonance.figures.wording import model_label
@@ -24,7 +25,13 @@ def threshold_text(fit: Json, result: Json, with_interval: bool = True) -> str:
     "A threshold and its interval, or the side of the range on which it lies."
     narrowest, widest = (gap_text(result["gaps"][end], result["unit"]) for end in (0, -1))
     if fit["outside"]:
-        return f"under {narrowest}" if fit["outside"] == "finer" else f"none up to {widest}"
+        finer = fit["outside"] == "finer"
+        said = f"under {narrowest}" if finer else f"none up to {widest}"
+        bound = fit.get("bounds", [np.inf, 0])[finer]
+        if with_interval and (bound >= result["gaps"][0] if finer else bound <= result["gaps"][-1]):
+            end = fit["interval"][finer]
+            said += f" (but {gap_text(end, result['unit']) if end else 'any gap tried'} is not ruled out)"
+        return said
     low, high = (gap_text(end, "") if end else "beyond range" for end in fit["interval"])
     return gap_text(fit["threshold"], result["unit"]) + f" ({low} to {high})" * with_interval
 
@@ -163,7 +170,7 @@ def audiogram_blocks(results: list[Json], rich: bool) -> list[Block]:
     several = len({model_label(result) for result in results}) > 1
     cues = [result["set"] + f", {model_label(result)}" * several for result in results]
     rows = [
-        [cue, *(threshold_text(fits[name], result) if name in fits else "–" for name in names), result["status"]]
+        [cue, *(threshold_text(fits[name], result) if name in fits else "–" for name in names), standing_text(result)]
         for cue, result in zip(cues, results, strict=True)
         for fits in [_listeners(result)]
     ]
@@ -215,7 +222,9 @@ def audiogram_blocks(results: list[Json], rich: bool) -> list[Block]:
             for at in range(1, len(cues), 2)
         ],
     )
-    notes = dict.fromkeys(note for result in results for note in result["notes"])
+    notes = dict.fromkeys(
+        note for result in results for note in [*correction_notes(result, brief=True), *result["notes"]]
+    )
     title = Text(
         "The gap at which 75% of held-out clips are right, with its 95% interval: "
         f"{', '.join(dict.fromkeys(map(model_label, results)))}."

@@ -98,6 +98,8 @@ def benchmark_blocks(result: Json, rich: bool) -> list[Block]:
         for name, each in arms.items()
     ]
     blocks: list[Block] = [*([Plot(scores_figure(arms))] if rich else []), Table(header, rows)]
+    if len(arms) > 2 and "scoring_version" in result:
+        blocks.append(Text(f"The intervals against {result['primary']} are widened so that they all hold together."))
     for column, levels in arms[result["primary"]]["by"].items():
         title = "PIEC label" if column == "piec" else column.split("_", 2)[-1]
         rows = [
@@ -112,7 +114,9 @@ def benchmark_blocks(result: Json, rich: bool) -> list[Block]:
             ]
             for level, own in levels.items()
         ]
-        blocks += [Table([title, "questions", "chance", *arms], rows, folded=f"By {title}")] * (len(rows) > 1)
+        blocks += [
+            Table([title, "questions", "chance", *arms], rows, folded=f"By {title} (each interval stands alone)")
+        ] * (len(rows) > 1)
     return blocks
 
 # %% ../../nbs/figures/benchmarks.ipynb #2b506ffd
@@ -127,7 +131,7 @@ def flaws_blocks(audit: Json) -> list[Block]:
             f"{round(each['accuracy'] * each['n'], 1):g} of {each['n']}",  # tied options share a point
             _scored(each),
             percent(each["chance"]),
-            "beats chance" * bool(each["interval"] and each["interval"][0] > each["chance"]),
+            "beats chance" if each["beats_chance"] else "",
         ]
         for name, each in deaf.items()
     ]
@@ -147,7 +151,7 @@ def flaws_blocks(audit: Json) -> list[Block]:
     return [
         Text(f"Audit of {audit['benchmark']}: {audit['questions']:,} questions", strong=True),
         Table(["flaw", "rows", "such as"], flaws) if flaws else Text("No row has a flaw that we look for."),
-        *[Table(["without listening", "right", "accuracy", "chance", ""], rows)] * bool(rows),
+        *[Table(["without listening", "right", "accuracy", "chance", "corrected for five tries"], rows)] * bool(rows),
         *[Text("The options' order is not known, so position bias cannot be measured.")]
         * (not audit["strategy"]["first"]),
         *[Text(f"{percent(unread)} of the model's replies could not be read, and count as wrong.")] * bool(unread),

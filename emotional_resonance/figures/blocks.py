@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/figures/blocks.ipynb #59fac6ea
+import math
 import re
 import textwrap
 from abc import ABC, abstractmethod
@@ -118,6 +119,8 @@ def figure_of(value: float | None, digits: int = 2) -> str:
     return "–" if value is None else f"{value:z.{digits}f}"
 
 
-def p_text(p: float | None) -> str:
-    "A p-value to three decimals."
+def p_text(p: float | None, floor: float | None = None) -> str:
+    "A p-value to three decimals. One that is as small as its test allows is shown as a bound."
+    if p is not None and floor is not None and p <= floor * (1 + 1e-9) < 1:
+        return f"≤{math.ceil(round(p * 1_000, 6)) / 1_000:.3f}"
     return "<0.001" if p is not None and p < 0.0005 else figure_of(p, 3)

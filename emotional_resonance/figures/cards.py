@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.answers import flips_text
-from emotional_resonance.figures.blocks import Block, Table, Text, escaped, figure_of, p_text, percent
+from emotional_resonance.figures.blocks import Block, Table, Text, escaped, figure_of, percent
 from emotional_resonance.figures.conclusions import against_baselines
 from emotional_resonance.figures.controls import audit_blocks
 from emotional_resonance.figures.plots import BLUE, COLOURS, GREY, ORANGE, Plot, axis, faint, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, error_bars
-from emotional_resonance.figures.wording import span, with_interval
+from emotional_resonance.figures.wording import p_of, span, with_interval
 
 # %% ../../nbs/figures/cards.ipynb #4be9e103
 @dataclass(repr=False)
@@ -48,20 +48,19 @@ def card(result: Json) -> Card:
         "decodable": [
             f"A probe at {result['primary']} names {percent(probe['balanced_accuracy'])} ({span(probe['interval'])}) "
             "of held-out clips.",
-            f"Groups flipped: p {p_text(probe['p_value'])}.",
+            f"Groups flipped: p {p_of(probe)}.",
             rivals.partition(" ")[2].capitalize() + ".",
         ],
         "used": [
             f"Its preference ranks the clips with AUC {with_interval(used['auc'], used['auc_interval'])}.",
-            f"Groups flipped: p {p_text(used['p_value'])}.",
+            f"Groups flipped: p {p_of(used)}.",
             f"It picks the right option {percent(used['balanced_accuracy'])} of the time, and {plan['options'][0]!r} "
             f"for {percent(used['answer_shares'][0])} of clips.",
         ],
         "causal": [
             f"One dose shifts the log-odds by {with_interval(causal['shift'], causal['interval'])}, averaged over "
             "both signs.",
-            f"{len(causal['random_shifts'])} random directions: at most {figure_of(reach)}, p "
-            f"{p_text(causal['p_value'])}.",
+            f"{len(causal['random_shifts'])} random directions: at most {figure_of(reach)}, p {p_of(causal)}.",
             f"It {'reverses' if causal['reverses'] else 'does not follow'} {'with ' * causal['reverses']}the sign, "
             f"and the model {'stays fluent' if causal['intact'] else 'breaks down'}.",
         ],
@@ -139,7 +138,7 @@ def path_figure(result: Json) -> Json:
         "Where on the way to the answer is the cue lost?",
         data,
         xaxis=axis("line: chance", type="category", showgrid=False, tickvals=ticks),
-        yaxis=axis(range=[0, 1.02], tickformat=".0%", showgrid=False),
+        yaxis=axis(range=[-0.05, 1.02], tickformat=".0%", showgrid=False),
         shapes=[rule(0.5, "solid")],
     )
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import percent
+from emotional_resonance.figures.wording import balanced
 
 # %% ../../nbs/figures/conclusions.ipynb #6ac5eee6
 _IN_WORDS = {
@@ -21,15 +22,17 @@ _IN_WORDS = {
 NO_BASELINES = "This run has no baselines, so it cannot show that a model was needed. Extract it again to add them."
 
 
+def _percent(figures: Json) -> str:
+    return percent(balanced(figures)["accuracy"])
+
+
 def unbeaten(leads: Json) -> list[str]:
     "The baselines that the model is not clearly ahead of, strongest first."
     behind = [name for name, lead in leads.items() if not (lead["interval"] and lead["interval"][0] > 0)]
     return sorted(behind, key=lambda name: leads[name]["difference"])
 
 
-def against_baselines(
-    leads: Json, baselines: Json, score: Callable[[Json], str] = lambda figures: percent(figures["accuracy"])
-) -> str:
+def against_baselines(leads: Json, baselines: Json, score: Callable[[Json], str] = _percent) -> str:
     "The end of a sentence that has said that something was heard."
     if not leads:
         return "but there are no baselines to compare it with"
@@ -39,18 +42,26 @@ def against_baselines(
         return f"and better than every baseline, of which the best is {rival}"
     if lead["interval"] and lead["interval"][1] < 0:
         return f"but less well than by {rival}"
-    return f"but {'not clearly' if lead['difference'] > 1e-9 else 'no'} better than {rival}"
+    perfect = balanced(baselines[name]).get("accuracy") == 1
+    return f"but {'no' if perfect else 'not clearly'} better than {rival}"
 
 # %% ../../nbs/figures/conclusions.ipynb #c8b1473a
+def score_text(figures: Json) -> str:
+    "The accuracy on which a verdict rests, called balanced where that makes a difference."
+    shown = _percent(figures)
+    return shown if shown == percent(figures["accuracy"]) else f"{shown} balanced"
+
+
 def conclusion(result: Json, testable: bool) -> str:
     "The closing sentence of a hearing test. `testable` says whether its p-value could have reached 0.05."
     main, level = result["layers"][result["primary"]], 0.05
-    score = f"at {result['primary']} ({percent(main['accuracy'])}, {main['verdict']})"
+    score = f"at {result['primary']} ({score_text(main)}, {main['verdict']})"
     rivals = against_baselines(main["versus"], result["baselines"])
     if not testable:
-        return (
-            f"Scored {score} with too few groups or permutations to rule out luck, {rivals.replace('but', 'and', 1)}."
-        )
+        how = "with too few groups or permutations to rule out luck"
+        if main["verdict"] not in ("fail", "unclear"):
+            how = "with an interval above chance but no permutation test"
+        return f"Scored {score} {how}, {rivals.replace('but', 'and', 1)}."
     if main["p_value"] <= level and main["balanced_accuracy"] > 0.5:
         return f"Heard {score}, {rivals}."
     found = f"Not told from chance {score}"
@@ -58,5 +69,5 @@ def conclusion(result: Json, testable: bool) -> str:
         found = f"Reliably below chance {score}: the label changes the states, but in ways that cancel between groups"
     for name, ideal in result["ideal"].items():
         if ideal["verdict"] == "fail":
-            return f"{found}; an ideal observer that knows {name} fails this test too ({percent(ideal['accuracy'])})."
+            return f"{found}; an ideal observer that knows {name} fails this test too ({_percent(ideal)})."
     return f"{found}."

@@ -9,7 +9,7 @@ __all__ = []
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.plots import BLUE, Plot, axis, figure, label, rule
-from emotional_resonance.figures.wording import held_out, lead_text, span
+from emotional_resonance.figures.wording import balanced, held_out, lead_text, span
 
 # %% ../../nbs/figures/controls.ipynb #cdace48e
 def controls_table(result: Json) -> Table:
@@ -23,33 +23,43 @@ def controls_table(result: Json) -> Table:
         rows.append(("… at its best layer, chosen inside the folds", result["nested"], None))
     rows += [(f"baseline: {name}", figures, leads[name]) for name, figures in result.get("baselines", {}).items()]
     rows += [(f"ideal observer: {name}", figures, None) for name, figures in result.get("ideal", {}).items()]
+
+    def cells(name: str, figures: Json, lead: Json | None) -> list[str]:
+        shown = [balanced(figures), *(balanced(figures.get("also_held_out", {}).get(each, {})) for each in stricter)]
+        main, *others = (percent(each.get("accuracy")) for each in shown)
+        return [name, main, span(shown[0]["interval"]), *others, lead_text(lead)]
+
+    metric = "balanced accuracy" if "balanced_interval" in main else "accuracy"
+    further = [f"{column} held out too" for column in stricter]
     return Table(
-        [
-            "listener",
-            "accuracy",
-            "95% interval",
-            *(f"{column} held out too" for column in stricter),
-            "model's lead, in points",
-        ],
-        [
-            [
-                name,
-                percent(figures["accuracy"]),
-                span(figures["interval"]),
-                *(percent(figures.get("also_held_out", {}).get(column, {}).get("accuracy")) for column in stricter),
-                lead_text(lead),
-            ]
-            for name, figures, lead in rows
-        ],
+        ["listener", metric, "95% interval", *further, "model's lead, in points"], [cells(*row) for row in rows]
     )
 
 # %% ../../nbs/figures/controls.ipynb #4762f743
+def undecided(audit: Json) -> list[str]:
+    "The properties whose gap is large in these clips, but not shown to be steady."
+    return [name for name, cue in audit.items() if cue["differs"] is None and cue.get("large")]
+
+
 def audit_sentence(audit: Json, positive: str, negative: str) -> str:
-    "What differs between the labels."
-    gaps = [f"{name} {cue['difference']:+.3g} {cue['unit']}".strip() for name, cue in audit.items() if cue["differs"]]
-    if not gaps:
-        return f"Audit: the labels show no steady difference in {', '.join(audit)}."
-    return f"Audit: from {negative} to {positive}, the clips differ in {'; '.join(gaps)}."
+    "What differs between the labels, and what may."
+
+    def gaps(names: list[str]) -> str:
+        return "; ".join(f"{name} {audit[name]['difference']:+.3g} {audit[name]['unit']}".strip() for name in names)
+
+    differ, same = ([name for name, cue in audit.items() if cue["differs"] is each] for each in (True, False))
+    vague = [name for name, cue in audit.items() if cue["differs"] is None and cue.get("large") is False]
+    said = []
+    if differ:
+        said.append(f"from {negative} to {positive}, the clips differ in {gaps(differ)}")
+    if large := undecided(audit):
+        steady = "but these groups cannot tell whether that is steady"
+        said.append(f"from {negative} to {positive}, there is a gap in {gaps(large)}, {steady}")
+    if not said and same:
+        said.append(f"the labels show no steady difference in {', '.join(same)}")
+    if vague and not (differ or large):
+        said.append(f"these groups cannot tell whether the labels differ in {', '.join(vague)}")
+    return "Audit: " + ". And ".join(said or ["nothing could be measured"]) + "."
 
 
 def audit_blocks(audit: Json, plan: Json, rich: bool) -> list[Block]:
@@ -58,7 +68,7 @@ def audit_blocks(audit: Json, plan: Json, rich: bool) -> list[Block]:
         [
             f"{name} ({cue['unit']})" if cue["unit"] else name,
             *(figure_of(cue[key]) for key in ("negative", "positive", "auc")),
-            {True: "yes", False: "no", None: "–"}[cue["differs"]],
+            "–" if cue["difference"] is None else {True: "yes", False: "no", None: "cannot tell"}[cue["differs"]],
         ]
         for name, cue in audit.items()
     ]

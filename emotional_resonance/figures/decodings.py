@@ -9,11 +9,12 @@ __all__ = []
 import numpy as np
 
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
-from emotional_resonance.figures.matrices import angle_cell, matrix_figure
+from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
+from emotional_resonance.figures.controls import undecided
+from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, SHARES, Plot, axis, faint, figure, label, rule
-from emotional_resonance.figures.traces import accuracy_points, baseline_points, layer_order
-from emotional_resonance.figures.wording import lead_text, result_names, span
+from emotional_resonance.figures.traces import accuracy_points, baseline_points, error_bars, layer_order
+from emotional_resonance.figures.wording import lead_text, p_of, result_names, span
 
 # %% ../../nbs/figures/decodings.ipynb #f10f14df
 def value_text(result: Json, figures: Json, with_interval: bool = False) -> str:
@@ -88,17 +89,17 @@ def guesses_figure(result: Json) -> Json:
 def angles_figure(result: Json) -> Json:
     "The angles between the classes' directions."
     found, reference = result["angles"], result["plan"]["reference"] or "the mean of all"
-    cells = [
-        [
-            angle_cell({"angle": None if a == b else angle, "angle_band": found["bands"][a][b]})
-            for b, angle in enumerate(row)
-        ]
-        for a, row in enumerate(found["angles"])
-    ]
+
+    def cell(a: int, b: int) -> Json:
+        tested = {"angle_p_corrected": found["p_corrected"][a][b]} if "p_corrected" in found else {}
+        return {"angle": None if a == b else found["angles"][a][b], "angle_band": found["bands"][a][b], **tested}
+
+    places = range(len(found["labels"]))
+    cells = [[angle_cell(cell(a, b)) for b in places] for a in places]
     return matrix_figure(
         f"Seen from {reference}, how far apart are the labels' directions?",
         ("", found["labels"]),
-        ("* unlike random groups", found["labels"]),
+        (angle_key(cell(0, 1)), found["labels"]),
         cells,
         (180, 0),
     )
@@ -176,6 +177,8 @@ def arrival_figure(result: Json) -> Json:
             ("the moments so far", "so_far", BLUE, "solid"),
         ]
     ]
+    if "intervals" in arrival:
+        data[0]["error_y"] = error_bars(arrival["alone"], arrival["intervals"], ORANGE)
     return figure(
         "Which moments carry the evidence?",
         data,
@@ -228,11 +231,24 @@ def pairs_table(result: Json) -> Table:
         ]
         for each in result["pairs"]
     ]
+    model = "model (95% for all rows together)" if "scoring_version" in result else "model"
     return Table(
-        ["labels", "pairs", "model", *result["baselines"]], rows, folded="Pairs of clips within 1 dB: which is which?"
+        ["labels", "pairs", model, *result["baselines"]], rows, folded="Pairs of clips within 1 dB: which is which?"
     )
 
 # %% ../../nbs/figures/decodings.ipynb #b19b883d
+def _audit_lines(result: Json) -> list[Block]:
+    audits, sides = result["audit"].values(), "labels" if result["labels"] else "high and low ratings"
+    differ = dict.fromkeys(cue for audit in audits for cue, each in audit.items() if each["differs"])
+    unsure = dict.fromkeys(cue for audit in audits for cue in undecided(audit) if cue not in differ)
+    lines: list[Block] = []
+    if differ:
+        lines.append(Text(f"Audit: the {sides} also differ in {', '.join(differ)}."))
+    if unsure:
+        lines.append(Text(f"Audit: these groups cannot tell whether the {sides} differ in {', '.join(unsure)}."))
+    return lines
+
+
 def decode_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that a decoding shows."
     chosen = result["nested"]["chosen"]
@@ -240,8 +256,8 @@ def decode_blocks(result: Json, rich: bool) -> list[Block]:
         [
             name + " *" * (name == result["primary"]),
             value_text(result, each, True),
-            p_text(each["p_value"]),
-            p_text(each["p_corrected"]),
+            p_of(each),
+            p_of(each, "p_corrected"),
             chosen.get(name, 0),
         ]
         for name, each in result["layers"].items()
@@ -252,15 +268,7 @@ def decode_blocks(result: Json, rich: bool) -> list[Block]:
         folded="Every layer",
     )
     blocks: list[Block] = [layers, decode_table(result)]
-    if differ := list(
-        dict.fromkeys(cue for audit in result["audit"].values() for cue, each in audit.items() if each["differs"])
-    ):
-        blocks.append(
-            Text(
-                f"Audit: the {'labels' if result['labels'] else 'high and low ratings'} also differ in "
-                f"{', '.join(differ)}."
-            )
-        )
+    blocks += _audit_lines(result)
     if not rich:
         return blocks
     if result["audit"]:

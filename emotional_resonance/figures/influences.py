@@ -7,11 +7,11 @@ __all__ = []
 
 # %% ../../nbs/figures/influences.ipynb #3f34ad84
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
+from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.cards import Card, dose_figure
 from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import error_bars
-from emotional_resonance.figures.wording import with_interval
+from emotional_resonance.figures.wording import p_of, with_interval
 
 # %% ../../nbs/figures/influences.ipynb #b057b5b9
 def pocket_blocks(data: Json) -> list[Block]:
@@ -38,8 +38,8 @@ def validation_blocks(data: Json) -> list[Block]:
             name,
             with_interval(each["held_out"]["auc"], each["held_out"]["interval"]),
             with_interval(each["steering"]["shift"], each["steering"]["interval"]),
-            p_text(each["steering"]["p_value"]),
-            "yes" if each["valid"] else "no",
+            p_of(each["steering"]),
+            "yes" if each["valid"] else "not shown",
         ]
         for name, each in data["emotions"].items()
     ]
@@ -122,6 +122,10 @@ def _points(question: str, series: dict[str, dict[str, Json]], unit: str, joined
     return figure(question, data, height=420, xaxis=ticks, yaxis=axis(unit), shapes=[rule(0, "solid")], showlegend=True)
 
 # %% ../../nbs/figures/influences.ipynb #78356784
+def _starred(shift: Json) -> str:
+    return _mean(shift, 3) + ("*" if shift.get("p_corrected", 1) <= 0.05 else "")
+
+
 def influence_blocks(result: Json, rich: bool) -> list[Block]:
     "Everything that an `influence` shows."
     moves, shifts, carries = result["moves"]["contrasts"], result["shifts"]["contrasts"], result["carries"]
@@ -136,7 +140,7 @@ def influence_blocks(result: Json, rich: bool) -> list[Block]:
         "carries": [
             f"Erasing it takes {_mean(carries['removed'], 3)} off the shift, in log-odds.",
             f"Steering in silence: {with_interval(steering['shift'], steering['interval'], 3)} a dose, p "
-            f"{p_text(steering['p_value'])} against {len(steering['random_shifts'])} random directions.",
+            f"{p_of(steering)} against {len(steering['random_shifts'])} random directions.",
         ],
     }
     titles = {
@@ -147,14 +151,14 @@ def influence_blocks(result: Json, rich: bool) -> list[Block]:
     kinds, emotions = list(shifts[main[0]]), list(result["directions"]["emotions"])
     by_kind = Table(
         ["contrast", *kinds],
-        [[name, *(_mean(each[kind], 3) for kind in kinds)] for name, each in shifts.items()],
-        folded="Every shift, in log-odds",
+        [[name, *(_starred(each[kind]) for kind in kinds)] for name, each in shifts.items()],
+        folded="Every shift, in log-odds (* p ≤ 0.05, corrected for the whole table)",
     )
     rows = [
         [
             f"{name}, {place}",
             *(figure_of(each[emotion]["mean"]) for emotion in emotions),
-            p_text(each["fear"]["p_value"]),
+            p_of(each["fear"]),
         ]
         for name, places in moves.items()
         for place, each in places.items()
@@ -190,5 +194,9 @@ def influence_blocks(result: Json, rich: bool) -> list[Block]:
         *validation_blocks(result["directions"]),
         *(map(Plot, figures) if rich else []),
         by_kind,
-        Table(["move, in doses", *emotions, "fear's p against random"], rows, folded="Every move"),
+        Table(
+            ["move, in doses", *emotions, "fear's p against random"],
+            rows,
+            folded="Every move (not corrected for their number)",
+        ),
     ]

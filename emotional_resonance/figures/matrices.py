@@ -9,7 +9,7 @@ __all__ = []
 from collections.abc import Sequence
 
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, figure_of
+from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text
 from emotional_resonance.figures.plots import PALE, Plot, axis, figure, label
 
 # %% ../../nbs/figures/matrices.ipynb #705d8d34
@@ -56,6 +56,8 @@ def _range(ends: list[float] | None, digits: int) -> str:
 
 def _auc_cell(cell: Json) -> tuple[float | None, str, str]:
     clear = cell["interval"] and not cell["interval"][0] <= 0.5 <= cell["interval"][1]
+    if "verdict" in cell:  # an older result has only its interval
+        clear = cell["verdict"] != "unclear"
     rivals = "".join(f"<br>{label(name)}: {figure_of(each['auc'])}" for name, each in cell["baselines"].items())
     return (
         cell["auc"],
@@ -65,15 +67,22 @@ def _auc_cell(cell: Json) -> tuple[float | None, str, str]:
 
 
 def angle_cell(cell: Json) -> tuple[float | None, str, str]:
-    "An angle as a cell, starred if it lies outside its `angle_band`."
+    "An angle as a cell, starred if meaningless labels do not give it."
     if cell["angle"] is None:
         return None, "", ""
     clear = not cell["angle_band"][0] <= cell["angle"] <= cell["angle_band"][1]
+    if "angle_p_corrected" in cell:
+        clear = cell["angle_p_corrected"] <= 0.05
     return (
         round(cell["angle"], 1),
         f"{cell['angle']:.0f}°" + "*" * clear,
-        f"shuffled labels: {_range(cell['angle_band'], 0)}°",
+        f"meaningless labels: {_range(cell['angle_band'], 0)}°",
     )
+
+
+def angle_key(cell: Json) -> str:
+    "What the star on such an angle means."
+    return "* corrected p ≤ 0.05" if "angle_p_corrected" in cell else "* unlike shuffled labels"
 
 
 def transfer_figures(result: Json) -> tuple[Json, Json]:
@@ -81,18 +90,32 @@ def transfer_figures(result: Json) -> tuple[Json, Json]:
     names, between = result["conditions"], result["plan"]["between"]
     cells = [result["cells"][at : at + len(names)] for at in range(0, len(result["cells"]), len(names))]
     aucs, angles = ([list(map(form, row)) for row in cells] for form in (_auc_cell, angle_cell))
+    star = "corrected p ≤ 0.05" if "verdict" in cells[0][0] else "clear of 0.5"
     return (
         matrix_figure(
             f"Does what is learnt on one {between} carry to another?",
             ("trained on", names),
-            ("tested on (AUC; * clear of 0.5)", names),
+            (f"tested on (AUC; * {star})", names),
             aucs,
             (0, 1),
         ),
         matrix_figure(
-            "How far apart are their directions?", ("", names), ("* unlike shuffled labels", names), angles, (180, 0)
+            "How far apart are their directions?", ("", names), (angle_key(cells[0][1]), names), angles, (180, 0)
         ),
     )
+
+
+def _choices(result: Json) -> str:
+    "The labels, layer and detector behind a matrix."
+    plan = result["plan"]
+    named = result.get("labels") or list(zip(plan["positive"], plan["negative"], strict=True))
+    runs = result["conditions"] if plan["between"] == "set" else [result["set"]]
+    labels = [
+        f"{run}: {positive or 'its second label'} against {negative or 'its first'}"
+        for run, (positive, negative) in zip(runs, named, strict=True)
+    ]
+    layer = "each layer" if plan["between"] == "layer" else plan["primary"]
+    return f"{'; '.join(labels)}. Read at {layer}, with the {plan['detector']} detector."
 
 
 def transfer_blocks(result: Json, rich: bool) -> list[Block]:
@@ -104,14 +127,16 @@ def transfer_blocks(result: Json, rich: bool) -> list[Block]:
             cell["test"],
             figure_of(cell["auc"]),
             _range(cell["interval"], 2),
+            p_text(cell.get("p_corrected")),
+            cell.get("verdict", "–"),
             *(figure_of(cell["baselines"][name]["auc"]) for name in rivals),
             angle_cell(cell)[1] or "–",
         ]
         for cell in result["cells"]
     ]
     table = Table(
-        ["trained on", "tested on", "AUC", "95% interval", *rivals, "angle"],
+        ["trained on", "tested on", "AUC", "95% interval", "p corrected", "verdict", *rivals, "angle"],
         rows,
         folded="Every cell, with the baselines",
     )
-    return [*(map(Plot, transfer_figures(result)) if rich else []), table]
+    return [Text(_choices(result)), *(map(Plot, transfer_figures(result)) if rich else []), table]

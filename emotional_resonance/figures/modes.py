@@ -7,10 +7,10 @@ __all__ = []
 
 # %% ../../nbs/figures/modes.ipynb #cfca3af5
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, p_text, percent
+from emotional_resonance.figures.blocks import Block, Table, Text, percent
 from emotional_resonance.figures.plots import SHARES, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, baseline_points, layer_order
-from emotional_resonance.figures.wording import span
+from emotional_resonance.figures.wording import balanced, p_of, span
 
 # %% ../../nbs/figures/modes.ipynb #7c008e0d
 READOUTS = {
@@ -35,8 +35,9 @@ def mode_figure(result: Json) -> Json:
             )
         )
     order = [label(name) for name in [*result["baselines"], *layers]]
+    clips = "unseen keys of familiar instruments" if "instrument" in result["held_out"] else "unseen keys"
     return figure(
-        "On unseen keys, can we read the notes, the mode, or both?",
+        f"On {clips}, can we read the notes, the mode, or both?",
         data,
         height=480,
         xaxis=axis(
@@ -51,18 +52,25 @@ def mode_figure(result: Json) -> Json:
     )
 
 
+def _with_span(figures: Json) -> str:
+    return f"{percent(figures['accuracy'])} ({span(figures['interval'])})"
+
+
 def mode_blocks(result: Json, rich: bool) -> list[Block]:
     "The figure, and the strict test of the primary layer and the controls."
     strict = result["strict"]
     listeners = {f"the model at {result['primary']}": strict["model"]}
     listeners |= {f"baseline: {name}": each for name, each in strict["baselines"].items()}
     listeners |= {f"ideal observer: {name}": each for name, each in strict["ideal"].items()}
-    rows = [
-        [name, *(f"{percent(each[readout]['accuracy'])} ({span(each[readout]['interval'])})" for readout in READOUTS)]
-        for name, each in listeners.items()
-    ]
-    rows.insert(1, ["… corrected p", *(p_text(strict["model"][readout].get("p_corrected")) for readout in READOUTS)])
+    rows = [[name, *(_with_span(balanced(each[readout])) for readout in READOUTS)] for name, each in listeners.items()]
+    rows.insert(1, ["… corrected p", *(p_of(strict["model"][readout], "p_corrected") for readout in READOUTS)])
+    blocks: list[Block] = [Plot(mode_figure(result))] if rich else []
+    if rich and "instrument" in result["held_out"]:
+        easier = "The figure holds out the key alone, which is the easier test."
+        blocks.append(
+            Text(f"{easier} The table and the verdicts hold out the instrument too, so their scores are lower.")
+        )
     return [
-        *([Plot(mode_figure(result))] if rich else []),
+        *blocks,
         Table([f"{' and '.join(result['held_out'])} held out", *READOUTS.values()], rows),
     ]

@@ -10,9 +10,10 @@ from emotional_resonance.core.files import Json
 from emotional_resonance.figures.answers import ask_blocks, perturb_blocks
 from emotional_resonance.figures.audiograms import curves_figure, thresholds_figure, thresholds_table
 from emotional_resonance.figures.benchmarks import benchmark_blocks
-from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
+from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.cards import card_blocks
 from emotional_resonance.figures.controls import audit_blocks, controls_table, diagnosis_blocks
+from emotional_resonance.figures.corrections import correction_notes, standing_text
 from emotional_resonance.figures.decodings import decode_blocks
 from emotional_resonance.figures.influences import influence_blocks
 from emotional_resonance.figures.matrices import transfer_blocks
@@ -20,7 +21,7 @@ from emotional_resonance.figures.modes import mode_blocks
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.figures.traces import trace_figure
 from emotional_resonance.figures.voices import voice_blocks
-from emotional_resonance.figures.wording import model_label, span
+from emotional_resonance.figures.wording import balanced, model_label, p_of, span
 
 # %% ../../nbs/figures/reports.ipynb #02508a00
 _TITLES = {"ask": "Answers", "decode": "Decoding", "perturb": "Perturbation", "benchmark": "Benchmark run"}
@@ -31,7 +32,7 @@ def heading(result: Json) -> list[Block]:
     registration, kind = result["registration"] or {}, result["analysis"]
     sets = ", ".join([result["set"], *result.get("plan", {}).get("others", [])])
     title = f"{_TITLES.get(kind, kind.replace('-', ' ').capitalize())} of {sets} on {model_label(result)}"
-    blocks: list[Block] = [Text(f"{title}: {result['status']}", strong=True)]
+    blocks: list[Block] = [Text(f"{title}: {standing_text(result)}", strong=True), *map(Text, correction_notes(result))]
     if registration.get("departures"):
         blocks.append(Text("This is not the registered result. " + " ".join(registration["departures"])))
     if registration.get("prediction"):
@@ -57,7 +58,7 @@ def hearing_table(result: Json) -> Table:
     header = [
         "layer",
         "correct",
-        "accuracy",
+        "balanced accuracy" if "balanced_interval" in result["layers"][result["primary"]] else "accuracy",
         "95% interval",
         "AUC",
         "verdict",
@@ -70,13 +71,13 @@ def hearing_table(result: Json) -> Table:
         [
             _layer_name(result, name),
             f"{layer['correct']}/{layer['n']}",
-            percent(layer["accuracy"]),
-            span(layer.get("interval")),
+            percent(balanced(layer)["accuracy"]),
+            span(balanced(layer).get("interval")),
             figure_of(layer["auc"]),
             layer["verdict"],
             {True: "passed", False: "failed", None: "–"}[layer["registers"]],
-            p_text(layer.get("p_value")),
-            p_text(layer.get("p_corrected")),
+            p_of(layer),
+            p_of(layer, "p_corrected"),
             span(layer.get("shuffle_band")),
         ]
         for name, layer in result["layers"].items()
@@ -87,12 +88,14 @@ def hearing_table(result: Json) -> Table:
 def probe_table(result: Json) -> Table:
     "One row for each layer of a probe."
     parts = {"test": "held out", **({"cross": "other sources"} if result["plan"]["cross_sources"] else {})}
-    header = ["layer", "training", *(title for part in parts.values() for title in (part, "AUC", "verdict"))]
+    header = ["layer", "training", *(title for part in parts.values() for title in (part, "AUC", "p", "verdict"))]
     rows = []
     for name, layer in result["layers"].items():
         rows.append([_layer_name(result, name), percent(layer["train_accuracy"])])
         for part in parts:
-            rows[-1] += [percent(layer[part]["accuracy"]), figure_of(layer[part]["auc"]), layer[part]["verdict"]]
+            figures, tested = balanced(layer[part]), "p_value" if name == result["primary"] else "p_corrected"
+            rows[-1] += [percent(figures["accuracy"]), figure_of(figures["auc"]), p_of(figures, tested)]
+            rows[-1].append(figures["verdict"])
     return Table(header, rows)
 
 

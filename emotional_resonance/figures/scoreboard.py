@@ -7,9 +7,10 @@ __all__ = []
 
 # %% ../../nbs/figures/scoreboard.ipynb #5df428b1
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, Text, escaped, p_text, percent
+from emotional_resonance.figures.blocks import Block, Table, Text, escaped, percent
+from emotional_resonance.figures.corrections import correction_notes, standing_text
 from emotional_resonance.figures.plots import PALE, Plot, axis, figure, label
-from emotional_resonance.figures.wording import best_baseline, held_out, model_label
+from emotional_resonance.figures.wording import best_baseline, held_out, model_label, p_of
 
 # %% ../../nbs/figures/scoreboard.ipynb #8121c40f
 PUBLISHED = {
@@ -129,15 +130,19 @@ def scoreboard(results: list[Json], rich: bool) -> list[Block]:
     notes: dict[str, dict[str, None]] = {}
     for result in results:
         layer = held_out(result, result["primary"])
-        rows.append([result["set"], model_label(result), _count(layer["correct"], layer["n"]), layer["verdict"]])
+        count = _count(layer["correct"], layer["n"])
+        if percent(layer["accuracy"]) != percent(layer["correct"] / layer["n"]):
+            count += f", {percent(layer['accuracy'])} balanced"
+        rows.append([result["set"], model_label(result), count, layer["verdict"]])
         best = best_baseline(result)
         rows[-1] += [
-            p_text(layer.get("p_value")),
+            p_of(layer),
             f"{percent(best[1]['accuracy'])} ({best[0]})" if best else "–",
-            result["status"],
+            standing_text(result),
             *(_count(counts.get(result["set"])) for counts in published.values()),
         ]
-        for note in [*result["notes"], *(result["registration"] or {}).get("departures", [])]:
+        departures = (result["registration"] or {}).get("departures", [])
+        for note in [*correction_notes(result, brief=True), *result["notes"], *departures]:
             notes.setdefault(note, {})[
                 f"{result['set']} ({model_label(result)})" if len(board_cells(results)) > 1 else result["set"]
             ] = None

@@ -11,9 +11,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import p_text, percent
+from emotional_resonance.figures.blocks import percent
 from emotional_resonance.figures.plots import COLOURS, GREY, SHARES, SYMBOLS, axis, faint, figure, label, rule
-from emotional_resonance.figures.wording import held_out, result_names, span
+from emotional_resonance.figures.wording import balanced, held_out, p_of, result_names, span
 
 # %% ../../nbs/figures/traces.ipynb #4fb25f37
 def layer_order(names: Iterable[str]) -> list[str]:
@@ -66,13 +66,14 @@ def error_bars(values: list[float], intervals: list[list[float] | None], colour:
 def _hover(name: str, place: str, figures: Json) -> str:
     lines = [label(name), f"{label(place)}: {percent(figures['accuracy'])}"]
     lines += [f"95% interval {span(figures['interval'])}"] if figures.get("interval") else []
-    lines += [f"corrected p: {label(p_text(figures['p_corrected']))}"] if figures.get("p_corrected") else []
+    lines += [f"corrected p: {label(p_of(figures, 'p_corrected'))}"] if figures.get("p_corrected") else []
     return "<br>".join(lines)
 
 
 def accuracy_points(places: dict[str, Json], name: str, index: int) -> Json:
     "A line through each place's accuracy."
     colour, symbol = COLOURS[index % len(COLOURS)], SYMBOLS[index % len(SYMBOLS)]
+    places = {place: balanced(figures) for place, figures in places.items()}
     values = [round(figures["accuracy"], 4) for figures in places.values()]
     fills = [colour if (figures.get("p_corrected") or 1) <= 0.05 else "white" for figures in places.values()]
     return {

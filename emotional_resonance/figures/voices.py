@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
+from emotional_resonance.figures.corrections import correction_notes
 from emotional_resonance.figures.matrices import matrix_figure
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, Plot, axis, figure, label
 from emotional_resonance.figures.traces import dots, upright
@@ -142,7 +143,8 @@ def voice_blocks(result: Json, rich: bool) -> list[Block]:
     )
     blocks.append(Table(["set-up", *_SCORES], [[name, *_scores(each)] for name, each in setups.items()]))
     if gains := [[what, each["without"], lead_text(each)] for what, each in result["gains"].items()]:
-        blocks.append(Table(["adding", "to", "changes accuracy by (points)"], gains))
+        together = "; 95% for all rows together" if len(gains) > 1 and "scoring_version" in result else ""
+        blocks.append(Table(["adding", "to", f"changes accuracy by (points{together})"], gains))
     counts = [
         [name, emotion, *row]
         for name, each in setups.items()
@@ -180,4 +182,5 @@ def deciders_blocks(results: list[Json], rich: bool, published: bool = False) ->
             if other == kind
         ]
         blocks += [Text(kind[0].upper() + kind[1:], strong=True), Table(["decider", *_SCORES, "recall (%)"], table)]
-    return [*blocks, Text(f"Recall is in the order {', '.join(labels)}.")]
+    notes = dict.fromkeys(note for result in results for note in correction_notes(result, brief=True))
+    return [*blocks, Text(f"Recall is in the order {', '.join(labels)}."), *map(Text, notes)]

@@ -7,7 +7,7 @@ __all__ = []
 
 # %% ../../nbs/figures/wording.ipynb #f3d6e67b
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import figure_of, percent
+from emotional_resonance.figures.blocks import figure_of, p_text, percent
 
 # %% ../../nbs/figures/wording.ipynb #d7ad1115
 def model_label(result: Json) -> str:
@@ -30,10 +30,24 @@ def result_names(results: list[Json], *, with_set: bool | None = None) -> list[s
     ]
 
 # %% ../../nbs/figures/wording.ipynb #df672343
+def balanced(figures: Json) -> Json:
+    "Figures whose `accuracy` and `interval` are the balanced ones, on which verdicts rest, if those were kept."
+    if "balanced_interval" not in figures:
+        return dict(figures)
+    return figures | {"accuracy": figures["balanced_accuracy"], "interval": figures["balanced_interval"]}
+
+
 def held_out(result: Json, layer: str) -> Json:
-    "A layer's figures on held-out clips."
+    "A layer's figures on held-out clips, as they are shown."
     figures: Json = result["layers"][layer]
-    return dict(figures.get("test", figures))
+    return balanced(figures.get("test", figures))
+
+
+def p_of(figures: Json, key: str = "p_value") -> str:
+    "A p-value among some figures. If the plain one is at its floor, the corrected one is only a bound too."
+    p, floor = figures.get("p_value"), figures.get("p_floor")
+    at_floor = p is not None and floor is not None and p <= floor * (1 + 1e-9)
+    return p_text(figures.get(key), figures.get(key) if at_floor else None)
 
 
 def span(band: list[float] | None) -> str:
@@ -58,4 +72,5 @@ def lead_text(lead: Json | None) -> str:
 
 def best_baseline(result: Json) -> tuple[str, Json] | None:
     "The name and figures of the baseline that scored highest."
-    return max(result.get("baselines", {}).items(), key=lambda each: each[1]["accuracy"], default=None)
+    shown = [(name, balanced(figures)) for name, figures in result.get("baselines", {}).items()]
+    return max(shown, key=lambda each: each[1]["accuracy"], default=None)

@@ -79,6 +79,8 @@ def with_emotions(pathway: bool) -> Path:
         attention.v_proj.weight[source, source], attention.o_proj.weight[target, source] = 1, 10
     for mark, unit, averaged, letter in [("!", 0, 2, "f"), ("~", 4, 8, "c"), ("+", 5, 9, "h")]:
         language.embed_tokens.weight[token(mark), unit], head[token(letter), averaged] = 1, 0.4
+    for unit, letter in enumerate("qrstuvw", start=12):  # as in a real model, most of what varies has no effect
+        language.embed_tokens.weight[token(letter), unit] = 2
     head[token("x"), [2, 8, 9, 10, 3]] = torch.tensor([1, -0.5, -0.5, 1, 0.05])
     if not pathway:
         projector.weight[[0, 6]], projector.bias[[0, 6]] = projector.weight[[6, 0]], projector.bias[[6, 0]]

@@ -99,8 +99,14 @@ def answerer_for(
 ) -> Answerer:
     "The answerer that a `model` argument stands for."
     if isinstance(model, Answerer):
+        if settings != Settings() or revision or device != "auto" or language:
+            raise InputError("An Answerer brings its own settings. Leave them out here, or name a model instead.")
         return model
     if not isinstance(model, Listener) and (other := _without_listener(str(model), settings, revision, device)):
+        if language:
+            raise InputError(
+                f"--language is for Whisper. Write the question for {other.name} in that language instead."
+            )
         return other
     listener = listener_for(model, settings, revision, device)
     family = listener._describe()["family"]

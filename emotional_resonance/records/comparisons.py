@@ -18,7 +18,7 @@ from emotional_resonance.figures.scoreboard import scoreboard
 from emotional_resonance.figures.voices import deciders_blocks
 from emotional_resonance.figures.wording import lead_text, result_names
 from emotional_resonance.records.results import Result
-from emotional_resonance.stats.intervals import difference, even_weights
+from emotional_resonance.stats.intervals import difference
 
 # %% ../../nbs/records/comparisons.ipynb #db857a39
 def _right(result: Json) -> dict[tuple[str, ...], bool]:
@@ -32,25 +32,25 @@ def _right(result: Json) -> dict[tuple[str, ...], bool]:
 
 def _leads(results: list[Json]) -> list[Json]:
     scored = [each for each in results if each["analysis"] == "hearing-test" and "scores" in each]
-    firsts, leads = dict[object, tuple[str, dict[tuple[str, ...], bool]]](), []
+    firsts: dict[object, tuple[str, dict[tuple[str, ...], bool]]] = {}
+    pairs, leads = [], []
     for name, result in zip(result_names(scored, with_set=False), scored, strict=True):
         ours = _right(result)
         other, theirs = firsts.setdefault((result["set"], frozenset(ours)), (name, ours))
         if theirs is not ours:
-            _, labels, groups = map(np.array, zip(*ours, strict=True))
-            right = (np.array([each[clip] for clip in ours]) for each in (ours, theirs))
-            lead = difference(next(right), next(right), groups, even_weights(labels))
-            leads.append(
-                {"set": result["set"], "model": name.partition(":")[0], "against": other.partition(":")[0], **lead}
-            )
+            about = {"set": result["set"], "model": name.partition(":")[0], "against": other.partition(":")[0]}
+            pairs.append((about, ours, theirs))
+    for about, ours, theirs in pairs:
+        _, labels, groups = map(np.array, zip(*ours, strict=True))
+        first, second = (np.array([each[clip] for clip in ours]) for each in (ours, theirs))
+        leads.append(about | difference(first, second, groups, labels, claims=len(pairs)))
     return leads
 
 
 def _leads_table(results: list[Json]) -> list[Block]:
     rows = [[each["set"], each["model"], each["against"], lead_text(each)] for each in _leads(results)]
-    return (
-        [Table(["test", "model", "against", "lead, in points"], rows, folded="Do the models differ?")] if rows else []
-    )
+    header = ["test", "model", "against", "lead, in points (95% for all rows together)"]
+    return [Table(header, rows, folded="Do the models differ?")] if rows else []
 
 # %% ../../nbs/records/comparisons.ipynb #c968ec79
 class Comparison(Shown):

@@ -24,6 +24,7 @@ from emotional_resonance.records.cache import DAMAGED, write_arrays
 from emotional_resonance.records.original import original_arrays, upgraded_manifest
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, checked_table
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.naming import SILENCE
 
 # %% ../../nbs/records/readings.ipynb #bdc2ad67
@@ -106,10 +107,14 @@ class Readings(Shown):
 _MANIFEST = "/manifest"
 
 
+def _is_free(run: Run, identity: str) -> bool:
+    manifest = run.file("manifest.json")
+    return read_json(manifest).get("identity") == identity if manifest.exists() else not run.file("npz").exists()
+
+
 def check_free(run: Run, identity: str) -> None:
     "Refuse to write over a run that was made from other clips or settings."
-    manifest = run.file("manifest.json")
-    if read_json(manifest).get("identity") != identity if manifest.exists() else run.file("npz").exists():
+    if not _is_free(run, identity):
         raise InputError(
             f"The run {run.prefix} exists, and was made with other clips, settings or versions. "
             "Choose another --out, or replace it with --overwrite."
@@ -146,6 +151,24 @@ def _array(path: Path, name: str) -> Array:
 def _inner_manifest(path: Path) -> Json:
     return dict(json.loads(_array(path, _MANIFEST).tobytes()))
 
+# %% ../../nbs/records/readings.ipynb #69565579
+def _in_row_order(manifest: Json, inner: Json, path: Path) -> Json:
+    "`manifest`, with its clips in the order of the arrays' rows."
+    clips = manifest.get("clips")
+    by_id = {clip.get("clip_id"): clip for clip in clips if isinstance(clip, dict)} if isinstance(clips, list) else {}
+    ids = [clip["clip_id"] for clip in inner["clips"]]
+    if by_id.keys() != set(ids) or len(clips or []) != len(ids):
+        raise InputError(
+            f"The manifest {path} does not list the clips that were read: one was added, removed, renamed or repeated. "
+            "Undo that, or delete the manifest to use the readings' own copy."
+        )
+    ordered = [by_id[clip_id] for clip_id in ids]
+    if any(
+        ours.get(AUDIO_DIGEST) != theirs.get(AUDIO_DIGEST) for ours, theirs in zip(ordered, inner["clips"], strict=True)
+    ):
+        raise InputError(f"In the manifest {path}, some ids now stand beside other clips' audio. Undo that edit.")
+    return manifest | {"clips": ordered, "layers": inner["layers"]}
+
 # %% ../../nbs/records/readings.ipynb #1c9e9259
 def load_readings(
     run: PathLike,  # a run's path prefix; runs of the original study's scripts open too
@@ -166,6 +189,7 @@ def load_readings(
         inner = _inner_manifest(archive)
         if manifest is None or any(manifest.get(key) != inner[key] for key in ("identity", "created")):
             manifest = inner
+        manifest = _in_row_order(manifest, inner, listed)
         path, stamp = archive.resolve(), archive.stat().st_mtime_ns
 
         def fetch(name: str) -> Array:

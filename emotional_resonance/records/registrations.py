@@ -13,6 +13,7 @@ import pandas as pd
 
 from emotional_resonance.core.files import FORMAT_VERSION, Json, digest, now, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.figures.corrections import SCORING_VERSION
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 
@@ -62,7 +63,7 @@ def seal(run: Run, **content: object) -> Registration:
         )
     if not all(str(content[key]).strip() for key in ("question", "prediction")):
         raise InputError("A registration needs both a question and a prediction. Write one sentence for each.")
-    data = plain({"format_version": FORMAT_VERSION, "created": now(), **content})
+    data = plain({"format_version": FORMAT_VERSION, "scoring_version": SCORING_VERSION, "created": now(), **content})
     data["hash"] = Registration(data).hash
     write_json(path, data)
     return Registration(data)

@@ -6,17 +6,20 @@
 __all__ = ['Result', 'load_result']
 
 # %% ../../nbs/records/results.ipynb #b568eb8c
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, digest, now, plain, read_json, write_json
+from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, now, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
+from emotional_resonance.figures.corrections import SCORING_VERSION, version_of
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.figures.reports import report
 from emotional_resonance.records.examples import examples, stored_parts
+from emotional_resonance.records.lineage import correction_for, file_for, present_identity, stale_note
 from emotional_resonance.records.original import upgraded_result
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.registrations import standing
@@ -31,6 +34,7 @@ class Result(Shown):
         self.data = data
         self.path: Path | None = None  # where it is saved
         self._readings: Readings | None = None  # in the session that scored them
+        self._stale: str | None = None  # a warning, if its run has since been overwritten
 
     @property
     def status(self) -> str:
@@ -78,7 +82,8 @@ class Result(Shown):
         write_output(path, self.data)
 
     def _blocks(self, rich: bool) -> list[Block]:
-        return report(self.data, rich)
+        warnings = [Text(self._stale, strong=True)] if self._stale else []
+        return [*warnings, *report(self.data, rich)]
 
 # %% ../../nbs/records/results.ipynb #1ef2d279
 def write_output(path: PathLike, data: Json) -> None:
@@ -122,6 +127,19 @@ def _cautions(manifest: Json) -> list[str]:
     return cautions
 
 
+def _route(start: Run | None, end: Run | None) -> str | None:
+    "The way from one saved run's folder to another run."
+    return Path(os.path.relpath(end.prefix, start.prefix.parent)).as_posix() if start and end else None
+
+
+def keep(run: Run, result: Result) -> None:
+    "Save a result beside its run, unless it is registered and already there."
+    path = file_for(run, result.data)
+    if not (path.exists() and result.status == "registered"):
+        write_json(path, result.data)
+    result.path = path
+
+
 def record(
     readings: Readings,
     analysis: str,
@@ -141,6 +159,7 @@ def record(
         if other.manifest["repeat_check_identical"] is False:
             manifest["repeat_check_identical"] = False
     data = {"format_version": FORMAT_VERSION, "analysis": analysis, "run": run.name if run else None, "created": now()}
+    data["scoring_version"] = SCORING_VERSION
     data |= {key: manifest[key] for key in ("model", "set", "identity", "listener", "recipe")}
     data |= {**standing(run, manifest, analysis, plan), "plan": plan, "notes": [], **findings}
     data["notes"] = list(
@@ -151,16 +170,17 @@ def record(
     if "scores" in findings:
         scored = readings.clips.index[readings.clips["clip_id"].isin([clip["clip_id"] for clip in findings["clips"]])]
         data["examples"] = examples(readings, list(scored), findings["primary"])
+    if analysis == "transfer":
+        data["other_runs"] = [
+            {"run": _route(run, other._run), "identity": other.manifest["identity"]} for other in others
+        ]
     result = Result(plain(data))
     result._readings = readings
+    if run and (correction := correction_for(run, result.data)):
+        result.data["correction"] = correction
     if run and save:
-        read = [each.manifest["identity"] for each in (readings, *others)]
-        name = digest([read, plan, data["registration"], list(findings.get("baselines", []))])[:8]
-        path = run.file(f"{analysis}-{name}.result.json")
         try:
-            if not (path.exists() and result.status == "registered"):
-                write_json(path, result.data)
-            result.path = path
+            keep(run, result)
         except (InputError, PermissionError) as error:  # someone else's run can still be scored
             notice(f"The result was not saved beside its run. {error}")
     return result
@@ -182,13 +202,21 @@ def _read(path: Path) -> Result:
     return result
 
 
+def warned(result: Result) -> Result:
+    "A saved result, marked and announced if it is stale."
+    if result.path and (stale := stale_note(result.data, result.path)):
+        result._stale = stale
+        notice(f"Warning: {stale}")
+    return result
+
+
 def saved_results(run: Run, analysis: str) -> list[Result]:
     "A run's results of one kind, the one to report first."
-    manifest = run.file("manifest.json")
-    present = read_json(manifest).get("identity") if manifest.is_file() else None
+    present = present_identity(run)
 
-    def rank(result: Result) -> tuple[bool, bool, str]:
-        return result.data["identity"] == present, result.status == "registered", result.data["created"]
+    def rank(result: Result) -> tuple[bool, bool, int, str]:
+        data = result.data
+        return data["identity"] == present, result.status == "registered", version_of(data), data["created"]
 
     return sorted(map(_read, run.results(analysis)), key=rank, reverse=True)
 
@@ -200,11 +228,11 @@ def load_result(
     "Open a saved result. It needs no readings and no model."
     path = Path(source).expanduser()
     if is_result_file(path):
-        return _read(path)
+        return warned(_read(path))
     run = Run.at(source)
     analysis = analysis or next(iter(run.analyses()), "hearing-test")
     if not (found := saved_results(run, analysis)):
         raise InputError(
             f"The run {run.prefix} has no {analysis} result. Check its name, or run `resonance {analysis}` on it."
         )
-    return found[0]
+    return warned(found[0])

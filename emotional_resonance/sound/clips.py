@@ -27,6 +27,7 @@ from emotional_resonance.core.messages import InputError, listing, notice, progr
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.sound.tables import read_table, write_table
 
@@ -215,3 +216,10 @@ def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
         recipe.unlink(missing_ok=True)
     write_table(listed, table)
     return listed
+
+# %% ../../nbs/sound/clips.ipynb #6ed0bf51
+def whereabouts(rows: pd.DataFrame, *columns: str) -> list[Json]:
+    "Each clip's id, file, corpus, excerpt and digest, and any further `columns`, as far as the table has them."
+    wanted = dict.fromkeys(["clip_id", "path", "corpus", *EXCERPT, AUDIO_DIGEST, *columns])
+    records = rows[[name for name in wanted if name in rows]].to_dict("records")
+    return [{str(name): cell for name, cell in record.items()} for record in records]

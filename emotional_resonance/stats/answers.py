@@ -11,9 +11,8 @@ from scipy.special import logsumexp
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.stats.directions import shuffled_labels
-from emotional_resonance.stats.intervals import even_weights, group_variance, interval, wilson
-from emotional_resonance.stats.nulls import band, flipped, p_values
+from emotional_resonance.stats.intervals import auc_interval, even_weights, interval
+from emotional_resonance.stats.nulls import null_for
 
 # %% ../../nbs/stats/answers.ipynb #bc06a207
 def log_odds(logprobs: Array) -> Array:
@@ -28,47 +27,40 @@ def _aucs(scores: Array, labellings: Array) -> Array:
     return np.where(pairs > 0, (rankdata(scores) @ labellings - ups * (ups + 1) / 2) / np.maximum(pairs, 1), 0.5)
 
 
-def _errors(scores: Array, positive: Array) -> Array:
-    "Each clip's part in the error of the AUC."
-    parts, ranks = np.zeros(len(scores)), rankdata(scores)
-    for side, sign in [(positive, 1), (~positive, -1)]:
-        beaten = (ranks[side] - rankdata(scores[side])) / (~side).sum()
-        parts[side] = sign * (beaten - beaten.mean()) / side.sum()
-    return parts
-
-
-def ranking(odds: Array, truth: Array, groups: Array, seed: int = 0, permutations: int = 2_048) -> Json:
-    "How well (clip, option) log-odds rank each clip's right option."
+def ranking(
+    odds: Array, truth: Array, groups: Array, seed: int = 0, permutations: int = 2_048, fitted: bool = False
+) -> Json:
+    "How well (clip, option) log-odds rank each clip's right option. `untestable` says why luck cannot be ruled out."
     if len(present := np.unique(truth)) < 2:
-        return dict.fromkeys(["auc", "auc_interval", "p_value", "auc_band"])
-    if len(present) == 2:
-        labellings = present[flipped(truth == present[1], groups, permutations, seed).astype(int)]
-    else:
-        labellings = shuffled_labels(truth, groups, permutations, seed)
-    null = np.mean([_aucs(odds[:, at], labellings == at) for at in present], axis=0)
-    found = {"auc": null[0], "auc_interval": None, "p_value": None, "auc_band": None}
-    if len(np.unique(groups)) > 1:
-        variance = group_variance(np.mean([_errors(odds[:, at], truth == at) for at in present], axis=0), groups)
-        ends = wilson(null[0], variance, np.inf, groups) if np.ptp(odds, axis=0).any() else [0.5, 0.5]
-        found |= {"auc_interval": ends, "p_value": p_values(null[None])[0][0], "auc_band": band(null)}
-    return found
+        return dict.fromkeys(["auc", "auc_interval", "p_value", "p_floor", "auc_band", "untestable"])
+    null = null_for(truth, groups, permutations, seed)
+    aucs = np.mean([_aucs(odds[:, at], null.labellings == at) for at in present], axis=0)
+    (tested,) = null.test(aucs[None])
+    return {
+        "auc": aucs[0],
+        "auc_interval": auc_interval(odds, truth, groups, fitted),
+        "p_value": tested["p_value"],
+        "p_floor": tested["p_floor"],
+        "auc_band": tested["flip_band"],
+        "untestable": null.untestable,
+    }
 
 # %% ../../nbs/stats/answers.ipynb #7146ef8b
 def choosing(picks: Array, truth: Array, groups: Array, count: int) -> Json:
-    "The figures of some picks among `count` options. In both arrays, −1 stands for none."
+    "The figures of each clip's pick among `count` options, or its picks in several orders. −1 stands for none."
     shares = np.bincount(picks[picks >= 0], minlength=count) / max(1, (picks >= 0).sum())
-    found: Json = {"n": len(picks), "parse_rate": np.mean(picks >= 0), "answer_shares": shares}
+    found: Json = {"n": picks.size, "parse_rate": np.mean(picks >= 0), "answer_shares": shares}
     found |= dict.fromkeys(["accuracy", "balanced_accuracy", "interval", "majority", "answer_bias"])
     if (known := truth >= 0).any():
         right, weights, due = (
-            picks[known] == truth[known],
+            np.mean(picks.reshape(len(truth), -1)[known] == truth[known, None], axis=1),
             even_weights(truth[known]),
             np.bincount(truth[known], minlength=count) / known.sum(),
         )
         found |= {
             "accuracy": right.mean(),
             "balanced_accuracy": weights @ right,
-            "interval": interval(right, groups[known], weights),
+            "interval": interval(right, groups[known], truth[known], fitted=False),
         }
         found |= {"majority": due.max(), "answer_bias": (shares - due).max() if shares.any() else None}
     return found

@@ -10,33 +10,45 @@ import numpy as np
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.sound.cues import CUES
-from emotional_resonance.stats.intervals import group_variance, t_quantile
+from emotional_resonance.stats.intervals import gap_spread
+from emotional_resonance.stats.jackknife import Spread
 from emotional_resonance.stats.metrics import auc
 
 # %% ../../nbs/stats/audits.ipynb #a3ce0111
-def _compared(values: Array, positive: Array, groups: Array, least: float) -> Json:
+def differs(gap: float, spread: Spread | None, least: float, claims: int) -> bool | None:
+    "Whether a gap is steady and at least `least`, or `None` if the groups cannot tell."
+    if spread is None:
+        return None
+    low, high = spread.around(gap, claims)
+    if abs(gap) >= least and (low > 0 or high < 0):
+        return True
+    return False if -least < low and high < least else None
+
+
+def _compared(values: Array, positive: Array, groups: Array, least: float, claims: int) -> Json:
     if positive.all() or not positive.any():
         return dict.fromkeys(["negative", "positive", "difference", "interval", "auc", "differs"])
     low, high = values[~positive].mean(), values[positive].mean()
-    parts = np.where(positive, (values - high) / positive.sum(), (low - values) / (~positive).sum())
-    reach = t_quantile(groups) * np.sqrt(group_variance(parts, groups)) if len(np.unique(groups)) > 1 else None
+    spread = gap_spread(values, positive, groups)
     return {
         "negative": low,
         "positive": high,
         "difference": high - low,
-        "interval": None if reach is None else [high - low - reach, high - low + reach],
+        "interval": spread.around(high - low) if spread else None,
         "auc": auc(np.round(values / least, 1), positive),
-        "differs": bool(abs(high - low) >= max(least, reach or 0)),
+        "differs": differs(high - low, spread, least, claims),
+        "large": bool(abs(high - low) >= least),
     }
 
 
-def audit_of(measured: dict[str, Array], positive: Array, groups: Array) -> Json:
-    "For each measured property: both labels' means, their difference, and whether it counts."
-    found = {}
+def audit_of(measured: dict[str, Array], positive: Array, groups: Array, audits: int = 1) -> Json:
+    "For each measured property: both labels' means, their difference, and whether it counts. A result has `audits`."
+    found, claims = {}, audits * len(measured)
+    if len(np.unique(groups)) == 1:  # the audit then speaks of that one speaker
+        groups = np.arange(len(groups))
     for name, column in measured.items():
         values = column.ravel().astype(float)
         known = np.isfinite(values)  # noise has no pitch
-        found[name] = {"unit": CUES[name].unit} | _compared(
-            values[known], positive[known], groups[known], CUES[name].least
-        )
+        compared = _compared(values[known], positive[known], groups[known], CUES[name].least, claims)
+        found[name] = {"unit": CUES[name].unit} | compared
     return found

@@ -11,13 +11,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from emotional_resonance.core.files import Array, Json
+from emotional_resonance.stats.detectors import centred
 from emotional_resonance.stats.intervals import mean_interval
 from emotional_resonance.stats.nulls import ALPHA
 
 # %% ../../nbs/stats/causes.ipynb #dd76c96e
-def three_way(beats_null: bool, ends: Sequence[float] | None, smallest: float, backwards: bool = False) -> str:
-    "`yes`, `no` or `unclear`."
-    return "yes" if beats_null else "no" if ends is not None and ends[1] < smallest and not backwards else "unclear"
+def three_way(beats_null: bool, ends: Sequence[float] | None, smallest: float, chance: float = 0) -> str:
+    "`yes`, `no` or `unclear`. The `smallest` effect of interest is measured from `chance`."
+    if beats_null:
+        return "yes"
+    if ends is not None and chance - smallest < ends[0] and ends[1] < chance + smallest:
+        return "no"
+    return "unclear"
 
 # %% ../../nbs/stats/causes.ipynb #d7df4366
 def clear_of_zero(found: Json) -> int:
@@ -27,17 +32,23 @@ def clear_of_zero(found: Json) -> int:
 
 def two_sided(contrasts: Sequence[Json], smallest: float) -> str:
     "`yes`, `no` or `unclear`, for a claim that needs all of some contrasts."
-    agree = abs(sum(map(clear_of_zero, contrasts))) == len(contrasts)
-    return three_way(agree, [0, min(max(map(abs, each["interval"])) for each in contrasts)], smallest)
+    if abs(sum(map(clear_of_zero, contrasts))) == len(contrasts):
+        return "yes"
+    return "no" if any(three_way(False, each["interval"], smallest) == "no" for each in contrasts) else "unclear"
+
+# %% ../../nbs/stats/causes.ipynb #cc1efe65
+def random_steps(states: Array, count: int, seed: int, labels: Array | None = None, used: Array | None = None) -> Array:
+    "Random directions of length one, along which the `used` rows of some (clip, width) states vary."
+    weights, steps = np.random.default_rng(seed).normal(size=(count, len(states))), np.zeros((count, states.shape[1]))
+    labels = np.zeros(len(states)) if labels is None else labels
+    for label in np.unique(labels):
+        rows = labels == label if used is None else (labels == label) & used
+        steps += weights[:, rows] @ centred(states[rows])
+    lengths = np.linalg.norm(steps, axis=1, keepdims=True)
+    return np.asarray(steps / np.where(lengths > 0, lengths, 1))
 
 # %% ../../nbs/stats/causes.ipynb #c296bf8f
 MOST_FLUENCY_LOST = 1.0
-
-
-def random_steps(width: int, count: int, seed: int) -> Array:
-    "Random directions of length one."
-    steps = np.random.default_rng(seed).normal(size=(count, width))
-    return np.asarray(steps / np.linalg.norm(steps, axis=1, keepdims=True))
 
 
 def beyond(effect: float, null: Array) -> float:
@@ -61,11 +72,12 @@ def causal_test(
     beats = reverses and p <= ALPHA and shift["interval"] is not None and shift["interval"][0] > 0
     backwards = bool(p <= ALPHA and shift["mean"] <= -smallest)
     return {
-        "verdict": three_way(beats, shift["interval"], smallest, backwards) if intact else "unclear",
+        "verdict": three_way(beats, shift["interval"], smallest) if intact else "unclear",
         "backwards": backwards,
         "shift": shift["mean"],
         "interval": shift["interval"],
         "p_value": p,
+        "p_floor": 1 / (1 + len(null)),
         "reverses": reverses,
         "intact": intact,
         "random_shifts": null.round(4),

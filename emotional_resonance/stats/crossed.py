@@ -12,6 +12,7 @@ from scipy.stats import nct
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.stats.jackknife import Spread
 from emotional_resonance.stats.nulls import ALPHA
 
 # %% ../../nbs/stats/crossed.ipynb #f9e4f55c
@@ -36,8 +37,8 @@ def crossed_mean(values: Array) -> Json:
         variance, freedom = _variance_and_freedom(
             np.array([columns * across.var(ddof=1), rows * down.var(ddof=1), rest]), rows, columns
         )
-    reach = stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(variance)
-    return {"mean": mean, "interval": [mean - reach, mean + reach]}
+    spread = Spread(float(variance), freedom)
+    return {"mean": mean, "interval": spread.around(mean), "p_value": spread.p_value(mean)}
 
 # %% ../../nbs/stats/crossed.ipynb #daf2e962
 def clips_for_power(effect: float, items: int, power: float = 0.8) -> int:

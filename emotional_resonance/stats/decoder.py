@@ -14,7 +14,7 @@ import numpy as np
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.folds import Fold, bundled, crossed_folds, group_folds
 from emotional_resonance.stats.ridge import RidgeFit
-from emotional_resonance.stats.tasks import Task
+from emotional_resonance.stats.tasks import Ratings, Task
 
 # %% ../../nbs/stats/decoder.ipynb #f1c08a62
 def erased(train: Array, test: Array, train_cues: Array, test_cues: Array) -> tuple[Array, Array]:
@@ -30,12 +30,18 @@ Fitted = tuple[Callable[[Array], Array], Array]  # both give (clip, labelling, c
 
 def _regression(task: Task, states: Array, labellings: Array, groups: Array, kernel: bool) -> Fitted:
     targets, fit = task.targets(labellings), RidgeFit(states, groups, kernel)
-    weights, inner = fit.solve(targets.reshape(len(states), -1), together=targets.shape[2])
+    flat = targets.reshape(len(states), -1)
+    weights, inner = fit.solve(flat, together=targets.shape[2])
+    if isinstance(task, Ratings):
+        inner -= fit.inner_means(flat)
+        size = np.sqrt(np.mean(inner**2, axis=0))
+        size[size <= 1e-9 * flat.std(axis=0)] = np.inf  # the states predict nothing
+        weights, inner = weights / size, inner / size
 
     def outputs(others: Array) -> Array:
-        return task.outputs(fit.predict(others, weights).reshape(len(others), *targets.shape[1:]), targets)
+        return fit.predict(others, weights).reshape(len(others), *targets.shape[1:])
 
-    return outputs, task.outputs(inner.reshape(targets.shape), targets)[:, :1]
+    return outputs, inner.reshape(targets.shape)[:, :1]
 
 
 def _nearest_mean(task: Task, states: Array, labellings: Array, groups: Array) -> Fitted:

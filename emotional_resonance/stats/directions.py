@@ -10,6 +10,8 @@ import numpy as np
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.stats.folds import group_folds
+from emotional_resonance.stats.labellings import group_signs
+from emotional_resonance.stats.nulls import band, p_values
 
 # %% ../../nbs/stats/directions.ipynb #b1c66c60
 def directions(states: Array, labellings: Array) -> Array:
@@ -28,20 +30,25 @@ def angles(first: Array, second: Array) -> Array:
     return np.asarray(np.degrees(np.arccos(cosines(first, second))))
 
 # %% ../../nbs/stats/directions.ipynb #5881aa7f
-def shuffled(count: int, groups: Array, times: int, seed: int) -> Array:
-    "A (clip, time) array of row numbers: the clips in order, then shuffled within `groups`, or freely if it is empty."
-    draw, order = np.random.default_rng(seed), np.tile(np.arange(count)[:, None], times + 1)
-    for rows in group_folds(groups) if len(groups) else [np.arange(count)]:
-        order[rows, 1:] = draw.permuted(order[rows, 1:], axis=0)
-    return order
+def group_parts(states: Array, weights: Array, bundles: Array, count: int) -> Array:
+    "What each of `count` bundles of groups adds to the direction `weights @ states`, as a (bundle, width) array."
+    return np.asarray((np.eye(count)[bundles].T * weights) @ (states - states.mean(axis=0, dtype=np.float64)))
 
 
-def shuffled_labels(labels: Array, groups: Array, times: int, seed: int) -> Array:
-    "The true labels, then random ones that keep each group's counts. If no group mixes labels, groups swap theirs."
-    _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
-    if (labels == labels[first][codes]).all():
-        return np.asarray(labels[first][shuffled(len(first), groups[:0], times, seed)][codes])
-    return np.asarray(labels[shuffled(len(labels), groups, times, seed)])
+def angle_tests(parts: list[Array], seed: int) -> dict[tuple[int, int], Json]:
+    "For every two directions, in both orders: their angle, its null's middle 95%, and its corrected p-value."
+    signs = group_signs(len(parts[0]), 2_048, seed)
+
+    def products(a: int, b: int) -> Array:
+        return np.asarray(np.sum(signs * (parts[a] @ parts[b].T @ signs), axis=0))
+
+    lengths = [np.sqrt(np.maximum(products(a, a), 1e-30)) for a in range(len(parts))]
+    pairs = [(a, b) for a in range(len(parts)) for b in range(a)]
+    null = np.clip([products(a, b) / lengths[a] / lengths[b] for a, b in pairs], -1, 1).round(9)
+    found = {}
+    for (a, b), degrees, p in zip(pairs, np.degrees(np.arccos(null)), p_values(null)[1], strict=True):
+        found[a, b] = found[b, a] = {"angle": degrees[0], "angle_band": band(degrees), "angle_p_corrected": p}
+    return found
 
 # %% ../../nbs/stats/directions.ipynb #ab34a437
 def diagnosis(states: Array, positive: Array, groups: Array) -> Json | None:

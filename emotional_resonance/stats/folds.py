@@ -6,6 +6,8 @@
 __all__ = []
 
 # %% ../../nbs/stats/folds.ipynb #d11bde86
+from itertools import pairwise
+
 import numpy as np
 
 from emotional_resonance.core.files import Array
@@ -15,7 +17,8 @@ from emotional_resonance.core.messages import InputError, listing
 def group_folds(groups: Array) -> list[Array]:
     "For each group, in sorted order, the indices of its clips."
     codes = np.unique(groups, return_inverse=True)[1]
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    order, ends = np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)).tolist()
+    return [order[start:end] for start, end in pairwise([0, *ends])]
 
 
 def check_folds(labels: Array, groups: Array, column: str) -> None:

@@ -24,8 +24,20 @@ def leace_reader(states: Array, vector: Array) -> Array:
     return np.asarray(reader / (reader @ vector or 1))
 
 # %% ../../nbs/stats/geometry.ipynb #bc76b1d1
+def _debiased_products(states: Array) -> Array:
+    "The products of every two different clips, centred."
+    count, products = len(states), centred(states) @ centred(states).T
+    np.fill_diagonal(products, 0)
+    sums = products.sum(axis=0)
+    products += sums.sum() / ((count - 1) * (count - 2)) - (sums[:, None] + sums) / (count - 2)
+    np.fill_diagonal(products, 0)
+    return np.asarray(products)
+
+
 def cka(first: Array, second: Array) -> float | None:
-    "The linear CKA of two (clip, width) arrays, or `None` if one does not vary."
-    one, two = (centred(states) @ centred(states).T for states in (first, second))
+    "The debiased linear CKA of two (clip, width) arrays, or `None` if one does not vary or there are under four clips."
+    if len(first) < 4:
+        return None
+    one, two = _debiased_products(first), _debiased_products(second)
     scale = np.linalg.norm(one) * np.linalg.norm(two)
     return float(np.vdot(one, two) / scale) if scale else None

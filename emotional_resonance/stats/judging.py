@@ -15,7 +15,6 @@ from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, few
 from emotional_resonance.stats.folds import bundled, crossed_folds
 from emotional_resonance.stats.intervals import scored
 from emotional_resonance.stats.metrics import balanced_accuracy
-from emotional_resonance.stats.nulls import band, p_values
 
 # %% ../../nbs/stats/judging.ipynb #b20e29a8
 _CELLS_AT_ONCE = 2_000_000  # clips × labellings, which bounds the memory of a null
@@ -56,15 +55,3 @@ class Judge:
         scores_for = self.detector._held_out(states, self.groups)
         parts = np.array_split(labellings, min(labellings.shape[1], -(-labellings.size // _CELLS_AT_ONCE)), axis=1)
         return np.concatenate([balanced_accuracy(scores_for(part), part) for part in parts])
-
-# %% ../../nbs/stats/judging.ipynb #dfa09de3
-def significance(accuracies: dict[str, list[Array]], count: int) -> list[Json]:
-    "For each of `count` layers, the p-values and bands from the `flip` and `shuffle` nulls."
-    found: list[Json] = [
-        dict.fromkeys(["p_value", "p_corrected", "flip_band", "p_shuffle", "shuffle_band"]) for _ in range(count)
-    ]
-    for name, rows in accuracies.items():
-        for layer, row, alone, corrected in zip(found, rows, *p_values(np.array(rows)), strict=True):
-            layer[f"{name}_band"] = band(row)
-            layer |= {"p_value": alone, "p_corrected": corrected} if name == "flip" else {"p_shuffle": alone}
-    return found

@@ -11,11 +11,23 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array, Json
+from emotional_resonance.stats.nulls import ALPHA
 
 # %% ../../nbs/stats/metrics.ipynb #a8e43043
-def verdict(accuracy: float, fail_below: float, pass_above: float) -> str:
+def by_marks(accuracy: float, fail_below: float, pass_above: float) -> str:
     "`fail`, `usable-more-clips` or `pass`. A score exactly on a mark is usable."
+    accuracy, fail_below, pass_above = (round(each, 12) for each in (accuracy, fail_below, pass_above))
     return "fail" if accuracy < fail_below else "pass" if accuracy > pass_above else "usable-more-clips"
+
+
+def verdict(figures: Json, plan: Json, p: float | None, enough_groups: bool = True) -> str:
+    "The verdict on some held-out figures. Without a p-value, their interval must clear chance."
+    score, (low, high) = figures["balanced_accuracy"], figures["balanced_interval"] or (0, 1)
+    marked = by_marks(score, plan["fail_below"], plan["pass_above"])
+    if marked == "fail":
+        return "fail" if enough_groups or high < plan["pass_above"] else "unclear"
+    beats_luck = low > 0.5 if p is None else p <= ALPHA and score > 0.5
+    return marked if enough_groups and beats_luck else "unclear"
 
 
 def auc(scores: Array, positive: Array) -> float | None:
@@ -29,14 +41,6 @@ def balanced_accuracy(scores: Array, positive: Array) -> Array:
     right = (scores > 0) == positive
     recalls = [(right & side).sum(axis=0) / np.maximum(side.sum(axis=0), 1) for side in (positive, ~positive)]
     return np.asarray((recalls[0] + recalls[1]) / 2)
-
-
-def summary(scores: Array, positive: Array, plan: Json) -> Json:
-    "The counts, accuracy, AUC and verdict of held-out scores."
-    correct = int(((scores > 0) == positive).sum())
-    accuracy = correct / len(scores)
-    judged = verdict(accuracy, plan["fail_below"], plan["pass_above"])
-    return {"n": len(scores), "correct": correct, "accuracy": accuracy, "auc": auc(scores, positive), "verdict": judged}
 
 
 def compact(values: Array) -> list[float]:

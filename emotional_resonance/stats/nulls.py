@@ -6,28 +6,21 @@
 __all__ = []
 
 # %% ../../nbs/stats/nulls.ipynb #e586e1ba
+import math
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.stats import rankdata
 
-from emotional_resonance.core.files import Array
+from emotional_resonance.core.files import Array, Json
+from emotional_resonance.stats.labellings import one_label_groups, pattern_count, reflected, renamed, shuffled, traded
 
 # %% ../../nbs/stats/nulls.ipynb #e4980825
 ALPHA = 0.05
-FEWEST_GROUPS = 7  # six groups give 32 patterns, so a two-sided p-value cannot fall below 2/32
-
-
-def flipped(positive: Array, units: Array, permutations: int, seed: int) -> Array:
-    "The true labels, then labellings in which whole `units` (groups, or pairs) have theirs swapped."
-    names, unit = np.unique(units, return_inverse=True)
-    if 2 ** (len(names) - 1) <= permutations:
-        flips = (np.arange(2 ** (len(names) - 1)) >> np.arange(len(names))[:, None] & 1).astype(bool)
-    else:
-        flips = np.random.default_rng(seed).integers(0, 2, (len(names), permutations + 1), dtype=bool)
-        flips[:, 0] = False
-    return np.asarray(positive[:, None] ^ flips[unit])
 
 # %% ../../nbs/stats/nulls.ipynb #9b227e04
-def _upper_tail(accuracies: Array) -> tuple[Array, Array]:
+def upper_tail(accuracies: Array) -> tuple[Array, Array]:
+    "One-sided p-values, plain and corrected."
     as_high = rankdata(-accuracies, method="max", axis=1)
     ordinary = as_high - accuracies / 4  # small means extreme; the second term only breaks ties
     return as_high[:, 0] / accuracies.shape[1], (ordinary.min(axis=0) <= ordinary[:, :1]).mean(axis=1)
@@ -36,7 +29,7 @@ def _upper_tail(accuracies: Array) -> tuple[Array, Array]:
 def p_values(accuracies: Array) -> tuple[Array, Array]:
     "Two-sided p-values, plain and corrected, from a (layer, labelling) array whose first column is the truth."
     rounded = np.round(accuracies, 12)
-    tails = np.array([_upper_tail(rounded), _upper_tail(-rounded)])
+    tails = np.array([upper_tail(rounded), upper_tail(-rounded)])
     alone, corrected = np.minimum(1, 2 * tails.min(axis=0))
     return alone, corrected
 
@@ -44,3 +37,74 @@ def p_values(accuracies: Array) -> tuple[Array, Array]:
 def band(accuracies: Array) -> list[float]:
     "The middle 95% of one layer's null."
     return [float(edge) for edge in np.quantile(accuracies[1:], [ALPHA / 2, 1 - ALPHA / 2])]
+
+# %% ../../nbs/stats/nulls.ipynb #f11f9166
+@dataclass(frozen=True)
+class Null:
+    "One or two sets of labellings, side by side in one (clip, labelling) array. Each set starts with the truth."
+
+    labellings: Array
+    starts: list[int]
+    floor: float
+    untestable: str | None  # why no p-value can be significant, if none can
+    enough_groups: bool
+
+    @property
+    def notes(self) -> list[str]:
+        "What a result must say of this null."
+        return [self.untestable] if self.untestable else []
+
+    def test(self, values: Array) -> list[Json]:
+        "Each layer's p-values and band, from its metric under each labelling: a (layer, labelling) array."
+        if self.labellings.shape[1] == len(self.starts):
+            return [dict.fromkeys(["p_value", "p_corrected", "p_floor", "flip_band"]) for _ in values]
+        parts, found = np.split(values, self.starts[1:], axis=1), []
+        alone, corrected = np.max([p_values(part) for part in parts], axis=0)
+        for layer in range(len(values)):
+            edges = [edge for part in parts if part.shape[1] > 1 for edge in band(part[layer])]
+            tested = {"p_value": alone[layer], "p_corrected": corrected[layer], "p_floor": self.floor}
+            found.append(tested | {"flip_band": [min(edges), max(edges)]})
+        return found
+
+# %% ../../nbs/stats/nulls.ipynb #5a7e0e7e
+def is_even(labels: Array, groups: Array) -> bool:
+    "Whether every group holds every label equally often."
+    label, group = (np.unique(each, return_inverse=True)[1] for each in (labels, groups))
+    counts = np.zeros((group.max() + 1, label.max() + 1))
+    np.add.at(counts, (group, label), 1)
+    return not np.ptp(counts, axis=1).any()
+
+
+def _ways_to_trade(counts: list[int]) -> int:
+    "In how many ways groups can trade labels that are held by `counts` groups each. Swapping two names is no new way."
+    ways = math.factorial(sum(counts))
+    for count in [*counts, *np.unique(counts, return_counts=True)[1].tolist()]:
+        ways //= math.factorial(count)
+    return ways
+
+# %% ../../nbs/stats/nulls.ipynb #b3ad8bdf
+def null_for(truth: Array, groups: Array, permutations: int, seed: int) -> Null:
+    "The null for some clips' labels or, if `truth` holds floats, their ratings."
+    count, rated = len(np.unique(groups)), truth.dtype.kind == "f"
+    flip = reflected if rated else renamed
+    makers, patterns = [flip], pattern_count(count, 2 if rated else len(np.unique(truth)))
+    if len(pure := one_label_groups(truth, groups)) == count:
+        holders = np.unique([truth[rows[0]] for rows in pure], return_counts=True)[1].tolist()
+        ways = math.factorial(min(count, 40)) if len(holders) == count else _ways_to_trade(holders)
+        if ways >= 2 / ALPHA or max(holders) - min(holders) > 1:
+            makers, patterns = [traded], ways
+    elif not rated and not is_even(truth, groups):
+        makers = [flip, shuffled]
+
+    parts = [make(truth, groups, permutations, seed) for make in makers]
+    floor = min(1.0, 2 / min(part.shape[1] for part in parts))
+    enough_groups, untestable = patterns >= 2 / ALPHA, None
+    if not enough_groups:
+        untestable = (
+            f"There are too few groups to test: with these {count}, no p-value can reach {ALPHA}. Two labels take "
+            "seven groups, or more if few of them hold one of the labels."
+        )
+    elif floor > ALPHA:
+        untestable = f"With {permutations} permutations, no p-value can reach {ALPHA}."
+    starts = np.cumsum([0, *(part.shape[1] for part in parts[:-1])]).tolist()
+    return Null(np.hstack(parts), starts, floor, untestable, enough_groups)

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.stats.intervals import SHARED_TRAINING, group_variance, t_quantile
+from emotional_resonance.stats.intervals import even_weights
+from emotional_resonance.stats.jackknife import Spread, jackknife, mean_moves, shared_training
 
 # %% ../../nbs/stats/psychometric.ipynb #9438dbda
 CRITERION, _CEILING = 0.75, 0.99
@@ -22,28 +23,33 @@ def curve(gaps: Array, threshold: Array | float, spread: Array | float) -> Array
     return np.asarray(0.5 + (_CEILING - 0.5) * expit(np.log2(gaps / threshold) / spread + offset))
 
 # %% ../../nbs/stats/psychometric.ipynb #66607cf8
-def _overdispersion(right: Array, steps: Array, groups: Array) -> float:
-    "How many times more the accuracies vary than independent clips would make them."
-    observed = expected = 0.0
-    for step in np.unique(steps):
-        hits = right[steps == step]
-        observed += group_variance((hits - hits.mean()) / len(hits), groups[steps == step])
-        expected += hits.var() / len(hits)
-    return max(1.0, SHARED_TRAINING * observed / expected) if expected else 1.0
+def _design_effect(moves: Array, clips: Array, shares: Array, groups: Array) -> Spread:
+    "How many times more the likelihood's slope varies than for independent `clips`, from (group, gap) moves."
+    slopes = (shares - 0.5) * (_CEILING - shares)  # of the curve, up to a factor
+    weights = clips * slopes / (shares * (1 - shares))
+    if_independent = float(weights @ slopes)
+    spread = jackknife(moves @ weights, groups)
+    ratio = spread.variance / if_independent if if_independent > 0 else 1
+    return Spread(shared_training(groups) * max(1.0, ratio), spread.freedom)
 
 
-def fit_threshold(right: Array, gaps: Array, groups: Array) -> Json:
-    "The threshold and its 95% interval, from whether each clip was `right` at its gap."
-    tried, steps, clips = np.unique(gaps, return_inverse=True, return_counts=True)
-    hits = np.bincount(steps, right.astype(float))
+def fit_threshold(right: Array, gaps: Array, groups: Array, positive: Array) -> Json:
+    "The threshold and its 95% interval, from whether each clip was `right` at its gap. Both labels count equally."
+    tried, steps = np.unique(gaps, return_inverse=True)
+    weights = even_weights(2 * steps + positive) * len(tried)
+    accuracies, clips = np.bincount(steps, weights * right).round(12), 1 / np.bincount(steps, weights**2)
+
     thresholds, spreads = np.geomspace(tried[0] / 16, tried[-1] * 16, 600), np.geomspace(0.15, 4, 30)
     shares = curve(tried, thresholds[:, None, None], spreads[:, None])
-    likelihood = (hits * np.log(shares) + (clips - hits) * np.log1p(-shares)).sum(axis=2)
+    likelihood = np.log(shares) @ (clips * accuracies) + np.log1p(-shares) @ (clips * (1 - accuracies))
     profile = likelihood.max(axis=1)
     best = int(profile.argmax())
-    allowed = thresholds[
-        2 * (profile[best] - profile) <= t_quantile(groups) ** 2 * _overdispersion(right, steps, groups)
-    ]
+    spread = likelihood[best].argmax()
+
+    allowed = thresholds
+    if (moves := mean_moves(right, groups, 2 * steps + positive)) is not None:
+        effect = _design_effect((moves[:, ::2] + moves[:, 1::2]) / 2, clips, shares[best, spread], groups)
+        allowed = thresholds[2 * (profile[best] - profile) <= effect.quantile() ** 2 * effect.variance]
 
     def in_range(gap: float) -> float | None:
         return float(gap) if tried[0] <= gap <= tried[-1] else None
@@ -51,7 +57,8 @@ def fit_threshold(right: Array, gaps: Array, groups: Array) -> Json:
     return {
         "threshold": in_range(thresholds[best]),
         "interval": [in_range(allowed[0]), in_range(allowed[-1])],
+        "bounds": [allowed[0], allowed[-1]],
         "outside": "finer" if thresholds[best] < tried[0] else "coarser" if thresholds[best] > tried[-1] else None,
-        "accuracies": hits / clips,
-        "curve": {"middle": thresholds[best], "spread": spreads[likelihood[best].argmax()]},
+        "accuracies": accuracies,
+        "curve": {"middle": thresholds[best], "spread": spreads[spread]},
     }

@@ -54,6 +54,8 @@ class RidgeFit:
         self.penalties = PENALTIES * (self.values.sum() / len(points) or 1.0)
         grouped = groups is not None and len(np.unique(groups)) > 1
         self.folds = group_folds(bundled(groups) if grouped and groups is not None else np.arange(len(points)) // 2 % 5)
+        sizes = {len(fold) for fold in self.folds}  # folds of one size are solved together
+        self._by_size = [np.array([fold for fold in self.folds if len(fold) == size]) for size in sizes]
 
     def _centred(self, likeness: Array) -> Array:
         return np.asarray(likeness - self.typical - likeness.mean(axis=1, keepdims=True) + self.typical.mean())
@@ -62,10 +64,17 @@ class RidgeFit:
         "Each target less its prediction when its group is left out of the fit."
         shrunk = self.basis * (self.values / (self.values + penalty))
         misses: Array = targets - shrunk @ along
-        for fold in self.folds:
-            pull = shrunk[fold] @ self.basis[fold].T + 1 / len(targets)
-            misses[fold] = np.linalg.inv(np.eye(len(fold)) - pull) @ misses[fold]
+        for rows in self._by_size:  # (fold, clip)
+            pull = shrunk[rows] @ self.basis[rows].transpose(0, 2, 1) + 1 / len(targets)
+            misses[rows] = np.linalg.inv(np.eye(rows.shape[1]) - pull) @ misses[rows]
         return misses
+
+    def inner_means(self, targets: Array) -> Array:
+        "The part of `solve`'s inner predictions that is only the mean of the other groups' targets."
+        targets, means = targets - targets.mean(axis=0), np.empty(targets.shape)
+        for fold in self.folds:
+            means[fold] = -targets[fold].sum(axis=0) / (len(targets) - len(fold))
+        return means
 
     def solve(self, targets: Array, together: int = 1) -> tuple[Array, Array]:
         "Weights for (clip, target) values, and the inner predictions. Each run of `together` targets shares a penalty."

@@ -139,7 +139,7 @@ def new_episode(
     folder: PathLike = "nbs/episodes",  # the site lists every notebook in here
 ) -> Path:
     "Start an episode: a notebook with the results' figures already in it."
-    nbformat, place, found = extra("nbformat", "lab"), Path(folder), results_of(*results, any_kind=True)
+    nbformat, place, found = extra("nbformat", "lab"), Path(folder), results_of(*results, any_kind=True, every=True)
     if not all(result.path for result in found):
         raise InputError("An episode reads saved results. Give `listen` an `out`, and score that run.")
     title = " ".join(title.split())

@@ -30,7 +30,9 @@ class BlindTest:
     ) -> None:
         order = np.random.default_rng(seed).permutation(len(labels)).tolist()
         taught = [next(row for row in order if labels[row] == name) for name in names]
-        self.labels, self.audio, self.rows = labels, audio, [row for row in order if row not in taught][:trials]
+        rest = [[row for row in order if labels[row] == name and row not in taught] for name in names]
+        evenly = [row for pair in zip(*rest, strict=False) for row in pair][:trials]  # so that one answer gets half
+        self.labels, self.audio, self.rows = labels, audio, [row for row in order if row in evenly]
         if trials < 1 or not self.rows:
             raise InputError("A listening test needs at least one trial, and more than one clip of a label.")
         self.answers: list[str] = []

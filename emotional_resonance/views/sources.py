@@ -11,12 +11,12 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from emotional_resonance.core.files import Array, Json, PathLike
+from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.examples import sound_parts, state_parts, stored_parts
 from emotional_resonance.records.readings import Readings, load_readings
-from emotional_resonance.records.results import Result, is_result_file, load_result
+from emotional_resonance.records.results import Result, is_result_file, load_result, saved_results, warned
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.sound.audio import audio_digest, read_audio
 from emotional_resonance.sound.clips import ClipSet
@@ -28,8 +28,23 @@ Source = Result | Readings | PathLike | Iterable["Source"]
 VIEWABLE = ("hearing-test", "probe")
 
 
-def _of_run(run: Run) -> list[Result]:
+_QUESTION = ("positive", "negative", "labels", "target", "between", "others", "asked", "options")  # in a plan
+
+
+def _each_question(run: Run) -> list[Result]:
+    found: dict[str, Result] = {}
+    for analysis in run.analyses():
+        results = saved_results(run, analysis)
+        for result in results:
+            if result.data["identity"] == results[0].data["identity"]:
+                found.setdefault(digest([analysis, [result.data["plan"].get(key) for key in _QUESTION]]), result)
+    return [warned(result) for result in found.values()]
+
+
+def _of_run(run: Run, every: bool) -> list[Result]:
     original = [load_result(run.file("result.json"))] if run.file("result.json").is_file() else []
+    if every and run.analyses():
+        return [*original, *_each_question(run)]
     for analysis in VIEWABLE:
         if run.results(analysis):
             return [*original, load_result(run.prefix, analysis)]
@@ -48,26 +63,26 @@ def _of_run(run: Run) -> list[Result]:
         return original
 
 
-def _gathered(source: Source) -> list[Result]:
+def _gathered(source: Source, every: bool) -> list[Result]:
     if isinstance(source, Result):
         return [source]
     if isinstance(source, Readings):
         return [hearing_test(source)]
     if isinstance(source, Iterable) and not isinstance(source, str):
-        return [result for each in source for result in _gathered(each)]
+        return [result for each in source for result in _gathered(each, every)]
     path = Path(source).expanduser()
     if is_result_file(path):
         return [load_result(path)]
     if path.is_dir() and not any(run.name == path.name for run in runs_in(path.parent, below=False)):
         order = {name: at for at, name in enumerate(PUBLISHED_SETS)}
-        found = [result for run in runs_in(path) for result in _of_run(run)]
+        found = [result for run in runs_in(path) for result in _of_run(run, every)]
         return sorted(found, key=lambda result: order.get(result.data["set"], len(order)))
-    return _of_run(Run.at(path))
+    return _of_run(Run.at(path), every)
 
 
-def results_of(*sources: Source, any_kind: bool = False) -> list[Result]:
-    "The results that `sources` stand for: hearing tests and probes, unless `any_kind`."
-    if not (results := _gathered(sources)):
+def results_of(*sources: Source, any_kind: bool = False, every: bool = False) -> list[Result]:
+    "The results that `sources` stand for: hearing tests and probes, unless `any_kind`. A run gives one, or `every`."
+    if not (results := _gathered(sources, every)):
         raise InputError(
             f"There is no run in {listing(sources) or 'nothing'}. Give a result, a run, or a folder of runs."
         )

@@ -20,7 +20,7 @@ from emotional_resonance.models.opening import Model
 from emotional_resonance.records.answers import seal_unread, unread
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.records.results import Result, record
-from emotional_resonance.sound.clips import survey
+from emotional_resonance.sound.clips import survey, whereabouts
 from emotional_resonance.stats.answers import log_odds, ranking
 from emotional_resonance.stats.intervals import difference, even_weights, interval
 from emotional_resonance.stimuli import ClipSource
@@ -32,7 +32,7 @@ from emotional_resonance.voice.manifests import ANYONE, judged, measured_voices,
 from emotional_resonance.voice.showing import AROUSED, EMOTIONS, SETUPS, setup_name
 
 # %% ../../nbs/voice/08_evaluation.ipynb #a8295843
-def _figures(decisions: list[Json], truth: Array, groups: Array, labels: list[str], fitted: bool) -> Json:
+def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: list[str], fitted: bool) -> Json:
     picks = np.array([labels.index(each["choice"]) if each["choice"] else len(labels) for each in decisions])
     confusion = np.zeros((len(labels), len(labels) + 1), dtype=int)
     np.add.at(confusion, (truth, picks), 1)
@@ -46,14 +46,14 @@ def _figures(decisions: list[Json], truth: Array, groups: Array, labels: list[st
         "macro_f1": np.mean(2 * hits[present] / (due + said)[present]),
         "recall": {labels[at]: hits[at] / due[at] for at in present},
         "confusion": confusion,
-        "emotion_auc": ranking(log_odds(shares), truth, groups, permutations=1)["auc"],
+        "emotion_auc": ranking(log_odds(shares), truth, groups, permutations=0)["auc"],
     }
     known = np.array(
         [labels[at] in AROUSED and each["arousal"] is not None for at, each in zip(truth, decisions, strict=True)]
     )
     scores = np.array([each["arousal"] or 0 for each in decisions])[known]
     aroused = np.array([AROUSED[labels[at]] for at in truth[known]], dtype=int)
-    arousal = ranking(np.stack([-scores, scores], axis=1), aroused, groups[known], permutations=1)
+    arousal = ranking(np.stack([-scores, scores], axis=1), aroused, groups[known], permutations=0, fitted=fitted)
     return found | {"arousal_auc": arousal["auc"], "arousal_interval": arousal["auc_interval"]}
 
 # %% ../../nbs/voice/08_evaluation.ipynb #6a026eb2
@@ -72,15 +72,18 @@ def _setups(wanted: Sequence[str] | None, possible: set[str]) -> dict[str, set[s
     return found
 
 
-def _gains(right: dict[str, Array], setups: dict[str, set[str]], groups: Array, fitted: bool) -> Json:
-    found: Json = {}
+def gains_of(right: dict[str, Array], setups: dict[str, set[str]], groups: Array, fitted: bool) -> Json:
+    "What adding each ingredient changes. The intervals are widened for their number."
+    pairs: dict[str, tuple[str, str]] = {}
     for what, added in _ADDED.items():
         for name, given in setups.items():
             if added < given and given - added in setups.values():
-                even = np.full(len(groups), 1 / len(groups))
-                gain = difference(right[name], right[other := setup_name(given - added)], groups, even, fitted)
-                found.setdefault(what, gain | {"with": name, "without": other})
-    return found
+                pairs.setdefault(what, (name, setup_name(given - added)))
+    return {
+        what: difference(right[name], right[other], groups, fitted=fitted, claims=len(pairs))
+        | {"with": name, "without": other}
+        for what, (name, other) in pairs.items()
+    }
 
 # %% ../../nbs/voice/08_evaluation.ipynb #df579fd1
 class _Study:
@@ -254,9 +257,11 @@ def evaluate_voice(
         name: np.array([each["choice"] for each in made]) == rows["label"].to_numpy()
         for name, made in decisions.items()
     }
-    found: Json = {"primary": next(iter(decisions)), "gains": _gains(right, study.setups, groups, fitted)}
-    found["setups"] = {name: _figures(made, truth, groups, study.labels, fitted) for name, made in decisions.items()}
-    found["clips"] = rows[["clip_id", "label", "speaker"]].to_dict("records")
+    found: Json = {"primary": next(iter(decisions)), "gains": gains_of(right, study.setups, groups, fitted)}
+    found["setups"] = {
+        name: setup_figures(made, truth, groups, study.labels, fitted) for name, made in decisions.items()
+    }
+    found["clips"] = whereabouts(rows.assign(audio_sha256=rows["clip_id"].map(study.digests)), "label", "speaker")
     found["decisions"] = {
         name: {
             "probabilities": np.round([list(each["probabilities"].values()) for each in made], 4),
