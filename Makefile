@@ -6,7 +6,7 @@ BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
 
-PAGES := nbs/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb
+PAGES := nbs/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb nbs/manual/calibration.ipynb
 
 .PHONY: study lab site refresh test test-slow test-gpu lint export fluidsynth chromium quarto
 

@@ -36,6 +36,7 @@ website:
           - manual/getting_started.md
           - tutorial.ipynb
           - manual/reading_a_result.md
+          - manual/calibration.ipynb
           - manual/your_own_cue.ipynb
           - manual/your_own_recordings.md
           - manual/evidence.md
@@ -59,6 +60,8 @@ website:
           - { section: Sound, contents: sound/*.ipynb }
           - { section: Models, contents: models/*.ipynb }
           - { section: Statistics, contents: stats/*.ipynb }
+          - { section: Calibration, contents: calibration/*.ipynb }
+          - { section: Rescoring, contents: rescoring/*.ipynb }
           - { section: Texts, contents: texts/*.ipynb }
           - { section: Records, contents: records/*.ipynb }
           - { section: Views, contents: views/*.ipynb }

@@ -196,6 +196,18 @@ def _located(answers: list[Json], trials: list[Trial], table: pd.DataFrame) -> l
     ]
 
 
+def checked_trials(answerer: Answerer, clips: ClipSet, plan: Json, flag: str = "--question") -> list[Trial]:
+    "A plan's trials, if this model can be given them."
+    trials = trials_of(clips.table, plan)
+    if answerer.takes_text and not plan["asked"].strip():
+        raise InputError(f"{answerer.name} needs something to answer. Add {flag}.")
+    for arm in _arms(plan, answerer.takes_text):
+        answerer._check_parts(Prompts(clips, plan, str).parts(trials[0], arm, plan["options"] * plan["letters"]))
+    if plan["generate"] and type(answerer).generate is Answerer.generate:
+        answerer.generate([])  # which says that it cannot write
+    return trials
+
+
 def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool) -> Callable[[str], str]:
     "Each clip's words: from its `transcript` column, or else from Whisper."
     given = dict(zip(clips.table["clip_id"], clips.table.get("transcript", []), strict=False))
@@ -260,13 +272,10 @@ def ask(
         "seed": seed,
     }
     plan = ask_plan(clip_set.table, clip_set.recipe, **planned(out, "ask", **given, transcriber=transcriber))
-    answerer, trials = answerer_for(model, *split_settings(loading)), trials_of(clip_set.table, plan)
-    if answerer.takes_text and not plan["asked"].strip():
-        raise InputError(f"{answerer.name} needs something to answer. Add --question.")
+    answerer = answerer_for(model, *split_settings(loading))
+    trials, arms = checked_trials(answerer, clip_set, plan), _arms(plan, answerer.takes_text)
     transcripts = _transcripts(clip_set, transcriber or plan.get("transcriber", ""), cache)
     prompts, memo = Prompts(clip_set, plan, transcripts), answerer._memo(cache)
-    for arm in (arms := _arms(plan, answerer.takes_text)):
-        answerer._check_parts(Prompts(clip_set, plan, str).parts(trials[0], arm, plan["options"] * plan["letters"]))
     run = unread(clip_set, survey(clip_set, answerer._check), answerer._describe(), out)
     for note in (notes := _notes(answerer._describe(), clip_set.table, plan))[not plan["labels"] :]:
         notice(note)

@@ -26,7 +26,7 @@ from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.sound.tables import numbers
 from emotional_resonance.stats.audits import audit_of
 from emotional_resonance.stats.contrasts import class_angles, matched_pairs
-from emotional_resonance.stats.decoder import Decoder
+from emotional_resonance.stats.decoder import Decoder, layer_tests
 from emotional_resonance.stats.estimators import DETECTORS
 from emotional_resonance.stats.folds import bundled, check_folds
 from emotional_resonance.stats.metrics import compact
@@ -152,7 +152,7 @@ def _layers(
         layer: decoder(readings[layer][rows.index], null.labellings)
         for layer in progress(readings.layers, "Decoding", unit="layer")
     }
-    tests = null.test(np.array([each.null for each in done.values()]))
+    tests = layer_tests(task, null, list(done.values()))
     layers = {layer: judged(each.outputs) | test for (layer, each), test in zip(done.items(), tests, strict=True)}
     order = sorted(done, key=lambda layer: layer != plan["primary"])
     outputs, counts = nested({layer: (done[layer].inside, done[layer].outputs) for layer in order}, task.groups)
@@ -215,6 +215,13 @@ def _notes(found: Json, rows: pd.DataFrame, groups: Array, plan: Json) -> list[s
     notes += [NO_BASELINES] * (not found["baselines"])
     if plan["erase"] and not found["audit"]:
         notes.append(f"This run has no measured cues, so {', '.join(plan['erase'])} was not erased.")
+    for cue in plan["erase"]:
+        if (
+            found["audit"]
+            and cue != "all"
+            and all(audit[cue]["difference"] is None for audit in found["audit"].values())
+        ):
+            notes.append(f"The clips' {cue} could not be measured, so erasing it changes nothing.")
     if plan["reference"] and not found["angles"]:
         notes.append("The reference was not used: angles between labels take three of them.")
     if found["labels"] and found["audit"] and not found["pairs"]:

@@ -24,8 +24,10 @@ from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.stats.causes import causal_test, random_steps, three_way
 from emotional_resonance.stats.detectors import centred
-from emotional_resonance.stats.intervals import auc_interval
+from emotional_resonance.stats.intervals import auc_interval, gap_spread
+from emotional_resonance.stats.jackknife import Spread, holm, shared_training
 from emotional_resonance.stats.metrics import auc
+from emotional_resonance.stats.nulls import ALPHA
 from emotional_resonance.texts.passages import passages_from
 
 # %% ../nbs/19_emotions.ipynb #610ecc39
@@ -87,6 +89,15 @@ def steered(
     }
 
 
+def _ranked(scores: Array, own: Array, topics: Array) -> Json:
+    p = 1.0
+    if spread := gap_spread(scores, own, topics):
+        gap = scores[own].mean() - scores[~own].mean()
+        p = Spread(spread.variance * shared_training(topics), spread.freedom).p_value(gap)
+    ends = auc_interval(np.c_[-scores, scores], own.astype(int), topics, fitted=True)
+    return {"auc": auc(scores, own), "interval": ends, "p_value": p}
+
+
 def _held_out(states: Array, passages: pd.DataFrame) -> Json:
     emotions, topics = (passages[column].to_numpy(dtype=str) for column in ("emotion", "topic"))
     scores, felt = {name: np.zeros(len(states)) for name in emotion_vectors(states, emotions)}, emotions != "neutral"
@@ -96,12 +107,10 @@ def _held_out(states: Array, passages: pd.DataFrame) -> Json:
             scores[name][~train] = (
                 (states[~train] - states[train & felt].mean(axis=0)) @ vector / (vector @ vector or 1)
             )
-    found = {}
-    for name, each in scores.items():
-        own, ranked = (emotions == name)[felt], np.c_[-each, each][felt]
-        ends = auc_interval(ranked, own.astype(int), topics[felt], fitted=True, claims=len(scores))
-        verdict = three_way(ends is not None and ends[0] > 0.5, ends, 0.15, chance=0.5)
-        found[name] = {"auc": auc(each[felt], own), "interval": ends, "verdict": verdict}
+    found = {name: _ranked(each[felt], (emotions == name)[felt], topics[felt]) for name, each in scores.items()}
+    for each, p in zip(found.values(), holm([each["p_value"] for each in found.values()]), strict=True):
+        clear = each["interval"] is not None and each["interval"][0] > 0.5 and p <= ALPHA
+        each |= {"p_corrected": p, "verdict": three_way(clear, each["interval"], 0.15, chance=0.5)}
     return found
 
 # %% ../nbs/19_emotions.ipynb #623d209f

@@ -28,7 +28,7 @@ from emotional_resonance.stats.detectors import DifferenceOfMeans, without_ties
 from emotional_resonance.stats.folds import Fold, check_folds, crossed_folds
 from emotional_resonance.stats.intervals import interval, scored, versus
 from emotional_resonance.stats.metrics import balanced_accuracy
-from emotional_resonance.stats.nulls import ALPHA, null_for
+from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.ridge import RidgeFit
 from emotional_resonance.stimuli import CHORDS, pitch_classes, play_chord
 
@@ -81,9 +81,10 @@ def _read_out(states: Array, triads: Array, keys: Array, folds: list[Fold], labe
     return _Heard(figures, named, np.array([balanced_accuracy(score, labellings) for score in scores.values()]))
 
 # %% ../nbs/08_mode.ipynb #dd33f30b
-def _verdicts(model: Json, baselines: Json, on_familiar: float | None, testable: bool) -> tuple[Json, str]:
+def _verdicts(model: Json, baselines: Json, on_familiar: float | None, null: Null) -> tuple[Json, str]:
     chord = model["chord"]
-    notes = chord["interval"][0] > 1 / 24
+    enough_keys, testable = null.enough_groups, not null.untestable
+    notes = enough_keys and chord["interval"][0] > 1 / 24
     above = [
         name
         for name in _DIRECT
@@ -91,7 +92,13 @@ def _verdicts(model: Json, baselines: Json, on_familiar: float | None, testable:
     ]
     winners = [name for name in above if baselines and not unbeaten(model[name]["versus"])]
     best = max(winners or above or _DIRECT, key=lambda name: model[name]["balanced_accuracy"])
-    first = "The notes can be read" if notes else "The notes were not found"
+    first = (
+        "The notes can be read"
+        if notes
+        else "The notes were not found"
+        if enough_keys
+        else "With so few keys, the notes cannot be tested"
+    )
     first += " on an unseen instrument" * (on_familiar is not None)
     first += f": {percent(chord['accuracy'])} of chords were named (chance is 4%"
     if baselines:
@@ -108,7 +115,7 @@ def _verdicts(model: Json, baselines: Json, on_familiar: float | None, testable:
         else "a key-free mode cannot be tested with so few keys or permutations"
     )
     sentence = f"{first}; {second} ({percent(model[best]['balanced_accuracy'])} with the best readout, {best})."
-    return {"notes": notes, "key_free_mode": bool(winners)}, sentence
+    return {"notes": notes if enough_keys else None, "key_free_mode": bool(winners) if testable else None}, sentence
 
 
 def mode_plan(
@@ -174,7 +181,7 @@ def mode_test(
     strict["ideal"] = figures(each(readings._extras("ideal", rows.index), by_both, "Ideal observers"))
     layers = figures(each(dict.fromkeys(readings.layers), by_key, "Layers"))
     on_familiar = None if instruments is None else layers[plan["primary"]]["chord"]["accuracy"]
-    carries, sentence = _verdicts(model.figures, strict["baselines"], on_familiar, not null.untestable)
+    carries, sentence = _verdicts(model.figures, strict["baselines"], on_familiar, null)
     findings = {"primary": plan["primary"], "carries": carries, "sentence": sentence, "strict": strict}
     findings |= {
         "held_out": ["key", *["instrument"] * (instruments is not None)],

@@ -7,6 +7,7 @@ __all__ = ['probe']
 
 # %% ../nbs/02_probe.ipynb #a1ededbe
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
-from emotional_resonance.sound.groups import default_group, leaks
+from emotional_resonance.sound.groups import GROUP_COLUMNS, default_group, leaks
 from emotional_resonance.sound.naming import SILENCE, original_set
 from emotional_resonance.sound.tables import column_name
 from emotional_resonance.stats.audits import audit_of
@@ -177,12 +178,27 @@ def probe_plan(
     return plan
 
 # %% ../nbs/02_probe.ipynb #67bdf0d1
+def _groupings(rows: pd.DataFrame, recordings: Array) -> dict[str, Array]:
+    "Each column that ties recordings together, such as `speaker`. A blank cell is a group of its own."
+    found = {
+        name: np.where(rows[name] == "", recordings, rows[name].to_numpy(dtype=str))
+        for name in GROUP_COLUMNS
+        if name in rows
+    }
+    return {name: groups for name, groups in found.items() if len(set(groups)) < len(set(recordings))}
+
+
 def split_of(rows: pd.DataFrame, parts: Array, plan: Json) -> Split:
-    "A probe's split of its clips."
+    "A probe's split of its clips. Its groups are those that give most of the label away."
     recordings = column_of(rows, "recording" if "recording" in rows else "clip_id")
-    groups = rows[default_group(rows)].to_numpy(dtype=str)
     positive = (rows["label"] == plan["positive"]).to_numpy()
-    return Split(positive, parts, recordings, np.where(groups == "", recordings, groups))
+
+    def given_away(groups: Array) -> tuple[float, bool]:
+        return round(float(pd.Series(positive).groupby(groups).transform("mean").var()), 9), len(set(groups)) > 1
+
+    return Split(
+        positive, parts, recordings, max(_groupings(rows, recordings).values(), key=given_away, default=recordings)
+    )
 
 
 def probe_sentence(found: Json) -> str:
@@ -197,11 +213,15 @@ def probe_sentence(found: Json) -> str:
 
 def probe_notes(rows: pd.DataFrame, split: Split) -> list[str]:
     "What could flatter a probe."
-    if (column := default_group(rows)) in ("recording", "clip_id"):
-        return ["No group column is in use, so the probe may score by recognising a speaker or song. Add one."]
+    notes, seen = [], []
+    for column, groups in _groupings(rows, split.recordings).items():
+        if (sorting := pd.factorize(groups)[0].tolist()) not in seen:  # `source` often repeats another column
+            seen.append(sorting)
+            notes += shared_groups_note(replace(split, groups=groups), column)
+    if not seen:
+        notes.append("No column groups the recordings, so the probe may score by recognising a speaker or song.")
     by_part = rows.assign(part=np.where(split.parts == "train", "train", "test"))
-    twice = [note.replace("two groups", "two parts") for note in leaks(by_part, "part", label=None)]
-    return [*shared_groups_note(split, column), *twice]
+    return notes + [note.replace("two groups", "two parts") for note in leaks(by_part, "part", label=None)]
 
 # %% ../nbs/02_probe.ipynb #b079d89b
 def probe(

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import Any
 
+from emotional_resonance.asking import checked_trials
 from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.models.answerers import Answerer
@@ -72,6 +73,8 @@ def _check_reading(listener: Listener, plan: Json, pool: Pool) -> None:
         raise InputError(
             f"{listener.name} will give no layer {plan['primary']!r}. Name one of {listing(layers, 12)} with --primary."
         )
+    if plan.get("between") == "layer" and layers and len(layers) < 2:
+        raise InputError(f"{listener.name} will give one layer, so there is no transfer between layers. Read more.")
     if pool in ("after", "text") and not listener._has_language():
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
 
@@ -83,8 +86,6 @@ def _check_asking(answerer: Answerer, analysis: str, plan: Json) -> None:
         if not layers or plan["primary"] not in (None, *layers):
             raise InputError("An influence needs a chat model, and one of its language layers as --primary.")
         return
-    if analysis == "ask" and answerer.takes_text and not plan["asked"].strip():
-        raise InputError(f"{answerer.name} needs something to answer. Add --asked.")
     answerer._check_parts([plan["asked"]])
 
 
@@ -141,6 +142,8 @@ def register(
         reading.remove("seed")
     settings = Settings(**{k: v for k, v in options.items() if k in reading})
     model = _opened(model, analysis, plan, settings, revision, checked_pool(pool))
+    if isinstance(model, Answerer) and analysis == "ask":
+        checked_trials(model, clip_set, plan, flag="--asked")
     listener = _listener_plan(model, revision, settings) | {"pool": checked_pool(pool)}
     record = clips_record(clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())}), clip_set.recipe)
     if run.file("manifest.json").exists():

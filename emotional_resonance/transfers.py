@@ -118,6 +118,17 @@ def _for_each(given: Each, count: int, what: str) -> list[Any]:
     return values * (count // len(values))
 
 
+def _checked_groups(rows: pd.DataFrame, between: str, level: str | None, group_by: str) -> tuple[pd.DataFrame, Array]:
+    "The rows of one condition, and their groups."
+    if level is not None:
+        rows = rows[column_of(rows, between) == level]
+    if rows["label"].nunique() < 2:
+        raise InputError(f"The {between} {level!r} has clips of one label only. Name another column with --between.")
+    groups = column_of(rows, group_by, "--group-by")
+    check_folds(column_of(rows, "label"), groups, group_by)
+    return rows, groups
+
+
 def transfer_plan(
     table: pd.DataFrame,
     recipe: Json | None,
@@ -143,6 +154,8 @@ def transfer_plan(
         raise InputError(
             f"The column {between!r} must have 2 to {_MOST_CONDITIONS} levels. Name another with --between."
         )
+    for level in [None] if between in ("set", "layer") else np.unique(column_of(rows, between)).tolist():
+        _checked_groups(rows, between, level, each["group_by"][0])
     return {
         "between": between,
         "others": list(others),
@@ -158,16 +171,9 @@ def _labels(readings: Readings, plan: Json, at: int) -> Json:
 
 
 def _condition(readings: Readings, plan: Json, at: int, layer: str, level: str | None = None) -> _Side:
-    rows, truth = scored_clips(readings.clips, _labels(readings, plan, at))
-    if level is not None:
-        keep = column_of(rows, plan["between"]) == level
-        rows, truth = rows[keep], truth[keep]
-    if truth.all() or not truth.any():
-        raise InputError(
-            f"The {plan['between']} {level!r} has clips of one label only. Name another column with --between."
-        )
-    groups = column_of(rows, plan["group_by"][at], "--group-by")
-    check_folds(column_of(rows, "label"), groups, plan["group_by"][at])
+    rows, _ = scored_clips(readings.clips, labels := _labels(readings, plan, at))
+    rows, groups = _checked_groups(rows, plan["between"], level, plan["group_by"][at])
+    truth = (rows["label"] == labels["positive"]).to_numpy()
     baselines = {} if plan["between"] == "layer" else readings._extras("baseline", rows.index)
     audio = rows[AUDIO_DIGEST].to_numpy(dtype=str) if AUDIO_DIGEST in rows else np.full(len(rows), "")
     return _Side(Condition(readings[layer][rows.index], truth, groups, audio), baselines, rows.assign(group=groups))

@@ -40,7 +40,8 @@ def site(project):
 
 
 def test_no_saved_page_is_stale():
-    run_resonance(ROOT, "refresh", "--check", "nbs/index.ipynb", "nbs/episodes", "nbs/manual/benchmarks.ipynb")
+    manual = ["nbs/manual/benchmarks.ipynb", "nbs/manual/calibration.ipynb"]
+    run_resonance(ROOT, "refresh", "--check", "nbs/index.ipynb", "nbs/episodes", *manual)
 
 
 def test_the_readme_is_what_the_home_page_gives(project):

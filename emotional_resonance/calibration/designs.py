@@ -48,6 +48,8 @@ class Layout:
         "What the groups add to each clip's state: their offsets, and their own label effects."
         offsets = 0.5 * draw.normal(size=(len(self.sizes), width))
         own = self.own * draw.normal(size=(len(self.sizes), self.classes, width))
+        if self.classes > 2 and self.own:  # each group also shows the shared pattern, as often backwards as not
+            own += self.own * draw.normal(size=(len(self.sizes), 1, 1)) * np.eye(self.classes, width)
         return np.asarray(offsets[self.groups] + own[self.groups, self.labels])
 
     def cue(self, effect: float, width: int = WIDTH) -> Array:
@@ -88,6 +90,7 @@ LAYOUTS = {
         Layout("position", "moments carry their position, and one label's clips are longer", only_for="moments"),
         Layout("dominant, own", "a dominant group, and own effects", sizes=_DOMINANT, own=0.7, comparable=False),
         Layout("11:1, own", "lopsided labels, and own effects", one_in=12, own=0.7),
+        Layout("5 classes, own", "five labels, and own effects", sizes=(10,) * 12, classes=5, own=0.7),
         Layout("3:1, between", "3 of the 12 groups hold the positive label", one_in=4, between=True, comparable=False),
     ]
 }

@@ -25,7 +25,7 @@ from emotional_resonance.stats.carrying import Condition, add_verdicts, carried
 from emotional_resonance.stats.causes import beyond, causal_test, random_steps
 from emotional_resonance.stats.contrasts import matched_pairs
 from emotional_resonance.stats.crossed import crossed_mean
-from emotional_resonance.stats.decoder import Decoder
+from emotional_resonance.stats.decoder import Decoder, layer_tests
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import angle_tests, directions, group_parts
 from emotional_resonance.stats.folds import bundled, split_recordings
@@ -139,7 +139,7 @@ def classes(layout: Layout, draw: Draw, effect: float) -> Said:
     decoded = Decoder(task, "ridge")(layout.states(draw, effect), null.labellings)
     found = task.figures(decoded.outputs)
     return {
-        "p": _significant(null.test(decoded.null[None])[0]["p_value"], null),
+        "p": _significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
         "balanced accuracy": Estimate(found["balanced_accuracy"], found["interval"]),
     }
 
@@ -165,7 +165,7 @@ def ratings(layout: Layout, draw: Draw, effect: float) -> Said:
     decoded = Decoder(task, "ridge")(states, null.labellings)
     found, lead = task.figures(decoded.outputs), task.lead(decoded.outputs, states[:, :2].sum(axis=1, keepdims=True))
     return {
-        "p": _significant(null.test(decoded.null[None])[0]["p_value"], null),
+        "p": _significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
         "correlation": Estimate(found["correlation"], found["interval"]),
         "lead over a baseline": Estimate(lead["difference"], lead["interval"]),
     }
@@ -363,7 +363,7 @@ ROUTINES = {
     "hearing": Routine(hearing, 1.5, _two_labels),
     "marks": Routine(marks, 4, _two_labels),
     "probe": Routine(probe, 2.5, lambda layout: _two_labels(layout) and not layout.own),
-    "classes": Routine(classes, 2, _named("base", "between", "5 classes", "11:1, own")),
+    "classes": Routine(classes, 2, _named("base", "between", "5 classes", "11:1, own", "5 classes, own")),
     "best layer": Routine(best_layer, 1.5, _named("base", "3 groups")),
     "ratings": Routine(ratings, 0.75, lambda layout: _two_labels(layout) or layout.only_for == "ratings"),
     "moments": Routine(moments, 2, _named("position")),

@@ -65,6 +65,8 @@ def standing_text(result: Json) -> str:
 def correction_notes(result: Json, brief: bool = False) -> list[str]:
     "What a reader must know of corrections. In a table of many results, only what is still to be done is `brief`."
     notes, correction = [], result.get("correction") or {}
+    if "stale" in result:
+        notes.append(f"Warning: {result['stale']}")
     if faults := faults_of(result):
         notes.append(
             f"Scored by an older method (version {version_of(result)}), which has since been corrected: "

@@ -34,7 +34,6 @@ class Result(Shown):
         self.data = data
         self.path: Path | None = None  # where it is saved
         self._readings: Readings | None = None  # in the session that scored them
-        self._stale: str | None = None  # a warning, if its run has since been overwritten
 
     @property
     def status(self) -> str:
@@ -82,8 +81,7 @@ class Result(Shown):
         write_output(path, self.data)
 
     def _blocks(self, rich: bool) -> list[Block]:
-        warnings = [Text(self._stale, strong=True)] if self._stale else []
-        return [*warnings, *report(self.data, rich)]
+        return report(self.data, rich)
 
 # %% ../../nbs/records/results.ipynb #1ef2d279
 def write_output(path: PathLike, data: Json) -> None:
@@ -205,7 +203,7 @@ def _read(path: Path) -> Result:
 def warned(result: Result) -> Result:
     "A saved result, marked and announced if it is stale."
     if result.path and (stale := stale_note(result.data, result.path)):
-        result._stale = stale
+        result.data["stale"] = stale
         notice(f"Warning: {stale}")
     return result
 

@@ -83,6 +83,7 @@ def _from_scores(old: Json, path: Path) -> Result | None:
     if not (correct := corrector_for(old)):
         return None
     data = deepcopy(old) | {"scoring_version": SCORING_VERSION, "created": now()}
+    data.pop("stale", None)  # that is found anew whenever it is opened
     data["correction"] = correction_of(old, path) | {"left_out": correct(data)}
     return Result(plain(data))
 
@@ -155,7 +156,8 @@ def rescore(
     if not (saved := [result for source in results for result in _results_at(source)]):
         raise InputError(f"There is no result in {listing(results) or 'nothing'}. Give a run, or a folder of runs.")
     by_path = {result.path: result.data for result in saved if result.path}
-    near = [Run.at(source) for source in results if not Path(source).expanduser().is_dir()] + list(map(Run.at, by_path))
+    named = [Path(source).expanduser() for source in results]
+    near = [run for path in named for run in (runs_in(path) if path.is_dir() else [Run.at(path)])]
     oldest_first = sorted(
         (path for path in by_path if faults_of(by_path[path])), key=lambda path: by_path[path]["created"]
     )

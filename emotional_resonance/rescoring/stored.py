@@ -22,7 +22,6 @@ from emotional_resonance.sound.cues import CUES
 from emotional_resonance.stats.audits import differs
 from emotional_resonance.stats.intervals import difference, scored, versus
 from emotional_resonance.stats.jackknife import Spread
-from emotional_resonance.stats.labellings import one_label_groups
 from emotional_resonance.stats.metrics import by_marks, verdict
 from emotional_resonance.stats.nulls import is_even, null_for
 from emotional_resonance.voice.evaluation import setup_figures
@@ -85,6 +84,8 @@ def _hearing_test(data: Json) -> list[str]:
     sizes = np.unique(groups, return_counts=True)[1]
     _audit(data["audit"], len(sizes) if even and not np.ptp(sizes) else None)
     data["sentence"] = conclusion(data, testable=not null.untestable)
+    if not even and null.enough_groups:
+        data["sentence"] = data["sentence"].replace("too few groups or permutations", "no p-value")
     left_out = ["intervals for the best layer and the further controls"]
     return left_out if even else ["p-values for this uneven design", *left_out]
 
@@ -92,11 +93,11 @@ def _hearing_test(data: Json) -> list[str]:
 def _probe(data: Json) -> list[str]:
     plan, clips = data["plan"], pd.DataFrame(data["clips"])
     split = split_of(clips, clips["part"].to_numpy(dtype=str), plan)
-    shared = np.intersect1d(*(split.groups[split.parts == part] for part in ("train", "test")))
-    confounded = len(shared) and len(one_label_groups(split.positive, split.groups)) == len(set(split.groups))
     rivals = {name: np.array(scores) for name, scores in data["baseline_scores"].items()}
     for name, scores in data["scores"].items():
-        data["layers"][name] = split.layer(np.array(scores), rivals, plan, {"test": 1.0} if confounded else {})
+        tries = 1 if name == plan["primary"] else len(data["scores"])
+        p = min(1.0, tries * split.p_without_refitting(np.array(scores), plan["seed"]))
+        data["layers"][name] = split.layer(np.array(scores), rivals, plan, {"test": p})
     data["baselines"] = {name: split.figures(scores, "test", plan) for name, scores in rivals.items()}
     _audit(data["audit"], None)
     data |= {"sentence": probe_sentence(data), "notes": [*data["notes"], *probe_notes(clips, split)]}

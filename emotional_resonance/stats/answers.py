@@ -12,7 +12,9 @@ from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.stats.intervals import auc_interval, even_weights, interval
-from emotional_resonance.stats.nulls import null_for
+from emotional_resonance.stats.jackknife import cell_sums
+from emotional_resonance.stats.labellings import group_signs
+from emotional_resonance.stats.nulls import ALPHA, null_for, p_values, too_few_groups
 
 # %% ../../nbs/stats/answers.ipynb #bc06a207
 def log_odds(logprobs: Array) -> Array:
@@ -27,23 +29,35 @@ def _aucs(scores: Array, labellings: Array) -> Array:
     return np.where(pairs > 0, (rankdata(scores) @ labellings - ups * (ups + 1) / 2) / np.maximum(pairs, 1), 0.5)
 
 
+def _flipped_gaps(odds: Array, truth: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "The AUC less 0.5, and then the same with some groups' parts flipped."
+    parts = []
+    for label in np.unique(truth):
+        own, ranks = truth == label, (rankdata(odds[:, label]) - (len(truth) + 1) / 2) / len(truth)
+        parts.append(cell_sums(ranks * np.where(own, 1 / own.sum(), -1 / (~own).sum()), groups)[:, 0])
+    return np.asarray(np.round(np.mean(parts, axis=0) @ group_signs(len(parts[0]), permutations, seed), 12))
+
+
 def ranking(
     odds: Array, truth: Array, groups: Array, seed: int = 0, permutations: int = 2_048, fitted: bool = False
 ) -> Json:
     "How well (clip, option) log-odds rank each clip's right option. `untestable` says why luck cannot be ruled out."
+    found: Json = dict.fromkeys(["auc", "auc_interval", "p_value", "p_floor", "auc_band", "untestable"])
     if len(present := np.unique(truth)) < 2:
-        return dict.fromkeys(["auc", "auc_interval", "p_value", "p_floor", "auc_band", "untestable"])
-    null = null_for(truth, groups, permutations, seed)
-    aucs = np.mean([_aucs(odds[:, at], null.labellings == at) for at in present], axis=0)
-    (tested,) = null.test(aucs[None])
-    return {
-        "auc": aucs[0],
-        "auc_interval": auc_interval(odds, truth, groups, fitted),
-        "p_value": tested["p_value"],
-        "p_floor": tested["p_floor"],
-        "auc_band": tested["flip_band"],
-        "untestable": null.untestable,
-    }
+        return found
+    gaps, null = _flipped_gaps(odds, truth, groups, permutations, seed), null_for(truth, groups, permutations, seed)
+    count = len(np.unique(groups))
+    found |= {"auc": 0.5 + gaps[0], "auc_interval": auc_interval(odds, truth, groups, fitted)}
+    found["untestable"] = too_few_groups(count) if count < 7 else null.untestable
+    if len(gaps) == 1:
+        return found
+    floor = max(min(1.0, 2 / len(gaps)), null.floor)
+    tests = [floor, np.mean(np.abs(gaps) >= abs(gaps[0]))]
+    if null.shuffles is not None:
+        shuffled = np.mean([_aucs(odds[:, at], null.shuffles == at) for at in present], axis=0)
+        tests.append(p_values(shuffled[None])[0][0])
+    reach = np.quantile(np.abs(gaps[1:]), 1 - ALPHA)
+    return found | {"p_value": max(tests), "p_floor": floor, "auc_band": [0.5 - reach, 0.5 + reach]}
 
 # %% ../../nbs/stats/answers.ipynb #7146ef8b
 def choosing(picks: Array, truth: Array, groups: Array, count: int) -> Json:

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from emotional_resonance.core.files import Array
+from emotional_resonance.core.files import Array, Json
 from emotional_resonance.stats.folds import Fold, bundled, crossed_folds, group_folds
+from emotional_resonance.stats.nulls import Null
 from emotional_resonance.stats.ridge import RidgeFit
-from emotional_resonance.stats.tasks import Ratings, Task
+from emotional_resonance.stats.tasks import Classes, Ratings, Task
 
 # %% ../../nbs/stats/decoder.ipynb #f1c08a62
 def erased(train: Array, test: Array, train_cues: Array, test_cues: Array) -> tuple[Array, Array]:
@@ -115,3 +116,14 @@ class Decoder:
                 inside.append(self.task.value(inner, part[train, :1])[0])
             done.append(Decoded(outputs[:, 0].copy(), np.array(inside), self.task.value(outputs, part)))
         return Decoded(done[0].outputs, done[0].inside, np.concatenate([each.null for each in done]))
+
+# %% ../../nbs/stats/decoder.ipynb #98151519
+def layer_tests(task: Task, null: Null, layers: list[Decoded]) -> list[Json]:
+    "Each layer's p-values and band."
+    tests = null.test(np.array([layer.null for layer in layers]))
+    if isinstance(task, Classes) and task.count > 2 and tests[0]["p_value"] is not None:
+        for layer, test in zip(layers, tests, strict=True):
+            steady = task.steady_p(layer.outputs)
+            test["p_value"] = max(test["p_value"], steady)
+            test["p_corrected"] = max(test["p_corrected"], min(1.0, steady * len(layers)))
+    return tests

@@ -55,9 +55,7 @@ def placements(scores: Array, positive: Array) -> Array:
     return found
 
 
-def auc_interval(
-    scores: Array, truth: Array, groups: Array, fitted: bool = False, claims: int = 1
-) -> list[float] | None:
+def auc_interval(scores: Array, truth: Array, groups: Array, fitted: bool = False) -> list[float] | None:
     "A 95% interval for the mean AUC of (clip, label) scores, each label against the rest."
     aucs, moves, clips = [], [], []
     for label in np.unique(truth):
@@ -71,7 +69,7 @@ def auc_interval(
     if not np.ptp(scores, axis=0).any():  # one answer to everything ranks no other clips either
         return [0.5, 0.5]
     spread, inflation = jackknife(np.mean(moves, axis=0), groups, truth), shared_training(groups) if fitted else 1
-    return korn_graubard(float(np.mean(aucs)), spread, float(np.mean(clips)), inflation, claims)
+    return korn_graubard(float(np.mean(aucs)), spread, float(np.mean(clips)), inflation)
 
 # %% ../../nbs/stats/intervals.ipynb #4320b46c
 def mean_spread(values: Array, groups: Array) -> Spread | None:

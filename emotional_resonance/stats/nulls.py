@@ -48,6 +48,7 @@ class Null:
     floor: float
     untestable: str | None  # why no p-value can be significant, if none can
     enough_groups: bool
+    shuffles: Array | None  # the labellings that keep the counts, if the design needs any
 
     @property
     def notes(self) -> list[str]:
@@ -83,6 +84,14 @@ def _ways_to_trade(counts: list[int]) -> int:
     return ways
 
 # %% ../../nbs/stats/nulls.ipynb #b3ad8bdf
+def too_few_groups(count: int) -> str:
+    "What a result says when its groups cannot rule out luck."
+    return (
+        f"There are too few groups to test: with these {count}, no p-value can reach {ALPHA}. It takes about seven, or "
+        "more if few of them hold one of the labels."
+    )
+
+
 def null_for(truth: Array, groups: Array, permutations: int, seed: int) -> Null:
     "The null for some clips' labels or, if `truth` holds floats, their ratings."
     count, rated = len(np.unique(groups)), truth.dtype.kind == "f"
@@ -100,11 +109,8 @@ def null_for(truth: Array, groups: Array, permutations: int, seed: int) -> Null:
     floor = min(1.0, 2 / min(part.shape[1] for part in parts))
     enough_groups, untestable = patterns >= 2 / ALPHA, None
     if not enough_groups:
-        untestable = (
-            f"There are too few groups to test: with these {count}, no p-value can reach {ALPHA}. Two labels take "
-            "seven groups, or more if few of them hold one of the labels."
-        )
+        untestable = too_few_groups(count)
     elif floor > ALPHA:
         untestable = f"With {permutations} permutations, no p-value can reach {ALPHA}."
     starts = np.cumsum([0, *(part.shape[1] for part in parts[:-1])]).tolist()
-    return Null(np.hstack(parts), starts, floor, untestable, enough_groups)
+    return Null(np.hstack(parts), starts, floor, untestable, enough_groups, None if makers == [flip] else parts[-1])

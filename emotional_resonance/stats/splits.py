@@ -13,6 +13,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.stats.folds import group_folds
 from emotional_resonance.stats.intervals import scored, versus
 from emotional_resonance.stats.labellings import one_label_groups, renamed, shuffled
 from emotional_resonance.stats.metrics import balanced_accuracy, verdict
@@ -22,11 +23,19 @@ from emotional_resonance.stats.nulls import upper_tail
 PERMUTATIONS = 999
 
 
-def _labellings(positive: Array, recordings: Array, groups: Array, permutations: int, seed: int) -> Array:
+def labels_follow_groups(positive: Array, groups: Array) -> bool:
+    "Whether the groups that hold several clips differ much in their labels."
+    shares = [positive[rows].mean() for rows in group_folds(groups) if len(rows) > 1]
+    return bool(shares and np.ptp(shares) > 0.2)
+
+
+def _labellings(
+    positive: Array, recordings: Array, groups: Array, permutations: int, seed: int, trade: bool = True
+) -> Array:
     _, first, recording = np.unique(recordings, return_index=True, return_inverse=True)
     if len(one_label_groups(positive, recordings)) < len(first):  # such as a clip and its changed copy
         return renamed(positive, recordings, permutations, seed)
-    return np.asarray(shuffled(positive[first], groups[first], permutations, seed)[recording])
+    return np.asarray(shuffled(positive[first], groups[first], permutations, seed, trade)[recording])
 
 # %% ../../nbs/stats/splits.ipynb #d29c77d9
 @dataclass
@@ -60,7 +69,7 @@ class Split:
                 "balanced_interval": found["interval"],
                 "verdict": "unclear",
             }
-        return found | {"verdict": verdict(found, plan, p)}
+        return found | {"verdict": verdict(found, plan, p, enough_groups=len(np.unique(self.recordings[rows])) >= 5)}
 
     def layer(self, scores: Array, rivals: dict[str, Array], plan: Json, p_values: dict[str, float]) -> Json:
         "One layer's figures, from its scores, the baselines' and any p-value of each part."
@@ -71,6 +80,15 @@ class Split:
         theirs = {name: rival[test] > 0 for name, rival in rivals.items()}
         found["test"]["versus"] = versus(said[test], theirs, self.positive[test], self.units[test])
         return found
+
+    def p_without_refitting(self, scores: Array, seed: int) -> float:
+        "A cautious p-value for the test part, from its scores alone. It cannot see past a speaker who has one label."
+        test = self.parts == "test"
+        strata = self.groups if labels_follow_groups(self.positive, self.groups) else np.zeros(len(test))
+        labellings = _labellings(
+            self.positive[test], self.recordings[test], strata[test], self.permutations, seed, trade=False
+        )
+        return float(upper_tail(np.round(balanced_accuracy(scores[test, None], labellings), 12)[None])[0][0])
 
     def tested(
         self, layers: Iterable[tuple[str, Array]], rivals: dict[str, Array], plan: Json
@@ -106,7 +124,6 @@ def shared_groups_note(split: Split, column: str) -> list[str]:
     if not len(shared := np.intersect1d(*(split.groups[split.parts == part] for part in ("train", "test")))):
         return []
     note = f"{len(shared)} {column} groups are both learnt from and tested, so this says nothing of a new one."
-    shares = [split.positive[split.groups == group].mean() for group in shared]
-    if np.ptp(shares) > 0.2:
+    if labels_follow_groups(split.positive, split.groups):
         note += " The labels differ between the groups, so the probe can score by recognising the speaker or song."
     return [f"{note} A hearing test holds out whole groups."]

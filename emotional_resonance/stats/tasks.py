@@ -12,7 +12,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.stats.intervals import difference, even_weights, interval
-from emotional_resonance.stats.jackknife import Spread, cell_sums, jackknife, shared_training
+from emotional_resonance.stats.jackknife import Spread, cell_sums, jackknife, mean_moves, shared_training
 
 # %% ../../nbs/stats/tasks.ipynb #fb901a20
 class Task(ABC):
@@ -67,6 +67,15 @@ class Classes(Task):
         right, confusion = named == self.truth, np.bincount(self.count * self.truth + named, minlength=self.count**2)
         found = {self.metric: min(1.0, weights @ right), "interval": interval(right, self.groups, self.truth)}
         return found | {"n": len(right), "accuracy": right.mean(), "confusion": confusion.reshape(self.count, -1)}
+
+    def steady_p(self, outputs: Array) -> float:
+        "The jackknife's p-value for the metric against chance."
+        right = outputs.argmax(axis=1) == self.truth
+        if (moves := mean_moves(right, self.groups, self.truth)) is None:
+            return 1.0
+        spread = jackknife(moves.mean(axis=1), self.groups, self.truth)
+        gain = round(float(even_weights(self.truth) @ right) - self.chance, 12)
+        return Spread(shared_training(self.groups) * spread.variance, spread.freedom).p_value(gain)
 
     def lead(self, ours: Array, theirs: Array) -> Json:
         ours, theirs = (outputs.argmax(axis=1) == self.truth for outputs in (ours, theirs))

@@ -15,6 +15,7 @@ from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.examples import sound_parts, state_parts, stored_parts
+from emotional_resonance.records.lineage import stale_note
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.results import Result, is_result_file, load_result, saved_results, warned
 from emotional_resonance.records.runs import Run, runs_in
@@ -28,17 +29,27 @@ Source = Result | Readings | PathLike | Iterable["Source"]
 VIEWABLE = ("hearing-test", "probe")
 
 
-_QUESTION = ("positive", "negative", "labels", "target", "between", "others", "asked", "options")  # in a plan
+_HOW = ("seed", "permutations", "fail_below", "pass_above")  # options that ask no new question
 
 
 def _each_question(run: Run) -> list[Result]:
     found: dict[str, Result] = {}
     for analysis in run.analyses():
-        results = saved_results(run, analysis)
-        for result in results:
-            if result.data["identity"] == results[0].data["identity"]:
-                found.setdefault(digest([analysis, [result.data["plan"].get(key) for key in _QUESTION]]), result)
+        for result in (results := saved_results(run, analysis)):
+            asked = {key: value for key, value in result.data["plan"].items() if key not in _HOW}
+            if result is results[0] or not (result.path and stale_note(result.data, result.path)):
+                found.setdefault(digest([analysis, asked, result.data["identity"]]), result)
     return [warned(result) for result in found.values()]
+
+
+def _of_folder(folder: Path, every: bool) -> list[Result]:
+    found = []
+    for run in runs_in(folder):
+        if run.analyses() or run.file("npz").exists() or run.file("result.json").exists():
+            found += _of_run(run, every)
+        else:
+            notice(f"The run {run.name} has neither a result nor its readings, and is left out.")
+    return found
 
 
 def _of_run(run: Run, every: bool) -> list[Result]:
@@ -75,7 +86,7 @@ def _gathered(source: Source, every: bool) -> list[Result]:
         return [load_result(path)]
     if path.is_dir() and not any(run.name == path.name for run in runs_in(path.parent, below=False)):
         order = {name: at for at, name in enumerate(PUBLISHED_SETS)}
-        found = [result for run in runs_in(path) for result in _of_run(run, every)]
+        found = _of_folder(path, every)
         return sorted(found, key=lambda result: order.get(result.data["set"], len(order)))
     return _of_run(Run.at(path), every)
 

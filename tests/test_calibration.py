@@ -1,0 +1,48 @@
+"""A seeded slice of the calibration, and the record of the whole. `scripts/calibrate.py` makes that record."""
+
+import numpy as np
+import pytest
+from conftest import ROOT, strict_json
+
+from emotional_resonance.calibration import routines
+from emotional_resonance.calibration.claims import PRINTED
+from emotional_resonance.calibration.designs import LAYOUTS
+from emotional_resonance.calibration.rates import RUNS, Rates, cases, measure, misses
+from emotional_resonance.figures.corrections import SCORING_VERSION
+from emotional_resonance.figures.reports import _BODIES
+
+SLICE = [case for case in cases() if case[1] in ("base", "11:1, own", "between", "5 classes", "position")]
+
+
+@pytest.mark.parametrize(("routine", "design"), SLICE)
+def test_a_slice_meets_the_bounds(routine, design):
+    assert not [miss for rates in measure(routine, design, runs=32) for miss in misses(rates)]
+
+
+def test_the_slice_catches_a_null_that_is_too_easy(monkeypatch):
+    def even_steps(states, count, seed, *_):
+        steps = np.random.default_rng(seed).normal(size=(count, states.shape[1]))
+        return steps / np.linalg.norm(steps, axis=1, keepdims=True)
+
+    monkeypatch.setattr(routines, "random_steps", even_steps)
+    assert any("false alarms" in miss for rates in measure("steering", "base", runs=100) for miss in misses(rates))
+
+
+def test_every_analysis_has_a_row():
+    assert set(_BODIES) <= {each.analysis for each in PRINTED}, "List its claims in calibration/03_claims."
+    assert {name for each in PRINTED for name in each.routines} == {routine for routine, _ in SLICE}
+
+
+def test_the_record_is_whole_and_meets_the_bounds():
+    record = strict_json(ROOT / "runs/calibration.json")
+    rates, draw = [Rates(**row) for row in record["rates"]], np.random.default_rng(0)
+    due = {
+        (name, statement, design)
+        for name, design in cases()
+        for statement in routines.ROUTINES[name].run(LAYOUTS[design], draw, 1)
+    }
+    assert {(each.routine, each.statement, each.design) for each in rates} == due, "Run scripts/calibrate.py."
+    assert record["scoring_version"] == SCORING_VERSION and all(
+        RUNS in (each.runs, each.planted_runs) for each in rates
+    )
+    assert not [miss for each in rates for miss in misses(each)]
