@@ -27,6 +27,7 @@ from emotional_resonance.sound.tables import numbers
 from emotional_resonance.stats.audits import audit_of
 from emotional_resonance.stats.contrasts import class_angles, matched_pairs
 from emotional_resonance.stats.decoder import Decoder, layer_tests
+from emotional_resonance.stats.directions import UNTESTED_ANGLES
 from emotional_resonance.stats.estimators import DETECTORS
 from emotional_resonance.stats.folds import bundled, check_folds
 from emotional_resonance.stats.metrics import compact
@@ -222,6 +223,8 @@ def _notes(found: Json, rows: pd.DataFrame, groups: Array, plan: Json) -> list[s
             and all(audit[cue]["difference"] is None for audit in found["audit"].values())
         ):
             notes.append(f"The clips' {cue} could not be measured, so erasing it changes nothing.")
+    if found["angles"] and None in found["angles"]["p_corrected"]:
+        notes.append(UNTESTED_ANGLES)
     if plan["reference"] and not found["angles"]:
         notes.append("The reference was not used: angles between labels take three of them.")
     if found["labels"] and found["audit"] and not found["pairs"]:

@@ -24,7 +24,7 @@ from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group
 from emotional_resonance.stats.carrying import Condition, add_verdicts, carried
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
-from emotional_resonance.stats.directions import angle_tests, group_parts
+from emotional_resonance.stats.directions import UNTESTED_ANGLES, angle_tests, pointing
 from emotional_resonance.stats.estimators import as_detector
 from emotional_resonance.stats.folds import bundled, check_folds
 from emotional_resonance.stats.intervals import even_weights
@@ -53,7 +53,13 @@ def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Jso
     bundles = bundled(np.concatenate([each.groups for each in conditions]))
     ends = np.cumsum([len(each.groups) for each in conditions])
     parts = [
-        group_parts(each.states, even_weights(each.positive) * np.where(each.positive, 2, -2), own, bundles.max() + 1)
+        pointing(
+            each.states,
+            each.positive,
+            even_weights(each.positive) * np.where(each.positive, 2, -2),
+            own,
+            bundles.max() + 1,
+        )
         for each, own in zip(conditions, np.split(bundles, ends[:-1]), strict=True)
     ]
     return angle_tests(parts, seed)
@@ -95,6 +101,8 @@ def _notes(sides: dict[str, _Side], cells: list[Json], between: str) -> list[str
     notes = []
     if few := [name for name, side in sides.items() if len(set(side.model.groups)) < 7]:
         notes.append(f"{listing(few)} has too few groups to show any but a very steady transfer. Seven are advisable.")
+    if any(cell.get("angle_p_corrected", 1) is None for cell in cells):
+        notes.append(UNTESTED_ANGLES)
     if between == "layer":
         return notes
     for (one, first), (two, second) in combinations(sides.items(), 2):

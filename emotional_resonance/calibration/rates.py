@@ -43,7 +43,7 @@ class Rates:
 def _coverage(estimates: list[Estimate], routine: Routine) -> float | None:
     if not (given := [each.ends for each in estimates if each.ends]):
         return None
-    truth = routine.truth(np.nanmean([each.value for each in estimates], axis=0))
+    truth = routine.truth(np.nanmean(np.array([each.value for each in estimates]), axis=0))
     return float(np.mean([low <= truth <= high for low, high in given]))
 
 

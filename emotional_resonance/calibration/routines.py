@@ -27,7 +27,7 @@ from emotional_resonance.stats.contrasts import matched_pairs
 from emotional_resonance.stats.crossed import crossed_mean
 from emotional_resonance.stats.decoder import Decoder, layer_tests
 from emotional_resonance.stats.detectors import DifferenceOfMeans
-from emotional_resonance.stats.directions import angle_tests, directions, group_parts
+from emotional_resonance.stats.directions import angle_tests, directions, pointing
 from emotional_resonance.stats.folds import bundled, split_recordings
 from emotional_resonance.stats.intervals import (
     auc_interval,
@@ -206,8 +206,9 @@ def angles(layout: Layout, draw: Draw, effect: float) -> Said:
     bundles, weights = bundled(layout.groups), even_weights(layout.positive) * np.where(layout.positive, 2, -2)
     shared = layout.states(draw, effect)  # three layers of the same clips
     layers = shared + draw.normal(size=(3, *shared.shape))
-    tests = angle_tests([group_parts(each, weights, bundles, bundles.max() + 1) for each in layers], seed=0)
-    return {"any starred angle": Claim(any(each["angle_p_corrected"] <= ALPHA for each in tests.values()))}
+    tests = angle_tests([pointing(each, layout.labels, weights, bundles, bundles.max() + 1) for each in layers], seed=0)
+    p_values = [each["angle_p_corrected"] for each in tests.values()]
+    return {"any starred angle": Claim(any((p or 1) <= ALPHA for p in p_values), declined=None in p_values)}
 
 # %% ../../nbs/calibration/01_routines.ipynb #1cd99c7c
 GAPS = 2.0 ** np.arange(-2, 4)
@@ -322,7 +323,7 @@ def moves(layout: Layout, draw: Draw, effect: float) -> Said:
     steps, verdicts = random_steps(draw.normal(size=(60, 32)), 100, int(draw.integers(2**31))), []
     for _ in ("at the audio", "after it"):
         fearful, *others = draw.normal(0, 1 + layout.own, (3, len(layout.sizes), 32))
-        contrasts = []
+        contrasts: list[Json] = []
         for changes in (fearful + effect * np.eye(1, 32) - other for other in others):
             p = beyond(changes[:, 0].mean(), steps @ changes.mean(axis=0))
             contrasts.append(crossed_mean(changes[:, :1]) | {"p_value": p})
@@ -369,7 +370,7 @@ ROUTINES = {
     "moments": Routine(moments, 2, _named("position")),
     "transfer, same groups": Routine(transfer_to_same_groups, 1.5, _two_labels),
     "transfer, new groups": Routine(transfer_to_new_groups, 1.5, _two_labels),
-    "angles": Routine(angles, 2.5, _two_labels),
+    "angles": Routine(angles, 2, _two_labels),
     "threshold": Routine(threshold, 1, _two_labels, true_threshold, has_null=False),
     "answers": Routine(answers, 1.5, _labelled),
     "audit": Routine(audit, 1, _two_labels),

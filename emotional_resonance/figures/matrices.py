@@ -72,7 +72,7 @@ def angle_cell(cell: Json) -> tuple[float | None, str, str]:
         return None, "", ""
     clear = not cell["angle_band"][0] <= cell["angle"] <= cell["angle_band"][1]
     if "angle_p_corrected" in cell:
-        clear = cell["angle_p_corrected"] <= 0.05
+        clear = (cell["angle_p_corrected"] or 1) <= 0.05
     return (
         round(cell["angle"], 1),
         f"{cell['angle']:.0f}°" + "*" * clear,

@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.stats.directions import angle_tests, group_parts
+from emotional_resonance.stats.directions import angle_tests, pointing
 from emotional_resonance.stats.folds import bundled, group_folds
 from emotional_resonance.stats.intervals import interval
 from emotional_resonance.stats.tasks import Task
@@ -66,7 +66,9 @@ def class_angles(task: Task, states: Array, names: list[str], reference: str | N
     means = member / member.sum(axis=1, keepdims=True)  # each class's mean, as weights on the clips
     origin = means[names.index(reference)] if reference else means.mean(axis=0)
     kept = [at for at, name in enumerate(names) if name != reference]
-    tests = angle_tests([group_parts(states, means[at] - origin, bundles, bundles.max() + 1) for at in kept], seed)
+    tests = angle_tests(
+        [pointing(states, task.truth, means[at] - origin, bundles, bundles.max() + 1) for at in kept], seed
+    )
 
     def matrix(key: str, diagonal: object) -> Array:
         places = range(len(kept))

@@ -6,10 +6,13 @@
 __all__ = []
 
 # %% ../../nbs/stats/directions.ipynb #477164c5
+from typing import NamedTuple
+
 import numpy as np
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.stats.folds import group_folds
+from emotional_resonance.stats.jackknife import freedom
 from emotional_resonance.stats.labellings import group_signs
 from emotional_resonance.stats.nulls import band, p_values
 
@@ -30,24 +33,47 @@ def angles(first: Array, second: Array) -> Array:
     return np.asarray(np.degrees(np.arccos(cosines(first, second))))
 
 # %% ../../nbs/stats/directions.ipynb #5881aa7f
-def group_parts(states: Array, weights: Array, bundles: Array, count: int) -> Array:
-    "What each of `count` bundles of groups adds to the direction `weights @ states`, as a (bundle, width) array."
-    return np.asarray((np.eye(count)[bundles].T * weights) @ (states - states.mean(axis=0, dtype=np.float64)))
+class Pointing(NamedTuple):
+    "A direction, and the (bundle, width) noise that each bundle of groups adds to it."
+
+    direction: Array
+    parts: Array
+    freedom: float
 
 
-def angle_tests(parts: list[Array], seed: int) -> dict[tuple[int, int], Json]:
+def pointing(states: Array, labels: Array, weights: Array, bundles: Array, count: int) -> Pointing:
+    "The direction `weights @ states`, which is a contrast between the labels' means, for `count` bundles."
+    noise = states.astype(float)
+    for rows in group_folds(labels):
+        noise[rows] -= noise[rows].mean(axis=0)
+    return Pointing(weights @ states, (np.eye(count)[bundles].T * weights) @ noise, freedom(bundles, labels))
+
+
+UNTESTED_ANGLES = "Some angles were not tested: their groups are too few, or too unequal."
+
+
+def angle_tests(cues: list[Pointing], seed: int) -> dict[tuple[int, int], Json]:
     "For every two directions, in both orders: their angle, its null's middle 95%, and its corrected p-value."
-    signs = group_signs(len(parts[0]), 2_048, seed)
+    signs, rows = group_signs(len(cues[0].parts), 2_048, seed)[:, 1:], []
 
     def products(a: int, b: int) -> Array:
-        return np.asarray(np.sum(signs * (parts[a] @ parts[b].T @ signs), axis=0))
+        return np.asarray(np.sum(signs * (cues[a].parts @ cues[b].parts.T @ signs), axis=0))
 
-    lengths = [np.sqrt(np.maximum(products(a, a), 1e-30)) for a in range(len(parts))]
-    pairs = [(a, b) for a in range(len(parts)) for b in range(a)]
-    null = np.clip([products(a, b) / lengths[a] / lengths[b] for a, b in pairs], -1, 1).round(9)
+    lengths = [np.sqrt(np.maximum(products(a, a), 1e-30)) for a in range(len(cues))]
+    pairs = [(a, b) for a in range(len(cues)) for b in range(a)]
+    for a, b in pairs:
+        null = np.degrees(np.arccos(np.clip(products(a, b) / lengths[a] / lengths[b], -1, 1)))
+        widening = 1 + 2 / min(cues[a].freedom, cues[b].freedom)
+        null = np.clip(null.mean() + (null - null.mean()) * widening, 0, 180)
+        rows.append(np.r_[angles(cues[a].direction, cues[b].direction), null].round(3))
     found = {}
-    for (a, b), degrees, p in zip(pairs, np.degrees(np.arccos(null)), p_values(null)[1], strict=True):
-        found[a, b] = found[b, a] = {"angle": degrees[0], "angle_band": band(degrees), "angle_p_corrected": p}
+    for (a, b), row, p in zip(pairs, rows, p_values(np.array(rows) / 180)[1], strict=True):
+        testable = all(cues[at].freedom >= 4 and cues[at].parts.any() for at in (a, b))
+        found[a, b] = found[b, a] = {
+            "angle": row[0],
+            "angle_band": band(row),
+            "angle_p_corrected": p if testable else None,
+        }
     return found
 
 # %% ../../nbs/stats/directions.ipynb #ab34a437

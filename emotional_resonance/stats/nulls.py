@@ -101,7 +101,7 @@ def null_for(truth: Array, groups: Array, permutations: int, seed: int) -> Null:
         holders = np.unique([truth[rows[0]] for rows in pure], return_counts=True)[1].tolist()
         ways = math.factorial(min(count, 40)) if len(holders) == count else _ways_to_trade(holders)
         if ways >= 2 / ALPHA or max(holders) - min(holders) > 1:
-            makers, patterns = [traded], ways
+            makers, patterns = [traded if count <= 100 else shuffled], ways  # among more, repeats are rare
     elif not rated and not is_even(truth, groups):
         makers = [flip, shuffled]
 
