@@ -26,7 +26,8 @@ def main(names: list[str]) -> None:
     if unknown := set(names) - ROUTINES.keys():
         sys.exit(f"There is no routine {', '.join(unknown)}. Choose from: {', '.join(ROUTINES)}.")
     wanted = [case for case in cases() if not names or case[0] in names]
-    rows = [Rates(**row) for row in read_json(RECORD)["rates"] if row["routine"] not in names] if names else []
+    earlier = read_json(RECORD)["rates"] if names and RECORD.exists() else []
+    rows = [Rates(**row) for row in earlier if row["routine"] not in names]
     with ProcessPoolExecutor() as pool:
         for rates in progress(pool.map(measure, *zip(*wanted, strict=True)), "Calibrating", "case", len(wanted)):
             rows += rates

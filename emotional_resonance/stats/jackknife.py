@@ -60,9 +60,9 @@ def mean_moves(values: Array, groups: Array, labels: Array | None = None) -> Arr
     return np.asarray((sums.sum(axis=0) - sums) / remaining - sums.sum(axis=0) / counts.sum(axis=0))
 
 # %% ../../nbs/stats/jackknife.ipynb #80d8d6a2
-def freedom(groups: Array, labels: Array | None = None) -> float:
-    "The degrees of freedom of the jackknife, from each group's share of each label."
-    counts = cell_sums(np.ones(len(groups)), groups, labels)
+def freedom(groups: Array, labels: Array | None = None, weights: Array | None = None) -> float:
+    "The degrees of freedom of the jackknife, from each group's share of each label, or of the clips' `weights`."
+    counts = cell_sums(np.ones(len(groups)) if weights is None else weights, groups, labels)
     shares = counts / counts.sum(axis=0)
     pulls = shares / np.maximum(1 - shares, 1e-12)
     offsets = pulls * ((shares**2).sum(axis=0) / 2 - shares)

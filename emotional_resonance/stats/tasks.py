@@ -12,7 +12,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.stats.intervals import difference, even_weights, interval
-from emotional_resonance.stats.jackknife import Spread, cell_sums, jackknife, mean_moves, shared_training
+from emotional_resonance.stats.jackknife import Spread, cell_sums, freedom, jackknife, mean_moves, shared_training
 
 # %% ../../nbs/stats/tasks.ipynb #fb901a20
 class Task(ABC):
@@ -124,8 +124,8 @@ class Ratings(Task):
         return np.asarray(self.truth.mean() + self.truth.std() * outputs[:, 0])
 
     def _spread(self, moves: Array, least: float = 0) -> Spread:
-        spread = jackknife(moves, self.groups)
-        return Spread(shared_training(self.groups) * max(least, spread.variance), spread.freedom)
+        variance = shared_training(self.groups) * max(least, jackknife(moves, self.groups).variance)
+        return Spread(variance, freedom(self.groups, weights=(self.truth - self.truth.mean()) ** 2))
 
     def _with_and_without(self, outputs: Array) -> tuple[Array, Array]:
         return correlation(outputs[:, 0], self.truth), correlations_without(outputs[:, 0], self.truth, self.groups)
