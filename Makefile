@@ -8,7 +8,7 @@ INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt -
 
 PAGES := nbs/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb nbs/manual/calibration.ipynb
 
-.PHONY: study lab site refresh test test-slow test-gpu lint export fluidsynth chromium quarto
+.PHONY: study lab site refresh test test-slow test-gpu lint export torch fluidsynth chromium quarto
 
 study: $(VENV)/.core fluidsynth
 	"$(BIN)/resonance" study --model "$(MODEL)" --out my-runs $(ARGS)
@@ -48,6 +48,12 @@ export: $(VENV)/.dev
 	"$(BIN)/nbdev_clean"
 	"$(BIN)/nbdev_export"
 
+# Run this when the machine's card or driver has changed.
+torch: $(VENV)/pyvenv.cfg
+	"$(BIN)/python" -m pip uninstall --quiet --yes torch
+	@sh scripts/install_torch.sh "$(BIN)/python"
+	$(INSTALL) .
+
 fluidsynth:
 	@sh scripts/install_system.sh fluidsynth
 
@@ -64,6 +70,7 @@ $(VENV)/pyvenv.cfg:
 
 $(VENV)/.core: $(VENV)/pyvenv.cfg settings.ini constraints.txt
 	@echo "Installing into $(VENV). This takes a few minutes the first time."
+	@sh scripts/install_torch.sh "$(BIN)/python"
 	$(INSTALL) .
 	@touch $@
 

@@ -36,6 +36,7 @@ _HOMES = {
     "emotions": ["EmotionDirections", "emotion_directions"],
     "influences": ["influence"],
     "checking": ["preflight"],
+    "inspecting": ["check_clips"],
     "records.comparisons": ["Comparison"],
     "records.readings": ["Readings", "load_readings"],
     "records.registrations": ["Registration"],

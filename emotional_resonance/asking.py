@@ -20,8 +20,8 @@ from emotional_resonance.core.messages import InputError, listing, notice, progr
 from emotional_resonance.figures.answers import answers_sentence
 from emotional_resonance.models.answerers import Answerer, checked_options, weighed, written
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
-from emotional_resonance.models.listeners import Listener, Part, Settings
-from emotional_resonance.models.opening import answerer_for, split_settings
+from emotional_resonance.models.listeners import Listener, Part
+from emotional_resonance.models.opening import answerer_for, helper_for, split_settings
 from emotional_resonance.models.replies import LETTERS, parsed
 from emotional_resonance.probing import column_of, group_column, planned, spelled
 from emotional_resonance.records.answers import Memo, unread
@@ -208,10 +208,10 @@ def checked_trials(answerer: Answerer, clips: ClipSet, plan: Json, flag: str = "
     return trials
 
 
-def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool) -> Callable[[str], str]:
+def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool, device: str = "auto") -> Callable[[str], str]:
     "Each clip's words: from its `transcript` column, or else from Whisper."
     given = dict(zip(clips.table["clip_id"], clips.table.get("transcript", []), strict=False))
-    whisper = cache(lambda: answerer_for(transcriber, Settings(), None, "auto"))
+    whisper = cache(lambda: helper_for(transcriber, device))
 
     def transcript(clip_id: str) -> str:
         return written(whisper(), whisper()._memo(cached), [clips.audio(clip_id)], 200)
@@ -274,7 +274,9 @@ def ask(
     plan = ask_plan(clip_set.table, clip_set.recipe, **planned(out, "ask", **given, transcriber=transcriber))
     answerer = answerer_for(model, *split_settings(loading))
     trials, arms = checked_trials(answerer, clip_set, plan), _arms(plan, answerer.takes_text)
-    transcripts = _transcripts(clip_set, transcriber or plan.get("transcriber", ""), cache)
+    transcripts = _transcripts(
+        clip_set, transcriber or plan.get("transcriber", ""), cache, loading.get("device", "auto")
+    )
     prompts, memo = Prompts(clip_set, plan, transcripts), answerer._memo(cache)
     run = unread(clip_set, survey(clip_set, answerer._check), answerer._describe(), out)
     for note in (notes := _notes(answerer._describe(), clip_set.table, plan))[not plan["labels"] :]:

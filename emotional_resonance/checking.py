@@ -22,14 +22,12 @@ from emotional_resonance.core.messages import InputError
 from emotional_resonance.core.places import cache_root
 from emotional_resonance.figures.blocks import Report, Table, Text
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
+from emotional_resonance.models.hub import hub_cache
 from emotional_resonance.models.listeners import Settings, read_clip
 from emotional_resonance.models.opening import open_model
 from emotional_resonance.stimuli import make_clips
 
 # %% ../nbs/12_preflight.ipynb #0c1df671
-_SHARD = 5e9  # bytes; a tower comes in a shard or two of about this size, with other weights beside it
-
-
 def _driver(listener: Any, device: str) -> str:
     if device in ("cpu", "mps") or listener.device == "mps":
         return f"not needed on {listener.device}"
@@ -39,9 +37,9 @@ def _driver(listener: Any, device: str) -> str:
     except (OSError, subprocess.SubprocessError) as error:
         raise InputError("nvidia-smi does not answer. Rent another machine, or pass --device cpu.") from error
     if listener.device == "cpu":
-        raise InputError(
-            f"torch cannot use the card ({'; '.join(cards)}). Install a build of torch that suits this driver."
-        )
+        from emotional_resonance.models.devices import UNUSABLE_CARD
+
+        raise InputError(f"{'; '.join(cards)}: {UNUSABLE_CARD}")
     return "; ".join(cards)
 
 
@@ -56,11 +54,7 @@ def _enough(what: str, *sizes: float, fix: str) -> str:
 def _disk(listener: Any) -> str:
     places = {"readings": (cache_root(), 1e9), "temporary files": (Path(tempfile.gettempdir()), 1e9)}
     if not listener.checkpoint.folder:
-        folder, bytes_held = listener.checkpoint.download_place()
-        places["weights"] = (
-            folder,
-            1e9 + max(0, listener._weight_bytes() + _SHARD * listener._tower_only() - bytes_held),
-        )
+        places["weights"] = hub_cache(), 1e9 + listener.checkpoint.bytes_to_fetch(listener._weight_files())
     for folder, _ in places.values():
         make_folder(Path(folder))
     fix = "Free some, or set HF_HOME, RESONANCE_CACHE and TMPDIR to a larger disk."

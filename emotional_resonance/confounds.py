@@ -18,7 +18,7 @@ from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.controls import audit_blocks
 from emotional_resonance.probing import column_of, group_column, scored_clips, two_class_plan
 from emotional_resonance.sound.audio import RATE
-from emotional_resonance.sound.clips import ClipSet, survey
+from emotional_resonance.sound.clips import survey
 from emotional_resonance.sound.cues import CUES, measure
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.groups import leaks
@@ -74,9 +74,7 @@ def audit(
     plan = two_class_plan(clip_set.table, clip_set.recipe, positive, negative)
     rows, truth = scored_clips(clip_set.table, plan)
     groups = column_of(rows, group_by := group_column(rows, group_by), "--group-by")
-    digests = pd.Series(
-        survey(ClipSet(rows, clip_set.audio, name=clip_set.name), lambda _, audio: measured.append(measure(audio)))
-    )
+    digests = pd.Series(survey(clip_set._with(rows), lambda _, audio: measured.append(measure(audio))))
     columns = list(clip_set.recipe["factors"]) if clip_set.recipe else [group_by] * (len(set(groups)) < len(groups))
     for warning in [] if clip_set.recipe else leaks(rows, group_by):
         notice(f"Warning: {warning}")

@@ -150,7 +150,7 @@ def _layers(
         return task.figures(outputs) | {"versus": {name: task.lead(outputs, theirs) for name, theirs in rivals.items()}}
 
     done = {
-        layer: decoder(readings[layer][rows.index], null.labellings)
+        layer: decoder.against(null, readings[layer][rows.index])
         for layer in progress(readings.layers, "Decoding", unit="layer")
     }
     tests = layer_tests(task, null, list(done.values()))

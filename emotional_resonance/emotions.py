@@ -199,6 +199,7 @@ def emotion_directions(
     *,
     passages: PathLike
     | None = None,  # your own table, with `text` and `emotion` columns; by default, model-written ones
+    encoding: str | None = None,  # of that table's text, as for `load_clips`
     primary: str | None = None,  # the language layer at which they are tested
     seed: int = 0,
     out: PathLike | None = None,  # a folder, to save each direction in
@@ -206,7 +207,7 @@ def emotion_directions(
     **loading: Any,  # as for `ask`
 ) -> EmotionDirections:
     "A direction for each emotion, from text alone, tested on held-out passages and by steering."
-    table = passages_from(passages)
+    table = passages_from(passages, encoding)
     answerer, layers, primary = language_model(model, primary, loading)
     found = validated(answerer, Memo(answerer._describe, cache), table, layers, primary, seed)
     for at, emotion in enumerate(found.data["emotions"] if out else []):

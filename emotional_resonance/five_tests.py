@@ -8,11 +8,12 @@ __all__ = ['study']
 # %% ../nbs/05_study.ipynb #334cc75e
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from emotional_resonance.core.files import PathLike
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.extract import listen
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
@@ -39,6 +40,15 @@ def listen_to_sets(
 _ORIGINAL = Settings(
     prompt=DEFAULT_PROMPT, window="full", layers="all", dtype="bf16", attn="eager", seed=0, shortcuts=False
 )
+
+
+def _what_still_differs() -> str:
+    return (
+        "These are the original study's settings, but its readings will not be matched to the last digit. It ran "
+        "FluidSynth's command line at 16 kHz, and these notes are rendered at 48 kHz and resampled. It used torch "
+        f"2.9.1 and transformers 5.6.2, and this is {version('torch')} and {version('transformers')}. Cards round "
+        "differently too."
+    )
 
 
 def _replicating(settings: Settings, repeat_check: bool) -> Settings:
@@ -86,6 +96,11 @@ def study(
         raise InputError("--replicate needs the published instruments. Name FluidR3_GM.sf2 with --sf2.")
     options = {"revision": revision, "device": device, "batch_size": batch_size, "twin": twin, **asdict(settings)}
     options |= {"cache": cache, "repeat_check": repeat_check, "overwrite": overwrite}
-    return Comparison(
-        map(hearing_test, listen_to_sets(clip_sets, model, out, suffix="-replicate" * replicate, **options))
-    )
+    readings = listen_to_sets(clip_sets, model, out, suffix="-replicate" * replicate, **options)
+    if not replicate:
+        return Comparison(map(hearing_test, readings))
+    from emotional_resonance.models.devices import repeatable
+
+    notice(_what_still_differs())
+    with repeatable():
+        return Comparison(map(hearing_test, readings))

@@ -29,7 +29,7 @@ from emotional_resonance.stats.estimators import as_detector
 from emotional_resonance.stats.folds import check_folds
 from emotional_resonance.stats.intervals import scored, versus
 from emotional_resonance.stats.judging import Judge
-from emotional_resonance.stats.labellings import renamed
+from emotional_resonance.stats.labellings import Labellings, renamed
 from emotional_resonance.stats.metrics import compact, sound_check, verdict
 from emotional_resonance.stats.nesting import layer_bid, nested
 from emotional_resonance.stats.nulls import ALPHA, Null, band, null_for, p_values
@@ -70,15 +70,16 @@ def hearing_plan(
     return plan | {"group_by": group_by, "also_hold_out": columns, "detector": used.name, "permutations": count}
 
 # %% ../nbs/03_hearing_tests.ipynb #4746a35d
-def _pair_labellings(rows: pd.DataFrame, judge: Judge, plan: Json) -> Array | None:
+def _pair_labellings(rows: pd.DataFrame, judge: Judge, plan: Json) -> Labellings | None:
     "The original study's null, if these clips and this detector allow it."
     paired = "pair" in rows and (rows.groupby("pair")["label"].agg(["size", "nunique"]) == 2).all(axis=None)
     if not (paired and judge.original and plan["permutations"]):
         return None
-    return renamed(judge.positive, rows["pair"].to_numpy(dtype=str), plan["permutations"], plan["seed"])
+    pairs = rows["pair"].to_numpy(dtype=str)
+    return Labellings(renamed, judge.positive, pairs, plan["permutations"], plan["seed"])
 
 
-def _pair_test(judge: Judge, states: Array, labellings: Array | None) -> Json:
+def _pair_test(judge: Judge, states: Array, labellings: Labellings | None) -> Json:
     if labellings is None:
         return {"p_shuffle": None, "shuffle_band": None}
     accuracies = judge.null(states, labellings)
@@ -124,7 +125,7 @@ def _layers(
         layers[layer] |= sound_check(states, silence) | {"versus": versus(score > 0, rivals, truth, groups)}
         layers[layer] |= _pair_test(judge, states, pairs)
         scores[layer] = compact(score)
-        accuracies.append(judge.null(states, null.labellings) if plan["permutations"] else np.zeros(1))
+        accuracies.append(judge.null(states, null.blocks()) if plan["permutations"] else np.zeros(1))
         if len(readings.layers) > 1 and len(set(groups)) > 2:
             bids[layer] = layer_bid(judge.detector, states, truth, groups)
     for (layer, figures), tested in zip(layers.items(), null.test(np.array(accuracies)), strict=True):

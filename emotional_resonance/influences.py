@@ -15,7 +15,7 @@ import pandas as pd
 
 from emotional_resonance.conditions import Lead, conditions_of, sampled
 from emotional_resonance.core.files import Array, Json, PathLike, digest
-from emotional_resonance.core.messages import InputError, listing, progress
+from emotional_resonance.core.messages import InputError, kept_notices, listing, progress
 from emotional_resonance.emotions import DOSES, EmotionDirections, emotion_vectors, language_model, steered, validated
 from emotional_resonance.figures.influences import influence_sentence
 from emotional_resonance.models.listeners import Listener
@@ -49,9 +49,10 @@ def influence_plan(
     smallest_shift: float = 0.1,
     smallest_move: float = 0.1,
     seed: int = 0,
+    encoding: str | None = None,
 ) -> Json:
     "Every choice of an `influence`, checked against the clips."
-    present, items = sorted(set(table.get("label", []))), battery_from(battery)
+    present, items = sorted(set(table.get("label", []))), battery_from(battery, encoding)
     named = [spelled(label, present) for label in (labels.values() if isinstance(labels, dict) else labels)]
     if len(named) != 3 or len(set(named) & set(present)) != 3:
         raise InputError(
@@ -68,15 +69,17 @@ def influence_plan(
     column_of(rows, group_by := group_column(rows, group_by), "--group-by")
     count = per_condition or clips_for_power(effect, int((items["kind"] != "neutral").sum()))
     sampled(table, named, group_by, count, seed)
-    cues = as_clips(synthetic)
+    cues = as_clips(synthetic, encoding=encoding)
     plan = {
         "labels": dict(zip(["fearful", "calm", "happy"], named, strict=True)),
         "group_by": group_by,
-        "synthetic_digest": digest([cues.table["clip_id"].tolist(), cues.name if cues.recipe else survey(cues)]),
+        "synthetic_digest": digest(
+            [cues.table["clip_id"].tolist(), cues.name if cues.recipe else survey(cues._quietly())]
+        ),
     }
     plan |= {
         "battery_digest": digest(items.to_dict("list")),
-        "passages_digest": digest(passages_from(passages).to_dict("list")),
+        "passages_digest": digest(passages_from(passages, encoding).to_dict("list")),
     }
     sizes = {
         "effect": effect,
@@ -275,6 +278,7 @@ def influence(
     synthetic: ClipSource | None = None,  # a two-label set that the model was not trained on; `chords`
     battery: PathLike | None = None,  # your own table of `kind`, `question`, `toward` and `away`
     passages: PathLike | None = None,  # as for `emotion_directions`
+    encoding: str | None = None,  # of the tables' text, as for `load_clips`
     primary: str | None = None,  # a language layer; two thirds of the way up
     effect: float | None = None,  # for the power estimate; 0.45
     per_condition: int | None = None,  # clips; by default, what that estimate asks for
@@ -295,15 +299,20 @@ def influence(
         "random_erasures": random_erasures,
     }
     given = planned(out, "influence", **given, smallest_shift=smallest_shift, smallest_move=smallest_move)
-    clip_set, cues = as_clips(clips), as_clips("chords" if synthetic is None else synthetic)
-    plan = influence_plan(clip_set.table, clip_set.recipe, synthetic=cues, battery=battery, passages=passages, **given)
+    clip_set = as_clips(clips, encoding=encoding)
+    cues = as_clips("chords" if synthetic is None else synthetic, encoding=encoding)
+    tables: Json = {"battery": battery, "passages": passages, "encoding": encoding}
+    plan = influence_plan(clip_set.table, clip_set.recipe, synthetic=cues, **tables, **given)
     _check_registered(out, plan, synthetic=synthetic, battery=battery, passages=passages)
-    items, texts = battery_from(battery), passages_from(passages)
+    with kept_notices():  # making the plan has shown them
+        items, texts = battery_from(battery, encoding), passages_from(passages, encoding)
     leads = conditions_of(clip_set, cues, texts, plan)
     answerer, layers, layer = language_model(model, plan["primary"], loading)
     answerer.listener._check_text(items.to_csv() + texts.to_csv())
     for lead in (lead for name in plan["labels"] for lead in leads[name]):
         answerer._check(lead.name, lead.parts[0])
+    if not cues.recipe:
+        survey(cues)
     run, memo = unread(clip_set, survey(clip_set), answerer._describe(), out), Memo(answerer._describe, cache)
 
     directions, session = validated(answerer, memo, texts, layers, layer, plan["seed"]), _Session(answerer, memo, items)

@@ -170,8 +170,10 @@ def mode_test(
     baselines = readings._extras("baseline", rows.index)
     rivals = each(baselines, by_both, "Baselines")
     null = null_for(minor, keys, plan["permutations"], plan["seed"])
-    model = _read_out(readings[plan["primary"]][rows.index], triads, keys, by_both, null.labellings)
-    for name, tested in zip(_DIRECT, null.test(model.nulls), strict=True):
+    states = readings[plan["primary"]][rows.index]
+    model, *further = (_read_out(states, triads, keys, by_both, block) for block in null.blocks())
+    nulls = np.hstack([each.nulls for each in (model, *further)])
+    for name, tested in zip(_DIRECT, null.test(nulls), strict=True):
         model.figures[name] |= tested
     for name, said in model.named.items():
         theirs = {rival: heard.named[name] for rival, heard in rivals.items()}

@@ -26,7 +26,7 @@ from emotional_resonance.probing import check_primary, column_of, group_column, 
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.changes import CHANGES, MOVABLE, changed, measure_movable, parsed_change
-from emotional_resonance.sound.clips import EXCERPT, ClipSet, whereabouts
+from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, whereabouts
 from emotional_resonance.sound.groups import default_group
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.stats.answers import flips, log_odds
@@ -43,7 +43,7 @@ def make_pairs(
 ) -> ClipSet:
     "Each clip, labelled `original`, beside a copy labelled `changed`. Its own label is kept as `original_label`."
     source, (name, amount) = as_clips(clips), parsed_change(change)
-    table = source.table.drop(columns=["path", "original_label", *EXCERPT], errors="ignore")
+    table = source.table.drop(columns=["path", "original_label", *EXCERPT, CHANNEL], errors="ignore")
     table = table[table["label"] != SILENCE].rename(columns={"label": "original_label"}) if "label" in table else table
     table = table.assign(
         source=table[default_group(table)], pair=table["clip_id"], recording=table.get("recording", table["clip_id"])
@@ -54,7 +54,10 @@ def make_pairs(
     def audio(clip_id: str) -> Array:
         return changed(source.audio(originals[clip_id]), change) if clip_id in originals else source.audio(clip_id)
 
-    return ClipSet(pd.concat([table.assign(label="original"), copies]), audio, name=f"{source.name}-{name}={amount:g}")
+    pairs = ClipSet(pd.concat([table.assign(label="original"), copies]), audio, name=f"{source.name}-{name}={amount:g}")
+    pairs._labels_from = "the change"
+    pairs._channel_faults = lambda clip_id: source._channel_faults(originals.get(clip_id, clip_id))
+    return pairs
 
 # %% ../nbs/16_perturb.ipynb #2f3fa16a
 DEFAULT_CHANGES = (
@@ -189,7 +192,7 @@ def perturb(
         sounds = ClipSet(
             rows[["clip_id"]], partial(lambda name, each: changed(clip_set.audio(each), name), change), name=change
         )
-        others.append(listen(sounds, listener, cache=cache, repeat_check=False))
+        others.append(listen(sounds._quietly(), listener, cache=cache, repeat_check=False))
         after, moved = judged(sounds, others[-1][layer])
         found[change] = {
             "own_cue": CHANGES[change.split("=")[0]].cue,

@@ -12,12 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, PathLike
+from emotional_resonance.core.files import Array, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.designs import Design, render_design
 from emotional_resonance.sound.loading import load_clips
+from emotional_resonance.sound.mixing import Channel
 from emotional_resonance.sound.naming import KEYS
 from emotional_resonance.sound.synth import Note, Synthesiser
 from emotional_resonance.sound.tones import finish, sample_times, steady_tone
@@ -216,14 +217,17 @@ def make_clips(
 ClipSource = ClipSet | Design | PathLike
 
 
-def as_clips(source: ClipSource, skip_bad: bool = False) -> ClipSet:
+@file_errors()
+def as_clips(
+    source: ClipSource, skip_bad: bool = False, encoding: str | None = None, channel: Channel = None
+) -> ClipSet:
     "The clips that `source` stands for."
     if isinstance(source, ClipSet):
         return source
     if isinstance(source, Design):
         return make_clips(source)
     if Path(source).expanduser().exists():
-        return load_clips(source, skip_bad=skip_bad)
+        return load_clips(source, skip_bad=skip_bad, encoding=encoding, channel=channel)
     if str(source) not in built_in_sets():
         raise InputError(
             f"{source} does not exist. Give a clip table, a folder, or one of {listing(built_in_sets(), 20)}."

@@ -5,6 +5,14 @@ model="${1:?Name the model, such as Qwen/Qwen2-Audio-7B-Instruct}"
 shift
 cd "$(dirname "$0")/.."
 
+# A command that is given straight to ssh skips ~/.bashrc, which is what reads the pod's variables.
+pod_variables="${POD_VARIABLES:-/etc/rp_environment}"
+if [ -z "${RUNPOD_POD_ID:-}" ] && [ -r "$pod_variables" ]; then
+  set +eu
+  . "$pod_variables"
+  set -eu
+fi
+
 # Stopping a pod wipes everything but its volume, so the weights and the readings go there.
 volume="${VOLUME:-/workspace}"
 case "$(pwd -P)/" in
@@ -38,7 +46,18 @@ if ! runpodctl get pod "$RUNPOD_POD_ID" >/dev/null 2>&1 && ! runpodctl pod get "
   echo "WARNING: runpodctl cannot see this pod, so THE WATCHDOG MAY NOT BE ABLE TO STOP IT. Give it an API key." >&2
 fi
 
+# The watchdog cannot see apt or pip at work, so we beat for them. One that hangs is not kept alive for ever.
+mkdir -p "$RESONANCE_CACHE"
+beats=$((${INSTALL_MINUTES:-120} * 12))
+while [ "$beats" -gt 0 ] && kill -0 $$; do
+  echo >"$RESONANCE_CACHE/heartbeat"
+  beats=$((beats - 1))
+  sleep 5
+done >/dev/null 2>&1 &
+beating=$!
 make .venv/.core fluidsynth
+kill "$beating" 2>/dev/null || true
+
 .venv/bin/resonance preflight --model "$model" "$@"
 require_watchdog
 echo "Ready. In each new shell, run: . $volume/resonance.env"

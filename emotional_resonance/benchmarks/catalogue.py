@@ -101,11 +101,12 @@ _PITCHBENCH = Rulebook(
     "pitchbench",
     question="prompt_<form>",
     answer="gt_<form>",
-    audio="audio_path",
+    audio=["audio_path or audio or audio_1", "audio_2"],
+    embedded=True,
     focus="=music",
     forms=["midi", "abc", "solfege", "freq"],
-    categories={"subset": "subset", "source": "source", "answer_format": "=<form>"},
-    source_id="{audio_path}#<form>",
+    categories={"subset": "subset or source_folder", "source": "source", "answer_format": "=<form>"},
+    source_id="{audio_path}#<form> or {audio}#<form> or {audio_1}+{audio_2}#<form>",
     about=f"PitchBench; its questions have no distractors. {_UNCHECKED}",
 )
 

@@ -29,6 +29,7 @@ from emotional_resonance.benchmarks.schema import (
     as_benchmark,
     categories,
     cell,
+    is_task,
     items,
     load_benchmark,
     tidy,
@@ -259,7 +260,7 @@ def _merged(source: Benchmark, out: Path) -> list[Json]:
         )
     for qid, row in before.items():
         for name, text in row.items():
-            by_model = name in MODEL_LABELLED or name.startswith(TASK) or name == "model_labelled"
+            by_model = name in MODEL_LABELLED or is_task(name) or name == "model_labelled"
             if (name not in rows[qid] or (by_model and text)) and not (by_model and qid in changed):
                 rows[qid][name] = text
     return list(rows.values())
@@ -268,7 +269,7 @@ def _merged(source: Benchmark, out: Path) -> list[Json]:
 def _table(rows: list[Json]) -> pd.DataFrame:
     "Each rewrite stands after its original."
     names = list(dict.fromkeys(name for row in rows for name in row))
-    after = {"question": ["question_oeq", *(name for name in names if name.startswith(TASK))], "answer": ["answer_oeq"]}
+    after = {"question": ["question_oeq", *(name for name in names if is_task(name))], "answer": ["answer_oeq"]}
     moved = [name for following in after.values() for name in following]
     order = [each for name in names if name not in moved for each in [name, *after.get(name, [])] if each in names]
     return pd.DataFrame(rows, columns=order)

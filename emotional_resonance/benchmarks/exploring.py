@@ -18,13 +18,13 @@ import numpy as np
 import soundfile as sf
 
 from emotional_resonance.benchmarks.schema import (
-    TASK,
     BenchmarkSource,
     Item,
     as_benchmark,
     as_list,
     categories,
     distinct,
+    is_task,
     items,
 )
 from emotional_resonance.benchmarks.sounds import Sounds, on_the_web
@@ -65,7 +65,7 @@ def _values(item: Item) -> list[list[str]]:
 
 def _notes(item: Item) -> list[str]:
     named = {"Open rewrite": "question_oeq", "Transcription": "transcription"}
-    named["Imperative rewrite"] = next((name for name in item.row if name.startswith(TASK) and item.row[name]), "")
+    named["Imperative rewrite"] = next((name for name in item.row if is_task(name) and item.row[name]), "")
     notes = [f"{title} (model-written): {item.row[name][:300]}" for title, name in named.items() if item.row.get(name)]
     return notes + [f"Flagged: {', '.join(item.flags)}"] * bool(item.flags)
 

@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -19,8 +20,9 @@ import pandas as pd
 from emotional_resonance.benchmarks.catalogue import rulebook
 from emotional_resonance.benchmarks.rulebooks import Rulebook, value_of
 from emotional_resonance.benchmarks.schema import CORE, Benchmark, as_list, categories, cell, distinct, tidy
-from emotional_resonance.benchmarks.sources import field_name, records
-from emotional_resonance.core.files import Json, PathLike
+from emotional_resonance.benchmarks.sounds import store_for
+from emotional_resonance.benchmarks.sources import WHENCE, field_name, records
+from emotional_resonance.core.files import Json, PathLike, parsed_json
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.models.replies import LETTERS
 
@@ -84,10 +86,12 @@ _FOCI = ("music", "speech", "sound")
 def _fields(book: Rulebook, record: Json, place: int) -> Json:
     packed = record.get(field_name(book.unpack or ""))
     with suppress(ValueError, TypeError):
-        packed = json.loads(packed)  # type: ignore[arg-type]
+        packed = parsed_json(packed)  # type: ignore[arg-type]
     if tidy(packed) and not isinstance(packed, dict):
         raise InputError(f"In record {place}, {book.unpack} is not a JSON object. Download the file again.")
     own = {field_name(name): value for name, value in (packed or {}).items()} | record
+    if "split" in book.only and not tidy(own.get("split")) and record["source_split"]:
+        own["split"] = record["source_split"]
     links = {
         name: re.findall(r"/(\d+)(?![\w-])", value)
         for name, value in own.items()
@@ -148,9 +152,11 @@ def _of_file(book: Rulebook, file: str, source: list[tuple[int, Json]]) -> tuple
     (rows, left_out), notes = _rows(book, source, first=0), []
     if _unmatched(rows) and _unmatched(from_one := _rows(book, source, first=1)[0]) < _unmatched(rows):
         rows, notes = from_one, [f"In {file}, answers that are numbers count the options from 1."]
+    if "split" in book.only and not any("split" in _fields(book, record, place) for place, record in source):
+        notes.append(f"Neither {file} nor its records name a split, so all were taken as {book.only['split']!r}.")
     for column in ("question", "answer", "url"):
         if rows and not any(row[column] for row in rows):
-            has = listing([name for name in source[0][1] if name not in ("source_file", "source_stem")], 20)
+            has = listing([name for name in source[0][1] if name not in WHENCE], 20)
             raise InputError(
                 f"In {file}, the rule {book._rules()[column]!r} of {book.name} finds nothing; the fields are {has}. "
                 "Check the name, or write a rulebook."
@@ -167,6 +173,7 @@ def normalize_benchmark(
     out: PathLike | None = None,  # also save it as this CSV file
     focus: str | None = None,  # keep only `music`, `speech` or `sound`; the ids do not change
     overwrite: bool = False,
+    encoding: str | None = None,  # of the files' text, as for `load_clips`
 ) -> Benchmark:
     "A source's questions in the shared schema. The same files always give the same table."
     book = rulebook(name)
@@ -174,7 +181,9 @@ def normalize_benchmark(
     needed = [
         field_name(each.replace("<form>", form)) for each in book.question.split(" or ") for form in book.forms or [""]
     ]
-    source = records(raw, [re.sub(r".*\{(.*?)\}.*", r"\1", each) for each in needed])
+    needed = [re.sub(r".*\{(.*?)\}.*", r"\1", each) for each in needed]
+    sounds = store_for(book.hosting) if out is None else Path(out).expanduser().parent / "audio"
+    source = records(raw, needed, encoding, sounds if book.embedded else None)
     rows, notes = list[Json](), list[str]()
     for file, own in groupby(enumerate(source, 1), lambda each: each[1]["source_file"]):
         made, said = _of_file(book, file, list(own))

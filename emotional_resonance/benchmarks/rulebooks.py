@@ -82,6 +82,7 @@ class Rulebook(Shown):
     forms: Sequence[str] = ()  # a row for each that is filled in; `<form>` stands for it in the rules
     hosting: str | None = None  # where the audio is: `hub:OWNER/NAME`, or the address of a zip file
     about: str = ""  # credit, licence and what it was tested on
+    embedded: bool = False  # whether to unpack the sound that Parquet files hold
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w-]*", str(self.name)):
@@ -118,6 +119,10 @@ class Rulebook(Shown):
             f"Records whose {name} is not {value!r} are left out, and counted." for name, value in self.only.items()
         ]
         also += [f"Each record gives a row for each form that it has: {', '.join(self.forms)}."] * bool(self.forms)
+        if "split" in self.only:
+            also.append("A record with no split takes the one that its file is named for.")
+        if self.embedded:
+            also.append("Sound inside a Parquet file is unpacked into audio/ beside the table. For other files:")
         also += [f"Audio comes from {self.hosting}." if self.hosting else "Audio must be named with --audio."]
         rules = [
             [column, ("the length of " * (column == "seconds")) + in_words(rule)]

@@ -16,26 +16,27 @@ import pandas as pd
 from emotional_resonance.benchmarks.arms import ARMS, DEAF, FORMS, OPEN, Examiner, why_not
 from emotional_resonance.benchmarks.schema import (
     MODEL_LABELLED,
-    TASK,
     BenchmarkSource,
     Item,
     as_benchmark,
     categories,
+    is_task,
     items,
 )
 from emotional_resonance.benchmarks.sounds import HostingError, Sounds
 from emotional_resonance.core.files import Json, PathLike, digest
-from emotional_resonance.core.messages import InputError, listing, progress, require_choice
+from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress, require_choice
 from emotional_resonance.figures.benchmarks import benchmark_sentence
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.listeners import Settings
-from emotional_resonance.models.opening import Model, answerer_for, split_settings
+from emotional_resonance.models.opening import Model, answerer_for, helper_for, split_settings
 from emotional_resonance.records.answers import seal_unread, unread
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.changes import changed, parsed_change
 from emotional_resonance.sound.clips import ClipSet, refuse_or_skip
+from emotional_resonance.sound.mixing import Channel
+from emotional_resonance.sound.summaries import duration
 from emotional_resonance.stats.intervals import difference, interval
 
 # %% ../../nbs/benchmarks/08_running.ipynb #26b21a8c
@@ -89,7 +90,7 @@ _NEEDS = {
 
 
 def _task_column(columns: Sequence[Any], chosen: str | None) -> str | None:
-    known = [name for name in columns if name.startswith(TASK)]
+    known = [name for name in columns if is_task(name)]
     if chosen is None and len(known) > 1:
         raise InputError(f"There are several imperative rewrites. Choose one of {listing(known)} with --task-column.")
     if chosen:
@@ -119,13 +120,23 @@ def _checked_audio(heard: list[Item], sounds: Sounds, answerer: Answerer) -> tup
             for clip in clips:
                 answerer._check(item.qid, clip)
             digests[item.qid] = digest([audio_digest(clip) for clip in clips])
-        except HostingError:
+        except (HostingError, NoRoomError):
             raise
         except InputError as error:
             problems[item.qid] = str(error).replace("--cut", "--first")
     return digests, problems
 
 # %% ../../nbs/benchmarks/08_running.ipynb #db9a9766
+def _summary_lines(name: str, kept: list[Item], sounds: Sounds) -> list[str]:
+    "What was understood of the questions and their audio."
+    heard = {url: sounds.seconds[url] for item in kept for url in item.urls if url in sounds.seconds}
+    groups = len({group_of(item) for item in kept})
+    title = f"{name}: {len(kept):,} questions in {groups:,} groups"
+    if heard:
+        title += f", on {len(heard):,} clips, {duration(sum(heard.values()))} in all"
+    return [f"{title}.", *sounds.warnings()]
+
+
 class _Exam:
     "One run, planned and checked."
 
@@ -143,6 +154,7 @@ class _Exam:
         task_column: str | None = None,
         seed: int = 0,
         skip_bad: bool = False,
+        channel: Channel = None,
         **loading: Any,
     ) -> None:
         self.benchmark, arms = as_benchmark(benchmark), list(dict.fromkeys([arms] if isinstance(arms, str) else arms))
@@ -155,7 +167,9 @@ class _Exam:
                 "The arms open and rewrite need a --judge, and no other arm takes one. Correct --arms or --judge."
             )
         self.answerer = answerer_for(model, *split_settings(loading))
-        self.judge = answerer_for(judge, Settings(), None, "auto") if judge else None
+        self.judge: Answerer | None = None
+        if judge:  # a model that judges itself is loaded once
+            self.judge = self.answerer if judge == model else helper_for(judge, loading.get("device", "auto"))
         for each in filter(None, [self.answerer, self.judge]):
             each._check_parts(["a question"])
         self.plan: Json = {
@@ -168,7 +182,7 @@ class _Exam:
             "seed": seed,
             "task_column": _task_column(list(self.benchmark.table), task_column) if "imperative" in arms else None,
         }
-        every, self.sounds = items(self.benchmark), Sounds(self.benchmark, audio, first)
+        every, self.sounds = items(self.benchmark), Sounds(self.benchmark, audio, first, channel)
         self._survey(
             [every[at] for at in sorted(np.random.default_rng(seed).permutation(len(every))[:limit])], skip_bad
         )
@@ -183,6 +197,7 @@ class _Exam:
         self.asked = {arm: [item for item in kept if not why_not(item, arm, self.plan)] for arm in self.left_out}
         if empty := [arm for arm, asked in self.asked.items() if not asked]:
             raise InputError(f"No question with usable audio is left for {listing(empty)}. Leave it out of --arms.")
+        notice("\n  ".join(_summary_lines(self.benchmark.name, kept, self.sounds)))
         table = pd.DataFrame([{"clip_id": item.qid, "content": digest(item.row)} for item in kept])
         self.clips = ClipSet(table, lambda _: np.zeros(1), name=self.benchmark.name)  # what a registration fixes
         self.clips.skipped, self.digests = skipped, {item.qid: digests.get(item.qid, "") for item in kept}
@@ -218,14 +233,31 @@ def run_benchmark(
     skip_bad: bool = False,  # leave out questions whose audio is missing or does not fit, and record them
     out: PathLike | None = None,  # save the result as this run's, under any registration that it has
     cache: bool = True,
+    channel: Channel = None,  # as for `load_clips`
     **loading: Any,  # `revision`, `device`, `dtype` and `attn`
 ) -> Result:
     "How often a model is right in each arm. The result holds ids and replies, and none of the questions' text."
     exam = _Exam(
-        benchmark, model, arms, changes, generate, judge, audio, first, limit, task_column, seed, skip_bad, **loading
+        benchmark,
+        model,
+        arms,
+        changes,
+        generate,
+        judge,
+        audio,
+        first,
+        limit,
+        task_column,
+        seed,
+        skip_bad,
+        channel,
+        **loading,
     )
     run, memo = unread(exam.clips, exam.digests, exam.answerer._describe(), out), exam.answerer._memo(cache)
-    examiner = Examiner(exam.answerer, memo, exam.plan, (exam.judge, exam.judge._memo(cache)) if exam.judge else None)
+    judging = None
+    if exam.judge:
+        judging = exam.judge, memo if exam.judge is exam.answerer else exam.judge._memo(cache)
+    examiner = Examiner(exam.answerer, memo, exam.plan, judging)
     exam.answerer._announce(sum(map(len, exam.asked.values())))
     if exam.judge:
         exam.judge._announce(2 * sum(len(exam.asked.get(arm, [])) for arm in OPEN))

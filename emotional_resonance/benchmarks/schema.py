@@ -18,7 +18,7 @@ from typing import Any
 
 import pandas as pd
 
-from emotional_resonance.core.files import Json, PathLike
+from emotional_resonance.core.files import Json, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.sound.tables import column_name, read_table, write_table
@@ -36,6 +36,11 @@ MODEL_LABELLED = (
     "answer_oeq",
 )
 TASK = "question_task."  # then a model and a hash
+
+
+def is_task(column: str) -> bool:
+    "Whether a column holds imperative rewrites. toward-ami's has the bare name."
+    return f"{column}.".startswith(TASK)
 
 # %% ../../nbs/benchmarks/00_schema.ipynb #d8587d71
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -94,6 +99,7 @@ class Benchmark(Shown):
         "The name of its set, or of each."
         return "+".join(distinct(self.table.get("bench", []))) or (self.path.stem if self.path else "benchmark")
 
+    @file_errors()
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
         "Write it as CSV. Another table is only replaced with `overwrite`."
         if (path := Path(path).expanduser()).suffix.lower() != ".csv":
@@ -108,21 +114,28 @@ class Benchmark(Shown):
         flags = Counter(flag for listed in self.table.get("flags", []) for flag in as_list(listed))
         blocks: list[Block] = [Text(f"{self.name}: {len(self):,} questions", strong=True), *map(Text, self.notes)]
         blocks += [Table(["flagged as", "rows"], sorted(flags.items()))] if flags else []
-        labelled = [name for name in self.table if name in MODEL_LABELLED or str(name).startswith(TASK)]
+        labelled = [name for name in self.table if name in MODEL_LABELLED or is_task(str(name))]
         return blocks + [Text(f"Model-labelled columns: {', '.join(map(str, labelled))}.")] * bool(labelled)
 
 
-def load_benchmark(path: PathLike) -> Benchmark:
+@file_errors()
+def load_benchmark(
+    path: PathLike,
+    *,
+    encoding: str | None = None,  # of its text, as for `load_clips`
+) -> Benchmark:
     "Open a normalised or enhanced table, whether it was made here or by toward-ami."
     path = Path(path).expanduser()
     if not (path := path / "benchmark.csv" if path.is_dir() else path).is_file():
         raise InputError(f"{path} does not exist. Give a table from `resonance bench normalize` or `bench export`.")
-    return Benchmark(_read(path), path)
+    return Benchmark(_read(path, encoding), path)
 
 # %% ../../nbs/benchmarks/00_schema.ipynb #c14cb678
-def _read(path: Path) -> pd.DataFrame:
+def _read(path: Path, encoding: str | None = None) -> pd.DataFrame:
     hint = ", or make one with `resonance bench normalize`"
-    return read_table(path, ["qid"], hint=hint, named=lambda name: name if name.startswith(TASK) else column_name(name))
+    return read_table(
+        path, ["qid"], hint=hint, named=lambda name: name if is_task(name) else column_name(name), encoding=encoding
+    )
 
 
 def _holds(path: Path, table: pd.DataFrame) -> bool:

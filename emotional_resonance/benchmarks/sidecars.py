@@ -14,7 +14,7 @@ from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
-from emotional_resonance.core.files import FORMAT_VERSION, Json, make_folder, now, plain, room_on
+from emotional_resonance.core.files import FORMAT_VERSION, Json, make_folder, now, parsed_json, plain, room_on
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/benchmarks/11_sidecars.ipynb #d48f9f59
@@ -37,7 +37,7 @@ class Sidecar:
         self.path, self.records = table.with_name(f".{table.stem}.{stage}.jsonl"), dict[str, list[Json]]()
         for line in self.path.read_bytes().splitlines() if self.path.is_file() else []:
             try:
-                found = json.loads(line)
+                found = parsed_json(line)
                 version, qid, _ = found["format_version"], found["qid"], (found["input"], found["cells"])
             except (ValueError, KeyError, TypeError):
                 continue

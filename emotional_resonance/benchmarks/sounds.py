@@ -6,13 +6,13 @@
 __all__ = []
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #6ce2c85a
-import json
 import re
 import shutil
 import tarfile
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from io import BytesIO
 from pathlib import Path, PurePosixPath
@@ -21,12 +21,15 @@ from urllib.parse import unquote
 
 from emotional_resonance.benchmarks.catalogue import RULEBOOKS
 from emotional_resonance.benchmarks.schema import Benchmark, Item, as_list, tidy
-from emotional_resonance.core.files import Array, PathLike, atomic_file, digest
+from emotional_resonance.core.files import Array, PathLike, atomic_file, digest, file_errors, parsed_json
 from emotional_resonance.core.messages import InputError, extra, notice
 from emotional_resonance.core.places import cache_root
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, read_audio
+from emotional_resonance.models.hub import HubFile, check_room, hub_cache
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, read_recording
 from emotional_resonance.sound.downloads import Archive, download, fetch
-from emotional_resonance.sound.loading import audio_files
+from emotional_resonance.sound.folders import audio_files
+from emotional_resonance.sound.mixing import Channel, checked_channel, level_faults
+from emotional_resonance.sound.summaries import fault_lines
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #d842eff0
 def _path_of(url: str) -> PurePosixPath:
@@ -48,7 +51,8 @@ class _Folder:
     def find(self, url: str, folders: int = 0) -> Path | None:
         "The file, whose nearest `folders` must be those that `url` names."
         path = _path_of(url)
-        alike = self.by_stem.get(path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name, [])
+        stem = path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name
+        alike = self.by_stem.get(stem) or self.by_stem.get(f"{stem}.2min", [])  # as Song Describer names its files
         alike = [file for file in alike if file.parts[-1 - folders : -1] == path.parts[-1 - folders : -1]]
         for depth in range(1, len(path.parts) + 1):
             alike = [file for file in alike if file.parts[-depth:] == path.parts[-depth:]] or alike
@@ -65,7 +69,7 @@ def _members(bundle: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
     elif name.endswith(".parquet"):
         for batch in extra("pyarrow.parquet", "benchmarks").ParquetFile(bundle).iter_batches(16):
             for row in batch.to_pylist():
-                known = row.get("id") or json.loads(row.get("other_attributes") or "{}").get("id")
+                known = row.get("id") or parsed_json(row.get("other_attributes") or "{}").get("id")
                 for sound in (value for value in row.values() if isinstance(value, dict) and value.get("bytes")):
                     yield f"{known}.wav" if known else sound.get("path") or "", BytesIO(sound["bytes"])
     else:
@@ -91,6 +95,26 @@ def _listed(repository: str) -> list[str]:
     return sorted(huggingface_hub.list_repo_files(repository, repo_type="dataset"))
 
 
+def store_for(hosting: str | None) -> Path:
+    "The folder of the cache that keeps one hosting's sounds."
+    return cache_root() / "benchmarks" / digest(hosting)[:16]
+
+
+def _announce(bundle: HubFile, store: Path) -> None:
+    "Say how large a bundle is, and refuse if it would not fit both packed and unpacked."
+    size = None
+    with suppress(InputError):  # if the hub cannot be reached, the download will say so
+        size = bundle.size()
+    if size:
+        check_room(
+            f"{bundle.name}, with its sounds unpacked,", {hub_cache(): 0 if bundle.cached() else size, store: size}
+        )
+    notice(
+        f"Downloading all of {bundle.name} ({f'{size / 1e9:.1f} GB' if size else 'of unknown size'}) from "
+        f"{bundle.repository}, under its makers' licence. It comes whole, even with --limit."
+    )
+
+
 def _from_hub(repository: str, url: str, store: Path) -> None:
     import huggingface_hub
 
@@ -100,7 +124,7 @@ def _from_hub(repository: str, url: str, store: Path) -> None:
         if (done := store / f".{digest(name)[:16]}").exists():
             continue
         if not own:
-            notice(f"Downloading {name} from {repository}, under its makers' licence. It may be large.")
+            _announce(HubFile(repository, name, kind="dataset"), store)
         file = Path(huggingface_hub.hf_hub_download(repository, name, repo_type="dataset"))
         for member, content in [(name, BytesIO(file.read_bytes()))] if own else _members(file, name):
             _keep(member, content, store)
@@ -111,7 +135,12 @@ def _from_hub(repository: str, url: str, store: Path) -> None:
 class Sounds:
     "The audio of one benchmark."
 
-    def __init__(self, benchmark: Benchmark, audio: PathLike | None = None, first: float | None = None) -> None:
+    @file_errors()
+    def __init__(
+        self, benchmark: Benchmark, audio: PathLike | None = None, first: float | None = None, channel: Channel = None
+    ) -> None:
+        self.channel = checked_channel(channel)
+        self.seconds, self.faults = dict[str, float](), dict[str, list[str]]()  # of each clip that has been read
         if first is not None and not 0.1 <= first < float("inf"):
             raise InputError("--first takes a number of seconds, of at least 0.1.")
         self.hosting = str(audio) if str(audio).startswith(("hub:", "http://", "https://")) else None
@@ -139,7 +168,7 @@ class Sounds:
     def _hosting(self, item: Item) -> tuple[str | None, Path]:
         book = RULEBOOKS.get(item.row.get("bench", ""))
         hosting = self.hosting or (book and book.hosting) or None
-        return hosting, cache_root() / "benchmarks" / digest(hosting)[:16]
+        return hosting, store_for(hosting)
 
     def at_hand(self, item: Item, url: str) -> Path | None:
         "A clip's file, if it needs no download."
@@ -183,4 +212,17 @@ class Sounds:
         if not item.urls:
             raise InputError("It names no audio. Fill in its url.")
         most = round(self.first * RATE) if self.first else None
-        return [read_audio(self.file(item, url), url, self.first)[:most] for url in item.urls]
+        found = []
+        for url in item.urls:
+            samples, faults = read_recording(self.file(item, url), url, self.first, self.channel)
+            found.append(clip := samples[:most])
+            self.seconds[url], self.faults[url] = len(clip) / RATE, faults or level_faults(clip)
+        return found
+
+    def warnings(self) -> list[str]:
+        "What is wrong with the channels or the level of the clips that have been read."
+        having = defaultdict[str, list[str]](list)
+        for url, faults in self.faults.items():
+            for fault in faults:
+                having[fault].append(url)
+        return fault_lines(having)

@@ -6,14 +6,16 @@
 __all__ = []
 
 # %% ../../nbs/benchmarks/01_sources.ipynb #a196697d
+import hashlib
 import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from emotional_resonance.core.files import Json, PathLike
+from emotional_resonance.core.files import Json, PathLike, atomic_file, checked_depth, file_errors
 from emotional_resonance.core.messages import InputError, extra
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES
 from emotional_resonance.sound.tables import decoded, read_table
 
 # %% ../../nbs/benchmarks/01_sources.ipynb #b635da4c
@@ -25,13 +27,14 @@ def field_name(typed: str) -> str:
     return re.sub(r"[\s-]+", "_", typed.strip().lower())
 
 
-def _from_json(path: Path) -> list[Any]:
+def _from_json(path: Path, encoding: str | None) -> list[Any]:
     if path.stat().st_size > _LARGEST_JSON:
         raise InputError(f"{path} is over {_LARGEST_JSON // 10**6} MB. Split it, or save it as Parquet.")
-    text, found, at = decoded(path.read_bytes()), [], 0
+    text, found, at = decoded(path, encoding), [], 0
     try:  # one value, or one on each line
         while start := re.compile(r"\S").search(text, at):
             value, at = json.JSONDecoder().raw_decode(text, start.start())
+            checked_depth(value)
             found += value if isinstance(value, list) else [value]
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON ({error}). Download it again.") from error
@@ -39,25 +42,44 @@ def _from_json(path: Path) -> list[Any]:
     return wrapped if isinstance(wrapped, list) else found
 
 
-def _from_parquet(path: Path) -> list[Any]:
-    parquet = extra("pyarrow.parquet", "benchmarks")
+def _unpacked(sound: Json | None, folder: Path) -> str | None:
+    "Write an embedded sound into `folder`, and give its name. Its own name may be missing, or another's too."
+    if not sound or not sound.get("bytes"):
+        return (sound or {}).get("path")
+    suffix = Path(sound.get("path") or "").suffix.lower()
+    name = hashlib.sha256(sound["bytes"]).hexdigest()[:20] + (suffix if suffix in AUDIO_SUFFIXES else ".wav")
+    if not (folder / name).is_file():
+        with atomic_file(folder / name) as file:
+            file.write(sound["bytes"])
+    return name
+
+
+def _from_parquet(path: Path, sounds: Path | None) -> list[Any]:
+    parquet, rows = extra("pyarrow.parquet", "benchmarks"), []
     try:
         file = parquet.ParquetFile(path)
-        heavy = {
-            each.name
-            for each in file.schema_arrow
-            if str(each.type).startswith("struct<") and "binary" in str(each.type)
-        }
-        rows = file.read([f"{name}.path" if name in heavy else name for name in file.schema_arrow.names]).to_pylist()
+        kinds = {each.name: str(each.type) for each in file.schema_arrow}
+        heavy = [name for name, kind in kinds.items() if kind.startswith("struct<") and "binary" in kind]
+        columns = [f"{name}.path" if name in heavy and not sounds else name for name in kinds]
+        for batch in file.iter_batches(64, columns=columns):
+            for row in batch.to_pylist():
+                names = {name: _unpacked(row[name], sounds or Path()) for name in heavy}
+                rows.append(row | names)
+    except InputError:
+        raise
     except (ValueError, OSError) as error:
         raise InputError(f"{path} is not a whole Parquet file. Download it again.") from error
-    return [
-        {name: (value or {}).get("path") if name in heavy else value for name, value in row.items()} for row in rows
-    ]
+    return rows
 
 # %% ../../nbs/benchmarks/01_sources.ipynb #f75a732f
-def records(source: PathLike | Sequence[PathLike], needed: Sequence[str]) -> list[Json]:
-    "Every record of some files. A table must have one of the `needed` columns."
+@file_errors()
+def records(
+    source: PathLike | Sequence[PathLike],
+    needed: Sequence[str],  # a table must have one of these columns
+    encoding: str | None = None,
+    sounds: Path | None = None,  # where to unpack the audio that a Parquet file holds
+) -> list[Json]:
+    "Every record of some files."
     paths = [Path(each).expanduser() for each in (source if isinstance(source, list | tuple) else [source])]  # type: ignore[arg-type]
     found: list[Json] = []
     for path in paths:
@@ -70,26 +92,38 @@ def records(source: PathLike | Sequence[PathLike], needed: Sequence[str]) -> lis
         if not (files or path.is_file()):
             raise InputError(f"{path} is not a file, or a folder of {', '.join(_SUFFIXES)} files. Correct --raw.")
         for file in files or [path]:
-            found += _records_of(file, needed)
+            found += _records_of(file, needed, encoding, sounds)
     if not found:
         raise InputError(f"{paths[0]} holds no questions. Correct --raw.")
     return found
 
 
-def _records_of(file: Path, needed: Sequence[str]) -> list[Json]:
+WHENCE = ("source_file", "source_stem", "source_split", "source_folder")
+_SPLIT = re.compile(r"(?<![a-z])(train|test|val|dev)(?:ing|id|idation)?(?![a-z])")
+
+
+def _whence(file: Path) -> Json:
+    "What a file's place says of its records."
+    folders = [folder.name for folder in file.resolve().parents if folder.name]
+    split = _SPLIT.search(file.stem.lower()) or _SPLIT.fullmatch("".join(folders[:1]).lower())
+    found = {"source_file": file.name, "source_stem": file.stem, "source_split": split[1] if split else ""}
+    if file.suffix.lower() == ".parquet":
+        found["source_folder"] = next((name for name in folders if name != "data" and not _SPLIT.fullmatch(name)), "")
+    return found
+
+
+def _records_of(file: Path, needed: Sequence[str], encoding: str | None, sounds: Path | None) -> list[Json]:
     with file.open("rb") as opened:
         start = opened.read(200)
     if start.startswith(b"version https://git-lfs"):
         raise InputError(f"{file} is a Git LFS pointer. Run `git lfs pull` in its repository.")
     if start.startswith(b"PAR1"):
-        rows = _from_parquet(file)
+        rows = _from_parquet(file, sounds)
     elif file.suffix.lower() in (".json", ".jsonl"):
-        rows = _from_json(file)
+        rows = _from_json(file, encoding)
     else:
-        rows = read_table(file, needed).to_dict("records")
+        rows = read_table(file, needed, encoding=encoding).to_dict("records")
     if odd := [at for at, row in enumerate(rows, 1) if not isinstance(row, dict)]:
         raise InputError(f"Record {odd[0]} of {file} is not an object with fields. Check that it is the right file.")
-    return [
-        {"source_file": file.name, "source_stem": file.stem} | {field_name(name): value for name, value in row.items()}
-        for row in rows
-    ]
+    whence = _whence(file)
+    return [whence | {field_name(name): value for name, value in row.items()} for row in rows]

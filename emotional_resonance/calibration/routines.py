@@ -87,7 +87,7 @@ def hearing(layout: Layout, draw: Draw, effect: float) -> Said:
     judge, null = Judge(DifferenceOfMeans(), layout.positive, layout.groups), _nulls(layout, 99)[draw.integers(20)]
     states, noise = layout.states(draw, effect), layout.states(draw, 0)
     tests = null.test(
-        np.array([judge.null(layer, null.labellings == 1) for layer in (states, 0.8 * states + 0.6 * noise)])
+        np.array([judge.null(layer, [null.labellings == 1]) for layer in (states, 0.8 * states + 0.6 * noise)])
     )
     found, scores = judge.figures(states)
     found |= tests[0]

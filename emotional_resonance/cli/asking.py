@@ -111,6 +111,7 @@ def add_influence(command: Callable[..., Any]) -> None:
         flags.scoring("passages primary seed"),
         *shared,
     )
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
     add("--out", metavar="FOLDER", help="save each direction here")
 
     scoring = flags.scoring(

@@ -19,17 +19,34 @@ _AUDIO = "a folder, hub:OWNER/NAME or a zip's address (default: audio/ beside th
 _MODEL = "a hub name, a folder, or NAME@URL"
 
 
+def _opened(options: dict[str, Any]) -> dict[str, Any]:
+    "The options, with any benchmark that has an encoding already read."
+    if "benchmark" in options and "encoding" in options:
+        options["benchmark"] = er.load_benchmark(options["benchmark"], encoding=options.pop("encoding"))
+    return options
+
+
+def _calling(name: str) -> Callable[..., Any]:
+    return lambda **options: getattr(er, name)(**_opened(options))
+
+
 def _saying_where(name: str) -> Callable[..., str]:
-    return lambda **options: f"{(made := getattr(er, name)(**options))}\n\nWrote {made.path}"
+    def call(**options: Any) -> str:
+        made = _calling(name)(**options)
+        return f"{made}\n\nWrote {made.path}"
+
+    return call
 
 
 def _export(clips: list[str], **options: Any) -> str:
-    made = er.export_benchmark(*clips, **options)
+    loading: dict[str, Any] = {name: options.pop(name) for name in ("encoding", "channel") if name in options}
+    made = er.export_benchmark(*(flags.taken_clips({"clips": each, **loading}) for each in clips), **options)
     return f"{made}\n\nWrote {made.path}"
 
 
-def _explore(benchmarks: list[str], **options: Any) -> str:
-    return f"Wrote {er.write_explorer(*benchmarks, **options)}"
+def _explore(benchmarks: list[str], encoding: str | None = None, **options: Any) -> str:
+    opened = [er.load_benchmark(each, encoding=encoding) for each in benchmarks]
+    return f"Wrote {er.write_explorer(*opened, **options)}"
 
 # %% ../../nbs/cli/benchmarks.ipynb #03f90a5b
 def _plan_flags(parser: argparse.ArgumentParser) -> None:
@@ -51,6 +68,8 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
     add("--task-column", metavar="COLUMN", help="which imperative rewrite, if there are several")
     add("--seed", type=int, help="default: 0")
     add("--skip-bad", action="store_true", help="leave out questions whose audio is missing or does not fit")
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--channel", help=flags.CHANNEL)
     add("--revision", help="a hub branch, tag or commit")
     add("--dtype", choices=["auto", "bf16", "fp16", "fp32"])
     add("--attn", help="sdpa or eager")
@@ -63,12 +82,15 @@ def add_commands(command: Callable[..., Any]) -> None:
     add("--raw", required=True, nargs="+", metavar="FILE", help="the makers' file, files or folder")
     add("--out", required=True, metavar="TABLE.csv")
     add("--focus", choices=["music", "speech", "sound"], help="keep only these questions")
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
     add("--overwrite", action="store_true", help="replace another table")
 
     add = command("bench export", _export, "write clip sets as a benchmark, with their audio")
     add("--clips", required=True, nargs="+", help="built-in sets, tables or folders")
     add("--out", required=True, metavar="FOLDER")
     add("--name", help="default: hearing")
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--channel", help=flags.CHANNEL)
     add("--question", metavar="TEXT")
     add("--options", nargs="+", metavar="TEXT", help="the possible replies (default: the labels)")
     add("--labels", nargs="+", metavar="LABEL", help="the label that each option stands for")
@@ -78,11 +100,15 @@ def add_commands(command: Callable[..., Any]) -> None:
     add("--overwrite", action="store_true", help="replace another benchmark in the folder")
 
     add = command(
-        "bench audit", "audit_benchmark", "look for flaws, and for ways to score without listening", flags.add_json_flag
+        "bench audit",
+        _calling("audit_benchmark"),
+        "look for flaws, and for ways to score without listening",
+        flags.add_json_flag,
     )
     add("benchmark", metavar="TABLE", help=_TABLE)
     add("--model", help=f"also score this model with no audio: {_MODEL}")
     add("--limit", type=int, metavar="N", help="give that model a random sample of the questions")
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
 
     add = command(
         "bench enhance", _saying_where("enhance_benchmark"), "let a model add transcriptions, labels and rewrites"
@@ -95,18 +121,28 @@ def add_commands(command: Callable[..., Any]) -> None:
     add("--transcriber", metavar="MODEL", help="default: openai/whisper-base")
     add("--language", metavar="CODE", help="Whisper's, for every row")
     add("--audio", help=_AUDIO)
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
     add("--retry", action="store_true", help="try again the rows whose replies could not be used")
 
-    add = command("bench run", "run_benchmark", "score a model on a benchmark", _plan_flags, flags.add_json_flag)
+    add = command(
+        "bench run", _calling("run_benchmark"), "score a model on a benchmark", _plan_flags, flags.add_json_flag
+    )
     add("--device", help=flags.DEVICE)
     add("--out", metavar="RUN", help=flags.SAVED_AS)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
     add("--no-cache", dest="cache", action="store_false", help="ask afresh, and keep nothing")
-    command("bench register", "register_benchmark", "fix the plan of a run", _plan_flags, flags.add_prediction_flags)
+    command(
+        "bench register",
+        _calling("register_benchmark"),
+        "fix the plan of a run",
+        _plan_flags,
+        flags.add_prediction_flags,
+    )
 
     add = command("bench explore", _explore, "write a page for browsing benchmarks")
     add("benchmarks", nargs="+", metavar="TABLE", help=_TABLE)
     add("--out", required=True, metavar="PAGE.html")
     add("--title")
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
     add("--audio", metavar="FOLDER", help="where the clips are")
     add("--include-audio", action="store_true", help="embed the clips, if they may be republished")

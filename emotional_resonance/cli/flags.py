@@ -56,7 +56,11 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
 
-LOADING = ("name", "path_column", "label_column", "group_column", "first", "cut", "match_level")
+LOADING = ("name", "path_column", "label_column", "group_column", "first", "cut", "match_level", "encoding", "channel")
+
+
+ENCODING = "of the tables' text, such as gbk, shift_jis or cp1251 (default: UTF-8, UTF-16 or else Windows-1252)"
+CHANNEL = "mean (default), loudest, left, right, or a number from 1"
 
 
 def add_clip_flags(parser: argparse.ArgumentParser) -> None:
@@ -65,12 +69,14 @@ def add_clip_flags(parser: argparse.ArgumentParser) -> None:
     add("--clips", required=True, help="a table (CSV, TSV, xlsx), a folder of audio, or a built-in set's name")
     add("--name", help="what results call the set (default: the table's or the folder's name)")
     add("--path-column", metavar="COLUMN", help="default: path")
-    add("--label-column", metavar="COLUMN", help="default: label")
+    add("--label-column", metavar="COLUMN", help="default: label; in a folder, a level such as folder_2")
     add("--group-column", metavar="COLUMN", help="read this column as source: the speaker, song or key of a clip")
     add("--first", type=float, metavar="SECONDS", help="use only the start of each recording")
     add("--cut", type=float, metavar="SECONDS", help="cut recordings into equal windows no longer than this")
     add("--match-level", action="store_true", help="bring every clip to one level")
     add("--skip-bad", action="store_true", help="leave out bad rows and files, and record them")
+    add("--encoding", metavar="NAME", help=ENCODING)
+    add("--channel", help=CHANNEL)
 
 
 def add_pool_flag(parser: argparse.ArgumentParser) -> None:
@@ -204,7 +210,10 @@ def taken_clips(options: dict[str, Any]) -> Any:
     "Take the flags of the clips out of `options`, and give the clips."
     source, sf2, skip_bad = options.pop("clips"), options.pop("sf2", None), options.pop("skip_bad", False)
     loading = {name: options.pop(name) for name in LOADING if name in options}
-    if sf2 or (loading.keys() == {"match_level"} and not Path(source).expanduser().exists()):
+    if "encoding" in loading and options.keys() & {"battery", "passages"}:  # these tables are read with it too
+        options["encoding"] = loading["encoding"]
+    is_built_in = loading and loading.keys() <= {"match_level", "encoding"} and not Path(source).expanduser().exists()
+    if sf2 or is_built_in:
         clips = er.make_clips(source, sf2=sf2)
         return clips.level_matched() if loading.get("match_level") else clips
     return er.load_clips(source, skip_bad=skip_bad, **loading) if loading or skip_bad else source

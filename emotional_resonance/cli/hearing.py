@@ -47,6 +47,8 @@ def _transfer(runs: list[str], **options: Any) -> Any:
 
 # %% ../../nbs/cli/hearing.ipynb #a917d2ac
 def add_reading(command: Callable[..., Any]) -> None:
+    summary = "say what is understood of some clips, and load no model"
+    command("check", "check_clips", summary, flags.add_clip_flags, flags.add_json_flag)
     add = command(
         "study", _study, "run the five hearing tests on a model", flags.add_model_flags, flags.add_running_flags
     )

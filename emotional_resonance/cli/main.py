@@ -14,7 +14,7 @@ from typing import Any
 
 import emotional_resonance as er
 from emotional_resonance.cli import asking, benchmarks, flags, hearing, upkeep, voice
-from emotional_resonance.core.messages import InputError, ServiceError
+from emotional_resonance.core.messages import InputError, ServiceError, printable
 
 # %% ../../nbs/cli/main.ipynb #ba7d1f5f
 _FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices", "bench": "listening benchmarks"}
@@ -53,19 +53,16 @@ def _parser() -> argparse.ArgumentParser:
 # %% ../../nbs/cli/main.ipynb #def5c1d1
 def _show(output: Any) -> None:
     try:
-        print(output, flush=True)
+        print(printable(str(output)), flush=True)
     except BrokenPipeError:  # as after `| head`; the files that were asked for are still written
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    "Run one command, and give its exit status."
-    try:
-        known, unknown = _parser().parse_known_args(argv)
-        parser = (options := vars(known)).pop("parser")
-        if unknown:
-            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-        call, json_path, page = options.pop("call"), options.pop("json", None), options.pop("page", None)
+def _run(call: Any, options: dict[str, Any]) -> None:
+    from emotional_resonance.core.files import file_errors
+
+    json_path, page = options.pop("json", None), options.pop("page", None)
+    with file_errors():
         output = (getattr(er, call) if isinstance(call, str) else call)(**options)
         if output is not None:
             _show(output)
@@ -75,10 +72,22 @@ def main(argv: Sequence[str] | None = None) -> int:
             write_output(json_path, output.data)
         if page:
             er.write_viewer(output, out=page, title=output.data["analysis"].replace("-", " ").capitalize())
-        if call == "preflight" and not output.data["ready"]:
-            raise InputError("The preflight failed. Mend what its table names, and run it again.")
+    if call == "preflight" and not output.data["ready"]:
+        raise InputError("The preflight failed. Mend what its table names, and run it again.")
+    if call == "check_clips" and output.data["skipped"] and not options.get("skip_bad"):
+        raise InputError("Some clips cannot be used. Mend them, or add --skip-bad.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    "Run one command, and give its exit status."
+    try:
+        known, unknown = _parser().parse_known_args(argv)
+        parser = (options := vars(known)).pop("parser")
+        if unknown:
+            parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+        _run(options.pop("call"), options)
     except (InputError, ServiceError) as error:
-        print(f"resonance: {' '.join(str(error).split())}", file=sys.stderr)
+        print(f"resonance: {printable(' '.join(str(error).split()))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         print("resonance: stopped. Run the same command again to go on from the cache.", file=sys.stderr)

@@ -31,6 +31,8 @@ def _labelled_flags(parser: argparse.ArgumentParser) -> None:
     add("--audio", metavar="FOLDER", help="where a manifest's files are (default: clips/ beside it)")
     add("--labels", nargs="+", metavar="LABEL", help="default: angry fearful happy sad neutral")
     add("--window", choices=["full", "clip"], help="of a probe's model")
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--channel", help=flags.CHANNEL)
 
 
 def _fit(out: str, **options: Any) -> str:
@@ -46,6 +48,8 @@ def add_commands(command: Callable[..., Any]) -> None:
     )
     add("clip", metavar="FILE")
     add("--baseline", **calm)
+    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--channel", help=flags.CHANNEL)
     add("--panels", metavar="FILE.jpg", help="also write the three panels")
 
     add = command("voice serve", "serve_voice", "serve the live page to this machine", _decider_flags)

@@ -11,6 +11,7 @@ import hashlib
 import json
 import math
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,36 +22,81 @@ from typing import IO, Any
 import numpy as np
 import numpy.typing as npt
 
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.messages import InputError, NoRoomError
 
 # %% ../../nbs/core/files.ipynb #182afe82
 Array = npt.NDArray[Any]
 Json = dict[str, Any]
 PathLike = str | os.PathLike[str]
 
-# %% ../../nbs/core/files.ipynb #8f0b9ea1
+# %% ../../nbs/core/files.ipynb #9d8e1c0c
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 @contextmanager
-def room_on(folder: Path) -> Iterator[None]:
+def room_on(folder: PathLike) -> Iterator[None]:
     "Turn a full disk into a message."
     try:
         yield
     except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno not in _FULL:
             raise
-        raise InputError(
+        raise NoRoomError(
             f"There is no room to write in {folder} ({error.strerror}). Free some and run the same command again: "
             "finished work is kept."
         ) from error
 
 
+@contextmanager
+def temporary_room() -> Iterator[None]:
+    "Turn a full temporary disk into a message."
+    fix = "Free some, or set TMPDIR to a larger disk, and run the same command again: finished work is kept."
+    try:
+        folder = tempfile.gettempdir()
+    except FileNotFoundError as error:  # it has tried to write in each of the usual places
+        raise NoRoomError(f"There is no room in any temporary folder. {fix}") from error
+    try:
+        with room_on(folder):
+            yield
+    except NoRoomError as error:
+        raise NoRoomError(f"There is no room to write in the temporary folder, {folder}. {fix}") from error
+
+# %% ../../nbs/core/files.ipynb #daee0a59
+_FIXES = {
+    errno.EACCES: "Check its permissions and those of the folders above it, or choose another place.",
+    errno.EPERM: "Check its permissions, or choose another place.",
+    errno.EROFS: "Choose another place.",
+    errno.ENAMETOOLONG: "Choose a shorter name.",
+    errno.ELOOP: "Mend the link.",
+    errno.ENOTDIR: "A part of that path is a file. Correct it.",
+    errno.EISDIR: "Give the name of a file.",
+}
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    "Turn the system's refusal of a path into a message. It also serves as a decorator."
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _FULL:
+            raise NoRoomError(
+                f"There is no room to write {error.filename or 'a file'} ({error.strerror}). Free some, in the "
+                "temporary folder too, and run the same command again: finished work is kept."
+            ) from error
+        if error.errno not in _FIXES or not error.filename:
+            raise
+        raise InputError(f"{error.filename} cannot be used ({error.strerror}). {_FIXES[error.errno]}") from error
+
+# %% ../../nbs/core/files.ipynb #8f0b9ea1
 def make_folder(folder: Path) -> None:
     "Create `folder`, or say why nothing can be written there."
     try:
         with room_on(folder):
             folder.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
+    except OSError as error:
         raise InputError(f"Cannot make the folder {folder} ({error.strerror}). Choose another place.") from error
-    if not os.access(folder, os.W_OK):
+    if not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write in the folder {folder}. Choose another place.")
 
 
@@ -58,7 +104,7 @@ def make_folder(folder: Path) -> None:
 def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     "A binary file that takes the name `path` only if the block ends without an error."
     path = Path(path)
-    if path.is_dir():
+    if os.path.isdir(path):
         raise InputError(f"{path} is a folder. Give the name of a file.")
     make_folder(path.parent)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
@@ -67,7 +113,8 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        with file_errors():
+            partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -107,12 +154,35 @@ def write_json(path: PathLike, data: Json) -> None:
 FORMAT_VERSION = 1
 
 
+_DEEPEST = 100  # lists and objects within one another; our own files have under ten
+
+
+def parsed_json(text: str | bytes) -> Any:
+    "What some JSON holds. Raises `ValueError` if it is not JSON, or is nested too deeply to work with."
+    try:
+        return checked_depth(json.loads(text))
+    except RecursionError as error:
+        raise ValueError("it is nested too deeply") from error
+
+
+def checked_depth(value: Any) -> Any:
+    "`value`, unless it is nested so deeply that printing or copying it would fail."
+    level = [value]
+    for _ in range(_DEEPEST):
+        lists = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
+        if not (level := [item for each in lists for item in each if isinstance(item, dict | list)]):
+            return value
+    raise ValueError("it is nested too deeply")
+
+
 def read_json(path: PathLike) -> Json:
     "A JSON object from a file, in a format that this release knows."
     try:
-        data = json.loads(Path(path).read_bytes())
+        data = parsed_json(Path(path).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not in UTF-8, the encoding of JSON. Save it as that.") from error
     except ValueError as error:
         raise InputError(f"{path} is not valid JSON ({error}). Restore it from a copy or make it again.") from error
     if not isinstance(data, dict):

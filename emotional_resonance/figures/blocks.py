@@ -14,6 +14,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from emotional_resonance.core.messages import printable
+
 # %% ../../nbs/figures/blocks.ipynb #f561b8d9
 def escaped(text: object) -> str:
     "`text` in a form that HTML and Markdown both show as it was typed."
@@ -51,7 +53,7 @@ class Text(Block):
     strong: bool = False
 
     def plain(self) -> str:
-        return textwrap.fill(self.text, 110, break_on_hyphens=False, break_long_words=False)
+        return textwrap.fill(printable(self.text), 110, break_on_hyphens=False, break_long_words=False)
 
     def html(self) -> str:
         return f"<p><strong>{escaped(self.text)}</strong></p>" if self.strong else f"<p>{escaped(self.text)}</p>"
@@ -66,7 +68,7 @@ class Table(Block):
     folded: str | None = None
 
     def plain(self) -> str:
-        lines = [[str(cell) for cell in row] for row in (self.header, *self.rows)]
+        lines = [[printable(str(cell)) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
         return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
@@ -91,7 +93,7 @@ class Shown(ABC):
         "What to show. Figures and sound are worth making only if `rich`."
 
     def __repr__(self) -> str:
-        return "\n\n".join(block.plain() for block in self._blocks(rich=False))
+        return printable("\n\n".join(block.plain() for block in self._blocks(rich=False)))
 
     def _ipython_display_(self) -> None:
         for block in self._blocks(rich=True):

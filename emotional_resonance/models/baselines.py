@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 from scipy.fft import ifft, next_fast_len, rfft, rfftfreq
+from scipy.signal import resample_poly
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.listeners import PRIMARY, Listener, read_clip
@@ -41,17 +42,41 @@ _BAND_EDGES = (50, 250, 500, 1_000, 2_000, 4_000, 8_000)
 MODULATION_RATES = 0.5 * 2 ** (np.arange(17) / 2)
 
 
+def _envelopes(audio: Array, size: int) -> Array:
+    "Each band's envelope, as a (band, sample) array, from a transform of `size` samples."
+    spectrum, hertz = rfft(audio, size), rfftfreq(size, 1 / RATE)
+    bands = np.array([spectrum * ((low <= hertz) & (hertz < high)) for low, high in pairwise(_BAND_EDGES)])
+    return np.asarray(np.abs(ifft(bands, size))[:, : len(audio)])
+
+
+_LONGEST_WHOLE, _PIECE, _THINNING = 120 * RATE, 30 * RATE, 16
+
+
+def _thinned_envelopes(audio: Array) -> Array:
+    "The same at 1 kHz, for a clip too long to transform whole. Each piece is read with a second on either side."
+    pieces = []
+    for start in range(0, len(audio), _PIECE):
+        before = min(start, RATE)
+        around = audio[start - before : start + _PIECE + RATE]
+        thinned = resample_poly(_envelopes(around, next_fast_len(len(around))), 1, _THINNING, axis=1)
+        pieces.append(thinned[:, before // _THINNING : (before + _PIECE) // _THINNING])
+    return np.hstack(pieces)
+
+
 class Modulation(Listener):
     "The spectrum of each band's envelope."
 
     name, revision = "modulation", "1"
 
     def states(self, audio: Array) -> dict[str, Array]:
-        size = next_fast_len(max(len(audio), 4 * RATE))  # a short clip is padded, so that every rate has a bin
-        spectrum, hertz = rfft(audio, size), rfftfreq(size, 1 / RATE)
-        bands = np.array([spectrum * ((low <= hertz) & (hertz < high)) for low, high in pairwise(_BAND_EDGES)])
-        envelopes = np.abs(ifft(bands, size))[:, : len(audio)]
-        means, taper = envelopes.mean(axis=1, keepdims=True), np.hanning(len(audio) + 2)[1:-1]
+        if len(audio) > _LONGEST_WHOLE:
+            envelopes, rate = _thinned_envelopes(audio), RATE // _THINNING
+            size = next_fast_len(envelopes.shape[1])
+        else:
+            size = next_fast_len(max(len(audio), 4 * RATE))  # a short clip is padded, so that every rate has a bin
+            envelopes, rate = _envelopes(audio, size), RATE
+        means, taper = envelopes.mean(axis=1, keepdims=True), np.hanning(envelopes.shape[1] + 2)[1:-1]
+        hertz = rfftfreq(size, 1 / rate)
         slow = (hertz > 0) & (hertz < 2 * MODULATION_RATES[-1])
         power = np.abs(rfft((envelopes - means) * taper, size)[:, slow]) ** 2 / (size * taper @ taper)
         filters = np.maximum(0, 1 - 2 * np.abs(np.log2(hertz[slow, None] / MODULATION_RATES)))

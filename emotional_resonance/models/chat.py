@@ -72,6 +72,9 @@ class ChatModel(Pretrained):
             return super()._weight_bytes()
         return int(submodule(self._skeleton(), "audio_tower").num_parameters() * self.dtype.itemsize)
 
+    def _weight_files(self) -> list[str]:
+        return self.checkpoint.weight_files("audio_tower." if self._tower_only() else "")
+
     def _load(self) -> Any:
         if not self._tower_only():
             return super()._load()

@@ -6,11 +6,14 @@
 __all__ = []
 
 # %% ../../nbs/models/checkpoints.ipynb #4ccd25dc
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from emotional_resonance.core.files import Json, PathLike, digest, file_digest, read_json
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.files import Json, PathLike, digest, file_digest, file_errors, read_json
+from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.models.hub import HubFile, check_room, hub_cache
 
 # %% ../../nbs/models/checkpoints.ipynb #99bf3d8e
 WAV2VEC2_RELATIVES = (
@@ -32,6 +35,7 @@ FAMILIES = {
     "voxtral": "voxtral.Voxtral",
 }
 DEFAULT_MODEL = "openai/whisper-tiny"
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
 
 @dataclass(frozen=True)
@@ -56,27 +60,57 @@ class Checkpoint:
 
     def file(self, name: str) -> Path | None:
         "One of its files, fetched if need be, or `None` if it has no such file."
-        from huggingface_hub import errors, hf_hub_download
-
         if self.folder:
             return self.folder / name if (self.folder / name).is_file() else None
-        try:
-            return Path(hf_hub_download(self.name, name, revision=self.revision))
-        except errors.EntryNotFoundError:
-            return None
+        return HubFile(self.name, name, self.revision).fetched()
 
-    def download_place(self) -> tuple[Path, int]:
-        "The hub's cache, and how many bytes of this model are already there."
-        from huggingface_hub import constants
+    def _at_hand(self, name: str) -> bool:
+        return bool(self.file(name)) if self.folder else HubFile(self.name, name, self.revision).cached()
 
-        files = Path(constants.HF_HUB_CACHE, f"models--{self.name.replace('/', '--')}", "snapshots", self.revision)
-        return Path(constants.HF_HUB_CACHE), sum(file.stat().st_size for file in files.glob("*") if file.is_file())
+    def weight_files(self, tensors: str = "") -> list[str]:
+        "The files that hold its weights, or those with `tensors` in their names. None of them is fetched."
+        # What is here already comes first, so that a machine with no connection asks the hub nothing.
+        for name in sorted(_WEIGHTS, key=lambda name: not self._at_hand(name)):
+            if name.endswith(".json"):
+                if index := self.file(name):
+                    return sorted({file for key, file in read_json(index)["weight_map"].items() if tensors in key})
+            elif self._at_hand(name) or (
+                not self.folder and HubFile(self.name, name, self.revision).size() is not None
+            ):
+                return [name]
+        return []
+
+    def bytes_to_fetch(self, names: Collection[str]) -> int:
+        "The size of those among some files that are not on this machine yet."
+        absent = [] if self.folder else [name for name in names if not self._at_hand(name)]
+        return sum(HubFile(self.name, name, self.revision).size() or 0 for name in absent)
+
+    def fetch(self, names: Collection[str]) -> None:
+        "Download some files, once it is known that they fit."
+        if size := self.bytes_to_fetch(names):
+            check_room(self.name, {hub_cache(): size})
+            notice(f"Downloading {size / 1e9:.2f} GB of {self.name}.")
+        if absent := [name for name in names if self.file(name) is None]:
+            raise InputError(f"{self.name} lacks the file {listing(absent)}. Use a complete checkpoint.")
 
 # %% ../../nbs/models/checkpoints.ipynb #d7270951
 _MODEL_FILES = {".json", ".safetensors", ".bin", ".jinja", ".txt", ".model"}
 
 
+_ADAPTER = "adapter_config.json"
+
+
+def _adapter_refusal(model: PathLike) -> InputError:
+    return InputError(
+        f"{model} holds a LoRA or another adapter ({_ADAPTER}), which would not be applied. Merge it into its base "
+        "with PEFT's `merge_and_unload()`, save the model and its processor in a new folder, and give that. To read "
+        "the weights beside it as they are, give a folder without the adapter's files."
+    )
+
+
 def _from_folder(folder: Path) -> Checkpoint:
+    if (folder / _ADAPTER).is_file():
+        raise _adapter_refusal(folder)
     if not (folder / "config.json").is_file():
         raise InputError(f"{folder} has no config.json. Give the folder that `save_pretrained` wrote, or a hub name.")
     files = {
@@ -88,6 +122,11 @@ def _from_folder(folder: Path) -> Checkpoint:
 def _from_hub(name: str, revision: str | None) -> Checkpoint:
     from huggingface_hub import hf_hub_download
 
+    adapter = None
+    with suppress(InputError):  # without a connection, what is in the cache must still open
+        adapter = HubFile(name, _ADAPTER, revision).fetched()
+    if adapter:
+        raise _adapter_refusal(name)
     try:
         config = Path(hf_hub_download(name, "config.json", revision=revision))
     except (OSError, ValueError) as error:
@@ -99,6 +138,7 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
     return Checkpoint(name, config.parent.name, read_json(config))
 
 
+@file_errors()
 def find_checkpoint(model: PathLike, revision: str | None = None, text: bool = False) -> Checkpoint:
     "The checkpoint in a local folder or on the hub, if its family is supported or a `text` model will do."
     folder = Path(model).expanduser()

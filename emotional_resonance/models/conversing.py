@@ -211,7 +211,7 @@ class Conversation(Local):
             *np.ravel(self.listener.model.generation_config.eos_token_id).tolist(),
             *self.tokenizer.all_special_ids,
         }
-        with torch.inference_mode():
+        with self._inferring():
             turns, cache = Turns(self.listener, [parts], self._layouts, self._last), transformers.DynamicCache()
             earlier, new, written = list[Token](), turns.tokens[0], list[int]()
             while len(written) < most_tokens:

@@ -8,6 +8,7 @@ __all__ = ['Endpoint']
 # %% ../../nbs/models/endpoints.ipynb #013940d9
 import base64
 import os
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -56,6 +57,11 @@ def _odds(text: str, top: list[tuple[str, float]], keys: Sequence[str], options:
     return np.where(np.arange(len(options)) == named, 0, _UNLISTED)
 
 # %% ../../nbs/models/endpoints.ipynb #2ec2b2d9
+_OPTIONAL_FIELDS = ("logprobs", "max_tokens", "temperature")
+_OUT_OF_TOKENS = re.compile(r"limit was reached|higher max_|could not finish")
+_NEEDS_SOUND = re.compile(r"\brequires?\b[^.]*\saudio\b|\b(contain|include)s? (an? )?audio\b")
+
+
 class Endpoint(Service):
     "A model behind an OpenAI-compatible address. `NAME@URL` stands for one wherever a model is asked."
 
@@ -78,31 +84,49 @@ class Endpoint(Service):
         self.takes_pictures, self.most_clips = "pictures" in takes, 32 * ("audio" in takes)
         self._refused, self._for_thought = set[str](), 0
 
+    def _request(self, parts: Sequence[Part], most_tokens: int, odds: bool) -> Json:
+        budget = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+        body: Json = {"model": self.name, "messages": [_message(parts)], budget: most_tokens + self._for_thought}
+        if "temperature" not in self._refused:
+            body["temperature"] = 0
+        if odds and "logprobs" not in self._refused:
+            body |= {"logprobs": True, "top_logprobs": 20}
+        return body
+
+    def _allow_thought(self) -> None:
+        self._for_thought = 4_096
+        notice(f"{self.name} ran out of tokens before it wrote anything. Allowing it {self._for_thought:,} more.")
+
+    def _adapt(self, error: RefusedError, body: Json, parts: Sequence[Part]) -> None:
+        "Change the next request as a refusal asks, or raise if nothing can be changed."
+        if _OUT_OF_TOKENS.search(error.said):
+            if self._for_thought:
+                raise error
+            self._allow_thought()
+        elif named := [name for name in _OPTIONAL_FIELDS if name in body and name in error.said]:
+            notice(f"{self._url.host} does not take {named[0]}. Going on without it.")
+            self._refused.add(named[0])
+        elif _NEEDS_SOUND.search(error.said) and all(isinstance(part, str) for part in parts):
+            raise InputError(
+                f"{self.name} takes no request without sound, so it cannot be given the arm no-audio, or any other "
+                "that is text alone. Leave those out of --arms: for a benchmark, give --arms text. Its replies so far "
+                "are cached."
+            ) from error
+        else:
+            raise error
+
     def _complete(self, parts: Sequence[Part], most_tokens: int, odds: bool) -> tuple[str, list[tuple[str, float]]]:
         self._check_parts(parts)
         while True:
-            body: Json = {"model": self.name, "messages": [_message(parts)]}
-            body["max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"] = (
-                most_tokens + self._for_thought
-            )
-            body |= {} if "temperature" in self._refused else {"temperature": 0}
-            body |= {"logprobs": True, "top_logprobs": 20} if odds and "logprobs" not in self._refused else {}
+            body = self._request(parts, most_tokens, odds)
             try:
                 text, top, cut_short = self._post(body, _said)
-                if text or not cut_short or self._for_thought:
-                    return text, top
-                self._for_thought = 4_096
-                notice(
-                    f"{self.name} ran out of tokens before it wrote anything. Allowing it {self._for_thought:,} more."
-                )
             except RefusedError as error:
-                named = [
-                    name for name in ("logprobs", "max_tokens", "temperature") if name in body and name in str(error)
-                ]
-                if not named:
-                    raise
-                notice(f"{self._url.host} does not take {named[0]}. Going on without it.")
-                self._refused.add(named[0])
+                self._adapt(error, body, parts)
+                continue
+            if text or not cut_short or self._for_thought:
+                return text, top
+            self._allow_thought()
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         "From the odds of the reply's first token or, failing those, from its text."

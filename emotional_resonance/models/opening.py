@@ -125,6 +125,13 @@ def answerer_for(
     return Conversation(listener)
 
 
+def helper_for(model: Model, device: str) -> Answerer:
+    "A second answerer, such as a judge or a transcriber. It goes on `device` if it is loaded here."
+    is_opened = isinstance(model, Listener | Answerer)
+    is_remote = re.fullmatch(r"clef(-flash)?|.*@https?://.*", str(model), re.DOTALL)
+    return answerer_for(model, Settings(), None, "auto" if is_opened or is_remote else device)
+
+
 def listener_for(model: PathLike | Listener, settings: Settings, revision: str | None, device: str) -> Listener:
     "The listener that a `model` argument stands for."
     model = BASELINES.get(str(model), model)

@@ -35,10 +35,14 @@ _TEMPLATE = (
 def assembled(seed: int) -> tuple[Any, Any]:
     "The model with a fresh projector, and its processor."
     sources = find_checkpoint(EARS), find_checkpoint(LANGUAGE, text=True)
+    for source in sources:
+        source.fetch(source.weight_files())
     with loading("A part of the pocket model"):
-        ears = transformers.WhisperModel.from_pretrained(**sources[0].source).encoder
+        ears = transformers.WhisperModel.from_pretrained(**sources[0].source, use_kernels=False).encoder
         extractor = transformers.WhisperFeatureExtractor.from_pretrained(**sources[0].source)
-        language = transformers.AutoModelForCausalLM.from_pretrained(**sources[1].source, dtype=torch.float32)
+        language = transformers.AutoModelForCausalLM.from_pretrained(
+            **sources[1].source, dtype=torch.float32, use_kernels=False
+        )
         tokenizer = transformers.AutoTokenizer.from_pretrained(**sources[1].source, padding_side="left")
     tokenizer.add_tokens(["<|AUDIO|>", "<|audio_bos|>", "<|audio_eos|>"], special_tokens=True)
     processor, table = (

@@ -8,6 +8,7 @@ __all__ = []
 # %% ../../nbs/models/pretrained.ipynb #77d28495
 import copy
 import importlib.util
+import json
 import math
 import re
 from abc import abstractmethod
@@ -24,10 +25,11 @@ import transformers
 from accelerate import init_empty_weights
 from safetensors import SafetensorError
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array, Json, file_errors
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.devices import ROOM, choose_device, device_map, out_of_memory
+from emotional_resonance.models.devices import ROOM, card_count, choose_device, device_map, fitting, out_of_memory
+from emotional_resonance.models.hub import failed_download, is_failed_download
 from emotional_resonance.models.listeners import DTYPES, Keep, Listener, Settings, States, chosen_layers
 from emotional_resonance.sound.audio import RATE
 
@@ -65,16 +67,23 @@ def positions(output: torch.Tensor, count: int | None = None) -> Array:
 # %% ../../nbs/models/pretrained.ipynb #54972b01
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    "Keep transformers' own reports quiet, and turn a missing or damaged file into a message."
+    "Keep transformers' own reports quiet, and turn a failed download or a damaged file into a message."
     level = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     try:
-        yield
-    except (OSError, SafetensorError) as error:
+        with file_errors(), fitting(f"{name} does not fit on the GPU. Use --layers encoder, or more cards."):
+            yield
+    except InputError:
+        raise
+    except UnicodeDecodeError as error:
+        raise InputError(f"One of the JSON or text files of {name} is not in UTF-8. Save it as that.") from error
+    except Exception as error:
+        if is_failed_download(error):
+            raise failed_download(name, error) from error
+        if not isinstance(error, OSError | SafetensorError | json.JSONDecodeError | RecursionError):
+            raise
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"{name} could not be loaded: {cause} Check that its files are complete.") from error
-    except torch.OutOfMemoryError as error:
-        raise InputError(f"{name} does not fit on the card. Use --layers encoder, or more cards.") from error
     finally:
         transformers.logging.set_verbosity(level)
 
@@ -126,17 +135,23 @@ class Loaded:
 
     def _memory(self) -> tuple[float, float]:
         "The bytes that are free where the model would go, and the bytes that it needs."
-        needed, cards = self._weight_bytes(), range(torch.cuda.device_count())
+        needed, cards = self._weight_bytes(), range(card_count())
         if "cuda" not in self.device:
             return psutil.virtual_memory().available, ROOM * needed
         used = cards if device_map(self.wanted, needed) == "auto" else [int(self.device.split(":")[1])]
         return sum(torch.cuda.mem_get_info(card)[0] for card in used), ROOM * needed
 
+    def _weight_files(self) -> list[str]:
+        "The checkpoint's files that loading needs."
+        return self.checkpoint.weight_files()
+
     def _load(self) -> Any:
-        place = device_map(self.wanted, self._weight_bytes() if torch.cuda.device_count() > 1 else 0)
+        self.checkpoint.fetch(self._weight_files())
+        place = device_map(self.wanted, self._weight_bytes() if card_count() > 1 else 0)
         if place == "auto":
             notice("The model is spread over the cards.")
         options = {"dtype": self.dtype, "attn_implementation": self._attention(), "device_map": place}
+        options["use_kernels"] = False  # or else a GPU would run code from the hub, which no manifest records
         loader = getattr(transformers, self.model_class).from_pretrained
         model, report = loader(**self.checkpoint.source, config=self.config, **options, output_loading_info=True)
         if missing := sorted(key for key in report["missing_keys"] if not re.search(self.unused_weights, key)):

@@ -20,6 +20,7 @@ from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice_once
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.checkpoints import Checkpoint
+from emotional_resonance.models.devices import fitting
 from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.models.pretrained import Loaded, loading
 from emotional_resonance.models.trees import shared_start
@@ -62,6 +63,7 @@ class Reader(Loaded, Answerer):
             )
         super().__init__(checkpoint, replace(settings, dtype=dtype, prompt=""), device)
         self.revision = checkpoint.revision
+        self._too_large = f"One prompt does not fit on {self.device}. Use shorter prompts, or a smaller model."
         self.model_class = "AutoModelForSeq2SeqLM" if self.paired else "AutoModelForCausalLM"
         emulated = settings.dtype == "auto" and large and self.device == "cpu"
         if emulated and 2 * self._weight_bytes() <= psutil.virtual_memory().total / 2:
@@ -93,7 +95,7 @@ class Reader(Loaded, Answerer):
         space = "" if self.paired or self.tokenizer.chat_template else " "
         endings = [self.tokenizer.encode(space + each.strip(), add_special_tokens=False) for each in options]
         prompt, totals, tables = self._prompt(parts, max(map(len, endings))), [], {}
-        with torch.inference_mode():
+        with torch.inference_mode(), fitting(self._too_large):
             for ending in endings:
                 if (start := tuple(ending[:-1])) not in tables:
                     tables[start] = self._logits(prompt, ending).float().log_softmax(dim=-1)
@@ -113,7 +115,7 @@ class Reader(Loaded, Answerer):
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         prompt = torch.tensor([self._prompt(parts, most_tokens)], device=self.model.device)
-        with torch.inference_mode(), loading(self.name):
+        with torch.inference_mode(), loading(self.name), fitting(self._too_large):
             written = self.model.generate(
                 prompt, attention_mask=torch.ones_like(prompt), max_new_tokens=most_tokens, do_sample=False
             )

@@ -13,8 +13,8 @@ from typing import Any
 import torch
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.answerers import Answerer
+from emotional_resonance.models.devices import fitting
 from emotional_resonance.models.shortcuts import replaced
 
 # %% ../../nbs/models/reuse.ipynb #3513d6b9
@@ -96,9 +96,12 @@ class Local(Answerer):
             self._replay = None
 
     @contextmanager
+    def _inferring(self) -> Iterator[None]:
+        too_large = f"One turn does not fit on {self.listener.device}. Use fewer or shorter clips."
+        with fitting(too_large), torch.inference_mode():
+            yield
+
+    @contextmanager
     def _one_pass(self) -> Iterator[None]:
-        try:
-            with torch.inference_mode(), self._replay.one_pass() if self._replay else nullcontext():
-                yield
-        except torch.OutOfMemoryError as error:
-            raise InputError(f"One turn does not fit on {self.listener.device}. Use fewer or shorter clips.") from error
+        with self._inferring(), self._replay.one_pass() if self._replay else nullcontext():
+            yield

@@ -7,9 +7,10 @@ __all__ = []
 
 # %% ../../nbs/models/services.ipynb #549496a6
 import json
+import math
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import sleep
 from typing import Any, TypeVar
@@ -18,7 +19,7 @@ from urllib.parse import quote
 import httpx
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json, digest
+from emotional_resonance.core.files import Array, Json, digest, parsed_json
 from emotional_resonance.core.messages import InputError, ServiceError, notice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.records.answers import Memo
@@ -42,14 +43,19 @@ def secret(variable: str) -> str:
     return token
 
 # %% ../../nbs/models/services.ipynb #c7f6c406
-_WAITS, _LONGEST_WAIT, _TIMEOUT = (1, 2, 4), 60, 90  # seconds
+_WAITS, _LONGEST_WAIT, _TIMEOUT = (1, 2, 4), 120, 90  # seconds
+_WAITS_AT_A_LIMIT = (5, 20, 45)  # over a minute in all, since most rate limits count by the minute
 _WORTH_RETRYING = {408, 429, 500, 502, 503, 504, 529}
 _SPENT = re.compile(r'code\\?"?: *(4006|3036)\b|\b(4006|3036):|daily free allocation|insufficient_quota')
 _KEPT = "Every reply so far is cached, so the same command will go on from here."
 
 
 class RefusedError(InputError):
-    "The server found fault with the request."
+    "The server found fault with the request. `said` is all of its reply, in lower case."
+
+    def __init__(self, message: str, said: str = "") -> None:
+        super().__init__(message)
+        self.said = said.lower()
 
 
 def _without(token: str, text: str) -> str:
@@ -58,38 +64,75 @@ def _without(token: str, text: str) -> str:
         text = text.replace(form, "…")
     return text
 
+# %% ../../nbs/models/services.ipynb #ff409d6e
+def _late_status(text: str) -> int | None:
+    "The status of an error inside a reply, if it holds one."
+    with suppress(ValueError, TypeError, AttributeError):
+        reply = parsed_json(text)
+        for part in [reply, *(reply.get("choices") or [])]:
+            if (error := part.get("error")) or part.get("finish_reason") == "error":
+                code = str(error.get("code")) if isinstance(error, dict) else ""
+                return int(code) if re.fullmatch(r"[45]\d\d", code) else 502
+    return None
 
+
+def _asked_wait(response: httpx.Response) -> int | None:
+    "The seconds that the server asks us to wait, if it does."
+    in_header = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)", response.headers.get("Retry-After", ""))
+    asked = in_header or re.search(r'retryDelay\\?": *\\?"(\d{1,9}(?:\.\d+)?)s', response.text)
+    return min(math.ceil(float(asked[1])), _LONGEST_WAIT) if asked else None
+
+
+def _cause(status: int, said: str) -> str:
+    return f"HTTP {status}: {' '.join(said.split())[:300]}"
+
+
+def _stop_if_final(status: int, said: str, host: str, variable: str) -> None:
+    "Raise, unless the failure is worth another try."
+    cause = _cause(status, said)
+    if status == 402 or _SPENT.search(said):
+        raise ServiceError(f"The quota at {host} is spent ({cause}). Wait for it to renew. {_KEPT}")
+    if status == 401 or (status == 403 and "logprobs" not in said.lower()):  # OpenAI forbids those on some models
+        raise InputError(f"{host} did not accept the token ({cause}). Set {variable} to a valid one.")
+    if status not in _WORTH_RETRYING:
+        raise RefusedError(f"{host} refused the request ({cause}). Check the model's name and address.", said)
+
+# %% ../../nbs/models/services.ipynb #503bf7d7
 def _posted(url: httpx.URL, body: Json, variable: str) -> str:
     "The text of a successful reply."
-    token = secret(variable)
-    headers, local = (
-        {"Authorization": f"Bearer {token}"} if token else {},
-        url.host in ("127.0.0.1", "localhost", "::1"),
-    )
-    for wait in (*_WAITS, 0.0):
+    token, is_local = secret(variable), url.host in ("127.0.0.1", "localhost", "::1")
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    for attempt in range(len(_WAITS) + 1):
         try:
-            response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT, trust_env=not local)
+            response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT, trust_env=not is_local)
         except httpx.RequestError as error:
-            cause, asked = type(error).__name__, ""
+            cause, asked, status = type(error).__name__, None, 0
         else:
-            said, asked = _without(token, response.text), response.headers.get("Retry-After", "")
-            cause = f"HTTP {response.status_code}: {' '.join(said.split())[:300]}"
-            failed = not response.is_success or re.search(r'"success": *false', response.text)
-            if not failed:
+            said, asked = _without(token, response.text), _asked_wait(response)
+            status = (response.is_success and _late_status(said)) or response.status_code
+            if status < 300 and not re.search(r'"success": *false', said):
                 return said
-            if response.status_code == 402 or _SPENT.search(response.text):
-                raise ServiceError(f"The quota at {url.host} is spent ({cause}). Wait for it to renew. {_KEPT}")
-            if response.status_code in (401, 403):
-                raise InputError(f"{url.host} did not accept the token ({cause}). Set {variable} to a valid one.")
-            if response.status_code not in _WORTH_RETRYING:
-                raise RefusedError(f"{url.host} refused the request ({cause}). Check the model's name and address.")
-        if wait:
-            notice(f"{url.host} failed ({cause}). Trying again.")
-            sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
+            _stop_if_final(status, said, url.host, variable)
+            cause = _cause(status, said)
+        if attempt < len(_WAITS):
+            wait = (_WAITS_AT_A_LIMIT if status == 429 else _WAITS)[attempt] if asked is None else asked
+            notice(f"{url.host} failed ({cause}). Trying again in {wait} s.")
+            sleep(wait)
     raise ServiceError(f"{url.host} failed {len(_WAITS) + 1} times ({cause}). Check that it is running. {_KEPT}")
 
 # %% ../../nbs/models/services.ipynb #f10f99ca
 Read = TypeVar("Read")
+
+
+class _Replies(Memo):
+    "A server's replies, and the answers that were read from them. Older caches may hold an error as either."
+
+    def __call__(self, given: Any, work: Callable[[], Mapping[str, Any]]) -> dict[str, Array]:
+        return super().__call__(["from a checked reply", given], work)
+
+    def reply(self, request: list[str], call: Callable[[], Json]) -> str:
+        text = str(super().__call__(request, call)["reply"])
+        return str(self(request, call)["reply"]) if _late_status(text) else text
 
 
 class Service(Answerer):
@@ -99,7 +142,7 @@ class Service(Answerer):
 
     def __init__(self, name: str, url: str, variable: str) -> None:
         self.name, self._url, self._variable = name, checked_url(url), variable
-        self._replies = Memo(self._describe)
+        self._replies = _Replies(self._describe)
 
     def _post(self, body: Json, read: Callable[[Any], Read]) -> Read:
         "What `read` makes of the JSON reply to `body`."
@@ -107,7 +150,7 @@ class Service(Answerer):
         def call() -> Json:
             text = _posted(self._url, body, self._variable)
             try:
-                read(json.loads(text))
+                read(parsed_json(text))
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 raise ServiceError(
                     f"{self._url.host} gave a reply of another form than expected: {text[:200]!r}. Check the "
@@ -115,10 +158,10 @@ class Service(Answerer):
                 ) from error
             return {"reply": text}
 
-        return read(json.loads(str(self._replies([str(self._url), json.dumps(body)], call)["reply"])))
+        return read(json.loads(self._replies.reply([str(self._url), json.dumps(body)], call)))
 
     def _memo(self, cache: bool) -> Memo:
-        self._replies = Memo(self._describe, cache)
+        self._replies = _Replies(self._describe, cache)
         return self._replies
 
     def _pick(self, logprobs: Array) -> int:

@@ -21,11 +21,13 @@ from emotional_resonance.models.checkpoints import Checkpoint
 # %% ../../nbs/models/towers.ipynb #65eaf7f6
 def _tower_tensors(checkpoint: Checkpoint) -> dict[str, tuple[str, str]]:
     "For each tensor of the tower: its name in the checkpoint, and the file that holds it."
-    if index := checkpoint.file("model.safetensors.index.json"):
-        files = read_json(index)["weight_map"]
-    elif single := checkpoint.file("model.safetensors"):
-        with safe_open(single, "pt") as file:
-            files = dict.fromkeys(file.keys(), "model.safetensors")
+    names = checkpoint.weight_files()
+    if names == ["model.safetensors"]:
+        checkpoint.fetch(names)
+        with safe_open(str(checkpoint.file(names[0])), "pt") as file:
+            files = dict.fromkeys(file.keys(), names[0])
+    elif names and names[0].endswith(".safetensors"):
+        files = read_json(str(checkpoint.file("model.safetensors.index.json")))["weight_map"]
     else:
         raise InputError(f"{checkpoint.name} has no safetensors weights. Add --no-shortcuts to load it whole.")
     return {found[1]: (key, file) for key, file in files.items() if (found := re.search(r"audio_tower\.(.+)", key))}
@@ -44,9 +46,8 @@ def fill_tower(tower: Any, checkpoint: Checkpoint, layers: Collection[str], devi
     stored, names = _tower_tensors(checkpoint), [name for name in tower.state_dict() if _needed(name, layers)]
     if missing := [name for name in names if name not in stored]:
         raise InputError(f"{checkpoint.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint.")
-    shards = {shard: checkpoint.file(shard) for shard in sorted({stored[name][1] for name in names})}
-    if absent := [shard for shard, path in shards.items() if path is None]:
-        raise InputError(f"{checkpoint.name} lacks the file {listing(absent)}. Use a complete checkpoint.")
+    checkpoint.fetch(needed := sorted({stored[name][1] for name in names}))
+    shards = {shard: checkpoint.file(shard) for shard in needed}
     for name in progress(names, "Loading the audio tower", unit="tensor"):
         key, shard = stored[name]
         with safe_open(str(shards[shard]), "pt") as file:

@@ -32,6 +32,8 @@ class Transcripts(Local):
 
     def __init__(self, listener: Any, language: str | None = None) -> None:
         super().__init__(listener)
+        if not listener.has_decoder:
+            raise InputError(f"{self.name} is a classifier, with no decoder to weigh options. Use a whole Whisper.")
         with loading(self.name):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**listener.checkpoint.source)
         self.language, vocabulary = language or "en", self.tokenizer.get_vocab()
@@ -75,7 +77,7 @@ class Transcripts(Local):
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         decoder, end = self.listener.model.decoder, self.tokenizer.eos_token_id
         written, cache = list[int](), None
-        with torch.inference_mode():
+        with self._inferring():
             heard = self._heard(parts)
             while len(written) < min(most_tokens, 440) and end not in written:
                 step = decoder(

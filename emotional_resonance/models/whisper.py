@@ -14,13 +14,15 @@ from functools import partial
 import torch
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.models.listeners import Keep, States
+from emotional_resonance.models.checkpoints import Checkpoint
+from emotional_resonance.models.listeners import Keep, Settings, States
 from emotional_resonance.models.pretrained import Pretrained, numbered, positions
 from emotional_resonance.models.shortcuts import MARGIN, convolved, first_positions, placed, replaced, stretched
 from emotional_resonance.sound.audio import RATE
 
 # %% ../../nbs/models/whisper.ipynb #a7312405
 FRAME = 320  # samples to an encoder position
+_CLASSIFIER = "WhisperForAudioClassification"  # an encoder and a head
 
 
 class Whisper(Pretrained):
@@ -28,6 +30,12 @@ class Whisper(Pretrained):
 
     model_class = "WhisperModel"
     shortest, longest = 400, 30 * RATE  # one spectrogram frame, and one window
+
+    def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
+        super().__init__(checkpoint, settings, device)
+        self.has_decoder = _CLASSIFIER not in (checkpoint.config.get("architectures") or [])
+        if not self.has_decoder:
+            self.model_class = _CLASSIFIER
 
     def _taps(self) -> dict[str, torch.nn.Module]:
         return {**numbered("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}

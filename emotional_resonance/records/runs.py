@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from emotional_resonance.core.files import PathLike
+from emotional_resonance.core.files import PathLike, file_errors
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/records/runs.ipynb #8c7a75bb
@@ -28,12 +28,14 @@ class Run:
     prefix: Path
 
     @classmethod
+    @file_errors()
     def at(cls, path: PathLike) -> "Run":
         prefix = Path(path).expanduser()
         if prefix.name in ("", "..") or str(path).endswith(("/", os.sep)):
             raise InputError(
                 f"{str(path)!r} is a folder, not a run. Add the run's name, as in {str(prefix / 'name')!r}."
             )
+        prefix.exists()  # raises if a folder on the way may not be entered
         return cls(prefix.with_name(_ANY_FILE.sub("", prefix.name) or prefix.name))
 
     @property
@@ -43,6 +45,7 @@ class Run:
     def file(self, ending: str) -> Path:
         return self.prefix.with_name(f"{self.name}.{ending}")
 
+    @file_errors()
     def _matching(self, ending: str) -> list[tuple[str, Path]]:
         paths = sorted(self.prefix.parent.iterdir()) if self.prefix.parent.is_dir() else []
         pattern = re.compile(re.escape(self.name) + ending)

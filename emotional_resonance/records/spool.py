@@ -8,11 +8,10 @@ __all__ = []
 # %% ../../nbs/records/spool.ipynb #fdad4d69
 import tempfile
 import weakref
-from pathlib import Path
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, room_on
+from emotional_resonance.core.files import Array, temporary_room
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/records/spool.ipynb #25e0bc64
@@ -20,7 +19,7 @@ class Spool:
     "The named arrays of `count` clips, which may be added in any order."
 
     def __init__(self, count: int) -> None:
-        with room_on(Path(tempfile.gettempdir())):
+        with temporary_room():
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
         weakref.finalize(self, self._file.raw.close)  # with no flush, which would fail again on a full disk
         self._count, self._places, self._tails = count, dict[str, Array](), dict[str, tuple[int, ...]]()
@@ -37,7 +36,7 @@ class Spool:
             raise InputError(
                 f"A listener must give the same layers and widths for every clip, but not so for {whose!r}."
             )
-        with room_on(Path(tempfile.gettempdir())):
+        with temporary_room():
             for name, array in reading.items():
                 if name not in self._places:
                     self._places[name] = np.zeros((self._count, 1 + array.ndim), dtype=np.int64)

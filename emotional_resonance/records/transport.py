@@ -20,7 +20,9 @@ from emotional_resonance.core.files import (
     PathLike,
     atomic_file,
     file_digest,
+    file_errors,
     make_folder,
+    parsed_json,
     plain,
     read_json,
     room_on,
@@ -37,11 +39,12 @@ from emotional_resonance.stats.directions import cosines
 def _all_kept(path: Path, digests: dict[str, str]) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            return bool(json.loads(archive.read("pack.json"))["sha256"].items() <= digests.items())
+            return bool(parsed_json(archive.read("pack.json"))["sha256"].items() <= digests.items())
     except (OSError, ValueError, KeyError, zipfile.BadZipFile):
         return False
 
 # %% ../../nbs/records/transport.ipynb #701d2f2c
+@file_errors()
 def pack(
     run: PathLike,  # a saved run
     out: PathLike,  # the file to write, ending in `.zip`
@@ -84,6 +87,7 @@ def _unzipped(path: Path, scratch: Path) -> tuple[str, dict[str, str]]:
     return listed["run"], listed["sha256"]
 
 # %% ../../nbs/records/transport.ipynb #288d60be
+@file_errors()
 def unpack(
     file: PathLike,  # what `pack` wrote
     out: PathLike,  # the folder to put the run in

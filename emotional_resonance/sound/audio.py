@@ -8,20 +8,21 @@ __all__ = []
 # %% ../../nbs/sound/audio.ipynb #45505d62
 import hashlib
 import io
-from contextlib import suppress
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import soundfile as sf
-import soxr
 
-from emotional_resonance.core.files import Array
-from emotional_resonance.core.messages import InputError
-from emotional_resonance.sound.decoders import decode_container, decode_midi, too_long
+from emotional_resonance.core.files import Array, file_errors
+from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.sound.decoders import decode
+from emotional_resonance.sound.mixing import RATE as RATE
+from emotional_resonance.sound.mixing import Channel, channel_faults, checked_channel, level_faults
 
 # %% ../../nbs/sound/audio.ipynb #3af6d5a2
-RATE = 16_000
 LONGEST_FILE_SECONDS = 1_800  # the longest window of any supported model
 
 
@@ -39,86 +40,98 @@ def checked_audio(audio: Any, name: str) -> Array:
     return samples.astype(np.float32)
 
 # %% ../../nbs/sound/audio.ipynb #ac4b6ee9
-AUDIO_SUFFIXES = {
-    ".wav",
-    ".flac",
-    ".mp3",
-    ".ogg",
-    ".oga",
-    ".opus",
-    ".m4a",
-    ".aac",
-    ".webm",
-    ".caf",
-    ".aif",
-    ".aiff",
-    ".aifc",
-    ".mid",
-    ".midi",
-}
+USUAL_SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".webm", ".caf"}
+USUAL_SUFFIXES |= {".aif", ".aiff", ".aifc", ".mid", ".midi"}
+_VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".3gp"}
+_RARER_SUFFIXES = {".sph", ".nist", ".au", ".snd", ".wave", ".w64", ".rf64", ".wma", ".amr", ".mka", ".m4b", ".mp2"}
+AUDIO_SUFFIXES = USUAL_SUFFIXES | _VIDEO_SUFFIXES | _RARER_SUFFIXES
 _LARGEST_FILE = 2_000_000_000  # bytes
 
 
-def _decode(path: Path, name: str, until: float | None) -> tuple[Array, int]:
-    with path.open("rb") as raw:
-        if (start := raw.read(40)).startswith(b"MThd"):
-            return decode_midi(path, name, LONGEST_FILE_SECONDS, until), RATE
-        if start.startswith(b"version https://git-lfs"):
-            raise InputError(f"{name} is a Git LFS pointer, not the sound. Run `git lfs pull` in its repository.")
-        raw.seek(0)
-        with suppress(sf.SoundFileError), sf.SoundFile(raw) as file:
-            frames = min(file.frames, round((until + 1) * file.samplerate)) if until else file.frames
-            if (seconds := frames / file.samplerate) > LONGEST_FILE_SECONDS + bool(until) and file.frames < 2**62:
-                raise too_long(name, seconds, LONGEST_FILE_SECONDS)
-            step = frames if file.format == "MP3" else 2**20  # an MP3 read in parts makes its decoder complain
-            parts = [np.zeros(0, np.float32)]
-            while (left := frames - sum(map(len, parts))) and len(
-                block := file.read(min(step, left), dtype="float32", always_2d=True)
-            ):
-                parts.append(block.mean(axis=1))
-            return np.concatenate(parts), file.samplerate
-    return decode_container(path, name, LONGEST_FILE_SECONDS, until)
+class Recording(NamedTuple):
+    "A file's samples, and anything that went wrong when its channels were averaged."
+
+    samples: Array
+    faults: list[str]
 
 
-def read_audio(path: Path, name: str | None = None, until: float | None = None) -> Array:
-    "A sound file as 16 kHz mono. Messages call it `name`. With `until`, it may stop soon after that many seconds."
-    name = name or str(path)
+@file_errors()
+def _opening_bytes(path: Path, name: str) -> bytes:
+    "The first bytes of a file that could be sound."
     if not path.is_file():
         raise InputError(f"{name} does not exist. Correct its path or leave it out.")
     if (size := path.stat().st_size) > _LARGEST_FILE:
         raise InputError(f"{name} is {size / 1e9:.1f} GB; the limit is {_LARGEST_FILE / 1e9:g} GB. Split it.")
     try:
-        samples, rate = _decode(path, name, until)
+        with path.open("rb") as file:
+            start = file.read(40)
     except OSError as error:
         raise InputError(f"{name} cannot be opened ({error.strerror}). Check its permissions.") from error
-    mono = checked_audio(samples, name)
-    return mono if rate == RATE else checked_audio(soxr.resample(mono, rate, RATE), name)
+    if not start:
+        raise InputError(f"{name} is an empty file. Replace it or leave it out.")
+    if start.startswith(b"version https://git-lfs"):
+        raise InputError(f"{name} is a Git LFS pointer, not the sound. Run `git lfs pull` in its repository.")
+    return start
+
+
+def read_recording(path: Path, name: str, until: float | None = None, channel: Channel = None) -> Recording:
+    "A sound file as 16 kHz mono. Messages call it `name`. With `until`, it may stop soon after that many seconds."
+    choice = checked_channel(channel)
+    if _opening_bytes(path, name).startswith(b"MThd"):
+        from emotional_resonance.sound.midi import decode_midi
+
+        return Recording(checked_audio(decode_midi(path, name, LONGEST_FILE_SECONDS, until), name), [])
+    mixer = decode(path, name, "mean" if choice == "loudest" else choice, LONGEST_FILE_SECONDS, until)
+    if choice == "loudest" and len(mixer.energies):
+        mixer = decode(path, name, str(mixer.energies.argmax() + 1), LONGEST_FILE_SECONDS, until)
+    return Recording(checked_audio(mixer.samples(), name), channel_faults(mixer))
+
+
+def read_audio(path: Path, name: str | None = None, until: float | None = None, channel: Channel = None) -> Array:
+    "The samples alone."
+    return read_recording(path, name or str(path), until, channel).samples
+
+
+def read_and_warn(path: Path, until: float | None = None, channel: Channel = None) -> Array:
+    "The samples of a file that is in no clip set, with a warning of any fault in its channels or level."
+    samples, faults = read_recording(path, str(path), until, channel)
+    for fault in [*faults, *level_faults(samples)]:
+        notice(f"Warning: {path.name}: {fault}")
+    return samples
 
 # %% ../../nbs/sound/audio.ipynb #04090aba
-def _encoded(audio: Array, subtype: str) -> io.BytesIO:
+Made = TypeVar("Made")
+
+
+def _in_a_thread(work: Callable[[], Made]) -> Made:
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
+
+
+def _encoded(audio: Array, **form: Any) -> bytes:
     buffer = io.BytesIO()
-    sf.write(buffer, audio, RATE, format="WAV", subtype=subtype)
-    buffer.seek(0)
-    return buffer
+    _in_a_thread(lambda: sf.write(buffer, audio, RATE, **form))
+    return buffer.getvalue()
 
 
 def to_16_bit(audio: Array) -> Array:
     "The samples that come back from a 16-bit WAV of `audio`."
-    return np.asarray(sf.read(_encoded(audio, "PCM_16"), dtype="float32")[0])
+    wav = io.BytesIO(_encoded(audio, format="WAV", subtype="PCM_16"))
+    return np.asarray(_in_a_thread(lambda: sf.read(wav, dtype="float32"))[0])
 
 
 def wav_bytes(audio: Array) -> bytes:
     "A WAV file that holds `audio` exactly."
-    return _encoded(audio, "PCM_16" if np.array_equal(to_16_bit(audio), audio) else "FLOAT").getvalue()
+    return _encoded(audio, format="WAV", subtype="PCM_16" if np.array_equal(to_16_bit(audio), audio) else "FLOAT")
 
 
 def audio_digest(audio: Array) -> str:
     "The SHA-256 of the samples, whatever file they came from."
-    return hashlib.sha256((audio + 0.0).astype("<f4").tobytes()).hexdigest()  # adding zero makes −0 and 0 one value
+    return hashlib.sha256(
+        (audio + 0.0).astype("<f4", copy=False).data
+    ).hexdigest()  # adding zero makes −0 and 0 one value
 
 # %% ../../nbs/sound/audio.ipynb #388bac69
 def mp3_bytes(audio: Array) -> bytes:
     "An MP3 of `audio`, for people to listen to."
-    buffer = io.BytesIO()
-    sf.write(buffer, np.clip(audio, -1, 1), RATE, format="MP3", bitrate_mode="CONSTANT", compression_level=0.83)
-    return buffer.getvalue()
+    return _encoded(np.clip(audio, -1, 1), format="MP3", bitrate_mode="CONSTANT", compression_level=0.83)

@@ -9,6 +9,7 @@ __all__ = ['ClipSet']
 import copy
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,18 +22,21 @@ from emotional_resonance.core.files import (
     Json,
     PathLike,
     atomic_file,
+    file_errors,
     write_json,
 )
-from emotional_resonance.core.messages import InputError, listing, notice, progress
+from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.plots import Players
-from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
+from emotional_resonance.sound.audio import RATE, audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
 from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.sound.mixing import level_faults
 from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.summaries import Summary, summary_lines, summary_of
 from emotional_resonance.sound.tables import read_table, write_table
 
 # %% ../../nbs/sound/clips.ipynb #bcea66c0
-EXCERPT = ("start_seconds", "end_seconds")
+EXCERPT, CHANNEL = ("start_seconds", "end_seconds"), "audio_channel"
 
 
 def checked_table(table: pd.DataFrame) -> pd.DataFrame:
@@ -83,6 +87,9 @@ class ClipSet(Shown):
         self._fetch, self._ids = audio, set(self.table["clip_id"])
         self.skipped: list[Json] = []  # the bad rows and files that were left out, each with its reason
         self._files: dict[str, Path] = {}  # of clips that were read from files
+        self._labels_from = "its design" if recipe else "the column 'label'"
+        self._channel_faults: Callable[[str], list[str]] = lambda clip_id: []  # known once a clip has been read
+        self._quiet = False  # true where the user has already been told what the set holds
         self._ideal: dict[
             str, dict[str, list[float]]
         ] = {}  # what each of a design's ideal observers knows of each clip
@@ -131,6 +138,12 @@ class ClipSet(Shown):
         changed.table, changed._ids = checked_table(table), set(table["clip_id"])
         return changed
 
+    def _quietly(self) -> "ClipSet":
+        "The same clips, for work that the user need not be told of again."
+        changed = copy.copy(self)
+        changed._quiet = True
+        return changed
+
     def level_matched(self) -> "ClipSet":
         "The same clips, each scaled to an RMS of 0.05. Silence stays silent."
 
@@ -165,23 +178,42 @@ def refuse_or_skip(problems: dict[str, str], total: int, skip_bad: bool) -> list
     return [{"clip": place, "reason": problems[place]} for place in places]
 
 
-def usable(
+def examined(
     clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False
-) -> tuple[ClipSet, dict[str, str]]:
-    "The clips that can be decoded and pass `check`, and each one's audio digest."
-    digests, problems = {}, {}
+) -> tuple[ClipSet, dict[str, str], Summary]:
+    "The clips that can be decoded and pass `check`, each one's audio digest, and their summary."
+    digests, problems, seconds, faults = {}, {}, [], dict[str, list[str]]()
+    labels = dict(zip(clips.table["clip_id"], clips.table.get("label", clips.table["clip_id"]), strict=True))
     for clip_id in progress(clips.table["clip_id"], f"Checking {clips.name}"):
         try:
             audio = clips.audio(clip_id)
             if check:
                 check(clip_id, audio)
-            digests[clip_id] = audio_digest(audio)
+        except NoRoomError:
+            raise
         except InputError as error:
             problems[clip_id] = str(error)
+            continue
+        digests[clip_id] = audio_digest(audio)
+        seconds.append(len(audio) / RATE)
+        if SILENCE not in (clip_id, labels[clip_id]):
+            for fault in clips._channel_faults(clip_id) or level_faults(audio):
+                faults.setdefault(fault, []).append(clip_id)
     if skipped := refuse_or_skip(problems, len(clips), skip_bad):
         clips = clips._with(clips.table[clips.table["clip_id"].isin(list(digests))])
         clips.skipped = [*clips.skipped, *skipped]
-    return clips, digests
+    summary = summary_of(clips.name, clips.table, clips._labels_from, seconds, faults, len(clips.skipped))
+    return clips, digests, replace(summary, other_columns=[]) if clips.recipe else summary
+
+
+def usable(
+    clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False
+) -> tuple[ClipSet, dict[str, str]]:
+    "The same clips and digests. The summary is printed."
+    kept, digests, summary = examined(clips, check, skip_bad)
+    if not clips._quiet:
+        notice("\n  ".join(summary_lines(summary)))
+    return kept, digests
 
 
 def survey(clips: ClipSet, check: Callable[[str, Array], None] | None = None) -> dict[str, str]:
@@ -189,9 +221,10 @@ def survey(clips: ClipSet, check: Callable[[str, Array], None] | None = None) ->
     return usable(clips, check)[1]
 
 # %% ../../nbs/sound/clips.ipynb #e3e03bc5
+@file_errors()
 def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
-    digests = survey(clips)
-    table = clips.table.drop(columns=["path", *EXCERPT], errors="ignore")
+    digests = survey(clips._quietly() if clips.recipe else clips)
+    table = clips.table.drop(columns=["path", *EXCERPT, CHANNEL], errors="ignore")
     table.insert(1, "path", _file_names(list(digests)))
     listed, recipe = folder / "clips.csv", folder / "clips.recipe.json"
     if not overwrite:
@@ -220,6 +253,6 @@ def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
 # %% ../../nbs/sound/clips.ipynb #6ed0bf51
 def whereabouts(rows: pd.DataFrame, *columns: str) -> list[Json]:
     "Each clip's id, file, corpus, excerpt and digest, and any further `columns`, as far as the table has them."
-    wanted = dict.fromkeys(["clip_id", "path", "corpus", *EXCERPT, AUDIO_DIGEST, *columns])
+    wanted = dict.fromkeys(["clip_id", "path", "corpus", *EXCERPT, CHANNEL, AUDIO_DIGEST, *columns])
     records = rows[[name for name in wanted if name in rows]].to_dict("records")
     return [{str(name): cell for name, cell in record.items()} for record in records]

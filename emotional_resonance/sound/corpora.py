@@ -20,7 +20,8 @@ from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.downloads import Archive, fetch
-from emotional_resonance.sound.loading import audio_files, clips_from
+from emotional_resonance.sound.folders import audio_files
+from emotional_resonance.sound.loading import clips_from
 from emotional_resonance.sound.soundtracks import only_file, read_soundtracks
 from emotional_resonance.sound.tables import numbers, read_table, write_table
 

@@ -34,13 +34,15 @@ CUES = {
 }
 
 # %% ../../nbs/sound/cues.ipynb #7bbee5d2
-_LONGEST_PERIOD, _SHORTEST_PERIOD, _MOST_FRAMES = RATE // 50, RATE // 1_600, 100
+_LONGEST_PERIOD, _SHORTEST_PERIOD, _MOST_FRAMES = RATE // 50, RATE // 3_200, 100
 
 
-def _pitch(audio: Array) -> float:
+def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES) -> Array:
+    "The period, in samples, of each frame that has a pitch. The frames are at least 20 ms apart."
     size = 3 * _LONGEST_PERIOD
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio, (0, max(0, size - len(audio)))), size)
-    frames = frames[:: max(2 * HOP, len(frames) // _MOST_FRAMES)]
+    padded = np.pad(audio, (0, size - len(audio))) if len(audio) < size else audio
+    frames = np.lib.stride_tricks.sliding_window_view(padded, size)
+    frames = frames[:: max(2 * HOP, len(frames) // most_frames)].astype(np.float64)
     energy = np.cumsum(np.pad(frames**2, [(0, 0), (1, 0)]), axis=1)
     span, lags = size - _LONGEST_PERIOD, np.arange(1, _LONGEST_PERIOD + 1)
     products = irfft(rfft(frames, size) * rfft(frames[:, :span], size).conj(), size)[:, lags]
@@ -52,7 +54,12 @@ def _pitch(audio: Array) -> float:
         if len(dips := dips[dips >= _SHORTEST_PERIOD - 1]):
             before, at, after = row[dips[0] - 1 : dips[0] + 2]
             periods.append(dips[0] + 1 + (before - after) / (2 * (before - 2 * at + after) or 1))
-    return float(69 + 12 * np.log2(RATE / np.median(periods) / 440)) if periods else np.nan
+    return np.array(periods)
+
+
+def _pitch(audio: Array) -> float:
+    periods = frame_periods(audio)
+    return float(69 + 12 * np.log2(RATE / np.median(periods) / 440)) if len(periods) else np.nan
 
 
 def level(audio: Array) -> float:
@@ -71,7 +78,7 @@ def measure(audio: Array) -> dict[str, float]:
         "level": level(audio),
         "duration": len(audio) / RATE,
         "sounding": np.count_nonzero(above) * HOP / RATE,
-        "pitch": _pitch(audio.astype(np.float64)),
+        "pitch": _pitch(audio),
         "brightness": float(amplitude @ np.fft.rfftfreq(WINDOW, 1 / RATE) / amplitude.sum()) if audio.any() else np.nan,
         "onsets": len(find_peaks(padded[3:] - padded[:-3], height=3, distance=8)[0]),
     }

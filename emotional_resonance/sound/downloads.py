@@ -14,7 +14,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from emotional_resonance.core.files import make_folder
+from emotional_resonance.core.files import file_errors, make_folder, room_on
 from emotional_resonance.core.messages import InputError, listing, notice
 
 # %% ../../nbs/sound/downloads.ipynb #fbe8741f
@@ -64,7 +64,11 @@ def download(url: str, file: Path, checksum: str | None = None, by_hand: str = "
     make_folder(file.parent)
     pooch.get_logger().setLevel("WARNING")
     try:
-        return Path(pooch.retrieve(url, checksum, file.name, file.parent, downloader=pooch.HTTPDownloader(timeout=60)))
+        with room_on(file.parent):
+            downloader = pooch.HTTPDownloader(timeout=60)
+            return Path(pooch.retrieve(url, checksum, file.name, file.parent, downloader=downloader))
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(
             f"{url} could not be fetched ({type(error).__name__}). Download it by hand, and unpack it under {by_hand}."
@@ -75,6 +79,7 @@ def download(url: str, file: Path, checksum: str | None = None, by_hand: str = "
         ) from error
 
 
+@file_errors()
 def fetch(archive: Archive, root: Path, by_hand: str = "--root") -> Path:
     "The folder under `root` that holds the archive's files. It is downloaded only if it is not there."
     name = archive.url.split("?")[0].rsplit("/", 1)[-1]

@@ -7,9 +7,11 @@ __all__ = ['load_clips']
 
 # %% ../../nbs/sound/loading.ipynb #73501524
 import os
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
@@ -18,11 +20,13 @@ from typing import NamedTuple, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, Json, PathLike, file_digest, read_json
-from emotional_resonance.core.messages import InputError, listing, notice, progress
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, audio_digest, read_audio
-from emotional_resonance.sound.clips import EXCERPT, ClipSet, refuse_or_skip
+from emotional_resonance.core.files import Array, Json, PathLike, file_digest, file_errors, read_json
+from emotional_resonance.core.messages import InputError, NoRoomError, kept_notices, listing, notice, progress
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, audio_digest, read_recording
+from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, refuse_or_skip
+from emotional_resonance.sound.folders import FOLDER_LEVEL, audio_files, folder_table
 from emotional_resonance.sound.groups import GROUP_COLUMNS
+from emotional_resonance.sound.mixing import Channel, checked_channel
 from emotional_resonance.sound.naming import SILENCE, with_pairs
 from emotional_resonance.sound.tables import column_name, numbers, read_table
 
@@ -42,7 +46,11 @@ def _located(typed: str, table: Path) -> Path:
         for root in (table.parent, Path())
     ]
     found = list(dict.fromkeys(place.resolve() for place in places if os.path.isfile(place)))
+    if re.search(r"[\ud800-\udfff]", _shown(typed)):
+        raise InputError("Its name is in an older encoding than UTF-8, and could not be saved in a run. Rename it.")
     if not found:
+        with file_errors():
+            places[0].exists()  # raises if a folder on the way may not be entered
         raise InputError(f"{_shown(typed)} does not exist. Correct its path or leave it out.")
     if any(file_digest(other) != file_digest(found[0]) for other in found[1:]):
         raise InputError(
@@ -57,34 +65,6 @@ def _shown(path: PathLike) -> str:
     if not file.is_absolute():
         return file.as_posix()
     return file.relative_to(Path.cwd()).as_posix() if file.is_relative_to(Path.cwd()) else file.name
-
-
-def audio_files(folder: Path) -> list[Path]:
-    "The audio under `folder`, in order, following links. Hidden files and `__MACOSX` folders are left out."
-    found, seen = [], set()
-    for root, folders, names in os.walk(folder, followlinks=True):
-        seen.add(Path(root).resolve())
-        folders[:] = sorted(
-            name for name in folders if name[0] != "." and name != "__MACOSX" and Path(root, name).resolve() not in seen
-        )
-        found += [Path(root, name) for name in names if name[0] != "." and Path(name).suffix.lower() in AUDIO_SUFFIXES]
-    return sorted(found)
-
-
-def _folder_table(folder: Path) -> pd.DataFrame:
-    inside = [path.relative_to(folder) for path in audio_files(folder)]
-    if not inside:
-        raise InputError(f"{folder} holds no clips.csv and no audio ({', '.join(sorted(AUDIO_SUFFIXES))}).")
-    labels = [path.parts[0] if len(path.parts) > 1 else "" for path in inside]
-    table = pd.DataFrame({"path": [str(folder.absolute() / path) for path in inside], "label": labels})
-    if not (shallow := [path.as_posix() for path in inside if len(path.parts) <= 2]):
-        return table.assign(source=[path.parts[1] for path in inside])
-    if len(shallow) < len(inside):
-        notice(
-            f"{listing(shallow, 3)} is not in a folder of the form label/source, so no clip gets a source. Move it "
-            "into one, or out of the way."
-        )
-    return table
 
 
 def _default_ids(files: list[Path]) -> list[str]:
@@ -112,12 +92,13 @@ def _one_spelling(column: "pd.Series[str]") -> "pd.Series[str]":
 
 
 def _named_columns(table: pd.DataFrame, label_column: str | None, group_column: str | None) -> pd.DataFrame:
+    given = table  # one column may be named for the other's meaning
     for meaning, typed in [("label", label_column), ("source", group_column)]:
-        if typed is not None and column_name(typed) not in table:
+        if typed is not None and column_name(typed) not in given:
             raise InputError(f"The clips have no column {typed!r}. They have {listing(table.columns, 20)}.")
         if typed is not None and column_name(typed) != meaning:
             kept = {f"{meaning}_as_typed": table[meaning]} if meaning in table else {}
-            table = table.assign(**kept, **{meaning: table[column_name(typed)]})
+            table = table.assign(**kept, **{meaning: given[column_name(typed)]})
     return table.assign(**{name: _one_spelling(table[name]) for name in ("label", *GROUP_COLUMNS) if name in table})
 
 # %% ../../nbs/sound/loading.ipynb #caf73154
@@ -125,14 +106,21 @@ class _Excerpt(NamedTuple):
     file: Path
     start: float
     end: float  # infinite for the end of the file
+    channel: str
 
 
-def _excerpt_reader() -> Callable[[_Excerpt], Array]:
-    decoded = lru_cache(maxsize=1)(lambda file, until: read_audio(file, _shown(file), until))  # windows come in a row
+def _excerpt_reader(faults: dict[Path, list[str]]) -> Callable[[_Excerpt], Array]:
+    "What gives an excerpt's samples. It notes in `faults` what is wrong with each file's channels."
+
+    @lru_cache(maxsize=1)  # windows come in a row
+    def decoded(file: Path, until: float | None, channel: str) -> Array:
+        samples, found = read_recording(file, _shown(file), until, channel)
+        faults[file] = found or faults.get(file, [])
+        return samples
 
     def read(excerpt: _Excerpt) -> Array:
-        file, start, end = excerpt
-        whole: Array = decoded(file, None if start or end == np.inf else end)
+        file, start, end, channel = excerpt
+        whole = decoded(file, None if start or end == np.inf else end, channel)
         if not len(part := whole[round(start * RATE) : round(min(end * RATE, len(whole)))]):
             raise InputError(
                 f"{_shown(file)} has no sound from {start:g} to {end:g} s. Correct {' or '.join(EXCERPT)}."
@@ -154,10 +142,24 @@ def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tup
         windows.append(
             (
                 row | own | ({"pair": f"{row['pair']}#{at}"} if row.get("pair") else {}),
-                _Excerpt(excerpt.file, start, end),
+                excerpt._replace(start=start, end=end),
             )
         )
     return windows
+
+# %% ../../nbs/sound/loading.ipynb #9281b8ae
+_LIKE_A_TIME = re.compile(r"(.*_)?(start|begin|onset|offset|end|stop)(s|time|ms|sec|_.*)?|[tx]_?(min|max|0|1)|from|to")
+
+
+def _check_time_columns(table: pd.DataFrame, origin: Path) -> None:
+    names = [name for name in table.columns if _LIKE_A_TIME.fullmatch(re.sub(r"_?[(\[].*", "", name))]
+    names = [name for name in names if name not in EXCERPT and table[name].str.fullmatch(r"[\d.,:]+ ?m?s?").any()]
+    if not names or set(EXCERPT) <= set(table.columns):
+        return
+    fix = f"To use a part of each file, give its times in seconds, in columns named {' and '.join(EXCERPT)}."
+    if EXCERPT[0] not in table and (table.groupby("path")[names].nunique() > 1).any(axis=None):
+        raise InputError(f"{origin} lists a file several times, with different {listing(names)}. {fix}")
+    notice(f"Warning: the column {listing(names)} does not cut the files. {fix}")
 
 # %% ../../nbs/sound/loading.ipynb #950d8ca9
 def _checked_rows(
@@ -179,7 +181,7 @@ def _checked_rows(
                 raise InputError(f"Its {' and '.join(EXCERPT)} must be seconds, such as 2.5. Correct them.")
             start = float(np.nan_to_num(start))
             end = float(np.fmin(end, start + (first or np.inf)))
-            found[place] = (row, _Excerpt(_located(row["path"], origin), start, end))
+            found[place] = (row, _Excerpt(_located(row["path"], origin), start, end, checked_channel(row.get(CHANNEL))))
         except InputError as error:
             problems[place] = str(error)
     taken = set()
@@ -226,12 +228,16 @@ def clips_from(
     cut: float | None = None,
     first: float | None = None,
     skip_bad: bool = False,
+    channel: Channel = None,  # for the rows that choose none
     problems: dict[str, str] | None = None,  # those that reading the table has found
 ) -> ClipSet:
     "The clips of a table that has a `path` column."
     if not all(value is None or 0.1 <= value < np.inf for value in (cut, first)):
         raise InputError("--cut and --first take a number of seconds, of at least 0.1.")
-    problems, read = dict(problems or {}), _excerpt_reader()
+    if (channel := checked_channel(channel)) != "mean":
+        table = table.assign(**{CHANNEL: table[CHANNEL].replace("", channel) if CHANNEL in table else channel})
+    problems, faults = dict(problems or {}), dict[Path, list[str]]()
+    read = _excerpt_reader(faults)
     total, rows = len(table) + len(problems), _checked_rows(table, origin, first, problems)
     clips = list(rows.values())
     if problems or cut or skip_bad:
@@ -242,6 +248,8 @@ def clips_from(
                 clips += (
                     _windows(row, excerpt, samples, cut) if cut and row.get("label") != SILENCE else [(row, excerpt)]
                 )
+            except NoRoomError:
+                raise
             except InputError as error:
                 problems[place] = str(error)
     try:
@@ -253,6 +261,7 @@ def clips_from(
     listed = pd.DataFrame([{"clip_id": row["clip_id"], **row} for row, _ in clips])
     loaded = ClipSet(with_pairs(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
     loaded.skipped, loaded._files = skipped, {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
+    loaded._channel_faults = lambda clip_id: faults.get(excerpts[clip_id].file, [])
     return loaded
 
 # %% ../../nbs/sound/loading.ipynb #dee52d1c
@@ -270,39 +279,78 @@ def _with_saved_recipe(clips: ClipSet, table: Path) -> ClipSet:
         notice(f"The audio is no longer what {path.name} describes, so the clips are treated as recordings.")
     return clips
 
+# %% ../../nbs/sound/loading.ipynb #02787d21
+def _path_names(path_column: str | None) -> Sequence[str]:
+    return [column_name(path_column)] if path_column else _PATH_COLUMNS
+
+
+def _own_table(folder: Path, path_column: str | None, label_column: str | None, encoding: str | None) -> Path | None:
+    if (folder / "clips.csv").is_file():
+        return folder / "clips.csv"
+    if (metadata := folder / "metadata.csv").is_file():
+        with suppress(InputError), kept_notices():  # if it is not used, the folder's reader says so
+            if column_name(label_column or "label") in read_table(
+                metadata, _path_names(path_column), {}, encoding=encoding
+            ):
+                return metadata
+    return None
+
+
+def _listed_clips(path: Path, path_column: str | None, encoding: str | None, problems: dict[str, str]) -> pd.DataFrame:
+    names = _path_names(path_column)
+    table = read_table(path, names, problems, hint=", or name it with --path-column", encoding=encoding)
+    if table.empty and not problems:
+        raise InputError(f"{path} lists no clips. Add one row for each.")
+    if (found := next(name for name in names if name in table)) != "path":
+        table = table.assign(path=table[found]).drop(columns=found)
+    _check_time_columns(table, path)
+    return table
+
+
+def _say_unlisted(clips: ClipSet, table: Path) -> None:
+    listed = set(clips._files.values())
+    if not clips.skipped and (rest := [file for file in audio_files(table.parent) if file.resolve() not in listed]):
+        names = listing((file.relative_to(table.parent).as_posix() for file in rest), 3)
+        notice(f"Left out, as {table.name} does not list it: {names}.")
+
 # %% ../../nbs/sound/loading.ipynb #20fa0caa
+@file_errors()
 def load_clips(
     source: PathLike,  # a CSV, TSV or xlsx table, or a folder laid out as `label/file` or `label/source/file`
     *,
     name: str | None = None,  # shown in results; by default the table's or the folder's
     path_column: str | None = None,  # by default `path`, or a usual name such as `file`
-    label_column: str | None = None,  # by default `label`
+    label_column: str | None = None,  # by default `label`; for a folder, a level such as `folder_2`
     group_column: str | None = None,  # the speaker, song or key that is held out whole; by default `source`
     first: float | None = None,  # use only this many seconds of each recording
     cut: float | None = None,  # cut recordings into equal windows of at most this many seconds
     match_level: bool = False,  # bring every clip to one level
     skip_bad: bool = False,  # leave out bad rows and files, and record them, instead of refusing
+    encoding: str | None = None,  # of a table's text, such as `gbk`; by default UTF-8, UTF-16 or Windows-1252
+    channel: Channel = None,  # `mean` (the default), `loudest`, `left`, `right`, or a number from 1
 ) -> ClipSet:
     "Clips from a table or a folder."
-    path, problems = Path(source).expanduser(), dict[str, str]()
-    if (path / "clips.csv").is_file():
-        path = path / "clips.csv"
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Give a clip table or a folder of audio.")
+    path, problems = (given := Path(source).expanduser()), dict[str, str]()
+    if not given.exists():
+        raise InputError(f"{given} does not exist. Give a clip table or a folder of audio.")
+    if given.is_dir():
+        path = _own_table(given, path_column, label_column, encoding) or given
+    label_column, group_column = (name and column_name(name) for name in (label_column, group_column))
+    labels_from = f"the column {label_column or 'label'!r} of {path.name}"
     if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file():
         table = pd.DataFrame({"path": [str(path.absolute())]}, index=[1])
     elif path.is_dir():
-        table = _folder_table(path)
+        table = folder_table(path, label_column, group_column)
+        level = FOLDER_LEVEL.fullmatch(label_column or "folder_1")
+        labels_from = f"the names of the folders at level {level[1] if level else 2}"
     else:
-        names = [column_name(path_column)] if path_column else _PATH_COLUMNS
-        table = read_table(path, names, problems, hint=", or name it with --path-column")
-        if table.empty and not problems:
-            raise InputError(f"{path} lists no clips. Add one row for each.")
-        found = next(name for name in names if name in table)
-        table = table.assign(path=table[found]).drop(columns=[found] * (found != "path"))
-    usual = path.resolve().parent.name if path.name == "clips.csv" else path.resolve().stem
+        table = _listed_clips(path, path_column, encoding, problems)
+    usual = path.resolve().parent.name if path.name == "clips.csv" or path != given else path.resolve().stem
     table = _named_columns(table, label_column, group_column)
-    clips = clips_from(table, path, usual, cut=cut, first=first, skip_bad=skip_bad, problems=problems)
+    clips = clips_from(table, path, usual, cut=cut, first=first, skip_bad=skip_bad, channel=channel, problems=problems)
+    clips._labels_from = labels_from
+    if path != given:
+        _say_unlisted(clips, path)
     clips = clips if path.is_dir() else _with_saved_recipe(clips, path)
     clips.name = name or clips.name
     return clips.level_matched() if match_level else clips

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.sound.loading import audio_files
+from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.tables import numbers, read_table
 
 # %% ../../nbs/sound/soundtracks.ipynb #ba518b6d

@@ -17,11 +17,18 @@ from emotional_resonance.sound.audio import RATE
 WINDOW, HOP = 400, 160
 
 
+_FRAMES_AT_ONCE = 4_096  # so that a long clip needs little more memory than its result
+
+
 def power_spectrogram(audio: Array) -> Array:
     "A (frame, frequency) array, with bins 40 Hz apart."
-    padded = np.pad(audio.astype(np.float64), (0, max(0, WINDOW - len(audio))))
+    padded = np.pad(audio, (0, WINDOW - len(audio))) if len(audio) < WINDOW else audio
     frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
-    return np.asarray(np.abs(np.fft.rfft(frames * np.hanning(WINDOW + 1)[:-1])) ** 2)
+    taper, power = np.hanning(WINDOW + 1)[:-1], np.empty((len(frames), WINDOW // 2 + 1))
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        block = slice(start, start + _FRAMES_AT_ONCE)
+        power[block] = np.abs(np.fft.rfft(frames[block] * taper)) ** 2
+    return power
 
 
 @cache

@@ -11,6 +11,7 @@ import csv
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -19,8 +20,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, write_text
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.files import Array, file_errors, write_text
+from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.sound.quoting import Split, split_rows
 
 # %% ../../nbs/sound/tables.ipynb #e5681c03
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -42,8 +44,9 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
     csv.writer(text, lineterminator="\n").writerows([_guarded(str(cell)) for cell in row] for row in rows)
     write_text(path, text.getvalue())
 
-# %% ../../nbs/sound/tables.ipynb #d40b18ae
+# %% ../../nbs/sound/tables.ipynb #b9463c90
 _LARGEST_TABLE = 100_000_000  # bytes, unpacked
+_MOST_COLUMNS, _MOST_CELLS = 10_000, 20_000_000
 Rows = list[tuple[int, list[str]]]  # each with its line number
 
 
@@ -52,18 +55,14 @@ def _check_size(path: Path, size: int) -> None:
         raise InputError(f"{path} is over {_LARGEST_TABLE // 10**6} MB, too large for a table. Check the path.")
 
 
-def decoded(raw: bytes) -> str:
-    "The text of a file, in whichever usual encoding it was saved."
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    if raw[:200].count(0) > len(raw[:200]) / 4:  # UTF-16 without its mark
-        return raw.decode("utf-16-le" if raw[1::2].count(0) > raw[::2].count(0) else "utf-16-be", errors="replace")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+def _check_shape(path: Path, columns: int = 0, cells: int = 0) -> None:
+    if columns > _MOST_COLUMNS or cells > _MOST_CELLS:
+        raise InputError(
+            f"{path} is too wide: the limit is {_MOST_COLUMNS:,} columns and {_MOST_CELLS:,} cells, empty ones "
+            "included. Copy the columns that you need into a new table."
+        )
 
-
+# %% ../../nbs/sound/tables.ipynb #ecd0a5b0
 def _cell_text(cell: Any) -> str:
     if isinstance(cell.value, int | float) and not isinstance(cell.value, bool) and cell.value == int(cell.value):
         return str(int(cell.value)).zfill(
@@ -72,7 +71,18 @@ def _cell_text(cell: Any) -> str:
     return "" if cell.value is None else str(cell.value)
 
 
-def _sheets(path: Path, raw: bytes) -> Iterator[Rows]:
+def _sheet_rows(path: Path, sheet: Any) -> Rows:
+    rows, cells = [], 0
+    sheet.reset_dimensions()
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        filled = [at for at, cell in enumerate(row, 1) if cell.value is not None]
+        width, cells = max(filled, default=0), cells + len(row)
+        _check_shape(path, width, cells)
+        rows.append((line, [_cell_text(cell) for cell in row[:width]]))
+    return rows
+
+
+def _sheets(path: Path, raw: bytes) -> Iterator[Split]:
     import openpyxl
 
     try:
@@ -81,25 +91,60 @@ def _sheets(path: Path, raw: bytes) -> Iterator[Rows]:
         for sheet in sorted(
             book.worksheets, key=lambda sheet: (sheet.sheet_state != "visible", sheet is not book.active)
         ):
-            sheet.reset_dimensions()
-            yield [(line, [_cell_text(cell) for cell in row]) for line, row in enumerate(sheet.iter_rows(), 1)]
+            yield Split(_sheet_rows(path, sheet), [], [])
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
         raise InputError(f"{path} is not an xlsx workbook, or is damaged. Save it as xlsx or CSV.") from error
 
+# %% ../../nbs/sound/tables.ipynb #e76341a0
+def _as_named(raw: bytes, path: Path, encoding: str) -> str:
+    try:
+        return raw.decode(encoding).removeprefix("\ufeff")
+    except LookupError as error:
+        raise InputError(f"Unknown encoding {encoding!r}. Give one such as utf-8, gbk, shift_jis or cp1251.") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not in the encoding {encoding} ({error}). Correct --encoding.") from error
 
-def _ways_to_read(path: Path) -> Iterator[Rows]:
-    _check_size(path, path.stat().st_size)
+
+def _say_assumed(text: str, path: Path) -> None:
+    cells = Counter(cell.strip()[:30] for cell in re.split(r'[,;|"\t\r\n]', text) if not cell.isascii())
+    shown = listing(cell for cell, _ in cells.most_common(3))  # labels repeat, so they come first
+    notice(
+        f"{path.name} is not UTF-8, so it was read as Windows-1252, which gives {shown}. If that is not what was "
+        "typed, name its encoding with --encoding (in Python, `encoding=`), such as gbk, shift_jis or cp1251."
+    )
+
+
+def decoded(path: Path, encoding: str | None = None) -> str:
+    "The text of a file."
     raw = path.read_bytes()
-    if raw.startswith(b"\xd0\xcf\x11\xe0"):
+    if encoding:
+        return _as_named(raw, path, encoding)
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", errors="replace")
+    if raw[:200].count(0) > len(raw[:200]) / 4:  # UTF-16 without its mark
+        return raw.decode("utf-16-le" if raw[1::2].count(0) > raw[::2].count(0) else "utf-16-be", errors="replace")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        _say_assumed(text := raw.decode("cp1252", errors="replace"), path)
+        return text
+
+# %% ../../nbs/sound/tables.ipynb #9252bff5
+def _ways_to_read(path: Path, encoding: str | None) -> Iterator[Split]:
+    _check_size(path, path.stat().st_size)
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"\xd0\xcf\x11\xe0":
         raise InputError(f"{path} is an old or locked Excel file. Save it as xlsx or CSV, without a password.")
-    if raw.startswith(b"PK\x03\x04"):
-        yield from _sheets(path, raw)
+    if start == b"PK\x03\x04":
+        yield from _sheets(path, path.read_bytes())
         return
     csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_TABLE))  # a cell may hold a long transcript
+    text = decoded(path, encoding)
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(decoded(raw), newline=""), delimiter=separator, skipinitialspace=True)
+        _check_shape(path, cells=text.count(separator))
         try:
-            yield [(reader.line_num, row) for row in reader]
+            yield split_rows(text, separator)
         except csv.Error:
             continue
 
@@ -112,39 +157,57 @@ def column_name(typed: str) -> str:
     return "_".join(typed.lower().split())
 
 
-def _rows_from_header(path: Path, needed: Sequence[str], hint: str) -> Rows:
+def _say_quotes(path: Path, split: Split) -> None:
+    if split.stray:
+        notice(f"Line {listing(split.stray)} of {path.name} has a quote that is not closed. It was read as text.")
+    if split.doubtful:
+        notice(
+            f"Warning: line {listing(split.doubtful)} of {path.name} opens a quoted cell that looks like further rows. "
+            "If it is, remove that quote."
+        )
+
+
+def _from_header(path: Path, needed: Sequence[str], hint: str, encoding: str | None) -> Split:
     "The rows that are not empty, from the header on."
     candidates = []
-    for found in _ways_to_read(path):
-        rows = [(line, [_unguarded(cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]) for line, row in found]
+    for found in _ways_to_read(path, encoding):
+        rows = [
+            (line, [_unguarded(cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]) for line, row in found.rows
+        ]
         rows = [(line, row) for line, row in rows if any(row) and (any(row[1:]) or not _FENCE.fullmatch(row[0]))]
         headers = [at for at, (_, row) in enumerate(islice(rows, 50)) if set(needed) & set(map(column_name, row))]
         if headers:  # a title may hold such a word too, but has fewer cells
             at = max(
                 headers, key=lambda at: (needed[0] in map(column_name, rows[at][1]), sum(map(bool, rows[at][1])), -at)
             )
-            candidates.append([rows[at], *(row for row in rows[at + 1 :] if row[1] != rows[at][1])])
+            body = [row for row in rows[at + 1 :] if row[1] != rows[at][1]]
+            candidates.append(found._replace(rows=[rows[at], *body]))
             if sum(map(bool, rows[at][1])) > 1:
                 return candidates[-1]
     if candidates:  # one column, which only the separator that splits the fewest rows leaves whole
-        return min(candidates, key=lambda rows: sum(any(row[len(rows[0][1]) :]) for _, row in rows))
+        return min(candidates, key=lambda each: sum(any(row[len(each.rows[0][1]) :]) for _, row in each.rows))
     raise InputError(
         f"{path} has no column named {needed[0]!r}. Give a CSV, TSV or xlsx file whose header has one{hint}."
     )
 
 
+@file_errors()
 def read_table(
     path: Path,
     needed: Sequence[str],  # the table must have one of these columns
     problems: dict[str, str] | None = None,  # if given, bad lines are noted here and left out
     hint: str = "",
     named: Callable[[str], str] = column_name,  # how a header's cells become names
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     "A table of text, indexed by line number."
-    (_, header), *rows = _rows_from_header(path, needed, hint)
+    split = _from_header(path, needed, hint, encoding)
+    _say_quotes(path, split)
+    (_, header), *rows = split.rows
     columns = {index: named(cell) for index, cell in enumerate(header) if cell}
     names = list(columns.values())
-    if twice := sorted({name for name in names if names.count(name) > 1}):
+    _check_shape(path, len(names), len(names) * len(rows))
+    if twice := sorted(name for name, count in Counter(names).items() if count > 1):
         raise InputError(f"{path} has more than one column named {listing(twice)}. Rename or remove one.")
     fix = "more cells than columns. Put quotes round text that holds the separator."
     ragged = {line for line, row in rows if any(row[len(header) :])}
@@ -179,9 +242,11 @@ def numbers(column: "pd.Series[str]", strict: bool = True) -> Array:
     return np.array([float(cell) if _NUMBER.fullmatch(cell) else np.nan for cell in cells])
 
 # %% ../../nbs/sound/tables.ipynb #b9feeeba
-def filled_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+def filled_table(
+    path: Path, columns: Sequence[str], optional: Sequence[str] = (), encoding: str | None = None
+) -> pd.DataFrame:
     "A table that has all of `columns`, with no empty cell in them or in the `optional` ones."
-    table = read_table(path, columns)
+    table = read_table(path, columns, encoding=encoding)
     if absent := [name for name in columns if name not in table]:
         raise InputError(f"{path} has no column {listing(absent)}. It needs {listing(columns)}.")
     for name in (*columns, *optional):

@@ -54,7 +54,8 @@ def ranking(
     floor = max(min(1.0, 2 / len(gaps)), null.floor)
     tests = [floor, np.mean(np.abs(gaps) >= abs(gaps[0]))]
     if null.shuffles is not None:
-        shuffled = np.mean([_aucs(odds[:, at], null.shuffles == at) for at in present], axis=0)
+        by_block = [np.mean([_aucs(odds[:, at], block == at) for at in present], axis=0) for block in null.shuffles]
+        shuffled = np.concatenate(by_block)
         tests.append(p_values(shuffled[None])[0][0])
     reach = np.quantile(np.abs(gaps[1:]), 1 - ALPHA)
     return found | {"p_value": max(tests), "p_floor": floor, "auc_band": [0.5 - reach, 0.5 + reach]}

@@ -75,6 +75,11 @@ class Decoded:
     null: Array  # the metric under each labelling
 
 
+def _joined(parts: list[Decoded]) -> Decoded:
+    "The first part holds the true labelling, and each adds to the null."
+    return Decoded(parts[0].outputs, parts[0].inside, np.concatenate([each.null for each in parts]))
+
+
 @dataclass
 class Decoder:
     "Decodes one task from any listener's states, in the same folds."
@@ -115,7 +120,11 @@ class Decoder:
                 outputs[test] = predict(unknown)
                 inside.append(self.task.value(inner, part[train, :1])[0])
             done.append(Decoded(outputs[:, 0].copy(), np.array(inside), self.task.value(outputs, part)))
-        return Decoded(done[0].outputs, done[0].inside, np.concatenate([each.null for each in done]))
+        return _joined(done)
+
+    def against(self, null: Null, states: Array) -> Decoded:
+        "The same, under every labelling of a null."
+        return _joined([self(states, block) for block in null.blocks()])
 
 # %% ../../nbs/stats/decoder.ipynb #98151519
 def layer_tests(task: Task, null: Null, layers: list[Decoded]) -> list[Json]:

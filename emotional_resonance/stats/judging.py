@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/stats/judging.ipynb #16dd088f
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -50,8 +51,10 @@ class Judge:
             found["original_detector"] = scored(simple, self.positive, self.groups)
         return found, scores
 
-    def null(self, states: Array, labellings: Array) -> Array:
-        "The held-out balanced accuracy under each labelling."
-        scores_for = self.detector._held_out(states, self.groups)
-        parts = np.array_split(labellings, min(labellings.shape[1], -(-labellings.size // _CELLS_AT_ONCE)), axis=1)
-        return np.concatenate([balanced_accuracy(scores_for(part), part) for part in parts])
+    def null(self, states: Array, blocks: Iterable[Array]) -> Array:
+        "The held-out balanced accuracy under each labelling of some (clip, labelling) blocks."
+        scores_for, found = self.detector._held_out(states, self.groups), list[Array]()
+        for block in blocks:
+            parts = np.array_split(block, min(block.shape[1], -(-block.size // _CELLS_AT_ONCE)), axis=1)
+            found += [balanced_accuracy(scores_for(part), part) for part in parts]
+        return np.concatenate(found)

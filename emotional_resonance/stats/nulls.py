@@ -7,13 +7,24 @@ __all__ = []
 
 # %% ../../nbs/stats/nulls.ipynb #e586e1ba
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.stats.labellings import one_label_groups, pattern_count, reflected, renamed, shuffled, traded
+from emotional_resonance.stats.labellings import (
+    Labellings,
+    Maker,
+    one_label_groups,
+    pattern_count,
+    reflected,
+    renamed,
+    shuffled,
+    traded,
+)
 
 # %% ../../nbs/stats/nulls.ipynb #e4980825
 ALPHA = 0.05
@@ -41,14 +52,29 @@ def band(accuracies: Array) -> list[float]:
 # %% ../../nbs/stats/nulls.ipynb #f11f9166
 @dataclass(frozen=True)
 class Null:
-    "One or two sets of labellings, side by side in one (clip, labelling) array. Each set starts with the truth."
+    "One or two sets of labellings. Each set starts with the truth."
 
-    labellings: Array
-    starts: list[int]
+    sets: list[Labellings]
     floor: float
     untestable: str | None  # why no p-value can be significant, if none can
     enough_groups: bool
-    shuffles: Array | None  # the labellings that keep the counts, if the design needs any
+    shuffles: Labellings | None  # the set that keeps the counts, if the design needs one
+
+    @property
+    def starts(self) -> list[int]:
+        "Where each set begins, when all stand side by side."
+        return [sum(each.count for each in self.sets[:at]) for at in range(len(self.sets))]
+
+    @cached_property
+    def labellings(self) -> Array:
+        "Every set, side by side in one (clip, labelling) array. `blocks` needs less memory."
+        return np.hstack([block for each in self.sets for block in each])
+
+    def blocks(self) -> Iterator[Array]:
+        "The same columns, in one array if they are few and in several if not."
+        if all(each.count == each.first.shape[1] for each in self.sets):
+            return iter([self.labellings])
+        return (block for each in self.sets for block in each)
 
     @property
     def notes(self) -> list[str]:
@@ -57,7 +83,7 @@ class Null:
 
     def test(self, values: Array) -> list[Json]:
         "Each layer's p-values and band, from its metric under each labelling: a (layer, labelling) array."
-        if self.labellings.shape[1] == len(self.starts):
+        if all(each.count == 1 for each in self.sets):
             return [dict.fromkeys(["p_value", "p_corrected", "p_floor", "flip_band"]) for _ in values]
         parts, found = np.split(values, self.starts[1:], axis=1), []
         alone, corrected = np.max([p_values(part) for part in parts], axis=0)
@@ -96,7 +122,8 @@ def null_for(truth: Array, groups: Array, permutations: int, seed: int) -> Null:
     "The null for some clips' labels or, if `truth` holds floats, their ratings."
     count, rated = len(np.unique(groups)), truth.dtype.kind == "f"
     flip = reflected if rated else renamed
-    makers, patterns = [flip], pattern_count(count, 2 if rated else len(np.unique(truth)))
+    makers: list[Maker] = [flip]
+    patterns = pattern_count(count, 2 if rated else len(np.unique(truth)))
     if len(pure := one_label_groups(truth, groups)) == count:
         holders = np.unique([truth[rows[0]] for rows in pure], return_counts=True)[1].tolist()
         ways = math.factorial(min(count, 40)) if len(holders) == count else _ways_to_trade(holders)
@@ -105,12 +132,14 @@ def null_for(truth: Array, groups: Array, permutations: int, seed: int) -> Null:
     elif not rated and not is_even(truth, groups):
         makers = [flip, shuffled]
 
-    parts = [make(truth, groups, permutations, seed) for make in makers]
-    floor = min(1.0, 2 / min(part.shape[1] for part in parts))
+    sets = [
+        Labellings(make, truth, groups, permutations, seed, math.inf if make is shuffled else patterns)
+        for make in makers
+    ]
+    floor = min(1.0, 2 / min(each.count for each in sets))
     enough_groups, untestable = patterns >= 2 / ALPHA, None
     if not enough_groups:
         untestable = too_few_groups(count)
     elif floor > ALPHA:
         untestable = f"With {permutations} permutations, no p-value can reach {ALPHA}."
-    starts = np.cumsum([0, *(part.shape[1] for part in parts[:-1])]).tolist()
-    return Null(np.hstack(parts), starts, floor, untestable, enough_groups, None if makers == [flip] else parts[-1])
+    return Null(sets, floor, untestable, enough_groups, None if makers == [flip] else sets[-1])

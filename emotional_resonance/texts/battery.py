@@ -52,7 +52,7 @@ _ITEMS = {
 }
 
 
-def battery_from(path: PathLike | None) -> pd.DataFrame:
+def battery_from(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
     "The built-in battery, or a table with the columns `kind`, `question`, `toward` and `away`."
     columns = ["kind", "question", "toward", "away"]
     if path is None:
@@ -60,7 +60,7 @@ def battery_from(path: PathLike | None) -> pd.DataFrame:
             [[kind, *map(str.strip, line.split("|"))] for kind, lines in _ITEMS.items() for line in lines.splitlines()],
             columns=columns,
         )
-    table = filled_table(Path(path).expanduser(), columns)[columns]
+    table = filled_table(Path(path).expanduser(), columns, encoding=encoding)[columns]
     table["kind"] = table["kind"].str.normalize("NFKC").str.casefold()
     for line, options in zip(table.index, table[["toward", "away"]].to_numpy(), strict=True):
         try:

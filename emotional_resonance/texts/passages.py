@@ -104,7 +104,7 @@ EMOTION_WORDS = (
 )
 
 
-def passages_from(path: PathLike | None) -> pd.DataFrame:
+def passages_from(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
     "The built-in passages, or a table with `text` and `emotion` columns and perhaps a `topic`."
     if path is None:
         scenes = (_HOME | _AWAY).items()
@@ -115,7 +115,7 @@ def passages_from(path: PathLike | None) -> pd.DataFrame:
                 for emotion, line in zip(EMOTIONS, lines.splitlines(), strict=True)
             ]
         )
-    table = filled_table(Path(path).expanduser(), ["text", "emotion"], optional=["topic"])
+    table = filled_table(Path(path).expanduser(), ["text", "emotion"], optional=["topic"], encoding=encoding)
     for name in table.columns.intersection(
         ["emotion", "topic"]
     ):  # two spellings of a topic would not be held out together

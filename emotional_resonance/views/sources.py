@@ -20,7 +20,7 @@ from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.results import Result, is_result_file, load_result, saved_results, warned
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.sound.audio import audio_digest, read_audio
-from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.clips import CHANNEL, ClipSet
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import PUBLISHED_SETS, ClipSource, as_clips, built_in_sets, make_clips
 
@@ -155,7 +155,7 @@ class Materials:
                         self.note = "These sounds come from another synthesiser than the one that the model heard."
                         return audio
         with suppress(InputError):
-            audio = read_audio(Path(clip.get("path", "")))
+            audio = read_audio(Path(clip.get("path", "")), channel=clip.get(CHANNEL))
             if clip.get(AUDIO_DIGEST) in (None, audio_digest(audio)):
                 return audio
         return None

@@ -18,7 +18,7 @@ from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.records.answers import Memo
-from emotional_resonance.voice.features import RELATIVE, features, relative
+from emotional_resonance.voice.features import FEATURES_VERSION, RELATIVE, relative
 from emotional_resonance.voice.showing import AROUSED, EMOTIONS, Measurements, Voice, questions
 
 # %% ../../nbs/voice/04_deciders.ipynb #72301dea
@@ -47,10 +47,15 @@ class Decider(Answerer):
         return 4 * sum(share for label, share in known.items() if AROUSED[label]) / (sum(known.values()) or 1)
 
 
-def measured(parts: Sequence[Part]) -> Mapping[str, float]:
+def features_version(answerer: Answerer | None) -> int:
+    "How voices are measured for an answerer: a fitted one needs the features that it learnt from."
+    return int(getattr(getattr(answerer, "adviser", answerer), "_features_version", FEATURES_VERSION))
+
+
+def measured(parts: Sequence[Part], version: int = FEATURES_VERSION) -> Mapping[str, float]:
     "The measurements among some parts or, failing those, the features of their clip."
     given = next((part.values for part in parts if isinstance(part, Measurements)), None)
-    return given or features(clip_in(parts))
+    return given or Voice(clip_in(parts), version=version).features
 
 
 def clip_in(parts: Sequence[Part]) -> Array:

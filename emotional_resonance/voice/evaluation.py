@@ -21,14 +21,15 @@ from emotional_resonance.records.answers import seal_unread, unread
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.clips import survey, whereabouts
+from emotional_resonance.sound.mixing import Channel
 from emotional_resonance.stats.answers import log_odds, ranking
 from emotional_resonance.stats.intervals import difference, even_weights, interval
 from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.voice.deciders import Hybrid, decide, ingredients_of
+from emotional_resonance.voice.deciders import Hybrid, decide, features_version, ingredients_of
 from emotional_resonance.voice.features import check_length
 from emotional_resonance.voice.fitting import FittedDecider, Training, labels_of, probed
 from emotional_resonance.voice.judging import TRAINED, decider_for, reader_for
-from emotional_resonance.voice.manifests import ANYONE, judged, measured_voices, voices
+from emotional_resonance.voice.manifests import ANYONE, judged, measured_voices, voices, warn_of_high_voices
 from emotional_resonance.voice.showing import AROUSED, EMOTIONS, SETUPS, setup_name
 
 # %% ../../nbs/voice/08_evaluation.ipynb #a8295843
@@ -101,8 +102,10 @@ class _Study:
         labels: Sequence[str] | None = None,
         audio: PathLike | None = None,
         cache: bool = True,
+        encoding: str | None = None,
+        channel: Channel = None,
     ) -> None:
-        self.clips, self.training, self.answerer = voices(clips, audio), None, None
+        self.clips, self.training, self.answerer = voices(clips, audio, encoding, channel), None, None
         self.labels = labels_of(self.clips, labels)
         if window and decider != "probe":
             raise InputError("--window is for --decider probe. Leave it out.")
@@ -117,11 +120,13 @@ class _Study:
                 raise InputError("A classifier takes no --model, and a probe takes a model's name. Correct it.")
             self.answerer = reader_for(model, takes) if decider == "hybrid" else None
             listener = probed(listened, window) if decider == "probe" else None
-            self.training = Training(self.clips if train is None else voices(train), self.labels, listener, cache)
-        self.rows, self.digests = (
-            judged(self.clips, self.labels),
-            survey(self.clips, lambda _, sound: check_length(sound)),
-        )
+            examples = self.clips if train is None else voices(train, None, encoding, channel)
+            self.training = Training(examples, self.labels, listener, cache)
+        self.rows, self.version = judged(self.clips, self.labels), features_version(self.answerer)
+        is_told = self.training is not None and train is None  # the training has shown these same clips
+        self.digests = survey(self.clips._quietly() if is_told else self.clips, lambda _, sound: check_length(sound))
+        if not is_told:
+            warn_of_high_voices(self.clips, self.version)
         if self.training and ANYONE in {*self.rows["speaker"], *self.training.rows["speaker"]} and train is None:
             raise InputError(
                 "Speakers cannot be held out, since the clips do not name them. Name them, or give other clips as "
@@ -186,7 +191,7 @@ def _trained_on(study: _Study) -> Json | None:
 def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], str]:
     "Each set-up's decisions, and the time of the oldest answer or reading behind them."
     heard, memo = (
-        measured_voices(study.clips, study.rows, cache),
+        measured_voices(study.clips, study.rows, cache, study.version),
         study.answerer._memo(cache) if study.answerer else None,
     )
     if study.answerer:
@@ -242,9 +247,11 @@ def evaluate_voice(
     audio: PathLike | None = None,  # where a manifest's files are, if not in `clips/` beside it
     out: PathLike | None = None,  # save the result as this run's, under any registration that it has
     cache: bool = True,
+    encoding: str | None = None,  # this and `channel` are as for `load_clips`
+    channel: Channel = None,
 ) -> Result:
     "Accuracy, macro-F1, arousal AUC and the confusion matrix, in each set-up. The clips are not gated."
-    study = _Study(clips, decider, model, window, train, takes, setups, labels, audio, cache)
+    study = _Study(clips, decider, model, window, train, takes, setups, labels, audio, cache, encoding, channel)
     run, fitted = unread(study.clips, study.digests, study.described(), out), study.training is not None
     decisions, since = _decisions(study, cache)
     rows: pd.DataFrame = study.rows
@@ -270,6 +277,7 @@ def evaluate_voice(
         }
         for name, made in decisions.items()
     }
+    found["features_version"] = study.version
     found |= {"notes": _notes(study, named), "sentence": voice_sentence(found, study.plan)}
     return record(run, "voice-evaluation", study.plan, found, since=since)
 

@@ -15,12 +15,14 @@ from scipy.signal.windows import hann
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.sound.audio import RATE
-from emotional_resonance.sound.cues import measure
+from emotional_resonance.sound.cues import frame_periods, measure
 from emotional_resonance.sound.spectra import HOP
 from emotional_resonance.voice.librosa_loading import load_librosa
 
 # %% ../../nbs/voice/00_features.ipynb #238b76ea
-FRAME, LOWEST, HIGHEST = 1_024, 60, 600  # samples, and the range of pitch in hertz
+FRAME, LOWEST, HIGHEST = 1_024, 60, 600  # samples, and the usual range of pitch in hertz
+HIGHEST_SCREAM = 2_000
+FEATURES_VERSION = 2  # version 1 never looks for a pitch above HIGHEST
 LONGEST_SECONDS = 120
 
 
@@ -61,10 +63,24 @@ def _periodicity(frames: Array, hertz: Array) -> tuple[Array, Array]:
     return refined, at + (after - before) * shift / 4
 
 
-def tracks(audio: Array) -> dict[str, Array]:
+def rises_above(audio: Array, hertz: float) -> bool:
+    "Whether the pitch is above `hertz` for a tenth of a second in all, by a quick tracker of a wider range."
+    return bool(np.count_nonzero(frame_periods(audio, most_frames=len(audio)) < RATE / hertz) >= 5)
+
+
+def pitch_warning(audio: Array, version: int = FEATURES_VERSION) -> str | None:
+    "What to say if a voice is too high to be measured."
+    if rises_above(audio, highest := HIGHEST if version == 1 else HIGHEST_SCREAM):
+        fix = "Fit the decider again to measure it rightly." if version == 1 else "Do not rely on it."
+        return f"The pitch goes above {highest} Hz, and is measured too low there. {fix}"
+    return None
+
+
+def tracks(audio: Array, version: int = FEATURES_VERSION) -> dict[str, Array]:
     "For each 10 ms of trimmed audio: `pitch` (NaN if unvoiced), `loudness`, `harmonicity` and two bands' power."
+    highest = HIGHEST_SCREAM if version > 1 and rises_above(audio, HIGHEST) else HIGHEST
     pitch = load_librosa().pyin(
-        audio, fmin=LOWEST, fmax=HIGHEST, sr=RATE, frame_length=FRAME, hop_length=HOP, resolution=_STEP
+        audio, fmin=LOWEST, fmax=highest, sr=RATE, frame_length=FRAME, hop_length=HOP, resolution=_STEP
     )[0]
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio.astype(np.float64), FRAME // 2), FRAME)[::HOP]
     loudness = 10 * np.log10(np.maximum(np.mean(frames**2, axis=1), 1e-10))

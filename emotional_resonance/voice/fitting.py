@@ -22,12 +22,13 @@ from emotional_resonance.models.listeners import Listener, Part, Settings, read_
 from emotional_resonance.models.opening import listener_for
 from emotional_resonance.records.results import write_output
 from emotional_resonance.sound.clips import ClipSet, survey
+from emotional_resonance.sound.mixing import Channel
 from emotional_resonance.stats.intervals import even_weights
 from emotional_resonance.stats.ridge import RidgeFit
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.deciders import Decider, clip_in, linearised, measured
-from emotional_resonance.voice.features import ABSOLUTE, RELATIVE, check_length
-from emotional_resonance.voice.manifests import emotion_name, judged, measured_voices, voices
+from emotional_resonance.voice.features import ABSOLUTE, FEATURES_VERSION, RELATIVE, check_length
+from emotional_resonance.voice.manifests import emotion_name, judged, measured_voices, voices, warn_of_high_voices
 from emotional_resonance.voice.showing import EMOTIONS
 
 # %% ../../nbs/voice/06_fitting.ipynb #32a52261
@@ -69,6 +70,9 @@ class FittedDecider(Decider, Shown):
         self.data, self._listener = data, listener
         self.name, self.labels, self.revision = data["name"], data["labels"], digest(data["heads"])[:12]
         self._ingredients = frozenset({"audio"} if listener else ["absolute", "relative"][: len(data["heads"])])
+        self._features_version = FEATURES_VERSION if listener else data.get("features_version", 1)
+        if self._features_version not in range(1, FEATURES_VERSION + 1):
+            raise InputError("This decider was fitted on features of a later release. Upgrade emotional_resonance.")
 
     def _scores(self, parts: Sequence[Part]) -> Array:
         head = self.data["heads"][0]
@@ -76,7 +80,7 @@ class FittedDecider(Decider, Shown):
             self._check("given", audio := clip_in(parts))
             values = read_clip(self._listener, "given", audio, "clip")[head["layer"]]
         else:
-            found = measured(parts)
+            found = measured(parts, self._features_version)
             if not (head := next((each for each in self.data["heads"] if set(each["features"]) <= set(found)), None)):
                 raise InputError("This classifier was fitted without baselines. Give it the absolute features.")
             values = linearised(found, head["features"])
@@ -115,11 +119,13 @@ class Training:
         self.rows, self.earliest = judged(clips, labels).reset_index(drop=True), now()
         self.name = f"probe on {listener.name.split('/')[-1]}" if listener else "classifier"
         self.digests = survey(clips, listener._check if listener else lambda _, audio: check_length(audio))
+        if not listener:
+            warn_of_high_voices(clips)
 
     @cached_property
     def _inputs(self) -> dict[str, Any]:
         if self.listener:
-            readings = listen(self.clips._with(self.rows), self.listener, cache=self.cache)
+            readings = listen(self.clips._with(self.rows)._quietly(), self.listener, cache=self.cache)
             self.earliest = readings.manifest["earliest_reading"]
             return {layer: readings[layer] for layer in readings.layers}
         found = [voice.features for voice in progress(measured_voices(self.clips, self.rows, self.cache), "Measuring")]
@@ -148,6 +154,7 @@ class Training:
                 "heads": [_probe(inputs, truth, rows["speaker"].to_numpy(str))],
             }
         else:
+            data["features_version"] = FEATURES_VERSION
             data["heads"] = [
                 {"features": names.split(), **dict(zip(["weights", "bias"], _logistic(values, truth), strict=True))}
                 for names, values in inputs.items()
@@ -172,12 +179,14 @@ def fit_decider(
     window: str | None = None,
     labels: Sequence[str] | None = None,  # by default the five emotions or, if the clips lack them, all their labels
     audio: PathLike | None = None,  # where a manifest's files are
+    encoding: str | None = None,  # this and `channel` are as for `load_clips`
+    channel: Channel = None,
 ) -> FittedDecider:
     "Fit a decider on every clip. `evaluate_voice` says how well such a one does on new speakers."
     require_choice("decider", decider, ["classifier", "probe"])
     if decider == "classifier" and (model or window):
         raise InputError("A classifier reads no model. Leave out --model and --window, or use --decider probe.")
-    clip_set = voices(clips, audio)
+    clip_set = voices(clips, audio, encoding, channel)
     return Training(clip_set, labels_of(clip_set, labels), probed(model, window) if decider == "probe" else None).fit()
 
 

@@ -22,13 +22,22 @@ from emotional_resonance.models.endpoints import Endpoint
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.opening import Model, answerer_for
 from emotional_resonance.models.services import Service
-from emotional_resonance.sound.audio import checked_audio, read_audio
+from emotional_resonance.sound.audio import checked_audio, read_and_warn
 from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.mixing import Channel
 from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.voice.deciders import Decider, Hybrid, Rule, decide, ingredients_of
-from emotional_resonance.voice.features import ABSOLUTE, LONGEST_SECONDS, RELATIVE, baseline_of
+from emotional_resonance.voice.deciders import Decider, Hybrid, Rule, decide, features_version, ingredients_of
+from emotional_resonance.voice.features import (
+    ABSOLUTE,
+    FEATURES_VERSION,
+    LONGEST_SECONDS,
+    RELATIVE,
+    baseline_of,
+    pitch_warning,
+)
 from emotional_resonance.voice.fitting import fit_decider, load_decider
 from emotional_resonance.voice.gate import gate
+from emotional_resonance.voice.manifests import voices
 from emotional_resonance.voice.showing import Voice
 
 # %% ../../nbs/voice/07_judging.ipynb #faa95ce4
@@ -100,20 +109,22 @@ def judgement(voice: Voice, answerer: Answerer) -> Json:
 Sound = PathLike | Array
 
 
-def _samples(sound: Sound) -> Array:
+def _samples(sound: Sound, channel: Channel = None) -> Array:
     if isinstance(sound, np.ndarray):
         return checked_audio(sound, "The audio")
-    return read_audio(Path(sound).expanduser(), until=LONGEST_SECONDS)
+    return read_and_warn(Path(sound).expanduser(), LONGEST_SECONDS, channel)
 
 
-def baseline_from(calm: Sound | Sequence[Sound] | ClipSet | None) -> dict[str, float] | None:
+def baseline_from(
+    calm: Sound | Sequence[Sound] | ClipSet | None, version: int = FEATURES_VERSION, channel: Channel = None
+) -> dict[str, float] | None:
     "The baseline of one or more calm clips."
     if calm is None:
         return None
     if isinstance(calm, ClipSet):
         calm = [calm.audio(clip_id) for clip_id in calm.table["clip_id"]]
     several = [calm] if isinstance(calm, str | os.PathLike | np.ndarray) else calm
-    return baseline_of([Voice(_samples(each)).features for each in several])
+    return baseline_of([Voice(_samples(each, channel), version=version).features for each in several])
 
 # %% ../../nbs/voice/07_judging.ipynb #9f61e1da
 def measure_voice(
@@ -125,11 +136,18 @@ def measure_voice(
     train: ClipSource | None = None,
     takes: Sequence[str] = (),
     panels: PathLike | None = None,  # also write the picture to this `.jpg` file
+    channel: Channel = None,  # as for `load_clips`
+    encoding: str | None = None,  # of the table of `train`
 ) -> Report:
     "The `gate`, the `features` and, for speech, the `probabilities`, `choice` and `arousal`, all in its `data`."
     if panels and Path(panels).suffix.lower() not in (".jpg", ".jpeg"):
         raise InputError(f"The panels are a JPEG, so the name must end in .jpg, unlike {str(panels)!r}.")
-    voice, answerer = Voice(_samples(clip), baseline_from(baseline)), decider_for(decider, model, train, takes)
+    audio = _samples(clip, channel)
+    answerer = decider_for(decider, model, None if train is None else voices(train, None, encoding, channel), takes)
+    version = features_version(answerer)
+    voice = Voice(audio, baseline_from(baseline, version, channel), version=version)
+    if warning := pitch_warning(audio, version):
+        notice(f"Warning: {warning}")
     if isinstance(getattr(answerer, "reader", answerer), Service):
         notice(what_leaves(answerer))
     data = judgement(voice, answerer)

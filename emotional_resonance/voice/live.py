@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json, now, plain
+from emotional_resonance.core.files import Array, Json, now, plain, temporary_room
 from emotional_resonance.core.messages import InputError, ServiceError, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.sound.audio import RATE, read_audio
+from emotional_resonance.voice.deciders import features_version
 from emotional_resonance.voice.features import ABSOLUTE, RELATIVE, baseline_of
 from emotional_resonance.voice.gate import gate
 from emotional_resonance.voice.judging import judgement, what_leaves
@@ -29,7 +30,7 @@ _SECONDS = (1, 15)
 def _decoded(upload: bytes) -> Array:
     if len(upload) > MOST_BYTES:
         raise InputError(f"The recording is over {MOST_BYTES // 10**6} MB. Give a shorter one.")
-    with tempfile.TemporaryDirectory() as folder:
+    with temporary_room(), tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "upload")).write_bytes(upload)
         audio = read_audio(file, "The recording", until=_SECONDS[1])
     if not _SECONDS[0] * RATE <= len(audio) <= _SECONDS[1] * RATE:
@@ -42,6 +43,7 @@ class Session:
 
     def __init__(self, answerer: Answerer, baseline: dict[str, float] | None = None) -> None:
         self.answerer, self.baseline, self.history = answerer, baseline, list[Json]()
+        self._version = features_version(answerer)
         self._turn = threading.Lock()  # the gate and the models each have a state
         hum = np.sin(np.arange(RATE) / 12) * np.linspace(0, 0.5, RATE)
         gate(hum, least_speech=np.inf), Voice(hum).features  # so that the first real window is quick
@@ -60,11 +62,11 @@ class Session:
             raise InputError(
                 "Calibrating needs two seconds of speech. Talk calmly, with a pause or two, and try again."
             )
-        self.baseline = baseline_of([Voice(audio).features])
+        self.baseline = baseline_of([Voice(audio, version=self._version).features])
         return {"pitch": self.baseline["pitch_median_hz"]}
 
     def _judge(self, audio: Array) -> Json:
-        found = judgement(voice := Voice(audio, self.baseline), self.answerer)
+        found = judgement(voice := Voice(audio, self.baseline, version=self._version), self.answerer)
         self.history.append({"time": now(), **found})
         return found | {"panels": voice.plots}
 

@@ -14,15 +14,18 @@ from pathlib import Path, PureWindowsPath
 
 import pandas as pd
 
-from emotional_resonance.core.files import PathLike
-from emotional_resonance.core.messages import InputError, listing, progress
+from emotional_resonance.core.files import PathLike, file_errors
+from emotional_resonance.core.messages import InputError, kept_notices, listing, notice, progress
 from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.groups import default_group
-from emotional_resonance.sound.loading import audio_files, clips_from
+from emotional_resonance.sound.loading import clips_from
+from emotional_resonance.sound.mixing import Channel
 from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.summaries import fault_lines
 from emotional_resonance.sound.tables import filled_table, read_table
 from emotional_resonance.stimuli import ClipSource, as_clips
-from emotional_resonance.voice.features import baseline_of
+from emotional_resonance.voice.features import FEATURES_VERSION, baseline_of, pitch_warning
 from emotional_resonance.voice.showing import Voice
 
 # %% ../../nbs/voice/05_manifests.ipynb #35dc944a
@@ -34,17 +37,16 @@ def _beside(folder: Path, stem: str) -> Path | None:
     return next((file for file in sorted(folder.iterdir()) if file.name.lower() in named), None)
 
 
-def _from_manifest(manifest: Path, audio: PathLike | None) -> ClipSet:
+def _from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None, channel: Channel) -> ClipSet:
     folder = Path(audio).expanduser() if audio else manifest.parent / "clips"
     if not (files := audio_files(folder if audio or folder.is_dir() else manifest.parent)):
         raise InputError(f"There is no audio in {folder}. Put it there or, for --clips, name its folder with --audio.")
-    tables = [
-        filled_table(manifest, ["file", "emotion", "speaker"]).rename(columns={"emotion": "label"}).assign(role="")
-    ]
+    listed_clips = filled_table(manifest, ["file", "emotion", "speaker"], encoding=encoding)
+    tables = [listed_clips.rename(columns={"emotion": "label"}).assign(role="")]
     if len(again := tables[0].index[tables[0]["file"].duplicated()]):
         raise InputError(f"Line {listing(again)} of {manifest} repeats a file. Remove that row.")
     if listed := _beside(manifest.parent, "baselines"):
-        calm = filled_table(listed, ["file", "speaker"]).drop_duplicates(["file", "speaker"])
+        calm = filled_table(listed, ["file", "speaker"], encoding=encoding).drop_duplicates(["file", "speaker"])
         tables.append(calm.assign(label="neutral", role="baseline"))
     table, by_stem = pd.concat(tables, ignore_index=True).fillna(""), dict[str, list[Path]]()
     for file in files:
@@ -67,19 +69,22 @@ def _from_manifest(manifest: Path, audio: PathLike | None) -> ClipSet:
         raise InputError(
             f"{listing(shared, 4)} lead to one file in {folder}. Correct those rows, or add what is missing."
         )
-    return clips_from(table.drop(columns=["file", "source"], errors="ignore"), manifest, manifest.resolve().parent.name)
+    table = table.drop(columns=["file", "source"], errors="ignore")
+    clips = clips_from(table, manifest, manifest.resolve().parent.name, channel=channel)
+    clips._labels_from = f"the column 'emotion' of {manifest.name}"
+    return clips
 
 
-def _manifest_at(source: ClipSource) -> Path | None:
+def _manifest_at(source: ClipSource, encoding: str | None) -> Path | None:
     if not isinstance(source, str | Path):
         return None
     path = Path(source).expanduser()
     found = _beside(path, "manifest") if path.is_dir() else path
-    with suppress(InputError):
+    with suppress(InputError), kept_notices():  # whoever reads it in earnest gives them
         if (
             found
             and found.is_file()
-            and "emotion" in (table := read_table(found, ["file"], {}))
+            and "emotion" in (table := read_table(found, ["file"], {}, encoding=encoding))
             and "label" not in table
         ):
             return found
@@ -107,12 +112,18 @@ def _speaker_name(typed: str) -> str:
     return number[1] if number else name
 
 
-def voices(source: ClipSource, audio: PathLike | None = None) -> ClipSet:
+@file_errors()
+def voices(
+    source: ClipSource, audio: PathLike | None = None, encoding: str | None = None, channel: Channel = None
+) -> ClipSet:
     "Clips with a `label`, a `speaker` and a `role`."
-    manifest = _manifest_at(source)
+    manifest = _manifest_at(source, encoding)
     if audio and not manifest:
         raise InputError("--audio goes with a manifest.csv. A clip table says itself where its audio is.")
-    clips = _from_manifest(manifest, audio) if manifest else as_clips(source)
+    if manifest:
+        clips = _from_manifest(manifest, audio, encoding, channel)
+    else:
+        clips = as_clips(source, encoding=encoding, channel=channel)
     if "label" not in clips.table:
         raise InputError(f"{clips.name} has no labels. Add a 'label' column, or give SpectroMood's manifest.csv.")
     table = clips.table[~clips.table["label"].isin([SILENCE, ""])]
@@ -139,17 +150,27 @@ def judged(clips: ClipSet, labels: Sequence[str] | None = None) -> pd.DataFrame:
     return kept
 
 # %% ../../nbs/voice/05_manifests.ipynb #77243412
-def measured_voices(clips: ClipSet, rows: pd.DataFrame, cache: bool) -> list[Voice]:
+def warn_of_high_voices(clips: ClipSet, version: int = FEATURES_VERSION) -> None:
+    "Name the clips whose pitch cannot be measured."
+    faults: dict[str, list[str]] = {}
+    for clip_id in clips.table["clip_id"]:
+        if warning := pitch_warning(clips.audio(clip_id), version):
+            faults.setdefault(warning, []).append(clip_id)
+    for line in fault_lines(faults):
+        notice(line)
+
+
+def measured_voices(clips: ClipSet, rows: pd.DataFrame, cache: bool, version: int = FEATURES_VERSION) -> list[Voice]:
     "A voice for each row, with its speaker's baseline."
     calm, own = clips.table[clips.table["role"] == "baseline"], dict[str, list[dict[str, float]]]()
     for clip_id, speaker in progress(
         zip(calm["clip_id"], calm["speaker"], strict=True), "Measuring baselines", total=len(calm)
     ):
-        if not (found := Voice(clips.audio(clip_id), cache=cache).features)["pitch_median_hz"]:
+        if not (found := Voice(clips.audio(clip_id), None, cache, version).features)["pitch_median_hz"]:
             raise InputError(f"The baseline {clip_id!r} has no pitch that can be measured. Replace it or leave it out.")
         own.setdefault(speaker, []).append(found)
     anyone = own.get(ANYONE) or [each for listed in own.values() for each in listed]
     return [
-        Voice(clips.audio(clip_id), baseline_of(own.get(speaker, anyone)) if own else None, cache)
+        Voice(clips.audio(clip_id), baseline_of(own.get(speaker, anyone)) if own else None, cache, version)
         for clip_id, speaker in zip(rows["clip_id"], rows["speaker"], strict=True)
     ]

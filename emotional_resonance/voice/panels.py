@@ -17,7 +17,7 @@ from emotional_resonance.core.messages import extra
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.spectra import HOP
-from emotional_resonance.voice.features import FRAME, HIGHEST, LOWEST
+from emotional_resonance.voice.features import FRAME, HIGHEST, HIGHEST_SCREAM, LOWEST
 from emotional_resonance.voice.librosa_loading import load_librosa
 
 # %% ../../nbs/voice/02_panels.ipynb #e5bfc9aa
@@ -51,8 +51,10 @@ def panels(audio: Array, track: Mapping[str, Array] | None = None, calm_pitch: f
     _spectrogram(axes[0], audio)
     if track:
         times, ticks = np.arange(len(track["pitch"])) * HOP / RATE, [LOWEST, 100, 150, 200, 300, 400, HIGHEST]
+        if (track["pitch"] > 1.02 * HIGHEST).any():
+            ticks = [LOWEST, 100, 200, 400, 800, HIGHEST_SCREAM]
         axes[1].semilogy(times, track["pitch"], color=BLUE, linewidth=2.5)
-        axes[1].set(title="Pitch (gaps are unvoiced)", ylabel="pitch (Hz)", ylim=(LOWEST, HIGHEST))
+        axes[1].set(title="Pitch (gaps are unvoiced)", ylabel="pitch (Hz)", ylim=(LOWEST, ticks[-1]))
         axes[1].set_yticks(ticks, ticks)
         axes[1].minorticks_off()
         if calm_pitch:

@@ -18,6 +18,7 @@ from emotional_resonance.figures.page import app_page
 from emotional_resonance.models.opening import Model
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
+from emotional_resonance.voice.deciders import features_version
 from emotional_resonance.voice.judging import Sound, baseline_from, decider_for
 from emotional_resonance.voice.live import MOST_BYTES, Session
 
@@ -100,7 +101,8 @@ def serve_voice(
     takes: Sequence[str] = (),
 ) -> None:
     "Serve the live page on 127.0.0.1 until it is interrupted."
-    session = Session(decider_for(decider, model, train, takes), baseline_from(baseline))
+    answerer = decider_for(decider, model, train, takes)
+    session = Session(answerer, baseline_from(baseline, features_version(answerer)))
     with _server(session, port) as server:
         notice(f"{session.about()['privacy']} Open http://127.0.0.1:{server.server_port}/ and stop with Ctrl-C.")
         try:

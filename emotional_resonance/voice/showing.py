@@ -7,14 +7,23 @@ __all__ = []
 
 # %% ../../nbs/voice/03_showing.ipynb #6ab5243e
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import extra
 from emotional_resonance.models.answerers import Picture, Question
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.records.answers import Memo
-from emotional_resonance.voice.features import ABSOLUTE, RELATIVE, check_length, features, relative, tracks, trimmed
+from emotional_resonance.voice.features import (
+    ABSOLUTE,
+    FEATURES_VERSION,
+    RELATIVE,
+    check_length,
+    features,
+    relative,
+    tracks,
+    trimmed,
+)
 from emotional_resonance.voice.panels import panels
 
 # %% ../../nbs/voice/03_showing.ipynb #c0dd151a
@@ -72,21 +81,27 @@ def setup_name(given: set[str]) -> str:
     return "+".join(name for name in order if name in named)
 
 # %% ../../nbs/voice/03_showing.ipynb #aa78d135
-def _measurer() -> Json:
-    "Raise the first number when the tracks change."
-    return {"model": "voice tracks", "revision": f"1, librosa {extra('librosa', 'voice').__version__}"}
+def _measurer(version: int) -> Json:
+    return {"model": "voice tracks", "revision": f"{version}, librosa {extra('librosa', 'voice').__version__}"}
 
 
 class Voice:
     "One clip, and the baseline that it is held against."
 
-    def __init__(self, audio: Array, baseline: Mapping[str, float] | None = None, cache: bool = False) -> None:
+    def __init__(
+        self,
+        audio: Array,
+        baseline: Mapping[str, float] | None = None,
+        cache: bool = False,
+        version: int = FEATURES_VERSION,
+    ) -> None:
         check_length(audio)
-        self.audio, self.baseline, self.memo = audio, baseline, Memo(_measurer, cache)
+        self.audio, self.baseline, self.version = audio, baseline, version
+        self.memo = Memo(partial(_measurer, version), cache)
 
     @cached_property
     def track(self) -> dict[str, Array]:
-        return self.memo(self.audio, lambda: tracks(trimmed(self.audio)))
+        return self.memo(self.audio, lambda: tracks(trimmed(self.audio), self.version))
 
     @cached_property
     def features(self) -> dict[str, float]:

@@ -15,6 +15,7 @@ from emotional_resonance.models.opening import Model
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.apps import app_widget
+from emotional_resonance.voice.deciders import features_version
 from emotional_resonance.voice.judging import Sound, baseline_from, decider_for
 from emotional_resonance.voice.live import Session
 
@@ -28,7 +29,8 @@ def live_voice(
     takes: Sequence[str] = (),
 ) -> Any:
     "A widget that judges the microphone, four seconds at a time. Its `history` lists every window's figures."
-    session = Session(decider_for(decider, model, train, takes), baseline_from(baseline))
+    answerer = decider_for(decider, model, train, takes)
+    session = Session(answerer, baseline_from(baseline, features_version(answerer)))
 
     def answer(asked: Json, sound: bytes) -> Json:
         found = session.handle(asked["action"], sound)
