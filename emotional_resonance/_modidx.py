@@ -3118,6 +3118,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                       'emotional_resonance/voice/features.py'),
                                                     'emotional_resonance.voice.features._periodicity': ( 'voice/features.html#_periodicity',
                                                                                                          'emotional_resonance/voice/features.py'),
+                                                    'emotional_resonance.voice.features._tracked_pitch': ( 'voice/features.html#_tracked_pitch',
+                                                                                                           'emotional_resonance/voice/features.py'),
                                                     'emotional_resonance.voice.features.baseline_of': ( 'voice/features.html#baseline_of',
                                                                                                         'emotional_resonance/voice/features.py'),
                                                     'emotional_resonance.voice.features.check_length': ( 'voice/features.html#check_length',

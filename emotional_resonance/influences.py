@@ -188,7 +188,8 @@ def shifts_of(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float)
 
 # %% ../nbs/21_influence.ipynb #7d9c798c
 def _along(changes: Array, vectors: Array) -> Json:
-    return crossed_mean((np.sum(changes * vectors, axis=-1) / np.maximum(np.sum(vectors**2, axis=-1), 1e-30))[:, None])
+    doses = np.sum(changes * vectors, axis=-1) / np.maximum(np.sum(vectors**2, axis=-1), 1e-30)
+    return crossed_mean(doses.round(9)[:, None])  # rounding errors can be steady, and are no move
 
 
 def move_verdict(heard: list[Json], written: list[Json], smallest: float) -> str:

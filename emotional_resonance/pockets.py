@@ -20,6 +20,7 @@ from emotional_resonance.core.files import (
     Json,
     PathLike,
     atomic_file,
+    file_errors,
     make_folder,
     plain,
     read_json,
@@ -172,6 +173,7 @@ def _tested(folder: Path, most: int | None = None) -> Json:
     return found
 
 # %% ../nbs/18_pocket.ipynb #8de334e8
+@file_errors()
 def build_pocket(
     out: PathLike,  # a new folder, or one whose build was interrupted
     *,

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.core.files import Json, PathLike, write_text
+from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
 from emotional_resonance.core.messages import InputError, notice, require_choice
 from emotional_resonance.figures.chart import Chart, chart
 from emotional_resonance.figures.clip_views import journey_figure, scratch_figure, scratch_rows
@@ -29,6 +29,7 @@ from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.views.sources import VIEWABLE, Materials, Source, results_of
 
 # %% ../nbs/04_viewer.ipynb #ce8a3d7b
+@file_errors()
 def compare(
     *results: Source,  # results, runs, or folders of runs
 ) -> Comparison:
@@ -128,6 +129,7 @@ def _clip_views(result: Result, include_audio: bool, clips: ClipSource | None) -
     }
 
 # %% ../nbs/04_viewer.ipynb #c8aff308
+@file_errors()
 def write_viewer(
     *results: Source,  # results, runs, or folders of runs; a run without a result is scored first
     out: PathLike,  # the HTML file to write

@@ -163,3 +163,31 @@ def test_the_set_up_is_not_ready_without_its_watchdog(pod, set_up):
     done = set_up(IDLE_MINUTES="30m")
     assert done.returncode == 2 and "NOT RUNNING" in done.stderr and "'30m'" in done.stderr
     assert "Ready" not in done.stdout and not pod.calls("make")
+
+
+def test_the_set_up_finds_the_pods_variables_over_plain_ssh(pod, set_up):
+    (pod.folder / "variables").write_text('export RUNPOD_POD_ID="from-the-file"\nexport HF_HOME="/root/wiped"\n')
+    done = set_up(RUNPOD_POD_ID="", POD_VARIABLES=str(pod.folder / "variables"))
+    assert done.returncode == 0 and "my volume/huggingface" in done.stdout
+    assert pod.calls("runpodctl")[0] == "get pod from-the-file"
+
+
+@pytest.mark.parametrize("minutes, beats", [("120", True), ("0", False)])
+def test_installing_counts_as_work_up_to_a_limit(pod, set_up, minutes, beats):
+    pod.fake("make", "sleep 1")
+    assert set_up(INSTALL_MINUTES=minutes).returncode == 0
+    assert (pod.folder / "my volume/resonance-cache/heartbeat").exists() == beats
+
+
+@pytest.mark.parametrize(
+    "card, build", [("exit 9", "cpu"), ("echo 570.195.03", "cu126"), ("echo 580.65.06; echo 580.65.06", None)]
+)
+def test_torch_is_chosen_by_the_driver_and_its_index_may_be_down(pod, card, build):
+    pod.fake("nvidia-smi", card), pod.fake("uname", "echo Linux"), pod.fake("python", "exit 1")
+    for name in ("sed", "dirname"):
+        (pod.bin / name).symlink_to(shutil.which(name))
+    command = ["/bin/sh", ROOT / "scripts/install_torch.sh", "python"]
+    done = subprocess.run(command, env=pod.env, capture_output=True, text=True)
+    installs = [call for call in pod.calls("python") if " install " in call]
+    assert done.returncode == 0 and len(installs) == bool(build) == ("from PyPI" in done.stderr)
+    assert all(call.endswith(f"+{build}") and f"/whl/{build} torch==" in call for call in installs)

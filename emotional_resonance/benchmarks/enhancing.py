@@ -36,7 +36,7 @@ from emotional_resonance.benchmarks.schema import (
 )
 from emotional_resonance.benchmarks.sidecars import Sidecar, code_commit
 from emotional_resonance.benchmarks.sounds import Sounds
-from emotional_resonance.core.files import Json, PathLike, digest
+from emotional_resonance.core.files import Json, PathLike, digest, file_errors
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Settings
@@ -275,6 +275,7 @@ def _table(rows: list[Json]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=order)
 
 # %% ../../nbs/benchmarks/12_enhancing.ipynb #ab984a4d
+@file_errors()
 def enhance_benchmark(
     benchmark: BenchmarkSource,
     model: Model | None = None,  # any answerer that writes; the transcription stage needs none

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from emotional_resonance.benchmarks.schema import CORE, PIEC, Benchmark, cell
-from emotional_resonance.core.files import Json, PathLike
+from emotional_resonance.core.files import Json, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.models.answerers import checked_options
 from emotional_resonance.probing import column_of, group_column
@@ -61,6 +61,7 @@ def _questions(
     ]
 
 # %% ../../nbs/benchmarks/06_exporting.ipynb #8e036fbe
+@file_errors()
 def export_benchmark(
     *clips: ClipSource,  # sets, designs, tables or folders
     out: PathLike,  # a folder for `benchmark.csv` and `audio/`

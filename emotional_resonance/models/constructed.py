@@ -77,6 +77,8 @@ def with_emotions(pathway: bool) -> Path:
     head.zero_()
     for source, target in [(4, 8), (5, 9), (6, 10)]:
         attention.v_proj.weight[source, source], attention.o_proj.weight[target, source] = 1, 10
+    first = language.layers[0].self_attn  # it passes some fear on to the question, so that text is a positive control
+    first.v_proj.weight[0, 0], first.o_proj.weight[0, 0] = 1, 0.5
     for mark, unit, averaged, letter in [("!", 0, 2, "f"), ("~", 4, 8, "c"), ("+", 5, 9, "h")]:
         language.embed_tokens.weight[token(mark), unit], head[token(letter), averaged] = 1, 0.4
     for unit, letter in enumerate("qrstuvw", start=12):  # as in a real model, most of what varies has no effect

@@ -26,8 +26,8 @@ def _tower_tensors(checkpoint: Checkpoint) -> dict[str, tuple[str, str]]:
         checkpoint.fetch(names)
         with safe_open(str(checkpoint.file(names[0])), "pt") as file:
             files = dict.fromkeys(file.keys(), names[0])
-    elif names and names[0].endswith(".safetensors"):
-        files = read_json(str(checkpoint.file("model.safetensors.index.json")))["weight_map"]
+    elif index := checkpoint.file("model.safetensors.index.json"):
+        files = read_json(index)["weight_map"]
     else:
         raise InputError(f"{checkpoint.name} has no safetensors weights. Add --no-shortcuts to load it whole.")
     return {found[1]: (key, file) for key, file in files.items() if (found := re.search(r"audio_tower\.(.+)", key))}

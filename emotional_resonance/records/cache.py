@@ -24,6 +24,7 @@ from emotional_resonance.core.files import (
     Json,
     atomic_file,
     digest,
+    file_errors,
     make_folder,
     read_json,
     room_on,
@@ -96,6 +97,7 @@ class Cache:
             write_arrays(file, [*reading.items(), (_MADE, np.array(made))])
 
 # %% ../../nbs/records/cache.ipynb #a264f8d1
+@file_errors()
 def cache(
     *,
     clear: bool = False,  # delete what is listed

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, plain, read_json, write_json
+from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, file_errors, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.clip_views import map_figure
@@ -170,6 +170,7 @@ def _in_row_order(manifest: Json, inner: Json, path: Path) -> Json:
     return manifest | {"clips": ordered, "layers": inner["layers"]}
 
 # %% ../../nbs/records/readings.ipynb #1c9e9259
+@file_errors()
 def load_readings(
     run: PathLike,  # a run's path prefix; runs of the original study's scripts open too
 ) -> Readings:

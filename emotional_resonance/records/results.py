@@ -12,7 +12,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, now, plain, read_json, write_json
+from emotional_resonance.core.files import (
+    FORMAT_VERSION,
+    Json,
+    PathLike,
+    file_errors,
+    now,
+    plain,
+    read_json,
+    write_json,
+)
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.corrections import SCORING_VERSION, version_of
@@ -219,6 +228,7 @@ def saved_results(run: Run, analysis: str) -> list[Result]:
     return sorted(map(_read, run.results(analysis)), key=rank, reverse=True)
 
 # %% ../../nbs/records/results.ipynb #df7681d5
+@file_errors()
 def load_result(
     source: PathLike,  # a run, or a result file; those of the original study's scripts open too
     analysis: str | None = None,  # which of a run's results; by default its hearing test, or else what it has

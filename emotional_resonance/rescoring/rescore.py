@@ -12,7 +12,7 @@ from copy import deepcopy
 from itertools import product
 from pathlib import Path
 
-from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, digest, now, plain
+from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, digest, file_errors, now, plain
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.decoding import decode
 from emotional_resonance.figures.blocks import Block, Report, Text
@@ -149,6 +149,7 @@ def _results_at(source: PathLike) -> list[Result]:
     return [result for run in runs for analysis in run.analyses() for result in saved_results(run, analysis)]
 
 # %% ../../nbs/rescoring/rescore.ipynb #b949ccc3
+@file_errors()
 def rescore(
     *results: PathLike,  # runs, result files, or folders of runs
 ) -> Report:

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import PathLike
+from emotional_resonance.core.files import PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.downloads import Archive, fetch
@@ -195,6 +195,7 @@ def _write(clips: ClipSet, out: Path, overwrite: bool) -> None:
     write_table(out, table)
 
 # %% ../../nbs/sound/corpora.ipynb #b45d2ef4
+@file_errors()
 def corpus(
     name: str,  # `ravdess`, `emodb`, `crema-d`, `emopia`, `soundtracks` or `deam`
     root: PathLike | None = None,  # where it was unpacked; by default, its folder in `RESONANCE_DATA`

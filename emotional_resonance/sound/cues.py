@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import irfft, rfft
-from scipy.signal import find_peaks
+from scipy.signal import find_peaks, resample_poly
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.sound.audio import RATE
@@ -37,29 +37,38 @@ CUES = {
 _LONGEST_PERIOD, _SHORTEST_PERIOD, _MOST_FRAMES = RATE // 50, RATE // 3_200, 100
 
 
-def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES) -> Array:
-    "The period, in samples, of each frame that has a pitch. The frames are at least 20 ms apart."
+def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES, fineness: int = 1) -> Array:
+    "The period, in samples, of each frame that has a pitch. Frames are 20 ms apart or more; lags, 1 / `fineness`."
     size = 3 * _LONGEST_PERIOD
     padded = np.pad(audio, (0, size - len(audio))) if len(audio) < size else audio
     frames = np.lib.stride_tricks.sliding_window_view(padded, size)
     frames = frames[:: max(2 * HOP, len(frames) // most_frames)].astype(np.float64)
+    if fineness > 1:
+        frames, size = resample_poly(frames, fineness, 1, axis=1), size * fineness
     energy = np.cumsum(np.pad(frames**2, [(0, 0), (1, 0)]), axis=1)
-    span, lags = size - _LONGEST_PERIOD, np.arange(1, _LONGEST_PERIOD + 1)
+    span, lags = size - size // 3, np.arange(1, size // 3 + 1)
     products = irfft(rfft(frames, size) * rfft(frames[:, :span], size).conj(), size)[:, lags]
     change = energy[:, [span]] + energy[:, lags + span] - energy[:, lags] - 2 * products
     change *= lags / np.maximum(np.cumsum(change, axis=1), 1e-30)
     periods = []
     for row in change[energy[:, span] > 1e-3 * energy[:, span].max()]:
         dips = find_peaks(-row, height=-0.2)[0]
-        if len(dips := dips[dips >= _SHORTEST_PERIOD - 1]):
+        if len(dips := dips[dips >= _SHORTEST_PERIOD * fineness - 1]):
             before, at, after = row[dips[0] - 1 : dips[0] + 2]
             periods.append(dips[0] + 1 + (before - after) / (2 * (before - 2 * at + after) or 1))
-    return np.array(periods)
+    return np.array(periods) / fineness
 
 
 def _pitch(audio: Array) -> float:
-    periods = frame_periods(audio)
-    return float(69 + 12 * np.log2(RATE / np.median(periods) / 440)) if len(periods) else np.nan
+    if not len(periods := frame_periods(audio)):
+        return np.nan
+    hertz = RATE / np.median(periods)
+    if hertz > 200 and len(finer := frame_periods(audio, fineness=4)):
+        # A short period can fall between two samples, and then a multiple of it is found first.
+        higher = RATE / np.median(finer)
+        if higher > max(600, 1.4 * hertz) or higher > 1_600:
+            hertz = higher
+    return float(69 + 12 * np.log2(hertz / 440))
 
 
 def level(audio: Array) -> float:

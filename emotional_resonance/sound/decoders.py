@@ -50,7 +50,8 @@ def stream_seconds(path: Path, name: str, most: float) -> float:
     seconds = 0.0
     with _packets(path, name) as packets:
         for packet in packets:
-            seconds += float(packet.duration * packet.time_base) if packet.duration else 0
+            if 0 < (packet.duration or 0) < 2**31:  # the last one of an Ogg file can be negative, and wraps round
+                seconds += float(packet.duration * packet.time_base)
             if seconds > most:
                 break
     return seconds

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from emotional_resonance.core.files import Json, PathLike, write_text
+from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
 from emotional_resonance.core.messages import InputError, extra, listing, notice
 from emotional_resonance.figures.blocks import escaped
 from emotional_resonance.views.sources import VIEWABLE, Source, results_of
@@ -81,6 +81,7 @@ def _alike(saved: Any, fresh: Any) -> bool:
     )
 
 # %% ../../nbs/views/episodes.ipynb #e21c3011
+@file_errors()
 def refresh_pages(
     *pages: PathLike,  # notebooks, or folders of them
     check: bool = False,  # change nothing, and raise `InputError` if a saved output is stale
@@ -133,6 +134,7 @@ def _cells(title: str, paths: list[str], found: list[Json]) -> list[tuple[str, s
     ]
 
 # %% ../../nbs/views/episodes.ipynb #1865ecac
+@file_errors()
 def new_episode(
     *results: Source,  # saved runs or results
     title: str,

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.fft import irfft, rfft, rfftfreq
+from scipy.signal import resample_poly
 from scipy.signal.windows import hann
 
 from emotional_resonance.core.files import Array
@@ -64,8 +65,8 @@ def _periodicity(frames: Array, hertz: Array) -> tuple[Array, Array]:
 
 
 def rises_above(audio: Array, hertz: float) -> bool:
-    "Whether the pitch is above `hertz` for a tenth of a second in all, by a quick tracker of a wider range."
-    return bool(np.count_nonzero(frame_periods(audio, most_frames=len(audio)) < RATE / hertz) >= 5)
+    "Whether five or more frames have a pitch above `hertz`, by a quick tracker of a wider range."
+    return bool(np.count_nonzero(frame_periods(audio, most_frames=1_000, fineness=2) < RATE / hertz) >= 5)
 
 
 def pitch_warning(audio: Array, version: int = FEATURES_VERSION) -> str | None:
@@ -76,12 +77,18 @@ def pitch_warning(audio: Array, version: int = FEATURES_VERSION) -> str | None:
     return None
 
 
+def _tracked_pitch(audio: Array, version: int) -> Array:
+    "pYIN's track. A scream's periods are only a few samples long, so it is tracked at twice the rate."
+    highest, finer = HIGHEST, 1
+    if version > 1 and rises_above(audio, HIGHEST):
+        audio, highest, finer = resample_poly(audio, 2, 1), HIGHEST_SCREAM, 2
+    sizes = {"sr": finer * RATE, "frame_length": finer * FRAME, "hop_length": finer * HOP}
+    return np.asarray(load_librosa().pyin(audio, fmin=LOWEST, fmax=highest, resolution=_STEP, **sizes)[0])
+
+
 def tracks(audio: Array, version: int = FEATURES_VERSION) -> dict[str, Array]:
     "For each 10 ms of trimmed audio: `pitch` (NaN if unvoiced), `loudness`, `harmonicity` and two bands' power."
-    highest = HIGHEST_SCREAM if version > 1 and rises_above(audio, HIGHEST) else HIGHEST
-    pitch = load_librosa().pyin(
-        audio, fmin=LOWEST, fmax=highest, sr=RATE, frame_length=FRAME, hop_length=HOP, resolution=_STEP
-    )[0]
+    pitch = _tracked_pitch(audio, version)
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio.astype(np.float64), FRAME // 2), FRAME)[::HOP]
     loudness = 10 * np.log10(np.maximum(np.mean(frames**2, axis=1), 1e-10))
     pitch[loudness < max(loudness.max() - 60, -99)] = np.nan
