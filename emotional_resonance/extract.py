@@ -35,10 +35,11 @@ from emotional_resonance.records.readings import Readings, check_free, load_read
 from emotional_resonance.records.registrations import clips_record, recorded_hashes
 from emotional_resonance.records.runs import Run
 from emotional_resonance.records.spool import Spool
-from emotional_resonance.sound.clips import ClipSet, sample_rows, usable
+from emotional_resonance.sound.clips import ClipSet, announce, examined, sample_rows
 from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group, leaks
 from emotional_resonance.sound.loading import BadClipsError
 from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.summaries import Summary
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../nbs/01_extract.ipynb #175e49ff
@@ -94,8 +95,8 @@ _TWIN = "baseline/untrained"
 
 def _surveyed(
     listener: Listener, clips: ClipSet, skip_bad: bool
-) -> tuple[ClipSet, dict[str, str], dict[str, int], dict[str, Array]]:
-    "The usable clips, their digests and lengths, and the controls."
+) -> tuple[ClipSet, dict[str, str], dict[str, int], dict[str, Array], Summary]:
+    "The usable clips, their digests and lengths, the controls, and the summary."
     heard, lengths = Spool(len(clips)), dict[str, int]()
 
     def check(clip_id: str, audio: Array) -> None:
@@ -103,12 +104,12 @@ def _surveyed(
         heard.add(len(lengths), control_reading(clip_id, audio), clip_id)
         lengths[clip_id] = len(audio)
 
-    clips, digests = usable(clips, check, skip_bad)
+    clips, digests, summary = examined(clips, check, skip_bad)
     controls = {name: heard.stacked(name)[: len(clips)] for name in heard.names}
     for name, known in clips._ideal.items():
         nothing = [0.0] * len(next(iter(known.values())))  # of the silent clip
         controls[f"ideal/{name}"] = np.array([known.get(clip, nothing) for clip in digests], dtype=np.float32)
-    return clips, digests, lengths, controls
+    return clips, digests, lengths, controls, summary
 
 
 def _had_twin(run: Run | None, identity: str) -> bool:
@@ -139,10 +140,8 @@ def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
 def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, how: _Running) -> Readings:
     _check_options(listener, pool, how)
     twin, launched = listener._twin() if how.twin else None, now()
-    clips, digests, lengths, extras = _surveyed(listener, clips, how.skip_bad)
+    clips, digests, lengths, extras, summary = _surveyed(listener, clips, how.skip_bad)
     table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
-    for warning in leaks(table, default_group(table)) if "label" in table and not clips.recipe else []:
-        notice(f"Warning: {warning}")
     described, record = listener._describe() | {"pool": pool}, clips_record(table, clips.recipe)
     identity = digest([described, record, None if listener.revision else now()])
     if run:
@@ -150,6 +149,9 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
         if not how.overwrite:
             check_free(run, identity)
             twin = listener._twin() if _had_twin(run, identity) else twin
+    announce(clips, summary)
+    for warning in leaks(table, default_group(table)) if len(summary.labels) > 1 and not clips.recipe else []:
+        notice(f"Warning: {warning}")
     registrations, started = recorded_hashes(run, described, record), now()
 
     batches = listener._batches(lengths, how.batch_size)

@@ -206,19 +206,17 @@ def examined(
     return clips, digests, replace(summary, other_columns=[]) if clips.recipe else summary
 
 
-def usable(
-    clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False
-) -> tuple[ClipSet, dict[str, str]]:
-    "The same clips and digests. The summary is printed."
-    kept, digests, summary = examined(clips, check, skip_bad)
+def announce(clips: ClipSet, summary: Summary) -> None:
+    "Print what was found, unless the user has been told already."
     if not clips._quiet:
         notice("\n  ".join(summary_lines(summary)))
-    return kept, digests
 
 
 def survey(clips: ClipSet, check: Callable[[str, Array], None] | None = None) -> dict[str, str]:
-    "Each clip's audio digest, once all have been decoded and have passed `check`."
-    return usable(clips, check)[1]
+    "Each clip's audio digest, once all have been decoded and have passed `check`. The summary is printed."
+    _, digests, summary = examined(clips, check)
+    announce(clips, summary)
+    return digests
 
 # %% ../../nbs/sound/clips.ipynb #e3e03bc5
 @file_errors()

@@ -96,7 +96,8 @@ def summary_lines(found: Summary) -> list[str]:
     "A summary in words."
     shortest, longest = duration(found.shortest), duration(found.longest)
     each = longest if shortest == longest else f"{shortest} to {longest}"
-    lines = [f"{found.name}: {found.clips:,} clips, {duration(found.seconds)} in all, of {each} each."]
+    amount = f"{found.clips:,} clips, {duration(found.seconds)} in all, of {each} each"
+    lines = [f"{found.name}: {f'1 clip of {each}' if found.clips == 1 else amount}."]
     lines += [_labels_line(found), _groups_line(found)]
     if found.other_columns:
         lines.append(f"Other columns: {listing(found.other_columns, 12)}.")
