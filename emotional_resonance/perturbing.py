@@ -56,7 +56,7 @@ def make_pairs(
 
     pairs = ClipSet(pd.concat([table.assign(label="original"), copies]), audio, name=f"{source.name}-{name}={amount:g}")
     pairs._labels_from = "the change"
-    pairs._channel_faults = lambda clip_id: source._channel_faults(originals.get(clip_id, clip_id))
+    pairs._file_faults = lambda clip_id: source._file_faults(originals.get(clip_id, clip_id))
     return pairs
 
 # %% ../nbs/16_perturb.ipynb #2f3fa16a

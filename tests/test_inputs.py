@@ -91,6 +91,27 @@ def test_an_ordinary_file_is_its_channels_averaged_and_resampled(suffix, rate, c
     assert "Warning" not in command(f"check --clips a.{suffix}")
 
 
+@pytest.mark.parametrize("suffix", ["wav", "aiff", "flac", "mp3"])
+def test_a_file_that_was_cut_short_is_named(suffix, command):
+    raw = sound_file(f"a.{suffix}", hum(6)).read_bytes()
+    Path(f"a.{suffix}").write_bytes(raw[: len(raw) // 2])
+    assert "less sound than its header" in command(f"check --clips a.{suffix}")
+
+
+@pytest.mark.parametrize("suffix", ["wav", "aiff", "au", "caf", "rf64", "w64", "m4a"])
+def test_files_that_cannot_be_joined_are_refused(suffix, command):
+    file = through_ffmpeg("a.m4a", hum(), "aac") if suffix == "m4a" else sound_file(f"a.{suffix}")
+    assert "Warning" not in command(f"check --clips {file}")
+    file.write_bytes(2 * file.read_bytes())
+    assert "joined byte to byte" in command(f"check --clips {file}", status=2)
+
+
+def test_sound_past_a_rarer_header_is_named(command):
+    file = sound_file("a.au")
+    file.write_bytes(file.read_bytes() + file.read_bytes()[100:])
+    assert "may hold more sound" in command("check --clips a.au")
+
+
 def test_a_tag_in_another_encoding_spoils_no_sound():
     raw = through_ffmpeg("a.m4a", hum(2), "aac", title="d_j_ vu").read_bytes()
     Path("a.m4a").write_bytes(raw.replace(b"d_j_ vu", "déjà vu".encode("cp1252")))
@@ -133,6 +154,16 @@ def test_odd_channels_are_named_and_one_can_be_chosen(gains, words, command):
     assert np.array_equal(np.abs(samples("a.wav", channel=gains.index(1) + 1)), np.abs(hum()))
     assert er.load_readings("two")["encoder"][0, 0] == pytest.approx(20 * np.log10(hum().std()), abs=0.02)
     assert "none numbered 7" in command("check --clips a.wav --channel 7", status=2)
+
+
+def test_a_call_with_a_speaker_on_each_side_is_named(command):
+    sound_file("a.wav", np.concatenate([np.outer(hum(), [1, 0]), np.outer(hum(), [0, 1])]))
+    assert "their average is too quiet" in command("check --clips a.wav")
+
+
+def test_matching_the_level_hides_no_silence(command):
+    sound_file("a.wav", hum() / 10_000, subtype="FLOAT")
+    assert "silent" in command("check --clips a.wav --match-level")
 
 
 @pytest.mark.parametrize(
@@ -183,6 +214,13 @@ def test_no_file_vanishes_from_a_folder(command):
     assert found["seconds"] == pytest.approx(5, abs=0.15)
 
 
+def test_hidden_and_misencoded_names_are_told_of(command):
+    sound_files("set/a/1.wav", "set/b/2.wav", "set/b/...and then.wav", "set/.c/3.wav")
+    shutil.copy("set/a/1.wav", os.fsdecode(b"set/a/col\xe8re.wav"))
+    said = command("check --clips set", status=2)
+    assert "older encoding" in said and "'.c/3.wav'" in said and "...and then.wav" in said
+
+
 def as_an_ordinary_user(*command):
     """Root may enter any folder, so as root the command runs without that right."""
     if os.geteuid() == 0:
@@ -196,7 +234,7 @@ def as_an_ordinary_user(*command):
 
 CLOSED_PLACES = """
 import emotional_resonance as er
-print(er.check_clips("set"))
+print(er.check_clips("set").data["skipped"])
 readings, rules = er.listen("set/a", "loudness", out="open/run"), er.Rulebook("x", question="q", answer="a", audio="u")
 for attempt in [
     lambda: er.listen("shut/clips.csv", "loudness"),
@@ -235,7 +273,7 @@ def test_a_folder_that_may_not_be_entered_is_named():
     done = as_an_ordinary_user(sys.executable, "-c", CLOSED_PLACES)
     Path("set/b").chmod(0o755)
     assert done.returncode == 0, done.stderr
-    assert "set/b cannot be read" in done.stdout
+    assert "set/b" in done.stdout and "cannot be read" in done.stdout
 
 
 # Tables
@@ -249,6 +287,22 @@ def test_a_stray_quote_swallows_no_row(separator, opened):
     rows = [["path", "text", "votes"], *([str(file), text, "2"] for file, text in zip(files, texts, strict=True))]
     table = er.load_clips(text_file("t.txt", "".join(separator.join(row) + "\n" for row in rows))).table
     assert list(table["text"]) == texts and set(table["votes"]) == {"2"}
+
+
+def test_two_stray_quotes_round_uneven_rows_swallow_none():
+    sound_files("1.wav", "2.wav", "3.wav", "4.wav")
+    text_file("t.csv", 'path,text,note\n1.wav,a\n2.wav,"b,x\n3.wav,c\n4.wav,d",x\n')
+    assert list(er.load_clips("t.csv").table["text"]) == ["a", '"b', "c", 'd"']
+
+
+def test_a_second_header_or_sheet_is_named(command):
+    sound_files("1.wav", "2.wav"), text_file("t.csv", "path,label\n1.wav,a\npath,label,note\n2.wav,b,x\n")
+    assert "lines above it are left out" in command("check --clips t.csv")
+    with pd.ExcelWriter("t.xlsx") as book:
+        for name in "12":
+            pd.DataFrame({"path": [f"{name}.wav"]}).to_excel(book, sheet_name=f"day {name}")
+    assert "and not 'day 2'" in command("check --clips t.xlsx")
+    assert "Write ./" in command("check --clips ~$t.xlsx", status=2)
 
 
 def test_proper_quotes_need_no_word(command):
@@ -339,6 +393,14 @@ def test_escape_codes_never_reach_the_terminal(command):
 # Interruptions and limits
 
 
+def test_a_pipe_is_written_to_and_not_replaced(command):
+    sound_files("a.wav"), os.mkfifo("pipe")
+    reader = os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)
+    command("check --clips a.wav --json pipe")
+    assert json.loads(os.read(reader, 10_000))["clips"] == 1 and Path("pipe").is_fifo()
+    os.close(reader)
+
+
 def test_a_full_temporary_disk_is_called_that(command):
     sound_files("set/a/1.wav", "set/b/2.wav")
     with mock.patch("tempfile.TemporaryFile", side_effect=OSError(errno.ENOSPC, "No space left on device")):
@@ -377,7 +439,7 @@ def peak_bytes(work):
 
 def test_the_baselines_of_a_long_clip_need_a_few_times_its_size():
     audio = hum(600)
-    assert peak_bytes(lambda: control_reading("long", audio)) < 8 * audio.nbytes  # 0.9 GB at 30 minutes
+    assert peak_bytes(lambda: control_reading("long", audio)) < 6 * audio.nbytes  # 0.7 GB at 30 minutes
 
 
 def test_many_permutations_of_many_clips_are_never_all_in_memory():

@@ -28,7 +28,7 @@ from emotional_resonance.models.hub import HubFile, check_room, hub_cache
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, read_recording
 from emotional_resonance.sound.downloads import Archive, download, fetch
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.mixing import Channel, checked_channel, level_faults
+from emotional_resonance.sound.mixing import Channel, all_faults, checked_channel
 from emotional_resonance.sound.summaries import fault_lines
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #d842eff0
@@ -216,7 +216,7 @@ class Sounds:
         for url in item.urls:
             samples, faults = read_recording(self.file(item, url), url, self.first, self.channel)
             found.append(clip := samples[:most])
-            self.seconds[url], self.faults[url] = len(clip) / RATE, faults or level_faults(clip)
+            self.seconds[url], self.faults[url] = len(clip) / RATE, all_faults(faults, clip)
         return found
 
     def warnings(self) -> list[str]:

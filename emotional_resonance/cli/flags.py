@@ -59,7 +59,7 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
 LOADING = ("name", "path_column", "label_column", "group_column", "first", "cut", "match_level", "encoding", "channel")
 
 
-ENCODING = "of the tables' text, such as gbk, shift_jis or cp1251 (default: UTF-8, UTF-16 or else Windows-1252)"
+ENCODING = "of the tables' text, such as gbk, cp932 or cp1251 (default: UTF-8, UTF-16 or else Windows-1252)"
 CHANNEL = "mean (default), loudest, left, right, or a number from 1"
 
 

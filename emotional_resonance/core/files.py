@@ -87,6 +87,10 @@ def file_errors() -> Iterator[None]:
         if error.errno not in _FIXES or not error.filename:
             raise
         raise InputError(f"{error.filename} cannot be used ({error.strerror}). {_FIXES[error.errno]}") from error
+    except RuntimeError as error:
+        if "home directory" not in str(error):
+            raise
+        raise InputError("A path starts with ~ and the name of no user. Write ./ before it, or correct it.") from error
 
 # %% ../../nbs/core/files.ipynb #8f0b9ea1
 def make_folder(folder: Path) -> None:
@@ -100,12 +104,22 @@ def make_folder(folder: Path) -> None:
         raise InputError(f"Cannot write in the folder {folder}. Choose another place.")
 
 
+def _is_stream(path: Path) -> bool:
+    "Whether `path` is a pipe or a device, such as /dev/stdout, which must be written to and never replaced."
+    names_a_stream = os.path.islink(path) and path.absolute().is_relative_to("/dev")
+    return names_a_stream or (os.path.exists(path) and not os.path.isfile(path))
+
+
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     "A binary file that takes the name `path` only if the block ends without an error."
     path = Path(path)
     if os.path.isdir(path):
         raise InputError(f"{path} is a folder. Give the name of a file.")
+    if _is_stream(path):
+        with file_errors(), path.open("wb") as file:
+            yield file
+        return
     make_folder(path.parent)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:

@@ -20,7 +20,7 @@ from emotional_resonance.core.files import Array, file_errors
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.sound.decoders import decode
 from emotional_resonance.sound.mixing import RATE as RATE
-from emotional_resonance.sound.mixing import Channel, channel_faults, checked_channel, level_faults
+from emotional_resonance.sound.mixing import Channel, all_faults, channel_faults, checked_channel
 
 # %% ../../nbs/sound/audio.ipynb #3af6d5a2
 LONGEST_FILE_SECONDS = 1_800  # the longest window of any supported model
@@ -44,12 +44,13 @@ USUAL_SUFFIXES = {".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aa
 USUAL_SUFFIXES |= {".aif", ".aiff", ".aifc", ".mid", ".midi"}
 _VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".mkv", ".3gp"}
 _RARER_SUFFIXES = {".sph", ".nist", ".au", ".snd", ".wave", ".w64", ".rf64", ".wma", ".amr", ".mka", ".m4b", ".mp2"}
+_RARER_SUFFIXES |= {".rmi"}
 AUDIO_SUFFIXES = USUAL_SUFFIXES | _VIDEO_SUFFIXES | _RARER_SUFFIXES
 _LARGEST_FILE = 2_000_000_000  # bytes
 
 
 class Recording(NamedTuple):
-    "A file's samples, and anything that went wrong when its channels were averaged."
+    "A file's samples, and any fault of its length or its channels."
 
     samples: Array
     faults: list[str]
@@ -77,14 +78,14 @@ def _opening_bytes(path: Path, name: str) -> bytes:
 def read_recording(path: Path, name: str, until: float | None = None, channel: Channel = None) -> Recording:
     "A sound file as 16 kHz mono. Messages call it `name`. With `until`, it may stop soon after that many seconds."
     choice = checked_channel(channel)
-    if _opening_bytes(path, name).startswith(b"MThd"):
+    if (start := _opening_bytes(path, name)).startswith(b"MThd") or start[8:12] == b"RMID":
         from emotional_resonance.sound.midi import decode_midi
 
         return Recording(checked_audio(decode_midi(path, name, LONGEST_FILE_SECONDS, until), name), [])
     mixer = decode(path, name, "mean" if choice == "loudest" else choice, LONGEST_FILE_SECONDS, until)
     if choice == "loudest" and len(mixer.energies):
         mixer = decode(path, name, str(mixer.energies.argmax() + 1), LONGEST_FILE_SECONDS, until)
-    return Recording(checked_audio(mixer.samples(), name), channel_faults(mixer))
+    return Recording(checked_audio(mixer.samples(), name), [*mixer.faults, *channel_faults(mixer)])
 
 
 def read_audio(path: Path, name: str | None = None, until: float | None = None, channel: Channel = None) -> Array:
@@ -95,7 +96,7 @@ def read_audio(path: Path, name: str | None = None, until: float | None = None, 
 def read_and_warn(path: Path, until: float | None = None, channel: Channel = None) -> Array:
     "The samples of a file that is in no clip set, with a warning of any fault in its channels or level."
     samples, faults = read_recording(path, str(path), until, channel)
-    for fault in [*faults, *level_faults(samples)]:
+    for fault in all_faults(faults, samples):
         notice(f"Warning: {path.name}: {fault}")
     return samples
 

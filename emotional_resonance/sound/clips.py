@@ -30,7 +30,7 @@ from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.sound.audio import RATE, audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.mixing import level_faults
+from emotional_resonance.sound.mixing import OVER_SCALE, all_faults
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.sound.summaries import Summary, summary_lines, summary_of
 from emotional_resonance.sound.tables import read_table, write_table
@@ -88,7 +88,7 @@ class ClipSet(Shown):
         self.skipped: list[Json] = []  # the bad rows and files that were left out, each with its reason
         self._files: dict[str, Path] = {}  # of clips that were read from files
         self._labels_from = "its design" if recipe else "the column 'label'"
-        self._channel_faults: Callable[[str], list[str]] = lambda clip_id: []  # known once a clip has been read
+        self._file_faults: Callable[[str], list[str]] = lambda clip_id: []  # known once a clip has been read
         self._quiet = False  # true where the user has already been told what the set holds
         self._ideal: dict[
             str, dict[str, list[float]]
@@ -149,9 +149,11 @@ class ClipSet(Shown):
 
         def matched(clip_id: str) -> Array:
             audio = self.audio(clip_id).astype(np.float64)
+            faults[clip_id] = [each for each in all_faults(self._file_faults(clip_id), audio) if each != OVER_SCALE]
             return np.asarray(audio * 0.05 / (np.sqrt(np.mean(audio**2)) or 1))
 
-        changed = self._with(self.table)
+        changed, faults = self._with(self.table), dict[str, list[str]]()
+        changed._file_faults = faults.__getitem__  # scaling would hide that a clip is nearly silent
         changed._fetch, changed.name, changed._files = matched, f"{self.name}-level-matched", {}
         changed.recipe = self.recipe and self.recipe | {"design": changed.name}
         return changed
@@ -197,7 +199,7 @@ def examined(
         digests[clip_id] = audio_digest(audio)
         seconds.append(len(audio) / RATE)
         if SILENCE not in (clip_id, labels[clip_id]):
-            for fault in clips._channel_faults(clip_id) or level_faults(audio):
+            for fault in all_faults(clips._file_faults(clip_id), audio):
                 faults.setdefault(fault, []).append(clip_id)
     if skipped := refuse_or_skip(problems, len(clips), skip_bad):
         clips = clips._with(clips.table[clips.table["clip_id"].isin(list(digests))])

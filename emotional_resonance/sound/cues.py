@@ -14,7 +14,7 @@ from scipy.signal import find_peaks, resample_poly
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.sound.audio import RATE
-from emotional_resonance.sound.spectra import HOP, WINDOW, power_spectrogram
+from emotional_resonance.sound.spectra import HOP, WINDOW, power_blocks
 
 # %% ../../nbs/sound/cues.ipynb #974b0061
 class Cue(NamedTuple):
@@ -56,7 +56,7 @@ def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES, fineness: int =
         if len(dips := dips[dips >= _SHORTEST_PERIOD * fineness - 1]):
             before, at, after = row[dips[0] - 1 : dips[0] + 2]
             periods.append(dips[0] + 1 + (before - after) / (2 * (before - 2 * at + after) or 1))
-    return np.array(periods) / fineness
+    return np.asarray(np.array(periods) / fineness)
 
 
 def _pitch(audio: Array) -> float:
@@ -73,16 +73,20 @@ def _pitch(audio: Array) -> float:
 
 def level(audio: Array) -> float:
     "The root mean square in decibels, floored at −100."
-    return float(10 * np.log10(np.maximum(np.mean(np.square(audio, dtype=np.float64)), 1e-10)))
+    minutes = (audio[start : start + 60 * RATE] for start in range(0, len(audio), 60 * RATE))
+    energy = sum(np.square(minute, dtype=np.float64).sum() for minute in minutes)
+    return float(10 * np.log10(np.maximum(energy / max(1, len(audio)), 1e-10)))
 
 
 def measure(audio: Array) -> dict[str, float]:
     "Every property in `CUES`."
-    power = power_spectrogram(audio)
-    frames = 10 * np.log10(np.maximum(power.sum(axis=1), 1e-20))
+    by_frame, by_frequency = zip(
+        *((power.sum(axis=1), power.sum(axis=0)) for power in power_blocks(audio)), strict=True
+    )
+    frames = 10 * np.log10(np.maximum(np.concatenate(by_frame), 1e-20))
     above = np.maximum(frames - max(frames.max() - 40, -100), 0)
     padded = np.pad(above, (4, 1))
-    amplitude = np.sqrt(power.mean(axis=0))
+    amplitude = np.sqrt(sum(by_frequency) / len(frames))
     return {
         "level": level(audio),
         "duration": len(audio) / RATE,

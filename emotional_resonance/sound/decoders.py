@@ -11,12 +11,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import soundfile as sf
 
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.sound.headers import refuse_if_joined, uncounted_bytes
 from emotional_resonance.sound.mixing import Mixer
 
 # %% ../../nbs/sound/decoders.ipynb #1e5079bc
@@ -29,14 +30,14 @@ def too_long(name: str, seconds: float, longest: float) -> InputError:
 
 
 @contextmanager
-def _packets(path: Path, name: str, **options: str) -> Iterator[Iterator[Any]]:
-    "The packets of the first sound track."
+def _track(path: Path, name: str, **options: str) -> Iterator[Any]:
+    "The first sound track."
     import av
 
     options |= {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
     try:
         with av.open(f"file:{path}", "r", options=options, metadata_errors="replace") as container:
-            yield container.demux(container.streams.audio[0])
+            yield container.streams.audio[0]
     except InputError:
         raise
     except (av.FFmpegError, IndexError, OSError, ValueError) as error:
@@ -45,39 +46,39 @@ def _packets(path: Path, name: str, **options: str) -> Iterator[Iterator[Any]]:
         ) from error
 
 
-def stream_seconds(path: Path, name: str, most: float) -> float:
-    "The length of a file's packets, which is quick to find as none is decoded. It stops counting past `most`."
-    seconds = 0.0
-    with _packets(path, name) as packets:
-        for packet in packets:
-            if 0 < (packet.duration or 0) < 2**31:  # the last one of an Ogg file can be negative, and wraps round
+class Survey(NamedTuple):
+    "What a file's packets and its header say, before any is decoded."
+
+    seconds: float  # of the packets
+    promised: float  # by their timestamps, or by a header that is no mere estimate
+    tracks: int
+
+
+def _header_seconds(path: Path, track: Any) -> float:
+    container = track.container
+    if container.format.name == "mp3":
+        with path.open("rb") as file:
+            is_exact = bool(re.search(rb"\0{8}(Xing|Info)", file.read(200_000)))
+    else:
+        is_exact = container.format.name.startswith(("flac", "mov", "matroska"))
+    if is_exact and track.duration:
+        return float(track.duration * track.time_base)
+    return (container.duration or 0) / 1e6 if is_exact and len(container.streams) == 1 else 0
+
+
+def surveyed(path: Path, name: str, most: float) -> Survey:
+    "A file's length, which is quick to find as nothing is decoded. It stops counting past `most`."
+    seconds, times = 0.0, list[float]()
+    with _track(path, name) as track:
+        for packet in track.container.demux(track):
+            # The last duration in an Ogg file can be negative, and wraps round. An edit list discards packets.
+            if 0 < (packet.duration or 0) < 2**31 and not packet.is_discard:
                 seconds += float(packet.duration * packet.time_base)
+                times = [*times[:1], float((packet.pts or 0) * packet.time_base)]
             if seconds > most:
                 break
-    return seconds
-
-# %% ../../nbs/sound/decoders.ipynb #51d417a1
-def goes_past_header(path: Path, name: str) -> bool:
-    "Whether a WAV holds more sound than its header says. Other such files cannot be read whole, and are refused."
-    with path.open("rb") as file:
-        if (kind := file.read(12)[:4]) not in (b"RIFF", b"FORM"):
-            return False
-        order: Any = "little" if kind == b"RIFF" else "big"
-        while len(header := file.read(8)) == 8:
-            size = int.from_bytes(header[4:], order)
-            file.seek(size, os.SEEK_CUR)
-            if header[:4] in (b"data", b"SSND"):
-                break
-            file.seek(size % 2, os.SEEK_CUR)
-        rest = file.read().lstrip(b"\0")
-    is_chunk = re.match(rb"[\w ]{4}", rest) and int.from_bytes(rest[4:8], order) <= len(rest)
-    if rest.startswith(kind):
-        raise InputError(f"{name} is several sound files joined byte to byte. Join them with an audio editor instead.")
-    if is_chunk or rest.startswith((b"ID3", b"TAG", b"APETAGEX")) or len(rest) < 256:
-        return False
-    if kind == b"FORM" and size > 8:
-        raise InputError(f"{name} holds more sound than its header says. Mend it in an audio editor, or leave it out.")
-    return True
+        span = times[-1] - times[0] if times else 0
+        return Survey(seconds, max(span, _header_seconds(path, track)), len(track.container.streams.audio))
 
 # %% ../../nbs/sound/decoders.ipynb #12ff99a9
 _BLOCK = 2**20  # frames
@@ -110,31 +111,71 @@ def _feed_from_ffmpeg(mixer: Mixer, packets: Iterator[Any], seconds: float) -> N
 _PADDING = 0.25  # seconds that an encoder may add to the packets, and a decoder takes off again
 
 
-def _by_libsndfile(path: Path, mixer: Mixer, longest: float, wanted: float) -> bool:
+CUT_SHORT = "The file holds less sound than its header or its timestamps tell of, so it may be damaged. Copy it again."
+UNCOUNTED = "The file is much larger than its header accounts for, and may hold more sound. Save it again in an editor."
+SEVERAL_TRACKS = "The file has several sound tracks, and the first is used. Save the one that you want on its own."
+_WIDTHS = {
+    "PCM_S8": 1,
+    "PCM_U8": 1,
+    "ULAW": 1,
+    "ALAW": 1,
+    "PCM_16": 2,
+    "PCM_24": 3,
+    "PCM_32": 4,
+    "FLOAT": 4,
+    "DOUBLE": 8,
+}
+
+
+def _note_faults(mixer: Mixer, survey: Survey, wanted: float) -> None:
+    if mixer.seconds < 0.98 * min(survey.promised, wanted) - _PADDING:
+        mixer.faults.append(CUT_SHORT)
+    if survey.tracks > 1:
+        mixer.faults.append(SEVERAL_TRACKS)
+
+
+def _by_libsndfile(path: Path, mixer: Mixer, longest: float, wanted: float, size_is_known: bool) -> bool:
     "Whether libsndfile could decode all that is wanted."
     with suppress(sf.SoundFileError), sf.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))) as file:
-        packed = file.format in ("MP3", "OGG", "FLAC")
-        seconds = stream_seconds(path, mixer.name, wanted) if packed else file.frames / file.samplerate
-        if min(seconds, wanted) > longest + 1:
-            raise too_long(mixer.name, seconds, longest)
-        _feed_from_libsndfile(mixer, file, min(wanted, seconds + 1))
-        return mixer.seconds > max(0, min(seconds, wanted) - _PADDING)
+        survey = Survey(file.frames / file.samplerate, 0, 1)
+        if file.format in ("MP3", "OGG", "FLAC"):
+            survey = surveyed(path, mixer.name, wanted)
+        elif not size_is_known and file.subtype in _WIDTHS:
+            if path.stat().st_size - file.frames * file.channels * _WIDTHS[file.subtype] > 16_000:
+                mixer.faults.append(UNCOUNTED)
+            if re.search(r"\(should be \d+\)", file.extra_info):  # libsndfile's log of a size beyond the file's end
+                mixer.faults.append(CUT_SHORT)
+        if min(survey.seconds, wanted) > longest + 1:
+            raise too_long(mixer.name, survey.seconds, longest)
+        _feed_from_libsndfile(mixer, file, min(wanted, survey.seconds + 1))
+        _note_faults(mixer, survey, wanted)
+        return mixer.seconds > max(0, min(survey.seconds, wanted) - _PADDING)
     return False
+
+
+def _by_ffmpeg(path: Path, mixer: Mixer, longest: float, wanted: float, past_header: bool) -> None:
+    survey = surveyed(path, mixer.name, wanted)
+    if (seconds := min(survey.seconds, wanted)) > longest + 1:
+        raise too_long(mixer.name, seconds, longest)
+    with _track(path, mixer.name, ignore_length=str(int(past_header))) as track:
+        _feed_from_ffmpeg(mixer, track.container.demux(track), wanted)
+    if mixer.seconds < 0.98 * seconds - 2 * _PADDING:
+        raise InputError(
+            f"{mixer.name} is damaged: only {mixer.seconds:.1f} s of its {seconds:.1f} s can be decoded. Replace it or "
+            "leave it out."
+        )
+    _note_faults(mixer, survey, wanted)
 
 
 def decode(path: Path, name: str, channel: str, longest: float, until: float | None) -> Mixer:
     "A file's sound, in a mixer. With `until`, it stops a second after that."
-    wanted, uncounted = min(until + 1 if until else np.inf, longest + 2), goes_past_header(path, name)
-    if uncounted or not _by_libsndfile(path, mixer := Mixer(name, channel), longest, wanted):
-        if (seconds := min(stream_seconds(path, name, wanted), wanted)) > longest + 1:
-            raise too_long(name, seconds, longest)
-        with _packets(path, name, ignore_length=str(int(uncounted))) as packets:
-            _feed_from_ffmpeg(mixer := Mixer(name, channel), packets, wanted)
-        if mixer.seconds < 0.98 * seconds - 2 * _PADDING:
-            raise InputError(
-                f"{name} is damaged: only {mixer.seconds:.1f} s of its {seconds:.1f} s can be decoded. Replace it or "
-                "leave it out."
-            )
+    refuse_if_joined(path, name)
+    wanted, uncounted = min(until + 1 if until else np.inf, longest + 2), uncounted_bytes(path, name)
+    mixer, past_header = Mixer(name, channel), (uncounted or 0) > 0
+    if past_header or not _by_libsndfile(path, mixer, longest, wanted, size_is_known=uncounted is not None):
+        _by_ffmpeg(path, mixer := Mixer(name, channel), longest, wanted, past_header)
+    if (uncounted or 0) < -1_000:
+        mixer.faults.append(CUT_SHORT)
     if mixer.seconds > longest + bool(until) + 1e-6:
         raise too_long(name, mixer.seconds, longest)
     return mixer

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.core.messages import InputError, listing, notice, printable
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, USUAL_SUFFIXES
+from emotional_resonance.sound.clips import refuse_or_skip
 
 # %% ../../nbs/sound/folders.ipynb #cddd720e
 @dataclass
@@ -25,6 +26,8 @@ class Contents:
     audio: list[Path] = field(default_factory=list)
     converted: list[Path] = field(default_factory=list)  # sound that is also there in a usual format
     others: list[Path] = field(default_factory=list)
+    hidden: list[Path] = field(default_factory=list)  # sound whose name, or whose folder's, starts with a dot
+    unreadable: dict[Path, str] = field(default_factory=dict)  # folders, each with the system's reason
 
 
 def _is_litter(name: str) -> bool:
@@ -32,14 +35,17 @@ def _is_litter(name: str) -> bool:
 
 
 def contents(folder: Path) -> Contents:
-    "What is under `folder`. A folder that cannot be read is named in a warning."
+    "What is under `folder`."
 
-    def warn(error: OSError) -> None:
-        notice(f"Warning: the folder {error.filename} cannot be read ({error.strerror}), so all of it is left out.")
+    def note(error: OSError) -> None:
+        found.unreadable[Path(error.filename)] = str(error.strerror)
 
     found, seen = Contents(), set()
-    for root, folders, names in os.walk(folder, onerror=warn, followlinks=True):
+    for root, folders, names in os.walk(folder, onerror=note, followlinks=True):
         seen.add(os.path.realpath(root))
+        dotted = [Path(root, name) for name in [*names, *folders] if re.match(r"\.(?!_|ipynb_|Trash)", name)]
+        beneath = [file for each in dotted for file in (each.glob("*") if each.name in folders else [each])]
+        found.hidden += sorted(file for file in beneath if file.suffix.lower() in AUDIO_SUFFIXES)
         folders[:] = sorted(
             name for name in folders if not _is_litter(name) and os.path.realpath(Path(root, name)) not in seen
         )
@@ -73,7 +79,9 @@ def _say_left_out(found: Contents, folder: Path) -> None:
             "xlsx), with --label-column."
         )
     if found.converted:
-        notice(f"Left out, for a copy beside it in a usual format: {named(found.converted)}.")
+        notice(f"Left out, as a file of the same name in a usual format is beside it: {named(found.converted)}.")
+    if found.hidden:
+        notice(f"Left out, as a name that starts with a dot is hidden: {named(found.hidden)}.")
     if rest := [file for file in found.others if file.suffix.lower() not in _TABLE_SUFFIXES]:
         kinds = Counter(file.suffix.lower() or "with no suffix" for file in rest).most_common(8)
         counts = ", ".join(f"{count:,} {suffix}" for suffix, count in kinds)
@@ -100,11 +108,27 @@ def _say_doubts(labels: list[str], inside: list[Path], level: int) -> None:
         notice(f"Warning: the folders {listing(odd, 4)} were taken for labels, and do not look like any. {fix}")
 
 # %% ../../nbs/sound/folders.ipynb #d1888654
-def folder_table(folder: Path, label_column: str | None = None, group_column: str | None = None) -> pd.DataFrame:
+def _usable(found: Contents, folder: Path, problems: dict[str, str]) -> list[Path]:
+    "The sound, from `folder` on. What cannot be opened, or named in a run, is added to `problems`."
+    for place, reason in found.unreadable.items():
+        problems[str(place)] = f"This folder cannot be read ({reason}). Check its permissions."
+    inside = []
+    for file in sorted(found.audio):
+        if re.search(r"[\ud800-\udfff]", str(file.absolute())):
+            problems[printable(str(file))] = "Its path is in an older encoding than UTF-8. Rename it."
+        else:
+            inside.append(file.relative_to(folder))
+    return inside
+
+
+def folder_table(
+    folder: Path, problems: dict[str, str], label_column: str | None = None, group_column: str | None = None
+) -> pd.DataFrame:
     "A row for each sound under `folder`, with its `label`, perhaps its `source`, and any level that was named."
     found = contents(folder)
     _say_left_out(found, folder)
-    if not (inside := [path.relative_to(folder) for path in sorted(found.audio)]):
+    if not (inside := _usable(found, folder, problems)):
+        refuse_or_skip(problems, len(problems), skip_bad=False)
         raise InputError(f"{folder} holds no clips.csv and no audio ({', '.join(sorted(AUDIO_SUFFIXES))}).")
     table = pd.DataFrame({"path": [str(folder.absolute() / path) for path in inside]})
     levels = {

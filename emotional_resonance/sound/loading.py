@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
 from itertools import pairwise
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -109,8 +109,11 @@ class _Excerpt(NamedTuple):
     channel: str
 
 
+_FAR_END = "Its excerpt ends a hundred times later than its file does. Give times in seconds, not milliseconds."
+
+
 def _excerpt_reader(faults: dict[Path, list[str]]) -> Callable[[_Excerpt], Array]:
-    "What gives an excerpt's samples. It notes in `faults` what is wrong with each file's channels."
+    "What gives an excerpt's samples. It notes in `faults` what is wrong with each file."
 
     @lru_cache(maxsize=1)  # windows come in a row
     def decoded(file: Path, until: float | None, channel: str) -> Array:
@@ -125,6 +128,8 @@ def _excerpt_reader(faults: dict[Path, list[str]]) -> Callable[[_Excerpt], Array
             raise InputError(
                 f"{_shown(file)} has no sound from {start:g} to {end:g} s. Correct {' or '.join(EXCERPT)}."
             )
+        if 100 * len(whole) / RATE < end < np.inf and _FAR_END not in faults[file]:
+            faults[file] = [*faults[file], _FAR_END]
         return part
 
     return read
@@ -148,11 +153,15 @@ def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tup
     return windows
 
 # %% ../../nbs/sound/loading.ipynb #9281b8ae
-_LIKE_A_TIME = re.compile(r"(.*_)?(start|begin|onset|offset|end|stop)(s|time|ms|sec|_.*)?|[tx]_?(min|max|0|1)|from|to")
+_LIKE_A_TIME = re.compile(
+    r"(.*_)?(start|begin|beg|onset|offset|end|stop)(s|time|ms|sec|_.*)?|[tx]_?(min|max|0|1)|from|to"
+)
 
 
 def _check_time_columns(table: pd.DataFrame, origin: Path) -> None:
     names = [name for name in table.columns if _LIKE_A_TIME.fullmatch(re.sub(r"_?[(\[].*", "", name))]
+    if names:  # a length alone is most often that of the whole file
+        names += [name for name in table.columns if re.fullmatch(r"(.*_)?(dur|duration|length)(_.*)?", name)]
     names = [name for name in names if name not in EXCERPT and table[name].str.fullmatch(r"[\d.,:]+ ?m?s?").any()]
     if not names or set(EXCERPT) <= set(table.columns):
         return
@@ -261,7 +270,7 @@ def clips_from(
     listed = pd.DataFrame([{"clip_id": row["clip_id"], **row} for row, _ in clips])
     loaded = ClipSet(with_pairs(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
     loaded.skipped, loaded._files = skipped, {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
-    loaded._channel_faults = lambda clip_id: faults.get(excerpts[clip_id].file, [])
+    loaded._file_faults = lambda clip_id: faults.get(excerpts[clip_id].file, [])
     return loaded
 
 # %% ../../nbs/sound/loading.ipynb #dee52d1c
@@ -307,9 +316,12 @@ def _listed_clips(path: Path, path_column: str | None, encoding: str | None, pro
     return table
 
 
-def _say_unlisted(clips: ClipSet, table: Path) -> None:
+def _say_unlisted(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
     listed = set(clips._files.values())
-    if not clips.skipped and (rest := [file for file in audio_files(table.parent) if file.resolve() not in listed]):
+    skipped = {PureWindowsPath(path).name for path in typed} - {file.name for file in listed}
+    if rest := [
+        file for file in audio_files(table.parent) if file.resolve() not in listed and file.name not in skipped
+    ]:
         names = listing((file.relative_to(table.parent).as_posix() for file in rest), 3)
         notice(f"Left out, as {table.name} does not list it: {names}.")
 
@@ -340,7 +352,7 @@ def load_clips(
     if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file():
         table = pd.DataFrame({"path": [str(path.absolute())]}, index=[1])
     elif path.is_dir():
-        table = folder_table(path, label_column, group_column)
+        table = folder_table(path, problems, label_column, group_column)
         level = FOLDER_LEVEL.fullmatch(label_column or "folder_1")
         labels_from = f"the names of the folders at level {level[1] if level else 2}"
     else:
@@ -350,7 +362,7 @@ def load_clips(
     clips = clips_from(table, path, usual, cut=cut, first=first, skip_bad=skip_bad, channel=channel, problems=problems)
     clips._labels_from = labels_from
     if path != given:
-        _say_unlisted(clips, path)
+        _say_unlisted(clips, path, table["path"])
     clips = clips if path.is_dir() else _with_saved_recipe(clips, path)
     clips.name = name or clips.name
     return clips.level_matched() if match_level else clips

@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/sound/midi.ipynb #f1728de8
+import io
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,15 +26,28 @@ _one_at_a_time = threading.Lock()
 
 
 def _tempo_or_marker(kind: int, data: list[int], ticks: int = 0) -> Any:
-    if kind == _SET_TEMPO:
+    if kind == _SET_TEMPO and any(data):
         return mido.MetaMessage("set_tempo", tempo=int.from_bytes(data[:3]), time=ticks)
     return mido.MetaMessage("marker", time=ticks)
+
+
+def _standard_chunks(raw: bytes) -> bytes:
+    "The header and the tracks, without any RIFF wrapper or any chunk of another kind, which mido would refuse."
+    at, kept = raw.index(b"MThd"), list[bytes]()
+    while at + 8 <= len(raw):
+        kind, end = raw[at : at + 4], at + 8 + int.from_bytes(raw[at + 4 : at + 8])
+        if kind == b"MThd" and kept:
+            raise ValueError("Two files were joined.")
+        if kind in (b"MThd", b"MTrk"):
+            kept.append(raw[at:end])
+        at = end
+    return b"".join(kept)
 
 
 def _timed_messages(path: Path) -> Iterator[tuple[float, Any]]:
     "Each message, with the seconds since the last. Time runs in beats, or in the SMPTE frames of film."
     with _one_at_a_time, patch("mido.midifiles.midifiles.build_meta_message", _tempo_or_marker):
-        file = mido.MidiFile(path, clip=True)
+        file = mido.MidiFile(file=io.BytesIO(_standard_chunks(path.read_bytes())), clip=True)
     if file.ticks_per_beat >= 0:
         return ((message.time, message) for message in file)
     frames, ticks_per_frame = -(file.ticks_per_beat >> 8), file.ticks_per_beat & 0xFF

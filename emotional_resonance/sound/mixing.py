@@ -31,22 +31,31 @@ class Mixer:
 
     def __init__(self, name: str, channel: str = "mean") -> None:
         self.name, self.channel = name, channel
-        self.seconds, self.mixed_energy, self.energies = 0.0, 0.0, np.zeros(0)
+        self.seconds, self.energies = 0.0, np.zeros(0)
+        self.moments: list[Array] = []  # each row has the energy of the mix, of the loudest channel, and if unrelated
+        self.faults: list[str] = []  # what the decoder found
         self._parts, self._rate = [np.zeros(0, np.float32)], RATE
         self._resampler: soxr.ResampleStream | None = None
 
     def add(self, block: Array, rate: int) -> None:
         "Take a (frame, channel) block of float32."
         mono, count = self._mono(block), block.shape[1]
-        if count > 1:
-            self.energies = np.pad(self.energies, (0, max(0, count - len(self.energies))))
-            self.energies[:count] += np.square(block, dtype=np.float64).sum(axis=0)
-            self.mixed_energy += float(np.square(mono, dtype=np.float64).sum())
+        if count > 1 and len(block):
+            self._weigh(block)
         if rate != self._rate:  # files that were joined may differ in rate
             self._flush()
             self._rate, self._resampler = rate, None if rate == RATE else soxr.ResampleStream(rate, RATE, 1)
         self._parts.append(self._resampler.resample_chunk(mono) if self._resampler else mono)
         self.seconds += len(block) / rate
+
+    def _weigh(self, block: Array) -> None:
+        "Note each channel's energy, without any DC offset, in all and in each short moment."
+        starts, count = np.arange(0, len(block), 4_096), block.shape[1]
+        centred = block - block.mean(axis=0, dtype=np.float64)
+        each, mixed = np.add.reduceat(centred**2, starts), np.add.reduceat(centred.mean(axis=1) ** 2, starts)
+        self.energies = np.pad(self.energies, (0, max(0, count - len(self.energies))))
+        self.energies[:count] += each.sum(axis=0)
+        self.moments.append(np.stack([mixed, each.max(axis=1), each.sum(axis=1) / count**2], axis=1))
 
     def _mono(self, block: Array) -> Array:
         if self.channel == "mean" or block.shape[1] == 1:
@@ -74,8 +83,8 @@ _DEAD = 1e-4  # of the loudest channel's energy: 40 dB down
 
 CANCELLING = "The channels are out of phase and cancel when they are averaged. Choose one, as with --channel left."
 UNEQUAL = (
-    "Some channels are silent or far quieter than another, so their average is too quiet. Add --channel loudest, or "
-    "name one."
+    "Some channels are silent or hold other sounds than the rest, so their average is too quiet. Add --channel "
+    "loudest, or name one."
 )
 
 
@@ -84,10 +93,15 @@ def channel_faults(mixer: Mixer) -> list[str]:
     energies = mixer.energies
     if mixer.channel != "mean" or not energies.any():
         return []
-    if_unrelated = energies.sum() / len(energies) ** 2
-    if mixer.mixed_energy < if_unrelated / 2:
+    mixed, loudest, if_unrelated = np.concatenate(mixer.moments).T
+
+    def often(happens: Array) -> bool:
+        return bool(loudest[happens].sum() > loudest.sum() / 4)
+
+    if mixed.sum() < if_unrelated.sum() / 2 or often(mixed < if_unrelated / 10):
         return [CANCELLING]
-    if mixer.mixed_energy < energies.max() / 10 ** (_MOST_LOSS / 10) or energies.min() < _DEAD * energies.max():
+    too_quiet = mixed.sum() < energies.max() / 10 ** (_MOST_LOSS / 10)
+    if too_quiet or energies.min() < _DEAD * energies.max() or often(mixed < 0.26 * loudest):  # one of two gives 0.25
         return [UNEQUAL]
     return []
 
@@ -111,3 +125,9 @@ def level_faults(audio: Array) -> list[str]:
     if max(-low, high) > 2:  # a lossy format can overshoot a little
         faults.append(OVER_SCALE)
     return faults
+
+
+def all_faults(of_file: list[str], audio: Array) -> list[str]:
+    "A file's faults and those of a clip's level. Silence that comes of cancelling needs no second warning."
+    of_level = [fault for fault in level_faults(audio) if fault != SILENT or CANCELLING not in of_file]
+    return list(dict.fromkeys([*of_file, *of_level]))

@@ -11,6 +11,8 @@ import io
 import re
 from typing import NamedTuple
 
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES
+
 # %% ../../nbs/sound/quoting.ipynb #845004ee
 def _breaks_the_rule(lines: list[str], separator: str) -> bool:
     "Whether a quote is never closed, or is closed in the middle of a cell."
@@ -34,6 +36,18 @@ class Split(NamedTuple):
     rows: list[tuple[int, list[str]]]
     stray: list[int]  # their quote was read as text
     doubtful: list[int]  # their quoted cell was kept whole, though it looks like rows
+    note: str = ""  # what to say if these rows are the ones that are used
+
+
+def _sound_files(cells: list[str]) -> int:
+    "How many cells name a sound file."
+    return sum("\n" not in cell and cell.strip(' "').lower().endswith(tuple(AUDIO_SUFFIXES)) for cell in cells)
+
+
+def _swallows_a_file(row: list[str], lines: list[str], separator: str) -> bool:
+    "Whether a cell of several lines hides a further row's file, which no transcript does."
+    line_by_line = [cell for line in lines for cell in _as_typed(line, separator)]
+    return len(lines) > 1 and _sound_files(line_by_line) > max(1, _sound_files(row))
 
 
 def split_rows(text: str, separator: str) -> Split:
@@ -47,6 +61,7 @@ def split_rows(text: str, separator: str) -> Split:
             as_wide = [line.count(separator) + 1 == width for line in taken if line.strip()]
             like_rows = len(as_wide) > 1 and all(as_wide) and width > 1
             broken = _breaks_the_rule(taken, separator) and (len(taken) > 1 or as_wide[0])
+            broken = broken or (separator in taken[0] and _swallows_a_file(row, taken, separator))
             if broken or (separator == "\t" and (like_rows or (as_wide[0] and len(row) < width))):
                 if len(taken) > 1 or len(row) != width:
                     found.stray.append(at + 1)

@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/sound/spectra.ipynb #a2634eff
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -17,18 +18,20 @@ from emotional_resonance.sound.audio import RATE
 WINDOW, HOP = 400, 160
 
 
-_FRAMES_AT_ONCE = 4_096  # so that a long clip needs little more memory than its result
+_FRAMES_AT_ONCE = 4_096  # so that a long clip's spectrogram is never held whole
+
+
+def power_blocks(audio: Array) -> Iterator[Array]:
+    "The power spectrogram as (frame, frequency) blocks, with bins 40 Hz apart."
+    padded = np.pad(audio, (0, WINDOW - len(audio))) if len(audio) < WINDOW else audio
+    frames, taper = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP], np.hanning(WINDOW + 1)[:-1]
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        yield np.abs(np.fft.rfft(frames[start : start + _FRAMES_AT_ONCE] * taper)) ** 2
 
 
 def power_spectrogram(audio: Array) -> Array:
-    "A (frame, frequency) array, with bins 40 Hz apart."
-    padded = np.pad(audio, (0, WINDOW - len(audio))) if len(audio) < WINDOW else audio
-    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
-    taper, power = np.hanning(WINDOW + 1)[:-1], np.empty((len(frames), WINDOW // 2 + 1))
-    for start in range(0, len(frames), _FRAMES_AT_ONCE):
-        block = slice(start, start + _FRAMES_AT_ONCE)
-        power[block] = np.abs(np.fft.rfft(frames[block] * taper)) ** 2
-    return power
+    "All of it, as one array."
+    return np.concatenate(list(power_blocks(audio)))
 
 
 @cache
@@ -41,7 +44,8 @@ def _mel_filters(bands: int) -> Array:
 
 def log_mel(audio: Array, bands: int = 64) -> Array:
     "A (frame, band) array in decibels, floored 80 dB below its peak."
-    decibels = 10 * np.log10(np.maximum(power_spectrogram(audio) @ _mel_filters(bands).T, 1e-10))
+    mels = (power @ _mel_filters(bands).T for power in power_blocks(audio))
+    decibels = np.concatenate([10 * np.log10(np.maximum(mel, 1e-10)) for mel in mels])
     return np.asarray(np.maximum(decibels, decibels.max() - 80))
 
 # %% ../../nbs/sound/spectra.ipynb #d12af176

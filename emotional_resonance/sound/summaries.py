@@ -87,8 +87,9 @@ def _groups_line(found: Summary) -> str:
         return "Groups: none. A column of speakers or songs is named with --group-column."
     fewest, most = min(found.groups.values()), max(found.groups.values())
     sizes = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    clips = "clips" if most > 1 else "clip"
     return (
-        f"Groups, by {found.group_column}: {len(found.groups):,} ({listing(found.groups, 4)}), of {sizes} clips each."
+        f"Groups, by {found.group_column}: {len(found.groups):,} ({listing(found.groups, 4)}), of {sizes} {clips} each."
     )
 
 

@@ -11,6 +11,7 @@ import csv
 import io
 import re
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
@@ -91,8 +92,10 @@ def _sheets(path: Path, raw: bytes) -> Iterator[Split]:
         for sheet in sorted(
             book.worksheets, key=lambda sheet: (sheet.sheet_state != "visible", sheet is not book.active)
         ):
-            yield Split(_sheet_rows(path, sheet), [], [])
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
+            others = [each.title for each in book.worksheets if each is not sheet and each.sheet_state == "visible"]
+            note = f"Of {path.name}, the sheet {sheet.title!r} was read, and not {listing(others)}." if others else ""
+            yield Split(_sheet_rows(path, sheet), [], [], note)
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, SyntaxError) as error:
         raise InputError(f"{path} is not an xlsx workbook, or is damaged. Save it as xlsx or CSV.") from error
 
 # %% ../../nbs/sound/tables.ipynb #e76341a0
@@ -100,7 +103,7 @@ def _as_named(raw: bytes, path: Path, encoding: str) -> str:
     try:
         return raw.decode(encoding).removeprefix("\ufeff")
     except LookupError as error:
-        raise InputError(f"Unknown encoding {encoding!r}. Give one such as utf-8, gbk, shift_jis or cp1251.") from error
+        raise InputError(f"Unknown encoding {encoding!r}. Give one such as utf-8, gbk, cp932 or cp1251.") from error
     except UnicodeError as error:
         raise InputError(f"{path} is not in the encoding {encoding} ({error}). Correct --encoding.") from error
 
@@ -110,7 +113,7 @@ def _say_assumed(text: str, path: Path) -> None:
     shown = listing(cell for cell, _ in cells.most_common(3))  # labels repeat, so they come first
     notice(
         f"{path.name} is not UTF-8, so it was read as Windows-1252, which gives {shown}. If that is not what was "
-        "typed, name its encoding with --encoding (in Python, `encoding=`), such as gbk, shift_jis or cp1251."
+        "typed, name its encoding with --encoding (in Python, `encoding=`), such as gbk, cp932 or cp1251."
     )
 
 
@@ -157,7 +160,9 @@ def column_name(typed: str) -> str:
     return "_".join(typed.lower().split())
 
 
-def _say_quotes(path: Path, split: Split) -> None:
+def _say_doubts(path: Path, split: Split) -> None:
+    if split.note:
+        notice(split.note)
     if split.stray:
         notice(f"Line {listing(split.stray)} of {path.name} has a quote that is not closed. It was read as text.")
     if split.doubtful:
@@ -181,6 +186,11 @@ def _from_header(path: Path, needed: Sequence[str], hint: str, encoding: str | N
                 headers, key=lambda at: (needed[0] in map(column_name, rows[at][1]), sum(map(bool, rows[at][1])), -at)
             )
             body = [row for row in rows[at + 1 :] if row[1] != rows[at][1]]
+            if at > headers[0] + 1 and sum(map(bool, rows[headers[0]][1])) > 1:
+                found = found._replace(
+                    note=f"Warning: line {rows[at][0]} of {path.name} was taken for the header, so the lines above it "
+                    "are left out. If two tables were joined, give them one header."
+                )
             candidates.append(found._replace(rows=[rows[at], *body]))
             if sum(map(bool, rows[at][1])) > 1:
                 return candidates[-1]
@@ -202,7 +212,7 @@ def read_table(
 ) -> pd.DataFrame:
     "A table of text, indexed by line number."
     split = _from_header(path, needed, hint, encoding)
-    _say_quotes(path, split)
+    _say_doubts(path, split)
     (_, header), *rows = split.rows
     columns = {index: named(cell) for index, cell in enumerate(header) if cell}
     names = list(columns.values())

@@ -23,7 +23,7 @@ from emotional_resonance.sound.loading import clips_from
 from emotional_resonance.sound.mixing import Channel
 from emotional_resonance.sound.naming import SILENCE
 from emotional_resonance.sound.summaries import fault_lines
-from emotional_resonance.sound.tables import filled_table, read_table
+from emotional_resonance.sound.tables import decoded, filled_table, read_table
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.voice.features import FEATURES_VERSION, baseline_of, pitch_warning
 from emotional_resonance.voice.showing import Voice
@@ -80,6 +80,8 @@ def _manifest_at(source: ClipSource, encoding: str | None) -> Path | None:
         return None
     path = Path(source).expanduser()
     found = _beside(path, "manifest") if path.is_dir() else path
+    if encoding and found and found.suffix.lower() in (".csv", ".tsv") and found.is_file():
+        decoded(found, encoding)  # a wrong one is refused here, and not taken for the sign of another kind of table
     with suppress(InputError), kept_notices():  # whoever reads it in earnest gives them
         if (
             found
