@@ -80,6 +80,8 @@ def _run(call: Any, options: dict[str, Any]) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and give its exit status."
+    # Under pandas, Arrow's own allocator reserves 1 GB that it never uses, and `ulimit -v` counts it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         known, unknown = _parser().parse_known_args(argv)
         parser = (options := vars(known)).pop("parser")
