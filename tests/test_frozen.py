@@ -1,0 +1,39 @@
+"""Every kind of analysis stores and says what it did when `frozen/` was recorded."""
+
+import re
+
+import pytest
+from conftest import strict_json
+from frozen_cases import CASES, FROZEN, recorded
+
+# Their sounds and weights come of floating-point sums, so the digests of those, and last digits, vary by machine.
+COMPUTED = {"evidence", "influence"}
+DIGEST = re.compile(r"[0-9a-f]{12,}")
+
+
+def differences(old, new, exact, where=""):
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
+        keys = [key for key in old if key != "examples"]  # pictures, whose pixels may round either way
+        return [each for key in keys for each in differences(old[key], new[key], exact, f"{where}/{key}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [each for at in range(len(old)) for each in differences(old[at], new[at], exact, f"{where}/{at}")]
+    if isinstance(old, float) and isinstance(new, float):
+        same = new == pytest.approx(old, rel=2e-3, abs=1e-4 if exact else 2e-3)
+    elif isinstance(old, str) and isinstance(new, str) and not exact:
+        same = DIGEST.sub("", old) == DIGEST.sub("", new)
+    else:
+        same = old == new and type(old) is type(new)
+    return [] if same else [f"{where}: {str(old)[:200]} became {str(new)[:200]}"]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_nothing_has_moved(case, tmp_path):
+    old, new = strict_json(FROZEN / f"{case}.json"), recorded(case, tmp_path)
+    if case in COMPUTED:
+        old, new = ({key: each[key] for key in ("registration", "result")} for each in (old, new))
+    assert not differences(old, new, exact=case not in COMPUTED)
+
+
+def test_a_moved_number_or_key_is_noticed():
+    assert differences({"a": [0.5]}, {"a": [0.51]}, True) and differences({"a": 1}, {"a": 1.0}, True)
+    assert differences({"a": 1}, {"a": 1, "b": 2}, True) and not differences({"a": [0.5]}, {"a": [0.5000001]}, True)
