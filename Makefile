@@ -33,7 +33,7 @@ test-slow:
 	$(MAKE) test NBDEV_FLAGS="--flags slow"
 
 test-gpu: $(VENV)/.dev
-	"$(BIN)/nbdev_test" --path nbs/models/conformance.ipynb --flags gpu --do_print
+	"$(BIN)/nbdev_test" --path nbs/testing/conformance.ipynb --flags gpu --do_print
 
 lint: $(VENV)/.dev
 	"$(BIN)/ruff" check .

@@ -19,8 +19,8 @@ from measuring import noise_clips, peak_gigabytes, timed
 
 import emotional_resonance as er
 from emotional_resonance.models.listeners import Settings
-from emotional_resonance.models.miniatures import tiny_copy
-from emotional_resonance.models.opening import open_model
+from emotional_resonance.models.loader import open_model
+from emotional_resonance.testing.miniatures import tiny_copy
 
 ROUNDS = 3
 

@@ -18,7 +18,7 @@ WIDTH = 1_280
 def extraction(count: int) -> float:
     """whisper-tiny at the clip window, where all that is not the model weighs most."""
     from emotional_resonance.models.listeners import Settings
-    from emotional_resonance.models.opening import open_model
+    from emotional_resonance.models.loader import open_model
 
     listener = open_model("openai/whisper-tiny", Settings(window="clip"), device="cpu")
     er.listen(noise_clips(2, seed=1), listener)

@@ -6,7 +6,7 @@ from measuring import timed
 
 import emotional_resonance as er
 from emotional_resonance.voice.gate import gate
-from emotional_resonance.voice.showing import Voice
+from emotional_resonance.voice.setups import Voice
 
 clips = er.corpus("ravdess", part="speech").select(speaker=["01", "02"], label=["angry", "sad"], repetition="01")
 times = []

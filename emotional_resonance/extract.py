@@ -28,17 +28,17 @@ from emotional_resonance.models.listeners import (
     read_clip,
     read_clips,
 )
-from emotional_resonance.models.opening import listener_for
+from emotional_resonance.models.loader import listener_for
 from emotional_resonance.records.cache import Cache, locked
-from emotional_resonance.records.gathering import Gathering
 from emotional_resonance.records.readings import Readings, check_free, load_readings
 from emotional_resonance.records.registrations import clips_record, recorded_hashes
 from emotional_resonance.records.runs import Run
 from emotional_resonance.records.spool import Spool
+from emotional_resonance.records.work_queue import Gathering
 from emotional_resonance.sound.clips import ClipSet, announce, examined, sample_rows
 from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group, leaks
-from emotional_resonance.sound.loading import BadClipsError
-from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.loader import BadClipsError
+from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.summaries import Summary
 from emotional_resonance.stimuli import ClipSource, as_clips
 

@@ -12,26 +12,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.conclusions import NO_BASELINES, conclusion
+from emotional_resonance.analysis.results import Result, record
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.figures.blocks import percent
-from emotional_resonance.figures.conclusions import NO_BASELINES, conclusion
 from emotional_resonance.probing import check_primary, chosen, column_of, group_column, scored_clips, two_class_plan
 from emotional_resonance.records.readings import Readings, _as_readings
-from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.designs import observed
 from emotional_resonance.sound.groups import leaks
-from emotional_resonance.sound.naming import SILENCE, original_set
+from emotional_resonance.sound.names import SILENCE, original_set
 from emotional_resonance.stats.audits import audit_of
+from emotional_resonance.stats.best_layer import layer_bid, nested
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import diagnosis
 from emotional_resonance.stats.estimators import as_detector
 from emotional_resonance.stats.folds import check_folds
 from emotional_resonance.stats.intervals import scored, versus
-from emotional_resonance.stats.judging import Judge
+from emotional_resonance.stats.judge import Judge
 from emotional_resonance.stats.labellings import Labellings, renamed
 from emotional_resonance.stats.metrics import compact, sound_check, verdict
-from emotional_resonance.stats.nesting import layer_bid, nested
 from emotional_resonance.stats.nulls import ALPHA, Null, band, null_for, p_values
 from emotional_resonance.stimuli import PUBLISHED_SETS
 

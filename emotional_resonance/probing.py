@@ -13,17 +13,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines, score_text
+from emotional_resonance.analysis.results import Result, record
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.figures.conclusions import NO_BASELINES, against_baselines, score_text
 from emotional_resonance.models.listeners import PRIMARY
 from emotional_resonance.records.readings import Readings, _as_readings
 from emotional_resonance.records.registrations import read_registration
-from emotional_resonance.records.results import Result, record
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
 from emotional_resonance.sound.groups import GROUP_COLUMNS, default_group, leaks
-from emotional_resonance.sound.naming import SILENCE, original_set
+from emotional_resonance.sound.names import SILENCE, original_set
 from emotional_resonance.sound.tables import column_name
 from emotional_resonance.stats.audits import audit_of
 from emotional_resonance.stats.estimators import DETECTORS

@@ -6,20 +6,22 @@
 __all__ = ['make_clips']
 
 # %% ../nbs/00_stimuli.ipynb #0414eb01
-import importlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import convolve1d
 
 from emotional_resonance.core.files import Array, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.designs import Design, render_design
-from emotional_resonance.sound.loading import load_clips
-from emotional_resonance.sound.mixing import Channel
-from emotional_resonance.sound.naming import KEYS
+from emotional_resonance.sound.ladders import LADDERS
+from emotional_resonance.sound.loader import load_clips
+from emotional_resonance.sound.mixer import Channel
+from emotional_resonance.sound.names import KEYS
 from emotional_resonance.sound.synth import Note, Synthesiser
 from emotional_resonance.sound.tones import finish, sample_times, steady_tone
 
@@ -191,13 +193,83 @@ TEMPO = Design(
 
 # %% ../nbs/00_stimuli.ipynb #98dd739b
 PUBLISHED_SETS = {design.name: design for design in (CHORDS, TUNES, ROUGHNESS, VOLUME, TEMPO)}
-_FURTHER_SETS = ("confounds", "modes", "sound.ladders")
+
+# %% ../nbs/00_stimuli.ipynb #a40e053c
+def _centred_notes(key: str, octave: str, variant: str, count: int) -> Array:
+    beats = (np.arange(count) - (count - 1) / 2) * 60 / int(variant.removeprefix("bpm"))
+    return finish(repeated_note(root_pitch(key, octave), 1.425 + beats, 3), 3)
 
 
+TEMPO_MATCHED = replace(
+    TEMPO,
+    name="tempo-matched",
+    question="Can it tell a fast pulse from a slow one with the same notes and energy?",
+    render=lambda label, **factors: _centred_notes(**factors, count=3),
+)
+
+# %% ../nbs/00_stimuli.ipynb #6486b8a8
+_COUNTS = {"few": 3, "many": 8}
+
+
+NOTE_COUNT = Design(
+    "note-count",
+    question="Can it tell many notes from few at the same tempo and energy?",
+    labels=("few", "many"),
+    factors={**KEYS_AND_OCTAVES, "variant": ("bpm160", "bpm180", "bpm200")},
+    render=lambda label, **factors: _centred_notes(**factors, count=_COUNTS[label]),
+    observers={"the count": lambda label, **_: [_COUNTS[label]]},
+)
+
+# %% ../nbs/00_stimuli.ipynb #a01a2b73
+def _play_smooth(label: str, key: str, octave: str, variant: str) -> Array:
+    ramp = np.hanning(round(0.02 * RATE))
+    curve = convolve1d(volume_curve(label, variant), ramp / ramp.sum(), mode="nearest")
+    return finish(steady_tone(root_pitch(key, octave), 3) * 10 ** (curve / 20), 3)
+
+
+VOLUME_SMOOTH = replace(
+    VOLUME,
+    name="volume-smooth",
+    question="Can it tell jumps in volume from glides, without clicks?",
+    render=_play_smooth,
+)
+
+# %% ../nbs/00_stimuli.ipynb #6bcccf14
+PROGRAMS = {"piano": 0, "organ": 16, "guitar": 24, "strings": 48, "trumpet": 56, "clarinet": 71}  # General MIDI
+
+
+def _play_flutter_on(label: str, key: str, instrument: str, variant: str, synth: Synthesiser) -> Array:
+    return play_flutter(label, key, "oct4", variant, synth, PROGRAMS[instrument])
+
+
+ROUGHNESS_INSTRUMENTS = replace(
+    ROUGHNESS,
+    name="roughness-instruments",
+    factors={
+        "key": KEYS,
+        "instrument": ("organ", "strings", "trumpet", "clarinet"),
+        "variant": ROUGHNESS.factors["variant"],
+    },
+    render=_play_flutter_on,
+)
+
+# %% ../nbs/00_stimuli.ipynb #0aaaee03
+def _play_chord_on(label: str, key: str, instrument: str, octave: str, variant: str, synth: Synthesiser) -> Array:
+    return play_chord(label, key, octave, variant, synth, PROGRAMS[instrument])
+
+
+CHORDS_INSTRUMENTS = replace(
+    CHORDS,
+    name="chords-instruments",
+    factors={"key": KEYS, "instrument": ("piano", "guitar", "organ", "strings", "clarinet"), **CHORDS.factors},
+    render=_play_chord_on,
+)
+
+# %% ../nbs/00_stimuli.ipynb #a99195cc
 def built_in_sets() -> dict[str, Design]:
     "Every design that has a name."
-    modules = [importlib.import_module(f"emotional_resonance.{name}") for name in _FURTHER_SETS]
-    return PUBLISHED_SETS | {design.name: design for module in modules for design in module.SETS}
+    further = [TEMPO_MATCHED, NOTE_COUNT, VOLUME_SMOOTH, ROUGHNESS_INSTRUMENTS, CHORDS_INSTRUMENTS, *LADDERS]
+    return PUBLISHED_SETS | {design.name: design for design in further}
 
 # %% ../nbs/00_stimuli.ipynb #08710f5b
 def make_clips(
@@ -208,7 +280,7 @@ def make_clips(
 ) -> ClipSet:
     "The clips of a design. They are rendered when they are first used."
     if not isinstance(design, Design):
-        known = PUBLISHED_SETS if design in PUBLISHED_SETS else built_in_sets()
+        known = built_in_sets()
         require_choice("set", design, known)
         design = known[design]
     return render_design(design, sf2=sf2, fallback=fallback)

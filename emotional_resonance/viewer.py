@@ -10,22 +10,22 @@ from pathlib import Path
 
 import pandas as pd
 
+from emotional_resonance.analysis.comparisons import Comparison
+from emotional_resonance.analysis.reports import report
+from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.scoreboard import CREDIT, board_cells, board_figure, published_for
 from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
 from emotional_resonance.core.messages import InputError, notice, require_choice
+from emotional_resonance.experiments.decode_result import decode_figure
 from emotional_resonance.figures.chart import Chart, chart
-from emotional_resonance.figures.clip_views import journey_figure, scratch_figure, scratch_rows
-from emotional_resonance.figures.decodings import decode_figure
-from emotional_resonance.figures.page import document, page, page_path
+from emotional_resonance.figures.numbers import result_names
+from emotional_resonance.figures.pages import document, page, page_path
 from emotional_resonance.figures.plots import Plot, audio_url, label
-from emotional_resonance.figures.reports import report
-from emotional_resonance.figures.scoreboard import CREDIT, board_cells, board_figure, published_for
 from emotional_resonance.figures.traces import layer_order, trace_figure
-from emotional_resonance.figures.wording import result_names
-from emotional_resonance.records.comparisons import Comparison
 from emotional_resonance.records.examples import sound_parts, stored_parts
-from emotional_resonance.records.results import Result
 from emotional_resonance.sound.clips import sample_rows
 from emotional_resonance.stimuli import ClipSource, as_clips
+from emotional_resonance.views.clip_figures import journey_figure, scratch_figure, scratch_rows
 from emotional_resonance.views.sources import VIEWABLE, Materials, Source, results_of
 
 # %% ../nbs/04_viewer.ipynb #ce8a3d7b

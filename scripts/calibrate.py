@@ -13,11 +13,11 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
+from emotional_resonance.analysis.corrections import SCORING_VERSION
 from emotional_resonance.calibration.rates import Rates, cases, measure, misses
 from emotional_resonance.calibration.routines import ROUTINES
 from emotional_resonance.core.files import FORMAT_VERSION, read_json, write_json
 from emotional_resonance.core.messages import progress
-from emotional_resonance.figures.corrections import SCORING_VERSION
 
 RECORD = Path(__file__).parent.parent / "runs/calibration.json"
 

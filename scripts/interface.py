@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.benchmarks.running import _Exam
+from emotional_resonance.analysis.registration import PLANS, _planner
+from emotional_resonance.benchmarks.exam import _Exam
 from emotional_resonance.cli.main import _parser
 from emotional_resonance.models.listeners import Settings
-from emotional_resonance.models.opening import OPENING_OPTIONS
-from emotional_resonance.registering import PLANS, _planner
+from emotional_resonance.models.loader import OPENING_OPTIONS
 from emotional_resonance.stimuli import built_in_sets
 from emotional_resonance.voice.evaluation import _Study
-from emotional_resonance.voice.serving import ROUTES
+from emotional_resonance.voice.server import ROUTES
 
 SNAPSHOT = Path(__file__).parents[1] / "tests/promises/interface.json"
 Interface = dict[str, dict[str, str]]  # for each function, member, command or route: its arguments, each in words
@@ -78,8 +78,8 @@ NAMED = {
     "changes": "sound.changes.CHANGES",
     "detectors": "stats.estimators.DETECTORS",
     "baselines": "models.baselines.BASELINES",
-    "arms of ask": "trials.ARMS",
-    "set-ups": "voice.showing.SETUPS",
+    "arms of ask": "experiments.trials.ARMS",
+    "set-ups": "voice.setups.SETUPS",
     "rulebooks": "benchmarks.catalogue.RULEBOOKS",
     "arms of a benchmark": "benchmarks.arms.ARMS",
 }

@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.naive_bayes import GaussianNB
 
 import emotional_resonance as er
-from emotional_resonance.models.constructed import WHISTLES, constructed, marked_passages, with_emotions
+from emotional_resonance.testing.constructed import WHISTLES, constructed, marked_passages, with_emotions
 
 FROZEN = Path(__file__).parent / "frozen"
 WORDS = {"question": "Does it?", "prediction": "Yes."}

@@ -8,7 +8,7 @@ from hostile import HOSTILE
 from playwright.sync_api import expect
 
 import emotional_resonance as er
-from emotional_resonance.models.constructed import WHISTLES, constructed, marked_passages, with_emotions
+from emotional_resonance.testing.constructed import WHISTLES, constructed, marked_passages, with_emotions
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from hostile import HOSTILE
 from playwright.sync_api import expect
 
 import emotional_resonance as er
-from emotional_resonance.models.stand_ins import completion, stand_in
+from emotional_resonance.testing.stand_ins import completion, stand_in
 
 RAW = {"mmar": "MMAR-meta.json", "mmau": "mmau-test-mini.json"}
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from conftest import ROOT, strict_json
 
+from emotional_resonance.analysis.corrections import SCORING_VERSION
+from emotional_resonance.analysis.reports import _BODIES
 from emotional_resonance.calibration import routines
 from emotional_resonance.calibration.claims import PRINTED
 from emotional_resonance.calibration.designs import LAYOUTS
 from emotional_resonance.calibration.rates import RUNS, Rates, cases, measure, misses
-from emotional_resonance.figures.corrections import SCORING_VERSION
-from emotional_resonance.figures.reports import _BODIES
 
 SLICE = [case for case in cases() if case[1] in ("base", "11:1, own", "between", "5 classes", "position")]
 

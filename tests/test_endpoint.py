@@ -7,7 +7,7 @@ from conftest import BIN, strict_json, wait_for
 
 import emotional_resonance as er
 from emotional_resonance.models.listeners import Settings
-from emotional_resonance.models.opening import answerer_for
+from emotional_resonance.models.loader import answerer_for
 from emotional_resonance.models.replies import question_text
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

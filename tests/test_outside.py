@@ -16,11 +16,11 @@ from recordings import RATE, hum, sound_file, sound_files, text_file
 
 import emotional_resonance as er
 from emotional_resonance.models.listeners import Settings
-from emotional_resonance.models.miniatures import tiny_copy
-from emotional_resonance.models.opening import answerer_for
+from emotional_resonance.models.loader import answerer_for
 from emotional_resonance.models.pretrained import Loaded
-from emotional_resonance.models.stand_ins import completion, served_folder, stand_in
 from emotional_resonance.records.answers import Memo
+from emotional_resonance.testing.miniatures import tiny_copy
+from emotional_resonance.testing.stand_ins import completion, served_folder, stand_in
 
 
 @pytest.fixture(autouse=True)
@@ -136,7 +136,7 @@ def test_replicating_sets_the_original_switches_and_says_what_differs(capfd):
 
 @pytest.fixture
 def waits(monkeypatch):
-    monkeypatch.setattr("emotional_resonance.models.services.sleep", (waited := []).append)
+    monkeypatch.setattr("emotional_resonance.models.services.client.sleep", (waited := []).append)
     return waited
 
 

@@ -13,7 +13,7 @@ from conftest import BIN, ROOT, run_resonance
 from hostile import HOSTILE, hostile_run
 from playwright.sync_api import expect
 
-from emotional_resonance.models.stand_ins import served_folder
+from emotional_resonance.testing.stand_ins import served_folder
 
 
 @pytest.fixture(scope="module")

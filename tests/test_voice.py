@@ -13,8 +13,8 @@ from hostile import HOSTILE
 from playwright.sync_api import expect
 
 import emotional_resonance as er
-from emotional_resonance.models.stand_ins import completion, stand_in
-from emotional_resonance.voice.fitting import planted_voices
+from emotional_resonance.testing.stand_ins import completion, stand_in
+from emotional_resonance.voice.training import planted_voices
 
 
 def test_measure_writes_the_gate_and_the_features(resonance, tmp_path):

@@ -28,7 +28,7 @@ from emotional_resonance.models.hub import HubFile, check_room, hub_cache
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, read_recording
 from emotional_resonance.sound.downloads import Archive, download, fetch
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.mixing import Channel, all_faults, checked_channel
+from emotional_resonance.sound.mixer import Channel, all_faults, checked_channel
 from emotional_resonance.sound.summaries import fault_lines
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #d842eff0

@@ -13,19 +13,19 @@ from functools import cache
 import numpy as np
 from scipy.stats import binomtest
 
-from emotional_resonance.benchmarks.auditing import against_chance
+from emotional_resonance.benchmarks.audit import against_chance
 from emotional_resonance.calibration.designs import WIDTH, Layout
-from emotional_resonance.cards import decodable_claim, with_verdict
 from emotional_resonance.core.files import Array, Json
+from emotional_resonance.experiments.evidence import decodable_claim, with_verdict
+from emotional_resonance.experiments.influence import move_verdict, shifts_of
 from emotional_resonance.hearing_tests import deciding_p
-from emotional_resonance.influences import move_verdict, shifts_of
 from emotional_resonance.stats.answers import choosing, ranking
 from emotional_resonance.stats.audits import differs
-from emotional_resonance.stats.carrying import Condition, add_verdicts, carried
+from emotional_resonance.stats.best_layer import nested
 from emotional_resonance.stats.causes import beyond, causal_test, random_steps
 from emotional_resonance.stats.contrasts import matched_pairs
+from emotional_resonance.stats.cross_validation import Decoder, layer_tests
 from emotional_resonance.stats.crossed import crossed_mean
-from emotional_resonance.stats.decoder import Decoder, layer_tests
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import angle_tests, directions, pointing
 from emotional_resonance.stats.folds import bundled, split_recordings
@@ -37,14 +37,14 @@ from emotional_resonance.stats.intervals import (
     mean_interval,
     versus,
 )
-from emotional_resonance.stats.judging import Judge
+from emotional_resonance.stats.judge import Judge
 from emotional_resonance.stats.metrics import verdict
 from emotional_resonance.stats.moments import by_moment
-from emotional_resonance.stats.nesting import nested
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.psychometric import fit_threshold
 from emotional_resonance.stats.splits import Split
 from emotional_resonance.stats.tasks import Classes, Ratings
+from emotional_resonance.stats.transfers import Condition, add_verdicts, carried
 
 # %% ../../nbs/calibration/01_routines.ipynb #2331c123
 @dataclass(frozen=True)

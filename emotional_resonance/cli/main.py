@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.cli import asking, benchmarks, flags, hearing, upkeep, voice
+from emotional_resonance.cli import benchmarks, flags, questions, readings, upkeep, voice
 from emotional_resonance.core.messages import InputError, ServiceError, printable
 
 # %% ../../nbs/cli/main.ipynb #ba7d1f5f
@@ -38,10 +38,10 @@ def _parser() -> argparse.ArgumentParser:
         return sub.add_argument
 
     for add_commands in (
-        hearing.add_reading,
-        hearing.add_scoring,
-        asking.add_asking,
-        asking.add_influence,
+        readings.add_reading,
+        readings.add_scoring,
+        questions.add_asking,
+        questions.add_influence,
         voice.add_commands,
         benchmarks.add_commands,
         upkeep.add_upkeep,
@@ -67,7 +67,7 @@ def _run(call: Any, options: dict[str, Any]) -> None:
         if output is not None:
             _show(output)
         if json_path:
-            from emotional_resonance.records.results import write_output
+            from emotional_resonance.analysis.results import write_output
 
             write_output(json_path, output.data)
         if page:

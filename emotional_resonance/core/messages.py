@@ -42,18 +42,6 @@ class NoRoomError(InputError):
 class ServiceError(RuntimeError):
     "A remote service is down, or its quota is spent. What it had already answered is kept."
 
-# %% ../../nbs/core/messages.ipynb #6f1c225e
-@contextmanager
-def refused(*words: str, kind: type[Exception] = InputError) -> Iterator[None]:
-    "Assert that the block raises an `InputError` whose message holds all of `words`."
-    try:
-        yield
-    except kind as error:
-        if absent := [word for word in words if word not in str(error)]:
-            raise AssertionError(f"{absent} not in {str(error)!r}") from error
-    else:
-        raise AssertionError("The block was not refused.")
-
 # %% ../../nbs/core/messages.ipynb #b3211b12
 def listing(values: Iterable[object], most: int = 8) -> str:
     "The first `most` values, quoted, and a count of the rest."

@@ -12,8 +12,8 @@ from typing import Any
 
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import percent
+from emotional_resonance.figures.numbers import balanced, held_out, p_of, result_names, span
 from emotional_resonance.figures.plots import COLOURS, GREY, SHARES, SYMBOLS, axis, faint, figure, label, rule
-from emotional_resonance.figures.wording import balanced, held_out, p_of, result_names, span
 
 # %% ../../nbs/figures/traces.ipynb #4fb25f37
 def layer_order(names: Iterable[str]) -> list[str]:

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.files import make_folder, room_on
-from ..core.messages import InputError, NoRoomError
+from emotional_resonance.core.files import make_folder, room_on
+from emotional_resonance.core.messages import InputError, NoRoomError
 
 # %% ../../nbs/models/hub.ipynb #81060f6e
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -17,11 +17,11 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import loading
 from emotional_resonance.models.reuse import Local, changed_rows_only
 from emotional_resonance.models.trees import Tree, attention_mask, ending_logprobs
-from emotional_resonance.models.whisper import FRAME
 from emotional_resonance.sound.audio import RATE
 
 # %% ../../nbs/models/transcripts.ipynb #03283a55

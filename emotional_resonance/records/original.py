@@ -16,7 +16,7 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, digest, 
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import checked_table
-from emotional_resonance.sound.naming import original_set, with_pairs
+from emotional_resonance.sound.names import original_set, with_pairs
 
 # %% ../../nbs/records/original.ipynb #b82d83ff
 def upgraded_manifest(original: Json, path: Path) -> Json:

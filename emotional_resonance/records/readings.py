@@ -18,14 +18,14 @@ import pandas as pd
 from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, file_errors, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
-from emotional_resonance.figures.clip_views import map_figure
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.records.cache import DAMAGED, write_arrays
 from emotional_resonance.records.original import original_arrays, upgraded_manifest
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, checked_table
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.views.clip_figures import map_figure
 
 # %% ../../nbs/records/readings.ipynb #bdc2ad67
 class Readings(Shown):

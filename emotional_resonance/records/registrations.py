@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from emotional_resonance.analysis.corrections import SCORING_VERSION
 from emotional_resonance.core.files import FORMAT_VERSION, Json, digest, now, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, notice
-from emotional_resonance.figures.corrections import SCORING_VERSION
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 

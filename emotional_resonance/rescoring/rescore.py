@@ -12,22 +12,22 @@ from copy import deepcopy
 from itertools import product
 from pathlib import Path
 
+from emotional_resonance.analysis.corrections import SCORING_VERSION, faults_of
+from emotional_resonance.analysis.lineage import correction_of
+from emotional_resonance.analysis.results import Result, is_result_file, keep, load_result, saved_results
 from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, digest, file_errors, now, plain
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.decoding import decode
+from emotional_resonance.experiments.decode import decode
+from emotional_resonance.experiments.mode_test import mode_test
+from emotional_resonance.experiments.thresholds import thresholds
+from emotional_resonance.experiments.transfer import transfer
 from emotional_resonance.figures.blocks import Block, Report, Text
-from emotional_resonance.figures.corrections import SCORING_VERSION, faults_of
 from emotional_resonance.hearing_tests import hearing_test
-from emotional_resonance.modes import mode_test
 from emotional_resonance.probing import probe
-from emotional_resonance.psychophysics import thresholds
-from emotional_resonance.records.lineage import correction_of
 from emotional_resonance.records.readings import Readings, load_readings
-from emotional_resonance.records.results import Result, is_result_file, keep, load_result, saved_results
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.rescoring.stored import corrector_for
 from emotional_resonance.stats.estimators import DETECTORS
-from emotional_resonance.transfers import transfer
 
 # %% ../../nbs/rescoring/rescore.ipynb #d6b050e0
 _OF_READINGS: dict[str, Callable[..., Result]] = {

@@ -11,11 +11,10 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.asking import arm_figures, correct_for_arms
+from emotional_resonance.analysis.conclusions import conclusion
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.figures.answers import answers_sentence
-from emotional_resonance.figures.conclusions import conclusion
-from emotional_resonance.figures.voices import voice_sentence
+from emotional_resonance.experiments.ask import arm_figures, correct_for_arms
+from emotional_resonance.experiments.ask_result import answers_sentence
 from emotional_resonance.hearing_tests import deciding_p
 from emotional_resonance.probing import probe_notes, probe_sentence, split_of
 from emotional_resonance.sound.cues import CUES
@@ -25,6 +24,7 @@ from emotional_resonance.stats.jackknife import Spread
 from emotional_resonance.stats.metrics import by_marks, verdict
 from emotional_resonance.stats.nulls import is_even, null_for
 from emotional_resonance.voice.evaluation import setup_figures
+from emotional_resonance.voice.evaluation_result import voice_sentence
 
 # %% ../../nbs/rescoring/stored.ipynb #dab3c7d8
 def _audit(audit: Json, equal_groups: int | None) -> None:

@@ -16,22 +16,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import (
-    FORMAT_VERSION,
-    Array,
-    Json,
-    PathLike,
-    atomic_file,
-    file_errors,
-    write_json,
-)
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, atomic_file, file_errors, write_json
 from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.sound.audio import RATE, audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.mixing import OVER_SCALE, all_faults
-from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.mixer import OVER_SCALE, all_faults
+from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.summaries import Summary, summary_lines, summary_of
 from emotional_resonance.sound.tables import read_table, write_table
 

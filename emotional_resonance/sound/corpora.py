@@ -21,7 +21,7 @@ from emotional_resonance.core.messages import InputError, listing, notice, requi
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.downloads import Archive, fetch
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.loading import clips_from
+from emotional_resonance.sound.loader import clips_from
 from emotional_resonance.sound.soundtracks import only_file, read_soundtracks
 from emotional_resonance.sound.tables import numbers, read_table, write_table
 

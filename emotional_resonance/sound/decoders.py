@@ -18,7 +18,7 @@ import soundfile as sf
 
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.sound.headers import refuse_if_joined, uncounted_bytes
-from emotional_resonance.sound.mixing import Mixer
+from emotional_resonance.sound.mixer import Mixer
 
 # %% ../../nbs/sound/decoders.ipynb #1e5079bc
 _CONTAINERS = "mov,mp4,m4a,aac,matroska,webm,ogg,mp3,wav,w64,aiff,au,nistsphere,flac,caf,asf,amr"

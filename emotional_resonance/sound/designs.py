@@ -19,7 +19,7 @@ from emotional_resonance.core.files import Array, Json, PathLike, digest, plain
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.sound.audio import checked_audio, to_16_bit
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.synth import Synthesiser
 
 # %% ../../nbs/sound/designs.ipynb #2c8c1092

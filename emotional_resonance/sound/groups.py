@@ -9,7 +9,7 @@ __all__ = []
 import pandas as pd
 
 from emotional_resonance.core.messages import listing
-from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.names import SILENCE
 
 # %% ../../nbs/sound/groups.ipynb #0209e235
 GROUP_COLUMNS = ("source", "group", "speaker", "actor", "album", "song")

@@ -12,7 +12,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..core.messages import InputError
+from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/sound/headers.ipynb #4d7e7d13
 _SIGNATURE = re.compile(

@@ -13,7 +13,7 @@ import numpy as np
 from emotional_resonance.core.files import Array
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.designs import Design, draw_for
-from emotional_resonance.sound.naming import KEYS
+from emotional_resonance.sound.names import KEYS
 from emotional_resonance.sound.tones import finish, hertz, sample_times
 
 # %% ../../nbs/sound/ladders.ipynb #6917433f
@@ -78,7 +78,7 @@ def _pitch_step(steps: bool, gap: float, times: Array, draw: np.random.Generator
     return 1, _step(steps * gap / 100, times, draw)
 
 
-SETS = [
+LADDERS = [
     _ladder("flutter-rate", ("slow", "fast"), 160, "%", "How much faster must a flutter be?", _flutter_rate),
     _ladder("flutter-depth", ("steady", "flutter"), 80, "%", "How deep must a flutter be?", _flutter_depth),
     _ladder("tempo-gap", ("slow", "fast"), 160, "%", "How much faster must a pulse be?", _pulse, seconds=3),

@@ -12,7 +12,7 @@ import pandas as pd
 
 from emotional_resonance.core.messages import listing
 from emotional_resonance.sound.groups import default_group
-from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.names import SILENCE
 
 # %% ../../nbs/sound/summaries.ipynb #446a3e41
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, file_errors, write_text
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.sound.quoting import Split, split_rows
+from emotional_resonance.sound.quotes import Split, split_rows
 
 # %% ../../nbs/sound/tables.ipynb #e5681c03
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")

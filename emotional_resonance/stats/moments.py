@@ -9,7 +9,7 @@ __all__ = []
 import numpy as np
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.stats.decoder import Decoder
+from emotional_resonance.stats.cross_validation import Decoder
 from emotional_resonance.stats.tasks import Classes, Task
 
 # %% ../../nbs/stats/moments.ipynb #3a7ba880

@@ -11,13 +11,13 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from emotional_resonance.analysis.lineage import stale_note
+from emotional_resonance.analysis.results import Result, is_result_file, load_result, saved_results, warned
 from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.examples import sound_parts, state_parts, stored_parts
-from emotional_resonance.records.lineage import stale_note
 from emotional_resonance.records.readings import Readings, load_readings
-from emotional_resonance.records.results import Result, is_result_file, load_result, saved_results, warned
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.sound.audio import audio_digest, read_audio
 from emotional_resonance.sound.clips import CHANNEL, ClipSet

@@ -19,7 +19,7 @@ from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.voice.features import FEATURES_VERSION, RELATIVE, relative
-from emotional_resonance.voice.showing import AROUSED, EMOTIONS, Measurements, Voice, questions
+from emotional_resonance.voice.setups import AROUSED, EMOTIONS, Measurements, Voice, questions
 
 # %% ../../nbs/voice/04_deciders.ipynb #72301dea
 class Decider(Answerer):

@@ -12,25 +12,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.results import Result, record
 from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
-from emotional_resonance.figures.voices import voice_sentence
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.opening import Model
+from emotional_resonance.models.loader import Model
 from emotional_resonance.records.answers import seal_unread, unread
 from emotional_resonance.records.registrations import Registration
-from emotional_resonance.records.results import Result, record
 from emotional_resonance.sound.clips import survey, whereabouts
-from emotional_resonance.sound.mixing import Channel
+from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.stats.answers import log_odds, ranking
 from emotional_resonance.stats.intervals import difference, even_weights, interval
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.deciders import Hybrid, decide, features_version, ingredients_of
+from emotional_resonance.voice.evaluation_result import voice_sentence
 from emotional_resonance.voice.features import check_length
-from emotional_resonance.voice.fitting import FittedDecider, Training, labels_of, probed
-from emotional_resonance.voice.judging import TRAINED, decider_for, reader_for
+from emotional_resonance.voice.judgement import TRAINED, decider_for, reader_for
 from emotional_resonance.voice.manifests import ANYONE, judged, measured_voices, voices, warn_of_high_voices
-from emotional_resonance.voice.showing import AROUSED, EMOTIONS, SETUPS, setup_name
+from emotional_resonance.voice.setups import AROUSED, EMOTIONS, SETUPS, setup_name
+from emotional_resonance.voice.training import FittedDecider, Training, labels_of, probed
 
 # %% ../../nbs/voice/08_evaluation.ipynb #a8295843
 def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: list[str], fitted: bool) -> Json:

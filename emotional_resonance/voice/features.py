@@ -18,7 +18,7 @@ from emotional_resonance.core.messages import InputError
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.cues import frame_periods, measure
 from emotional_resonance.sound.spectra import HOP
-from emotional_resonance.voice.librosa_loading import load_librosa
+from emotional_resonance.voice.librosa_import import load_librosa
 
 # %% ../../nbs/voice/00_features.ipynb #238b76ea
 FRAME, LOWEST, HIGHEST = 1_024, 60, 600  # samples, and the usual range of pitch in hertz

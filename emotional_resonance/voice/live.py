@@ -19,8 +19,8 @@ from emotional_resonance.sound.audio import RATE, read_audio
 from emotional_resonance.voice.deciders import features_version
 from emotional_resonance.voice.features import ABSOLUTE, RELATIVE, baseline_of
 from emotional_resonance.voice.gate import gate
-from emotional_resonance.voice.judging import judgement, what_leaves
-from emotional_resonance.voice.showing import Voice
+from emotional_resonance.voice.judgement import judgement, what_leaves
+from emotional_resonance.voice.setups import Voice
 
 # %% ../../nbs/voice/09_live.ipynb #055788b3
 MOST_BYTES = 8_000_000  # under Jupyter's limit for one message

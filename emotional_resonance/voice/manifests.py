@@ -19,14 +19,14 @@ from emotional_resonance.core.messages import InputError, kept_notices, listing,
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.groups import default_group
-from emotional_resonance.sound.loading import clips_from
-from emotional_resonance.sound.mixing import Channel
-from emotional_resonance.sound.naming import SILENCE
+from emotional_resonance.sound.loader import clips_from
+from emotional_resonance.sound.mixer import Channel
+from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.summaries import fault_lines
 from emotional_resonance.sound.tables import decoded, filled_table, read_table
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.voice.features import FEATURES_VERSION, baseline_of, pitch_warning
-from emotional_resonance.voice.showing import Voice
+from emotional_resonance.voice.setups import Voice
 
 # %% ../../nbs/voice/05_manifests.ipynb #35dc944a
 ANYONE = "*"  # the speaker of a corpus baseline

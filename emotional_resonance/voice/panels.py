@@ -18,7 +18,7 @@ from emotional_resonance.figures.plots import BLUE, GREY, ORANGE
 from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.spectra import HOP
 from emotional_resonance.voice.features import FRAME, HIGHEST, HIGHEST_SCREAM, LOWEST
-from emotional_resonance.voice.librosa_loading import load_librosa
+from emotional_resonance.voice.librosa_import import load_librosa
 
 # %% ../../nbs/voice/02_panels.ipynb #e5bfc9aa
 _MOST_BYTES = 60_000

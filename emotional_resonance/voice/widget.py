@@ -10,14 +10,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.live_page import SCRIPT, STYLE
-from emotional_resonance.models.opening import Model
+from emotional_resonance.models.loader import Model
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.apps import app_widget
 from emotional_resonance.voice.deciders import features_version
-from emotional_resonance.voice.judging import Sound, baseline_from, decider_for
+from emotional_resonance.voice.judgement import Sound, baseline_from, decider_for
 from emotional_resonance.voice.live import Session
+from emotional_resonance.voice.live_page import SCRIPT, STYLE
 
 # %% ../../nbs/voice/10_widget.ipynb #1c0678eb
 def live_voice(
