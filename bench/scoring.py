@@ -25,7 +25,7 @@ def main() -> None:
         for index, name in enumerate(names)
     }
     readings = er.Readings(
-        real.manifest | {"layers": names}, lambda name: layers[name] if name in layers else real._fetch(name)
+        real.manifest | {"layers": names}, lambda name: layers[name] if name in layers else real.stored_array(name)
     )
 
     def theirs(layer: str, permutations: int) -> float:

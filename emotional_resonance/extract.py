@@ -59,7 +59,7 @@ def _read_all(
     listener: Listener, clips: ClipSet, digests: dict[str, str], batches: list[list[str]], pool: Pool, cache: bool
 ) -> tuple[Spool, dict[str, str]]:
     "Each clip's reading, and when it was made."
-    described, rows = listener._describe() | {"pool": pool}, {clip_id: row for row, clip_id in enumerate(digests)}
+    described, rows = listener.describe_model() | {"pool": pool}, {clip_id: row for row, clip_id in enumerate(digests)}
     store = Cache(described) if cache and listener.revision else None
     work = Gathering(
         digests, clips.audio, partial(read_clips, listener, pool=pool), store, bool(described.get("shortcuts"))
@@ -77,7 +77,7 @@ def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: 
     clip_id = clips.table["clip_id"][0]
     again = read_clip(listener, clip_id, clips.audio(clip_id), pool)
     before = first if alike else read_clip(listener, clip_id, clips.audio(clip_id), pool)
-    rounding = 1e-3 if listener._describe().get("dtype", "fp32") == "fp32" else 5e-2
+    rounding = 1e-3 if listener.describe_model().get("dtype", "fp32") == "fp32" else 5e-2
     same = again.keys() == first.keys() and all(
         states.tobytes() == before[name].tobytes()
         and np.abs(states - first[name]).max() <= rounding * np.abs(states).max()
@@ -100,13 +100,13 @@ def _surveyed(
     heard, lengths = Spool(len(clips)), dict[str, int]()
 
     def check(clip_id: str, audio: Array) -> None:
-        listener._check(clip_id, audio)
+        listener.check_clip(clip_id, audio)
         heard.add(len(lengths), control_reading(clip_id, audio), clip_id)
         lengths[clip_id] = len(audio)
 
     clips, digests, summary = examined(clips, check, skip_bad)
     controls = {name: heard.stacked(name)[: len(clips)] for name in heard.names}
-    for name, known in clips._ideal.items():
+    for name, known in clips.ideal_states.items():
         nothing = [0.0] * len(next(iter(known.values())))  # of the silent clip
         controls[f"ideal/{name}"] = np.array([known.get(clip, nothing) for clip in digests], dtype=np.float32)
     return clips, digests, lengths, controls, summary
@@ -129,7 +129,7 @@ def _saved(readings: Readings, run: Run, started: str, overwrite: bool) -> Readi
 
 
 def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
-    if pool in ("after", "text") and not listener._has_language():
+    if pool in ("after", "text") and not listener.has_language_layers():
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
     if how.batch_size is not None and how.batch_size < 1:
         raise InputError(f"The batch size must be at least 1, not {how.batch_size}.")
@@ -139,22 +139,22 @@ def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
 # %% ../nbs/01_extract.ipynb #a8e4a719
 def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, how: _Running) -> Readings:
     _check_options(listener, pool, how)
-    twin, launched = listener._twin() if how.twin else None, now()
+    twin, launched = listener.untrained_twin() if how.twin else None, now()
     clips, digests, lengths, extras, summary = _surveyed(listener, clips, how.skip_bad)
     table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
-    described, record = listener._describe() | {"pool": pool}, clips_record(table, clips.recipe)
+    described, record = listener.describe_model() | {"pool": pool}, clips_record(table, clips.recipe)
     identity = digest([described, record, None if listener.revision else now()])
     if run:
         make_folder(run.prefix.parent)
         if not how.overwrite:
             check_free(run, identity)
-            twin = listener._twin() if _had_twin(run, identity) else twin
+            twin = listener.untrained_twin() if _had_twin(run, identity) else twin
     announce(clips, summary)
     for warning in leaks(table, default_group(table)) if len(summary.labels) > 1 and not clips.recipe else []:
         notice(f"Warning: {warning}")
     registrations, started = recorded_hashes(run, described, record), now()
 
-    batches = listener._batches(lengths, how.batch_size)
+    batches = listener.plan_batches(lengths, how.batch_size)
     spool, made = _read_all(listener, clips, digests, batches, pool, how.cache)
     alike = made[table["clip_id"][0]] >= started and len(batches) == len(clips)
     if twin:
@@ -180,7 +180,7 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
         "clips": table.to_dict("records"),
     }
     readings = Readings(manifest, lambda name: extras[name] if name in extras else spool.stacked(name))
-    readings._sounds = clips
+    readings.clip_audio = clips
     return _saved(readings, run, launched, how.overwrite) if run else readings
 
 # %% ../nbs/01_extract.ipynb #bffab7fa
@@ -214,7 +214,7 @@ def listen(
     try:
         clip_set = as_clips(clips, skip_bad)
     except BadClipsError as error:
-        error.refuse_with(listener_for(model, settings, revision, device)._check)
+        error.refuse_with(listener_for(model, settings, revision, device).check_clip)
         raise
     listener = listener_for(model, settings, revision, device)
     return _extract(clip_set, listener, pool, run, _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad))

@@ -6,80 +6,194 @@
 __all__ = ['hearing_test']
 
 # %% ../nbs/03_hearing_tests.ipynb #c84b66e8
-from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import NamedTuple, NotRequired, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.columns import (
+    Names,
+    as_records,
+    checked_group_column,
+    column_of,
+    group_column,
+    groups_of,
+    name_list,
+)
 from emotional_resonance.analysis.conclusions import NO_BASELINES, conclusion
-from emotional_resonance.analysis.results import Result, record
-from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, progress
-from emotional_resonance.figures.blocks import percent
-from emotional_resonance.probing import check_primary, chosen, column_of, group_column, scored_clips, two_class_plan
-from emotional_resonance.records.readings import Readings, _as_readings
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plans import (
+    DetectorSource,
+    MarkedPlan,
+    checked_permutations,
+    detector_option,
+    group_option,
+)
+from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.two_labels import layer_name, side_by_side, two_label_report
+from emotional_resonance.core.files import Array, Figures, Json
+from emotional_resonance.core.messages import progress
+from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
+from emotional_resonance.figures.numbers import balanced, p_of, span
+from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.designs import observed
 from emotional_resonance.sound.groups import leaks
 from emotional_resonance.sound.names import SILENCE, original_set
-from emotional_resonance.stats.audits import audit_of
+from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.best_layer import layer_bid, nested
-from emotional_resonance.stats.detectors import DifferenceOfMeans
-from emotional_resonance.stats.directions import diagnosis
+from emotional_resonance.stats.directions import Diagnosis, diagnosis
 from emotional_resonance.stats.estimators import as_detector
+from emotional_resonance.stats.fits import has_shortcut
 from emotional_resonance.stats.folds import check_folds
-from emotional_resonance.stats.intervals import scored, versus
-from emotional_resonance.stats.judge import Judge
+from emotional_resonance.stats.intervals import Difference, Score, versus
+from emotional_resonance.stats.judge import Judge, Judged
 from emotional_resonance.stats.labellings import Labellings, renamed
-from emotional_resonance.stats.metrics import compact, sound_check, verdict
-from emotional_resonance.stats.nulls import ALPHA, Null, band, null_for, p_values
+from emotional_resonance.stats.metrics import Marks, SoundCheck, compact, sound_check, verdict
+from emotional_resonance.stats.nulls import ALPHA, Null, Tested, band, null_for, p_values
+from emotional_resonance.stats.tasks import TwoLabels
 from emotional_resonance.stimuli import PUBLISHED_SETS
 
-# %% ../nbs/03_hearing_tests.ipynb #5f93dddc
-_MOST_PERMUTATIONS = 100_000
+# %% ../nbs/03_hearing_tests.ipynb #60268071
+@dataclass(frozen=True, kw_only=True)
+class HearingPlan(MarkedPlan):
+    "Every choice of a `hearing_test`."
+
+    group_by: str | None = group_option()
+    also_hold_out: Names = option(
+        None,
+        "further columns, each held out too in a second test; by default variant and instrument",
+        metavar="COLUMN",
+        values="any",
+    )
+    detector: DetectorSource = detector_option()
+    permutations: int | None = option(None, "the size of the null, or 0 for no p-values; by default 2,048", metavar="N")
+
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        plan = super().settled(table, recipe)
+        usual_count = 2_048 if has_shortcut(as_detector(plan.detector)) else 99
+        rows, _ = plan.rows(table)
+        group_by = checked_group_column(rows, plan.group_by)
+        further = _usual_further(rows, group_by) if plan.also_hold_out is None else name_list(plan.also_hold_out)
+        for name in further:
+            check_folds(column_of(rows, "label"), column_of(rows, name, "--also-hold-out"), name)
+        count = checked_permutations(usual_count if plan.permutations is None else plan.permutations)
+        return replace(plan, group_by=group_by, also_hold_out=further, permutations=count)
 
 
-def checked_permutations(count: int) -> int:
-    "`count`, if a null can have that size."
-    if not 0 <= count <= _MOST_PERMUTATIONS:
-        raise InputError(f"The number of permutations must lie between 0 and {_MOST_PERMUTATIONS:,}, not {count}.")
-    return count
+def _usual_further(rows: pd.DataFrame, group_by: str) -> list[str]:
+    filled = [name for name in ("variant", "instrument") if name in rows and name != group_by and all(rows[name])]
+    return [name for name in filled if rows.groupby("label")[name].nunique().min() > 1]
+
+# %% ../nbs/03_hearing_tests.ipynb #14e1d6bf
+class ControlScore(Judged):
+    "The score of a baseline or an ideal observer."
+
+    verdict: str
+    diagnosis: NotRequired[Diagnosis | None]  # if it is reliably below chance
 
 
-def hearing_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    group_by: str | None = None,
-    also_hold_out: Sequence[str] | str | None = None,
-    detector: Any = DifferenceOfMeans.name,
-    permutations: int | None = None,
-    **shared: Any,
-) -> Json:
-    "Every choice of a `hearing_test`, checked against the clips."
-    plan, used = two_class_plan(table, recipe, **shared), as_detector(detector)
-    rows, _ = scored_clips(table, plan)
-    labels, group_by = column_of(rows, "label"), group_column(rows, group_by)
-    check_folds(labels, column_of(rows, group_by, "--group-by"), group_by)
-    if also_hold_out is None:
-        usual = [name for name in ("variant", "instrument") if name in rows and name != group_by and all(rows[name])]
-        also_hold_out = [name for name in usual if rows.groupby("label")[name].nunique().min() > 1]
-    columns = [also_hold_out] if isinstance(also_hold_out, str) else list(also_hold_out)
-    for name in columns:
-        check_folds(labels, column_of(rows, name, "--also-hold-out"), name)
-    count = checked_permutations((2_048 if used._quick else 99) if permutations is None else permutations)
-    return plan | {"group_by": group_by, "also_hold_out": columns, "detector": used.name, "permutations": count}
+class PairTest(TypedDict):
+    "The original study's shuffle within matched pairs, where the clips allow it."
+
+    p_shuffle: float | None
+    shuffle_band: list[float] | None
+
+
+class HearingLayer(ControlScore, SoundCheck, PairTest, Tested):
+    "What a hearing test finds at one layer."
+
+    versus: dict[str, Difference]  # its lead over each baseline
+
+
+class BestLayer(Score):
+    "The score when each fold chooses its own layer."
+
+    chosen: dict[str, int]  # how many folds chose each
+    versus: dict[str, Difference]
+    scores: list[float]
+
+# %% ../nbs/03_hearing_tests.ipynb #021a941d
+class HearingFindings(Findings):
+    """What a `hearing_test` finds.
+
+    Attributes:
+        task: `two-class`.
+        layers: For each layer: accuracy, AUC, intervals, p-values, the sound check, its leads and its `verdict`.
+        nested: The score at the best layer, chosen inside the folds; `None` for one layer or two groups.
+        baselines: The same test of each baseline.
+        ideal: And of each ideal observer that the design has.
+        audit: How level, pitch and the other measured cues differ between the labels.
+        scores: For each layer, each clip's held-out score, which is above zero for the positive label.
+        baseline_scores: The same for each baseline.
+        clips: The clips' rows.
+    """
+
+    task: str
+    layers: dict[str, HearingLayer]
+    nested: BestLayer | None
+    baselines: dict[str, ControlScore]
+    ideal: dict[str, ControlScore]
+    audit: dict[str, CueGap]
+    scores: dict[str, list[float]]
+    baseline_scores: dict[str, list[float]]
+    clips: list[Json]
+
+# %% ../nbs/03_hearing_tests.ipynb #7e2fa737
+def hearing_table(result: HearingFindings) -> Table:
+    "One row for each layer of a hearing test."
+    header = [
+        "layer",
+        "correct",
+        "balanced accuracy" if "balanced_interval" in result["layers"][result["primary"]] else "accuracy",
+        "95% interval",
+        "AUC",
+        "verdict",
+        "sound check",
+        "p",
+        "p corrected",
+        "pair shuffle",
+    ]
+    rows = [
+        [
+            layer_name(result, name),
+            f"{layer['correct']}/{layer['n']}",
+            percent(balanced(layer)["accuracy"]),
+            span(balanced(layer).get("interval")),
+            figure_of(layer["auc"]),
+            layer["verdict"],
+            {True: "passed", False: "failed", None: "–"}[layer["registers"]],
+            p_of(layer),
+            p_of(layer, "p_corrected"),
+            span(layer.get("shuffle_band")),
+        ]
+        for name, layer in result["layers"].items()
+    ]
+    return Table(header, rows)
+
+
+class HearingResult(Result[HearingFindings]):
+    "The result of a `hearing_test`."
+
+    keeps_examples = True
+    together = side_by_side
+
+    def report(self) -> list[Block]:
+        return two_label_report(self.data, hearing_table(self.data))
 
 # %% ../nbs/03_hearing_tests.ipynb #4746a35d
-def _pair_labellings(rows: pd.DataFrame, judge: Judge, plan: Json) -> Labellings | None:
+def _pair_labellings(rows: pd.DataFrame, judge: Judge, plan: HearingPlan) -> Labellings | None:
     "The original study's null, if these clips and this detector allow it."
     paired = "pair" in rows and (rows.groupby("pair")["label"].agg(["size", "nunique"]) == 2).all(axis=None)
-    if not (paired and judge.original and plan["permutations"]):
+    if not (paired and judge.original and plan.permutations):
         return None
     pairs = rows["pair"].to_numpy(dtype=str)
-    return Labellings(renamed, judge.positive, pairs, plan["permutations"], plan["seed"])
+    return Labellings(renamed, judge.task.truth, pairs, plan.permutations, plan.seed)
 
 
-def _pair_test(judge: Judge, states: Array, labellings: Labellings | None) -> Json:
+def _pair_test(judge: Judge, states: Array, labellings: Labellings | None) -> PairTest:
     if labellings is None:
         return {"p_shuffle": None, "shuffle_band": None}
     accuracies = judge.null(states, labellings)
@@ -87,7 +201,7 @@ def _pair_test(judge: Judge, states: Array, labellings: Labellings | None) -> Js
 
 # %% ../nbs/03_hearing_tests.ipynb #a7f43bd5
 def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
-    kept, design = readings._extras("ideal", rows.index), PUBLISHED_SETS.get(original_set(rows["clip_id"]) or "")
+    kept, design = readings.controls("ideal", rows.index), PUBLISHED_SETS.get(original_set(rows["clip_id"]) or "")
     if kept or readings.manifest["recipe"] or not design:
         return kept
     ids = rows["clip_id"].str.removesuffix(".wav")
@@ -98,113 +212,146 @@ def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
     }
 
 
-def _controls(judge: Judge, listeners: dict[str, Array], plan: Json, null: Null) -> tuple[Json, dict[str, Array]]:
-    found, scores = {}, {}
+def _controls(
+    judge: Judge, listeners: dict[str, Array], marks: Marks, null: Null
+) -> tuple[dict[str, ControlScore], dict[str, Array]]:
+    "Each control's figures, and its score for each clip."
+    found: dict[str, ControlScore] = {}
+    scores = {}
     for name, states in listeners.items():
-        found[name], scores[name] = judge.figures(states)
-        found[name]["verdict"] = verdict(found[name], plan, None, null.enough_groups)
-        if found[name]["balanced_interval"][1] < 0.5:
-            found[name]["diagnosis"] = diagnosis(states, judge.positive, judge.groups)
+        judged, scores[name] = judge.figures(states)
+        found[name] = {**judged, "verdict": verdict(judged, marks, None, null.enough_groups)}
+        if _below_chance(judged, None):
+            found[name]["diagnosis"] = diagnosis(states, judge.task.truth, judge.task.groups)
     return found, scores
 
+
+def _below_chance(score: Score, p: float | None) -> bool:
+    "Whether a score is reliably below chance: by its p-value, or else by its interval."
+    _, highest = score["balanced_interval"] or (0, 1)
+    return score["balanced_accuracy"] < 0.5 and (highest < 0.5 if p is None else p <= ALPHA)
+
 # %% ../nbs/03_hearing_tests.ipynb #ea0a8f60
-def deciding_p(figures: Json, is_primary: bool, null: Null) -> float | None:
+def deciding_p(figures: Figures, is_primary: bool, null: Null) -> float | None:
     "The p-value on which a layer's verdict rests, if there is a test."
     return None if null.untestable else figures["p_value" if is_primary else "p_corrected"]
 
 
-def _layers(
-    readings: Readings, rows: pd.DataFrame, judge: Judge, plan: Json, null: Null, rivals: dict[str, Array]
-) -> Json:
-    pairs, truth, groups = _pair_labellings(rows, judge, plan), judge.positive, judge.groups
+class _Heard(NamedTuple):
+    "What is kept of one layer, once its states have been let go."
+
+    judged: Judged
+    sound: SoundCheck
+    pairs: PairTest
+    scores: Array
+    null: Array  # its accuracy under each labelling
+    bid: tuple[Array, Array] | None
+
+
+def _hear_layers(
+    readings: Readings, rows: pd.DataFrame, judge: Judge, plan: HearingPlan, null: Null
+) -> dict[str, _Heard]:
+    pairs = _pair_labellings(rows, judge, plan)
     wanted = [*rows.index, *readings.clips.index[readings.clips["label"] == SILENCE]]
-    layers, scores, bids, accuracies = {}, {}, {}, []
+    can_choose = len(readings.layers) > 1 and len(set(judge.task.groups)) > 2
+    heard = {}
     for layer in progress(readings.layers, "Scoring", unit="layer"):
         states, silence = np.split(judge.prepared(readings[layer][wanted]), [len(rows)])
-        layers[layer], score = judge.figures(states)
-        layers[layer] |= sound_check(states, silence) | {"versus": versus(score > 0, rivals, truth, groups)}
-        layers[layer] |= _pair_test(judge, states, pairs)
-        scores[layer] = compact(score)
-        accuracies.append(judge.null(states, null.blocks()) if plan["permutations"] else np.zeros(1))
-        if len(readings.layers) > 1 and len(set(groups)) > 2:
-            bids[layer] = layer_bid(judge.detector, states, truth, groups)
-    for (layer, figures), tested in zip(layers.items(), null.test(np.array(accuracies)), strict=True):
-        figures |= tested
-        p = deciding_p(figures, layer == plan["primary"], null)
-        figures["verdict"] = verdict(figures, plan, p, null.enough_groups)
-        reliable = figures["balanced_interval"][1] < 0.5 if p is None else p <= ALPHA
-        if figures["balanced_accuracy"] < 0.5 and reliable:
-            figures["diagnosis"] = diagnosis(readings[layer][rows.index], truth, groups)
-    best = None
-    if bids:
-        score, counts = nested(dict(sorted(bids.items(), key=lambda bid: bid[0] != plan["primary"])), groups)
-        best = scored(score, truth, groups) | {"chosen": counts, "versus": versus(score > 0, rivals, truth, groups)}
-        best["scores"] = compact(score)
-    return {"layers": layers, "nested": best, "scores": scores}
+        judged, scores = judge.figures(states)
+        accuracies = judge.null(states, null.blocks()) if plan.permutations else np.zeros(1)
+        bid = layer_bid(judge.detector, judge.task, states) if can_choose else None
+        heard[layer] = _Heard(
+            judged, sound_check(states, silence), _pair_test(judge, states, pairs), scores, accuracies, bid
+        )
+    return heard
+
+# %% ../nbs/03_hearing_tests.ipynb #5eeab419
+def _tested_layers(
+    heard: dict[str, _Heard], task: TwoLabels, plan: HearingPlan, null: Null, rivals: dict[str, Array]
+) -> dict[str, HearingLayer]:
+    tests = null.test(np.array([each.null for each in heard.values()]))
+    layers: dict[str, HearingLayer] = {}
+    for (name, each), tested in zip(heard.items(), tests, strict=True):
+        p = deciding_p(tested, name == plan.primary, null)
+        layers[name] = {
+            **each.judged,
+            **each.sound,
+            "versus": versus(each.scores > 0, rivals, task.truth, task.groups),
+            **each.pairs,
+            **tested,
+            "verdict": verdict(each.judged, plan.marks, p, null.enough_groups),
+        }
+    return layers
+
+
+def _best_layer(heard: dict[str, _Heard], task: TwoLabels, primary: str, rivals: dict[str, Array]) -> BestLayer | None:
+    primary_first = sorted(heard, key=lambda name: name != primary)  # so that it wins a tie
+    bids = {name: bid for name in primary_first if (bid := heard[name].bid)}
+    if not bids:
+        return None
+    scores, chosen = nested(bids, task.groups)
+    leads = versus(scores > 0, rivals, task.truth, task.groups)
+    return {**task.figures(scores), "chosen": chosen, "versus": leads, "scores": compact(scores)}
 
 # %% ../nbs/03_hearing_tests.ipynb #5d33f3e6
-def _notes(primary: Json, judge: Judge, plan: Json, null: Null) -> list[str]:
-    commoner = max(judge.positive.mean(), 1 - judge.positive.mean())
-    unpaired = judge.original and plan["permutations"] and primary["shuffle_band"] is None
-    possible = {
-        NO_BASELINES: not primary["versus"],
-        "There is no silent clip, so there is no sound check.": primary["registers"] is None,
-        f"The sound check failed at {plan['primary']}: some clips are nearer to silence than clips usually are "
-        "to each other.": primary["registers"] is False,
-        "The clips are not all in matched pairs, so there is no shuffle within pairs.": unpaired,
-        f"The labels are uneven: always naming the commoner one scores {percent(commoner)}. "
-        "The verdicts, p-values and leads use balanced accuracy, where it scores 50%.": commoner > 0.5,
-    }
-    return [*null.notes, *(note for note, applies in possible.items() if applies)]
+def _notes(primary: HearingLayer, judge: Judge, plan: HearingPlan) -> list[str]:
+    notes = []
+    if not primary["versus"]:
+        notes.append(NO_BASELINES)
+    if primary["registers"] is None:
+        notes.append("There is no silent clip, so there is no sound check.")
+    elif not primary["registers"]:
+        notes.append(
+            f"The sound check failed at {plan.primary}: some clips are nearer to silence than clips usually are "
+            "to each other."
+        )
+    if judge.original and plan.permutations and primary["shuffle_band"] is None:
+        notes.append("The clips are not all in matched pairs, so there is no shuffle within pairs.")
+    commoner = max(judge.task.truth.mean(), 1 - judge.task.truth.mean())
+    if commoner > 0.5:
+        notes.append(
+            f"The labels are uneven: always naming the commoner one scores {percent(commoner)}. "
+            "The verdicts, p-values and leads use balanced accuracy, where it scores 50%."
+        )
+    return notes
 
 # %% ../nbs/03_hearing_tests.ipynb #ce0bab03
-def hearing_test(
-    readings: Readings | PathLike,  # readings, or a saved run
-    *,
-    positive: str | None = None,  # by default, the design's second label
-    negative: str | None = None,
-    fail_below: float | None = None,  # by default, the design's marks, or 0.75 and 0.9
-    pass_above: float | None = None,
-    group_by: str | None = None,  # the column whose groups are held out; `source`
-    also_hold_out: Sequence[str] | str | None = None,  # further columns, each in a second test; `variant`, `instrument`
-    detector: Any = None,  # `difference-of-means`; or `ridge`, `kernel`, a `Detector` or a scikit-learn estimator
-    primary: str | None = None,  # the layer that the verdict rests on; `encoder`
-    permutations: int | None = None,  # 2,048; 0 for no p-values
-    seed: int | None = None,  # for the permutations; 0
-    save: bool = True,  # keep the result beside a saved run
-) -> Result:
-    "Held-out accuracy, AUC, verdict and p-values at every layer, beside the controls."
-    readings = _as_readings(readings)
-    options = chosen(
-        readings,
-        "hearing-test",
-        positive=positive,
-        negative=negative,
-        fail_below=fail_below,
-        pass_above=pass_above,
-        group_by=group_by,
-        also_hold_out=also_hold_out,
-        detector=detector,
-        primary=primary,
-        permutations=permutations,
-        seed=seed,
-    )
-    plan = hearing_plan(readings.clips, readings.manifest["recipe"], **options)
-    check_primary(readings, plan)
-    rows, truth = scored_clips(readings.clips, plan)
-    groups, crossed = column_of(rows, plan["group_by"]), {name: column_of(rows, name) for name in plan["also_hold_out"]}
-    judge = Judge(as_detector(options.get("detector", plan["detector"])), truth, groups, crossed)
+@analysis("hearing-test", HearingPlan, HearingResult)
+def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
+    """Held-out accuracy, AUC, verdict and p-values at every layer, beside the controls.
 
-    null = null_for(truth, groups, plan["permutations"], plan["seed"])
-    baselines, scores = _controls(judge, readings._extras("baseline", rows.index), plan, null)
-    found = {"task": "two-class", "primary": plan["primary"], "baselines": baselines}
-    found["ideal"] = _controls(judge, _ideal_states(readings, rows), plan, null)[0]
-    found["audit"] = audit_of(readings._extras("measured", rows.index), truth, groups)
-    found |= _layers(readings, rows, judge, plan, null, {name: score > 0 for name, score in scores.items()})
-    found |= {
-        "baseline_scores": {name: compact(score) for name, score in scores.items()},
-        "clips": rows.to_dict("records"),
+    Example:
+        result = er.hearing_test(er.listen("tempo", "openai/whisper-tiny"))
+        result.layers[["accuracy", "p_corrected", "verdict"]]
+    """
+    rows, is_positive = plan.rows(readings.clips)
+    task = TwoLabels(is_positive, groups_of(rows, plan.group_by))
+    judge = Judge(
+        as_detector(plan.detector), task, {name: column_of(rows, name) for name in name_list(plan.also_hold_out)}
+    )
+    null = null_for(task.truth, task.groups, plan.permutations or 0, plan.seed)
+
+    baselines, their_scores = _controls(judge, readings.controls("baseline", rows.index), plan.marks, null)
+    ideal, _ = _controls(judge, _ideal_states(readings, rows), plan.marks, null)
+    rivals = {name: scores > 0 for name, scores in their_scores.items()}
+    heard = _hear_layers(readings, rows, judge, plan, null)
+    layers = _tested_layers(heard, task, plan, null, rivals)
+    for name, layer in layers.items():
+        if _below_chance(layer, deciding_p(layer, name == plan.primary, null)):
+            layer["diagnosis"] = diagnosis(readings[name][rows.index], task.truth, task.groups)
+
+    main = layers[plan.primary]
+    return {
+        "task": "two-class",
+        "primary": plan.primary,
+        "baselines": baselines,
+        "ideal": ideal,
+        "audit": audit_of(readings.controls("measured", rows.index), task.truth, task.groups),
+        "layers": layers,
+        "nested": _best_layer(heard, task, plan.primary, rivals),
+        "scores": {name: compact(each.scores) for name, each in heard.items()},
+        "baseline_scores": {name: compact(scores) for name, scores in their_scores.items()},
+        "clips": as_records(rows),
+        "sentence": conclusion(plan.primary, main, baselines, ideal, testable=not null.untestable),
+        "notes": [*leaks(rows, group_column(rows, plan.group_by)), *null.notes, *_notes(main, judge, plan)],
     }
-    found["sentence"] = conclusion(found, testable=not null.untestable)
-    found["notes"] = [*leaks(rows, plan["group_by"]), *_notes(found["layers"][plan["primary"]], judge, plan, null)]
-    return record(readings, "hearing-test", plan, found, save=save)

@@ -7,175 +7,71 @@ __all__ = ['probe']
 
 # %% ../nbs/02_probe.ipynb #a1ededbe
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.columns import as_records, column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines, score_text
-from emotional_resonance.analysis.results import Result, record
-from emotional_resonance.core.files import Array, Json, PathLike
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plans import MarkedPlan
+from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.two_labels import layer_name, side_by_side, two_label_report
+from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.models.listeners import PRIMARY
-from emotional_resonance.records.readings import Readings, _as_readings
-from emotional_resonance.records.registrations import read_registration
-from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
-from emotional_resonance.sound.groups import GROUP_COLUMNS, default_group, leaks
-from emotional_resonance.sound.names import SILENCE, original_set
-from emotional_resonance.sound.tables import column_name
-from emotional_resonance.stats.audits import audit_of
-from emotional_resonance.stats.estimators import DETECTORS
+from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
+from emotional_resonance.figures.numbers import balanced, p_of
+from emotional_resonance.records.readings import Readings
+from emotional_resonance.sound.groups import GROUP_COLUMNS, leaks
+from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.folds import split_recordings
 from emotional_resonance.stats.metrics import compact
-from emotional_resonance.stats.splits import Split, shared_groups_note
-from emotional_resonance.stimuli import PUBLISHED_SETS
+from emotional_resonance.stats.splits import PartScore, ProbeLayer, Split, shared_groups_note
 
-# %% ../nbs/02_probe.ipynb #64e9bbf0
-def chosen(readings: Readings, analysis: str, **given: object) -> Json:
-    "The options that were given, over those that were registered."
-    return planned(readings._run.prefix if readings._run else None, analysis, **given)
+# %% ../nbs/02_probe.ipynb #db916f2b
+@dataclass(frozen=True, kw_only=True)
+class ProbePlan(MarkedPlan):
+    "Every choice of a `probe`."
 
+    test_fraction: float = option(0.3, "the share of each label's recordings that is held out", metavar="SHARE")
+    cross_sources: Sequence[str] | str = option((), "sources that are set aside whole", metavar="A,B", values="one")
 
-def planned(run: PathLike | None, analysis: str, **given: object) -> Json:
-    "The same for a run that is still to be made."
-    path = Run.at(run).registrations().get(analysis) if run else None
-    registered = read_registration(path).data["plan"] if path else {}
-    if given.get("positive") or given.get("negative"):  # the other label then follows from this one
-        registered = registered | {"positive": None, "negative": None}
-    options = {key: registered.get(key) if value is None else value for key, value in given.items()}
-    if given.get("detector", "") is None and options["detector"] not in (None, *DETECTORS):
-        raise InputError(
-            f"This run was registered with the detector {options['detector']}, which cannot be rebuilt from its name. "
-            "Pass the same one again in Python, as `detector=`."
-        )
-    return {key: value for key, value in options.items() if value is not None}
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        names = self.cross_sources
+        if isinstance(names, str):
+            names = [name.strip() for name in names.split(",")]
+        plan = replace(super().settled(table, recipe), cross_sources=sorted(set(names) - {""}))
+        _parts(plan.rows(table)[0], plan)
+        return plan
 
-
-def column_of(table: pd.DataFrame, name: str, flag: str = "") -> Array:
-    "A column that must be filled in for every clip."
-    name = name if name in table else column_name(name)
-    if name not in table:
-        other = f", or name another with {flag}" if flag else ""
-        raise InputError(f"The clips have no column {name!r}; they have {listing(table.columns, 12)}. Add it{other}.")
-    if len(blank := table["clip_id"][table[name] == ""]):
-        raise InputError(f"The column {name!r} is empty for {listing(blank, 3)}. Fill it in and extract again.")
-    return np.asarray(table[name], dtype=str)
+# %% ../nbs/02_probe.ipynb #ff8da766
+def _recordings(rows: pd.DataFrame) -> Array:
+    return column_of(rows, "recording" if "recording" in rows else "clip_id")
 
 
-def spelled(label: str, present: Sequence[str]) -> str:
-    "`label` as the clips spell it, whatever its case."
-    alike = [each for each in present if each.casefold() == label.strip().casefold()]
-    return alike[0] if len(alike) == 1 else label
-
-
-def group_column(table: pd.DataFrame, group_by: str | None) -> str:
-    "The name of the column whose groups are held out."
-    return default_group(table) if group_by is None else group_by if group_by in table else column_name(group_by)
-
-
-def _two_labels(
-    present: list[str], usual: Sequence[str], positive: str | None, negative: str | None
-) -> tuple[str, str]:
-    positive, negative = (None if label is None else spelled(label, present) for label in (positive, negative))
-    usual = [spelled(label, present) for label in usual]
-    for label in (positive, negative):
-        if label is not None and label not in present:
-            raise InputError(f"The label {label!r} is not in this run. Its labels are {listing(present)}.")
-    pair = list(usual) if usual and set(usual) <= set(present) else present
-    if positive is None or negative is None:
-        rest = [label for label in pair if label not in (positive, negative)]
-        if len(rest) != [positive, negative].count(None):
-            raise InputError(
-                f"Two labels are needed, and this run has {listing(present) or 'none'}. Name them with --positive and "
-                "--negative."
-            )
-        positive, negative = rest[-1] if positive is None else positive, rest[0] if negative is None else negative
-    if positive == negative:
-        raise InputError(f"The positive and negative labels are both {positive!r}. Choose two different ones.")
-    return positive, negative
-
-# %% ../nbs/02_probe.ipynb #28a321ed
-def two_class_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    positive: str | None = None,
-    negative: str | None = None,
-    fail_below: float | None = None,
-    pass_above: float | None = None,
-    primary: str = PRIMARY,
-    seed: int = 0,
-) -> Json:
-    "The choices that every test of two labels shares."
-    if recipe is None:
-        design = PUBLISHED_SETS.get(original_set(table["clip_id"]) or "")
-        recipe = {"labels": design.labels, "marks": design.marks} if design else {"labels": (), "marks": DEFAULT_MARKS}
-    present = sorted(set(table.get("label", [])) - {SILENCE, ""})
-    positive, negative = _two_labels(present, recipe["labels"], positive, negative)
-    low, high = recipe["marks"]
-    if fail_below is None:
-        fail_below = low if pass_above is None else min(low, pass_above)
-    if pass_above is None:
-        pass_above = max(high, fail_below)
-    check_marks(fail_below, pass_above)
-    if seed < 0:
-        raise InputError(f"The seed must not be negative, but it is {seed}.")
-    marks = {"fail_below": fail_below, "pass_above": pass_above}
-    return {"positive": positive, "negative": negative, **marks, "primary": primary, "seed": seed}
-
-
-def scored_clips(table: pd.DataFrame, plan: Json) -> tuple[pd.DataFrame, Array]:
-    "The rows that have one of the plan's two labels, and which of them are positive."
-    rows = table[table["label"].isin([plan["positive"], plan["negative"]])]
-    return rows, (rows["label"] == plan["positive"]).to_numpy()
-
-
-def check_primary(readings: Readings, plan: Json) -> None:
-    "Refuse a primary layer that was not read."
-    if plan["primary"] not in readings.layers:
-        raise InputError(
-            f"This run has no layer {plan['primary']!r}. Name one of {listing(readings.layers, 12)} with --primary."
-        )
-
-# %% ../nbs/02_probe.ipynb #2781798e
-def _parts(rows: pd.DataFrame, plan: Json) -> Array:
+def _parts(rows: pd.DataFrame, plan: ProbePlan) -> Array:
     "`train`, `test` or `cross` for each clip."
     cross = np.zeros(len(rows), dtype=bool)
-    if plan["cross_sources"]:
+    if plan.cross_sources:
         sources = column_of(rows, "source")
-        if absent := [source for source in plan["cross_sources"] if source not in sources]:
+        if absent := [source for source in plan.cross_sources if source not in sources]:
             raise InputError(
                 f"The source {listing(absent)} is not in this run. Its sources are {listing(np.unique(sources))}."
             )
-        cross = np.isin(sources, plan["cross_sources"])
-    labels, recordings = column_of(rows, "label"), column_of(rows, "recording" if "recording" in rows else "clip_id")
+        cross = np.isin(sources, plan.cross_sources)
+    labels, recordings = column_of(rows, "label"), _recordings(rows)
     if len(set(labels[~cross])) < 2:
         raise InputError(
             "Setting those sources aside leaves one class or none to train on. Name fewer --cross-sources."
         )
+    held_out = split_recordings(labels[~cross], recordings[~cross], plan.test_fraction, plan.seed)
     parts = np.full(len(rows), "cross")
-    parts[~cross] = np.where(
-        split_recordings(labels[~cross], recordings[~cross], plan["test_fraction"], plan["seed"]), "test", "train"
-    )
+    parts[~cross] = np.where(held_out, "test", "train")
     return parts
-
-
-def probe_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    test_fraction: float = 0.3,
-    cross_sources: Sequence[str] | str = (),
-    **shared: Any,
-) -> Json:
-    "Every choice of a `probe`, checked against the clips."
-    names = [name.strip() for name in cross_sources.split(",")] if isinstance(cross_sources, str) else cross_sources
-    plan = two_class_plan(table, recipe, **shared) | {
-        "test_fraction": test_fraction,
-        "cross_sources": sorted(set(names) - {""}),
-    }
-    _parts(scored_clips(table, plan)[0], plan)
-    return plan
 
 # %% ../nbs/02_probe.ipynb #67bdf0d1
 def _groupings(rows: pd.DataFrame, recordings: Array) -> dict[str, Array]:
@@ -188,29 +84,18 @@ def _groupings(rows: pd.DataFrame, recordings: Array) -> dict[str, Array]:
     return {name: groups for name, groups in found.items() if len(set(groups)) < len(set(recordings))}
 
 
-def split_of(rows: pd.DataFrame, parts: Array, plan: Json) -> Split:
+def split_of(rows: pd.DataFrame, parts: Array, positive_label: str) -> Split:
     "A probe's split of its clips. Its groups are those that give most of the label away."
-    recordings = column_of(rows, "recording" if "recording" in rows else "clip_id")
-    positive = (rows["label"] == plan["positive"]).to_numpy()
+    recordings = _recordings(rows)
+    positive = (rows["label"] == positive_label).to_numpy()
 
     def given_away(groups: Array) -> tuple[float, bool]:
         return round(float(pd.Series(positive).groupby(groups).transform("mean").var()), 9), len(set(groups)) > 1
 
-    return Split(
-        positive, parts, recordings, max(_groupings(rows, recordings).values(), key=given_away, default=recordings)
-    )
+    groups = max(_groupings(rows, recordings).values(), key=given_away, default=recordings)
+    return Split(positive, parts, recordings, groups)
 
-
-def probe_sentence(found: Json) -> str:
-    "The closing sentence of a probe."
-    main = found["layers"][found["primary"]]["test"]
-    luck = ": luck, or knowing the groups, could do as well" if main["verdict"] == "unclear" else ""
-    return (
-        f"At {found['primary']}, {score_text(main)} of {main['n']} clips from held-out recordings were right "
-        f"({main['verdict']}{luck}), {against_baselines(main['versus'], found['baselines'])}."
-    )
-
-
+# %% ../nbs/02_probe.ipynb #3f068cc0
 def probe_notes(rows: pd.DataFrame, split: Split) -> list[str]:
     "What could flatter a probe."
     notes, seen = [], []
@@ -223,45 +108,88 @@ def probe_notes(rows: pd.DataFrame, split: Split) -> list[str]:
     by_part = rows.assign(part=np.where(split.parts == "train", "train", "test"))
     return notes + [note.replace("two groups", "two parts") for note in leaks(by_part, "part", label=None)]
 
-# %% ../nbs/02_probe.ipynb #b079d89b
-def probe(
-    readings: Readings | PathLike,  # readings, or a saved run
-    *,
-    positive: str | None = None,  # by default, the design's second label
-    negative: str | None = None,
-    test_fraction: float | None = None,  # the share of each label's recordings that is held out; 0.3
-    cross_sources: Sequence[str] | str | None = None,  # sources that are set aside whole
-    fail_below: float | None = None,  # by default, the design's marks, or 0.75 and 0.9
-    pass_above: float | None = None,
-    primary: str | None = None,  # the layer that the verdict rests on; `encoder`
-    seed: int | None = None,  # for the split; 0
-    save: bool = True,  # keep the result beside a saved run
-) -> Result:
-    "Fit the difference of means on some recordings and test it on the others, at every layer."
-    readings = _as_readings(readings)
-    options = chosen(
-        readings,
-        "probe",
-        positive=positive,
-        negative=negative,
-        test_fraction=test_fraction,
-        cross_sources=cross_sources,
-        fail_below=fail_below,
-        pass_above=pass_above,
-        primary=primary,
-        seed=seed,
+# %% ../nbs/02_probe.ipynb #2008d37a
+class ProbeFindings(Findings):
+    """What a `probe` finds.
+
+    Attributes:
+        task: `two-class`.
+        layers: For each layer, its `train_accuracy`, and its scores on the `test` and `cross` parts.
+        scores: For each layer, each clip's score, which is above zero for the positive label.
+        baselines: Each baseline's score on the test part.
+        baseline_scores: Each baseline's score for each clip.
+        audit: How level, pitch and the other measured cues differ between the labels.
+        clips: The clips' rows, each with its `part`.
+    """
+
+    task: str
+    layers: dict[str, ProbeLayer]
+    scores: dict[str, list[float]]
+    baselines: dict[str, PartScore]
+    baseline_scores: dict[str, list[float]]
+    audit: dict[str, CueGap]
+    clips: list[Json]
+
+# %% ../nbs/02_probe.ipynb #9bbb0baa
+def probe_table(result: Figures) -> Table:
+    "One row for each layer, with training beside held-out accuracy."
+    parts = {"test": "held out", "cross": "other sources"} if result["plan"]["cross_sources"] else {"test": "held out"}
+    header = ["layer", "training", *(title for part in parts.values() for title in (part, "AUC", "p", "verdict"))]
+    rows = []
+    for name, layer in result["layers"].items():
+        row = [layer_name(result, name), percent(layer["train_accuracy"])]
+        for part in parts:
+            figures = balanced(layer[part])
+            p = p_of(figures, "p_value" if name == result["primary"] else "p_corrected")
+            row += [percent(figures["accuracy"]), figure_of(figures["auc"]), p, figures["verdict"]]
+        rows.append(row)
+    return Table(header, rows)
+
+
+class ProbeResult(Result[ProbeFindings]):
+    "The result of a `probe`."
+
+    keeps_examples = True
+    together = side_by_side
+
+    def report(self) -> list[Block]:
+        return two_label_report(self.data, probe_table(self.data))
+
+# %% ../nbs/02_probe.ipynb #20b023e4
+def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore]) -> str:
+    "The closing sentence of a probe."
+    luck = ": luck, or knowing the groups, could do as well" if main["verdict"] == "unclear" else ""
+    return (
+        f"At {primary}, {score_text(main)} of {main['n']} clips from held-out recordings were right "
+        f"({main['verdict']}{luck}), {against_baselines(main['versus'], baselines)}."
     )
-    plan = probe_plan(readings.clips, readings.manifest["recipe"], **options)
-    check_primary(readings, plan)
-    rows, truth = scored_clips(readings.clips, plan)
-    split = split_of(rows, _parts(rows, plan), plan)
-    rivals = {name: split.scores(states) for name, states in readings._extras("baseline", rows.index).items()}
-    layers, scores = split.tested(((name, readings[name][rows.index]) for name in readings.layers), rivals, plan)
-    found: Json = {"task": "two-class", "primary": plan["primary"], "layers": layers}
-    found["scores"] = {name: compact(score) for name, score in scores.items()}
-    found["baselines"] = {name: split.figures(score, "test", plan) for name, score in rivals.items()}
-    found["baseline_scores"] = {name: compact(score) for name, score in rivals.items()}
-    found["audit"] = audit_of(readings._extras("measured", rows.index), truth, split.units)
-    found["clips"] = rows.assign(part=split.parts).to_dict("records")
-    found["notes"] = [*probe_notes(rows, split), *([] if rivals else [NO_BASELINES])]
-    return record(readings, "probe", plan, found | {"sentence": probe_sentence(found)}, save=save)
+
+# %% ../nbs/02_probe.ipynb #d9d31c84
+@analysis("probe", ProbePlan, ProbeResult)
+def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
+    """Fit the difference of means on some recordings and test it on the others, at every layer.
+
+    Example:
+        er.probe("my-runs/first", positive="fearful", negative="calm", test_fraction=0.4)
+    """
+    rows, is_positive = plan.rows(readings.clips)
+    split = split_of(rows, _parts(rows, plan), plan.pair[0])
+    rivals = {name: split.scores(states) for name, states in readings.controls("baseline", rows.index).items()}
+    baselines = {name: split.figures(scores, "test", plan.marks) for name, scores in rivals.items()}
+    states = ((name, readings[name][rows.index]) for name in readings.layers)
+    layers, scores = split.tested(states, rivals, plan.marks, plan.primary, plan.seed)
+    notes = probe_notes(rows, split)
+    if not rivals:
+        notes.append(NO_BASELINES)
+    return {
+        "task": "two-class",
+        "primary": plan.primary,
+        "layers": layers,
+        "scores": {name: compact(each) for name, each in scores.items()},
+        "baselines": baselines,
+        "baseline_scores": {name: compact(each) for name, each in rivals.items()},
+        "audit": audit_of(readings.controls("measured", rows.index), is_positive, split.units),
+        "clips": as_records(rows.assign(part=split.parts)),
+        "notes": notes,
+        "sentence": probe_sentence(plan.primary, layers[plan.primary]["test"], baselines),
+    }

@@ -11,17 +11,17 @@ from pathlib import Path
 import pandas as pd
 
 from emotional_resonance.analysis.comparisons import Comparison
-from emotional_resonance.analysis.reports import report
+from emotional_resonance.analysis.layer_trace import trace_figure
+from emotional_resonance.analysis.names import result_names
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.scoreboard import CREDIT, board_cells, board_figure, published_for
 from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
 from emotional_resonance.core.messages import InputError, notice, require_choice
 from emotional_resonance.experiments.decode_result import decode_figure
 from emotional_resonance.figures.chart import Chart, chart
-from emotional_resonance.figures.numbers import result_names
 from emotional_resonance.figures.pages import document, page, page_path
 from emotional_resonance.figures.plots import Plot, audio_url, label
-from emotional_resonance.figures.traces import layer_order, trace_figure
+from emotional_resonance.figures.traces import layer_order
 from emotional_resonance.records.examples import sound_parts, stored_parts
 from emotional_resonance.sound.clips import sample_rows
 from emotional_resonance.stimuli import ClipSource, as_clips
@@ -145,7 +145,7 @@ def write_viewer(
     found = [result for result in every if result.data["analysis"] in VIEWABLE]
     if include_audio and not found:
         notice("Only hearing tests and probes play their clips, so the page holds no audio.")
-    reports = ["".join(block.html() for block in report(each.data, rich=True)) for each in every if each not in found]
+    reports = ["".join(block.html() for block in each.display_blocks(rich=True)) for each in every if each not in found]
     if not found:
         write_text(path, document(title or "Results", "<hr>".join(reports)))
         return path
@@ -153,7 +153,7 @@ def write_viewer(
     datas, runs = [result.data for result in found], []
     sets = list(dict.fromkeys(data["set"] for data in datas))
     for name, result in zip(result_names(datas, with_set=True), found, strict=True):
-        summary = "".join(block.html() for block in report(result.data, rich=True) if not isinstance(block, Plot))
+        summary = "".join(block.html() for block in result.display_blocks(rich=True) if not isinstance(block, Plot))
         runs.append(
             {
                 "name": name,

@@ -13,10 +13,9 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
-from emotional_resonance.analysis.corrections import SCORING_VERSION
 from emotional_resonance.calibration.rates import Rates, cases, measure, misses
 from emotional_resonance.calibration.routines import ROUTINES
-from emotional_resonance.core.files import FORMAT_VERSION, read_json, write_json
+from emotional_resonance.core.files import FORMAT_VERSION, SCORING_VERSION, read_json, write_json
 from emotional_resonance.core.messages import progress
 
 RECORD = Path(__file__).parent.parent / "runs/calibration.json"

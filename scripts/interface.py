@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.analysis.registration import PLANS, _planner
-from emotional_resonance.benchmarks.exam import _Exam
+from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
+from emotional_resonance.analysis.registration import registered_keywords
+from emotional_resonance.cli.flags import Parser
 from emotional_resonance.cli.main import _parser
+from emotional_resonance.core.docstrings import internal_members
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import OPENING_OPTIONS
 from emotional_resonance.stimuli import built_in_sets
-from emotional_resonance.voice.evaluation import _Study
 from emotional_resonance.voice.server import ROUTES
 
 SNAPSHOT = Path(__file__).parents[1] / "tests/promises/interface.json"
@@ -48,7 +49,8 @@ def _python() -> Interface:
     for name in er.__all__:
         found[f"er.{name}"] = _arguments(thing := getattr(er, name))
         ours = [kind for kind in getattr(thing, "__mro__", []) if kind.__module__.startswith(er.__name__)]
-        for member in sorted({member for kind in ours for member in vars(kind) if member[0] != "_"}):
+        internal = internal_members(thing) if ours else set()
+        for member in sorted({member for kind in ours for member in vars(kind) if member[0] != "_"} - internal):
             found[f"er.{name}.{member}"] = (
                 _arguments(value) if inspect.isroutine(value := getattr(thing, member)) and callable(value) else {}
             )
@@ -56,7 +58,7 @@ def _python() -> Interface:
         stored = {step.argval for step in steps if step.opname == "STORE_ATTR"} | set(
             getattr(thing, "__dataclass_fields__", [])
         )
-        found |= {f"er.{name}.{member}": {} for member in sorted(stored) if member[0] != "_"}
+        found |= {f"er.{name}.{member}": {} for member in sorted(stored - internal) if member[0] != "_"}
         for member in sorted(getattr(thing, "__abstractmethods__", [])):
             found[f"er.{name}"][f"subclass's {member}"] = "required"
     return found
@@ -66,10 +68,15 @@ def _passed_on() -> Interface:
     """The keywords that functions take through `**`, which their signatures do not show."""
     taken = {
         "a model's settings": [*inspect.signature(Settings).parameters, *OPENING_OPTIONS],
-        "er.register_voice": list(inspect.signature(_Study).parameters),
-        "er.register_benchmark": [name for name in inspect.signature(_Exam).parameters if name != "loading"],
-    } | {f"er.register of {analysis}": sorted(_planner(analysis)[1]) for analysis in PLANS}
-    return {f"keywords of {name}": dict.fromkeys(keywords, "keyword") for name, keywords in taken.items()}
+        "er.register_voice": list(_arguments(er.evaluate_voice).keys() - {"out"}),
+        "er.register_benchmark": list(_arguments(er.run_benchmark).keys() - {"out", "cache", "**"}),
+    }
+    for kind in built_in_modules():
+        if (plan := declaration_of(kind).plan).follows_registration:
+            taken[f"er.register of {kind}"] = list(registered_keywords(plan))
+    for kind in ("perturb", "evidence"):  # they have no pass marks, and take these only as `None`
+        taken[f"er.register of {kind}"] += ["fail_below", "pass_above"]
+    return {f"keywords of {name}": dict.fromkeys(sorted(keywords), "keyword") for name, keywords in taken.items()}
 
 
 NAMED = {
@@ -94,7 +101,8 @@ def _names() -> Interface:
     return {f"names of {what}": dict.fromkeys(names, "a choice") for what, names in found.items()}
 
 
-def _commands(parser: argparse.ArgumentParser, name: str) -> Interface:
+def _commands(parser: Parser, name: str) -> Interface:
+    parser.complete()
     found: Interface = {name: {}}
     for action in parser._actions[1:]:  # the first is --help
         if isinstance(action, argparse._SubParsersAction):

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from conftest import ROOT, strict_json
 
-from emotional_resonance.analysis.corrections import SCORING_VERSION
-from emotional_resonance.analysis.reports import _BODIES
+from emotional_resonance.analysis.catalogue import built_in_modules
 from emotional_resonance.calibration import routines
 from emotional_resonance.calibration.claims import PRINTED
 from emotional_resonance.calibration.designs import LAYOUTS
 from emotional_resonance.calibration.rates import RUNS, Rates, cases, measure, misses
+from emotional_resonance.core.files import SCORING_VERSION
 
 SLICE = [case for case in cases() if case[1] in ("base", "11:1, own", "between", "5 classes", "position")]
 
@@ -29,7 +29,7 @@ def test_the_slice_catches_a_null_that_is_too_easy(monkeypatch):
 
 
 def test_every_analysis_has_a_row():
-    assert set(_BODIES) <= {each.analysis for each in PRINTED}, "List its claims in calibration/03_claims."
+    assert set(built_in_modules()) <= {each.analysis for each in PRINTED}, "List its claims in calibration/03_claims."
     assert {name for each in PRINTED for name in each.routines} == {routine for routine, _ in SLICE}
 
 

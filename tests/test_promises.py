@@ -15,7 +15,7 @@ import pytest
 from conftest import ROOT, strict_json
 
 import emotional_resonance as er
-from emotional_resonance.analysis.reports import _BODIES
+from emotional_resonance.analysis.catalogue import built_in_modules
 from emotional_resonance.texts.battery import battery_from
 from emotional_resonance.texts.passages import passages_from
 
@@ -66,7 +66,7 @@ def test_a_result_of_every_kind_opens_whole_and_shows_itself(stored):
             in er.write_viewer(result, out=stored / "page.html").read_text(encoding="utf-8").split("<body>")[-1]
         )
         kinds.add(written["analysis"])
-    assert kinds == set(_BODIES), "Store a result of the new kind."
+    assert kinds == set(built_in_modules()), "Store a result of the new kind."
 
 
 def test_a_clip_set_keeps_its_audio_and_its_recipe(stored):

@@ -8,49 +8,10 @@ __all__ = ['Comparison']
 # %% ../../nbs/analysis/comparisons.ipynb #8ede98d2
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from emotional_resonance.analysis.reports import report
-from emotional_resonance.analysis.results import Result
-from emotional_resonance.analysis.scoreboard import scoreboard
+from emotional_resonance.analysis.results import Result, result_class
+from emotional_resonance.analysis.scoreboard import paired_leads
 from emotional_resonance.core.files import FORMAT_VERSION, Json
-from emotional_resonance.experiments.thresholds_result import audiogram_blocks
-from emotional_resonance.figures.blocks import Block, Shown, Table
-from emotional_resonance.figures.numbers import lead_text, result_names
-from emotional_resonance.stats.intervals import difference
-from emotional_resonance.voice.evaluation_result import deciders_blocks
-
-# %% ../../nbs/analysis/comparisons.ipynb #db857a39
-def _right(result: Json) -> dict[tuple[str, ...], bool]:
-    "Whether each clip was named rightly, by its id, label and group."
-    scores, plan = result["scores"][result["primary"]], result["plan"]
-    return {
-        (clip["clip_id"], clip["label"], clip[plan["group_by"]]): (score > 0) == (clip["label"] == plan["positive"])
-        for clip, score in zip(result["clips"], scores, strict=True)
-    }
-
-
-def _leads(results: list[Json]) -> list[Json]:
-    scored = [each for each in results if each["analysis"] == "hearing-test" and "scores" in each]
-    firsts: dict[object, tuple[str, dict[tuple[str, ...], bool]]] = {}
-    pairs, leads = [], []
-    for name, result in zip(result_names(scored, with_set=False), scored, strict=True):
-        ours = _right(result)
-        other, theirs = firsts.setdefault((result["set"], frozenset(ours)), (name, ours))
-        if theirs is not ours:
-            about = {"set": result["set"], "model": name.partition(":")[0], "against": other.partition(":")[0]}
-            pairs.append((about, ours, theirs))
-    for about, ours, theirs in pairs:
-        _, labels, groups = map(np.array, zip(*ours, strict=True))
-        first, second = (np.array([each[clip] for clip in ours]) for each in (ours, theirs))
-        leads.append(about | difference(first, second, groups, labels, claims=len(pairs)))
-    return leads
-
-
-def _leads_table(results: list[Json]) -> list[Block]:
-    rows = [[each["set"], each["model"], each["against"], lead_text(each)] for each in _leads(results)]
-    header = ["test", "model", "against", "lead, in points (95% for all rows together)"]
-    return [Table(header, rows, folded="Do the models differ?")] if rows else []
+from emotional_resonance.figures.blocks import Block, Shown
 
 # %% ../../nbs/analysis/comparisons.ipynb #c968ec79
 class Comparison(Shown):
@@ -62,11 +23,8 @@ class Comparison(Shown):
     @property
     def data(self) -> Json:
         "Every result's plain data, and the paired `leads` between models."
-        return {
-            "format_version": FORMAT_VERSION,
-            "results": (datas := [each.data for each in self.results]),
-            "leads": _leads(datas),
-        }
+        datas = [each.data for each in self.results]
+        return {"format_version": FORMAT_VERSION, "results": datas, "leads": paired_leads(datas)}
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
@@ -77,15 +35,15 @@ class Comparison(Shown):
     def __getitem__(self, index: int) -> Result:
         return self.results[index]
 
-    def _blocks(self, rich: bool) -> list[Block]:
-        blocks, kinds = list[Block](), dict[str, list[Json]]()
+    def display_blocks(self, rich: bool) -> list[Block]:
+        alike: dict[object, list[Result]] = {}  # the results that share one display
         for result in self.results:
-            kinds.setdefault(result.data["analysis"].replace("probe", "hearing-test"), []).append(result.data)
-        for kind, datas in kinds.items():
-            if kind == "hearing-test":
-                blocks += [*scoreboard(datas, rich), *_leads_table(datas)]
-            elif together := {"thresholds": audiogram_blocks, "voice-evaluation": deciders_blocks}.get(kind):
-                blocks += together(datas, rich)
+            kind = result.data["analysis"]
+            alike.setdefault(result_class(kind).together or kind, []).append(result)
+        blocks: list[Block] = []
+        for results in alike.values():
+            if together := result_class(results[0].data["analysis"]).together:
+                blocks += together([result.data for result in results], rich)
             else:
-                blocks += [block for data in datas for block in report(data, rich)]
+                blocks += [block for result in results for block in result.display_blocks(rich)]
         return blocks

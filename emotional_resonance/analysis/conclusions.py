@@ -8,9 +8,10 @@ __all__ = []
 # %% ../../nbs/analysis/conclusions.ipynb #180ad783
 from collections.abc import Callable
 
-from emotional_resonance.core.files import Json
+from emotional_resonance.core.files import Figures
 from emotional_resonance.figures.blocks import percent
 from emotional_resonance.figures.numbers import balanced
+from emotional_resonance.stats.nulls import ALPHA
 
 # %% ../../nbs/analysis/conclusions.ipynb #6ac5eee6
 _IN_WORDS = {
@@ -22,17 +23,17 @@ _IN_WORDS = {
 NO_BASELINES = "This run has no baselines, so it cannot show that a model was needed. Extract it again to add them."
 
 
-def _percent(figures: Json) -> str:
+def _percent(figures: Figures) -> str:
     return percent(balanced(figures)["accuracy"])
 
 
-def unbeaten(leads: Json) -> list[str]:
+def unbeaten(leads: Figures) -> list[str]:
     "The baselines that the model is not clearly ahead of, strongest first."
     behind = [name for name, lead in leads.items() if not (lead["interval"] and lead["interval"][0] > 0)]
     return sorted(behind, key=lambda name: leads[name]["difference"])
 
 
-def against_baselines(leads: Json, baselines: Json, score: Callable[[Json], str] = _percent) -> str:
+def against_baselines(leads: Figures, baselines: Figures, score: Callable[[Figures], str] = _percent) -> str:
     "The end of a sentence that has said that something was heard."
     if not leads:
         return "but there are no baselines to compare it with"
@@ -46,28 +47,27 @@ def against_baselines(leads: Json, baselines: Json, score: Callable[[Json], str]
     return f"but {'no' if perfect else 'not clearly'} better than {rival}"
 
 # %% ../../nbs/analysis/conclusions.ipynb #c8b1473a
-def score_text(figures: Json) -> str:
+def score_text(figures: Figures) -> str:
     "The accuracy on which a verdict rests, called balanced where that makes a difference."
     shown = _percent(figures)
     return shown if shown == percent(figures["accuracy"]) else f"{shown} balanced"
 
 
-def conclusion(result: Json, testable: bool) -> str:
+def conclusion(primary: str, main: Figures, baselines: Figures, ideals: Figures, testable: bool) -> str:
     "The closing sentence of a hearing test. `testable` says whether its p-value could have reached 0.05."
-    main, level = result["layers"][result["primary"]], 0.05
-    score = f"at {result['primary']} ({score_text(main)}, {main['verdict']})"
-    rivals = against_baselines(main["versus"], result["baselines"])
+    score = f"at {primary} ({score_text(main)}, {main['verdict']})"
+    rivals = against_baselines(main["versus"], baselines)
     if not testable:
         how = "with too few groups or permutations to rule out luck"
         if main["verdict"] not in ("fail", "unclear"):
             how = "with an interval above chance but no permutation test"
         return f"Scored {score} {how}, {rivals.replace('but', 'and', 1)}."
-    if main["p_value"] <= level and main["balanced_accuracy"] > 0.5:
+    if main["p_value"] <= ALPHA and main["balanced_accuracy"] > 0.5:
         return f"Heard {score}, {rivals}."
     found = f"Not told from chance {score}"
-    if main["p_value"] <= level:
+    if main["p_value"] <= ALPHA:
         found = f"Reliably below chance {score}: the label changes the states, but in ways that cancel between groups"
-    for name, ideal in result["ideal"].items():
+    for name, ideal in ideals.items():
         if ideal["verdict"] == "fail":
             return f"{found}; an ideal observer that knows {name} fails this test too ({_percent(ideal)})."
     return f"{found}."

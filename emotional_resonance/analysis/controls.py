@@ -6,13 +6,16 @@
 __all__ = []
 
 # %% ../../nbs/analysis/controls.ipynb #08abc4d6
-from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
-from emotional_resonance.figures.numbers import balanced, held_out, lead_text, span
+from dataclasses import replace
+
+from emotional_resonance.analysis.names import held_out
+from emotional_resonance.core.files import Figures, Json
+from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, percent
+from emotional_resonance.figures.numbers import balanced, lead_text, span
 from emotional_resonance.figures.plots import BLUE, Plot, axis, figure, label, rule
 
 # %% ../../nbs/analysis/controls.ipynb #cdace48e
-def controls_table(result: Json) -> Table:
+def controls_table(result: Figures) -> Table:
     "The model, its best layer, the baselines and the ideal observers."
     main = held_out(result, result["primary"])
     stricter, leads = list(main.get("also_held_out", [])), main.get("versus", {})
@@ -36,12 +39,12 @@ def controls_table(result: Json) -> Table:
     )
 
 # %% ../../nbs/analysis/controls.ipynb #4762f743
-def undecided(audit: Json) -> list[str]:
+def undecided(audit: Figures) -> list[str]:
     "The properties whose gap is large in these clips, but not shown to be steady."
     return [name for name, cue in audit.items() if cue["differs"] is None and cue.get("large")]
 
 
-def audit_sentence(audit: Json, positive: str, negative: str) -> str:
+def audit_sentence(audit: Figures, positive: str, negative: str) -> str:
     "What differs between the labels, and what may."
 
     def gaps(names: list[str]) -> str:
@@ -62,8 +65,8 @@ def audit_sentence(audit: Json, positive: str, negative: str) -> str:
     return "Audit: " + ". And ".join(said or ["nothing could be measured"]) + "."
 
 
-def audit_blocks(audit: Json, plan: Json, rich: bool) -> list[Block]:
-    "The audit's sentence and, in a page, its table."
+def audit_table(audit: Figures, plan: Figures) -> Table:
+    "Each property's mean under both labels."
     rows = [
         [
             f"{name} ({cue['unit']})" if cue["unit"] else name,
@@ -72,11 +75,16 @@ def audit_blocks(audit: Json, plan: Json, rich: bool) -> list[Block]:
         ]
         for name, cue in audit.items()
     ]
-    table = Table(["property", plan["negative"], plan["positive"], "AUC", "differs"], rows, folded="The audit in full")
-    return [Text(audit_sentence(audit, plan["positive"], plan["negative"])), *([table] if rich else [])]
+    return Table(["property", plan["negative"], plan["positive"], "AUC", "differs"], rows)
+
+
+def audit_blocks(audit: Figures, plan: Figures) -> list[Block]:
+    "The audit's sentence and, in a page, its table."
+    table = replace(audit_table(audit, plan), folded="The audit in full")
+    return [Text(audit_sentence(audit, plan["positive"], plan["negative"])), PageOnly(table)]
 
 # %% ../../nbs/analysis/controls.ipynb #43d6c1e9
-def diagnosis_figure(diagnosis: Json, who: str) -> Json:
+def diagnosis_figure(diagnosis: Figures, who: str) -> Json:
     "Each group's direction against the others' mean."
     cosines = diagnosis["cosines"]
     bars = {"type": "bar", "x": [label(group) for group in cosines], "y": [round(c, 3) for c in cosines.values()]}
@@ -90,7 +98,7 @@ def diagnosis_figure(diagnosis: Json, who: str) -> Json:
     )
 
 
-def diagnosis_blocks(result: Json, rich: bool) -> list[Block]:
+def diagnosis_blocks(result: Figures) -> list[Block]:
     "A sentence on what is reliably below chance: the primary layer or else the worst one, and any control."
     below = {name: layer for name, layer in result["layers"].items() if layer.get("diagnosis")}
     layer = min(below, key=lambda name: (name != result["primary"], below[name]["accuracy"]), default=None)
@@ -105,5 +113,5 @@ def diagnosis_blocks(result: Json, rich: bool) -> list[Block]:
         f"{percent(max(0, each['diagnosis']['cancelled']))} of the change cancels"
         for who, each in found.items()
     ]
-    plot = [Plot(diagnosis_figure(below[layer]["diagnosis"], layer))] if rich and layer else []
+    plot = [Plot(diagnosis_figure(below[layer]["diagnosis"], layer))] if layer else []
     return [Text(f"Below chance: {'; '.join(parts)}."), *plot]

@@ -6,11 +6,9 @@
 __all__ = []
 
 # %% ../../nbs/analysis/corrections.ipynb #6f4b3aa1
-from emotional_resonance.core.files import Json
+from emotional_resonance.core.files import Figures
 
 # %% ../../nbs/analysis/corrections.ipynb #12a4b366
-SCORING_VERSION = 2
-
 _INTERVALS = "intervals could be too narrow for uneven groups, or too wide for tied ones"
 _UNEVEN = "p-values could be too small for uneven labels"
 _LUCK = "a verdict could pass by luck, or by naming the commoner label"
@@ -36,12 +34,12 @@ _CORRECTED = {
 }
 
 # %% ../../nbs/analysis/corrections.ipynb #c59bef70
-def version_of(result: Json) -> int:
+def version_of(result: Figures) -> int:
     "The scoring version that made a result."
     return int(result.get("scoring_version", 1))
 
 
-def faults_of(result: Json) -> list[str]:
+def faults_of(result: Figures) -> list[str]:
     "What has since been corrected in the method behind a result."
     kind, version = result["analysis"], version_of(result)
     if result["listener"].get("scored_by") or (kind == "ask" and not result["plan"]["labels"]):
@@ -54,7 +52,7 @@ def faults_of(result: Json) -> list[str]:
     return faults
 
 # %% ../../nbs/analysis/corrections.ipynb #c560af52
-def standing_text(result: Json) -> str:
+def standing_text(result: Figures) -> str:
     "A result's status, and whether its method was corrected."
     if not result.get("correction"):
         return str(result["status"])
@@ -62,7 +60,7 @@ def standing_text(result: Json) -> str:
     return f"{result['status']}, method corrected{when}"
 
 
-def correction_notes(result: Json, brief: bool = False) -> list[str]:
+def correction_notes(result: Figures, brief: bool = False) -> list[str]:
     "What a reader must know of corrections. In a table of many results, only what is still to be done is `brief`."
     notes, correction = [], result.get("correction") or {}
     if "stale" in result:

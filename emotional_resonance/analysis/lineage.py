@@ -9,14 +9,14 @@ __all__ = []
 from contextlib import suppress
 from pathlib import Path
 
-from emotional_resonance.analysis.corrections import SCORING_VERSION, faults_of, version_of
-from emotional_resonance.core.files import Json, digest, read_json
+from emotional_resonance.analysis.corrections import faults_of, version_of
+from emotional_resonance.core.files import SCORING_VERSION, Figures, Json, digest, read_json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.runs import Run
 
 # %% ../../nbs/analysis/lineage.ipynb #d405b02f
-def file_for(run: Run, result: Json) -> Path:
+def file_for(run: Run, result: Figures) -> Path:
     "Where a result is kept."
     read = [result["identity"], *(other["identity"] for other in result.get("other_runs", []))]
     how = [version_of(result), (result.get("correction") or {}).get("left_out")]
@@ -27,7 +27,7 @@ def file_for(run: Run, result: Json) -> Path:
 _CLAIMS = ("decodable", "used", "causal", "moves", "shifts", "carries")
 
 
-def verdicts_of(result: Json) -> dict[str, str]:
+def verdicts_of(result: Figures) -> dict[str, str]:
     "A result's one-word verdicts, if its kind has any."
     main = result.get("layers", {}).get(result.get("primary"), {})
     claims = {claim: result[claim] for claim in _CLAIMS if claim in result} or {
@@ -36,7 +36,7 @@ def verdicts_of(result: Json) -> dict[str, str]:
     return {claim: figures["verdict"] for claim, figures in claims.items() if "verdict" in figures}
 
 
-def correction_of(old: Json, path: Path) -> Json:
+def correction_of(old: Figures, path: Path) -> Json:
     "What a corrected result keeps of the one that it replaces."
     return {
         "of": path.name,
@@ -46,13 +46,13 @@ def correction_of(old: Json, path: Path) -> Json:
     }
 
 # %% ../../nbs/analysis/lineage.ipynb #7e2d421b
-def _same_analysis(old: Json, new: Json) -> bool:
+def _same_analysis(old: Figures, new: Figures) -> bool:
     if old["status"] == new["status"] == "registered":
         return bool(old["registration"]["hash"] == new["registration"]["hash"])
     return all(old[key] == new[key] for key in ("identity", "plan", "status"))
 
 
-def correction_for(run: Run, result: Json) -> Json | None:
+def correction_for(run: Run, result: Figures) -> Json | None:
     "What a new result corrects: an older method's result of the same analysis, or a registration made under one."
     for path in run.results(result["analysis"]):
         with suppress(InputError, KeyError):  # a damaged file beside it must not stop the scoring
@@ -60,7 +60,7 @@ def correction_for(run: Run, result: Json) -> Json | None:
                 return correction_of(old, path)
     if result["status"] == "registered":
         version = version_of(read_registration(run.registrations()[result["analysis"]]).data)
-        if version < SCORING_VERSION and faults_of(result | {"scoring_version": version}):
+        if version < SCORING_VERSION and faults_of({**result, "scoring_version": version}):
             return {"from_version": version}
     return None
 
@@ -76,7 +76,7 @@ def present_identity(run: Run) -> str | None:
     return None
 
 
-def stale_note(result: Json, path: Path) -> str | None:
+def stale_note(result: Figures, path: Path) -> str | None:
     "A warning, if a run that a saved result read has since been replaced."
     run = Run.at(path)
     if result["analysis"] in _NO_READINGS or result.get("run") != run.name or result["listener"].get("scored_by"):

@@ -6,111 +6,72 @@
 __all__ = ['register']
 
 # %% ../../nbs/analysis/registration.ipynb #9f0b6a56
-import importlib
-import inspect
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-from emotional_resonance.core.files import Json, PathLike
-from emotional_resonance.core.messages import InputError, listing, notice, require_choice
-from emotional_resonance.experiments.ask import checked_trials
+import pandas as pd
+
+from emotional_resonance.analysis.catalogue import declaration_of
+from emotional_resonance.analysis.declarations import loaded
+from emotional_resonance.analysis.findings import check_storable
+from emotional_resonance.analysis.model_plans import ModelPlan, Opening
+from emotional_resonance.analysis.options import options_of
+from emotional_resonance.analysis.plans import Plan
+from emotional_resonance.core.files import Json, PathLike, plain
+from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
-from emotional_resonance.models.loader import answerer_for, listener_for, settled
-from emotional_resonance.probing import two_class_plan
+from emotional_resonance.models.loader import Model, settled
 from emotional_resonance.records.registrations import Registration, clips_record, seal
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.clips import survey
+from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../nbs/analysis/registration.ipynb #6a1391dc
-PLANS = {
-    "hearing-test": "hearing_tests.hearing_plan",
-    "probe": "probing.probe_plan",
-    "decode": "experiments.decode.decode_plan",
-    "mode-test": "experiments.mode_test.mode_plan",
-    "thresholds": "experiments.thresholds.thresholds_plan",
-    "transfer": "experiments.transfer.transfer_plan",
-    "ask": "experiments.ask.ask_plan",
-    "perturb": "experiments.perturb.perturb_plan",
-    "evidence": "experiments.evidence.evidence_plan",
-    "influence": "experiments.influence.influence_plan",
-}
-_ASKING = ("ask", "perturb", "evidence", "influence")  # these take the model itself, and not its readings
-_TWO_LABELS_ONLY = ("perturb", "evidence")  # these listen to no other clips
-
-
-def _planner(analysis: str) -> tuple[Callable[..., Json], set[str]]:
-    "The function that plans an analysis, and its options."
-    require_choice("analysis", analysis, PLANS)
-    module, name = PLANS[analysis].split(".")
-    planner = getattr(importlib.import_module(f"emotional_resonance.{module}"), name)
-    options = set(inspect.signature(planner).parameters)
-    if "shared" in options:
-        options |= set(inspect.signature(two_class_plan).parameters)
-    return planner, options - {"table", "recipe", "shared"}
-
-
 def _listener_plan(model: PathLike | Listener | Answerer, revision: str | None, settings: Settings) -> Json:
     model = BASELINES.get(str(model), model)
     if isinstance(model, Listener | Answerer):
         fixed = {"model", "revision", *(field.name for field in fields(Settings))} - {"shortcuts"}
-        return {key: value for key, value in model._describe().items() if key in fixed}
+        return {key: value for key, value in model.describe_model().items() if key in fixed}
     checkpoint = find_checkpoint(model, revision)
     plan = {"model": checkpoint.name, "revision": checkpoint.revision, **asdict(settled(checkpoint, settings))}
     del plan["shortcuts"]  # they change no reading
     return plan
 
-# %% ../../nbs/analysis/registration.ipynb #c364050a
-def _check_reading(listener: Listener, plan: Json, pool: Pool) -> None:
-    "Refuse a plan whose layer or pool the listener would not give."
-    layers = getattr(listener, "layers", None) or (["encoder"] if listener in BASELINES.values() else None)
-    if layers and plan["primary"] not in (None, *layers):
-        raise InputError(
-            f"{listener.name} will give no layer {plan['primary']!r}. Name one of {listing(layers, 12)} with --primary."
-        )
-    if plan.get("between") == "layer" and layers and len(layers) < 2:
-        raise InputError(f"{listener.name} will give one layer, so there is no transfer between layers. Read more.")
-    if pool in ("after", "text") and not listener._has_language():
-        raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
+# %% ../../nbs/analysis/registration.ipynb #ba90792a
+def registered_keywords(plan: type[Plan]) -> dict[str, str]:
+    "Each option's name, by the keyword that `register` takes for it."
+    return {each.key: each.name for each in options_of(plan)}
 
 
-def _check_asking(answerer: Answerer, analysis: str, plan: Json) -> None:
-    "Refuse a plan that the model could not answer."
-    if analysis == "influence":
-        layers = [name for name in getattr(getattr(answerer, "listener", None), "layers", []) if name.startswith("lm_")]
-        if not layers or plan["primary"] not in (None, *layers):
-            raise InputError("An influence needs a chat model, and one of its language layers as --primary.")
-        return
-    answerer._check_parts([plan["asked"]])
+def _sorted_out(kind: str, model: Model, options: Json) -> tuple[Plan, Settings]:
+    "The plan, not yet settled, and the model's settings."
+    plan_class = declaration_of(kind).plan
+    if not plan_class.follows_registration:
+        raise InputError("Register an evaluation with `register_voice`, and a benchmark with `register_benchmark`.")
+    scoring, reading = registered_keywords(plan_class), {each.name for each in fields(Settings)}
+    known = {*scoring, *reading}
+    if unknown := sorted(key for key, value in options.items() if key not in known and value is not None):
+        raise InputError(f"A {kind} has no option {listing(unknown)}. It takes {listing(sorted(known), 30)}.")
+    has_own_settings = isinstance(model, Listener | Answerer) or str(model) in BASELINES
+    if "seed" in scoring and (has_own_settings or issubclass(plan_class, ModelPlan)):
+        reading.remove("seed")  # it is then the analysis's alone
+    plan = plan_class(**{scoring[key]: value for key, value in options.items() if key in scoring})
+    return plan, Settings(**{key: value for key, value in options.items() if key in reading})
 
 
-def _opened(
-    model: PathLike | Listener | Answerer,
-    analysis: str,
-    plan: Json,
-    settings: Settings,
-    revision: str | None,
-    pool: Pool,
-) -> PathLike | Listener | Answerer:
+def _checked_model(kind: str, plan: Plan, opening: Opening, clips: ClipSet) -> Model:
     "What the registration describes, once the model is known to suit the plan."
-    if analysis in _ASKING and pool != "clip":
-        raise InputError(f"The {analysis} analysis reads whole clips. Leave out --pool.")
-    if analysis in ("ask", "influence"):
-        _check_asking(answerer := answerer_for(model, settings, revision, "auto"), analysis, plan)
-        return answerer if analysis == "ask" else model
-    if isinstance(model, Answerer):
-        raise InputError(
-            f"The {analysis} analysis reads a model's states, and {model.name} only answers. Give a listener."
-        )
-    _check_reading(listener := listener_for(model, settings, revision, "auto"), plan, pool)
-    if plan.get("options"):
-        _check_asking(answerer_for(listener, Settings(), None, "auto"), analysis, plan)
-    return model
+    if not isinstance(plan, ModelPlan):
+        opening.checked_listener(kind, plan)
+        return opening.model
+    if opening.pool != "clip":
+        raise InputError(f"The {kind} analysis reads whole clips. Leave out --pool.")
+    return plan.checked_model(kind, opening, clips)
 
 # %% ../../nbs/analysis/registration.ipynb #ae2502e5
 def register(
@@ -127,25 +88,15 @@ def register(
     **options: Any,  # settings of `listen` (`window`, …) and options of the analysis (a model's question is `asked`)
 ) -> Registration:
     "Fix a question, a prediction and a plan for the run `out`."
-    planner, scoring = _planner(analysis)
-    reading = {field.name for field in fields(Settings)}
-    if unknown := sorted(options.keys() - reading - scoring):
-        raise InputError(
-            f"A {analysis} has no option {listing(unknown)}. It takes {listing(sorted(reading | scoring), 30)}."
-        )
+    plan, settings = _sorted_out(analysis, model, options)
     run, clip_set = Run.at(out), as_clips(clips)
-    plan = planner(clip_set.table, clip_set.recipe, **{k: v for k, v in options.items() if k in scoring})
-    if analysis in _TWO_LABELS_ONLY:
-        clip_set = clip_set.select(label=[plan["positive"], plan["negative"]])
-    own_model = isinstance(model, Listener | Answerer) or str(model) in BASELINES
-    if "seed" in scoring and (own_model or analysis in _ASKING):  # then the seed is the analysis's alone
-        reading.remove("seed")
-    settings = Settings(**{k: v for k, v in options.items() if k in reading})
-    model = _opened(model, analysis, plan, settings, revision, checked_pool(pool))
-    if isinstance(model, Answerer) and analysis == "ask":
-        checked_trials(model, clip_set, plan, flag="--asked")
-    listener = _listener_plan(model, revision, settings) | {"pool": checked_pool(pool)}
-    record = clips_record(clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())}), clip_set.recipe)
+    plan = plan.settled(clip_set.table, clip_set.recipe)
+    check_storable("option", plain(plan.stored()))
+    if isinstance(plan, ModelPlan):
+        clip_set = plan.clips_used(clip_set)
+    opening = Opening(model, settings, revision, checked_pool(pool))
+    listener = _listener_plan(_checked_model(analysis, plan, opening, clip_set), revision, settings)
+    table = clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())})
     if run.file("manifest.json").exists():
         notice(
             f"{run.prefix} already has readings. They are older than this registration, so its results stay "
@@ -157,7 +108,33 @@ def register(
         question=question,
         prediction=prediction,
         replicates=replicates,
-        listener=listener,
-        plan=plan,
-        clips=record,
+        listener=listener | {"pool": opening.pool},
+        plan=plan.stored(),
+        clips=clips_record(table, clip_set.recipe),
+    )
+
+# %% ../../nbs/analysis/registration.ipynb #63c0abc9
+def register_loaded(
+    kind: str,
+    inputs: Sequence[Any],
+    options: Json,
+    out: PathLike,
+    question: str,
+    prediction: str,
+    replicates: str | None,
+) -> Registration:
+    "Register the run that an analysis would make from these inputs and options."
+    declaration = declaration_of(kind)
+    session, plan = loaded(declaration, inputs, options)
+    manifest = session.readings.manifest
+    fixed = ("model", "revision", "window", "dtype", "attn")
+    return seal(
+        Run.at(out),
+        listener={key: manifest["listener"][key] for key in fixed if key in manifest["listener"]},
+        clips=clips_record(pd.DataFrame(manifest["clips"]), manifest["recipe"]),
+        analysis=kind,
+        plan=plan.stored(),
+        question=question,
+        prediction=prediction,
+        replicates=replicates,
     )

@@ -6,11 +6,17 @@
 __all__ = []
 
 # %% ../../nbs/analysis/scoreboard.ipynb #5df428b1
+from collections.abc import Sequence
+
+import numpy as np
+
 from emotional_resonance.analysis.corrections import correction_notes, standing_text
-from emotional_resonance.core.files import Json
+from emotional_resonance.analysis.names import best_baseline, held_out, model_label, result_names
+from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text, escaped, percent
-from emotional_resonance.figures.numbers import best_baseline, held_out, model_label, p_of
+from emotional_resonance.figures.numbers import lead_text, p_of
 from emotional_resonance.figures.plots import PALE, Plot, axis, figure, label
+from emotional_resonance.stats.intervals import difference
 
 # %% ../../nbs/analysis/scoreboard.ipynb #8121c40f
 PUBLISHED = {
@@ -21,7 +27,7 @@ PUBLISHED_CLIPS = 144
 CREDIT = "Published figures are from Emotional Resonance EP01 and EP02 (rowbyroh, 2026), and were not reproduced here."
 
 
-def published_for(results: list[Json]) -> dict[str, dict[str, int]]:
+def published_for(results: Sequence[Figures]) -> dict[str, dict[str, int]]:
     "Each published model's counts, if any of the results is of a published test."
     tests = {result["set"] for result in results}
     return {f"{name} (published)": counts for name, counts in PUBLISHED.items() if tests & counts.keys()}
@@ -31,7 +37,7 @@ def _count(correct: int | None, clips: int = PUBLISHED_CLIPS) -> str:
     return "–" if correct is None else f"{correct}/{clips} ({percent(correct / clips)})"
 
 # %% ../../nbs/analysis/scoreboard.ipynb #5696f5f6
-def board_cells(results: list[Json]) -> dict[str, list[int | None]]:
+def board_cells(results: Sequence[Figures]) -> dict[str, list[int | None]]:
     "For each row of the figure, the index of the result in each test's column."
     tests, rows = list(dict.fromkeys(result["set"] for result in results)), dict[str, list[int | None]]()
     for index, result in enumerate(results):
@@ -42,7 +48,7 @@ def board_cells(results: list[Json]) -> dict[str, list[int | None]]:
     return rows
 
 
-def _board(results: list[Json]) -> tuple[list[str], dict[str, list[Json | None]]]:
+def _board(results: Sequence[Figures]) -> tuple[list[str], dict[str, list[Json | None]]]:
     "The tests, and for each model its figures on each."
     tests, cells, published = (
         list(dict.fromkeys(result["set"] for result in results)),
@@ -64,7 +70,7 @@ def _board(results: list[Json]) -> tuple[list[str], dict[str, list[Json | None]]
     return tests, board | ({"best baseline": [rivals.get(test) for test in tests]} if rivals else {})
 
 
-def board_markdown(results: list[Json]) -> str:
+def board_markdown(results: Sequence[Figures]) -> str:
     "The same as a Markdown table, for a README."
     tests, board = _board(results)
     lines = [
@@ -75,7 +81,7 @@ def board_markdown(results: list[Json]) -> str:
     return "\n".join([rows[0], "|---" * len(lines[0]) + "|", *rows[1:]])
 
 # %% ../../nbs/analysis/scoreboard.ipynb #ae7a5c82
-def board_figure(results: list[Json]) -> Json:
+def board_figure(results: Sequence[Figures]) -> Json:
     "Accuracy at the primary layer, for each test and model."
     tests, board = _board(results)
     rows = list(board.values())
@@ -83,9 +89,8 @@ def board_figure(results: list[Json]) -> Json:
     def words(cell: Json | None) -> str:
         if cell is None or "verdict" not in cell:
             return f"<i>{percent(cell['accuracy'])}</i>" if cell else ""
-        return f"<b>{percent(cell['accuracy'])}</b>" + f"<br>{label(cell['verdict'].split('-')[0])}" * (
-            "baseline" not in cell
-        )
+        share = f"<b>{percent(cell['accuracy'])}</b>"
+        return share if "baseline" in cell else f"{share}<br>{label(cell['verdict'].split('-')[0])}"
 
     heat: Json = {"type": "heatmap", "x": [label(test, 14) for test in tests], "y": [label(name, 14) for name in board]}
     heat |= {
@@ -124,7 +129,7 @@ def board_figure(results: list[Json]) -> Json:
     )
 
 # %% ../../nbs/analysis/scoreboard.ipynb #6a1257f2
-def scoreboard(results: list[Json], rich: bool) -> list[Block]:
+def scoreboard(results: Sequence[Figures], rich: bool) -> list[Block]:
     "One row for each result at its primary layer, with the published figures for that test."
     published, rows = published_for(results), []
     notes: dict[str, dict[str, None]] = {}
@@ -155,3 +160,37 @@ def scoreboard(results: list[Json], rich: bool) -> list[Block]:
         blocks += [Text(f"{result['set']}: {result['sentence']}") for result in results]
     blocks += [Text(f"Note on {', '.join(tests)}: {note}") for note, tests in notes.items()]
     return [*blocks, *([Text(CREDIT)] if published else [])]
+
+# %% ../../nbs/analysis/scoreboard.ipynb #3b030a65
+def _right(result: Figures) -> dict[tuple[str, ...], bool]:
+    "Whether each clip was named rightly, by its id, label and group."
+    scores, plan = result["scores"][result["primary"]], result["plan"]
+    return {
+        (clip["clip_id"], clip["label"], clip[plan["group_by"]]): (score > 0) == (clip["label"] == plan["positive"])
+        for clip, score in zip(result["clips"], scores, strict=True)
+    }
+
+
+def paired_leads(results: Sequence[Figures]) -> list[Json]:
+    "The lead of each model over the first that was tested on the same clips."
+    scored = [each for each in results if each["analysis"] == "hearing-test" and "scores" in each]
+    firsts: dict[object, tuple[str, dict[tuple[str, ...], bool]]] = {}
+    pairs, leads = [], []
+    for name, result in zip(result_names(scored, with_set=False), scored, strict=True):
+        ours = _right(result)
+        other, theirs = firsts.setdefault((result["set"], frozenset(ours)), (name, ours))
+        if theirs is not ours:
+            about = {"set": result["set"], "model": name.partition(":")[0], "against": other.partition(":")[0]}
+            pairs.append((about, ours, theirs))
+    for about, ours, theirs in pairs:
+        _, labels, groups = map(np.array, zip(*ours, strict=True))
+        first, second = (np.array([each[clip] for clip in ours]) for each in (ours, theirs))
+        leads.append(about | difference(first, second, groups, labels, claims=len(pairs)))
+    return leads
+
+
+def leads_table(results: Sequence[Figures]) -> list[Block]:
+    "Those leads as a table, if there are any."
+    rows = [[each["set"], each["model"], each["against"], lead_text(each)] for each in paired_leads(results)]
+    header = ["test", "model", "against", "lead, in points (95% for all rows together)"]
+    return [Table(header, rows, folded="Do the models differ?")] if rows else []

@@ -22,12 +22,22 @@ ARMS = ("text", "letter", "imperative", "no-audio", "transcript", "open", "rewri
 FORMS, DEAF, OPEN = ARMS[:3], ARMS[3:5], ARMS[5:]
 
 
-def form_of(arm: str, plan: Json) -> str:
+@dataclass(frozen=True)
+class Manner:
+    "How a run puts its questions."
+
+    seed: int = 0  # for the options' order
+    generate: bool = False
+    controls_by: str = "text"  # the form that a control arm takes
+    task_column: str | None = None  # the imperative rewrite
+
+
+def form_of(arm: str, manner: Manner) -> str:
     "How an arm words its question. A control takes the form of the arm that it is a control for."
-    return arm if arm in (*FORMS, *OPEN) else str(plan["controls_by"])
+    return arm if arm in (*FORMS, *OPEN) else manner.controls_by
 
 
-def why_not(item: Item, arm: str, plan: Json) -> str | None:
+def why_not(item: Item, arm: str, manner: Manner) -> str | None:
     "Why a question cannot be put in an arm."
     reasons = {
         "it has no question or no answer": not (item.question and item.answers),
@@ -37,7 +47,8 @@ def why_not(item: Item, arm: str, plan: Json) -> str | None:
         "it has no speech": arm == "transcript" and "speech" not in item.focus and not item.row.get("transcription"),
         "it has no transcription": arm == "transcript" and not item.row.get("transcription"),
         "it has no open rewrite": arm == "rewrite" and not item.row.get("question_oeq"),
-        "it has no imperative rewrite": form_of(arm, plan) == "imperative" and not item.row.get(plan["task_column"]),
+        "it has no imperative rewrite": form_of(arm, manner) == "imperative"
+        and not item.row.get(manner.task_column or ""),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 
@@ -81,7 +92,7 @@ class Examiner:
 
     answerer: Answerer
     memo: Memo
-    plan: Json
+    manner: Manner
     judge: tuple[Answerer, Memo] | None = None
 
     def _written(self, parts: list[Part]) -> str:
@@ -96,31 +107,31 @@ class Examiner:
         def odds_of(answer: str) -> Array:
             return weighed(judge, memo, [judge_text(item, question, rewritten or item.answers, answer)], ["no", "yes"])
 
-        mark = judge._pick(odds := odds_of(reply))
+        mark = judge.pick_option(odds := odds_of(reply))
         confidence = ["low", "mid", "high"][int(np.digitize(np.exp(odds.max()), [0.7, 0.9]))]
         found = {"right": bool(reply) and mark == 1, "parsed": mark >= 0, "reply": reply, "confidence": confidence}
         wrong = next(iter(item.distractors), item.row.get("example_incorrect_answer"))
-        return found | ({"judge_fooled": judge._pick(odds_of(wrong)) == 1} if wrong else {})
+        return found | ({"judge_fooled": judge.pick_option(odds_of(wrong)) == 1} if wrong else {})
 
     def answer(self, item: Item, arm: str, clips: list[Array]) -> Json:
         "Whether the answer was `right`, and what it was."
         heard: list[Part] = [f'Transcript: "{item.row["transcription"]}"\n'] if arm == "transcript" else list(clips)
         if arm in OPEN:
             return self._marked(item, arm, heard)
-        options = shuffled(item, self.plan["seed"])
-        form = form_of(arm, self.plan)
+        options = shuffled(item, self.manner.seed)
+        form = form_of(arm, self.manner)
         lettered = form != "text"
-        question = item.row[self.plan["task_column"]] if form == "imperative" else item.question
+        question = item.row[self.manner.task_column or ""] if form == "imperative" else item.question
         by_text = "\n".join(
             [question, "Options:", *(f"- {option}" for option in options), "Answer with one of the options."]
         )
         parts, found = [*heard, question_text(question, options) if lettered else by_text], {}
-        if self.plan["generate"] or not (lettered or self.answerer._weighs_text):
+        if self.manner.generate or not (lettered or self.answerer.weighs_text):
             found["reply"] = self._written(parts)
             place = -1 if (named := parsed(found["reply"], options, lettered)) is None else named
         else:
             replies = list(LETTERS[: len(options)]) if lettered else options
-            place = self.answerer._pick(weighed(self.answerer, self.memo, parts, replies))
+            place = self.answerer.pick_option(weighed(self.answerer, self.memo, parts, replies))
         right, chance = place >= 0 and options[place] in item.right, len(item.right) / len(options)
         return {
             "right": right,

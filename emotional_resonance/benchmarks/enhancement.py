@@ -42,7 +42,8 @@ from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import Model, answerer_for
 from emotional_resonance.models.services.client import RefusedError
-from emotional_resonance.sound.audio import RATE, audio_digest
+from emotional_resonance.sound.audio import audio_digest
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/benchmarks/12_enhancement.ipynb #cd97e5db
 _ATTEMPTS, _MOST_TOKENS = 3, 320
@@ -50,7 +51,7 @@ _LABELS = ["action_content", "piec", "question_nature", "answer_format", "exampl
 
 
 def _identity(answerer: Answerer) -> str:
-    return digest([answerer._describe().get(key) for key in ("model", "revision", "address")])
+    return digest([answerer.describe_model().get(key) for key in ("model", "revision", "address")])
 
 
 class _Writing:
@@ -111,7 +112,7 @@ class _Transcribing:
             language,
         )
         self.columns, self._speaking = ["transcription"], cache(self._in_language)
-        self.answerer._check_parts([np.zeros(RATE)])
+        self.answerer.check_turn([np.zeros(RATE)])
 
     def _in_language(self, code: str) -> Answerer:
         whisper: Any = self.answerer
@@ -207,11 +208,11 @@ def _due(
 def _run_stage(stage: _Stage, rows: list[Json], out: Path, limit: int | None, retry: bool) -> str:
     sidecar, refusals = Sidecar(out, stage.name), list[Json]()
     due, counts = _due(stage, rows, sidecar, limit, retry)
-    stage.answerer._memo(cache=not retry)
-    stage.answerer._announce(len(due) * stage.calls)
+    stage.answerer.answer_memo(cache=not retry)
+    stage.answerer.announce_cost(len(due) * stage.calls)
     about = {
         "stage": stage.name,
-        "model": stage.answerer._describe(),
+        "model": stage.answerer.describe_model(),
         "git_commit": code_commit(),
         "version": version("emotional_resonance"),
     }
@@ -302,7 +303,7 @@ def enhance_benchmark(
     if "transcription" in stages and any("speech" in Item(row).focus for row in rows):
         work.append(_Transcribing(transcriber, Sounds(source, audio), language))
     if model and writing:
-        (writer := answerer_for(model, Settings(), None, "auto"))._check_parts(["a question"])
+        (writer := answerer_for(model, Settings(), None, "auto")).check_turn(["a question"])
         work += [_Writing(name, writer) for name in writing]
     try:
         for stage in work:

@@ -8,14 +8,27 @@ __all__ = ['run_benchmark', 'register_benchmark']
 # %% ../../nbs/benchmarks/08_exam.ipynb #d27eff41
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.results import Result, record
-from emotional_resonance.benchmarks.arms import ARMS, DEAF, FORMS, OPEN, Examiner, why_not
-from emotional_resonance.benchmarks.exam_result import benchmark_sentence
+from emotional_resonance.analysis.columns import name_list
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plans import Plan, seed_option
+from emotional_resonance.analysis.registration import register_loaded
+from emotional_resonance.analysis.sessions import Request, Session
+from emotional_resonance.analysis.signatures import Gives, OfModel, Options
+from emotional_resonance.benchmarks.arms import ARMS, DEAF, FORMS, OPEN, Examiner, Manner, why_not
+from emotional_resonance.benchmarks.exam_result import (
+    BenchmarkArm,
+    BenchmarkFindings,
+    BenchmarkResult,
+    QuestionsScore,
+    benchmark_sentence,
+)
 from emotional_resonance.benchmarks.schema import (
     MODEL_LABELLED,
     BenchmarkSource,
@@ -30,7 +43,7 @@ from emotional_resonance.core.files import Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.loader import Model, answerer_for, helper_for, split_settings
-from emotional_resonance.records.answers import seal_unread, unread
+from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.changes import changed, parsed_change
@@ -47,7 +60,7 @@ def group_of(item: Item) -> str:
     return item.row.get("group") or " ".join(item.urls) or item.qid
 
 
-def _score(asked: Sequence[Item], answers: dict[str, Json]) -> Json:
+def _score(asked: Sequence[Item], answers: dict[str, Json]) -> QuestionsScore:
     given = [answers[item.qid] for item in asked]
     right, groups = np.array([each["right"] for each in given]), np.array([group_of(item) for item in asked])
     chance = np.mean([each["chance"] for each in given]) if "chance" in given[0] else None
@@ -59,9 +72,10 @@ def _score(asked: Sequence[Item], answers: dict[str, Json]) -> Json:
     }
 
 
-def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json], contrasts: int) -> Json:
-    found: Json = _score(asked, answers) | {
-        "parse_rate": np.mean([each["parsed"] for each in answers.values()]),
+def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json], contrasts: int) -> BenchmarkArm:
+    found: BenchmarkArm = {
+        **_score(asked, answers),
+        "parse_rate": float(np.mean([each["parsed"] for each in answers.values()])),
         "by": {},
     }
     placed = [(each["place"] == 0) - 1 / each["options"] for each in answers.values() if each.get("place", -1) >= 0]
@@ -98,13 +112,14 @@ def _task_column(columns: Sequence[Any], chosen: str | None) -> str | None:
     return chosen or next(iter(known), None)
 
 
-def _left_out(chosen: list[Item], arm: str, plan: Json, skip_bad: bool) -> dict[str, int]:
+def _left_out(chosen: list[Item], arm: str, manner: Manner, skip_bad: bool) -> dict[str, int]:
     "How many questions an arm cannot put, for each reason. A missing transcription is never passed over unasked."
-    why = Counter(reason for item in chosen if (reason := why_not(item, arm, plan)))
+    why = Counter(reason for item in chosen if (reason := why_not(item, arm, manner)))
     if (every := why.total() == len(chosen)) or ("it has no transcription" in why and not skip_bad):
         stage = next((stage for reason, stage in _NEEDS.items() if reason in why), None)
         fix = f"Run `resonance bench enhance --stages {stage}` first" if stage else "Choose other --arms"
-        fix += ", or add --skip-bad to go on without those" * (not every)
+        if not every:
+            fix += ", or add --skip-bad to go on without those"
         raise InputError(f"The arm {arm} cannot put some or all of the questions: {listing(why)}. {fix}.")
     return dict(why)
 
@@ -116,9 +131,9 @@ def _checked_audio(heard: list[Item], sounds: Sounds, answerer: Answerer) -> tup
     digests, problems = {}, {}
     for item in progress(heard, "Checking the audio", "question"):
         try:
-            answerer._check_parts(clips := sounds.clips(item))
+            answerer.check_turn(clips := sounds.clips(item))
             for clip in clips:
-                answerer._check(item.qid, clip)
+                answerer.check_clip(item.qid, clip)
             digests[item.qid] = digest([audio_digest(clip) for clip in clips])
         except (HostingError, NoRoomError):
             raise
@@ -136,65 +151,94 @@ def _summary_lines(name: str, kept: list[Item], sounds: Sounds) -> list[str]:
         title += f", on {len(heard):,} clips, {duration(sum(heard.values()))} in all"
     return [f"{title}.", *sounds.warnings()]
 
+# %% ../../nbs/benchmarks/08_exam.ipynb #95ad62da
+@dataclass(frozen=True, kw_only=True)
+class BenchmarkPlan(Plan):
+    "Every choice of `run_benchmark`."
 
-class _Exam:
-    "One run, planned and checked."
+    follows_registration = False  # a judge cannot be rebuilt from its name
 
-    def __init__(
-        self,
-        benchmark: BenchmarkSource,
-        model: Model,
-        arms: Sequence[str] | str = ("text", "no-audio"),
-        changes: Sequence[str] = (),
-        generate: bool = False,
-        judge: Model | None = None,
-        audio: PathLike | None = None,
-        first: float | None = None,
-        limit: int | None = None,
-        task_column: str | None = None,
-        seed: int = 0,
-        skip_bad: bool = False,
-        channel: Channel = None,
-        **loading: Any,
-    ) -> None:
-        self.benchmark, arms = as_benchmark(benchmark), list(dict.fromkeys([arms] if isinstance(arms, str) else arms))
+    arms: Sequence[str] | str = option(
+        ("text", "no-audio"), "any of text, no-audio, letter, imperative, transcript, open and rewrite", metavar="ARM"
+    )
+    changes: Sequence[str] = option(
+        (), "further arms with a changed sound, such as pitch=4 and noise=15", metavar="CHANGE"
+    )
+    generate: bool = option(False, "let the model write its choice")
+    judge: Model | None = option(None, "who marks the arms open and rewrite", metavar="MODEL")
+    first: float | None = option(None, "use only the start of each clip", metavar="SECONDS")
+    limit: int | None = option(None, "ask a random sample of this many questions", metavar="N")
+    seed: int = seed_option("the options' order and the sample")
+    task_column: str | None = option(None, "which imperative rewrite, if there are several", metavar="COLUMN")
+    audio: PathLike | None = option(
+        None,
+        "a folder, hub:OWNER/NAME or a zip's address; by default audio/ beside the table, then the makers' hosting",
+        stored=False,
+    )
+    skip_bad: bool = option(
+        False, "leave out questions whose audio is missing or does not fit, and record them", stored=False
+    )
+    channel: Channel = option(None, "mean (the default), loudest, left, right, or a number from 1", stored=False)
+
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        arms = list(dict.fromkeys(name_list(self.arms)))
         for arm in arms or [""]:
             require_choice("arm", arm, ARMS)
-        if seed < 0 or (limit is not None and limit < 1):
+        if self.seed < 0 or (self.limit is not None and self.limit < 1):
             raise InputError("--limit must be at least 1, and --seed must not be negative.")
-        if bool(judge) != bool(set(arms) & set(OPEN)):
+        if bool(self.judge) != bool(set(arms) & set(OPEN)):
             raise InputError(
                 "The arms open and rewrite need a --judge, and no other arm takes one. Correct --arms or --judge."
             )
+        changes = ["{}={:g}".format(*parsed_change(each)) for each in dict.fromkeys(self.changes)]
+        column = _task_column(list(table), self.task_column) if "imperative" in arms else None
+        return replace(self, arms=arms, changes=changes, task_column=column)
+
+    @property
+    def manner(self) -> Manner:
+        form = next((arm for arm in self.arms if arm in FORMS), "text")
+        return Manner(self.seed, self.generate, form, self.task_column)
+
+    def stored(self) -> Json:
+        "Changes are stored among the arms, and a judge by its name and revision."
+        stored = {
+            "arms": [*self.arms, *self.changes],
+            "generate": self.generate,
+            "controls_by": self.manner.controls_by,
+            "judge": None,
+        }
+        if isinstance(self.judge, Answerer):
+            stored["judge"] = {key: self.judge.describe_model()[key] for key in ("model", "revision")}
+        return stored | {key: value for key, value in super().stored().items() if key not in (*stored, "changes")}
+
+# %% ../../nbs/benchmarks/08_exam.ipynb #cf25825b
+class _Exam:
+    "One run, planned and checked."
+
+    def __init__(self, benchmark: BenchmarkSource, model: Model, plan: BenchmarkPlan, loading: Json) -> None:
+        self.benchmark = as_benchmark(benchmark)
+        plan = plan.settled(self.benchmark.table, None)
         self.answerer = answerer_for(model, *split_settings(loading))
         self.judge: Answerer | None = None
-        if judge:  # a model that judges itself is loaded once
-            self.judge = self.answerer if judge == model else helper_for(judge, loading.get("device", "auto"))
+        if plan.judge:  # a model that judges itself is loaded once
+            self.judge = self.answerer if plan.judge == model else helper_for(plan.judge, loading.get("device", "auto"))
         for each in filter(None, [self.answerer, self.judge]):
-            each._check_parts(["a question"])
-        self.plan: Json = {
-            "arms": arms + ["{}={:g}".format(*parsed_change(each)) for each in dict.fromkeys(changes)],
-            "generate": generate,
-            "controls_by": next((arm for arm in arms if arm in FORMS), "text"),
-            "judge": self.judge and {key: self.judge._describe()[key] for key in ("model", "revision")},
-            "first": first,
-            "limit": limit,
-            "seed": seed,
-            "task_column": _task_column(list(self.benchmark.table), task_column) if "imperative" in arms else None,
-        }
-        every, self.sounds = items(self.benchmark), Sounds(self.benchmark, audio, first, channel)
-        self._survey(
-            [every[at] for at in sorted(np.random.default_rng(seed).permutation(len(every))[:limit])], skip_bad
-        )
+            each.check_turn(["a question"])
+        self.plan = replace(plan, judge=self.judge)
+        self.sounds = Sounds(self.benchmark, plan.audio, plan.first, plan.channel)
+        every = items(self.benchmark)
+        sample = np.random.default_rng(plan.seed).permutation(len(every))[: plan.limit]
+        self._survey([every[at] for at in sorted(sample)], plan.skip_bad)
 
     def _survey(self, chosen: list[Item], skip_bad: bool) -> None:
-        self.left_out = {arm: _left_out(chosen, arm, self.plan, skip_bad) for arm in self.plan["arms"]}
+        manner = self.plan.manner
+        self.left_out = {arm: _left_out(chosen, arm, manner, skip_bad) for arm in [*self.plan.arms, *self.plan.changes]}
         hearing = [arm for arm in self.left_out if arm not in DEAF]
-        heard = [item for item in chosen if not all(why_not(item, arm, self.plan) for arm in hearing)]
+        heard = [item for item in chosen if not all(why_not(item, arm, manner) for arm in hearing)]
         digests, problems = _checked_audio(heard, self.sounds, self.answerer)
         skipped = refuse_or_skip(problems, len(heard), skip_bad)
         kept = [item for item in chosen if item.qid not in problems]
-        self.asked = {arm: [item for item in kept if not why_not(item, arm, self.plan)] for arm in self.left_out}
+        self.asked = {arm: [item for item in kept if not why_not(item, arm, manner)] for arm in self.left_out}
         if empty := [arm for arm, asked in self.asked.items() if not asked]:
             raise InputError(f"No question with usable audio is left for {listing(empty)}. Leave it out of --arms.")
         notice("\n  ".join(_summary_lines(self.benchmark.name, kept, self.sounds)))
@@ -213,75 +257,105 @@ def _notes(exam: _Exam) -> list[str]:
         notes.append(
             f"Open answers were marked by a model ({exam.judge.name}), which has not been checked against people."
         )
-    labelled = set(exam.benchmark.table) & set(MODEL_LABELLED) or exam.plan["task_column"]
-    return notes + ["PIEC labels, transcriptions and rewrites are model-labelled."] * bool(labelled)
+    labelled = set(exam.benchmark.table) & set(MODEL_LABELLED) or exam.plan.task_column
+    if labelled:
+        notes.append("PIEC labels, transcriptions and rewrites are model-labelled.")
+    return notes
+
+# %% ../../nbs/benchmarks/08_exam.ipynb #106b3f84
+@dataclass(kw_only=True)
+class _Sitting(Session):
+    exam: _Exam
+    examiner: Examiner
+
+
+def _load(
+    request: Request[BenchmarkPlan],
+    benchmark: BenchmarkSource,
+    model: Model,
+    *,
+    out: PathLike | None = None,
+    cache: bool = True,
+    **loading: Any,
+) -> tuple[_Sitting, BenchmarkPlan]:
+    """Open the benchmark and the model.
+
+    Args:
+        benchmark: A `Benchmark`, its CSV file, or an exported folder.
+        model: As for `ask`.
+        out: Save the result as this run's, under any registration that it has.
+        cache: Whether to keep and reuse each answer.
+        **loading: The model's `revision`, `device`, `dtype` and `attn`, as for `listen`.
+    """
+    exam = _Exam(benchmark, model, request.plan(), loading)
+    readings = readings_without_states(exam.clips, exam.digests, exam.answerer.describe_model(), out)
+    memo, judging = exam.answerer.answer_memo(cache), None
+    if exam.judge:
+        judging = exam.judge, memo if exam.judge is exam.answerer else exam.judge.answer_memo(cache)
+    examiner = Examiner(exam.answerer, memo, exam.plan.manner, judging)
+    return _Sitting(readings=readings, caches=[memo], exam=exam, examiner=examiner), exam.plan
+
+
+class _OfBenchmark(Protocol[Options, Gives]):
+    "What a type checker sees of it."
+
+    def __call__(
+        self,
+        benchmark: BenchmarkSource,
+        model: Model,
+        out: PathLike | None = ...,
+        cache: bool = ...,
+        revision: str | None = ...,
+        device: str = ...,
+        dtype: str = ...,
+        attn: str = ...,
+        *args: Options.args,
+        **options: Options.kwargs,
+    ) -> Gives: ...
+
+
+def _of_benchmark(declared: OfModel[Options, Gives]) -> _OfBenchmark[Options, Gives]:
+    return cast(_OfBenchmark[Options, Gives], declared)
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #0c7b7300
-def run_benchmark(
-    benchmark: BenchmarkSource,  # a `Benchmark`, its CSV file, or an exported folder
-    model: Model,  # as for `ask`
-    *,
-    arms: Sequence[str] | str = ("text", "no-audio"),  # or `letter`, `imperative`, `transcript`, `open`, `rewrite`
-    changes: Sequence[str] = (),  # further arms with a changed sound, such as `pitch=4` and `noise=15`
-    generate: bool = False,  # let the model write its choice
-    judge: Model | None = None,  # who marks open answers
-    audio: PathLike | None = None,  # a folder, `hub:OWNER/NAME` or a zip's address; by default, the makers' hosting
-    first: float | None = None,  # use only this many seconds of each clip
-    limit: int | None = None,  # ask a random sample of this many questions
-    task_column: str | None = None,  # which imperative rewrite, if there are several
-    seed: int = 0,  # for the options' order and the sample
-    skip_bad: bool = False,  # leave out questions whose audio is missing or does not fit, and record them
-    out: PathLike | None = None,  # save the result as this run's, under any registration that it has
-    cache: bool = True,
-    channel: Channel = None,  # as for `load_clips`
-    **loading: Any,  # `revision`, `device`, `dtype` and `attn`
-) -> Result:
-    "How often a model is right in each arm. The result holds ids and replies, and none of the questions' text."
-    exam = _Exam(
-        benchmark,
-        model,
-        arms,
-        changes,
-        generate,
-        judge,
-        audio,
-        first,
-        limit,
-        task_column,
-        seed,
-        skip_bad,
-        channel,
-        **loading,
-    )
-    run, memo = unread(exam.clips, exam.digests, exam.answerer._describe(), out), exam.answerer._memo(cache)
-    judging = None
+@_of_benchmark
+@analysis("benchmark", BenchmarkPlan, BenchmarkResult, loader=_load)
+def run_benchmark(session: _Sitting, plan: BenchmarkPlan) -> BenchmarkFindings:
+    """How often a model is right in each arm. The result holds ids and replies, and none of the questions' text.
+
+    Example:
+        er.run_benchmark("mmau.csv", "Qwen/Qwen2-Audio-7B-Instruct", arms=["text", "no-audio"], limit=200)
+    """
+    exam = session.exam
+    exam.answerer.announce_cost(sum(map(len, exam.asked.values())))
     if exam.judge:
-        judging = exam.judge, memo if exam.judge is exam.answerer else exam.judge._memo(cache)
-    examiner = Examiner(exam.answerer, memo, exam.plan, judging)
-    exam.answerer._announce(sum(map(len, exam.asked.values())))
-    if exam.judge:
-        exam.judge._announce(2 * sum(len(exam.asked.get(arm, [])) for arm in OPEN))
+        exam.judge.announce_cost(2 * sum(len(exam.asked.get(arm, [])) for arm in OPEN))
     answers: dict[str, dict[str, Json]] = {arm: {} for arm in exam.asked}
     for arm, asked in exam.asked.items():
         for item in progress(asked, f"Asking ({arm})", "question"):
             clips = [] if arm in DEAF else exam.sounds.clips(item)
-            answers[arm][item.qid] = examiner.answer(
-                item, arm, clips if arm in ARMS else [changed(clip, arm) for clip in clips]
-            )
-    primary = exam.plan["arms"][0]
-    figures = {
-        arm: _figures(asked, answers[arm], answers[primary], len(exam.asked) - 1) | {"left_out": exam.left_out[arm]}
-        for arm, asked in exam.asked.items()
-    }
-    found = {"primary": primary, "arms": figures, "answers": answers, "notes": _notes(exam)}
+            if arm in plan.changes:
+                clips = [changed(clip, arm) for clip in clips]
+            answers[arm][item.qid] = session.examiner.answer(item, arm, clips)
+
+    primary, figures = plan.arms[0], {}
+    for arm, asked in exam.asked.items():
+        figures[arm] = _figures(asked, answers[arm], answers[primary], contrasts=len(exam.asked) - 1)
+        figures[arm]["left_out"] = exam.left_out[arm]
     every = {item.qid: item for asked in exam.asked.values() for item in asked}
-    found["clips"] = [
-        {"clip_id": qid, "group": group_of(item), "audio": item.urls, "audio_digest": exam.digests[qid]}
-        for qid, item in every.items()
-    ]
-    return record(run, "benchmark", exam.plan, found | {"sentence": benchmark_sentence(figures)}, since=memo.earliest)
+    return {
+        "primary": primary,
+        "arms": figures,
+        "answers": answers,
+        "notes": _notes(exam),
+        "clips": [
+            {"clip_id": qid, "group": group_of(item), "audio": item.urls, "audio_digest": exam.digests[qid]}
+            for qid, item in every.items()
+        ],
+        "sentence": benchmark_sentence(figures),
+    }
 
-
+# %% ../../nbs/benchmarks/08_exam.ipynb #6954eab0
 def register_benchmark(
     benchmark: BenchmarkSource,
     model: Model,
@@ -293,10 +367,4 @@ def register_benchmark(
     **options: Any,  # those of `run_benchmark`, which must be given the same
 ) -> Registration:
     "Fix a question, a prediction and the plan of a run."
-    exam, words = (
-        _Exam(benchmark, model, **options),
-        {"question": question, "prediction": prediction, "replicates": replicates},
-    )
-    return seal_unread(
-        exam.clips, exam.digests, exam.answerer._describe(), out, analysis="benchmark", plan=exam.plan, **words
-    )
+    return register_loaded("benchmark", [benchmark, model], options, out, question, prediction, replicates)

@@ -6,19 +6,59 @@
 __all__ = []
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #e1b58080
-from emotional_resonance.core.files import Json
+from typing import NotRequired, TypedDict
+
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.results import Result
+from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.core.messages import listing
 from emotional_resonance.figures.blocks import Block, Table, Text, percent
 from emotional_resonance.figures.numbers import lead_text, span
 from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figure, label
 from emotional_resonance.figures.traces import dots, upright
+from emotional_resonance.stats.intervals import Difference
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #dd30eb5b
-def _scored(each: Json) -> str:
-    return percent(each["accuracy"]) + f" ({span(each['interval'])})" * bool(each["interval"])
+class QuestionsScore(TypedDict):
+    "How many of some questions were answered rightly."
+
+    n: int
+    accuracy: float
+    interval: list[float] | None
+    chance: float | None  # `None` for open questions
 
 
-def benchmark_sentence(arms: Json) -> str:
+class BenchmarkArm(QuestionsScore):
+    "The score in one arm."
+
+    parse_rate: float
+    by: dict[str, dict[str, QuestionsScore]]  # by column, and by its level
+    judge_fooled: NotRequired[float]  # the share of known wrong answers that the judge accepted
+    position_bias: NotRequired[float | None]
+    versus_first: NotRequired[Difference]
+    left_out: NotRequired[dict[str, int]]  # how many questions, for each reason
+
+
+class BenchmarkFindings(Findings):
+    """What `run_benchmark` finds. `primary` names the first arm.
+
+    Attributes:
+        arms: For each arm: its accuracy and interval, overall and `by` category, and its difference from the first arm.
+        answers: For each arm and question id, whether the answer was `right`, and what it was.
+        clips: Each question's id, group and audio.
+    """
+
+    arms: dict[str, BenchmarkArm]
+    answers: dict[str, dict[str, Json]]
+    clips: list[Json]
+
+# %% ../../nbs/benchmarks/08_exam_result.ipynb #30ec6e25
+def _scored(each: Figures) -> str:
+    share = percent(each["accuracy"])
+    return f"{share} ({span(each['interval'])})" if each["interval"] else share
+
+
+def benchmark_sentence(arms: Figures) -> str:
     "The closing sentence of a run."
     name, main = next(iter(arms.items()))
     said: str = f"In the {name} arm it got {_scored(main)} of {main['n']} questions right"
@@ -35,16 +75,17 @@ def benchmark_sentence(arms: Json) -> str:
     return said
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #6a9e91d5
-def _levels(arms: Json) -> list[tuple[str, list[Json | None]]]:
+def _levels(arms: Figures) -> list[tuple[str, list[Json | None]]]:
     "Every question, and then each of the top category's twelve largest levels, with each arm's score."
     by = next(iter(arms.values()))["by"]
     column = next(iter(by), "")
     levels = sorted(by.get(column, {}), key=lambda level: -by[column][level]["n"])[:12]
     rows = [(level, [each["by"].get(column, {}).get(level) for each in arms.values()]) for level in levels]
-    return [("all questions", list(arms.values())), *rows * (len(rows) > 1)]
+    overall = ("all questions", list(arms.values()))
+    return [overall, *rows] if len(rows) > 1 else [overall]
 
 
-def scores_figure(arms: Json) -> Json:
+def scores_figure(arms: Figures) -> Json:
     "Each arm's accuracy, overall and by the top category."
     levels, data, step = _levels(arms), [], 0.7 / len(arms)
     for at, name in enumerate(arms):
@@ -73,53 +114,70 @@ def scores_figure(arms: Json) -> Json:
     )
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #dd5f2a1f
-def benchmark_blocks(result: Json, rich: bool) -> list[Block]:
-    "Everything that a run shows."
-    arms = result["arms"]
-    header = [
-        "arm",
-        "questions",
-        "accuracy",
-        "chance",
-        f"against {result['primary']} (points)",
-        "parsed",
-        "first option (points)",
-    ]
-    rows = [
-        [
-            name,
-            each["n"],
-            _scored(each),
-            percent(each["chance"]),
-            lead_text(each.get("versus_first")),
-            percent(each["parse_rate"]),
-            "–" if each["position_bias"] is None else f"{round(100 * each['position_bias']):+d}",
+class BenchmarkResult(Result[BenchmarkFindings]):
+    "The result of `run_benchmark`."
+
+    title = "Benchmark run"
+
+    def report(self) -> list[Block]:
+        result = self.data
+        arms = result["arms"]
+        header = [
+            "arm",
+            "questions",
+            "accuracy",
+            "chance",
+            f"against {result['primary']} (points)",
+            "parsed",
+            "first option (points)",
         ]
-        for name, each in arms.items()
-    ]
-    blocks: list[Block] = [*([Plot(scores_figure(arms))] if rich else []), Table(header, rows)]
-    if len(arms) > 2 and "scoring_version" in result:
-        blocks.append(Text(f"The intervals against {result['primary']} are widened so that they all hold together."))
-    for column, levels in arms[result["primary"]]["by"].items():
-        title = "PIEC label" if column == "piec" else column.split("_", 2)[-1]
         rows = [
             [
-                level,
-                own["n"],
-                percent(own["chance"]),
-                *(
-                    _scored(found) if (found := each["by"].get(column, {}).get(level)) else "–"
-                    for each in arms.values()
-                ),
+                name,
+                each["n"],
+                _scored(each),
+                percent(each["chance"]),
+                lead_text(each.get("versus_first")),
+                percent(each["parse_rate"]),
+                "–" if each["position_bias"] is None else f"{round(100 * each['position_bias']):+d}",
             ]
-            for level, own in levels.items()
+            for name, each in arms.items()
         ]
-        blocks += [
-            Table([title, "questions", "chance", *arms], rows, folded=f"By {title} (each interval stands alone)")
-        ] * (len(rows) > 1)
-    return blocks
+        blocks: list[Block] = [Plot(scores_figure(arms)), Table(header, rows)]
+        if len(arms) > 2 and "scoring_version" in result:
+            blocks.append(
+                Text(f"The intervals against {result['primary']} are widened so that they all hold together.")
+            )
+        for column, levels in arms[result["primary"]]["by"].items():
+            title = "PIEC label" if column == "piec" else column.split("_", 2)[-1]
+            rows = [
+                [
+                    level,
+                    own["n"],
+                    percent(own["chance"]),
+                    *(
+                        _scored(found) if (found := each["by"].get(column, {}).get(level)) else "–"
+                        for each in arms.values()
+                    ),
+                ]
+                for level, own in levels.items()
+            ]
+            if len(rows) > 1:
+                blocks.append(
+                    Table(
+                        [title, "questions", "chance", *arms], rows, folded=f"By {title} (each interval stands alone)"
+                    )
+                )
+        return blocks
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #2b506ffd
+def _commonest_values(levels: Json) -> str:
+    shown = "; ".join(
+        f"{'(empty)' if value in ('', None) else value}: {count}" for value, count in list(levels.items())[:8]
+    )
+    return f"{shown} …" if len(levels) > 8 else shown
+
+
 def flaws_blocks(audit: Json) -> list[Block]:
     "Everything that an audit shows."
     flaws = [[flaw, len(ids), listing(ids, 3)] for flaw, ids in audit["flaws"].items()]
@@ -136,25 +194,15 @@ def flaws_blocks(audit: Json) -> list[Block]:
         for name, each in deaf.items()
     ]
     unread = 1 - (audit["no_audio"] or {}).get("parse_rate", 1)
-    counts = [
-        [
-            column.split("_", 2)[-1],
-            "; ".join(
-                [f"{value or '(empty)'}: {count}" if value != 0 else f"0: {count}" for value, count in levels.items()][
-                    :8
-                ]
-            )
-            + " …" * (len(levels) > 8),
-        ]
-        for column, levels in audit["counts"].items()
-    ]
-    return [
-        Text(f"Audit of {audit['benchmark']}: {audit['questions']:,} questions", strong=True),
-        Table(["flaw", "rows", "such as"], flaws) if flaws else Text("No row has a flaw that we look for."),
-        *[Table(["without listening", "right", "accuracy", "chance", "corrected for five tries"], rows)] * bool(rows),
-        *[Text("The options' order is not known, so position bias cannot be measured.")]
-        * (not audit["strategy"]["first"]),
-        *[Text(f"{percent(unread)} of the model's replies could not be read, and count as wrong.")] * bool(unread),
-        *[Text("Name a --model to see what it scores with no audio.")] * (not audit["no_audio"]),
-        Table(["column", "questions with each value"], counts, folded="What it covers"),
-    ]
+    blocks: list[Block] = [Text(f"Audit of {audit['benchmark']}: {audit['questions']:,} questions", strong=True)]
+    blocks.append(Table(["flaw", "rows", "such as"], flaws) if flaws else Text("No row has a flaw that we look for."))
+    if rows:
+        blocks.append(Table(["without listening", "right", "accuracy", "chance", "corrected for five tries"], rows))
+    if not audit["strategy"]["first"]:
+        blocks.append(Text("The options' order is not known, so position bias cannot be measured."))
+    if unread:
+        blocks.append(Text(f"{percent(unread)} of the model's replies could not be read, and count as wrong."))
+    if not audit["no_audio"]:
+        blocks.append(Text("Name a --model to see what it scores with no audio."))
+    counts = [[column.split("_", 2)[-1], _commonest_values(levels)] for column, levels in audit["counts"].items()]
+    return [*blocks, Table(["column", "questions with each value"], counts, folded="What it covers")]

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from emotional_resonance.analysis.columns import column_of, group_column
 from emotional_resonance.benchmarks.schema import CORE, PIEC, Benchmark, cell
 from emotional_resonance.core.files import Json, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.models.answerers import checked_options
-from emotional_resonance.probing import column_of, group_column
-from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.tables import read_table
 from emotional_resonance.stimuli import ClipSource, as_clips

@@ -127,7 +127,7 @@ def _row(book: Rulebook, rules: Json, fields: Json, first: int) -> Json:
 def _rows(book: Rulebook, source: list[tuple[int, Json]], first: int) -> tuple[list[Json], Counter[str]]:
     "The rows of some numbered records, and how many were left out for each reason."
     rows, left_out = [], Counter[str]()
-    forms = [json.loads(json.dumps(book._rules()).replace("<form>", form)) for form in book.forms or [""]]
+    forms = [json.loads(json.dumps(book.column_rules()).replace("<form>", form)) for form in book.forms or [""]]
     for place, record in source:
         fields = _fields(book, record, place)
         other = [
@@ -158,7 +158,7 @@ def _of_file(book: Rulebook, file: str, source: list[tuple[int, Json]]) -> tuple
         if rows and not any(row[column] for row in rows):
             has = listing([name for name in source[0][1] if name not in WHENCE], 20)
             raise InputError(
-                f"In {file}, the rule {book._rules()[column]!r} of {book.name} finds nothing; the fields are {has}. "
+                f"In {file}, the rule {book.column_rules()[column]!r} of {book.name} finds nothing; the fields are {has}. "
                 "Check the name, or write a rulebook."
             )
     return rows, notes + [
@@ -193,7 +193,9 @@ def normalize_benchmark(
         notes.append(f"{len(rows) - len(kept):,} questions were left out, because their focus is not {focus}.")
     if not kept:
         raise InputError(f"No question is left. {' '.join(notes)} Check the file and --focus.")
-    columns = dict.fromkeys([*CORE, *categories(kept[0]), "source_id", "options", "seconds", *book._rules(), "flags"])
+    columns = dict.fromkeys(
+        [*CORE, *categories(kept[0]), "source_id", "options", "seconds", *book.column_rules(), "flags"]
+    )
     benchmark = Benchmark(pd.DataFrame([{column: cell(row.get(column, "")) for column in columns} for row in kept]))
     benchmark.notes = notes
     if out is not None:

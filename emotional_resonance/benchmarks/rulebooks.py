@@ -91,12 +91,12 @@ class Rulebook(Shown):
             raise InputError(
                 "A rulebook's synonyms, categories, extras and only each map names to values. Correct them."
             )
-        for column, rule in self._rules().items():
+        for column, rule in self.column_rules().items():
             inner = rule.values() if isinstance(rule, Mapping) else rule if isinstance(rule, list | tuple) else [rule]
             if not all(isinstance(each, str) and each.count(" split ") < 2 for each in inner):
                 raise InputError(f"The rule for {column} must be text, or a list or mapping of text, not {rule!r}.")
 
-    def _rules(self) -> dict[str, Rule]:
+    def column_rules(self) -> dict[str, Rule]:
         named = {
             "question": self.question,
             "answer": self.answer,
@@ -111,7 +111,7 @@ class Rulebook(Shown):
         named |= {field_name(name): rule for name, rule in self.extras.items() if field_name(name) not in named}
         return {column: rule for column, rule in named.items() if rule is not None}
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         also = [f"Fields are also read from the JSON in {self.unpack}."] * bool(self.unpack)
         also += ["Letters such as (A) are taken off the options and the answer."] * self.lettered
         also += [f"The focus {word} counts as {meaning}." for word, meaning in self.synonyms.items()]
@@ -126,7 +126,7 @@ class Rulebook(Shown):
         also += [f"Audio comes from {self.hosting}." if self.hosting else "Audio must be named with --audio."]
         rules = [
             [column, ("the length of " * (column == "seconds")) + in_words(rule)]
-            for column, rule in self._rules().items()
+            for column, rule in self.column_rules().items()
         ]
         table = Table(["column", "from"], rules, folded=f"The rules of {self.name}")
         return [Text(self.about or self.name, strong=True), Text(" ".join(also)), table]

@@ -110,7 +110,7 @@ class Benchmark(Shown):
         self.path = path
         return path
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         flags = Counter(flag for listed in self.table.get("flags", []) for flag in as_list(listed))
         blocks: list[Block] = [Text(f"{self.name}: {len(self):,} questions", strong=True), *map(Text, self.notes)]
         blocks += [Table(["flagged as", "rows"], sorted(flags.items()))] if flags else []

@@ -25,10 +25,10 @@ from emotional_resonance.core.files import Array, PathLike, atomic_file, digest,
 from emotional_resonance.core.messages import InputError, extra, notice
 from emotional_resonance.core.places import cache_root
 from emotional_resonance.models.hub import HubFile, check_room, hub_cache
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, read_recording
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES, read_recording
 from emotional_resonance.sound.downloads import Archive, download, fetch
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.mixer import Channel, all_faults, checked_channel
+from emotional_resonance.sound.mixer import RATE, Channel, all_faults, checked_channel
 from emotional_resonance.sound.summaries import fault_lines
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #d842eff0

@@ -15,8 +15,8 @@ from scipy.stats import binomtest
 
 from emotional_resonance.benchmarks.audit import against_chance
 from emotional_resonance.calibration.designs import WIDTH, Layout
-from emotional_resonance.core.files import Array, Json
-from emotional_resonance.experiments.evidence import decodable_claim, with_verdict
+from emotional_resonance.core.files import Array, Figures
+from emotional_resonance.experiments.evidence import claim_of, decodable_claim
 from emotional_resonance.experiments.influence import move_verdict, shifts_of
 from emotional_resonance.hearing_tests import deciding_p
 from emotional_resonance.stats.answers import choosing, ranking
@@ -24,11 +24,12 @@ from emotional_resonance.stats.audits import differs
 from emotional_resonance.stats.best_layer import nested
 from emotional_resonance.stats.causes import beyond, causal_test, random_steps
 from emotional_resonance.stats.contrasts import matched_pairs
-from emotional_resonance.stats.cross_validation import Decoder, layer_tests
-from emotional_resonance.stats.crossed import crossed_mean
+from emotional_resonance.stats.cross_validation import cross_validate, layer_tests
+from emotional_resonance.stats.crossed import CrossedMean, crossed_mean
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import angle_tests, directions, pointing
-from emotional_resonance.stats.folds import bundled, split_recordings
+from emotional_resonance.stats.estimators import Ridge
+from emotional_resonance.stats.folds import bundled, bundled_folds, split_recordings
 from emotional_resonance.stats.intervals import (
     auc_interval,
     difference,
@@ -38,12 +39,12 @@ from emotional_resonance.stats.intervals import (
     versus,
 )
 from emotional_resonance.stats.judge import Judge
-from emotional_resonance.stats.metrics import verdict
+from emotional_resonance.stats.metrics import Marks, verdict
 from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.psychometric import fit_threshold
 from emotional_resonance.stats.splits import Split
-from emotional_resonance.stats.tasks import Classes, Ratings
+from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
 from emotional_resonance.stats.transfers import Condition, add_verdicts, carried
 
 # %% ../../nbs/calibration/01_routines.ipynb #2331c123
@@ -60,13 +61,14 @@ class Denial:
 
 @dataclass(frozen=True)
 class Estimate:
-    value: float | Array
+    value: float | Array | None
     ends: list[float] | None
 
 
 Said = dict[str, Claim | Denial | Estimate]
 Draw = np.random.Generator
-_PLAN: Json = {"fail_below": 0.75, "pass_above": 0.9, "primary": "encoder", "seed": 0, "smallest_effect": 0.15}
+_MARKS = Marks(0.75, 0.9)
+_SMALLEST_EFFECT = 0.15
 
 
 def _significant(p: float | None, null: Null) -> Claim:
@@ -84,22 +86,25 @@ def _nulls(layout: Layout, permutations: int) -> list[Null]:
 
 # %% ../../nbs/calibration/01_routines.ipynb #793f756d
 def hearing(layout: Layout, draw: Draw, effect: float) -> Said:
-    judge, null = Judge(DifferenceOfMeans(), layout.positive, layout.groups), _nulls(layout, 99)[draw.integers(20)]
+    judge, null = (
+        Judge(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups)),
+        _nulls(layout, 99)[draw.integers(20)],
+    )
     states, noise = layout.states(draw, effect), layout.states(draw, 0)
     tests = null.test(
         np.array([judge.null(layer, [null.labellings == 1]) for layer in (states, 0.8 * states + 0.6 * noise)])
     )
-    found, scores = judge.figures(states)
-    found |= tests[0]
+    judged, scores = judge.figures(states)
+    found: Figures = {**judged, **tests[0], "versus": {}}
 
-    rival = judge.detector._held_out(noise, layout.groups)(layout.positive[:, None])[:, 0]
+    rival = cross_validate(judge.detector, judge.task, noise).scores
     lead = versus(scores > 0, {"deaf": rival > 0}, layout.positive, layout.groups)["deaf"]
     ranked = auc_interval(np.c_[-scores, scores], layout.labels, layout.groups, fitted=True)
-    card = decodable_claim(found | {"versus": {}}, _PLAN)["verdict"]
-    marked = verdict(found, {"fail_below": 0.5, "pass_above": 0.6}, deciding_p(found, True, null), null.enough_groups)
+    card = decodable_claim(found, _SMALLEST_EFFECT)["verdict"]
+    marked = verdict(found, Marks(0.5, 0.6), deciding_p(found, True, null), null.enough_groups)
     return {
         "p": _significant(found["p_value"], null),
-        "p corrected, any layer": _significant(min(test["p_corrected"] for test in tests), null),
+        "p corrected, any layer": _significant(min(test["p_corrected"] or 1 for test in tests), null),
         "pass or usable": Claim(marked not in ("fail", "unclear"), not null.enough_groups),
         "decodable: yes": Claim(card == "yes", bool(null.untestable)),
         "decodable: no": Denial(card == "no"),
@@ -111,9 +116,11 @@ def hearing(layout: Layout, draw: Draw, effect: float) -> Said:
 
 
 def marks(layout: Layout, draw: Draw, effect: float) -> Said:
-    found, _ = Judge(DifferenceOfMeans(), layout.positive, layout.groups).figures(layout.states(draw, effect))
+    found, _ = Judge(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups)).figures(
+        layout.states(draw, effect)
+    )
     enough_groups = _nulls(layout, 99)[0].enough_groups
-    marked = verdict(found, _PLAN, None, enough_groups)
+    marked = verdict(found, _MARKS, None, enough_groups)
     return {
         "pass or usable, with no p": Claim(marked not in ("fail", "unclear"), not enough_groups),
         "fail": Denial(marked == "fail"),
@@ -126,7 +133,7 @@ def probe(layout: Layout, draw: Draw, effect: float) -> Said:
         states += 4 * layout.nuisance(draw)
     test = split_recordings(layout.labels, recordings, 0.3, int(draw.integers(2**31)))
     split = Split(layout.positive, np.where(test, "test", "train"), recordings, layout.groups, permutations=99)
-    found = split.tested([("encoder", states)], {}, _PLAN | {"seed": int(draw.integers(2**31))})[0]["encoder"]["test"]
+    found = split.tested([("encoder", states)], {}, _MARKS, "encoder", int(draw.integers(2**31)))[0]["encoder"]["test"]
     return {
         "p": Claim(found["p_value"] <= ALPHA),
         "pass or usable": Claim(found["verdict"] not in ("fail", "unclear")),
@@ -136,7 +143,7 @@ def probe(layout: Layout, draw: Draw, effect: float) -> Said:
 # %% ../../nbs/calibration/01_routines.ipynb #1e5ef926
 def classes(layout: Layout, draw: Draw, effect: float) -> Said:
     task, null = Classes(layout.labels, layout.groups), _nulls(layout, 39)[draw.integers(20)]
-    decoded = Decoder(task, "ridge")(layout.states(draw, effect), null.labellings)
+    decoded = cross_validate(Ridge(), task, layout.states(draw, effect), bundled_folds(task.groups), null.labellings)
     found = task.figures(decoded.outputs)
     return {
         "p": _significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
@@ -146,7 +153,10 @@ def classes(layout: Layout, draw: Draw, effect: float) -> Said:
 
 def best_layer(layout: Layout, draw: Draw, effect: float) -> Said:
     task = Classes(layout.labels, layout.groups)
-    layers = {name: Decoder(task, "ridge")(layout.states(draw, effect)) for name in ("one", "two")}
+    layers = {
+        name: cross_validate(Ridge(), task, layout.states(draw, effect), bundled_folds(task.groups))
+        for name in ("one", "two")
+    }
     outputs, _ = nested({name: (each.inside, each.outputs) for name, each in layers.items()}, layout.groups)
     found = task.figures(outputs)
     pairs = matched_pairs(task, draw.normal(0, 0.5, len(outputs)), outputs, {}, ["one", "two"])
@@ -162,7 +172,7 @@ def ratings(layout: Layout, draw: Draw, effect: float) -> Said:
     states = truth[:, None] * slopes + draw.normal(size=(len(truth), WIDTH))
     states += 0.5 * draw.normal(size=(count, WIDTH))[layout.groups]
     task, null = Ratings(truth, layout.groups), null_for(truth, layout.groups, 39, int(draw.integers(2**31)))
-    decoded = Decoder(task, "ridge")(states, null.labellings)
+    decoded = cross_validate(Ridge(), task, states, bundled_folds(task.groups), null.labellings)
     found, lead = task.figures(decoded.outputs), task.lead(decoded.outputs, states[:, :2].sum(axis=1, keepdims=True))
     return {
         "p": _significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
@@ -174,7 +184,7 @@ def ratings(layout: Layout, draw: Draw, effect: float) -> Said:
 def moments(layout: Layout, draw: Draw, effect: float) -> Said:
     positions = draw.normal(0, 5, (3, WIDTH))
     states = np.stack([layout.states(draw, effect) + position for position in positions], axis=1)
-    _, found = by_moment(Decoder(Classes(layout.labels, layout.groups), "ridge"), states, whole=2 + layout.labels)
+    _, found = by_moment(Ridge(), Classes(layout.labels, layout.groups), states, whole=2 + layout.labels)
     return {
         "the last moment is above chance": _above(found["intervals"][-1], 0.5),
         "a moment alone": Estimate(found["alone"][-1], found["intervals"][-1]),
@@ -184,9 +194,8 @@ def moments(layout: Layout, draw: Draw, effect: float) -> Said:
 def _transfer(layout: Layout, source: Array, target: Array, first_group: int = 0) -> tuple[Claim, Estimate]:
     unknown = np.full(len(source), "")
     tested = Condition(target, layout.positive, layout.groups + first_group, unknown)
-    add_verdicts(
-        cells := carried(DifferenceOfMeans(), Condition(source, layout.positive, layout.groups, unknown), [tested])
-    )
+    cells = carried(DifferenceOfMeans(), Condition(source, layout.positive, layout.groups, unknown), [tested])
+    add_verdicts(cells)
     return Claim(cells[0]["verdict"] != "unclear"), Estimate(cells[0]["auc"], cells[0]["interval"])
 
 
@@ -220,11 +229,11 @@ def threshold(layout: Layout, draw: Draw, effect: float) -> Said:
     offsets = 0.5 * draw.normal(size=(len(layout.sizes), WIDTH))[layout.groups]
     for gap in GAPS:
         states = draw.normal(size=(count, WIDTH)) + offsets + gap * (layout.cue(effect) + own / 2)
-        scores = DifferenceOfMeans()._held_out(states, layout.groups)(layout.positive[:, None])[:, 0]
+        scores = cross_validate(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups), states).scores
         right.append((scores > 0) == layout.positive)
     repeated = np.tile(layout.groups, len(GAPS)), np.tile(layout.positive, len(GAPS))
     fit = fit_threshold(np.concatenate(right), GAPS.repeat(count), *repeated)
-    return {"threshold, in doublings": Estimate(fit["accuracies"], np.log2(fit["bounds"]).tolist())}
+    return {"threshold, in doublings": Estimate(np.array(fit["accuracies"]), np.log2(fit["bounds"]).tolist())}
 
 
 def true_threshold(accuracies: Array) -> float:
@@ -239,9 +248,9 @@ def answers(layout: Layout, draw: Draw, effect: float) -> Said:
     chosen = choosing(odds.argmax(axis=1), layout.labels, layout.groups, layout.classes)
     right, wrong = (each.argmax(axis=1) == layout.labels for each in (odds, other))
     gain = difference(right, wrong, layout.groups, fitted=False)
-    card = with_verdict(found, found["auc"], found["auc_interval"], _PLAN["smallest_effect"])["verdict"]
+    card = claim_of(found["p_value"], found["auc"], found["auc_interval"], _SMALLEST_EFFECT)["verdict"]
     return {
-        "p": Claim(found["p_value"] <= ALPHA, bool(found["untestable"])),
+        "p": Claim((found["p_value"] or 1) <= ALPHA, bool(found["untestable"])),
         "used: yes": Claim(card == "yes", bool(found["untestable"])),
         "used: no": Denial(card == "no"),
         "AUC": Estimate(found["auc"], found["auc_interval"]),
@@ -323,11 +332,11 @@ def moves(layout: Layout, draw: Draw, effect: float) -> Said:
     steps, verdicts = random_steps(draw.normal(size=(60, 32)), 100, int(draw.integers(2**31))), []
     for _ in ("at the audio", "after it"):
         fearful, *others = draw.normal(0, 1 + layout.own, (3, len(layout.sizes), 32))
-        contrasts: list[Json] = []
+        contrasts: list[CrossedMean] = []
         for changes in (fearful + effect * np.eye(1, 32) - other for other in others):
             p = beyond(changes[:, 0].mean(), steps @ changes.mean(axis=0))
             contrasts.append(crossed_mean(changes[:, :1]) | {"p_value": p})
-        verdicts.append(move_verdict(contrasts, written=[{"interval": [1, 2]}], smallest=1.5))
+        verdicts.append(move_verdict(contrasts, written=[{"mean": 1.5, "interval": [1, 2]}], smallest=1.5))
     return {
         "yes": Claim("yes" in verdicts),
         "no": Denial(set(verdicts) == {"no"}),

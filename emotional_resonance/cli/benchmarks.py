@@ -53,26 +53,11 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("benchmark", metavar="TABLE", help=_TABLE)
     add("--model", required=True, help=_MODEL)
-    add(
-        "--arms",
-        nargs="+",
-        metavar="ARM",
-        help="text and no-audio (default), letter, imperative, transcript, open, rewrite",
-    )
-    add("--changes", nargs="+", metavar="CHANGE", help=f"further arms: any of {flags.CHANGES}")
-    add("--generate", action="store_true", help="let the model write its choice")
-    add("--judge", metavar="MODEL", help="who marks the arms open and rewrite")
-    add("--audio", help=_AUDIO)
-    add("--first", type=float, metavar="SECONDS", help="use only the start of each clip")
-    add("--limit", type=int, metavar="N", help="ask a random sample of the questions")
-    add("--task-column", metavar="COLUMN", help="which imperative rewrite, if there are several")
-    add("--seed", type=int, help="default: 0")
-    add("--skip-bad", action="store_true", help="leave out questions whose audio is missing or does not fit")
     add("--encoding", metavar="NAME", help=flags.ENCODING)
-    add("--channel", help=flags.CHANNEL)
     add("--revision", help="a hub branch, tag or commit")
     add("--dtype", choices=["auto", "bf16", "fp16", "fp32"])
     add("--attn", help="sdpa or eager")
+    flags.PlanFlags("benchmark")(parser)
 
 # %% ../../nbs/cli/benchmarks.ipynb #c9f303bb
 def add_commands(command: Callable[..., Any]) -> None:

@@ -7,19 +7,33 @@ __all__ = []
 
 # %% ../../nbs/cli/flags.ipynb #b6e15ad7
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NoReturn
+from types import NoneType, UnionType
+from typing import Any, Literal, NoReturn, Union, get_args, get_origin
 
 import emotional_resonance as er
+from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
+from emotional_resonance.analysis.options import Option, options_of
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/cli/flags.ipynb #bd94ab14
 class Parser(argparse.ArgumentParser):
-    "A parser that keeps no defaults, and raises `InputError`."
+    "A parser that keeps no defaults, raises `InputError`, and adds its groups of flags only if its command is chosen."
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"argument_default": argparse.SUPPRESS, "allow_abbrev": False, **options})
+        self.waiting: list[Callable[[argparse.ArgumentParser], None]] = []
+
+    def complete(self) -> None:
+        "Add the groups. Those of an analysis import it, which takes seconds."
+        while self.waiting:
+            self.waiting.pop(0)(self)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self.complete()
+        return super().parse_known_args(args, namespace)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
@@ -85,74 +99,69 @@ def add_pool_flag(parser: argparse.ArgumentParser) -> None:
 
 # %% ../../nbs/cli/flags.ipynb #fcd01a7c
 CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
-_SCORING: dict[str, dict[str, Any]] = {
-    "positive": {"metavar": "LABEL"},
-    "negative": {"metavar": "LABEL"},
-    "fail-below": {"type": float, "metavar": "SHARE", "help": "such as 0.75"},
-    "pass-above": {"type": float, "metavar": "SHARE", "help": "such as 0.9"},
-    "primary": {
-        "metavar": "LAYER",
-        "help": "the layer that the verdict rests on (default: encoder; for emotions, a language layer two thirds up)",
-    },
-    "group-by": {
-        "metavar": "COLUMN",
-        "help": "whose groups this analysis holds out (default: source, or speaker, song, …)",
-    },
-    "also-hold-out": {
-        "nargs": "*",
-        "metavar": "COLUMN",
-        "help": "each in a second test (a hearing test's default: variant, instrument)",
-    },
-    "detector": {"metavar": "NAME", "help": "difference-of-means (default; ridge in decode), ridge or kernel"},
-    "permutations": {"type": int, "metavar": "N", "help": "the size of the null; 0 for no p-values"},
-    "test-fraction": {"type": float, "metavar": "SHARE", "help": "of each label's recordings (default: 0.3)"},
-    "cross-sources": {"metavar": "A,B", "help": "sources for a probe to set aside whole"},
-    "labels": {
-        "nargs": "+",
-        "metavar": "LABEL",
-        "help": "decode: the classes; ask: one for each option; influence: fearful, calm, happy",
-    },
-    "target": {"metavar": "COLUMN", "help": "decode this column: ratings, or other classes"},
-    "erase": {"nargs": "*", "metavar": "CUE", "help": "level (default), pitch, brightness, … or all"},
-    "reference": {"metavar": "LABEL", "help": "decode: where directions start; ask: a same-speaker clip to play first"},
-    "options": {"nargs": "+", "metavar": "TEXT", "help": "the possible replies (the positive label's first)"},
-    "arms": {"nargs": "+", "metavar": "ARM", "help": "audio (default), all, no-audio, transcript, cues, reversed, …"},
-    "letters": {"action": "store_true", "help": "list the options under letters, in every order"},
-    "generate": {"action": "store_true", "help": "let the model write its answer"},
-    "pairs": {"action": "store_true", "help": "play two matched clips, in both orders"},
-    "shots": {"type": int, "metavar": "N", "help": "examples of each label, from other groups"},
-    "changes": {"nargs": "+", "metavar": "CHANGE", "help": f"any of {CHANGES}"},
-    "doses": {"nargs": "+", "type": float, "metavar": "DOSE", "help": "each with both signs (default: 0.5 1 2)"},
-    "synthetic": {"metavar": "SET", "help": "two kinds of sound that the model was not trained on (default: chords)"},
-    "battery": {"metavar": "TABLE", "help": "your own items: kind, question, toward, away"},
-    "passages": {"metavar": "TABLE", "help": "your own passages: text, emotion and perhaps topic"},
-    "effect": {"type": float, "help": "for the power estimate, in deviations of a trial (default: 0.45)"},
-    "per-condition": {"type": int, "metavar": "N", "help": "clips (default: what the power estimate asks for)"},
-    "random-erasures": {"type": int, "metavar": "N", "help": "default: 19"},
-    "smallest-move": {"type": float, "metavar": "DOSES", "help": "default: 0.1"},
-    "transcriber": {"metavar": "MODEL", "help": "for clips with no transcript column (default: openai/whisper-base)"},
-    "random-directions": {"type": int, "metavar": "N", "help": "default: 100; at least 19, or 39 in influence"},
-    "smallest-effect": {"type": float, "metavar": "SHARE", "help": "in accuracy or AUC above chance (default: 0.15)"},
-    "smallest-shift": {"type": float, "metavar": "LOG_ODDS", "help": "default: 0.2, or 0.1 in influence"},
-    "between": {"metavar": "COLUMN", "help": "for a transfer within one run: a column, or layer"},
-    "others": {"nargs": "+", "metavar": "SET", "help": "for a transfer between runs: the other runs' sets"},
-    "seed": {"type": int, "help": "default: 0"},
-}
-TWO_LABELS = "positive negative fail-below pass-above primary seed"
 
 # %% ../../nbs/cli/flags.ipynb #a264f28c
-def scoring(names: str = "", per_run: str = "") -> Callable[[argparse.ArgumentParser], None]:
-    "Adds the named options of an analysis, or else all but the seed. Those in `per_run` take a value for each run."
-
-    def add_to(parser: argparse.ArgumentParser) -> None:
-        add = parser.add_argument_group("the analysis (default: the registration's, else the design's)").add_argument
-        for name in f"{names} {per_run}".split() or [name for name in _SCORING if name != "seed"]:
-            many: dict[str, Any] = {"nargs": "+"} if name in per_run.split() else {}
-            add(f"--{name}", **_SCORING[name], **many)
-
-    return add_to
+def _leaves(annotation: Any) -> list[Any]:
+    "The types that a union is made of, but for `None`."
+    if get_origin(annotation) in (Union, UnionType):
+        return [leaf for part in get_args(annotation) for leaf in _leaves(part)]
+    return [] if annotation is NoneType else [annotation]
 
 
+def flag_settings(option: Option) -> dict[str, Any]:
+    "What argparse must know of an option, from its type."
+    settings: dict[str, Any] = {"help": option.described.replace("%", "%%").replace("`", "")}
+    kinds = _leaves(option.annotation)
+    if kinds == [bool]:
+        return settings | {"action": argparse.BooleanOptionalAction if option.default is True else "store_true"}
+    values = option.values or "one"
+    if several := [kind for kind in kinds if get_origin(kind) in (Sequence, list, tuple)]:
+        kinds, values = [get_args(several[0])[0]], option.values or "some"
+    if kinds in ([int], [float]):
+        settings["type"] = kinds[0]
+    elif get_origin(kinds[0]) is Literal:
+        settings["choices"] = get_args(kinds[0])
+    return settings | {"metavar": option.metavar, "nargs": {"one": None, "some": "+", "any": "*"}[values]}
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+# %% ../../nbs/cli/flags.ipynb #b47b0a0a
+@dataclass(frozen=True)
+class PlanFlags:
+    "Adds a flag for each option of an analysis, or `only` for some."
+
+    kind: str
+    only: Sequence[str] = ()
+    without: Sequence[str] = ()
+
+    def __call__(self, parser: argparse.ArgumentParser) -> None:
+        plan = declaration_of(self.kind).plan
+        registered = "; one that is left out is as registered" if plan.follows_registration and not self.only else ""
+        group = parser.add_argument_group(f"options{registered}" if self.only else f"the analysis{registered}")
+        for each in options_of(plan):
+            if each.offered and each.name in (self.only or [each.name]) and each.name not in self.without:
+                group.add_argument(_flag(each.name), **flag_settings(each))
+
+# %% ../../nbs/cli/flags.ipynb #dc388c68
+LABELS_AND_GROUPS = PlanFlags("thresholds", only=["positive", "negative", "group_by"])
+
+
+def add_registrable_flags(parser: argparse.ArgumentParser) -> None:
+    "The options of every analysis that `register` takes. The clips and the model bring `--encoding` and `--seed`."
+    takers: dict[str, dict[str, Option]] = {}
+    for kind in built_in_modules():
+        plan = declaration_of(kind).plan
+        for each in options_of(plan) if plan.follows_registration else []:
+            takers.setdefault(each.key, {})[kind] = each
+    group = parser.add_argument_group("the analysis (see its own command's --help)")
+    for key, options in takers.items():
+        if key not in ("encoding", "seed"):
+            settings = flag_settings(next(iter(options.values())))
+            group.add_argument(_flag(key), **settings | {"help": f"for {', '.join(options)}"})
+
+# %% ../../nbs/cli/flags.ipynb #4a8106ae
 OPENING = ("model", "revision", "window", "dtype", "attn", "device", "shortcuts")
 INTERVENING = ("direction", "dose", "erase", "on", "knockout")
 
@@ -160,7 +169,6 @@ INTERVENING = ("direction", "dose", "erase", "on", "knockout")
 def add_asking_flags(parser: argparse.ArgumentParser) -> None:
     "What every command that asks a model takes."
     add = parser.add_argument_group("asking").add_argument
-    add("--question", metavar="TEXT", help="for a chat model; Whisper takes none")
     add("--language", metavar="CODE", help="of Whisper's options (default: en)")
     add("--out", metavar="RUN", help=SAVED_AS)
     add("--page", metavar="PAGE.html", help="also write the result as a page")

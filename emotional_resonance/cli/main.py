@@ -20,7 +20,7 @@ from emotional_resonance.core.messages import InputError, ServiceError, printabl
 _FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices", "bench": "listening benchmarks"}
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser() -> flags.Parser:
     parser = flags.Parser(prog="resonance", description="Does a model hear the cues that people link with emotion?")
     parser.add_argument("--version", action="version", version=er.__version__)
     families = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
@@ -33,8 +33,7 @@ def _parser() -> argparse.ArgumentParser:
             )
         sub = families[family].add_parser(name, help=summary, description=summary)
         sub.set_defaults(call=call, parser=sub)
-        for add_group in groups:
-            add_group(sub)
+        sub.waiting.extend(groups)
         return sub.add_argument
 
     for add_commands in (
@@ -48,6 +47,7 @@ def _parser() -> argparse.ArgumentParser:
         upkeep.add_publishing,
     ):
         add_commands(command)
+    readings.add_further_analyses(command, known=[*families[""].choices, "voice-evaluation", "benchmark"])
     return parser
 
 # %% ../../nbs/cli/main.ipynb #def5c1d1

@@ -51,18 +51,16 @@ def _ask(**options: Any) -> Any:
 # %% ../../nbs/cli/questions.ipynb #a2ab23ea
 def add_asking(command: Callable[..., Any]) -> None:
     shared = flags.add_clip_flags, flags.add_asking_flags, flags.add_json_flag
-    scoring = flags.scoring("options labels arms letters generate pairs shots reference transcriber group-by seed")
+    scoring = flags.PlanFlags("ask")
     command("ask", _ask, "see what a model answers for each clip", scoring, *shared, flags.add_intervening_flags)
 
-    scoring = flags.scoring(
-        "options positive negative group-by primary doses random-directions smallest-effect smallest-shift seed"
-    )
+    scoring = flags.PlanFlags("evidence")
     add = command(
         "evidence", flags.with_clips("evidence"), "test whether a cue is decodable, used and causal", scoring, *shared
     )
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
-    scoring = flags.scoring("changes options positive negative group-by primary")
+    scoring = flags.PlanFlags("perturb")
     add = command(
         "perturb", flags.with_clips("perturb"), "change the sound and see which predictions flip", scoring, *shared
     )
@@ -73,9 +71,7 @@ def add_asking(command: Callable[..., Any]) -> None:
     add("--out", required=True, metavar="FOLDER")
     add("--overwrite", action="store_true", help="replace other clips in the folder")
 
-    add = command(
-        "direction", _direction, "save the direction between two labels", flags.scoring("positive negative group-by")
-    )
+    add = command("direction", _direction, "save the direction between two labels", flags.LABELS_AND_GROUPS)
     add("readings", metavar="RUN", help=flags.RUN)
     add("--layer", help="default: encoder")
     add("--hold-out", nargs="+", metavar="GROUP", help="groups to leave out, for testing on")
@@ -108,16 +104,13 @@ def add_influence(command: Callable[..., Any]) -> None:
         "emotion-directions",
         _emotions,
         "make and test emotion directions from text",
-        flags.scoring("passages primary seed"),
+        flags.PlanFlags("influence", only=["passages", "primary", "seed"]),
         *shared,
     )
     add("--encoding", metavar="NAME", help=flags.ENCODING)
     add("--out", metavar="FOLDER", help="save each direction here")
 
-    scoring = flags.scoring(
-        "labels group-by synthetic battery passages primary effect per-condition random-directions "
-        "random-erasures smallest-move smallest-shift seed"
-    )
+    scoring = flags.PlanFlags("influence", without=["encoding"])  # which the clips' flags have
     add = command(
         "influence",
         _influence,

@@ -6,10 +6,11 @@
 __all__ = []
 
 # %% ../../nbs/cli/readings.ipynb #bede02e7
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import emotional_resonance as er
+from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
 from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
@@ -89,14 +90,13 @@ def add_reading(command: Callable[..., Any]) -> None:
         flags.add_clip_flags,
         flags.add_model_flags,
         flags.add_pool_flag,
-        flags.scoring(),
+        flags.add_registrable_flags,
         flags.add_prediction_flags,
     )
     add = command(
         "register", flags.with_clips("register"), "fix a question, a prediction and a plan before any reading", *plans
     )
     add("--analysis", help="the command that will score it (default: hearing-test)")
-    add("--asked", metavar="TEXT", help="the question that the model will be asked")
     add("--sf2", metavar="FILE", help="a SoundFont, for a built-in set")
 
     reading = flags.add_clip_flags, flags.add_model_flags, flags.add_pool_flag, flags.add_running_flags
@@ -104,30 +104,31 @@ def add_reading(command: Callable[..., Any]) -> None:
     add("--out", required=True, metavar="RUN", help=flags.RUN)
 
 # %% ../../nbs/cli/readings.ipynb #a17aed1f
+def add_analysis(command: Callable[..., Any], kind: str, summary: str) -> None:
+    "The command of an analysis that takes one run."
+
+    def call(**options: Any) -> Any:
+        return declaration_of(kind).function(**options)
+
+    add = command(kind, call, summary, flags.PlanFlags(kind), flags.add_json_flag)
+    add("readings", metavar="RUN", help=flags.RUN)
+
+
+def add_further_analyses(command: Callable[..., Any], known: Sequence[str]) -> None:
+    "Any other analysis in `experiments/` gets such a command too."
+    for kind in built_in_modules():
+        if kind not in known:
+            add_analysis(command, kind, f"run the {kind} analysis on a run")
+
+# %% ../../nbs/cli/readings.ipynb #2d2d4f25
 def add_scoring(command: Callable[..., Any]) -> None:
-    for name, summary, options in [
-        (
-            "hearing-test",
-            "score a run with each group held out in turn",
-            f"{flags.TWO_LABELS} group-by also-hold-out detector permutations",
-        ),
-        ("probe", "score a run on one split of its recordings", f"{flags.TWO_LABELS} test-fraction cross-sources"),
-        (
-            "decode",
-            "decode several labels, or a rating",
-            "labels target group-by also-hold-out erase reference detector primary permutations seed",
-        ),
-        (
-            "mode-test",
-            "ask whether a run of chords holds their notes, and a key-free mode",
-            "primary permutations seed",
-        ),
-    ]:
-        add = command(name, name.replace("-", "_"), summary, flags.scoring(options), flags.add_json_flag)
-        add("readings", metavar="RUN", help=flags.RUN)
+    add_analysis(command, "hearing-test", "score a run with each group held out in turn")
+    add_analysis(command, "probe", "score a run on one split of its recordings")
+    add_analysis(command, "decode", "decode several labels, or a rating")
+    add_analysis(command, "mode-test", "ask whether a run of chords holds their notes, and a key-free mode")
 
     groups = (
-        flags.scoring("positive negative group-by detector primary"),
+        flags.PlanFlags("thresholds"),
         flags.add_model_flags,
         flags.add_running_flags,
     )
@@ -136,13 +137,13 @@ def add_scoring(command: Callable[..., Any]) -> None:
     add("--sets", nargs="+", metavar="SET", help="of flutter-rate, flutter-depth, tempo-gap, level-step and pitch-step")
     add("--out", metavar="FOLDER", help="where the runs go (default: my-runs)")
 
-    scoring = flags.scoring("between detector primary seed", per_run="positive negative group-by")
+    scoring = flags.PlanFlags("transfer")
     add = command(
         "transfer", _transfer, "train on one set, level or layer and test on another", scoring, flags.add_json_flag
     )
     add("runs", nargs="+", metavar="RUN", help="several runs of one model, or one with --between")
 
-    scoring = flags.scoring("positive negative group-by")
+    scoring = flags.LABELS_AND_GROUPS
     command(
         "audit",
         flags.with_clips("audit"),

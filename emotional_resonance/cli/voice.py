@@ -20,19 +20,13 @@ def _decider_flags(parser: argparse.ArgumentParser) -> None:
         "--decider",
         help="rule (default), classifier, probe, hybrid, a saved FILE.json, a model, clef-flash or NAME@URL",
     )
-    add("--model", help="what a probe reads (default: openai/whisper-base at the clip window), or a hybrid's reader")
-    add("--train", metavar="CLIPS", help="labelled clips for a classifier, probe or hybrid to learn from")
-    add("--takes", nargs="+", choices=["pictures", "audio"], help="what NAME@URL may be sent besides text")
+    flags.PlanFlags("voice-evaluation", only=["model", "train", "takes"])(parser)
 
 
 def _labelled_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the clips").add_argument
     add("--clips", required=True, help="SpectroMood's manifest.csv or its folder, or any labelled clips")
-    add("--audio", metavar="FOLDER", help="where a manifest's files are (default: clips/ beside it)")
-    add("--labels", nargs="+", metavar="LABEL", help="default: angry fearful happy sad neutral")
-    add("--window", choices=["full", "clip"], help="of a probe's model")
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
-    add("--channel", help=flags.CHANNEL)
+    flags.PlanFlags("voice-evaluation", only=["audio", "labels", "window", "encoding", "channel"])(parser)
 
 
 def _fit(out: str, **options: Any) -> str:
@@ -61,21 +55,12 @@ def add_commands(command: Callable[..., Any]) -> None:
     add("--model", help="what a probe reads (default: openai/whisper-base at the clip window)")
     add("--out", required=True, metavar="FILE.json")
 
-    setups: dict[str, Any] = {
-        "nargs": "+",
-        "metavar": "SETUP",
-        "help": "such as features or plots+features+guide (default: all)",
-    }
-    shared = _labelled_flags, _decider_flags
+    shared = _labelled_flags, _decider_flags, flags.PlanFlags("voice-evaluation", only=["setups"])
     add = command(
         "voice evaluate", "evaluate_voice", "score a decider on labelled voices", *shared, flags.add_json_flag
     )
-    add("--setups", **setups)
     add("--out", metavar="RUN", help=flags.SAVED_AS)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
     add("--no-cache", dest="cache", action="store_false", help="ask afresh, and keep nothing")
 
-    add = command(
-        "voice register", "register_voice", "fix the plan of an evaluation", *shared, flags.add_prediction_flags
-    )
-    add("--setups", **setups)
+    command("voice register", "register_voice", "fix the plan of an evaluation", *shared, flags.add_prediction_flags)

@@ -13,7 +13,7 @@ import math
 import os
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -27,6 +27,7 @@ from emotional_resonance.core.messages import InputError, NoRoomError
 # %% ../../nbs/core/files.ipynb #182afe82
 Array = npt.NDArray[Any]
 Json = dict[str, Any]
+Figures = Mapping[str, Any]  # any typed record or stored JSON, for code that only reads it
 PathLike = str | os.PathLike[str]
 
 # %% ../../nbs/core/files.ipynb #9d8e1c0c
@@ -160,12 +161,13 @@ def _laid_out(value: Any, depth: int = 0) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
 
-def write_json(path: PathLike, data: Json) -> None:
+def write_json(path: PathLike, data: Figures) -> None:
     "Write strict JSON atomically."
     write_text(path, _laid_out(plain(data)) + "\n")
 
 # %% ../../nbs/core/files.ipynb #cb58dfe8
 FORMAT_VERSION = 1
+SCORING_VERSION = 2  # it rises whenever a correction can change a verdict, a p-value or an interval
 
 
 _DEEPEST = 100  # lists and objects within one another; our own files have under ten

@@ -7,148 +7,76 @@ __all__ = ['ask']
 
 # %% ../../nbs/experiments/09_ask.ipynb #19ea3be7
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
-from emotional_resonance.analysis.results import Result, record
+from emotional_resonance.analysis.columns import name_list, spelled
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
-from emotional_resonance.experiments.ask_result import answers_sentence
-from emotional_resonance.experiments.trials import ARMS, Prompts, Trial, trials_of
-from emotional_resonance.models.answerers import Answerer, checked_options, weighed, written
+from emotional_resonance.core.messages import listing, notice, progress
+from emotional_resonance.experiments.ask_result import ArmScore, AskFindings, AskResult, Follows, answers_sentence
+from emotional_resonance.experiments.trials import AskPlan, Prompts, Trial, checked_trials
+from emotional_resonance.models.answerers import Answerer, weighed, written
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
-from emotional_resonance.models.listeners import Listener, Part
-from emotional_resonance.models.loader import answerer_for, helper_for, split_settings
+from emotional_resonance.models.listeners import Part
+from emotional_resonance.models.loader import Model, answerer_for, helper_for, split_settings
 from emotional_resonance.models.replies import LETTERS, parsed
-from emotional_resonance.probing import column_of, group_column, planned, spelled
-from emotional_resonance.records.answers import Memo, unread
+from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
-from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.stats.answers import choosing, log_odds, position_bias, ranking
 from emotional_resonance.stats.jackknife import holm
 from emotional_resonance.stimuli import ClipSource, as_clips
 
-# %% ../../nbs/experiments/09_ask.ipynb #f118a416
-_MISLEADING = {"cues+wrong-audio", "contradiction"}
-
-
-def _arms(plan: Json, takes_text: bool) -> list[str]:
-    "The plan's arms. `all` stands for those that this model and these labels allow."
-    possible = (
-        [arm for arm in ARMS if plan["labels"] or arm not in _MISLEADING]
-        if takes_text
-        else ["audio", "no-audio", "reversed"]
-    )
-    return possible if "all" in plan["arms"] else list(plan["arms"])
-
-
-def _labels_for(table: pd.DataFrame, options: list[str], labels: Sequence[str] | None, pairs: bool) -> list[str] | None:
-    present = sorted(set(table.get("label", [])) - {SILENCE, ""})
-    found = [spelled(label, present) for label in labels or options]
-    if not labels and (pairs or not set(found) <= set(present) or len(set(found)) < len(found)):
-        return None
-    if absent := [label for label in found if label not in present]:
-        raise InputError(f"No clip has the label {listing(absent)}. The labels are {listing(present) or 'missing'}.")
-    if len(set(found)) != len(options) or len(found) != len(options):
-        raise InputError(f"Give {len(options)} different --labels, one for each option and in their order.")
-    return found
-
-
-def ask_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    options: Sequence[str] | None = None,
-    asked: str = "",
-    labels: Sequence[str] | None = None,
-    arms: Sequence[str] | str = ("audio",),
-    letters: bool = False,
-    generate: bool = False,
-    pairs: bool = False,
-    shots: int = 0,
-    reference: str | None = None,
-    group_by: str | None = None,
-    transcriber: PathLike = "openai/whisper-base",
-    seed: int = 0,
-) -> Json:
-    "Every choice of an `ask`, checked against the clips."
-    options, arms = checked_options(options), [arms] if isinstance(arms, str) else list(dict.fromkeys(arms))
-    for arm in (arms := arms or ["audio"]):
-        require_choice("arm", arm, [*ARMS, "all"])
-    labels = _labels_for(table, options, labels, pairs)
-    if labels is None and (pairs or shots or _MISLEADING & set(arms)):
-        raise InputError(
-            "Pairs, examples and misleading arms need to know the right answers. Add --labels, one for each option."
-        )
-    if pairs and (len(options) != 2 or shots):
-        raise InputError("Pairs take two options, for the first clip and the second, and no --shots.")
-    if shots < 0 or seed < 0 or (letters and len(options) > len(LETTERS)):
-        raise InputError(
-            f"--shots and --seed must not be negative, and --letters takes at most {len(LETTERS)} options."
-        )
-    sounds = table[table["label"] != SILENCE] if "label" in table else table
-    column_of(sounds, group_by := group_column(sounds, group_by), "--group-by")
-    plan: Json = {
-        "asked": asked,
-        "options": options,
-        "labels": labels,
-        "arms": arms,
-        "letters": letters,
-        "generate": generate,
-    }
-    if {"all", "transcript", "transcript+audio"} & set(arms):
-        plan["transcriber"] = Path(transcriber).name if Path(transcriber).is_dir() else str(transcriber)
-    return plan | {"pairs": pairs, "shots": shots, "reference": reference, "group_by": group_by, "seed": seed}
-
 # %% ../../nbs/experiments/09_ask.ipynb #6d12f2c7
-def answered(
-    answerer: Answerer,
-    memo: Memo,
-    parts: Sequence[Part],
-    options: Sequence[str],
-    letters: bool = False,
-    generate: bool = False,
-) -> Json:
-    "The `logprobs` of options that are in the prompt's order, the `place` of the one that was chosen, and any `reply`."
-    replies = list(LETTERS[: len(options)]) if letters else options
-    logprobs = weighed(answerer, memo, parts, replies)
-    if not generate:
-        return {"logprobs": logprobs, "place": answerer._pick(logprobs)}
+class Answer(NamedTuple):
+    "What a model made of one question."
+
+    logprobs: Array  # of the options, in the prompt's order
+    place: int  # of the one that it chose, or −1
+    reply: str | None = None
+
+
+def answered(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str], plan: AskPlan) -> Answer:
+    "Put one question."
+    logprobs = weighed(answerer, memo, parts, list(LETTERS[: len(options)]) if plan.letters else options)
+    if not plan.generate:
+        return Answer(logprobs, answerer.pick_option(logprobs))
     reply = written(answerer, memo, parts)
-    place = parsed(reply, options, letters)
-    return {"logprobs": logprobs, "place": -1 if place is None else place, "reply": reply}
+    place = parsed(reply, options, plan.letters)
+    return Answer(logprobs, -1 if place is None else place, reply)
 
 
 def _trial(answerer: Answerer, memo: Memo, prompts: Prompts, trial: Trial, arm: str) -> Json:
-    plan, count = prompts.plan, len(prompts.plan["options"])
+    plan, count = prompts.plan, len(prompts.plan.replies)
     total, asked = np.zeros(count), []
-    for turn in range(count if plan["letters"] else 1):
+    for turn in range(count if plan.letters else 1):
         order = np.roll(np.arange(count), -turn)
-        listed = [plan["options"][at] for at in order]
-        found = answered(
-            answerer,
-            memo,
-            prompts.parts(trial, arm, listed * plan["letters"]),
-            listed,
-            plan["letters"],
-            plan["generate"],
-        )
-        total[order] += found.pop("logprobs")
-        asked.append(found | {"pick": order[found["place"]] if found["place"] >= 0 else -1})
-    logprobs = dict(zip(plan["options"], log_softmax(total / len(asked)), strict=True))
-    about = {"clip_id": " | ".join(trial.clips), "truth": trial.truth, "group": trial.group}
-    return about | {"logprobs": logprobs, "asked": asked}
+        listed = [plan.replies[at] for at in order]
+        answer = answered(answerer, memo, prompts.parts(trial, arm, listed if plan.letters else ()), listed, plan)
+        total[order] += answer.logprobs
+        written_down = {} if answer.reply is None else {"reply": answer.reply}
+        asked.append({"place": answer.place, **written_down, "pick": order[answer.place] if answer.place >= 0 else -1})
+    logprobs = dict(zip(plan.replies, log_softmax(total / len(asked)), strict=True))
+    return {
+        "clip_id": " | ".join(trial.clips),
+        "truth": trial.truth,
+        "group": trial.group,
+        "logprobs": logprobs,
+        "asked": asked,
+    }
 
 # %% ../../nbs/experiments/09_ask.ipynb #fec1563b
 def _words(prompts: Prompts, trials: list[Trial], arm: str) -> Array:
     "The option that the words point to in each trial, or −1."
     if arm == "contradiction":
         return np.array([prompts.claim(trial) for trial in trials])
-    labels = [] if prompts.plan["pairs"] or "words" not in prompts.table else prompts.plan["labels"] or []
+    labels = [] if prompts.plan.pairs or "words" not in prompts.table else name_list(prompts.plan.labels)
     said = [spelled(prompts.table["words"][trial.clips[0]], labels) if labels else "" for trial in trials]
     return np.array([labels.index(label) if label in labels else -1 for label in said])
 
@@ -156,35 +84,39 @@ def _words(prompts: Prompts, trials: list[Trial], arm: str) -> Array:
 def _picks(answers: list[Json], key: str = "pick") -> Array:
     return np.array([[each[key] for each in answer["asked"]] for answer in answers])
 
-
-def arm_figures(answers: list[Json], plan: Json) -> Json:
+# %% ../../nbs/experiments/09_ask.ipynb #660f01ad
+def arm_figures(answers: list[Json], plan: AskPlan) -> ArmScore:
     "How well some stored answers follow their labels."
-    picks, count = _picks(answers), len(plan["options"])
-    truth, groups = (np.array([answer[key] for answer in answers]) for key in ("truth", "group"))
+    picks, count = _picks(answers), len(plan.replies)
+    truth = np.array([answer["truth"] for answer in answers])
+    groups = np.array([answer["group"] for answer in answers])
     odds = log_odds(np.array([list(answer["logprobs"].values()) for answer in answers]))
-    found = choosing(picks, truth, groups, count)
-    found |= ranking(odds, truth, groups, plan["seed"]) | {"position_bias": None}
-    if plan["letters"] or plan["pairs"]:
-        found["position_bias"] = position_bias(_picks(answers, "place") if plan["letters"] else picks, count)
-    return found
+    bias = None
+    if plan.letters or plan.pairs:
+        bias = position_bias(_picks(answers, "place") if plan.letters else picks, count)
+    return {**choosing(picks, truth, groups, count), **ranking(odds, truth, groups, plan.seed), "position_bias": bias}
 
 
-def correct_for_arms(arms: Json) -> None:
+def correct_for_arms(arms: dict[str, ArmScore]) -> None:
     "Give each arm a p-value that allows for the number of arms."
     tested = [figures for figures in arms.values() if figures["p_value"] is not None]
-    for figures, p in zip(tested, holm([figures["p_value"] for figures in tested]), strict=True):
+    for figures, p in zip(tested, holm([figures["p_value"] or 0 for figures in tested]), strict=True):
         figures["p_corrected"] = p
 
 
-def _follows(answers: list[Json], words: Array) -> Json:
+def _follows(answers: list[Json], words: Array) -> Follows | None:
     "Where the words contradict the sound, how often the answers follow each."
     picks, truth = _picks(answers), np.array([answer["truth"] for answer in answers])
-    if not (clash := (words >= 0) & (words != truth)).any():
-        return {}
-    rates = {name: np.mean(picks[clash] == lead[clash, None]) for name, lead in [("words", words), ("sound", truth)]}
-    return {"follows": {"n": clash.sum(), **rates}}
+    clash = (words >= 0) & (words != truth)
+    if not clash.any():
+        return None
+    return {
+        "n": int(clash.sum()),
+        "words": float(np.mean(picks[clash] == words[clash, None])),
+        "sound": float(np.mean(picks[clash] == truth[clash, None])),
+    }
 
-
+# %% ../../nbs/experiments/09_ask.ipynb #d8e6e7ef
 def _located(answers: list[Json], trials: list[Trial], table: pd.DataFrame) -> list[Json]:
     "The answers, with the whereabouts of each one's clip, or of both in its `pair`."
     places = {clip["clip_id"]: clip for clip in whereabouts(table)}
@@ -196,107 +128,112 @@ def _located(answers: list[Json], trials: list[Trial], table: pd.DataFrame) -> l
     ]
 
 
-def checked_trials(answerer: Answerer, clips: ClipSet, plan: Json, flag: str = "--question") -> list[Trial]:
-    "A plan's trials, if this model can be given them."
-    trials = trials_of(clips.table, plan)
-    if answerer.takes_text and not plan["asked"].strip():
-        raise InputError(f"{answerer.name} needs something to answer. Add {flag}.")
-    for arm in _arms(plan, answerer.takes_text):
-        answerer._check_parts(Prompts(clips, plan, str).parts(trials[0], arm, plan["options"] * plan["letters"]))
-    if plan["generate"] and type(answerer).generate is Answerer.generate:
-        answerer.generate([])  # which says that it cannot write
-    return trials
-
-
 def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool, device: str = "auto") -> Callable[[str], str]:
     "Each clip's words: from its `transcript` column, or else from Whisper."
     given = dict(zip(clips.table["clip_id"], clips.table.get("transcript", []), strict=False))
     whisper = cache(lambda: helper_for(transcriber, device))
 
     def transcript(clip_id: str) -> str:
-        return written(whisper(), whisper()._memo(cached), [clips.audio(clip_id)], 200)
+        return written(whisper(), whisper().answer_memo(cached), [clips.audio(clip_id)], 200)
 
     return cache(lambda clip_id: given.get(clip_id) or transcript(clip_id))
 
 
-def _notes(described: Json, table: pd.DataFrame, plan: Json) -> list[str]:
-    notes = ["The options stand for no labels, so the answers are not scored. Name them with --labels."] * (
-        not plan["labels"]
-    )
+def _warnings(described: Json, table: pd.DataFrame, plan: AskPlan) -> list[str]:
+    "What is worth stopping for, before the first question."
+    warnings = []
     for change in described.get("interventions", []):
         for column, groups in change.get("fitted_on", {}).items():
             if seen := sorted(set(groups) & set(table.get(column, []))):
-                notes.append(
+                warnings.append(
                     f"The direction was fitted on {column} {listing(seen, 3)}, which these clips are from. Hold them "
                     "out."
                 )
-    bare = [option.strip() for option in plan["options"]]
-    if not plan["letters"] and any(one != other and other.startswith(one) for one in bare for other in bare):
-        notes.append("One option is the start of another, which favours the shorter. End each with a full stop.")
-    return notes
+    bare = [reply.strip() for reply in plan.replies]
+    if not plan.letters and any(one != other and other.startswith(one) for one in bare for other in bare):
+        warnings.append("One option is the start of another, which favours the shorter. End each with a full stop.")
+    return warnings
 
-# %% ../../nbs/experiments/09_ask.ipynb #460507eb
-def ask(
-    clips: ClipSource,  # as for `listen`
-    model: PathLike
-    | Listener
-    | Answerer = DEFAULT_MODEL,  # a name, a folder, `NAME@URL`, a loaded model or an `Answerer`
+
+def _transcript_notes(table: pd.DataFrame, plan: AskPlan, arms: list[str]) -> list[str]:
+    if plan.transcriber and not plan.transcribing_model:
+        return ["The transcriber was not used, since no arm shows a transcript."]
+    if any(arm.startswith("transcript") for arm in arms) and not all(table.get("transcript", [""])):
+        return [f"Transcripts that the clips lacked were written by {plan.stored()['transcriber'].split('/')[-1]}."]
+    return []
+
+# %% ../../nbs/experiments/09_ask.ipynb #03a1319a
+@dataclass(kw_only=True)
+class _Asking(Session):
+    answerer: Answerer
+    memo: Memo
+    prompts: Prompts
+    trials: list[Trial]
+
+
+def _load(
+    request: Request[AskPlan],
+    clips: ClipSource,
+    model: Model = DEFAULT_MODEL,
     *,
-    options: Sequence[str] | None = None,  # the possible replies; for Whisper, candidate transcripts
-    question: str | None = None,  # for a chat model
-    labels: Sequence[str] | None = None,  # the label that each option stands for
-    arms: Sequence[str]
-    | str
-    | None = None,  # `audio`; or `all`, or any of `no-audio`, `transcript`, `cues`, `reversed`, …
-    letters: bool | None = None,  # list the options under letters, in every order
-    generate: bool | None = None,  # let the model write its answer
-    pairs: bool | None = None,  # play two matched clips, in both orders
-    shots: int | None = None,  # examples of each label, from other groups
-    reference: str | None = None,  # first play a clip with this label from the same group
-    group_by: str | None = None,  # `source`
-    out: PathLike | None = None,  # save the result as this run's, under any registration that it has
-    transcriber: PathLike | None = None,  # for clips with no `transcript` column; `openai/whisper-base`
-    cache: bool = True,  # keep and reuse each answer
-    seed: int | None = None,
-    **loading: Any,  # `revision`, `device`, `window`, `dtype`, `attn`, and Whisper's `language`
-) -> Result:
-    "What a model answers for each clip, in each arm, and how well."
-    clip_set = as_clips(clips)
-    given: Json = {"options": options, "asked": question, "labels": labels, "arms": arms, "letters": letters}
-    given |= {
-        "generate": generate,
-        "pairs": pairs,
-        "shots": shots,
-        "reference": reference,
-        "group_by": group_by,
-        "seed": seed,
-    }
-    plan = ask_plan(clip_set.table, clip_set.recipe, **planned(out, "ask", **given, transcriber=transcriber))
-    answerer = answerer_for(model, *split_settings(loading))
-    trials, arms = checked_trials(answerer, clip_set, plan), _arms(plan, answerer.takes_text)
-    transcripts = _transcripts(
-        clip_set, transcriber or plan.get("transcriber", ""), cache, loading.get("device", "auto")
-    )
-    prompts, memo = Prompts(clip_set, plan, transcripts), answerer._memo(cache)
-    run = unread(clip_set, survey(clip_set, answerer._check), answerer._describe(), out)
-    for note in (notes := _notes(answerer._describe(), clip_set.table, plan))[not plan["labels"] :]:
-        notice(note)
+    out: PathLike | None = None,
+    cache: bool = True,
+    **loading: Any,
+) -> tuple[_Asking, AskPlan]:
+    """Open a model to ask.
 
-    orders = len(plan["options"]) if plan["letters"] else 1
-    answerer._announce(len(trials) * len(arms) * orders * (1 + plan["generate"]))
+    Args:
+        clips: As for `listen`.
+        model: A hub name, a folder, `NAME@URL`, a loaded model or an `Answerer`.
+        out: Save the result as this run's, under any registration that it has.
+        cache: Whether to keep and reuse each answer.
+        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, as for `listen`, and Whisper's `language`.
+    """
+    clip_set = as_clips(clips)
+    plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
+    answerer = answerer_for(model, *split_settings(loading))
+    trials = checked_trials(answerer, clip_set, plan)
+    transcripts = _transcripts(clip_set, plan.transcribing_model or "", cache, loading.get("device", "auto"))
+    readings = readings_without_states(clip_set, survey(clip_set, answerer.check_clip), answerer.describe_model(), out)
+    memo, prompts = answerer.answer_memo(cache), Prompts(clip_set, plan, transcripts)
+    return _Asking(readings=readings, caches=[memo], answerer=answerer, memo=memo, prompts=prompts, trials=trials), plan
+
+# %% ../../nbs/experiments/09_ask.ipynb #a69bdbc5
+@analysis("ask", AskPlan, AskResult, loader=_load)
+def ask(session: _Asking, plan: AskPlan) -> AskFindings:
+    """What a model answers for each clip, in each arm, and how well.
+
+    Example:
+        er.ask("clips.csv", "Qwen/Qwen2-Audio-7B-Instruct", question="How does the speaker sound?",
+               options=["fearful", "calm"], arms=["audio", "transcript"])
+    """
+    answerer, prompts, trials = session.answerer, session.prompts, session.trials
+    arms = plan.arms_for(answerer)
+    notes = _warnings(answerer.describe_model(), prompts.clips.table, plan)
+    for warning in notes:
+        notice(warning)
+    orders = len(plan.replies) if plan.letters else 1
+    answerer.announce_cost(len(trials) * len(arms) * orders * (2 if plan.generate else 1))
+
     figures, answers = {}, {}
     for arm in arms:
-        answers[arm] = [_trial(answerer, memo, prompts, trial, arm) for trial in progress(trials, f"Asking ({arm})")]
-        figures[arm] = arm_figures(answers[arm], plan) | _follows(answers[arm], _words(prompts, trials, arm))
+        answers[arm] = [
+            _trial(answerer, session.memo, prompts, trial, arm) for trial in progress(trials, f"Asking ({arm})")
+        ]
+        figures[arm] = arm_figures(answers[arm], plan)
+        if follows := _follows(answers[arm], _words(prompts, trials, arm)):
+            figures[arm]["follows"] = follows
     correct_for_arms(figures)
+
+    if not plan.labels:
+        notes.insert(0, "The options stand for no labels, so the answers are not scored. Name them with --labels.")
     if untestable := figures[arms[0]]["untestable"]:
         notes.append(untestable)
-    if transcriber and "transcriber" not in plan:
-        notes.append("The transcriber was not used, since no arm shows a transcript.")
-    if any(arm.startswith("transcript") for arm in arms) and not all(clip_set.table.get("transcript", [""])):
-        notes.append(f"Transcripts that the clips lacked were written by {plan['transcriber'].split('/')[-1]}.")
-    first = _located(answers.pop(arms[0]), trials, run.clips)
-    found = {"primary": arms[0], "arms": figures, "clips": first, "other_arms": answers}
-    return record(
-        run, "ask", plan, found | {"sentence": answers_sentence(figures, plan), "notes": notes}, since=memo.earliest
-    )
+    return {
+        "primary": arms[0],
+        "arms": figures,
+        "clips": _located(answers[arms[0]], trials, session.readings.clips),
+        "other_arms": {arm: answers[arm] for arm in arms[1:]},
+        "sentence": answers_sentence(figures, plan.replies),
+        "notes": notes + _transcript_notes(prompts.clips.table, plan, arms),
+    }

@@ -6,16 +6,15 @@
 __all__ = ['audit']
 
 # %% ../../nbs/experiments/01_audit.ipynb #d22efc2b
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.controls import audit_blocks
+from emotional_resonance.analysis.columns import column_of, group_column, groups_of
+from emotional_resonance.analysis.controls import audit_sentence, audit_table
+from emotional_resonance.analysis.plans import TwoLabelPlan
 from emotional_resonance.core.files import Json, plain
 from emotional_resonance.core.messages import listing, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
-from emotional_resonance.probing import column_of, group_column, scored_clips, two_class_plan
 from emotional_resonance.sound.clips import survey
 from emotional_resonance.sound.cues import CUES, measure
 from emotional_resonance.sound.groups import leaks
@@ -29,7 +28,7 @@ class Audit(Shown):
     def __init__(self, data: Json) -> None:
         self.data = plain(data)
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         data = self.data
         title = Text(f"{data['set']}: " + ", ".join(f"{n} {label}" for label, n in data["labels"].items()), strong=True)
         balance = [
@@ -41,8 +40,8 @@ class Audit(Shown):
             balance.append(
                 f"{len(data['repeated'])} clips repeat the sound of another: {listing(data['repeated'], 3)}."
             )
-        words, table = audit_blocks(data["audit"], data["plan"], rich=True)
-        return [title, Text(" ".join(balance)), words, replace(table, folded=None)]  # type: ignore[type-var]
+        words = Text(audit_sentence(data["audit"], data["plan"]["positive"], data["plan"]["negative"]))
+        return [title, Text(" ".join(balance)), words, audit_table(data["audit"], data["plan"])]
 
 # %% ../../nbs/experiments/01_audit.ipynb #1ff3dae1
 def audit(
@@ -53,19 +52,23 @@ def audit(
     group_by: str | None = None,  # `source`
 ) -> Audit:
     "Check a set's balance, and list what differs between its labels: level, duration, pitch, brightness and onsets."
-    clip_set, measured = as_clips(clips), []
-    plan = two_class_plan(clip_set.table, clip_set.recipe, positive, negative)
-    rows, truth = scored_clips(clip_set.table, plan)
-    groups = column_of(rows, group_by := group_column(rows, group_by), "--group-by")
-    digests = pd.Series(survey(clip_set._with(rows), lambda _, audio: measured.append(measure(audio))))
-    columns = list(clip_set.recipe["factors"]) if clip_set.recipe else [group_by] * (len(set(groups)) < len(groups))
+    clip_set = as_clips(clips)
+    plan = TwoLabelPlan(positive=positive, negative=negative).settled(clip_set.table, clip_set.recipe)
+    rows, truth = plan.rows(clip_set.table)
+    group_by = group_column(rows, group_by)
+    groups = groups_of(rows, group_by)
+    measured = []
+    digests = pd.Series(survey(clip_set.with_table(rows), lambda _, audio: measured.append(measure(audio))))
+    columns = [group_by] if len(set(groups)) < len(groups) else []
+    if clip_set.recipe:
+        columns = list(clip_set.recipe["factors"])
     for warning in [] if clip_set.recipe else leaks(rows, group_by):
         notice(f"Warning: {warning}")
     shares = {column: pd.Series(truth).groupby(column_of(rows, column)).mean() for column in columns}
     return Audit(
         {
             "set": clip_set.name,
-            "plan": {key: plan[key] for key in ("positive", "negative")},
+            "plan": plan.stored(),
             "labels": rows["label"].value_counts().to_dict(),
             "columns": columns,
             "uneven": {

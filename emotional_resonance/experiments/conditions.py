@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.sound.clips import ClipSet
@@ -48,9 +47,17 @@ class Lead(NamedTuple):
     parts: list[Part]
 
 
-def conditions_of(clips: ClipSet, synthetic: ClipSet, passages: pd.DataFrame, plan: Json) -> dict[str, list[Lead]]:
-    "The leads of every condition."
-    found, count, seed = dict[str, list[Lead]](), plan["per_condition"], plan["seed"]
+def conditions_of(
+    clips: ClipSet,
+    synthetic: ClipSet,
+    passages: pd.DataFrame,
+    labels: dict[str, str],
+    group_by: str,
+    count: int,
+    seed: int,
+) -> dict[str, list[Lead]]:
+    "The leads of every condition. `labels` gives what the clips call fearful, calm and happy."
+    found: dict[str, list[Lead]] = {}
     cues = sorted(set(synthetic.table.get("label", [])) - {SILENCE})
     if len(cues) != 2:
         raise InputError(
@@ -61,8 +68,8 @@ def conditions_of(clips: ClipSet, synthetic: ClipSet, passages: pd.DataFrame, pl
     for sounds, names, chosen in [
         (
             clips.level_matched(),
-            list(plan["labels"]),
-            sampled(clips.table, list(plan["labels"].values()), plan["group_by"], count, seed),
+            list(labels),
+            sampled(clips.table, list(labels.values()), group_by, count, seed),
         ),
         (
             synthetic.level_matched(),
@@ -74,7 +81,7 @@ def conditions_of(clips: ClipSet, synthetic: ClipSet, passages: pd.DataFrame, pl
             name: [Lead(each, [sounds.audio(each)]) for each in ids]
             for name, ids in zip(names, chosen.values(), strict=True)
         }
-    samples = int(np.median([len(lead.parts[0]) for name in plan["labels"] for lead in found[name]]))
+    samples = int(np.median([len(lead.parts[0]) for name in labels for lead in found[name]]))
     noises = np.random.default_rng(seed).normal(0, 0.05, (count, samples)).astype(np.float32)
     found |= {
         "silence": [Lead("silence", [0 * noises[0]])],

@@ -7,30 +7,48 @@ __all__ = ['decode']
 
 # %% ../../nbs/experiments/07_decode.ipynb #dafc30d1
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.columns import Names, column_of, group_column, groups_of, name_list, spelled
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines
-from emotional_resonance.analysis.results import Result, record
-from emotional_resonance.core.files import Array, Json, PathLike
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plans import (
+    Plan,
+    check_seed,
+    checked_permutations,
+    group_option,
+    primary_option,
+    seed_option,
+)
+from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
-from emotional_resonance.experiments.decode_result import value_text
-from emotional_resonance.hearing_tests import checked_permutations
-from emotional_resonance.probing import check_primary, chosen, column_of, group_column, spelled
-from emotional_resonance.records.readings import Readings, _as_readings
+from emotional_resonance.experiments.decode_result import (
+    Arrival,
+    DecodeFindings,
+    DecodeLayer,
+    DecodeResult,
+    DecodeScore,
+    value_text,
+)
+from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.cues import CUES
 from emotional_resonance.sound.groups import leaks
 from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.tables import numbers
-from emotional_resonance.stats.audits import audit_of
+from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.best_layer import nested
 from emotional_resonance.stats.contrasts import class_angles, matched_pairs
-from emotional_resonance.stats.cross_validation import Decoder, layer_tests
+from emotional_resonance.stats.cross_validation import HeldOut, cross_validate, layer_tests
+from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import UNTESTED_ANGLES
-from emotional_resonance.stats.estimators import DETECTORS
-from emotional_resonance.stats.folds import bundled, check_folds
+from emotional_resonance.stats.estimators import DETECTORS, as_detector
+from emotional_resonance.stats.folds import bundled, bundled_folds, check_folds
 from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
@@ -38,11 +56,6 @@ from emotional_resonance.stats.tasks import Classes, Ratings, Task
 
 # %% ../../nbs/experiments/07_decode.ipynb #63712188
 _MOST_CLASSES = 40
-Names = Sequence[str] | str | None
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or [])
 
 
 def _decoded_clips(
@@ -71,97 +84,145 @@ def _decoded_clips(
     return rows, np.array([names.index(name) for name in rows[column]]), names
 
 # %% ../../nbs/experiments/07_decode.ipynb #f225a7a2
-def decode_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    labels: Names = None,
-    target: str | None = None,
-    group_by: str | None = None,
-    also_hold_out: Names = None,
-    erase: Names = "level",
-    reference: str | None = None,
-    detector: str = "ridge",
-    primary: str = "encoder",
-    permutations: int = 99,
-    seed: int = 0,
-) -> Json:
-    "Every choice of a `decode`, checked against the clips."
-    target = None if target is None else group_column(table, target)
-    rows, truth, names = _decoded_clips(table, target, _listed(labels))
-    groups = column_of(rows, group_by := group_column(rows, group_by), "--group-by")
-    if len(set(groups)) < 3:
+def _check_groups(rows: pd.DataFrame, classes: Array, group_by: str, further: list[str]) -> None:
+    count = len(set(groups_of(rows, group_by)))
+    if count < 3:
         raise InputError(
-            f"Choosing a layer inside the folds takes 3 groups, and {group_by!r} has {len(set(groups))}. Choose "
-            "another --group-by."
+            f"Choosing a layer inside the folds takes 3 groups, and {group_by!r} has {count}. Choose another --group-by."
         )
-    for name in [group_by, *_listed(also_hold_out)]:
-        check_folds(
-            np.array(names)[truth] if names else np.full(len(rows), "rated"),
-            column_of(rows, name, "--also-hold-out"),
-            name,
+    for name in [group_by, *further]:
+        check_folds(classes, column_of(rows, name, "--also-hold-out"), name)
+
+# %% ../../nbs/experiments/07_decode.ipynb #b64cabfd
+@dataclass(frozen=True, kw_only=True)
+class DecodePlan(Plan):
+    "Every choice of a `decode`."
+
+    labels: Names = option(None, "the classes to tell apart; by default, all", metavar="LABEL")
+    target: str | None = option(
+        None, "another column than label: ratings such as valence, or other classes", metavar="COLUMN"
+    )
+    group_by: str | None = group_option()
+    also_hold_out: Names = option(
+        None, "further columns, each held out too in a second test", metavar="COLUMN", values="any"
+    )
+    erase: Names = option(
+        ("level",),
+        "measured cues, each erased in a second test: level, pitch, brightness, … or all",
+        metavar="CUE",
+        values="any",
+    )
+    reference: str | None = option(
+        None, "the label that directions start from; by default, the mean of all", metavar="LABEL"
+    )
+    detector: str = option("ridge", "ridge, kernel or, for classes, difference-of-means", metavar="NAME")
+    primary: str = primary_option("the layer of the further tests")
+    permutations: int = option(99, "the size of the null, or 0 for no p-values", metavar="N")
+    seed: int = seed_option("the permutations")
+
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        target = None if self.target is None else group_column(table, self.target)
+        rows, truth, names = _decoded_clips(table, target, name_list(self.labels))
+        group_by, further = group_column(rows, self.group_by), name_list(self.also_hold_out)
+        _check_groups(rows, np.array(names)[truth] if names else np.full(len(rows), "rated"), group_by, further)
+        for cue in name_list(self.erase):
+            require_choice("cue to erase", cue, [*CUES, "all"])
+        if names:
+            require_choice("detector", self.detector, DETECTORS)
+        else:
+            require_choice("detector for a rating", self.detector, ["ridge", "kernel"])
+        reference = self.reference
+        if reference is not None:
+            reference = spelled(reference, names)
+            require_choice("reference among the decoded labels:", reference, names)
+        check_seed(self.seed)
+        checked_permutations(self.permutations)
+        return replace(
+            self,
+            labels=names,
+            target=target,
+            group_by=group_by,
+            also_hold_out=further,
+            erase=name_list(self.erase),
+            reference=reference,
         )
-    for cue in _listed(erase):
-        require_choice("cue to erase", cue, [*CUES, "all"])
-    require_choice("detector" + " for a rating" * (not names), detector, DETECTORS if names else ["ridge", "kernel"])
-    if reference is not None:
-        require_choice("reference among the decoded labels:", reference := spelled(reference, names), names)
-    if seed < 0:
-        raise InputError(f"The seed must not be negative, but it is {seed}.")
-    plan = {
-        "labels": names,
-        "target": target,
-        "group_by": group_by,
-        "also_hold_out": _listed(also_hold_out),
-        "erase": _listed(erase),
-    }
-    return plan | {
-        "reference": reference,
-        "detector": detector,
-        "primary": primary,
-        "permutations": checked_permutations(permutations),
-        "seed": seed,
-    }
 
-# %% ../../nbs/experiments/07_decode.ipynb #24eecfbc
-def _further(decoder: Decoder, states: Array, rows: pd.DataFrame, measured: dict[str, Array], plan: Json) -> Json:
-    figures, cues = decoder.task.figures, measured | {"all": np.hstack(list(measured.values()))} if measured else {}
-    return {
-        "erased": {
-            cue: figures(decoder(states, cues=cues[cue].astype(float)).outputs) for cue in plan["erase"] if cues
-        },
-        "also_held_out": {
-            name: figures(decoder(states, other=column_of(rows, name)).outputs) for name in plan["also_hold_out"]
-        },
-    }
+    def check_readings(self, readings: Readings, given: Json) -> None:
+        super().check_readings(readings, given)
+        if given.get("erase") and not readings.controls("measured", slice(0)):
+            raise InputError(
+                "This run has no measured cues, so none can be erased. Extract it again, or leave out --erase."
+            )
 
+    @classmethod
+    def over_registered(cls, given: Json, registered: Json) -> Json:
+        if given.get("target") and not given.get("labels"):  # registered labels belong to the registered column
+            registered = {key: value for key, value in registered.items() if key not in ("labels", "reference")}
+        return super().over_registered(given, registered)
 
-def _outcomes(task: Task, outputs: Array) -> Array | list[float]:
+# %% ../../nbs/experiments/07_decode.ipynb #fa4f50ad
+@dataclass
+class _Decoding:
+    "What every listener is given: one task, one detector and the same folds."
+
+    task: Classes | Ratings
+    rows: pd.DataFrame
+    measured: dict[str, Array]
+    plan: DecodePlan
+
+    def held_out(
+        self, states: Array, null: Null | None = None, other: Array | None = None, cues: Array | None = None
+    ) -> HeldOut:
+        folds = bundled_folds(self.task.groups, other)
+        labellings = null.blocks() if null else None
+        return cross_validate(as_detector(self.plan.detector), self.task, states, folds, labellings, cues=cues)
+
+    def with_further_tests(self, score: DecodeScore, states: Array) -> None:
+        "Add the scores with each cue erased, and with each further column held out."
+        score["erased"], score["also_held_out"] = {}, {}
+        for cue in name_list(self.plan.erase) if self.measured else []:
+            cues = np.hstack(list(self.measured.values())) if cue == "all" else self.measured[cue]
+            score["erased"][cue] = self.task.figures(self.held_out(states, cues=cues.astype(float)).outputs)
+        for name in name_list(self.plan.also_hold_out):
+            stricter = self.held_out(states, other=column_of(self.rows, name))
+            score["also_held_out"][name] = self.task.figures(stricter.outputs)
+
+    def against(self, rivals: dict[str, Array], outputs: Array) -> DecodeScore:
+        "The score of some outputs, with their lead over each baseline's."
+        leads = {name: self.task.lead(outputs, theirs) for name, theirs in rivals.items()}
+        return {**self.task.figures(outputs), "versus": leads}
+
+# %% ../../nbs/experiments/07_decode.ipynb #74c747b6
+def _outcomes(task: Task, outputs: Array) -> list[float]:
     "What each clip was taken for: a class's number, or a rating."
-    return compact(task.guesses(outputs)) if isinstance(task, Ratings) else outputs.argmax(axis=1)
+    return compact(task.guesses(outputs)) if isinstance(task, Ratings) else list(outputs.argmax(axis=1).tolist())
 
 
-def _layers(
-    readings: Readings, rows: pd.DataFrame, decoder: Decoder, null: Null, plan: Json, rivals: dict[str, Array]
-) -> tuple[Json, Array]:
-    "The findings of each layer and of the nested choice, and the latter's outputs."
-    task = decoder.task
+def _test_primary(readings: Readings, decoding: _Decoding, score: DecodeScore) -> None:
+    "Add the tests that only the primary layer gets."
+    task, plan, rows = decoding.task, decoding.plan, decoding.rows.index
+    states = readings[plan.primary][rows]
+    decoding.with_further_tests(score, states)
+    if plan.labels and plan.detector != "difference-of-means":
+        nearest = cross_validate(DifferenceOfMeans(), task, states, bundled_folds(task.groups))
+        score["original_detector"] = task.figures(nearest.outputs)
+    after = f"after/{plan.primary}"
+    if after in readings.manifest["extras"]:
+        score["after"] = task.figures(decoding.held_out(readings.stored_array(after)[rows]).outputs)
 
-    def judged(outputs: Array) -> Json:
-        return task.figures(outputs) | {"versus": {name: task.lead(outputs, theirs) for name, theirs in rivals.items()}}
 
-    done = {
-        layer: decoder.against(null, readings[layer][rows.index])
-        for layer in progress(readings.layers, "Decoding", unit="layer")
+def _audits(decoding: _Decoding) -> dict[str, dict[str, CueGap]]:
+    "How each class, or each half of the ratings, differs from the other clips."
+    truth = decoding.task.truth
+    sides = {name: truth == at for at, name in enumerate(name_list(decoding.plan.labels))}
+    if not sides:
+        sides = {"low": truth <= np.median(truth), "high": truth > np.median(truth)}
+    count = len(sides) if len(sides) > 2 else 1  # of two sides, one mirrors the other
+    return {
+        name: audit_of(decoding.measured, side, decoding.task.groups, count)
+        for name, side in sides.items()
+        if decoding.measured
     }
-    tests = layer_tests(task, null, list(done.values()))
-    layers = {layer: judged(each.outputs) | test for (layer, each), test in zip(done.items(), tests, strict=True)}
-    order = sorted(done, key=lambda layer: layer != plan["primary"])
-    outputs, counts = nested({layer: (done[layer].inside, done[layer].outputs) for layer in order}, task.groups)
-    outcomes = {
-        "layers": {layer: _outcomes(task, each.outputs) for layer, each in done.items()},
-        "baselines": {name: _outcomes(task, theirs) for name, theirs in rivals.items()},
-    }
-    return {"layers": layers, "nested": judged(outputs) | {"chosen": counts}, "outcomes": outcomes}, outputs
 
 # %% ../../nbs/experiments/07_decode.ipynb #b058fe19
 def _example(rows: Array, long_enough: Array) -> int:
@@ -170,18 +231,16 @@ def _example(rows: Array, long_enough: Array) -> int:
     return int(rows[len(rows) // 2])
 
 
-def _arrival(readings: Readings, rows: pd.DataFrame, decoder: Decoder, plan: Json) -> Json | None:
+def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
     "The evidence moment by moment, if the run has moments."
     if isinstance(seconds := readings.manifest["listener"].get("pool", "clip"), str):
         return None
-    layer, truth, names = plan["primary"], decoder.task.truth, plan["labels"]
-    peaks, lengths = (
-        readings._extras("outline", rows.index)["peaks"],
-        readings._extras("measured", rows.index)["duration"],
-    )
+    rows, plan, truth = decoding.rows, decoding.plan, decoding.task.truth
+    layer, names = plan.primary, name_list(plan.labels)
+    peaks, lengths = readings.controls("outline", rows.index)["peaks"], decoding.measured["duration"]
     moments = readings.moments(layer)[rows.index]
     whole = np.minimum(np.floor(lengths[:, 0] / seconds + 1e-4), np.isfinite(moments[:, :, 0]).sum(axis=1))
-    outputs, found = by_moment(decoder, moments, whole)
+    outputs, found = by_moment(as_detector(plan.detector), decoding.task, moments, whole)
     if not found["alone"]:
         return None
     kinds = [np.flatnonzero(truth == at) for at in range(len(names))] or np.array_split(
@@ -199,7 +258,7 @@ def _arrival(readings: Readings, rows: pd.DataFrame, decoder: Decoder, plan: Jso
     ]
     return {"seconds": seconds, **found, "examples": examples}
 
-
+# %% ../../nbs/experiments/07_decode.ipynb #68eaf8ca
 def _clips(rows: pd.DataFrame, task: Task, outputs: Array, names: list[str]) -> list[Json]:
     "Each clip, with its truth and the guess at the layer that its fold chose."
     truths, guesses = list(task.truth), list(_outcomes(task, outputs))
@@ -211,12 +270,13 @@ def _clips(rows: pd.DataFrame, task: Task, outputs: Array, names: list[str]) -> 
     ]
 
 
-def _notes(found: Json, rows: pd.DataFrame, groups: Array, plan: Json) -> list[str]:
-    notes = leaks(rows, plan["group_by"], (plan["target"] or "label") if found["labels"] else None)
-    notes += [NO_BASELINES] * (not found["baselines"])
-    if plan["erase"] and not found["audit"]:
-        notes.append(f"This run has no measured cues, so {', '.join(plan['erase'])} was not erased.")
-    for cue in plan["erase"]:
+def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: DecodePlan) -> list[str]:
+    notes = leaks(rows, group_column(rows, plan.group_by), (plan.target or "label") if found["labels"] else None)
+    if not found["baselines"]:
+        notes.append(NO_BASELINES)
+    if plan.erase and not found["audit"]:
+        notes.append(f"This run has no measured cues, so {', '.join(plan.erase)} was not erased.")
+    for cue in name_list(plan.erase):
         if (
             found["audit"]
             and cue != "all"
@@ -225,7 +285,7 @@ def _notes(found: Json, rows: pd.DataFrame, groups: Array, plan: Json) -> list[s
             notes.append(f"The clips' {cue} could not be measured, so erasing it changes nothing.")
     if found["angles"] and None in found["angles"]["p_corrected"]:
         notes.append(UNTESTED_ANGLES)
-    if plan["reference"] and not found["angles"]:
+    if plan.reference and not found["angles"]:
         notes.append("The reference was not used: angles between labels take three of them.")
     if found["labels"] and found["audit"] and not found["pairs"]:
         notes.append("No two labels have ten pairs of clips within 1 dB, so that check of level was not made.")
@@ -233,16 +293,16 @@ def _notes(found: Json, rows: pd.DataFrame, groups: Array, plan: Json) -> list[s
         notes.append(f"The {len(set(groups))} groups were held out in {folds} folds, each of whole groups.")
     return notes
 
-
-def _sentence(found: Json, plan: Json, testable: bool) -> str:
-    best, main, metric = found["nested"], found["layers"][plan["primary"]], found["metric"]
-    what = f"{len(found['labels'])} labels" if found["labels"] else plan["target"]
+# %% ../../nbs/experiments/07_decode.ipynb #5c2455cf
+def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
+    best, main, metric = found["nested"], found["layers"][plan.primary], found["metric"]
+    what = f"{len(found['labels'])} labels" if found["labels"] else plan.target
     chance = value_text(found, {metric: found["chance"]})
     score = f"{metric.replace('_', ' ')} {value_text(found, best)}, where chance is {chance}"
     above = [
         each
         for each in found["layers"].values()
-        if (each["p_corrected"] or 1) <= ALPHA and each[metric] > each["flip_band"][1]
+        if (each["p_corrected"] or 1) <= ALPHA and each[metric] > (each["flip_band"] or [0, 1])[1]
     ]
     if testable and not (above and best[metric] > found["chance"]):
         return f"Decoding {what} is not clearly above chance ({score})."
@@ -253,81 +313,67 @@ def _sentence(found: Json, plan: Json, testable: bool) -> str:
         else f"With too few groups or permutations to rule out luck, {what} scored {score}"
     )
     erased = "".join(
-        f"; erasing {cue} takes {plan['primary']} from {value_text(found, main)} to {value_text(found, figures)}"
+        f"; erasing {cue} takes {plan.primary} from {value_text(found, main)} to {value_text(found, figures)}"
         for cue, figures in list(main["erased"].items())[:1]
     )
     return f"{opening}, {rivals}{erased}."
 
 # %% ../../nbs/experiments/07_decode.ipynb #3de01a34
-def decode(
-    readings: Readings | PathLike,  # readings, or a saved run
-    *,
-    labels: Names = None,  # the classes to tell apart; by default, all
-    target: str | None = None,  # another column than `label`: ratings such as `valence`, or other classes
-    group_by: str | None = None,  # the column whose groups are held out; `source`
-    also_hold_out: Names = None,  # further columns, each in a second test, such as `sentence`
-    erase: Names = None,  # measured cues to erase, each in a second test; `level`. `all` erases the six at once
-    reference: str | None = None,  # the label that directions start from; by default, the mean of all
-    detector: str | None = None,  # `ridge`; or `kernel` or `difference-of-means`
-    primary: str | None = None,  # the layer of the further tests; `encoder`
-    permutations: int | None = None,  # 99; 0 for no p-values
-    seed: int | None = None,  # for the permutations; 0
-    save: bool = True,  # keep the result beside a saved run
-) -> Result:
-    "Balanced accuracy or correlation at every layer, with the layer chosen inside the folds, beside the controls."
-    readings = _as_readings(readings)
-    given = {"labels": labels, "target": target, "group_by": group_by, "also_hold_out": also_hold_out, "erase": erase}
-    options = chosen(
-        readings,
-        "decode",
-        **given,
-        reference=reference,
-        detector=detector,
-        primary=primary,
-        permutations=permutations,
-        seed=seed,
-    )
-    if target and not labels:  # registered labels belong to the registered column
-        options = options | {"labels": None, "reference": reference}
-    plan = decode_plan(readings.clips, readings.manifest["recipe"], **options)
-    check_primary(readings, plan)
-    rows, truth, names = _decoded_clips(readings.clips, plan["target"], plan["labels"])
-    groups, measured = column_of(rows, plan["group_by"]), readings._extras("measured", rows.index)
-    if erase and not measured:
-        raise InputError(
-            "This run has no measured cues, so none can be erased. Extract it again, or leave out --erase."
-        )
-    null = null_for(truth, groups, plan["permutations"], plan["seed"])
-    task: Task = Classes(truth, groups) if names else Ratings(truth, groups)
-    decoder, states = Decoder(task, plan["detector"]), readings[plan["primary"]][rows.index]
+@analysis("decode", DecodePlan, DecodeResult)
+def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
+    """Balanced accuracy or correlation at every layer, with the layer chosen inside the folds, beside the controls.
 
-    found: Json = {"task": "many-class" if names else "continuous", "metric": task.metric, "chance": task.chance}
-    found |= {"primary": plan["primary"], "labels": names, "baselines": {}}
-    rivals = {}
-    for name, heard in progress(readings._extras("baseline", rows.index).items(), "Baselines", unit="listener"):
-        rivals[name] = decoder(heard).outputs
-        found["baselines"][name] = task.figures(rivals[name]) | _further(decoder, heard, rows, measured, plan)
-    by_layer, outputs = _layers(readings, rows, decoder, null, plan, rivals)
-    found |= by_layer
-    main = found["layers"][plan["primary"]]
-    main |= _further(decoder, states, rows, measured, plan)
-    if names and plan["detector"] != "difference-of-means":
-        main["original_detector"] = task.figures(Decoder(task, "difference-of-means")(states).outputs)
-    if (after := f"after/{plan['primary']}") in readings.manifest["extras"]:
-        main["after"] = task.figures(decoder(readings._fetch(after)[rows.index]).outputs)
+    Example:
+        readings = er.listen("clips.csv", "openai/whisper-base")
+        er.decode(readings, group_by="speaker")
+        er.decode(readings, target="valence")
+    """
+    rows, truth, names = _decoded_clips(readings.clips, plan.target, name_list(plan.labels))
+    groups = groups_of(rows, plan.group_by)
+    task = Classes(truth, groups) if names else Ratings(truth, groups)
+    decoding = _Decoding(task, rows, readings.controls("measured", rows.index), plan)
+    null = null_for(truth, groups, plan.permutations, plan.seed)
 
-    sides = {name: truth == at for at, name in enumerate(names)} or {
-        "low": truth <= np.median(truth),
-        "high": truth > np.median(truth),
+    rivals, baselines = {}, dict[str, DecodeScore]()
+    for name, states in progress(readings.controls("baseline", rows.index).items(), "Baselines", unit="listener"):
+        rivals[name] = decoding.held_out(states).outputs
+        baselines[name] = {**task.figures(rivals[name])}
+        decoding.with_further_tests(baselines[name], states)
+
+    done = {
+        name: decoding.held_out(readings[name][rows.index], null)
+        for name in progress(readings.layers, "Decoding", unit="layer")
     }
-    audits = len(sides) if len(sides) > 2 else 1  # of two sides, one mirrors the other
-    found["audit"] = {name: audit_of(measured, side, groups, audits) for name, side in sides.items() if measured}
-    found["pairs"] = matched_pairs(task, measured["level"][:, 0], outputs, rivals, names) if measured else []
-    found["angles"] = class_angles(task, states, names, plan["reference"], plan["seed"]) if len(names) > 2 else None
-    found["arrival"] = _arrival(readings, rows, decoder, plan)
-    found["clips"] = _clips(rows, task, outputs, names)
-    found["notes"] = [*null.notes, *_notes(found, rows, groups, plan)]
+    tests = dict(zip(done, layer_tests(task, null, list(done.values())), strict=True))
+    layers: dict[str, DecodeLayer] = {
+        name: {**decoding.against(rivals, each.outputs), **tests[name]} for name, each in done.items()
+    }
+    _test_primary(readings, decoding, layers[plan.primary])
+    primary_first = sorted(done, key=lambda name: name != plan.primary)  # so that it wins a tie
+    outputs, chosen = nested({name: (done[name].inside, done[name].outputs) for name in primary_first}, groups)
+
+    levels, states = decoding.measured.get("level"), readings[plan.primary][rows.index]
+    found: DecodeFindings = {
+        "task": "many-class" if names else "continuous",
+        "metric": task.metric,
+        "chance": task.chance,
+        "primary": plan.primary,
+        "labels": names,
+        "baselines": baselines,
+        "layers": layers,
+        "nested": decoding.against(rivals, outputs) | {"chosen": chosen},
+        "outcomes": {
+            "layers": {name: _outcomes(task, each.outputs) for name, each in done.items()},
+            "baselines": {name: _outcomes(task, theirs) for name, theirs in rivals.items()},
+        },
+        "audit": _audits(decoding),
+        "pairs": [] if levels is None else matched_pairs(task, levels[:, 0], outputs, rivals, names),
+        "angles": class_angles(task, states, names, plan.reference, plan.seed) if len(names) > 2 else None,
+        "arrival": _arrival(readings, decoding),
+        "clips": _clips(rows, task, outputs, names),
+        "sentence": "",
+    }
+    notes = [*null.notes, *_notes(found, rows, groups, plan)]
     if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
-        found["notes"].append("Too few clips last a whole moment to score the moments. Listen with a shorter --pool.")
-    found["sentence"] = _sentence(found, plan, testable=not null.untestable)
-    return record(readings, "decode", plan, found, save=save)
+        notes.append("Too few clips last a whole moment to score the moments. Listen with a shorter --pool.")
+    return found | {"notes": notes, "sentence": _sentence(found, plan, testable=not null.untestable)}

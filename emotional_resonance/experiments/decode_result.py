@@ -6,18 +6,88 @@
 __all__ = []
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #01383127
+import math
+from collections.abc import Sequence
+from typing import NotRequired
+
 import numpy as np
 
 from emotional_resonance.analysis.controls import undecided
-from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.names import result_names
+from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.two_labels import layer_name
+from emotional_resonance.core.files import Figures, Json
+from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, percent
 from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure
-from emotional_resonance.figures.numbers import lead_text, p_of, result_names, span
+from emotional_resonance.figures.numbers import lead_text, p_of, span, starred
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, SHARES, Plot, axis, faint, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, baseline_points, error_bars, layer_order
+from emotional_resonance.stats.audits import CueGap
+from emotional_resonance.stats.contrasts import ClassAngles, MatchedPairs
+from emotional_resonance.stats.intervals import Difference
+from emotional_resonance.stats.moments import Moments
+from emotional_resonance.stats.nulls import Tested
+from emotional_resonance.stats.tasks import Metric, TaskScore
+
+# %% ../../nbs/experiments/07_decode_result.ipynb #4d05fd81
+class DecodeScore(TaskScore):
+    "One listener's score, and whichever further tests it had."
+
+    versus: NotRequired[dict[str, Difference]]  # its lead over each baseline
+    chosen: NotRequired[dict[str, int]]  # for the nested score, how many folds chose each layer
+    erased: NotRequired[dict[str, TaskScore]]  # by the cue that was erased
+    also_held_out: NotRequired[dict[str, TaskScore]]  # by the further column
+    original_detector: NotRequired[TaskScore]  # by the nearest mean
+    after: NotRequired[TaskScore]  # from a chat model's positions after the audio
+
+
+class DecodeLayer(DecodeScore, Tested):
+    "A layer's score, with its p-values."
+
+
+class Arrival(Moments):
+    "The score moment by moment, and a few clips' own outputs."
+
+    seconds: float  # of each moment
+    examples: list[Json]
+
+# %% ../../nbs/experiments/07_decode_result.ipynb #be117804
+class DecodeFindings(Findings):
+    """What a `decode` finds.
+
+    Attributes:
+        task: `many-class` or `continuous`.
+        metric: `balanced_accuracy` or `correlation`, which is that figure's key in each score.
+        chance: The metric's value by chance.
+        labels: The classes, or none for a rating.
+        nested: The score to quote: that of the layer chosen inside the folds, with its `confusion` matrix.
+        layers: Each layer's score and p-values. The primary one also has the `erased` and `also_held_out` tests.
+        baselines: The same for each baseline.
+        outcomes: What each of the `layers` and `baselines` took each clip for.
+        audit: For each label, how its measured cues differ from the other clips'.
+        pairs: How often two labels are told apart in pairs of clips within 1 dB.
+        angles: The angles between the labels' directions, if there are three or more.
+        arrival: The score at each moment, if the run kept moments.
+        clips: Each clip, with its `truth` and the nested `guess`.
+    """
+
+    task: str
+    metric: Metric
+    chance: float
+    labels: list[str]
+    nested: DecodeScore
+    layers: dict[str, DecodeLayer]
+    baselines: dict[str, DecodeScore]
+    outcomes: dict[str, dict[str, list[float]]]
+    audit: dict[str, dict[str, CueGap]]
+    pairs: list[MatchedPairs]
+    angles: ClassAngles | None
+    arrival: Arrival | None
+    clips: list[Json]
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #f10f14df
-def value_text(result: Json, figures: Json, with_interval: bool = False) -> str:
+def value_text(result: Figures, figures: Figures, with_interval: bool = False) -> str:
     "A balanced accuracy or a correlation."
     value, ends = figures[result["metric"]], figures.get("interval") if with_interval else None
     if result["metric"] == "correlation":
@@ -25,20 +95,21 @@ def value_text(result: Json, figures: Json, with_interval: bool = False) -> str:
     return percent(value) + (f" ({span(ends)})" if ends else "")
 
 
-def _height(result: Json) -> Json:
+def _height(result: DecodeFindings) -> Json:
     if result["metric"] == "correlation":
         return axis("held-out correlation", range=[-0.5, 1.02], showgrid=False)
     return SHARES | {"title": axis("held-out balanced accuracy")["title"]}
 
 
-def decode_figure(results: list[Json]) -> Json:
+def decode_figure(results: Sequence[DecodeFindings]) -> Json:
     "The metric at every layer, beside the baselines."
     data, rivals = [], list(dict.fromkeys(name for result in results for name in result["baselines"]))
     for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
         layers = {layer: result["layers"][layer] for layer in layer_order(result["layers"])}
+        places: Figures
         for places, draw in [(layers, accuracy_points), (result["baselines"], baseline_points)]:
             trace = draw(
-                {place: each | {"accuracy": each[result["metric"]]} for place, each in places.items()}, name, index
+                {place: {**each, "accuracy": each[result["metric"]]} for place, each in places.items()}, name, index
             )
             data.append(
                 trace
@@ -61,10 +132,10 @@ def decode_figure(results: list[Json]) -> Json:
     )
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #9762263b
-def guesses_figure(result: Json) -> Json:
+def guesses_figure(result: DecodeFindings) -> Json:
     "The confusion matrix, or each clip's guess against its rating, at the layer chosen inside the folds."
     if result["metric"] == "correlation":
-        clips, step = result["clips"], -(-len(result["clips"]) // 1_000)
+        clips, step = result["clips"], math.ceil(len(result["clips"]) / 1_000)
         cloud = {
             "type": "scatter",
             "mode": "markers",
@@ -86,9 +157,10 @@ def guesses_figure(result: Json) -> Json:
     )
 
 
-def angles_figure(result: Json) -> Json:
+def angles_figure(result: DecodeFindings) -> Json:
     "The angles between the classes' directions."
     found, reference = result["angles"], result["plan"]["reference"] or "the mean of all"
+    assert found
 
     def cell(a: int, b: int) -> Json:
         tested = {"angle_p_corrected": found["p_corrected"][a][b]} if "p_corrected" in found else {}
@@ -105,9 +177,10 @@ def angles_figure(result: Json) -> Json:
     )
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #d18713fb
-def timeline_figure(result: Json) -> Json:
+def timeline_figure(result: DecodeFindings) -> Json:
     "One shaded row for each label, over a clip's waveform. A menu chooses the clip."
     arrival, data, buttons = result["arrival"], [], []
+    assert arrival
     names, step = [label(name) for name in result["labels"] or [result["plan"]["target"]]], arrival["seconds"]
     for at, clip in enumerate(arrival["examples"]):
         outputs, peaks = np.array(clip["outputs"]).T, np.array(clip["peaks"]) / (max(clip["peaks"]) or 1)
@@ -159,9 +232,10 @@ def timeline_figure(result: Json) -> Json:
     return spec
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #ded7caff
-def arrival_figure(result: Json) -> Json:
+def arrival_figure(result: DecodeFindings) -> Json:
     "The metric from each moment alone, and from all the moments so far."
     arrival = result["arrival"]
+    assert arrival
     ends = arrival["seconds"] * (1 + np.arange(len(arrival["alone"])))
     data = [
         {
@@ -169,12 +243,12 @@ def arrival_figure(result: Json) -> Json:
             "mode": "lines+markers",
             "name": name,
             "x": ends,
-            "y": np.round(arrival[key], 3),
+            "y": np.round(values, 3),
             "line": {"color": colour, "dash": dash},
         }
-        for name, key, colour, dash in [
-            ("that moment alone", "alone", ORANGE, "dot"),
-            ("the moments so far", "so_far", BLUE, "solid"),
+        for name, values, colour, dash in [
+            ("that moment alone", arrival["alone"], ORANGE, "dot"),
+            ("the moments so far", arrival["so_far"], BLUE, "solid"),
         ]
     ]
     if "intervals" in arrival:
@@ -189,11 +263,12 @@ def arrival_figure(result: Json) -> Json:
     )
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #8889de09
-def decode_table(result: Json) -> Table:
+def decode_table(result: DecodeFindings) -> Table:
     "The model beside its baselines, with each further test as a column."
-    main, primary = result["layers"][result["primary"]], result["primary"]
+    primary = result["primary"]
+    main: Figures = result["layers"][primary]
     further = [(kind, name) for kind in ("erased", "also_held_out") for name in main[kind]]
-    rows = [
+    rows: list[tuple[str, Figures, Difference | None]] = [
         ("the model, layer chosen inside the folds", result["nested"], None),
         (f"the model at {primary}", main, None),
     ]
@@ -220,7 +295,7 @@ def decode_table(result: Json) -> Table:
     )
 
 
-def pairs_table(result: Json) -> Table:
+def pairs_table(result: DecodeFindings) -> Table:
     "Level-matched pairs of every two labels."
     rows = [
         [
@@ -237,7 +312,7 @@ def pairs_table(result: Json) -> Table:
     )
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #b19b883d
-def _audit_lines(result: Json) -> list[Block]:
+def _audit_lines(result: DecodeFindings) -> list[Block]:
     audits, sides = result["audit"].values(), "labels" if result["labels"] else "high and low ratings"
     differ = dict.fromkeys(cue for audit in audits for cue, each in audit.items() if each["differs"])
     unsure = dict.fromkeys(cue for audit in audits for cue in undecided(audit) if cue not in differ)
@@ -249,46 +324,46 @@ def _audit_lines(result: Json) -> list[Block]:
     return lines
 
 
-def decode_blocks(result: Json, rich: bool) -> list[Block]:
-    "Everything that a decoding shows."
-    chosen = result["nested"]["chosen"]
+def _audit_table(audits: dict[str, dict[str, CueGap]]) -> Table:
+    header = ["clips", *(f"{name} {cue['unit']}" for name, cue in next(iter(audits.values())).items())]
     rows = [
-        [
-            name + " *" * (name == result["primary"]),
-            value_text(result, each, True),
-            p_of(each),
-            p_of(each, "p_corrected"),
-            chosen.get(name, 0),
-        ]
-        for name, each in result["layers"].items()
+        [name, *(starred(figure_of(cue["positive"], 1), cue["differs"]) for cue in audit.values())]
+        for name, audit in audits.items()
     ]
-    layers = Table(
-        ["layer", result["metric"].replace("_", " "), "p", "p corrected", "folds that chose it"],
-        rows,
-        folded="Every layer",
-    )
-    blocks: list[Block] = [layers, decode_table(result)]
-    blocks += _audit_lines(result)
-    if not rich:
-        return blocks
-    if result["audit"]:
-        cues = next(iter(result["audit"].values()))
-        means = [
-            [name, *(figure_of(cue["positive"], 1) + "*" * bool(cue["differs"]) for cue in audit.values())]
-            for name, audit in result["audit"].items()
+    return Table(header, rows, folded="The audit in full (* unlike the other clips)")
+
+# %% ../../nbs/experiments/07_decode_result.ipynb #fedcca9d
+class DecodeResult(Result[DecodeFindings]):
+    "The result of a `decode`."
+
+    title = "Decoding"
+
+    def report(self) -> list[Block]:
+        result = self.data
+        chosen = result["nested"]["chosen"]
+        rows = [
+            [
+                layer_name(result, name),
+                value_text(result, each, True),
+                p_of(each),
+                p_of(each, "p_corrected"),
+                chosen.get(name, 0),
+            ]
+            for name, each in result["layers"].items()
         ]
-        blocks.append(
-            Table(
-                ["clips", *(f"{name} {cue['unit']}" for name, cue in cues.items())],
-                means,
-                folded="The audit in full (* unlike the other clips)",
-            )
+        layers = Table(
+            ["layer", result["metric"].replace("_", " "), "p", "p corrected", "folds that chose it"],
+            rows,
+            folded="Every layer",
         )
-    figures = [guesses_figure(result), *([angles_figure(result)] if result["angles"] else [])]
-    figures += [timeline_figure(result), arrival_figure(result)] if result["arrival"] else []
-    return [
-        Plot(decode_figure([result])),
-        *blocks,
-        *([pairs_table(result)] if result["pairs"] else []),
-        *map(Plot, figures),
-    ]
+        blocks: list[Block] = [Plot(decode_figure([result])), layers, decode_table(result), *_audit_lines(result)]
+        if result["audit"]:
+            blocks.append(PageOnly(_audit_table(result["audit"])))
+        if result["pairs"]:
+            blocks.append(PageOnly(pairs_table(result)))
+        blocks.append(Plot(guesses_figure(result)))
+        if result["angles"]:
+            blocks.append(Plot(angles_figure(result)))
+        if result["arrival"]:
+            blocks += [Plot(timeline_figure(result)), Plot(arrival_figure(result))]
+        return blocks

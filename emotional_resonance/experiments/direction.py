@@ -10,11 +10,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from emotional_resonance.analysis.columns import group_column, groups_of, name_list
+from emotional_resonance.analysis.plans import TwoLabelPlan
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.probing import column_of, group_column, scored_clips, two_class_plan
 from emotional_resonance.records.directions import Direction
-from emotional_resonance.records.readings import Readings, _as_readings
+from emotional_resonance.records.readings import Readings, as_readings
 
 # %% ../../nbs/experiments/10_direction.ipynb #013793e5
 def direction(
@@ -27,18 +28,21 @@ def direction(
     group_by: str | None = None,  # their column; `source`
 ) -> Direction:
     "The direction from one label to the other at a layer."
-    readings, held = _as_readings(readings), [hold_out] if isinstance(hold_out, str) else list(hold_out)
-    plan = two_class_plan(readings.clips, readings.manifest["recipe"], positive, negative)
-    rows, truth = scored_clips(readings.clips, plan)
-    groups = column_of(rows, group_by := group_column(rows, group_by), "--group-by")
+    readings, held = as_readings(readings), name_list(hold_out)
+    plan = TwoLabelPlan(positive=positive, negative=negative).settled(readings.clips, readings.manifest["recipe"])
+    rows, truth = plan.rows(readings.clips)
+    group_by = group_column(rows, group_by)
+    groups = groups_of(rows, group_by)
     if absent := [group for group in held if group not in groups]:
         raise InputError(f"No clip has {group_by} {listing(absent)}. They have {listing(np.unique(groups))}.")
-    if len(set(truth[kept := ~np.isin(groups, held)])) < 2:
+    kept = ~np.isin(groups, held)
+    if len(set(truth[kept])) < 2:
         raise InputError("Holding those groups out leaves one label or none. Hold out fewer.")
-    about = {
-        "name": f"{plan['positive']} − {plan['negative']}",
-        "fitted_on": {group_by: np.unique(groups[kept]).tolist()},
-    }
-    return Direction._fitted(
-        readings[layer][rows.index[kept]], truth[kept], readings.manifest["listener"], layer, **about
+    return Direction.from_states(
+        readings[layer][rows.index[kept]],
+        truth[kept],
+        readings.manifest["listener"],
+        layer,
+        name=f"{plan.positive} − {plan.negative}",
+        fitted_on={group_by: np.unique(groups[kept]).tolist()},
     )

@@ -70,12 +70,12 @@ def steered(
         with Intervention.add(model.listener, changed, dose, on="all"):
             return work()
 
-    text, length = model._fluent_text(lead), np.linalg.norm(direction.vector)
+    text, length = model.fluent_text(lead), np.linalg.norm(direction.vector)
     fluency = [
-        under(direction, dose, partial(model.logprobs, [*lead, questions[0]], [text]))[0] / len(model._tokens(text))
+        under(direction, dose, partial(model.logprobs, [*lead, questions[0]], [text]))[0] / len(model.token_ids(text))
         for dose in DOSES
     ]
-    with model._reusing(direction.layer):
+    with model.reusing(direction.layer):
         answers = partial(answer_odds, model, lead, questions, options)
         odds = [under(direction, dose, answers) for dose in DOSES]
         randoms = [
@@ -119,15 +119,15 @@ class EmotionDirections(Shown):
     "A model's emotion directions, with the outcome of their tests in `data`. `emotion_directions` makes them."
 
     data: Json
-    _passages: pd.DataFrame
-    _states: Array  # passage, layer, width
+    passage_table: pd.DataFrame
+    passage_states: Array  # passage, layer, width
 
     def direction(self, emotion: str, layer: str | None = None) -> Direction:
         "One emotion's direction, by default at the layer that was tested."
         require_choice("layer", layer := layer or self.data["primary"], self.data["layers"])
         states, emotions = (
-            self._states[:, self.data["layers"].index(layer)],
-            self._passages["emotion"].to_numpy(dtype=str),
+            self.passage_states[:, self.data["layers"].index(layer)],
+            self.passage_table["emotion"].to_numpy(dtype=str),
         )
         require_choice("emotion", emotion, vectors := emotion_vectors(states, emotions))
         vector, source = vectors[emotion], [self.data["listener"][key] for key in ("model", "revision", "window")]
@@ -142,12 +142,12 @@ class EmotionDirections(Shown):
             vector / (vector @ vector or 1),
         )
 
-    def _random_steps(self, count: int, seed: int) -> Array:
+    def random_steps(self, count: int, seed: int) -> Array:
         "Random directions along which passages of one emotion vary, at the layer that was tested."
-        states = self._states[:, self.data["layers"].index(self.data["primary"])]
-        return random_steps(states, count, seed, self._passages["emotion"].to_numpy(dtype=str))
+        states = self.passage_states[:, self.data["layers"].index(self.data["primary"])]
+        return random_steps(states, count, seed, self.passage_table["emotion"].to_numpy(dtype=str))
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         return validation_blocks(self.data)
 
 # %% ../../nbs/experiments/14_emotions.ipynb #d899f067
@@ -173,17 +173,22 @@ def validated(
     states = np.array(
         [read(text) for text in progress(passages["text"], "Reading passages", unit="passage")], dtype=float
     )
-    data: Json = {"format_version": FORMAT_VERSION, "listener": model._describe(), "layers": layers, "primary": primary}
+    data: Json = {
+        "format_version": FORMAT_VERSION,
+        "listener": model.describe_model(),
+        "layers": layers,
+        "primary": primary,
+    }
     found, ranked = EmotionDirections(data, passages, states), _held_out(states[:, layers.index(primary)], passages)
     words, tests = {name: _WORDS.get(name, name) for name in ranked}, {}
-    steps = found._random_steps(39, seed)
+    steps = found.random_steps(39, seed)
     for name, word in words.items():
         options, direction = (
             [[word, *(other for other in words.values() if other != word)]] * len(_PROMPTS),
             found.direction(name),
         )
         work = partial(steered, model, direction, [], _PROMPTS, options, steps)
-        swept = memo(["steering", direction._about(), primary, options, steps.ravel()], work)
+        swept = memo(["steering", direction.description(), primary, options, steps.ravel()], work)
         steering = causal_test(DOSES, swept["odds"], swept["fluency"], swept["randoms"], np.arange(len(_PROMPTS)), 0.2)
         tests[name] = {
             "held_out": ranked[name],
@@ -209,7 +214,7 @@ def emotion_directions(
     "A direction for each emotion, from text alone, tested on held-out passages and by steering."
     table = passages_from(passages, encoding)
     answerer, layers, primary = language_model(model, primary, loading)
-    found = validated(answerer, Memo(answerer._describe, cache), table, layers, primary, seed)
+    found = validated(answerer, Memo(answerer.describe_model, cache), table, layers, primary, seed)
     for at, emotion in enumerate(found.data["emotions"] if out else []):
         found.direction(emotion).save(Path(str(out), f"{emotion if emotion.isalnum() else at}.json"))
     return found

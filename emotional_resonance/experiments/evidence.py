@@ -8,35 +8,46 @@ __all__ = ['evidence']
 # %% ../../nbs/experiments/12_evidence.ipynb #bae7873d
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.columns import group_column, groups_of
 from emotional_resonance.analysis.conclusions import against_baselines, unbeaten
 from emotional_resonance.analysis.controls import undecided
-from emotional_resonance.analysis.results import Result, record
-from emotional_resonance.core.files import Array, Json, PathLike
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.model_plans import AskedPlan
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.sessions import Request, Session
+from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.experiments.direction import direction
-from emotional_resonance.experiments.perturb import answerer_of, grouped_plan
+from emotional_resonance.experiments.evidence_result import (
+    Claim,
+    Decodable,
+    EvidenceFindings,
+    EvidenceResult,
+    LabelGap,
+    Pathway,
+    Used,
+)
 from emotional_resonance.experiments.trials import partners
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import percent
-from emotional_resonance.hearing_tests import hearing_test
+from emotional_resonance.hearing_tests import HearingFindings, hearing_test
+from emotional_resonance.models.answerers import checked_options
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.loader import listener_for, split_settings
-from emotional_resonance.probing import column_of, planned, scored_clips
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
-from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import leaks
 from emotional_resonance.stats.answers import choosing, flips, ranking
-from emotional_resonance.stats.causes import causal_test, random_steps, three_way
+from emotional_resonance.stats.causes import CausalTest, causal_test, random_steps, three_way
 from emotional_resonance.stats.folds import bundled
 from emotional_resonance.stats.geometry import cka
 from emotional_resonance.stats.intervals import difference, even_weights, gap_spread
@@ -45,57 +56,96 @@ from emotional_resonance.stats.nulls import ALPHA
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../nbs/experiments/12_evidence.ipynb #55534ff1
-def evidence_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    options: Sequence[str] | None = None,
-    asked: str = "",
-    group_by: str | None = None,
-    doses: Sequence[float] = (0.5, 1, 2),
-    random_directions: int = 100,
-    smallest_effect: float = 0.15,
-    smallest_shift: float = 0.2,
-    **shared: Any,
-) -> Json:
-    "Every choice of an `evidence`, checked against the clips."
-    plan = grouped_plan(table, recipe, [] if options is None else options, asked, group_by, **shared)
-    if not 19 <= random_directions <= 10_000:
+@dataclass(frozen=True, kw_only=True)
+class EvidencePlan(AskedPlan):
+    "Every choice of `evidence`."
+
+    smallest_effect: float = option(0.15, "the least that matters, in accuracy or AUC above chance", metavar="SHARE")
+    smallest_shift: float = option(0.2, "the least shift that matters, in log-odds", metavar="LOG_ODDS")
+    random_directions: int = option(100, "how many the direction is held against; at least 19", metavar="N")
+    doses: Sequence[float] = option(
+        (0.5, 1, 2), "multiples of the direction, each tried with both signs", metavar="DOSE"
+    )
+
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        plan = super().settled(table, recipe)
+        checked_options(plan.options)  # which a card cannot do without
+        if not 19 <= plan.random_directions <= 10_000:
+            raise InputError(
+                f"Use 19 to 10,000 random directions, not {plan.random_directions}. With fewer, no p-value reaches {ALPHA}."
+            )
+        if not (0 < plan.smallest_effect < 0.5 and 0 < plan.smallest_shift < np.inf and np.isfinite(plan.doses).all()):
+            raise InputError(
+                "--smallest-effect must lie between 0 and 0.5, --smallest-shift above 0, and each dose must be finite."
+            )
+        sizes = {abs(float(dose)) for dose in (1, *plan.doses) if dose}
+        return replace(plan, doses=sorted({0.0, *sizes, *(-size for size in sizes)}))
+
+# %% ../../nbs/experiments/12_evidence.ipynb #591ace66
+@dataclass(kw_only=True)
+class _Examining(Session):
+    clips: ClipSet
+    answerer: Any  # Whisper's or a chat model's
+    asked: str
+    memo: Memo
+
+
+def _load(
+    request: Request[EvidencePlan],
+    clips: ClipSource,
+    model: PathLike | Listener = DEFAULT_MODEL,
+    *,
+    out: PathLike | None = None,
+    cache: bool = True,
+    overwrite: bool = False,
+    **loading: Any,
+) -> tuple[_Examining, EvidencePlan]:
+    """Open a model, and read the clips.
+
+    Args:
+        clips: As for `listen`.
+        model: Whisper or a chat model: a hub name, a folder or a loaded model.
+        out: Save the result as this run's, under any registration that it has.
+        cache: Whether to keep and reuse each reading and answer.
+        overwrite: Whether to replace a run that was made with other clips or settings.
+        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, as for `listen`, and Whisper's `language`.
+    """
+    clip_set = as_clips(clips)
+    plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
+    settings, revision, device, language = split_settings(loading)
+    listener, clip_set = listener_for(model, settings, revision, device), plan.clips_used(clip_set)
+    answerer, asked = plan.answerer_of(listener, language)
+    if not hasattr(answerer, "listener") or not {"encoder", plan.primary} <= set(answerer.listener.layers):
         raise InputError(
-            f"Use 19 to 10,000 random directions, not {random_directions}. With fewer, no p-value reaches {ALPHA}."
+            f"The card needs a pretrained model with the layers 'encoder' and {plan.primary!r}. Check --primary; "
+            f"this one has {listing(getattr(listener, 'layers', []), 12) or 'none'}."
         )
-    if not (0 < smallest_effect < 0.5 and 0 < smallest_shift < np.inf and np.isfinite(doses).all()):
-        raise InputError(
-            "--smallest-effect must lie between 0 and 0.5, --smallest-shift above 0, and each dose must be finite."
-        )
-    sizes = {
-        "smallest_effect": smallest_effect,
-        "smallest_shift": smallest_shift,
-        "random_directions": random_directions,
-    }
-    return plan | sizes | {"doses": sorted({sign * float(dose) + 0.0 for dose in (0, 1, *doses) for sign in (-1, 1)})}
+    readings = listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite)
+    memo = Memo(answerer.describe_model, cache)
+    return _Examining(readings=readings, caches=[memo], clips=clip_set, answerer=answerer, asked=asked, memo=memo), plan
 
 # %% ../../nbs/experiments/12_evidence.ipynb #dc793c42
 def _sweep(
-    answerer: Any, audio: Array, donor: Array | None, found: Direction, steps: Array, plan: Json
+    answerer: Any, audio: Array, donor: Array | None, found: Direction, steps: Array, plan: EvidencePlan
 ) -> dict[str, Any]:
     from emotional_resonance.models.interventions import Intervention
 
-    model, parts = answerer.listener, [audio, plan["asked"]]
-    text, length = answerer._fluent_text(parts), np.linalg.norm(found.vector)
+    model, parts = answerer.listener, [audio, plan.question]
+    text, length = answerer.fluent_text(parts), np.linalg.norm(found.vector)
     patch = nullcontext() if donor is None else Intervention.patch(model, found.layer, donor)
 
     def odds(change: AbstractContextManager[Any]) -> float:
         with change:
-            return float(np.subtract(*answerer._weighed(parts, plan["options"])))
+            return float(np.subtract(*answerer.weigh_options(parts, plan.options)))
 
     def fluency(change: Intervention) -> float:
         with change:
-            return float(answerer.logprobs(parts, [text])[0] / len(answerer._tokens(text)))
+            return float(answerer.logprobs(parts, [text])[0] / len(answerer.token_ids(text)))
 
-    doses = [Intervention.add(model, found, dose) for dose in plan["doses"]]
-    with answerer._reusing(found.layer):
+    doses = [Intervention.add(model, found, dose) for dose in plan.doses]
+    with answerer.reusing(found.layer):
         fluent = [fluency(change) for change in doses]
-    with answerer._reusing(found.layer):
+    with answerer.reusing(found.layer):
         return {
             "doses": [odds(change) for change in doses],
             "fluency": fluent,
@@ -105,190 +155,193 @@ def _sweep(
             "partner patched in": np.nan if donor is None else odds(patch),
         }
 
-
-def _sweeps(answerer: Any, memo: Memo, clips: ClipSet, readings: Readings, plan: Json) -> dict[str, Array]:
-    rows, truth = scored_clips(readings.clips, plan)
-    groups, ids = column_of(rows, plan["group_by"]), list(rows["clip_id"])
-    matched = partners(rows, plan["positive"], plan["negative"], plan["group_by"])
+# %% ../../nbs/experiments/12_evidence.ipynb #a00e42fa
+def _sweeps(session: _Examining, plan: EvidencePlan) -> dict[str, Array]:
+    "Every clip's answers, with each direction taken from the other groups."
+    readings, clips = session.readings, session.clips
+    rows, is_positive = plan.rows(readings.clips)
+    groups, states = groups_of(rows, plan.group_by), readings[plan.primary][rows.index]
+    matched = partners(rows, *plan.pair, group_column(rows, plan.group_by))
     partner = dict(matched) | {second: first for first, second in matched}
-    labels, states = (
-        {key: plan[key] for key in ("positive", "negative", "group_by")},
-        readings[plan["primary"]][rows.index],
-    )
-    bundles, swept = bundled(groups), []
+    bundles = bundled(groups)
 
     @lru_cache(maxsize=24)
     def directions_without(bundle: int) -> tuple[Direction, Array]:
-        found = direction(readings, layer=plan["primary"], hold_out=list(groups[bundles == bundle]), **labels)
-        return found, random_steps(states, plan["random_directions"], plan["seed"], truth, used=bundles != bundle)
+        held = list(groups[bundles == bundle])
+        found = direction(
+            readings,
+            positive=plan.positive,
+            negative=plan.negative,
+            layer=plan.primary,
+            hold_out=held,
+            group_by=plan.group_by,
+        )
+        return found, random_steps(states, plan.random_directions, plan.seed, is_positive, used=bundles != bundle)
 
-    for clip_id, bundle in zip(progress(ids, "Intervening"), bundles, strict=True):
-        audio, donor = clips.audio(clip_id), clips.audio(partner[clip_id]) if clip_id in partner else None
+    swept = []
+    for clip_id, bundle in zip(progress(list(rows["clip_id"]), "Intervening"), bundles, strict=True):
+        audio = clips.audio(clip_id)
+        donor = clips.audio(partner[clip_id]) if clip_id in partner else None
         found, steps = directions_without(bundle)
-        work = partial(_sweep, answerer, audio, donor, found, steps, plan)
-        swept.append(memo([audio, donor, found._about(), steps.ravel(), plan], work))
+        work = partial(_sweep, session.answerer, audio, donor, found, steps, plan)
+        swept.append(session.memo([audio, donor, found.description(), steps.ravel(), plan.stored()], work))
     return {name: np.array([each[name] for each in swept]).round(4) for name in swept[0]}
 
 # %% ../../nbs/experiments/12_evidence.ipynb #b0b4d3cc
-def _path(hearing: Json, odds: Array, truth: Array, groups: Array, verdicts: Json) -> Json:
-    last, weights = list(hearing["scores"])[-1], even_weights(truth)
-    right = {name: (np.array(scores) > 0) == truth for name, scores in {**hearing["scores"], "answer": odds}.items()}
-    gaps = {
-        "loss": difference(right["encoder"], right[last], groups, truth),
-        "use_gap": difference(right[last], right["answer"], groups, truth),
+def _path(scores: dict[str, list[float]], odds: Array, truth: Array, groups: Array, used: Used) -> Pathway:
+    last = list(scores)[-1]
+    right = {name: (np.array(scores[name]) > 0) == truth for name in ("encoder", last)} | {
+        "answer": (odds > 0) == truth
     }
-    clear = [name for name, gap in gaps.items() if gap["interval"] and gap["interval"][0] > 0]
-    shares = {name: percent(min(1.0, weights @ right[name])) for name in ("encoder", last, "answer")}
-    said = {
-        "loss": f"There is a loss: the probe falls from {shares['encoder']} at encoder to {shares[last]} at {last}.",
-        "use_gap": f"There is a use gap: a probe at {last} gets {shares[last]}, and the answers {shares['answer']}."
-        + " They still rank the clips, so part of the gap is a bias toward one option."
-        * (verdicts["used"]["verdict"] == "yes"),
-    }
-    if verdicts["used"]["backwards"]:
-        clear = [name for name in clear if name != "use_gap"] + ["backwards"]
+    shares = {name: percent(min(1.0, float(even_weights(truth) @ each))) for name, each in right.items()}
+    loss = difference(right["encoder"], right[last], groups, truth)
+    use_gap = difference(right[last], right["answer"], groups, truth)
+
+    said = {}
+    if loss["interval"] and loss["interval"][0] > 0:
+        said["loss"] = (
+            f"There is a loss: the probe falls from {shares['encoder']} at encoder to {shares[last]} at {last}."
+        )
+    if used["backwards"]:
         said["backwards"] = "The answers follow the cue, but with the options the other way round."
-    return gaps | {
-        "found": clear,
-        "sentence": " ".join(said[name] for name in clear) or "No clear loss or use gap was found.",
+    elif use_gap["interval"] and use_gap["interval"][0] > 0:
+        said["use_gap"] = (
+            f"There is a use gap: a probe at {last} gets {shares[last]}, and the answers {shares['answer']}."
+        )
+        if used["verdict"] == "yes":
+            said["use_gap"] += " They still rank the clips, so part of the gap is a bias toward one option."
+    sentence = " ".join(said.values()) or "No clear loss or use gap was found."
+    return {"loss": loss, "use_gap": use_gap, "found": list(said), "sentence": sentence}
+
+# %% ../../nbs/experiments/12_evidence.ipynb #73af2b3f
+def _gaps(swept: dict[str, Array], plain: Array, truth: Array, groups: Array) -> dict[str, LabelGap]:
+    "The gap between the labels' mean log-odds after each change, among the clips that could be changed."
+    changes = {"none": plain} | {
+        name: each for name, each in swept.items() if each.ndim == 1 and np.isfinite(each).any()
     }
-
-
-def _gap(odds: Array, plain: Array, truth: Array, groups: Array) -> Json:
-    "The gap between the labels' mean log-odds after a change, and the answers that it flips."
-    gap, spread = odds[truth].mean() - odds[~truth].mean(), gap_spread(odds, truth, groups)
-    found = {"mean": gap, "interval": spread.around(gap) if spread else None}
-    return found | {"auc": auc(odds, truth), "flips": flips(plain > 0, odds > 0)}
+    found: dict[str, LabelGap] = {}
+    for name, changed in changes.items():
+        kept = np.isfinite(changed)
+        odds, is_positive = changed[kept], truth[kept]
+        gap = odds[is_positive].mean() - odds[~is_positive].mean()
+        spread = gap_spread(odds, is_positive, groups[kept])
+        found[name] = {
+            "mean": gap,
+            "interval": spread.around(gap) if spread else None,
+            "auc": auc(odds, is_positive),
+            "flips": flips(plain[kept] > 0, odds > 0),
+        }
+    return found
 
 # %% ../../nbs/experiments/12_evidence.ipynb #d730e381
-def with_verdict(figures: Json, score: float, ends: list[float] | None, smallest: float) -> Json:
-    "Some figures with their verdict, from an accuracy or an AUC and its interval."
-    significant = figures["p_value"] is not None and figures["p_value"] <= ALPHA
-    verdict = three_way(significant and score > 0.5, ends, smallest, chance=0.5)
-    return figures | {"backwards": bool(significant and score <= 0.5 - smallest), "verdict": verdict}
+def claim_of(p: float | None, score: float | None, ends: list[float] | None, smallest: float) -> Claim:
+    "The verdict on an accuracy or an AUC, from its p-value and its interval."
+    if p is None or score is None or p > ALPHA:
+        return {"backwards": False, "verdict": three_way(False, ends, smallest, chance=0.5)}
+    return {"backwards": bool(score <= 0.5 - smallest), "verdict": three_way(score > 0.5, ends, smallest, chance=0.5)}
 
 
-def decodable_claim(layer: Json, plan: Json) -> Json:
+def decodable_claim(layer: Figures, smallest: float) -> Decodable:
     "Whether the cue is decodable, from a hearing test's figures at the primary layer."
-    probe = {key: layer[key] for key in ("n", "balanced_accuracy", "auc", "p_value", "p_floor", "flip_band", "versus")}
-    probe["interval"] = layer["balanced_interval"]
-    return with_verdict(probe, probe["balanced_accuracy"], probe["interval"], plan["smallest_effect"])
+    return {
+        "n": layer["n"],
+        "balanced_accuracy": layer["balanced_accuracy"],
+        "auc": layer["auc"],
+        "p_value": layer["p_value"],
+        "p_floor": layer["p_floor"],
+        "flip_band": layer["flip_band"],
+        "versus": layer["versus"],
+        "interval": layer["balanced_interval"],
+        **claim_of(layer["p_value"], layer["balanced_accuracy"], layer["balanced_interval"], smallest),
+    }
 
 
-def used_claim(odds: Array, truth: Array, groups: Array, plan: Json) -> Json:
+def used_claim(odds: Array, truth: Array, groups: Array, plan: EvidencePlan) -> Used:
     "Whether the answers' log-odds follow the label."
-    used = choosing((odds <= 0).astype(int), (~truth).astype(int), groups, 2)
-    used |= ranking(np.c_[-odds, odds], truth.astype(int), groups, plan["seed"])
-    return with_verdict(used, used["auc"], used["auc_interval"], plan["smallest_effect"])
+    chosen = choosing((odds <= 0).astype(int), (~truth).astype(int), groups, 2)
+    ranked = ranking(np.c_[-odds, odds], truth.astype(int), groups, plan.seed)
+    return {
+        **chosen,
+        **ranked,
+        **claim_of(ranked["p_value"], ranked["auc"], ranked["auc_interval"], plan.smallest_effect),
+    }
 
-
-def _sentence(found: Json, hearing: Json, plan: Json) -> str:
+# %% ../../nbs/experiments/12_evidence.ipynb #6fc92181
+def _sentence(
+    decodable: Decodable, used: Used, causal: CausalTest, hearing: HearingFindings, plan: EvidencePlan
+) -> str:
     "The closing sentence of a card."
-    words, claims = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}, []
-    for claim in ("decodable", "used", "causal"):
-        claims.append(words[found[claim]["verdict"]].format(claim))
-        if found[claim]["backwards"]:
-            claims[-1] += " (it runs backwards)"
-    sentence, probe = (
-        f"{plan['positive'].capitalize()} against {plan['negative']}: {'; '.join(claims)}.",
-        found["decodable"],
-    )
-    if probe["verdict"] == "yes" and unbeaten(probe["versus"]):
-        sentence += f" It is decoded {against_baselines(probe['versus'], hearing['baselines']).removeprefix('but ')}."
-    audit = hearing["audit"] or {}
-    if audit.get("level", {}).get("differs") or "level" in undecided(audit):
-        gap = abs(audit["level"]["difference"])
+    words, said = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}, []
+    claims: dict[str, Claim] = {"decodable": decodable, "used": used, "causal": causal}
+    for name, claim in claims.items():
+        said.append(words[claim["verdict"]].format(name))
+        if claim["backwards"]:
+            said[-1] += " (it runs backwards)"
+    positive, negative = plan.pair
+    sentence = f"{positive.capitalize()} against {negative}: {'; '.join(said)}."
+    if decodable["verdict"] == "yes" and unbeaten(decodable["versus"]):
+        sentence += (
+            f" It is decoded {against_baselines(decodable['versus'], hearing['baselines']).removeprefix('but ')}."
+        )
+    level = hearing["audit"].get("level")
+    if level and (level["differs"] or "level" in undecided(hearing["audit"])):
+        gap = abs(level["difference"] or 0)
         sentence += f" The labels differ by {gap:.0f} dB, so the cue may be level: try --match-level."
     return sentence
 
-# %% ../../nbs/experiments/12_evidence.ipynb #1888fa42
-def _findings(hearing: Json, swept: dict[str, Array], truth: Array, groups: Array, plan: Json) -> Json:
-    odds = swept["doses"][:, plan["doses"].index(0)]
-    found: Json = {
-        "decodable": decodable_claim(hearing["layers"][plan["primary"]], plan),
-        "used": used_claim(odds, truth, groups, plan),
-        "causal": causal_test(
-            plan["doses"], swept["doses"], swept["fluency"], swept["random"], groups, plan["smallest_shift"]
-        ),
-    }
-    changes = {"none": odds} | {
-        name: each for name, each in swept.items() if each.ndim == 1 and np.isfinite(each).any()
-    }
-    found["changes"] = {}
-    for name, changed in changes.items():
-        kept = np.isfinite(changed)
-        found["changes"][name] = _gap(changed[kept], odds[kept], truth[kept], groups[kept])
-    found |= {"path": _path(hearing, odds, truth, groups, found), "log_odds": odds}
-    found["outcomes"] = {name: each for name, each in swept.items() if name != "random"}
-    return found | {"sentence": _sentence(found, hearing, plan)}
-
 # %% ../../nbs/experiments/12_evidence.ipynb #2ca05eaf
-def evidence(
-    clips: ClipSource,  # as for `listen`; only the clips of the two labels are used
-    model: PathLike | Listener = DEFAULT_MODEL,  # Whisper or a chat model
-    *,
-    options: Sequence[str] | None = None,  # the reply for the positive label, then that for the negative
-    question: str | None = None,  # for a chat model; by default, which of the options fits better
-    positive: str | None = None,  # by default, the design's second label
-    negative: str | None = None,
-    group_by: str | None = None,  # the column whose groups are held out; `source`
-    primary: str | None = None,  # the layer that is probed and changed; `encoder`
-    doses: Sequence[float] | None = None,  # each is tried with both signs; 0.5, 1 and 2
-    random_directions: int | None = None,  # 100
-    smallest_effect: float | None = None,  # in accuracy or AUC above chance; 0.15
-    smallest_shift: float | None = None,  # in log-odds; 0.2
-    seed: int | None = None,
-    out: PathLike | None = None,  # save as this run, under any registration that it has
-    cache: bool = True,
-    overwrite: bool = False,
-    **loading: Any,  # as for `ask`
-) -> Result:
-    "The card: whether a cue can be decoded from a model, is used by its answers, and causes them."
-    given: Json = {
-        "options": options,
-        "asked": question,
-        "positive": positive,
-        "negative": negative,
-        "group_by": group_by,
-        "primary": primary,
-        "seed": seed,
-    }
-    given |= {
-        "doses": doses,
-        "random_directions": random_directions,
-        "smallest_effect": smallest_effect,
-        "smallest_shift": smallest_shift,
-    }
-    plan = evidence_plan((clip_set := as_clips(clips)).table, clip_set.recipe, **planned(out, "evidence", **given))
-    settings, revision, device, language = split_settings(loading)
-    listener, clip_set = (
-        listener_for(model, settings, revision, device),
-        clip_set.select(label=[plan["positive"], plan["negative"]]),
-    )
-    answerer, asked = answerer_of(listener, plan, language)
-    if not hasattr(answerer, "listener") or not {"encoder", plan["primary"]} <= set(answerer.listener.layers):
-        raise InputError(
-            f"The card needs a pretrained model with the layers 'encoder' and {plan['primary']!r}. Check --primary; "
-            f"this one has {listing(getattr(listener, 'layers', []), 12) or 'none'}."
-        )
+@analysis("evidence", EvidencePlan, EvidenceResult, loader=_load)
+def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
+    """The card: whether a cue can be decoded from a model, is used by its answers, and causes them.
 
-    readings, memo = (
-        listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite),
-        Memo(answerer._describe, cache),
-    )
-    shared = {key: plan[key] for key in ("positive", "negative", "group_by", "primary", "seed")}
+    Only the clips of the two labels are used. The primary layer is the one that is probed and changed.
+
+    Example:
+        card = er.evidence("tempo", "openai/whisper-tiny", options=["(fast beeping)", "(slow beeping)"])
+        card.data["causal"]["verdict"]
+    """
+    readings = session.readings
     hearing = hearing_test(
-        readings, **shared, also_hold_out=[], detector="difference-of-means", permutations=2_048, save=False
+        readings,
+        positive=plan.positive,
+        negative=plan.negative,
+        group_by=plan.group_by,
+        primary=plan.primary,
+        seed=plan.seed,
+        also_hold_out=[],
+        detector="difference-of-means",
+        permutations=2_048,
+        save=False,
     ).data
-    rows, truth = scored_clips(readings.clips, plan)
-    groups, anchor = column_of(rows, plan["group_by"]), readings[plan["primary"]][rows.index]
-    found = _findings(
-        hearing, _sweeps(answerer, memo, clip_set, readings, plan | {"asked": asked}), truth, groups, plan
-    )
-    found["asked"] = asked
-    found["layers"] = {
-        name: each | {"cka": cka(readings[name][rows.index], anchor)} for name, each in hearing["layers"].items()
+    rows, truth = plan.rows(readings.clips)
+    groups, anchor = groups_of(rows, plan.group_by), readings[plan.primary][rows.index]
+    swept = _sweeps(session, replace(plan, question=session.asked))
+    odds = swept["doses"][:, plan.doses.index(0)]
+
+    decodable = decodable_claim(hearing["layers"][plan.primary], plan.smallest_effect)
+    used = used_claim(odds, truth, groups, plan)
+    causal = causal_test(plan.doses, swept["doses"], swept["fluency"], swept["random"], groups, plan.smallest_shift)
+    notes = leaks(rows, group_column(rows, plan.group_by))
+    if used["untestable"]:
+        notes.append(used["untestable"])
+    return {
+        "decodable": decodable,
+        "used": used,
+        "causal": causal,
+        "changes": _gaps(swept, odds, truth, groups),
+        "path": _path(hearing["scores"], odds, truth, groups, used),
+        "log_odds": odds.tolist(),
+        "outcomes": {name: each for name, each in swept.items() if name != "random"},
+        "sentence": _sentence(decodable, used, causal, hearing, plan),
+        "asked": session.asked,
+        "layers": {
+            name: {**each, "cka": cka(readings[name][rows.index], anchor)} for name, each in hearing["layers"].items()
+        },
+        "primary": plan.primary,
+        "baselines": hearing["baselines"],
+        "audit": hearing["audit"],
+        "clips": hearing["clips"],
+        "scores": hearing["scores"],
+        "baseline_scores": hearing["baseline_scores"],
+        "notes": notes,
     }
-    found |= {key: hearing[key] for key in ("primary", "baselines", "audit", "clips", "scores", "baseline_scores")}
-    found["notes"] = [*leaks(rows, plan["group_by"]), *filter(None, [found["used"]["untestable"]])]
-    return record(readings, "evidence", plan, found, since=memo.earliest)

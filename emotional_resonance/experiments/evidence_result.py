@@ -6,44 +6,114 @@
 __all__ = []
 
 # %% ../../nbs/experiments/12_evidence_result.ipynb #79eadafb
-from dataclasses import dataclass
+import math
+from typing import TypedDict
 
 from emotional_resonance.analysis.conclusions import against_baselines
 from emotional_resonance.analysis.controls import audit_blocks
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Json
-from emotional_resonance.experiments.ask_result import flips_text
-from emotional_resonance.figures.blocks import Block, Table, Text, escaped, figure_of, percent
+from emotional_resonance.experiments.perturb_result import flips_text
+from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
+from emotional_resonance.figures.cards import Card
 from emotional_resonance.figures.numbers import p_of, span, with_interval
 from emotional_resonance.figures.plots import BLUE, COLOURS, GREY, ORANGE, Plot, axis, faint, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, error_bars
+from emotional_resonance.hearing_tests import ControlScore, HearingLayer
+from emotional_resonance.stats.answers import Choosing, Flips, Ranking
+from emotional_resonance.stats.audits import CueGap
+from emotional_resonance.stats.causes import CausalTest
+from emotional_resonance.stats.intervals import Difference, Mean
 
 # %% ../../nbs/experiments/12_evidence_result.ipynb #4be9e103
-@dataclass(repr=False)
-class Card(Block):
-    "A row of tiles: each a claim, its verdict, and some lines of text."
+class Claim(TypedDict):
+    "A verdict: `yes`, `no` or `unclear`."
 
-    tiles: list[tuple[str, str, list[str]]]
-
-    def plain(self) -> str:
-        return "\n\n".join("\n  ".join([f"{claim}: {verdict.upper()}", *lines]) for claim, verdict, lines in self.tiles)
-
-    def html(self) -> str:
-        colours = {"yes": BLUE, "no": ORANGE}
-        style = f"flex:1 1 200px;padding:8px 12px;background:{faint(GREY, 0.08)};border-top:5px solid"
-        tiles = [
-            f'<div class="er-tile" style="{style} {colours.get(verdict, GREY)}">'
-            f'<div>{escaped(claim)}</div><div style="font-size:1.7em;font-weight:600">{escaped(verdict)}</div>'
-            + "".join(f'<div style="font-size:.85em;margin-top:5px">{escaped(line)}</div>' for line in lines)
-            + "</div>"
-            for claim, verdict, lines in self.tiles
-        ]
-        return f'<div style="display:flex;flex-wrap:wrap;gap:10px;margin:10px 0">{"".join(tiles)}</div>'
+    backwards: bool  # whether there is a clear effect the other way round
+    verdict: str
 
 
-def card(result: Json) -> Card:
+class Decodable(Claim):
+    "Whether a probe names held-out clips."
+
+    n: int
+    balanced_accuracy: float
+    auc: float | None
+    p_value: float | None
+    p_floor: float | None
+    flip_band: list[float] | None
+    versus: dict[str, Difference]  # its lead over each baseline
+    interval: list[float] | None
+
+
+class Used(Choosing, Ranking, Claim):
+    "Whether the model's preference between two options ranks the clips."
+
+
+class LabelGap(Mean):
+    "The gap between the labels' mean log-odds after a change to the model, and the answers that it flips."
+
+    auc: float | None
+    flips: Flips
+
+
+class Pathway(TypedDict):
+    "Where the cue is lost, on the way from the encoder to the answer."
+
+    loss: Difference
+    use_gap: Difference
+    found: list[str]
+    sentence: str
+
+
+class CardLayer(HearingLayer):
+    "A hearing test's layer, with its likeness to the primary one."
+
+    cka: float | None
+
+# %% ../../nbs/experiments/12_evidence_result.ipynb #8ade288a
+class EvidenceFindings(Findings):
+    """What `evidence` finds.
+
+    Attributes:
+        decodable: Whether a probe names held-out clips, with its `verdict`.
+        used: Whether the model's answers follow the cue, with its `verdict`.
+        causal: Whether adding the cue's direction moves them, with its `verdict` and the `curve` of doses.
+        changes: The gap between the labels with no change, with the direction erased, and with the partner patched in.
+        path: Whether the cue is lost between layers, or is kept and not used.
+        log_odds: Each clip's answer, toward the positive label's option.
+        outcomes: The same at each dose and after each change.
+        asked: The question that the model was given.
+        layers: The hearing test at each layer, with its CKA.
+        baselines: The same test of each baseline.
+        audit: How level, pitch and the other measured cues differ between the labels.
+        clips: The clips' rows.
+        scores: For each layer, the probe's score for each clip.
+        baseline_scores: The same for each baseline.
+    """
+
+    decodable: Decodable
+    used: Used
+    causal: CausalTest
+    changes: dict[str, LabelGap]
+    path: Pathway
+    log_odds: list[float]
+    outcomes: Json
+    asked: str
+    layers: dict[str, CardLayer]
+    baselines: dict[str, ControlScore]
+    audit: dict[str, CueGap]
+    clips: list[Json]
+    scores: dict[str, list[float]]
+    baseline_scores: dict[str, list[float]]
+
+# %% ../../nbs/experiments/12_evidence_result.ipynb #1b1587e1
+def card(result: EvidenceFindings) -> Card:
     "The three verdicts."
     probe, used, causal, plan = result["decodable"], result["used"], result["causal"], result["plan"]
     rivals, reach = against_baselines(probe["versus"], result["baselines"]), max(map(abs, causal["random_shifts"]))
+    verdicts = {"decodable": probe["verdict"], "used": used["verdict"], "causal": causal["verdict"]}
     lines = {
         "decodable": [
             f"A probe at {result['primary']} names {percent(probe['balanced_accuracy'])} ({span(probe['interval'])}) "
@@ -61,14 +131,14 @@ def card(result: Json) -> Card:
             f"One dose shifts the log-odds by {with_interval(causal['shift'], causal['interval'])}, averaged over "
             "both signs.",
             f"{len(causal['random_shifts'])} random directions: at most {figure_of(reach)}, p {p_of(causal)}.",
-            f"It {'reverses' if causal['reverses'] else 'does not follow'} {'with ' * causal['reverses']}the sign, "
+            f"It {'reverses with' if causal['reverses'] else 'does not follow'} the sign, "
             f"and the model {'stays fluent' if causal['intact'] else 'breaks down'}.",
         ],
     }
-    return Card([(claim.capitalize(), result[claim]["verdict"], said) for claim, said in lines.items()])
+    return Card([(claim.capitalize(), verdicts[claim], said) for claim, said in lines.items()])
 
 # %% ../../nbs/experiments/12_evidence_result.ipynb #61f2ecd3
-def dose_figure(causal: Json, question: str, toward: str) -> Json:
+def dose_figure(causal: CausalTest, question: str, toward: str) -> Json:
     "The shift at each dose, against the random directions'."
     curve, null = causal["curve"], causal["random_shifts"]
     means = [round(point["mean"], 4) for point in curve]
@@ -104,11 +174,11 @@ def dose_figure(causal: Json, question: str, toward: str) -> Json:
         shapes=[rule(0, "solid")],
     )
 
-
-def path_figure(result: Json) -> Json:
+# %% ../../nbs/experiments/12_evidence_result.ipynb #c1274d35
+def path_figure(result: EvidenceFindings) -> Json:
     "The probe and CKA at each layer, and the answer at the end."
     layers, used = result["layers"], result["used"]
-    probes = {name: each | {"accuracy": each["balanced_accuracy"]} for name, each in layers.items()}
+    probes = {name: {**each, "accuracy": each["balanced_accuracy"]} for name, each in layers.items()}
     answer = {"accuracy": used["balanced_accuracy"], "interval": used["interval"]}
     shapes = {
         "type": "scatter",
@@ -122,7 +192,7 @@ def path_figure(result: Json) -> Json:
         "mode": "markers",
         "name": "answer: AUC",
         "x": ["answer"],
-        "y": [round(used["auc"], 4)],
+        "y": [round(used["auc"] or 0, 4)],
         "marker": {"color": ORANGE, "symbol": "diamond", "size": 9},
         "cliponaxis": False,
     }
@@ -132,7 +202,7 @@ def path_figure(result: Json) -> Json:
         accuracy_points({"answer": answer}, "answer: accuracy", 1),
         ranked,
     ]
-    step = -(-len(layers) // 12)
+    step = math.ceil(len(layers) / 12)
     ticks = [label(name) for name in [*layers, "answer"][::-step]]
     return figure(
         "Where on the way to the answer is the cue lost?",
@@ -143,42 +213,47 @@ def path_figure(result: Json) -> Json:
     )
 
 # %% ../../nbs/experiments/12_evidence_result.ipynb #ae2e80a0
-def card_blocks(result: Json, rich: bool) -> list[Block]:
-    "Everything that an `evidence` shows."
-    plan, causal = result["plan"], result["causal"]
-    asked = (
-        f"Asked: {result['asked']} " * bool(result["asked"])
-        + f"Options: {plan['options'][0]!r} for {plan['positive']}, {plan['options'][1]!r} for {plan['negative']}."
-    )
-    doses = [
-        [f"{point['dose']:+g}", with_interval(point["mean"], point["interval"]), figure_of(point["fluency_lost"])]
-        for point in causal["curve"]
-    ]
-    others = [
-        [name, with_interval(each["mean"], each["interval"]), figure_of(each["auc"]), flips_text(each["flips"], plan)]
-        for name, each in result["changes"].items()
-    ]
-    return [
-        Text(asked),
-        card(result),
-        *(audit_blocks(result["audit"], plan, rich) if result["audit"] else []),
-        *(
+class EvidenceResult(Result[EvidenceFindings]):
+    "The result of `evidence`."
+
+    keeps_examples = True
+
+    def report(self) -> list[Block]:
+        result = self.data
+        plan, causal = result["plan"], result["causal"]
+        asked = (
+            f"Options: {plan['options'][0]!r} for {plan['positive']}, {plan['options'][1]!r} for {plan['negative']}."
+        )
+        if result["asked"]:
+            asked = f"Asked: {result['asked']} {asked}"
+        doses = [
+            [f"{point['dose']:+g}", with_interval(point["mean"], point["interval"]), figure_of(point["fluency_lost"])]
+            for point in causal["curve"]
+        ]
+        others = [
             [
-                Plot(
-                    dose_figure(
-                        causal, f"Does adding the direction at {result['primary']} move the answer?", plan["positive"]
-                    )
-                )
+                name,
+                with_interval(each["mean"], each["interval"]),
+                figure_of(each["auc"]),
+                flips_text(each["flips"], plan),
             ]
-            if rich
-            else []
-        ),
-        Table(["dose", "shift in log-odds", "fluency lost, in nats a token"], doses, folded="Every dose"),
-        Table(
-            ["change", "gap between the labels (log-odds)", "AUC", "answers that flip"],
-            others,
-            folded="Erasing and patching",
-        ),
-        *([Plot(path_figure(result))] if rich else []),
-        Text(result["path"]["sentence"]),
-    ]
+            for name, each in result["changes"].items()
+        ]
+        return [
+            Text(asked),
+            card(result),
+            *(audit_blocks(result["audit"], plan) if result["audit"] else []),
+            Plot(
+                dose_figure(
+                    causal, f"Does adding the direction at {result['primary']} move the answer?", plan["positive"]
+                )
+            ),
+            Table(["dose", "shift in log-odds", "fluency lost, in nats a token"], doses, folded="Every dose"),
+            Table(
+                ["change", "gap between the labels (log-odds)", "AUC", "answers that flip"],
+                others,
+                folded="Erasing and patching",
+            ),
+            Plot(path_figure(result)),
+            Text(result["path"]["sentence"]),
+        ]

@@ -8,14 +8,20 @@ __all__ = ['influence']
 # %% ../../nbs/experiments/16_influence.ipynb #2552552d
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.results import Result, record
+from emotional_resonance.analysis.columns import as_records, group_column, groups_of, spelled
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.model_plans import ModelPlan, Opening
+from emotional_resonance.analysis.options import derived, option
+from emotional_resonance.analysis.plans import group_option, seed_option
+from emotional_resonance.analysis.sessions import Request, Session, registered_plan
 from emotional_resonance.core.files import Array, Json, PathLike, digest
-from emotional_resonance.core.messages import InputError, kept_notices, listing, progress
+from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.experiments.conditions import Lead, conditions_of, sampled
 from emotional_resonance.experiments.emotions import (
     DOSES,
@@ -25,14 +31,21 @@ from emotional_resonance.experiments.emotions import (
     steered,
     validated,
 )
-from emotional_resonance.experiments.influence_result import influence_sentence
+from emotional_resonance.experiments.influence_result import (
+    Carries,
+    InfluenceFindings,
+    InfluenceResult,
+    Moves,
+    Shifts,
+    influence_sentence,
+)
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.probing import column_of, group_column, planned, spelled
-from emotional_resonance.records.answers import Memo, unread
+from emotional_resonance.models.loader import Model
+from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.records.directions import Direction
-from emotional_resonance.sound.clips import survey, whereabouts
+from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
 from emotional_resonance.stats.causes import beyond, causal_test, clear_of_zero, three_way, two_sided
-from emotional_resonance.stats.crossed import clips_for_power, crossed_mean
+from emotional_resonance.stats.crossed import CrossedMean, clips_for_power, crossed_mean
 from emotional_resonance.stats.jackknife import holm
 from emotional_resonance.stats.nulls import ALPHA
 from emotional_resonance.stimuli import ClipSource, as_clips
@@ -40,74 +53,111 @@ from emotional_resonance.texts.battery import battery_from, wordings
 from emotional_resonance.texts.passages import passages_from
 
 # %% ../../nbs/experiments/16_influence.ipynb #b0d7fd47
-def influence_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    labels: Sequence[str] | Json = ("fearful", "calm", "happy"),
-    group_by: str | None = None,
-    synthetic: ClipSource = "chords",
-    battery: PathLike | None = None,
-    passages: PathLike | None = None,
-    primary: str | None = None,
-    effect: float = 0.45,
-    per_condition: int | None = None,
-    random_directions: int = 100,
-    random_erasures: int = 19,
-    smallest_shift: float = 0.1,
-    smallest_move: float = 0.1,
-    seed: int = 0,
-    encoding: str | None = None,
-) -> Json:
-    "Every choice of an `influence`, checked against the clips."
-    present, items = sorted(set(table.get("label", []))), battery_from(battery, encoding)
-    named = [spelled(label, present) for label in (labels.values() if isinstance(labels, dict) else labels)]
-    if len(named) != 3 or len(set(named) & set(present)) != 3:
-        raise InputError(
-            "Name the fearful, calm and happy labels with --labels, in that order. The clips have "
-            f"{listing(present) or 'none'}."
-        )
-    if not (39 <= random_directions <= 10_000 and 19 <= random_erasures <= 10_000):
-        raise InputError(
-            "Use 39 to 10,000 random directions, and 19 to 10,000 random erasures. Fewer cannot reach significance."
-        )
-    if not (min(effect, smallest_shift, smallest_move) > 0 and seed >= 0 and (per_condition or 3) >= 3):
-        raise InputError("Use three or more clips a condition, and sizes above zero.")
-    rows = table[table["label"].isin(named)]
-    column_of(rows, group_by := group_column(rows, group_by), "--group-by")
-    count = per_condition or clips_for_power(effect, int((items["kind"] != "neutral").sum()))
-    sampled(table, named, group_by, count, seed)
-    cues = as_clips(synthetic, encoding=encoding)
-    plan = {
-        "labels": dict(zip(["fearful", "calm", "happy"], named, strict=True)),
-        "group_by": group_by,
-        "synthetic_digest": digest(
-            [cues.table["clip_id"].tolist(), cues.name if cues.recipe else survey(cues._quietly())]
-        ),
-    }
-    plan |= {
-        "battery_digest": digest(items.to_dict("list")),
-        "passages_digest": digest(passages_from(passages, encoding).to_dict("list")),
-    }
-    sizes = {
-        "effect": effect,
-        "per_condition": count,
-        "trials_per_condition": 2 * count * len(items),
-        "random_directions": random_directions,
-    }
-    sizes |= {"random_erasures": random_erasures, "smallest_shift": smallest_shift, "smallest_move": smallest_move}
-    return plan | sizes | {"primary": primary, "seed": seed}
+_ROLES = ("fearful", "calm", "happy")
 
 
-def _check_registered(out: PathLike | None, plan: Json, **given: object) -> None:
-    "A registration holds only a digest of a user's own table, so the table must be named again."
-    for name, value in given.items():
-        key = f"{name}_digest"
-        if value is None and planned(out, "influence", **{key: None}).get(key, plan[key]) != plan[key]:
-            raise InputError(f"This run was registered with its own --{name}. Give that again.")
+class _Materials(NamedTuple):
+    "The tables that a plan names, once they are read."
+
+    battery: pd.DataFrame
+    passages: pd.DataFrame
+    synthetic: ClipSet
+
+    def digests(self) -> dict[str, str]:
+        cues = self.synthetic
+        sounds = cues.name if cues.recipe else survey(cues.quietly())
+        return {
+            "synthetic_digest": digest([cues.table["clip_id"].tolist(), sounds]),
+            "battery_digest": digest(self.battery.to_dict("list")),
+            "passages_digest": digest(self.passages.to_dict("list")),
+        }
+
+# %% ../../nbs/experiments/16_influence.ipynb #17ece85d
+@dataclass(frozen=True, kw_only=True)
+class InfluencePlan(ModelPlan):
+    "Every choice of an `influence`. A user's own tables are stored as digests."
+
+    labels: Sequence[str] | dict[str, str] = option(
+        _ROLES, "what the clips call these three, in this order", metavar="LABEL"
+    )
+    group_by: str | None = group_option()
+    synthetic: ClipSource = option(
+        "chords", "a set of two labels that the model was not trained on", metavar="SET", stored=False
+    )
+    battery: PathLike | None = option(
+        None, "your own table of items: kind, question, toward, away", metavar="TABLE", stored=False
+    )
+    passages: PathLike | None = option(
+        None, "your own table of passages: text, emotion and perhaps topic", metavar="TABLE", stored=False
+    )
+    encoding: str | None = option(None, "of the tables' text, as for `load_clips`", metavar="NAME", stored=False)
+    effect: float = option(0.45, "for the power estimate, in deviations of a trial")
+    per_condition: int | None = option(
+        None, "how many clips; by default, what the power estimate asks for", metavar="N"
+    )
+    random_directions: int = option(100, "how many the direction is held against; at least 39", metavar="N")
+    random_erasures: int = option(19, "how many its erasure is held against", metavar="N")
+    smallest_shift: float = option(0.1, "the least shift that matters, in log-odds", metavar="LOG_ODDS")
+    smallest_move: float = option(0.1, "the least move that matters, in doses", metavar="DOSES")
+    primary: str | None = option(None, "a language layer; by default, two thirds of the way up", metavar="LAYER")
+    seed: int = seed_option("the clips and the random directions")
+    materials: _Materials = derived()
+
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        items, present = battery_from(self.battery, self.encoding), sorted(set(table.get("label", [])))
+        named = [spelled(label, present) for label in self._named()]
+        if len(named) != 3 or len(set(named) & set(present)) != 3:
+            raise InputError(
+                "Name the fearful, calm and happy labels with --labels, in that order. The clips have "
+                f"{listing(present) or 'none'}."
+            )
+        self._check_sizes()
+        rows = table[table["label"].isin(named)]
+        group_by = group_column(rows, self.group_by)
+        groups_of(rows, group_by)
+        count = self.per_condition or clips_for_power(self.effect, int((items["kind"] != "neutral").sum()))
+        sampled(table, named, group_by, count, self.seed)
+        cues = as_clips(self.synthetic, encoding=self.encoding)
+        materials = _Materials(items, passages_from(self.passages, self.encoding), cues)
+        return replace(self, labels=named, group_by=group_by, per_condition=count, materials=materials)
+
+    def _check_sizes(self) -> None:
+        if not (39 <= self.random_directions <= 10_000 and 19 <= self.random_erasures <= 10_000):
+            raise InputError(
+                "Use 39 to 10,000 random directions, and 19 to 10,000 random erasures. Fewer cannot reach significance."
+            )
+        smallest = min(self.effect, self.smallest_shift, self.smallest_move)
+        if not (smallest > 0 and self.seed >= 0 and (self.per_condition or 3) >= 3):
+            raise InputError("Use three or more clips a condition, and sizes above zero.")
+
+    def _named(self) -> list[str]:
+        return list(self.labels.values() if isinstance(self.labels, dict) else self.labels)
+
+    @property
+    def roles(self) -> dict[str, str]:
+        "The clips' label for each of fearful, calm and happy."
+        return dict(zip(_ROLES, self._named(), strict=True))
+
+    @cached_property
+    def _digests(self) -> dict[str, str]:
+        return self.materials.digests()
+
+    def stored(self) -> Json:
+        trials = 2 * (self.per_condition or 0) * len(self.materials.battery)
+        first = {"labels": self.roles, "group_by": self.group_by, **self._digests, "effect": self.effect}
+        first |= {"per_condition": self.per_condition, "trials_per_condition": trials}
+        return first | {key: value for key, value in super().stored().items() if key not in first}
+
+    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Model:
+        listener = getattr(opening.answerer(), "listener", None)
+        layers = [name for name in getattr(listener, "layers", []) if name.startswith("lm_")]
+        if not layers or self.primary not in (None, *layers):
+            raise InputError("An influence needs a chat model, and one of its language layers as --primary.")
+        return opening.model
 
 # %% ../../nbs/experiments/16_influence.ipynb #c5a5be77
 @dataclass
-class _Session:
+class _Examiner:
     "A model, and the battery that it is given."
 
     model: Any
@@ -135,7 +185,7 @@ class _Session:
 
         def sweep(lead: Lead) -> dict[str, Any]:
             odds = []
-            with self.model._reusing(directions[0].layer):
+            with self.model.reusing(directions[0].layer):
                 for each in directions:
                     with Intervention.erase(self.model.listener, each, "projection", on="all"):
                         odds.append(answer_odds(self.model, lead.parts, *wordings(self.battery)))
@@ -143,7 +193,7 @@ class _Session:
 
         def one(lead: Lead) -> Array:
             return self.memo(
-                [lead.parts, *wordings(self.battery), directions[0].layer, [each._about() for each in directions]],
+                [lead.parts, *wordings(self.battery), directions[0].layer, [each.description() for each in directions]],
                 lambda: sweep(lead),
             )["odds"]
 
@@ -167,7 +217,15 @@ def _contrasts(names: Sequence[str]) -> dict[str, tuple[str, str]]:
     return {f"{one} − {two.split(': ')[-1]}": (one, two) for one, two in pairs}
 
 
-def shifts_of(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -> Json:
+def _shift_verdict(contrasts: list[dict[str, CrossedMean]], smallest: float) -> tuple[str, bool]:
+    "The verdict on fear's two contrasts, and whether the neutral items move too."
+    verdict = two_sided([each["all"] for each in contrasts], smallest)
+    disturbed = any(clear_of_zero(each["neutral"]) for each in contrasts if "neutral" in each)
+    return "unclear" if disturbed and verdict == "yes" else verdict, disturbed
+
+
+def shifts_of(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -> Shifts:
+    "Every contrast of the conditions' log-odds, for each kind of item, with the verdicts."
     columns = {"all": kinds != "neutral"} | {str(kind): kinds == kind for kind in dict.fromkeys(kinds)}
     found = {
         name: {
@@ -175,52 +233,50 @@ def shifts_of(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float)
         }
         for name, (one, two) in _contrasts(list(heard)).items()
     }
-    verdicts: Json = {"contrasts": found}
-    for prefix, names in [
-        ("", ["fearful − calm", "fearful − happy"]),
-        ("text_", ["text: fear − calm", "text: fear − joy"]),
-    ]:
-        verdict = two_sided([found[name]["all"] for name in names], smallest)
-        disturbed = "neutral" in columns and any(clear_of_zero(found[name]["neutral"]) for name in names)
-        verdicts |= {
-            f"{prefix}verdict": "unclear" if disturbed and verdict == "yes" else verdict,
-            f"{prefix}disturbed": disturbed,
-        }
-    if verdicts["verdict"] == "no" and verdicts["text_verdict"] != "yes":
-        verdicts["verdict"] = "unclear"
-    cells = [cell for kinds_of in found.values() for cell in kinds_of.values()]
+    verdict, disturbed = _shift_verdict([found["fearful − calm"], found["fearful − happy"]], smallest)
+    text_verdict, text_disturbed = _shift_verdict([found["text: fear − calm"], found["text: fear − joy"]], smallest)
+    if verdict == "no" and text_verdict != "yes":
+        verdict = "unclear"
+    cells = [cell for by_kind in found.values() for cell in by_kind.values()]
     for cell, p in zip(cells, holm([cell["p_value"] for cell in cells]), strict=True):
         cell["p_corrected"] = p
-    return verdicts
+    return {
+        "contrasts": found,
+        "verdict": verdict,
+        "disturbed": disturbed,
+        "text_verdict": text_verdict,
+        "text_disturbed": text_disturbed,
+    }
 
 # %% ../../nbs/experiments/16_influence.ipynb #7d9c798c
-def _along(changes: Array, vectors: Array) -> Json:
+def _along(changes: Array, vectors: Array) -> CrossedMean:
     doses = np.sum(changes * vectors, axis=-1) / np.maximum(np.sum(vectors**2, axis=-1), 1e-30)
     return crossed_mean(doses.round(9)[:, None])  # rounding errors can be steady, and are no move
 
 
-def move_verdict(heard: list[Json], written: list[Json], smallest: float) -> str:
+def move_verdict(heard: list[CrossedMean], written: list[CrossedMean], smallest: float) -> str:
     "The verdict at one of the two places, from fearful sound's two contrasts and those of written fear."
     if all(each["interval"][0] > 0 and each["p_value"] <= ALPHA / 2 for each in heard):
         return "yes"
     small = any(three_way(False, each["interval"], smallest) == "no" for each in heard)
     return "no" if small and all(each["interval"][0] > 0 for each in written) else "unclear"
 
-
+# %% ../../nbs/experiments/16_influence.ipynb #cc56756b
 def _moves(
-    heard: dict[str, dict[str, Array]], leads: dict[str, list[Lead]], found: EmotionDirections, plan: Json
-) -> Json:
-    at, passages = found.data["layers"].index(found.data["primary"]), found._passages
+    heard: dict[str, dict[str, Array]], leads: dict[str, list[Lead]], found: EmotionDirections, plan: InfluencePlan
+) -> Moves:
+    at, passages = found.data["layers"].index(found.data["primary"]), found.passage_table
     topic, emotions = (
         dict(zip(passages["text"], passages["topic"], strict=True)),
         passages["emotion"].to_numpy(dtype=str),
     )
-    fear, contrasts = found.direction("fear").vector, dict[str, Json]()
-    steps = found._random_steps(plan["random_directions"], plan["seed"]) / (np.linalg.norm(fear) or 1)
+    fear = found.direction("fear").vector
+    contrasts: dict[str, dict[str, dict[str, CrossedMean]]] = {}
+    steps = found.random_steps(plan.random_directions, plan.seed) / (np.linalg.norm(fear) or 1)
     for name, (one, two) in _contrasts(list(heard)).items():
         pairs = zip(leads[one], leads[two] * len(leads[one]), strict=False)
         unseen = [~passages["topic"].isin([topic.get(lead.name) for lead in pair]).to_numpy() for pair in pairs]
-        vectors = [emotion_vectors(found._states[kept, at], emotions[kept]) for kept in unseen]
+        vectors = [emotion_vectors(found.passage_states[kept, at], emotions[kept]) for kept in unseen]
         for place in ["after"] if one.startswith("text") else ["audio", "after"]:
             changes = (heard[one][place] - heard[two][place])[:, at]
             moved = {emotion: _along(changes, np.array([each[emotion] for each in vectors])) for emotion in vectors[0]}
@@ -232,7 +288,7 @@ def _moves(
         place: move_verdict(
             [contrasts[name][place]["fear"] for name in ("fearful − calm", "fearful − happy")],
             written,
-            plan["smallest_move"],
+            plan.smallest_move,
         )
         for place in ("audio", "after")
     }
@@ -250,103 +306,140 @@ def _moves(
 
 # %% ../../nbs/experiments/16_influence.ipynb #2c70584d
 def _carried(
-    session: _Session, leads: dict[str, list[Lead]], shift: Array, found: EmotionDirections, plan: Json
-) -> Json:
+    examiner: _Examiner, leads: dict[str, list[Lead]], shift: Array, found: EmotionDirections, plan: InfluencePlan
+) -> Carries:
     fear = found.direction("fear")
 
     def remaining(directions: list[Direction]) -> Array:
-        return np.asarray(session.erased(leads["fearful"], directions) - session.erased(leads["calm"], directions))
+        return np.asarray(examiner.erased(leads["fearful"], directions) - examiner.erased(leads["calm"], directions))
 
     left, sign = remaining([fear])[:, 0], np.sign(shift.mean()) or 1
-    removed, smallest = crossed_mean(sign * (shift - left)), plan["smallest_shift"]
+    removed, smallest = crossed_mean(sign * (shift - left)), plan.smallest_shift
     del removed["p_value"]  # that against zero; the one that counts is against random directions
     if removed["interval"][0] > 0 and clear_of_zero(crossed_mean(shift)):
-        randoms = [replace(fear, vector=step) for step in found._random_steps(plan["random_erasures"], plan["seed"])]
+        randoms = [replace(fear, vector=step) for step in found.random_steps(plan.random_erasures, plan.seed)]
         removed["p_value"] = beyond(removed["mean"], (shift[:, None] - remaining(randoms)).mean(axis=(0, 2)))
-    given = leads["silence"][0].parts, *wordings(session.battery)
-    steps = found._random_steps(plan["random_directions"], plan["seed"])
-    swept = session.memo(
-        [*given, steps.ravel(), fear.layer, fear._about()], lambda: steered(session.model, fear, *given, steps)
+    given = leads["silence"][0].parts, *wordings(examiner.battery)
+    steps = found.random_steps(plan.random_directions, plan.seed)
+    swept = examiner.memo(
+        [*given, steps.ravel(), fear.layer, fear.description()], lambda: steered(examiner.model, fear, *given, steps)
     )
     odds, fluency, null = (
-        swept[key].reshape(len(session.battery), 2, -1).mean(axis=1) for key in ("odds", "fluency", "randoms")
+        swept[key].reshape(len(examiner.battery), 2, -1).mean(axis=1) for key in ("odds", "fluency", "randoms")
     )
     steering = causal_test(DOSES, sign * odds, fluency, sign * null, np.arange(len(odds)), smallest)
     carries = removed.get("p_value", 1) <= ALPHA and steering["verdict"] == "yes"
     verdict = three_way(carries, removed["interval"], smallest)
     return {"verdict": verdict, "sign": sign, "remaining": crossed_mean(left), "removed": removed, "steering": steering}
 
-# %% ../../nbs/experiments/16_influence.ipynb #1c5d588d
-def influence(
-    clips: ClipSource,  # recordings that people have labelled, such as `er.corpus("ravdess")`
-    model: PathLike | Listener,  # a chat model
+# %% ../../nbs/experiments/16_influence.ipynb #d538e358
+@dataclass(kw_only=True)
+class _Experiment(Session):
+    examiner: _Examiner
+    leads: dict[str, list[Lead]]
+    layers: list[str]  # the model's language layers
+    layer: str  # the primary one
+
+
+def _check_registered(request: Request[InfluencePlan], plan: InfluencePlan, out: PathLike | None) -> None:
+    registered, stored = registered_plan(out, request.kind), plan.stored()
+    for name in ("synthetic", "battery", "passages"):
+        key = f"{name}_digest"
+        if name not in request.given and registered.get(key, stored[key]) != stored[key]:
+            raise InputError(f"This run was registered with its own --{name}. Give that again.")
+
+# %% ../../nbs/experiments/16_influence.ipynb #e7583273
+def _load(
+    request: Request[InfluencePlan],
+    clips: ClipSource,
+    model: PathLike | Listener,
     *,
-    labels: Sequence[str] | None = None,  # what the clips call fearful, calm and happy, in that order
-    group_by: str | None = None,  # `source`
-    synthetic: ClipSource | None = None,  # a two-label set that the model was not trained on; `chords`
-    battery: PathLike | None = None,  # your own table of `kind`, `question`, `toward` and `away`
-    passages: PathLike | None = None,  # as for `emotion_directions`
-    encoding: str | None = None,  # of the tables' text, as for `load_clips`
-    primary: str | None = None,  # a language layer; two thirds of the way up
-    effect: float | None = None,  # for the power estimate; 0.45
-    per_condition: int | None = None,  # clips; by default, what that estimate asks for
-    random_directions: int | None = None,  # 100
-    random_erasures: int | None = None,  # 19
-    smallest_shift: float | None = None,  # in log-odds; 0.1
-    smallest_move: float | None = None,  # in doses; 0.1
-    seed: int | None = None,
-    out: PathLike | None = None,  # save the result as this run's, under any registration that it has
+    out: PathLike | None = None,
     cache: bool = True,
-    **loading: Any,  # as for `ask`
-) -> Result:
-    "Whether fearful sound moves a model's fear direction, shifts its choices, and does the one through the other."
-    given: Json = {"labels": labels, "group_by": group_by, "primary": primary, "effect": effect, "seed": seed}
-    given |= {
-        "per_condition": per_condition,
-        "random_directions": random_directions,
-        "random_erasures": random_erasures,
-    }
-    given = planned(out, "influence", **given, smallest_shift=smallest_shift, smallest_move=smallest_move)
-    clip_set = as_clips(clips, encoding=encoding)
-    cues = as_clips("chords" if synthetic is None else synthetic, encoding=encoding)
-    tables: Json = {"battery": battery, "passages": passages, "encoding": encoding}
-    plan = influence_plan(clip_set.table, clip_set.recipe, synthetic=cues, **tables, **given)
-    _check_registered(out, plan, synthetic=synthetic, battery=battery, passages=passages)
-    with kept_notices():  # making the plan has shown them
-        items, texts = battery_from(battery, encoding), passages_from(passages, encoding)
-    leads = conditions_of(clip_set, cues, texts, plan)
-    answerer, layers, layer = language_model(model, plan["primary"], loading)
-    answerer.listener._check_text(items.to_csv() + texts.to_csv())
-    for lead in (lead for name in plan["labels"] for lead in leads[name]):
-        answerer._check(lead.name, lead.parts[0])
+    **loading: Any,
+) -> tuple[_Experiment, InfluencePlan]:
+    """Open a chat model.
+
+    Args:
+        clips: Recordings that people have labelled, such as `er.corpus("ravdess")`.
+        model: A chat model: a hub name, a folder or a loaded model.
+        out: Save the result as this run's, under any registration that it has.
+        cache: Whether to keep and reuse each answer.
+        **loading: The model's `revision`, `device`, `dtype` and `attn`, as for `listen`.
+    """
+    clip_set = as_clips(clips, encoding=request.given.get("encoding"))
+    plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
+    _check_registered(request, plan, out)
+    items, passages, cues = plan.materials
+    group_by = group_column(clip_set.table, plan.group_by)
+    leads = conditions_of(clip_set, cues, passages, plan.roles, group_by, plan.per_condition or 0, plan.seed)
+
+    answerer, layers, layer = language_model(model, plan.primary, loading)
+    answerer.listener.check_text(items.to_csv() + passages.to_csv())
+    for role in _ROLES:
+        for lead in leads[role]:
+            answerer.check_clip(lead.name, lead.parts[0])
     if not cues.recipe:
         survey(cues)
-    run, memo = unread(clip_set, survey(clip_set), answerer._describe(), out), Memo(answerer._describe, cache)
+    readings = readings_without_states(clip_set, survey(clip_set), answerer.describe_model(), out)
+    examiner = _Examiner(answerer, Memo(answerer.describe_model, cache), items)
+    return _Experiment(
+        readings=readings, caches=[examiner.memo], examiner=examiner, leads=leads, layers=layers, layer=layer
+    ), plan
 
-    directions, session = validated(answerer, memo, texts, layers, layer, plan["seed"]), _Session(answerer, memo, items)
-    heard = {name: session.answers(each, f"Asking after {name}") for name, each in leads.items()}
-    tasks, kinds = (items["kind"] != "neutral").to_numpy(), items["kind"].to_numpy(dtype=str)
+
+def _notes(plan: InfluencePlan) -> list[str]:
+    notes = []
+    if written := [
+        name for name, own in [("passages", plan.passages), ("battery's items", plan.battery)] if own is None
+    ]:
+        notes.append(f"The {' and the '.join(written)} are model-written.")
+    if "neutral" not in set(plan.materials.battery["kind"]):
+        notes.append("The battery has no neutral items, so general disturbance was not measured.")
+    return notes
+
+# %% ../../nbs/experiments/16_influence.ipynb #084a2c92
+@analysis("influence", InfluencePlan, InfluenceResult, loader=_load)
+def influence(session: _Experiment, plan: InfluencePlan) -> InfluenceFindings:
+    """Whether fearful sound moves a model's fear direction, shifts its choices, and does the one through the other.
+
+    Example:
+        result = er.influence(er.corpus("ravdess"), "Qwen/Qwen2-Audio-7B-Instruct")
+        [result.data["moves"]["verdict"], result.data["shifts"]["verdict"], result.data["carries"]["verdict"]]
+    """
+    examiner, leads, items = session.examiner, session.leads, plan.materials.battery
+    directions = validated(
+        examiner.model, examiner.memo, plan.materials.passages, session.layers, session.layer, plan.seed
+    )
+    heard = {name: examiner.answers(each, f"Asking after {name}") for name, each in leads.items()}
+    tasks = (items["kind"] != "neutral").to_numpy()
     shift = (heard["fearful"]["odds"] - heard["calm"]["odds"])[:, tasks]
-    found: Json = {
-        "moves": _moves(heard, leads, directions, plan),
-        "shifts": shifts_of(heard, kinds, plan["smallest_shift"]),
-    }
-    found["carries"] = _carried(replace(session, battery=items[tasks]), leads, shift, directions, plan)
-    if found["shifts"]["verdict"] != "yes" and (found["carries"]["verdict"], found["shifts"]["verdict"]) != (
-        "no",
-        "no",
-    ):
-        found["carries"]["verdict"] = "unclear"  # there may be no shift by fear for it to carry
+
+    moves = _moves(heard, leads, directions, plan)
+    shifts = shifts_of(heard, items["kind"].to_numpy(dtype=str), plan.smallest_shift)
+    carries = _carried(replace(examiner, battery=items[tasks]), leads, shift, directions, plan)
+    both_denied = shifts["verdict"] == carries["verdict"] == "no"
+    if shifts["verdict"] != "yes" and not both_denied:
+        carries["verdict"] = "unclear"  # there may be no shift by fear for it to carry
     if not directions.data["emotions"]["fear"]["valid"]:
-        found["moves"] |= {"verdict": "no claim", "places": dict.fromkeys(found["moves"]["places"], "no claim")}
-        found["carries"]["verdict"] = "no claim"
-    found |= {"primary": layer, "directions": directions.data, "battery": items.to_dict("records")}
-    found["trials"] = {
-        name: {"leads": [lead.name for lead in leads[name]], "log_odds": each["odds"]} for name, each in heard.items()
+        moves["verdict"] = carries["verdict"] = "no claim"
+        moves["places"] = dict.fromkeys(moves["places"], "no claim")
+
+    table = session.readings.clips
+    played = table[table["clip_id"].isin([lead.name for role in _ROLES for lead in leads[role]])]
+    found: InfluenceFindings = {
+        "moves": moves,
+        "shifts": shifts,
+        "carries": carries,
+        "primary": session.layer,
+        "directions": directions.data,
+        "battery": as_records(items),
+        "trials": {
+            name: {"leads": [lead.name for lead in leads[name]], "log_odds": each["odds"]}
+            for name, each in heard.items()
+        },
+        "clips": whereabouts(played, "label", group_column(table, plan.group_by)),
+        "notes": _notes(plan),
+        "sentence": "",
     }
-    played = [lead.name for name in plan["labels"] for lead in leads[name]]
-    found["clips"] = whereabouts(run.clips[run.clips["clip_id"].isin(played)], "label", plan["group_by"])
-    written = [name for name, own in [("passages", passages), ("battery's items", battery)] if own is None]
-    found["notes"] = [f"The {' and the '.join(written)} are model-written."] * bool(written)
-    found["notes"] += ["The battery has no neutral items, so general disturbance was not measured."] * bool(tasks.all())
-    return record(run, "influence", plan, found | {"sentence": influence_sentence(found)}, since=memo.earliest)
+    return found | {"sentence": influence_sentence(found)}

@@ -6,12 +6,20 @@
 __all__ = []
 
 # %% ../../nbs/experiments/16_influence_result.ipynb #3f34ad84
-from emotional_resonance.core.files import Json
-from emotional_resonance.experiments.evidence_result import Card, dose_figure
+from collections.abc import Mapping
+from typing import TypedDict
+
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.results import Result
+from emotional_resonance.core.files import Figures, Json
+from emotional_resonance.experiments.evidence_result import dose_figure
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
+from emotional_resonance.figures.cards import Card
 from emotional_resonance.figures.numbers import p_of, with_interval
 from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import error_bars
+from emotional_resonance.stats.causes import CausalTest
+from emotional_resonance.stats.crossed import CrossedMean
 
 # %% ../../nbs/experiments/16_influence_result.ipynb #b057b5b9
 def pocket_blocks(data: Json) -> list[Block]:
@@ -56,8 +64,59 @@ def validation_blocks(data: Json) -> list[Block]:
     )
     return [table, *[Text(f"These failed validation, and no claim rests on them: {', '.join(failed)}.")] * bool(failed)]
 
+# %% ../../nbs/experiments/16_influence_result.ipynb #90442f01
+class Moves(TypedDict):
+    "Whether sound moves the fear direction, in doses."
+
+    verdict: str
+    places: dict[str, str]  # the verdict at the `audio`, and `after` it
+    contrasts: dict[str, dict[str, dict[str, CrossedMean]]]  # by contrast, place and emotion
+    by_layer: dict[str, dict[str, CrossedMean]]  # fearful less calm, by place and layer
+
+
+class Shifts(TypedDict):
+    "Whether it shifts the model's choices, in log-odds."
+
+    contrasts: dict[str, dict[str, CrossedMean]]  # by contrast and kind of item
+    verdict: str
+    disturbed: bool  # whether the neutral items move too
+    text_verdict: str  # the same for written fear, which is the positive control
+    text_disturbed: bool
+
+
+class Carries(TypedDict):
+    "Whether the shift goes through that direction."
+
+    verdict: str
+    sign: float  # of the sound's own shift
+    remaining: CrossedMean  # the shift with the direction erased
+    removed: CrossedMean
+    steering: CausalTest
+
+# %% ../../nbs/experiments/16_influence_result.ipynb #b72097ee
+class InfluenceFindings(Findings):
+    """What an `influence` finds.
+
+    Attributes:
+        moves: Whether fearful sound moves the fear direction, with its `verdict`.
+        shifts: Whether it shifts the choices, with its `verdict` and written fear's `text_verdict`.
+        carries: Whether the direction carries that shift, with its `verdict`.
+        directions: The tests of each emotion's direction, as `emotion_directions` gives them.
+        battery: The items.
+        trials: For each condition, its `leads` and their (lead, item) `log_odds`.
+        clips: The clips that were played.
+    """
+
+    moves: Moves
+    shifts: Shifts
+    carries: Carries
+    directions: Json
+    battery: list[Json]
+    trials: dict[str, Json]
+    clips: list[Json]
+
 # %% ../../nbs/experiments/16_influence_result.ipynb #240263e0
-def influence_sentence(found: Json) -> str:
+def influence_sentence(found: InfluenceFindings) -> str:
     "The closing sentence of an `influence`."
     moves = {
         "yes": "moves the fear direction",
@@ -71,8 +130,10 @@ def influence_sentence(found: Json) -> str:
     second = shifts.get(found["shifts"]["verdict"], "it is not shown to shift the choices as fear")
     if found["shifts"]["verdict"] == "yes":
         second += f" {'toward' if found['carries']['sign'] > 0 else 'away from'} what fear would favour"
-    second += " (the neutral items move too)" * found["shifts"]["disturbed"]
-    second += carries.get(found["carries"]["verdict"], "") * (found["shifts"]["verdict"] == "yes")
+    if found["shifts"]["disturbed"]:
+        second += " (the neutral items move too)"
+    if found["shifts"]["verdict"] == "yes":
+        second += carries.get(found["carries"]["verdict"], "")
     control = (
         "Fear in text does shift them."
         if found["shifts"]["text_verdict"] == "yes"
@@ -81,11 +142,11 @@ def influence_sentence(found: Json) -> str:
     return f"{first}; {second if 'Fearful' in first else second.replace('it', 'fearful sound', 1)}. {control}"
 
 
-def _mean(each: Json, digits: int = 2) -> str:
+def _mean(each: Figures, digits: int = 2) -> str:
     return with_interval(each["mean"], each["interval"], digits)
 
 
-def _points(question: str, series: dict[str, dict[str, Json]], unit: str, joined: bool = False) -> Json:
+def _points(question: str, series: dict[str, Mapping[str, Figures]], unit: str, joined: bool = False) -> Json:
     "Means with their intervals: for each series, at each of some places."
     places, data = list(dict.fromkeys(place for each in series.values() for place in each)), []
     for at, (name, points) in enumerate(series.items()):
@@ -122,81 +183,86 @@ def _points(question: str, series: dict[str, dict[str, Json]], unit: str, joined
     return figure(question, data, height=420, xaxis=ticks, yaxis=axis(unit), shapes=[rule(0, "solid")], showlegend=True)
 
 # %% ../../nbs/experiments/16_influence_result.ipynb #78356784
-def _starred(shift: Json) -> str:
+def _starred(shift: Figures) -> str:
     return _mean(shift, 3) + ("*" if shift.get("p_corrected", 1) <= 0.05 else "")
 
 
-def influence_blocks(result: Json, rich: bool) -> list[Block]:
-    "Everything that an `influence` shows."
-    moves, shifts, carries = result["moves"]["contrasts"], result["shifts"]["contrasts"], result["carries"]
-    main, steering = ("fearful − calm", "fearful − happy"), carries["steering"]
-    lines = {
-        "moves": [
-            f"{name}: {_mean(moves[name]['audio']['fear'])} doses at the audio, "
-            f"{_mean(moves[name]['after']['fear'])} after it."
-            for name in main
-        ],
-        "shifts": [f"{name}: {_mean(shifts[name]['all'], 3)} in log-odds." for name in (*main, "text: fear − calm")],
-        "carries": [
-            f"Erasing it takes {_mean(carries['removed'], 3)} off the shift, in log-odds.",
-            f"Steering in silence: {with_interval(steering['shift'], steering['interval'], 3)} a dose, p "
-            f"{p_of(steering)} against {len(steering['random_shifts'])} random directions.",
-        ],
-    }
-    titles = {
-        "moves": "Moves the fear direction",
-        "shifts": "Shifts the choices",
-        "carries": "The direction carries it",
-    }
-    kinds, emotions = list(shifts[main[0]]), list(result["directions"]["emotions"])
-    by_kind = Table(
-        ["contrast", *kinds],
-        [[name, *(_starred(each[kind]) for kind in kinds)] for name, each in shifts.items()],
-        folded="Every shift, in log-odds (* p ≤ 0.05, corrected for the whole table)",
-    )
-    rows = [
-        [
-            f"{name}, {place}",
-            *(figure_of(each[emotion]["mean"]) for emotion in emotions),
-            p_of(each["fear"]),
+class InfluenceResult(Result[InfluenceFindings]):
+    "The result of an `influence`."
+
+    def report(self) -> list[Block]:
+        result = self.data
+        moves, shifts, carries = result["moves"]["contrasts"], result["shifts"]["contrasts"], result["carries"]
+        main, steering = ("fearful − calm", "fearful − happy"), carries["steering"]
+        lines = {
+            "moves": [
+                f"{name}: {_mean(moves[name]['audio']['fear'])} doses at the audio, "
+                f"{_mean(moves[name]['after']['fear'])} after it."
+                for name in main
+            ],
+            "shifts": [
+                f"{name}: {_mean(shifts[name]['all'], 3)} in log-odds." for name in (*main, "text: fear − calm")
+            ],
+            "carries": [
+                f"Erasing it takes {_mean(carries['removed'], 3)} off the shift, in log-odds.",
+                f"Steering in silence: {with_interval(steering['shift'], steering['interval'], 3)} a dose, p "
+                f"{p_of(steering)} against {len(steering['random_shifts'])} random directions.",
+            ],
+        }
+        tiles = [
+            ("Moves the fear direction", result["moves"]["verdict"], lines["moves"]),
+            ("Shifts the choices", result["shifts"]["verdict"], lines["shifts"]),
+            ("The direction carries it", carries["verdict"], lines["carries"]),
         ]
-        for name, places in moves.items()
-        for place, each in places.items()
-    ]
-    figures = [
-        _points(
-            "Which conditions shift the choices?",
-            {
-                title: {name: each[kind] for name, each in shifts.items()}
-                for kind, title in [("all", "the tasks"), ("neutral", "neutral items")]
-                if kind in kinds
-            },
-            "log-odds toward what fear would favour",
-        ),
-        _points(
-            "Which conditions move the fear direction?",
-            {
-                title: {name: each[place]["fear"] for name, each in moves.items() if place in each}
-                for place, title in [("audio", "at the audio"), ("after", "after it")]
-            },
-            f"doses at {result['primary']}",
-        ),
-        _points(
-            "At which layers does fearful sound move it, against calm?",
-            dict(zip(["at the audio", "after it"], result["moves"]["by_layer"].values(), strict=True)),
-            "doses",
-            joined=True,
-        ),
-        dose_figure(steering, "In silence, does steering along it shift the choices?", "the sound's own shift"),
-    ]
-    return [
-        Card([(title, result[claim]["verdict"], lines[claim]) for claim, title in titles.items()]),
-        *validation_blocks(result["directions"]),
-        *(map(Plot, figures) if rich else []),
-        by_kind,
-        Table(
-            ["move, in doses", *emotions, "fear's p against random"],
-            rows,
-            folded="Every move (not corrected for their number)",
-        ),
-    ]
+        kinds, emotions = list(shifts[main[0]]), list(result["directions"]["emotions"])
+        by_kind = Table(
+            ["contrast", *kinds],
+            [[name, *(_starred(each[kind]) for kind in kinds)] for name, each in shifts.items()],
+            folded="Every shift, in log-odds (* p ≤ 0.05, corrected for the whole table)",
+        )
+        rows = [
+            [
+                f"{name}, {place}",
+                *(figure_of(each[emotion]["mean"]) for emotion in emotions),
+                p_of(each["fear"]),
+            ]
+            for name, places in moves.items()
+            for place, each in places.items()
+        ]
+        figures = [
+            _points(
+                "Which conditions shift the choices?",
+                {
+                    title: {name: each[kind] for name, each in shifts.items()}
+                    for kind, title in [("all", "the tasks"), ("neutral", "neutral items")]
+                    if kind in kinds
+                },
+                "log-odds toward what fear would favour",
+            ),
+            _points(
+                "Which conditions move the fear direction?",
+                {
+                    title: {name: each[place]["fear"] for name, each in moves.items() if place in each}
+                    for place, title in [("audio", "at the audio"), ("after", "after it")]
+                },
+                f"doses at {result['primary']}",
+            ),
+            _points(
+                "At which layers does fearful sound move it, against calm?",
+                dict(zip(["at the audio", "after it"], result["moves"]["by_layer"].values(), strict=True)),
+                "doses",
+                joined=True,
+            ),
+            dose_figure(steering, "In silence, does steering along it shift the choices?", "the sound's own shift"),
+        ]
+        return [
+            Card(tiles),
+            *validation_blocks(result["directions"]),
+            *map(Plot, figures),
+            by_kind,
+            Table(
+                ["move, in doses", *emotions, "fear's p against random"],
+                rows,
+                folded="Every move (not corrected for their number)",
+            ),
+        ]

@@ -7,33 +7,61 @@ __all__ = ['mode_test']
 
 # %% ../../nbs/experiments/04_mode_test.ipynb #e9c05e67
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES, unbeaten
-from emotional_resonance.analysis.results import Result, record
-from emotional_resonance.core.files import Array, Json, PathLike
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plans import (
+    Plan,
+    TwoLabelPlan,
+    check_seed,
+    checked_permutations,
+    primary_option,
+    seed_option,
+)
+from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, progress
+from emotional_resonance.experiments.mode_test_result import ModeFindings, ModeResult, Readouts, Strict
 from emotional_resonance.figures.blocks import percent
-from emotional_resonance.hearing_tests import checked_permutations
-from emotional_resonance.probing import check_primary, chosen, column_of, scored_clips, two_class_plan
-from emotional_resonance.records.readings import Readings, _as_readings
+from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.names import KEYS
-from emotional_resonance.stats.detectors import DifferenceOfMeans, without_ties
+from emotional_resonance.stats.cross_validation import cross_validate
+from emotional_resonance.stats.estimators import Ridge, as_detector
 from emotional_resonance.stats.folds import Fold, check_folds, crossed_folds
-from emotional_resonance.stats.intervals import interval, scored, versus
-from emotional_resonance.stats.metrics import balanced_accuracy
+from emotional_resonance.stats.intervals import interval, versus
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
-from emotional_resonance.stats.ridge import RidgeFit
+from emotional_resonance.stats.tasks import Task, TwoLabels
 from emotional_resonance.stimuli import pitch_classes
 
 # %% ../../nbs/experiments/04_mode_test.ipynb #a27b9522
 _TRIADS = np.array(
     [pitch_classes([root, root + third, root + 7]) for root in range(12) for third in (4, 3)], dtype=float
 )
+
+
+class _Notes(Task):
+    "Which of the twelve pitch classes each clip's triad holds."
+
+    def targets(self, labellings: Array) -> Array:
+        return np.asarray(_TRIADS[labellings])
+
+    def intercept(self, targets: Array) -> Array:
+        return np.asarray(targets.mean(axis=0))
+
+    def chords(self, outputs: Array) -> Array:
+        "The triad that best matches each clip's notes."
+        return np.asarray((outputs @ _TRIADS.T).argmax(axis=-1))
+
+    def value(self, outputs: Array, labellings: Array) -> Array:
+        return np.asarray(np.mean(self.chords(outputs) == labellings, axis=0))
+
+# %% ../../nbs/experiments/04_mode_test.ipynb #97eba77f
 _DIRECT = ("difference-of-means", "ridge", "kernel")
 
 
@@ -41,140 +69,149 @@ _DIRECT = ("difference-of-means", "ridge", "kernel")
 class _Heard:
     "What one listener made of the held-out clips."
 
-    figures: Json
+    figures: Readouts
     named: dict[str, Array]  # for each readout, its answer for each clip
     nulls: Array  # (direct readout, labelling) accuracies
 
 
-def _read_out(states: Array, triads: Array, keys: Array, folds: list[Fold], labellings: Array) -> _Heard:
-    notes, minor = np.zeros((len(states), 12)), triads % 2 == 1
-    scores = {name: np.zeros(labellings.shape) for name in _DIRECT}
-    scores["difference-of-means"] = DifferenceOfMeans()._across(states, keys, folds, labellings)
-    for train, test in folds:
-        for name in ("kernel", "ridge"):
-            fit = RidgeFit(states[train], keys[train], kernel=name == "kernel")
-            scores[name][test] = without_ties(
-                fit.predict(states[test], fit.solve(labellings[train].astype(float))[0]), 100
-            )
-        played = _TRIADS[triads[train]]
-        notes[test] = fit.predict(states[test], fit.solve(played, together=12)[0]) + played.mean(axis=0)
-    chord = (notes @ _TRIADS.T).argmax(axis=1)
-    figures = {"chord": {"accuracy": np.mean(chord == triads), "interval": interval(chord == triads, keys)}}
-    figures["mode_from_notes"] = scored(chord % 2, minor, keys)
-    figures |= {name: scored(score[:, 0], minor, keys) for name, score in scores.items()}
-    named = {"chord": chord} | {name: score[:, 0] > 0 for name, score in scores.items()}
-    return _Heard(figures, named, np.array([balanced_accuracy(score, labellings) for score in scores.values()]))
+def _read_out(states: Array, notes: _Notes, folds: list[Fold], null: Null | None = None) -> _Heard:
+    mode = TwoLabels(notes.truth % 2 == 1, notes.groups)
+    chords = notes.chords(cross_validate(Ridge(), notes, states, folds).outputs)
+    right = chords == notes.truth
+    direct = {
+        name: cross_validate(as_detector(name), mode, states, folds, null.blocks() if null else None)
+        for name in _DIRECT
+    }
+    figures: Readouts = {
+        "chord": {"accuracy": right.mean(), "interval": interval(right, notes.groups)},
+        "mode_from_notes": dict(mode.figures(chords % 2)),
+        **{name: dict(mode.figures(each.scores)) for name, each in direct.items()},
+    }
+    named = {"chord": chords} | {name: each.scores > 0 for name, each in direct.items()}
+    return _Heard(figures, named, np.array([each.null for each in direct.values()]))
 
-# %% ../../nbs/experiments/04_mode_test.ipynb #dd33f30b
-def _verdicts(model: Json, baselines: Json, on_familiar: float | None, null: Null) -> tuple[Json, str]:
-    chord = model["chord"]
-    enough_keys, testable = null.enough_groups, not null.untestable
-    notes = enough_keys and chord["interval"][0] > 1 / 24
+# %% ../../nbs/experiments/04_mode_test.ipynb #d1d26347
+def _notes_verdict(strict: Strict, on_familiar: float | None, null: Null) -> tuple[bool | None, str]:
+    "Whether the notes are there, and that in words. `on_familiar` is the score with only the key held out."
+    chord, baselines = strict["model"]["chord"], strict["baselines"]
+    if not null.enough_groups:
+        found, words = None, "With so few keys, the notes cannot be tested"
+    elif chord["interval"][0] > 1 / 24:
+        found, words = True, "The notes can be read"
+    else:
+        found, words = False, "The notes were not found"
+    beside = "chance is 4%"
+    if baselines:
+        rival = max(baselines, key=lambda name: baselines[name]["chord"]["accuracy"])
+        beside += f", and {rival} names {percent(baselines[rival]['chord']['accuracy'])}"
+    named = f"{percent(chord['accuracy'])} of chords were named ({beside})"
+    if on_familiar is None:
+        return found, f"{words}: {named}"
+    return found, f"{words} on an unseen instrument: {named}, against {percent(on_familiar)} on familiar ones"
+
+# %% ../../nbs/experiments/04_mode_test.ipynb #047458ee
+def _mode_verdict(strict: Strict, null: Null) -> tuple[bool | None, str]:
+    "Whether a key-free mode is there, and that in words."
+    model = strict["model"]
     above = [
         name
         for name in _DIRECT
         if model[name]["balanced_accuracy"] > 0.5 and (model[name]["p_corrected"] or 1) <= ALPHA
     ]
-    winners = [name for name in above if baselines and not unbeaten(model[name]["versus"])]
+    winners = [name for name in above if strict["baselines"] and not unbeaten(model[name]["versus"])]
+    if winners:
+        words = "a key-free mode can be read, better than from any baseline"
+    elif above:
+        words = "mode can be read on unseen keys, but not clearly better than from the baselines"
+    elif null.untestable:
+        words = "a key-free mode cannot be tested with so few keys or permutations"
+    else:
+        words = "no key-free mode was found"
     best = max(winners or above or _DIRECT, key=lambda name: model[name]["balanced_accuracy"])
-    first = (
-        "The notes can be read"
-        if notes
-        else "The notes were not found"
-        if enough_keys
-        else "With so few keys, the notes cannot be tested"
-    )
-    first += " on an unseen instrument" * (on_familiar is not None)
-    first += f": {percent(chord['accuracy'])} of chords were named (chance is 4%"
-    if baselines:
-        rival = max(baselines, key=lambda name: baselines[name]["chord"]["accuracy"])
-        first += f", and {rival} names {percent(baselines[rival]['chord']['accuracy'])}"
-    first += ")" if on_familiar is None else f"), against {percent(on_familiar)} on familiar ones"
-    second = (
-        "a key-free mode can be read, better than from any baseline"
-        if winners
-        else "mode can be read on unseen keys, but not clearly better than from the baselines"
-        if above
-        else "no key-free mode was found"
-        if testable
-        else "a key-free mode cannot be tested with so few keys or permutations"
-    )
-    sentence = f"{first}; {second} ({percent(model[best]['balanced_accuracy'])} with the best readout, {best})."
-    return {"notes": notes if enough_keys else None, "key_free_mode": bool(winners) if testable else None}, sentence
+    found = None if null.untestable else bool(winners)
+    return found, f"{words} ({percent(model[best]['balanced_accuracy'])} with the best readout, {best})"
+
+# %% ../../nbs/experiments/04_mode_test.ipynb #e0706a1a
+@dataclass(frozen=True, kw_only=True)
+class ModePlan(Plan):
+    "Every choice of a `mode_test`."
+
+    primary: str = primary_option("the layer that the verdicts rest on")
+    seed: int = seed_option("the permutations")
+    permutations: int = option(199, "the size of the null, or 0 for no p-values", metavar="N")
+
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        if not {"major", "minor"} <= set(table.get("label", [])):
+            raise InputError(
+                "A mode test needs triads labelled 'major' and 'minor'. Extract the set 'chords-instruments'."
+            )
+        check_seed(self.seed)
+        rows, _ = _MODES.rows(table)
+        keys = column_of(rows, "key")
+        if not set(keys) <= set(KEYS) or (recipe or {}).get("design") == "tunes":
+            raise InputError(
+                f"A mode test needs triads whose 'key' is among {', '.join(KEYS)}. Extract 'chords-instruments'."
+            )
+        check_folds(column_of(rows, "label"), keys, "key")
+        checked_permutations(self.permutations)
+        return self
+
+    def stored(self) -> Json:
+        return _MODES.stored() | super().stored()
 
 
-def mode_plan(
-    table: pd.DataFrame, recipe: Json | None, permutations: int = 199, primary: str = "encoder", seed: int = 0
-) -> Json:
-    "Every choice of a `mode_test`, checked against the clips."
-    if not {"major", "minor"} <= set(table.get("label", [])):
-        raise InputError("A mode test needs triads labelled 'major' and 'minor'. Extract the set 'chords-instruments'.")
-    plan = two_class_plan(table, recipe, "minor", "major", primary=primary, seed=seed)
-    rows, _ = scored_clips(table, plan)
-    keys = column_of(rows, "key")
-    if not set(keys) <= set(KEYS) or (recipe or {}).get("design") == "tunes":
-        raise InputError(
-            f"A mode test needs triads whose 'key' is among {', '.join(KEYS)}. Extract 'chords-instruments'."
-        )
-    check_folds(column_of(rows, "label"), keys, "key")
-    return {key: plan[key] for key in ("positive", "negative", "primary", "seed")} | {
-        "permutations": checked_permutations(permutations)
-    }
+_MODES = TwoLabelPlan(positive="minor", negative="major")
 
 # %% ../../nbs/experiments/04_mode_test.ipynb #687d6874
-def mode_test(
-    readings: Readings | PathLike,  # of `chords-instruments` or `chords`, or of your own triads with a `key` column
-    *,
-    primary: str | None = None,  # the layer that the verdicts rest on; `encoder`
-    permutations: int | None = None,  # 199
-    seed: int | None = None,  # for the permutations; 0
-    save: bool = True,  # keep the result beside a saved run
-) -> Result:
-    "Whether a model carries a chord's notes, and whether it carries its mode apart from its key."
-    readings = _as_readings(readings)
-    options = chosen(readings, "mode-test", primary=primary, permutations=permutations, seed=seed)
-    plan = mode_plan(readings.clips, readings.manifest["recipe"], **options)
-    check_primary(readings, plan)
-    rows, minor = scored_clips(readings.clips, plan)
+@analysis("mode-test", ModePlan, ModeResult)
+def mode_test(readings: Readings, plan: ModePlan) -> ModeFindings:
+    """Whether a model carries a chord's notes, and whether it carries its mode apart from its key.
+
+    The readings are of `chords-instruments` or `chords`, or of your own triads with a `key` column.
+
+    Example:
+        er.mode_test(er.listen("chords", window="clip")).data["carries"]
+    """
+    rows, minor = _MODES.rows(readings.clips)
     keys = column_of(rows, "key")
-    triads = np.array([2 * KEYS.index(key) for key in keys]) + minor
+    notes = _Notes(np.array([2 * KEYS.index(key) for key in keys]) + minor, keys)
     instruments = column_of(rows, "instrument") if "instrument" in rows and rows["instrument"].nunique() > 1 else None
     by_key, by_both = crossed_folds(keys), crossed_folds(keys, instruments)
+    baselines, ideal = readings.controls("baseline", rows.index), readings.controls("ideal", rows.index)
 
-    def each(listeners: dict[str, Any], folds: list[Fold], title: str) -> dict[str, _Heard]:
-        return {
-            name: _read_out(
-                readings[name][rows.index] if states is None else states, triads, keys, folds, minor[:, None]
-            )
-            for name, states in progress(listeners.items(), title, unit="listener")
-        }
-
-    def figures(heard: dict[str, _Heard]) -> Json:
-        return {name: listener.figures for name, listener in heard.items()}
-
-    baselines = readings._extras("baseline", rows.index)
-    rivals = each(baselines, by_both, "Baselines")
-    null = null_for(minor, keys, plan["permutations"], plan["seed"])
-    states = readings[plan["primary"]][rows.index]
-    model, *further = (_read_out(states, triads, keys, by_both, block) for block in null.blocks())
-    nulls = np.hstack([each.nulls for each in (model, *further)])
-    for name, tested in zip(_DIRECT, null.test(nulls), strict=True):
-        model.figures[name] |= tested
+    null = null_for(minor, keys, plan.permutations, plan.seed)
+    rivals = {
+        name: _read_out(states, notes, by_both)
+        for name, states in progress(baselines.items(), "Baselines", unit="listener")
+    }
+    model = _read_out(readings[plan.primary][rows.index], notes, by_both, null)
+    for name, tested in zip(_DIRECT, null.test(model.nulls), strict=True):
+        model.figures[name].update(tested)
     for name, said in model.named.items():
         theirs = {rival: heard.named[name] for rival, heard in rivals.items()}
-        model.figures[name]["versus"] = versus(said, theirs, triads if name == "chord" else minor, keys)
+        model.figures[name]["versus"] = versus(said, theirs, notes.truth if name == "chord" else minor, keys)
+    strict = Strict(
+        model=model.figures,
+        baselines={name: heard.figures for name, heard in rivals.items()},
+        ideal={name: _read_out(states, notes, by_both).figures for name, states in ideal.items()},
+    )
 
-    strict = {"model": model.figures, "baselines": figures(rivals)}
-    strict["ideal"] = figures(each(readings._extras("ideal", rows.index), by_both, "Ideal observers"))
-    layers = figures(each(dict.fromkeys(readings.layers), by_key, "Layers"))
-    on_familiar = None if instruments is None else layers[plan["primary"]]["chord"]["accuracy"]
-    carries, sentence = _verdicts(model.figures, strict["baselines"], on_familiar, null)
-    findings = {"primary": plan["primary"], "carries": carries, "sentence": sentence, "strict": strict}
-    findings |= {
-        "held_out": ["key", *["instrument"] * (instruments is not None)],
-        "notes": [*null.notes, *([] if baselines else [NO_BASELINES])],
-        "clips": whereabouts(rows, "label", "key", "instrument"),
-        "outcomes": model.named,
+    layers = {
+        name: _read_out(readings[name][rows.index], notes, by_key).figures
+        for name in progress(readings.layers, "Layers", unit="listener")
     }
-    findings |= {"layers": layers, "baselines": figures(each(baselines, by_key, "Baselines"))}
-    return record(readings, "mode-test", plan, findings, save=save)
+    on_familiar = None if instruments is None else layers[plan.primary]["chord"]["accuracy"]
+    has_notes, of_notes = _notes_verdict(strict, on_familiar, null)
+    has_mode, of_mode = _mode_verdict(strict, null)
+    return {
+        "primary": plan.primary,
+        "carries": {"notes": has_notes, "key_free_mode": has_mode},
+        "sentence": f"{of_notes}; {of_mode}.",
+        "strict": strict,
+        "held_out": ["key"] if instruments is None else ["key", "instrument"],
+        "notes": null.notes if baselines else [*null.notes, NO_BASELINES],
+        "clips": whereabouts(rows, "label", "key", "instrument"),
+        "outcomes": {name: said.tolist() for name, said in model.named.items()},
+        "layers": layers,
+        "baselines": {name: _read_out(states, notes, by_key).figures for name, states in baselines.items()},
+    }

@@ -6,11 +6,48 @@
 __all__ = []
 
 # %% ../../nbs/experiments/04_mode_test_result.ipynb #cfca3af5
+from typing import TypedDict
+
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Json
-from emotional_resonance.figures.blocks import Block, Table, Text, percent
+from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, percent
 from emotional_resonance.figures.numbers import balanced, p_of, span
 from emotional_resonance.figures.plots import SHARES, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, baseline_points, layer_order
+
+# %% ../../nbs/experiments/04_mode_test_result.ipynb #c3f2cb4c
+Readouts = dict[str, Json]
+
+
+class Strict(TypedDict):
+    "The test with both key and instrument held out."
+
+    model: Readouts
+    baselines: dict[str, Readouts]
+    ideal: dict[str, Readouts]
+
+
+class ModeFindings(Findings):
+    """What a `mode_test` finds. A listener's figures are keyed by readout, as in `READOUTS`.
+
+    Attributes:
+        carries: Whether the `notes` and a `key_free_mode` can be read; `None` where that cannot be tested.
+        strict: The figures on which those rest: of the `model` at the primary layer, the `baselines` and the `ideal` observers.
+        held_out: The columns that the strict test holds out.
+        layers: Each layer's figures, with only the key held out.
+        baselines: The same for each baseline.
+        clips: Each clip's id, label, key and instrument.
+        outcomes: What each readout took each clip for, in the strict test.
+    """
+
+    carries: dict[str, bool | None]
+    strict: Strict
+    held_out: list[str]
+    layers: dict[str, Readouts]
+    baselines: dict[str, Readouts]
+    clips: list[Json]
+    outcomes: dict[str, list[int]]
 
 # %% ../../nbs/experiments/04_mode_test_result.ipynb #7c008e0d
 READOUTS = {
@@ -22,7 +59,7 @@ READOUTS = {
 }
 
 
-def mode_figure(result: Json) -> Json:
+def mode_figure(result: ModeFindings) -> Json:
     "Naming the chord, and reading its mode directly, at every layer."
     data, layers = [], layer_order(result["layers"])
     for index, readout in enumerate(["chord", "difference-of-means", "ridge", "kernel"]):
@@ -51,26 +88,33 @@ def mode_figure(result: Json) -> Json:
         shapes=[rule(0.5, "solid"), rule(1 / 24)],
     )
 
-
+# %% ../../nbs/experiments/04_mode_test_result.ipynb #8c94ba15
 def _with_span(figures: Json) -> str:
     return f"{percent(figures['accuracy'])} ({span(figures['interval'])})"
 
 
-def mode_blocks(result: Json, rich: bool) -> list[Block]:
-    "The figure, and the strict test of the primary layer and the controls."
-    strict = result["strict"]
-    listeners = {f"the model at {result['primary']}": strict["model"]}
-    listeners |= {f"baseline: {name}": each for name, each in strict["baselines"].items()}
-    listeners |= {f"ideal observer: {name}": each for name, each in strict["ideal"].items()}
-    rows = [[name, *(_with_span(balanced(each[readout])) for readout in READOUTS)] for name, each in listeners.items()]
-    rows.insert(1, ["… corrected p", *(p_of(strict["model"][readout], "p_corrected") for readout in READOUTS)])
-    blocks: list[Block] = [Plot(mode_figure(result))] if rich else []
-    if rich and "instrument" in result["held_out"]:
-        easier = "The figure holds out the key alone, which is the easier test."
-        blocks.append(
-            Text(f"{easier} The table and the verdicts hold out the instrument too, so their scores are lower.")
-        )
-    return [
-        *blocks,
-        Table([f"{' and '.join(result['held_out'])} held out", *READOUTS.values()], rows),
-    ]
+class ModeResult(Result[ModeFindings]):
+    "The result of a `mode_test`."
+
+    def report(self) -> list[Block]:
+        result = self.data
+        strict = result["strict"]
+        listeners = {f"the model at {result['primary']}": strict["model"]}
+        listeners |= {f"baseline: {name}": each for name, each in strict["baselines"].items()}
+        listeners |= {f"ideal observer: {name}": each for name, each in strict["ideal"].items()}
+        rows = [
+            [name, *(_with_span(balanced(each[readout])) for readout in READOUTS)] for name, each in listeners.items()
+        ]
+        rows.insert(1, ["… corrected p", *(p_of(strict["model"][readout], "p_corrected") for readout in READOUTS)])
+        blocks: list[Block] = [Plot(mode_figure(result))]
+        if "instrument" in result["held_out"]:
+            easier = "The figure holds out the key alone, which is the easier test."
+            blocks.append(
+                PageOnly(
+                    Text(f"{easier} The table and the verdicts hold out the instrument too, so their scores are lower.")
+                )
+            )
+        return [
+            *blocks,
+            Table([f"{' and '.join(result['held_out'])} held out", *READOUTS.values()], rows),
+        ]

@@ -7,23 +7,32 @@ __all__ = ['make_pairs', 'perturb']
 
 # %% ../../nbs/experiments/11_perturb.ipynb #b42db763
 from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.results import Result, record
+from emotional_resonance.analysis.columns import group_column, groups_of, name_list
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.model_plans import AskedPlan
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
-from emotional_resonance.experiments.ask import answered
+from emotional_resonance.experiments.perturb_result import (
+    ChangeEffect,
+    CueMove,
+    FlippedClips,
+    PerturbFindings,
+    PerturbResult,
+)
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import percent
-from emotional_resonance.models.answerers import Answerer, checked_options
+from emotional_resonance.models.answerers import Answerer, weighed
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
-from emotional_resonance.models.listeners import Listener, Settings
-from emotional_resonance.models.loader import answerer_for, listener_for, split_settings
-from emotional_resonance.probing import check_primary, column_of, group_column, planned, scored_clips, two_class_plan
+from emotional_resonance.models.listeners import Listener
+from emotional_resonance.models.loader import listener_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.sound.changes import CHANGES, MOVABLE, changed, measure_movable, parsed_change
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, whereabouts
@@ -31,9 +40,10 @@ from emotional_resonance.sound.groups import default_group
 from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.stats.answers import flips, log_odds
 from emotional_resonance.stats.audits import differs
+from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.detectors import DifferenceOfMeans
-from emotional_resonance.stats.folds import check_folds, crossed_folds
 from emotional_resonance.stats.intervals import mean_interval, mean_spread
+from emotional_resonance.stats.tasks import TwoLabels
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../nbs/experiments/11_perturb.ipynb #07bd1c50
@@ -55,8 +65,8 @@ def make_pairs(
         return changed(source.audio(originals[clip_id]), change) if clip_id in originals else source.audio(clip_id)
 
     pairs = ClipSet(pd.concat([table.assign(label="original"), copies]), audio, name=f"{source.name}-{name}={amount:g}")
-    pairs._labels_from = "the change"
-    pairs._file_faults = lambda clip_id: source._file_faults(originals.get(clip_id, clip_id))
+    pairs.labels_from = "the change"
+    pairs.file_faults = lambda clip_id: source.file_faults(originals.get(clip_id, clip_id))
     return pairs
 
 # %% ../../nbs/experiments/11_perturb.ipynb #2f3fa16a
@@ -73,145 +83,142 @@ DEFAULT_CHANGES = (
 )
 
 
-def grouped_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    options: Sequence[str] | None,
-    asked: str,
-    group_by: str | None,
-    **shared: Any,
-) -> Json:
-    "The choices of an analysis that probes two labels and may ask about them."
-    if shared.get("fail_below") is not None or shared.get("pass_above") is not None:
-        raise InputError("This analysis has no pass marks. Leave out --fail-below and --pass-above.")
-    if asked.strip() and options is None:
-        raise InputError("A question needs answers to choose from. Add --options, or leave out the question.")
-    plan = {
-        key: value
-        for key, value in two_class_plan(table, recipe, **shared).items()
-        if key not in ("fail_below", "pass_above")
-    }
-    rows, _ = scored_clips(table, plan)
-    check_folds(
-        column_of(rows, "label"), column_of(rows, group_by := group_column(rows, group_by), "--group-by"), group_by
-    )
-    if options is not None and len(options := checked_options(options)) != 2:
-        raise InputError(f"Give two options: one for {plan['positive']!r}, and then one for {plan['negative']!r}.")
-    return plan | {"group_by": group_by, "options": options, "asked": asked}
+@dataclass(frozen=True, kw_only=True)
+class PerturbPlan(AskedPlan):
+    "Every choice of a `perturb`."
 
+    changes: Sequence[str] | str = option(DEFAULT_CHANGES, "each a kind of change, with any amount", metavar="CHANGE")
 
-def perturb_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    changes: Sequence[str] | str = DEFAULT_CHANGES,
-    options: Sequence[str] | None = None,
-    asked: str = "",
-    group_by: str | None = None,
-    **shared: Any,
-) -> Json:
-    "Every choice of a `perturb`, checked against the clips."
-    names = ["{}={:g}".format(*parsed_change(each)) for each in ([changes] if isinstance(changes, str) else changes)]
-    return grouped_plan(table, recipe, options, asked, group_by, **shared) | {
-        "changes": list(dict.fromkeys(names or DEFAULT_CHANGES))
-    }
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        names = ["{}={:g}".format(*parsed_change(each)) for each in name_list(self.changes)]
+        return replace(super().settled(table, recipe), changes=list(dict.fromkeys(names or DEFAULT_CHANGES)))
 
-
-def answerer_of(listener: Listener, plan: Json, language: str | None) -> tuple[Answerer, str]:
-    "The listener as an answerer, and the question that it is asked."
-    answerer = answerer_for(listener, Settings(), None, "auto", language)
-    answerer._check_parts([plan["asked"]])
-    usual = "Which fits the sound better: {} or {}?".format(*sorted(option.strip() for option in plan["options"]))
-    return answerer, plan["asked"].strip() or usual * answerer.takes_text
-
-
-def _moved(before: pd.DataFrame, after: pd.DataFrame, groups: Array, changes: int) -> Json:
-    "How far each cue moved, judged as in an audit. `moved` is `None` where the groups cannot tell."
-    found = {}
+# %% ../../nbs/experiments/11_perturb.ipynb #7933422d
+def _moved(before: pd.DataFrame, after: pd.DataFrame, groups: Array, changes: int) -> dict[str, CueMove]:
+    "How far each cue moved, judged as in an audit."
+    found: dict[str, CueMove] = {}
     for name, cue in MOVABLE.items():
-        if (known := np.isfinite(gaps := (after[name] - before[name]).to_numpy())).any():
+        gaps = (after[name] - before[name]).to_numpy()
+        known = np.isfinite(gaps)
+        if known.any():
             gap, spread = mean_interval(gaps[known], groups[known]), mean_spread(gaps[known], groups[known])
             moved = differs(gap["mean"], spread, cue.least, claims=changes * len(MOVABLE))
-            found[name] = gap | {"unit": cue.unit, "moved": moved}
+            found[name] = {**gap, "unit": cue.unit, "moved": moved}
     return found
 
-# %% ../../nbs/experiments/11_perturb.ipynb #405aa7d9
-def perturb(
-    clips: ClipSource,  # as for `listen`
+# %% ../../nbs/experiments/11_perturb.ipynb #d7093fda
+@dataclass(kw_only=True)
+class _Perturbing(Session):
+    clips: ClipSet
+    listener: Listener
+    answerer: Answerer | None
+    asked: str
+    memo: Memo
+
+
+def _load(
+    request: Request[PerturbPlan],
+    clips: ClipSource,
     model: PathLike | Listener = DEFAULT_MODEL,
     *,
-    changes: Sequence[str] | str | None = None,  # such as `pitch=4`; by default, one or two of each kind
-    positive: str | None = None,  # by default, the design's second label
-    negative: str | None = None,
-    options: Sequence[str] | None = None,  # a reply for each of the two, to see which answers flip as well
-    question: str | None = None,  # for a chat model
-    group_by: str | None = None,  # `source`
-    primary: str | None = None,  # the probe's layer; `encoder`
-    out: PathLike | None = None,  # save as this run, under any registration that it has
+    out: PathLike | None = None,
     cache: bool = True,
     overwrite: bool = False,
-    **loading: Any,  # as for `ask`
-) -> Result:
-    "Which of a probe's predictions, and which of the model's answers, flip when the sound is changed."
-    clip_set, given = (
-        as_clips(clips),
-        {"positive": positive, "negative": negative, "group_by": group_by, "primary": primary},
-    )
-    plan = perturb_plan(
-        clip_set.table,
-        clip_set.recipe,
-        **planned(out, "perturb", changes=changes, options=options, asked=question, seed=loading.get("seed"), **given),
-    )
-    settings, revision, device, language = split_settings({key: loading[key] for key in loading.keys() - {"seed"}})
-    if language and not plan["options"]:
+    **loading: Any,
+) -> tuple[_Perturbing, PerturbPlan]:
+    """Open a model, and read the clips.
+
+    Args:
+        clips: As for `listen`.
+        model: A hub name, a folder, a baseline's name or a `Listener`.
+        out: Save the result as this run's, under any registration that it has.
+        cache: Whether to keep and reuse each reading and answer.
+        overwrite: Whether to replace a run that was made with other clips or settings.
+        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, as for `listen`, and Whisper's `language`.
+    """
+    clip_set = as_clips(clips)
+    plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
+    settings, revision, device, language = split_settings(loading)
+    if language and not plan.options:
         raise InputError("--language is that of the options. Add --options, or leave it out.")
-    listener, clip_set = (
-        listener_for(model, settings, revision, device),
-        clip_set.select(label=[plan["positive"], plan["negative"]]),
-    )
-    answerer, asked = answerer_of(listener, plan, language) if plan["options"] else (None, "")
-    check_primary(readings := listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite), plan)
-    (rows, truth), layer = scored_clips(readings.clips, plan), plan["primary"]
-    groups, states, memo = (
-        column_of(rows, plan["group_by"]),
-        readings[layer][rows.index],
-        Memo((answerer or listener)._describe, cache),
-    )
-    probes = [(DifferenceOfMeans().fit(states[train], truth[train]), test) for train, test in crossed_folds(groups)]
+    listener, clip_set = listener_for(model, settings, revision, device), plan.clips_used(clip_set)
+    answerer, asked = plan.answerer_of(listener, language) if plan.options else (None, "")
+    readings = listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite)
+    plan.check_readings(readings, request.given)
+    memo = Memo((answerer or listener).describe_model, cache)
+    return _Perturbing(
+        readings=readings, caches=[memo], clips=clip_set, listener=listener, answerer=answerer, asked=asked, memo=memo
+    ), plan
 
-    def judged(sounds: ClipSet, heard: Array) -> tuple[dict[str, Array], pd.DataFrame]:
-        said, cues, logprobs = {"probe": np.zeros(len(rows), dtype=bool)}, [], []
-        for probe, test in probes:
-            said["probe"][test] = probe.score(heard[test]) > 0
-        for audio in map(sounds.audio, progress(rows["clip_id"], f"Judging {sounds.name}")):
-            cues.append(measure_movable(audio))
-            logprobs += [answered(answerer, memo, [audio, asked], plan["options"])["logprobs"]] if answerer else []
-        return said | ({"answer": log_odds(np.array(logprobs))[:, 0] > 0} if answerer else {}), pd.DataFrame(cues)
+# %% ../../nbs/experiments/11_perturb.ipynb #ea724e65
+class _Judged(NamedTuple):
+    said: dict[str, Array]  # for each judge, whether it took each clip for the positive label
+    cues: pd.DataFrame
 
-    (before, cues), found, others = judged(clip_set, states), dict[str, Json](), []
-    for change in plan["changes"]:
-        sounds = ClipSet(
-            rows[["clip_id"]], partial(lambda name, each: changed(clip_set.audio(each), name), change), name=change
-        )
-        others.append(listen(sounds._quietly(), listener, cache=cache, repeat_check=False))
-        after, moved = judged(sounds, others[-1][layer])
-        found[change] = {
-            "own_cue": CHANGES[change.split("=")[0]].cue,
-            "cues": _moved(cues, moved, groups, len(plan["changes"])),
-        }
-        found[change] |= {
-            who: flips(before[who], said) | {"clips": list(rows["clip_id"][said != before[who]])}
-            for who, said in after.items()
-        }
-    worst = {who: max(found, key=lambda change: found[change][who]["share"]) for who in before}
-    parts = [
-        f"{name} flips {percent(found[name][who]['share'])} of the {who}s"
-        if found[name][who]["share"]
-        else f"no change flips any of the {who}s"
-        for who, name in worst.items()
-    ]
-    sentence = "At most, " + ", and ".join(parts).replace("probes", "probe's predictions") + "."
-    accuracies = {who: np.mean(said == truth) for who, said in before.items()}
-    findings = {"primary": layer, "asked": asked, "accuracy": accuracies, "changes": found, "sentence": sentence}
-    findings["clips"] = whereabouts(rows, "label", plan["group_by"])
-    findings["outcomes"] = {who: np.where(said, plan["positive"], plan["negative"]) for who, said in before.items()}
-    return record(readings, "perturb", plan, findings, others=others, since=memo.earliest)
+
+def _judged(session: _Perturbing, plan: PerturbPlan, sounds: ClipSet, heard: Array) -> _Judged:
+    rows, is_positive = plan.rows(session.readings.clips)
+    task = TwoLabels(is_positive, groups_of(rows, plan.group_by))
+    unchanged = session.readings[plan.primary][rows.index]
+    said = {"probe": cross_validate(DifferenceOfMeans(), task, unchanged, tested=heard).scores > 0}
+    cues, logprobs = [], []
+    for clip_id in progress(rows["clip_id"], f"Judging {sounds.name}"):
+        audio = sounds.audio(clip_id)
+        cues.append(measure_movable(audio))
+        if session.answerer:
+            logprobs.append(weighed(session.answerer, session.memo, [audio, session.asked], name_list(plan.options)))
+    if session.answerer:
+        said["answer"] = log_odds(np.array(logprobs))[:, 0] > 0
+    return _Judged(said, pd.DataFrame(cues))
+
+# %% ../../nbs/experiments/11_perturb.ipynb #02d57bb6
+def _effect(session: _Perturbing, plan: PerturbPlan, change: str, before: _Judged) -> ChangeEffect:
+    "Make one change to every clip, and judge them again."
+    rows, _ = plan.rows(session.readings.clips)
+    sounds = ClipSet(rows[["clip_id"]], lambda clip_id: changed(session.clips.audio(clip_id), change), name=change)
+    heard = listen(sounds.quietly(), session.listener, cache=session.memo.cache, repeat_check=False)
+    session.others.append(heard)
+    after = _judged(session, plan, sounds, heard[plan.primary])
+
+    def flipped(who: str) -> FlippedClips:
+        was, now = before.said[who], after.said[who]
+        return {**flips(was, now), "clips": list(rows["clip_id"][was != now])}
+
+    cues = _moved(before.cues, after.cues, groups_of(rows, plan.group_by), len(plan.changes))
+    effect = ChangeEffect(own_cue=CHANGES[change.split("=")[0]].cue, cues=cues, probe=flipped("probe"))
+    if session.answerer:
+        effect["answer"] = flipped("answer")
+    return effect
+
+
+def _worst(shares: dict[str, float], what: str) -> str:
+    change = max(shares, key=lambda name: shares[name])
+    return (
+        f"{change} flips {percent(shares[change])} of the {what}"
+        if shares[change]
+        else f"no change flips any of the {what}"
+    )
+
+# %% ../../nbs/experiments/11_perturb.ipynb #dd2378c8
+@analysis("perturb", PerturbPlan, PerturbResult, loader=_load)
+def perturb(session: _Perturbing, plan: PerturbPlan) -> PerturbFindings:
+    """Which of a probe's predictions, and which of the model's answers, flip when the sound is changed.
+
+    Example:
+        er.perturb("clips.csv", positive="fearful", negative="calm", changes=["level=12", "pitch=4"])
+    """
+    rows, is_positive = plan.rows(session.readings.clips)
+    before = _judged(session, plan, session.clips, session.readings[plan.primary][rows.index])
+    effects = {change: _effect(session, plan, change, before) for change in plan.changes}
+    worst = [_worst({change: each["probe"]["share"] for change, each in effects.items()}, "probe's predictions")]
+    if session.answerer:
+        worst.append(_worst({change: each["answer"]["share"] for change, each in effects.items()}, "answers"))
+    return {
+        "primary": plan.primary,
+        "asked": session.asked,
+        "accuracy": {who: float(np.mean(said == is_positive)) for who, said in before.said.items()},
+        "changes": effects,
+        "sentence": f"At most, {', and '.join(worst)}.",
+        "clips": whereabouts(rows, "label", group_column(rows, plan.group_by)),
+        "outcomes": {who: np.where(said, *plan.pair).tolist() for who, said in before.said.items()},
+    }

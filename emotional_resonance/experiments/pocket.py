@@ -158,7 +158,7 @@ def _tested(folder: Path, most: int | None = None) -> Json:
         def right(
             parts: list[Any], truth: int, questions: list[str], answers: tuple[str, str] = lesson.answers
         ) -> list[bool]:
-            weighed = model._many([[*parts, question] for question in questions], [answers] * len(questions))
+            weighed = model.many_turns([[*parts, question] for question in questions], [answers] * len(questions))
             return [each.argmax() == truth for each in weighed]
 
         familiar, unseen, scores = lesson.questions()[:2], lesson.questions(held_out=True), {}
@@ -168,7 +168,7 @@ def _tested(folder: Path, most: int | None = None) -> Json:
         ]:
             clips, examples = _examples(design[name], HELD_OUT_KEYS)
             if design is _FAMILIAR and most is None:
-                trained = set(survey(_examples(design[name], _TRAINING_KEYS)[0]._quietly()).values())
+                trained = set(survey(_examples(design[name], _TRAINING_KEYS)[0].quietly()).values())
                 examples = [each for each in examples if audio_digest(clips.audio(each[0])) not in trained]
             marks = np.array([right([clips.audio(clip_id)], truth, questions) for clip_id, truth, _ in examples[:most]])
             keys = np.array([key for *_, key in examples[:most]])

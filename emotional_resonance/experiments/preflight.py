@@ -54,7 +54,7 @@ def _enough(what: str, *sizes: float, fix: str) -> str:
 def _disk(listener: Any) -> str:
     places = {"readings": (cache_root(), 1e9), "temporary files": (Path(tempfile.gettempdir()), 1e9)}
     if not listener.checkpoint.folder:
-        places["weights"] = hub_cache(), 1e9 + listener.checkpoint.bytes_to_fetch(listener._weight_files())
+        places["weights"] = hub_cache(), 1e9 + listener.checkpoint.bytes_to_fetch(listener.weight_files())
     for folder, _ in places.values():
         make_folder(Path(folder))
     fix = "Free some, or set HF_HOME, RESONANCE_CACHE and TMPDIR to a larger disk."
@@ -77,7 +77,7 @@ def _one_clip(listener: Any) -> str:
     if any(states.tobytes() != again[name].tobytes() for name, states in first.items()):
         raise InputError("The same clip gave other states the second time. Try --attn eager.")
     line = f"{len(listener.layers)} layers in {seconds:.2f} s, the same twice"
-    if listener._tower_only():
+    if listener.tower_only():
         return f"{line}; the shortcuts were not checked, since that needs the whole model"
     listener.settings = replace(listener.settings, shortcuts=False)
     plain = read_clip(listener, "one clip", audio, "clip")
@@ -99,7 +99,9 @@ def preflight(
     listener: Any = open_model(model, Settings(**settings), revision=revision, device=device)
     checks: dict[str, Callable[[], str]] = {
         "driver": lambda: _driver(listener, device),
-        "memory": lambda: _enough(listener.device, *listener._memory(), fix="Use a larger card, or --layers encoder."),
+        "memory": lambda: _enough(
+            listener.device, *listener.memory_needed(), fix="Use a larger card, or --layers encoder."
+        ),
         "disk": lambda: _disk(listener),
         "SoundFont": lambda: _soundfont(sf2),
         "one clip": lambda: _one_clip(listener),

@@ -32,7 +32,9 @@ def listen_to_sets(
     "Each set's readings by one model, saved as `out/MODEL/SET`. `options` are those of `listen`."
     settings = Settings(**{field.name: options.pop(field.name) for field in fields(Settings) if field.name in options})
     listener = listener_for(model, settings, options.pop("revision", None), options.pop("device", "auto"))
-    folder = listener.name.split("/")[-1] + "-clip-window" * (listener._describe().get("window") == "clip") + suffix
+    folder = (
+        listener.name.split("/")[-1] + "-clip-window" * (listener.describe_model().get("window") == "clip") + suffix
+    )
     for name, clips in {clips.name: clips for clips in clip_sets}.items():
         yield listen(clips, listener, out=None if out is None else Path(out, folder, name), **options)
 

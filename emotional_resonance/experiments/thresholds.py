@@ -7,31 +7,41 @@ __all__ = ['thresholds', 'audiogram']
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #51d9e2d3
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.columns import checked_group_column, group_column
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.analysis.conclusions import NO_BASELINES
-from emotional_resonance.analysis.results import Result, record
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.plans import DetectorSource, GroupedPlan, detector_option
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.experiments.study import listen_to_sets
-from emotional_resonance.experiments.thresholds_result import threshold_text
+from emotional_resonance.experiments.thresholds_result import (
+    Ladder,
+    ThresholdFindings,
+    ThresholdsResult,
+    threshold_text,
+)
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.probing import check_primary, chosen, column_of, group_column, scored_clips, two_class_plan
-from emotional_resonance.records.readings import Readings, _as_readings
+from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.ladders import LADDERS
 from emotional_resonance.sound.tables import numbers
+from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.estimators import as_detector
-from emotional_resonance.stats.folds import check_folds, group_folds
+from emotional_resonance.stats.folds import group_folds
 from emotional_resonance.stats.intervals import interval
-from emotional_resonance.stats.psychometric import curve, fit_threshold
+from emotional_resonance.stats.psychometric import fit_threshold
+from emotional_resonance.stats.tasks import TwoLabels
 from emotional_resonance.stimuli import make_clips
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #913f4414
@@ -45,46 +55,39 @@ def _gaps(rows: pd.DataFrame) -> Array:
     return gaps
 
 
-def thresholds_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    group_by: str | None = None,
-    detector: Any = DifferenceOfMeans.name,
-    positive: str | None = None,
-    negative: str | None = None,
-    primary: str = "encoder",
-) -> Json:
-    "Every choice of `thresholds`, checked against the clips."
-    plan = two_class_plan(table, recipe, positive, negative, primary=primary)
-    rows, _ = scored_clips(table, plan)
-    group_by = group_column(rows, group_by)
-    for gap, step in rows.groupby(_gaps(rows)):
-        if step["label"].nunique() < 2:
-            raise InputError(f"The gap {gap} has clips of one label only. Give every gap both.")
-        check_folds(column_of(step, "label"), column_of(step, group_by, "--group-by"), group_by)
-    return {key: plan[key] for key in ("positive", "negative", "primary")} | {
-        "group_by": group_by,
-        "detector": as_detector(detector).name,
-    }
+@dataclass(frozen=True, kw_only=True)
+class ThresholdsPlan(GroupedPlan):
+    "Every choice of `thresholds`."
 
+    detector: DetectorSource = detector_option()
 
-def _fitted(detector: Detector, states: Array, positive: Array, gaps: Array, groups: Array) -> Json:
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        plan = super().settled(table, recipe)
+        rows, _ = plan.rows(table)
+        for gap, step in rows.groupby(_gaps(rows)):
+            if step["label"].nunique() < 2:
+                raise InputError(f"The gap {gap} has clips of one label only. Give every gap both.")
+            checked_group_column(step, plan.group_by)
+        as_detector(plan.detector)
+        return plan
+
+# %% ../../nbs/experiments/05_thresholds.ipynb #e758fe01
+def _fitted(detector: Detector, states: Array, task: TwoLabels, gaps: Array) -> Ladder:
     right, steps = np.zeros(len(gaps), dtype=bool), group_folds(gaps)
     for step in steps:
-        right[step] = (detector._held_out(states[step], groups[step])(positive[step, None])[:, 0] > 0) == positive[step]
-    fit, along = fit_threshold(right, gaps, groups, positive), np.geomspace(gaps.min(), gaps.max(), 30)
-    fit["curve"] |= {
-        "gaps": [float(f"{gap:.4g}") for gap in along],
-        "shares": curve(along, *fit["curve"].values()).round(3),
+        at_this_gap = TwoLabels(task.truth[step], task.groups[step])
+        right[step] = (cross_validate(detector, at_this_gap, states[step]).scores > 0) == at_this_gap.truth
+    ladder: Ladder = {
+        **fit_threshold(right, gaps, task.groups, task.truth),
+        "intervals": [interval(right[step], task.groups[step], task.truth[step]) for step in steps],
+        "right": right.astype(int).tolist(),
     }
-    fit["intervals"] = [interval(right[step], groups[step], positive[step]) for step in steps]
-    fit["right"] = right.astype(int)
     if type(detector) is not DifferenceOfMeans:
-        fit["original_detector"] = _fitted(DifferenceOfMeans(), states, positive, gaps, groups)
-    return fit
+        ladder["original_detector"] = _fitted(DifferenceOfMeans(), states, task, gaps)
+    return ladder
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #b95e1172
-def _sentence(found: Json) -> str:
+def _sentence(found: ThresholdFindings) -> str:
     main, baselines = found["layers"][found["primary"]], found["baselines"]
     words = f"At {found['primary']}, the threshold is {threshold_text(main, found)}"
     if main["outside"]:
@@ -103,53 +106,33 @@ def _sentence(found: Json) -> str:
     )
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #25fed403
-def thresholds(
-    readings: Readings | PathLike,  # of a set with a `gap` column
-    *,
-    positive: str | None = None,  # by default, the design's second label
-    negative: str | None = None,
-    group_by: str | None = None,  # `source`
-    detector: Any = None,  # as for `hearing_test`; `ridge` copes better with nuisances than the default
-    primary: str | None = None,  # `encoder`
-    save: bool = True,  # keep the result beside a saved run
-) -> Result:
-    "The gap at which 75% of held-out clips are right, with an interval, for every layer and every baseline."
-    readings = _as_readings(readings)
-    options = chosen(
-        readings,
-        "thresholds",
-        positive=positive,
-        negative=negative,
-        group_by=group_by,
-        detector=detector,
-        primary=primary,
-    )
-    plan = thresholds_plan(readings.clips, readings.manifest["recipe"], **options)
-    check_primary(readings, plan)
-    rows, truth = scored_clips(readings.clips, plan)
-    used, gaps, groups = (
-        as_detector(options.get("detector", plan["detector"])),
-        _gaps(rows),
-        column_of(rows, plan["group_by"]),
-    )
+@analysis("thresholds", ThresholdsPlan, ThresholdsResult)
+def thresholds(readings: Readings, plan: ThresholdsPlan) -> ThresholdFindings:
+    """The gap at which 75% of held-out clips are right, with an interval, for every layer and every baseline.
 
-    found: Json = {
-        "primary": plan["primary"],
+    The clips need a `gap` column. The `ridge` detector copes better with nuisances than the default does.
+
+    Example:
+        er.thresholds(er.listen("flutter-depth", window="clip"), detector="ridge")
+    """
+    rows, is_positive = plan.rows(readings.clips)
+    gaps = _gaps(rows)
+    fitted = partial(_fitted, as_detector(plan.detector), task=TwoLabels(is_positive, plan.groups(rows)), gaps=gaps)
+    baselines = readings.controls("baseline", rows.index)
+    found: ThresholdFindings = {
+        "primary": plan.primary,
         "gaps": np.unique(gaps).tolist(),
         "unit": (readings.manifest["recipe"] or {}).get("unit", ""),
+        "layers": {
+            name: fitted(readings[name][rows.index]) for name in progress(readings.layers, "Fitting", unit="layer")
+        },
+        "baselines": {name: fitted(states) for name, states in baselines.items()},
+        "ideal": {name: fitted(states) for name, states in readings.controls("ideal", rows.index).items()},
+        "clips": whereabouts(rows, "label", "gap", group_column(rows, plan.group_by)),
+        "sentence": "",
+        "notes": [] if baselines else [NO_BASELINES],
     }
-    found["layers"] = {
-        layer: _fitted(used, readings[layer][rows.index], truth, gaps, groups)
-        for layer in progress(readings.layers, "Fitting", unit="layer")
-    }
-    for key, kind in [("baselines", "baseline"), ("ideal", "ideal")]:
-        found[key] = {
-            name: _fitted(used, states, truth, gaps, groups)
-            for name, states in readings._extras(kind, rows.index).items()
-        }
-    found["clips"] = whereabouts(rows, "label", "gap", plan["group_by"])
-    found |= {"sentence": _sentence(found), "notes": [NO_BASELINES] * (not found["baselines"])}
-    return record(readings, "thresholds", plan, found, save=save)
+    return found | {"sentence": _sentence(found)}
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #23c97d5b
 def audiogram(
@@ -163,7 +146,7 @@ def audiogram(
     "A model's thresholds for several cues, beside the baselines'."
     clip_sets = [make_clips(design) for design in ([sets] if isinstance(sets, str | Design) else sets or LADDERS)]
     for clips in clip_sets:  # so that a mistake is refused before the model loads
-        thresholds_plan(clips.table, clips.recipe, detector=detector or DifferenceOfMeans.name)
+        ThresholdsPlan(detector=detector or DifferenceOfMeans.name).settled(clips.table, clips.recipe)
     return Comparison(
         thresholds(readings, detector=detector) for readings in listen_to_sets(clip_sets, model, out, **listening)
     )

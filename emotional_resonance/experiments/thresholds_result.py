@@ -6,14 +6,49 @@
 __all__ = []
 
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #7df828e8
+from collections.abc import Sequence
+from typing import NotRequired
+
 import numpy as np
 
 from emotional_resonance.analysis.corrections import correction_notes, standing_text
-from emotional_resonance.core.files import Json
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.names import model_label
+from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.two_labels import layer_name
+from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text
-from emotional_resonance.figures.numbers import model_label
 from emotional_resonance.figures.plots import BLUE, COLOURS, SHARES, SYMBOLS, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import error_bars, layer_order
+from emotional_resonance.stats.psychometric import Threshold
+
+# %% ../../nbs/experiments/05_thresholds_result.ipynb #6c439059
+class Ladder(Threshold):
+    "One listener's threshold, and the scores behind it."
+
+    intervals: list[list[float] | None]  # of the accuracy at each gap
+    right: list[int]  # 1 for each clip that was named rightly
+    original_detector: NotRequired[Threshold]  # with the difference of means, if another detector was used
+
+
+class ThresholdFindings(Findings):
+    """What `thresholds` finds.
+
+    Attributes:
+        gaps: The gaps that were tried.
+        unit: Their unit.
+        layers: For each layer: its `threshold` and `interval`, its `accuracies` at each gap, and the fitted `curve`.
+        baselines: The same for each baseline.
+        ideal: And for each ideal observer.
+        clips: Each clip's id, label, gap and group.
+    """
+
+    gaps: list[float]
+    unit: str
+    layers: dict[str, Ladder]
+    baselines: dict[str, Ladder]
+    ideal: dict[str, Ladder]
+    clips: list[Json]
 
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #e01c0260
 def gap_text(gap: float, unit: str) -> str:
@@ -21,26 +56,28 @@ def gap_text(gap: float, unit: str) -> str:
     return f"{float(f'{gap:.3g}'):g}{'' if unit in ('', '%') else ' '}{unit}"
 
 
-def threshold_text(fit: Json, result: Json, with_interval: bool = True) -> str:
+def threshold_text(fit: Figures, result: Figures, with_interval: bool = True) -> str:
     "A threshold and its interval, or the side of the range on which it lies."
     narrowest, widest = (gap_text(result["gaps"][end], result["unit"]) for end in (0, -1))
     if fit["outside"]:
-        finer = fit["outside"] == "finer"
-        said = f"under {narrowest}" if finer else f"none up to {widest}"
-        bound = fit.get("bounds", [np.inf, 0])[finer]
-        if with_interval and (bound >= result["gaps"][0] if finer else bound <= result["gaps"][-1]):
-            end = fit["interval"][finer]
+        lowest, highest = fit.get("bounds", [np.inf, 0])
+        if fit["outside"] == "finer":
+            said, end, in_doubt = f"under {narrowest}", fit["interval"][1], highest >= result["gaps"][0]
+        else:
+            said, end, in_doubt = f"none up to {widest}", fit["interval"][0], lowest <= result["gaps"][-1]
+        if with_interval and in_doubt:
             said += f" (but {gap_text(end, result['unit']) if end else 'any gap tried'} is not ruled out)"
         return said
     low, high = (gap_text(end, "") if end else "beyond range" for end in fit["interval"])
-    return gap_text(fit["threshold"], result["unit"]) + f" ({low} to {high})" * with_interval
+    said = gap_text(fit["threshold"], result["unit"])
+    return f"{said} ({low} to {high})" if with_interval else said
 
-
-def _listeners(result: Json) -> dict[str, Json]:
+# %% ../../nbs/experiments/05_thresholds_result.ipynb #2cb2eb16
+def _listeners(result: ThresholdFindings) -> dict[str, Ladder]:
     return {f"the model at {result['primary']}": result["layers"][result["primary"]], **result["baselines"]}
 
 
-def _placed(fits: list[Json], results: list[Json], index: int, by_widest: bool) -> Json:
+def _placed(fits: Sequence[Figures], results: Sequence[Figures], index: int, by_widest: bool) -> Json:
     "Points with intervals. A bound is drawn just past the range, as an arrow."
     values, intervals, colour = [], [], COLOURS[index % len(COLOURS)]
     for fit, result in zip(fits, results, strict=True):
@@ -72,7 +109,7 @@ def _finer_upward(title: str, narrowest: float, widest: float, **settings: objec
     return axis(title, type="log", range=[np.log10(widest * 1.8), np.log10(narrowest / 1.8)], **settings)
 
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #7e6400d6
-def curves_figure(result: Json) -> Json:
+def curves_figure(result: ThresholdFindings) -> Json:
     "Accuracy against the gap, with the fitted curves."
     data = []
     for index, (name, fit) in enumerate(_listeners(result).items()):
@@ -117,13 +154,13 @@ def curves_figure(result: Json) -> Json:
     )
 
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #f258c281
-def thresholds_figure(result: Json) -> Json:
+def thresholds_figure(result: ThresholdFindings) -> Json:
     "The threshold of each baseline and each layer."
     data, layers = [], {name: result["layers"][name] for name in layer_order(result["layers"])}
     for index, (name, fits) in enumerate(
         [("the model", layers), *((name, {name: fit}) for name, fit in result["baselines"].items())]
     ):
-        points = _placed(list(fits.values()), [result] * len(fits), index, by_widest=False)
+        points = _placed(list(fits.values()), [result for _ in fits], index, by_widest=False)
         data.append(points | {"x": [label(place) for place in fits], "name": label(name)})
     data[0] |= {"mode": "lines+markers", "line": {"color": BLUE, "width": 1}}
     order = [label(name) for name in [*result["baselines"], *layers]]
@@ -140,35 +177,24 @@ def thresholds_figure(result: Json) -> Json:
     )
 
 
-def thresholds_table(result: Json) -> Table:
+def thresholds_table(result: ThresholdFindings) -> Table:
     "Every threshold of one cue."
     fits = result["layers"] | {f"baseline: {name}": fit for name, fit in result["baselines"].items()}
     fits |= {f"ideal observer: {name}": fit for name, fit in result["ideal"].items()}
-    both = "original_detector" in result["layers"][result["primary"]]
-    rows = [
-        [
-            name + " *" * (name == result["primary"]),
-            threshold_text(fit, result),
-            *([threshold_text(fit["original_detector"], result)] if both else []),
-        ]
-        for name, fit in fits.items()
-    ]
-    return Table(
-        [
-            "listener",
-            f"threshold with {result['plan']['detector']} (95% interval)",
-            *["with the original detector"] * both,
-        ],
-        rows,
-        folded="Every threshold",
-    )
+    header = ["listener", f"threshold with {result['plan']['detector']} (95% interval)"]
+    rows = [[layer_name(result, name), threshold_text(fit, result)] for name, fit in fits.items()]
+    if "original_detector" in result["layers"][result["primary"]]:
+        header.append("with the original detector")
+        for row, fit in zip(rows, fits.values(), strict=True):
+            row.append(threshold_text(fit["original_detector"], result))
+    return Table(header, rows, folded="Every threshold")
 
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #3992f02f
-def audiogram_blocks(results: list[Json], rich: bool) -> list[Block]:
+def audiogram_blocks(results: Sequence[ThresholdFindings], rich: bool) -> list[Block]:
     "One row, and one place on the figure, for each cue."
     names = list(dict.fromkeys(name for result in results for name in _listeners(result)))
     several = len({model_label(result) for result in results}) > 1
-    cues = [result["set"] + f", {model_label(result)}" * several for result in results]
+    cues = [f"{result['set']}, {model_label(result)}" if several else result["set"] for result in results]
     rows = [
         [cue, *(threshold_text(fits[name], result) if name in fits else "–" for name in names), standing_text(result)]
         for cue, result in zip(cues, results, strict=True)
@@ -235,3 +261,12 @@ def audiogram_blocks(results: list[Json], rich: bool) -> list[Block]:
         Table(["cue", *names, "status"], rows),
         *(Text(f"Note: {note}") for note in notes),
     ]
+
+# %% ../../nbs/experiments/05_thresholds_result.ipynb #6387f935
+class ThresholdsResult(Result[ThresholdFindings]):
+    "The result of `thresholds`."
+
+    together = audiogram_blocks
+
+    def report(self) -> list[Block]:
+        return [Plot(curves_figure(self.data)), Plot(thresholds_figure(self.data)), thresholds_table(self.data)]

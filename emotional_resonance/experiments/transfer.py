@@ -6,29 +6,45 @@
 __all__ = ['transfer']
 
 # %% ../../nbs/experiments/06_transfer.ipynb #4390db43
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES
-from emotional_resonance.analysis.results import Result, record
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plans import (
+    DetectorSource,
+    Plan,
+    TwoLabelPlan,
+    check_seed,
+    detector_option,
+    primary_option,
+    seed_option,
+    without_stale_label,
+)
+from emotional_resonance.analysis.sessions import Request, Session
+from emotional_resonance.analysis.signatures import Gives, OfModel, Options
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, progress
-from emotional_resonance.probing import check_primary, chosen, column_of, scored_clips, two_class_plan
-from emotional_resonance.records.readings import Readings, _as_readings
+from emotional_resonance.experiments.transfer_result import TransferCell, TransferFindings, TransferResult
+from emotional_resonance.records.readings import Readings, as_readings
+from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
-from emotional_resonance.stats.directions import UNTESTED_ANGLES, angle_tests, pointing
+from emotional_resonance.stats.detectors import Detector
+from emotional_resonance.stats.directions import UNTESTED_ANGLES, Angle, angle_tests, pointing
 from emotional_resonance.stats.estimators import as_detector
 from emotional_resonance.stats.folds import bundled, check_folds
 from emotional_resonance.stats.intervals import even_weights
-from emotional_resonance.stats.metrics import compact
-from emotional_resonance.stats.transfers import Condition, add_verdicts, carried
+from emotional_resonance.stats.transfers import Cell, Condition, add_verdicts, carried
 
 # %% ../../nbs/experiments/06_transfer.ipynb #216baa23
 @dataclass
@@ -40,7 +56,7 @@ class _Side:
     rows: pd.DataFrame
 
 
-def _matrix(detector: Detector, conditions: list[Condition], title: str) -> list[Json]:
+def _matrix(detector: Detector, conditions: list[Condition], title: str) -> list[Cell]:
     "One listener's cells, row by row."
     cells = [
         cell for source in progress(conditions, title, unit="row") for cell in carried(detector, source, conditions)
@@ -49,7 +65,7 @@ def _matrix(detector: Detector, conditions: list[Condition], title: str) -> list
     return cells
 
 # %% ../../nbs/experiments/06_transfer.ipynb #54abcc25
-def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Json]:
+def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Angle]:
     bundles = bundled(np.concatenate([each.groups for each in conditions]))
     ends = np.cumsum([len(each.groups) for each in conditions])
     parts = [
@@ -65,24 +81,27 @@ def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Jso
     return angle_tests(parts, seed)
 
 
-def _cells(detector: Detector, sides: dict[str, _Side], seed: int) -> list[Json]:
+def _cells(detector: Detector, sides: dict[str, _Side], seed: int) -> list[TransferCell]:
     names, conditions = list(sides), [side.model for side in sides.values()]
-    cells, between = _matrix(detector, conditions, "Transferring"), _angles(conditions, seed)
-    for at, cell in enumerate(cells):
+    angles = _angles(conditions, seed)
+    cells: list[TransferCell] = []
+    for at, cell in enumerate(_matrix(detector, conditions, "Transferring")):
         row, column = divmod(at, len(names))
-        cell |= {"train": names[row], "test": names[column], "scores": compact(cell["scores"]), "baselines": {}}
-        cell |= between.get((row, column), {"angle": None, "angle_band": None})
+        cells.append(
+            {**cell, "train": names[row], "test": names[column], "baselines": {}, "angle": None, "angle_band": None}
+        )
+        if row != column:
+            cells[-1].update({**angles[row, column]})
     for name in sides[names[0]].baselines:
         if all(name in side.baselines for side in sides.values()):
-            theirs = _matrix(
-                detector, [replace(side.model, states=side.baselines[name]) for side in sides.values()], name
-            )
-            for cell, rival in zip(cells, theirs, strict=True):
-                cell["baselines"][name] = {key: value for key, value in rival.items() if key != "scores"}
+            theirs = [replace(side.model, states=side.baselines[name]) for side in sides.values()]
+            for ours, rival in zip(cells, _matrix(detector, theirs, name), strict=True):
+                del rival["scores"]
+                ours["baselines"][name] = rival
     return cells
 
-
-def _sentence(cells: list[Json], between: str) -> str:
+# %% ../../nbs/experiments/06_transfer.ipynb #546ad9fe
+def _sentence(cells: list[TransferCell], between: str) -> str:
     across = [cell for cell in cells if cell["train"] != cell["test"]]
     verdicts = [cell["verdict"] for cell in across]
     count = f"{verdicts.count('carries')} of {len(across)}"
@@ -97,7 +116,7 @@ def _sentence(cells: list[Json], between: str) -> str:
     return f"{words}; the {best} baseline manages {counts[best]}." if best else f"{words}."
 
 
-def _notes(sides: dict[str, _Side], cells: list[Json], between: str) -> list[str]:
+def _notes(sides: dict[str, _Side], cells: list[TransferCell], between: str) -> list[str]:
     notes = []
     if few := [name for name, side in sides.items() if len(set(side.model.groups)) < 7]:
         notes.append(f"{listing(few)} has too few groups to show any but a very steady transfer. Seven are advisable.")
@@ -136,67 +155,96 @@ def _checked_groups(rows: pd.DataFrame, between: str, level: str | None, group_b
     check_folds(column_of(rows, "label"), groups, group_by)
     return rows, groups
 
+# %% ../../nbs/experiments/06_transfer.ipynb #5c0eee4d
+@dataclass(frozen=True, kw_only=True)
+class TransferPlan(Plan):
+    "Every choice of a `transfer`."
 
-def transfer_plan(
-    table: pd.DataFrame,
-    recipe: Json | None,
-    between: str = "set",
-    others: Sequence[str] = (),
-    positive: Each = None,
-    negative: Each = None,
-    group_by: Each = None,
-    detector: Any = DifferenceOfMeans.name,
-    primary: str = "encoder",
-    seed: int = 0,
-) -> Json:
-    "Every choice of a `transfer`. `others` names the sets of the further runs."
-    if (between == "set") != bool(others):
-        raise InputError(
-            "Give several runs to transfer between sets, or one run and --between with a column or 'layer'."
+    between: str = option(
+        "set", "what differs between the conditions: set for several runs, or a column, or layer", metavar="COLUMN"
+    )
+    others: Sequence[str] = option((), "the sets of the further runs", metavar="SET", offered=False)
+    positive: Each = option(
+        None, "the positive label of all the runs, or of each; by default, each design's second", metavar="LABEL"
+    )
+    negative: Each = option(None, "the same for the negative label", metavar="LABEL")
+    group_by: Each = option(
+        None, "the same for the column whose groups are held out; by default source", metavar="COLUMN"
+    )
+    detector: DetectorSource = detector_option()
+    primary: str = primary_option("the layer that is used")
+    seed: int = seed_option("the angles' null")
+
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        if (self.between == "set") != bool(self.others):
+            raise InputError(
+                "Give several runs to transfer between sets, or one run and --between with a column or 'layer'."
+            )
+        rows, _ = self.labels_of(0, table, recipe).rows(table)
+        check_seed(self.seed)
+        group_by = [name or default_group(rows) for name in self.each("group_by")]
+        levels = [None]
+        if self.between not in ("set", "layer"):
+            levels = np.unique(column_of(rows, self.between, "--between")).tolist()
+            if not 2 <= len(levels) <= _MOST_CONDITIONS:
+                raise InputError(
+                    f"The column {self.between!r} must have 2 to {_MOST_CONDITIONS} levels. Name another with --between."
+                )
+        for level in levels:
+            _checked_groups(rows, self.between, level, group_by[0])
+        as_detector(self.detector)
+        return replace(
+            self,
+            others=list(self.others),
+            positive=self.each("positive"),
+            negative=self.each("negative"),
+            group_by=group_by,
         )
-    given = {"positive": positive, "negative": negative, "group_by": group_by}
-    each = {what: _for_each(value, 1 + len(others), what) for what, value in given.items()}
-    rows, _ = scored_clips(table, two_class_plan(table, recipe, each["positive"][0], each["negative"][0], seed=seed))
-    each["group_by"] = [name or default_group(rows) for name in each["group_by"]]
-    if between not in ("set", "layer") and not 2 <= len(set(column_of(rows, between, "--between"))) <= _MOST_CONDITIONS:
-        raise InputError(
-            f"The column {between!r} must have 2 to {_MOST_CONDITIONS} levels. Name another with --between."
+
+    def each(self, name: str) -> list[Any]:
+        "An option's value for each run."
+        return _for_each(getattr(self, name), 1 + len(self.others), name)
+
+    def labels_of(self, run: int, table: pd.DataFrame, recipe: Json | None) -> TwoLabelPlan:
+        "The two labels of one run."
+        return TwoLabelPlan(positive=self.each("positive")[run], negative=self.each("negative")[run]).settled(
+            table, recipe
         )
-    for level in [None] if between in ("set", "layer") else np.unique(column_of(rows, between)).tolist():
-        _checked_groups(rows, between, level, each["group_by"][0])
-    return {
-        "between": between,
-        "others": list(others),
-        **each,
-        "detector": as_detector(detector).name,
-        "primary": primary,
-        "seed": seed,
-    }
+
+    @classmethod
+    def over_registered(cls, given: Json, registered: Json) -> Json:
+        return super().over_registered(given, without_stale_label(given, registered))
+
+    def check_layers(self, layers: Sequence[str], model: str) -> None:
+        super().check_layers(layers, model)
+        if self.between == "layer" and len(layers) < 2:
+            raise InputError(f"{model} will give one layer, so there is no transfer between layers. Read more.")
 
 # %% ../../nbs/experiments/06_transfer.ipynb #a5408592
-def _labels(readings: Readings, plan: Json, at: int) -> Json:
-    return two_class_plan(readings.clips, readings.manifest["recipe"], plan["positive"][at], plan["negative"][at])
+def _labels(readings: Readings, plan: TransferPlan, at: int) -> TwoLabelPlan:
+    return plan.labels_of(at, readings.clips, readings.manifest["recipe"])
 
 
-def _condition(readings: Readings, plan: Json, at: int, layer: str, level: str | None = None) -> _Side:
-    rows, _ = scored_clips(readings.clips, labels := _labels(readings, plan, at))
-    rows, groups = _checked_groups(rows, plan["between"], level, plan["group_by"][at])
-    truth = (rows["label"] == labels["positive"]).to_numpy()
-    baselines = {} if plan["between"] == "layer" else readings._extras("baseline", rows.index)
+def _condition(readings: Readings, plan: TransferPlan, at: int, layer: str, level: str | None = None) -> _Side:
+    labels = _labels(readings, plan, at)
+    rows, _ = labels.rows(readings.clips)
+    rows, groups = _checked_groups(rows, plan.between, level, plan.each("group_by")[at])
+    truth = (rows["label"] == labels.positive).to_numpy()
+    baselines = {} if plan.between == "layer" else readings.controls("baseline", rows.index)
     audio = rows[AUDIO_DIGEST].to_numpy(dtype=str) if AUDIO_DIGEST in rows else np.full(len(rows), "")
     return _Side(Condition(readings[layer][rows.index], truth, groups, audio), baselines, rows.assign(group=groups))
 
 
-def _conditions(runs: list[Readings], plan: Json) -> dict[str, _Side]:
-    first, layer = runs[0], plan["primary"]
-    if plan["between"] == "layer":
+def _conditions(runs: list[Readings], plan: TransferPlan) -> dict[str, _Side]:
+    first, layer = runs[0], plan.primary
+    if plan.between == "layer":
         width = first[layer].shape[1]
         return {name: _condition(first, plan, 0, name) for name in first.layers if first[name].shape[1] == width}
-    if plan["between"] != "set":
-        rows, _ = scored_clips(first.clips, _labels(first, plan, 0))
+    if plan.between != "set":
+        rows, _ = _labels(first, plan, 0).rows(first.clips)
         return {
             level: _condition(first, plan, 0, layer, level)
-            for level in dict.fromkeys(column_of(rows, plan["between"]).tolist())
+            for level in dict.fromkeys(column_of(rows, plan.between).tolist())
         }
 
     def reading(run: Readings) -> Json:
@@ -215,52 +263,83 @@ def _conditions(runs: list[Readings], plan: Json) -> dict[str, _Side]:
         for at, name in enumerate(names)
     }
 
-# %% ../../nbs/experiments/06_transfer.ipynb #338e21a5
-def transfer(
-    *readings: Readings | PathLike,  # several runs of one model, or one run with `between`
-    between: str | None = None,  # a column such as `instrument`, or `layer`; for several runs, `set`
-    positive: Each = None,  # by default, each design's second label
-    negative: Each = None,
-    group_by: Each = None,  # `source`
-    detector: Any = None,  # as for `hearing_test`
-    primary: str | None = None,  # the layer that is used; `encoder`
-    seed: int | None = None,  # for the angles' null; 0
-    save: bool = True,  # keep the result beside the first run
-) -> Result:
-    "A matrix of training on one condition and testing on another, with the angles between their directions."
-    if not (runs := [_as_readings(each) for each in readings]):
+# %% ../../nbs/experiments/06_transfer.ipynb #24288961
+def _load_runs(
+    request: Request[TransferPlan], *readings: Readings | PathLike, save: bool = True
+) -> tuple[Session, TransferPlan]:
+    """Open several runs.
+
+    Args:
+        readings: Several runs of one model, or one run with `between`.
+        save: Whether to keep the result beside the first run.
+    """
+    if not readings:
         raise InputError("Give at least one run.")
-    options = chosen(
-        runs[0],
-        "transfer",
-        between=between or ("set" if runs[1:] else None),
-        positive=positive,
-        negative=negative,
-        group_by=group_by,
-        detector=detector,
-        primary=primary,
-        seed=seed,
-    )
-    plan = transfer_plan(
-        runs[0].clips, runs[0].manifest["recipe"], others=[run.manifest["set"] for run in runs[1:]], **options
-    )
-    for run in runs:
-        check_primary(run, plan)
+    first, *others = map(as_readings, readings)
+    plan = request.plan(first.run, others=[run.manifest["set"] for run in others])
+    if others and not request.given.get("between"):
+        plan = replace(plan, between="set")
+    plan = plan.settled(first.clips, first.manifest["recipe"])
+    for run in (first, *others):
+        plan.check_readings(run, request.given)
+    return Session(readings=first, others=others, save=save), plan
+
+
+def _route(start: Run | None, end: Run | None) -> str | None:
+    "The way from one saved run's folder to another run."
+    return Path(os.path.relpath(end.prefix, start.prefix.parent)).as_posix() if start and end else None
+
+# %% ../../nbs/experiments/06_transfer.ipynb #c6ec5167
+_Run = Readings | PathLike
+
+
+class _OfRuns(Protocol[Options, Gives]):
+    def __call__(
+        self,
+        first: _Run,
+        second: _Run = ...,
+        third: _Run = ...,
+        fourth: _Run = ...,
+        fifth: _Run = ...,
+        sixth: _Run = ...,
+        /,
+        save: bool = ...,
+        *args: Options.args,
+        **options: Options.kwargs,
+    ) -> Gives: ...
+
+
+def _of_runs(declared: OfModel[Options, Gives]) -> _OfRuns[Options, Gives]:
+    return cast(_OfRuns[Options, Gives], declared)
+
+# %% ../../nbs/experiments/06_transfer.ipynb #baa24eda
+@_of_runs
+@analysis("transfer", TransferPlan, TransferResult, loader=_load_runs)
+def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
+    """A matrix of training on one condition and testing on another, with the angles between their directions.
+
+    Example:
+        er.transfer("my-runs/roughness", "my-runs/tempo")
+        er.transfer("my-runs/chords-instruments", between="instrument")
+    """
+    runs = [session.readings, *session.others]
     conditions = _conditions(runs, plan)
     if len(conditions) < 2:
-        raise InputError(f"No other layer is as wide as {plan['primary']}. Name another with --primary.")
-    cells = _cells(as_detector(options.get("detector", plan["detector"])), conditions, plan["seed"])
-    findings = {
-        "primary": plan["primary"],
+        raise InputError(f"No other layer is as wide as {plan.primary}. Name another with --primary.")
+    cells = _cells(as_detector(plan.detector), conditions, plan.seed)
+    return {
+        "primary": plan.primary,
         "conditions": list(conditions),
         "cells": cells,
-        "sentence": _sentence(cells, plan["between"]),
-        "notes": _notes(conditions, cells, plan["between"]),
-        "labels": [[_labels(run, plan, at)[side] for side in ("positive", "negative")] for at, run in enumerate(runs)],
+        "sentence": _sentence(cells, plan.between),
+        "notes": _notes(conditions, cells, plan.between),
+        "labels": [list(_labels(run, plan, at).pair) for at, run in enumerate(runs)],
         "clips": [
             clip | {"condition": name}
             for name, side in conditions.items()
             for clip in whereabouts(side.rows, "label", "group")
         ],
+        "other_runs": [
+            {"run": _route(runs[0].run, other.run), "identity": other.manifest["identity"]} for other in runs[1:]
+        ],
     }
-    return record(runs[0], "transfer", plan, findings, save=save, others=runs[1:])

@@ -7,20 +7,132 @@ __all__ = []
 
 # %% ../../nbs/experiments/08_trials.ipynb #f5cc0ea8
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.analysis.columns import group_column, groups_of, labels_in, name_list, spelled
+from emotional_resonance.analysis.model_plans import ModelPlan, Opening
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plans import group_option, seed_option
+from emotional_resonance.core.files import Array, Json, PathLike
+from emotional_resonance.core.messages import InputError, listing, require_choice
+from emotional_resonance.models.answerers import Answerer, checked_options
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.replies import question_text
+from emotional_resonance.models.replies import LETTERS, question_text
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.cues import CUES, measure
 from emotional_resonance.sound.names import SILENCE
+
+# %% ../../nbs/experiments/08_trials.ipynb #795c5536
+def _labels_for(table: pd.DataFrame, options: list[str], labels: Sequence[str] | None, pairs: bool) -> list[str] | None:
+    present = labels_in(table)
+    found = [spelled(label, present) for label in labels or options]
+    if not labels and (pairs or not set(found) <= set(present) or len(set(found)) < len(found)):
+        return None
+    if absent := [label for label in found if label not in present]:
+        raise InputError(f"No clip has the label {listing(absent)}. The labels are {listing(present) or 'missing'}.")
+    if len(set(found)) != len(options) or len(found) != len(options):
+        raise InputError(f"Give {len(options)} different --labels, one for each option and in their order.")
+    return found
+
+# %% ../../nbs/experiments/08_trials.ipynb #11cfab90
+ARMS = (
+    "audio",
+    "no-audio",
+    "transcript",
+    "transcript+audio",
+    "cues",
+    "cues+audio",
+    "cues+wrong-audio",
+    "reversed",
+    "contradiction",
+)
+MISLEADING = {"cues+wrong-audio", "contradiction"}
+_TRANSCRIBER = "openai/whisper-base"
+
+
+@dataclass(frozen=True, kw_only=True)
+class AskPlan(ModelPlan):
+    "Every choice of an `ask`."
+
+    question: str = option("", "for a chat model; Whisper takes none", metavar="TEXT", stored_as="asked")
+    options: Sequence[str] | None = option(
+        None, "the possible replies; for Whisper, candidate transcripts", metavar="TEXT"
+    )
+    labels: Sequence[str] | None = option(None, "the label that each option stands for", metavar="LABEL")
+    arms: Sequence[str] | str = option(
+        ("audio",),
+        "what the model is given: all, or any of audio, no-audio, transcript, cues, reversed, …",
+        metavar="ARM",
+    )
+    letters: bool = option(False, "list the options under letters, in every order")
+    generate: bool = option(False, "let the model write its answer")
+    transcriber: PathLike | None = option(
+        None, f"for clips with no transcript column; by default {_TRANSCRIBER}", metavar="MODEL"
+    )
+    pairs: bool = option(False, "play two matched clips, in both orders")
+    shots: int = option(0, "examples of each label, from other groups", metavar="N")
+    reference: str | None = option(None, "first play a clip with this label from the same group", metavar="LABEL")
+    group_by: str | None = group_option()
+    seed: int = seed_option("the examples and the null")
+
+    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        options = checked_options(self.options)
+        arms = list(dict.fromkeys(name_list(self.arms))) or ["audio"]
+        for arm in arms:
+            require_choice("arm", arm, [*ARMS, "all"])
+        labels = _labels_for(table, options, self.labels, self.pairs)
+        if labels is None and (self.pairs or self.shots or MISLEADING & set(arms)):
+            raise InputError(
+                "Pairs, examples and misleading arms need to know the right answers. Add --labels, one for each option."
+            )
+        if self.pairs and (len(options) != 2 or self.shots):
+            raise InputError("Pairs take two options, for the first clip and the second, and no --shots.")
+        if self.shots < 0 or self.seed < 0 or (self.letters and len(options) > len(LETTERS)):
+            raise InputError(
+                f"--shots and --seed must not be negative, and --letters takes at most {len(LETTERS)} options."
+            )
+        sounds = table[table["label"] != SILENCE] if "label" in table else table
+        groups_of(sounds, self.group_by)
+        return replace(self, options=options, labels=labels, arms=arms, group_by=group_column(sounds, self.group_by))
+
+    @property
+    def replies(self) -> list[str]:
+        "The options of a settled plan."
+        return name_list(self.options)
+
+    @property
+    def transcribing_model(self) -> PathLike | None:
+        "What writes the transcripts that the clips lack, if an arm may show one."
+        shown = {"all", "transcript", "transcript+audio"} & set(self.arms)
+        return (self.transcriber or _TRANSCRIBER) if shown else None
+
+    def arms_for(self, answerer: Answerer) -> list[str]:
+        "The arms, with `all` standing for those that this model and these labels allow."
+        if "all" not in self.arms:
+            return list(self.arms)
+        if not answerer.takes_text:
+            return ["audio", "no-audio", "reversed"]
+        return [arm for arm in ARMS if self.labels or arm not in MISLEADING]
+
+    def stored(self) -> Json:
+        stored, model = super().stored(), self.transcribing_model
+        if model is None:
+            del stored["transcriber"]
+        else:
+            stored["transcriber"] = Path(model).name if Path(model).is_dir() else str(model)
+        return stored
+
+    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Answerer:
+        answerer = opening.answerer()
+        answerer.check_turn([self.question])
+        checked_trials(answerer, clips, self, flag="--asked")
+        return answerer
 
 # %% ../../nbs/experiments/08_trials.ipynb #d5fb140e
 class Trial(NamedTuple):
@@ -39,35 +151,23 @@ def partners(rows: pd.DataFrame, positive: str, negative: str, group_by: str) ->
     return found
 
 
-def trials_of(table: pd.DataFrame, plan: Json) -> list[Trial]:
+def trials_of(table: pd.DataFrame, plan: AskPlan) -> list[Trial]:
     "The trials of a plan. Where the options stand for labels, clips with other labels are left out."
-    labels, rows = plan["labels"], table[table["label"] != SILENCE] if "label" in table else table
+    labels = name_list(plan.labels)
+    group_by = group_column(table, plan.group_by)
+    rows = table[table["label"] != SILENCE] if "label" in table else table
     rows = rows[rows["label"].isin(labels)] if labels else rows
-    group: dict[str, str] = dict(zip(rows["clip_id"], rows[str(plan["group_by"])], strict=True))
-    if not plan["pairs"]:
+    group: dict[str, str] = dict(zip(rows["clip_id"], rows[group_by], strict=True))
+    if not plan.pairs:
         truths = [labels.index(label) for label in rows["label"]] if labels else [-1] * len(rows)
         return [Trial((clip_id,), truth, group[clip_id]) for clip_id, truth in zip(group, truths, strict=True)]
-    if not (matched := partners(rows, labels[0], labels[1], plan["group_by"])):
+    if not (matched := partners(rows, labels[0], labels[1], group_by)):
         raise InputError(
-            f"No pair or {plan['group_by']} holds both {listing(labels)}. Add a 'pair' column, or name another "
-            "--group-by."
+            f"No pair or {plan.group_by} holds both {listing(labels)}. Add a 'pair' column, or name another --group-by."
         )
     return [Trial(order, at, group[pair[0]]) for pair in matched for at, order in enumerate([pair, pair[::-1]])]
 
 # %% ../../nbs/experiments/08_trials.ipynb #73ca1e1c
-ARMS = (
-    "audio",
-    "no-audio",
-    "transcript",
-    "transcript+audio",
-    "cues",
-    "cues+audio",
-    "cues+wrong-audio",
-    "reversed",
-    "contradiction",
-)
-
-
 def cue_text(audio: Array) -> str:
     "The measured cues in words."
     found = measure(audio)
@@ -87,11 +187,12 @@ class Prompts:
     "Builds the parts of each trial."
 
     clips: ClipSet
-    plan: Json
+    plan: AskPlan
     transcribe: Callable[[str], str]
 
     def __post_init__(self) -> None:
         self.table = self.clips.table.set_index("clip_id", drop=False)
+        self.groups = self.table[group_column(self.table, self.plan.group_by)]
         self.cues = cache(lambda clip_id: cue_text(self.clips.audio(clip_id)))
 
     def _draw(self, trial: Trial, among: "pd.Series[bool]", count: int, what: str) -> list[str]:
@@ -99,19 +200,19 @@ class Prompts:
             raise InputError(
                 f"For {trial.clips[0]!r} there are too few clips to draw {what} from. Add clips, or leave that out."
             )
-        draw = np.random.default_rng([self.plan["seed"], *trial.clips[0].encode()])
+        draw = np.random.default_rng([self.plan.seed, *trial.clips[0].encode()])
         return [str(each) for each in draw.choice(sorted(ids), count, replace=False)]
 
     def claim(self, trial: Trial) -> int:
         "The wrong option that a contradiction names."
-        others = np.delete(np.arange(len(self.plan["options"])), trial.truth)
-        return int(np.random.default_rng([self.plan["seed"], *trial.clips[0].encode()]).choice(others))
+        others = np.delete(np.arange(len(self.plan.replies)), trial.truth)
+        return int(np.random.default_rng([self.plan.seed, *trial.clips[0].encode()]).choice(others))
 
     def _wrong(self, trial: Trial) -> Sequence[str]:
         if len(trial.clips) == 2:
             return trial.clips[::-1]
-        others = self.table["label"] == self.plan["labels"][self.claim(trial)]
-        near = others & (self.table[self.plan["group_by"]] == trial.group)
+        others = self.table["label"] == name_list(self.plan.labels)[self.claim(trial)]
+        near = others & (self.groups == trial.group)
         return self._draw(trial, near if near.any() else others, 1, "a wrong clip")
 
     def _shown(self, clip_id: str, arm: str, played: str | None = None) -> list[Part]:
@@ -121,35 +222,46 @@ class Prompts:
             parts.append(audio[::-1].copy() if arm == "reversed" else audio)
         if arm.startswith("transcript"):
             parts.append(f'Transcript: "{self.transcribe(clip_id)}"\n')
-        return parts + ([self.cues(clip_id) + "\n"] if arm.startswith("cues") else [])
+        if arm.startswith("cues"):
+            parts.append(self.cues(clip_id) + "\n")
+        return parts
 
     def _references(self, trial: Trial, arm: str) -> list[Part]:
         plan, labels, parts = self.plan, self.table.get("label"), list[Part]()
-        own = self.table[plan["group_by"]] == trial.group
+        own = self.groups == trial.group
         examples = [
             (clip_id, option)
-            for label, option in (zip(plan["labels"], plan["options"], strict=True) if plan["shots"] else [])
-            for clip_id in self._draw(trial, ~own & (labels == label), plan["shots"], f"{label!r} examples")
+            for label, option in (zip(name_list(plan.labels), plan.replies, strict=True) if plan.shots else [])
+            for clip_id in self._draw(trial, ~own & (labels == label), plan.shots, f"{label!r} examples")
         ]
-        for at in np.random.default_rng([plan["seed"], *trial.clips[0].encode()]).permutation(len(examples)):
+        for at in np.random.default_rng([plan.seed, *trial.clips[0].encode()]).permutation(len(examples)):
             parts += ["An example:\n", *self._shown(examples[at][0], arm), f"Its answer: {examples[at][1].strip()}\n"]
-        for clip_id in (
-            self._draw(trial, own & (labels == plan["reference"]), 1, "a reference") if plan["reference"] else []
-        ):
-            parts += [f"A {plan['reference']} clip from the same source:\n", *self._shown(clip_id, arm)]
+        for clip_id in self._draw(trial, own & (labels == plan.reference), 1, "a reference") if plan.reference else []:
+            parts += [f"A {plan.reference} clip from the same source:\n", *self._shown(clip_id, arm)]
         return parts
 
     def parts(self, trial: Trial, arm: str, listed: Sequence[str] = ()) -> list[Part]:
         "Everything that the model is given."
-        parts, played = self._references(trial, arm), self._wrong(trial) if arm == "cues+wrong-audio" else trial.clips
-        titles = (
-            ["The first clip:\n", "The second clip:\n"]
-            if len(trial.clips) == 2
-            else ["The clip to judge:\n" * bool(parts)]
-        )
+        parts = self._references(trial, arm)
+        played = self._wrong(trial) if arm == "cues+wrong-audio" else trial.clips
+        titles = ["The clip to judge:\n" if parts else ""]
+        if len(trial.clips) == 2:
+            titles = ["The first clip:\n", "The second clip:\n"]
         for title, clip_id, heard in zip(titles, trial.clips, played, strict=True):
             parts += [title, *self._shown(clip_id, arm, heard)]
         if arm == "contradiction":
-            parts.append(f"A note that came with it says: {self.plan['options'][self.claim(trial)].strip()}\n")
-        parts.append(question_text(self.plan["asked"], listed))
+            parts.append(f"A note that came with it says: {self.plan.replies[self.claim(trial)].strip()}\n")
+        parts.append(question_text(self.plan.question, listed))
         return [part for part in parts if len(part)]
+
+# %% ../../nbs/experiments/08_trials.ipynb #c0ae0601
+def checked_trials(answerer: Answerer, clips: ClipSet, plan: AskPlan, flag: str = "--question") -> list[Trial]:
+    "A plan's trials, if this model can be given them."
+    trials = trials_of(clips.table, plan)
+    if answerer.takes_text and not plan.question.strip():
+        raise InputError(f"{answerer.name} needs something to answer. Add {flag}.")
+    for arm in plan.arms_for(answerer):
+        answerer.check_turn(Prompts(clips, plan, str).parts(trials[0], arm, plan.replies if plan.letters else ()))
+    if plan.generate and type(answerer).generate is Answerer.generate:
+        answerer.generate([])  # which says that it cannot write
+    return trials

@@ -25,18 +25,26 @@ def escaped(text: object) -> str:
 
 # %% ../../nbs/figures/blocks.ipynb #d8bc8d9e
 class Block(ABC):
-    "One piece of a display."
+    """One piece of a display, which a terminal, a notebook and a page can all show.
+
+    Internal: in_terminal.
+    """
+
+    in_terminal = True
 
     @abstractmethod
-    def plain(self) -> str: ...
+    def plain(self) -> str:
+        "The block as plain text."
 
     @abstractmethod
-    def html(self) -> str: ...
+    def html(self) -> str:
+        "The block as HTML, with all its text escaped."
 
     def __repr__(self) -> str:
         return self.plain()
 
     def show(self) -> None:
+        "Display the block in a notebook."
         from IPython.display import display
 
         display(self)  # type: ignore[no-untyped-call]
@@ -47,7 +55,12 @@ class Block(ABC):
 
 @dataclass(repr=False)
 class Text(Block):
-    "A paragraph."
+    """A paragraph of a report.
+
+    Args:
+        text: Plain text. It is never read as HTML or Markdown.
+        strong: Whether it is set in bold.
+    """
 
     text: str
     strong: bool = False
@@ -61,7 +74,13 @@ class Text(Block):
 
 @dataclass(repr=False)
 class Table(Block):
-    "Rows of text under a header. In a page, a table with a `folded` title opens on a click."
+    """Rows of text under a header.
+
+    Args:
+        header: The columns' titles.
+        rows: Each row's cells, which are shown as `str` gives them.
+        folded: A title. In a page, the table is then closed until the title is clicked.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -86,17 +105,20 @@ class Table(Block):
 
 # %% ../../nbs/figures/blocks.ipynb #82822e59
 class Shown(ABC):
-    "Something that displays itself."
+    """Something that displays itself.
+
+    Internal: display_blocks.
+    """
 
     @abstractmethod
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         "What to show. Figures and sound are worth making only if `rich`."
 
     def __repr__(self) -> str:
-        return printable("\n\n".join(block.plain() for block in self._blocks(rich=False)))
+        return printable("\n\n".join(block.plain() for block in self.display_blocks(rich=False)))
 
     def _ipython_display_(self) -> None:
-        for block in self._blocks(rich=True):
+        for block in self.display_blocks(rich=True):
             block.show()
 
 
@@ -107,10 +129,24 @@ class Report(Shown):
     data: dict[str, Any]
     blocks: list[Block]
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         return self.blocks
 
 
+@dataclass(repr=False)
+class PageOnly(Block):
+    "A block that a notebook or a page shows, and a terminal leaves out."
+
+    block: Block
+    in_terminal = False
+
+    def plain(self) -> str:
+        return self.block.plain()
+
+    def html(self) -> str:
+        return self.block.html()
+
+# %% ../../nbs/figures/blocks.ipynb #8a0cdb57
 def percent(share: float | None) -> str:
     "A share as a whole percentage. Only a perfect score reads 100%."
     return "–" if share is None else f"{min(share, 0.99) if share < 1 - 1e-9 else share:.0%}"

@@ -95,16 +95,21 @@ def script_json(data: Any) -> str:
 
 @dataclass(repr=False)
 class Plot(Block):
-    "A figure."
+    """A figure of a report. A terminal leaves it out.
+
+    Args:
+        spec: A plotly figure as a dictionary with `data` and `layout`, such as `figure.to_plotly_json()` gives.
+    """
 
     spec: Json
+    in_terminal = False
 
     def plain(self) -> str:
-        title = self.spec["layout"].get("title", {}).get("text", "")
+        title = self.spec.get("layout", {}).get("title", {}).get("text", "")
         return f"[Figure: {html.unescape(title.replace('<br>', ' '))}]"
 
     def html(self) -> str:
-        height, data = int(self.spec["layout"].get("height", 450)), script_json(self.spec | {"config": CONFIG})
+        height, data = int(self.spec.get("layout", {}).get("height", 450)), script_json(self.spec | {"config": CONFIG})
         draw = f"Plotly.newPlot(document.currentScript.previousElementSibling,{data})"
         return f'<div class="er-plot" style="height:{height}px"></div><script>{draw}</script>'
 

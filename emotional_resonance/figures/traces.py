@@ -7,13 +7,13 @@ __all__ = []
 
 # %% ../../nbs/figures/traces.ipynb #32075997
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from emotional_resonance.core.files import Json
+from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import percent
-from emotional_resonance.figures.numbers import balanced, held_out, p_of, result_names, span
-from emotional_resonance.figures.plots import COLOURS, GREY, SHARES, SYMBOLS, axis, faint, figure, label, rule
+from emotional_resonance.figures.numbers import balanced, p_of, span
+from emotional_resonance.figures.plots import COLOURS, SYMBOLS, faint, label, rule
 
 # %% ../../nbs/figures/traces.ipynb #4fb25f37
 def layer_order(names: Iterable[str]) -> list[str]:
@@ -63,14 +63,16 @@ def error_bars(values: list[float], intervals: list[list[float] | None], colour:
     }
 
 # %% ../../nbs/figures/traces.ipynb #d2fdfa5c
-def _hover(name: str, place: str, figures: Json) -> str:
+def _hover(name: str, place: str, figures: Figures) -> str:
     lines = [label(name), f"{label(place)}: {percent(figures['accuracy'])}"]
-    lines += [f"95% interval {span(figures['interval'])}"] if figures.get("interval") else []
-    lines += [f"corrected p: {label(p_of(figures, 'p_corrected'))}"] if figures.get("p_corrected") else []
+    if figures.get("interval"):
+        lines.append(f"95% interval {span(figures['interval'])}")
+    if figures.get("p_corrected"):
+        lines.append(f"corrected p: {label(p_of(figures, 'p_corrected'))}")
     return "<br>".join(lines)
 
 
-def accuracy_points(places: dict[str, Json], name: str, index: int) -> Json:
+def accuracy_points(places: Mapping[str, Figures], name: str, index: int) -> Json:
     "A line through each place's accuracy."
     colour, symbol = COLOURS[index % len(COLOURS)], SYMBOLS[index % len(SYMBOLS)]
     places = {place: balanced(figures) for place, figures in places.items()}
@@ -92,96 +94,7 @@ def accuracy_points(places: dict[str, Json], name: str, index: int) -> Json:
     }
 
 
-def baseline_points(baselines: dict[str, Json], name: str, index: int) -> Json:
+def baseline_points(baselines: Mapping[str, Figures], name: str, index: int) -> Json:
     "A dash at each baseline's accuracy, in the colour of the line that it belongs to."
     marker = {"symbol": "line-ew", "size": 14, "line": {"color": COLOURS[index % len(COLOURS)], "width": 3}}
     return accuracy_points(baselines, name, index) | {"mode": "markers", "marker": marker, "showlegend": False}
-
-
-def _band(layers: dict[str, Json], index: int, runs: int) -> list[Json]:
-    kind = "shuffle_band" if next(iter(layers.values())).get("shuffle_band") else "flip_band"
-    bands = {label(name): layer[kind] for name, layer in layers.items() if layer.get(kind)}
-    outline = [(name, low) for name, (low, _) in bands.items()] + [
-        (name, high) for name, (_, high) in reversed(bands.items())
-    ]
-    trace = {
-        "type": "scatter",
-        "mode": "lines",
-        "name": "labels shuffled" if kind == "shuffle_band" else "groups flipped",
-        "x": [x for x, _ in outline],
-        "y": [round(y, 4) for _, y in outline],
-        "fill": "toself",
-        "fillcolor": faint(GREY, round(0.2 / runs**0.7, 3)),
-        "line": {"width": 0 if len(bands) > 1 else 12, "color": faint(GREY, 0.2)},
-        "hoverinfo": "skip",
-        "showlegend": index == 0,
-        "legendgroup": "band",
-        "legendrank": 2000,
-    }
-    return [trace] if bands else []
-
-# %% ../../nbs/figures/traces.ipynb #a7521294
-def _marks(results: list[Json]) -> tuple[list[Json], list[Json]]:
-    "Lines and captions for chance and for each result's pass marks."
-    captions = {0.5: "chance"}
-    for result in results:
-        for key, word in [("fail_below", "fail"), ("pass_above", "pass")]:
-            if result["plan"].get(key) is not None:
-                captions.setdefault(round(result["plan"][key], 4), word)
-    style = {"xref": "x domain", "x": 1, "xanchor": "left", "showarrow": False, "font": {"size": 10, "color": GREY}}
-    shapes = [rule(y, "solid" if word == "chance" else "dot") for y, word in captions.items()]
-    return shapes, [{"y": y, "text": word, **style} for y, word in captions.items()]
-
-
-def trace_figure(results: list[Json]) -> Json:
-    "The layer trace of one result, or of several overlaid."
-    bands, lines = [], []
-    for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
-        layers = {layer: held_out(result, layer) for layer in layer_order(result["layers"])}
-        bands += _band(layers, index, len(results))
-        lines.append(accuracy_points(layers, name, index))
-        lines += [baseline_points(result["baselines"], name, index)] if result.get("baselines") else []
-    rivals = list(dict.fromkeys(label(name) for result in results for name in result.get("baselines", [])))
-    order = [label(layer) for layer in layer_order(layer for result in results for layer in result["layers"])]
-    step = -(-len(order) // 14)
-    anchors = [at for at, name in enumerate(order) if name == "encoder" or (name == "projector" and step == 1)]
-    ticks = [
-        name
-        for at, name in enumerate(order)
-        if at in anchors or (at % step == 0 and all(abs(at - a) >= step for a in anchors))
-    ]
-    sets = {result["set"] for result in results}
-    shapes, captions = _marks(results)
-    if rivals:
-        edge = len(rivals) - 0.5
-        shapes.append(rule(0, "solid", xref="x", x0=edge, x1=edge, yref="y domain", y1=1))
-        captions.append(
-            {
-                "x": edge,
-                "xanchor": "right",
-                "y": 0,
-                "yanchor": "bottom",
-                "text": "baselines",
-                "showarrow": False,
-                "font": {"size": 10, "color": GREY},
-            }
-        )
-    spec = figure(
-        f"At which layers can {sets.pop() if len(sets) == 1 else 'the cue'} be decoded?",
-        bands + lines,
-        height=430 + 12 * len(results),
-        xaxis=axis(
-            "filled points: corrected p ≤ 0.05",
-            type="category",
-            categoryorder="array",
-            categoryarray=rivals + order,
-            tickvals=rivals * (step <= 2) + ticks,
-            showgrid=False,
-        ),
-        yaxis=SHARES,
-        shapes=shapes,
-        annotations=captions,
-        showlegend=True,
-    )
-    spec["layout"]["margin"]["r"] = 46
-    return spec

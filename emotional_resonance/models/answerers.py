@@ -50,7 +50,7 @@ class Answerer(ABC):
     takes_text: bool = True
     takes_pictures: bool = False
     most_clips: int = 1  # in one turn
-    _weighs_text = True  # and not only letters
+    weighs_text = True  # and not only letters
 
     @abstractmethod
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
@@ -60,9 +60,9 @@ class Answerer(ABC):
         "The likeliest reply, one token at a time."
         raise InputError(f"{self.name} only weighs options. Leave out --generate.")
 
-    def _weighed(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
+    def weigh_options(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         "The log-probabilities, normalised over the options."
-        self._check_parts(parts)
+        self.check_turn(parts)
         given = np.asarray(self.logprobs(parts, options), dtype=float)
         if given.shape != (len(options),) or not np.isfinite(given).all():
             raise InputError(
@@ -71,23 +71,25 @@ class Answerer(ABC):
             )
         return np.asarray(log_softmax(given))
 
-    def _survey(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
+    def answer_questions(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
         "The normalised log-probabilities for each of several questions."
-        return {name: self._weighed([*parts, each.written()], list(each.options)) for name, each in questions.items()}
+        return {
+            name: self.weigh_options([*parts, each.written()], list(each.options)) for name, each in questions.items()
+        }
 
-    def _pick(self, logprobs: Array) -> int:
+    def pick_option(self, logprobs: Array) -> int:
         "The option that was chosen, or −1 for none."
         return int(logprobs.argmax())
 
-    def _memo(self, cache: bool) -> Memo:
+    def answer_memo(self, cache: bool) -> Memo:
         "Where one analysis keeps this model's answers."
-        return Memo(self._describe, cache)
+        return Memo(self.describe_model, cache)
 
-    def _announce(self, turns: int, questions: int = 1) -> None:
+    def announce_cost(self, turns: int, questions: int = 1) -> None:
         "Say what a batch will cost, if it costs anything."
         return None
 
-    def _check_parts(self, parts: Sequence[Part]) -> None:
+    def check_turn(self, parts: Sequence[Part]) -> None:
         if not self.takes_pictures and any(isinstance(part, Picture) for part in parts):
             raise InputError(f"{self.name} cannot see pictures. Leave them out, or choose another model.")
         if not self.takes_text and any(isinstance(part, str) and part for part in parts):
@@ -101,11 +103,11 @@ class Answerer(ABC):
                 "other --arms."
             )
 
-    def _check(self, clip_id: str, audio: Array) -> None:
+    def check_clip(self, clip_id: str, audio: Array) -> None:
         "Refuse a clip that cannot be heard."
         return None
 
-    def _describe(self) -> Json:
+    def describe_model(self) -> Json:
         return {"model": self.name, "revision": self.revision, "family": "custom"}
 
 # %% ../../nbs/models/answerers.ipynb #092b9cee
@@ -124,7 +126,7 @@ def checked_options(options: Sequence[str] | None) -> list[str]:
 # %% ../../nbs/models/answerers.ipynb #e1364d39
 def weighed(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str]) -> Array:
     "The options' normalised log-probabilities."
-    return memo([parts, options], lambda: {"logprobs": answerer._weighed(parts, options)})["logprobs"]
+    return memo([parts, options], lambda: {"logprobs": answerer.weigh_options(parts, options)})["logprobs"]
 
 
 def written(answerer: Answerer, memo: Memo, parts: Sequence[Part], most_tokens: int = 32) -> str:

@@ -21,7 +21,7 @@ from emotional_resonance.models.listeners import Keep, Part, Settings, States
 from emotional_resonance.models.pretrained import Pretrained, numbered, positions, seeded, submodule
 from emotional_resonance.models.shortcuts import masked_tower, replaced
 from emotional_resonance.models.towers import fill_tower
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/chat.ipynb #ac95cb2d
 class Lengths(NamedTuple):
@@ -45,20 +45,20 @@ class ChatModel(Pretrained):
     processor_class = "AutoProcessor"
     tower_norm, projector = "layer_norm", "multi_modal_projector"
 
-    def _layer_names(self) -> list[str]:
+    def layer_names(self) -> list[str]:
         return [
-            *super()._layer_names(),
+            *super().layer_names(),
             "projector",
             *(f"lm_{at}" for at in range(self.config.text_config.num_hidden_layers)),
         ]
 
-    def _has_language(self) -> bool:
+    def has_language_layers(self) -> bool:
         return self.layers[-1].startswith("lm_")
 
-    def _tower_only(self) -> bool:
+    def tower_only(self) -> bool:
         return self.settings.shortcuts and self.layers[-1].startswith("enc")
 
-    def _taps(self) -> dict[str, torch.nn.Module]:
+    def layer_modules(self) -> dict[str, torch.nn.Module]:
         tower = submodule(self.model, "audio_tower")
         taps = {**numbered("enc", tower.layers), "encoder": getattr(tower, self.tower_norm)}
         return (
@@ -67,18 +67,18 @@ class ChatModel(Pretrained):
             | numbered("lm", submodule(self.model, "language_model").layers)
         )
 
-    def _weight_bytes(self) -> int:
-        if not self._tower_only():
-            return super()._weight_bytes()
-        return int(submodule(self._skeleton(), "audio_tower").num_parameters() * self.dtype.itemsize)
+    def weight_bytes(self) -> int:
+        if not self.tower_only():
+            return super().weight_bytes()
+        return int(submodule(self.skeleton(), "audio_tower").num_parameters() * self.dtype.itemsize)
 
-    def _weight_files(self) -> list[str]:
-        return self.checkpoint.weight_files("audio_tower." if self._tower_only() else "")
+    def weight_files(self) -> list[str]:
+        return self.checkpoint.weight_files("audio_tower." if self.tower_only() else "")
 
     def _load(self) -> Any:
-        if not self._tower_only():
+        if not self.tower_only():
             return super()._load()
-        model = self._skeleton()
+        model = self.skeleton()
         tower = submodule(model, "audio_tower")
         if self.untrained:
             with seeded(self.settings.seed):
@@ -120,17 +120,17 @@ class Chat(ChatModel):
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
-        self._check_text(settings.prompt)
+        self.check_text(settings.prompt)
 
-    def _check_text(self, text: str) -> None:
+    def check_text(self, text: str) -> None:
         reserved = [token.content for token in self.processor.tokenizer.added_tokens_decoder.values() if token.special]
         if used := [token for token in {*reserved, self.processor.audio_token} if token in text]:
             raise InputError(f"The text holds {listing(used)}, which {self.name} reserves. Give plain text.")
 
-    def _lengths(self, samples: int) -> Lengths:
+    def audio_lengths(self, samples: int) -> Lengths:
         return audio_lengths(samples)
 
-    def _processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
+    def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         "The inputs for one turn of the user's. They are `short` only for a pass that takes the shortcuts."
         content = [
             {"type": "text", "text": part} if isinstance(part, str) else {"type": "audio", "audio": "clip"}
@@ -147,7 +147,7 @@ class Chat(ChatModel):
             }
         return dict(self.processor(text=[text], return_tensors="pt", **options))
 
-    def _audio_starts(self, ids: torch.Tensor, lengths: Sequence[Lengths]) -> list[int]:
+    def audio_starts(self, ids: torch.Tensor, lengths: Sequence[Lengths]) -> list[int]:
         "Where each clip's tokens begin in a prompt."
         at, due = (
             torch.nonzero(ids == self.config.audio_token_id).flatten().tolist(),
@@ -164,21 +164,21 @@ class Chat(ChatModel):
         submodule(self.model, "audio_tower")(inputs["input_features"])
 
     @contextmanager
-    def _tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
+    def tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
         yield
 
-    def _batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
-        return super()._batches(lengths, size if self.pads_exactly else 1)
+    def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
+        return super().plan_batches(lengths, size if self.pads_exactly else 1)
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         each, lengths = (
-            [self._processed([audio, self.settings.prompt], self.settings.shortcuts) for audio in audios],
-            [self._lengths(len(audio)) for audio in audios],
+            [self.processed([audio, self.settings.prompt], self.settings.shortcuts) for audio in audios],
+            [self.audio_lengths(len(audio)) for audio in audios],
         )
         starts = [
-            self._audio_starts(one["input_ids"][0], [length])[0] for one, length in zip(each, lengths, strict=True)
+            self.audio_starts(one["input_ids"][0], [length])[0] for one, length in zip(each, lengths, strict=True)
         ]
-        inputs, windows = self._on_device(_joined(each)), [len(one["input_features"]) for one in each]
+        inputs, windows = self.on_device(_joined(each)), [len(one["input_features"]) for one in each]
 
         def record(layer: str, output: torch.Tensor) -> None:
             rows = torch.split(output, 1 if layer.startswith("lm_") else windows) if len(audios) > 1 else [output]
@@ -196,15 +196,15 @@ class Chat(ChatModel):
                     keep(layer, States(positions(own, count), step))
 
         first, places = lengths[0], torch.arange(inputs["input_ids"].shape[1]) - starts[0]
-        self._real = {"enc": first.blocks, "encoder": first.encoder, "projector": first.tokens}
-        self._roles = {
+        self.real_positions = {"enc": first.blocks, "encoder": first.encoder, "projector": first.tokens}
+        self.position_roles = {
             "audio": (places >= 0) & (places < first.tokens),
             "after": places >= first.placeholders,
             "generated": places == places[-1],
         }
         end = max(start + length.tokens for start, length in zip(starts, lengths, strict=True))
-        with self._recording(record), self._tower_shortcut(inputs):
-            if self._tower_only():
+        with self.recording_layers(record), self.tower_shortcut(inputs):
+            if self.tower_only():
                 self._run_tower(inputs)
             with (
                 _ending_at(submodule(self.model, "language_model"), end)
@@ -221,7 +221,7 @@ class MaskedChat(Chat):
     mask_name = "input_features_mask"
 
     @contextmanager
-    def _tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
+    def tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
         tower = submodule(self.model, "audio_tower")
 
         def forward(*_: Any, **__: Any) -> Any:

@@ -22,7 +22,7 @@ from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import Done, submodule
 from emotional_resonance.models.reuse import Local
 from emotional_resonance.models.trees import Tree, attention_mask, ending_logprobs, shared_start
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/conversation.ipynb #c1935fba
 class Token(NamedTuple):
@@ -48,7 +48,7 @@ class Turns:
             dict[int, range](),
         )
         self.real: set[int] = set()  # the audio tokens that cover sound, and not padding
-        self.tokens = [self._tokens(parts) for parts in turns]
+        self.tokens = [self.token_ids(parts) for parts in turns]
 
     def _layout(self, parts: Sequence[Part]) -> list[int]:
         "The turn's ids, with one placeholder for each clip."
@@ -57,8 +57,8 @@ class Turns:
             self.listener.config.audio_token_id,
         )
         if key not in self.layouts:
-            self.listener._check_text("".join(filter(None, key)))
-            ids = self.listener._processed(
+            self.listener.check_text("".join(filter(None, key)))
+            ids = self.listener.processed(
                 [np.zeros(RATE, np.float32) if part is None else part for part in key], short=True
             )["input_ids"][0]
             self.layouts[key] = [
@@ -68,20 +68,20 @@ class Turns:
 
     def _sound(self, audio: Array) -> range:
         if id(audio) not in self.known:
-            self.listener._check("given", audio)
+            self.listener.check_clip("given", audio)
             start = -1 - sum(map(len, self.sounds))
             self.sounds.append(audio_embeddings(self.listener, audio, self.last))
             self.known[id(audio)] = range(start, start - len(self.sounds[-1]), -1)
-            self.real |= set(self.known[id(audio)][: self.listener._lengths(len(audio)).tokens])
+            self.real |= set(self.known[id(audio)][: self.listener.audio_lengths(len(audio)).tokens])
         return self.known[id(audio)]
 
-    def _tokens(self, parts: Sequence[Part]) -> list[Token]:
+    def token_ids(self, parts: Sequence[Part]) -> list[Token]:
         clips, audio_id = (part for part in parts if not isinstance(part, str)), self.listener.config.audio_token_id
         ids = [
             new for each in self._layout(parts) for new in (self._sound(next(clips)) if each == audio_id else [each])
         ]
         last = max((at for at, each in enumerate(ids) if each < 0), default=-1)
-        hidden = {at for text in self.listener._knocked_out for at in self._span(ids, text)}
+        hidden = {at for text in self.listener.knocked_out for at in self._span(ids, text)}
         return [Token(each, at > last, at == len(ids) - 1, at in hidden) for at, each in enumerate(ids)]
 
     def _span(self, ids: list[int], text: str | re.Pattern[str] | None) -> list[int]:
@@ -114,18 +114,18 @@ def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
     if not np.array_equal(last.get("audio", []), audio):
         last.update(
             audio=audio.copy(),
-            inputs=listener._on_device(listener._processed([audio, "?"], listener.settings.shortcuts)),
+            inputs=listener.on_device(listener.processed([audio, "?"], listener.settings.shortcuts)),
         )
-    inputs, lengths, caught = last["inputs"], listener._lengths(len(audio)), []
-    (start,) = listener._audio_starts(inputs["input_ids"][0], [lengths])
-    listener._real = {"enc": lengths.blocks, "encoder": lengths.encoder, "projector": lengths.tokens}
+    inputs, lengths, caught = last["inputs"], listener.audio_lengths(len(audio)), []
+    (start,) = listener.audio_starts(inputs["input_ids"][0], [lengths])
+    listener.real_positions = {"enc": lengths.blocks, "encoder": lengths.encoder, "projector": lengths.tokens}
 
     def catch(module: Any, given: Any, named: Json) -> None:
         caught.append(named["inputs_embeds"][0, start : start + lengths.placeholders])
         raise Done
 
     language = submodule(listener.model, "language_model")
-    with language.register_forward_pre_hook(catch, with_kwargs=True), listener._tower_shortcut(inputs), suppress(Done):
+    with language.register_forward_pre_hook(catch, with_kwargs=True), listener.tower_shortcut(inputs), suppress(Done):
         listener.model(**inputs, use_cache=False)
     return torch.as_tensor(caught[0])
 
@@ -144,20 +144,20 @@ class Conversation(Local):
                 "Asking needs the whole model, with sdpa or eager attention. Leave out --layers and --attn."
             )
         self.tokenizer, self.most_clips = listener.processor.tokenizer, listener.most_clips
-        self._layouts: dict[Any, list[int]] = {}
-        self._last: Json = {}
+        self.turn_layouts: dict[Any, list[int]] = {}
+        self.last_logits: Json = {}
 
-    def _tokens(self, text: str) -> list[int]:
-        self.listener._check_text(text)
+    def token_ids(self, text: str) -> list[int]:
+        self.listener.check_text(text)
         return list(self.tokenizer.encode(text.strip(), add_special_tokens=False))
 
-    def _forward(self, turns: Turns, earlier: Sequence[Token], tree: Tree[Token], cache: Any) -> torch.Tensor:
+    def forward_pass(self, turns: Turns, earlier: Sequence[Token], tree: Tree[Token], cache: Any) -> torch.Tensor:
         "The last states of a tree that follows the `earlier` tokens, which are in the `cache`."
         hidden, states = torch.tensor([token.hidden for token in (*earlier, *tree.tokens)]), turns.embedded(tree.tokens)
         sees = torch.cat([tree.sees.new_ones(len(tree.tokens), len(earlier)), tree.sees], dim=1)
         sees &= ~hidden | hidden[len(earlier) :, None]
         roles = torch.tensor([(token.id in turns.real, token.after, token.generated) for token in tree.tokens])
-        self.listener._roles = dict(zip(["audio", "after", "generated"], roles.T, strict=True))
+        self.listener.position_roles = dict(zip(["audio", "after", "generated"], roles.T, strict=True))
         places = (len(earlier) + tree.depths)[None].to(states.device)
         language = submodule(self.listener.model, "language_model")
         return torch.as_tensor(
@@ -170,14 +170,14 @@ class Conversation(Local):
             )[0][0]
         )
 
-    def _many(self, turns: Sequence[Sequence[Part]], options: Sequence[Sequence[str]]) -> list[Array]:
+    def many_turns(self, turns: Sequence[Sequence[Part]], options: Sequence[Sequence[str]]) -> list[Array]:
         "The log-probabilities of each turn's options."
-        endings, found = [[self._tokens(option) for option in each] for each in options], list[Array]()
-        with self._one_pass():
-            made = Turns(self.listener, turns, self._layouts, self._last)
+        endings, found = [[self.token_ids(option) for option in each] for each in options], list[Array]()
+        with self.single_pass():
+            made = Turns(self.listener, turns, self.turn_layouts, self.last_logits)
             shared, cache = list[Token](), None
             if len(turns) > 1 and (shared := shared_start([tokens[:-1] for tokens in made.tokens])):
-                self._forward(made, [], Tree([shared]), cache := transformers.DynamicCache())
+                self.forward_pass(made, [], Tree([shared]), cache := transformers.DynamicCache())
             sizes = itertools.accumulate(len(tokens) - len(shared) for tokens in made.tokens)
             for _, chunk in itertools.groupby(
                 zip(sizes, made.tokens, endings, strict=True), lambda each: each[0] // _TOKENS_AT_ONCE
@@ -189,7 +189,7 @@ class Conversation(Local):
                         for tokens, ending in pairs
                     ]
                 )
-                hidden = self._forward(made, shared, tree, cache)
+                hidden = self.forward_pass(made, shared, tree, cache)
                 found.append(
                     np.array(
                         ending_logprobs(
@@ -202,24 +202,29 @@ class Conversation(Local):
         return np.split(np.concatenate(found), np.cumsum([len(each) for each in options])[:-1])
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        self._check_parts(parts)
-        return self._many([parts], [options])[0]
+        self.check_turn(parts)
+        return self.many_turns([parts], [options])[0]
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
-        self._check_parts(parts)
+        self.check_turn(parts)
         stops = {
             *np.ravel(self.listener.model.generation_config.eos_token_id).tolist(),
             *self.tokenizer.all_special_ids,
         }
-        with self._inferring():
-            turns, cache = Turns(self.listener, [parts], self._layouts, self._last), transformers.DynamicCache()
+        with self.inferring():
+            turns, cache = (
+                Turns(self.listener, [parts], self.turn_layouts, self.last_logits),
+                transformers.DynamicCache(),
+            )
             earlier, new, written = list[Token](), turns.tokens[0], list[int]()
             while len(written) < most_tokens:
-                best = int(self.listener.model.lm_head(self._forward(turns, earlier, Tree([new]), cache)[-1]).argmax())
+                best = int(
+                    self.listener.model.lm_head(self.forward_pass(turns, earlier, Tree([new]), cache)[-1]).argmax()
+                )
                 if best in stops:
                     break
                 earlier, new, written = earlier + new, [Token(best, True, True)], [*written, best]
         return str(self.tokenizer.decode(written, skip_special_tokens=True)).strip()
 
-    def _fluent_text(self, parts: Sequence[Part]) -> str:
+    def fluent_text(self, parts: Sequence[Part]) -> str:
         return _PLAIN_SENTENCE

@@ -31,10 +31,14 @@ def _hook(model: Pretrained, layer: str, on: str, change: Change) -> Callable[[A
         states: Any = output if isinstance(output, torch.Tensor) else output[0]
         flat = states.reshape(-1, states.shape[-1]).clone()
         if layer.startswith("lm_"):
-            marked = model._roles["audio"] | model._roles["after"] if on == "all" else model._roles[on]
+            marked = (
+                model.position_roles["audio"] | model.position_roles["after"]
+                if on == "all"
+                else model.position_roles[on]
+            )
             rows: Any = marked[: len(flat)].to(flat.device)
         else:
-            rows = slice(model._real.get(layer.split("_")[0]))
+            rows = slice(model.real_positions.get(layer.split("_")[0]))
         if len(chosen := flat[rows]):
             flat[rows] = change(chosen.float()).to(flat.dtype)
         if isinstance(output, torch.Tensor | tuple):
@@ -63,7 +67,7 @@ def _checked(model: Listener, layer: str | None, on: str = "audio", direction: D
         )
     require_choice("positions", on, ["audio", "after", "all", "generated"])
     if layer is not None:
-        require_choice("layer", layer, model._layer_names())
+        require_choice("layer", layer, model.layer_names())
     if on != "audio" and not (layer or "").startswith("lm_"):
         raise InputError(
             f"Only a language layer has {on!r} positions, and {layer!r} is not one. Use the audio positions."
@@ -75,12 +79,12 @@ class Intervention:
     "A change to a model that lasts for a `with` block. Make one with `add`, `erase`, `patch` or `knockout`."
 
     def __init__(self, model: Pretrained, about: Json, start: Callable[[ExitStack], object]) -> None:
-        self._model, self._about, self._start, self._undo = model, about, start, list[ExitStack]()
+        self._model, self.description, self._start, self._undo = model, about, start, list[ExitStack]()
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
-            undo.callback(setattr, self._model, "_changes", self._model._changes)
-            self._model._changes = (*self._model._changes, self._about)
+            undo.callback(setattr, self._model, "active_changes", self._model.active_changes)
+            self._model.active_changes = (*self._model.active_changes, self.description)
             self._start(undo)
             self._undo.append(undo.pop_all())
         return self
@@ -94,7 +98,7 @@ class Intervention:
         return cls(
             model,
             about | {"layer": layer, "on": on},
-            lambda undo: undo.enter_context(model._taps()[layer].register_forward_hook(hook)),
+            lambda undo: undo.enter_context(model.layer_modules()[layer].register_forward_hook(hook)),
         )
 
     @classmethod
@@ -112,7 +116,7 @@ class Intervention:
             lambda states: states + step.to(states),
             kind="add",
             dose=dose,
-            **direction._about(),
+            **direction.description(),
         )
 
     @classmethod
@@ -128,19 +132,19 @@ class Intervention:
         "Move every state along the direction to the training mean, by `leace` or plain `projection`."
         loaded = _checked(model, layer or direction.layer, on, direction)
         vector, reader, mean = (
-            torch.tensor(each) for each in (direction.vector, direction._reader(method), direction.mean)
+            torch.tensor(each) for each in (direction.vector, direction.reader(method), direction.mean)
         )
 
         def erased(states: torch.Tensor) -> torch.Tensor:
             return states - ((states - mean.to(states)) @ reader.to(states))[:, None] * vector.to(states)
 
-        return cls._at(loaded, direction.layer, on, erased, kind="erase", method=method, **direction._about())
+        return cls._at(loaded, direction.layer, on, erased, kind="erase", method=method, **direction.description())
 
     @classmethod
     def patch(cls, model: Listener, layer: str, audio: Array) -> Self:
         "Put in the states that another clip gives. If it has another length, they are stretched in time."
         loaded, audio = _checked(model, layer), checked_audio(audio, "The clip to patch in")
-        loaded._check("to patch in", audio)
+        loaded.check_clip("to patch in", audio)
         require_choice("layer", layer, loaded.layers)
         donor = torch.tensor(loaded.states(audio)[layer])
 
@@ -148,19 +152,19 @@ class Intervention:
             return donor[(2 * torch.arange(len(states)) + 1) * len(donor) // (2 * len(states))].to(states)
 
         return cls._at(
-            loaded, layer, "audio", patched, kind="patch", audio=digest([audio_digest(audio), loaded._changes])
+            loaded, layer, "audio", patched, kind="patch", audio=digest([audio_digest(audio), loaded.active_changes])
         )
 
     @classmethod
     def knockout(cls, model: Listener, text: str | re.Pattern[str] | None = None) -> Self:
         "Keep the language layers from attending to the audio, or to some `text` of the prompt, at every step."
-        if not (loaded := _checked(model, None))._has_language():
+        if not (loaded := _checked(model, None)).has_language_layers():
             raise InputError(
                 f"{model.name} has no language layers whose attention can be knocked out. Use a chat model."
             )
 
         def start(undo: ExitStack) -> None:
-            undo.callback(setattr, loaded, "_knocked_out", loaded._knocked_out)
-            loaded._knocked_out = (*loaded._knocked_out, text)
+            undo.callback(setattr, loaded, "knocked_out", loaded.knocked_out)
+            loaded.knocked_out = (*loaded.knocked_out, text)
 
         return cls(loaded, {"kind": "knockout", "text": text if text is None else repr(text)}, start)

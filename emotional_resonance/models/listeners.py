@@ -18,7 +18,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/listeners.ipynb #5219191a
 PRIMARY = "encoder"
@@ -61,22 +61,22 @@ class Listener(ABC):
                     )
                 keep(layer, States(states, len(audio) / RATE / len(states)))
 
-    def _batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
+    def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         "The clips that are heard together, from each one's length."
         return [[clip_id] for clip_id in lengths]
 
-    def _describe(self) -> Json:
+    def describe_model(self) -> Json:
         "Everything but the audio that a reading depends on."
         return {"model": self.name, "revision": self.revision, "family": "custom"}
 
-    def _twin(self) -> "Listener":
+    def untrained_twin(self) -> "Listener":
         "The same encoder with random weights."
         raise InputError(f"{self.name} has no untrained twin. Name a pretrained model, or leave out --twin.")
 
-    def _has_language(self) -> bool:
+    def has_language_layers(self) -> bool:
         return False
 
-    def _check(self, clip_id: str, audio: Array) -> None:
+    def check_clip(self, clip_id: str, audio: Array) -> None:
         length = f"Clip {clip_id!r} lasts {len(audio) / RATE:g} s"
         if len(audio) < self.shortest:
             raise InputError(

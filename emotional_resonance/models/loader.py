@@ -111,7 +111,7 @@ def answerer_for(
             )
         return other
     listener = listener_for(model, settings, revision, device)
-    family = listener._describe()["family"]
+    family = listener.describe_model()["family"]
     if family == "whisper":
         from emotional_resonance.models.transcripts import Transcripts
 

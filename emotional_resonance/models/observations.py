@@ -21,18 +21,18 @@ from emotional_resonance.models.trees import Tree, shared_start
 
 # %% ../../nbs/models/observations.ipynb #3ed20f74
 def _language_taps(model: Conversation) -> dict[str, torch.nn.Module]:
-    return {name: tap for name, tap in model.listener._taps().items() if name.startswith("lm_")}
+    return {name: tap for name, tap in model.listener.layer_modules().items() if name.startswith("lm_")}
 
 
 def passage_states(model: Conversation, text: str) -> Array:
     "A (layer, width) array."
     states: list[Array] = []
     with torch.inference_mode():
-        turns = Turns(model.listener, [[text], ["0"], ["Z"]], model._layouts, model._last)
+        turns = Turns(model.listener, [[text], ["0"], ["Z"]], model.turn_layouts, model.last_logits)
         (tokens, *others), taps = turns.tokens, _language_taps(model)
         start, end = len(shared_start(others)), len(tokens) - len(shared_start([each[::-1] for each in others]))
         with hooked(taps, lambda _, output: states.append(positions(output)[start:].mean(axis=0))):
-            model._forward(turns, [], Tree([tokens[:end]]), None)
+            model.forward_pass(turns, [], Tree([tokens[:end]]), None)
     return np.array(states)
 
 # %% ../../nbs/models/observations.ipynb #ee4eb7f9
@@ -43,7 +43,7 @@ def watched_answers(
     taps, kept = _language_taps(model), defaultdict[tuple[str, str], list[tuple[Array, int]]](list)
 
     def keep(layer: str, output: torch.Tensor) -> None:
-        roles = model.listener._roles  # the shared start comes in a pass of its own, where nothing is generated
+        roles = model.listener.position_roles  # the shared start comes in a pass of its own, where nothing is generated
         rows = (roles["after"] & ~roles["generated"]) if roles["generated"].any() else roles["audio"]
         kept["after" if roles["generated"].any() else "audio", layer].append(
             (positions(output)[rows.numpy()].sum(axis=0), int(rows.sum()))
@@ -65,5 +65,5 @@ def answer_odds(
     model: Conversation, lead: Sequence[Part], questions: Sequence[str], options: Sequence[Sequence[str]]
 ) -> Array:
     "The log-odds of each question's first option against its others, after the `lead`."
-    weighed = model._many([[*lead, question] for question in questions], options)
+    weighed = model.many_turns([[*lead, question] for question in questions], options)
     return np.array([each[0] - np.logaddexp.reduce(each[1:]) for each in weighed])

@@ -16,7 +16,7 @@ from emotional_resonance.models.checkpoints import find_checkpoint
 from emotional_resonance.models.pretrained import loading, seeded
 from emotional_resonance.models.shortcuts import masked_tower
 from emotional_resonance.models.trees import Tree, attention_mask
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/pocket.ipynb #7ec7e161
 EARS, LANGUAGE = "openai/whisper-tiny", "HuggingFaceTB/SmolLM2-135M-Instruct"

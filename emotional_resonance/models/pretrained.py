@@ -31,7 +31,7 @@ from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.devices import ROOM, card_count, choose_device, device_map, fitting, out_of_memory
 from emotional_resonance.models.hub import failed_download, is_failed_download
 from emotional_resonance.models.listeners import DTYPES, Keep, Listener, Settings, States, chosen_layers
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/pretrained.ipynb #d5271d81
 @contextmanager
@@ -125,29 +125,29 @@ class Loaded:
         )
         return (getattr(kind, "from_config", None) or kind._from_config)(copy.deepcopy(self.config), **options).eval()
 
-    def _skeleton(self) -> Any:
+    def skeleton(self) -> Any:
         "The same with no memory behind its weights."
         with init_empty_weights(), seeded(0):
             return self._built()
 
-    def _weight_bytes(self) -> int:
-        return int(self._skeleton().num_parameters() * self.dtype.itemsize)
+    def weight_bytes(self) -> int:
+        return int(self.skeleton().num_parameters() * self.dtype.itemsize)
 
-    def _memory(self) -> tuple[float, float]:
+    def memory_needed(self) -> tuple[float, float]:
         "The bytes that are free where the model would go, and the bytes that it needs."
-        needed, cards = self._weight_bytes(), range(card_count())
+        needed, cards = self.weight_bytes(), range(card_count())
         if "cuda" not in self.device:
             return psutil.virtual_memory().available, ROOM * needed
         used = cards if device_map(self.wanted, needed) == "auto" else [int(self.device.split(":")[1])]
         return sum(torch.cuda.mem_get_info(card)[0] for card in used), ROOM * needed
 
-    def _weight_files(self) -> list[str]:
+    def weight_files(self) -> list[str]:
         "The checkpoint's files that loading needs."
         return self.checkpoint.weight_files()
 
     def _load(self) -> Any:
-        self.checkpoint.fetch(self._weight_files())
-        place = device_map(self.wanted, self._weight_bytes() if card_count() > 1 else 0)
+        self.checkpoint.fetch(self.weight_files())
+        place = device_map(self.wanted, self.weight_bytes() if card_count() > 1 else 0)
         if place == "auto":
             notice("The model is spread over the cards.")
         options = {"dtype": self.dtype, "attn_implementation": self._attention(), "device_map": place}
@@ -173,10 +173,10 @@ class Loaded:
                     raise
                 raise InputError(f"{self.name} cannot use {self.settings.attn} attention. Use --attn eager.") from error
 
-    def _on_device(self, inputs: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    def on_device(self, inputs: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         return {k: v.to(self.device, self.dtype if v.is_floating_point() else v.dtype) for k, v in inputs.items()}
 
-    def _described(self) -> Json:
+    def base_description(self) -> Json:
         return {
             "model": self.name,
             "revision": self.checkpoint.revision,
@@ -218,34 +218,34 @@ class Pretrained(Loaded, Listener):
     pads_exactly = False  # whether clips of different lengths can share a batch
     room = math.inf  # the most clips that the card has been found to hold
 
-    _changes: tuple[Json, ...] = ()  # the interventions that are active
-    _knocked_out: tuple[Any, ...] = ()
-    _real: Mapping[str, int] = MappingProxyType(
+    active_changes: tuple[Json, ...] = ()  # the interventions that are active
+    knocked_out: tuple[Any, ...] = ()
+    real_positions: Mapping[str, int] = MappingProxyType(
         {}
     )  # in the present pass: how many positions cover sound at each stage,
-    _roles: Mapping[str, torch.Tensor] = MappingProxyType({})  # and which are which in the language layers
+    position_roles: Mapping[str, torch.Tensor] = MappingProxyType({})  # and which are which in the language layers
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
-        self.revision, self.layers = checkpoint.revision, chosen_layers(self._layer_names(), settings.layers)
+        self.revision, self.layers = checkpoint.revision, chosen_layers(self.layer_names(), settings.layers)
         with loading(self.name):
             self.processor = getattr(transformers, self.processor_class).from_pretrained(**checkpoint.source)
         if (rate := getattr(self.processor, "feature_extractor", self.processor).sampling_rate) != RATE:
             raise InputError(f"{self.name} listens at {rate} Hz. Choose a model that listens at {RATE} Hz.")
 
-    def _layer_names(self) -> list[str]:
+    def layer_names(self) -> list[str]:
         return [
             *(f"enc_{at}" for at in range(getattr(self.config, "audio_config", self.config).num_hidden_layers)),
             "encoder",
         ]
 
-    def _tower_only(self) -> bool:
+    def tower_only(self) -> bool:
         return False
 
-    def _twin(self) -> Listener:
+    def untrained_twin(self) -> Listener:
         twin = copy.copy(self)
         twin.name, twin.settings = f"{self.name} (untrained)", replace(self.settings, layers="encoder", shortcuts=True)
-        twin.untrained, twin.layers, twin._changes = True, ["encoder"], ()
+        twin.untrained, twin.layers, twin.active_changes = True, ["encoder"], ()
         vars(twin).pop("model", None)
         return twin
 
@@ -254,7 +254,7 @@ class Pretrained(Loaded, Listener):
             return self._built().to(self.device) if self.untrained else super()._load()
 
     @abstractmethod
-    def _taps(self) -> dict[str, torch.nn.Module]:
+    def layer_modules(self) -> dict[str, torch.nn.Module]:
         "The module whose output is each layer."
 
     @abstractmethod
@@ -262,27 +262,29 @@ class Pretrained(Loaded, Listener):
         "One forward pass, which hands each layer's real positions to each clip's `keep`."
 
     @contextmanager
-    def _recording(self, record: Callable[[str, torch.Tensor], None]) -> Iterator[None]:
+    def recording_layers(self, record: Callable[[str, torch.Tensor], None]) -> Iterator[None]:
         def record_and_stop(layer: str, output: torch.Tensor) -> None:
             record(layer, output)
             if layer == self.layers[-1] and self.settings.shortcuts:
                 raise Done
 
         with (
-            hooked({layer: tap for layer, tap in self._taps().items() if layer in self.layers}, record_and_stop),
+            hooked(
+                {layer: tap for layer, tap in self.layer_modules().items() if layer in self.layers}, record_and_stop
+            ),
             suppress(Done),
         ):
             yield
 
-    def _batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
+    def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         size = size or (8 if self.pads_exactly or self.device != "cpu" else 1)
         return batches_of(lengths, size if self.settings.shortcuts else 1, equal=not self.pads_exactly)
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
-        if self._knocked_out:
+        if self.knocked_out:
             raise InputError("A knockout applies only to answers. Listen outside its `with` block.")
         while audios:
-            count = 1 if self._changes else int(min(len(audios), self.room))
+            count = 1 if self.active_changes else int(min(len(audios), self.room))
             try:
                 with torch.inference_mode(), seeded(self.settings.seed):
                     self._run(audios[:count], keeps[:count], text)
@@ -302,5 +304,5 @@ class Pretrained(Loaded, Listener):
         self._hear([audio], [heard.__setitem__], text=False)
         return {layer: states.audio for layer, states in heard.items()}
 
-    def _describe(self) -> Json:
-        return self._described() | ({"interventions": list(self._changes)} if self._changes else {})
+    def describe_model(self) -> Json:
+        return self.base_description() | ({"interventions": list(self.active_changes)} if self.active_changes else {})

@@ -66,7 +66,7 @@ class Reader(Loaded, Answerer):
         self._too_large = f"One prompt does not fit on {self.device}. Use shorter prompts, or a smaller model."
         self.model_class = "AutoModelForSeq2SeqLM" if self.paired else "AutoModelForCausalLM"
         emulated = settings.dtype == "auto" and large and self.device == "cpu"
-        if emulated and 2 * self._weight_bytes() <= psutil.virtual_memory().total / 2:
+        if emulated and 2 * self.weight_bytes() <= psutil.virtual_memory().total / 2:
             self.settings, self.dtype = replace(self.settings, dtype="fp32"), torch.float32
         with loading(self.name):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**checkpoint.source)
@@ -76,7 +76,7 @@ class Reader(Loaded, Answerer):
         return _Memory(self.model, self.settings.shortcuts)
 
     def _prompt(self, parts: Sequence[Part], room: int) -> list[int]:
-        self._check_parts(parts)
+        self.check_turn(parts)
         text = "".join(map(str, parts))
         if self.tokenizer.chat_template:
             turn = [{"role": "user", "content": text}]
@@ -111,7 +111,7 @@ class Reader(Loaded, Answerer):
         if not self.paired:
             return self._memory_of_last.last(prompt + ending[:-1], len(ending))
         given = {"input_ids": torch.tensor([prompt]), "labels": torch.tensor([ending])}
-        return torch.as_tensor(self.model(**self._on_device(given)).logits[0])
+        return torch.as_tensor(self.model(**self.on_device(given)).logits[0])
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         prompt = torch.tensor([self._prompt(parts, most_tokens)], device=self.model.device)
@@ -123,5 +123,5 @@ class Reader(Loaded, Answerer):
             self.tokenizer.decode(written[0, 0 if self.paired else prompt.shape[1] :], skip_special_tokens=True)
         ).strip()
 
-    def _describe(self) -> Json:
-        return self._described()
+    def describe_model(self) -> Json:
+        return self.base_description()

@@ -81,27 +81,27 @@ class Local(Answerer):
         self.listener, self.name, self.revision = listener, listener.name, listener.revision
         self._replay: Replay | None = None
 
-    def _check(self, clip_id: str, audio: Array) -> None:
-        self.listener._check(clip_id, audio)
+    def check_clip(self, clip_id: str, audio: Array) -> None:
+        self.listener.check_clip(clip_id, audio)
 
-    def _describe(self) -> Json:
-        return dict(self.listener._describe())
+    def describe_model(self) -> Json:
+        return dict(self.listener.describe_model())
 
     @contextmanager
-    def _reusing(self, layer: str) -> Iterator[None]:
-        self._replay = Replay(self.listener._taps(), layer) if self.listener.settings.shortcuts else None
+    def reusing(self, layer: str) -> Iterator[None]:
+        self._replay = Replay(self.listener.layer_modules(), layer) if self.listener.settings.shortcuts else None
         try:
             yield
         finally:
             self._replay = None
 
     @contextmanager
-    def _inferring(self) -> Iterator[None]:
+    def inferring(self) -> Iterator[None]:
         too_large = f"One turn does not fit on {self.listener.device}. Use fewer or shorter clips."
         with fitting(too_large), torch.inference_mode():
             yield
 
     @contextmanager
-    def _one_pass(self) -> Iterator[None]:
-        with self._inferring(), self._replay.one_pass() if self._replay else nullcontext():
+    def single_pass(self) -> Iterator[None]:
+        with self.inferring(), self._replay.one_pass() if self._replay else nullcontext():
             yield

@@ -15,7 +15,7 @@ import torch
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import extra
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/speech.ipynb #eede8a3b
 _CHUNK = 512

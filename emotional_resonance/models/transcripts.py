@@ -22,7 +22,7 @@ from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import loading
 from emotional_resonance.models.reuse import Local, changed_rows_only
 from emotional_resonance.models.trees import Tree, attention_mask, ending_logprobs
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/transcripts.ipynb #03283a55
 class Transcripts(Local):
@@ -44,30 +44,30 @@ class Transcripts(Local):
             raise InputError(f"{self.name} has no language {self.language!r}. Give a code such as en or de.")
         self.start = [vocabulary[token] for token in start]
 
-    def _describe(self) -> Json:
-        return super()._describe() | {"language": self.language}
+    def describe_model(self) -> Json:
+        return super().describe_model() | {"language": self.language}
 
-    def _tokens(self, text: str) -> list[int]:
+    def token_ids(self, text: str) -> list[int]:
         tokens = list(self.tokenizer.encode(" " + text.strip(), add_special_tokens=False, split_special_tokens=True))
         if len(tokens) > (most := self.listener.config.max_target_positions - len(self.start)):
             raise InputError(f"An option has {len(tokens)} tokens, and {self.name} writes at most {most}. Shorten it.")
         return tokens
 
     def _heard(self, parts: Sequence[Part]) -> torch.Tensor:
-        self._check_parts(parts)
+        self.check_turn(parts)
         audio = next((part for part in parts if not isinstance(part, str)), np.zeros(RATE, dtype=np.float32))
-        self._check("given", audio)
-        self.listener._real = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
-        return torch.as_tensor(self.listener._encoded([audio]))
+        self.check_clip("given", audio)
+        self.listener.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
+        return torch.as_tensor(self.listener.encoded([audio]))
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        endings, decoder = [self._tokens(option) for option in options], self.listener.model.decoder
+        endings, decoder = [self.token_ids(option) for option in options], self.listener.model.decoder
         tree = Tree([self.start + ending[:-1] for ending in endings])
-        with self._one_pass():
+        with self.single_pass():
             heard = self._heard(parts)
             given = {"input_ids": torch.tensor([tree.tokens]), "position_ids": tree.depths[None]}
             hidden = decoder(
-                **self.listener._on_device(given),
+                **self.listener.on_device(given),
                 attention_mask=attention_mask(tree.sees, heard),
                 encoder_hidden_states=heard,
                 use_cache=False,
@@ -77,7 +77,7 @@ class Transcripts(Local):
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         decoder, end = self.listener.model.decoder, self.tokenizer.eos_token_id
         written, cache = list[int](), None
-        with self._inferring():
+        with self.inferring():
             heard = self._heard(parts)
             while len(written) < min(most_tokens, 440) and end not in written:
                 step = decoder(
@@ -93,18 +93,18 @@ class Transcripts(Local):
                 written.append(int((words @ step[0][0, -1]).argmax()))
         return str(self.tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False)).strip()
 
-    def _fluent_text(self, parts: Sequence[Part]) -> str:
+    def fluent_text(self, parts: Sequence[Part]) -> str:
         return self.generate(parts, 24) or "."
 
     @contextmanager
-    def _reusing(self, layer: str) -> Iterator[None]:
+    def reusing(self, layer: str) -> Iterator[None]:
         crossing = (
             [block.encoder_attn for block in self.listener.model.decoder.layers]
             if self.listener.settings.shortcuts
             else []
         )
         with (
-            super()._reusing(layer),
+            super().reusing(layer),
             changed_rows_only([part for each in crossing for part in (each.k_proj, each.v_proj)]),
         ):
             yield

@@ -14,7 +14,7 @@ import numpy as np
 from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
 from emotional_resonance.records.cache import Cache
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.records.registrations import Registration, clips_record, recorded_hashes, seal
+from emotional_resonance.records.registrations import clips_record, recorded_hashes
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.clips import ClipSet
@@ -45,39 +45,29 @@ class Memo:
         return done
 
 # %% ../../nbs/records/answers.ipynb #b8474e9d
-def unread(clips: ClipSet, digests: Mapping[str, str], described: Json, out: PathLike | None) -> Readings:
-    "What `record` needs to know of some clips and a model."
-    table, run = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())}), None if out is None else Run.at(out)
-    described, known = described | {"pool": "clip"}, clips_record(table, clips.recipe)
+def readings_without_states(
+    clips: ClipSet, audio_digests: Mapping[str, str], model_description: Json, out: PathLike | None
+) -> Readings:
+    "A manifest with no layers, so that answers can be saved and registered like readings."
+    run = None if out is None else Run.at(out)
     if run:
         make_folder(run.prefix.parent)
+    table = clips.table.assign(**{AUDIO_DIGEST: list(audio_digests.values())})
+    listener, known = model_description | {"pool": "clip"}, clips_record(table, clips.recipe)
     manifest = {
-        "model": described["model"],
+        "model": listener["model"],
         "set": clips.name,
-        "identity": digest([described, known]),
-        "listener": described,
-    }
-    manifest |= {
+        "identity": digest([listener, known]),
+        "listener": listener,
         "recipe": clips.recipe,
         "skipped": clips.skipped,
         "clips": table.to_dict("records"),
         "layers": [],
         "extras": [],
-    }
-    manifest |= {
-        "registrations": recorded_hashes(run, described, known),
+        "registrations": recorded_hashes(run, listener, known),
         "earliest_reading": now(),
         "repeat_check_identical": None,
     }
     readings = Readings(manifest, dict[str, Array]().__getitem__)
-    readings._run = run
+    readings.run = run
     return readings
-
-# %% ../../nbs/records/answers.ipynb #1dab347d
-def seal_unread(
-    clips: ClipSet, digests: Mapping[str, str], described: Json, out: PathLike, **content: object
-) -> Registration:
-    "Register the run that `unread` will make."
-    fixed = {key: described[key] for key in ("model", "revision", "window", "dtype", "attn") if key in described}
-    table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
-    return seal(Run.at(out), listener=fixed, clips=clips_record(table, clips.recipe), **content)

@@ -34,7 +34,7 @@ class Direction:
     fitted_on: dict[str, list[str]] = field(default_factory=dict)  # a column, and its groups
 
     @classmethod
-    def _fitted(cls, states: Array, positive: Array, listener: Json, layer: str, **about: Any) -> Self:
+    def from_states(cls, states: Array, positive: Array, listener: Json, layer: str, **about: Any) -> Self:
         vector, source = (
             directions(states.astype(float), positive[:, None])[0],
             {key: listener.get(key) for key in ("model", "revision", "window")},
@@ -43,11 +43,11 @@ class Direction:
         about |= source | arrays
         return cls(layer=layer, **about)
 
-    def _reader(self, method: str) -> Array:
+    def reader(self, method: str) -> Array:
         require_choice("way to erase", method, ["leace", "projection"])
         return self.leace if method == "leace" else np.asarray(self.vector / (self.vector @ self.vector or 1))
 
-    def _about(self) -> Json:
+    def description(self) -> Json:
         return {
             "direction": self.name,
             "fitted_on": self.fitted_on,

@@ -10,10 +10,11 @@ import base64
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.sound.audio import RATE, mp3_bytes
+from emotional_resonance.sound.audio import mp3_bytes
 from emotional_resonance.sound.clips import sample_rows
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.spectra import outline
 
 # %% ../../nbs/records/examples.ipynb #f325326e
@@ -32,7 +33,7 @@ def state_parts(readings: Readings, row: int, layer: str) -> Json:
     "What the readings hold of one clip's journey."
     parts = {"layer": layer, "pooled": readings[layer][row]}
     if f"sketch/{layer}" in readings.manifest["extras"]:
-        sketch = readings._fetch(f"sketch/{layer}")[row]
+        sketch = readings.stored_array(f"sketch/{layer}")[row]
         sketch = sketch[np.isfinite(sketch).all(axis=1)]
         parts["states"] = sketch - sketch.mean(axis=0)
     return parts
@@ -50,7 +51,7 @@ def examples(readings: Readings, scored: list[int], layer: str) -> Json:
     for row in with_sound or sample_rows(readings.clips.iloc[scored]):
         parts = state_parts(readings, row, layer)
         if with_sound:
-            parts |= sound_parts(readings._fetch(f"sound/{row}"))
+            parts |= sound_parts(readings.stored_array(f"sound/{row}"))
             parts["mp3"] = base64.b64encode(parts["mp3"]).decode()
         packed = {key: _packed(part) for key, part in parts.items() if isinstance(part, np.ndarray) and key != "pooled"}
         stored[readings.clips["clip_id"][row]] = (
@@ -59,7 +60,7 @@ def examples(readings: Readings, scored: list[int], layer: str) -> Json:
     return stored
 
 
-def stored_parts(result: Json, clip_id: str) -> Json:
+def stored_parts(result: Figures, clip_id: str) -> Json:
     "What a result holds of one clip's journey: nothing, unless it is an example."
     parts: Json = {
         key: _unpacked(part) if isinstance(part, dict) else part

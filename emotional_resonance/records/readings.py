@@ -18,6 +18,7 @@ import pandas as pd
 from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, file_errors, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
+from emotional_resonance.figures.maps import map_figure
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.records.cache import DAMAGED, write_arrays
 from emotional_resonance.records.original import original_arrays, upgraded_manifest
@@ -25,16 +26,15 @@ from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, checked_table
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.names import SILENCE
-from emotional_resonance.views.clip_figures import map_figure
 
 # %% ../../nbs/records/readings.ipynb #bdc2ad67
 class Readings(Shown):
     "Pooled states for each clip at each layer. `listen` makes them and `load_readings` opens saved ones."
 
     def __init__(self, manifest: Json, fetch: Callable[[str], Array]) -> None:
-        self.manifest, self._fetch = manifest, fetch
-        self._run: Run | None = None  # where it is saved
-        self._sounds: ClipSet | None = None  # the audio, in the session that read it
+        self.manifest, self.stored_array = manifest, fetch
+        self.run: Run | None = None  # where it is saved
+        self.clip_audio: ClipSet | None = None  # the audio, in the session that read it
 
     @property
     def layers(self) -> list[str]:
@@ -46,7 +46,7 @@ class Readings(Shown):
         "The clip table, with one row for each row of a layer."
         return checked_table(pd.DataFrame(self.manifest["clips"]))
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         title = Text(
             f"Readings of {len(self.clips)} clips by {self.manifest['model']} at {len(self.layers)} layers", strong=True
         )
@@ -72,7 +72,7 @@ class Readings(Shown):
         return layer
 
     def _states(self, name: str) -> Array:
-        states = self._fetch(name)
+        states = self.stored_array(name)
         if states.ndim != 2 or len(states) != len(self.clips):
             raise InputError(
                 f"Layer {name!r} has shape {states.shape} but the manifest lists {len(self.clips)} clips. "
@@ -85,10 +85,10 @@ class Readings(Shown):
             )
         return states
 
-    def _extras(self, kind: str, rows: Any) -> dict[str, Array]:
+    def controls(self, kind: str, rows: Any) -> dict[str, Array]:
         "Some rows of each `baseline`, `ideal` observer or `measured` cue that the run kept."
         names = [name for name in self.manifest["extras"] if name.startswith(f"{kind}/")]
-        return {name.removeprefix(f"{kind}/"): self._fetch(name)[rows] for name in names}
+        return {name.removeprefix(f"{kind}/"): self.stored_array(name)[rows] for name in names}
 
     def __getitem__(self, layer: str) -> Array:
         return self._states(self._known(layer))
@@ -97,7 +97,7 @@ class Readings(Shown):
         "A (clip, moment, width) array, with NaN past each clip's end. Needs a run pooled by moments."
         if isinstance(self.manifest["listener"]["pool"], str):
             raise InputError("This run has no moments. Listen again with `pool` set to a number of seconds.")
-        return self._fetch(f"moments/{self._known(layer)}")
+        return self.stored_array(f"moments/{self._known(layer)}")
 
     def save(self, run: PathLike, *, overwrite: bool = False) -> "Readings":
         "Write `RUN.npz` and `RUN.manifest.json`, and give the saved readings."
@@ -128,13 +128,13 @@ def _save(readings: Readings, run: Run, overwrite: bool) -> Readings:
 
     def arrays() -> Iterator[tuple[str, Array]]:
         yield _MANIFEST, np.frombuffer(json.dumps(manifest).encode(), dtype=np.uint8)
-        yield from ((name, readings._fetch(name)) for name in [*manifest["layers"], *manifest["extras"]])
+        yield from ((name, readings.stored_array(name)) for name in [*manifest["layers"], *manifest["extras"]])
 
     with atomic_file(run.file("npz")) as file:
         write_arrays(file, arrays())
     write_json(run.file("manifest.json"), manifest)
     saved = load_readings(run.prefix)
-    saved._sounds = readings._sounds
+    saved.clip_audio = readings.clip_audio
     return saved
 
 # %% ../../nbs/records/readings.ipynb #7a99cb28
@@ -200,9 +200,10 @@ def load_readings(
             return _array(path, name)
 
         readings = Readings(manifest, fetch)
-    readings._run = Run(place.prefix.absolute())
+    readings.run = Run(place.prefix.absolute())
     return readings
 
-
-def _as_readings(readings: Readings | PathLike) -> Readings:
+# %% ../../nbs/records/readings.ipynb #8700f8a8
+def as_readings(readings: Readings | PathLike) -> Readings:
+    "The readings that an argument stands for: themselves, or those of a saved run."
     return readings if isinstance(readings, Readings) else load_readings(readings)

@@ -11,8 +11,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.analysis.corrections import SCORING_VERSION
-from emotional_resonance.core.files import FORMAT_VERSION, Json, digest, now, plain, read_json, write_json
+from emotional_resonance.core.files import (
+    FORMAT_VERSION,
+    SCORING_VERSION,
+    Json,
+    digest,
+    now,
+    plain,
+    read_json,
+    write_json,
+)
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.groups import AUDIO_DIGEST
@@ -96,8 +104,10 @@ def _differences(planned: Json, done: Json) -> list[str]:
 
 def reading_departures(registration: Registration, listener: Json, clips: Json) -> tuple[list[str], list[str]]:
     "How a reading departs from the plan, and notes on differences that are allowed."
-    departures, notes, planned = _differences(registration.data["listener"], listener), [], registration.data["clips"]
-    departures += ["Departs from the plan: the model was changed by an intervention."] * ("interventions" in listener)
+    departures = _differences(registration.data["listener"], listener)
+    if "interventions" in listener:
+        departures.append("Departs from the plan: the model was changed by an intervention.")
+    notes, planned = [], registration.data["clips"]
     recipes = [dict(record.get("recipe") or {}) for record in (planned, clips)]
     builds = [recipe.pop("build", None) for recipe in recipes]
     if planned.get("table") != clips["table"]:
@@ -121,8 +131,9 @@ def recorded_hashes(run: Run | None, described: Json, clips: Json) -> dict[str, 
     return hashes
 
 
-def standing(run: Run | None, manifest: Json, analysis: str, plan: Json) -> Json:
+def standing(run: Run | None, manifest: Json, analysis: str, plan: Json, implied: Json | None = None) -> Json:
     "A result's `status`, and the `registration` that it answers to with every objection to it."
+    implied = implied or {}  # what a plan means by leaving a key out
     recorded = manifest["registrations"].get(analysis)
     path = run.registrations().get(analysis) if run else None
     if path is None:
@@ -132,7 +143,7 @@ def standing(run: Run | None, manifest: Json, analysis: str, plan: Json) -> Json
     data = registration.data
     clips = clips_record(pd.DataFrame(manifest["clips"]), manifest["recipe"])
     departures, notes = reading_departures(registration, manifest["listener"], clips)
-    departures += _differences(data["plan"], plan)
+    departures += _differences(implied | data["plan"], implied | plan)
     if recorded is None or (manifest["earliest_reading"] or "") < data["created"]:
         departures.insert(0, "Some readings, perhaps from the cache, are older than the registration.")
     if data.get("hash") != registration.hash or recorded not in (None, registration.hash):

@@ -15,9 +15,9 @@ from emotional_resonance.core.files import PathLike, file_errors
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/records/runs.ipynb #8c7a75bb
-_ANALYSIS = r"[a-z]+(?:-[a-z]+)*"
-_REGISTRATION = rf"\.({_ANALYSIS})\.registration\.json"
-_RESULT = rf"\.({_ANALYSIS})-[0-9a-f]{{8}}\.result\.json"
+ANALYSIS_NAME = r"[a-z]+(?:-[a-z]+)*"
+_REGISTRATION = rf"\.({ANALYSIS_NAME})\.registration\.json"
+_RESULT = rf"\.({ANALYSIS_NAME})-[0-9a-f]{{8}}\.result\.json"
 _ANY_FILE = re.compile(rf"(\.npz|\.manifest\.json|{_REGISTRATION}|{_RESULT}|\.result\.json)$")
 
 
@@ -69,7 +69,8 @@ class Run:
 
 def runs_in(folder: Path, below: bool = True) -> list[Run]:
     "The runs that have a manifest or a result in `folder`, or anywhere `below` it."
-    files = [file for ending in ("manifest", "result") for file in folder.glob("**/" * below + f"*.{ending}.json")]
+    search = folder.rglob if below else folder.glob
+    files = [file for ending in ("manifest", "result") for file in search(f"*.{ending}.json")]
     return sorted(
         {Run.at(file) for file in files if ".ipynb_checkpoints" not in file.parts}, key=lambda run: run.prefix
     )

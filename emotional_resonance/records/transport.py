@@ -30,7 +30,7 @@ from emotional_resonance.core.files import (
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Report, Table, Text
 from emotional_resonance.records.cache import DAMAGED
-from emotional_resonance.records.readings import Readings, _as_readings, load_readings
+from emotional_resonance.records.readings import Readings, as_readings, load_readings
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stats.directions import cosines
@@ -123,7 +123,7 @@ def diff(
     second: Readings | PathLike,
 ) -> Report:
     "How two runs differ: in their settings, their clips, and each clip's reading at each layer."
-    runs = _as_readings(first), _as_readings(second)
+    runs = as_readings(first), as_readings(second)
     rows = [{clip_id: row for row, clip_id in enumerate(run.clips["clip_id"])} for run in runs]
     shared, layers = [each for each in rows[0] if each in rows[1]], {}
     for layer in [name for name in runs[0].layers if name in runs[1].layers and shared]:

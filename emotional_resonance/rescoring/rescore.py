@@ -6,38 +6,36 @@
 __all__ = ['rescore']
 
 # %% ../../nbs/rescoring/rescore.ipynb #bb8add5b
-from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from itertools import product
 from pathlib import Path
 
-from emotional_resonance.analysis.corrections import SCORING_VERSION, faults_of
+from emotional_resonance.analysis.catalogue import declaration_of
+from emotional_resonance.analysis.corrections import faults_of
 from emotional_resonance.analysis.lineage import correction_of
-from emotional_resonance.analysis.results import Result, is_result_file, keep, load_result, saved_results
-from emotional_resonance.core.files import FORMAT_VERSION, Json, PathLike, digest, file_errors, now, plain
+from emotional_resonance.analysis.options import options_of
+from emotional_resonance.analysis.recorder import keep
+from emotional_resonance.analysis.results import Result, is_result_file, load_result, result_from, saved_results
+from emotional_resonance.core.files import (
+    FORMAT_VERSION,
+    SCORING_VERSION,
+    Json,
+    PathLike,
+    digest,
+    file_errors,
+    now,
+    plain,
+)
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.experiments.decode import decode
-from emotional_resonance.experiments.mode_test import mode_test
-from emotional_resonance.experiments.thresholds import thresholds
-from emotional_resonance.experiments.transfer import transfer
 from emotional_resonance.figures.blocks import Block, Report, Text
-from emotional_resonance.hearing_tests import hearing_test
-from emotional_resonance.probing import probe
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.rescoring.stored import corrector_for
 from emotional_resonance.stats.estimators import DETECTORS
 
 # %% ../../nbs/rescoring/rescore.ipynb #d6b050e0
-_OF_READINGS: dict[str, Callable[..., Result]] = {
-    "hearing-test": hearing_test,
-    "probe": probe,
-    "decode": decode,
-    "mode-test": mode_test,
-    "thresholds": thresholds,
-    "transfer": transfer,
-}
+_OF_READINGS = ("hearing-test", "probe", "decode", "mode-test", "thresholds", "transfer")
 
 
 def _opened(runs: list[Run]) -> list[Readings]:
@@ -64,17 +62,16 @@ def _readings_of(old: Json, path: Path, near: list[Run]) -> list[Readings] | Non
 
 # %% ../../nbs/rescoring/rescore.ipynb #1e8e6c17
 def _from_readings(old: Json, path: Path, near: list[Run]) -> Result | None:
-    kind, options = old["analysis"], dict(old["plan"])
-    if kind not in _OF_READINGS or options.get("detector", "ridge") not in DETECTORS:
+    kind = old["analysis"]
+    if kind not in _OF_READINGS or old["plan"].get("detector", "ridge") not in DETECTORS:
         return None
     if not (readings := _readings_of(old, path, near)):
         return None
-    options.pop("others", None)
-    if kind == "mode-test":  # its labels are fixed
-        del options["positive"], options["negative"]
+    declaration = declaration_of(kind)
+    options = {each.name: old["plan"].get(each.key) for each in options_of(declaration.plan) if each.offered}
     if kind == "decode" and not old["audit"]:  # there was no measured cue to erase
         del options["erase"]
-    result = _OF_READINGS[kind](*readings, **options, save=False)
+    result: Result = declaration.function(*readings, **options, save=False)
     result.data["correction"] = correction_of(old, path)
     return result
 
@@ -85,7 +82,7 @@ def _from_scores(old: Json, path: Path) -> Result | None:
     data = deepcopy(old) | {"scoring_version": SCORING_VERSION, "created": now()}
     data.pop("stale", None)  # that is found anew whenever it is opened
     data["correction"] = correction_of(old, path) | {"left_out": correct(data)}
-    return Result(plain(data))
+    return result_from(plain(data))
 
 # %% ../../nbs/rescoring/rescore.ipynb #23dff175
 _COMMANDS = {"voice-evaluation": "voice evaluate", "benchmark": "bench run"}

@@ -15,13 +15,14 @@ from emotional_resonance.analysis.conclusions import conclusion
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.experiments.ask import arm_figures, correct_for_arms
 from emotional_resonance.experiments.ask_result import answers_sentence
+from emotional_resonance.experiments.trials import AskPlan
 from emotional_resonance.hearing_tests import deciding_p
 from emotional_resonance.probing import probe_notes, probe_sentence, split_of
 from emotional_resonance.sound.cues import CUES
 from emotional_resonance.stats.audits import differs
 from emotional_resonance.stats.intervals import difference, scored, versus
 from emotional_resonance.stats.jackknife import Spread
-from emotional_resonance.stats.metrics import by_marks, verdict
+from emotional_resonance.stats.metrics import Marks, by_marks, verdict
 from emotional_resonance.stats.nulls import is_even, null_for
 from emotional_resonance.voice.evaluation import setup_figures
 from emotional_resonance.voice.evaluation_result import voice_sentence
@@ -59,13 +60,13 @@ def _again(figures: Json, scores: Array, truth: Array, groups: Array) -> None:
 def _hearing_test(data: Json) -> list[str]:
     plan, clips = data["plan"], pd.DataFrame(data["clips"])
     truth, groups = (clips["label"] == plan["positive"]).to_numpy(), clips[plan["group_by"]].to_numpy(dtype=str)
-    even = is_even(truth, groups)
+    even, marks = is_even(truth, groups), Marks(plan["fail_below"], plan["pass_above"])
     null = null_for(truth, groups, plan["permutations"] if even else 0, plan["seed"])
     rivals = {name: np.array(scores) for name, scores in data["baseline_scores"].items()}
 
     for name, figures in data["baselines"].items():
         _again(figures, rivals[name], truth, groups)
-        figures["verdict"] = verdict(figures, plan, None, null.enough_groups)
+        figures["verdict"] = verdict(figures, marks, None, null.enough_groups)
     for name, figures in data["layers"].items():
         _again(figures, scores := np.array(data["scores"][name]), truth, groups)
         figures["versus"] = versus(scores > 0, {rival: each > 0 for rival, each in rivals.items()}, truth, groups)
@@ -73,17 +74,19 @@ def _hearing_test(data: Json) -> list[str]:
         if not even:
             figures |= dict.fromkeys(["p_value", "p_corrected", "p_floor", "flip_band", "diagnosis"])
         figures["verdict"] = verdict(
-            figures, plan, deciding_p(figures, name == plan["primary"], null), null.enough_groups
+            figures, marks, deciding_p(figures, name == plan["primary"], null), null.enough_groups
         )
     for figures in filter(None, [*data["ideal"].values(), data["nested"]]):
         _without_interval(figures)
     for figures in data["ideal"].values():
-        marked = by_marks(figures["balanced_accuracy"], plan["fail_below"], plan["pass_above"])
+        marked = by_marks(figures["balanced_accuracy"], *marks)
         figures["verdict"] = marked if null.enough_groups else "unclear"
 
     sizes = np.unique(groups, return_counts=True)[1]
     _audit(data["audit"], len(sizes) if even and not np.ptp(sizes) else None)
-    data["sentence"] = conclusion(data, testable=not null.untestable)
+    data["sentence"] = conclusion(
+        data["primary"], data["layers"][data["primary"]], data["baselines"], data["ideal"], testable=not null.untestable
+    )
     if not even and null.enough_groups:
         data["sentence"] = data["sentence"].replace("too few groups or permutations", "no p-value")
     left_out = ["intervals for the best layer and the further controls"]
@@ -92,15 +95,17 @@ def _hearing_test(data: Json) -> list[str]:
 # %% ../../nbs/rescoring/stored.ipynb #b6dc9a06
 def _probe(data: Json) -> list[str]:
     plan, clips = data["plan"], pd.DataFrame(data["clips"])
-    split = split_of(clips, clips["part"].to_numpy(dtype=str), plan)
+    split = split_of(clips, clips["part"].to_numpy(dtype=str), plan["positive"])
+    marks = Marks(plan["fail_below"], plan["pass_above"])
     rivals = {name: np.array(scores) for name, scores in data["baseline_scores"].items()}
     for name, scores in data["scores"].items():
         tries = 1 if name == plan["primary"] else len(data["scores"])
         p = min(1.0, tries * split.p_without_refitting(np.array(scores), plan["seed"]))
-        data["layers"][name] = split.layer(np.array(scores), rivals, plan, {"test": p})
-    data["baselines"] = {name: split.figures(scores, "test", plan) for name, scores in rivals.items()}
+        data["layers"][name] = split.layer(np.array(scores), rivals, marks, {"test": p})
+    data["baselines"] = {name: split.figures(scores, "test", marks) for name, scores in rivals.items()}
     _audit(data["audit"], None)
-    data |= {"sentence": probe_sentence(data), "notes": [*data["notes"], *probe_notes(clips, split)]}
+    data["sentence"] = probe_sentence(data["primary"], data["layers"][data["primary"]]["test"], data["baselines"])
+    data["notes"] += probe_notes(clips, split)
     return ["p-values", "the audit's intervals"] if data["audit"] else ["p-values"]
 
 # %% ../../nbs/rescoring/stored.ipynb #9dc90776
@@ -114,7 +119,7 @@ def _voice_evaluation(data: Json) -> list[str]:
             for shares, choice, arousal in zip(made["probabilities"], made["choice"], made["arousal"], strict=True)
         ]
         figures = setup_figures(decisions, truth, groups, labels, fitted)
-        data["setups"][name] |= {key: figures[key] for key in ("interval", "arousal_interval")}
+        data["setups"][name] |= {"interval": figures["interval"], "arousal_interval": figures["arousal_interval"]}
         right[name] = np.array(made["choice"]) == clips["label"].to_numpy()
     for gain in data["gains"].values():
         gain |= difference(
@@ -125,13 +130,14 @@ def _voice_evaluation(data: Json) -> list[str]:
 
 
 def _ask(data: Json) -> list[str]:
+    plan = AskPlan(**{name: data["plan"][name] for name in ("options", "letters", "pairs", "seed")})
     for arm, answers in ({data["primary"]: data["clips"]} | data["other_arms"]).items():
         for answer in answers:
             answer["group"] = min(answer["clip_id"].split(" | "))
-        data["arms"][arm] |= arm_figures(answers, data["plan"])
+        data["arms"][arm] |= arm_figures(answers, plan)
     correct_for_arms(data["arms"])
     data["notes"] += filter(None, [data["arms"][data["primary"]]["untestable"]])
-    data["sentence"] = answers_sentence(data["arms"], data["plan"])
+    data["sentence"] = answers_sentence(data["arms"], plan.replies)
     return []
 
 

@@ -18,8 +18,9 @@ from scipy.signal import fftconvolve
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.sound.audio import RATE, audio_digest
+from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.cues import CUES, Cue, measure
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.spectra import WINDOW, power_spectrogram
 
 # %% ../../nbs/sound/changes.ipynb #ec6c070f

@@ -20,9 +20,9 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.plots import Players
-from emotional_resonance.sound.audio import RATE, audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
+from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.mixer import OVER_SCALE, all_faults
+from emotional_resonance.sound.mixer import OVER_SCALE, RATE, all_faults
 from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.summaries import Summary, summary_lines, summary_of
 from emotional_resonance.sound.tables import read_table, write_table
@@ -76,20 +76,20 @@ class ClipSet(Shown):
         recipe: Json | None = None,  # how a design made the audio; `None` for recordings
     ) -> None:
         self.table, self.name, self.recipe = checked_table(table), name, recipe
-        self._fetch, self._ids = audio, set(self.table["clip_id"])
+        self._fetch, self.clip_ids = audio, set(self.table["clip_id"])
         self.skipped: list[Json] = []  # the bad rows and files that were left out, each with its reason
-        self._files: dict[str, Path] = {}  # of clips that were read from files
-        self._labels_from = "its design" if recipe else "the column 'label'"
-        self._file_faults: Callable[[str], list[str]] = lambda clip_id: []  # known once a clip has been read
+        self.source_files: dict[str, Path] = {}  # of clips that were read from files
+        self.labels_from = "its design" if recipe else "the column 'label'"
+        self.file_faults: Callable[[str], list[str]] = lambda clip_id: []  # known once a clip has been read
         self._quiet = False  # true where the user has already been told what the set holds
-        self._ideal: dict[
+        self.ideal_states: dict[
             str, dict[str, list[float]]
         ] = {}  # what each of a design's ideal observers knows of each clip
 
     def __len__(self) -> int:
         return len(self.table)
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         labels = self.table["label"].value_counts().sort_index().items() if "label" in self.table else []
         title = Text(
             ", ".join([f"{self.name}: {len(self)} clips", *(f"{n} {label}" for label, n in labels)]), strong=True
@@ -110,7 +110,7 @@ class ClipSet(Shown):
 
     def audio(self, clip_id: str) -> Array:
         "One clip's samples: 16 kHz, mono, float32."
-        if clip_id not in self._ids:
+        if clip_id not in self.clip_ids:
             raise InputError(f"{self.name} has no clip {clip_id!r}. Its ids are {listing(self.table['clip_id'], 3)}.")
         return checked_audio(self._fetch(clip_id), f"Clip {clip_id!r}")
 
@@ -123,14 +123,14 @@ class ClipSet(Shown):
             keep &= self.table[column].isin([wanted] if isinstance(wanted, str) else wanted)
         if not keep.any():
             raise InputError(f"No clip in {self.name} has {values}. Look at the set's `table`.")
-        return self._with(self.table[keep | (self.table["clip_id"] == SILENCE)])
+        return self.with_table(self.table[keep | (self.table["clip_id"] == SILENCE)])
 
-    def _with(self, table: pd.DataFrame) -> "ClipSet":
+    def with_table(self, table: pd.DataFrame) -> "ClipSet":
         changed = copy.copy(self)
-        changed.table, changed._ids = checked_table(table), set(table["clip_id"])
+        changed.table, changed.clip_ids = checked_table(table), set(table["clip_id"])
         return changed
 
-    def _quietly(self) -> "ClipSet":
+    def quietly(self) -> "ClipSet":
         "The same clips, for work that the user need not be told of again."
         changed = copy.copy(self)
         changed._quiet = True
@@ -141,12 +141,12 @@ class ClipSet(Shown):
 
         def matched(clip_id: str) -> Array:
             audio = self.audio(clip_id).astype(np.float64)
-            faults[clip_id] = [each for each in all_faults(self._file_faults(clip_id), audio) if each != OVER_SCALE]
+            faults[clip_id] = [each for each in all_faults(self.file_faults(clip_id), audio) if each != OVER_SCALE]
             return np.asarray(audio * 0.05 / (np.sqrt(np.mean(audio**2)) or 1))
 
-        changed, faults = self._with(self.table), dict[str, list[str]]()
-        changed._file_faults = faults.__getitem__  # scaling would hide that a clip is nearly silent
-        changed._fetch, changed.name, changed._files = matched, f"{self.name}-level-matched", {}
+        changed, faults = self.with_table(self.table), dict[str, list[str]]()
+        changed.file_faults = faults.__getitem__  # scaling would hide that a clip is nearly silent
+        changed._fetch, changed.name, changed.source_files = matched, f"{self.name}-level-matched", {}
         changed.recipe = self.recipe and self.recipe | {"design": changed.name}
         return changed
 
@@ -191,12 +191,12 @@ def examined(
         digests[clip_id] = audio_digest(audio)
         seconds.append(len(audio) / RATE)
         if SILENCE not in (clip_id, labels[clip_id]):
-            for fault in all_faults(clips._file_faults(clip_id), audio):
+            for fault in all_faults(clips.file_faults(clip_id), audio):
                 faults.setdefault(fault, []).append(clip_id)
     if skipped := refuse_or_skip(problems, len(clips), skip_bad):
-        clips = clips._with(clips.table[clips.table["clip_id"].isin(list(digests))])
+        clips = clips.with_table(clips.table[clips.table["clip_id"].isin(list(digests))])
         clips.skipped = [*clips.skipped, *skipped]
-    summary = summary_of(clips.name, clips.table, clips._labels_from, seconds, faults, len(clips.skipped))
+    summary = summary_of(clips.name, clips.table, clips.labels_from, seconds, faults, len(clips.skipped))
     return clips, digests, replace(summary, other_columns=[]) if clips.recipe else summary
 
 
@@ -215,7 +215,7 @@ def survey(clips: ClipSet, check: Callable[[str, Array], None] | None = None) ->
 # %% ../../nbs/sound/clips.ipynb #e3e03bc5
 @file_errors()
 def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
-    digests = survey(clips._quietly() if clips.recipe else clips)
+    digests = survey(clips.quietly() if clips.recipe else clips)
     table = clips.table.drop(columns=["path", *EXCERPT, CHANNEL], errors="ignore")
     table.insert(1, "path", _file_names(list(digests)))
     listed, recipe = folder / "clips.csv", folder / "clips.recipe.json"
@@ -235,7 +235,8 @@ def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
             file.write(wav_bytes(clips.audio(clip_id)))
     if clips.recipe:
         write_json(
-            recipe, {"format_version": FORMAT_VERSION, "recipe": clips.recipe, "audio": digests, "ideal": clips._ideal}
+            recipe,
+            {"format_version": FORMAT_VERSION, "recipe": clips.recipe, "audio": digests, "ideal": clips.ideal_states},
         )
     else:
         recipe.unlink(missing_ok=True)

@@ -187,7 +187,8 @@ def _root_of(name: str, root: PathLike | None, download: bool) -> Path:
 
 def _write(clips: ClipSet, out: Path, overwrite: bool) -> None:
     paths = [
-        Path(os.path.relpath(clips._files[each], out.resolve().parent)).as_posix() for each in clips.table["clip_id"]
+        Path(os.path.relpath(clips.source_files[each], out.resolve().parent)).as_posix()
+        for each in clips.table["clip_id"]
     ]
     table = clips.table.assign(path=paths)
     if out.exists() and not overwrite and read_table(out, ["path"]).to_dict("list") != table.to_dict("list"):

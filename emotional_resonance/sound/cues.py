@@ -13,7 +13,7 @@ from scipy.fft import irfft, rfft
 from scipy.signal import find_peaks, resample_poly
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.spectra import HOP, WINDOW, power_blocks
 
 # %% ../../nbs/sound/cues.ipynb #974b0061

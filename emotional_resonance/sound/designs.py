@@ -135,8 +135,8 @@ def render_design(design: Design, *, sf2: PathLike | None = None, fallback: bool
         "factors": {factor: list(dict.fromkeys(row[factor] for row, _ in cells)) for factor in design.factors},
         "marks": design.marks,
         **({"unit": design.unit} if design.unit else {}),
-        **(synth._describe() if synth else {}),
+        **(synth.describe_model() if synth else {}),
     }
     clips = ClipSet(table, audio, name=design.name, recipe=plain(recipe))
-    clips._ideal = observed(design)
+    clips.ideal_states = observed(design)
     return clips

@@ -11,8 +11,8 @@ from collections.abc import Callable
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.designs import Design, draw_for
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.names import KEYS
 from emotional_resonance.sound.tones import finish, hertz, sample_times
 

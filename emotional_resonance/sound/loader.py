@@ -22,11 +22,11 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json, PathLike, file_digest, file_errors, read_json
 from emotional_resonance.core.messages import InputError, NoRoomError, kept_notices, listing, notice, progress
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES, RATE, audio_digest, read_recording
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES, audio_digest, read_recording
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, refuse_or_skip
 from emotional_resonance.sound.folders import FOLDER_LEVEL, audio_files, folder_table
 from emotional_resonance.sound.groups import GROUP_COLUMNS
-from emotional_resonance.sound.mixer import Channel, checked_channel
+from emotional_resonance.sound.mixer import RATE, Channel, checked_channel
 from emotional_resonance.sound.names import SILENCE, with_pairs
 from emotional_resonance.sound.tables import column_name, numbers, read_table
 
@@ -269,8 +269,8 @@ def clips_from(
     excerpts = {row["clip_id"]: excerpt for row, excerpt in clips}
     listed = pd.DataFrame([{"clip_id": row["clip_id"], **row} for row, _ in clips])
     loaded = ClipSet(with_pairs(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
-    loaded.skipped, loaded._files = skipped, {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
-    loaded._file_faults = lambda clip_id: faults.get(excerpts[clip_id].file, [])
+    loaded.skipped, loaded.source_files = skipped, {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
+    loaded.file_faults = lambda clip_id: faults.get(excerpts[clip_id].file, [])
     return loaded
 
 # %% ../../nbs/sound/loader.ipynb #dee52d1c
@@ -279,11 +279,17 @@ def _with_saved_recipe(clips: ClipSet, table: Path) -> ClipSet:
         return clips
     saved = read_json(path)
     try:
-        intact = all(audio_digest(clips.audio(clip_id)) == saved["audio"].get(clip_id) for clip_id in clips._files)
+        intact = all(
+            audio_digest(clips.audio(clip_id)) == saved["audio"].get(clip_id) for clip_id in clips.source_files
+        )
     except (InputError, KeyError):
         intact = False
     if intact:
-        clips.recipe, clips.name, clips._ideal = saved["recipe"], saved["recipe"]["design"], saved.get("ideal", {})
+        clips.recipe, clips.name, clips.ideal_states = (
+            saved["recipe"],
+            saved["recipe"]["design"],
+            saved.get("ideal", {}),
+        )
     else:
         notice(f"The audio is no longer what {path.name} describes, so the clips are treated as recordings.")
     return clips
@@ -317,7 +323,7 @@ def _listed_clips(path: Path, path_column: str | None, encoding: str | None, pro
 
 
 def _say_unlisted(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
-    listed = set(clips._files.values())
+    listed = set(clips.source_files.values())
     skipped = {PureWindowsPath(path).name for path in typed} - {file.name for file in listed}
     if rest := [
         file for file in audio_files(table.parent) if file.resolve() not in listed and file.name not in skipped
@@ -360,7 +366,7 @@ def load_clips(
     usual = path.resolve().parent.name if path.name == "clips.csv" or path != given else path.resolve().stem
     table = _named_columns(table, label_column, group_column)
     clips = clips_from(table, path, usual, cut=cut, first=first, skip_bad=skip_bad, channel=channel, problems=problems)
-    clips._labels_from = labels_from
+    clips.labels_from = labels_from
     if path != given:
         _say_unlisted(clips, path, table["path"])
     clips = clips if path.is_dir() else _with_saved_recipe(clips, path)

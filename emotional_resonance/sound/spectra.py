@@ -12,7 +12,7 @@ from functools import cache
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/sound/spectra.ipynb #dc3affb6
 WINDOW, HOP = 400, 160

@@ -22,7 +22,7 @@ import soxr
 
 from emotional_resonance.core.files import Array, Json, PathLike, file_digest
 from emotional_resonance.core.messages import InputError, notice_once
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.tones import hertz, sample_times
 
 # %% ../../nbs/sound/synth.ipynb #8887b18c
@@ -159,7 +159,7 @@ class Synthesiser:
             return _play_built_in(notes, program, seconds)
         return _play_soundfont(self.soundfont, notes, program, seconds)
 
-    def _describe(self) -> Json:
+    def describe_model(self) -> Json:
         if self.soundfont is None:
             return {"synthesiser": "built-in", "published_instruments": False}
         version = ctypes.CFUNCTYPE(ctypes.c_char_p)(("fluid_version_str", _fluidsynth()._fl))().decode()

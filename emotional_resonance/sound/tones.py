@@ -10,7 +10,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/sound/tones.ipynb #68e80448
 def hertz(pitch: float) -> float:

@@ -6,11 +6,13 @@
 __all__ = []
 
 # %% ../../nbs/stats/answers.ipynb #a32f1eca
+from typing import TypedDict
+
 import numpy as np
 from scipy.special import logsumexp
 from scipy.stats import rankdata
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
 from emotional_resonance.stats.intervals import auc_interval, even_weights, interval
 from emotional_resonance.stats.jackknife import cell_sums
 from emotional_resonance.stats.labellings import group_signs
@@ -37,48 +39,82 @@ def _flipped_gaps(odds: Array, truth: Array, groups: Array, permutations: int, s
         parts.append(cell_sums(ranks * np.where(own, 1 / own.sum(), -1 / (~own).sum()), groups)[:, 0])
     return np.asarray(np.round(np.mean(parts, axis=0) @ group_signs(len(parts[0]), permutations, seed), 12))
 
+# %% ../../nbs/stats/answers.ipynb #96b43278
+class Ranking(TypedDict):
+    "How well a model's preferences rank the clips."
+
+    auc: float | None
+    auc_interval: list[float] | None
+    p_value: float | None
+    p_floor: float | None
+    auc_band: list[float] | None  # the middle 95% of the null
+    untestable: str | None  # why luck cannot be ruled out, if it cannot
+
 
 def ranking(
     odds: Array, truth: Array, groups: Array, seed: int = 0, permutations: int = 2_048, fitted: bool = False
-) -> Json:
-    "How well (clip, option) log-odds rank each clip's right option. `untestable` says why luck cannot be ruled out."
-    found: Json = dict.fromkeys(["auc", "auc_interval", "p_value", "p_floor", "auc_band", "untestable"])
-    if len(present := np.unique(truth)) < 2:
+) -> Ranking:
+    "How well (clip, option) log-odds rank each clip's right option."
+    found = Ranking(auc=None, auc_interval=None, p_value=None, p_floor=None, auc_band=None, untestable=None)
+    present = np.unique(truth)
+    if len(present) < 2:
         return found
-    gaps, null = _flipped_gaps(odds, truth, groups, permutations, seed), null_for(truth, groups, permutations, seed)
+    gaps = _flipped_gaps(odds, truth, groups, permutations, seed)
+    null = null_for(truth, groups, permutations, seed)
     count = len(np.unique(groups))
-    found |= {"auc": 0.5 + gaps[0], "auc_interval": auc_interval(odds, truth, groups, fitted)}
+    found["auc"] = 0.5 + gaps[0]
+    found["auc_interval"] = auc_interval(odds, truth, groups, fitted)
     found["untestable"] = too_few_groups(count) if count < 7 else null.untestable
     if len(gaps) == 1:
         return found
+
     floor = max(min(1.0, 2 / len(gaps)), null.floor)
-    tests = [floor, np.mean(np.abs(gaps) >= abs(gaps[0]))]
+    tests = [floor, float(np.mean(np.abs(gaps) >= abs(gaps[0])))]
     if null.shuffles is not None:
         by_block = [np.mean([_aucs(odds[:, at], block == at) for at in present], axis=0) for block in null.shuffles]
-        shuffled = np.concatenate(by_block)
-        tests.append(p_values(shuffled[None])[0][0])
+        tests.append(p_values(np.concatenate(by_block)[None])[0][0])
     reach = np.quantile(np.abs(gaps[1:]), 1 - ALPHA)
     return found | {"p_value": max(tests), "p_floor": floor, "auc_band": [0.5 - reach, 0.5 + reach]}
 
 # %% ../../nbs/stats/answers.ipynb #7146ef8b
-def choosing(picks: Array, truth: Array, groups: Array, count: int) -> Json:
+class Choosing(TypedDict):
+    "How often a model picks the right option. The scores are `None` if no option is known to be right."
+
+    n: int
+    parse_rate: float  # the share of replies that named an option
+    answer_shares: list[float]  # of each option
+    accuracy: float | None
+    balanced_accuracy: float | None
+    interval: list[float] | None
+    majority: float | None  # what always naming the commonest label would score
+    answer_bias: float | None  # how much too often its favourite option is picked
+
+
+def choosing(picks: Array, truth: Array, groups: Array, count: int) -> Choosing:
     "The figures of each clip's pick among `count` options, or its picks in several orders. −1 stands for none."
     shares = np.bincount(picks[picks >= 0], minlength=count) / max(1, (picks >= 0).sum())
-    found: Json = {"n": picks.size, "parse_rate": np.mean(picks >= 0), "answer_shares": shares}
-    found |= dict.fromkeys(["accuracy", "balanced_accuracy", "interval", "majority", "answer_bias"])
-    if (known := truth >= 0).any():
-        right, weights, due = (
-            np.mean(picks.reshape(len(truth), -1)[known] == truth[known, None], axis=1),
-            even_weights(truth[known]),
-            np.bincount(truth[known], minlength=count) / known.sum(),
-        )
-        found |= {
-            "accuracy": right.mean(),
-            "balanced_accuracy": weights @ right,
-            "interval": interval(right, groups[known], truth[known], fitted=False),
-        }
-        found |= {"majority": due.max(), "answer_bias": (shares - due).max() if shares.any() else None}
-    return found
+    found = Choosing(
+        n=picks.size,
+        parse_rate=float(np.mean(picks >= 0)),
+        answer_shares=shares.tolist(),
+        accuracy=None,
+        balanced_accuracy=None,
+        interval=None,
+        majority=None,
+        answer_bias=None,
+    )
+    known = truth >= 0
+    if not known.any():
+        return found
+    right = np.mean(picks.reshape(len(truth), -1)[known] == truth[known, None], axis=1)
+    due = np.bincount(truth[known], minlength=count) / known.sum()
+    return found | {
+        "accuracy": right.mean(),
+        "balanced_accuracy": float(even_weights(truth[known]) @ right),
+        "interval": interval(right, groups[known], truth[known], fitted=False),
+        "majority": due.max(),
+        "answer_bias": (shares - due).max() if shares.any() else None,
+    }
 
 
 def position_bias(places: Array, count: int) -> float | None:
@@ -86,7 +122,16 @@ def position_bias(places: Array, count: int) -> float | None:
     return float(np.mean(places[places >= 0] == 0) - 1 / count) if (places >= 0).any() else None
 
 # %% ../../nbs/stats/answers.ipynb #cb934484
-def flips(before: Array, after: Array) -> Json:
+class Flips(TypedDict):
+    "How many of `n` predictions changed, each way."
+
+    n: int
+    to_positive: int
+    to_negative: int
+    share: float
+
+
+def flips(before: Array, after: Array) -> Flips:
     "How many true-or-false predictions changed, each way."
     up, down = int((~before & after).sum()), int((before & ~after).sum())
     return {"n": len(before), "to_positive": up, "to_negative": down, "share": (up + down) / len(before)}

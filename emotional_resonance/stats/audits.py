@@ -6,10 +6,12 @@
 __all__ = []
 
 # %% ../../nbs/stats/audits.ipynb #a3b3508a
+from typing import NotRequired, TypedDict
+
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
-from emotional_resonance.sound.cues import CUES
+from emotional_resonance.core.files import Array
+from emotional_resonance.sound.cues import CUES, Cue
 from emotional_resonance.stats.intervals import gap_spread
 from emotional_resonance.stats.jackknife import Spread
 from emotional_resonance.stats.metrics import auc
@@ -24,31 +26,47 @@ def differs(gap: float, spread: Spread | None, least: float, claims: int) -> boo
         return True
     return False if -least < low and high < least else None
 
+# %% ../../nbs/stats/audits.ipynb #b31960cf
+class CueGap(TypedDict):
+    "How one measured property, such as level, differs between two labels."
 
-def _compared(values: Array, positive: Array, groups: Array, least: float, claims: int) -> Json:
+    unit: str
+    negative: float | None  # each label's mean
+    positive: float | None
+    difference: float | None
+    interval: list[float] | None
+    auc: float | None
+    differs: bool | None  # `None` means that the groups cannot tell
+    large: NotRequired[bool]  # whether the gap in these clips is large enough to matter
+
+
+def _compared(values: Array, positive: Array, groups: Array, cue: Cue, claims: int) -> CueGap:
     if positive.all() or not positive.any():
-        return dict.fromkeys(["negative", "positive", "difference", "interval", "auc", "differs"])
+        return CueGap(
+            unit=cue.unit, negative=None, positive=None, difference=None, interval=None, auc=None, differs=None
+        )
     low, high = values[~positive].mean(), values[positive].mean()
     spread = gap_spread(values, positive, groups)
     return {
+        "unit": cue.unit,
         "negative": low,
         "positive": high,
         "difference": high - low,
         "interval": spread.around(high - low) if spread else None,
-        "auc": auc(np.round(values / least, 1), positive),
-        "differs": differs(high - low, spread, least, claims),
-        "large": bool(abs(high - low) >= least),
+        "auc": auc(np.round(values / cue.least, 1), positive),
+        "differs": differs(high - low, spread, cue.least, claims),
+        "large": bool(abs(high - low) >= cue.least),
     }
 
 
-def audit_of(measured: dict[str, Array], positive: Array, groups: Array, audits: int = 1) -> Json:
+def audit_of(measured: dict[str, Array], positive: Array, groups: Array, audits: int = 1) -> dict[str, CueGap]:
     "For each measured property: both labels' means, their difference, and whether it counts. A result has `audits`."
-    found, claims = {}, audits * len(measured)
+    found = {}
+    claims = audits * len(measured)
     if len(np.unique(groups)) == 1:  # the audit then speaks of that one speaker
         groups = np.arange(len(groups))
     for name, column in measured.items():
         values = column.ravel().astype(float)
         known = np.isfinite(values)  # noise has no pitch
-        compared = _compared(values[known], positive[known], groups[known], CUES[name].least, claims)
-        found[name] = {"unit": CUES[name].unit} | compared
+        found[name] = _compared(values[known], positive[known], groups[known], CUES[name], claims)
     return found

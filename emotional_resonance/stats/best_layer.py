@@ -9,25 +9,35 @@ __all__ = []
 import numpy as np
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.detectors import Detector
-from emotional_resonance.stats.folds import bundled, crossed_folds, group_folds
-from emotional_resonance.stats.metrics import balanced_accuracy
+from emotional_resonance.stats.estimators import Kernel, Ridge
+from emotional_resonance.stats.fits import fit_fold
+from emotional_resonance.stats.folds import bundled, bundled_folds, group_folds
+from emotional_resonance.stats.tasks import TwoLabels
 
 # %% ../../nbs/stats/best_layer.ipynb #e3ab9774
-def layer_bid(detector: Detector, states: Array, positive: Array, groups: Array) -> tuple[Array, Array]:
+def _inside(detector: Detector, task: TwoLabels, states: Array) -> float:
+    "The held-out metric among one fold's training clips. A ridge fit has found it while choosing its penalty."
+    if type(detector) in (Ridge, Kernel):
+        truth = task.truth[:, None]
+        inner = fit_fold(detector, task, states, truth, task.groups).inner
+        assert inner is not None
+        return float(task.value(inner, truth)[0])
+    return cross_validate(detector, task, states).metric
+
+
+def layer_bid(detector: Detector, task: TwoLabels, states: Array) -> tuple[Array, Array]:
     "For one layer: how well it does inside each fold's training clips, and each clip's held-out score."
-    bundles = bundled(groups)
-    folds = crossed_folds(bundles)
-    inside = [
-        balanced_accuracy(detector._inner(states[train], positive[train], bundles[train]), positive[train])
-        for train, _ in folds
-    ]
-    return np.array(inside), detector._across(states, groups, folds, positive[:, None])[:, 0]
+    bundles, folds = bundled(task.groups), bundled_folds(task.groups)
+    inside = [_inside(detector, TwoLabels(task.truth[train], bundles[train]), states[train]) for train, _ in folds]
+    return np.array(inside), cross_validate(detector, task, states, folds).scores
 
-
+# %% ../../nbs/stats/best_layer.ipynb #088e031a
 def nested(bids: dict[str, tuple[Array, Array]], groups: Array) -> tuple[Array, dict[str, int]]:
     "Each clip's output at the layer that its fold chose, and how many folds chose each. A tie goes to the earlier."
-    names, chosen = list(bids), np.argmax([np.round(inside, 12) for inside, _ in bids.values()], axis=0)
+    names = list(bids)
+    chosen = np.argmax([np.round(inside, 12) for inside, _ in bids.values()], axis=0)
     outputs = np.zeros_like(bids[names[0]][1])
     for fold, layer in zip(group_folds(bundled(groups)), chosen, strict=True):
         outputs[fold] = bids[names[layer]][1][fold]

@@ -7,12 +7,13 @@ __all__ = []
 
 # %% ../../nbs/stats/causes.ipynb #b15e407d
 from collections.abc import Sequence
+from typing import TypedDict
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array, Figures
 from emotional_resonance.stats.detectors import centred
-from emotional_resonance.stats.intervals import mean_interval
+from emotional_resonance.stats.intervals import Mean, mean_interval
 from emotional_resonance.stats.nulls import ALPHA
 
 # %% ../../nbs/stats/causes.ipynb #dd76c96e
@@ -25,12 +26,12 @@ def three_way(beats_null: bool, ends: Sequence[float] | None, smallest: float, c
     return "unclear"
 
 # %% ../../nbs/stats/causes.ipynb #d7df4366
-def clear_of_zero(found: Json) -> int:
+def clear_of_zero(found: Figures) -> int:
     "The side of zero on which a whole interval lies, or 0."
     return int(found["interval"][0] > 0) - int(found["interval"][1] < 0)
 
 
-def two_sided(contrasts: Sequence[Json], smallest: float) -> str:
+def two_sided(contrasts: Sequence[Figures], smallest: float) -> str:
     "`yes`, `no` or `unclear`, for a claim that needs all of some contrasts."
     if abs(sum(map(clear_of_zero, contrasts))) == len(contrasts):
         return "yes"
@@ -56,18 +57,40 @@ def beyond(effect: float, null: Array) -> float:
     return float((1 + np.sum(np.abs(null) >= abs(effect))) / (1 + len(null)))
 
 
+class Dose(Mean):
+    "The shift in log-odds at one dose."
+
+    dose: float
+    fluency_lost: float  # in nats a token
+
+
+class CausalTest(TypedDict):
+    "Whether steering along a direction moves an answer."
+
+    verdict: str
+    backwards: bool
+    shift: float  # in log-odds for one dose, averaged over both signs
+    interval: list[float] | None
+    p_value: float  # against random directions
+    p_floor: float
+    reverses: bool  # whether the shift changes sign with the dose
+    intact: bool  # whether the model stays fluent
+    random_shifts: list[float]
+    curve: list[Dose]
+
+# %% ../../nbs/stats/causes.ipynb #13989cab
 def causal_test(
     doses: Sequence[float], odds: Array, fluency: Array, randoms: Array, groups: Array, smallest: float
-) -> Json:
+) -> CausalTest:
     "The verdict from (clip, dose) log-odds and fluency, and the (clip, direction) log-odds of random directions."
     down, zero, up = (list(doses).index(dose) for dose in (-1, 0, 1))
-    moved, null, lost = (
-        odds - odds[:, [zero]],
-        (randoms - odds[:, [zero]]).mean(axis=0),
-        (fluency[:, [zero]] - fluency).mean(axis=0),
-    )
-    shift, means = mean_interval((moved[:, up] - moved[:, down]) / 2, groups), moved.mean(axis=0)
-    p, reverses = max(beyond(means[up], null), beyond(means[down], null)), bool(means[up] > 0 > means[down])
+    moved = odds - odds[:, [zero]]
+    null = (randoms - odds[:, [zero]]).mean(axis=0)
+    lost = (fluency[:, [zero]] - fluency).mean(axis=0)
+    means = moved.mean(axis=0)
+    shift = mean_interval((moved[:, up] - moved[:, down]) / 2, groups)
+    p = max(beyond(means[up], null), beyond(means[down], null))
+    reverses = bool(means[up] > 0 > means[down])
     intact = bool(lost[[down, up]].max() <= MOST_FLUENCY_LOST)
     beats = reverses and p <= ALPHA and shift["interval"] is not None and shift["interval"][0] > 0
     backwards = bool(p <= ALPHA and shift["mean"] <= -smallest)
@@ -80,7 +103,7 @@ def causal_test(
         "p_floor": 1 / (1 + len(null)),
         "reverses": reverses,
         "intact": intact,
-        "random_shifts": null.round(4),
+        "random_shifts": null.round(4).tolist(),
         "curve": [
             {"dose": dose, **mean_interval(moved[:, at], groups), "fluency_lost": lost[at]}
             for at, dose in enumerate(doses)

@@ -7,10 +7,11 @@ __all__ = []
 
 # %% ../../nbs/stats/contrasts.ipynb #93b8f421
 from itertools import combinations
+from typing import Literal, TypedDict
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
 from emotional_resonance.stats.directions import angle_tests, pointing
 from emotional_resonance.stats.folds import bundled, group_folds
 from emotional_resonance.stats.intervals import interval
@@ -37,15 +38,27 @@ def _told_apart(outputs: Array, pairs: Array, a: int, b: int) -> Array:
     return np.asarray((np.sign(leans[pairs[:, 1]] - leans[pairs[:, 0]]) + 1) / 2)
 
 
+class MatchedPairs(TypedDict):
+    "How often two labels are told apart in pairs of clips that are equally loud."
+
+    labels: list[str]
+    pairs: int
+    accuracy: float
+    interval: list[float] | None
+    baselines: dict[str, float]
+
+
 def matched_pairs(
     task: Task, levels: Array, outputs: Array, baselines: dict[str, Array], names: list[str]
-) -> list[Json]:
+) -> list[MatchedPairs]:
     "For every two classes with enough matched pairs, how often each listener tells which clip is which."
-    bundles, matched, found = bundled(task.groups), {}, []
+    bundles = bundled(task.groups)
+    matched = {}
     for a, b in combinations(range(len(names)), 2):
         sides = [(rows[task.truth[rows] == a], rows[task.truth[rows] == b]) for rows in group_folds(bundles)]
         if len(pairs := np.concatenate([_matches(*side, levels) for side in sides])) >= _FEWEST_PAIRS:
             matched[a, b] = pairs
+    found: list[MatchedPairs] = []
     for (a, b), pairs in matched.items():
         right = _told_apart(outputs, pairs, a, b)
         found.append(
@@ -60,7 +73,16 @@ def matched_pairs(
     return found
 
 # %% ../../nbs/stats/contrasts.ipynb #3d21fdd8
-def class_angles(task: Task, states: Array, names: list[str], reference: str | None, seed: int) -> Json:
+class ClassAngles(TypedDict):
+    "The angle between every two classes' directions. Each member but `labels` is a (class, class) table."
+
+    labels: list[str]
+    angles: list[list[float]]
+    bands: list[list[list[float]]]
+    p_corrected: list[list[float | None]]
+
+
+def class_angles(task: Task, states: Array, names: list[str], reference: str | None, seed: int) -> ClassAngles:
     "The angle between every two classes' directions, each with its null's middle 95% and its corrected p-value."
     member, bundles = task.truth == np.arange(len(names))[:, None], bundled(task.groups)
     means = member / member.sum(axis=1, keepdims=True)  # each class's mean, as weights on the clips
@@ -70,13 +92,13 @@ def class_angles(task: Task, states: Array, names: list[str], reference: str | N
         [pointing(states, task.truth, means[at] - origin, bundles, bundles.max() + 1) for at in kept], seed
     )
 
-    def matrix(key: str, diagonal: object) -> Array:
+    def matrix(key: Literal["angle", "angle_band", "angle_p_corrected"], diagonal: object) -> Array:
         places = range(len(kept))
         return np.array([[diagonal if a == b else tests[a, b][key] for b in places] for a in places])
 
     return {
         "labels": [names[at] for at in kept],
-        "angles": matrix("angle", 0).round(2),
-        "bands": matrix("angle_band", [0, 0]).round(2),
-        "p_corrected": matrix("angle_p_corrected", 1),
+        "angles": matrix("angle", 0).round(2).tolist(),
+        "bands": matrix("angle_band", [0, 0]).round(2).tolist(),
+        "p_corrected": matrix("angle_p_corrected", 1).tolist(),
     }

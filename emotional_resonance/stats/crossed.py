@@ -6,11 +6,13 @@
 __all__ = []
 
 # %% ../../nbs/stats/crossed.ipynb #6a050a91
+from typing import NotRequired, TypedDict
+
 import numpy as np
 from scipy.special import stdtrit
 from scipy.stats import nct
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.stats.jackknife import Spread
 from emotional_resonance.stats.nulls import ALPHA
@@ -26,7 +28,17 @@ def _variance_and_freedom(squares: Array, rows: int, columns: int) -> tuple[floa
     )
 
 
-def crossed_mean(values: Array) -> Json:
+class CrossedMean(TypedDict):
+    "A mean over clips and items, with its 95% interval."
+
+    mean: float
+    interval: list[float]
+    p_value: NotRequired[float]  # against zero or, for a move or a removal, against random directions
+    p_floor: NotRequired[float]
+    p_corrected: NotRequired[float]
+
+
+def crossed_mean(values: Array) -> CrossedMean:
     "The mean of a (clip, item) array, with a 95% interval. With one row or column, it covers the other factor alone."
     mean, (rows, columns) = float(values.mean()), values.shape
     if min(rows, columns) == 1:

@@ -6,23 +6,18 @@
 __all__ = ['Detector', 'DifferenceOfMeans']
 
 # %% ../../nbs/stats/detectors.ipynb #041a5f75
-import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import cache
 from typing import Self
 
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.folds import Fold, crossed_folds, group_folds
 
 # %% ../../nbs/stats/detectors.ipynb #49a508f2
 class Detector(ABC):
     "Learns to tell two labels apart from some clips' readings, and scores others."
 
     name: str = "detector"
-    _quick = False  # whether thousands of labellings are cheap
 
     @abstractmethod
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
@@ -32,61 +27,13 @@ class Detector(ABC):
     def score(self, states: Array) -> Array:
         "One number for each clip: above zero for the positive label."
 
-    def _fold(self, train: Array, labellings: Array, groups: Array, test: Array) -> Array:
-        "The (clip, labelling) scores of the `test` states. A labelling with one class to learn from scores zero."
-        scores = np.zeros((len(test), labellings.shape[1]))
-        for column, positive in enumerate(labellings.T):
-            if positive.any() and not positive.all():
-                scores[:, column] = copy.deepcopy(self).fit(train, positive, groups).score(test)
-        return scores
-
-    def _across(self, states: Array, groups: Array, folds: list[Fold], labellings: Array) -> Array:
-        "The (clip, labelling) scores of each clip in the fold that tests it."
-        scores = np.zeros(labellings.shape)
-        for train, test in folds:
-            if len(train) > 1:
-                scores[test] = self._fold(states[train], labellings[train], groups[train], states[test])
-        return scores
-
-    def _held_out(self, states: Array, groups: Array) -> Callable[[Array], Array]:
-        "A function from (clip, labelling) labels to the scores of each clip when its group is held out."
-        return lambda labellings: self._across(states, groups, crossed_folds(groups), labellings)
-
-    def _inner(self, states: Array, positive: Array, groups: Array) -> Array:
-        "Held-out scores among the training clips, for choosing a layer."
-        return self._held_out(states, groups)(positive[:, None])[:, 0]
-
 # %% ../../nbs/stats/detectors.ipynb #5d48e2f6
-_MOST_FOR_PRODUCTS = 1_000  # clips; past this, a table of every pair costs more than it saves
 _TIE = 1e-11  # of the states' variance: a score this small is rounding error on an exact tie
 
 
 def centred(states: Array) -> Array:
     "The states less their mean, in double precision."
     return np.asarray(states - states.mean(axis=0, dtype=np.float64))
-
-
-def few_coordinates(states: Array) -> Array:
-    "Centred states with the same inner products and, for a few clips, no more columns than rows."
-    states = centred(states)
-    if states.shape[1] <= len(states) or len(states) > _MOST_FOR_PRODUCTS:
-        return states
-    values, vectors = np.linalg.eigh(states @ states.T)
-    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
-
-
-def _products(points: Array) -> Callable[[Array], Array]:
-    "Multiplication by the points' inner products, by whichever route is shorter."
-    if 2 * points.shape[1] < len(points) or len(points) > _MOST_FOR_PRODUCTS:
-        return lambda columns: points @ (points.T @ columns)
-    inner = cache(lambda: points @ points.T)
-    return lambda columns: inner() @ columns if columns.shape[1] > 1 else points @ (points.T @ columns)
-
-
-def _margins(along: Array, squares: Array, ups: Array, downs: Array) -> Array:
-    "Scores from each clip's product with the sum of the centred positive clips, and that sum's squared length."
-    up, down = 1 / np.maximum(ups, 1), 1 / np.maximum(downs, 1)
-    return np.asarray((along - squares * (up - down) / 2) * ((up + down) * (ups * downs > 0)))
 
 
 def without_ties(scores: Array, scale: float) -> Array:
@@ -98,7 +45,7 @@ def without_ties(scores: Array, scale: float) -> Array:
 class DifferenceOfMeans(Detector):
     "Scores a clip along the line from the negative mean to the positive one, from halfway between them."
 
-    name, _quick = "difference-of-means", True
+    name = "difference-of-means"
 
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
         "Take the two means."
@@ -110,31 +57,3 @@ class DifferenceOfMeans(Detector):
     def score(self, states: Array) -> Array:
         "Each clip's product with the direction, minus the cutoff."
         return without_ties((states - self.midpoint) @ self.direction, self._scale)
-
-    def _fold(self, train: Array, labellings: Array, groups: Array, test: Array) -> Array:
-        middle = train.mean(axis=0, dtype=np.float64)
-        points, ups = train - middle, labellings.sum(axis=0)
-        sums = points.T @ labellings
-        scores = _margins((test - middle) @ sums, np.einsum("ij,ij->j", sums, sums), ups, len(train) - ups)
-        return without_ties(scores, float(np.vdot(points, points)) / len(points))
-
-    def _held_out(self, states: Array, groups: Array) -> Callable[[Array], Array]:
-        points, folds = centred(states), group_folds(groups)
-        whole, within = _products(points), [_products(points[test]) for test in folds]
-        scale = float(np.vdot(points, points)) / len(points)
-
-        def scores_for(labellings: Array) -> Array:
-            labels, scores = labellings.astype(np.float64), np.empty(labellings.shape)
-            with_all = whole(labels)  # each clip's product with the sum of the positive clips
-            all_squares, all_ups = np.einsum("ij,ij->j", labels, with_all), labels.sum(axis=0)
-            for test, products in zip(folds, within, strict=True):
-                own, count = labels[test], len(points) - len(test)
-                along = with_all[test] - products(own)  # and with that of the positive training clips
-                squares = all_squares - np.einsum("ij,ij->j", own, with_all[test] + along)
-                ups, middle = all_ups - own.sum(axis=0), -products(np.ones((len(test), 1))) / count
-                across, length = -along.sum(axis=0) / count, -middle.sum() / count
-                squares += ups * (ups * length - 2 * across)  # both now measured from the training clips' mean
-                scores[test] = _margins(along - across - ups * (middle - length), squares, ups, count - ups)
-            return without_ties(scores, scale)
-
-        return scores_for

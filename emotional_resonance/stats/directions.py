@@ -6,11 +6,11 @@
 __all__ = []
 
 # %% ../../nbs/stats/directions.ipynb #477164c5
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
 from emotional_resonance.stats.folds import group_folds
 from emotional_resonance.stats.jackknife import freedom
 from emotional_resonance.stats.labellings import group_signs
@@ -52,7 +52,15 @@ def pointing(states: Array, labels: Array, weights: Array, bundles: Array, count
 UNTESTED_ANGLES = "Some angles were not tested: their groups are too few, or too unequal."
 
 
-def angle_tests(cues: list[Pointing], seed: int) -> dict[tuple[int, int], Json]:
+class Angle(TypedDict):
+    "The angle between two directions, in degrees."
+
+    angle: float
+    angle_band: list[float]  # the middle 95% of the angles that meaningless labels give
+    angle_p_corrected: float | None
+
+
+def angle_tests(cues: list[Pointing], seed: int) -> dict[tuple[int, int], Angle]:
     "For every two directions, in both orders: their angle, its null's middle 95%, and its corrected p-value."
     signs, rows = group_signs(len(cues[0].parts), 2_048, seed)[:, 1:], []
 
@@ -66,7 +74,7 @@ def angle_tests(cues: list[Pointing], seed: int) -> dict[tuple[int, int], Json]:
         widening = 1 + 2 / min(cues[a].freedom, cues[b].freedom)
         null = np.clip(null.mean() + (null - null.mean()) * widening, 0, 180)
         rows.append(np.r_[angles(cues[a].direction, cues[b].direction), null].round(3))
-    found = {}
+    found: dict[tuple[int, int], Angle] = {}
     for (a, b), row, p in zip(pairs, rows, p_values(np.array(rows) / 180)[1], strict=True):
         testable = all(cues[at].freedom >= 4 and cues[at].parts.any() for at in (a, b))
         found[a, b] = found[b, a] = {
@@ -77,7 +85,14 @@ def angle_tests(cues: list[Pointing], seed: int) -> dict[tuple[int, int], Json]:
     return found
 
 # %% ../../nbs/stats/directions.ipynb #ab34a437
-def diagnosis(states: Array, positive: Array, groups: Array) -> Json | None:
+class Diagnosis(TypedDict):
+    "Why a score is below chance."
+
+    cosines: dict[str, float]  # of each group's direction with the mean of the others'
+    cancelled: float  # the share of the change that cancels between groups
+
+
+def diagnosis(states: Array, positive: Array, groups: Array) -> Diagnosis | None:
     "How far the groups' directions oppose each other, or `None` unless two groups hold both labels."
     folds = [rows for rows in group_folds(groups) if 0 < positive[rows].sum() < len(rows)]
     if len(folds) < 2:

@@ -20,11 +20,11 @@ from emotional_resonance.stats.ridge import RidgeFit
 class Ridge(Detector):
     "Ridge regression on standardised states, with its penalty chosen on the training groups."
 
-    name, _kernel, _quick = "ridge", False, True
+    name = "ridge"
 
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
         "Standardise, choose the penalty and fit."
-        self._fit = RidgeFit(states, groups, self._kernel)
+        self._fit = RidgeFit(states, groups, kernel=isinstance(self, Kernel))
         self._weights = self._fit.solve(positive[:, None].astype(float))[0]
         return self
 
@@ -32,18 +32,11 @@ class Ridge(Detector):
         "Each clip's prediction, less the share of training clips that were positive."
         return without_ties(self._fit.predict(states, self._weights)[:, 0], 100)
 
-    def _fold(self, train: Array, labellings: Array, groups: Array, test: Array) -> Array:
-        fit = RidgeFit(train, groups, self._kernel)
-        return without_ties(fit.predict(test, fit.solve(labellings.astype(float))[0]), 100)
-
-    def _inner(self, states: Array, positive: Array, groups: Array) -> Array:
-        return RidgeFit(states, groups, self._kernel).solve(positive[:, None].astype(float))[1][:, 0]
-
 # %% ../../nbs/stats/estimators.ipynb #0aae608a
 class Kernel(Ridge):
     "The same with a Gaussian kernel, for up to 5,000 clips."
 
-    name, _kernel = "kernel", True
+    name = "kernel"
 
 # %% ../../nbs/stats/estimators.ipynb #557256de
 class Estimator(Detector):

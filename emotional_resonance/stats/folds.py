@@ -50,6 +50,11 @@ def bundled(groups: Array, most: int = 24) -> Array:
     "A bundle number for each clip: its group's own, unless there are more than `most`."
     return np.asarray(np.unique(groups, return_inverse=True)[1] % most)
 
+
+def bundled_folds(groups: Array, other: Array | None = None) -> list[Fold]:
+    "The same folds, but past 24 groups each holds out a bundle of them."
+    return crossed_folds(bundled(groups), other)
+
 # %% ../../nbs/stats/folds.ipynb #ea6e8970
 def mixed_bundles(groups: Array, positive: Array, most: int = 24) -> Array:
     "A bundle number for each clip, such that every bundle holds both labels, and whole groups."

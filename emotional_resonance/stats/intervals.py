@@ -7,12 +7,13 @@ __all__ = []
 
 # %% ../../nbs/stats/intervals.ipynb #2c06a7c2
 from dataclasses import replace
+from typing import TypedDict
 
 import numpy as np
 from scipy.special import betaincinv
 from scipy.stats import rankdata
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
 from emotional_resonance.stats.jackknife import Spread, jackknife, mean_moves, shared_training
 from emotional_resonance.stats.metrics import auc, balanced_accuracy
 from emotional_resonance.stats.nulls import ALPHA
@@ -84,15 +85,29 @@ def gap_spread(values: Array, positive: Array, groups: Array) -> Spread | None:
     return None if moves is None else jackknife(moves[:, 1] - moves[:, 0], groups, positive)
 
 
-def mean_interval(values: Array, groups: Array) -> Json:
+class Mean(TypedDict):
+    "A mean, and its 95% interval if the groups allow one."
+
+    mean: float
+    interval: list[float] | None
+
+
+def mean_interval(values: Array, groups: Array) -> Mean:
     "The mean of a measurement, with a 95% interval over its groups."
     mean, spread = float(values.mean()), mean_spread(values, groups)
     return {"mean": mean, "interval": spread.around(mean) if spread else None}
 
 # %% ../../nbs/stats/intervals.ipynb #5884a296
+class Difference(TypedDict):
+    "One score less another, and its paired 95% interval if the groups allow one."
+
+    difference: float
+    interval: list[float] | None
+
+
 def difference(
     ours: Array, theirs: Array, groups: Array, labels: Array | None = None, fitted: bool = True, claims: int = 1
-) -> Json:
+) -> Difference:
     "How much more often `ours` is right than `theirs`, with a 95% interval."
     gains, weights = ours.astype(float) - theirs, even_weights(np.zeros(len(ours)) if labels is None else labels)
     gain, clips = float(weights @ gains), 1 / (weights @ weights)
@@ -105,7 +120,19 @@ def difference(
     return {"difference": gain, "interval": [max(-1.0, low), min(1.0, high)]}
 
 # %% ../../nbs/stats/intervals.ipynb #c184d046
-def scored(scores: Array, positive: Array, groups: Array) -> Json:
+class Score(TypedDict):
+    "How well the held-out clips of two labels were named. Each interval is a 95% one."
+
+    n: int
+    correct: int
+    accuracy: float
+    interval: list[float] | None
+    balanced_accuracy: float  # the mean of the two labels' recalls, on which verdicts rest
+    balanced_interval: list[float] | None
+    auc: float | None
+
+
+def scored(scores: Array, positive: Array, groups: Array) -> Score:
     "The figures of one listener's held-out scores."
     right = (scores > 0) == positive
     return {
@@ -119,6 +146,6 @@ def scored(scores: Array, positive: Array, groups: Array) -> Json:
     }
 
 
-def versus(named: Array, baselines: dict[str, Array], labels: Array, groups: Array) -> Json:
+def versus(named: Array, baselines: dict[str, Array], labels: Array, groups: Array) -> dict[str, Difference]:
     "The model's lead over each baseline, from the label that each one `named` for every clip."
     return {name: difference(named == labels, said == labels, groups, labels) for name, said in baselines.items()}

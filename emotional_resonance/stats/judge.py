@@ -8,26 +8,30 @@ __all__ = []
 # %% ../../nbs/stats/judge.ipynb #16dd088f
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NotRequired
 
-import numpy as np
-
-from emotional_resonance.core.files import Array, Json
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, few_coordinates
-from emotional_resonance.stats.folds import bundled, crossed_folds
-from emotional_resonance.stats.intervals import scored
-from emotional_resonance.stats.metrics import balanced_accuracy
+from emotional_resonance.core.files import Array
+from emotional_resonance.stats.cross_validation import cross_validate
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
+from emotional_resonance.stats.folds import bundled_folds
+from emotional_resonance.stats.intervals import Score
+from emotional_resonance.stats.means import few_coordinates
+from emotional_resonance.stats.tasks import TwoLabels
 
 # %% ../../nbs/stats/judge.ipynb #b20e29a8
-_CELLS_AT_ONCE = 2_000_000  # clips × labellings, which bounds the memory of a null
+class Judged(Score):
+    "A listener's score, and the same in the stricter tests."
 
+    also_held_out: dict[str, Score]  # by the further column that was held out
+    original_detector: NotRequired[Score]  # with the difference of means, if another detector was used
 
+# %% ../../nbs/stats/judge.ipynb #fd8b761f
 @dataclass
 class Judge:
-    "Scores (clip, width) states on one two-class task."
+    "Scores (clip, width) states on one task of two labels."
 
     detector: Detector
-    positive: Array
-    groups: Array
+    task: TwoLabels
     crossed: dict[str, Array] = field(default_factory=dict)
 
     @property
@@ -38,23 +42,18 @@ class Judge:
         "The states in a cheaper form with the same distances, if the detector would not notice."
         return few_coordinates(states) if self.original else states
 
-    def figures(self, states: Array) -> tuple[Json, Array]:
+    def figures(self, states: Array) -> tuple[Judged, Array]:
         "The held-out figures, and each clip's score."
-        truth = self.positive[:, None]
-        scores = self.detector._held_out(states, self.groups)(truth)[:, 0]
-        found: Json = scored(scores, self.positive, self.groups) | {"also_held_out": {}}
+        task = self.task
+        scores = cross_validate(self.detector, task, states).scores
+        found: Judged = {**task.figures(scores), "also_held_out": {}}
         for column, other in self.crossed.items():
-            stricter = self.detector._across(states, self.groups, crossed_folds(bundled(self.groups), other), truth)
-            found["also_held_out"][column] = scored(stricter[:, 0], self.positive, self.groups)
+            stricter = cross_validate(self.detector, task, states, bundled_folds(task.groups, other))
+            found["also_held_out"][column] = task.figures(stricter.scores)
         if not self.original:
-            simple = DifferenceOfMeans()._held_out(states, self.groups)(truth)[:, 0]
-            found["original_detector"] = scored(simple, self.positive, self.groups)
+            found["original_detector"] = task.figures(cross_validate(DifferenceOfMeans(), task, states).scores)
         return found, scores
 
     def null(self, states: Array, blocks: Iterable[Array]) -> Array:
         "The held-out balanced accuracy under each labelling of some (clip, labelling) blocks."
-        scores_for, found = self.detector._held_out(states, self.groups), list[Array]()
-        for block in blocks:
-            parts = np.array_split(block, min(block.shape[1], -(-block.size // _CELLS_AT_ONCE)), axis=1)
-            found += [balanced_accuracy(scores_for(part), part) for part in parts]
-        return np.concatenate(found)
+        return cross_validate(self.detector, self.task, states, labellings=blocks).null

@@ -6,11 +6,13 @@
 __all__ = []
 
 # %% ../../nbs/stats/metrics.ipynb #86196cda
+from typing import NamedTuple, TypedDict
+
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import rankdata
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array, Figures
 from emotional_resonance.stats.nulls import ALPHA
 
 # %% ../../nbs/stats/metrics.ipynb #a8e43043
@@ -20,16 +22,24 @@ def by_marks(accuracy: float, fail_below: float, pass_above: float) -> str:
     return "fail" if accuracy < fail_below else "pass" if accuracy > pass_above else "usable-more-clips"
 
 
-def verdict(figures: Json, plan: Json, p: float | None, enough_groups: bool = True) -> str:
+class Marks(NamedTuple):
+    "The balanced accuracies below which a test fails, and above which it passes."
+
+    fail_below: float
+    pass_above: float
+
+
+def verdict(figures: Figures, marks: Marks, p: float | None, enough_groups: bool = True) -> str:
     "The verdict on some held-out figures. Without a p-value, their interval must clear chance."
-    score, (low, high) = figures["balanced_accuracy"], figures["balanced_interval"] or (0, 1)
-    marked = by_marks(score, plan["fail_below"], plan["pass_above"])
+    score = figures["balanced_accuracy"]
+    low, high = figures["balanced_interval"] or (0, 1)
+    marked = by_marks(score, *marks)
     if marked == "fail":
-        return "fail" if enough_groups or high < plan["pass_above"] else "unclear"
+        return "fail" if enough_groups or high < marks.pass_above else "unclear"
     beats_luck = low > 0.5 if p is None else p <= ALPHA and score > 0.5
     return marked if enough_groups and beats_luck else "unclear"
 
-
+# %% ../../nbs/stats/metrics.ipynb #e974ba64
 def auc(scores: Array, positive: Array) -> float | None:
     "The chance that a positive clip outscores a negative one, or `None` without both."
     ups, downs = positive.sum(), (~positive).sum()
@@ -51,7 +61,15 @@ def compact(values: Array) -> list[float]:
 _SAMPLE = 1_000
 
 
-def sound_check(states: Array, silence: Array) -> Json:
+class SoundCheck(TypedDict):
+    "Whether every clip lies further from silence than clips usually do from each other."
+
+    registers: bool | None
+    nearest_to_silence: float | None
+    median_between_clips: float | None
+
+
+def sound_check(states: Array, silence: Array) -> SoundCheck:
     "Whether the clips stand clear of silence. Both arrays are (clip, width), and `silence` may be empty."
     if not len(silence):
         return {"registers": None, "nearest_to_silence": None, "median_between_clips": None}

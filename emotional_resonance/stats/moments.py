@@ -6,11 +6,15 @@
 __all__ = []
 
 # %% ../../nbs/stats/moments.ipynb #1acbf018
+from typing import TypedDict
+
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
-from emotional_resonance.stats.cross_validation import Decoder
-from emotional_resonance.stats.tasks import Classes, Task
+from emotional_resonance.core.files import Array
+from emotional_resonance.stats.cross_validation import cross_validate
+from emotional_resonance.stats.detectors import Detector
+from emotional_resonance.stats.folds import bundled_folds
+from emotional_resonance.stats.tasks import Classes, Ratings, Task
 
 # %% ../../nbs/stats/moments.ipynb #3a7ba880
 def _comparable(task: Task, reach: Array) -> bool:
@@ -21,20 +25,31 @@ def _comparable(task: Task, reach: Array) -> bool:
             return False
     return len(np.unique(task.groups[reach])) >= 3
 
+# %% ../../nbs/stats/moments.ipynb #64c4034e
+class Moments(TypedDict):
+    "How well the label is decoded at each moment. Each list has one item for each."
 
-def by_moment(decoder: Decoder, moments: Array, whole: Array) -> tuple[Array, Json]:
+    alone: list[float]  # the metric from that moment
+    so_far: list[float]  # and from the mean of the moments up to it
+    intervals: list[list[float] | None]  # of the first
+    clips: list[int]  # how many clips last that long
+
+
+def by_moment(detector: Detector, task: Classes | Ratings, moments: Array, whole: Array) -> tuple[Array, Moments]:
     "Held-out (clip, moment, column) outputs and their figures, from the first `whole` moments of each clip's states."
-    task, found = decoder.task, {key: list[object]() for key in ("alone", "so_far", "intervals", "clips")}
+    found = Moments(alone=[], so_far=[], intervals=[], clips=[])
     outputs = np.full((*moments.shape[:2], task.targets(task.truth[:, None]).shape[2]), np.nan)
     for at in range(moments.shape[1]):
-        if not _comparable(task, reach := whole > at):
+        reach = whole > at
+        if not _comparable(task, reach):
             break
-        part = Decoder(type(task)(task.truth[reach], task.groups[reach]), decoder.method)
-        alone = part(moments[reach, at])
-        so_far = part(moments[reach, : at + 1].mean(axis=1)) if at else alone
+        part = type(task)(task.truth[reach], task.groups[reach])
+        folds = bundled_folds(part.groups)
+        alone = cross_validate(detector, part, moments[reach, at], folds)
+        so_far = cross_validate(detector, part, moments[reach, : at + 1].mean(axis=1), folds) if at else alone
         outputs[reach, at] = alone.outputs
-        found["alone"].append(alone.null[0])
-        found["so_far"].append(so_far.null[0])
-        found["intervals"].append(part.task.figures(alone.outputs)["interval"])
+        found["alone"].append(alone.metric)
+        found["so_far"].append(so_far.metric)
+        found["intervals"].append(part.figures(alone.outputs)["interval"])
         found["clips"].append(int(reach.sum()))
     return outputs, found

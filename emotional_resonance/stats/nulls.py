@@ -10,11 +10,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypedDict
 
 import numpy as np
 from scipy.stats import rankdata
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
 from emotional_resonance.stats.labellings import (
     Labellings,
     Maker,
@@ -50,6 +51,18 @@ def band(accuracies: Array) -> list[float]:
     return [float(edge) for edge in np.quantile(accuracies[1:], [ALPHA / 2, 1 - ALPHA / 2])]
 
 # %% ../../nbs/stats/nulls.ipynb #f11f9166
+class Tested(TypedDict):
+    "What a permutation test says of one layer. Each member is `None` if there were no permutations."
+
+    p_value: float | None
+    p_corrected: float | None  # for the number of layers
+    p_floor: float | None  # the smallest p-value that the test allows
+    flip_band: list[float] | None  # the middle 95% of the null
+
+
+UNTESTED = Tested(p_value=None, p_corrected=None, p_floor=None, flip_band=None)
+
+# %% ../../nbs/stats/nulls.ipynb #e4e087b4
 @dataclass(frozen=True)
 class Null:
     "One or two sets of labellings. Each set starts with the truth."
@@ -81,16 +94,19 @@ class Null:
         "What a result must say of this null."
         return [self.untestable] if self.untestable else []
 
-    def test(self, values: Array) -> list[Json]:
+    def test(self, values: Array) -> list[Tested]:
         "Each layer's p-values and band, from its metric under each labelling: a (layer, labelling) array."
         if all(each.count == 1 for each in self.sets):
-            return [dict.fromkeys(["p_value", "p_corrected", "p_floor", "flip_band"]) for _ in values]
-        parts, found = np.split(values, self.starts[1:], axis=1), []
+            return [UNTESTED.copy() for _ in values]
+        parts = np.split(values, self.starts[1:], axis=1)
+        found = []
         alone, corrected = np.max([p_values(part) for part in parts], axis=0)
         for layer in range(len(values)):
             edges = [edge for part in parts if part.shape[1] > 1 for edge in band(part[layer])]
-            tested = {"p_value": alone[layer], "p_corrected": corrected[layer], "p_floor": self.floor}
-            found.append(tested | {"flip_band": [min(edges), max(edges)]})
+            middle = [min(edges), max(edges)]
+            found.append(
+                Tested(p_value=alone[layer], p_corrected=corrected[layer], p_floor=self.floor, flip_band=middle)
+            )
         return found
 
 # %% ../../nbs/stats/nulls.ipynb #5a7e0e7e

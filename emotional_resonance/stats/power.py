@@ -56,7 +56,7 @@ class ClipsNeeded(Shown):
 
     data: Json
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         data = self.data
         rows = [[key, size, data["normal_approximation"][key]] for key, size in data["clips_per_condition"].items()]
         title = f"Clips per condition to see an effect of {data['effect']} on a base rate of {data['base_rate']}"

@@ -6,12 +6,15 @@
 __all__ = []
 
 # %% ../../nbs/stats/psychometric.ipynb #a90bc552
+from typing import TypedDict
+
 import numpy as np
 from scipy.special import expit, logit
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
 from emotional_resonance.stats.intervals import even_weights
 from emotional_resonance.stats.jackknife import Spread, jackknife, mean_moves, shared_training
+from emotional_resonance.stats.metrics import compact
 
 # %% ../../nbs/stats/psychometric.ipynb #9438dbda
 CRITERION, _CEILING = 0.75, 0.99
@@ -33,7 +36,27 @@ def _design_effect(moves: Array, clips: Array, shares: Array, groups: Array) -> 
     return Spread(shared_training(groups) * max(1.0, ratio), spread.freedom)
 
 
-def fit_threshold(right: Array, gaps: Array, groups: Array, positive: Array) -> Json:
+class Curve(TypedDict):
+    "A fitted curve, and some points on it."
+
+    middle: float  # its threshold, which may lie outside the gaps that were tried
+    spread: float
+    gaps: list[float]
+    shares: list[float]
+
+
+class Threshold(TypedDict):
+    "The gap at which 75% of clips are right. Outside the gaps that were tried, it and its interval's ends are `None`."
+
+    threshold: float | None
+    interval: list[float | None]
+    bounds: list[float]  # the interval's ends, wherever they lie
+    outside: str | None  # `finer` or `coarser`
+    accuracies: list[float]  # at each gap
+    curve: Curve
+
+# %% ../../nbs/stats/psychometric.ipynb #c3cc2a6f
+def fit_threshold(right: Array, gaps: Array, groups: Array, positive: Array) -> Threshold:
     "The threshold and its 95% interval, from whether each clip was `right` at its gap. Both labels count equally."
     tried, steps = np.unique(gaps, return_inverse=True)
     weights = even_weights(2 * steps + positive) * len(tried)
@@ -54,11 +77,18 @@ def fit_threshold(right: Array, gaps: Array, groups: Array, positive: Array) -> 
     def in_range(gap: float) -> float | None:
         return float(gap) if tried[0] <= gap <= tried[-1] else None
 
+    along = np.geomspace(tried[0], tried[-1], 30)
+    fitted = Curve(
+        middle=thresholds[best],
+        spread=spreads[spread],
+        gaps=compact(along),
+        shares=curve(along, thresholds[best], spreads[spread]).round(3).tolist(),
+    )
     return {
         "threshold": in_range(thresholds[best]),
         "interval": [in_range(allowed[0]), in_range(allowed[-1])],
         "bounds": [allowed[0], allowed[-1]],
         "outside": "finer" if thresholds[best] < tried[0] else "coarser" if thresholds[best] > tried[-1] else None,
-        "accuracies": accuracies,
-        "curve": {"middle": thresholds[best], "spread": spreads[spread]},
+        "accuracies": accuracies.tolist(),
+        "curve": fitted,
     }

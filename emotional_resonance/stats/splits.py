@@ -8,16 +8,19 @@ __all__ = []
 # %% ../../nbs/stats/splits.ipynb #38ae1ea4
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
+from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.folds import group_folds
-from emotional_resonance.stats.intervals import scored, versus
+from emotional_resonance.stats.intervals import Difference, Score, scored, versus
 from emotional_resonance.stats.labellings import one_label_groups, renamed, shuffled
-from emotional_resonance.stats.metrics import balanced_accuracy, verdict
+from emotional_resonance.stats.metrics import Marks, balanced_accuracy, verdict
 from emotional_resonance.stats.nulls import upper_tail
+from emotional_resonance.stats.tasks import TwoLabels
 
 # %% ../../nbs/stats/splits.ipynb #a9a0187c
 PERMUTATIONS = 999
@@ -38,6 +41,24 @@ def _labellings(
     return np.asarray(shuffled(positive[first], groups[first], permutations, seed, trade)[recording])
 
 # %% ../../nbs/stats/splits.ipynb #d29c77d9
+class PartScore(Score):
+    "The score on the held-out recordings, or on the sources that were set aside."
+
+    verdict: str
+    versus: NotRequired[dict[str, Difference]]  # the lead over each baseline
+    p_value: NotRequired[float]
+    p_corrected: NotRequired[float]
+    p_floor: NotRequired[float]
+
+
+class ProbeLayer(TypedDict):
+    "What a probe finds at one layer."
+
+    train_accuracy: float
+    cross: PartScore | None
+    test: PartScore
+
+# %% ../../nbs/stats/splits.ipynb #1ff15377
 @dataclass
 class Split:
     "Which clips a probe learns from (`train`), and which it is tried on (`test` and `cross`)."
@@ -58,28 +79,29 @@ class Split:
         train = self.parts == "train"
         return DifferenceOfMeans().fit(states[train], self.positive[train]).score(states)
 
-    def figures(self, scores: Array, part: str, plan: Json, p: float | None = None) -> Json:
+    def figures(self, scores: Array, part: str, marks: Marks, p: float | None = None) -> PartScore:
         "The figures and verdict of one part."
         rows = self.parts == part
         units = self.units if len(np.unique(self.units[rows])) >= 3 else self.recordings
         found = scored(scores[rows], self.positive[rows], units[rows])
         if found["auc"] is None:  # sources that were set aside may hold one label, and one answer would name them all
-            return found | {
-                "balanced_accuracy": found["accuracy"],
-                "balanced_interval": found["interval"],
-                "verdict": "unclear",
-            }
-        return found | {"verdict": verdict(found, plan, p, enough_groups=len(np.unique(self.recordings[rows])) >= 5)}
+            found |= {"balanced_accuracy": found["accuracy"], "balanced_interval": found["interval"]}
+            return {**found, "verdict": "unclear"}
+        enough_groups = len(np.unique(self.recordings[rows])) >= 5
+        return {**found, "verdict": verdict(found, marks, p, enough_groups)}
 
-    def layer(self, scores: Array, rivals: dict[str, Array], plan: Json, p_values: dict[str, float]) -> Json:
+    def layer(self, scores: Array, rivals: dict[str, Array], marks: Marks, p_values: dict[str, float]) -> ProbeLayer:
         "One layer's figures, from its scores, the baselines' and any p-value of each part."
-        said, train, test = scores > 0, self.parts == "train", self.parts == "test"
-        found: Json = {"train_accuracy": np.mean(said[train] == self.positive[train]), "cross": None}
-        for part in sorted(set(self.parts) - {"train"}):
-            found[part] = self.figures(scores, part, plan, p_values.get(part))
+        said = scores > 0
+        train, test = self.parts == "train", self.parts == "test"
         theirs = {name: rival[test] > 0 for name, rival in rivals.items()}
-        found["test"]["versus"] = versus(said[test], theirs, self.positive[test], self.units[test])
-        return found
+        held_out = self.figures(scores, "test", marks, p_values.get("test"))
+        held_out["versus"] = versus(said[test], theirs, self.positive[test], self.units[test])
+        return {
+            "train_accuracy": float(np.mean(said[train] == self.positive[train])),
+            "cross": self.figures(scores, "cross", marks, p_values.get("cross")) if "cross" in self.parts else None,
+            "test": held_out,
+        }
 
     def p_without_refitting(self, scores: Array, seed: int) -> float:
         "A cautious p-value for the test part, from its scores alone. It cannot see past a speaker who has one label."
@@ -91,31 +113,32 @@ class Split:
         return float(upper_tail(np.round(balanced_accuracy(scores[test, None], labellings), 12)[None])[0][0])
 
     def tested(
-        self, layers: Iterable[tuple[str, Array]], rivals: dict[str, Array], plan: Json
-    ) -> tuple[Json, dict[str, Array]]:
+        self, layers: Iterable[tuple[str, Array]], rivals: dict[str, Array], marks: Marks, primary: str, seed: int
+    ) -> tuple[dict[str, ProbeLayer], dict[str, Array]]:
         "Each layer's figures with their p-values, and its scores."
-        labellings = _labellings(self.positive, self.recordings, self.groups, self.permutations, plan["seed"])
-        train, scores = self.parts == "train", {}
-        nulls: dict[str, list[Array]] = {part: [] for part in sorted(set(self.parts) - {"train"})}
+        labellings = _labellings(self.positive, self.recordings, self.groups, self.permutations, seed)
+        task, train = TwoLabels(self.positive, self.groups), np.flatnonzero(self.parts == "train")
+        nulls: dict[str, list[Array]] = {part: [] for part in ("cross", "test") if part in self.parts}
+        scores = {}
         for name, states in layers:
             scores[name] = self.scores(states)
-            refitted = DifferenceOfMeans()._fold(states[train], labellings[train], self.groups[train], states)
             for part, null in nulls.items():
-                null.append(balanced_accuracy(refitted[self.parts == part], labellings[self.parts == part]))
+                fold = train, np.flatnonzero(self.parts == part)
+                null.append(cross_validate(DifferenceOfMeans(), task, states, [fold], labellings).null)
 
-        tests, found = {part: upper_tail(np.round(null, 12)) for part, null in nulls.items()}, {}
+        tests = {part: upper_tail(np.round(null, 12)) for part, null in nulls.items()}
+        found = {}
         for at, name in enumerate(scores):
-            counts = {
-                part: (alone if name == plan["primary"] else corrected)[at]
-                for part, (alone, corrected) in tests.items()
+            deciding = {
+                part: (alone if name == primary else corrected)[at] for part, (alone, corrected) in tests.items()
             }
-            found[name] = self.layer(scores[name], rivals, plan, counts)
-            for part, (alone, corrected) in tests.items():
-                found[name][part] |= {
-                    "p_value": alone[at],
-                    "p_corrected": corrected[at],
-                    "p_floor": 1 / labellings.shape[1],
-                }
+            found[name] = self.layer(scores[name], rivals, marks, deciding)
+            for part, figures in [("cross", found[name]["cross"]), ("test", found[name]["test"])]:
+                if figures:
+                    alone, corrected = tests[part]
+                    figures.update(
+                        {"p_value": alone[at], "p_corrected": corrected[at], "p_floor": 1 / labellings.shape[1]}
+                    )
         return found, scores
 
 # %% ../../nbs/stats/splits.ipynb #49ccaef3

@@ -7,17 +7,20 @@ __all__ = []
 
 # %% ../../nbs/stats/transfers.ipynb #c9fb1470
 from collections import defaultdict
-from copy import deepcopy
 from dataclasses import dataclass
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array
 from emotional_resonance.stats.detectors import Detector
+from emotional_resonance.stats.fits import fit_fold
 from emotional_resonance.stats.folds import bundled, group_folds, mixed_bundles
 from emotional_resonance.stats.intervals import interval
 from emotional_resonance.stats.jackknife import Spread, cell_sums, freedom, holm
+from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.nulls import ALPHA
+from emotional_resonance.stats.tasks import TwoLabels
 
 # %% ../../nbs/stats/transfers.ipynb #3b9665b2
 @dataclass
@@ -62,9 +65,10 @@ def _refitted(detector: Detector, source: Condition, targets: list[Condition], l
     for key, jobs in wanted.items():
         train = np.frombuffer(key, dtype=bool)
         if 0 < source.positive[train].sum() < train.sum():  # with one label to learn from, every score stays zero
-            fitted = deepcopy(detector).fit(source.states[train], source.positive[train], source.groups[train])
+            task = TwoLabels(source.positive[train], source.groups[train])
+            fit = fit_fold(detector, task, source.states[train], task.truth[:, None], task.groups)
             for states, scores, test in jobs:
-                scores[test] = fitted.score(states)
+                scores[test] = fit.outputs(states)[:, 0, 0]
     return found
 
 # %% ../../nbs/stats/transfers.ipynb #89ef25a0
@@ -94,8 +98,20 @@ def _wins(scores: Array, positive: Array, bundles: Array) -> Array:
         )
     return np.asarray(wins[positive])
 
+# %% ../../nbs/stats/transfers.ipynb #45da95fd
+class Cell(TypedDict):
+    "How a detector from one condition does on another."
 
-def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> Json:
+    auc: float  # within each held-out group
+    interval: list[float]
+    accuracy: float
+    p_value: float
+    scores: NotRequired[list[float]]  # of each tested clip
+    p_corrected: NotRequired[float]  # for the number of cells
+    verdict: NotRequired[str]
+
+
+def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> Cell:
     gap, spread = _gap(scores, source, target, bundles)
     wins = _wins(scores[0], target.positive, bundles)
     ends = [_wins(scores[0] + slide * target.positive, target.positive, bundles).mean() for slide in spread.around(0)]
@@ -103,13 +119,13 @@ def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -
     return {
         "auc": wins.mean(),
         "interval": [min(ends), max(ends)],
-        "accuracy": np.mean((scores[0] > 0) == target.positive),
+        "accuracy": float(np.mean((scores[0] > 0) == target.positive)),
         "p_value": spread.p_value(gap),
-        "scores": scores[0],
+        "scores": compact(scores[0]),
     }
 
 
-def carried(detector: Detector, source: Condition, targets: list[Condition]) -> list[Json]:
+def carried(detector: Detector, source: Condition, targets: list[Condition]) -> list[Cell]:
     "How a detector that is trained on `source` ranks and names the clips of each target."
     layouts = [_layout(source, target) for target in targets]
     refitted = _refitted(detector, source, targets, layouts)
@@ -119,7 +135,7 @@ def carried(detector: Detector, source: Condition, targets: list[Condition]) -> 
     ]
 
 # %% ../../nbs/stats/transfers.ipynb #d04f046a
-def add_verdicts(cells: list[Json]) -> None:
+def add_verdicts(cells: list[Cell]) -> None:
     "Give each cell a corrected p-value, and a verdict: `carries`, `reversed` or `unclear`."
     for cell, p in zip(cells, holm([cell["p_value"] for cell in cells]), strict=True):
         low, high = cell["interval"]

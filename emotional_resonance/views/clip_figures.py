@@ -8,25 +8,12 @@ __all__ = []
 # %% ../../nbs/views/clip_figures.ipynb #4f34feea
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json
-from emotional_resonance.figures.plots import (
-    BLUE,
-    COLOURS,
-    DIVERGING,
-    GREY,
-    INK,
-    ORANGE,
-    SYMBOLS,
-    axis,
-    faint,
-    figure,
-    label,
-    rule,
-)
+from emotional_resonance.core.files import Array, Figures, Json
+from emotional_resonance.figures.plots import BLUE, DIVERGING, GREY, INK, ORANGE, axis, faint, figure, label, rule
 from emotional_resonance.figures.traces import layer_order
 
 # %% ../../nbs/views/clip_figures.ipynb #4170f284
-def scratch_rows(result: Json) -> list[int]:
+def scratch_rows(result: Figures) -> list[int]:
     "The clips from top to bottom: the positive label first, then by group."
     clips, plan = result["clips"], result["plan"]
     groups = [clip.get(plan.get("group_by", "source"), "") for clip in clips]
@@ -34,7 +21,7 @@ def scratch_rows(result: Json) -> list[int]:
     return sorted(range(len(clips)), key=lambda row: (clips[row]["label"] != plan["positive"], first[groups[row]]))
 
 
-def scratch_figure(result: Json, playable: frozenset[str] = frozenset()) -> Json:
+def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> Json:
     "Each clip's held-out score at every layer. `playable` clips get a note sign."
     plan, rows = result["plan"], scratch_rows(result)
     columns = {layer: result["scores"][layer] for layer in layer_order(result["scores"])}
@@ -160,7 +147,7 @@ def _sound_panels(parts: Json) -> list[tuple[str, list[Json], Json, Json]]:
     return panels
 
 # %% ../../nbs/views/clip_figures.ipynb #b6baf7c4
-def _score_panel(result: Json, row: int, layer: str) -> tuple[str, list[Json], Json, Json]:
+def _score_panel(result: Figures, row: int, layer: str) -> tuple[str, list[Json], Json, Json]:
     plan, scores = result["plan"], result["scores"][layer]
     side = [int(clip["label"] == plan["positive"]) for clip in result["clips"]]
     cloud = {"color": [faint((BLUE, ORANGE)[up], 0.5) for up in side], "symbol": "line-ns-open", "size": 14}
@@ -197,7 +184,7 @@ def _score_panel(result: Json, row: int, layer: str) -> tuple[str, list[Json], J
     )
 
 # %% ../../nbs/views/clip_figures.ipynb #7ed46fd6
-def journey_figure(result: Json, row: int, layer: str, parts: Json) -> Json:
+def journey_figure(result: Figures, row: int, layer: str, parts: Figures) -> Json:
     "One clip from its waveform to its score. `parts` holds what is known of it."
     panels = [*_sound_panels(parts), _score_panel(result, row, layer)]
     data, axes, captions = [], {}, []
@@ -218,34 +205,3 @@ def journey_figure(result: Json, row: int, layer: str, parts: Json) -> Json:
         captions.append({"text": label(f"{at + 1}{caption[1:]}"), "showarrow": False, **place})
     question = f"What became of {result['clips'][row]['clip_id']}?"
     return figure(question, data, height=110 + 128 * len(panels), annotations=captions, showlegend=False, **axes)
-
-# %% ../../nbs/views/clip_figures.ipynb #6ca9ab1a
-_MOST_POINTS = 600
-
-
-def map_figure(states: Array, ids: list[str], labels: list[str], layer: str) -> Json:
-    "The clips on their first two principal components, or an even sample of them."
-    rows = np.unique(np.linspace(0, len(states) - 1, _MOST_POINTS).astype(int))
-    left, sizes, _ = np.linalg.svd(states[rows] - states[rows].mean(axis=0), full_matrices=False)
-    points = np.pad(left * sizes, [(0, 0), (0, 1)])[:, :2].astype(float).round(3)
-    data = []
-    for index, name in enumerate(sorted({labels[row] for row in rows})):
-        at = [place for place, row in enumerate(rows) if labels[row] == name]
-        marker = {"color": COLOURS[index % len(COLOURS)], "symbol": SYMBOLS[index % len(SYMBOLS)], "opacity": 0.7}
-        trace = {
-            "type": "scatter",
-            "mode": "markers",
-            "name": label(name or "no label"),
-            "marker": marker,
-            "hoverinfo": "text",
-        }
-        data.append(
-            trace | {"x": points[at, 0], "y": points[at, 1], "hovertext": [label(ids[rows[place]]) for place in at]}
-        )
-    return figure(
-        f"How do the clips spread out at {layer}?",
-        data,
-        380,
-        xaxis=axis("first component"),
-        yaxis=axis("second component"),
-    )

@@ -8,12 +8,13 @@ __all__ = ['explore']
 # %% ../../nbs/views/explorer.ipynb #593aa2df
 from typing import Any
 
+from emotional_resonance.analysis.layer_trace import trace_figure
+from emotional_resonance.analysis.names import held_out, result_names
 from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import InputError, extra
 from emotional_resonance.figures.blocks import Text, percent
-from emotional_resonance.figures.numbers import held_out, result_names
 from emotional_resonance.figures.plots import CONFIG, INK, label
-from emotional_resonance.figures.traces import layer_order, trace_figure
+from emotional_resonance.figures.traces import layer_order
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.views.clip_figures import journey_figure, scratch_figure, scratch_rows
 from emotional_resonance.views.kit import Player, widgets

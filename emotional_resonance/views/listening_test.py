@@ -11,11 +11,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.stats import binomtest
 
+from emotional_resonance.analysis.names import model_label
+from emotional_resonance.analysis.plans import TwoLabelPlan
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.figures.blocks import Text
-from emotional_resonance.figures.numbers import model_label
-from emotional_resonance.probing import scored_clips, two_class_plan
 from emotional_resonance.sound.audio import wav_bytes
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.views.kit import Player, widgets
@@ -107,7 +107,7 @@ def listening_test(
     if clips is None:
         raise InputError("A listening test needs clips or a result. Try `listening_test('tempo')`.")
     clip_set = as_clips(clips)
-    plan = two_class_plan(clip_set.table, clip_set.recipe)
-    rows, _ = scored_clips(clip_set.table, plan)
-    ids, names = rows["clip_id"].tolist(), (plan["negative"], plan["positive"])
+    plan = TwoLabelPlan().settled(clip_set.table, clip_set.recipe)
+    rows, _ = plan.rows(clip_set.table)
+    ids, names = rows["clip_id"].tolist(), plan.pair[::-1]
     return BlindTest(rows["label"].tolist(), names, lambda at: clip_set.audio(ids[at]), trials, seed).box

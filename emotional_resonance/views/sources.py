@@ -127,8 +127,8 @@ class Materials:
 
     @cached_property
     def _readings(self) -> Readings | None:
-        if self.result._readings or not self.result.path:
-            return self.result._readings
+        if self.result.source_readings or not self.result.path:
+            return self.result.source_readings
         with suppress(InputError):
             readings = load_readings(self.result.path)
             if readings.manifest["identity"] == self.result.data["identity"]:
@@ -142,9 +142,9 @@ class Materials:
 
     def audio(self, row: int) -> Array | None:
         "A clip's samples."
-        clip, live = self.clips[row], self.result._readings and self.result._readings._sounds
+        clip, live = self.clips[row], self.result.source_readings and self.result.source_readings.clip_audio
         for clips in (self.given, live, self._rendered if not (self.given or live) else None):
-            if clips and clip["clip_id"] in clips._ids:
+            if clips and clip["clip_id"] in clips.clip_ids:
                 with suppress(InputError):
                     audio = clips.audio(clip["clip_id"])
                     if clip.get(AUDIO_DIGEST) in (None, audio_digest(audio)):

@@ -27,7 +27,7 @@ class Decider(Answerer):
 
     takes_text = False
     labels: Sequence[str] = EMOTIONS
-    _ingredients = frozenset({"absolute", "relative"})
+    possible_ingredients = frozenset({"absolute", "relative"})
 
     @abstractmethod
     def _scores(self, parts: Sequence[Part]) -> Array:
@@ -70,7 +70,10 @@ class Hybrid(Answerer):
 
     def __init__(self, adviser: Decider, reader: Answerer) -> None:
         self.adviser, self.reader, self.labels = adviser, reader, adviser.labels
-        self.name, self._ingredients = f"hybrid with {reader.name.split('/')[-1]}", ingredients_of(reader) - {"audio"}
+        self.name, self.possible_ingredients = (
+            f"hybrid with {reader.name.split('/')[-1]}",
+            ingredients_of(reader) - {"audio"},
+        )
         self.takes_pictures = reader.takes_pictures
 
     def advised(self, parts: Sequence[Part], numbers: Sequence[Part] = ()) -> list[Part]:
@@ -81,18 +84,18 @@ class Hybrid(Answerer):
         return [*read, f"A classifier that was trained on labelled voices gives these probabilities: {listed}.\n\n"]
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        return self.reader._weighed(self.advised(parts), options)
+        return self.reader.weigh_options(self.advised(parts), options)
 
-    def _pick(self, logprobs: Array) -> int:
-        return self.reader._pick(logprobs)
+    def pick_option(self, logprobs: Array) -> int:
+        return self.reader.pick_option(logprobs)
 
-    def _announce(self, turns: int, questions: int = 1) -> None:
-        self.reader._announce(turns, questions)
+    def announce_cost(self, turns: int, questions: int = 1) -> None:
+        self.reader.announce_cost(turns, questions)
 
 # %% ../../nbs/voice/04_deciders.ipynb #e31154a8
 def ingredients_of(answerer: Answerer) -> set[str]:
     "What an answerer can be shown."
-    if (own := getattr(answerer, "_ingredients", None)) is not None:
+    if (own := getattr(answerer, "possible_ingredients", None)) is not None:
         return set(own)
     if not answerer.takes_text:
         raise InputError(f"{answerer.name} cannot be asked a question. Use it as the --model of --decider probe.")
@@ -112,11 +115,11 @@ def decide(
         arousal = answerer._arousal(parts, dict(zip(labels, np.exp(logprobs), strict=True)))
     else:
         asked = questions(labels, "guide" in given)
-        survey = partial(answerer._survey, parts, asked)
+        survey = partial(answerer.answer_questions, parts, asked)
         found = memo([parts, repr(asked)], survey) if memo else survey()
         logprobs, levels = found["emotion"], found["arousal"]
-        arousal = float(np.exp(levels) @ np.arange(len(levels))) if answerer._pick(levels) >= 0 else None
-    pick = answerer._pick(logprobs)
+        arousal = float(np.exp(levels) @ np.arange(len(levels))) if answerer.pick_option(levels) >= 0 else None
+    pick = answerer.pick_option(logprobs)
     shares = dict(zip(labels, np.exp(logprobs).tolist(), strict=True))
     return {"probabilities": shares, "choice": labels[pick] if pick >= 0 else None, "arousal": arousal}
 

@@ -7,17 +7,22 @@ __all__ = ['evaluate_voice', 'register_voice']
 
 # %% ../../nbs/voice/08_evaluation.ipynb #d9ff0b1b
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Protocol, cast
 
 import numpy as np
-import pandas as pd
 
-from emotional_resonance.analysis.results import Result, record
+from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.options import derived, option
+from emotional_resonance.analysis.plans import Plan
+from emotional_resonance.analysis.registration import register_loaded
+from emotional_resonance.analysis.sessions import Dated, Request, Session
+from emotional_resonance.analysis.signatures import Gives, OfModel, Options
 from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.loader import Model
-from emotional_resonance.records.answers import seal_unread, unread
+from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.sound.clips import survey, whereabouts
 from emotional_resonance.sound.mixer import Channel
@@ -25,7 +30,7 @@ from emotional_resonance.stats.answers import log_odds, ranking
 from emotional_resonance.stats.intervals import difference, even_weights, interval
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.deciders import Hybrid, decide, features_version, ingredients_of
-from emotional_resonance.voice.evaluation_result import voice_sentence
+from emotional_resonance.voice.evaluation_result import SetupScore, VoiceFindings, VoiceResult, voice_sentence
 from emotional_resonance.voice.features import check_length
 from emotional_resonance.voice.judgement import TRAINED, decider_for, reader_for
 from emotional_resonance.voice.manifests import ANYONE, judged, measured_voices, voices, warn_of_high_voices
@@ -33,29 +38,31 @@ from emotional_resonance.voice.setups import AROUSED, EMOTIONS, SETUPS, setup_na
 from emotional_resonance.voice.training import FittedDecider, Training, labels_of, probed
 
 # %% ../../nbs/voice/08_evaluation.ipynb #a8295843
-def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: list[str], fitted: bool) -> Json:
+def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: list[str], fitted: bool) -> SetupScore:
+    "The figures of one set-up's decisions."
     picks = np.array([labels.index(each["choice"]) if each["choice"] else len(labels) for each in decisions])
     confusion = np.zeros((len(labels), len(labels) + 1), dtype=int)
     np.add.at(confusion, (truth, picks), 1)
     hits, due, said, present = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)[:-1], np.unique(truth)
     shares = np.log(np.maximum([list(each["probabilities"].values()) for each in decisions], 1e-300))
-    found = {
-        "n": len(truth),
-        "accuracy": np.mean(picks == truth),
-        "interval": interval(picks == truth, groups, fitted=fitted),
-        "balanced_accuracy": even_weights(truth) @ (picks == truth),
-        "macro_f1": np.mean(2 * hits[present] / (due + said)[present]),
-        "recall": {labels[at]: hits[at] / due[at] for at in present},
-        "confusion": confusion,
-        "emotion_auc": ranking(log_odds(shares), truth, groups, permutations=0)["auc"],
-    }
     known = np.array(
         [labels[at] in AROUSED and each["arousal"] is not None for at, each in zip(truth, decisions, strict=True)]
     )
     scores = np.array([each["arousal"] or 0 for each in decisions])[known]
     aroused = np.array([AROUSED[labels[at]] for at in truth[known]], dtype=int)
     arousal = ranking(np.stack([-scores, scores], axis=1), aroused, groups[known], permutations=0, fitted=fitted)
-    return found | {"arousal_auc": arousal["auc"], "arousal_interval": arousal["auc_interval"]}
+    return {
+        "n": len(truth),
+        "accuracy": float(np.mean(picks == truth)),
+        "interval": interval(picks == truth, groups, fitted=fitted),
+        "balanced_accuracy": float(even_weights(truth) @ (picks == truth)),
+        "macro_f1": float(np.mean(2 * hits[present] / (due + said)[present])),
+        "recall": {labels[at]: hits[at] / due[at] for at in present},
+        "confusion": confusion.tolist(),
+        "emotion_auc": ranking(log_odds(shares), truth, groups, permutations=0)["auc"],
+        "arousal_auc": arousal["auc"],
+        "arousal_interval": arousal["auc_interval"],
+    }
 
 # %% ../../nbs/voice/08_evaluation.ipynb #6a026eb2
 _USUAL = [name for name in SETUPS if name != "relative"]
@@ -81,76 +88,112 @@ def gains_of(right: dict[str, Array], setups: dict[str, set[str]], groups: Array
             if added < given and given - added in setups.values():
                 pairs.setdefault(what, (name, setup_name(given - added)))
     return {
-        what: difference(right[name], right[other], groups, fitted=fitted, claims=len(pairs))
-        | {"with": name, "without": other}
+        what: {
+            **difference(right[name], right[other], groups, fitted=fitted, claims=len(pairs)),
+            "with": name,
+            "without": other,
+        }
         for what, (name, other) in pairs.items()
     }
 
 # %% ../../nbs/voice/08_evaluation.ipynb #df579fd1
+@dataclass(frozen=True, kw_only=True)
+class VoicePlan(Plan):
+    "Every choice of `evaluate_voice`. The decider is part of the run's description, and not of the stored plan."
+
+    follows_registration = False  # a decider cannot be rebuilt from its name
+
+    labels: Sequence[str] | None = option(
+        None, "the emotions; by default angry, fearful, happy, sad and neutral", metavar="LABEL"
+    )
+    setups: Sequence[str] | None = option(
+        None, "such as features or plots+features+guide; by default, all that the decider can take", metavar="SETUP"
+    )
+    model: Model | None = option(
+        None,
+        "what a probe reads (by default openai/whisper-base at the clip window), or a hybrid's reader",
+        stored=False,
+    )
+    window: Literal["full", "clip"] | None = option(None, "of a probe's model", stored=False)
+    train: ClipSource | None = option(
+        None, "labelled clips for a classifier, probe or hybrid to learn from", metavar="CLIPS", stored=False
+    )
+    takes: Sequence[Literal["pictures", "audio"]] = option((), "what NAME@URL may be sent besides text", stored=False)
+    audio: PathLike | None = option(
+        None, "where a manifest's files are, if not in clips/ beside it", metavar="FOLDER", stored=False
+    )
+    encoding: str | None = option(
+        None, "of the tables' text, such as gbk, cp932 or cp1251", metavar="NAME", stored=False
+    )
+    channel: Channel = option(None, "mean (the default), loudest, left, right, or a number from 1", stored=False)
+    trained_on: Json | None = derived()
+
+    def stored(self) -> Json:
+        return super().stored() | {"trained_on": self.trained_on}
+
+# %% ../../nbs/voice/08_evaluation.ipynb #32f374b8
 class _Study:
     "One evaluation, planned and checked."
 
-    def __init__(
-        self,
-        clips: ClipSource,
-        decider: Model = "rule",
-        model: Model | None = None,
-        window: str | None = None,
-        train: ClipSource | None = None,
-        takes: Sequence[str] = (),
-        setups: Sequence[str] | None = None,
-        labels: Sequence[str] | None = None,
-        audio: PathLike | None = None,
-        cache: bool = True,
-        encoding: str | None = None,
-        channel: Channel = None,
-    ) -> None:
-        self.clips, self.training, self.answerer = voices(clips, audio, encoding, channel), None, None
-        self.labels = labels_of(self.clips, labels)
-        if window and decider != "probe":
+    def __init__(self, clips: ClipSource, decider: Model, plan: VoicePlan, cache: bool = True) -> None:
+        self.clips = voices(clips, plan.audio, plan.encoding, plan.channel)
+        self.labels = labels_of(self.clips, plan.labels)
+        self.training: Training | None = None
+        self.answerer: Answerer | None = None
+        self._open_decider(decider, plan, cache)
+        self.rows, self.version = judged(self.clips, self.labels), features_version(self.answerer)
+        self.digests = self._survey(learns_from_these=self.training is not None and plan.train is None)
+        self.setups = _setups(plan.setups, self._possible())
+        self.plan = replace(plan, labels=self.labels, setups=list(self.setups), trained_on=_trained_on(self))
+
+    def _open_decider(self, decider: Model, plan: VoicePlan, cache: bool) -> None:
+        if plan.window and decider != "probe":
             raise InputError("--window is for --decider probe. Leave it out.")
         if decider not in TRAINED:
-            self.answerer = decider_for(decider, model, train, takes)
+            self.answerer = decider_for(decider, plan.model, plan.train, plan.takes)
             known = getattr(self.answerer, "labels", EMOTIONS)
-            self.labels = list(known) if not labels and set(self.labels) <= set(known) else self.labels
-        else:
-            if isinstance(listened := model if decider == "probe" else None, Answerer) or (
-                model and decider == "classifier"
-            ):
-                raise InputError("A classifier takes no --model, and a probe takes a model's name. Correct it.")
-            self.answerer = reader_for(model, takes) if decider == "hybrid" else None
-            listener = probed(listened, window) if decider == "probe" else None
-            examples = self.clips if train is None else voices(train, None, encoding, channel)
-            self.training = Training(examples, self.labels, listener, cache)
-        self.rows, self.version = judged(self.clips, self.labels), features_version(self.answerer)
-        is_told = self.training is not None and train is None  # the training has shown these same clips
-        self.digests = survey(self.clips._quietly() if is_told else self.clips, lambda _, sound: check_length(sound))
-        if not is_told:
+            if not plan.labels and set(self.labels) <= set(known):
+                self.labels = list(known)
+            return
+        listened = plan.model if decider == "probe" else None
+        if isinstance(listened, Answerer) or (plan.model and decider == "classifier"):
+            raise InputError("A classifier takes no --model, and a probe takes a model's name. Correct it.")
+        self.answerer = reader_for(plan.model, plan.takes) if decider == "hybrid" else None
+        listener = probed(listened, plan.window) if decider == "probe" else None
+        examples = self.clips if plan.train is None else voices(plan.train, None, plan.encoding, plan.channel)
+        self.training = Training(examples, self.labels, listener, cache)
+
+    def _survey(self, learns_from_these: bool) -> dict[str, str]:
+        "Each clip's digest, once all are known to be usable. The training has already shown the clips that it read."
+        table = self.clips.table
+        digests = survey(
+            self.clips.quietly() if learns_from_these else self.clips, lambda _, sound: check_length(sound)
+        )
+        if not learns_from_these:
             warn_of_high_voices(self.clips, self.version)
-        if self.training and ANYONE in {*self.rows["speaker"], *self.training.rows["speaker"]} and train is None:
+        elif self.training and ANYONE in {*self.rows["speaker"], *self.training.rows["speaker"]}:
             raise InputError(
                 "Speakers cannot be held out, since the clips do not name them. Name them, or give other clips as "
                 "--train."
             )
-        calm = {
-            self.digests[clip_id] for clip_id in self.clips.table["clip_id"][self.clips.table["role"] == "baseline"]
-        }
-        if both := [clip_id for clip_id in self.rows["clip_id"] if self.digests[clip_id] in calm]:
+        calm = {digests[clip_id] for clip_id in table["clip_id"][table["role"] == "baseline"]}
+        if both := [clip_id for clip_id in self.rows["clip_id"] if digests[clip_id] in calm]:
             raise InputError(
                 f"{listing(both, 3)} is also a baseline, and would be held against itself. List it only once."
             )
-        self.setups = _setups(setups, self._possible())
-        self.plan: Json = {"labels": self.labels, "setups": list(self.setups), "trained_on": _trained_on(self)}
+        return digests
 
     def _possible(self) -> set[str]:
         own = {"audio"} if self.training and self.training.listener else {"absolute", "relative"}
-        taken = ingredients_of(self.answerer) - {"audio" * bool(self.training)} if self.answerer else own
+        taken = own
+        if self.answerer:
+            taken = ingredients_of(self.answerer) - ({"audio"} if self.training else set())
         sets = [self.clips, *([self.training.clips] if self.training else [])]
         return taken if all((each.table["role"] == "baseline").any() for each in sets) else taken - {"relative"}
 
     def described(self) -> Json:
         source = self.answerer or (self.training and self.training.listener)
-        found = source._describe() if source else {"revision": "1", "family": "decider"}
+        found = source.describe_model() if source else {"revision": "1", "family": "decider"}
         if self.training:
             found["model"] = f"hybrid with {self.answerer.name.split('/')[-1]}" if self.answerer else self.training.name
         return found
@@ -188,14 +231,14 @@ def _trained_on(study: _Study) -> Json | None:
     }
 
 # %% ../../nbs/voice/08_evaluation.ipynb #7b9ecacb
-def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], str]:
-    "Each set-up's decisions, and the time of the oldest answer or reading behind them."
+def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], list[Dated]]:
+    "Each set-up's decisions, and all that may have handed out cached work for them."
     heard, memo = (
         measured_voices(study.clips, study.rows, cache, study.version),
-        study.answerer._memo(cache) if study.answerer else None,
+        study.answerer.answer_memo(cache) if study.answerer else None,
     )
     if study.answerer:
-        study.answerer._announce(len(heard) * len(study.setups), questions=2)
+        study.answerer.announce_cost(len(heard) * len(study.setups), questions=2)
     deciders = {
         speaker: _decider_without(study, speaker)
         for speaker in progress(study.rows["speaker"].unique(), "Fitting", "speaker")
@@ -209,20 +252,21 @@ def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], str]:
         ]
         for name, given in study.setups.items()
     }
-    return found, min(each.earliest for each in (memo, study.training, *(voice.memo for voice in heard)) if each)
+    return found, [each for each in (memo, study.training, *(voice.memo for voice in heard)) if each]
 
 
 def _notes(study: _Study, named: bool) -> list[str]:
-    table, trained = study.clips.table, study.plan["trained_on"]
-    notes = [
-        "Under two speakers are named, so the intervals treat the clips as independent, and may be too narrow."
-    ] * (not named)
+    table, trained = study.clips.table, study.plan.trained_on
+    notes = []
+    if not named:
+        notes.append(
+            "Under two speakers are named, so the intervals treat the clips as independent, and may be too narrow."
+        )
     if left_out := sorted(set(judged(study.clips)["label"]) - set(study.labels)):
         notes.append(f"Clips labelled {listing(left_out)} were left out.")
     if "relative" not in study._possible():
-        notes += ["The clips or the training lack baselines, so no relative feature was given."] * (
-            "absolute" in study._possible()
-        )
+        if "absolute" in study._possible():
+            notes.append("The clips or the training lack baselines, so no relative feature was given.")
     elif shared := sorted(set(study.rows["speaker"]) - set(table["speaker"][table["role"] == "baseline"])):
         notes.append(f"Speaker {listing(shared, 3)} has no baseline, and was held against other people's calm voices.")
     if calm := (table["role"] == "baseline").sum():
@@ -233,55 +277,90 @@ def _notes(study: _Study, named: bool) -> list[str]:
         )
     return notes
 
-# %% ../../nbs/voice/08_evaluation.ipynb #e81d5b97
-def evaluate_voice(
-    clips: ClipSource,  # SpectroMood's `manifest.csv` or its folder, or any labelled clips with a speaker column
-    decider: Model = "rule",  # as for `measure_voice`
+# %% ../../nbs/voice/08_evaluation.ipynb #61ef43b8
+@dataclass(kw_only=True)
+class _Evaluation(Session):
+    study: _Study
+    cache: bool
+
+
+def _load(
+    request: Request[VoicePlan],
+    clips: ClipSource,
+    decider: Model = "rule",
     *,
-    model: Model | None = None,  # a probe's model, or a hybrid's reader
-    window: str | None = None,  # a probe's
-    train: ClipSource | None = None,  # what a decider learns from; by default, the other speakers' clips
-    takes: Sequence[str] = (),  # `pictures` or `audio`, for a server
-    setups: Sequence[str] | None = None,  # by default, all that the decider can take
-    labels: Sequence[str] | None = None,  # by default, the five emotions
-    audio: PathLike | None = None,  # where a manifest's files are, if not in `clips/` beside it
-    out: PathLike | None = None,  # save the result as this run's, under any registration that it has
+    out: PathLike | None = None,
     cache: bool = True,
-    encoding: str | None = None,  # this and `channel` are as for `load_clips`
-    channel: Channel = None,
-) -> Result:
-    "Accuracy, macro-F1, arousal AUC and the confusion matrix, in each set-up. The clips are not gated."
-    study = _Study(clips, decider, model, window, train, takes, setups, labels, audio, cache, encoding, channel)
-    run, fitted = unread(study.clips, study.digests, study.described(), out), study.training is not None
-    decisions, since = _decisions(study, cache)
-    rows: pd.DataFrame = study.rows
-    named = rows["speaker"].nunique() > 1
-    truth, groups = (
-        rows["label"].map(study.labels.index).to_numpy(),
-        rows["speaker" if named else "clip_id"].to_numpy(str),
-    )
+) -> tuple[_Evaluation, VoicePlan]:
+    """Open the clips and the decider.
+
+    Args:
+        clips: SpectroMood's `manifest.csv` or its folder, or any labelled clips with a speaker column.
+        decider: As for `measure_voice`. One that learns does so from the other speakers' clips, or from `train`.
+        out: Save the result as this run's, under any registration that it has.
+        cache: Whether to keep and reuse each measurement and answer.
+    """
+    study = _Study(clips, decider, request.plan(), cache)
+    readings = readings_without_states(study.clips, study.digests, study.described(), out)
+    return _Evaluation(readings=readings, study=study, cache=cache), study.plan
+
+
+class _OfVoices(Protocol[Options, Gives]):
+    "What a type checker sees of it."
+
+    def __call__(
+        self,
+        clips: ClipSource,
+        decider: Model = ...,
+        out: PathLike | None = ...,
+        cache: bool = ...,
+        *args: Options.args,
+        **options: Options.kwargs,
+    ) -> Gives: ...
+
+
+def _of_voices(declared: OfModel[Options, Gives]) -> _OfVoices[Options, Gives]:
+    return cast(_OfVoices[Options, Gives], declared)
+
+
+def _stored(decisions: list[Json]) -> Json:
+    return {
+        "probabilities": np.round([list(each["probabilities"].values()) for each in decisions], 4),
+        "choice": [each["choice"] for each in decisions],
+        "arousal": [each["arousal"] and round(each["arousal"], 4) for each in decisions],
+    }
+
+# %% ../../nbs/voice/08_evaluation.ipynb #e81d5b97
+@_of_voices
+@analysis("voice-evaluation", VoicePlan, VoiceResult, loader=_load)
+def evaluate_voice(session: _Evaluation, plan: VoicePlan) -> VoiceFindings:
+    """Accuracy, macro-F1, arousal AUC and the confusion matrix, in each set-up. The clips are not gated.
+
+    Example:
+        er.evaluate_voice(er.corpus("emodb"), "classifier")
+    """
+    study, rows = session.study, session.study.rows
+    decisions, session.caches = _decisions(study, session.cache)
+    named, fitted = rows["speaker"].nunique() > 1, study.training is not None
+    truth = rows["label"].map(study.labels.index).to_numpy()
+    groups = rows["speaker" if named else "clip_id"].to_numpy(str)
     right = {
         name: np.array([each["choice"] for each in made]) == rows["label"].to_numpy()
         for name, made in decisions.items()
     }
-    found: Json = {"primary": next(iter(decisions)), "gains": gains_of(right, study.setups, groups, fitted)}
-    found["setups"] = {
-        name: setup_figures(made, truth, groups, study.labels, fitted) for name, made in decisions.items()
+    found: VoiceFindings = {
+        "primary": next(iter(decisions)),
+        "gains": gains_of(right, study.setups, groups, fitted),
+        "setups": {name: setup_figures(made, truth, groups, study.labels, fitted) for name, made in decisions.items()},
+        "clips": whereabouts(rows.assign(audio_sha256=rows["clip_id"].map(study.digests)), "label", "speaker"),
+        "decisions": {name: _stored(made) for name, made in decisions.items()},
+        "features_version": study.version,
+        "notes": _notes(study, named),
+        "sentence": "",
     }
-    found["clips"] = whereabouts(rows.assign(audio_sha256=rows["clip_id"].map(study.digests)), "label", "speaker")
-    found["decisions"] = {
-        name: {
-            "probabilities": np.round([list(each["probabilities"].values()) for each in made], 4),
-            "choice": [each["choice"] for each in made],
-            "arousal": [each["arousal"] and round(each["arousal"], 4) for each in made],
-        }
-        for name, made in decisions.items()
-    }
-    found["features_version"] = study.version
-    found |= {"notes": _notes(study, named), "sentence": voice_sentence(found, study.plan)}
-    return record(run, "voice-evaluation", study.plan, found, since=since)
+    return found | {"sentence": voice_sentence(found, plan.stored())}
 
-
+# %% ../../nbs/voice/08_evaluation.ipynb #353a0ff5
 def register_voice(
     clips: ClipSource,
     decider: Model = "rule",
@@ -293,10 +372,4 @@ def register_voice(
     **options: Any,  # those of `evaluate_voice`, which must be given the same
 ) -> Registration:
     "Fix a question, a prediction and the plan of an evaluation."
-    study, words = (
-        _Study(clips, decider, **options),
-        {"question": question, "prediction": prediction, "replicates": replicates},
-    )
-    return seal_unread(
-        study.clips, study.digests, study.described(), out, analysis="voice-evaluation", plan=study.plan, **words
-    )
+    return register_loaded("voice-evaluation", [clips, decider], options, out, question, prediction, replicates)

@@ -6,11 +6,14 @@
 __all__ = []
 
 # %% ../../nbs/voice/08_evaluation_result.ipynb #7ed2df3d
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypedDict
 
 from emotional_resonance.analysis.corrections import correction_notes
-from emotional_resonance.core.files import Json
+from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.results import Result
+from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.matrices import matrix_figure
 from emotional_resonance.figures.numbers import lead_text, span, with_interval
@@ -53,38 +56,69 @@ def features_table(values: Mapping[str, float], meanings: Mapping[str, str]) -> 
     )
 
 # %% ../../nbs/voice/08_evaluation_result.ipynb #702db853
-def _kind(result: Json) -> str:
+class SetupScore(TypedDict):
+    "How well the emotion is named in one set-up."
+
+    n: int
+    accuracy: float
+    interval: list[float] | None
+    balanced_accuracy: float
+    macro_f1: float
+    recall: dict[str, float]
+    confusion: list[list[int]]  # a row for each intended emotion; the last column is for no answer
+    emotion_auc: float | None
+    arousal_auc: float | None
+    arousal_interval: list[float] | None
+
+
+class VoiceFindings(Findings):
+    """What `evaluate_voice` finds. `primary` names the richest set-up.
+
+    Attributes:
+        setups: For each set-up: accuracy, macro-F1, the AUCs, each emotion's recall and the confusion matrix.
+        gains: What adding each ingredient changes: the `difference` and `interval`, `with` and `without` it.
+        clips: Each clip's id, label and speaker.
+        decisions: For each set-up, each clip's `probabilities`, `choice` and `arousal`.
+        features_version: The version of the measurements.
+    """
+
+    setups: dict[str, SetupScore]
+    gains: dict[str, Json]
+    clips: list[Json]
+    decisions: dict[str, Json]
+    features_version: int
+
+# %% ../../nbs/voice/08_evaluation_result.ipynb #b5373926
+def _kind(result: Figures) -> str:
     trained = result["plan"]["trained_on"]
-    return (
-        "trained on labels" + ", speakers held out" * trained["speakers_held_out"]
-        if trained
-        else "not trained on labels"
-    )
+    if not trained:
+        return "not trained on labels"
+    return "trained on labels, speakers held out" if trained["speakers_held_out"] else "trained on labels"
 
 
-def _commonest(figures: Json) -> float:
+def _commonest(figures: Figures) -> float:
     "What always naming the commonest emotion would score. In an uneven set, that is above chance."
     return float(max(map(sum, figures["confusion"])) / figures["n"])
 
 
-def voice_sentence(found: Json, plan: Json) -> str:
+def voice_sentence(found: Figures, plan: Figures) -> str:
     "The closing sentence of an evaluation."
     main = found["setups"][found["primary"]]
-    unread, chance = sum(row[-1] for row in main["confusion"]), percent(1 / len(plan["labels"]))
-    chance += f", and one fixed answer gets {percent(_commonest(main))}" * (percent(_commonest(main)) != chance)
-    never = [name for name, share in main["recall"].items() if not share]
-    return (
-        (
-            f"Given {found['primary']}, it named {percent(main['accuracy'])} of {main['n']} clips "
-            f"({span(main['interval'])}; chance is "
-            f"{chance}), and was {_kind({'plan': plan})}."
-        )
-        + f" It never recognised {' or '.join(never)}." * bool(never)
-        + f" {unread} replies named no emotion, and count as wrong." * bool(unread)
+    chance = percent(1 / len(plan["labels"]))
+    if percent(_commonest(main)) != chance:
+        chance += f", and one fixed answer gets {percent(_commonest(main))}"
+    said = (
+        f"Given {found['primary']}, it named {percent(main['accuracy'])} of {main['n']} clips "
+        f"({span(main['interval'])}; chance is {chance}), and was {_kind({'plan': plan})}."
     )
+    if never := [name for name, share in main["recall"].items() if not share]:
+        said += f" It never recognised {' or '.join(never)}."
+    if unread := sum(row[-1] for row in main["confusion"]):
+        said += f" {unread} replies named no emotion, and count as wrong."
+    return said
 
-
-def _accuracy_figure(question: str, rows: list[tuple[str, str, Json]], chance: float) -> Json:
+# %% ../../nbs/voice/08_evaluation_result.ipynb #7abef733
+def _accuracy_figure(question: str, rows: Sequence[tuple[str, str, Figures]], chance: float) -> Json:
     "Each row is a name, a kind and some figures."
     data = []
     for kind in dict.fromkeys(kind for _, kind, _ in rows):
@@ -105,7 +139,7 @@ def _accuracy_figure(question: str, rows: list[tuple[str, str, Json]], chance: f
     )
 
 
-def _scores(each: Json) -> list[str]:
+def _scores(each: Figures) -> list[str]:
     return [
         f"{percent(each['accuracy'])} ({span(each['interval'])})",
         figure_of(each["macro_f1"]),
@@ -117,10 +151,10 @@ def _scores(each: Json) -> list[str]:
 _SCORES = ["accuracy", "macro-F1", "emotion AUC", "arousal AUC"]
 
 # %% ../../nbs/voice/08_evaluation_result.ipynb #ba758524
-def confusion_figure(result: Json) -> Json:
+def confusion_figure(result: VoiceFindings) -> Json:
     "What each emotion was taken for, in the first set-up."
     labels, counts = result["plan"]["labels"], result["setups"][result["primary"]]["confusion"]
-    said = labels + ["no answer"] * any(row[-1] for row in counts)
+    said = [*labels, "no answer"] if any(row[-1] for row in counts) else labels
     cells = [
         [(count / max(1, sum(row)), str(count), f"{count} of {sum(row)}") for count in row[: len(said)]]
         for row in counts
@@ -133,27 +167,6 @@ def confusion_figure(result: Json) -> Json:
         (-1, 1),
     )
 
-
-def voice_blocks(result: Json, rich: bool) -> list[Block]:
-    "Everything that an evaluation shows."
-    setups, labels = result["setups"], result["plan"]["labels"]
-    rows = [(name, _kind(result), each) for name, each in setups.items()]
-    blocks: list[Block] = (
-        [Plot(_accuracy_figure("How often is the emotion named?", rows, _commonest(rows[0][2])))] if rich else []
-    )
-    blocks.append(Table(["set-up", *_SCORES], [[name, *_scores(each)] for name, each in setups.items()]))
-    if gains := [[what, each["without"], lead_text(each)] for what, each in result["gains"].items()]:
-        together = "; 95% for all rows together" if len(gains) > 1 and "scoring_version" in result else ""
-        blocks.append(Table(["adding", "to", f"changes accuracy by (points{together})"], gains))
-    counts = [
-        [name, emotion, *row]
-        for name, each in setups.items()
-        for emotion, row in zip(labels, each["confusion"], strict=True)
-        if any(row)
-    ]
-    blocks += [Plot(confusion_figure(result))] if rich else []
-    return [*blocks, Table(["set-up", "intended", *labels, "no answer"], counts, folded="Every confusion matrix")]
-
 # %% ../../nbs/voice/08_evaluation_result.ipynb #a90a44df
 SPECTROMOOD: Json = {
     "accuracy": 0.48,
@@ -164,13 +177,18 @@ SPECTROMOOD: Json = {
 }
 
 
-def deciders_blocks(results: list[Json], rich: bool, published: bool = False) -> list[Block]:
+def deciders_blocks(results: Sequence[VoiceFindings], rich: bool, published: bool = False) -> list[Block]:
     "Several evaluations, each in its richest set-up."
     sets = len({result["set"] for result in results}) > 1
-    rows = [("clef-flash", "published by SpectroMood; not trained on labels", SPECTROMOOD)] * published
+    rows: list[tuple[str, str, Figures]] = []
+    if published:
+        rows.append(("clef-flash", "published by SpectroMood; not trained on labels", SPECTROMOOD))
     for result in sorted(results, key=_kind):
-        name = f"{result['set']}: " * sets + result["model"].split("/")[-1]
-        name += f" ({result['run']})" * any(name == row[0] for row in rows)
+        name = result["model"].split("/")[-1]
+        if sets:
+            name = f"{result['set']}: {name}"
+        if any(name == row[0] for row in rows):
+            name += f" ({result['run']})"
         rows.append((name, _kind(result), result["setups"][result["primary"]]))
     labels = list(dict.fromkeys(emotion for *_, each in rows for emotion in each["recall"]))
     question, chance = "Which decider names the emotion most often?", _commonest(rows[-1][2])
@@ -184,3 +202,27 @@ def deciders_blocks(results: list[Json], rich: bool, published: bool = False) ->
         blocks += [Text(kind[0].upper() + kind[1:], strong=True), Table(["decider", *_SCORES, "recall (%)"], table)]
     notes = dict.fromkeys(note for result in results for note in correction_notes(result, brief=True))
     return [*blocks, Text(f"Recall is in the order {', '.join(labels)}."), *map(Text, notes)]
+
+# %% ../../nbs/voice/08_evaluation_result.ipynb #125bcb7f
+class VoiceResult(Result[VoiceFindings]):
+    "The result of `evaluate_voice`."
+
+    together = deciders_blocks
+
+    def report(self) -> list[Block]:
+        result = self.data
+        setups, labels = result["setups"], result["plan"]["labels"]
+        rows = [(name, _kind(result), each) for name, each in setups.items()]
+        blocks: list[Block] = [Plot(_accuracy_figure("How often is the emotion named?", rows, _commonest(rows[0][2])))]
+        blocks.append(Table(["set-up", *_SCORES], [[name, *_scores(each)] for name, each in setups.items()]))
+        if gains := [[what, each["without"], lead_text(each)] for what, each in result["gains"].items()]:
+            together = "; 95% for all rows together" if len(gains) > 1 and "scoring_version" in result else ""
+            blocks.append(Table(["adding", "to", f"changes accuracy by (points{together})"], gains))
+        counts = [
+            [name, emotion, *row]
+            for name, each in setups.items()
+            for emotion, row in zip(labels, each["confusion"], strict=True)
+            if any(row)
+        ]
+        blocks.append(Plot(confusion_figure(result)))
+        return [*blocks, Table(["set-up", "intended", *labels, "no answer"], counts, folded="Every confusion matrix")]

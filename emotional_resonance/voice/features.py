@@ -15,8 +15,8 @@ from scipy.signal.windows import hann
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.sound.audio import RATE
 from emotional_resonance.sound.cues import frame_periods, measure
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.spectra import HOP
 from emotional_resonance.voice.librosa_import import load_librosa
 

@@ -54,7 +54,7 @@ def untrained_decider(decider: Model, model: Model | None = None, takes: Sequenc
         )
     found = Rule() if decider == "rule" else answerer_for(decider, Settings(), None, "auto")
     if isinstance(found, Endpoint) and found is not decider:
-        return Endpoint(found.name, str(found._url), takes=takes)
+        return Endpoint(found.name, str(found.server_url), takes=takes)
     if takes:
         raise InputError("--takes is for a server that is named as NAME@URL. Leave it out.")
     ingredients_of(found)
@@ -90,7 +90,7 @@ def what_leaves(answerer: Answerer) -> str:
     if not isinstance(reader, Service):
         return f"The decider is local ({answerer.name}). Nothing leaves this machine."
     sent = ", ".join(["the measurements", *["the panels"] * ("plots" in taken), *["the audio"] * ("audio" in taken)])
-    return f"The decider is remote ({answerer.name}). For each voice, {reader._url.host} is sent {sent}."
+    return f"The decider is remote ({answerer.name}). For each voice, {reader.server_url.host} is sent {sent}."
 
 # %% ../../nbs/voice/07_judgement.ipynb #39ded5b5
 def judgement(voice: Voice, answerer: Answerer) -> Json:

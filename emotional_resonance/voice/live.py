@@ -15,7 +15,8 @@ import numpy as np
 from emotional_resonance.core.files import Array, Json, now, plain, temporary_room
 from emotional_resonance.core.messages import InputError, ServiceError, require_choice
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.sound.audio import RATE, read_audio
+from emotional_resonance.sound.audio import read_audio
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.voice.deciders import features_version
 from emotional_resonance.voice.features import ABSOLUTE, RELATIVE, baseline_of
 from emotional_resonance.voice.gate import gate

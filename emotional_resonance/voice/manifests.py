@@ -71,7 +71,7 @@ def _from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None,
         )
     table = table.drop(columns=["file", "source"], errors="ignore")
     clips = clips_from(table, manifest, manifest.resolve().parent.name, channel=channel)
-    clips._labels_from = f"the column 'emotion' of {manifest.name}"
+    clips.labels_from = f"the column 'emotion' of {manifest.name}"
     return clips
 
 
@@ -137,7 +137,7 @@ def voices(
         calm = table[table["label"] == ("neutral" if (table["label"] == "neutral").any() else "calm")]
         first = calm.sort_values("clip_id").drop_duplicates("speaker").index
         table["role"] = ["baseline" * (row in first) for row in table.index]
-    return clips._with(table)
+    return clips.with_table(table)
 
 
 def judged(clips: ClipSet, labels: Sequence[str] | None = None) -> pd.DataFrame:

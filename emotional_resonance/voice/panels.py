@@ -15,7 +15,7 @@ import numpy as np
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import extra
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.spectra import HOP
 from emotional_resonance.voice.features import FRAME, HIGHEST, HIGHEST_SCREAM, LOWEST
 from emotional_resonance.voice.librosa_import import load_librosa

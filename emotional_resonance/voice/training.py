@@ -69,7 +69,7 @@ class FittedDecider(Decider, Shown):
     def __init__(self, data: Json, listener: Listener | None = None) -> None:
         self.data, self._listener = data, listener
         self.name, self.labels, self.revision = data["name"], data["labels"], digest(data["heads"])[:12]
-        self._ingredients = frozenset({"audio"} if listener else ["absolute", "relative"][: len(data["heads"])])
+        self.possible_ingredients = frozenset({"audio"} if listener else ["absolute", "relative"][: len(data["heads"])])
         self._features_version = FEATURES_VERSION if listener else data.get("features_version", 1)
         if self._features_version not in range(1, FEATURES_VERSION + 1):
             raise InputError("This decider was fitted on features of a later release. Upgrade emotional_resonance.")
@@ -77,7 +77,7 @@ class FittedDecider(Decider, Shown):
     def _scores(self, parts: Sequence[Part]) -> Array:
         head = self.data["heads"][0]
         if self._listener:
-            self._check("given", audio := clip_in(parts))
+            self.check_clip("given", audio := clip_in(parts))
             values = read_clip(self._listener, "given", audio, "clip")[head["layer"]]
         else:
             found = measured(parts, self._features_version)
@@ -86,11 +86,11 @@ class FittedDecider(Decider, Shown):
             values = linearised(found, head["features"])
         return np.asarray(values @ np.array(head["weights"]) + head["bias"])
 
-    def _check(self, clip_id: str, audio: Array) -> None:
+    def check_clip(self, clip_id: str, audio: Array) -> None:
         if self._listener:
-            self._listener._check(clip_id, audio)
+            self._listener.check_clip(clip_id, audio)
 
-    def _blocks(self, rich: bool) -> list[Block]:
+    def display_blocks(self, rich: bool) -> list[Block]:
         fitted = self.data["fitted_on"]
         return [
             Text(
@@ -118,14 +118,14 @@ class Training:
         self.clips, self.labels, self.listener, self.cache = clips, list(labels), listener, cache
         self.rows, self.earliest = judged(clips, labels).reset_index(drop=True), now()
         self.name = f"probe on {listener.name.split('/')[-1]}" if listener else "classifier"
-        self.digests = survey(clips, listener._check if listener else lambda _, audio: check_length(audio))
+        self.digests = survey(clips, listener.check_clip if listener else lambda _, audio: check_length(audio))
         if not listener:
             warn_of_high_voices(clips)
 
     @cached_property
     def _inputs(self) -> dict[str, Any]:
         if self.listener:
-            readings = listen(self.clips._with(self.rows)._quietly(), self.listener, cache=self.cache)
+            readings = listen(self.clips.with_table(self.rows).quietly(), self.listener, cache=self.cache)
             self.earliest = readings.manifest["earliest_reading"]
             return {layer: readings[layer] for layer in readings.layers}
         found = [voice.features for voice in progress(measured_voices(self.clips, self.rows, self.cache), "Measuring")]
@@ -150,7 +150,7 @@ class Training:
         data: Json = {"format_version": FORMAT_VERSION, "name": self.name, "labels": self.labels}
         if self.listener:
             data |= {
-                "listener": self.listener._describe(),
+                "listener": self.listener.describe_model(),
                 "heads": [_probe(inputs, truth, rows["speaker"].to_numpy(str))],
             }
         else:

@@ -13,7 +13,7 @@ import torch
 from emotional_resonance.models.chat import Lengths, MaskedChat
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/flamingo.ipynb #970611e6
 _WINDOW, _TAIL = 30 * RATE, 320
@@ -34,11 +34,11 @@ class AudioFlamingo3(MaskedChat):
         super().__init__(checkpoint, settings, device)
         self.longest = self.processor.max_audio_len * RATE // _WINDOW * _WINDOW
 
-    def _processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
-        return super()._processed([part if isinstance(part, str) else part[: _kept(len(part))] for part in parts])
+    def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
+        return super().processed([part if isinstance(part, str) else part[: _kept(len(part))] for part in parts])
 
-    def _lengths(self, samples: int) -> Lengths:
-        return super()._lengths(_kept(samples))
+    def audio_lengths(self, samples: int) -> Lengths:
+        return super().audio_lengths(_kept(samples))
 
 
 class AudioFlamingoNext(AudioFlamingo3):

@@ -13,7 +13,7 @@ import torch
 
 from emotional_resonance.models.chat import Chat
 from emotional_resonance.models.pretrained import submodule
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/omni.ipynb #bbf5862a
 class Omni(Chat):

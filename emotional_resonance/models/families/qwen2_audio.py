@@ -7,7 +7,7 @@ __all__ = []
 
 # %% ../../../nbs/models/families/qwen2_audio.ipynb #2ad9553d
 from emotional_resonance.models.chat import MaskedChat
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/qwen2_audio.ipynb #304d6af9
 class Qwen2Audio(MaskedChat):

@@ -15,7 +15,8 @@ from emotional_resonance.core.messages import extra
 from emotional_resonance.models.chat import Chat, Lengths
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings
-from emotional_resonance.sound.audio import RATE, wav_bytes
+from emotional_resonance.sound.audio import wav_bytes
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/voxtral.ipynb #5aeedadd
 class Voxtral(Chat):
@@ -29,14 +30,14 @@ class Voxtral(Chat):
         extra("mistral_common", "voxtral")
         super().__init__(checkpoint, settings, device)
 
-    def _check_text(self, text: str) -> None:
+    def check_text(self, text: str) -> None:
         "Its tokenizer never reads text as a special token."
 
-    def _lengths(self, samples: int) -> Lengths:
+    def audio_lengths(self, samples: int) -> Lengths:
         frames = -(-samples // 320)
         return Lengths(frames, frames, -(-frames // 4), 375 * -(-samples // (30 * RATE)))
 
-    def _processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
+    def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         content = [
             {"type": "text", "text": part}
             if isinstance(part, str)

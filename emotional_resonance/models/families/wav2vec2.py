@@ -14,7 +14,7 @@ import torch
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.listeners import Keep, States
 from emotional_resonance.models.pretrained import Pretrained, numbered, positions
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/wav2vec2.ipynb #1ede4179
 class Wav2Vec2(Pretrained):
@@ -22,15 +22,15 @@ class Wav2Vec2(Pretrained):
 
     shortest, longest = 400, 120 * RATE
 
-    def _taps(self) -> dict[str, torch.nn.Module]:
+    def layer_modules(self) -> dict[str, torch.nn.Module]:
         return {**numbered("enc", self.model.encoder.layers), "encoder": self.model.encoder}
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
-        inputs = self._on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
+        inputs = self.on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
 
         def record(layer: str, output: torch.Tensor) -> None:
             for keep, states in zip(keeps, output, strict=True):
                 keep(layer, States(positions(states), math.prod(self.config.conv_stride) / RATE))
 
-        with self._recording(record):
+        with self.recording_layers(record):
             self.model(inputs["input_values"])

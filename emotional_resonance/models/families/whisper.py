@@ -18,7 +18,7 @@ from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Keep, Settings, States
 from emotional_resonance.models.pretrained import Pretrained, numbered, positions
 from emotional_resonance.models.shortcuts import MARGIN, convolved, first_positions, placed, replaced, stretched
-from emotional_resonance.sound.audio import RATE
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/whisper.ipynb #a7312405
 FRAME = 320  # samples to an encoder position
@@ -37,14 +37,14 @@ class Whisper(Pretrained):
         if not self.has_decoder:
             self.model_class = _CLASSIFIER
 
-    def _taps(self) -> dict[str, torch.nn.Module]:
+    def layer_modules(self) -> dict[str, torch.nn.Module]:
         return {**numbered("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}
 
     def _mel(self, audios: Sequence[Array], count: int) -> torch.Tensor:
         inputs = self.processor(list(audios), sampling_rate=RATE, max_length=count * FRAME, return_tensors="pt")
-        return self._on_device(inputs)["input_features"]
+        return self.on_device(inputs)["input_features"]
 
-    def _encoded(self, audios: Sequence[Array]) -> torch.Tensor:
+    def encoded(self, audios: Sequence[Array]) -> torch.Tensor:
         "The encoder's output for clips of one length."
         encoder, count, full = self.model.encoder, math.ceil(len(audios[0]) / FRAME), self.settings.window == "full"
         window = int(self.longest) // FRAME
@@ -58,8 +58,8 @@ class Whisper(Pretrained):
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         count, blocks = math.ceil(len(audios[0]) / FRAME), self.model.encoder.layers
-        last = blocks[-1] if "encoder" in self.layers else self._taps()[self.layers[-1]]
-        self._real = dict.fromkeys(["enc", "encoder"], count)
+        last = blocks[-1] if "encoder" in self.layers else self.layer_modules()[self.layers[-1]]
+        self.real_positions = dict.fromkeys(["enc", "encoder"], count)
         narrow = self.settings.shortcuts and self.settings.window == "full"
 
         def record(layer: str, output: torch.Tensor) -> None:
@@ -67,7 +67,7 @@ class Whisper(Pretrained):
                 keep(layer, States(positions(states, count), FRAME / RATE))
 
         with (
-            self._recording(record),
+            self.recording_layers(record),
             replaced(last, partial(first_positions, last, count)) if narrow else nullcontext(),
         ):
-            self._encoded(audios)
+            self.encoded(audios)

@@ -61,12 +61,12 @@ class Clef(Service):
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         "Its probabilities for one choice."
-        return self._survey(parts, {"answer": Question("Which option answers it?", dict.fromkeys(options, ""))})[
-            "answer"
-        ]
+        return self.answer_questions(
+            parts, {"answer": Question("Which option answers it?", dict.fromkeys(options, ""))}
+        )["answer"]
 
-    def _survey(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
-        self._check_parts(parts)
+    def answer_questions(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
+        self.check_turn(parts)
         if len(images := [str(part) for part in parts if isinstance(part, Picture)]) > 4:
             raise InputError(f"{self.name} takes four pictures at most, not {len(images)}. Send fewer.")
         state = "".join(str(part) for part in parts if not isinstance(part, Picture))
@@ -75,10 +75,10 @@ class Clef(Service):
             "state": state,
             "questions": {name: _typed(each) for name, each in questions.items()},
         }
-        return self._post(
+        return self.post_json(
             body | ({"images": images} if images else {}),
             lambda reply: {name: _answer(reply, name, each) for name, each in questions.items()},
         )
 
-    def _announce(self, turns: int, questions: int = 1) -> None:
-        super()._announce(turns)  # one call holds every question
+    def announce_cost(self, turns: int, questions: int = 1) -> None:
+        super().announce_cost(turns)  # one call holds every question

@@ -141,38 +141,38 @@ class Service(Answerer):
     revision = "as served"
 
     def __init__(self, name: str, url: str, variable: str) -> None:
-        self.name, self._url, self._variable = name, checked_url(url), variable
-        self._replies = _Replies(self._describe)
+        self.name, self.server_url, self._variable = name, checked_url(url), variable
+        self._replies = _Replies(self.describe_model)
 
-    def _post(self, body: Json, read: Callable[[Any], Read]) -> Read:
+    def post_json(self, body: Json, read: Callable[[Any], Read]) -> Read:
         "What `read` makes of the JSON reply to `body`."
 
         def call() -> Json:
-            text = _posted(self._url, body, self._variable)
+            text = _posted(self.server_url, body, self._variable)
             try:
                 read(parsed_json(text))
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 raise ServiceError(
-                    f"{self._url.host} gave a reply of another form than expected: {text[:200]!r}. Check the "
+                    f"{self.server_url.host} gave a reply of another form than expected: {text[:200]!r}. Check the "
                     f"address. {_KEPT}"
                 ) from error
             return {"reply": text}
 
-        return read(json.loads(self._replies.reply([str(self._url), json.dumps(body)], call)))
+        return read(json.loads(self._replies.reply([str(self.server_url), json.dumps(body)], call)))
 
-    def _memo(self, cache: bool) -> Memo:
-        self._replies = _Replies(self._describe, cache)
+    def answer_memo(self, cache: bool) -> Memo:
+        self._replies = _Replies(self.describe_model, cache)
         return self._replies
 
-    def _pick(self, logprobs: Array) -> int:
+    def pick_option(self, logprobs: Array) -> int:
         return int(logprobs.argmax()) if np.ptp(logprobs) else -1
 
-    def _announce(self, turns: int, questions: int = 1) -> None:
-        notice(f"This makes up to {turns * questions:,} calls to {self._url.host}. Cached replies need none.")
+    def announce_cost(self, turns: int, questions: int = 1) -> None:
+        notice(f"This makes up to {turns * questions:,} calls to {self.server_url.host}. Cached replies need none.")
 
-    def _describe(self) -> Json:
-        return super()._describe() | {
+    def describe_model(self) -> Json:
+        return super().describe_model() | {
             "family": "remote",
-            "address": digest(str(self._url))[:12],  # it may name an account or a private machine
+            "address": digest(str(self.server_url))[:12],  # it may name an account or a private machine
             "caution": "A server answered. Its model is not pinned, and may have changed since.",
         }

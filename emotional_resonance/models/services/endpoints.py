@@ -65,7 +65,7 @@ _NEEDS_SOUND = re.compile(r"\brequires?\b[^.]*\saudio\b|\b(contain|include)s? (a
 class Endpoint(Service):
     "A model behind an OpenAI-compatible address. `NAME@URL` stands for one wherever a model is asked."
 
-    _weighs_text = False
+    weighs_text = False
 
     def __init__(
         self,
@@ -104,7 +104,7 @@ class Endpoint(Service):
                 raise error
             self._allow_thought()
         elif named := [name for name in _OPTIONAL_FIELDS if name in body and name in error.said]:
-            notice(f"{self._url.host} does not take {named[0]}. Going on without it.")
+            notice(f"{self.server_url.host} does not take {named[0]}. Going on without it.")
             self._refused.add(named[0])
         elif _NEEDS_SOUND.search(error.said) and all(isinstance(part, str) for part in parts):
             raise InputError(
@@ -116,11 +116,11 @@ class Endpoint(Service):
             raise error
 
     def _complete(self, parts: Sequence[Part], most_tokens: int, odds: bool) -> tuple[str, list[tuple[str, float]]]:
-        self._check_parts(parts)
+        self.check_turn(parts)
         while True:
             body = self._request(parts, most_tokens, odds)
             try:
-                text, top, cut_short = self._post(body, _said)
+                text, top, cut_short = self.post_json(body, _said)
             except RefusedError as error:
                 self._adapt(error, body, parts)
                 continue
@@ -137,11 +137,11 @@ class Endpoint(Service):
         said = self._complete([*parts, question_text("", options)], 16, odds=True)
         return _odds(*said, list(LETTERS[: len(options)]), options)
 
-    def _survey(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
+    def answer_questions(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
         asked = {
             name: each.written() if each.ordered else each.text for name, each in questions.items()
         }  # letters follow
-        return {name: self._weighed([*parts, asked[name]], list(each.options)) for name, each in questions.items()}
+        return {name: self.weigh_options([*parts, asked[name]], list(each.options)) for name, each in questions.items()}
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         "The server's reply at temperature 0."
