@@ -7,7 +7,7 @@ __all__ = ['hearing_test']
 
 # %% ../nbs/03_hearing_tests.ipynb #c84b66e8
 from dataclasses import dataclass, replace
-from typing import NamedTuple, NotRequired, Self, TypedDict
+from typing import NamedTuple, NotRequired, Self, TypedDict, cast
 
 import numpy as np
 import pandas as pd
@@ -220,7 +220,7 @@ def _controls(
     scores = {}
     for name, states in listeners.items():
         judged, scores[name] = judge.figures(states)
-        found[name] = {**judged, "verdict": verdict(judged, marks, None, null.enough_groups)}
+        found[name] = cast(ControlScore, {**judged, "verdict": verdict(judged, marks, None, null.enough_groups)})
         if _below_chance(judged, None):
             found[name]["diagnosis"] = diagnosis(states, judge.task.truth, judge.task.groups)
     return found, scores
@@ -273,14 +273,17 @@ def _tested_layers(
     layers: dict[str, HearingLayer] = {}
     for (name, each), tested in zip(heard.items(), tests, strict=True):
         p = deciding_p(tested, name == plan.primary, null)
-        layers[name] = {
-            **each.judged,
-            **each.sound,
-            "versus": versus(each.scores > 0, rivals, task.truth, task.groups),
-            **each.pairs,
-            **tested,
-            "verdict": verdict(each.judged, plan.marks, p, null.enough_groups),
-        }
+        layers[name] = cast(
+            HearingLayer,
+            {
+                **each.judged,
+                **each.sound,
+                "versus": versus(each.scores > 0, rivals, task.truth, task.groups),
+                **each.pairs,
+                **tested,
+                "verdict": verdict(each.judged, plan.marks, p, null.enough_groups),
+            },
+        )
     return layers
 
 

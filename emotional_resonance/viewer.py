@@ -13,11 +13,10 @@ import pandas as pd
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.analysis.layer_trace import trace_figure
 from emotional_resonance.analysis.names import result_names
-from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.results import Result, result_class
 from emotional_resonance.analysis.scoreboard import CREDIT, board_cells, board_figure, published_for
 from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
 from emotional_resonance.core.messages import InputError, notice, require_choice
-from emotional_resonance.experiments.decode_result import decode_figure
 from emotional_resonance.figures.chart import Chart, chart
 from emotional_resonance.figures.pages import document, page, page_path
 from emotional_resonance.figures.plots import Plot, audio_url, label
@@ -49,8 +48,9 @@ def layer_trace(
 ) -> Chart:
     "Held-out accuracy at every layer, with chance, the pass marks and the shuffle band."
     found = results_of(*results, any_kind=True)
-    if {result.data["analysis"] for result in found} == {"decode"}:
-        return chart(decode_figure([result.data for result in found]))
+    traces = {result_class(result.data["analysis"]).trace for result in found}
+    if len(traces) == 1 and (own := traces.pop()):
+        return chart(own([result.data for result in found]))
     return chart(trace_figure([result.data for result in results_of(found)]))
 
 # %% ../nbs/04_viewer.ipynb #75335e66

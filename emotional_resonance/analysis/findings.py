@@ -14,7 +14,7 @@ from emotional_resonance.core.messages import InputError, listing
 
 # %% ../../nbs/analysis/findings.ipynb #fd8d0262
 class Findings(TypedDict):
-    """What an analysis found. Subclass it with your own keys, whose values are numbers, text, lists, dictionaries or arrays.
+    """What an analysis found. Subclass it, with keys that hold numbers, text, lists, dictionaries or arrays.
 
     An analysis gives `sentence`, and may give `notes` and `primary`. The rest is added when it is recorded.
 

@@ -18,14 +18,14 @@ from emotional_resonance.analysis.corrections import version_of
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.lineage import present_identity, stale_note
 from emotional_resonance.analysis.reports import heading, notes
-from emotional_resonance.core.files import Figures, Json, PathLike, file_errors, plain, read_json, write_json
+from emotional_resonance.core.files import Figures, Json, PathLike, file_errors, read_json
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.records.examples import stored_parts
 from emotional_resonance.records.original import upgraded_result
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.records.runs import Run
+from emotional_resonance.records.runs import Run, write_output
 
 # %% ../../nbs/analysis/results.ipynb #35136752
 Found = TypeVar("Found", bound=Findings, default=Any, covariant=True)
@@ -48,12 +48,13 @@ class Result(Shown, Generic[Found]):
         result = er.load_result("my-runs/first")
         result.sentence, result.status, result.layers
 
-    Internal: source_readings, keeps_examples, together.
+    Internal: source_readings, keeps_examples, together, trace.
     """
 
     title: ClassVar[str | None] = None
     keeps_examples: ClassVar[bool] = False  # whether a few clips' states and sound are stored, for the viewer
     together: ClassVar[Callable[[Sequence[Any], bool], list[Block]] | None] = None  # one display for several results
+    trace: ClassVar[Callable[[Sequence[Any]], Json] | None] = None  # a figure of their scores at every layer
 
     def __init__(self, data: Found) -> None:
         self.data = data
@@ -107,7 +108,7 @@ class Result(Shown, Generic[Found]):
         Returns:
             A block that plays them in a notebook.
         """
-        ids = [clip_id for clip_id, parts in self.data.get("examples", {}).items() if "mp3" in parts]
+        ids = [clip_id for clip_id, parts in self._stored.get("examples", {}).items() if "mp3" in parts]
         if not ids:
             return Text("This result holds no sound.")
         chosen = ids[2 * pair : 2 * pair + 2] or ids[:2]
@@ -140,18 +141,6 @@ def result_class(kind: str) -> type[Result]:
 def result_from(data: Json) -> Result:
     "A result of the right class."
     return result_class(data["analysis"])(data)
-
-
-def write_output(path: PathLike, data: Figures) -> None:
-    "Write JSON where the user asked, unless that would replace one of a run's records."
-    path = Path(path).expanduser()
-    if path.is_file() and path.name.endswith((".manifest.json", ".registration.json", ".result.json", ".npz")):
-        if path.suffix == ".json" and read_json(path) | {"created": None} == plain(data) | {"created": None}:
-            return
-        raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
-    if path.is_file() and path.read_bytes()[:100].lstrip()[:1] not in (b"{", b""):
-        raise InputError(f"{path} holds something other than a JSON object, and is not replaced. Choose another name.")
-    write_json(path, data)
 
 # %% ../../nbs/analysis/results.ipynb #184ad0f0
 def is_result_file(path: Path) -> bool:

@@ -73,11 +73,14 @@ def _score(asked: Sequence[Item], answers: dict[str, Json]) -> QuestionsScore:
 
 
 def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json], contrasts: int) -> BenchmarkArm:
-    found: BenchmarkArm = {
-        **_score(asked, answers),
-        "parse_rate": float(np.mean([each["parsed"] for each in answers.values()])),
-        "by": {},
-    }
+    found = cast(
+        BenchmarkArm,
+        {
+            **_score(asked, answers),
+            "parse_rate": float(np.mean([each["parsed"] for each in answers.values()])),
+            "by": {},
+        },
+    )
     placed = [(each["place"] == 0) - 1 / each["options"] for each in answers.values() if each.get("place", -1) >= 0]
     if fooled := [each["judge_fooled"] for each in answers.values() if "judge_fooled" in each]:
         found["judge_fooled"] = np.mean(fooled)

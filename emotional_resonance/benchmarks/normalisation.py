@@ -158,7 +158,8 @@ def _of_file(book: Rulebook, file: str, source: list[tuple[int, Json]]) -> tuple
         if rows and not any(row[column] for row in rows):
             has = listing([name for name in source[0][1] if name not in WHENCE], 20)
             raise InputError(
-                f"In {file}, the rule {book.column_rules()[column]!r} of {book.name} finds nothing; the fields are {has}. "
+                f"In {file}, the rule {book.column_rules()[column]!r} of {book.name} finds nothing; the fields "
+                f"are {has}. "
                 "Check the name, or write a rulebook."
             )
     return rows, notes + [

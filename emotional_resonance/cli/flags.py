@@ -159,7 +159,8 @@ def add_registrable_flags(parser: argparse.ArgumentParser) -> None:
     for key, options in takers.items():
         if key not in ("encoding", "seed"):
             settings = flag_settings(next(iter(options.values())))
-            group.add_argument(_flag(key), **settings | {"help": f"for {', '.join(options)}"})
+            settings["help"] = f"for {', '.join(options)}"
+            group.add_argument(_flag(key), **settings)
 
 # %% ../../nbs/cli/flags.ipynb #4a8106ae
 OPENING = ("model", "revision", "window", "dtype", "attn", "device", "shortcuts")

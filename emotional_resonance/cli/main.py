@@ -67,7 +67,7 @@ def _run(call: Any, options: dict[str, Any]) -> None:
         if output is not None:
             _show(output)
         if json_path:
-            from emotional_resonance.analysis.results import write_output
+            from emotional_resonance.records.runs import write_output
 
             write_output(json_path, output.data)
         if page:

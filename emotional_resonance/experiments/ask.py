@@ -9,7 +9,7 @@ __all__ = ['ask']
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -94,7 +94,10 @@ def arm_figures(answers: list[Json], plan: AskPlan) -> ArmScore:
     bias = None
     if plan.letters or plan.pairs:
         bias = position_bias(_picks(answers, "place") if plan.letters else picks, count)
-    return {**choosing(picks, truth, groups, count), **ranking(odds, truth, groups, plan.seed), "position_bias": bias}
+    return cast(
+        ArmScore,
+        {**choosing(picks, truth, groups, count), **ranking(odds, truth, groups, plan.seed), "position_bias": bias},
+    )
 
 
 def correct_for_arms(arms: dict[str, ArmScore]) -> None:
@@ -187,7 +190,7 @@ def _load(
         model: A hub name, a folder, `NAME@URL`, a loaded model or an `Answerer`.
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each answer.
-        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, as for `listen`, and Whisper's `language`.
+        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, and Whisper's `language`.
     """
     clip_set = as_clips(clips)
     plan = request.plan(out).settled(clip_set.table, clip_set.recipe)

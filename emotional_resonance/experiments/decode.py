@@ -8,7 +8,7 @@ __all__ = ['decode']
 # %% ../../nbs/experiments/07_decode.ipynb #dafc30d1
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -88,7 +88,8 @@ def _check_groups(rows: pd.DataFrame, classes: Array, group_by: str, further: li
     count = len(set(groups_of(rows, group_by)))
     if count < 3:
         raise InputError(
-            f"Choosing a layer inside the folds takes 3 groups, and {group_by!r} has {count}. Choose another --group-by."
+            f"Choosing a layer inside the folds takes 3 groups, and {group_by!r} has {count}. Choose another "
+            "--group-by."
         )
     for name in [group_by, *further]:
         check_folds(classes, column_of(rows, name, "--also-hold-out"), name)
@@ -108,7 +109,7 @@ class DecodePlan(Plan):
     )
     erase: Names = option(
         ("level",),
-        "measured cues, each erased in a second test: level, pitch, brightness, … or all",
+        "cues, each erased in a second test: level, pitch, brightness, … or all",
         metavar="CUE",
         values="any",
     )
@@ -190,7 +191,7 @@ class _Decoding:
     def against(self, rivals: dict[str, Array], outputs: Array) -> DecodeScore:
         "The score of some outputs, with their lead over each baseline's."
         leads = {name: self.task.lead(outputs, theirs) for name, theirs in rivals.items()}
-        return {**self.task.figures(outputs), "versus": leads}
+        return cast(DecodeScore, {**self.task.figures(outputs), "versus": leads})
 
 # %% ../../nbs/experiments/07_decode.ipynb #74c747b6
 def _outcomes(task: Task, outputs: Array) -> list[float]:
@@ -261,7 +262,8 @@ def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
 # %% ../../nbs/experiments/07_decode.ipynb #68eaf8ca
 def _clips(rows: pd.DataFrame, task: Task, outputs: Array, names: list[str]) -> list[Json]:
     "Each clip, with its truth and the guess at the layer that its fold chose."
-    truths, guesses = list(task.truth), list(_outcomes(task, outputs))
+    truths: list[Any] = list(task.truth)
+    guesses: list[Any] = _outcomes(task, outputs)
     if names:
         truths, guesses = [names[at] for at in truths], [names[int(at)] for at in guesses]
     return [
@@ -337,7 +339,7 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     rivals, baselines = {}, dict[str, DecodeScore]()
     for name, states in progress(readings.controls("baseline", rows.index).items(), "Baselines", unit="listener"):
         rivals[name] = decoding.held_out(states).outputs
-        baselines[name] = {**task.figures(rivals[name])}
+        baselines[name] = cast(DecodeScore, task.figures(rivals[name]))
         decoding.with_further_tests(baselines[name], states)
 
     done = {

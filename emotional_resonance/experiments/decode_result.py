@@ -105,9 +105,9 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
     "The metric at every layer, beside the baselines."
     data, rivals = [], list(dict.fromkeys(name for result in results for name in result["baselines"]))
     for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
-        layers = {layer: result["layers"][layer] for layer in layer_order(result["layers"])}
-        places: Figures
-        for places, draw in [(layers, accuracy_points), (result["baselines"], baseline_points)]:
+        layers: Figures = {layer: result["layers"][layer] for layer in layer_order(result["layers"])}
+        baselines: Figures = result["baselines"]
+        for places, draw in [(layers, accuracy_points), (baselines, baseline_points)]:
             trace = draw(
                 {place: {**each, "accuracy": each[result["metric"]]} for place, each in places.items()}, name, index
             )
@@ -337,6 +337,7 @@ class DecodeResult(Result[DecodeFindings]):
     "The result of a `decode`."
 
     title = "Decoding"
+    trace = decode_figure
 
     def report(self) -> list[Block]:
         result = self.data

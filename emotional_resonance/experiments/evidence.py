@@ -72,7 +72,8 @@ class EvidencePlan(AskedPlan):
         checked_options(plan.options)  # which a card cannot do without
         if not 19 <= plan.random_directions <= 10_000:
             raise InputError(
-                f"Use 19 to 10,000 random directions, not {plan.random_directions}. With fewer, no p-value reaches {ALPHA}."
+                f"Use 19 to 10,000 random directions, not {plan.random_directions}. With fewer, no p-value "
+                f"reaches {ALPHA}."
             )
         if not (0 < plan.smallest_effect < 0.5 and 0 < plan.smallest_shift < np.inf and np.isfinite(plan.doses).all()):
             raise InputError(
@@ -108,7 +109,7 @@ def _load(
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each reading and answer.
         overwrite: Whether to replace a run that was made with other clips or settings.
-        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, as for `listen`, and Whisper's `language`.
+        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, and Whisper's `language`.
     """
     clip_set = as_clips(clips)
     plan = request.plan(out).settled(clip_set.table, clip_set.recipe)

@@ -33,7 +33,7 @@ class ModeFindings(Findings):
 
     Attributes:
         carries: Whether the `notes` and a `key_free_mode` can be read; `None` where that cannot be tested.
-        strict: The figures on which those rest: of the `model` at the primary layer, the `baselines` and the `ideal` observers.
+        strict: The figures behind those: of the primary layer (`model`), the `baselines` and the `ideal` observers.
         held_out: The columns that the strict test holds out.
         layers: Each layer's figures, with only the key held out.
         baselines: The same for each baseline.

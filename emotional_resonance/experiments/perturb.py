@@ -134,7 +134,7 @@ def _load(
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each reading and answer.
         overwrite: Whether to replace a run that was made with other clips or settings.
-        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, as for `listen`, and Whisper's `language`.
+        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, and Whisper's `language`.
     """
     clip_set = as_clips(clips)
     plan = request.plan(out).settled(clip_set.table, clip_set.recipe)

@@ -9,7 +9,7 @@ __all__ = ['thresholds', 'audiogram']
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -77,11 +77,14 @@ def _fitted(detector: Detector, states: Array, task: TwoLabels, gaps: Array) -> 
     for step in steps:
         at_this_gap = TwoLabels(task.truth[step], task.groups[step])
         right[step] = (cross_validate(detector, at_this_gap, states[step]).scores > 0) == at_this_gap.truth
-    ladder: Ladder = {
-        **fit_threshold(right, gaps, task.groups, task.truth),
-        "intervals": [interval(right[step], task.groups[step], task.truth[step]) for step in steps],
-        "right": right.astype(int).tolist(),
-    }
+    ladder = cast(
+        Ladder,
+        {
+            **fit_threshold(right, gaps, task.groups, task.truth),
+            "intervals": [interval(right[step], task.groups[step], task.truth[step]) for step in steps],
+            "right": right.astype(int).tolist(),
+        },
+    )
     if type(detector) is not DifferenceOfMeans:
         ladder["original_detector"] = _fitted(DifferenceOfMeans(), states, task, gaps)
     return ladder

@@ -87,11 +87,8 @@ def _cells(detector: Detector, sides: dict[str, _Side], seed: int) -> list[Trans
     cells: list[TransferCell] = []
     for at, cell in enumerate(_matrix(detector, conditions, "Transferring")):
         row, column = divmod(at, len(names))
-        cells.append(
-            {**cell, "train": names[row], "test": names[column], "baselines": {}, "angle": None, "angle_band": None}
-        )
-        if row != column:
-            cells[-1].update({**angles[row, column]})
+        angle = angles.get((row, column), {"angle": None, "angle_band": None})
+        cells.append(cast(TransferCell, {**cell, "train": names[row], "test": names[column], "baselines": {}, **angle}))
     for name in sides[names[0]].baselines:
         if all(name in side.baselines for side in sides.values()):
             theirs = [replace(side.model, states=side.baselines[name]) for side in sides.values()]
@@ -188,7 +185,8 @@ class TransferPlan(Plan):
             levels = np.unique(column_of(rows, self.between, "--between")).tolist()
             if not 2 <= len(levels) <= _MOST_CONDITIONS:
                 raise InputError(
-                    f"The column {self.between!r} must have 2 to {_MOST_CONDITIONS} levels. Name another with --between."
+                    f"The column {self.between!r} must have 2 to {_MOST_CONDITIONS} levels. Name another with "
+                    "--between."
                 )
         for level in levels:
             _checked_groups(rows, self.between, level, group_by[0])

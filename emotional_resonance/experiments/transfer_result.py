@@ -34,7 +34,7 @@ class TransferFindings(Findings):
 
     Attributes:
         conditions: The names of the sets, levels or layers.
-        cells: Row by row, each with its `train` and `test` conditions, `auc`, `interval`, `verdict`, `angle` and `baselines`.
+        cells: Row by row, each with its `train` and `test` conditions, `auc`, `verdict`, `angle` and `baselines`.
         labels: Each run's positive and negative label.
         clips: Each clip's id, label, group and condition.
         other_runs: Where the further runs are, and their identities.
@@ -82,7 +82,7 @@ def transfer_figures(result: TransferFindings) -> tuple[Json, Json]:
 def _choices(result: TransferFindings) -> str:
     "The labels, layer and detector behind a matrix."
     plan = result["plan"]
-    named = result.get("labels") or list(zip(plan["positive"], plan["negative"], strict=True))
+    named = result.get("labels") or [list(pair) for pair in zip(plan["positive"], plan["negative"], strict=True)]
     runs = result["conditions"] if plan["between"] == "set" else [result["set"]]
     labels = [
         f"{run}: {positive or 'its second label'} against {negative or 'its first'}"

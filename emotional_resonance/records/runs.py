@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from emotional_resonance.core.files import PathLike, file_errors
+from emotional_resonance.core.files import Figures, PathLike, file_errors, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/records/runs.ipynb #8c7a75bb
@@ -74,3 +74,15 @@ def runs_in(folder: Path, below: bool = True) -> list[Run]:
     return sorted(
         {Run.at(file) for file in files if ".ipynb_checkpoints" not in file.parts}, key=lambda run: run.prefix
     )
+
+# %% ../../nbs/records/runs.ipynb #9724199e
+def write_output(path: PathLike, data: Figures) -> None:
+    "Write JSON where the user asked, unless that would replace one of a run's records."
+    path = Path(path).expanduser()
+    if path.is_file() and path.name.endswith((".manifest.json", ".registration.json", ".result.json", ".npz")):
+        if path.suffix == ".json" and read_json(path) | {"created": None} == plain(data) | {"created": None}:
+            return
+        raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
+    if path.is_file() and path.read_bytes()[:100].lstrip()[:1] not in (b"{", b""):
+        raise InputError(f"{path} holds something other than a JSON object, and is not replaced. Choose another name.")
+    write_json(path, data)

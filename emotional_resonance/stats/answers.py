@@ -108,13 +108,14 @@ def choosing(picks: Array, truth: Array, groups: Array, count: int) -> Choosing:
         return found
     right = np.mean(picks.reshape(len(truth), -1)[known] == truth[known, None], axis=1)
     due = np.bincount(truth[known], minlength=count) / known.sum()
-    return found | {
+    found |= {
         "accuracy": right.mean(),
         "balanced_accuracy": float(even_weights(truth[known]) @ right),
         "interval": interval(right, groups[known], truth[known], fitted=False),
         "majority": due.max(),
         "answer_bias": (shares - due).max() if shares.any() else None,
     }
+    return found
 
 
 def position_bias(places: Array, count: int) -> float | None:

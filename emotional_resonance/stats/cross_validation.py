@@ -39,7 +39,7 @@ class HeldOut:
     @property
     def metric(self) -> float:
         "Balanced accuracy, or a rating's correlation."
-        return float(self.metric)
+        return float(self.null[0])
 
     @property
     def scores(self) -> Array:

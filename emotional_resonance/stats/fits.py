@@ -28,7 +28,7 @@ class Fit(NamedTuple):
     inner: Array | None = None  # for the first labelling alone
 
 # %% ../../nbs/stats/fits.ipynb #746d4c04
-def _refitted(detector: Detector, states: Array, labellings: Array, groups: Array) -> Fit:
+def fit_afresh(detector: Detector, states: Array, labellings: Array, groups: Array) -> Fit:
     "A labelling that leaves one label to learn from scores zero."
     fitted = [
         copy.deepcopy(detector).fit(states, positive, groups) if 0 < positive.sum() < len(positive) else None
@@ -87,7 +87,7 @@ def has_shortcut(detector: Detector) -> bool:
 def fit_fold(detector: Detector, task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
     "Fit on (clip, width) training states, under each of their (clip, labelling) labels."
     if not has_shortcut(detector):
-        return _refitted(detector, states, labellings, groups)
+        return fit_afresh(detector, states, labellings, groups)
     if isinstance(detector, Ridge):
         return _regression(task, states, labellings, groups, kernel=isinstance(detector, Kernel))
     if isinstance(task, TwoLabels):

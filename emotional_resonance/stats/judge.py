@@ -8,7 +8,7 @@ __all__ = []
 # %% ../../nbs/stats/judge.ipynb #16dd088f
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NotRequired
+from typing import NotRequired, cast
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.cross_validation import cross_validate
@@ -46,7 +46,7 @@ class Judge:
         "The held-out figures, and each clip's score."
         task = self.task
         scores = cross_validate(self.detector, task, states).scores
-        found: Judged = {**task.figures(scores), "also_held_out": {}}
+        found = cast(Judged, {**task.figures(scores), "also_held_out": {}})
         for column, other in self.crossed.items():
             stricter = cross_validate(self.detector, task, states, bundled_folds(task.groups, other))
             found["also_held_out"][column] = task.figures(stricter.scores)

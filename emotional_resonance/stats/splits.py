@@ -8,7 +8,7 @@ __all__ = []
 # %% ../../nbs/stats/splits.ipynb #38ae1ea4
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NotRequired, TypedDict
+from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
@@ -86,9 +86,9 @@ class Split:
         found = scored(scores[rows], self.positive[rows], units[rows])
         if found["auc"] is None:  # sources that were set aside may hold one label, and one answer would name them all
             found |= {"balanced_accuracy": found["accuracy"], "balanced_interval": found["interval"]}
-            return {**found, "verdict": "unclear"}
+            return cast(PartScore, {**found, "verdict": "unclear"})
         enough_groups = len(np.unique(self.recordings[rows])) >= 5
-        return {**found, "verdict": verdict(found, marks, p, enough_groups)}
+        return cast(PartScore, {**found, "verdict": verdict(found, marks, p, enough_groups)})
 
     def layer(self, scores: Array, rivals: dict[str, Array], marks: Marks, p_values: dict[str, float]) -> ProbeLayer:
         "One layer's figures, from its scores, the baselines' and any p-value of each part."

@@ -14,13 +14,12 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.detectors import Detector
-from emotional_resonance.stats.fits import fit_fold
+from emotional_resonance.stats.fits import fit_afresh
 from emotional_resonance.stats.folds import bundled, group_folds, mixed_bundles
 from emotional_resonance.stats.intervals import interval
 from emotional_resonance.stats.jackknife import Spread, cell_sums, freedom, holm
 from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.nulls import ALPHA
-from emotional_resonance.stats.tasks import TwoLabels
 
 # %% ../../nbs/stats/transfers.ipynb #3b9665b2
 @dataclass
@@ -65,8 +64,7 @@ def _refitted(detector: Detector, source: Condition, targets: list[Condition], l
     for key, jobs in wanted.items():
         train = np.frombuffer(key, dtype=bool)
         if 0 < source.positive[train].sum() < train.sum():  # with one label to learn from, every score stays zero
-            task = TwoLabels(source.positive[train], source.groups[train])
-            fit = fit_fold(detector, task, source.states[train], task.truth[:, None], task.groups)
+            fit = fit_afresh(detector, source.states[train], source.positive[train, None], source.groups[train])
             for states, scores, test in jobs:
                 scores[test] = fit.outputs(states)[:, 0, 0]
     return found

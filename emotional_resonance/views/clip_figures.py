@@ -184,7 +184,7 @@ def _score_panel(result: Figures, row: int, layer: str) -> tuple[str, list[Json]
     )
 
 # %% ../../nbs/views/clip_figures.ipynb #7ed46fd6
-def journey_figure(result: Figures, row: int, layer: str, parts: Figures) -> Json:
+def journey_figure(result: Figures, row: int, layer: str, parts: Json) -> Json:
     "One clip from its waveform to its score. `parts` holds what is known of it."
     panels = [*_sound_panels(parts), _score_panel(result, row, layer)]
     data, axes, captions = [], {}, []

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.results import write_output
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, now, plain, read_json
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.models.listeners import Listener, Part, Settings, read_clip
 from emotional_resonance.models.loader import listener_for
+from emotional_resonance.records.runs import write_output
 from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.stats.intervals import even_weights
