@@ -23,7 +23,8 @@ website:
     left:
       - { text: Episodes, href: episodes/01_hearing_test.ipynb }
       - { text: Manual, href: manual/getting_started.md }
-      - { text: Notebooks and API, href: 00_stimuli.ipynb }
+      - { text: API, href: api/index.ipynb }
+      - { text: Notebooks, href: 00_stimuli.ipynb }
   sidebar:
     style: floating
     collapse-level: 2
@@ -39,6 +40,7 @@ website:
           - manual/calibration.ipynb
           - manual/your_own_cue.ipynb
           - manual/your_own_recordings.md
+          - manual/your_own_analysis.ipynb
           - manual/evidence.md
           - manual/influence.md
           - manual/voice.md
@@ -51,18 +53,24 @@ website:
           - manual/limits.md
           - manual/performance.md
           - manual/architecture.md
-      - section: Notebooks and API
+      - section: API
+        href: api/index.ipynb
+        contents: api/0*.ipynb
+      - section: Notebooks
         contents:
           - auto: "/[0-9]*.ipynb"
-          - api.ipynb
+          - { section: Experiments, contents: experiments/*.ipynb }
+          - { section: Analysis, contents: analysis/*.ipynb }
           - { section: Voice, contents: voice/*.ipynb }
           - { section: Benchmarks, contents: benchmarks/*.ipynb }
           - { section: Sound, contents: sound/*.ipynb }
-          - { section: Models, contents: models/*.ipynb }
+          - { section: Models, contents: "models/**/*.ipynb" }
           - { section: Statistics, contents: stats/*.ipynb }
           - { section: Calibration, contents: calibration/*.ipynb }
           - { section: Rescoring, contents: rescoring/*.ipynb }
           - { section: Texts, contents: texts/*.ipynb }
           - { section: Records, contents: records/*.ipynb }
           - { section: Views, contents: views/*.ipynb }
+          - { section: Figures, contents: figures/*.ipynb }
+          - { section: Testing, contents: testing/*.ipynb }
           - { section: Core, contents: core/*.ipynb }

@@ -185,28 +185,57 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
 
 # %% ../nbs/01_extract.ipynb #bffab7fa
 def listen(
-    clips: ClipSource,  # a `ClipSet`, a `Design`, a built-in set's name, or the path of a table or folder
-    model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, a baseline's name, or a `Listener`
+    clips: ClipSource,
+    model: PathLike | Listener = DEFAULT_MODEL,
     *,
-    out: PathLike | None = None,  # save as this run, under any registration that it has
-    pool: Pool = "clip",  # `clip`, a moment's length in seconds, `after` or `text`
-    prompt: str = DEFAULT_PROMPT,  # for chat models
-    window: str = "full",  # `clip` runs Whisper without its padding: faster, but a different reading
-    layers: str = "all",  # `encoder` for the audio tower alone, one layer, or a range such as `enc_0:enc_7`
-    dtype: str = "auto",  # `bf16`, `fp16` or `fp32`; `auto` is bf16 for large chat models and fp32 for the rest
-    attn: str = "auto",  # `sdpa` where the model has it, or `eager` as in the original study
+    out: PathLike | None = None,
+    pool: Pool = "clip",
+    prompt: str = DEFAULT_PROMPT,
+    window: str = "full",
+    layers: str = "all",
+    dtype: str = "auto",
+    attn: str = "auto",
     seed: int = 0,
-    revision: str | None = None,  # a hub branch, tag or commit
-    device: str = "auto",  # `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card
-    batch_size: int | None = None,  # the most clips in one pass; by default 8 where that helps
-    twin: bool = False,  # also read an untrained copy of the encoder, as a further baseline
-    shortcuts: bool = True,  # skip work that no reading depends on
-    cache: bool = True,  # keep and reuse each clip's reading
-    repeat_check: bool = True,  # read the first clip again and compare
-    skip_bad: bool = False,  # leave out bad rows and clips, and record them, instead of refusing
-    overwrite: bool = False,  # replace a run that was made with other clips or settings
+    revision: str | None = None,
+    device: str = "auto",
+    batch_size: int | None = None,
+    twin: bool = False,
+    shortcuts: bool = True,
+    cache: bool = True,
+    repeat_check: bool = True,
+    skip_bad: bool = False,
+    overwrite: bool = False,
 ) -> Readings:
-    "Pooled states for every clip at every layer, from one forward pass each."
+    """Pooled states for every clip at every layer, from one forward pass each.
+
+    Args:
+        clips: A `ClipSet`, a `Design`, a built-in set's name, or the path of a table or folder.
+        model: A hub name, a local folder, a baseline's name, or a `Listener`.
+        out: Save as this run, under any registration that it has.
+        pool: `clip`, a moment's length in seconds, `after` or `text`.
+        prompt: The text that a chat model gets with each clip.
+        window: `full`, or `clip` to run Whisper without its padding: faster, but a different reading.
+        layers: `all`, `encoder` for the audio tower alone, one layer, or a range such as `enc_0:enc_7`.
+        dtype: `bf16`, `fp16` or `fp32`; `auto` is bf16 for large chat models and fp32 for the rest.
+        attn: `sdpa` where the model has it, or `eager` as in the original study.
+        seed: The random seed.
+        revision: A hub branch, tag or commit.
+        device: `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card.
+        batch_size: The most clips in one pass; by default 8 where that helps.
+        twin: Also read an untrained copy of the encoder, as a further baseline.
+        shortcuts: Skip work that no reading depends on.
+        cache: Keep and reuse each clip's reading.
+        repeat_check: Read the first clip again and compare.
+        skip_bad: Leave out bad rows and clips, and record them, instead of refusing.
+        overwrite: Replace a run that was made with other clips or settings.
+
+    Returns:
+        The readings. `readings[layer]` is a (clip, width) array.
+
+    Example:
+        readings = er.listen("clips.csv", "openai/whisper-base", out="my-runs/first")
+        readings["encoder"].shape
+    """
     settings = Settings(
         prompt=prompt, window=window, layers=layers, dtype=dtype, attn=attn, seed=seed, shortcuts=shortcuts
     )

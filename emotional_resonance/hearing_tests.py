@@ -22,7 +22,7 @@ from emotional_resonance.analysis.columns import (
     name_list,
 )
 from emotional_resonance.analysis.conclusions import NO_BASELINES, conclusion
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
@@ -319,7 +319,7 @@ def _notes(primary: HearingLayer, judge: Judge, plan: HearingPlan) -> list[str]:
     return notes
 
 # %% ../nbs/03_hearing_tests.ipynb #ce0bab03
-@analysis("hearing-test", HearingPlan, HearingResult)
+@declare_analysis("hearing-test", HearingPlan, HearingResult)
 def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
     """Held-out accuracy, AUC, verdict and p-values at every layer, beside the controls.
 

@@ -15,7 +15,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.columns import as_records, column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines, score_text
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import MarkedPlan
@@ -165,7 +165,7 @@ def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore
     )
 
 # %% ../nbs/02_probe.ipynb #d9d31c84
-@analysis("probe", ProbePlan, ProbeResult)
+@declare_analysis("probe", ProbePlan, ProbeResult)
 def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
     """Fit the difference of means on some recordings and test it on the others, at every layer.
 

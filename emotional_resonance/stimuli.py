@@ -271,13 +271,21 @@ def built_in_sets() -> dict[str, Design]:
     return PUBLISHED_SETS | {design.name: design for design in further}
 
 # %% ../nbs/00_stimuli.ipynb #08710f5b
-def make_clips(
-    design: str | Design,  # `chords`, `tunes`, `roughness`, `volume`, `tempo`, a further set, or a `Design`
-    *,
-    sf2: PathLike | None = None,  # a SoundFont; FluidR3_GM is looked for if none is named
-    fallback: bool = True,  # let the built-in synthesiser stand in if FluidSynth or the SoundFont is missing
-) -> ClipSet:
-    "The clips of a design. They are rendered when they are first used."
+def make_clips(design: str | Design, *, sf2: PathLike | None = None, fallback: bool = True) -> ClipSet:
+    """The clips of a design. They are rendered when they are first used.
+
+    Args:
+        design: `chords`, `tunes`, `roughness`, `volume`, `tempo`, a further set, or a `Design`.
+        sf2: A SoundFont; FluidR3_GM is looked for if none is named.
+        fallback: Let the built-in synthesiser stand in if FluidSynth or the SoundFont is missing.
+
+    Returns:
+        The clips.
+
+    Example:
+        clips = er.make_clips("tempo").select(key=["C", "G"])
+        clips.play()
+    """
     if not isinstance(design, Design):
         known = built_in_sets()
         require_choice("set", design, known)

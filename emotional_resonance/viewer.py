@@ -29,24 +29,42 @@ from emotional_resonance.views.sources import VIEWABLE, Materials, Source, resul
 
 # %% ../nbs/04_viewer.ipynb #ce8a3d7b
 @file_errors()
-def compare(
-    *results: Source,  # results, runs, or folders of runs
-) -> Comparison:
-    "Results side by side, as a table of tests by models with the published figures. Thresholds make an audiogram."
+def compare(*results: Source) -> Comparison:
+    """Results side by side, as a table of tests by models with the published figures. Thresholds make an audiogram.
+
+    Args:
+        *results: Results, runs, or folders of runs.
+
+    Returns:
+        The comparison, which displays itself.
+
+    Example:
+        er.compare("my-runs/whisper-tiny", "my-runs/whisper-base")
+    """
     return Comparison(results_of(*results, any_kind=True, every=True))
 
 
-def score_table(
-    *results: Source,  # results, runs, or folders of runs
-) -> Chart:
-    "The figure of `compare` alone."
+def score_table(*results: Source) -> Chart:
+    """The figure of `compare` alone.
+
+    Args:
+        *results: Results, runs, or folders of runs.
+
+    Returns:
+        A plotly figure, which displays itself.
+    """
     return chart(board_figure([result.data for result in results_of(*results)]))
 
 # %% ../nbs/04_viewer.ipynb #051e4aa1
-def layer_trace(
-    *results: Source,  # several are overlaid
-) -> Chart:
-    "Held-out accuracy at every layer, with chance, the pass marks and the shuffle band."
+def layer_trace(*results: Source) -> Chart:
+    """Held-out accuracy at every layer, with chance, the pass marks and the shuffle band.
+
+    Args:
+        *results: Results, runs, or folders of runs. Several are overlaid.
+
+    Returns:
+        A plotly figure, which displays itself.
+    """
     found = results_of(*results, any_kind=True)
     traces = {result_class(result.data["analysis"]).trace for result in found}
     if len(traces) == 1 and (own := traces.pop()):
@@ -60,21 +78,32 @@ def _one(source: Source) -> Result:
     return results[0]
 
 # %% ../nbs/04_viewer.ipynb #602c9c58
-def scratch_paper(
-    result: Source,  # a result or a run
-) -> Chart:
-    "One row for each clip: its held-out score at every layer, grouped by label, with mistakes crossed."
+def scratch_paper(result: Source) -> Chart:
+    """One row for each clip: its held-out score at every layer, grouped by label, with mistakes crossed.
+
+    Args:
+        result: A result or a run.
+
+    Returns:
+        A plotly figure, which displays itself.
+    """
     return chart(scratch_figure(Materials(_one(result)).result.data))
 
 # %% ../nbs/04_viewer.ipynb #61fb5b90
 def journey(
-    result: Source,  # a result or a run
-    clip_id: str | None = None,  # by default, the first example clip
-    *,
-    layer: str | None = None,  # where the score is taken; the states are always the primary layer's
-    clips: ClipSource | None = None,  # where the audio is, for recordings that have moved
+    result: Source, clip_id: str | None = None, *, layer: str | None = None, clips: ClipSource | None = None
 ) -> Chart:
-    "One clip's waveform, mel spectrogram, states over time, pooled vector, and score against the cutoff."
+    """One clip's waveform, mel spectrogram, states over time, pooled vector, and score against the cutoff.
+
+    Args:
+        result: A result or a run.
+        clip_id: The clip; by default, the first example.
+        layer: Where the score is taken; the states are always the primary layer's.
+        clips: Where the audio is, for recordings that have moved.
+
+    Returns:
+        A plotly figure, which displays itself.
+    """
     materials = Materials(_one(result), clips)
     data = materials.result.data
     clip_id, layer = clip_id or next(iter(data["examples"])), layer or data["primary"]
@@ -131,13 +160,27 @@ def _clip_views(result: Result, include_audio: bool, clips: ClipSource | None) -
 # %% ../nbs/04_viewer.ipynb #c8aff308
 @file_errors()
 def write_viewer(
-    *results: Source,  # results, runs, or folders of runs; a run without a result is scored first
-    out: PathLike,  # the HTML file to write
-    title: str | None = None,  # `Hearing tests`, or `Results`
-    include_audio: bool = False,  # also embed the sample's audio where the project did not generate it
-    clips: ClipSource | None = None,  # where that audio is, if not at the paths that the run recorded
+    *results: Source,
+    out: PathLike,
+    title: str | None = None,
+    include_audio: bool = False,
+    clips: ClipSource | None = None,
 ) -> Path:
-    "Write one self-contained page with every view of the results. Other kinds than hearing tests show their reports."
+    """Write one self-contained page with every view of the results. Other kinds than hearing tests show their reports.
+
+    Args:
+        *results: Results, runs, or folders of runs; a run without a result is scored first.
+        out: The HTML file to write.
+        title: The page's title; by default `Hearing tests` or `Results`.
+        include_audio: Also embed the sample's audio where the project did not generate it.
+        clips: Where that audio is, if not at the paths that the run recorded.
+
+    Returns:
+        The page's path.
+
+    Example:
+        er.write_viewer("my-runs", out="results.html")
+    """
     path = page_path(out)
     if clips is not None and not include_audio:
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")

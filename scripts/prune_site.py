@@ -13,7 +13,7 @@ pages = {
 due = [
     page
     for page, text in pages.items()
-    if page.parts[0] in (page.name, "manual", "episodes") or '"#| export\\n' in text
+    if page.parts[0] in (page.name, "manual", "episodes", "api") or '"#| export\\n' in text
 ]
 kept = set(due)
 while due:

@@ -45,7 +45,7 @@ def built_in_modules() -> dict[str, str]:
     "The module of each kind of analysis that the package has."
     found = dict(_ELSEWHERE)
     for file in sorted(files("emotional_resonance.experiments").iterdir(), key=str):
-        if file.name.endswith(".py") and "\n@analysis(" in file.read_text(encoding="utf-8"):
+        if file.name.endswith(".py") and "\n@declare_analysis(" in file.read_text(encoding="utf-8"):
             module = file.name.removesuffix(".py")
             found[module.replace("_", "-")] = f"experiments.{module}"
     return {kind: f"emotional_resonance.{module}" for kind, module in found.items()}

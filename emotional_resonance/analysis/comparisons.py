@@ -15,7 +15,14 @@ from emotional_resonance.figures.blocks import Block, Shown
 
 # %% ../../nbs/analysis/comparisons.ipynb #c968ec79
 class Comparison(Shown):
-    "Results side by side. It displays itself, and gives its results when iterated or indexed."
+    """Results side by side. It displays itself, and gives its results when iterated or indexed.
+
+    Args:
+        results: The results to show.
+
+    Attributes:
+        results: The results, as a list.
+    """
 
     def __init__(self, results: Iterable[Result]) -> None:
         self.results = list(results)

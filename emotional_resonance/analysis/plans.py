@@ -106,12 +106,12 @@ def seed_option(use: str) -> int:
 
 def group_option() -> str | None:
     return option(
-        None, "the column whose groups are held out; by default source, or else speaker, song, …", metavar="COLUMN"
+        None, "the column whose groups are held out; by default source, or else such as speaker", metavar="COLUMN"
     )
 
 
 def detector_option() -> DetectorSource:
-    kinds = "difference-of-means, ridge or kernel; in Python, also a `Detector` or a scikit-learn classifier"
+    kinds = "one of difference-of-means, ridge and kernel; in Python, also a `Detector` or a scikit-learn classifier"
     return option(DifferenceOfMeans.name, kinds, metavar="NAME")
 
 # %% ../../nbs/analysis/plans.ipynb #4c739e75

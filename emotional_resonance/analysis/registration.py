@@ -75,19 +75,40 @@ def _checked_model(kind: str, plan: Plan, opening: Opening, clips: ClipSet) -> M
 
 # %% ../../nbs/analysis/registration.ipynb #ae2502e5
 def register(
-    clips: ClipSource,  # as for `listen`
-    model: PathLike | Listener | Answerer = DEFAULT_MODEL,  # its present revision is fixed too; no weights are loaded
+    clips: ClipSource,
+    model: PathLike | Listener | Answerer = DEFAULT_MODEL,
     *,
-    out: PathLike,  # the run that this plan is for
+    out: PathLike,
     question: str,
     prediction: str,
-    analysis: str = "hearing-test",  # or the name of another analysis's command, such as `thresholds`
-    replicates: str | None = None,  # the earlier result that this repeats, if its outcome is already known
+    analysis: str = "hearing-test",
+    replicates: str | None = None,
     pool: Pool = "clip",
     revision: str | None = None,
-    **options: Any,  # settings of `listen` (`window`, …) and options of the analysis (a model's question is `asked`)
+    **options: Any,
 ) -> Registration:
-    "Fix a question, a prediction and a plan for the run `out`."
+    """Fix a question, a prediction and a plan for the run `out`.
+
+    Args:
+        clips: As for `listen`.
+        model: As for `listen`. Its present revision is fixed too, and no weights are loaded.
+        out: The run that this plan is for.
+        question: What you ask, in one sentence.
+        prediction: What you expect to find, in one sentence.
+        analysis: Its kind: the name of its command, such as `thresholds`, or one that you have declared.
+        replicates: The earlier result that this repeats, if its outcome is already known.
+        pool: `clip`, a moment's length in seconds, `after` or `text`.
+        revision: A hub branch, tag or commit.
+        **options: Settings of `listen` (`window`, …) and options of the analysis (a model's question is
+            `asked`).
+
+    Returns:
+        The registration, which is also written beside the run.
+
+    Example:
+        er.register("tempo", out="my-runs/tempo", question="Is tempo heard?", prediction="Yes, above 90%.")
+        er.hearing_test(er.listen("tempo", out="my-runs/tempo")).status
+    """
     plan, settings = _sorted_out(analysis, model, options)
     run, clip_set = Run.at(out), as_clips(clips)
     plan = plan.settled(clip_set.table, clip_set.recipe)

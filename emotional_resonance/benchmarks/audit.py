@@ -75,12 +75,17 @@ def _flaws(item: Item) -> set[str]:
     return found | ({"answer is not exactly an option"} if found & _INEXACT else set())
 
 # %% ../../nbs/benchmarks/09_audit.ipynb #c5ffdf8a
-def audit_benchmark(
-    benchmark: BenchmarkSource,
-    model: Model | None = None,  # also score this model without the audio
-    **options: Any,  # those of `run_benchmark`, such as `limit`
-) -> Report:
-    "A benchmark's `flaws` with their ids, the score of each deaf `strategy`, and the `counts` of its categories."
+def audit_benchmark(benchmark: BenchmarkSource, model: Model | None = None, **options: Any) -> Report:
+    """A benchmark's `flaws` with their ids, the score of each deaf `strategy`, and the `counts` of its categories.
+
+    Args:
+        benchmark: A `Benchmark`, its CSV file, or an exported folder.
+        model: Also score this model without the audio.
+        **options: Those of `run_benchmark`, such as `limit`.
+
+    Returns:
+        A report, with those in its `data`.
+    """
     found = as_benchmark(benchmark)
     questions, flaws = items(found), dict[str, list[str]]()
     for item in questions:

@@ -141,7 +141,14 @@ RULEBOOKS = {each.name: each for each in (_MMAR, _MMAU, _MMAU_PRO, _MUCHOMUSIC, 
 
 # %% ../../nbs/benchmarks/03_catalogue.ipynb #bc339444
 def rulebook(source: Rulebook | PathLike) -> Rulebook:
-    "A built-in rulebook by its name, or your own from a JSON file with the fields of `Rulebook`."
+    """A built-in rulebook by its name, or your own from a JSON file with the fields of `Rulebook`.
+
+    Args:
+        source: A name such as `mmar`, a `Rulebook`, or a JSON file.
+
+    Returns:
+        The rulebook, which displays itself.
+    """
     if isinstance(source, Rulebook):
         return source
     if not str(source).lower().endswith(".json"):

@@ -279,17 +279,32 @@ def _table(rows: list[Json]) -> pd.DataFrame:
 @file_errors()
 def enhance_benchmark(
     benchmark: BenchmarkSource,
-    model: Model | None = None,  # any answerer that writes; the transcription stage needs none
+    model: Model | None = None,
     *,
-    out: PathLike | None = None,  # by default, `NAME_enhanced.csv` beside the benchmark
+    out: PathLike | None = None,
     stages: Sequence[str] | str = ("transcription", "labels", "open", "imperative"),
-    limit: int | None = None,  # do at most this many further rows in each stage
+    limit: int | None = None,
     transcriber: Model = "openai/whisper-base",
-    language: str | None = None,  # Whisper's, for every row
-    audio: PathLike | None = None,  # as for `run_benchmark`
-    retry: bool = False,  # try again the rows whose replies could not be used
+    language: str | None = None,
+    audio: PathLike | None = None,
+    retry: bool = False,
 ) -> Benchmark:
-    "Add model-labelled columns, and save the table with its sidecars. What was done is kept if it stops early."
+    """Add model-labelled columns, and save the table with its sidecars. What was done is kept if it stops early.
+
+    Args:
+        benchmark: A `Benchmark`, its CSV file, or an exported folder.
+        model: Any answerer that writes; the transcription stage needs none.
+        out: By default, `NAME_enhanced.csv` beside the benchmark.
+        stages: Which stages to run.
+        limit: Do at most this many further rows in each stage.
+        transcriber: The Whisper model that writes transcriptions.
+        language: Whisper's, for every row.
+        audio: As for `run_benchmark`.
+        retry: Try again the rows whose replies could not be used.
+
+    Returns:
+        The benchmark, which displays itself.
+    """
     source, stages = as_benchmark(benchmark), [stages] if isinstance(stages, str) else list(stages)
     for name in stages or [""]:
         require_choice("stage", name, order := ["transcription", "labels", "open", "imperative"])

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.analysis.columns import name_list
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import Plan, seed_option
 from emotional_resonance.analysis.registration import register_loaded
@@ -181,7 +181,7 @@ class BenchmarkPlan(Plan):
     skip_bad: bool = option(
         False, "leave out questions whose audio is missing or does not fit, and record them", stored=False
     )
-    channel: Channel = option(None, "mean (the default), loudest, left, right, or a number from 1", stored=False)
+    channel: Channel = option(None, "one of mean (the default), loudest, left, right, or a number from 1", stored=False)
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         arms = list(dict.fromkeys(name_list(self.arms)))
@@ -322,7 +322,7 @@ def _of_benchmark(declared: OfModel[Options, Gives]) -> _OfBenchmark[Options, Gi
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #0c7b7300
 @_of_benchmark
-@analysis("benchmark", BenchmarkPlan, BenchmarkResult, loader=_load)
+@declare_analysis("benchmark", BenchmarkPlan, BenchmarkResult, loader=_load)
 def run_benchmark(session: _Sitting, plan: BenchmarkPlan) -> BenchmarkFindings:
     """How often a model is right in each arm. The result holds ids and replies, and none of the questions' text.
 
@@ -367,7 +367,20 @@ def register_benchmark(
     question: str,
     prediction: str,
     replicates: str | None = None,
-    **options: Any,  # those of `run_benchmark`, which must be given the same
+    **options: Any,
 ) -> Registration:
-    "Fix a question, a prediction and the plan of a run."
+    """Fix a question, a prediction and the plan of a run.
+
+    Args:
+        benchmark: A `Benchmark`, its CSV file, or an exported folder.
+        model: As for `run_benchmark`.
+        out: The run that this plan is for.
+        question: What you ask, in one sentence.
+        prediction: What you expect to find, in one sentence.
+        replicates: The earlier result that this repeats, if its outcome is already known.
+        **options: Those of `run_benchmark`, which must be given the same.
+
+    Returns:
+        The registration, which is also written beside the run.
+    """
     return register_loaded("benchmark", [benchmark, model], options, out, question, prediction, replicates)

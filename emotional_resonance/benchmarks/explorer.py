@@ -124,11 +124,16 @@ def _gathered(sources: Sequence[BenchmarkSource], audio: PathLike | None) -> tup
     return {"questions": questions, "facets": listed, "step": step}, found
 
 # %% ../../nbs/benchmarks/13_explorer.ipynb #cd5724fd
-def explore_benchmark(
-    *benchmarks: BenchmarkSource,
-    audio: PathLike | None = None,  # as for `run_benchmark`
-) -> Any:
-    "A widget for browsing one or more benchmarks."
+def explore_benchmark(*benchmarks: BenchmarkSource, audio: PathLike | None = None) -> Any:
+    """A widget for browsing one or more benchmarks.
+
+    Args:
+        *benchmarks: Each a `Benchmark`, its CSV file, or an exported folder.
+        audio: As for `run_benchmark`.
+
+    Returns:
+        A widget, which JupyterLab displays.
+    """
     data, found = _gathered(benchmarks, audio)
 
     def sound(asked: Json, _: bytes) -> Json:
@@ -145,12 +150,23 @@ def explore_benchmark(
 # %% ../../nbs/benchmarks/13_explorer.ipynb #48ac8bc5
 def write_explorer(
     *benchmarks: BenchmarkSource,
-    out: PathLike,  # the HTML file to write
+    out: PathLike,
     title: str = "Listening questions",
-    audio: PathLike | None = None,  # a folder with the clips
-    include_audio: bool = False,  # embed the clips that are at hand, so that the page can be moved
+    audio: PathLike | None = None,
+    include_audio: bool = False,
 ) -> Path:
-    "Write the same explorer as a static page."
+    """Write the same explorer as a static page.
+
+    Args:
+        *benchmarks: Each a `Benchmark`, its CSV file, or an exported folder.
+        out: The HTML file to write.
+        title: The title.
+        audio: A folder with the clips.
+        include_audio: Embed the clips that are at hand, so that the page can be moved.
+
+    Returns:
+        The page's path.
+    """
     path, (data, found), size, lacking = page_path(out), _gathered(benchmarks, audio), 0, 0
     for question, (item, sounds) in zip(data["questions"], found, strict=True):
         for sound in question["sounds"]:

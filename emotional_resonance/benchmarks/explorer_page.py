@@ -5,144 +5,15 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/benchmarks/explorer_page.ipynb #06968924
-_FACETS = """
-const make = (tag, properties = {}, ...children) => {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-};
-const number = value => value.toLocaleString("en", {maximumFractionDigits: 1});
-const mean = values => values.reduce((sum, value) => sum + value, 0) / values.length;
+# %% ../../nbs/benchmarks/explorer_page.ipynb #6e570484
+from emotional_resonance.core.assets import asset
 
-function facetView({title, values}, chosen, onChange) {
-  const rows = values.map((value, at) => {
-    const box = make("input", {type: "checkbox"});
-    box.onchange = () => (chosen[box.checked ? "add" : "delete"](at), onChange());
-    const count = make("b"), row = make("label", {className: "er-bar"}, box, make("span", {}, value), count);
-    return {box, count, row};
-  });
-  const rest = rows.slice(8).map(each => each.row);
-  const folded = rest.length ? [make("details", {}, make("summary", {}, `${rest.length} more`), ...rest)] : [];
-  const element = make("fieldset", {}, make("legend", {}, title), ...rows.slice(0, 8).map(each => each.row), ...folded);
-  const update = counts => {
-    const most = counts.reduce((a, b) => Math.max(a, b), 1);
-    rows.forEach(({box, count, row}, at) => {
-      box.checked = chosen.has(at);
-      count.textContent = number(counts[at]);
-      row.style.backgroundSize = `${100 * counts[at] / most}% 100%`;
-    });
-  };
-  return {element, update};
-}
-function filtered(questions, facets, chosen, words) {
-  const counts = facets.map(facet => new Uint32Array(facet.values.length)), kept = [];
-  for (const question of questions) {
-    if (words && !(question.lower ??= [question.id, question.text].join(" ").toLowerCase()).includes(words)) continue;
-    let misses = 0, missed = -1;
-    for (let at = 0; at < facets.length; at++)
-      if (chosen[at].size && !question.facets[at].some(value => chosen[at].has(value))) misses++, missed = at;
-    if (!misses) kept.push(question);
-    for (let at = 0; at < facets.length && misses < 2; at++)
-      if (!misses || at === missed) for (const value of question.facets[at]) counts[at][value]++;
-  }
-  return {counts, kept};
-}
-function histogram(seconds, step) {
-  const bins = new Array(13).fill(0);
-  seconds.forEach(value => bins[Math.min(12, Math.floor(value / step))]++);
-  return bins.map((count, at) => {
-    const from = number(at * step), range = at < 12 ? `${from} to ${number((at + 1) * step)}` : `${from} or more`;
-    const column = make("i", {}, count ? number(count) : "");
-    column.style.borderBottomWidth = `${70 * count / Math.max(1, ...bins)}px`;
-    return make("div", {title: `${range} s: ${count}`}, column, from + (at < 12 ? "" : "+"));
-  });
-}
-"""
+# %% ../../nbs/benchmarks/explorer_page.ipynb #06968924
+_FACETS = asset("benchmark_facets.js")
 
 # %% ../../nbs/benchmarks/explorer_page.ipynb #780861e2
-_CARDS = """
-function player(question, {name, source}, at, fetchSound) {
-  const audio = src => make("audio", {controls: true, preload: "none", src});
-  if (/^(https?:\\/\\/|data:audio\\/|\\.\\.?\\/)/i.test(source ?? "")) return audio(source);
-  if (!fetchSound) return make("p", {className: "er-hint"}, `The audio (${name}) is not with this page.`);
-  return make("button", {async onclick() {
-    Object.assign(this, {disabled: true, textContent: "Fetching…"});
-    const {error, source} = await fetchSound(question.row, at), found = error ? make("p", {}, error) : audio(source);
-    this.replaceWith(found);
-    found.play?.().catch(() => {});
-  }}, "Play");
-}
-function card(question, facets, fetchSound) {
-  const tags = facets.flatMap((facet, at) => facet.tag ? question.facets[at].map(value => facet.values[value]) : []);
-  const lines = (tag, className, mark, texts) => texts.map(text => make(tag, {className, dir: "auto"}, mark + text));
-  return make("article", {},
-    make("p", {className: "er-hint"}, [question.id, ...tags.filter(tag => tag !== "(none)")].join(" · ")),
-    make("h3", {dir: "auto"}, question.text),
-    make("ul", {}, ...lines("li", "er-right", "✓ ", question.right), ...lines("li", "", "✗ ", question.wrong)),
-    ...question.sounds.map((sound, at) => player(question, sound, at, fetchSound)),
-    ...lines("p", "er-hint", "", question.notes));
-}
-function mount(root, {questions, facets, step}, fetchSound) {
-  const chosen = facets.map(() => new Set()), views = facets.map((facet, at) => facetView(facet, chosen[at], refresh));
-  const search = make("input", {type: "search", placeholder: "Words or an id", ariaLabel: "Search", oninput: refresh});
-  const clear = make("button", {}, "Clear");
-  clear.onclick = () => (chosen.forEach(set => set.clear()), search.value = "", refresh());
-  const totals = make("p", {role: "status"}), durations = make("div", {className: "er-histogram"});
-  const cards = make("div", {className: "er-cards"}), more = make("button", {onclick: showMore}, "Show more");
-  let kept = [];
-  function showMore() {
-    const shown = cards.children.length;
-    cards.append(...kept.slice(shown, shown + 12).map(question => card(question, facets, fetchSound)));
-    more.hidden = cards.children.length >= kept.length;
-  }
-  function refresh() {
-    const found = filtered(questions, facets, chosen, search.value.trim().toLowerCase());
-    kept = found.kept;
-    views.forEach((view, at) => view.update(found.counts[at]));
-    const seconds = kept.map(each => each.seconds).filter(value => value != null);
-    const known = seconds.length < kept.length ? ` (known for ${number(seconds.length)})` : "";
-    const length = seconds.length ? `mean duration ${number(mean(seconds))} s${known}` : "durations unknown";
-    const wrong = kept.length && mean(kept.map(each => each.wrong.length)).toFixed(2);
-    totals.textContent = !kept.length ? "No question fits."
-      : `${number(kept.length)} of ${number(questions.length)} questions · ${length} · mean distractors ${wrong}`;
-    durations.replaceChildren(...histogram(seconds, step));
-    cards.replaceChildren();
-    showMore();
-  }
-  const lengths = make("fieldset", {}, make("legend", {}, "Duration (s)"), durations);
-  root.classList.add("er-explorer");
-  root.replaceChildren(make("div", {className: "er-top"}, totals, search, clear),
-    make("div", {className: "er-facets"}, ...views.map(view => view.element), lengths), cards, more);
-  refresh();
-}
-"""
+_CARDS = asset("benchmark_cards.js")
 
 # %% ../../nbs/benchmarks/explorer_page.ipynb #b5f66113
-STYLE = """
-.er-explorer { font: 14px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
-.er-explorer .er-top { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin: 12px 0; }
-.er-explorer .er-top p { flex: 1 1 320px; margin: 0; font-weight: 600; }
-.er-explorer button, .er-explorer [type=search] { font: inherit; padding: 4px 12px; }
-.er-explorer .er-facets { columns: 250px; column-gap: 14px; }
-.er-explorer .er-facets fieldset { break-inside: avoid; margin-bottom: 14px; }
-.er-explorer .er-cards { display: grid; gap: 14px; margin-bottom: 14px;
-  grid-template-columns: repeat(auto-fill, minmax(min(100%, 320px), 1fr)); }
-.er-explorer fieldset, .er-explorer article { border: 1px solid #8885; border-radius: 6px; margin: 0; padding: 8px 10px;
-  min-width: 0; }
-.er-explorer legend { font-weight: 600; }
-.er-explorer summary { cursor: pointer; }
-.er-explorer .er-bar { display: flex; gap: 6px; align-items: center; margin: 2px 0; padding: 1px 4px; cursor: pointer;
-  background: linear-gradient(#56B4E955, #56B4E955) no-repeat; }
-.er-explorer .er-bar span { flex: 1; }
-.er-explorer .er-bar b { font-weight: 400; white-space: nowrap; }
-.er-explorer .er-histogram { display: flex; gap: 1px; align-items: end; height: 105px; font-size: 9px; }
-.er-explorer .er-histogram div { flex: 1; min-width: 0; white-space: nowrap; }
-.er-explorer .er-histogram i { display: block; font-style: normal; border-bottom: solid #0072B2; }
-.er-explorer h3 { font-size: 1em; margin: 4px 0; }
-.er-explorer ul { list-style: none; padding: 0; margin: 4px 0; }
-.er-explorer .er-right { font-weight: 600; }
-.er-explorer .er-hint { opacity: .75; font-size: 12px; margin: 2px 0; }
-.er-explorer audio { width: 100%; height: 36px; }
-"""
-SCRIPT = _FACETS + _CARDS  # `mount(element, data, fetchSound)` starts it
+STYLE = asset("benchmark.css")
+SCRIPT = _FACETS + _CARDS  # `start(element, data, fetchSound)` starts it

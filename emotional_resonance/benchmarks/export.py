@@ -63,18 +63,34 @@ def _questions(
 # %% ../../nbs/benchmarks/06_export.ipynb #8e036fbe
 @file_errors()
 def export_benchmark(
-    *clips: ClipSource,  # sets, designs, tables or folders
-    out: PathLike,  # a folder for `benchmark.csv` and `audio/`
+    *clips: ClipSource,
+    out: PathLike,
     name: str = "hearing",
     question: str | None = None,
-    options: Sequence[str] | None = None,  # as for `ask`: the possible replies,
-    labels: Sequence[str] | None = None,  # and the label that each stands for
-    focus: str | None = None,  # `music` for generated sets, and otherwise `sound`; or `speech`
-    piec: str | None = None,  # `perceptual`, `inferential`, `experiential` or `contextual`
-    group_by: str | None = None,  # the clips that an interval treats as alike; `source`
+    options: Sequence[str] | None = None,
+    labels: Sequence[str] | None = None,
+    focus: str | None = None,
+    piec: str | None = None,
+    group_by: str | None = None,
     overwrite: bool = False,
 ) -> Benchmark:
-    "One multiple-choice question for each clip."
+    """One multiple-choice question for each clip.
+
+    Args:
+        *clips: Sets, designs, tables or folders.
+        out: A folder for `benchmark.csv` and `audio/`.
+        name: The benchmark's name.
+        question: What is asked of each clip; by default, a built-in set's own question.
+        options: The possible replies, as for `ask`.
+        labels: The label that each stands for.
+        focus: `music` for generated sets, and otherwise `sound`; or `speech`.
+        piec: `perceptual`, `inferential`, `experiential` or `contextual`.
+        group_by: The column whose clips an interval treats as alike; by default `source`.
+        overwrite: Whether to replace something else that is already there.
+
+    Returns:
+        The benchmark, which displays itself.
+    """
     require_choice("focus", focus or "sound", ["music", "speech", "sound"])
     if len(labels or options or []) != len(options or labels or []):
         raise InputError("Give as many --labels as --options, in the same order.")

@@ -168,15 +168,27 @@ def _of_file(book: Rulebook, file: str, source: list[tuple[int, Json]]) -> tuple
 
 # %% ../../nbs/benchmarks/04_normalisation.ipynb #0839051a
 def normalize_benchmark(
-    name: Rulebook | PathLike,  # a built-in name such as `mmar`, a `Rulebook`, or a JSON file that holds one
-    raw: PathLike | Sequence[PathLike],  # the makers' file, or several, or their folder
+    name: Rulebook | PathLike,
+    raw: PathLike | Sequence[PathLike],
     *,
-    out: PathLike | None = None,  # also save it as this CSV file
-    focus: str | None = None,  # keep only `music`, `speech` or `sound`; the ids do not change
+    out: PathLike | None = None,
+    focus: str | None = None,
     overwrite: bool = False,
-    encoding: str | None = None,  # of the files' text, as for `load_clips`
+    encoding: str | None = None,
 ) -> Benchmark:
-    "A source's questions in the shared schema. The same files always give the same table."
+    """A source's questions in the shared schema. The same files always give the same table.
+
+    Args:
+        name: A built-in name such as `mmar`, a `Rulebook`, or a JSON file that holds one.
+        raw: The makers' file, or several, or their folder.
+        out: Also save it as this CSV file.
+        focus: Keep only `music`, `speech` or `sound`; the ids do not change.
+        overwrite: Whether to replace something else that is already there.
+        encoding: Of the files' text, as for `load_clips`.
+
+    Returns:
+        The benchmark, which displays itself.
+    """
     book = rulebook(name)
     require_choice("focus", focus, [*_FOCI, *[None] * (focus is None)])
     needed = [

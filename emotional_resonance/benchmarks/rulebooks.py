@@ -61,28 +61,52 @@ def in_words(rule: Rule) -> str:
 # %% ../../nbs/benchmarks/02_rulebooks.ipynb #8fb3d102
 @dataclass(frozen=True, repr=False)
 class Rulebook(Shown):
-    "A declaration of how a source maps to the schema. It goes wherever a benchmark's name does, and displays itself."
+    """A declaration of how a source maps to the schema. It goes wherever a benchmark's name does, and displays itself.
 
-    name: str  # becomes `bench`, and starts each `qid`
+    Attributes:
+        name: Becomes `bench`, and starts each `qid`.
+        question: The field that holds the question.
+        answer: The rule for the right answer.
+        audio: File names or addresses.
+        options: All of them, in order.
+        distractors: For a source that keeps the wrong ones apart.
+        focus: Its words `music`, `speech` and `sound` count.
+        synonyms: Other words for those.
+        categories: From the top level down.
+        source_id: The rule for the source's own id.
+        span: The clip's start and end, as seconds or clock times.
+        extras: Further columns to keep.
+        unpack: A field that holds further fields as JSON.
+        lettered: Whether options may all start with `(A)`, `(B)` and so on.
+        only: A field's value, in the records that count.
+        forms: A row for each that is filled in; `<form>` stands for it in the rules.
+        hosting: Where the audio is: `hub:OWNER/NAME`, or the address of a zip file.
+        about: Credit, licence and what it was tested on.
+        embedded: Whether to unpack the sound that Parquet files hold.
+
+    Internal: column_rules.
+    """
+
+    name: str
     _: KW_ONLY
     question: str
     answer: Rule
-    audio: Rule  # file names or addresses
-    options: Rule | None = None  # all of them, in order
-    distractors: Rule | None = None  # for a source that keeps the wrong ones apart
-    focus: Rule = "=sound"  # its words `music`, `speech` and `sound` count
-    synonyms: Mapping[str, str] = field(default_factory=dict)  # other words for those
-    categories: Mapping[str, Rule] = field(default_factory=dict)  # from the top level down
+    audio: Rule
+    options: Rule | None = None
+    distractors: Rule | None = None
+    focus: Rule = "=sound"
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    categories: Mapping[str, Rule] = field(default_factory=dict)
     source_id: Rule | None = None
-    span: Rule | None = None  # the clip's start and end, as seconds or clock times
-    extras: Mapping[str, Rule] = field(default_factory=dict)  # further columns to keep
-    unpack: str | None = None  # a field that holds further fields as JSON
-    lettered: bool = False  # whether options may all start with `(A)`, `(B)` and so on
-    only: Mapping[str, str] = field(default_factory=dict)  # a field's value, in the records that count
-    forms: Sequence[str] = ()  # a row for each that is filled in; `<form>` stands for it in the rules
-    hosting: str | None = None  # where the audio is: `hub:OWNER/NAME`, or the address of a zip file
-    about: str = ""  # credit, licence and what it was tested on
-    embedded: bool = False  # whether to unpack the sound that Parquet files hold
+    span: Rule | None = None
+    extras: Mapping[str, Rule] = field(default_factory=dict)
+    unpack: str | None = None
+    lettered: bool = False
+    only: Mapping[str, str] = field(default_factory=dict)
+    forms: Sequence[str] = ()
+    hosting: str | None = None
+    about: str = ""
+    embedded: bool = False
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w[\w-]*", str(self.name)):

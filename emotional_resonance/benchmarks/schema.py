@@ -76,7 +76,17 @@ def cell(value: Any) -> str:
 
 # %% ../../nbs/benchmarks/00_schema.ipynb #5ad4feb8
 class Benchmark(Shown):
-    "Questions about sounds, one in each row of its `table`."
+    """Questions about sounds, one in each row of its `table`.
+
+    Args:
+        table: The questions, in the shared schema.
+        path: The file that they came from.
+
+    Attributes:
+        table: The questions.
+        path: The file that they came from, or were saved in.
+        notes: What was noticed while it was made.
+    """
 
     def __init__(self, table: pd.DataFrame, path: Path | None = None) -> None:
         if absent := [name for name in ("qid", "question", "answer") if name not in table]:
@@ -101,7 +111,15 @@ class Benchmark(Shown):
 
     @file_errors()
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
-        "Write it as CSV. Another table is only replaced with `overwrite`."
+        """Write it as CSV. Another table is only replaced with `overwrite`.
+
+        Args:
+            path: The file.
+            overwrite: Whether to replace something else that is already there.
+
+        Returns:
+            The file's path.
+        """
         if (path := Path(path).expanduser()).suffix.lower() != ".csv":
             raise InputError(f"A benchmark is saved as CSV, so its name must end in .csv, unlike {path.name!r}.")
         if path.exists() and not overwrite and not _holds(path, self.table):
@@ -119,12 +137,16 @@ class Benchmark(Shown):
 
 
 @file_errors()
-def load_benchmark(
-    path: PathLike,
-    *,
-    encoding: str | None = None,  # of its text, as for `load_clips`
-) -> Benchmark:
-    "Open a normalised or enhanced table, whether it was made here or by toward-ami."
+def load_benchmark(path: PathLike, *, encoding: str | None = None) -> Benchmark:
+    """Open a normalised or enhanced table, whether it was made here or by toward-ami.
+
+    Args:
+        path: A CSV file, or an exported folder.
+        encoding: Of its text, as for `load_clips`.
+
+    Returns:
+        The benchmark, which displays itself.
+    """
     path = Path(path).expanduser()
     if not (path := path / "benchmark.csv" if path.is_dir() else path).is_file():
         raise InputError(f"{path} does not exist. Give a table from `resonance bench normalize` or `bench export`.")

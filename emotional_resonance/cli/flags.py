@@ -138,8 +138,8 @@ class PlanFlags:
 
     def __call__(self, parser: argparse.ArgumentParser) -> None:
         plan = declaration_of(self.kind).plan
-        registered = "; one that is left out is as registered" if plan.follows_registration and not self.only else ""
-        group = parser.add_argument_group(f"options{registered}" if self.only else f"the analysis{registered}")
+        is_whole = plan.follows_registration and not self.only
+        group = parser.add_argument_group("the analysis (by default, as registered)" if is_whole else None)
         for each in options_of(plan):
             if each.offered and each.name in (self.only or [each.name]) and each.name not in self.without:
                 group.add_argument(_flag(each.name), **flag_settings(each))

@@ -32,7 +32,9 @@ def _extract(**options: Any) -> str:
 
 def _study(out: str = "my-runs", **options: Any) -> str:
     comparison = er.study(out=out, **options)
-    return f"{comparison}\n\nThe runs and their results are in {comparison[0].path.parent}"
+    saved = comparison[0].path
+    assert saved
+    return f"{comparison}\n\nThe runs and their results are in {saved.parent}"
 
 
 def _thresholds(run: str | None = None, **options: Any) -> Any:

@@ -36,7 +36,8 @@ def internal_members(kind: type) -> set[str]:
 def listed(described: dict[str, str]) -> str:
     "A section of arguments or attributes."
     return "\n".join(
-        textwrap.fill(f"{name}: {text}", 100, subsequent_indent="    ") for name, text in described.items()
+        textwrap.fill(f"{name}: {text}", 100, subsequent_indent="    ", break_on_hyphens=False)
+        for name, text in described.items()
     )
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 from scipy.special import log_softmax
 
 from emotional_resonance.analysis.columns import name_list, spelled
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import listing, notice, progress
@@ -202,7 +202,7 @@ def _load(
     return _Asking(readings=readings, caches=[memo], answerer=answerer, memo=memo, prompts=prompts, trials=trials), plan
 
 # %% ../../nbs/experiments/09_ask.ipynb #a69bdbc5
-@analysis("ask", AskPlan, AskResult, loader=_load)
+@declare_analysis("ask", AskPlan, AskResult, loader=_load)
 def ask(session: _Asking, plan: AskPlan) -> AskFindings:
     """What a model answers for each clip, in each arm, and how well.
 

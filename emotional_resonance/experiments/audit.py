@@ -45,13 +45,22 @@ class Audit(Shown):
 
 # %% ../../nbs/experiments/01_audit.ipynb #1ff3dae1
 def audit(
-    clips: ClipSource,  # as for `listen`
-    *,
-    positive: str | None = None,  # by default, the design's second label
-    negative: str | None = None,
-    group_by: str | None = None,  # `source`
+    clips: ClipSource, *, positive: str | None = None, negative: str | None = None, group_by: str | None = None
 ) -> Audit:
-    "Check a set's balance, and list what differs between its labels: level, duration, pitch, brightness and onsets."
+    """Check a set's balance, and list what differs between its labels: level, duration, pitch, brightness and onsets.
+
+    Args:
+        clips: As for `listen`.
+        positive: The label that scores above zero; by default, the design's second.
+        negative: The label that it is set against.
+        group_by: The column whose groups are held out; by default `source`.
+
+    Returns:
+        The audit, which displays itself and has its figures in `data`.
+
+    Example:
+        er.audit("clips.csv", positive="fearful", negative="calm")
+    """
     clip_set = as_clips(clips)
     plan = TwoLabelPlan(positive=positive, negative=negative).settled(clip_set.table, clip_set.recipe)
     rows, truth = plan.rows(clip_set.table)

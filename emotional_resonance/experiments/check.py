@@ -31,11 +31,16 @@ def _loaded(clips: ClipSource, loading: dict[str, Any]) -> ClipSet:
     return clip_set
 
 # %% ../../nbs/experiments/02_check.ipynb #79ff1a41
-def check_clips(
-    clips: ClipSource,  # as for `listen`
-    **loading: Any,  # the options of `load_clips`: `label_column`, `encoding`, `channel`, …
-) -> Report:
-    "The clips and their time, the labels and where they came from, the groups, and what is left out or looks wrong."
+def check_clips(clips: ClipSource, **loading: Any) -> Report:
+    """The clips and their time, the labels and where they came from, the groups, and what is left out or looks wrong.
+
+    Args:
+        clips: As for `listen`.
+        **loading: The options of `load_clips`: `label_column`, `encoding`, `channel`, …
+
+    Returns:
+        A report, with the same in its `data`.
+    """
     with kept_notices() as said:
         clip_set, digests, summary = examined(_loaded(clips, loading), skip_bad=True)
     table = clip_set.table.assign(**{AUDIO_DIGEST: list(digests.values())})

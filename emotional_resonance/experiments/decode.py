@@ -15,7 +15,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.columns import Names, column_of, group_column, groups_of, name_list, spelled
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
     Plan,
@@ -116,7 +116,7 @@ class DecodePlan(Plan):
     reference: str | None = option(
         None, "the label that directions start from; by default, the mean of all", metavar="LABEL"
     )
-    detector: str = option("ridge", "ridge, kernel or, for classes, difference-of-means", metavar="NAME")
+    detector: str = option("ridge", "one of ridge, kernel and, for classes, difference-of-means", metavar="NAME")
     primary: str = primary_option("the layer of the further tests")
     permutations: int = option(99, "the size of the null, or 0 for no p-values", metavar="N")
     seed: int = seed_option("the permutations")
@@ -321,7 +321,7 @@ def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
     return f"{opening}, {rivals}{erased}."
 
 # %% ../../nbs/experiments/07_decode.ipynb #3de01a34
-@analysis("decode", DecodePlan, DecodeResult)
+@declare_analysis("decode", DecodePlan, DecodeResult)
 def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     """Balanced accuracy or correlation at every layer, with the layer chosen inside the folds, beside the controls.
 

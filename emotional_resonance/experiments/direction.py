@@ -19,15 +19,30 @@ from emotional_resonance.records.readings import Readings, as_readings
 
 # %% ../../nbs/experiments/10_direction.ipynb #013793e5
 def direction(
-    readings: Readings | PathLike,  # readings, or a saved run
+    readings: Readings | PathLike,
     *,
-    positive: str | None = None,  # by default, the design's second label
+    positive: str | None = None,
     negative: str | None = None,
     layer: str = "encoder",
-    hold_out: Sequence[str] | str = (),  # groups to leave out, for testing on
-    group_by: str | None = None,  # their column; `source`
+    hold_out: Sequence[str] | str = (),
+    group_by: str | None = None,
 ) -> Direction:
-    "The direction from one label to the other at a layer."
+    """The direction from one label to the other at a layer.
+
+    Args:
+        readings: Readings, or a saved run.
+        positive: The label that scores above zero; by default, the design's second.
+        negative: The label that it is set against.
+        layer: The layer that it is taken at.
+        hold_out: Groups to leave out, for testing on.
+        group_by: Those groups' column; by default `source`.
+
+    Returns:
+        The direction, for an `Intervention`.
+
+    Example:
+        fear = er.direction(readings, positive="fearful", negative="calm", hold_out=["01", "02"])
+    """
     readings, held = as_readings(readings), name_list(hold_out)
     plan = TwoLabelPlan(positive=positive, negative=negative).settled(readings.clips, readings.manifest["recipe"])
     rows, truth = plan.rows(readings.clips)

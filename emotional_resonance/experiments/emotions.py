@@ -6,6 +6,7 @@
 __all__ = ['EmotionDirections', 'emotion_directions']
 
 # %% ../../nbs/experiments/14_emotions.ipynb #4c40cb2f
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -116,18 +117,32 @@ def _held_out(states: Array, passages: pd.DataFrame) -> Json:
 # %% ../../nbs/experiments/14_emotions.ipynb #623d209f
 @dataclass(repr=False)
 class EmotionDirections(Shown):
-    "A model's emotion directions, with the outcome of their tests in `data`. `emotion_directions` makes them."
+    """A model's emotion directions, with the outcome of their tests in `data`. `emotion_directions` makes them.
+
+    Attributes:
+        data: The `layers`, the `primary` one, and each of the `emotions`' tests.
+
+    Internal: topic_of, vectors_without, random_steps.
+    """
 
     data: Json
-    passage_table: pd.DataFrame
-    passage_states: Array  # passage, layer, width
+    _passages: pd.DataFrame
+    _states: Array  # passage, layer, width
 
     def direction(self, emotion: str, layer: str | None = None) -> Direction:
-        "One emotion's direction, by default at the layer that was tested."
+        """One emotion's direction, by default at the layer that was tested.
+
+        Args:
+            emotion: Such as `fear`.
+            layer: A language layer.
+
+        Returns:
+            The direction, for an `Intervention`.
+        """
         require_choice("layer", layer := layer or self.data["primary"], self.data["layers"])
         states, emotions = (
-            self.passage_states[:, self.data["layers"].index(layer)],
-            self.passage_table["emotion"].to_numpy(dtype=str),
+            self._states[:, self.data["layers"].index(layer)],
+            self._passages["emotion"].to_numpy(dtype=str),
         )
         require_choice("emotion", emotion, vectors := emotion_vectors(states, emotions))
         vector, source = vectors[emotion], [self.data["listener"][key] for key in ("model", "revision", "window")]
@@ -142,10 +157,20 @@ class EmotionDirections(Shown):
             vector / (vector @ vector or 1),
         )
 
+    def topic_of(self) -> dict[str, str]:
+        "Each passage's topic, by its text."
+        return dict(zip(self._passages["text"], self._passages["topic"], strict=True))
+
+    def vectors_without(self, topics: Sequence[str | None]) -> dict[str, Array]:
+        "Each emotion's vector at the layer that was tested, from the passages on other topics."
+        kept = ~self._passages["topic"].isin(topics).to_numpy()
+        states = self._states[kept, self.data["layers"].index(self.data["primary"])]
+        return emotion_vectors(states, self._passages["emotion"].to_numpy(dtype=str)[kept])
+
     def random_steps(self, count: int, seed: int) -> Array:
         "Random directions along which passages of one emotion vary, at the layer that was tested."
-        states = self.passage_states[:, self.data["layers"].index(self.data["primary"])]
-        return random_steps(states, count, seed, self.passage_table["emotion"].to_numpy(dtype=str))
+        states = self._states[:, self.data["layers"].index(self.data["primary"])]
+        return random_steps(states, count, seed, self._passages["emotion"].to_numpy(dtype=str))
 
     def display_blocks(self, rich: bool) -> list[Block]:
         return validation_blocks(self.data)
@@ -200,18 +225,31 @@ def validated(
 
 # %% ../../nbs/experiments/14_emotions.ipynb #b526cd17
 def emotion_directions(
-    model: PathLike | Listener,  # a chat model
+    model: PathLike | Listener,
     *,
-    passages: PathLike
-    | None = None,  # your own table, with `text` and `emotion` columns; by default, model-written ones
-    encoding: str | None = None,  # of that table's text, as for `load_clips`
-    primary: str | None = None,  # the language layer at which they are tested
+    passages: PathLike | None = None,
+    encoding: str | None = None,
+    primary: str | None = None,
     seed: int = 0,
-    out: PathLike | None = None,  # a folder, to save each direction in
+    out: PathLike | None = None,
     cache: bool = True,
-    **loading: Any,  # as for `ask`
+    **loading: Any,
 ) -> EmotionDirections:
-    "A direction for each emotion, from text alone, tested on held-out passages and by steering."
+    """A direction for each emotion, from text alone, tested on held-out passages and by steering.
+
+    Args:
+        model: A chat model.
+        passages: Your own table, with `text` and `emotion` columns; by default, model-written ones.
+        encoding: Of that table's text, as for `load_clips`.
+        primary: The language layer at which they are tested.
+        seed: The random seed.
+        out: A folder, to save each direction in.
+        cache: Whether to keep and reuse the model's work.
+        **loading: As for `ask`.
+
+    Returns:
+        The directions, which display their tests.
+    """
     table = passages_from(passages, encoding)
     answerer, layers, primary = language_model(model, primary, loading)
     found = validated(answerer, Memo(answerer.describe_model, cache), table, layers, primary, seed)

@@ -18,7 +18,7 @@ import pandas as pd
 from emotional_resonance.analysis.columns import group_column, groups_of
 from emotional_resonance.analysis.conclusions import against_baselines, unbeaten
 from emotional_resonance.analysis.controls import undecided
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.model_plans import AskedPlan
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.sessions import Request, Session
@@ -291,7 +291,7 @@ def _sentence(
     return sentence
 
 # %% ../../nbs/experiments/12_evidence.ipynb #2ca05eaf
-@analysis("evidence", EvidencePlan, EvidenceResult, loader=_load)
+@declare_analysis("evidence", EvidencePlan, EvidenceResult, loader=_load)
 def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
     """The card: whether a cue can be decoded from a model, is used by its answers, and causes them.
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.analysis.columns import as_records, group_column, groups_of, spelled
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.model_plans import ModelPlan, Opening
 from emotional_resonance.analysis.options import derived, option
 from emotional_resonance.analysis.plans import group_option, seed_option
@@ -23,14 +23,7 @@ from emotional_resonance.analysis.sessions import Request, Session, registered_p
 from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.experiments.conditions import Lead, conditions_of, sampled
-from emotional_resonance.experiments.emotions import (
-    DOSES,
-    EmotionDirections,
-    emotion_vectors,
-    language_model,
-    steered,
-    validated,
-)
+from emotional_resonance.experiments.emotions import DOSES, EmotionDirections, language_model, steered, validated
 from emotional_resonance.experiments.influence_result import (
     Carries,
     InfluenceFindings,
@@ -265,18 +258,13 @@ def move_verdict(heard: list[CrossedMean], written: list[CrossedMean], smallest:
 def _moves(
     heard: dict[str, dict[str, Array]], leads: dict[str, list[Lead]], found: EmotionDirections, plan: InfluencePlan
 ) -> Moves:
-    at, passages = found.data["layers"].index(found.data["primary"]), found.passage_table
-    topic, emotions = (
-        dict(zip(passages["text"], passages["topic"], strict=True)),
-        passages["emotion"].to_numpy(dtype=str),
-    )
+    at, topic = found.data["layers"].index(found.data["primary"]), found.topic_of()
     fear = found.direction("fear").vector
     contrasts: dict[str, dict[str, dict[str, CrossedMean]]] = {}
     steps = found.random_steps(plan.random_directions, plan.seed) / (np.linalg.norm(fear) or 1)
     for name, (one, two) in _contrasts(list(heard)).items():
         pairs = zip(leads[one], leads[two] * len(leads[one]), strict=False)
-        unseen = [~passages["topic"].isin([topic.get(lead.name) for lead in pair]).to_numpy() for pair in pairs]
-        vectors = [emotion_vectors(found.passage_states[kept, at], emotions[kept]) for kept in unseen]
+        vectors = [found.vectors_without([topic.get(lead.name) for lead in pair]) for pair in pairs]
         for place in ["after"] if one.startswith("text") else ["audio", "after"]:
             changes = (heard[one][place] - heard[two][place])[:, at]
             moved = {emotion: _along(changes, np.array([each[emotion] for each in vectors])) for emotion in vectors[0]}
@@ -399,7 +387,7 @@ def _notes(plan: InfluencePlan) -> list[str]:
     return notes
 
 # %% ../../nbs/experiments/16_influence.ipynb #084a2c92
-@analysis("influence", InfluencePlan, InfluenceResult, loader=_load)
+@declare_analysis("influence", InfluencePlan, InfluenceResult, loader=_load)
 def influence(session: _Experiment, plan: InfluencePlan) -> InfluenceFindings:
     """Whether fearful sound moves a model's fear direction, shifts its choices, and does the one through the other.
 

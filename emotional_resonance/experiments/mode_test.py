@@ -14,7 +14,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES, unbeaten
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
     Plan,
@@ -163,7 +163,7 @@ class ModePlan(Plan):
 _MODES = TwoLabelPlan(positive="minor", negative="major")
 
 # %% ../../nbs/experiments/04_mode_test.ipynb #687d6874
-@analysis("mode-test", ModePlan, ModeResult)
+@declare_analysis("mode-test", ModePlan, ModeResult)
 def mode_test(readings: Readings, plan: ModePlan) -> ModeFindings:
     """Whether a model carries a chord's notes, and whether it carries its mode apart from its key.
 

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.analysis.columns import group_column, groups_of, name_list
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.model_plans import AskedPlan
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.sessions import Request, Session
@@ -47,11 +47,16 @@ from emotional_resonance.stats.tasks import TwoLabels
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../nbs/experiments/11_perturb.ipynb #07bd1c50
-def make_pairs(
-    clips: ClipSource,  # as for `listen`
-    change: str,  # `pitch`, `level`, `tilt`, `speed`, `flutter`, `noise` or `reverb`, with an amount: `pitch=4`
-) -> ClipSet:
-    "Each clip, labelled `original`, beside a copy labelled `changed`. Its own label is kept as `original_label`."
+def make_pairs(clips: ClipSource, change: str) -> ClipSet:
+    """Each clip, labelled `original`, beside a copy labelled `changed`. Its own label is kept as `original_label`.
+
+    Args:
+        clips: As for `listen`.
+        change: `pitch`, `level`, `tilt`, `speed`, `flutter`, `noise` or `reverb`, with an amount: `pitch=4`.
+
+    Returns:
+        The clips and their copies.
+    """
     source, (name, amount) = as_clips(clips), parsed_change(change)
     table = source.table.drop(columns=["path", "original_label", *EXCERPT, CHANNEL], errors="ignore")
     table = table[table["label"] != SILENCE].rename(columns={"label": "original_label"}) if "label" in table else table
@@ -200,7 +205,7 @@ def _worst(shares: dict[str, float], what: str) -> str:
     )
 
 # %% ../../nbs/experiments/11_perturb.ipynb #dd2378c8
-@analysis("perturb", PerturbPlan, PerturbResult, loader=_load)
+@declare_analysis("perturb", PerturbPlan, PerturbResult, loader=_load)
 def perturb(session: _Perturbing, plan: PerturbPlan) -> PerturbFindings:
     """Which of a probe's predictions, and which of the model's answers, flip when the sound is changed.
 

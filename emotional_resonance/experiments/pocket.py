@@ -183,13 +183,17 @@ def _tested(folder: Path, most: int | None = None) -> Json:
 
 # %% ../../nbs/experiments/13_pocket.ipynb #8de334e8
 @file_errors()
-def build_pocket(
-    out: PathLike,  # a new folder, or one whose build was interrupted
-    *,
-    steps: int = 90,  # of eight clips each
-    seed: int = 0,
-) -> Report:
-    "Train a pocket model and test it. The folder then goes wherever a model's name does."
+def build_pocket(out: PathLike, *, steps: int = 90, seed: int = 0) -> Report:
+    """Train a pocket model and test it. The folder then goes wherever a model's name does.
+
+    Args:
+        out: A new folder, or one whose build was interrupted.
+        steps: Training steps, of eight clips each.
+        seed: The random seed.
+
+    Returns:
+        A report of its training and its tests.
+    """
     from emotional_resonance.models.pocket import CAUTION, EARS, LANGUAGE
 
     if steps < 1 or not 0 <= seed < 2**32:

@@ -88,14 +88,25 @@ def _one_clip(listener: Any) -> str:
 
 # %% ../../nbs/experiments/03_preflight.ipynb #3dd74935
 def preflight(
-    model: PathLike = DEFAULT_MODEL,  # a hub name or a local folder
+    model: PathLike = DEFAULT_MODEL,
     *,
     device: str = "auto",
     revision: str | None = None,
-    sf2: PathLike | None = None,  # a SoundFont
-    **settings: Any,  # those of `listen`: `layers`, `dtype`, `attn`, …
+    sf2: PathLike | None = None,
+    **settings: Any,
 ) -> Report:
-    "Check the driver, memory, disk and SoundFont, and read one clip. `data['ready']` says whether all passed."
+    """Check the driver, memory, disk and SoundFont, and read one clip. `data['ready']` says whether all passed.
+
+    Args:
+        model: A hub name or a local folder.
+        device: `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card.
+        revision: A hub branch, tag or commit.
+        sf2: A SoundFont.
+        **settings: Those of `listen`: `layers`, `dtype`, `attn`, …
+
+    Returns:
+        A report.
+    """
     listener: Any = open_model(model, Settings(**settings), revision=revision, device=device)
     checks: dict[str, Callable[[], str]] = {
         "driver": lambda: _driver(listener, device),

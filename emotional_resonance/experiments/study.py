@@ -65,13 +65,13 @@ def _replicating(settings: Settings, repeat_check: bool) -> Settings:
 
 # %% ../../nbs/experiments/00_study.ipynb #7f5b95c1
 def study(
-    model: PathLike | Listener = DEFAULT_MODEL,  # a hub name, a local folder, or a `Listener`
+    model: PathLike | Listener = DEFAULT_MODEL,
     *,
-    out: PathLike | None = None,  # a folder; each run is saved in it as `MODEL/SET`
+    out: PathLike | None = None,
     sets: Sequence[str | Design] = tuple(PUBLISHED_SETS),
-    replicate: bool = False,  # the original settings, with no cache, shortcut or fallback synthesiser
-    sf2: PathLike | None = None,  # a SoundFont
-    prompt: str = DEFAULT_PROMPT,  # this and the options after it are those of `listen`
+    replicate: bool = False,
+    sf2: PathLike | None = None,
+    prompt: str = DEFAULT_PROMPT,
     window: str = "full",
     layers: str = "all",
     dtype: str = "auto",
@@ -86,7 +86,35 @@ def study(
     repeat_check: bool = True,
     overwrite: bool = False,
 ) -> Comparison:
-    "The hearing tests on one model."
+    """The hearing tests on one model.
+
+    Args:
+        model: A hub name, a local folder, or a `Listener`.
+        out: A folder; each run is saved in it as `MODEL/SET`.
+        sets: The sets to test; by default, the five published ones.
+        replicate: The original settings, with no cache, shortcut or fallback synthesiser.
+        sf2: A SoundFont.
+        prompt: The text that a chat model gets with each clip.
+        window: `full`, or `clip` to run Whisper without its padding: faster, but a different reading.
+        layers: `all`, `encoder` for the audio tower alone, one layer, or a range such as `enc_0:enc_7`.
+        dtype: `bf16`, `fp16` or `fp32`; `auto` is bf16 for large chat models and fp32 for the rest.
+        attn: `sdpa` where the model has it, or `eager` as in the original study.
+        seed: The random seed.
+        revision: A hub branch, tag or commit.
+        device: `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card.
+        batch_size: The most clips in one pass; by default 8 where that helps.
+        twin: Also read an untrained copy of the encoder, as a further baseline.
+        shortcuts: Skip work that no reading depends on.
+        cache: Keep and reuse each clip's reading.
+        repeat_check: Read the first clip again and compare.
+        overwrite: Replace a run that was made with other clips or settings.
+
+    Returns:
+        A comparison of the results, which can also be iterated.
+
+    Example:
+        er.study("openai/whisper-tiny", out="my-runs")
+    """
     settings = Settings(
         prompt=prompt, window=window, layers=layers, dtype=dtype, attn=attn, seed=seed, shortcuts=shortcuts
     )

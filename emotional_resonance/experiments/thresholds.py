@@ -17,7 +17,7 @@ import pandas as pd
 from emotional_resonance.analysis.columns import checked_group_column, group_column
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.analysis.conclusions import NO_BASELINES
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.plans import DetectorSource, GroupedPlan, detector_option
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
@@ -109,7 +109,7 @@ def _sentence(found: ThresholdFindings) -> str:
     )
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #25fed403
-@analysis("thresholds", ThresholdsPlan, ThresholdsResult)
+@declare_analysis("thresholds", ThresholdsPlan, ThresholdsResult)
 def thresholds(readings: Readings, plan: ThresholdsPlan) -> ThresholdFindings:
     """The gap at which 75% of held-out clips are right, with an interval, for every layer and every baseline.
 
@@ -141,12 +141,23 @@ def thresholds(readings: Readings, plan: ThresholdsPlan) -> ThresholdFindings:
 def audiogram(
     model: PathLike | Listener = DEFAULT_MODEL,
     *,
-    out: PathLike | None = None,  # a folder; each run is saved in it as `MODEL/SET`
-    sets: Sequence[str | Design] | None = None,  # by default, the five ladders
-    detector: Any = None,  # as for `thresholds`
-    **listening: Any,  # options of `listen`, such as `window` and `twin`
+    out: PathLike | None = None,
+    sets: Sequence[str | Design] | None = None,
+    detector: Any = None,
+    **listening: Any,
 ) -> Comparison:
-    "A model's thresholds for several cues, beside the baselines'."
+    """A model's thresholds for several cues, beside the baselines'.
+
+    Args:
+        model: A hub name, a local folder, or a `Listener`.
+        out: A folder; each run is saved in it as `MODEL/SET`.
+        sets: By default, the five ladders.
+        detector: As for `thresholds`.
+        **listening: Options of `listen`, such as `window` and `twin`.
+
+    Returns:
+        A comparison of the results, which displays the audiogram.
+    """
     clip_sets = [make_clips(design) for design in ([sets] if isinstance(sets, str | Design) else sets or LADDERS)]
     for clips in clip_sets:  # so that a mistake is refused before the model loads
         ThresholdsPlan(detector=detector or DifferenceOfMeans.name).settled(clips.table, clips.recipe)

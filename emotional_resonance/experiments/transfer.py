@@ -18,7 +18,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
     DetectorSource,
@@ -301,7 +301,7 @@ class _OfRuns(Protocol[Options, Gives]):
         fifth: _Run = ...,
         sixth: _Run = ...,
         /,
-        save: bool = ...,
+        save: Any = ...,
         *args: Options.args,
         **options: Options.kwargs,
     ) -> Gives: ...
@@ -312,7 +312,7 @@ def _of_runs(declared: OfModel[Options, Gives]) -> _OfRuns[Options, Gives]:
 
 # %% ../../nbs/experiments/06_transfer.ipynb #baa24eda
 @_of_runs
-@analysis("transfer", TransferPlan, TransferResult, loader=_load_runs)
+@declare_analysis("transfer", TransferPlan, TransferResult, loader=_load_runs)
 def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
     """A matrix of training on one condition and testing on another, with the angles between their directions.
 

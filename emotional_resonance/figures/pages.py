@@ -10,130 +10,17 @@ import html
 from collections.abc import Sequence
 from pathlib import Path
 
+from emotional_resonance.core.assets import asset
 from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.figures.plots import CONFIG, script_json
 
 # %% ../../nbs/figures/pages.ipynb #39edeb03
-_SCRIPT = """
-const {runs, overlays, board, config} = JSON.parse(document.getElementById("data").textContent);
-const $ = id => document.getElementById(id);
-const offer = (id, names, at) => $(id).replaceChildren(...names.map((name, i) => new Option(name, i, false, i === at)));
-const run = () => runs[$("run").value];
-
-function draw(id, spec, onClick) {
-  const copy = structuredClone(spec), plot = $(id);
-  plot.style.height = copy.layout.height + "px";
-  Plotly.react(plot, copy.data, copy.layout, config);
-  plot.removeAllListeners("plotly_click");
-  if (onClick) plot.on("plotly_click", event => onClick(event.points[0]));
-}
-
-function choose(layer, clip) {
-  if (run().layers[layer] !== undefined) $("layer").value = layer;
-  if (clip !== undefined) $("clip").value = clip;
-  showClip();
-}
-
-function showRun() {
-  const now = run();
-  $("summary").innerHTML = now.summary;
-  $("clips").hidden = !now.scratch;
-  $("overlay").parentElement.hidden = !overlays[now.overlay];
-  showTrace();
-  if (!now.scratch) return;
-  $("sample").textContent = now.sample;
-  offer("layer", now.layers, now.primary);
-  offer("clip", now.clips.map(clip => (clip.mp3 ? "♪ " : "") + clip.id), now.first);
-  draw("scratch", now.scratch, point => choose(point.pointNumber[1], now.rows[point.pointNumber[0]]));
-  showClip();
-}
-
-function showTrace() {
-  const now = run(), spec = ($("overlay").checked && overlays[now.overlay]) || now.trace;
-  draw("trace", spec, point => now.scratch && choose(now.ticks.indexOf(point.x)));
-}
-
-function showClip() {
-  const now = run(), row = +$("clip").value, layer = +$("layer").value;
-  const clip = now.clips[row], scores = now.scores[layer], said = +(scores[row] > 0);
-  $("verdict").textContent = `${clip.id} is ${now.labels[clip.side]}. At ${now.layers[layer]} the detector said ` +
-    `${now.labels[said]} (score ${scores[row]}): ${said === clip.side ? "right" : "wrong"}.`;
-  [clip, now.clips[clip.partner]].forEach((each, at) => {
-    const player = $("player" + at), audio = player.querySelector("audio");
-    player.hidden = !each?.mp3;
-    if (player.hidden) return audio.pause();
-    player.querySelector("span").textContent = (at ? "Its partner: " : "") + `${each.id} (${now.labels[each.side]})`;
-    if (audio.src !== each.mp3) audio.src = each.mp3;
-  });
-  const spec = structuredClone(clip.journey || now.bare), one = spec.data.find(trace => trace.meta === "one");
-  spec.data.find(trace => trace.meta === "all").x = scores;
-  Object.assign(one, {x: [scores[row]], y: [clip.side]});
-  spec.layout["xaxis" + one.xaxis.slice(1)].title.text = "score at " + now.ticks[layer];
-  if (!clip.journey) spec.layout.title.text = "Where does this clip's score fall?";
-  draw("journey", spec);
-}
-
-draw("board", board.spec, point => {
-  const at = board.runs[point.pointNumber[0]]?.[point.pointNumber[1]];
-  if (at != null) { $("run").value = at; showRun(); }
-});
-offer("run", runs.map(each => each.name), 0);
-$("run").onchange = showRun;
-$("overlay").onchange = showTrace;
-$("layer").onchange = $("clip").onchange = showClip;
-showRun();
-"""
+_SCRIPT = asset("viewer.js")
 
 # %% ../../nbs/figures/pages.ipynb #f5b1abc7
-_STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #222; max-width: 1100px; margin: 0 auto; padding: 12px 14px 48px;
-  overflow-wrap: anywhere; }
-[hidden] { display: none !important; }
-h1 { font-size: 1.7em; margin-bottom: 0; }
-h2 { font-size: 1.25em; margin-top: 1.6em; padding-top: .8em; border-top: 1px solid #ddd; }
-.hint { color: #595959; font-size: .9em; }
-.row { display: flex; flex-wrap: wrap; gap: 8px 20px; align-items: center; margin: 8px 0; }
-.row label { max-width: 100%; }
-.halves { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr)); gap: 20px; }
-.halves > div { min-width: 0; }
-.player { flex: 1 1 220px; font-size: .85em; }
-audio { display: block; width: 100%; }
-select { font: inherit; padding: 4px; max-width: min(100%, 26em); }
-table { border-collapse: collapse; font-size: .85em; overflow-wrap: normal; }
-td, th { padding: 3px 14px 3px 0; border-bottom: 1px solid #eee; }
-summary { cursor: pointer; color: #0072B2; margin: 6px 0; }
-"""
-_BODY = """
-<p class="hint">Can a detector that never met a clip's group name its label from the model's states?
-A high score shows that a cue can be decoded, not that the model uses it.</p>
-<div id="board"></div>
-<p class="hint">Click a cell to open that run. {credit}</p>
-<h2>Layer by layer</h2>
-<div class="row">
-  <label>Run <select id="run"></select></label>
-  <label><input type="checkbox" id="overlay"> Overlay the other runs of this test</label>
-</div>
-<div id="trace"></div><div id="summary"></div>
-<section id="clips">
-  <h2>Clip by clip</h2>
-  <p class="hint">Click a row to follow that clip. <span id="sample"></span></p>
-  <div class="halves">
-    <div id="scratch"></div>
-    <div>
-      <div class="row">
-        <label>Clip <select id="clip"></select></label><label>Layer <select id="layer"></select></label>
-      </div>
-      <p id="verdict" aria-live="polite"></p>
-      <div class="row">
-        <div class="player" id="player0"><span></span><audio controls></audio></div>
-        <div class="player" id="player1"><span></span><audio controls></audio></div>
-      </div>
-      <div id="journey"></div>
-    </div>
-  </div>
-</section>
-"""
+_STYLE = asset("page.css")
+_BODY = asset("viewer.html")
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:; "
 
 # %% ../../nbs/figures/pages.ipynb #9cc27ebc

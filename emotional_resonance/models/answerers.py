@@ -25,7 +25,15 @@ class Picture(str):
 
     @classmethod
     def of(cls, image: bytes, kind: str = "jpeg") -> "Picture":
-        "From the bytes of a `jpeg`, `png` or `webp` file."
+        """From the bytes of a `jpeg`, `png` or `webp` file.
+
+        Args:
+            image: The file's bytes.
+            kind: `jpeg`, `png` or `webp`.
+
+        Returns:
+            The picture.
+        """
         return cls(f"data:image/{kind};base64,{base64.b64encode(image).decode()}")
 
 # %% ../../nbs/models/answerers.ipynb #7839a524
@@ -43,21 +51,48 @@ class Question(NamedTuple):
 
 # %% ../../nbs/models/answerers.ipynb #536278a2
 class Answerer(ABC):
-    "Gives the probability of each option, and perhaps free text."
+    """Gives the probability of each option, and perhaps free text.
+
+    Attributes:
+        name: What results call it.
+        revision: Answers are cached only if this is set; change it whenever they would change.
+        takes_text: Whether it can be given a question.
+        takes_pictures: Whether it can be given a `Picture`.
+        most_clips: How many clips it takes in one turn.
+
+    Internal: weigh_options, answer_questions, pick_option, answer_memo, announce_cost, check_turn, check_clip,
+        describe_model, weighs_text.
+    """
 
     name: str = "answerer"
-    revision: str | None = None  # answers are cached only if this is set; change it whenever they would change
+    revision: str | None = None
     takes_text: bool = True
     takes_pictures: bool = False
-    most_clips: int = 1  # in one turn
+    most_clips: int = 1
     weighs_text = True  # and not only letters
 
     @abstractmethod
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        "The log-probability of each option as the reply to `parts`. They need not be normalised."
+        """The log-probability of each option as the reply to `parts`. They need not be normalised.
+
+        Args:
+            parts: The turn, in order: text, 16 kHz audio and `Picture`s.
+            options: The possible replies.
+
+        Returns:
+            One log-probability for each option.
+        """
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
-        "The likeliest reply, one token at a time."
+        """The likeliest reply, one token at a time.
+
+        Args:
+            parts: The turn, in order: text, 16 kHz audio and `Picture`s.
+            most_tokens: The longest reply.
+
+        Returns:
+            Its text.
+        """
         raise InputError(f"{self.name} only weighs options. Leave out --generate.")
 
     def weigh_options(self, parts: Sequence[Part], options: Sequence[str]) -> Array:

@@ -76,7 +76,20 @@ def _checked(model: Listener, layer: str | None, on: str = "audio", direction: D
 
 # %% ../../nbs/models/interventions.ipynb #10a8a755
 class Intervention:
-    "A change to a model that lasts for a `with` block. Make one with `add`, `erase`, `patch` or `knockout`."
+    """A change to a model that lasts for a `with` block. Make one with `add`, `erase`, `patch` or `knockout`.
+
+    Args:
+        model: What `load_model` gave.
+        about: What a result records of the change.
+        start: Puts the change in place, and adds its undoing to the stack that it is given.
+
+    Example:
+        model = er.load_model("openai/whisper-tiny")
+        with er.Intervention.add(model, fear, dose=1):
+            er.ask(clips, model, options=["(screaming)", "(talking)"])
+
+    Internal: description.
+    """
 
     def __init__(self, model: Pretrained, about: Json, start: Callable[[ExitStack], object]) -> None:
         self._model, self.description, self._start, self._undo = model, about, start, list[ExitStack]()
@@ -105,7 +118,18 @@ class Intervention:
     def add(
         cls, model: Listener, direction: Direction, dose: float = 1.0, *, on: str = "audio", layer: str | None = None
     ) -> Self:
-        "Add `dose` times the direction. A dose of 1 is the natural gap between its two labels."
+        """Add `dose` times the direction. A dose of 1 is the natural gap between its two labels.
+
+        Args:
+            model: What `load_model` gave.
+            direction: What `direction` or `load_direction` gave.
+            dose: How many times the direction is added. It may be negative.
+            on: The positions to change: `audio`, `after`, `all` or `generated`.
+            layer: Where to add it; by default, the direction's own layer.
+
+        Returns:
+            The change, for a `with` block.
+        """
         loaded, step = _checked(model, layer or direction.layer, on, direction), torch.tensor(dose * direction.vector)
         if not np.isfinite(dose):
             raise InputError(f"The dose must be a finite number, not {dose}.")
@@ -129,7 +153,18 @@ class Intervention:
         on: str = "audio",
         layer: str | None = None,
     ) -> Self:
-        "Move every state along the direction to the training mean, by `leace` or plain `projection`."
+        """Move every state along the direction to the training mean, by `leace` or plain `projection`.
+
+        Args:
+            model: What `load_model` gave.
+            direction: What `direction` or `load_direction` gave.
+            method: `leace` or `projection`.
+            on: The positions to change: `audio`, `after`, `all` or `generated`.
+            layer: Where to erase it; by default, the direction's own layer.
+
+        Returns:
+            The change, for a `with` block.
+        """
         loaded = _checked(model, layer or direction.layer, on, direction)
         vector, reader, mean = (
             torch.tensor(each) for each in (direction.vector, direction.reader(method), direction.mean)
@@ -142,7 +177,16 @@ class Intervention:
 
     @classmethod
     def patch(cls, model: Listener, layer: str, audio: Array) -> Self:
-        "Put in the states that another clip gives. If it has another length, they are stretched in time."
+        """Put in the states that another clip gives. If it has another length, they are stretched in time.
+
+        Args:
+            model: What `load_model` gave.
+            layer: The layer whose states are replaced.
+            audio: The other clip's 16 kHz samples.
+
+        Returns:
+            The change, for a `with` block.
+        """
         loaded, audio = _checked(model, layer), checked_audio(audio, "The clip to patch in")
         loaded.check_clip("to patch in", audio)
         require_choice("layer", layer, loaded.layers)
@@ -157,7 +201,15 @@ class Intervention:
 
     @classmethod
     def knockout(cls, model: Listener, text: str | re.Pattern[str] | None = None) -> Self:
-        "Keep the language layers from attending to the audio, or to some `text` of the prompt, at every step."
+        """Keep the language layers from attending to the audio, or to some `text` of the prompt, at every step.
+
+        Args:
+            model: What `load_model` gave.
+            text: Text of the prompt, or a pattern for it; by default, the audio.
+
+        Returns:
+            The change, for a `with` block.
+        """
         if not (loaded := _checked(model, None)).has_language_layers():
             raise InputError(
                 f"{model.name} has no language layers whose attention can be knocked out. Use a chat model."

@@ -39,16 +39,39 @@ Part = str | Array  # a piece of what a chat model is given: text, or a clip
 
 # %% ../../nbs/models/listeners.ipynb #3ec39182
 class Listener(ABC):
-    "Turns audio into states at named layers."
+    """Turns audio into states at named layers.
+
+    Attributes:
+        name: What results call it.
+        revision: Readings are cached only if this is set; change it whenever the states would change.
+        shortest: The fewest samples that it takes.
+        longest: And the most.
+
+    Example:
+        class Loudness(er.Listener):
+            name, revision = "my-loudness", "1"
+
+            def states(self, audio):
+                return {"encoder": np.abs(audio)[:, None]}
+
+    Internal: plan_batches, describe_model, untrained_twin, has_language_layers, check_clip.
+    """
 
     name: str = "listener"
-    revision: str | None = None  # readings are cached only if this is set; change it whenever the states would change
-    shortest: int = 1  # samples
-    longest: float = math.inf  # samples
+    revision: str | None = None
+    shortest: int = 1
+    longest: float = math.inf
 
     @abstractmethod
     def states(self, audio: Array) -> Mapping[str, Array]:
-        "For each layer, a (position, width) array whose positions are spread evenly over the 16 kHz `audio`."
+        """For each layer, a (position, width) array whose positions are spread evenly over the 16 kHz `audio`.
+
+        Args:
+            audio: Mono float32 samples.
+
+        Returns:
+            The arrays, by layer name.
+        """
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         "Hand each clip's layers to its `keep`, with any text's states if `text`. A large model does so as they come."

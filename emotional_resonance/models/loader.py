@@ -145,11 +145,21 @@ def listener_for(model: PathLike | Listener, settings: Settings, revision: str |
 
 # %% ../../nbs/models/loader.ipynb #72c324fb
 def load_model(
-    model: PathLike = DEFAULT_MODEL,  # a hub name or a local folder
-    *,
-    revision: str | None = None,
-    device: str = "auto",
-    **settings: Any,  # those of `listen`: `window`, `dtype`, `attn`, …
+    model: PathLike = DEFAULT_MODEL, *, revision: str | None = None, device: str = "auto", **settings: Any
 ) -> Listener:
-    "A model to keep, so that its weights load once. It goes wherever a name does, and an `Intervention` needs one."
+    """A model to keep, so that its weights load once. It goes wherever a name does, and an `Intervention` needs one.
+
+    Args:
+        model: A hub name or a local folder.
+        revision: A hub branch, tag or commit.
+        device: `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card.
+        **settings: Those of `listen`: `window`, `dtype`, `attn`, …
+
+    Returns:
+        The model. Its weights load when it first hears a clip.
+
+    Example:
+        model = er.load_model("openai/whisper-tiny", window="clip")
+        er.listen("tempo", model)
+    """
     return open_model(model, split_settings(settings)[0], revision=revision, device=device)

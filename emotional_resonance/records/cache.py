@@ -98,12 +98,16 @@ class Cache:
 
 # %% ../../nbs/records/cache.ipynb #a264f8d1
 @file_errors()
-def cache(
-    *,
-    clear: bool = False,  # delete what is listed
-    model: str | None = None,  # only this model's readings
-) -> Report:
-    "What the cache holds, for each model and set of settings."
+def cache(*, clear: bool = False, model: str | None = None) -> Report:
+    """What the cache holds, for each model and set of settings.
+
+    Args:
+        clear: Delete what is listed.
+        model: Only this model's readings.
+
+    Returns:
+        A report.
+    """
     found = {}
     for folder in sorted((cache_root() / "readings").glob("*/")):
         if re.fullmatch("[0-9a-f]{32}", folder.name):

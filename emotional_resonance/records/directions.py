@@ -21,7 +21,21 @@ from emotional_resonance.stats.geometry import leace_reader
 # %% ../../nbs/records/directions.ipynb #f118cbaf
 @dataclass(frozen=True, repr=False, eq=False)
 class Direction:
-    "One label's mean state less another's. `direction` makes one, and `load_direction` opens a saved one."
+    """One label's mean state less another's. `direction` makes one, and `load_direction` opens a saved one.
+
+    Attributes:
+        name: The two labels.
+        model: The model that it was taken from.
+        revision: That model's revision.
+        window: And its window.
+        layer: The layer.
+        vector: The difference of the two means.
+        mean: The training clips' mean, which is where erasing leaves a state.
+        leace: What LEACE reads along.
+        fitted_on: A column, and its groups.
+
+    Internal: from_states, reader, description.
+    """
 
     name: str
     model: str
@@ -29,9 +43,9 @@ class Direction:
     window: str | None
     layer: str
     vector: Array
-    mean: Array  # of the training clips, which is where erasing leaves a state
-    leace: Array  # what LEACE reads along
-    fitted_on: dict[str, list[str]] = field(default_factory=dict)  # a column, and its groups
+    mean: Array
+    leace: Array
+    fitted_on: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def from_states(cls, states: Array, positive: Array, listener: Json, layer: str, **about: Any) -> Self:
@@ -55,7 +69,11 @@ class Direction:
         }
 
     def save(self, path: PathLike) -> None:
-        "Write it as JSON."
+        """Write it as JSON.
+
+        Args:
+            path: The file.
+        """
         write_output(path, {"format_version": FORMAT_VERSION, **asdict(self)})
 
     def __repr__(self) -> str:
@@ -64,10 +82,15 @@ class Direction:
         )
 
 # %% ../../nbs/records/directions.ipynb #9157e5e5
-def load_direction(
-    path: PathLike,  # what `Direction.save` wrote
-) -> Direction:
-    "Open a saved direction."
+def load_direction(path: PathLike) -> Direction:
+    """Open a saved direction.
+
+    Args:
+        path: What `Direction.save` wrote.
+
+    Returns:
+        The direction.
+    """
     data = read_json(Path(path).expanduser())
     data.pop("format_version", None)
     try:

@@ -29,7 +29,22 @@ from emotional_resonance.sound.names import SILENCE
 
 # %% ../../nbs/records/readings.ipynb #bdc2ad67
 class Readings(Shown):
-    "Pooled states for each clip at each layer. `listen` makes them and `load_readings` opens saved ones."
+    """Pooled states (activations) for each clip at each layer. `listen` makes them, and `load_readings` opens them.
+
+    `readings[layer]` is a (clip, width) array. `enc_0` is the output of the encoder's first block, which
+    transformers gives as `hidden_states[1]`. Its `hidden_states[0]` is the input to that block, and is not read.
+    `encoder` is `last_hidden_state`, after any final norm or pooling. A chat model also has `projector`, which is
+    its language model's `hidden_states[0]` at the audio, then `lm_0`, which is `hidden_states[1]`, and so on.
+
+    Args:
+        manifest: What was read, and how.
+        fetch: Gives a layer's (clip, width) array from its name.
+
+    Attributes:
+        manifest: The model, its settings, the clips and the layers.
+
+    Internal: run, clip_audio, stored_array.
+    """
 
     def __init__(self, manifest: Json, fetch: Callable[[str], Array]) -> None:
         self.manifest, self.stored_array = manifest, fetch
@@ -85,8 +100,16 @@ class Readings(Shown):
             )
         return states
 
-    def controls(self, kind: str, rows: Any) -> dict[str, Array]:
-        "Some rows of each `baseline`, `ideal` observer or `measured` cue that the run kept."
+    def controls(self, kind: str, rows: Any = slice(None)) -> dict[str, Array]:
+        """Some rows of each `baseline`, `ideal` observer or `measured` cue that the run kept.
+
+        Args:
+            kind: `baseline`, `ideal` or `measured`.
+            rows: Which clips, as an index of the clip table; by default, all.
+
+        Returns:
+            A (clip, width) array for each, by name.
+        """
         names = [name for name in self.manifest["extras"] if name.startswith(f"{kind}/")]
         return {name.removeprefix(f"{kind}/"): self.stored_array(name)[rows] for name in names}
 
@@ -94,13 +117,28 @@ class Readings(Shown):
         return self._states(self._known(layer))
 
     def moments(self, layer: str) -> Array:
-        "A (clip, moment, width) array, with NaN past each clip's end. Needs a run pooled by moments."
+        """A (clip, moment, width) array, with NaN past each clip's end. Needs a run pooled by moments.
+
+        Args:
+            layer: A layer's name.
+
+        Returns:
+            The states.
+        """
         if isinstance(self.manifest["listener"]["pool"], str):
             raise InputError("This run has no moments. Listen again with `pool` set to a number of seconds.")
         return self.stored_array(f"moments/{self._known(layer)}")
 
     def save(self, run: PathLike, *, overwrite: bool = False) -> "Readings":
-        "Write `RUN.npz` and `RUN.manifest.json`, and give the saved readings."
+        """Write `RUN.npz` and `RUN.manifest.json`, and give the saved readings.
+
+        Args:
+            run: The path prefix of its files.
+            overwrite: Whether to replace something else that is already there.
+
+        Returns:
+            The same readings, as that run's.
+        """
         return _save(self, Run.at(run), overwrite)
 
 # %% ../../nbs/records/readings.ipynb #28b2cd51
@@ -171,10 +209,18 @@ def _in_row_order(manifest: Json, inner: Json, path: Path) -> Json:
 
 # %% ../../nbs/records/readings.ipynb #1c9e9259
 @file_errors()
-def load_readings(
-    run: PathLike,  # a run's path prefix; runs of the original study's scripts open too
-) -> Readings:
-    "Open a saved run."
+def load_readings(run: PathLike) -> Readings:
+    """Open a saved run.
+
+    Args:
+        run: A run's path prefix; runs of the original study's scripts open too.
+
+    Returns:
+        The readings. Each layer is read from the disk when it is asked for.
+
+    Example:
+        er.load_readings("my-runs/first")["encoder"]
+    """
     place = Run.at(run)
     archive, listed = place.file("npz"), place.file("manifest.json")
     if not archive.is_file():

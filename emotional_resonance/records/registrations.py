@@ -28,7 +28,11 @@ from emotional_resonance.sound.groups import AUDIO_DIGEST
 # %% ../../nbs/records/registrations.ipynb #c4a6b09b
 @dataclass(frozen=True)
 class Registration:
-    "A question, a prediction and a whole plan, fixed before any reading. `register` makes one."
+    """A question, a prediction and a whole plan, fixed before any reading. `register` makes one.
+
+    Attributes:
+        data: What its file holds: the `question`, `prediction`, `plan`, `listener` and `clips`.
+    """
 
     data: Json
 

@@ -45,13 +45,17 @@ def _all_kept(path: Path, digests: dict[str, str]) -> bool:
 
 # %% ../../nbs/records/transport.ipynb #701d2f2c
 @file_errors()
-def pack(
-    run: PathLike,  # a saved run
-    out: PathLike,  # the file to write, ending in `.zip`
-    *,
-    overwrite: bool = False,  # replace a file that holds something else
-) -> Path:
-    "Put all of a run's files into one."
+def pack(run: PathLike, out: PathLike, *, overwrite: bool = False) -> Path:
+    """Put all of a run's files into one.
+
+    Args:
+        run: A saved run.
+        out: The file to write, ending in `.zip`.
+        overwrite: Replace a file that holds something else.
+
+    Returns:
+        The file's path.
+    """
     place, path = Run.at(run), Path(out).expanduser()
     if path.suffix.lower() != ".zip":
         raise InputError(f"A pack's name must end in .zip, unlike {str(out)!r}.")
@@ -88,13 +92,17 @@ def _unzipped(path: Path, scratch: Path) -> tuple[str, dict[str, str]]:
 
 # %% ../../nbs/records/transport.ipynb #288d60be
 @file_errors()
-def unpack(
-    file: PathLike,  # what `pack` wrote
-    out: PathLike,  # the folder to put the run in
-    *,
-    overwrite: bool = False,  # replace files of that run which differ
-) -> Path:
-    "Check a pack and restore its run. Gives the run."
+def unpack(file: PathLike, out: PathLike, *, overwrite: bool = False) -> Path:
+    """Check a pack and restore its run.
+
+    Args:
+        file: What `pack` wrote.
+        out: The folder to put the run in.
+        overwrite: Replace files of that run which differ.
+
+    Returns:
+        The run's path prefix.
+    """
     folder, path = Path(out).expanduser(), Path(file).expanduser()
     make_folder(folder)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
@@ -118,11 +126,16 @@ def unpack(
     return folder / name
 
 # %% ../../nbs/records/transport.ipynb #dd43b824
-def diff(
-    first: Readings | PathLike,  # readings, or a saved run
-    second: Readings | PathLike,
-) -> Report:
-    "How two runs differ: in their settings, their clips, and each clip's reading at each layer."
+def diff(first: Readings | PathLike, second: Readings | PathLike) -> Report:
+    """How two runs differ: in their settings, their clips, and each clip's reading at each layer.
+
+    Args:
+        first: Readings, or a saved run.
+        second: The run to set against it.
+
+    Returns:
+        A report.
+    """
     runs = as_readings(first), as_readings(second)
     rows = [{clip_id: row for row, clip_id in enumerate(run.clips["clip_id"])} for run in runs]
     shared, layers = [each for each in rows[0] if each in rows[1]], {}

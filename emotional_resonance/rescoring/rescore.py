@@ -147,10 +147,15 @@ def _results_at(source: PathLike) -> list[Result]:
 
 # %% ../../nbs/rescoring/rescore.ipynb #b949ccc3
 @file_errors()
-def rescore(
-    *results: PathLike,  # runs, result files, or folders of runs
-) -> Report:
-    "Write a corrected result beside each one that an older method scored. `data['results']` says what came of each."
+def rescore(*results: PathLike) -> Report:
+    """Write a corrected result beside each one that an older method scored. `data['results']` says what came of each.
+
+    Args:
+        *results: Runs, result files, or folders of runs.
+
+    Returns:
+        A report.
+    """
     if not (saved := [result for source in results for result in _results_at(source)]):
         raise InputError(f"There is no result in {listing(results) or 'nothing'}. Give a run, or a folder of runs.")
     by_path = {result.path: result.data for result in saved if result.path}

@@ -19,8 +19,7 @@ import soundfile as sf
 from emotional_resonance.core.files import Array, file_errors
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.sound.decoders import decode
-from emotional_resonance.sound.mixer import RATE as RATE
-from emotional_resonance.sound.mixer import Channel, all_faults, channel_faults, checked_channel
+from emotional_resonance.sound.mixer import RATE as RATE, Channel, all_faults, channel_faults, checked_channel
 
 # %% ../../nbs/sound/audio.ipynb #3af6d5a2
 LONGEST_FILE_SECONDS = 1_800  # the longest window of any supported model

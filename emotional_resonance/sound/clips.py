@@ -65,15 +65,25 @@ def _file_names(clip_ids: list[str]) -> list[str]:
 
 # %% ../../nbs/sound/clips.ipynb #966697cb
 class ClipSet(Shown):
-    "A table of clips, and lazy access to their audio."
+    """A table of clips, and lazy access to their audio.
+
+    Args:
+        table: One row per clip, with a `clip_id` column.
+        audio: Gives a clip's 16 kHz mono samples from its id.
+        name: Shown in tables and figures.
+        recipe: How a design made the audio; `None` for recordings.
+
+    Attributes:
+        table: One row for each clip.
+        name: What results call the set.
+        recipe: How a design made the audio, or `None`.
+        skipped: The rows and files that were left out, each with its reason.
+
+    Internal: with_table, quietly, source_files, labels_from, file_faults, ideal_states, clip_ids.
+    """
 
     def __init__(
-        self,
-        table: pd.DataFrame,  # one row per clip, with a `clip_id` column
-        audio: Callable[[str], Array],  # gives a clip's 16 kHz mono samples from its id
-        *,
-        name: str = "clips",  # shown in tables and figures
-        recipe: Json | None = None,  # how a design made the audio; `None` for recordings
+        self, table: pd.DataFrame, audio: Callable[[str], Array], *, name: str = "clips", recipe: Json | None = None
     ) -> None:
         self.table, self.name, self.recipe = checked_table(table), name, recipe
         self._fetch, self.clip_ids = audio, set(self.table["clip_id"])
@@ -104,18 +114,39 @@ class ClipSet(Shown):
         ]
 
     def play(self, *clip_ids: str) -> Block:
-        "Audio players for Jupyter: for the clips named, or for one of each label. A saved notebook then holds them."
+        """Audio players for Jupyter: for the clips named, or for one of each label. A saved notebook then holds them.
+
+        Args:
+            *clip_ids: The clips to play.
+
+        Returns:
+            A block that displays the players.
+        """
         chosen = clip_ids or self.table["clip_id"][sample_rows(self.table, pairs=1)]
         return Players([(clip_id, mp3_bytes(self.audio(clip_id))) for clip_id in chosen])
 
     def audio(self, clip_id: str) -> Array:
-        "One clip's samples: 16 kHz, mono, float32."
+        """One clip's samples: 16 kHz, mono, float32.
+
+        Args:
+            clip_id: A clip's id.
+
+        Returns:
+            The samples.
+        """
         if clip_id not in self.clip_ids:
             raise InputError(f"{self.name} has no clip {clip_id!r}. Its ids are {listing(self.table['clip_id'], 3)}.")
         return checked_audio(self._fetch(clip_id), f"Clip {clip_id!r}")
 
     def select(self, **values: str | list[str]) -> "ClipSet":
-        "The clips whose columns hold the given values, and the silent clip: `clips.select(key=['C', 'G'])`."
+        """The clips whose columns hold the given values, and the silent clip: `clips.select(key=['C', 'G'])`.
+
+        Args:
+            **values: For each column, a value or a list of them.
+
+        Returns:
+            Those clips, as a new set.
+        """
         if unknown := [column for column in values if column not in self.table]:
             raise InputError(f"{self.name} has no column {listing(unknown)}. It has {listing(self.table.columns)}.")
         keep = pd.Series(True, index=self.table.index)
@@ -137,7 +168,11 @@ class ClipSet(Shown):
         return changed
 
     def level_matched(self) -> "ClipSet":
-        "The same clips, each scaled to an RMS of 0.05. Silence stays silent."
+        """The same clips, each scaled to an RMS of 0.05. Silence stays silent.
+
+        Returns:
+            A new set.
+        """
 
         def matched(clip_id: str) -> Array:
             audio = self.audio(clip_id).astype(np.float64)
@@ -151,7 +186,15 @@ class ClipSet(Shown):
         return changed
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> Path:
-        "Write the exact audio and `clips.csv` into `folder`, and give the table's path."
+        """Write the exact audio and `clips.csv` into `folder`, and give the table's path.
+
+        Args:
+            folder: Where to write them.
+            overwrite: Whether to replace something else that is already there.
+
+        Returns:
+            The path of `clips.csv`.
+        """
         return _save(self, Path(folder), overwrite)
 
 # %% ../../nbs/sound/clips.ipynb #e597087f

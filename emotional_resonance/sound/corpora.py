@@ -198,19 +198,38 @@ def _write(clips: ClipSet, out: Path, overwrite: bool) -> None:
 # %% ../../nbs/sound/corpora.ipynb #b45d2ef4
 @file_errors()
 def corpus(
-    name: str,  # `ravdess`, `emodb`, `crema-d`, `emopia`, `soundtracks` or `deam`
-    root: PathLike | None = None,  # where it was unpacked; by default, its folder in `RESONANCE_DATA`
+    name: str,
+    root: PathLike | None = None,
     *,
-    out: PathLike | None = None,  # also write the clip table here, with paths relative to it
-    part: str | None = None,  # RAVDESS: `speech` or `song` (both). Soundtracks: `set1` (the default) or `set2`
-    margin: float | None = None,  # soundtracks: how far an emotion's rating must lead for a label; 0.5
-    per_label: int | None = None,  # soundtracks: label only this many of each emotion
-    first: float | None = None,  # use only this many seconds of each recording
-    download: bool = False,  # fetch it from its makers into `root`
-    skip_bad: bool = False,  # leave out files that are missing or unreadable
-    overwrite: bool = False,  # replace another table at `out`
+    out: PathLike | None = None,
+    part: str | None = None,
+    margin: float | None = None,
+    per_label: int | None = None,
+    first: float | None = None,
+    download: bool = False,
+    skip_bad: bool = False,
+    overwrite: bool = False,
 ) -> ClipSet:
-    "A corpus's clips, with their labels and the group that must be held out. It shows the licence."
+    """A corpus's clips, with their labels and the group that must be held out. It shows the licence.
+
+    Args:
+        name: `ravdess`, `emodb`, `crema-d`, `emopia`, `soundtracks` or `deam`.
+        root: Where it was unpacked; by default, its folder in `RESONANCE_DATA`.
+        out: Also write the clip table here, with paths relative to it.
+        part: RAVDESS: `speech` or `song` (both). Soundtracks: `set1` (the default) or `set2`.
+        margin: Soundtracks: how far an emotion's rating must lead for a label; 0.5.
+        per_label: Soundtracks: label only this many of each emotion.
+        first: Use only this many seconds of each recording.
+        download: Fetch it from its makers into `root`.
+        skip_bad: Leave out files that are missing or unreadable.
+        overwrite: Replace another table at `out`.
+
+    Returns:
+        The clips.
+
+    Example:
+        er.corpus("emodb", "data/emodb", download=True)
+    """
     require_choice("corpus", name := name.lower(), CORPORA)
     known = CORPORA[name]
     options: dict[str, Any] = {

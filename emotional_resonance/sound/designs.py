@@ -38,18 +38,30 @@ def check_marks(fail_below: float, pass_above: float) -> None:
 # %% ../../nbs/sound/designs.ipynb #52d38375
 @dataclass(frozen=True)
 class Design:
-    "A declaration of a stimulus set. It goes wherever the name of a built-in set does."
+    """A declaration of a stimulus set. It goes wherever the name of a built-in set does.
+
+    Attributes:
+        name: What results call the set.
+        labels: The factor that moves: negative, then positive.
+        factors: The levels of each crossed factor; the first factor is held out.
+        render: Takes `label` and each factor by name, and gives 16 kHz mono audio.
+        question: What the test asks.
+        marks: Fail below, pass above.
+        instruments: Whether `render` also takes `synth`, a `Synthesiser`.
+        observers: Each gives what it knows of a clip.
+        unit: Of the factor named `gap`, if there is one.
+    """
 
     name: str
     _: KW_ONLY
-    labels: tuple[str, str]  # the factor that moves: negative, then positive
-    factors: Mapping[str, Sequence[Any]]  # the levels of each crossed factor; the first factor is held out
-    render: Callable[..., Array]  # takes `label` and each factor by name, and gives 16 kHz mono audio
-    question: str = ""  # what the test asks
-    marks: tuple[float, float] = DEFAULT_MARKS  # fail below, pass above
-    instruments: bool = False  # whether `render` also takes `synth`, a `Synthesiser`
-    observers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)  # each gives what it knows of a clip
-    unit: str = ""  # of the factor named `gap`, if there is one
+    labels: tuple[str, str]
+    factors: Mapping[str, Sequence[Any]]
+    render: Callable[..., Array]
+    question: str = ""
+    marks: tuple[float, float] = DEFAULT_MARKS
+    instruments: bool = False
+    observers: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    unit: str = ""
 
     def __post_init__(self) -> None:
         labels = self.labels
@@ -101,10 +113,15 @@ def observed(design: Design) -> dict[str, dict[str, list[float]]]:
     return known
 
 # %% ../../nbs/sound/designs.ipynb #bd822c0a
-def draw_for(
-    *arguments: Any,  # the label and the factors of one clip
-) -> np.random.Generator:
-    "A random generator that depends only on `arguments`."
+def draw_for(*arguments: Any) -> np.random.Generator:
+    """A random generator that depends only on `arguments`.
+
+    Args:
+        *arguments: The label and the factors of one clip.
+
+    Returns:
+        A NumPy generator.
+    """
     return np.random.default_rng(int(digest(arguments), 16))
 
 # %% ../../nbs/sound/designs.ipynb #09984155
@@ -135,7 +152,7 @@ def render_design(design: Design, *, sf2: PathLike | None = None, fallback: bool
         "factors": {factor: list(dict.fromkeys(row[factor] for row, _ in cells)) for factor in design.factors},
         "marks": design.marks,
         **({"unit": design.unit} if design.unit else {}),
-        **(synth.describe_model() if synth else {}),
+        **(synth.described() if synth else {}),
     }
     clips = ClipSet(table, audio, name=design.name, recipe=plain(recipe))
     clips.ideal_states = observed(design)

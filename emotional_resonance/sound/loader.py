@@ -334,20 +334,40 @@ def _say_unlisted(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
 # %% ../../nbs/sound/loader.ipynb #20fa0caa
 @file_errors()
 def load_clips(
-    source: PathLike,  # a CSV, TSV or xlsx table, or a folder laid out as `label/file` or `label/source/file`
+    source: PathLike,
     *,
-    name: str | None = None,  # shown in results; by default the table's or the folder's
-    path_column: str | None = None,  # by default `path`, or a usual name such as `file`
-    label_column: str | None = None,  # by default `label`; for a folder, a level such as `folder_2`
-    group_column: str | None = None,  # the speaker, song or key that is held out whole; by default `source`
-    first: float | None = None,  # use only this many seconds of each recording
-    cut: float | None = None,  # cut recordings into equal windows of at most this many seconds
-    match_level: bool = False,  # bring every clip to one level
-    skip_bad: bool = False,  # leave out bad rows and files, and record them, instead of refusing
-    encoding: str | None = None,  # of a table's text, such as `gbk`; by default UTF-8, UTF-16 or Windows-1252
-    channel: Channel = None,  # `mean` (the default), `loudest`, `left`, `right`, or a number from 1
+    name: str | None = None,
+    path_column: str | None = None,
+    label_column: str | None = None,
+    group_column: str | None = None,
+    first: float | None = None,
+    cut: float | None = None,
+    match_level: bool = False,
+    skip_bad: bool = False,
+    encoding: str | None = None,
+    channel: Channel = None,
 ) -> ClipSet:
-    "Clips from a table or a folder."
+    """Clips from a table or a folder.
+
+    Args:
+        source: A CSV, TSV or xlsx table, or a folder laid out as `label/file` or `label/source/file`.
+        name: What results call the set; by default, the table's or the folder's name.
+        path_column: The column of files; by default `path`, or a usual name such as `file`.
+        label_column: The column of labels; by default `label`. For a folder, a level such as `folder_2`.
+        group_column: The speaker, song or key that is held out whole; by default `source`.
+        first: Use only this many seconds of each recording.
+        cut: Cut recordings into equal windows of at most this many seconds.
+        match_level: Bring every clip to one level.
+        skip_bad: Leave out bad rows and files, and record them, instead of refusing.
+        encoding: Of a table's text, such as `gbk`; by default UTF-8, UTF-16 or Windows-1252.
+        channel: `mean` (the default), `loudest`, `left`, `right`, or a number from 1.
+
+    Returns:
+        The clips. Their audio is read when it is needed.
+
+    Example:
+        clips = er.load_clips("recordings.csv", label_column="emotion", group_column="actor")
+    """
     path, problems = (given := Path(source).expanduser()), dict[str, str]()
     if not given.exists():
         raise InputError(f"{given} does not exist. Give a clip table or a folder of audio.")

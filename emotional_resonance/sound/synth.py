@@ -27,7 +27,13 @@ from emotional_resonance.sound.tones import hertz, sample_times
 
 # %% ../../nbs/sound/synth.ipynb #8887b18c
 class Note(NamedTuple):
-    "One note: a MIDI pitch, its start in seconds, and how long it is held."
+    """One note: a MIDI pitch, its start in seconds, and how long it is held.
+
+    Attributes:
+        pitch: A MIDI number; 60 is middle C.
+        start: In seconds.
+        seconds: How long it is held.
+    """
 
     pitch: int
     start: float
@@ -134,14 +140,19 @@ def _play_built_in(notes: Sequence[Note], program: int, seconds: float) -> Array
 
 # %% ../../nbs/sound/synth.ipynb #3d48e311
 class Synthesiser:
-    "Plays notes on a General MIDI instrument. A design with `instruments=True` is handed one."
+    """Plays notes on a General MIDI instrument. A design with `instruments=True` is handed one.
 
-    def __init__(
-        self,
-        sf2: PathLike | None = None,  # a SoundFont; FluidR3_GM is looked for if none is named
-        *,
-        fallback: bool = True,  # use the built-in stand-in if FluidSynth or the SoundFont is missing
-    ) -> None:
+    Args:
+        sf2: A SoundFont; FluidR3_GM is looked for if none is named.
+        fallback: Use the built-in stand-in if FluidSynth or the SoundFont is missing.
+
+    Attributes:
+        soundfont: The SoundFont that plays, or `None` for the stand-in.
+
+    Internal: described.
+    """
+
+    def __init__(self, sf2: PathLike | None = None, *, fallback: bool = True) -> None:
         found = _find_soundfont(sf2)
         self.soundfont = found if _fluidsynth() else None
         if self.soundfont is None:
@@ -154,12 +165,21 @@ class Synthesiser:
             )
 
     def play(self, notes: Sequence[Note], *, program: int, seconds: float) -> Array:
-        "16 kHz mono audio of `notes` on General MIDI `program` (0 is a piano)."
+        """16 kHz mono audio of `notes` on General MIDI `program` (0 is a piano).
+
+        Args:
+            notes: What to play.
+            program: The instrument.
+            seconds: The length of the audio.
+
+        Returns:
+            The samples.
+        """
         if self.soundfont is None:
             return _play_built_in(notes, program, seconds)
         return _play_soundfont(self.soundfont, notes, program, seconds)
 
-    def describe_model(self) -> Json:
+    def described(self) -> Json:
         if self.soundfont is None:
             return {"synthesiser": "built-in", "published_instruments": False}
         version = ctypes.CFUNCTYPE(ctypes.c_char_p)(("fluid_version_str", _fluidsynth()._fl))().decode()

@@ -23,11 +23,16 @@ def sample_times(seconds: float) -> Array:
     return np.arange(round(seconds * RATE)) / RATE
 
 # %% ../../nbs/sound/tones.ipynb #f2aba436
-def steady_tone(
-    pitch: float,  # MIDI number; 60 is middle C
-    seconds: float,  # at least 0.04, to hold both ramps
-) -> Array:
-    "Sine partials 1 to 6 at amplitude 1/k, with 20 ms linear ramps at both ends."
+def steady_tone(pitch: float, seconds: float) -> Array:
+    """Sine partials 1 to 6 at amplitude 1/k, with 20 ms linear ramps at both ends.
+
+    Args:
+        pitch: MIDI number; 60 is middle C.
+        seconds: At least 0.04, to hold both ramps.
+
+    Returns:
+        16 kHz mono samples.
+    """
     times, base = sample_times(seconds), hertz(pitch)
     ramp = np.linspace(0, 1, round(0.02 * RATE))
     if len(times) < 2 * len(ramp) or base >= RATE / 2:
@@ -38,11 +43,16 @@ def steady_tone(
     return tone
 
 # %% ../../nbs/sound/tones.ipynb #aaf13621
-def finish(
-    audio: Array,  # 16 kHz mono
-    seconds: float,  # the length to cut or pad to
-) -> Array:
-    "Cut or pad to length, fade the last 50 ms, and scale to an RMS of 0.05."
+def finish(audio: Array, seconds: float) -> Array:
+    """Cut or pad to length, fade the last 50 ms, and scale to an RMS of 0.05.
+
+    Args:
+        audio: 16 kHz mono.
+        seconds: The length to cut or pad to.
+
+    Returns:
+        16 kHz mono samples.
+    """
     clip = np.zeros(round(seconds * RATE))
     clip[: len(audio)] = audio[: len(clip)]
     fade = np.linspace(1, 0, min(len(clip), round(0.05 * RATE)))

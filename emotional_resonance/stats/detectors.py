@@ -15,17 +15,37 @@ from emotional_resonance.core.files import Array
 
 # %% ../../nbs/stats/detectors.ipynb #49a508f2
 class Detector(ABC):
-    "Learns to tell two labels apart from some clips' readings, and scores others."
+    """Learns to tell two labels apart from some clips' readings, and scores others.
+
+    Attributes:
+        name: What a plan stores of it.
+    """
 
     name: str = "detector"
 
     @abstractmethod
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
-        "Learn from (clip, width) `states` and their true-or-false labels. Any tuning holds out whole `groups`."
+        """Learn from (clip, width) `states` and their true-or-false labels. Any tuning holds out whole `groups`.
+
+        Args:
+            states: A (clip, width) array.
+            positive: True for each clip of the positive label.
+            groups: Each clip's speaker, song or key.
+
+        Returns:
+            The detector itself.
+        """
 
     @abstractmethod
     def score(self, states: Array) -> Array:
-        "One number for each clip: above zero for the positive label."
+        """One number for each clip: above zero for the positive label.
+
+        Args:
+            states: A (clip, width) array.
+
+        Returns:
+            The scores.
+        """
 
 # %% ../../nbs/stats/detectors.ipynb #5d48e2f6
 _TIE = 1e-11  # of the states' variance: a score this small is rounding error on an exact tie
@@ -48,12 +68,28 @@ class DifferenceOfMeans(Detector):
     name = "difference-of-means"
 
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
-        "Take the two means."
+        """Take the two means.
+
+        Args:
+            states: A (clip, width) array.
+            positive: True for each clip of the positive label.
+            groups: Each clip's speaker, song or key.
+
+        Returns:
+            The detector itself.
+        """
         high, low = (states[side].mean(axis=0, dtype=np.float64) for side in (positive, ~positive))
         self.direction, self.midpoint = high - low, (high + low) / 2
         self._scale = float(states.var(axis=0, dtype=np.float64).sum())
         return self
 
     def score(self, states: Array) -> Array:
-        "Each clip's product with the direction, minus the cutoff."
+        """Each clip's product with the direction, minus the cutoff.
+
+        Args:
+            states: A (clip, width) array.
+
+        Returns:
+            The scores.
+        """
         return without_ties((states - self.midpoint) @ self.direction, self._scale)

@@ -23,13 +23,29 @@ class Ridge(Detector):
     name = "ridge"
 
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
-        "Standardise, choose the penalty and fit."
+        """Standardise, choose the penalty and fit.
+
+        Args:
+            states: A (clip, width) array.
+            positive: True for each clip of the positive label.
+            groups: Each clip's speaker, song or key.
+
+        Returns:
+            The detector itself.
+        """
         self._fit = RidgeFit(states, groups, kernel=isinstance(self, Kernel))
         self._weights = self._fit.solve(positive[:, None].astype(float))[0]
         return self
 
     def score(self, states: Array) -> Array:
-        "Each clip's prediction, less the share of training clips that were positive."
+        """Each clip's prediction, less the share of training clips that were positive.
+
+        Args:
+            states: A (clip, width) array.
+
+        Returns:
+            The scores.
+        """
         return without_ties(self._fit.predict(states, self._weights)[:, 0], 100)
 
 # %% ../../nbs/stats/estimators.ipynb #0aae608a

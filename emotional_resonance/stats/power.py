@@ -67,15 +67,27 @@ class ClipsNeeded(Shown):
 
 # %% ../../nbs/stats/power.ipynb #49109075
 def simulate_clips(
-    accuracies: Sequence[float] = (1.0, 0.9, 0.8, 0.75, 0.67),  # how often the detector is right
+    accuracies: Sequence[float] = (1.0, 0.9, 0.8, 0.75, 0.67),
     *,
-    base_rate: float = 0.5,  # how often the state is present in the first condition
-    effect: float = 0.2,  # how much more often in the second
-    power: float = 0.8,  # the chance wanted of a significant result
-    sims: int = 2_000,  # simulated experiments at each size
+    base_rate: float = 0.5,
+    effect: float = 0.2,
+    power: float = 0.8,
+    sims: int = 2_000,
     seed: int = 0,
 ) -> ClipsNeeded:
-    "The clips per condition that an experiment needs, for detectors of each accuracy."
+    """The clips per condition that an experiment needs, for detectors of each accuracy.
+
+    Args:
+        accuracies: How often the detector is right.
+        base_rate: How often the state is present in the first condition.
+        effect: How much more often in the second.
+        power: The chance wanted of a significant result.
+        sims: Simulated experiments at each size.
+        seed: The random seed.
+
+    Returns:
+        A table, whose `data['clips_per_condition']` is keyed by accuracy.
+    """
     for fine, rule in [
         (
             len(accuracies) and all(0.5 < x <= 1 for x in accuracies),

@@ -9,24 +9,12 @@ __all__ = []
 from collections.abc import Callable
 from typing import Any
 
+from emotional_resonance.core.assets import asset
 from emotional_resonance.core.files import Json, digest
 from emotional_resonance.core.messages import InputError, extra
 
 # %% ../../nbs/views/apps.ipynb #f4bfd65b
-_BRIDGE = """
-export default {
-  render({model, el}) {
-    const waiting = new Map(), onReply = ({id, found}) => (waiting.get(id)?.(found), waiting.delete(id));
-    model.on("msg:custom", onReply);
-    const stop = start(el, model.get("data"), (asked, bytes) => new Promise(done => {
-      const id = Math.random();
-      waiting.set(id, done);
-      model.send({id, ...asked}, undefined, bytes ? [bytes] : []);
-    }));
-    return () => (stop?.(), model.off("msg:custom", onReply));
-  }
-};
-"""
+_BRIDGE = asset("widget_bridge.js")
 
 
 def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, bytes], Json]) -> Any:

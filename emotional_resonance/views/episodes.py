@@ -82,11 +82,16 @@ def _alike(saved: Any, fresh: Any) -> bool:
 
 # %% ../../nbs/views/episodes.ipynb #e21c3011
 @file_errors()
-def refresh_pages(
-    *pages: PathLike,  # notebooks, or folders of them
-    check: bool = False,  # change nothing, and raise `InputError` if a saved output is stale
-) -> list[Path]:
-    "Run pages again and save their outputs. Gives those that were stale."
+def refresh_pages(*pages: PathLike, check: bool = False) -> list[Path]:
+    """Run pages again and save their outputs.
+
+    Args:
+        *pages: Notebooks, or folders of them.
+        check: Change nothing, and raise `InputError` if a saved output is stale.
+
+    Returns:
+        The pages that were stale.
+    """
     nbformat, stale = extra("nbformat", "lab"), []
     paths = [path for page in map(Path, pages) for path in (sorted(page.glob("*.ipynb")) if page.is_dir() else [page])]
     if not paths:
@@ -135,12 +140,17 @@ def _cells(title: str, paths: list[str], found: list[Json]) -> list[tuple[str, s
 
 # %% ../../nbs/views/episodes.ipynb #1865ecac
 @file_errors()
-def new_episode(
-    *results: Source,  # saved runs or results
-    title: str,
-    folder: PathLike = "nbs/episodes",  # the site lists every notebook in here
-) -> Path:
-    "Start an episode: a notebook with the results' figures already in it."
+def new_episode(*results: Source, title: str, folder: PathLike = "nbs/episodes") -> Path:
+    """Start an episode: a notebook with the results' figures already in it.
+
+    Args:
+        *results: Saved runs or results.
+        title: The episode's title.
+        folder: The site lists every notebook in here.
+
+    Returns:
+        The notebook's path.
+    """
     nbformat, place, found = extra("nbformat", "lab"), Path(folder), results_of(*results, any_kind=True, every=True)
     if not all(result.path for result in found):
         raise InputError("An episode reads saved results. Give `listen` an `out`, and score that run.")

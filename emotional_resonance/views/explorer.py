@@ -121,11 +121,19 @@ class Explorer:
         self.journey.draw(journey_figure(data, row, layer, parts))
 
 # %% ../../nbs/views/explorer.ipynb #d3ef1d70
-def explore(
-    *results: Source,  # results, runs, or folders of runs
-    clips: ClipSource | None = None,  # where the audio is, for recordings or your own design in a later session
-) -> "widgets.VBox":
-    "Widgets for JupyterLab: pick a run and a layer, click a clip and hear it, or take the test blind."
+def explore(*results: Source, clips: ClipSource | None = None) -> Any:
+    """Widgets for JupyterLab: pick a run and a layer, click a clip and hear it, or take the test blind.
+
+    Args:
+        *results: Results, runs, or folders of runs.
+        clips: Where the audio is, for recordings or your own design in a later session.
+
+    Returns:
+        A widget, which JupyterLab displays.
+
+    Example:
+        er.explore("my-runs")
+    """
     found, clip_set = results_of(*results), None if clips is None else as_clips(clips)
     with_scores = [result for result in found if "scores" in result.data]
     return Explorer([Materials(result, clip_set) for result in with_scores or found]).box

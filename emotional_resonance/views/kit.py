@@ -6,13 +6,20 @@
 __all__ = []
 
 # %% ../../nbs/views/kit.ipynb #0c338997
-from typing import Self
+from typing import Any, Self
 
 from emotional_resonance.core.messages import extra
 from emotional_resonance.figures.blocks import escaped
 
 # %% ../../nbs/views/kit.ipynb #475d9ceb
-widgets = extra("ipywidgets", "lab")
+class _Widgets:
+    "ipywidgets, imported when a widget is first made. So `help` works without the extra."
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(extra("ipywidgets", "lab"), name)
+
+
+widgets: Any = _Widgets()
 
 
 class Player:

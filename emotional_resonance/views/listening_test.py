@@ -7,6 +7,7 @@ __all__ = ['listening_test']
 
 # %% ../../nbs/views/listening_test.ipynb #21b44f90
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.stats import binomtest
@@ -95,13 +96,19 @@ def blind_test_of(materials: Materials, trials: int = 12, seed: int | None = Non
 
 # %% ../../nbs/views/listening_test.ipynb #390d1911
 def listening_test(
-    clips: ClipSource | None = None,  # any set with two labels; by default, the result's own
-    *,
-    result: Source | None = None,  # a result or run on these clips, whose score is shown next to yours
-    trials: int = 12,
-    seed: int | None = None,  # by default, other clips each time
-) -> "widgets.VBox":
-    "A blind listening test, for JupyterLab."
+    clips: ClipSource | None = None, *, result: Source | None = None, trials: int = 12, seed: int | None = None
+) -> Any:
+    """A blind listening test, for JupyterLab.
+
+    Args:
+        clips: Any set with two labels; by default, the result's own.
+        result: A result or run on these clips, whose score is shown next to yours.
+        trials: How many clips are played.
+        seed: The random seed; by default, other clips each time.
+
+    Returns:
+        A widget, which JupyterLab displays.
+    """
     if result is not None:
         return blind_test_of(Materials(results_of(result)[-1], clips), trials, seed).box
     if clips is None:

@@ -12,7 +12,7 @@ from typing import Any, Literal, Protocol, cast
 
 import numpy as np
 
-from emotional_resonance.analysis.declarations import analysis
+from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.options import derived, option
 from emotional_resonance.analysis.plans import Plan
 from emotional_resonance.analysis.registration import register_loaded
@@ -125,7 +125,7 @@ class VoicePlan(Plan):
     encoding: str | None = option(
         None, "of the tables' text, such as gbk, cp932 or cp1251", metavar="NAME", stored=False
     )
-    channel: Channel = option(None, "mean (the default), loudest, left, right, or a number from 1", stored=False)
+    channel: Channel = option(None, "one of mean (the default), loudest, left, right, or a number from 1", stored=False)
     trained_on: Json | None = derived()
 
     def stored(self) -> Json:
@@ -332,7 +332,7 @@ def _stored(decisions: list[Json]) -> Json:
 
 # %% ../../nbs/voice/08_evaluation.ipynb #e81d5b97
 @_of_voices
-@analysis("voice-evaluation", VoicePlan, VoiceResult, loader=_load)
+@declare_analysis("voice-evaluation", VoicePlan, VoiceResult, loader=_load)
 def evaluate_voice(session: _Evaluation, plan: VoicePlan) -> VoiceFindings:
     """Accuracy, macro-F1, arousal AUC and the confusion matrix, in each set-up. The clips are not gated.
 
@@ -369,7 +369,20 @@ def register_voice(
     question: str,
     prediction: str,
     replicates: str | None = None,
-    **options: Any,  # those of `evaluate_voice`, which must be given the same
+    **options: Any,
 ) -> Registration:
-    "Fix a question, a prediction and the plan of an evaluation."
+    """Fix a question, a prediction and the plan of an evaluation.
+
+    Args:
+        clips: As for `evaluate_voice`.
+        decider: `rule`, `classifier`, `probe`, `hybrid`, a saved decider, a model, `clef-flash` or `NAME@URL`.
+        out: The run that this plan is for.
+        question: What you ask, in one sentence.
+        prediction: What you expect to find, in one sentence.
+        replicates: The earlier result that this repeats, if its outcome is already known.
+        **options: Those of `evaluate_voice`, which must be given the same.
+
+    Returns:
+        The registration, which is also written beside the run.
+    """
     return register_loaded("voice-evaluation", [clips, decider], options, out, question, prediction, replicates)

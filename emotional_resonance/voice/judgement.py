@@ -128,18 +128,36 @@ def baseline_from(
 
 # %% ../../nbs/voice/07_judgement.ipynb #9f61e1da
 def measure_voice(
-    clip: Sound,  # a file, or 16 kHz samples
+    clip: Sound,
     *,
-    baseline: Sound | Sequence[Sound] | ClipSet | None = None,  # the speaker's calm voice, or other people's
+    baseline: Sound | Sequence[Sound] | ClipSet | None = None,
     decider: Model = "rule",
     model: Model | None = None,
     train: ClipSource | None = None,
     takes: Sequence[str] = (),
-    panels: PathLike | None = None,  # also write the picture to this `.jpg` file
-    channel: Channel = None,  # as for `load_clips`
-    encoding: str | None = None,  # of the table of `train`
+    panels: PathLike | None = None,
+    channel: Channel = None,
+    encoding: str | None = None,
 ) -> Report:
-    "The `gate`, the `features` and, for speech, the `probabilities`, `choice` and `arousal`, all in its `data`."
+    """The `gate`, the `features` and, for speech, the `probabilities`, `choice` and `arousal`, all in its `data`.
+
+    Args:
+        clip: A file, or 16 kHz samples.
+        baseline: The speaker's calm voice, or other people's.
+        decider: `rule`, `classifier`, `probe`, `hybrid`, a saved decider, a model, `clef-flash` or `NAME@URL`.
+        model: What a probe reads, or a hybrid's reader.
+        train: Labelled clips for a classifier, probe or hybrid to learn from.
+        takes: What a server may be sent besides text: `pictures`, `audio`.
+        panels: Also write the picture to this `.jpg` file.
+        channel: As for `load_clips`.
+        encoding: Of the table of `train`.
+
+    Returns:
+        A report.
+
+    Example:
+        er.measure_voice("now.wav", baseline="calm.wav")
+    """
     if panels and Path(panels).suffix.lower() not in (".jpg", ".jpeg"):
         raise InputError(f"The panels are a JPEG, so the name must end in .jpg, unlike {str(panels)!r}.")
     audio = _samples(clip, channel)

@@ -5,153 +5,19 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/voice/live_page.ipynb #5f9297f8
-_MICROPHONE = """
-const TAP = `registerProcessor("tap", class extends AudioWorkletProcessor {
-  process([[samples]]) { if (samples) this.port.postMessage(samples.slice()); return true; } })`;
+# %% ../../nbs/voice/live_page.ipynb #2d7a0c46
+from emotional_resonance.core.assets import asset
 
-function wav(samples, rate) {
-  const text = word => new DataView(new TextEncoder().encode(word).buffer).getUint32(0, true);
-  const size = samples.byteLength, floatMono = 3 | 1 << 16, fourBytes = 4 | 32 << 16;
-  const head = [text("RIFF"), 36 + size, text("WAVE"), text("fmt "), 16, floatMono, rate, 4 * rate, fourBytes];
-  return new Blob([new Uint32Array([...head, text("data"), size]), samples]);
-}
-async function openMicrophone(seconds, onWindow) {
-  if (!navigator.mediaDevices) throw Error("The browser only lends the microphone to localhost or to https pages.");
-  const audio = {channelCount: 1, echoCancellation: false, noiseSuppression: false, autoGainControl: false};
-  const stream = await navigator.mediaDevices.getUserMedia({audio}), context = new AudioContext();
-  await context.audioWorklet.addModule(URL.createObjectURL(new Blob([TAP], {type: "text/javascript"})));
-  const tap = new AudioWorkletNode(context, "tap"), held = new Float32Array(seconds * context.sampleRate);
-  let count = 0;
-  tap.port.onmessage = ({data}) => {
-    held.set(data.subarray(0, held.length - count), count);
-    if ((count += data.length) < held.length) return;
-    count = 0;
-    onWindow(wav(held, context.sampleRate));
-  };
-  context.createMediaStreamSource(stream).connect(tap).connect(context.destination);
-  return () => { tap.port.onmessage = null; stream.getTracks().forEach(track => track.stop()); context.close(); };
-}
-"""
+# %% ../../nbs/voice/live_page.ipynb #5f9297f8
+_MICROPHONE = asset("voice_microphone.js")
 
 # %% ../../nbs/voice/live_page.ipynb #ee872d24
-_BODY = """
-<p data-id="privacy"></p>
-<p class="er-row">
-  <button data-id="calibrate">Calibrate (6 s)</button><button data-id="listen">Listen</button>
-  <label>Judge a file <input type="file" data-id="judge-file"></label>
-  <label>Calibrate from a file <input type="file" data-id="calibrate-file"></label>
-</p>
-<p data-id="status" role="status"></p>
-<div class="er-halves" data-id="latest" hidden>
-  <div style="min-width:0"><img data-id="panels" alt="The spectrogram, pitch and loudness of the latest sound">
-    <div class="er-scroll"><table data-id="history"></table></div></div>
-  <div><p><strong data-id="verdict"></strong></p><table data-id="odds"></table>
-    <details open><summary>Measurements</summary><table data-id="features"></table></details></div>
-</div>
-<p class="er-hint">Or drop a sound of 1 to 15 s here.
-  These are guesses at how a voice sounds, not at what anyone feels.</p>
-"""
+_BODY = asset("voice.html")
 
-_DISPLAY = """
-const percent = share => Math.round(100 * share) + "%";
-const VERDICTS = {silence: "Silence, or a steady sound. Not judged.", no_speech: "No speech. Not judged."};
-function addRow(table, cells, at = -1) {
-  const row = table.insertRow(at);
-  cells.forEach(cell => row.insertCell().append(cell));
-  return row;
-}
-function show($, found, name, meanings) {
-  const odds = Object.entries(found.probabilities ?? {}), arousal = found.arousal?.toFixed(1) ?? "–";
-  $("latest").hidden = false;
-  $("panels").src = found.panels;
-  $("verdict").textContent = VERDICTS[found.gate] ?? `Sounds ${found.choice ?? "unclear"}. Arousal ${arousal} of 4.`;
-  $("odds").replaceChildren();
-  for (const [label, value] of odds)
-    addRow($("odds"), [label, Object.assign(document.createElement("progress"), {value}), percent(value)]);
-  $("features").replaceChildren();
-  for (const [key, value] of Object.entries(found.features))
-    if (meanings[key]) addRow($("features"), [key, value.toFixed(2), meanings[key]]);
-  if (!odds.length) return;
-  const past = $("history");
-  if (!past.rows.length) addRow(past, ["History", ...odds.map(([label]) => label), "arousal"]).className = "er-head";
-  const row = addRow(past, [name, ...odds.map(([, share]) => percent(share)), arousal], 1);
-  odds.forEach(([, share], at) => row.cells[at + 1].style.background = `rgba(86, 180, 233, ${share})`);
-  if (past.rows.length > 31) past.deleteRow(-1);
-}
-"""
+_DISPLAY = asset("voice_display.js")
 
 # %% ../../nbs/voice/live_page.ipynb #6a6b5165
-_CONTROLS = """
-function mount(root, about, send) {
-  root.classList.add("er-live");
-  root.innerHTML = BODY;
-  const $ = id => root.querySelector(`[data-id="${id}"]`), say = text => $("status").textContent = text;
-  let close = null, waiting = 0, queue = Promise.resolve(), calibrated = about.calibrated;
-  const ready = () => calibrated ? "" : " Calibrate first: without your calm voice, the guesses are poor.";
-  const stop = () => {
-    close?.();
-    close = null;
-    $("listen").textContent = "Listen";
-    $("calibrate").disabled = false;
-  };
-  function submit(action, sound) {
-    if (!sound) return;
-    waiting++;
-    queue = queue.then(() => work(action, sound)).catch(error => say(error.message)).finally(() => waiting--);
-  }
-  async function work(action, sound) {
-    if (sound.size > about.most) return stop(), say(`That file is over ${about.most / 1e6} MB. Give a shorter one.`);
-    if (!close) say("Working…");
-    const found = await sound.arrayBuffer().then(bytes => send(action, bytes))
-      .catch(error => ({error: `No reply (${error.message}).`}));
-    if (found.error) return stop(), say(found.error);
-    if (action === "calibrate")
-      return calibrated = true, say(`Calibrated: your calm pitch is ${Math.round(found.pitch)} Hz.`);
-    show($, found, sound.name ?? new Date().toLocaleTimeString(), about.meanings);
-    if (!close) say("Done." + ready());
-  }
-  async function record(seconds, prompt, onWindow) {
-    $("calibrate").disabled = $("listen").disabled = true;
-    try {
-      close = await openMicrophone(seconds, onWindow);
-      $("listen").textContent = "Stop";
-      say(prompt);
-    } catch (error) {
-      stop();
-      say(`The microphone could not be opened: ${error.message} A file will do instead.`);
-    }
-    $("listen").disabled = false;
-  }
-  $("calibrate").onclick = () =>
-    record(6, "Talk in your calm, everyday voice…", sound => (stop(), submit("calibrate", sound)));
-  $("listen").onclick = () => close ? (stop(), say("Stopped."))
-    : record(4, "Listening, four seconds at a time." + ready(), sound => waiting || submit("judge", sound));
-  for (const action of ["judge", "calibrate"])
-    $(action + "-file").onchange = ({target}) => (submit(action, target.files[0]), target.value = "");
-  root.ondragover = event => (event.preventDefault(), event.stopPropagation());
-  root.ondrop = event => (root.ondragover(event), submit("judge", event.dataTransfer.files[0]));
-  $("privacy").textContent = about.privacy;
-  say("Ready." + ready());
-  return stop;
-}
-"""
+_CONTROLS = asset("voice_controls.js")
 
-STYLE = """
-.er-live { font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere; }
-.er-live [hidden] { display: none; }
-.er-live p { margin: 10px 0; }
-.er-live button { font: inherit; padding: 6px 16px; min-width: 7em; }
-.er-live label input { display: block; max-width: 15em; }
-.er-live img { width: 100%; }
-.er-live table { border-collapse: collapse; font-size: 13px; }
-.er-live td { padding: 2px 10px 2px 4px; border-bottom: 1px solid #8883; }
-.er-live progress { accent-color: #0072B2; }
-.er-live .er-row { display: flex; flex-wrap: wrap; gap: 10px 16px; align-items: end; }
-.er-live .er-halves:not([hidden]) { display: grid; gap: 16px; align-items: start;
-  grid-template-columns: repeat(auto-fit, minmax(min(100%, 400px), 1fr)); }
-.er-live .er-scroll { overflow-x: auto; overflow-wrap: normal; margin-top: 14px; }
-.er-live .er-head, .er-live [role=status] { font-weight: 600; }
-.er-live .er-hint { opacity: .75; font-size: 13px; }
-"""
-SCRIPT = f"const BODY = `{_BODY}`;{_MICROPHONE}{_DISPLAY}{_CONTROLS}"  # `mount(element, about, send)` starts it
+STYLE = asset("voice.css")
+SCRIPT = f"const BODY = `{_BODY}`;{_MICROPHONE}{_DISPLAY}{_CONTROLS}"  # `start(element, about, send)` starts it

@@ -92,15 +92,24 @@ def _server(session: Session, port: int) -> ThreadingHTTPServer:
 
 # %% ../../nbs/voice/11_server.ipynb #208fb2b1
 def serve_voice(
-    decider: Model = "rule",  # as for `measure_voice`
+    decider: Model = "rule",
     *,
-    port: int = 8765,  # 0 for any that is free
+    port: int = 8765,
     baseline: Sound | Sequence[Sound] | ClipSet | None = None,
     model: Model | None = None,
     train: ClipSource | None = None,
     takes: Sequence[str] = (),
 ) -> None:
-    "Serve the live page on 127.0.0.1 until it is interrupted."
+    """Serve the live page on 127.0.0.1 until it is interrupted.
+
+    Args:
+        decider: As for `measure_voice`.
+        port: The port, or 0 for any that is free.
+        baseline: The speaker's calm voice, or other people's.
+        model: What a probe reads, or a hybrid's reader.
+        train: Labelled clips for a classifier, probe or hybrid to learn from.
+        takes: What a server may be sent besides text: `pictures`, `audio`.
+    """
     answerer = decider_for(decider, model, train, takes)
     session = Session(answerer, baseline_from(baseline, features_version(answerer)))
     with _server(session, port) as server:

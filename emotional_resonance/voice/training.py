@@ -64,7 +64,18 @@ def _probe(states: dict[str, Array], truth: Array, speakers: Array) -> Json:
 
 # %% ../../nbs/voice/06_training.ipynb #fedc03b1
 class FittedDecider(Decider, Shown):
-    "A classifier or a probe. `fit_decider` makes one, and it goes wherever a decider or an answerer does."
+    """A classifier or a probe. `fit_decider` makes one, and it goes wherever a decider or an answerer does.
+
+    Args:
+        data: What `save` writes.
+        listener: A probe's model, if it is not opened by its name.
+
+    Attributes:
+        data: What `save` writes.
+        labels: The emotions that it names.
+
+    Internal: possible_ingredients.
+    """
 
     def __init__(self, data: Json, listener: Listener | None = None) -> None:
         self.data, self._listener = data, listener
@@ -99,7 +110,11 @@ class FittedDecider(Decider, Shown):
         ]
 
     def save(self, path: PathLike) -> None:
-        "Write it as JSON."
+        """Write it as JSON.
+
+        Args:
+            path: The file.
+        """
         write_output(path, self.data)
 
 # %% ../../nbs/voice/06_training.ipynb #b095a2a3
@@ -172,17 +187,31 @@ def labels_of(clips: ClipSet, labels: Sequence[str] | None) -> list[str]:
 
 # %% ../../nbs/voice/06_training.ipynb #3f2a7d15
 def fit_decider(
-    clips: ClipSource,  # labelled clips with a speaker column, or SpectroMood's `manifest.csv`
-    decider: str = "classifier",  # or `probe`
+    clips: ClipSource,
+    decider: str = "classifier",
     *,
-    model: PathLike | Listener | None = None,  # what a probe reads; `openai/whisper-base` at the clip window
+    model: PathLike | Listener | None = None,
     window: str | None = None,
-    labels: Sequence[str] | None = None,  # by default the five emotions or, if the clips lack them, all their labels
-    audio: PathLike | None = None,  # where a manifest's files are
-    encoding: str | None = None,  # this and `channel` are as for `load_clips`
+    labels: Sequence[str] | None = None,
+    audio: PathLike | None = None,
+    encoding: str | None = None,
     channel: Channel = None,
 ) -> FittedDecider:
-    "Fit a decider on every clip. `evaluate_voice` says how well such a one does on new speakers."
+    """Fit a decider on every clip. `evaluate_voice` says how well such a one does on new speakers.
+
+    Args:
+        clips: Labelled clips with a speaker column, or SpectroMood's `manifest.csv`.
+        decider: `classifier` or `probe`.
+        model: What a probe reads; `openai/whisper-base` at the clip window.
+        window: Of a probe's model: `full` or `clip`.
+        labels: By default the five emotions or, if the clips lack them, all their labels.
+        audio: Where a manifest's files are.
+        encoding: The encoding of a table's text, as for `load_clips`.
+        channel: `mean` (the default), `loudest`, `left`, `right`, or a number from 1.
+
+    Returns:
+        The decider.
+    """
     require_choice("decider", decider, ["classifier", "probe"])
     if decider == "classifier" and (model or window):
         raise InputError("A classifier reads no model. Leave out --model and --window, or use --decider probe.")
@@ -190,11 +219,16 @@ def fit_decider(
     return Training(clip_set, labels_of(clip_set, labels), probed(model, window) if decider == "probe" else None).fit()
 
 
-def load_decider(
-    path: PathLike,
-    model: PathLike | Listener | None = None,  # a probe's model, if it is a folder or a `Listener` of your own
-) -> FittedDecider:
-    "Open a saved decider."
+def load_decider(path: PathLike, model: PathLike | Listener | None = None) -> FittedDecider:
+    """Open a saved decider.
+
+    Args:
+        path: What `FittedDecider.save` wrote.
+        model: A probe's model, if it is a folder or a `Listener` of your own.
+
+    Returns:
+        The decider.
+    """
     if not {"name", "labels", "heads", "fitted_on"} <= (data := read_json(Path(path).expanduser())).keys():
         raise InputError(f"{path} is not a decider. Give a file from `resonance voice fit`.")
     if not (known := data.get("listener")):

@@ -21,14 +21,25 @@ from emotional_resonance.voice.live_page import SCRIPT, STYLE
 
 # %% ../../nbs/voice/10_widget.ipynb #1c0678eb
 def live_voice(
-    decider: Model = "rule",  # as for `measure_voice`
+    decider: Model = "rule",
     *,
-    baseline: Sound | Sequence[Sound] | ClipSet | None = None,  # to start with, in place of calibrating
+    baseline: Sound | Sequence[Sound] | ClipSet | None = None,
     model: Model | None = None,
     train: ClipSource | None = None,
     takes: Sequence[str] = (),
 ) -> Any:
-    "A widget that judges the microphone, four seconds at a time. Its `history` lists every window's figures."
+    """A widget that judges the microphone, four seconds at a time. Its `history` lists every window's figures.
+
+    Args:
+        decider: As for `measure_voice`.
+        baseline: To start with, in place of calibrating.
+        model: What a probe reads, or a hybrid's reader.
+        train: Labelled clips for a classifier, probe or hybrid to learn from.
+        takes: What a server may be sent besides text: `pictures`, `audio`.
+
+    Returns:
+        A widget, which JupyterLab displays.
+    """
     answerer = decider_for(decider, model, train, takes)
     session = Session(answerer, baseline_from(baseline, features_version(answerer)))
 

@@ -47,20 +47,29 @@ def _answer(reply: Json, name: str, question: Question) -> Array:
 
 # %% ../../../nbs/models/services/clef.ipynb #3e4ca11b
 class Clef(Service):
-    "Clef on Cloudflare Workers AI. `clef-flash`, `clef` and `clef-flash@URL` stand for it wherever a model is asked."
+    """Clef on Cloudflare Workers AI. `clef-flash`, `clef` and `clef-flash@URL` stand for it wherever a model is asked.
+
+    Args:
+        model: `clef-flash` or `clef`.
+        url: A proxy's address.
+    """
 
     takes_pictures, most_clips = True, 0
 
-    def __init__(
-        self,
-        model: str = "clef-flash",  # or `clef`
-        url: str | None = None,  # a proxy's address
-    ) -> None:
+    def __init__(self, model: str = "clef-flash", url: str | None = None) -> None:
         require_choice("Clef model", model, ["clef-flash", "clef"])
         super().__init__(model, *_route(model, url))
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        "Its probabilities for one choice."
+        """Its probabilities for one choice.
+
+        Args:
+            parts: The turn, in order: text, 16 kHz audio and `Picture`s.
+            options: The possible replies.
+
+        Returns:
+            One log-probability for each option.
+        """
         return self.answer_questions(
             parts, {"answer": Question("Which option answers it?", dict.fromkeys(options, ""))}
         )["answer"]

@@ -136,7 +136,10 @@ class _Replies(Memo):
 
 
 class Service(Answerer):
-    "A model behind an address."
+    """A model behind an address.
+
+    Internal: post_json, server_url.
+    """
 
     revision = "as served"
 

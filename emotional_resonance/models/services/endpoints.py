@@ -63,17 +63,17 @@ _NEEDS_SOUND = re.compile(r"\brequires?\b[^.]*\saudio\b|\b(contain|include)s? (a
 
 
 class Endpoint(Service):
-    "A model behind an OpenAI-compatible address. `NAME@URL` stands for one wherever a model is asked."
+    """A model behind an OpenAI-compatible address. `NAME@URL` stands for one wherever a model is asked.
+
+    Args:
+        model: Its name on the server.
+        url: The address, such as `http://127.0.0.1:8000/v1`.
+        takes: What may be sent besides text.
+    """
 
     weighs_text = False
 
-    def __init__(
-        self,
-        model: str,  # as the server names it
-        url: str,  # such as `http://127.0.0.1:8000/v1`
-        *,
-        takes: Sequence[str] = ("pictures", "audio"),  # what may be sent besides text
-    ) -> None:
+    def __init__(self, model: str, url: str, *, takes: Sequence[str] = ("pictures", "audio")) -> None:
         for kind in takes:
             require_choice("kind of input", kind, ["text", "pictures", "audio"])
         if not model.strip():
@@ -129,7 +129,15 @@ class Endpoint(Service):
             self._allow_thought()
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        "From the odds of the reply's first token or, failing those, from its text."
+        """From the odds of the reply's first token or, failing those, from its text.
+
+        Args:
+            parts: The turn, in order: text, 16 kHz audio and `Picture`s.
+            options: The possible replies.
+
+        Returns:
+            One log-probability for each option.
+        """
         if len(options) > len(LETTERS):
             raise InputError(f"A server can choose among {len(LETTERS)} options at most. Give fewer.")
         if list(options) in (list(LETTERS[: len(options)]), list("0123456789"[: len(options)])):  # already listed
@@ -144,5 +152,13 @@ class Endpoint(Service):
         return {name: self.weigh_options([*parts, asked[name]], list(each.options)) for name, each in questions.items()}
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
-        "The server's reply at temperature 0."
+        """The server's reply at temperature 0.
+
+        Args:
+            parts: The turn, in order: text, 16 kHz audio and `Picture`s.
+            most_tokens: The longest reply.
+
+        Returns:
+            Its text.
+        """
         return self._complete(parts, most_tokens, odds=False)[0]
