@@ -59,7 +59,8 @@ def _read_all(
     listener: Listener, clips: ClipSet, digests: dict[str, str], batches: list[list[str]], pool: Pool, cache: bool
 ) -> tuple[Spool, dict[str, str]]:
     "Each clip's reading, and when it was made."
-    described, rows = listener.describe_model() | {"pool": pool}, {clip_id: row for row, clip_id in enumerate(digests)}
+    described = listener.describe_model() | {"pool": pool}
+    rows = {clip_id: row for row, clip_id in enumerate(digests)}
     store = Cache(described) if cache and listener.revision else None
     work = Gathering(
         digests, clips.audio, partial(read_clips, listener, pool=pool), store, bool(described.get("shortcuts"))
@@ -142,7 +143,8 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
     twin, launched = listener.untrained_twin() if how.twin else None, now()
     clips, digests, lengths, extras, summary = _surveyed(listener, clips, how.skip_bad)
     table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
-    described, record = listener.describe_model() | {"pool": pool}, clips_record(table, clips.recipe)
+    described = listener.describe_model() | {"pool": pool}
+    record = clips_record(table, clips.recipe)
     identity = digest([described, record, None if listener.revision else now()])
     if run:
         make_folder(run.prefix.parent)

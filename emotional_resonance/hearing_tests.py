@@ -201,7 +201,8 @@ def _pair_test(judge: Judge, states: Array, labellings: Labellings | None) -> Pa
 
 # %% ../nbs/03_hearing_tests.ipynb #a7f43bd5
 def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
-    kept, design = readings.controls("ideal", rows.index), PUBLISHED_SETS.get(original_set(rows["clip_id"]) or "")
+    kept = readings.controls("ideal", rows.index)
+    design = PUBLISHED_SETS.get(original_set(rows["clip_id"]) or "")
     if kept or readings.manifest["recipe"] or not design:
         return kept
     ids = rows["clip_id"].str.removesuffix(".wav")

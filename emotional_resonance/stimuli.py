@@ -170,7 +170,8 @@ def note_starts(variant: str) -> Array:
 
 def repeated_note(pitch: float, starts: Array, seconds: float, note_seconds: float = 0.15) -> Array:
     "A steady tone of peak 0.3 at each of `starts`."
-    note, audio = steady_tone(pitch, note_seconds), np.zeros(round(seconds * RATE))
+    note = steady_tone(pitch, note_seconds)
+    audio = np.zeros(round(seconds * RATE))
     for start in np.round(starts * RATE).astype(int):
         audio[start : start + len(note)] += 0.3 * note / np.abs(note).max()
     return audio

@@ -106,7 +106,8 @@ def journey(
     """
     materials = Materials(_one(result), clips)
     data = materials.result.data
-    clip_id, layer = clip_id or next(iter(data["examples"])), layer or data["primary"]
+    clip_id = clip_id or next(iter(data["examples"]))
+    layer = layer or data["primary"]
     require_choice("clip", clip_id, materials.rows)
     require_choice("layer", layer, data["scores"])
     row = materials.rows[clip_id]
@@ -133,8 +134,10 @@ def _clip_entries(materials: Materials, include_audio: bool) -> list[Json]:
 
 
 def _clip_views(result: Result, include_audio: bool, clips: ClipSource | None) -> Json:
-    data, entries = result.data, _clip_entries(Materials(result, clips), include_audio)
-    layers, sample = layer_order(data["scores"]), [row for row, entry in enumerate(entries) if "journey" in entry]
+    data = result.data
+    entries = _clip_entries(Materials(result, clips), include_audio)
+    layers = layer_order(data["scores"])
+    sample = [row for row, entry in enumerate(entries) if "journey" in entry]
     playable = frozenset(entry["id"] for entry in entries if entry.get("mp3"))
     sound = " Their sound is left out, because the project did not generate it."
     if playable:
@@ -192,7 +195,8 @@ def write_viewer(
     if not found:
         write_text(path, document(title or "Results", "<hr>".join(reports)))
         return path
-    clip_set, title = None if clips is None else as_clips(clips), title or "Hearing tests"
+    clip_set = None if clips is None else as_clips(clips)
+    title = title or "Hearing tests"
     datas, runs = [result.data for result in found], []
     sets = list(dict.fromkeys(data["set"] for data in datas))
     for name, result in zip(result_names(datas, with_set=True), found, strict=True):

@@ -38,7 +38,8 @@ def against_baselines(leads: Figures, baselines: Figures, score: Callable[[Figur
     if not leads:
         return "but there are no baselines to compare it with"
     name = next(iter(unbeaten(leads)), min(leads, key=lambda name: leads[name]["difference"]))
-    rival, lead = f"{_IN_WORDS.get(name, name)} ({score(baselines[name])})", leads[name]
+    rival = f"{_IN_WORDS.get(name, name)} ({score(baselines[name])})"
+    lead = leads[name]
     if not unbeaten(leads):
         return f"and better than every baseline, of which the best is {rival}"
     if lead["interval"] and lead["interval"][1] < 0:

@@ -18,7 +18,8 @@ from emotional_resonance.figures.plots import BLUE, Plot, axis, figure, label, r
 def controls_table(result: Figures) -> Table:
     "The model, its best layer, the baselines and the ideal observers."
     main = held_out(result, result["primary"])
-    stricter, leads = list(main.get("also_held_out", [])), main.get("versus", {})
+    stricter = list(main.get("also_held_out", []))
+    leads = main.get("versus", {})
     rows = [(f"the model at {result['primary']}", main, None)]
     if "original_detector" in main:
         rows.append(("… with the original detector", main["original_detector"], None))

@@ -81,7 +81,7 @@ def loaded(declaration: Declaration, arguments: Sequence[Any], keywords: Json) -
     session, plan = declaration.loader(Request(declaration.kind, declaration.plan, given), *arguments, **others)
     return session, plan
 
-
+# %% ../../nbs/analysis/declarations.ipynb #98809b00
 def _public_function(
     function: Callable[..., Findings], kind: str, plan: type[Plan], result: type[Result], loader: Callable[..., Any]
 ) -> Callable[..., Result]:

@@ -137,7 +137,7 @@ def _design_defaults(table: pd.DataFrame, recipe: Json | None) -> tuple[Sequence
     design = PUBLISHED_SETS.get(original_set(table["clip_id"]) or "")
     return (design.labels, Marks(*design.marks)) if design else ((), Marks(*DEFAULT_MARKS))
 
-
+# %% ../../nbs/analysis/plans.ipynb #1eaea694
 @dataclass(frozen=True, kw_only=True)
 class TwoLabelPlan(Plan):
     "A plan that sets one label against another."

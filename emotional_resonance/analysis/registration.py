@@ -53,7 +53,8 @@ def _sorted_out(kind: str, model: Model, options: Json) -> tuple[Plan, Settings]
     plan_class = declaration_of(kind).plan
     if not plan_class.follows_registration:
         raise InputError("Register an evaluation with `register_voice`, and a benchmark with `register_benchmark`.")
-    scoring, reading = registered_keywords(plan_class), {each.name for each in fields(Settings)}
+    scoring = registered_keywords(plan_class)
+    reading = {each.name for each in fields(Settings)}
     known = {*scoring, *reading}
     if unknown := sorted(key for key, value in options.items() if key not in known and value is not None):
         raise InputError(f"A {kind} has no option {listing(unknown)}. It takes {listing(sorted(known), 30)}.")

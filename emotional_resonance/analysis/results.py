@@ -115,7 +115,11 @@ class Result(Shown, Generic[Found]):
         return Players([(name, stored_parts(self.data, name)["mp3"]) for name in chosen])
 
     def save(self, path: PathLike) -> None:
-        "Write the result as strict JSON. A run's own records are never written over."
+        """Write the result as strict JSON. A run's own records are never written over.
+
+        Args:
+            path: The file to write.
+        """
         write_output(path, self.data)
 
     def report(self) -> list[Block]:

@@ -39,7 +39,8 @@ def _count(correct: int | None, clips: int = PUBLISHED_CLIPS) -> str:
 # %% ../../nbs/analysis/scoreboard.ipynb #5696f5f6
 def board_cells(results: Sequence[Figures]) -> dict[str, list[int | None]]:
     "For each row of the figure, the index of the result in each test's column."
-    tests, rows = list(dict.fromkeys(result["set"] for result in results)), dict[str, list[int | None]]()
+    tests = list(dict.fromkeys(result["set"] for result in results))
+    rows: dict[str, list[int | None]] = {}
     for index, result in enumerate(results):
         column = tests.index(result["set"])
         names = (model_label(result) + (f" ({n})" if n > 1 else "") for n in range(1, len(results) + 1))
@@ -50,11 +51,9 @@ def board_cells(results: Sequence[Figures]) -> dict[str, list[int | None]]:
 
 def _board(results: Sequence[Figures]) -> tuple[list[str], dict[str, list[Json | None]]]:
     "The tests, and for each model its figures on each."
-    tests, cells, published = (
-        list(dict.fromkeys(result["set"] for result in results)),
-        board_cells(results),
-        published_for(results),
-    )
+    tests = list(dict.fromkeys(result["set"] for result in results))
+    cells = board_cells(results)
+    published = published_for(results)
     ours = [held_out(result, result["primary"]) for result in results]
     rows = [[None if at is None else ours[at] for at in row] for row in cells.values()]
     for counts in published.values():
@@ -62,7 +61,8 @@ def _board(results: Sequence[Figures]) -> tuple[list[str], dict[str, list[Json |
             test: {"correct": n, "n": PUBLISHED_CLIPS, "accuracy": n / PUBLISHED_CLIPS} for test, n in counts.items()
         }
         rows.append([shares.get(test) for test in tests])
-    board, rivals = dict(zip([*cells, *published], rows, strict=True)), dict[str, Json]()
+    board = dict(zip([*cells, *published], rows, strict=True))
+    rivals: dict[str, Json] = {}
     for result in results:
         best = best_baseline(result)
         if best and best[1]["accuracy"] > rivals.get(result["set"], {"accuracy": -1})["accuracy"]:

@@ -19,7 +19,9 @@ from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/benchmarks/07_arms.ipynb #895a2543
 ARMS = ("text", "letter", "imperative", "no-audio", "transcript", "open", "rewrite")
-FORMS, DEAF, OPEN = ARMS[:3], ARMS[3:5], ARMS[5:]
+FORMS = ARMS[:3]
+DEAF = ARMS[3:5]
+OPEN = ARMS[5:]
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,8 @@ class Examiner:
 
     def _marked(self, item: Item, arm: str, heard: list[Part]) -> Json:
         assert self.judge
-        (judge, memo), reply = self.judge, self._written([*heard, _open_question(item, arm)])
+        judge, memo = self.judge
+        reply = self._written([*heard, _open_question(item, arm)])
         rewritten = distinct(as_list(item.row.get("answer_oeq"))) if arm == "rewrite" else []
         question = item.row["question_oeq"] if arm == "rewrite" else item.question
 
@@ -125,14 +128,16 @@ class Examiner:
         by_text = "\n".join(
             [question, "Options:", *(f"- {option}" for option in options), "Answer with one of the options."]
         )
-        parts, found = [*heard, question_text(question, options) if lettered else by_text], {}
+        parts = [*heard, question_text(question, options) if lettered else by_text]
+        found = {}
         if self.manner.generate or not (lettered or self.answerer.weighs_text):
             found["reply"] = self._written(parts)
             place = -1 if (named := parsed(found["reply"], options, lettered)) is None else named
         else:
             replies = list(LETTERS[: len(options)]) if lettered else options
             place = self.answerer.pick_option(weighed(self.answerer, self.memo, parts, replies))
-        right, chance = place >= 0 and options[place] in item.right, len(item.right) / len(options)
+        right = place >= 0 and options[place] in item.right
+        chance = len(item.right) / len(options)
         return {
             "right": right,
             "parsed": place >= 0,

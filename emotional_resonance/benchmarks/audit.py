@@ -41,7 +41,8 @@ def _strategy(questions: list[Item], worth: Any, ordered: bool) -> Json | None:
             groups.append(group_of(item))
     if not hits:
         return None
-    ends, chance = interval(np.array(hits), np.array(groups), fitted=False), float(np.mean(chances))
+    ends = interval(np.array(hits), np.array(groups), fitted=False)
+    chance = float(np.mean(chances))
     found = {
         "n": len(hits),
         "right": round(sum(hits), 2),
@@ -60,7 +61,7 @@ _STRATEGIES = {
 }
 _INEXACT = {"answer matches no option", "answer matched loosely", "answer read as a letter", "answer read as an index"}
 
-
+# %% ../../nbs/benchmarks/09_audit.ipynb #b7430add
 def _flaws(item: Item) -> set[str]:
     "What normalising noticed, and what the row itself shows, for a table that was made elsewhere."
     wrong = [each.casefold() for each in item.distractors]

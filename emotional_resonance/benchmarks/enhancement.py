@@ -106,11 +106,9 @@ class _Transcribing:
     name, calls = "transcription", 1
 
     def __init__(self, transcriber: Model, sounds: Sounds, language: str | None) -> None:
-        self.answerer, self.sounds, self.language = (
-            answerer_for(transcriber, Settings(), None, "auto"),
-            sounds,
-            language,
-        )
+        self.answerer = answerer_for(transcriber, Settings(), None, "auto")
+        self.sounds = sounds
+        self.language = language
         self.columns, self._speaking = ["transcription"], cache(self._in_language)
         self.answerer.check_turn([np.zeros(RATE)])
 
@@ -142,7 +140,8 @@ class _Transcribing:
         return digest([heard, self._code(item)])
 
     def work(self, item: Item) -> Json:
-        answerer, prompt = self._speaking(self._code(item)), _TRANSCRIBE * self.answerer.takes_text
+        answerer = self._speaking(self._code(item))
+        prompt = _TRANSCRIBE * self.answerer.takes_text
         parts = [
             part for clip in self.sounds.clips(item) for part in np.array_split(clip, -(-len(clip) // (30 * RATE)))
         ]
@@ -150,10 +149,8 @@ class _Transcribing:
             {"prompt": prompt, "raw_response": answerer.generate([part, prompt] if prompt else [part], 400)}
             for part in parts
         ]
-        words, settings = (
-            tidy(" ".join(call["raw_response"] for call in calls)),
-            {"most_tokens": 400, "language": getattr(answerer, "language", None)},
-        )
+        words = tidy(" ".join(call["raw_response"] for call in calls))
+        settings = {"most_tokens": 400, "language": getattr(answerer, "language", None)}
         return {"calls": calls, "settings": settings, "audio": item.urls} | (
             {"cells": {"transcription": words}} if words else {"cells": {}, "error": "The reply was empty."}
         )
@@ -172,7 +169,8 @@ def _authors(row: Json, stage: _Stage, sidecar: Sidecar) -> list[Json]:
 
 
 def _fill(row: Json, stage: _Stage, record: Json | None) -> None:
-    cells, by = record["cells"] if record else {}, json.loads(row.get("model_labelled") or "{}")
+    cells = record["cells"] if record else {}
+    by = json.loads(row.get("model_labelled") or "{}")
     by = {name: model for name, model in by.items() if name != stage.name} | (
         {stage.name: stage.answerer.name} if cells else {}
     )
@@ -185,7 +183,9 @@ def _due(
     stage: _Stage, rows: list[Json], sidecar: Sidecar, limit: int | None, retry: bool
 ) -> tuple[list[tuple[Json, Json]], Counter[str]]:
     "Fill what is known. Gives the rows to do, each with its key, and counts the others."
-    due, counts, asked_of = list[tuple[Json, Json]](), Counter[str](), _identity(stage.answerer)
+    due: list[tuple[Json, Json]] = []
+    counts = Counter[str]()
+    asked_of = _identity(stage.answerer)
     for row in progress([row for row in rows if stage.applies(Item(row))], f"Checking ({stage.name})", "question"):
         authors = _authors(row, stage, sidecar)
         if not authors and any(row.get(column) for column in stage.columns):
@@ -194,7 +194,8 @@ def _due(
             counts["left for later"] += 1
         else:
             key = {"qid": row["qid"], "input": stage.given(Item(row)), "asked_of": asked_of}
-            record, fits = sidecar.latest(key), any(each["input"] == key["input"] for each in authors)
+            record = sidecar.latest(key)
+            fits = any(each["input"] == key["input"] for each in authors)
             if (record and record["cells"]) or not fits:
                 _fill(row, stage, record)
             if record and not (retry and "error" in record):
@@ -229,10 +230,9 @@ def _run_stage(stage: _Stage, rows: list[Json], out: Path, limit: int | None, re
             if record["cells"]:
                 _fill(row, stage, record)
     said = ", ".join(f"{count} {what}" for what, count in (+counts).items()) or "no row needs it"
-    return (
-        f"{stage.name}: {said}."
-        + f" The replies that failed are in {sidecar.path.name}; --retry tries them again." * bool(counts["failed"])
-    )
+    if counts["failed"]:
+        return f"{stage.name}: {said}. The replies that failed are in {sidecar.path.name}; --retry tries them again."
+    return f"{stage.name}: {said}."
 
 # %% ../../nbs/benchmarks/12_enhancement.ipynb #9a22d41b
 def _own(row: Json) -> str:
@@ -305,7 +305,8 @@ def enhance_benchmark(
     Returns:
         The benchmark, which displays itself.
     """
-    source, stages = as_benchmark(benchmark), [stages] if isinstance(stages, str) else list(stages)
+    source = as_benchmark(benchmark)
+    stages = [stages] if isinstance(stages, str) else list(stages)
     for name in stages or [""]:
         require_choice("stage", name, order := ["transcription", "labels", "open", "imperative"])
     if out is None and source.path:
@@ -314,7 +315,9 @@ def enhance_benchmark(
         raise InputError("Enhancing needs an --out that ends in .csv, and any --limit must be at least 1.")
     if (writing := [name for name in order[1:] if name in stages]) and not model:
         raise InputError(f"The stage {writing[0]} needs a model that writes. Name one with --model.")
-    rows, notes, work = _merged(source, path), list[str](), list[_Stage]()
+    rows = _merged(source, path)
+    notes: list[str] = []
+    work: list[_Stage] = []
     if "transcription" in stages and any("speech" in Item(row).focus for row in rows):
         work.append(_Transcribing(transcriber, Sounds(source, audio), language))
     if model and writing:

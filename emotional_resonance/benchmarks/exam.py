@@ -62,7 +62,8 @@ def group_of(item: Item) -> str:
 
 def _score(asked: Sequence[Item], answers: dict[str, Json]) -> QuestionsScore:
     given = [answers[item.qid] for item in asked]
-    right, groups = np.array([each["right"] for each in given]), np.array([group_of(item) for item in asked])
+    right = np.array([each["right"] for each in given])
+    groups = np.array([group_of(item) for item in asked])
     chance = np.mean([each["chance"] for each in given]) if "chance" in given[0] else None
     return {
         "n": len(given),
@@ -247,7 +248,8 @@ class _Exam:
         notice("\n  ".join(_summary_lines(self.benchmark.name, kept, self.sounds)))
         table = pd.DataFrame([{"clip_id": item.qid, "content": digest(item.row)} for item in kept])
         self.clips = ClipSet(table, lambda _: np.zeros(1), name=self.benchmark.name)  # what a registration fixes
-        self.clips.skipped, self.digests = skipped, {item.qid: digests.get(item.qid, "") for item in kept}
+        self.clips.skipped = skipped
+        self.digests = {item.qid: digests.get(item.qid, "") for item in kept}
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #8087763e
 def _notes(exam: _Exam) -> list[str]:
@@ -298,7 +300,7 @@ def _load(
     examiner = Examiner(exam.answerer, memo, exam.plan.manner, judging)
     return _Sitting(readings=readings, caches=[memo], exam=exam, examiner=examiner), exam.plan
 
-
+# %% ../../nbs/benchmarks/08_exam.ipynb #e314ac29
 class _OfBenchmark(Protocol[Options, Gives]):
     "What a type checker sees of it."
 

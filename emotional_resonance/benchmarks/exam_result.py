@@ -87,10 +87,13 @@ def _levels(arms: Figures) -> list[tuple[str, list[Json | None]]]:
 
 def scores_figure(arms: Figures) -> Json:
     "Each arm's accuracy, overall and by the top category."
-    levels, data, step = _levels(arms), [], 0.7 / len(arms)
+    levels = _levels(arms)
+    data = []
+    step = 0.7 / len(arms)
     for at, name in enumerate(arms):
         known = [(row + step * (at - (len(arms) - 1) / 2), scores[at]) for row, (_, scores) in enumerate(levels)]
-        places, scores = [round(y, 3) for y, each in known if each], [each for _, each in known if each]
+        places = [round(y, 3) for y, each in known if each]
+        scores = [each for _, each in known if each]
         values, intervals = ([each[part] for each in scores] for part in ("accuracy", "interval"))
         data.append(dots(name, values, intervals, places, COLOURS[at % len(COLOURS)], SYMBOLS[at % len(SYMBOLS)]))
     chances = [

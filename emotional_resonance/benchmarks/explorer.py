@@ -57,7 +57,7 @@ def _values(item: Item) -> list[list[str]]:
         item.focus,
         *[*levels, [], []][:2],
         actions,
-        [item.piec] * bool(item.piec),
+        [item.piec] if item.piec else [],
         [str(len(item.distractors))],
     ]
     return [each or ["(none)"] for each in found]
@@ -67,7 +67,9 @@ def _notes(item: Item) -> list[str]:
     named = {"Open rewrite": "question_oeq", "Transcription": "transcription"}
     named["Imperative rewrite"] = next((name for name in item.row if is_task(name) and item.row[name]), "")
     notes = [f"{title} (model-written): {item.row[name][:300]}" for title, name in named.items() if item.row.get(name)]
-    return notes + [f"Flagged: {', '.join(item.flags)}"] * bool(item.flags)
+    if item.flags:
+        notes.append(f"Flagged: {', '.join(item.flags)}")
+    return notes
 
 
 def _file(item: Item, url: str, sounds: Sounds) -> Path | None:
@@ -167,7 +169,10 @@ def write_explorer(
     Returns:
         The page's path.
     """
-    path, (data, found), size, lacking = page_path(out), _gathered(benchmarks, audio), 0, 0
+    path = page_path(out)
+    data, found = _gathered(benchmarks, audio)
+    size = 0
+    lacking = 0
     for question, (item, sounds) in zip(data["questions"], found, strict=True):
         for sound in question["sounds"]:
             file = _file(item, sound["name"], sounds)
@@ -177,7 +182,8 @@ def write_explorer(
                 sound["source"] = sound["name"]
             elif file:
                 sound["source"] = "./" + quote(Path(os.path.relpath(file.resolve(), path.resolve().parent)).as_posix())
-            lacking, size = lacking + ("source" not in sound), size + len(sound.get("source", ""))
+            lacking = lacking + ("source" not in sound)
+            size = size + len(sound.get("source", ""))
             if size > _MOST_EMBEDDED:
                 raise InputError(f"The audio comes to over {_MOST_EMBEDDED // 10**6} MB. Leave out --include-audio.")
     if lacking:

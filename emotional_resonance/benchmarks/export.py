@@ -45,7 +45,8 @@ def _questions(
             f"{clips.name} has the labels {listing(labels) or 'none'}. It needs two or more, and an option for each: "
             "see --labels."
         )
-    listed, groups = checked_options(list(words.values())), column_of(rows, group_column(rows, group_by), "--group-by")
+    listed = checked_options(list(words.values()))
+    groups = column_of(rows, group_column(rows, group_by), "--group-by")
     return [
         {
             "question": question or asked,
@@ -96,7 +97,9 @@ def export_benchmark(
         raise InputError("Give as many --labels as --options, in the same order.")
     words = dict(zip(labels or options or [], options or labels or [], strict=True))
     require_choice("PIEC label", piec or "perceptual", PIEC)
-    folder, sets, rows = Path(out).expanduser(), [as_clips(each) for each in clips], list[Json]()
+    folder = Path(out).expanduser()
+    sets = [as_clips(each) for each in clips]
+    rows: list[Json] = []
     places = [f"audio/{number}" for number in range(1, len(sets) + 1)]
     for clip_set, place, asked in zip(
         sets, places, [_questions(each, question, words, piec, group_by) for each in sets], strict=True

@@ -39,7 +39,9 @@ def _resolved(answer: Any, options: list[Any], first: int = 0) -> tuple[str, lis
     if re.fullmatch(r"\d{1,2}(\.0)?", text) and 0 <= (at := int(float(text)) - first) < len(listed):
         return listed[at], ["answer read as an index"]
     lines = [tidy(line) for line in str(answer).splitlines() if tidy(line)]
-    return text, ["answer matches no option", *["several answers"] * (len(lines) > 1 and set(lines) <= set(listed))]
+    if len(lines) > 1 and set(lines) <= set(listed):
+        return text, ["answer matches no option", "several answers"]
+    return text, ["answer matches no option"]
 
 # %% ../../nbs/benchmarks/04_normalisation.ipynb #1ba54a47
 def _unlettered(answers: list[Any], options: list[Any]) -> tuple[list[Any], list[Any]]:
@@ -65,9 +67,11 @@ def _choices(book: Rulebook, found: Json, first: int) -> tuple[Json, list[str]]:
     answers = [answer] if isinstance(answer, str) and tidy(answer) else as_list(answer)
     answers, options = _unlettered(answers, options) if book.lettered else (answers, options)
     matched = [_resolved(each, options, first) for each in answers]
-    right, wrong = distinct(text for text, _ in matched), as_list(found.get("distractors"))
+    right = distinct(text for text, _ in matched)
+    wrong = as_list(found.get("distractors"))
     listed = [tidy(each).casefold() for each in options or [*right, *wrong]]
-    counts, due = Counter(filter(None, listed)), {each.casefold() for each in right}
+    counts = Counter(filter(None, listed))
+    due = {each.casefold() for each in right}
     checks = {
         "no answer": not right,
         "no distractors": not counts.keys() - due,
@@ -116,11 +120,11 @@ def _row(book: Rulebook, rules: Json, fields: Json, first: int) -> Json:
     ]
     for column, value in found.items():
         if column not in row:
-            listed, several = distinct(as_list(value)), not isinstance(rules[column], str) or " split " in rules[column]
+            listed = distinct(as_list(value))
+            several = not isinstance(rules[column], str) or " split " in rules[column]
             row[column] = listed if several or len(listed) > 1 else "".join(listed)
-            flags += ["category was a list"] * (
-                column.startswith("category_") and not several and isinstance(value, list)
-            )
+            if column.startswith("category_") and not several and isinstance(value, list):
+                flags.append("category was a list")
     return row | {"flags": distinct(flags), "input_modality": ["audio", "text"], "output_modality": "text"}
 
 
@@ -151,7 +155,8 @@ def _of_file(book: Rulebook, file: str, source: list[tuple[int, Json]]) -> tuple
     "One file's rows, and the notes on them."
     (rows, left_out), notes = _rows(book, source, first=0), []
     if _unmatched(rows) and _unmatched(from_one := _rows(book, source, first=1)[0]) < _unmatched(rows):
-        rows, notes = from_one, [f"In {file}, answers that are numbers count the options from 1."]
+        rows = from_one
+        notes = [f"In {file}, answers that are numbers count the options from 1."]
     if "split" in book.only and not any("split" in _fields(book, record, place) for place, record in source):
         notes.append(f"Neither {file} nor its records name a split, so all were taken as {book.only['split']!r}.")
     for column in ("question", "answer", "url"):
@@ -190,7 +195,8 @@ def normalize_benchmark(
         The benchmark, which displays itself.
     """
     book = rulebook(name)
-    require_choice("focus", focus, [*_FOCI, *[None] * (focus is None)])
+    if focus is not None:
+        require_choice("focus", focus, _FOCI)
     needed = [
         field_name(each.replace("<form>", form)) for each in book.question.split(" or ") for form in book.forms or [""]
     ]

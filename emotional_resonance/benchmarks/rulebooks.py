@@ -136,20 +136,24 @@ class Rulebook(Shown):
         return {column: rule for column, rule in named.items() if rule is not None}
 
     def display_blocks(self, rich: bool) -> list[Block]:
-        also = [f"Fields are also read from the JSON in {self.unpack}."] * bool(self.unpack)
-        also += ["Letters such as (A) are taken off the options and the answer."] * self.lettered
+        also = []
+        if self.unpack:
+            also.append(f"Fields are also read from the JSON in {self.unpack}.")
+        if self.lettered:
+            also.append("Letters such as (A) are taken off the options and the answer.")
         also += [f"The focus {word} counts as {meaning}." for word, meaning in self.synonyms.items()]
         also += [
             f"Records whose {name} is not {value!r} are left out, and counted." for name, value in self.only.items()
         ]
-        also += [f"Each record gives a row for each form that it has: {', '.join(self.forms)}."] * bool(self.forms)
+        if self.forms:
+            also.append(f"Each record gives a row for each form that it has: {', '.join(self.forms)}.")
         if "split" in self.only:
             also.append("A record with no split takes the one that its file is named for.")
         if self.embedded:
             also.append("Sound inside a Parquet file is unpacked into audio/ beside the table. For other files:")
         also += [f"Audio comes from {self.hosting}." if self.hosting else "Audio must be named with --audio."]
         rules = [
-            [column, ("the length of " * (column == "seconds")) + in_words(rule)]
+            [column, f"the length of {in_words(rule)}" if column == "seconds" else in_words(rule)]
             for column, rule in self.column_rules().items()
         ]
         table = Table(["column", "from"], rules, folded=f"The rules of {self.name}")

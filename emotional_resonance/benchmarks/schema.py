@@ -93,7 +93,8 @@ class Benchmark(Shown):
             raise InputError(
                 f"A benchmark needs the column {listing(absent)}. Make one with `resonance bench normalize`."
             )
-        self.table, self.path = table.fillna("").astype(str).reset_index(drop=True), path
+        self.table = table.fillna("").astype(str).reset_index(drop=True)
+        self.path = path
         if table.empty or len(bad := self.table["qid"][self.table["qid"].duplicated() | (self.table["qid"] == "")]):
             raise InputError(
                 "A benchmark needs rows, each with a qid of its own."
@@ -131,11 +132,14 @@ class Benchmark(Shown):
     def display_blocks(self, rich: bool) -> list[Block]:
         flags = Counter(flag for listed in self.table.get("flags", []) for flag in as_list(listed))
         blocks: list[Block] = [Text(f"{self.name}: {len(self):,} questions", strong=True), *map(Text, self.notes)]
-        blocks += [Table(["flagged as", "rows"], sorted(flags.items()))] if flags else []
+        if flags:
+            blocks.append(Table(["flagged as", "rows"], sorted(flags.items())))
         labelled = [name for name in self.table if name in MODEL_LABELLED or is_task(str(name))]
-        return blocks + [Text(f"Model-labelled columns: {', '.join(map(str, labelled))}.")] * bool(labelled)
+        if labelled:
+            blocks.append(Text(f"Model-labelled columns: {', '.join(map(str, labelled))}."))
+        return blocks
 
-
+# %% ../../nbs/benchmarks/00_schema.ipynb #33ad3cbb
 @file_errors()
 def load_benchmark(path: PathLike, *, encoding: str | None = None) -> Benchmark:
     """Open a normalised or enhanced table, whether it was made here or by toward-ami.
@@ -178,7 +182,9 @@ class Item:
     "One question."
 
     def __init__(self, row: Json) -> None:
-        self.row, self.qid, self.question = row, row["qid"], row["question"]
+        self.row = row
+        self.qid = row["qid"]
+        self.question = row["question"]
         self.answers, self.distractors, self.flags = (
             distinct(as_list(row.get(name))) for name in ("answer", "distractors", "flags")
         )

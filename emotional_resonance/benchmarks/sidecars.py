@@ -34,11 +34,14 @@ class Sidecar:
     "The records of one stage, by question."
 
     def __init__(self, table: Path, stage: str) -> None:
-        self.path, self.records = table.with_name(f".{table.stem}.{stage}.jsonl"), dict[str, list[Json]]()
+        self.path = table.with_name(f".{table.stem}.{stage}.jsonl")
+        self.records = dict[str, list[Json]]()
         for line in self.path.read_bytes().splitlines() if self.path.is_file() else []:
             try:
                 found = parsed_json(line)
-                version, qid, _ = found["format_version"], found["qid"], (found["input"], found["cells"])
+                version = found["format_version"]
+                qid = found["qid"]
+                _ = (found["input"], found["cells"])
             except (ValueError, KeyError, TypeError):
                 continue
             if version not in range(FORMAT_VERSION + 1):

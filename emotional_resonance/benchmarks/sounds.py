@@ -83,7 +83,7 @@ def _keep(name: str, content: IO[bytes], store: Path) -> None:
         with atomic_file(store.joinpath(*parts)) as file:
             shutil.copyfileobj(content, file)
 
-
+# %% ../../nbs/benchmarks/05_sounds.ipynb #2bbdba60
 class HostingError(InputError):
     "No clip can be fetched, so there is no use in trying the next."
 
@@ -144,13 +144,15 @@ class Sounds:
         if first is not None and not 0.1 <= first < float("inf"):
             raise InputError("--first takes a number of seconds, of at least 0.1.")
         self.hosting = str(audio) if str(audio).startswith(("hub:", "http://", "https://")) else None
-        self.given, self.first = Path(audio).expanduser() if audio and not self.hosting else None, first
+        self.given = Path(audio).expanduser() if audio and not self.hosting else None
+        self.first = first
         if self.given and not self.given.is_dir():
             raise InputError(f"{self.given} is not a folder. Correct --audio.")
         self._named = defaultdict[str, set[PurePosixPath]](set)
         for path in (_path_of(tidy(url)) for listed in benchmark.table.get("url", []) for url in as_list(listed)):
             self._named[path.stem].add(path)
-        self.near, self._folder = self.given or (benchmark.path and benchmark.path.parent / "audio"), cache(_Folder)
+        self.near = self.given or (benchmark.path and benchmark.path.parent / "audio")
+        self._folder = cache(_Folder)
 
     def _folders(self, url: str) -> int:
         "How many folders it takes to tell this clip from the benchmark's others."

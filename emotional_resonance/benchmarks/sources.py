@@ -19,7 +19,8 @@ from emotional_resonance.sound.audio import AUDIO_SUFFIXES
 from emotional_resonance.sound.tables import decoded, read_table
 
 # %% ../../nbs/benchmarks/01_sources.ipynb #b635da4c
-_SUFFIXES, _LARGEST_JSON = (".json", ".jsonl", ".parquet", ".csv", ".tsv", ".xlsx"), 500_000_000
+_SUFFIXES = (".json", ".jsonl", ".parquet", ".csv", ".tsv", ".xlsx")
+_LARGEST_JSON = 500_000_000
 
 
 def field_name(typed: str) -> str:
@@ -30,7 +31,9 @@ def field_name(typed: str) -> str:
 def _from_json(path: Path, encoding: str | None) -> list[Any]:
     if path.stat().st_size > _LARGEST_JSON:
         raise InputError(f"{path} is over {_LARGEST_JSON // 10**6} MB. Split it, or save it as Parquet.")
-    text, found, at = decoded(path, encoding), [], 0
+    text = decoded(path, encoding)
+    found = []
+    at = 0
     try:  # one value, or one on each line
         while start := re.compile(r"\S").search(text, at):
             value, at = json.JSONDecoder().raw_decode(text, start.start())
@@ -53,7 +56,7 @@ def _unpacked(sound: Json | None, folder: Path) -> str | None:
             file.write(sound["bytes"])
     return name
 
-
+# %% ../../nbs/benchmarks/01_sources.ipynb #563efc5d
 def _from_parquet(path: Path, sounds: Path | None) -> list[Any]:
     parquet, rows = extra("pyarrow.parquet", "benchmarks"), []
     try:

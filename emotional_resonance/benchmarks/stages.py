@@ -76,7 +76,8 @@ def labels_prompt(item: Item) -> str:
 def read_labels(item: Item, reply: str) -> Json:
     "The five cells."
     found = object_in(reply, "action_content")
-    pairs, nature = found["action_content"], _one_of(found, "question_nature", _NATURES)
+    pairs = found["action_content"]
+    nature = _one_of(found, "question_nature", _NATURES)
     shaped = (
         isinstance(pairs, list)
         and 1 <= len(pairs) <= 5
@@ -88,10 +89,8 @@ def read_labels(item: Item, reply: str) -> Json:
     polar = any(re.match(r"\W*(yes|no|true|false)\b", each, re.IGNORECASE) for each in options)
     if nature == "true_false" and len(item.distractors) > 1 and not polar and "".join(options).isascii():
         raise MalformedError('"question_nature" cannot be true_false, since the answer is not yes or no.')
-    wrong, form = (
-        "" if nature == "true_false" else _text(found, "example_incorrect_answer"),
-        _text(found, "answer_format"),
-    )
+    wrong = "" if nature == "true_false" else _text(found, "example_incorrect_answer")
+    form = _text(found, "answer_format")
     if wrong.casefold() in map(str.casefold, item.answers):
         raise MalformedError('"example_incorrect_answer" is the right answer.')
     if nature != "true_false" and (hint := leak(item, form)):

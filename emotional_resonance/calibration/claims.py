@@ -94,7 +94,7 @@ def summary_table(rates: list[Rates]) -> Table:
     ]
     return Table(header, rows)
 
-
+# %% ../../nbs/calibration/03_claims.ipynb #efc22d53
 def design_table(rates: list[Rates], design: str) -> Table:
     "Every rate on one design."
     rows = [

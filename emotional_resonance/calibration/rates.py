@@ -81,10 +81,8 @@ def measure(name: str, design: str, runs: int = RUNS) -> list[Rates]:
             rates = {"false_alarms": _share_made(planted, statement), "found": _share_made(without, statement)}
         else:
             estimates = _estimates(planted, statement)
-            declined, widths = (
-                [not each.ends for each in estimates],
-                [np.ptp(each.ends) for each in estimates if each.ends],
-            )
+            declined = [not each.ends for each in estimates]
+            widths = [np.ptp(each.ends) for each in estimates if each.ends]
             rates = {"coverage": _coverage(_estimates(without, statement), routine)}
             rates["coverage_planted"] = _coverage(estimates, routine)
             rates["width"] = round(float(np.median(widths)), 3) if widths else None
@@ -107,7 +105,9 @@ def _too_often(share: float, most: float, runs: int) -> bool:
 
 def misses(rates: Rates) -> list[str]:
     "The bounds that some rates fail to meet."
-    comparable, is_denial, found = LAYOUTS[rates.design].comparable, rates.found_strong is None, []
+    comparable = LAYOUTS[rates.design].comparable
+    is_denial = rates.found_strong is None
+    found = []
     if rates.false_alarms and _too_often(
         rates.false_alarms, MOST_FALSE_ALARMS, rates.planted_runs if is_denial else rates.runs
     ):

@@ -86,10 +86,8 @@ def _nulls(layout: Layout, permutations: int) -> list[Null]:
 
 # %% ../../nbs/calibration/01_routines.ipynb #793f756d
 def hearing(layout: Layout, draw: Draw, effect: float) -> Said:
-    judge, null = (
-        Judge(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups)),
-        _nulls(layout, 99)[draw.integers(20)],
-    )
+    judge = Judge(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups))
+    null = _nulls(layout, 99)[draw.integers(20)]
     states, noise = layout.states(draw, effect), layout.states(draw, 0)
     tests = null.test(
         np.array([judge.null(layer, [null.labellings == 1]) for layer in (states, 0.8 * states + 0.6 * noise)])
@@ -128,7 +126,8 @@ def marks(layout: Layout, draw: Draw, effect: float) -> Said:
 
 # %% ../../nbs/calibration/01_routines.ipynb #355fc9dc
 def probe(layout: Layout, draw: Draw, effect: float) -> Said:
-    recordings, states = np.arange(len(layout.groups)), layout.states(draw, effect)
+    recordings = np.arange(len(layout.groups))
+    states = layout.states(draw, effect)
     if not effect:
         states += 4 * layout.nuisance(draw)
     test = split_recordings(layout.labels, recordings, 0.3, int(draw.integers(2**31)))
@@ -142,7 +141,8 @@ def probe(layout: Layout, draw: Draw, effect: float) -> Said:
 
 # %% ../../nbs/calibration/01_routines.ipynb #1e5ef926
 def classes(layout: Layout, draw: Draw, effect: float) -> Said:
-    task, null = Classes(layout.labels, layout.groups), _nulls(layout, 39)[draw.integers(20)]
+    task = Classes(layout.labels, layout.groups)
+    null = _nulls(layout, 39)[draw.integers(20)]
     decoded = cross_validate(Ridge(), task, layout.states(draw, effect), bundled_folds(task.groups), null.labellings)
     found = task.figures(decoded.outputs)
     return {
@@ -171,9 +171,11 @@ def ratings(layout: Layout, draw: Draw, effect: float) -> Said:
     slopes = effect * np.eye(1, WIDTH) + layout.own * draw.normal(size=(count, WIDTH))[layout.groups]
     states = truth[:, None] * slopes + draw.normal(size=(len(truth), WIDTH))
     states += 0.5 * draw.normal(size=(count, WIDTH))[layout.groups]
-    task, null = Ratings(truth, layout.groups), null_for(truth, layout.groups, 39, int(draw.integers(2**31)))
+    task = Ratings(truth, layout.groups)
+    null = null_for(truth, layout.groups, 39, int(draw.integers(2**31)))
     decoded = cross_validate(Ridge(), task, states, bundled_folds(task.groups), null.labellings)
-    found, lead = task.figures(decoded.outputs), task.lead(decoded.outputs, states[:, :2].sum(axis=1, keepdims=True))
+    found = task.figures(decoded.outputs)
+    lead = task.lead(decoded.outputs, states[:, :2].sum(axis=1, keepdims=True))
     return {
         "p": _significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
         "correlation": Estimate(found["correlation"], found["interval"]),
@@ -206,13 +208,15 @@ def transfer_to_same_groups(layout: Layout, draw: Draw, effect: float) -> Said:
 
 
 def transfer_to_new_groups(layout: Layout, draw: Draw, effect: float) -> Said:
-    maybe, clear = layout.states(draw, effect), layout.states(draw, effect or 3)
+    maybe = layout.states(draw, effect)
+    clear = layout.states(draw, effect or 3)
     onto, estimate = _transfer(layout, maybe, clear, first_group=100)
     return {"onto a clear cue": onto, "from a clear cue": _transfer(layout, clear, maybe, 100)[0], "AUC": estimate}
 
 
 def angles(layout: Layout, draw: Draw, effect: float) -> Said:
-    bundles, weights = bundled(layout.groups), even_weights(layout.positive) * np.where(layout.positive, 2, -2)
+    bundles = bundled(layout.groups)
+    weights = even_weights(layout.positive) * np.where(layout.positive, 2, -2)
     shared = layout.states(draw, effect)  # three layers of the same clips
     layers = shared + draw.normal(size=(3, *shared.shape))
     tests = angle_tests([pointing(each, layout.labels, weights, bundles, bundles.max() + 1) for each in layers], seed=0)
@@ -280,7 +284,8 @@ def listening(layout: Layout, draw: Draw, effect: float) -> Said:
 
 # %% ../../nbs/calibration/01_routines.ipynb #aed12a41
 def steering(layout: Layout, draw: Draw, effect: float) -> Said:
-    states, bundles = layout.states(draw, effect, width=32), bundled(layout.groups)
+    states = layout.states(draw, effect, width=32)
+    bundles = bundled(layout.groups)
     if not effect:
         states[:, :3] *= 5
     gains, seed = 1 + 0.3 * layout.states(draw, 0)[:, 0], int(draw.integers(2**31))  # some clips respond more
@@ -329,7 +334,8 @@ def shifts(layout: Layout, draw: Draw, effect: float) -> Said:
 
 
 def moves(layout: Layout, draw: Draw, effect: float) -> Said:
-    steps, verdicts = random_steps(draw.normal(size=(60, 32)), 100, int(draw.integers(2**31))), []
+    steps = random_steps(draw.normal(size=(60, 32)), 100, int(draw.integers(2**31)))
+    verdicts = []
     for _ in ("at the audio", "after it"):
         fearful, *others = draw.normal(0, 1 + layout.own, (3, len(layout.sizes), 32))
         contrasts: list[CrossedMean] = []

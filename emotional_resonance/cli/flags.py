@@ -38,7 +38,7 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
-
+# %% ../../nbs/cli/flags.ipynb #b172119e
 def add_model_flags(parser: argparse.ArgumentParser, reading: bool = True) -> None:
     "What a reading depends on."
     add = parser.add_argument_group("the model").add_argument
@@ -69,7 +69,7 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     add("--no-repeat-check", dest="repeat_check", action="store_false", help="do not read the first clip a second time")
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
-
+# %% ../../nbs/cli/flags.ipynb #1191cb88
 LOADING = ("name", "path_column", "label_column", "group_column", "first", "cut", "match_level", "encoding", "channel")
 
 
@@ -217,7 +217,9 @@ RUN = "a run: the path prefix of its files"
 
 def taken_clips(options: dict[str, Any]) -> Any:
     "Take the flags of the clips out of `options`, and give the clips."
-    source, sf2, skip_bad = options.pop("clips"), options.pop("sf2", None), options.pop("skip_bad", False)
+    source = options.pop("clips")
+    sf2 = options.pop("sf2", None)
+    skip_bad = options.pop("skip_bad", False)
     loading = {name: options.pop(name) for name in LOADING if name in options}
     if "encoding" in loading and options.keys() & {"battery", "passages"}:  # these tables are read with it too
         options["encoding"] = loading["encoding"]

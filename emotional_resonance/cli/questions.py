@@ -26,17 +26,16 @@ def _direction(out: str, **options: Any) -> str:
 
 
 def _ask(**options: Any) -> Any:
-    clips, how = flags.taken_clips(options), {key: options.pop(key) for key in flags.INTERVENING if key in options}
+    clips = flags.taken_clips(options)
+    how = {key: options.pop(key) for key in flags.INTERVENING if key in options}
     if not how:
         return er.ask(clips, **options)
     if ("direction" in how) != (("dose" in how) != ("erase" in how)) or (
         how.keys() - {"knockout"} and "direction" not in how
     ):
         raise InputError("--direction goes with one of --dose and --erase. See `resonance ask --help`.")
-    model, where = (
-        er.load_model(**{key: options.pop(key) for key in flags.OPENING if key in options}),
-        {"on": how.get("on", "audio")},
-    )
+    model = er.load_model(**{key: options.pop(key) for key in flags.OPENING if key in options})
+    where = {"on": how.get("on", "audio")}
     with ExitStack() as changes:
         if "dose" in how:
             changes.enter_context(er.Intervention.add(model, er.load_direction(how["direction"]), how["dose"], **where))

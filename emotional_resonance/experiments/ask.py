@@ -109,7 +109,8 @@ def correct_for_arms(arms: dict[str, ArmScore]) -> None:
 
 def _follows(answers: list[Json], words: Array) -> Follows | None:
     "Where the words contradict the sound, how often the answers follow each."
-    picks, truth = _picks(answers), np.array([answer["truth"] for answer in answers])
+    picks = _picks(answers)
+    truth = np.array([answer["truth"] for answer in answers])
     clash = (words >= 0) & (words != truth)
     if not clash.any():
         return None
@@ -198,7 +199,8 @@ def _load(
     trials = checked_trials(answerer, clip_set, plan)
     transcripts = _transcripts(clip_set, plan.transcribing_model or "", cache, loading.get("device", "auto"))
     readings = readings_without_states(clip_set, survey(clip_set, answerer.check_clip), answerer.describe_model(), out)
-    memo, prompts = answerer.answer_memo(cache), Prompts(clip_set, plan, transcripts)
+    memo = answerer.answer_memo(cache)
+    prompts = Prompts(clip_set, plan, transcripts)
     return _Asking(readings=readings, caches=[memo], answerer=answerer, memo=memo, prompts=prompts, trials=trials), plan
 
 # %% ../../nbs/experiments/09_ask.ipynb #a69bdbc5
@@ -210,7 +212,9 @@ def ask(session: _Asking, plan: AskPlan) -> AskFindings:
         er.ask("clips.csv", "Qwen/Qwen2-Audio-7B-Instruct", question="How does the speaker sound?",
                options=["fearful", "calm"], arms=["audio", "transcript"])
     """
-    answerer, prompts, trials = session.answerer, session.prompts, session.trials
+    answerer = session.answerer
+    prompts = session.prompts
+    trials = session.trials
     arms = plan.arms_for(answerer)
     notes = _warnings(answerer.describe_model(), prompts.clips.table, plan)
     for warning in notes:

@@ -20,7 +20,8 @@ from emotional_resonance.sound.names import SILENCE
 # %% ../../nbs/experiments/15_conditions.ipynb #6dc94fe4
 def sampled(table: pd.DataFrame, labels: list[str], group_by: str, count: int, seed: int) -> dict[str, list[str]]:
     "For each label, the ids of `count` clips from different groups. Those at one index share a group if they can."
-    draw, rows = np.random.default_rng(seed), table[table["label"].isin(labels)].sort_values("clip_id")
+    draw = np.random.default_rng(seed)
+    rows = table[table["label"].isin(labels)].sort_values("clip_id")
     ids = {label: own.groupby(group_by)["clip_id"].agg(list).to_dict() for label, own in rows.groupby("label")}
     groups = sorted(
         draw.permutation(sorted(set(rows[group_by]))).tolist(),

@@ -124,7 +124,8 @@ class DecodePlan(Plan):
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         target = None if self.target is None else group_column(table, self.target)
         rows, truth, names = _decoded_clips(table, target, name_list(self.labels))
-        group_by, further = group_column(rows, self.group_by), name_list(self.also_hold_out)
+        group_by = group_column(rows, self.group_by)
+        further = name_list(self.also_hold_out)
         _check_groups(rows, np.array(names)[truth] if names else np.full(len(rows), "rated"), group_by, further)
         for cue in name_list(self.erase):
             require_choice("cue to erase", cue, [*CUES, "all"])
@@ -201,7 +202,9 @@ def _outcomes(task: Task, outputs: Array) -> list[float]:
 
 def _test_primary(readings: Readings, decoding: _Decoding, score: DecodeScore) -> None:
     "Add the tests that only the primary layer gets."
-    task, plan, rows = decoding.task, decoding.plan, decoding.rows.index
+    task = decoding.task
+    plan = decoding.plan
+    rows = decoding.rows.index
     states = readings[plan.primary][rows]
     decoding.with_further_tests(score, states)
     if plan.labels and plan.detector != "difference-of-means":
@@ -236,9 +239,12 @@ def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
     "The evidence moment by moment, if the run has moments."
     if isinstance(seconds := readings.manifest["listener"].get("pool", "clip"), str):
         return None
-    rows, plan, truth = decoding.rows, decoding.plan, decoding.task.truth
+    rows = decoding.rows
+    plan = decoding.plan
+    truth = decoding.task.truth
     layer, names = plan.primary, name_list(plan.labels)
-    peaks, lengths = readings.controls("outline", rows.index)["peaks"], decoding.measured["duration"]
+    peaks = readings.controls("outline", rows.index)["peaks"]
+    lengths = decoding.measured["duration"]
     moments = readings.moments(layer)[rows.index]
     whole = np.minimum(np.floor(lengths[:, 0] / seconds + 1e-4), np.isfinite(moments[:, :, 0]).sum(axis=1))
     outputs, found = by_moment(as_detector(plan.detector), decoding.task, moments, whole)
@@ -265,7 +271,8 @@ def _clips(rows: pd.DataFrame, task: Task, outputs: Array, names: list[str]) -> 
     truths: list[Any] = list(task.truth)
     guesses: list[Any] = _outcomes(task, outputs)
     if names:
-        truths, guesses = [names[at] for at in truths], [names[int(at)] for at in guesses]
+        truths = [names[at] for at in truths]
+        guesses = [names[int(at)] for at in guesses]
     return [
         clip | {"group": group, "truth": truth, "guess": guess}
         for clip, group, truth, guess in zip(whereabouts(rows), task.groups, truths, guesses, strict=True)
@@ -297,7 +304,9 @@ def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: Decod
 
 # %% ../../nbs/experiments/07_decode.ipynb #5c2455cf
 def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
-    best, main, metric = found["nested"], found["layers"][plan.primary], found["metric"]
+    best = found["nested"]
+    main = found["layers"][plan.primary]
+    metric = found["metric"]
     what = f"{len(found['labels'])} labels" if found["labels"] else plan.target
     chance = value_text(found, {metric: found["chance"]})
     score = f"{metric.replace('_', ' ')} {value_text(found, best)}, where chance is {chance}"
@@ -354,7 +363,8 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     primary_first = sorted(done, key=lambda name: name != plan.primary)  # so that it wins a tie
     outputs, chosen = nested({name: (done[name].inside, done[name].outputs) for name in primary_first}, groups)
 
-    levels, states = decoding.measured.get("level"), readings[plan.primary][rows.index]
+    levels = decoding.measured.get("level")
+    states = readings[plan.primary][rows.index]
     found: DecodeFindings = {
         "task": "many-class" if names else "continuous",
         "metric": task.metric,

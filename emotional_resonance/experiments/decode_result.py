@@ -89,7 +89,8 @@ class DecodeFindings(Findings):
 # %% ../../nbs/experiments/07_decode_result.ipynb #f10f14df
 def value_text(result: Figures, figures: Figures, with_interval: bool = False) -> str:
     "A balanced accuracy or a correlation."
-    value, ends = figures[result["metric"]], figures.get("interval") if with_interval else None
+    value = figures[result["metric"]]
+    ends = figures.get("interval") if with_interval else None
     if result["metric"] == "correlation":
         return f"{value:.2f}" + (f" ({ends[0]:.2f} to {ends[1]:.2f})" if ends else "")
     return percent(value) + (f" ({span(ends)})" if ends else "")
@@ -103,7 +104,8 @@ def _height(result: DecodeFindings) -> Json:
 
 def decode_figure(results: Sequence[DecodeFindings]) -> Json:
     "The metric at every layer, beside the baselines."
-    data, rivals = [], list(dict.fromkeys(name for result in results for name in result["baselines"]))
+    data = []
+    rivals = list(dict.fromkeys(name for result in results for name in result["baselines"]))
     for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
         layers: Figures = {layer: result["layers"][layer] for layer in layer_order(result["layers"])}
         baselines: Figures = result["baselines"]
@@ -159,7 +161,8 @@ def guesses_figure(result: DecodeFindings) -> Json:
 
 def angles_figure(result: DecodeFindings) -> Json:
     "The angles between the classes' directions."
-    found, reference = result["angles"], result["plan"]["reference"] or "the mean of all"
+    found = result["angles"]
+    reference = result["plan"]["reference"] or "the mean of all"
     assert found
 
     def cell(a: int, b: int) -> Json:
@@ -179,11 +182,15 @@ def angles_figure(result: DecodeFindings) -> Json:
 # %% ../../nbs/experiments/07_decode_result.ipynb #d18713fb
 def timeline_figure(result: DecodeFindings) -> Json:
     "One shaded row for each label, over a clip's waveform. A menu chooses the clip."
-    arrival, data, buttons = result["arrival"], [], []
+    arrival = result["arrival"]
+    data = []
+    buttons = []
     assert arrival
-    names, step = [label(name) for name in result["labels"] or [result["plan"]["target"]]], arrival["seconds"]
+    names = [label(name) for name in result["labels"] or [result["plan"]["target"]]]
+    step = arrival["seconds"]
     for at, clip in enumerate(arrival["examples"]):
-        outputs, peaks = np.array(clip["outputs"]).T, np.array(clip["peaks"]) / (max(clip["peaks"]) or 1)
+        outputs = np.array(clip["outputs"]).T
+        peaks = np.array(clip["peaks"]) / (max(clip["peaks"]) or 1)
         limits = {"zmin": 0, "zmax": max(1e-9, outputs.max())} if result["labels"] else {}
         shade = {
             "type": "heatmap",
@@ -313,7 +320,8 @@ def pairs_table(result: DecodeFindings) -> Table:
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #b19b883d
 def _audit_lines(result: DecodeFindings) -> list[Block]:
-    audits, sides = result["audit"].values(), "labels" if result["labels"] else "high and low ratings"
+    audits = result["audit"].values()
+    sides = "labels" if result["labels"] else "high and low ratings"
     differ = dict.fromkeys(cue for audit in audits for cue, each in audit.items() if each["differs"])
     unsure = dict.fromkeys(cue for audit in audits for cue in undecided(audit) if cue not in differ)
     lines: list[Block] = []

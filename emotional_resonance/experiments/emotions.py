@@ -89,7 +89,7 @@ def steered(
         "randoms": np.transpose(randoms),
     }
 
-
+# %% ../../nbs/experiments/14_emotions.ipynb #b21003bc
 def _ranked(scores: Array, own: Array, topics: Array) -> Json:
     p = 1.0
     if spread := gap_spread(scores, own, topics):
@@ -101,7 +101,8 @@ def _ranked(scores: Array, own: Array, topics: Array) -> Json:
 
 def _held_out(states: Array, passages: pd.DataFrame) -> Json:
     emotions, topics = (passages[column].to_numpy(dtype=str) for column in ("emotion", "topic"))
-    scores, felt = {name: np.zeros(len(states)) for name in emotion_vectors(states, emotions)}, emotions != "neutral"
+    scores = {name: np.zeros(len(states)) for name in emotion_vectors(states, emotions)}
+    felt = emotions != "neutral"
     for topic in np.unique(topics):
         train = topics != topic
         for name, vector in emotion_vectors(states[train], emotions[train]).items():
@@ -140,12 +141,11 @@ class EmotionDirections(Shown):
             The direction, for an `Intervention`.
         """
         require_choice("layer", layer := layer or self.data["primary"], self.data["layers"])
-        states, emotions = (
-            self._states[:, self.data["layers"].index(layer)],
-            self._passages["emotion"].to_numpy(dtype=str),
-        )
+        states = self._states[:, self.data["layers"].index(layer)]
+        emotions = self._passages["emotion"].to_numpy(dtype=str)
         require_choice("emotion", emotion, vectors := emotion_vectors(states, emotions))
-        vector, source = vectors[emotion], [self.data["listener"][key] for key in ("model", "revision", "window")]
+        vector = vectors[emotion]
+        source = [self.data["listener"][key] for key in ("model", "revision", "window")]
         return Direction(
             emotion,
             source[0],
@@ -204,14 +204,13 @@ def validated(
         "layers": layers,
         "primary": primary,
     }
-    found, ranked = EmotionDirections(data, passages, states), _held_out(states[:, layers.index(primary)], passages)
+    found = EmotionDirections(data, passages, states)
+    ranked = _held_out(states[:, layers.index(primary)], passages)
     words, tests = {name: _WORDS.get(name, name) for name in ranked}, {}
     steps = found.random_steps(39, seed)
     for name, word in words.items():
-        options, direction = (
-            [[word, *(other for other in words.values() if other != word)]] * len(_PROMPTS),
-            found.direction(name),
-        )
+        options = [[word, *(other for other in words.values() if other != word)]] * len(_PROMPTS)
+        direction = found.direction(name)
         work = partial(steered, model, direction, [], _PROMPTS, options, steps)
         swept = memo(["steering", direction.description(), primary, options, steps.ravel()], work)
         steering = causal_test(DOSES, swept["odds"], swept["fluency"], swept["randoms"], np.arange(len(_PROMPTS)), 0.2)

@@ -68,8 +68,8 @@ class EvidencePlan(AskedPlan):
     )
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
+        checked_options(self.options)  # which a card cannot do without
         plan = super().settled(table, recipe)
-        checked_options(plan.options)  # which a card cannot do without
         if not 19 <= plan.random_directions <= 10_000:
             raise InputError(
                 f"Use 19 to 10,000 random directions, not {plan.random_directions}. With fewer, no p-value "
@@ -114,7 +114,8 @@ def _load(
     clip_set = as_clips(clips)
     plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
     settings, revision, device, language = split_settings(loading)
-    listener, clip_set = listener_for(model, settings, revision, device), plan.clips_used(clip_set)
+    listener = listener_for(model, settings, revision, device)
+    clip_set = plan.clips_used(clip_set)
     answerer, asked = plan.answerer_of(listener, language)
     if not hasattr(answerer, "listener") or not {"encoder", plan.primary} <= set(answerer.listener.layers):
         raise InputError(
@@ -161,7 +162,8 @@ def _sweeps(session: _Examining, plan: EvidencePlan) -> dict[str, Array]:
     "Every clip's answers, with each direction taken from the other groups."
     readings, clips = session.readings, session.clips
     rows, is_positive = plan.rows(readings.clips)
-    groups, states = groups_of(rows, plan.group_by), readings[plan.primary][rows.index]
+    groups = groups_of(rows, plan.group_by)
+    states = readings[plan.primary][rows.index]
     matched = partners(rows, *plan.pair, group_column(rows, plan.group_by))
     partner = dict(matched) | {second: first for first, second in matched}
     bundles = bundled(groups)
@@ -272,7 +274,8 @@ def _sentence(
     decodable: Decodable, used: Used, causal: CausalTest, hearing: HearingFindings, plan: EvidencePlan
 ) -> str:
     "The closing sentence of a card."
-    words, said = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}, []
+    words = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}
+    said = []
     claims: dict[str, Claim] = {"decodable": decodable, "used": used, "causal": causal}
     for name, claim in claims.items():
         said.append(words[claim["verdict"]].format(name))
@@ -315,7 +318,8 @@ def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
         save=False,
     ).data
     rows, truth = plan.rows(readings.clips)
-    groups, anchor = groups_of(rows, plan.group_by), readings[plan.primary][rows.index]
+    groups = groups_of(rows, plan.group_by)
+    anchor = readings[plan.primary][rows.index]
     swept = _sweeps(session, replace(plan, question=session.asked))
     odds = swept["doses"][:, plan.doses.index(0)]
 

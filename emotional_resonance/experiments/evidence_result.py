@@ -111,8 +111,12 @@ class EvidenceFindings(Findings):
 # %% ../../nbs/experiments/12_evidence_result.ipynb #1b1587e1
 def card(result: EvidenceFindings) -> Card:
     "The three verdicts."
-    probe, used, causal, plan = result["decodable"], result["used"], result["causal"], result["plan"]
-    rivals, reach = against_baselines(probe["versus"], result["baselines"]), max(map(abs, causal["random_shifts"]))
+    probe = result["decodable"]
+    used = result["used"]
+    causal = result["causal"]
+    plan = result["plan"]
+    rivals = against_baselines(probe["versus"], result["baselines"])
+    reach = max(map(abs, causal["random_shifts"]))
     verdicts = {"decodable": probe["verdict"], "used": used["verdict"], "causal": causal["verdict"]}
     lines = {
         "decodable": [

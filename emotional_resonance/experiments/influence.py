@@ -97,7 +97,8 @@ class InfluencePlan(ModelPlan):
     materials: _Materials = derived()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        items, present = battery_from(self.battery, self.encoding), sorted(set(table.get("label", [])))
+        items = battery_from(self.battery, self.encoding)
+        present = sorted(set(table.get("label", [])))
         named = [spelled(label, present) for label in self._named()]
         if len(named) != 3 or len(set(named) & set(present)) != 3:
             raise InputError(
@@ -258,7 +259,8 @@ def move_verdict(heard: list[CrossedMean], written: list[CrossedMean], smallest:
 def _moves(
     heard: dict[str, dict[str, Array]], leads: dict[str, list[Lead]], found: EmotionDirections, plan: InfluencePlan
 ) -> Moves:
-    at, topic = found.data["layers"].index(found.data["primary"]), found.topic_of()
+    at = found.data["layers"].index(found.data["primary"])
+    topic = found.topic_of()
     fear = found.direction("fear").vector
     contrasts: dict[str, dict[str, dict[str, CrossedMean]]] = {}
     steps = found.random_steps(plan.random_directions, plan.seed) / (np.linalg.norm(fear) or 1)
@@ -302,7 +304,8 @@ def _carried(
         return np.asarray(examiner.erased(leads["fearful"], directions) - examiner.erased(leads["calm"], directions))
 
     left, sign = remaining([fear])[:, 0], np.sign(shift.mean()) or 1
-    removed, smallest = crossed_mean(sign * (shift - left)), plan.smallest_shift
+    removed = crossed_mean(sign * (shift - left))
+    smallest = plan.smallest_shift
     del removed["p_value"]  # that against zero; the one that counts is against random directions
     if removed["interval"][0] > 0 and clear_of_zero(crossed_mean(shift)):
         randoms = [replace(fear, vector=step) for step in found.random_steps(plan.random_erasures, plan.seed)]
@@ -395,7 +398,9 @@ def influence(session: _Experiment, plan: InfluencePlan) -> InfluenceFindings:
         result = er.influence(er.corpus("ravdess"), "Qwen/Qwen2-Audio-7B-Instruct")
         [result.data["moves"]["verdict"], result.data["shifts"]["verdict"], result.data["carries"]["verdict"]]
     """
-    examiner, leads, items = session.examiner, session.leads, plan.materials.battery
+    examiner = session.examiner
+    leads = session.leads
+    items = plan.materials.battery
     directions = validated(
         examiner.model, examiner.memo, plan.materials.passages, session.layers, session.layer, plan.seed
     )

@@ -62,7 +62,9 @@ def validation_blocks(data: Json) -> list[Block]:
         ],
         rows,
     )
-    return [table, *[Text(f"These failed validation, and no claim rests on them: {', '.join(failed)}.")] * bool(failed)]
+    if failed:
+        return [table, Text(f"These failed validation, and no claim rests on them: {', '.join(failed)}.")]
+    return [table]
 
 # %% ../../nbs/experiments/16_influence_result.ipynb #90442f01
 class Moves(TypedDict):
@@ -141,20 +143,19 @@ def influence_sentence(found: InfluenceFindings) -> str:
     )
     return f"{first}; {second if 'Fearful' in first else second.replace('it', 'fearful sound', 1)}. {control}"
 
-
+# %% ../../nbs/experiments/16_influence_result.ipynb #4c566fb9
 def _mean(each: Figures, digits: int = 2) -> str:
     return with_interval(each["mean"], each["interval"], digits)
 
 
 def _points(question: str, series: dict[str, Mapping[str, Figures]], unit: str, joined: bool = False) -> Json:
     "Means with their intervals: for each series, at each of some places."
-    places, data = list(dict.fromkeys(place for each in series.values() for place in each)), []
+    places = list(dict.fromkeys(place for each in series.values() for place in each))
+    data = []
     for at, (name, points) in enumerate(series.items()):
-        means, colour, offset = (
-            [round(each["mean"], 4) for each in points.values()],
-            COLOURS[at % len(COLOURS)],
-            0.5 * ((at + 0.5) / len(series) - 0.5),
-        )
+        means = [round(each["mean"], 4) for each in points.values()]
+        colour = COLOURS[at % len(COLOURS)]
+        offset = 0.5 * ((at + 0.5) / len(series) - 0.5)
         trace: Json = {
             "type": "scatter",
             "mode": "lines+markers" if joined else "markers",
@@ -192,8 +193,11 @@ class InfluenceResult(Result[InfluenceFindings]):
 
     def report(self) -> list[Block]:
         result = self.data
-        moves, shifts, carries = result["moves"]["contrasts"], result["shifts"]["contrasts"], result["carries"]
-        main, steering = ("fearful − calm", "fearful − happy"), carries["steering"]
+        moves = result["moves"]["contrasts"]
+        shifts = result["shifts"]["contrasts"]
+        carries = result["carries"]
+        main = ("fearful − calm", "fearful − happy")
+        steering = carries["steering"]
         lines = {
             "moves": [
                 f"{name}: {_mean(moves[name]['audio']['fear'])} doses at the audio, "
@@ -214,7 +218,8 @@ class InfluenceResult(Result[InfluenceFindings]):
             ("Shifts the choices", result["shifts"]["verdict"], lines["shifts"]),
             ("The direction carries it", carries["verdict"], lines["carries"]),
         ]
-        kinds, emotions = list(shifts[main[0]]), list(result["directions"]["emotions"])
+        kinds = list(shifts[main[0]])
+        emotions = list(result["directions"]["emotions"])
         by_kind = Table(
             ["contrast", *kinds],
             [[name, *(_starred(each[kind]) for kind in kinds)] for name, each in shifts.items()],

@@ -177,7 +177,8 @@ def mode_test(readings: Readings, plan: ModePlan) -> ModeFindings:
     notes = _Notes(np.array([2 * KEYS.index(key) for key in keys]) + minor, keys)
     instruments = column_of(rows, "instrument") if "instrument" in rows and rows["instrument"].nunique() > 1 else None
     by_key, by_both = crossed_folds(keys), crossed_folds(keys, instruments)
-    baselines, ideal = readings.controls("baseline", rows.index), readings.controls("ideal", rows.index)
+    baselines = readings.controls("baseline", rows.index)
+    ideal = readings.controls("ideal", rows.index)
 
     null = null_for(minor, keys, plan.permutations, plan.seed)
     rivals = {

@@ -106,7 +106,8 @@ def _moved(before: pd.DataFrame, after: pd.DataFrame, groups: Array, changes: in
         gaps = (after[name] - before[name]).to_numpy()
         known = np.isfinite(gaps)
         if known.any():
-            gap, spread = mean_interval(gaps[known], groups[known]), mean_spread(gaps[known], groups[known])
+            gap = mean_interval(gaps[known], groups[known])
+            spread = mean_spread(gaps[known], groups[known])
             moved = differs(gap["mean"], spread, cue.least, claims=changes * len(MOVABLE))
             found[name] = {**gap, "unit": cue.unit, "moved": moved}
     return found
@@ -146,7 +147,8 @@ def _load(
     settings, revision, device, language = split_settings(loading)
     if language and not plan.options:
         raise InputError("--language is that of the options. Add --options, or leave it out.")
-    listener, clip_set = listener_for(model, settings, revision, device), plan.clips_used(clip_set)
+    listener = listener_for(model, settings, revision, device)
+    clip_set = plan.clips_used(clip_set)
     answerer, asked = plan.answerer_of(listener, language) if plan.options else (None, "")
     readings = listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite)
     plan.check_readings(readings, request.given)

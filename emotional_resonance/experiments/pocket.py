@@ -117,12 +117,14 @@ def _train(folder: Path, steps: int, seed: int) -> list[float]:
     from emotional_resonance.models.pocket import Projector, assembled
 
     sets = {name: _examples(design, _TRAINING_KEYS) for name, design in _FAMILIAR.items()}
-    audio, saved = cache(lambda name, clip_id: sets[name][0].audio(clip_id)), folder / "training.pt"
+    audio = cache(lambda name, clip_id: sets[name][0].audio(clip_id))
+    saved = folder / "training.pt"
     model, processor = assembled(seed)
     projector = Projector(
         model, processor, [audio(*each[:2]) for step in range(4) for each in _batch(sets, seed, step)], seed
     )
-    optimiser, losses = torch.optim.AdamW(projector.linear.parameters(), lr=1e-3), list[float]()
+    optimiser = torch.optim.AdamW(projector.linear.parameters(), lr=1e-3)
+    losses: list[float] = []
     if saved.exists():
         state = torch.load(saved, weights_only=True)
         projector.linear.load_state_dict(state["projector"])
@@ -161,7 +163,9 @@ def _tested(folder: Path, most: int | None = None) -> Json:
             weighed = model.many_turns([[*parts, question] for question in questions], [answers] * len(questions))
             return [each.argmax() == truth for each in weighed]
 
-        familiar, unseen, scores = lesson.questions()[:2], lesson.questions(held_out=True), {}
+        familiar = lesson.questions()[:2]
+        unseen = lesson.questions(held_out=True)
+        scores = {}
         for design, questions, tests in [
             (_FAMILIAR, familiar + unseen, {"keys": slice(2), "wordings": slice(2, None)}),
             (_OTHER_TIMBRE, familiar, {"timbres": slice(2)}),
@@ -198,7 +202,8 @@ def build_pocket(out: PathLike, *, steps: int = 90, seed: int = 0) -> Report:
 
     if steps < 1 or not 0 <= seed < 2**32:
         raise InputError("--steps must be at least 1, and --seed must not be negative.")
-    folder, plan = Path(out).expanduser(), {"steps": steps, "seed": seed, "held_out_keys": HELD_OUT_KEYS}
+    folder = Path(out).expanduser()
+    plan = {"steps": steps, "seed": seed, "held_out_keys": HELD_OUT_KEYS}
     make_folder(folder)
     data = read_json(folder / "pocket.json") if (folder / "pocket.json").exists() else {}
     if data.get("plan") != plan and any(path.name[0] != "." for path in folder.iterdir()):

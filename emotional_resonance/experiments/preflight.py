@@ -72,8 +72,10 @@ def _soundfont(sf2: PathLike | None) -> str:
 # %% ../../nbs/experiments/03_preflight.ipynb #8c8ea43e
 def _one_clip(listener: Any) -> str:
     audio = make_clips("volume").audio("C_oct3_pattern1_fear")
-    first, start = read_clip(listener, "one clip", audio, "clip"), time.perf_counter()
-    again, seconds = read_clip(listener, "one clip", audio, "clip"), time.perf_counter() - start
+    first = read_clip(listener, "one clip", audio, "clip")
+    start = time.perf_counter()
+    again = read_clip(listener, "one clip", audio, "clip")
+    seconds = time.perf_counter() - start
     if any(states.tobytes() != again[name].tobytes() for name, states in first.items()):
         raise InputError("The same clip gave other states the second time. Try --attn eager.")
     line = f"{len(listener.layers)} layers in {seconds:.2f} s, the same twice"

@@ -32,9 +32,10 @@ def listen_to_sets(
     "Each set's readings by one model, saved as `out/MODEL/SET`. `options` are those of `listen`."
     settings = Settings(**{field.name: options.pop(field.name) for field in fields(Settings) if field.name in options})
     listener = listener_for(model, settings, options.pop("revision", None), options.pop("device", "auto"))
-    folder = (
-        listener.name.split("/")[-1] + "-clip-window" * (listener.describe_model().get("window") == "clip") + suffix
-    )
+    folder = listener.name.split("/")[-1]
+    if listener.describe_model().get("window") == "clip":
+        folder += "-clip-window"
+    folder += suffix
     for name, clips in {clips.name: clips for clips in clip_sets}.items():
         yield listen(clips, listener, out=None if out is None else Path(out, folder, name), **options)
 
@@ -59,7 +60,9 @@ def _replicating(settings: Settings, repeat_check: bool) -> Settings:
         for name, value in vars(settings).items()
         if value not in (getattr(Settings(), name), getattr(_ORIGINAL, name))
     ]
-    if other := other + ["repeat_check"] * (not repeat_check):
+    if not repeat_check:
+        other.append("repeat_check")
+    if other:
         raise InputError(f"--replicate uses the original study's settings. Leave out {listing(other)}, or --replicate.")
     return _ORIGINAL
 
@@ -126,7 +129,7 @@ def study(
         raise InputError("--replicate needs the published instruments. Name FluidR3_GM.sf2 with --sf2.")
     options = {"revision": revision, "device": device, "batch_size": batch_size, "twin": twin, **asdict(settings)}
     options |= {"cache": cache, "repeat_check": repeat_check, "overwrite": overwrite}
-    readings = listen_to_sets(clip_sets, model, out, suffix="-replicate" * replicate, **options)
+    readings = listen_to_sets(clip_sets, model, out, suffix="-replicate" if replicate else "", **options)
     if not replicate:
         return Comparison(map(hearing_test, readings))
     from emotional_resonance.models.devices import repeatable

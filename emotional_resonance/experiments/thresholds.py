@@ -98,7 +98,8 @@ def _sentence(found: ThresholdFindings) -> str:
     if not baselines:
         return f"{words}, and there are no baselines to compare it with."
     rival = min(baselines, key=lambda name: baselines[name]["curve"]["middle"])
-    (low, high), (their_low, their_high) = main["bounds"], baselines[rival]["bounds"]
+    low, high = main["bounds"]
+    their_low, their_high = baselines[rival]["bounds"]
     if main["outside"] and main["outside"] == baselines[rival]["outside"]:  # beyond the gaps tried, both are guesses
         low, high = 0, np.inf
     relation = (

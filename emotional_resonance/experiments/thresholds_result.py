@@ -28,7 +28,7 @@ class Ladder(Threshold):
 
     intervals: list[list[float] | None]  # of the accuracy at each gap
     right: list[int]  # 1 for each clip that was named rightly
-    original_detector: NotRequired[Threshold]  # with the difference of means, if another detector was used
+    original_detector: NotRequired["Ladder"]  # with the difference of means, if another detector was used
 
 
 class ThresholdFindings(Findings):
@@ -62,9 +62,13 @@ def threshold_text(fit: Figures, result: Figures, with_interval: bool = True) ->
     if fit["outside"]:
         lowest, highest = fit.get("bounds", [np.inf, 0])
         if fit["outside"] == "finer":
-            said, end, in_doubt = f"under {narrowest}", fit["interval"][1], highest >= result["gaps"][0]
+            said = f"under {narrowest}"
+            end = fit["interval"][1]
+            in_doubt = highest >= result["gaps"][0]
         else:
-            said, end, in_doubt = f"none up to {widest}", fit["interval"][0], lowest <= result["gaps"][-1]
+            said = f"none up to {widest}"
+            end = fit["interval"][0]
+            in_doubt = lowest <= result["gaps"][-1]
         if with_interval and in_doubt:
             said += f" (but {gap_text(end, result['unit']) if end else 'any gap tried'} is not ruled out)"
         return said
@@ -79,9 +83,13 @@ def _listeners(result: ThresholdFindings) -> dict[str, Ladder]:
 
 def _placed(fits: Sequence[Figures], results: Sequence[Figures], index: int, by_widest: bool) -> Json:
     "Points with intervals. A bound is drawn just past the range, as an arrow."
-    values, intervals, colour = [], [], COLOURS[index % len(COLOURS)]
+    values = []
+    intervals = []
+    colour = COLOURS[index % len(COLOURS)]
     for fit, result in zip(fits, results, strict=True):
-        low, high, scale = result["gaps"][0] / 1.4, result["gaps"][-1] * 1.4, result["gaps"][-1] if by_widest else 1
+        low = result["gaps"][0] / 1.4
+        high = result["gaps"][-1] * 1.4
+        scale = result["gaps"][-1] if by_widest else 1
         values.append((fit["threshold"] or (low if fit["outside"] == "finer" else high)) / scale)
         intervals.append(
             None if fit["outside"] else [(fit["interval"][0] or low) / scale, (fit["interval"][1] or high) / scale]
@@ -113,7 +121,8 @@ def curves_figure(result: ThresholdFindings) -> Json:
     "Accuracy against the gap, with the fitted curves."
     data = []
     for index, (name, fit) in enumerate(_listeners(result).items()):
-        colour, shared = COLOURS[index % len(COLOURS)], {"type": "scatter", "name": label(name), "legendgroup": name}
+        colour = COLOURS[index % len(COLOURS)]
+        shared = {"type": "scatter", "name": label(name), "legendgroup": name}
         line = {"color": colour, "width": 1 if index else 2.5}
         data.append(
             shared
@@ -156,7 +165,8 @@ def curves_figure(result: ThresholdFindings) -> Json:
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #f258c281
 def thresholds_figure(result: ThresholdFindings) -> Json:
     "The threshold of each baseline and each layer."
-    data, layers = [], {name: result["layers"][name] for name in layer_order(result["layers"])}
+    data = []
+    layers = {name: result["layers"][name] for name in layer_order(result["layers"])}
     for index, (name, fits) in enumerate(
         [("the model", layers), *((name, {name: fit}) for name, fit in result["baselines"].items())]
     ):
@@ -214,7 +224,8 @@ def audiogram_blocks(results: Sequence[ThresholdFindings], rich: bool) -> list[B
                 "hoverinfo": "text+name",
             }
         )
-    finest, shares = min(result["gaps"][0] / result["gaps"][-1] for result in results), [2**step for step in range(12)]
+    finest = min(result["gaps"][0] / result["gaps"][-1] for result in results)
+    shares = [2**step for step in range(12)]
     spec = figure(
         f"How small a difference can be decoded from {'each model' if several else model_label(results[0])}?",
         data,

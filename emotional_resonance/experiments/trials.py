@@ -227,7 +227,9 @@ class Prompts:
         return parts
 
     def _references(self, trial: Trial, arm: str) -> list[Part]:
-        plan, labels, parts = self.plan, self.table.get("label"), list[Part]()
+        plan = self.plan
+        labels = self.table.get("label")
+        parts: list[Part] = []
         own = self.groups == trial.group
         examples = [
             (clip_id, option)

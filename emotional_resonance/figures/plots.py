@@ -45,7 +45,7 @@ def axis(title: str = "", **settings: Any) -> Json:
 
 SHARES = axis("held-out accuracy", range=[0, 1.02], tickformat=".0%", showgrid=False)
 
-
+# %% ../../nbs/figures/plots.ipynb #522942a5
 def figure(question: str, data: list[Json], height: int = 440, **layout: Any) -> Json:
     "A figure whose title is the question that it answers."
     title = label(question, 40)
@@ -109,7 +109,8 @@ class Plot(Block):
         return f"[Figure: {html.unescape(title.replace('<br>', ' '))}]"
 
     def html(self) -> str:
-        height, data = int(self.spec.get("layout", {}).get("height", 450)), script_json(self.spec | {"config": CONFIG})
+        height = int(self.spec.get("layout", {}).get("height", 450))
+        data = script_json(self.spec | {"config": CONFIG})
         draw = f"Plotly.newPlot(document.currentScript.previousElementSibling,{data})"
         return f'<div class="er-plot" style="height:{height}px"></div><script>{draw}</script>'
 

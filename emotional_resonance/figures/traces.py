@@ -31,7 +31,8 @@ def dots(
     name: str, values: list[float], intervals: list[Any], places: list[Any], colour: str, symbol: str, along: str = "x"
 ) -> Json:
     "A trace of values with their intervals, which run `along` one axis at `places` on the other."
-    values, marker = [round(value, 4) for value in values], {"color": colour, "symbol": symbol, "size": 9}
+    values = [round(value, 4) for value in values]
+    marker = {"color": colour, "symbol": symbol, "size": 9}
     trace = {"type": "scatter", "mode": "markers", "name": label(name), "marker": marker, "cliponaxis": False}
     trace |= {along: values, "xy".replace(along, ""): places, f"error_{along}": error_bars(values, intervals, colour)}
     return trace | {"hoverinfo": f"{along}+name"}
@@ -74,7 +75,8 @@ def _hover(name: str, place: str, figures: Figures) -> str:
 
 def accuracy_points(places: Mapping[str, Figures], name: str, index: int) -> Json:
     "A line through each place's accuracy."
-    colour, symbol = COLOURS[index % len(COLOURS)], SYMBOLS[index % len(SYMBOLS)]
+    colour = COLOURS[index % len(COLOURS)]
+    symbol = SYMBOLS[index % len(SYMBOLS)]
     places = {place: balanced(figures) for place, figures in places.items()}
     values = [round(figures["accuracy"], 4) for figures in places.values()]
     fills = [colour if (figures.get("p_corrected") or 1) <= 0.05 else "white" for figures in places.values()]

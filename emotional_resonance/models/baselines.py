@@ -49,7 +49,9 @@ def _envelopes(audio: Array, size: int) -> Array:
     return np.asarray(np.abs(ifft(bands, size))[:, : len(audio)])
 
 
-_LONGEST_WHOLE, _PIECE, _THINNING = 120 * RATE, 30 * RATE, 16
+_LONGEST_WHOLE = 120 * RATE
+_PIECE = 30 * RATE
+_THINNING = 16
 
 
 def _thinned_envelopes(audio: Array) -> Array:
@@ -75,7 +77,8 @@ class Modulation(Listener):
         else:
             size = next_fast_len(max(len(audio), 4 * RATE))  # a short clip is padded, so that every rate has a bin
             envelopes, rate = _envelopes(audio, size), RATE
-        means, taper = envelopes.mean(axis=1, keepdims=True), np.hanning(envelopes.shape[1] + 2)[1:-1]
+        means = envelopes.mean(axis=1, keepdims=True)
+        taper = np.hanning(envelopes.shape[1] + 2)[1:-1]
         hertz = rfftfreq(size, 1 / rate)
         slow = (hertz > 0) & (hertz < 2 * MODULATION_RATES[-1])
         power = np.abs(rfft((envelopes - means) * taper, size)[:, slow]) ** 2 / (size * taper @ taper)

@@ -149,10 +149,8 @@ class Chat(ChatModel):
 
     def audio_starts(self, ids: torch.Tensor, lengths: Sequence[Lengths]) -> list[int]:
         "Where each clip's tokens begin in a prompt."
-        at, due = (
-            torch.nonzero(ids == self.config.audio_token_id).flatten().tolist(),
-            [each.placeholders for each in lengths],
-        )
+        at = torch.nonzero(ids == self.config.audio_token_id).flatten().tolist()
+        due = [each.placeholders for each in lengths]
         if len(at) != sum(due):
             raise InputError(
                 f"The processor of {self.name} gave {len(at)} audio tokens where {sum(due)} were due. Check that the "
@@ -171,14 +169,13 @@ class Chat(ChatModel):
         return super().plan_batches(lengths, size if self.pads_exactly else 1)
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
-        each, lengths = (
-            [self.processed([audio, self.settings.prompt], self.settings.shortcuts) for audio in audios],
-            [self.audio_lengths(len(audio)) for audio in audios],
-        )
+        each = [self.processed([audio, self.settings.prompt], self.settings.shortcuts) for audio in audios]
+        lengths = [self.audio_lengths(len(audio)) for audio in audios]
         starts = [
             self.audio_starts(one["input_ids"][0], [length])[0] for one, length in zip(each, lengths, strict=True)
         ]
-        inputs, windows = self.on_device(_joined(each)), [len(one["input_features"]) for one in each]
+        inputs = self.on_device(_joined(each))
+        windows = [len(one["input_features"]) for one in each]
 
         def record(layer: str, output: torch.Tensor) -> None:
             rows = torch.split(output, 1 if layer.startswith("lm_") else windows) if len(audios) > 1 else [output]
@@ -195,7 +192,8 @@ class Chat(ChatModel):
                     count, step = stages.get(layer, (length.blocks, 0.02))
                     keep(layer, States(positions(own, count), step))
 
-        first, places = lengths[0], torch.arange(inputs["input_ids"].shape[1]) - starts[0]
+        first = lengths[0]
+        places = torch.arange(inputs["input_ids"].shape[1]) - starts[0]
         self.real_positions = {"enc": first.blocks, "encoder": first.encoder, "projector": first.tokens}
         self.position_roles = {
             "audio": (places >= 0) & (places < first.tokens),

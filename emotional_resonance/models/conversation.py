@@ -41,21 +41,17 @@ class Turns:
         self, listener: Any, turns: Sequence[Sequence[Part]], layouts: dict[Any, list[int]], last: Json
     ) -> None:
         self.last = last  # the inputs of the latest clip, which an intervention's sweep uses many times
-        self.listener, self.layouts, self.sounds, self.known = (
-            listener,
-            layouts,
-            list[torch.Tensor](),
-            dict[int, range](),
-        )
+        self.listener = listener
+        self.layouts = layouts
+        self.sounds = list[torch.Tensor]()
+        self.known = dict[int, range]()
         self.real: set[int] = set()  # the audio tokens that cover sound, and not padding
         self.tokens = [self.token_ids(parts) for parts in turns]
 
     def _layout(self, parts: Sequence[Part]) -> list[int]:
         "The turn's ids, with one placeholder for each clip."
-        key, audio_id = (
-            tuple(part if isinstance(part, str) else None for part in parts),
-            self.listener.config.audio_token_id,
-        )
+        key = tuple(part if isinstance(part, str) else None for part in parts)
+        audio_id = self.listener.config.audio_token_id
         if key not in self.layouts:
             self.listener.check_text("".join(filter(None, key)))
             ids = self.listener.processed(
@@ -76,7 +72,8 @@ class Turns:
         return self.known[id(audio)]
 
     def token_ids(self, parts: Sequence[Part]) -> list[Token]:
-        clips, audio_id = (part for part in parts if not isinstance(part, str)), self.listener.config.audio_token_id
+        clips = (part for part in parts if not isinstance(part, str))
+        audio_id = self.listener.config.audio_token_id
         ids = [
             new for each in self._layout(parts) for new in (self._sound(next(clips)) if each == audio_id else [each])
         ]
@@ -88,7 +85,8 @@ class Turns:
         "The positions of the audio, or of the tokens that spell `text`."
         if text is None:
             return [at for at, each in enumerate(ids) if each < 0]
-        places, decode = [at for at, each in enumerate(ids) if each >= 0], self.listener.processor.tokenizer.decode
+        places = [at for at, each in enumerate(ids) if each >= 0]
+        decode = self.listener.processor.tokenizer.decode
         so_far = [decode([ids[at] for at in places[:count]]) for count in range(len(places) + 1)]
         if not (found := list(re.finditer(re.escape(text) if isinstance(text, str) else text, so_far[-1]))):
             raise InputError(
@@ -116,7 +114,9 @@ def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
             audio=audio.copy(),
             inputs=listener.on_device(listener.processed([audio, "?"], listener.settings.shortcuts)),
         )
-    inputs, lengths, caught = last["inputs"], listener.audio_lengths(len(audio)), []
+    inputs = last["inputs"]
+    lengths = listener.audio_lengths(len(audio))
+    caught = []
     (start,) = listener.audio_starts(inputs["input_ids"][0], [lengths])
     listener.real_positions = {"enc": lengths.blocks, "encoder": lengths.encoder, "projector": lengths.tokens}
 
@@ -143,7 +143,8 @@ class Conversation(Local):
             raise InputError(
                 "Asking needs the whole model, with sdpa or eager attention. Leave out --layers and --attn."
             )
-        self.tokenizer, self.most_clips = listener.processor.tokenizer, listener.most_clips
+        self.tokenizer = listener.processor.tokenizer
+        self.most_clips = listener.most_clips
         self.turn_layouts: dict[Any, list[int]] = {}
         self.last_logits: Json = {}
 
@@ -153,7 +154,8 @@ class Conversation(Local):
 
     def forward_pass(self, turns: Turns, earlier: Sequence[Token], tree: Tree[Token], cache: Any) -> torch.Tensor:
         "The last states of a tree that follows the `earlier` tokens, which are in the `cache`."
-        hidden, states = torch.tensor([token.hidden for token in (*earlier, *tree.tokens)]), turns.embedded(tree.tokens)
+        hidden = torch.tensor([token.hidden for token in (*earlier, *tree.tokens)])
+        states = turns.embedded(tree.tokens)
         sees = torch.cat([tree.sees.new_ones(len(tree.tokens), len(earlier)), tree.sees], dim=1)
         sees &= ~hidden | hidden[len(earlier) :, None]
         roles = torch.tensor([(token.id in turns.real, token.after, token.generated) for token in tree.tokens])
@@ -172,7 +174,8 @@ class Conversation(Local):
 
     def many_turns(self, turns: Sequence[Sequence[Part]], options: Sequence[Sequence[str]]) -> list[Array]:
         "The log-probabilities of each turn's options."
-        endings, found = [[self.token_ids(option) for option in each] for each in options], list[Array]()
+        endings = [[self.token_ids(option) for option in each] for each in options]
+        found: list[Array] = []
         with self.single_pass():
             made = Turns(self.listener, turns, self.turn_layouts, self.last_logits)
             shared, cache = list[Token](), None
@@ -212,18 +215,20 @@ class Conversation(Local):
             *self.tokenizer.all_special_ids,
         }
         with self.inferring():
-            turns, cache = (
-                Turns(self.listener, [parts], self.turn_layouts, self.last_logits),
-                transformers.DynamicCache(),
-            )
-            earlier, new, written = list[Token](), turns.tokens[0], list[int]()
+            turns = Turns(self.listener, [parts], self.turn_layouts, self.last_logits)
+            cache = transformers.DynamicCache()
+            earlier: list[Token] = []
+            new = turns.tokens[0]
+            written: list[int] = []
             while len(written) < most_tokens:
                 best = int(
                     self.listener.model.lm_head(self.forward_pass(turns, earlier, Tree([new]), cache)[-1]).argmax()
                 )
                 if best in stops:
                     break
-                earlier, new, written = earlier + new, [Token(best, True, True)], [*written, best]
+                earlier = earlier + new
+                new = [Token(best, True, True)]
+                written = [*written, best]
         return str(self.tokenizer.decode(written, skip_special_tokens=True)).strip()
 
     def fluent_text(self, parts: Sequence[Part]) -> str:

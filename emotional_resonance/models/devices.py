@@ -37,7 +37,7 @@ def choose_device(wanted: str = "auto") -> str:
             raise InputError(UNUSABLE_CARD)
         if wanted == "auto":
             notice_once(f"Warning: this runs on the CPU, since {UNUSABLE_CARD}")
-    present = [*cards, *["mps"] * torch.backends.mps.is_available(), "cpu"]
+    present = [*cards, "mps", "cpu"] if torch.backends.mps.is_available() else [*cards, "cpu"]
     own = cards[int(os.environ.get("LOCAL_RANK") or 0) % len(cards)] if cards else "cuda:0"
     device = {"auto": own if cards else present[0], "cuda": own, "all": "cuda:0"}.get(wanted, wanted)
     if device not in present:
@@ -76,14 +76,15 @@ def fitting(message: str) -> Iterator[None]:
 def repeatable() -> Iterator[None]:
     "Deterministic algorithms and cuDNN, with neither TF32 nor cuDNN's benchmarking."
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # it is read once, when CUDA starts
-    strict, lenient = (
-        torch.are_deterministic_algorithms_enabled(),
-        torch.is_deterministic_algorithms_warn_only_enabled(),
-    )
+    strict = torch.are_deterministic_algorithms_enabled()
+    lenient = torch.is_deterministic_algorithms_warn_only_enabled()
     matmul, cudnn = torch.backends.cuda.matmul, torch.backends.cudnn
     before = matmul.allow_tf32, cudnn.allow_tf32, cudnn.benchmark, cudnn.deterministic
     torch.use_deterministic_algorithms(True, warn_only=True)
-    matmul.allow_tf32, cudnn.allow_tf32, cudnn.benchmark, cudnn.deterministic = False, False, False, True
+    matmul.allow_tf32 = False
+    cudnn.allow_tf32 = False
+    cudnn.benchmark = False
+    cudnn.deterministic = True
     try:
         yield
     finally:

@@ -92,7 +92,10 @@ class Intervention:
     """
 
     def __init__(self, model: Pretrained, about: Json, start: Callable[[ExitStack], object]) -> None:
-        self._model, self.description, self._start, self._undo = model, about, start, list[ExitStack]()
+        self._model = model
+        self.description = about
+        self._start = start
+        self._undo = list[ExitStack]()
 
     def __enter__(self) -> Self:
         with ExitStack() as undo:
@@ -130,7 +133,8 @@ class Intervention:
         Returns:
             The change, for a `with` block.
         """
-        loaded, step = _checked(model, layer or direction.layer, on, direction), torch.tensor(dose * direction.vector)
+        loaded = _checked(model, layer or direction.layer, on, direction)
+        step = torch.tensor(dose * direction.vector)
         if not np.isfinite(dose):
             raise InputError(f"The dose must be a finite number, not {dose}.")
         return cls._at(
@@ -187,7 +191,8 @@ class Intervention:
         Returns:
             The change, for a `with` block.
         """
-        loaded, audio = _checked(model, layer), checked_audio(audio, "The clip to patch in")
+        loaded = _checked(model, layer)
+        audio = checked_audio(audio, "The clip to patch in")
         loaded.check_clip("to patch in", audio)
         require_choice("layer", layer, loaded.layers)
         donor = torch.tensor(loaded.states(audio)[layer])

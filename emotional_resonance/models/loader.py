@@ -63,7 +63,8 @@ OPENING_OPTIONS = ("revision", "device", "language")
 
 def split_settings(given: Json) -> tuple[Settings, str | None, str, str | None]:
     "The settings, revision, device and language among a function's further options."
-    known, rest = [field.name for field in fields(Settings)], OPENING_OPTIONS
+    known = [field.name for field in fields(Settings)]
+    rest = OPENING_OPTIONS
     if unknown := sorted(given.keys() - {*known, *rest}):
         raise InputError(
             f"There is no option {listing(unknown)}. The model's options are {listing([*known, *rest], 20)}."
@@ -91,7 +92,7 @@ def _without_listener(model: str, settings: Settings, revision: str | None, devi
 
     return Reader(checkpoint, settings, device)
 
-
+# %% ../../nbs/models/loader.ipynb #e5a927c0
 def answerer_for(
     model: PathLike | Listener | Answerer,
     settings: Settings,

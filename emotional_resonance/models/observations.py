@@ -30,7 +30,8 @@ def passage_states(model: Conversation, text: str) -> Array:
     with torch.inference_mode():
         turns = Turns(model.listener, [[text], ["0"], ["Z"]], model.turn_layouts, model.last_logits)
         (tokens, *others), taps = turns.tokens, _language_taps(model)
-        start, end = len(shared_start(others)), len(tokens) - len(shared_start([each[::-1] for each in others]))
+        start = len(shared_start(others))
+        end = len(tokens) - len(shared_start([each[::-1] for each in others]))
         with hooked(taps, lambda _, output: states.append(positions(output)[start:].mean(axis=0))):
             model.forward_pass(turns, [], Tree([tokens[:end]]), None)
     return np.array(states)
@@ -40,7 +41,8 @@ def watched_answers(
     model: Conversation, lead: Sequence[Part], questions: Sequence[str], options: Sequence[Sequence[str]]
 ) -> dict[str, Any]:
     "The log-`odds` of each question's first option, and (layer, width) states at the `audio` and `after` the lead."
-    taps, kept = _language_taps(model), defaultdict[tuple[str, str], list[tuple[Array, int]]](list)
+    taps = _language_taps(model)
+    kept = defaultdict[tuple[str, str], list[tuple[Array, int]]](list)
 
     def keep(layer: str, output: torch.Tensor) -> None:
         roles = model.listener.position_roles  # the shared start comes in a pass of its own, where nothing is generated

@@ -19,7 +19,8 @@ from emotional_resonance.models.trees import Tree, attention_mask
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/pocket.ipynb #7ec7e161
-EARS, LANGUAGE = "openai/whisper-tiny", "HuggingFaceTB/SmolLM2-135M-Instruct"
+EARS = "openai/whisper-tiny"
+LANGUAGE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CAUTION = (
     "This is a pocket model: a small one, trained by this project to exercise the method. "
     "Its results say nothing about larger models."
@@ -45,10 +46,8 @@ def assembled(seed: int) -> tuple[Any, Any]:
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(**sources[1].source, padding_side="left")
     tokenizer.add_tokens(["<|AUDIO|>", "<|audio_bos|>", "<|audio_eos|>"], special_tokens=True)
-    processor, table = (
-        transformers.Qwen2AudioProcessor(extractor, tokenizer, _TEMPLATE),
-        language.get_input_embeddings().weight.data,
-    )
+    processor = transformers.Qwen2AudioProcessor(extractor, tokenizer, _TEMPLATE)
+    table = language.get_input_embeddings().weight.data
     sizes = {
         key: getattr(ears.config, key)
         for key in ("d_model", "encoder_layers", "encoder_attention_heads", "encoder_ffn_dim", "num_mel_bins")
@@ -77,7 +76,8 @@ class Projector:
 
     def __init__(self, model: Any, processor: Any, sample: list[Array], seed: int) -> None:
         self.model, self.processor = model, processor
-        states, table = torch.cat([self._heard(audio) for audio in sample]), model.get_input_embeddings().weight
+        states = torch.cat([self._heard(audio) for audio in sample])
+        table = model.get_input_embeddings().weight
         self.mean, self.spread = states.mean(dim=0), states.std(dim=0) + 1e-4
         with seeded(seed):
             self.linear = torch.nn.Linear(states.shape[1], table.shape[1])
@@ -94,11 +94,10 @@ class Projector:
 
     def loss(self, audio: Array, exchanges: list[tuple[str, str]]) -> torch.Tensor:
         "The mean surprise at the answers' tokens, for some questions about one clip."
-        sound, encode = self.linear((self._heard(audio) - self.mean) / self.spread), self.processor.tokenizer.encode
-        start, answers = (
-            f"<|im_start|>user\n<|audio_bos|>{'<|AUDIO|>' * len(sound)}<|audio_eos|>",
-            [encode(answer) for _, answer in exchanges],
-        )
+        sound = self.linear((self._heard(audio) - self.mean) / self.spread)
+        encode = self.processor.tokenizer.encode
+        start = f"<|im_start|>user\n<|audio_bos|>{'<|AUDIO|>' * len(sound)}<|audio_eos|>"
+        answers = [encode(answer) for _, answer in exchanges]
         tree = Tree(
             [
                 encode(f"{start}{question}<|im_end|>\n<|im_start|>assistant\n") + answer[:-1]
@@ -122,6 +121,7 @@ class Projector:
 
     def install(self) -> None:
         "Put what was learnt into the model."
-        own, weight = self.model.model.multi_modal_projector.linear, self.linear.weight.data / self.spread
+        own = self.model.model.multi_modal_projector.linear
+        weight = self.linear.weight.data / self.spread
         own.weight.copy_(weight)
         own.bias.copy_(self.linear.bias.data - weight @ self.mean)

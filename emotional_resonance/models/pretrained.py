@@ -104,8 +104,12 @@ class Loaded:
     unused_weights = r"masked_spec_embed"  # these may be missing, since nothing depends on them
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
-        self.checkpoint, self.settings, self.name = checkpoint, settings, checkpoint.name
-        self.wanted, self.device, self.dtype = device, choose_device(device), getattr(torch, DTYPES[settings.dtype])
+        self.checkpoint = checkpoint
+        self.settings = settings
+        self.name = checkpoint.name
+        self.wanted = device
+        self.device = choose_device(device)
+        self.dtype = getattr(torch, DTYPES[settings.dtype])
         if settings.attn == "flash_attention_2" and not importlib.util.find_spec("flash_attn"):
             raise InputError("flash_attention_2 needs the flash-attn package. Install it, or use --attn sdpa.")
         with loading(self.name):
@@ -119,10 +123,8 @@ class Loaded:
 
     def _built(self) -> Any:
         "The architecture as it is before training."
-        kind, options = (
-            getattr(transformers, self.model_class),
-            {"dtype": self.dtype, "attn_implementation": self._attention()},
-        )
+        kind = getattr(transformers, self.model_class)
+        options = {"dtype": self.dtype, "attn_implementation": self._attention()}
         return (getattr(kind, "from_config", None) or kind._from_config)(copy.deepcopy(self.config), **options).eval()
 
     def skeleton(self) -> Any:
@@ -245,7 +247,9 @@ class Pretrained(Loaded, Listener):
     def untrained_twin(self) -> Listener:
         twin = copy.copy(self)
         twin.name, twin.settings = f"{self.name} (untrained)", replace(self.settings, layers="encoder", shortcuts=True)
-        twin.untrained, twin.layers, twin.active_changes = True, ["encoder"], ()
+        twin.untrained = True
+        twin.layers = ["encoder"]
+        twin.active_changes = ()
         vars(twin).pop("model", None)
         return twin
 

@@ -30,7 +30,9 @@ class _Memory:
     "Gives a causal model's logits, and reruns only the tokens that are new."
 
     def __init__(self, model: Any, reuse: bool) -> None:
-        self.model, self.reuse, self.seen = model, reuse, list[int]()
+        self.model = model
+        self.reuse = reuse
+        self.seen = list[int]()
         self.cache: Any = None
 
     def last(self, tokens: list[int], count: int) -> torch.Tensor:
@@ -67,7 +69,8 @@ class Reader(Loaded, Answerer):
         self.model_class = "AutoModelForSeq2SeqLM" if self.paired else "AutoModelForCausalLM"
         emulated = settings.dtype == "auto" and large and self.device == "cpu"
         if emulated and 2 * self.weight_bytes() <= psutil.virtual_memory().total / 2:
-            self.settings, self.dtype = replace(self.settings, dtype="fp32"), torch.float32
+            self.settings = replace(self.settings, dtype="fp32")
+            self.dtype = torch.float32
         with loading(self.name):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**checkpoint.source)
 
@@ -94,7 +97,9 @@ class Reader(Loaded, Answerer):
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         space = "" if self.paired or self.tokenizer.chat_template else " "
         endings = [self.tokenizer.encode(space + each.strip(), add_special_tokens=False) for each in options]
-        prompt, totals, tables = self._prompt(parts, max(map(len, endings))), [], {}
+        prompt = self._prompt(parts, max(map(len, endings)))
+        totals = []
+        tables = {}
         with torch.inference_mode(), fitting(self._too_large):
             for ending in endings:
                 if (start := tuple(ending[:-1])) not in tables:

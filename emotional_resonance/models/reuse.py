@@ -78,7 +78,9 @@ class Local(Answerer):
     "An answerer that runs a listener's model."
 
     def __init__(self, listener: Any) -> None:
-        self.listener, self.name, self.revision = listener, listener.name, listener.revision
+        self.listener = listener
+        self.name = listener.name
+        self.revision = listener.revision
         self._replay: Replay | None = None
 
     def check_clip(self, clip_id: str, audio: Array) -> None:

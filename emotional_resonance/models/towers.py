@@ -43,7 +43,8 @@ def _needed(name: str, layers: Collection[str]) -> bool:
 
 def fill_tower(tower: Any, checkpoint: Checkpoint, layers: Collection[str], device: str, dtype: torch.dtype) -> None:
     "Give an empty tower the weights that `layers` depend on."
-    stored, names = _tower_tensors(checkpoint), [name for name in tower.state_dict() if _needed(name, layers)]
+    stored = _tower_tensors(checkpoint)
+    names = [name for name in tower.state_dict() if _needed(name, layers)]
     if missing := [name for name in names if name not in stored]:
         raise InputError(f"{checkpoint.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint.")
     checkpoint.fetch(needed := sorted({stored[name][1] for name in names}))

@@ -38,7 +38,7 @@ class Transcripts(Local):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**listener.checkpoint.source)
         self.language, vocabulary = language or "en", self.tokenizer.get_vocab()
         multilingual = listener.config.vocab_size > 51_864
-        task = [f"<|{self.language}|>", "<|transcribe|>"] * multilingual
+        task = [f"<|{self.language}|>", "<|transcribe|>"] if multilingual else []
         start = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
         if not set(start) <= vocabulary.keys() or not (multilingual or self.language == "en"):
             raise InputError(f"{self.name} has no language {self.language!r}. Give a code such as en or de.")
@@ -61,7 +61,8 @@ class Transcripts(Local):
         return torch.as_tensor(self.listener.encoded([audio]))
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        endings, decoder = [self.token_ids(option) for option in options], self.listener.model.decoder
+        endings = [self.token_ids(option) for option in options]
+        decoder = self.listener.model.decoder
         tree = Tree([self.start + ending[:-1] for ending in endings])
         with self.single_pass():
             heard = self._heard(parts)

@@ -31,10 +31,13 @@ class Memo:
     "Remembers what a model gave for each input."
 
     def __init__(self, describe: Callable[[], Json], cache: bool = True) -> None:
-        self.describe, self.cache, self.earliest = describe, cache, now()
+        self.describe = describe
+        self.cache = cache
+        self.earliest = now()
 
     def __call__(self, given: Any, work: Callable[[], Mapping[str, Any]]) -> dict[str, Array]:
-        described, key = self.describe() | {"pool": "answers"}, digest(_keyed(given))
+        described = self.describe() | {"pool": "answers"}
+        key = digest(_keyed(given))
         store = Cache(described) if self.cache and described["revision"] else None
         if store and (entry := store.get(key)):
             self.earliest = min(self.earliest, entry[1])
@@ -53,7 +56,8 @@ def readings_without_states(
     if run:
         make_folder(run.prefix.parent)
     table = clips.table.assign(**{AUDIO_DIGEST: list(audio_digests.values())})
-    listener, known = model_description | {"pool": "clip"}, clips_record(table, clips.recipe)
+    listener = model_description | {"pool": "clip"}
+    known = clips_record(table, clips.recipe)
     manifest = {
         "model": listener["model"],
         "set": clips.name,

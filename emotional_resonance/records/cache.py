@@ -68,10 +68,8 @@ class Cache:
     "The cached readings of one listener with one set of settings."
 
     def __init__(self, described: Json, folder: Path | None = None) -> None:
-        self.described, self.folder = (
-            described,
-            (folder or cache_root() / "readings") / digest([_READER, described])[:32],
-        )
+        self.described = described
+        self.folder = (folder or cache_root() / "readings") / digest([_READER, described])[:32]
 
     def has(self, audio_digest: str) -> bool:
         "Whether there is an entry, whole or not."

@@ -49,10 +49,8 @@ class Direction:
 
     @classmethod
     def from_states(cls, states: Array, positive: Array, listener: Json, layer: str, **about: Any) -> Self:
-        vector, source = (
-            directions(states.astype(float), positive[:, None])[0],
-            {key: listener.get(key) for key in ("model", "revision", "window")},
-        )
+        vector = directions(states.astype(float), positive[:, None])[0]
+        source = {key: listener.get(key) for key in ("model", "revision", "window")}
         arrays = {"vector": vector, "mean": states.mean(axis=0, dtype=float), "leace": leace_reader(states, vector)}
         about |= source | arrays
         return cls(layer=layer, **about)

@@ -134,7 +134,7 @@ def recorded_hashes(run: Run | None, described: Json, clips: Json) -> dict[str, 
             notice(f"{departure} The {analysis} result will be exploratory.")
     return hashes
 
-
+# %% ../../nbs/records/registrations.ipynb #0284630c
 def standing(run: Run | None, manifest: Json, analysis: str, plan: Json, implied: Json | None = None) -> Json:
     "A result's `status`, and the `registration` that it answers to with every objection to it."
     implied = implied or {}  # what a plan means by leaving a key out

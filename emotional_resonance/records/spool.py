@@ -22,7 +22,9 @@ class Spool:
         with temporary_room():
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
         weakref.finalize(self, self._file.raw.close)  # with no flush, which would fail again on a full disk
-        self._count, self._places, self._tails = count, dict[str, Array](), dict[str, tuple[int, ...]]()
+        self._count = count
+        self._places = dict[str, Array]()
+        self._tails = dict[str, tuple[int, ...]]()
 
     @property
     def names(self) -> list[str]:

@@ -149,10 +149,8 @@ def diff(first: Readings | PathLike, second: Readings | PathLike) -> Report:
         raise InputError(
             "The runs have no clip in common, or no layer of one name and width. Compare runs of one model and set."
         )
-    heard, made = (
-        [run.clips.set_index("clip_id").get(AUDIO_DIGEST) for run in runs],
-        [run.manifest["listener"] for run in runs],
-    )
+    heard = [run.clips.set_index("clip_id").get(AUDIO_DIGEST) for run in runs]
+    made = [run.manifest["listener"] for run in runs]
     data: Json = {
         "settings": {
             key: [each.get(key) for each in made] for key in made[0] | made[1] if made[0].get(key) != made[1].get(key)

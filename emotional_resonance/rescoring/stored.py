@@ -59,8 +59,10 @@ def _again(figures: Json, scores: Array, truth: Array, groups: Array) -> None:
 # %% ../../nbs/rescoring/stored.ipynb #32ece4da
 def _hearing_test(data: Json) -> list[str]:
     plan, clips = data["plan"], pd.DataFrame(data["clips"])
-    truth, groups = (clips["label"] == plan["positive"]).to_numpy(), clips[plan["group_by"]].to_numpy(dtype=str)
-    even, marks = is_even(truth, groups), Marks(plan["fail_below"], plan["pass_above"])
+    truth = (clips["label"] == plan["positive"]).to_numpy()
+    groups = clips[plan["group_by"]].to_numpy(dtype=str)
+    even = is_even(truth, groups)
+    marks = Marks(plan["fail_below"], plan["pass_above"])
     null = null_for(truth, groups, plan["permutations"] if even else 0, plan["seed"])
     rivals = {name: np.array(scores) for name, scores in data["baseline_scores"].items()}
 
@@ -110,9 +112,13 @@ def _probe(data: Json) -> list[str]:
 
 # %% ../../nbs/rescoring/stored.ipynb #9dc90776
 def _voice_evaluation(data: Json) -> list[str]:
-    clips, labels, trained = pd.DataFrame(data["clips"]), data["plan"]["labels"], data["plan"]["trained_on"]
-    truth, fitted = clips["label"].map(labels.index).to_numpy(), bool(trained and trained["speakers_held_out"])
-    groups, right = clips["speaker" if clips["speaker"].nunique() > 1 else "clip_id"].to_numpy(dtype=str), {}
+    clips = pd.DataFrame(data["clips"])
+    labels = data["plan"]["labels"]
+    trained = data["plan"]["trained_on"]
+    truth = clips["label"].map(labels.index).to_numpy()
+    fitted = bool(trained and trained["speakers_held_out"])
+    groups = clips["speaker" if clips["speaker"].nunique() > 1 else "clip_id"].to_numpy(dtype=str)
+    right = {}
     for name, made in data["decisions"].items():
         decisions = [
             {"probabilities": dict(zip(labels, shares, strict=True)), "choice": choice, "arousal": arousal}

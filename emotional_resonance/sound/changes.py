@@ -31,7 +31,9 @@ def _speed(audio: Array, factor: float) -> Array:
     source = graph.add_abuffer(format="flt", sample_rate=RATE, layout="mono", time_base=Fraction(1, RATE))
     graph.link_nodes(source, graph.add("atempo", f"{factor:.8f}"), graph.add("abuffersink")).configure()
     frame = av.AudioFrame.from_ndarray(np.pad(audio, (0, RATE)).astype(np.float32)[None], format="flt", layout="mono")
-    frame.sample_rate, frame.pts, parts = RATE, 0, []
+    frame.sample_rate = RATE
+    frame.pts = 0
+    parts = []
     graph.push(frame)
     graph.push(None)
     with suppress(EOFError):
@@ -124,7 +126,9 @@ MOVABLE = CUES | {
 
 def measure_movable(audio: Array) -> dict[str, float]:
     "Every property in `MOVABLE`."
-    power, hertz, envelope = power_spectrogram(audio) + 1e-20, rfftfreq(WINDOW, 1 / RATE), np.abs(audio)
+    power = power_spectrogram(audio) + 1e-20
+    hertz = rfftfreq(WINDOW, 1 / RATE)
+    envelope = np.abs(audio)
     frames = np.maximum(10 * np.log10(power.sum(axis=1) / power.sum(axis=1).mean()), -60)
     return measure(audio) | {
         "tilt": 10 * np.log10(power[:, hertz > 2_000].sum() / power[:, hertz < 500].sum()),

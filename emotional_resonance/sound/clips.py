@@ -85,7 +85,9 @@ class ClipSet(Shown):
     def __init__(
         self, table: pd.DataFrame, audio: Callable[[str], Array], *, name: str = "clips", recipe: Json | None = None
     ) -> None:
-        self.table, self.name, self.recipe = checked_table(table), name, recipe
+        self.table = checked_table(table)
+        self.name = name
+        self.recipe = recipe
         self._fetch, self.clip_ids = audio, set(self.table["clip_id"])
         self.skipped: list[Json] = []  # the bad rows and files that were left out, each with its reason
         self.source_files: dict[str, Path] = {}  # of clips that were read from files
@@ -158,7 +160,8 @@ class ClipSet(Shown):
 
     def with_table(self, table: pd.DataFrame) -> "ClipSet":
         changed = copy.copy(self)
-        changed.table, changed.clip_ids = checked_table(table), set(table["clip_id"])
+        changed.table = checked_table(table)
+        changed.clip_ids = set(table["clip_id"])
         return changed
 
     def quietly(self) -> "ClipSet":
@@ -181,7 +184,9 @@ class ClipSet(Shown):
 
         changed, faults = self.with_table(self.table), dict[str, list[str]]()
         changed.file_faults = faults.__getitem__  # scaling would hide that a clip is nearly silent
-        changed._fetch, changed.name, changed.source_files = matched, f"{self.name}-level-matched", {}
+        changed._fetch = matched
+        changed.name = f"{self.name}-level-matched"
+        changed.source_files = {}
         changed.recipe = self.recipe and self.recipe | {"design": changed.name}
         return changed
 
@@ -207,19 +212,23 @@ def refuse_or_skip(problems: dict[str, str], total: int, skip_bad: bool) -> list
         return []
     places = sorted(problems, key=lambda place: (len(place), place) if place.startswith("Line ") else (0, ""))
     listed = " ".join(f"{place}: {problems[place]}" for place in places[:_MOST_LISTED])
-    listed += f" And {len(problems) - _MOST_LISTED} more." * (len(problems) > _MOST_LISTED)
+    if len(problems) > _MOST_LISTED:
+        listed += f" And {len(problems) - _MOST_LISTED} more."
     if not skip_bad or len(problems) >= total:
-        way_on = " To go on without them, add --skip-bad." * (len(problems) < total)
+        way_on = " To go on without them, add --skip-bad." if len(problems) < total else ""
         raise InputError(f"{len(problems)} of {total} clips cannot be used. {listed}{way_on}")
     notice(f"Skipping {len(problems)} of {total} clips. {listed}")
     return [{"clip": place, "reason": problems[place]} for place in places]
 
-
+# %% ../../nbs/sound/clips.ipynb #2065a63c
 def examined(
     clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False
 ) -> tuple[ClipSet, dict[str, str], Summary]:
     "The clips that can be decoded and pass `check`, each one's audio digest, and their summary."
-    digests, problems, seconds, faults = {}, {}, [], dict[str, list[str]]()
+    digests = {}
+    problems = {}
+    seconds = []
+    faults: dict[str, list[str]] = {}
     labels = dict(zip(clips.table["clip_id"], clips.table.get("label", clips.table["clip_id"]), strict=True))
     for clip_id in progress(clips.table["clip_id"], f"Checking {clips.name}"):
         try:

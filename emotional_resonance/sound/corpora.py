@@ -96,7 +96,8 @@ def _deam(root: Path) -> pd.DataFrame:
     ratings = ratings.set_axis(["song", "valence", "arousal"], axis=1).drop_duplicates("song")
     table = _by_name(root, r"(?P<song>\d+)", "MEMD_audio/2.mp3", prefer=".mp3").merge(ratings, how="right")
     table = table.assign(clip_id=table["song"], path=table["path"].fillna("MEMD_audio/" + table["song"] + ".mp3"))
-    positive, aroused = numbers(table["valence"]) > 5, numbers(table["arousal"]) > 5
+    positive = numbers(table["valence"]) > 5
+    aroused = numbers(table["arousal"]) > 5
     return table.assign(
         label=np.select([positive & aroused, aroused, ~positive], ["Q1", "Q2", "Q3"], "Q4"), source=table["song"]
     )
@@ -115,7 +116,8 @@ class Corpus:
     parts: tuple[str, ...] = ()
 
 
-_ZENODO, _GENEVA = "https://zenodo.org/records", "https://cvml.unige.ch/databases/DEAM"
+_ZENODO = "https://zenodo.org/records"
+_GENEVA = "https://cvml.unige.ch/databases/DEAM"
 CORPORA = {
     "ravdess": Corpus(
         _ravdess,

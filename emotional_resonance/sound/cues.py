@@ -34,7 +34,9 @@ CUES = {
 }
 
 # %% ../../nbs/sound/cues.ipynb #7bbee5d2
-_LONGEST_PERIOD, _SHORTEST_PERIOD, _MOST_FRAMES = RATE // 50, RATE // 3_200, 100
+_LONGEST_PERIOD = RATE // 50
+_SHORTEST_PERIOD = RATE // 3_200
+_MOST_FRAMES = 100
 
 
 def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES, fineness: int = 1) -> Array:
@@ -44,7 +46,8 @@ def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES, fineness: int =
     frames = np.lib.stride_tricks.sliding_window_view(padded, size)
     frames = frames[:: max(2 * HOP, len(frames) // most_frames)].astype(np.float64)
     if fineness > 1:
-        frames, size = resample_poly(frames, fineness, 1, axis=1), size * fineness
+        frames = resample_poly(frames, fineness, 1, axis=1)
+        size = size * fineness
     energy = np.cumsum(np.pad(frames**2, [(0, 0), (1, 0)]), axis=1)
     span, lags = size - size // 3, np.arange(1, size // 3 + 1)
     products = irfft(rfft(frames, size) * rfft(frames[:, :span], size).conj(), size)[:, lags]
@@ -70,7 +73,7 @@ def _pitch(audio: Array) -> float:
             hertz = higher
     return float(69 + 12 * np.log2(hertz / 440))
 
-
+# %% ../../nbs/sound/cues.ipynb #5a8e86c1
 def level(audio: Array) -> float:
     "The root mean square in decibels, floored at −100."
     minutes = (audio[start : start + 60 * RATE] for start in range(0, len(audio), 60 * RATE))

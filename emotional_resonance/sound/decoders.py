@@ -170,7 +170,8 @@ def _by_ffmpeg(path: Path, mixer: Mixer, longest: float, wanted: float, past_hea
 def decode(path: Path, name: str, channel: str, longest: float, until: float | None) -> Mixer:
     "A file's sound, in a mixer. With `until`, it stops a second after that."
     refuse_if_joined(path, name)
-    wanted, uncounted = min(until + 1 if until else np.inf, longest + 2), uncounted_bytes(path, name)
+    wanted = min(until + 1 if until else np.inf, longest + 2)
+    uncounted = uncounted_bytes(path, name)
     mixer, past_header = Mixer(name, channel), (uncounted or 0) > 0
     if past_header or not _by_libsndfile(path, mixer, longest, wanted, size_is_known=uncounted is not None):
         _by_ffmpeg(path, mixer := Mixer(name, channel), longest, wanted, past_header)

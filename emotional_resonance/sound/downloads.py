@@ -49,7 +49,7 @@ def unpack(archive: Path, folder: Path) -> None:
             f"{archive.name} is not a whole zip file. Download it by hand, and unpack it under --root."
         ) from error
 
-
+# %% ../../nbs/sound/downloads.ipynb #c3bbd734
 class Archive(NamedTuple):
     "A zip file on the web."
 

@@ -24,7 +24,8 @@ def default_group(table: pd.DataFrame) -> str:
 
 def leaks(table: pd.DataFrame, group_by: str, label: str | None = "label") -> list[str]:
     "A warning for each way in which these groups could flatter a score."
-    table, warnings = table[table["label"] != SILENCE] if "label" in table else table, []
+    table = table[table["label"] != SILENCE] if "label" in table else table
+    warnings = []
     if ungrouped := group_by in ("recording", "clip_id"):
         warnings.append(
             "No group column is in use, so each recording is held out alone. A detector can then score by recognising "

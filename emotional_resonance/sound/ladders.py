@@ -26,8 +26,10 @@ def _ladder(
     "`shape` gives a clip's gain and its pitch shift in semitones, at each moment."
 
     def render(label: str, key: str, gap: float, take: int) -> Array:
-        draw, times = draw_for(name, label, key, gap, take), sample_times(seconds)
-        pitch, slope = 48 + KEYS.index(key) + 12 * draw.integers(2) + draw.uniform(-0.5, 0.5), draw.uniform(1, 2)
+        draw = draw_for(name, label, key, gap, take)
+        times = sample_times(seconds)
+        pitch = 48 + KEYS.index(key) + 12 * draw.integers(2) + draw.uniform(-0.5, 0.5)
+        slope = draw.uniform(1, 2)
         gain, shift = shape(label == labels[1], gap, times, draw)
         cycles = np.cumsum(np.broadcast_to(hertz(pitch) * 2 ** (shift / 12), times.shape)) / RATE
         tone = gain * sum(np.sin(2 * np.pi * (k * cycles + draw.random())) / k**slope for k in range(1, 7))
@@ -44,7 +46,7 @@ def _ladder(
         factors=factors,
         render=render,
         unit=unit,
-        observers={"the cue": lambda label, gap, **_: [gap * (label == labels[1])]},
+        observers={"the cue": lambda label, gap, **_: [gap if label == labels[1] else 0]},
     )
 
 # %% ../../nbs/sound/ladders.ipynb #21b91cac

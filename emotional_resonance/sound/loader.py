@@ -198,7 +198,7 @@ def _checked_rows(
         list(found.items()), _default_ids([each.file for _, each in found.values()]), strict=True
     ):
         row |= {
-            "clip_id": row.get("clip_id") or stem + f"@{excerpt.start:g}" * (excerpt.start > 0),
+            "clip_id": row.get("clip_id") or (f"{stem}@{excerpt.start:g}" if excerpt.start > 0 else stem),
             "path": _shown(excerpt.file),
         }
         if first:
@@ -228,7 +228,7 @@ class BadClipsError(InputError):
                 problems[clip_id] = str(error)
         refuse_or_skip(problems, len(self.problems) + len(self.rest), skip_bad=False)
 
-
+# %% ../../nbs/sound/loader.ipynb #fe8f6350
 def clips_from(
     table: pd.DataFrame,
     origin: Path,  # the table's file, or the folder
@@ -247,7 +247,8 @@ def clips_from(
         table = table.assign(**{CHANNEL: table[CHANNEL].replace("", channel) if CHANNEL in table else channel})
     problems, faults = dict(problems or {}), dict[Path, list[str]]()
     read = _excerpt_reader(faults)
-    total, rows = len(table) + len(problems), _checked_rows(table, origin, first, problems)
+    total = len(table) + len(problems)
+    rows = _checked_rows(table, origin, first, problems)
     clips = list(rows.values())
     if problems or cut or skip_bad:
         clips = []
@@ -269,7 +270,8 @@ def clips_from(
     excerpts = {row["clip_id"]: excerpt for row, excerpt in clips}
     listed = pd.DataFrame([{"clip_id": row["clip_id"], **row} for row, _ in clips])
     loaded = ClipSet(with_pairs(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
-    loaded.skipped, loaded.source_files = skipped, {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
+    loaded.skipped = skipped
+    loaded.source_files = {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
     loaded.file_faults = lambda clip_id: faults.get(excerpts[clip_id].file, [])
     return loaded
 
@@ -285,11 +287,9 @@ def _with_saved_recipe(clips: ClipSet, table: Path) -> ClipSet:
     except (InputError, KeyError):
         intact = False
     if intact:
-        clips.recipe, clips.name, clips.ideal_states = (
-            saved["recipe"],
-            saved["recipe"]["design"],
-            saved.get("ideal", {}),
-        )
+        clips.recipe = saved["recipe"]
+        clips.name = saved["recipe"]["design"]
+        clips.ideal_states = saved.get("ideal", {})
     else:
         notice(f"The audio is no longer what {path.name} describes, so the clips are treated as recordings.")
     return clips

@@ -35,7 +35,8 @@ def _standard_chunks(raw: bytes) -> bytes:
     "The header and the tracks, without any RIFF wrapper or any chunk of another kind, which mido would refuse."
     at, kept = raw.index(b"MThd"), list[bytes]()
     while at + 8 <= len(raw):
-        kind, end = raw[at : at + 4], at + 8 + int.from_bytes(raw[at + 4 : at + 8])
+        kind = raw[at : at + 4]
+        end = at + 8 + int.from_bytes(raw[at + 4 : at + 8])
         if kind == b"MThd" and kept:
             raise ValueError("Two files were joined.")
         if kind in (b"MThd", b"MTrk"):
@@ -50,7 +51,8 @@ def _timed_messages(path: Path) -> Iterator[tuple[float, Any]]:
         file = mido.MidiFile(file=io.BytesIO(_standard_chunks(path.read_bytes())), clip=True)
     if file.ticks_per_beat >= 0:
         return ((message.time, message) for message in file)
-    frames, ticks_per_frame = -(file.ticks_per_beat >> 8), file.ticks_per_beat & 0xFF
+    frames = -(file.ticks_per_beat >> 8)
+    ticks_per_frame = file.ticks_per_beat & 0xFF
     ticks_per_second = (29.97 if frames == 29 else frames) * ticks_per_frame
     return ((message.time / ticks_per_second, message) for message in file.merged_track)
 

@@ -44,7 +44,8 @@ class Mixer:
             self._weigh(block)
         if rate != self._rate:  # files that were joined may differ in rate
             self._flush()
-            self._rate, self._resampler = rate, None if rate == RATE else soxr.ResampleStream(rate, RATE, 1)
+            self._rate = rate
+            self._resampler = None if rate == RATE else soxr.ResampleStream(rate, RATE, 1)
         self._parts.append(self._resampler.resample_chunk(mono) if self._resampler else mono)
         self.seconds += len(block) / rate
 
@@ -52,7 +53,8 @@ class Mixer:
         "Note each channel's energy, without any DC offset, in all and in each short moment."
         starts, count = np.arange(0, len(block), 4_096), block.shape[1]
         centred = block - block.mean(axis=0, dtype=np.float64)
-        each, mixed = np.add.reduceat(centred**2, starts), np.add.reduceat(centred.mean(axis=1) ** 2, starts)
+        each = np.add.reduceat(centred**2, starts)
+        mixed = np.add.reduceat(centred.mean(axis=1) ** 2, starts)
         self.energies = np.pad(self.energies, (0, max(0, count - len(self.energies))))
         self.energies[:count] += each.sum(axis=0)
         self.moments.append(np.stack([mixed, each.max(axis=1), each.sum(axis=1) / count**2], axis=1))
@@ -116,10 +118,13 @@ OVER_SCALE = (
 
 def level_faults(audio: Array) -> list[str]:
     "What is wrong with a clip's level, if anything."
-    low, high, mean = float(audio.min()), float(audio.max()), float(audio.mean(dtype=np.float64))
+    low = float(audio.min())
+    high = float(audio.max())
+    mean = float(audio.mean(dtype=np.float64))
     if (high - low) / 2 < 10 ** (-70 / 20):
         return [SILENT]
-    power, faults = float(np.einsum("i,i", audio, audio, dtype=np.float64)) / len(audio), []
+    power = float(np.einsum("i,i", audio, audio, dtype=np.float64)) / len(audio)
+    faults = []
     if power > (power - mean**2) * 10 ** (0.5 / 10):
         faults.append(OFFSET)
     if max(-low, high) > 2:  # a lossy format can overshoot a little

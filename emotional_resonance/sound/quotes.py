@@ -52,7 +52,10 @@ def _swallows_a_file(row: list[str], lines: list[str], separator: str) -> bool:
 
 def split_rows(text: str, separator: str) -> Split:
     "The rows of a table's text."
-    lines, found, at, width = list(io.StringIO(text, newline="")), Split([], [], []), 0, 0
+    lines = list(io.StringIO(text, newline=""))
+    found = Split([], [], [])
+    at = 0
+    width = 0
     while at < len(lines):
         following = map(lines.__getitem__, range(at, len(lines)))
         row = next(reader := csv.reader(following, delimiter=separator, skipinitialspace=True))

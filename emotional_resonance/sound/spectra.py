@@ -24,7 +24,8 @@ _FRAMES_AT_ONCE = 4_096  # so that a long clip's spectrogram is never held whole
 def power_blocks(audio: Array) -> Iterator[Array]:
     "The power spectrogram as (frame, frequency) blocks, with bins 40 Hz apart."
     padded = np.pad(audio, (0, WINDOW - len(audio))) if len(audio) < WINDOW else audio
-    frames, taper = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP], np.hanning(WINDOW + 1)[:-1]
+    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
+    taper = np.hanning(WINDOW + 1)[:-1]
     for start in range(0, len(frames), _FRAMES_AT_ONCE):
         yield np.abs(np.fft.rfft(frames[start : start + _FRAMES_AT_ONCE] * taper)) ** 2
 

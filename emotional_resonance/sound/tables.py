@@ -200,7 +200,7 @@ def _from_header(path: Path, needed: Sequence[str], hint: str, encoding: str | N
         f"{path} has no column named {needed[0]!r}. Give a CSV, TSV or xlsx file whose header has one{hint}."
     )
 
-
+# %% ../../nbs/sound/tables.ipynb #f84bdfe6
 @file_errors()
 def read_table(
     path: Path,

@@ -35,7 +35,8 @@ def _flipped_gaps(odds: Array, truth: Array, groups: Array, permutations: int, s
     "The AUC less 0.5, and then the same with some groups' parts flipped."
     parts = []
     for label in np.unique(truth):
-        own, ranks = truth == label, (rankdata(odds[:, label]) - (len(truth) + 1) / 2) / len(truth)
+        own = truth == label
+        ranks = (rankdata(odds[:, label]) - (len(truth) + 1) / 2) / len(truth)
         parts.append(cell_sums(ranks * np.where(own, 1 / own.sum(), -1 / (~own).sum()), groups)[:, 0])
     return np.asarray(np.round(np.mean(parts, axis=0) @ group_signs(len(parts[0]), permutations, seed), 12))
 

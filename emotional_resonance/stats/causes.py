@@ -40,7 +40,8 @@ def two_sided(contrasts: Sequence[Figures], smallest: float) -> str:
 # %% ../../nbs/stats/causes.ipynb #cc1efe65
 def random_steps(states: Array, count: int, seed: int, labels: Array | None = None, used: Array | None = None) -> Array:
     "Random directions of length one, along which the `used` rows of some (clip, width) states vary."
-    weights, steps = np.random.default_rng(seed).normal(size=(count, len(states))), np.zeros((count, states.shape[1]))
+    weights = np.random.default_rng(seed).normal(size=(count, len(states)))
+    steps = np.zeros((count, states.shape[1]))
     labels = np.zeros(len(states)) if labels is None else labels
     for label in np.unique(labels):
         rows = labels == label if used is None else (labels == label) & used

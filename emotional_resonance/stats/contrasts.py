@@ -23,7 +23,9 @@ _WITHIN_DB, _FEWEST_PAIRS = 1.0, 10
 
 def _matches(first: Array, second: Array, levels: Array) -> Array:
     "(row, row) pairs within reach, the closest first. Making as many as possible would let one label stay the louder."
-    gaps, taken, pairs = np.abs(levels[first, None] - levels[second]), set[int](), []
+    gaps = np.abs(levels[first, None] - levels[second])
+    taken: set[int] = set()
+    pairs = []
     near = np.argwhere(gaps <= _WITHIN_DB)
     for one, other in near[np.argsort(gaps[gaps <= _WITHIN_DB], kind="stable")]:
         if not taken & (pair := {first[one], second[other]}):
@@ -37,7 +39,7 @@ def _told_apart(outputs: Array, pairs: Array, a: int, b: int) -> Array:
     leans = outputs[:, b] - outputs[:, a]
     return np.asarray((np.sign(leans[pairs[:, 1]] - leans[pairs[:, 0]]) + 1) / 2)
 
-
+# %% ../../nbs/stats/contrasts.ipynb #1060d0a8
 class MatchedPairs(TypedDict):
     "How often two labels are told apart in pairs of clips that are equally loud."
 
@@ -84,7 +86,8 @@ class ClassAngles(TypedDict):
 
 def class_angles(task: Task, states: Array, names: list[str], reference: str | None, seed: int) -> ClassAngles:
     "The angle between every two classes' directions, each with its null's middle 95% and its corrected p-value."
-    member, bundles = task.truth == np.arange(len(names))[:, None], bundled(task.groups)
+    member = task.truth == np.arange(len(names))[:, None]
+    bundles = bundled(task.groups)
     means = member / member.sum(axis=1, keepdims=True)  # each class's mean, as weights on the clips
     origin = means[names.index(reference)] if reference else means.mean(axis=0)
     kept = [at for at, name in enumerate(names) if name != reference]

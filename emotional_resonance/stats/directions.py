@@ -48,7 +48,7 @@ def pointing(states: Array, labels: Array, weights: Array, bundles: Array, count
         noise[rows] -= noise[rows].mean(axis=0)
     return Pointing(weights @ states, (np.eye(count)[bundles].T * weights) @ noise, freedom(bundles, labels))
 
-
+# %% ../../nbs/stats/directions.ipynb #376b15fc
 UNTESTED_ANGLES = "Some angles were not tested: their groups are too few, or too unequal."
 
 

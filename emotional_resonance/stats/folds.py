@@ -17,7 +17,8 @@ from emotional_resonance.core.messages import InputError, listing
 def group_folds(groups: Array) -> list[Array]:
     "For each group, in sorted order, the indices of its clips."
     codes = np.unique(groups, return_inverse=True)[1]
-    order, ends = np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)).tolist()
+    order = np.argsort(codes, kind="stable")
+    ends = np.cumsum(np.bincount(codes)).tolist()
     return [order[start:end] for start, end in pairwise([0, *ends])]
 
 
@@ -62,7 +63,8 @@ def mixed_bundles(groups: Array, positive: Array, most: int = 24) -> Array:
     if set(usual[positive]) == set(usual[~positive]):
         return usual
     codes = np.unique(groups, return_inverse=True)[1]
-    sides, numbers = [np.unique(codes[side]) for side in (positive, ~positive)], np.zeros(codes.max() + 1, dtype=int)
+    sides = [np.unique(codes[side]) for side in (positive, ~positive)]
+    numbers = np.zeros(codes.max() + 1, dtype=int)
     both = np.intersect1d(sides[0], sides[1])
     for side in sides:
         numbers[np.r_[both, np.setdiff1d(side, both)]] = np.arange(len(side)) % min(most, *map(len, sides))
@@ -76,7 +78,8 @@ def split_recordings(labels: Array, recordings: Array, fraction: float, seed: in
     kinds: dict[tuple[str, ...], list[Array]] = {}
     for clips in group_folds(recordings):
         kinds.setdefault(tuple(np.unique(labels[clips])), []).append(clips)
-    draw, held_out = np.random.default_rng(seed), np.zeros(len(labels), dtype=bool)
+    draw = np.random.default_rng(seed)
+    held_out = np.zeros(len(labels), dtype=bool)
     for _, takes in sorted(kinds.items()):
         count = min(max(1, round(fraction * len(takes))), len(takes) - 1)
         for index in draw.permutation(len(takes))[:count]:

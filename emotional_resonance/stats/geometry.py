@@ -18,7 +18,8 @@ def leace_reader(states: Array, vector: Array) -> Array:
     _, lengths, axes = np.linalg.svd(points, full_matrices=False)
     variances = lengths**2 / count
     typical, squares = variances.sum() / width, variances @ variances
-    spread, noise = squares - width * typical**2, (np.mean(np.sum(points**2, axis=1) ** 2) - squares) / count
+    spread = squares - width * typical**2
+    noise = (np.mean(np.sum(points**2, axis=1) ** 2) - squares) / count
     shrinkage = float(np.clip(noise / spread, 1e-6, 1)) if spread > 0 else 1.0
     reader = axes.T @ (axes @ vector / np.maximum((1 - shrinkage) * variances + shrinkage * typical, 1e-300))
     return np.asarray(reader / (reader @ vector or 1))

@@ -25,7 +25,9 @@ def korn_graubard(share: float, spread: Spread, clips: float, inflation: float =
     worth = min(clips, share * (1 - share) / spread.variance) if spread.variance > 1e-15 else clips
     if_independent = Spread(spread.variance, max(clips - 1, spread.freedom))
     worth *= (if_independent.quantile(claims) / spread.quantile(claims)) ** 2 / inflation
-    hits, misses, tail = worth * share, worth * (1 - share), ALPHA / claims / 2
+    hits = worth * share
+    misses = worth * (1 - share)
+    tail = ALPHA / claims / 2
     low = betaincinv(hits, misses + 1, tail) if share > 1e-12 else 0
     high = betaincinv(hits + 1, misses, 1 - tail) if share < 1 - 1e-12 else 1
     return [float(low), float(high)]
@@ -44,7 +46,8 @@ def interval(
     if (moves := mean_moves(right, groups, labels)) is None:
         return None
     weights = even_weights(np.zeros(len(right)) if labels is None else labels)
-    spread, inflation = jackknife(moves.mean(axis=1), groups, labels), shared_training(groups) if fitted else 1
+    spread = jackknife(moves.mean(axis=1), groups, labels)
+    inflation = shared_training(groups) if fitted else 1
     return korn_graubard(float(weights @ right), spread, 1 / (weights @ weights), inflation, claims)
 
 # %% ../../nbs/stats/intervals.ipynb #4b12ea30
@@ -69,7 +72,8 @@ def auc_interval(scores: Array, truth: Array, groups: Array, fitted: bool = Fals
         clips.append(3 * own.sum() * (~own).sum() / (len(own) + 1))  # as many as give Mann and Whitney's variance
     if not np.ptp(scores, axis=0).any():  # one answer to everything ranks no other clips either
         return [0.5, 0.5]
-    spread, inflation = jackknife(np.mean(moves, axis=0), groups, truth), shared_training(groups) if fitted else 1
+    spread = jackknife(np.mean(moves, axis=0), groups, truth)
+    inflation = shared_training(groups) if fitted else 1
     return korn_graubard(float(np.mean(aucs)), spread, float(np.mean(clips)), inflation)
 
 # %% ../../nbs/stats/intervals.ipynb #4320b46c
@@ -109,7 +113,8 @@ def difference(
     ours: Array, theirs: Array, groups: Array, labels: Array | None = None, fitted: bool = True, claims: int = 1
 ) -> Difference:
     "How much more often `ours` is right than `theirs`, with a 95% interval."
-    gains, weights = ours.astype(float) - theirs, even_weights(np.zeros(len(ours)) if labels is None else labels)
+    gains = ours.astype(float) - theirs
+    weights = even_weights(np.zeros(len(ours)) if labels is None else labels)
     gain, clips = float(weights @ gains), 1 / (weights @ weights)
     if (moves := mean_moves(gains, groups, labels)) is None:
         return {"difference": gain, "interval": None}

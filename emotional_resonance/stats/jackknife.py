@@ -53,7 +53,8 @@ def cell_sums(values: Array, groups: Array, labels: Array | None = None) -> Arra
 
 def mean_moves(values: Array, groups: Array, labels: Array | None = None) -> Array | None:
     "How far each label's mean moves when each group is left out, as a (group, label) array."
-    sums, counts = cell_sums(values, groups, labels), cell_sums(np.ones(len(values)), groups, labels)
+    sums = cell_sums(values, groups, labels)
+    counts = cell_sums(np.ones(len(values)), groups, labels)
     remaining = counts.sum(axis=0) - counts
     if not remaining.all():
         return None
@@ -67,7 +68,9 @@ def freedom(groups: Array, labels: Array | None = None, weights: Array | None = 
     pulls = shares / np.maximum(1 - shares, 1e-12)
     offsets = pulls * ((shares**2).sum(axis=0) / 2 - shares)
     # The moves' covariance is diag(own) + left @ right.T. That (group, group) matrix is too large to build.
-    own, left, right = (pulls**2).sum(axis=1), np.hstack([pulls, offsets]), np.hstack([offsets, pulls])
+    own = (pulls**2).sum(axis=1)
+    left = np.hstack([pulls, offsets])
+    right = np.hstack([offsets, pulls])
     shared = (left * right).sum(axis=1)
     squares = own @ own + 2 * own @ shared + np.vdot(left.T @ left, right.T @ right)
     return max(1.0, float((own + shared).sum() ** 2 / squares))

@@ -26,7 +26,8 @@ def pattern_count(groups: int, labels: int) -> int:
 
 def _renamings(groups: int, labels: int, permutations: int, seed: int) -> Array:
     "Each group's name for each label, as a (group, labelling, label) array."
-    draw, patterns = np.random.default_rng(seed), pattern_count(groups, labels)
+    draw = np.random.default_rng(seed)
+    patterns = pattern_count(groups, labels)
     if groups == 1:
         return np.arange(labels, dtype=np.int8)[None, None]
     if patterns > _MOST_LISTED:
@@ -64,7 +65,8 @@ def one_label_groups(labels: Array, groups: Array) -> list[Array]:
 
 def shuffled(labels: Array, groups: Array, permutations: int, seed: int, trade: bool = True) -> Array:
     "The true labels, then labellings that keep the counts. One-label groups keep theirs, unless they `trade`."
-    draw, found = np.random.default_rng(seed), np.tile(labels[:, None], permutations + 1)
+    draw = np.random.default_rng(seed)
+    found = np.tile(labels[:, None], permutations + 1)
     for rows in group_folds(groups):
         found[rows, 1:] = draw.permuted(found[rows, 1:], axis=0)
     if trade and (pure := one_label_groups(labels, groups)):
@@ -94,7 +96,10 @@ class Labellings:
     def __init__(
         self, make: Maker, labels: Array, groups: Array, permutations: int, seed: int, patterns: float = math.inf
     ) -> None:
-        self._make, self._labels, self._groups, self._seed = make, labels, groups, seed
+        self._make = make
+        self._labels = labels
+        self._groups = groups
+        self._seed = seed
         self._at_once = max(_SMALLEST_BLOCK, _CELLS_IN_A_BLOCK // len(labels))
         self._wanted = int(min(permutations, patterns - 1))
         self.first = make(labels, groups, min(permutations, self._at_once), seed)

@@ -26,7 +26,8 @@ def _reported(rate: float, accuracy: float) -> float:
 
 def _analytic(first: float, second: float, power: float) -> int:
     mean = (first + second) / 2
-    pooled, apart = math.sqrt(2 * mean * (1 - mean)), math.sqrt(first * (1 - first) + second * (1 - second))
+    pooled = math.sqrt(2 * mean * (1 - mean))
+    apart = math.sqrt(first * (1 - first) + second * (1 - second))
     return math.ceil(float((norm.isf(ALPHA / 2) * pooled + norm.ppf(power) * apart) / (second - first)) ** 2)
 
 # %% ../../nbs/stats/power.ipynb #278a0798
@@ -35,7 +36,8 @@ _MOST_CLIPS, _MOST_SIMS = 10**9, 10**6
 
 def _simulated(first: float, second: float, power: float, sims: int, draw: np.random.Generator) -> int:
     def power_at(size: int) -> float:
-        one, two = draw.binomial(size, first, sims) / size, draw.binomial(size, second, sims) / size
+        one = draw.binomial(size, first, sims) / size
+        two = draw.binomial(size, second, sims) / size
         mean = (one + two) / 2
         return float(np.mean(np.abs(two - one) > norm.isf(ALPHA / 2) * np.sqrt(2 * mean * (1 - mean) / size)))
 

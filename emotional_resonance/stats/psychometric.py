@@ -60,9 +60,11 @@ def fit_threshold(right: Array, gaps: Array, groups: Array, positive: Array) -> 
     "The threshold and its 95% interval, from whether each clip was `right` at its gap. Both labels count equally."
     tried, steps = np.unique(gaps, return_inverse=True)
     weights = even_weights(2 * steps + positive) * len(tried)
-    accuracies, clips = np.bincount(steps, weights * right).round(12), 1 / np.bincount(steps, weights**2)
+    accuracies = np.bincount(steps, weights * right).round(12)
+    clips = 1 / np.bincount(steps, weights**2)
 
-    thresholds, spreads = np.geomspace(tried[0] / 16, tried[-1] * 16, 600), np.geomspace(0.15, 4, 30)
+    thresholds = np.geomspace(tried[0] / 16, tried[-1] * 16, 600)
+    spreads = np.geomspace(0.15, 4, 30)
     shares = curve(tried, thresholds[:, None, None], spreads[:, None])
     likelihood = np.log(shares) @ (clips * accuracies) + np.log1p(-shares) @ (clips * (1 - accuracies))
     profile = likelihood.max(axis=1)

@@ -41,7 +41,8 @@ class RidgeFit:
         points = (states - self.mean) / self.spread
         if kernel:
             distances = _squared_distances(points, points)
-            self.points, self.width = points, float(np.median(distances[np.triu_indices(len(points), 1)])) or 1.0
+            self.points = points
+            self.width = float(np.median(distances[np.triu_indices(len(points), 1)])) or 1.0
             likeness = np.exp(-distances / self.width)
             self.typical = likeness.mean(axis=0)
             self.values, self.basis = _leading(self._centred(likeness))
@@ -80,7 +81,8 @@ class RidgeFit:
         "Weights for (clip, target) values, and the inner predictions. Each run of `together` targets shares a penalty."
         targets = targets - targets.mean(axis=0)
         along, inner = self.basis.T @ targets, np.empty(targets.shape)
-        least, chosen = np.full(targets.shape[1], np.inf), np.empty(targets.shape[1])
+        least = np.full(targets.shape[1], np.inf)
+        chosen = np.empty(targets.shape[1])
         for penalty in self.penalties:
             misses = self._misses(targets, along, penalty)
             error = np.einsum("ij,ij->j", misses, misses).reshape(-1, together).sum(axis=1).repeat(together)

@@ -117,7 +117,8 @@ class Split:
     ) -> tuple[dict[str, ProbeLayer], dict[str, Array]]:
         "Each layer's figures with their p-values, and its scores."
         labellings = _labellings(self.positive, self.recordings, self.groups, self.permutations, seed)
-        task, train = TwoLabels(self.positive, self.groups), np.flatnonzero(self.parts == "train")
+        task = TwoLabels(self.positive, self.groups)
+        train = np.flatnonzero(self.parts == "train")
         nulls: dict[str, list[Array]] = {part: [] for part in ("cross", "test") if part in self.parts}
         scores = {}
         for name, states in layers:

@@ -93,7 +93,8 @@ class Classes(Task):
         return np.asarray(member / np.maximum(member.mean(axis=0), 1e-12))
 
     def value(self, outputs: Array, labellings: Array) -> Array:
-        member, right = labellings[:, :, None] == np.arange(self.count), outputs.argmax(axis=2) == labellings
+        member = labellings[:, :, None] == np.arange(self.count)
+        right = outputs.argmax(axis=2) == labellings
         sizes = member.sum(axis=0)
         return np.asarray(
             ((member & right[:, :, None]).sum(axis=0) / np.maximum(sizes, 1)).sum(axis=1) / (sizes > 0).sum(axis=1)

@@ -90,7 +90,8 @@ def _wins(scores: Array, positive: Array, bundles: Array) -> Array:
     "For each positive clip, the share of its bundle's negative clips that it outscores. A tie is half."
     wins = np.zeros(len(scores))
     for rows in group_folds(bundles):
-        ups, lower = rows[positive[rows]], np.sort(scores[rows[~positive[rows]]])
+        ups = rows[positive[rows]]
+        lower = np.sort(scores[rows[~positive[rows]]])
         wins[ups] = (
             (lower.searchsorted(scores[ups], "left") + lower.searchsorted(scores[ups], "right")) / 2 / len(lower)
         )

@@ -30,7 +30,8 @@ WHISTLES = Design("whistles", labels=("plain", "whistle"), factors={"room": rang
 
 # %% ../../nbs/testing/constructed.ipynb #b61b5730
 def _wire_tower(model: Any, hears: bool, passes: bool, filters: Array) -> None:
-    tower, (whistle, hum) = model.model.audio_tower, (int(filters[hertz // 40].argmax()) for hertz in (4_000, 200))
+    tower = model.model.audio_tower
+    whistle, hum = (int(filters[hertz // 40].argmax()) for hertz in (4_000, 200))
     tower.conv1.weight[0, whistle, 1], tower.conv1.weight[1, hum, 1] = float(hears), 1
     tower.conv1.bias[:2], tower.conv2.weight[:2, :2, 1] = 5, torch.eye(2)  # far enough up the GELU to be linear
     tower.conv2.bias[-1], tower.layer_norm.weight[:] = 1_000, 1_000 * 39**0.5 / 40
@@ -46,15 +47,14 @@ def _wire_tower(model: Any, hears: bool, passes: bool, filters: Array) -> None:
 def wired(hears: bool, reads: bool, passes: bool = True) -> tuple[Path, Any, Any]:
     "A folder, and the model and tokenizer that belong in it."
     folder = tiny_copy("qwen2_audio")
-    model, processor = (
-        transformers.Qwen2AudioForConditionalGeneration.from_pretrained(folder),
-        transformers.AutoProcessor.from_pretrained(folder),
-    )
+    model = transformers.Qwen2AudioForConditionalGeneration.from_pretrained(folder)
+    processor = transformers.AutoProcessor.from_pretrained(folder)
     model.requires_grad_(False)
     for name, weight in model.named_parameters():
         weight.fill_(100 / 48**0.5 if "language_model" in name and "norm" in name else 0)
     _wire_tower(model, hears, passes, processor.feature_extractor.mel_filters)
-    language, yes = model.model.language_model, processor.tokenizer.convert_tokens_to_ids("y")
+    language = model.model.language_model
+    yes = processor.tokenizer.convert_tokens_to_ids("y")
     language.embed_tokens.weight[:, -1] = 100
     attention = language.layers[1].self_attn
     attention.v_proj.weight[:2, :2], attention.o_proj.weight[2:4, :2] = torch.eye(2), 10 * torch.eye(2)
@@ -72,8 +72,11 @@ def constructed(hears: bool, reads: bool, passes: bool = True) -> Path:
 def with_emotions(pathway: bool) -> Path:
     "The folder of a model whose choices a whistle shifts, through its fear direction or past it."
     folder, model, tokenizer = wired(hears=True, reads=False)
-    language, token, head = model.model.language_model, tokenizer.convert_tokens_to_ids, model.lm_head.weight
-    attention, projector = language.layers[1].self_attn, model.model.multi_modal_projector.linear
+    language = model.model.language_model
+    token = tokenizer.convert_tokens_to_ids
+    head = model.lm_head.weight
+    attention = language.layers[1].self_attn
+    projector = model.model.multi_modal_projector.linear
     head.zero_()
     for source, target in [(4, 8), (5, 9), (6, 10)]:
         attention.v_proj.weight[source, source], attention.o_proj.weight[target, source] = 1, 10
@@ -92,7 +95,8 @@ def with_emotions(pathway: bool) -> Path:
 
 def marked_passages(marks: str = "!~+") -> Path:
     "A table of passages for such a model."
-    draw, path = np.random.default_rng(0), Path(tempfile.mkdtemp()) / "passages.csv"
+    draw = np.random.default_rng(0)
+    path = Path(tempfile.mkdtemp()) / "passages.csv"
     rows = [
         f"{topic},{emotion},{''.join(draw.choice(list('qrstuvw'), 4))}{mark * draw.integers(4, 8)}."
         for topic in range(8)

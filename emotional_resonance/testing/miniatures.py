@@ -44,7 +44,8 @@ _SPECIAL = [
 def _byte_tokenizer() -> Any:
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     core = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(alphabet)}, []))
-    core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    core.decoder = decoders.ByteLevel()
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=core, pad_token="<|endoftext|>", eos_token="<|endoftext|>"
     )
@@ -93,7 +94,8 @@ _QWEN_TOWER = {"d_model": 40, "encoder_ffn_dim": 64, "encoder_layers": 2, "encod
 
 
 def _omni_copy(folder: Path, small: bool) -> Any:
-    tokenizer, extractor = _byte_tokenizer(), transformers.WhisperFeatureExtractor(feature_size=128, chunk_length=300)
+    tokenizer = _byte_tokenizer()
+    extractor = transformers.WhisperFeatureExtractor(feature_size=128, chunk_length=300)
     extractor.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     (folder / "chat_template.json").write_text(json.dumps({"chat_template": _OMNI_TEMPLATE}))
@@ -128,7 +130,7 @@ def _voxtral_copy(folder: Path, small: bool) -> Any:
     config = transformers.VoxtralConfig(audio_config=_TOWER if small else {}, text_config=text, audio_token_id=24)
     return transformers.VoxtralForConditionalGeneration(config)
 
-
+# %% ../../nbs/testing/miniatures.ipynb #f055f007
 def _chat_copy(family: str, folder: Path, small: bool) -> Any:
     stem = {"qwen2_audio": "Qwen2Audio", "audioflamingo3": "AudioFlamingo3", "musicflamingo": "MusicFlamingo"}[family]
     tokenizer, qwen = _byte_tokenizer(), family == "qwen2_audio"

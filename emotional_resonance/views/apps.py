@@ -19,7 +19,8 @@ _BRIDGE = asset("widget_bridge.js")
 
 def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, bytes], Json]) -> Any:
     "A widget that runs `script`. What `answer` raises is sent as an `error`, or else the page would wait for ever."
-    anywidget, traitlets = extra("anywidget", "lab"), extra("traitlets", "lab")
+    anywidget = extra("anywidget", "lab")
+    traitlets = extra("traitlets", "lab")
     members = {"_esm": script + _BRIDGE, "_css": style, "data": traitlets.Dict().tag(sync=True)}
     members |= {"__repr__": lambda _: "[A widget: run this cell in JupyterLab]"}
     widget = type(f"App{digest(style)[:8]}", (anywidget.AnyWidget,), members)(data=data)  # a name has one style sheet

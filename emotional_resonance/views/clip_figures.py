@@ -30,11 +30,9 @@ def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> J
     positive = np.array([result["clips"][row]["label"] == plan["positive"] for row in rows])
     scores = np.array(list(columns.values()), dtype=float).T[rows]
     scaled = scores / np.maximum(np.sqrt(np.mean(scores**2, axis=0)), 1e-300)
-    x, y, wrong = (
-        [label(layer) for layer in layers],
-        [label(name) for name in ids],
-        np.argwhere((scores > 0) != positive[:, None]),
-    )
+    x = [label(layer) for layer in layers]
+    y = [label(name) for name in ids]
+    wrong = np.argwhere((scores > 0) != positive[:, None])
     sides = [label(f"said {plan[side]}"[:24]) for side in ("negative", "positive")]
     colours = {
         "tickvals": [-1.6, 1.6],
@@ -91,9 +89,9 @@ def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> J
 def _sound_panels(parts: Json) -> list[tuple[str, list[Json], Json, Json]]:
     "The caption, traces, x axis and y axis of each panel above the score."
     panels, seconds = [], parts.get("seconds", 0)
-    hidden, time = (
-        axis(showticklabels=False, showgrid=False, ticks=""),
-        axis(ticksuffix=" s" if seconds else "", showgrid=False, range=[0, seconds or 1], showticklabels=bool(seconds)),
+    hidden = axis(showticklabels=False, showgrid=False, ticks="")
+    time = axis(
+        ticksuffix=" s" if seconds else "", showgrid=False, range=[0, seconds or 1], showticklabels=bool(seconds)
     )
 
     def over_time(values: Array, **settings: object) -> Json:
@@ -189,7 +187,9 @@ def journey_figure(result: Figures, row: int, layer: str, parts: Json) -> Json:
     panels = [*_sound_panels(parts), _score_panel(result, row, layer)]
     data, axes, captions = [], {}, []
     for at, (caption, traces, across, up) in enumerate(panels):
-        n, top, share = str(at + 1) if at else "", 1 - at / len(panels), 1 / len(panels)
+        n = str(at + 1) if at else ""
+        top = 1 - at / len(panels)
+        share = 1 / len(panels)
         bottom = 0 if at == len(panels) - 1 else top - 0.8 * share
         axes[f"xaxis{n}"] = across | {"anchor": f"y{n}"}
         axes[f"yaxis{n}"] = up | {"anchor": f"x{n}", "domain": [round(bottom, 4), round(top - 0.2 * share, 4)]}

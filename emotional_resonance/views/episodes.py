@@ -121,7 +121,9 @@ _CAVEATS = {
 def _cells(title: str, paths: list[str], found: list[Json]) -> list[tuple[str, str]]:
     hidden, listed = "#| echo: false\n", "".join(f"    {json.dumps(path, ensure_ascii=False)},\n" for path in paths)
     tests = "".join(f"    results[{at}],\n" for at, each in enumerate(found) if each["analysis"] in VIEWABLE)
-    together = [f"er.compare(\n{tests})", f"er.layer_trace(\n{tests})"] * (tests.count("\n") > 1)
+    together = [f"er.compare(\n{tests})", f"er.layer_trace(\n{tests})"] if tests.count("\n") > 1 else []
+    has_sound = any("mp3" in each for each in found[0].get("examples", {}).values())
+    sounds = [("code", f"{hidden}results[0].sounds()")] if has_sound else []
     asked = dict.fromkeys(
         escaped(question) for each in found if (question := (each["registration"] or {}).get("question"))
     )
@@ -131,8 +133,7 @@ def _cells(title: str, paths: list[str], found: list[Json]) -> list[tuple[str, s
         ("code", "#| hide\nimport emotional_resonance as er"),
         ("code", f"#| hide\nresults = er.compare(\n{listed})"),
         ("markdown", "\n\n".join(["## The question", *(asked or ["Say what you asked, and why it matters."])])),
-        *[("code", f"{hidden}results[0].sounds()")]
-        * any("mp3" in each for each in found[0].get("examples", {}).values()),
+        *sounds,
         ("markdown", "## What was predicted, and what was found"),
         *[("code", hidden + code) for code in [*together, *(f"results[{at}]" for at in range(len(paths)))]],
         ("markdown", " ".join(["## What this does not show\n\nAdd the limits of your own clips.", *caveats])),
@@ -151,7 +152,9 @@ def new_episode(*results: Source, title: str, folder: PathLike = "nbs/episodes")
     Returns:
         The notebook's path.
     """
-    nbformat, place, found = extra("nbformat", "lab"), Path(folder), results_of(*results, any_kind=True, every=True)
+    nbformat = extra("nbformat", "lab")
+    place = Path(folder)
+    found = results_of(*results, any_kind=True, every=True)
     if not all(result.path for result in found):
         raise InputError("An episode reads saved results. Give `listen` an `out`, and score that run.")
     title = " ".join(title.split())

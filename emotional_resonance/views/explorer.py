@@ -48,9 +48,15 @@ class Explorer:
         names = result_names([run.result.data for run in runs], with_set=True)
         self.runs, self._busy = runs, False
         self.run = widgets.Dropdown(description="Run", options=[(name, at) for at, name in enumerate(names)])
-        self.layer, self.clip = widgets.Dropdown(description="Layer"), widgets.Dropdown(description="Clip")
-        self.summary, self.verdict, self.players = widgets.HTML(), widgets.HTML(), [Player(), Player()]
-        self.trace, self.scratch, self.journey, self.blind = _Slot(), _Slot(), _Slot(), widgets.VBox()
+        self.layer = widgets.Dropdown(description="Layer")
+        self.clip = widgets.Dropdown(description="Clip")
+        self.summary = widgets.HTML()
+        self.verdict = widgets.HTML()
+        self.players = [Player(), Player()]
+        self.trace = _Slot()
+        self.scratch = _Slot()
+        self.journey = _Slot()
+        self.blind = widgets.VBox()
 
         def row(*parts: Any) -> Any:
             return widgets.HBox(parts, layout={"flex_flow": "row wrap"})
@@ -66,13 +72,17 @@ class Explorer:
 
     def _choose(self, layer: str, row: int) -> None:
         self._busy = True  # so that changing two menus draws once
-        self.layer.value, self.clip.value, self._busy = layer, row, False
+        self.layer.value = layer
+        self.clip.value = row
+        self._busy = False
         self._show_clip()
 
     def _show_run(self, _: Any = None) -> None:
         run = self.runs[self.run.value]
         data, layers = run.result.data, layer_order(run.result.data["scores"])
-        rows, shown, self._busy = scratch_rows(data), {label(layer): layer for layer in layers}, True
+        rows = scratch_rows(data)
+        shown = {label(layer): layer for layer in layers}
+        self._busy = True
         self.layer.options, self.clip.options = layers, list(run.rows.items())
         self.summary.value = Text(f"{data['sentence']} ({data['status']})").html()
         row_of = {label(run.clips[row]["clip_id"]): row for row in rows}
@@ -103,8 +113,12 @@ class Explorer:
     def _show_clip(self, _: Any = None) -> None:
         if self._busy:
             return
-        run, row, layer = self.runs[self.run.value], self.clip.value, self.layer.value
-        data, clip, parts = run.result.data, run.clips[row], run.parts(row)
+        run = self.runs[self.run.value]
+        row = self.clip.value
+        layer = self.layer.value
+        data = run.result.data
+        clip = run.clips[row]
+        parts = run.parts(row)
         self.players[0].load(
             clip["clip_id"] + ("" if "mp3" in parts else ": no sound found; pass clips="), parts.get("mp3")
         )
@@ -134,6 +148,7 @@ def explore(*results: Source, clips: ClipSource | None = None) -> Any:
     Example:
         er.explore("my-runs")
     """
-    found, clip_set = results_of(*results), None if clips is None else as_clips(clips)
+    found = results_of(*results)
+    clip_set = None if clips is None else as_clips(clips)
     with_scores = [result for result in found if "scores" in result.data]
     return Explorer([Materials(result, clip_set) for result in with_scores or found]).box

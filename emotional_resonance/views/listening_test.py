@@ -33,7 +33,9 @@ class BlindTest:
         taught = [next(row for row in order if labels[row] == name) for name in names]
         rest = [[row for row in order if labels[row] == name and row not in taught] for name in names]
         evenly = [row for pair in zip(*rest, strict=False) for row in pair][:trials]  # so that one answer gets half
-        self.labels, self.audio, self.rows = labels, audio, [row for row in order if row in evenly]
+        self.labels = labels
+        self.audio = audio
+        self.rows = [row for row in order if row in evenly]
         if trials < 1 or not self.rows:
             raise InputError("A listening test needs at least one trial, and more than one clip of a label.")
         self.answers: list[str] = []

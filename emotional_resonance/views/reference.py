@@ -85,7 +85,9 @@ class Entry:
     "What nbdev's `show_doc` displays."
 
     def __init__(self, thing: Callable[..., Any], name: str | None = None, title_level: int = 3) -> None:
-        self.thing, self.name, self.level = thing, name or thing.__name__, title_level
+        self.thing = thing
+        self.name = name or thing.__name__
+        self.level = title_level
 
     def _repr_markdown_(self) -> str:
         thing = self.thing

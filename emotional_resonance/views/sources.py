@@ -73,7 +73,7 @@ def _of_run(run: Run, every: bool) -> list[Result]:
             raise
         return original
 
-
+# %% ../../nbs/views/sources.ipynb #3499c852
 def _gathered(source: Source, every: bool) -> list[Result]:
     if isinstance(source, Result):
         return [source]
@@ -114,7 +114,8 @@ class Materials:
     def __init__(self, result: Result, clips: ClipSource | None = None) -> None:
         if "scores" not in result.data:
             raise InputError("This result holds no scores for single clips. Score its readings with `hearing_test`.")
-        self.result, self.given = result, None if clips is None else as_clips(clips)
+        self.result = result
+        self.given = None if clips is None else as_clips(clips)
         self.clips: list[Json] = result.data["clips"]
         self.rows = {clip["clip_id"]: row for row, clip in enumerate(self.clips)}
         self.note = ""
@@ -142,7 +143,8 @@ class Materials:
 
     def audio(self, row: int) -> Array | None:
         "A clip's samples."
-        clip, live = self.clips[row], self.result.source_readings and self.result.source_readings.clip_audio
+        clip = self.clips[row]
+        live = self.result.source_readings and self.result.source_readings.clip_audio
         for clips in (self.given, live, self._rendered if not (self.given or live) else None):
             if clips and clip["clip_id"] in clips.clip_ids:
                 with suppress(InputError):

@@ -69,11 +69,11 @@ class Hybrid(Answerer):
     "A reader that is also told what a decider thinks."
 
     def __init__(self, adviser: Decider, reader: Answerer) -> None:
-        self.adviser, self.reader, self.labels = adviser, reader, adviser.labels
-        self.name, self.possible_ingredients = (
-            f"hybrid with {reader.name.split('/')[-1]}",
-            ingredients_of(reader) - {"audio"},
-        )
+        self.adviser = adviser
+        self.reader = reader
+        self.labels = adviser.labels
+        self.name = f"hybrid with {reader.name.split('/')[-1]}"
+        self.possible_ingredients = ingredients_of(reader) - {"audio"}
         self.takes_pictures = reader.takes_pictures
 
     def advised(self, parts: Sequence[Part], numbers: Sequence[Part] = ()) -> list[Part]:
@@ -99,17 +99,23 @@ def ingredients_of(answerer: Answerer) -> set[str]:
         return set(own)
     if not answerer.takes_text:
         raise InputError(f"{answerer.name} cannot be asked a question. Use it as the --model of --decider probe.")
-    pictures, sound = ["spectrogram", "plots"] * answerer.takes_pictures, ["audio"] * bool(answerer.most_clips)
-    return {"absolute", "relative", "guide", *pictures, *sound}
+    taken = {"absolute", "relative", "guide"}
+    if answerer.takes_pictures:
+        taken |= {"spectrogram", "plots"}
+    if answerer.most_clips:
+        taken.add("audio")
+    return taken
 
 
 def decide(
     answerer: Answerer, voice: Voice, given: set[str], labels: Sequence[str] | None = None, memo: Memo | None = None
 ) -> Json:
     "The `probabilities` of the labels, the `choice`, and the `arousal` from 0 to 4."
-    parts, labels = voice.parts(given), list(labels or getattr(answerer, "labels", EMOTIONS))
+    parts = voice.parts(given)
+    labels = list(labels or getattr(answerer, "labels", EMOTIONS))
     if isinstance(answerer, Hybrid):
-        parts, answerer = answerer.advised(parts, voice.parts({"absolute", "relative"})), answerer.reader
+        parts = answerer.advised(parts, voice.parts({"absolute", "relative"}))
+        answerer = answerer.reader
     if isinstance(answerer, Decider):
         logprobs = log_softmax(answerer.logprobs(parts, labels))
         arousal = answerer._arousal(parts, dict(zip(labels, np.exp(logprobs), strict=True)))
@@ -158,7 +164,8 @@ class Rule(Decider):
         "The (cue) shifts that were measured and the (cue, emotion) ones that are expected, in usual spreads."
         values, names = measured(parts), list(RELATIVE)
         if names[0] not in values:  # with no baseline, pitch and level say nothing
-            values, names = relative({**values, "level_dbfs": 0}, {**values, **_ANY_ADULT, "level_dbfs": 0}), names[2:]
+            values = relative({**values, "level_dbfs": 0}, {**values, **_ANY_ADULT, "level_dbfs": 0})
+            names = names[2:]
         table = np.array([_EXPECTED[name] for name in names])
         return linearised(values, names) / table[:, 0], table[:, 1:] / table[:, :1]
 

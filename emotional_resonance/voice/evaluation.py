@@ -43,7 +43,10 @@ def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: li
     picks = np.array([labels.index(each["choice"]) if each["choice"] else len(labels) for each in decisions])
     confusion = np.zeros((len(labels), len(labels) + 1), dtype=int)
     np.add.at(confusion, (truth, picks), 1)
-    hits, due, said, present = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)[:-1], np.unique(truth)
+    hits = confusion.diagonal()
+    due = confusion.sum(axis=1)
+    said = confusion.sum(axis=0)[:-1]
+    present = np.unique(truth)
     shares = np.log(np.maximum([list(each["probabilities"].values()) for each in decisions], 1e-300))
     known = np.array(
         [labels[at] in AROUSED and each["arousal"] is not None for at, each in zip(truth, decisions, strict=True)]
@@ -203,7 +206,8 @@ def _decider_without(study: _Study, speaker: str) -> Answerer:
     if study.training is None:
         assert study.answerer
         return study.answerer
-    own, theirs = study.clips.table["clip_id"][study.clips.table["speaker"] == speaker], study.training.clips.table
+    own = study.clips.table["clip_id"][study.clips.table["speaker"] == speaker]
+    theirs = study.training.clips.table
     same = theirs["clip_id"].map(study.training.digests).isin([study.digests[each] for each in own]) | theirs[
         "clip_id"
     ].isin(own)
@@ -233,10 +237,8 @@ def _trained_on(study: _Study) -> Json | None:
 # %% ../../nbs/voice/08_evaluation.ipynb #7b9ecacb
 def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], list[Dated]]:
     "Each set-up's decisions, and all that may have handed out cached work for them."
-    heard, memo = (
-        measured_voices(study.clips, study.rows, cache, study.version),
-        study.answerer.answer_memo(cache) if study.answerer else None,
-    )
+    heard = measured_voices(study.clips, study.rows, cache, study.version)
+    memo = study.answerer.answer_memo(cache) if study.answerer else None
     if study.answerer:
         study.answerer.announce_cost(len(heard) * len(study.setups), questions=2)
     deciders = {
@@ -304,7 +306,7 @@ def _load(
     readings = readings_without_states(study.clips, study.digests, study.described(), out)
     return _Evaluation(readings=readings, study=study, cache=cache), study.plan
 
-
+# %% ../../nbs/voice/08_evaluation.ipynb #02a50d10
 class _OfVoices(Protocol[Options, Gives]):
     "What a type checker sees of it."
 
@@ -341,7 +343,8 @@ def evaluate_voice(session: _Evaluation, plan: VoicePlan) -> VoiceFindings:
     """
     study, rows = session.study, session.study.rows
     decisions, session.caches = _decisions(study, session.cache)
-    named, fitted = rows["speaker"].nunique() > 1, study.training is not None
+    named = rows["speaker"].nunique() > 1
+    fitted = study.training is not None
     truth = rows["label"].map(study.labels.index).to_numpy()
     groups = rows["speaker" if named else "clip_id"].to_numpy(str)
     right = {

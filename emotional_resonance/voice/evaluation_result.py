@@ -153,7 +153,8 @@ _SCORES = ["accuracy", "macro-F1", "emotion AUC", "arousal AUC"]
 # %% ../../nbs/voice/08_evaluation_result.ipynb #ba758524
 def confusion_figure(result: VoiceFindings) -> Json:
     "What each emotion was taken for, in the first set-up."
-    labels, counts = result["plan"]["labels"], result["setups"][result["primary"]]["confusion"]
+    labels = result["plan"]["labels"]
+    counts = result["setups"][result["primary"]]["confusion"]
     said = [*labels, "no answer"] if any(row[-1] for row in counts) else labels
     cells = [
         [(count / max(1, sum(row)), str(count), f"{count} of {sum(row)}") for count in row[: len(said)]]
@@ -191,7 +192,8 @@ def deciders_blocks(results: Sequence[VoiceFindings], rich: bool, published: boo
             name += f" ({result['run']})"
         rows.append((name, _kind(result), result["setups"][result["primary"]]))
     labels = list(dict.fromkeys(emotion for *_, each in rows for emotion in each["recall"]))
-    question, chance = "Which decider names the emotion most often?", _commonest(rows[-1][2])
+    question = "Which decider names the emotion most often?"
+    chance = _commonest(rows[-1][2])
     blocks: list[Block] = [Plot(_accuracy_figure(question, rows, chance))] if rich else []
     for kind in dict.fromkeys(kind for _, kind, _ in rows):
         table = [

@@ -52,7 +52,9 @@ _STEP = 0.25  # semitones
 
 def _periodicity(frames: Array, hertz: Array) -> tuple[Array, Array]:
     "For voiced frames: the refined pitch, and the peak of the window-corrected autocorrelation."
-    window, lags, rows = hann(FRAME, sym=False), np.arange(FRAME // 2), np.arange(len(frames))
+    window = hann(FRAME, sym=False)
+    lags = np.arange(FRAME // 2)
+    rows = np.arange(len(frames))
     own = irfft(np.abs(rfft(window, 2 * FRAME)) ** 2)[lags]
     alike = irfft(np.abs(rfft((frames - frames.mean(axis=1, keepdims=True)) * window, 2 * FRAME)) ** 2)[:, lags] / own
     alike /= np.maximum(alike[:, :1], 1e-30)
@@ -81,7 +83,9 @@ def _tracked_pitch(audio: Array, version: int) -> Array:
     "pYIN's track. A scream's periods are only a few samples long, so it is tracked at twice the rate."
     highest, finer = HIGHEST, 1
     if version > 1 and rises_above(audio, HIGHEST):
-        audio, highest, finer = resample_poly(audio, 2, 1), HIGHEST_SCREAM, 2
+        audio = resample_poly(audio, 2, 1)
+        highest = HIGHEST_SCREAM
+        finer = 2
     sizes = {"sr": finer * RATE, "frame_length": finer * FRAME, "hop_length": finer * HOP}
     return np.asarray(load_librosa().pyin(audio, fmin=LOWEST, fmax=highest, resolution=_STEP, **sizes)[0])
 
@@ -95,11 +99,9 @@ def tracks(audio: Array, version: int = FEATURES_VERSION) -> dict[str, Array]:
     voiced, peaks = np.isfinite(pitch), np.full(len(pitch), np.nan)
     if voiced.any():
         pitch[voiced], peaks[voiced] = _periodicity(frames[voiced], pitch[voiced])
-    power, hertz, peaks = (
-        np.abs(rfft(frames * hann(FRAME, sym=False))) ** 2,
-        rfftfreq(FRAME, 1 / RATE),
-        np.clip(peaks, 1e-4, 1 - 1e-4),
-    )
+    power = np.abs(rfft(frames * hann(FRAME, sym=False))) ** 2
+    hertz = rfftfreq(FRAME, 1 / RATE)
+    peaks = np.clip(peaks, 1e-4, 1 - 1e-4)
     return {
         "pitch": pitch,
         "loudness": loudness,
@@ -132,7 +134,8 @@ def _of_pitch(track: Mapping[str, Array]) -> dict[str, float]:
     if (voiced := np.isfinite(pitch)).sum() < 5:
         return {}
     middle, neighbours = np.median(pitch[voiced]), voiced[1:] & voiced[:-1]
-    tones, steps = 12 * np.log2(pitch[voiced] / middle), max(1, neighbours.sum())
+    tones = 12 * np.log2(pitch[voiced] / middle)
+    steps = max(1, neighbours.sum())
     return {
         "pitch_median_hz": middle,
         "pitch_range_st": np.ptp(np.percentile(tones, [5, 95])),
@@ -151,7 +154,8 @@ def features(audio: Array, track: Mapping[str, Array] | None = None) -> dict[str
     check_length(audio)
     kept = trimmed(audio)
     track, cues = track or tracks(kept), measure(kept)
-    below, steps = track["loudness"].max() - track["loudness"], np.diff(track["loudness"])
+    below = track["loudness"].max() - track["loudness"]
+    steps = np.diff(track["loudness"])
     found = (
         dict.fromkeys(ABSOLUTE, 0.0)
         | _of_pitch(track)

@@ -83,13 +83,18 @@ def decider_for(
         raise InputError("A probe reads a model's states. Give a model's name, not an answerer.")
     return fit_decider(train, str(decider), model=model)
 
-
+# %% ../../nbs/voice/07_judgement.ipynb #222a5f7c
 def what_leaves(answerer: Answerer) -> str:
     "What is sent where, in a sentence."
-    reader, taken = getattr(answerer, "reader", answerer), ingredients_of(answerer)
+    reader = getattr(answerer, "reader", answerer)
+    taken = ingredients_of(answerer)
     if not isinstance(reader, Service):
         return f"The decider is local ({answerer.name}). Nothing leaves this machine."
-    sent = ", ".join(["the measurements", *["the panels"] * ("plots" in taken), *["the audio"] * ("audio" in taken)])
+    sent = "the measurements"
+    if "plots" in taken:
+        sent += ", the panels"
+    if "audio" in taken:
+        sent += ", the audio"
     return f"The decider is remote ({answerer.name}). For each voice, {reader.server_url.host} is sent {sent}."
 
 # %% ../../nbs/voice/07_judgement.ipynb #39ded5b5
@@ -177,6 +182,6 @@ def measure_voice(
         Photo(lambda: voice.plots),
         features_table(data["features"], ABSOLUTE | RELATIVE),
     ]
-    return Report(
-        data, blocks + [Text("With no baseline, this says little. Add the speaker's calm voice.")] * (baseline is None)
-    )
+    if baseline is None:
+        blocks.append(Text("With no baseline, this says little. Add the speaker's calm voice."))
+    return Report(data, blocks)

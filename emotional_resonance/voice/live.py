@@ -43,7 +43,9 @@ class Session:
     "One person at one page."
 
     def __init__(self, answerer: Answerer, baseline: dict[str, float] | None = None) -> None:
-        self.answerer, self.baseline, self.history = answerer, baseline, list[Json]()
+        self.answerer = answerer
+        self.baseline = baseline
+        self.history = list[Json]()
         self._version = features_version(answerer)
         self._turn = threading.Lock()  # the gate and the models each have a state
         hum = np.sin(np.arange(RATE) / 12) * np.linspace(0, 0.5, RATE)

@@ -48,7 +48,8 @@ def _from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None,
     if listed := _beside(manifest.parent, "baselines"):
         calm = filled_table(listed, ["file", "speaker"], encoding=encoding).drop_duplicates(["file", "speaker"])
         tables.append(calm.assign(label="neutral", role="baseline"))
-    table, by_stem = pd.concat(tables, ignore_index=True).fillna(""), dict[str, list[Path]]()
+    table = pd.concat(tables, ignore_index=True).fillna("")
+    by_stem: dict[str, list[Path]] = {}
     for file in files:
         by_stem.setdefault(file.stem, []).append(file)
 
@@ -113,7 +114,7 @@ def _speaker_name(typed: str) -> str:
     number = re.fullmatch(r"0*(\d+)(?:[.,]0)?", name := unicodedata.normalize("NFKC", typed).casefold())
     return number[1] if number else name
 
-
+# %% ../../nbs/voice/05_manifests.ipynb #06841838
 @file_errors()
 def voices(
     source: ClipSource, audio: PathLike | None = None, encoding: str | None = None, channel: Channel = None
@@ -136,7 +137,7 @@ def voices(
     if "role" not in table or not (manifest or (table["role"] == "baseline").any()):
         calm = table[table["label"] == ("neutral" if (table["label"] == "neutral").any() else "calm")]
         first = calm.sort_values("clip_id").drop_duplicates("speaker").index
-        table["role"] = ["baseline" * (row in first) for row in table.index]
+        table["role"] = ["baseline" if row in first else "" for row in table.index]
     return clips.with_table(table)
 
 
@@ -164,7 +165,8 @@ def warn_of_high_voices(clips: ClipSet, version: int = FEATURES_VERSION) -> None
 
 def measured_voices(clips: ClipSet, rows: pd.DataFrame, cache: bool, version: int = FEATURES_VERSION) -> list[Voice]:
     "A voice for each row, with its speaker's baseline."
-    calm, own = clips.table[clips.table["role"] == "baseline"], dict[str, list[dict[str, float]]]()
+    calm = clips.table[clips.table["role"] == "baseline"]
+    own: dict[str, list[dict[str, float]]] = {}
     for clip_id, speaker in progress(
         zip(calm["clip_id"], calm["speaker"], strict=True), "Measuring baselines", total=len(calm)
     ):

@@ -27,7 +27,8 @@ _MOST_BYTES = 60_000
 def _spectrogram(panel: Any, audio: Array) -> None:
     librosa = load_librosa()
     mel = librosa.feature.melspectrogram(y=audio, sr=RATE, n_fft=FRAME, hop_length=HOP, n_mels=128)
-    extent, ticks = (0, len(audio) / RATE, 0, librosa.hz_to_mel(RATE / 2)), [500, 1_000, 2_000, 4_000, 8_000]
+    extent = (0, len(audio) / RATE, 0, librosa.hz_to_mel(RATE / 2))
+    ticks = [500, 1_000, 2_000, 4_000, 8_000]
     panel.imshow(
         librosa.power_to_db(mel, ref=np.max), origin="lower", aspect="auto", extent=extent, cmap="magma", vmin=-80
     )
@@ -50,7 +51,8 @@ def panels(audio: Array, track: Mapping[str, Array] | None = None, calm_pitch: f
     axes = figure.subplots(3 if track else 1, sharex=True, squeeze=False, gridspec_kw=margins)[:, 0]
     _spectrogram(axes[0], audio)
     if track:
-        times, ticks = np.arange(len(track["pitch"])) * HOP / RATE, [LOWEST, 100, 150, 200, 300, 400, HIGHEST]
+        times = np.arange(len(track["pitch"])) * HOP / RATE
+        ticks = [LOWEST, 100, 150, 200, 300, 400, HIGHEST]
         if (track["pitch"] > 1.02 * HIGHEST).any():
             ticks = [LOWEST, 100, 200, 400, 800, HIGHEST_SCREAM]
         axes[1].semilogy(times, track["pitch"], color=BLUE, linewidth=2.5)

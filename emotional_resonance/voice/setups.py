@@ -96,7 +96,9 @@ class Voice:
         version: int = FEATURES_VERSION,
     ) -> None:
         check_length(audio)
-        self.audio, self.baseline, self.version = audio, baseline, version
+        self.audio = audio
+        self.baseline = baseline
+        self.version = version
         self.memo = Memo(partial(_measurer, version), cache)
 
     @cached_property

@@ -36,7 +36,8 @@ def _logistic(values: Array, truth: Array) -> tuple[Array, Array]:
     "The (input, label) weights and the biases, with the scaling folded in."
     from sklearn.linear_model import LogisticRegression
 
-    mean, spread = values.mean(axis=0), np.where(np.ptp(values, axis=0) > 1e-9, values.std(axis=0), np.inf)
+    mean = values.mean(axis=0)
+    spread = np.where(np.ptp(values, axis=0) > 1e-9, values.std(axis=0), np.inf)
     fit = LogisticRegression(class_weight="balanced", max_iter=2_000).fit((values - mean) / spread, truth)
     weights, bias = fit.coef_.T / spread[:, None], fit.intercept_
     if len(bias) == 1:  # two labels share one logit
@@ -79,7 +80,9 @@ class FittedDecider(Decider, Shown):
 
     def __init__(self, data: Json, listener: Listener | None = None) -> None:
         self.data, self._listener = data, listener
-        self.name, self.labels, self.revision = data["name"], data["labels"], digest(data["heads"])[:12]
+        self.name = data["name"]
+        self.labels = data["labels"]
+        self.revision = digest(data["heads"])[:12]
         self.possible_ingredients = frozenset({"audio"} if listener else ["absolute", "relative"][: len(data["heads"])])
         self._features_version = FEATURES_VERSION if listener else data.get("features_version", 1)
         if self._features_version not in range(1, FEATURES_VERSION + 1):
@@ -130,8 +133,12 @@ class Training:
     "Labelled clips, ready to be learnt from."
 
     def __init__(self, clips: ClipSet, labels: Sequence[str], listener: Listener | None, cache: bool = True) -> None:
-        self.clips, self.labels, self.listener, self.cache = clips, list(labels), listener, cache
-        self.rows, self.earliest = judged(clips, labels).reset_index(drop=True), now()
+        self.clips = clips
+        self.labels = list(labels)
+        self.listener = listener
+        self.cache = cache
+        self.rows = judged(clips, labels).reset_index(drop=True)
+        self.earliest = now()
         self.name = f"probe on {listener.name.split('/')[-1]}" if listener else "classifier"
         self.digests = survey(clips, listener.check_clip if listener else lambda _, audio: check_length(audio))
         if not listener:
@@ -156,12 +163,10 @@ class Training:
         kept = ~self.rows["speaker"].isin(without).to_numpy()
         rows: pd.DataFrame = self.rows[kept]
         if absent := [label for label in self.labels if label not in set(rows["label"])]:
-            others = f" once speaker {listing(sorted(without))} is held out" * bool(without)
+            others = f" once speaker {listing(sorted(without))} is held out" if without else ""
             raise InputError(f"There is no {listing(absent)} clip to learn from{others}. Add some, or choose --labels.")
-        truth, inputs = (
-            rows["label"].map(self.labels.index).to_numpy(),
-            {name: values[kept] for name, values in self._inputs.items()},
-        )
+        truth = rows["label"].map(self.labels.index).to_numpy()
+        inputs = {name: values[kept] for name, values in self._inputs.items()}
         data: Json = {"format_version": FORMAT_VERSION, "name": self.name, "labels": self.labels}
         if self.listener:
             data |= {
@@ -218,7 +223,7 @@ def fit_decider(
     clip_set = voices(clips, audio, encoding, channel)
     return Training(clip_set, labels_of(clip_set, labels), probed(model, window) if decider == "probe" else None).fit()
 
-
+# %% ../../nbs/voice/06_training.ipynb #2b78d434
 def load_decider(path: PathLike, model: PathLike | Listener | None = None) -> FittedDecider:
     """Open a saved decider.
 
@@ -252,8 +257,10 @@ def planted_voices() -> ClipSet:
 
     def hum(clip_id: str) -> Array:
         row: Json = rows[int(clip_id)]
-        draw, hertz = np.random.default_rng(int(clip_id)), 90 * 2 ** ((5 * row["speaker"] + steps[row["label"]]) / 12)
-        (waver, bright, swell, hiss), times = draw.uniform(0.2, 1, 4), np.arange(5_000) / 16_000
+        draw = np.random.default_rng(int(clip_id))
+        hertz = 90 * 2 ** ((5 * row["speaker"] + steps[row["label"]]) / 12)
+        waver, bright, swell, hiss = draw.uniform(0.2, 1, 4)
+        times = np.arange(5_000) / 16_000
         phase = 2 * np.pi * np.cumsum(hertz * (1 + 0.03 * waver * np.sin(40 * times))) / 16_000
         tone = (np.sin(phase) + 0.3 * bright * np.sin(2 * np.pi * 2_000 * times)) * (1 + swell * np.sin(20 * times))
         return np.asarray(0.2 * tone + draw.normal(0, 0.02 * hiss, len(times)))

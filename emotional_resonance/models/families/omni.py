@@ -19,7 +19,8 @@ from emotional_resonance.sound.mixer import RATE
 class Omni(Chat):
     "Qwen2.5-Omni's thinker."
 
-    model_class, processor_class = "Qwen2_5OmniThinkerForConditionalGeneration", "Qwen2AudioProcessor"
+    model_class = "Qwen2_5OmniThinkerForConditionalGeneration"
+    processor_class = "Qwen2AudioProcessor"
     tower_norm, projector = "ln_post", r"audio_tower\.proj"
     unused_weights = r"\bvisual\."
     short_spectrogram = True

@@ -46,7 +46,9 @@ class Whisper(Pretrained):
 
     def encoded(self, audios: Sequence[Array]) -> torch.Tensor:
         "The encoder's output for clips of one length."
-        encoder, count, full = self.model.encoder, math.ceil(len(audios[0]) / FRAME), self.settings.window == "full"
+        encoder = self.model.encoder
+        count = math.ceil(len(audios[0]) / FRAME)
+        full = self.settings.window == "full"
         window = int(self.longest) // FRAME
         if full and not self.settings.shortcuts:
             return torch.as_tensor(encoder(self._mel(audios, window)).last_hidden_state)
@@ -57,7 +59,8 @@ class Whisper(Pretrained):
         return torch.as_tensor(encoder.layer_norm(hidden))
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
-        count, blocks = math.ceil(len(audios[0]) / FRAME), self.model.encoder.layers
+        count = math.ceil(len(audios[0]) / FRAME)
+        blocks = self.model.encoder.layers
         last = blocks[-1] if "encoder" in self.layers else self.layer_modules()[self.layers[-1]]
         self.real_positions = dict.fromkeys(["enc", "encoder"], count)
         narrow = self.settings.shortcuts and self.settings.window == "full"

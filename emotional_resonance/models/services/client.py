@@ -100,13 +100,16 @@ def _stop_if_final(status: int, said: str, host: str, variable: str) -> None:
 # %% ../../../nbs/models/services/client.ipynb #503bf7d7
 def _posted(url: httpx.URL, body: Json, variable: str) -> str:
     "The text of a successful reply."
-    token, is_local = secret(variable), url.host in ("127.0.0.1", "localhost", "::1")
+    token = secret(variable)
+    is_local = url.host in ("127.0.0.1", "localhost", "::1")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     for attempt in range(len(_WAITS) + 1):
         try:
             response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT, trust_env=not is_local)
         except httpx.RequestError as error:
-            cause, asked, status = type(error).__name__, None, 0
+            cause = type(error).__name__
+            asked = None
+            status = 0
         else:
             said, asked = _without(token, response.text), _asked_wait(response)
             status = (response.is_success and _late_status(said)) or response.status_code
@@ -144,7 +147,9 @@ class Service(Answerer):
     revision = "as served"
 
     def __init__(self, name: str, url: str, variable: str) -> None:
-        self.name, self.server_url, self._variable = name, checked_url(url), variable
+        self.name = name
+        self.server_url = checked_url(url)
+        self._variable = variable
         self._replies = _Replies(self.describe_model)
 
     def post_json(self, body: Json, read: Callable[[Any], Read]) -> Read:

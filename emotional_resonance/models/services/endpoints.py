@@ -81,7 +81,8 @@ class Endpoint(Service):
         openai = checked_url(url).host == "api.openai.com" and not os.environ.get("RESONANCE_API_KEY")
         base = url.strip().rstrip("/").removesuffix("/chat/completions")
         super().__init__(model, f"{base}/chat/completions", "OPENAI_API_KEY" if openai else "RESONANCE_API_KEY")
-        self.takes_pictures, self.most_clips = "pictures" in takes, 32 * ("audio" in takes)
+        self.takes_pictures = "pictures" in takes
+        self.most_clips = 32 if "audio" in takes else 0
         self._refused, self._for_thought = set[str](), 0
 
     def _request(self, parts: Sequence[Part], most_tokens: int, odds: bool) -> Json:
