@@ -59,7 +59,7 @@ def _read_all(
     listener: Listener, clips: ClipSet, digests: dict[str, str], batches: list[list[str]], pool: Pool, cache: bool
 ) -> tuple[Spool, dict[str, str]]:
     "Each clip's reading, and when it was made."
-    described = listener.describe_model() | {"pool": pool}
+    described = listener.recorded_description() | {"pool": pool}
     rows = {clip_id: row for row, clip_id in enumerate(digests)}
     store = Cache(described) if cache and listener.revision else None
     work = Gathering(
@@ -78,7 +78,7 @@ def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: 
     clip_id = clips.table["clip_id"][0]
     again = read_clip(listener, clip_id, clips.audio(clip_id), pool)
     before = first if alike else read_clip(listener, clip_id, clips.audio(clip_id), pool)
-    rounding = 1e-3 if listener.describe_model().get("dtype", "fp32") == "fp32" else 5e-2
+    rounding = 1e-3 if listener.recorded_description().get("dtype", "fp32") == "fp32" else 5e-2
     same = again.keys() == first.keys() and all(
         states.tobytes() == before[name].tobytes()
         and np.abs(states - first[name]).max() <= rounding * np.abs(states).max()
@@ -101,7 +101,7 @@ def _surveyed(
     heard, lengths = Spool(len(clips)), dict[str, int]()
 
     def check(clip_id: str, audio: Array) -> None:
-        listener.check_clip(clip_id, audio)
+        listener.refuse_unusable_clip(clip_id, audio)
         heard.add(len(lengths), control_reading(clip_id, audio), clip_id)
         lengths[clip_id] = len(audio)
 
@@ -143,7 +143,7 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
     twin, launched = listener.untrained_twin() if how.twin else None, now()
     clips, digests, lengths, extras, summary = _surveyed(listener, clips, how.skip_bad)
     table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
-    described = listener.describe_model() | {"pool": pool}
+    described = listener.recorded_description() | {"pool": pool}
     record = clips_record(table, clips.recipe)
     identity = digest([described, record, None if listener.revision else now()])
     if run:
@@ -245,7 +245,7 @@ def listen(
     try:
         clip_set = as_clips(clips, skip_bad)
     except BadClipsError as error:
-        error.refuse_with(listener_for(model, settings, revision, device).check_clip)
+        error.refuse_with(listener_for(model, settings, revision, device).refuse_unusable_clip)
         raise
     listener = listener_for(model, settings, revision, device)
     return _extract(clip_set, listener, pool, run, _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad))

@@ -44,9 +44,9 @@ from emotional_resonance.sound.groups import leaks
 from emotional_resonance.sound.names import SILENCE, original_set
 from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.best_layer import layer_bid, nested
+from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import Diagnosis, diagnosis
-from emotional_resonance.stats.estimators import as_detector
-from emotional_resonance.stats.fits import has_shortcut
+from emotional_resonance.stats.estimators import Ridge, as_detector
 from emotional_resonance.stats.folds import check_folds
 from emotional_resonance.stats.intervals import Difference, Score, versus
 from emotional_resonance.stats.judge import Judge, Judged
@@ -73,7 +73,7 @@ class HearingPlan(MarkedPlan):
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         plan = super().settled(table, recipe)
-        usual_count = 2_048 if has_shortcut(as_detector(plan.detector)) else 99
+        usual_count = 2_048 if isinstance(as_detector(plan.detector), DifferenceOfMeans | Ridge) else 99
         rows, _ = plan.rows(table)
         group_by = checked_group_column(rows, plan.group_by)
         further = _usual_further(rows, group_by) if plan.also_hold_out is None else name_list(plan.also_hold_out)

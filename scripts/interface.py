@@ -139,7 +139,10 @@ def broken(promised: Interface, now: Interface) -> list[str]:
 
 
 if __name__ == "__main__":
-    if breaks := broken(json.loads(SNAPSHOT.read_text(encoding="utf-8")) if SNAPSHOT.exists() else {}, interface()):
+    promised = json.loads(SNAPSHOT.read_text(encoding="utf-8"))
+    now = interface()
+    if breaks := broken(promised, now):
         sys.exit("\n  ".join(["These promises are broken:", *breaks]))
-    lines = [f"{json.dumps(name)}: {json.dumps(each, ensure_ascii=False)}" for name, each in interface().items()]
+    grown = {name: promised.get(name, {}) | each for name, each in now.items()}  # what was there keeps its order
+    lines = [f"{json.dumps(name)}: {json.dumps(each, ensure_ascii=False)}" for name, each in grown.items()]
     SNAPSHOT.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Small studies of all twelve kinds, whose results `test_frozen.py` holds still.
+"""Small studies of every kind, whose results `test_frozen.py` holds still.
 
 After a deliberate change of method, raise `SCORING_VERSION` and run this file to record them again.
 """

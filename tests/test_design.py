@@ -17,6 +17,7 @@ from frozen_cases import CASES, FROZEN
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
+from emotional_resonance.analysis.declarations import TAKEN_NAMES
 from emotional_resonance.core.docstrings import entries, sections
 from emotional_resonance.views.reference import public_members
 
@@ -175,6 +176,13 @@ def test_the_architecture_pages_analysis_gets_its_command(tmp_path):
     assert "right  of" in resonance("compare", "run") and "(default: 8)" in resonance("few-units", "--help")
     unknown_here = er.load_result(tmp_path / "run")
     assert unknown_here.data["plan"]["units"] == 3 and str(unknown_here).endswith("of 144 clips were right.")
+
+
+def test_no_option_may_take_a_name_that_register_has():
+    promised = strict_json(ROOT / "tests/promises/interface.json")
+    flags = {flag[2:].replace("-", "_") for flag in promised["resonance register"] if "=" not in flag}
+    options = {key for name, keys in promised.items() if name.startswith("keywords of er.register of") for key in keys}
+    assert {flag.removeprefix("no_") for flag in flags} - options <= TAKEN_NAMES
 
 
 def test_a_command_imports_only_its_own_analysis():

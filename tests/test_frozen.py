@@ -6,6 +6,8 @@ import pytest
 from conftest import strict_json
 from frozen_cases import CASES, FROZEN, recorded
 
+from emotional_resonance.analysis.catalogue import built_in_modules
+
 # Their sounds and weights come of floating-point sums, so the digests of those, and last digits, vary by machine.
 COMPUTED = {"evidence", "influence"}
 DIGEST = re.compile(r"[0-9a-f]{12,}")
@@ -32,6 +34,11 @@ def test_nothing_has_moved(case, tmp_path):
     if case in COMPUTED:
         old, new = ({key: each[key] for key in ("registration", "result")} for each in (old, new))
     assert not differences(old, new, exact=case not in COMPUTED)
+
+
+def test_every_kind_is_frozen():
+    kinds = {strict_json(FROZEN / f"{case}.json")["result"]["analysis"] for case in CASES}
+    assert kinds == set(built_in_modules()), "Add a case to frozen_cases.py, and run that file with its name."
 
 
 def test_a_moved_number_or_key_is_noticed():

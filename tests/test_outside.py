@@ -146,7 +146,7 @@ def failure(status, message, **more):
 
 def pick(url):
     server = er.Endpoint("model", url)
-    return server.pick_option(server.logprobs(["Which?"], ["calm", "fearful"]))
+    return server.place_of_choice(server.logprobs(["Which?"], ["calm", "fearful"]))
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_an_error_that_an_older_release_cached_is_asked_again():
     with stand_in(lambda body: completion("B")) as (url, requests):
         server = er.Endpoint("model", url)
         request = [str(server.server_url), json.dumps(server._request(["Hello"], 5, odds=False))]
-        Memo(server.describe_model)(request, lambda: {"reply": json.dumps(IN_A_CHOICE)})
+        Memo(server.recorded_description)(request, lambda: {"reply": json.dumps(IN_A_CHOICE)})
         assert server.generate(["Hello"], 5) == server.generate(["Hello"], 5) == "B" and len(requests) == 1
 
 

@@ -72,7 +72,11 @@ def enter(declaration: Declaration) -> None:
     kind = declaration.kind
     if not re.fullmatch(ANALYSIS_NAME, kind):
         raise InputError(f"An analysis cannot be called {kind!r}. Use small letters and hyphens, as in 'layer-spread'.")
-    if built_in_modules().get(kind, declaration.function.__module__) == declaration.function.__module__:
+    module = declaration.function.__module__
+    package, _, name = module.rpartition(".")
+    if package == "emotional_resonance.experiments" and kind != name.replace("_", "-"):
+        raise InputError(f"The analysis in experiments/{name} must be called {name.replace('_', '-')!r}, not {kind!r}.")
+    if built_in_modules().get(kind, module) == module:
         _declared[kind] = declaration
     elif declaration_of(kind).plan.__name__ != declaration.plan.__name__:
         raise InputError(f"The package already has an analysis called {kind!r}. Choose another name.")

@@ -99,4 +99,6 @@ Names = Sequence[str] | str | None
 
 def name_list(names: Names) -> list[str]:
     "No name, one or several, as a list."
-    return [names] if isinstance(names, str) else list(names or [])
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) else list(names)

@@ -21,7 +21,7 @@ from emotional_resonance.analysis.sessions import PlanType, Request, Session, lo
 from emotional_resonance.analysis.signatures import OfModel, OfReadings, Options
 from emotional_resonance.core.docstrings import entries, joined, listed, sections
 from emotional_resonance.core.files import Json
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.readings import Readings
 
 # %% ../../nbs/analysis/declarations.ipynb #03561147
@@ -74,7 +74,10 @@ def _document_members(result: type[Result]) -> None:
 # %% ../../nbs/analysis/declarations.ipynb #14fbce92
 def loaded(declaration: Declaration, arguments: Sequence[Any], keywords: Json) -> tuple[Session, Plan]:
     "The session and the settled plan for one call."
-    inspect.signature(declaration.function).bind(*arguments, **keywords)  # which refuses a misspelt option
+    try:
+        inspect.signature(declaration.function).bind(*arguments, **keywords)
+    except TypeError as error:  # such as a misspelt option
+        raise TypeError(f"{declaration.function.__name__}() {error}") from None
     options = [each.name for each in options_of(declaration.plan) if each.offered]
     given = {name: value for name, value in keywords.items() if name in options and value is not None}
     others = {name: value for name, value in keywords.items() if name not in options}
@@ -100,6 +103,21 @@ def _public_function(
     enter(declaration)
     return public
 
+# %% ../../nbs/analysis/declarations.ipynb #be4372cd
+TAKEN_NAMES = {
+    *("clips", "out", "question", "prediction", "analysis", "replicates", "sf2", "json", "help"),
+    *("model", "revision", "pool", "prompt", "window", "layers", "dtype", "attn", "shortcuts"),
+    *("name", "path_column", "label_column", "group_column", "first", "cut", "match_level", "skip_bad", "channel"),
+}
+
+
+def _check_names(plan: type[Plan]) -> None:
+    taken = [each.key for each in options_of(plan) if each.key in TAKEN_NAMES]
+    if taken and plan.follows_registration:
+        raise InputError(
+            f"An option cannot be called {listing(taken)}, since `register` already takes that. Rename it."
+        )
+
 # %% ../../nbs/analysis/declarations.ipynb #ca374215
 SessionType = TypeVar("SessionType", bound=Session)
 
@@ -116,7 +134,7 @@ def declare_analysis(
     *,
     loader: Callable[..., tuple[SessionType, PlanType]],
 ) -> Callable[[Callable[[SessionType, PlanType], Findings]], OfModel[Options, ResultType]]: ...
-def declare_analysis(kind: str, plan: Any, result: Any = Result, *, loader: Callable[..., Any] = load_run) -> Any:
+def declare_analysis(kind: str, plan: Any, result: Any = Result, *, loader: Callable[..., Any] | None = None) -> Any:
     """Declare an analysis, by decorating a function from `(readings, plan)` to its findings.
 
     The decorated function takes readings or a saved run, and the plan's options as keywords. It follows the run's
@@ -140,5 +158,6 @@ def declare_analysis(kind: str, plan: Any, result: Any = Result, *, loader: Call
         raise InputError("A plan must derive from `Plan`, and have `@dataclass(frozen=True, kw_only=True)` above it.")
     if not (isinstance(result, type) and issubclass(result, Result)):
         raise InputError("An analysis's result must be a class that derives from `Result`.")
+    _check_names(plan)
     _document_members(result)
-    return lambda function: _public_function(function, kind, plan, result, loader)
+    return lambda function: _public_function(function, kind, plan, result, loader or load_run)

@@ -20,7 +20,7 @@ from emotional_resonance.models.listeners import PRIMARY
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
 from emotional_resonance.sound.names import original_set
-from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.estimators import DETECTORS, as_detector
 from emotional_resonance.stats.metrics import Marks
 from emotional_resonance.stimuli import PUBLISHED_SETS
@@ -68,8 +68,9 @@ class Plan:
         found = {}
         for each in options_of(type(self)):
             value = getattr(self, each.name)
+            is_detector = isinstance(value, Detector) or hasattr(value, "get_params")
             if each.stored and not (each.added and plain(value) == plain(each.default)):
-                found[each.key] = as_detector(value).name if hasattr(value, "fit") else value
+                found[each.key] = as_detector(value).name if is_detector else value
         return found
 
     def implied(self) -> Json:

@@ -13,7 +13,7 @@ from emotional_resonance.analysis.lineage import correction_for, file_for
 from emotional_resonance.analysis.plans import Plan
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.sessions import Session
-from emotional_resonance.core.files import FORMAT_VERSION, SCORING_VERSION, Json, now, plain, write_json
+from emotional_resonance.core.files import FORMAT_VERSION, SCORING_VERSION, Json, now, plain, read_json, write_json
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.records.examples import examples
 from emotional_resonance.records.registrations import standing
@@ -55,6 +55,8 @@ def keep(run: Run, result: Result) -> None:
     path = file_for(run, result.data)
     if not (path.exists() and result.status == "registered"):
         write_json(path, result.data)
+    elif (first := read_json(path).get("sentence")) != result.sentence:
+        notice(f"This differs from the registered result, which is kept in {path.name} and says: {first}")
     result.path = path
 
 # %% ../../nbs/analysis/recorder.ipynb #8aadc05b

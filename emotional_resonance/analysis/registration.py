@@ -15,9 +15,10 @@ import pandas as pd
 from emotional_resonance.analysis.catalogue import declaration_of
 from emotional_resonance.analysis.declarations import loaded
 from emotional_resonance.analysis.findings import check_storable
-from emotional_resonance.analysis.model_plans import ModelPlan, Opening
+from emotional_resonance.analysis.model_plans import AskedPlan, ModelPlan, Opening
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plans import Plan
+from emotional_resonance.analysis.sessions import settle
 from emotional_resonance.core.files import Json, PathLike, plain
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.answerers import Answerer
@@ -36,7 +37,7 @@ def _listener_plan(model: PathLike | Listener | Answerer, revision: str | None, 
     model = BASELINES.get(str(model), model)
     if isinstance(model, Listener | Answerer):
         fixed = {"model", "revision", *(field.name for field in fields(Settings))} - {"shortcuts"}
-        return {key: value for key, value in model.describe_model().items() if key in fixed}
+        return {key: value for key, value in model.recorded_description().items() if key in fixed}
     checkpoint = find_checkpoint(model, revision)
     plan = {"model": checkpoint.name, "revision": checkpoint.revision, **asdict(settled(checkpoint, settings))}
     del plan["shortcuts"]  # they change no reading
@@ -56,7 +57,11 @@ def _sorted_out(kind: str, model: Model, options: Json) -> tuple[Plan, Settings]
     scoring = registered_keywords(plan_class)
     reading = {each.name for each in fields(Settings)}
     known = {*scoring, *reading}
-    if unknown := sorted(key for key, value in options.items() if key not in known and value is not None):
+    if issubclass(plan_class, AskedPlan):
+        marks = [options.pop(key, None) for key in ("fail_below", "pass_above")]
+        if marks != [None, None]:
+            raise InputError("This analysis has no pass marks. Leave out --fail-below and --pass-above.")
+    if unknown := sorted(options.keys() - known):
         raise InputError(f"A {kind} has no option {listing(unknown)}. It takes {listing(sorted(known), 30)}.")
     has_own_settings = isinstance(model, Listener | Answerer) or str(model) in BASELINES
     if "seed" in scoring and (has_own_settings or issubclass(plan_class, ModelPlan)):
@@ -112,7 +117,7 @@ def register(
     """
     plan, settings = _sorted_out(analysis, model, options)
     run, clip_set = Run.at(out), as_clips(clips)
-    plan = plan.settled(clip_set.table, clip_set.recipe)
+    plan = settle(plan, clip_set.table, clip_set.recipe)
     check_storable("option", plain(plan.stored()))
     if isinstance(plan, ModelPlan):
         clip_set = plan.clips_used(clip_set)

@@ -51,6 +51,7 @@ class Result(Shown, Generic[Found]):
     Internal: source_readings, keeps_examples, together, trace.
     """
 
+    source_readings: Readings | None = None  # in the session that scored them
     title: ClassVar[str | None] = None
     keeps_examples: ClassVar[bool] = False  # whether a few clips' states and sound are stored, for the viewer
     together: ClassVar[Callable[[Sequence[Any], bool], list[Block]] | None] = None  # one display for several results
@@ -59,7 +60,6 @@ class Result(Shown, Generic[Found]):
     def __init__(self, data: Found) -> None:
         self.data = data
         self.path: Path | None = None  # where it is saved
-        self.source_readings: Readings | None = None  # in the session that scored them
 
     @property
     def _stored(self) -> Figures:
@@ -131,7 +131,8 @@ class Result(Shown, Generic[Found]):
         return []
 
     def display_blocks(self, rich: bool) -> list[Block]:
-        shown: Result = result_from(dict(self.data)) if type(self) is Result else self
+        declared = result_class(self.data["analysis"])
+        shown = self if declared is not Result and isinstance(self, declared) else declared(self.data)
         body = [block for block in shown.report() if rich or block.in_terminal]
         return [*heading(self.data, shown.title), *body, *notes(self.data), Text(self.sentence, strong=True)]
 

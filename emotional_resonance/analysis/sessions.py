@@ -9,9 +9,12 @@ __all__ = []
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
+import pandas as pd
+
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plans import Plan
 from emotional_resonance.core.files import Json, PathLike
+from emotional_resonance.core.messages import InputError
 from emotional_resonance.records.readings import Readings, as_readings
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.runs import Run
@@ -60,6 +63,14 @@ class Session:
     save: bool = True
 
 # %% ../../nbs/analysis/sessions.ipynb #8a07332c
+def settle(plan: PlanType, table: pd.DataFrame, recipe: Json | None) -> PlanType:
+    "A plan, settled against some clips."
+    settled = plan.settled(table, recipe)
+    if not isinstance(settled, type(plan)):
+        raise InputError(f"`{type(plan).__name__}.settled` must return the plan. End it with `return`.")
+    return settled
+
+
 def load_run(
     request: Request[PlanType], readings: Readings | PathLike, *, save: bool = True
 ) -> tuple[Session, PlanType]:
@@ -70,6 +81,6 @@ def load_run(
         save: Whether to keep the result beside a saved run.
     """
     readings = as_readings(readings)
-    plan = request.plan(readings.run).settled(readings.clips, readings.manifest["recipe"])
+    plan = settle(request.plan(readings.run), readings.clips, readings.manifest["recipe"])
     plan.check_readings(readings, request.given)
     return Session(readings=readings, save=save), plan

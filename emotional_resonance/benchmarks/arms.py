@@ -110,11 +110,11 @@ class Examiner:
         def odds_of(answer: str) -> Array:
             return weighed(judge, memo, [judge_text(item, question, rewritten or item.answers, answer)], ["no", "yes"])
 
-        mark = judge.pick_option(odds := odds_of(reply))
+        mark = judge.place_of_choice(odds := odds_of(reply))
         confidence = ["low", "mid", "high"][int(np.digitize(np.exp(odds.max()), [0.7, 0.9]))]
         found = {"right": bool(reply) and mark == 1, "parsed": mark >= 0, "reply": reply, "confidence": confidence}
         wrong = next(iter(item.distractors), item.row.get("example_incorrect_answer"))
-        return found | ({"judge_fooled": judge.pick_option(odds_of(wrong)) == 1} if wrong else {})
+        return found | ({"judge_fooled": judge.place_of_choice(odds_of(wrong)) == 1} if wrong else {})
 
     def answer(self, item: Item, arm: str, clips: list[Array]) -> Json:
         "Whether the answer was `right`, and what it was."
@@ -135,7 +135,7 @@ class Examiner:
             place = -1 if (named := parsed(found["reply"], options, lettered)) is None else named
         else:
             replies = list(LETTERS[: len(options)]) if lettered else options
-            place = self.answerer.pick_option(weighed(self.answerer, self.memo, parts, replies))
+            place = self.answerer.place_of_choice(weighed(self.answerer, self.memo, parts, replies))
         right = place >= 0 and options[place] in item.right
         chance = len(item.right) / len(options)
         return {

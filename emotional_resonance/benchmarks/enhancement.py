@@ -51,7 +51,7 @@ _LABELS = ["action_content", "piec", "question_nature", "answer_format", "exampl
 
 
 def _identity(answerer: Answerer) -> str:
-    return digest([answerer.describe_model().get(key) for key in ("model", "revision", "address")])
+    return digest([answerer.recorded_description().get(key) for key in ("model", "revision", "address")])
 
 
 class _Writing:
@@ -213,7 +213,7 @@ def _run_stage(stage: _Stage, rows: list[Json], out: Path, limit: int | None, re
     stage.answerer.announce_cost(len(due) * stage.calls)
     about = {
         "stage": stage.name,
-        "model": stage.answerer.describe_model(),
+        "model": stage.answerer.recorded_description(),
         "git_commit": code_commit(),
         "version": version("emotional_resonance"),
     }

@@ -137,7 +137,7 @@ def _checked_audio(heard: list[Item], sounds: Sounds, answerer: Answerer) -> tup
         try:
             answerer.check_turn(clips := sounds.clips(item))
             for clip in clips:
-                answerer.check_clip(item.qid, clip)
+                answerer.refuse_unusable_clip(item.qid, clip)
             digests[item.qid] = digest([audio_digest(clip) for clip in clips])
         except (HostingError, NoRoomError):
             raise
@@ -212,7 +212,7 @@ class BenchmarkPlan(Plan):
             "judge": None,
         }
         if isinstance(self.judge, Answerer):
-            stored["judge"] = {key: self.judge.describe_model()[key] for key in ("model", "revision")}
+            stored["judge"] = {key: self.judge.recorded_description()[key] for key in ("model", "revision")}
         return stored | {key: value for key, value in super().stored().items() if key not in (*stored, "changes")}
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #cf25825b
@@ -293,7 +293,7 @@ def _load(
         **loading: The model's `revision`, `device`, `dtype` and `attn`, as for `listen`.
     """
     exam = _Exam(benchmark, model, request.plan(), loading)
-    readings = readings_without_states(exam.clips, exam.digests, exam.answerer.describe_model(), out)
+    readings = readings_without_states(exam.clips, exam.digests, exam.answerer.recorded_description(), out)
     memo, judging = exam.answerer.answer_memo(cache), None
     if exam.judge:
         judging = exam.judge, memo if exam.judge is exam.answerer else exam.judge.answer_memo(cache)

@@ -24,7 +24,8 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"argument_default": argparse.SUPPRESS, "allow_abbrev": False, **options})
-        self.waiting: list[Callable[[argparse.ArgumentParser], None]] = []
+        self.words: Sequence[str] = ()  # what it is about to parse
+        self.waiting: list[Callable[[Parser], None]] = []
 
     def complete(self) -> None:
         "Add the groups. Those of an analysis import it, which takes seconds."
@@ -32,6 +33,7 @@ class Parser(argparse.ArgumentParser):
             self.waiting.pop(0)(self)
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        self.words = args or ()
         self.complete()
         return super().parse_known_args(args, namespace)
 
@@ -113,7 +115,8 @@ def flag_settings(option: Option) -> dict[str, Any]:
     settings: dict[str, Any] = {"help": option.described.replace("%", "%%").replace("`", "")}
     kinds = _leaves(option.annotation)
     if kinds == [bool]:
-        return settings | {"action": argparse.BooleanOptionalAction if option.default is True else "store_true"}
+        can_be_on = option.default is True or option.stored  # a registration may have turned it on
+        return settings | {"action": argparse.BooleanOptionalAction if can_be_on else "store_true"}
     values = option.values or "one"
     if several := [kind for kind in kinds if get_origin(kind) in (Sequence, list, tuple)]:
         kinds, values = [get_args(several[0])[0]], option.values or "some"
@@ -148,18 +151,29 @@ class PlanFlags:
 LABELS_AND_GROUPS = PlanFlags("thresholds", only=["positive", "negative", "group_by"])
 
 
-def add_registrable_flags(parser: argparse.ArgumentParser) -> None:
-    "The options of every analysis that `register` takes. The clips and the model bring `--encoding` and `--seed`."
+def _registered_kinds(words: Sequence[str]) -> list[str]:
+    "The analysis that `register` is asked for. Only its bare help, which names none, shows them all."
+    chooser = Parser(prog="resonance register", add_help=False)
+    chooser.add_argument("--analysis", default=None)
+    kind = chooser.parse_known_args(words)[0].analysis
+    if kind is None and set(words) <= {"-h", "--help"}:
+        return list(built_in_modules())
+    return [kind or "hearing-test"]
+
+
+def add_registrable_flags(parser: Parser) -> None:
+    "The options of the analysis that is registered. The clips and the model bring `--encoding` and `--seed`."
     takers: dict[str, dict[str, Option]] = {}
-    for kind in built_in_modules():
+    for kind in _registered_kinds(parser.words):
         plan = declaration_of(kind).plan
         for each in options_of(plan) if plan.follows_registration else []:
             takers.setdefault(each.key, {})[kind] = each
-    group = parser.add_argument_group("the analysis (see its own command's --help)")
+    group = parser.add_argument_group("the analysis (add --analysis to see one's own help)")
     for key, options in takers.items():
         if key not in ("encoding", "seed"):
             settings = flag_settings(next(iter(options.values())))
-            settings["help"] = f"for {', '.join(options)}"
+            if "--analysis" not in parser.words:
+                settings["help"] = f"for {', '.join(options)}"
             group.add_argument(_flag(key), **settings)
 
 # %% ../../nbs/cli/flags.ipynb #4a8106ae

@@ -6,12 +6,14 @@
 __all__ = []
 
 # %% ../../nbs/cli/readings.ipynb #bede02e7
+import argparse
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
 from emotional_resonance.cli import flags
+from emotional_resonance.core.docstrings import sections
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/cli/readings.ipynb #3f36888e
@@ -112,7 +114,10 @@ def add_analysis(command: Callable[..., Any], kind: str, summary: str) -> None:
     def call(**options: Any) -> Any:
         return declaration_of(kind).function(**options)
 
-    add = command(kind, call, summary, flags.PlanFlags(kind), flags.add_json_flag)
+    def describe(parser: argparse.ArgumentParser) -> None:
+        parser.description = sections(declaration_of(kind).function.__doc__)["Summary"].split("\n\n")[0]
+
+    add = command(kind, call, summary, describe, flags.PlanFlags(kind), flags.add_json_flag)
     add("readings", metavar="RUN", help=flags.RUN)
 
 

@@ -33,6 +33,7 @@ MOVES = {
     "models.clef": "models.services.clef",
     "models.constructed": "testing.constructed",
     "models.endpoints": "models.services.endpoints",
+    "models.miniatures": "testing.miniatures",
     "models.opening": "models.loader",
     "modes": "experiments.mode_test",
     "perturbing": "experiments.perturb",

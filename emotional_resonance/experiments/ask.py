@@ -46,7 +46,7 @@ def answered(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Seq
     "Put one question."
     logprobs = weighed(answerer, memo, parts, list(LETTERS[: len(options)]) if plan.letters else options)
     if not plan.generate:
-        return Answer(logprobs, answerer.pick_option(logprobs))
+        return Answer(logprobs, answerer.place_of_choice(logprobs))
     reply = written(answerer, memo, parts)
     place = parsed(reply, options, plan.letters)
     return Answer(logprobs, -1 if place is None else place, reply)
@@ -159,8 +159,8 @@ def _warnings(described: Json, table: pd.DataFrame, plan: AskPlan) -> list[str]:
     return warnings
 
 
-def _transcript_notes(table: pd.DataFrame, plan: AskPlan, arms: list[str]) -> list[str]:
-    if plan.transcriber and not plan.transcribing_model:
+def _transcript_notes(table: pd.DataFrame, plan: AskPlan, arms: list[str], was_named: bool) -> list[str]:
+    if was_named and not plan.transcribing_model:
         return ["The transcriber was not used, since no arm shows a transcript."]
     if any(arm.startswith("transcript") for arm in arms) and not all(table.get("transcript", [""])):
         return [f"Transcripts that the clips lacked were written by {plan.stored()['transcriber'].split('/')[-1]}."]
@@ -173,6 +173,7 @@ class _Asking(Session):
     memo: Memo
     prompts: Prompts
     trials: list[Trial]
+    names_a_transcriber: bool  # in this call, and not only in the registration
 
 
 def _load(
@@ -198,10 +199,20 @@ def _load(
     answerer = answerer_for(model, *split_settings(loading))
     trials = checked_trials(answerer, clip_set, plan)
     transcripts = _transcripts(clip_set, plan.transcribing_model or "", cache, loading.get("device", "auto"))
-    readings = readings_without_states(clip_set, survey(clip_set, answerer.check_clip), answerer.describe_model(), out)
+    readings = readings_without_states(
+        clip_set, survey(clip_set, answerer.refuse_unusable_clip), answerer.recorded_description(), out
+    )
     memo = answerer.answer_memo(cache)
     prompts = Prompts(clip_set, plan, transcripts)
-    return _Asking(readings=readings, caches=[memo], answerer=answerer, memo=memo, prompts=prompts, trials=trials), plan
+    return _Asking(
+        readings=readings,
+        caches=[memo],
+        answerer=answerer,
+        memo=memo,
+        prompts=prompts,
+        trials=trials,
+        names_a_transcriber="transcriber" in request.given,
+    ), plan
 
 # %% ../../nbs/experiments/09_ask.ipynb #a69bdbc5
 @declare_analysis("ask", AskPlan, AskResult, loader=_load)
@@ -216,7 +227,7 @@ def ask(session: _Asking, plan: AskPlan) -> AskFindings:
     prompts = session.prompts
     trials = session.trials
     arms = plan.arms_for(answerer)
-    notes = _warnings(answerer.describe_model(), prompts.clips.table, plan)
+    notes = _warnings(answerer.recorded_description(), prompts.clips.table, plan)
     for warning in notes:
         notice(warning)
     orders = len(plan.replies) if plan.letters else 1
@@ -242,5 +253,5 @@ def ask(session: _Asking, plan: AskPlan) -> AskFindings:
         "clips": _located(answers[arms[0]], trials, session.readings.clips),
         "other_arms": {arm: answers[arm] for arm in arms[1:]},
         "sentence": answers_sentence(figures, plan.replies),
-        "notes": notes + _transcript_notes(prompts.clips.table, plan, arms),
+        "notes": notes + _transcript_notes(prompts.clips.table, plan, arms, session.names_a_transcriber),
     }

@@ -200,7 +200,7 @@ def validated(
     )
     data: Json = {
         "format_version": FORMAT_VERSION,
-        "listener": model.describe_model(),
+        "listener": model.recorded_description(),
         "layers": layers,
         "primary": primary,
     }
@@ -251,7 +251,7 @@ def emotion_directions(
     """
     table = passages_from(passages, encoding)
     answerer, layers, primary = language_model(model, primary, loading)
-    found = validated(answerer, Memo(answerer.describe_model, cache), table, layers, primary, seed)
+    found = validated(answerer, Memo(answerer.recorded_description, cache), table, layers, primary, seed)
     for at, emotion in enumerate(found.data["emotions"] if out else []):
         found.direction(emotion).save(Path(str(out), f"{emotion if emotion.isalnum() else at}.json"))
     return found

@@ -123,7 +123,7 @@ def _load(
             f"this one has {listing(getattr(listener, 'layers', []), 12) or 'none'}."
         )
     readings = listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite)
-    memo = Memo(answerer.describe_model, cache)
+    memo = Memo(answerer.recorded_description, cache)
     return _Examining(readings=readings, caches=[memo], clips=clip_set, answerer=answerer, asked=asked, memo=memo), plan
 
 # %% ../../nbs/experiments/12_evidence.ipynb #dc793c42

@@ -369,11 +369,11 @@ def _load(
     answerer.listener.check_text(items.to_csv() + passages.to_csv())
     for role in _ROLES:
         for lead in leads[role]:
-            answerer.check_clip(lead.name, lead.parts[0])
+            answerer.refuse_unusable_clip(lead.name, lead.parts[0])
     if not cues.recipe:
         survey(cues)
-    readings = readings_without_states(clip_set, survey(clip_set), answerer.describe_model(), out)
-    examiner = _Examiner(answerer, Memo(answerer.describe_model, cache), items)
+    readings = readings_without_states(clip_set, survey(clip_set), answerer.recorded_description(), out)
+    examiner = _Examiner(answerer, Memo(answerer.recorded_description, cache), items)
     return _Experiment(
         readings=readings, caches=[examiner.memo], examiner=examiner, leads=leads, layers=layers, layer=layer
     ), plan

@@ -152,7 +152,7 @@ def _load(
     answerer, asked = plan.answerer_of(listener, language) if plan.options else (None, "")
     readings = listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite)
     plan.check_readings(readings, request.given)
-    memo = Memo((answerer or listener).describe_model, cache)
+    memo = Memo((answerer or listener).recorded_description, cache)
     return _Perturbing(
         readings=readings, caches=[memo], clips=clip_set, listener=listener, answerer=answerer, asked=asked, memo=memo
     ), plan

@@ -33,7 +33,7 @@ def listen_to_sets(
     settings = Settings(**{field.name: options.pop(field.name) for field in fields(Settings) if field.name in options})
     listener = listener_for(model, settings, options.pop("revision", None), options.pop("device", "auto"))
     folder = listener.name.split("/")[-1]
-    if listener.describe_model().get("window") == "clip":
+    if listener.recorded_description().get("window") == "clip":
         folder += "-clip-window"
     folder += suffix
     for name, clips in {clips.name: clips for clips in clip_sets}.items():

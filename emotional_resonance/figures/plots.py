@@ -98,11 +98,15 @@ class Plot(Block):
     """A figure of a report. A terminal leaves it out.
 
     Args:
-        spec: A plotly figure as a dictionary with `data` and `layout`, such as `figure.to_plotly_json()` gives.
+        spec: A plotly figure, or the same as a dictionary with `data` and `layout`.
     """
 
-    spec: Json
+    spec: Any
     in_terminal = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.spec, dict):
+            self.spec = json.loads(self.spec.to_json())
 
     def plain(self) -> str:
         title = self.spec.get("layout", {}).get("title", {}).get("text", "")

@@ -60,8 +60,8 @@ class Answerer(ABC):
         takes_pictures: Whether it can be given a `Picture`.
         most_clips: How many clips it takes in one turn.
 
-    Internal: weigh_options, answer_questions, pick_option, answer_memo, announce_cost, check_turn, check_clip,
-        describe_model, weighs_text.
+    Internal: weigh_options, answer_questions, place_of_choice, answer_memo, announce_cost, check_turn,
+        refuse_unusable_clip, recorded_description, weighs_text.
     """
 
     name: str = "answerer"
@@ -112,13 +112,13 @@ class Answerer(ABC):
             name: self.weigh_options([*parts, each.written()], list(each.options)) for name, each in questions.items()
         }
 
-    def pick_option(self, logprobs: Array) -> int:
+    def place_of_choice(self, logprobs: Array) -> int:
         "The option that was chosen, or −1 for none."
         return int(logprobs.argmax())
 
     def answer_memo(self, cache: bool) -> Memo:
         "Where one analysis keeps this model's answers."
-        return Memo(self.describe_model, cache)
+        return Memo(self.recorded_description, cache)
 
     def announce_cost(self, turns: int, questions: int = 1) -> None:
         "Say what a batch will cost, if it costs anything."
@@ -138,11 +138,11 @@ class Answerer(ABC):
                 "other --arms."
             )
 
-    def check_clip(self, clip_id: str, audio: Array) -> None:
+    def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
         "Refuse a clip that cannot be heard."
         return None
 
-    def describe_model(self) -> Json:
+    def recorded_description(self) -> Json:
         return {"model": self.name, "revision": self.revision, "family": "custom"}
 
 # %% ../../nbs/models/answerers.ipynb #092b9cee

@@ -64,7 +64,7 @@ class Turns:
 
     def _sound(self, audio: Array) -> range:
         if id(audio) not in self.known:
-            self.listener.check_clip("given", audio)
+            self.listener.refuse_unusable_clip("given", audio)
             start = -1 - sum(map(len, self.sounds))
             self.sounds.append(audio_embeddings(self.listener, audio, self.last))
             self.known[id(audio)] = range(start, start - len(self.sounds[-1]), -1)

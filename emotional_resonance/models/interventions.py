@@ -193,7 +193,7 @@ class Intervention:
         """
         loaded = _checked(model, layer)
         audio = checked_audio(audio, "The clip to patch in")
-        loaded.check_clip("to patch in", audio)
+        loaded.refuse_unusable_clip("to patch in", audio)
         require_choice("layer", layer, loaded.layers)
         donor = torch.tensor(loaded.states(audio)[layer])
 

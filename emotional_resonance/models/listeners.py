@@ -54,7 +54,7 @@ class Listener(ABC):
             def states(self, audio):
                 return {"encoder": np.abs(audio)[:, None]}
 
-    Internal: plan_batches, describe_model, untrained_twin, has_language_layers, check_clip.
+    Internal: plan_batches, recorded_description, untrained_twin, has_language_layers, refuse_unusable_clip.
     """
 
     name: str = "listener"
@@ -88,7 +88,7 @@ class Listener(ABC):
         "The clips that are heard together, from each one's length."
         return [[clip_id] for clip_id in lengths]
 
-    def describe_model(self) -> Json:
+    def recorded_description(self) -> Json:
         "Everything but the audio that a reading depends on."
         return {"model": self.name, "revision": self.revision, "family": "custom"}
 
@@ -99,7 +99,7 @@ class Listener(ABC):
     def has_language_layers(self) -> bool:
         return False
 
-    def check_clip(self, clip_id: str, audio: Array) -> None:
+    def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
         length = f"Clip {clip_id!r} lasts {len(audio) / RATE:g} s"
         if len(audio) < self.shortest:
             raise InputError(

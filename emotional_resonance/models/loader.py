@@ -112,7 +112,7 @@ def answerer_for(
             )
         return other
     listener = listener_for(model, settings, revision, device)
-    family = listener.describe_model()["family"]
+    family = listener.recorded_description()["family"]
     if family == "whisper":
         from emotional_resonance.models.transcripts import Transcripts
 

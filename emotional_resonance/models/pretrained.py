@@ -308,5 +308,5 @@ class Pretrained(Loaded, Listener):
         self._hear([audio], [heard.__setitem__], text=False)
         return {layer: states.audio for layer, states in heard.items()}
 
-    def describe_model(self) -> Json:
+    def recorded_description(self) -> Json:
         return self.base_description() | ({"interventions": list(self.active_changes)} if self.active_changes else {})

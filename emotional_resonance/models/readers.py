@@ -128,5 +128,5 @@ class Reader(Loaded, Answerer):
             self.tokenizer.decode(written[0, 0 if self.paired else prompt.shape[1] :], skip_special_tokens=True)
         ).strip()
 
-    def describe_model(self) -> Json:
+    def recorded_description(self) -> Json:
         return self.base_description()

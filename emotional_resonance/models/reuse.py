@@ -83,11 +83,11 @@ class Local(Answerer):
         self.revision = listener.revision
         self._replay: Replay | None = None
 
-    def check_clip(self, clip_id: str, audio: Array) -> None:
-        self.listener.check_clip(clip_id, audio)
+    def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
+        self.listener.refuse_unusable_clip(clip_id, audio)
 
-    def describe_model(self) -> Json:
-        return dict(self.listener.describe_model())
+    def recorded_description(self) -> Json:
+        return dict(self.listener.recorded_description())
 
     @contextmanager
     def reusing(self, layer: str) -> Iterator[None]:

@@ -44,8 +44,8 @@ class Transcripts(Local):
             raise InputError(f"{self.name} has no language {self.language!r}. Give a code such as en or de.")
         self.start = [vocabulary[token] for token in start]
 
-    def describe_model(self) -> Json:
-        return super().describe_model() | {"language": self.language}
+    def recorded_description(self) -> Json:
+        return super().recorded_description() | {"language": self.language}
 
     def token_ids(self, text: str) -> list[int]:
         tokens = list(self.tokenizer.encode(" " + text.strip(), add_special_tokens=False, split_special_tokens=True))
@@ -56,7 +56,7 @@ class Transcripts(Local):
     def _heard(self, parts: Sequence[Part]) -> torch.Tensor:
         self.check_turn(parts)
         audio = next((part for part in parts if not isinstance(part, str)), np.zeros(RATE, dtype=np.float32))
-        self.check_clip("given", audio)
+        self.refuse_unusable_clip("given", audio)
         self.listener.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
         return torch.as_tensor(self.listener.encoded([audio]))
 

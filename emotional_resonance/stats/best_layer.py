@@ -11,15 +11,15 @@ import numpy as np
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.detectors import Detector
-from emotional_resonance.stats.estimators import Kernel, Ridge
-from emotional_resonance.stats.fits import fit_fold
+from emotional_resonance.stats.estimators import Ridge
+from emotional_resonance.stats.fits import fit_fold, has_shortcut
 from emotional_resonance.stats.folds import bundled, bundled_folds, group_folds
 from emotional_resonance.stats.tasks import TwoLabels
 
 # %% ../../nbs/stats/best_layer.ipynb #e3ab9774
 def _inside(detector: Detector, task: TwoLabels, states: Array) -> float:
     "The held-out metric among one fold's training clips. A ridge fit has found it while choosing its penalty."
-    if type(detector) in (Ridge, Kernel):
+    if isinstance(detector, Ridge) and has_shortcut(detector):
         truth = task.truth[:, None]
         inner = fit_fold(detector, task, states, truth, task.groups).inner
         assert inner is not None

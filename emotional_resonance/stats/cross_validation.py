@@ -15,7 +15,7 @@ import numpy as np
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.erasure import erased
-from emotional_resonance.stats.fits import fit_fold
+from emotional_resonance.stats.fits import fit_fold, has_shortcut
 from emotional_resonance.stats.folds import Fold, crossed_folds
 from emotional_resonance.stats.means import held_out_means
 from emotional_resonance.stats.nulls import Null, Tested, null_for
@@ -121,7 +121,7 @@ def cross_validate(
     """
     closed_form = None
     is_plain = folds is None and cues is None and tested is None
-    if is_plain and type(detector) is DifferenceOfMeans and isinstance(task, TwoLabels):
+    if is_plain and isinstance(detector, DifferenceOfMeans) and has_shortcut(detector) and isinstance(task, TwoLabels):
         closed_form = held_out_means(states, task.groups)
     elif folds is None:
         folds = crossed_folds(task.groups)

@@ -8,6 +8,7 @@ __all__ = []
 # %% ../../nbs/stats/fits.ipynb #86e2b7c5
 import copy
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -29,15 +30,18 @@ class Fit(NamedTuple):
 
 # %% ../../nbs/stats/fits.ipynb #746d4c04
 def fit_afresh(detector: Detector, states: Array, labellings: Array, groups: Array) -> Fit:
-    "A labelling that leaves one label to learn from scores zero."
-    fitted = [
-        copy.deepcopy(detector).fit(states, positive, groups) if 0 < positive.sum() < len(positive) else None
-        for positive in labellings.T
-    ]
+    "Only one labelling's detector is in memory at a time. One that leaves a single label to learn from scores zero."
+
+    @lru_cache(maxsize=1)
+    def fitted(column: int) -> Detector:
+        return copy.deepcopy(detector).fit(states, labellings[:, column], groups)
 
     def outputs(others: Array) -> Array:
-        columns = [np.zeros(len(others)) if each is None else each.score(others) for each in fitted]
-        return np.stack(columns, axis=1)[:, :, None]
+        scores = np.zeros((len(others), labellings.shape[1], 1))
+        for column, positive in enumerate(labellings.T):
+            if positive.any() and not positive.all():
+                scores[:, column, 0] = fitted(column).score(others)
+        return scores
 
     return Fit(outputs)
 
@@ -80,8 +84,9 @@ def _nearest_mean(task: Task, states: Array, labellings: Array, groups: Array) -
 
 # %% ../../nbs/stats/fits.ipynb #8c4f3ec2
 def has_shortcut(detector: Detector) -> bool:
-    "Whether thousands of labellings are cheap."
-    return type(detector) in (DifferenceOfMeans, Ridge, Kernel)
+    "Whether algebra gives this detector's scores."
+    own = type(detector)
+    return any(own.fit is kind.fit and own.score is kind.score for kind in (DifferenceOfMeans, Ridge))
 
 
 def fit_fold(detector: Detector, task: Task, states: Array, labellings: Array, groups: Array) -> Fit:

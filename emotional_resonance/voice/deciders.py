@@ -86,8 +86,8 @@ class Hybrid(Answerer):
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         return self.reader.weigh_options(self.advised(parts), options)
 
-    def pick_option(self, logprobs: Array) -> int:
-        return self.reader.pick_option(logprobs)
+    def place_of_choice(self, logprobs: Array) -> int:
+        return self.reader.place_of_choice(logprobs)
 
     def announce_cost(self, turns: int, questions: int = 1) -> None:
         self.reader.announce_cost(turns, questions)
@@ -124,8 +124,8 @@ def decide(
         survey = partial(answerer.answer_questions, parts, asked)
         found = memo([parts, repr(asked)], survey) if memo else survey()
         logprobs, levels = found["emotion"], found["arousal"]
-        arousal = float(np.exp(levels) @ np.arange(len(levels))) if answerer.pick_option(levels) >= 0 else None
-    pick = answerer.pick_option(logprobs)
+        arousal = float(np.exp(levels) @ np.arange(len(levels))) if answerer.place_of_choice(levels) >= 0 else None
+    pick = answerer.place_of_choice(logprobs)
     shares = dict(zip(labels, np.exp(logprobs).tolist(), strict=True))
     return {"probabilities": shares, "choice": labels[pick] if pick >= 0 else None, "arousal": arousal}
 

@@ -196,7 +196,7 @@ class _Study:
 
     def described(self) -> Json:
         source = self.answerer or (self.training and self.training.listener)
-        found = source.describe_model() if source else {"revision": "1", "family": "decider"}
+        found = source.recorded_description() if source else {"revision": "1", "family": "decider"}
         if self.training:
             found["model"] = f"hybrid with {self.answerer.name.split('/')[-1]}" if self.answerer else self.training.name
         return found

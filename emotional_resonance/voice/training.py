@@ -91,7 +91,7 @@ class FittedDecider(Decider, Shown):
     def _scores(self, parts: Sequence[Part]) -> Array:
         head = self.data["heads"][0]
         if self._listener:
-            self.check_clip("given", audio := clip_in(parts))
+            self.refuse_unusable_clip("given", audio := clip_in(parts))
             values = read_clip(self._listener, "given", audio, "clip")[head["layer"]]
         else:
             found = measured(parts, self._features_version)
@@ -100,9 +100,9 @@ class FittedDecider(Decider, Shown):
             values = linearised(found, head["features"])
         return np.asarray(values @ np.array(head["weights"]) + head["bias"])
 
-    def check_clip(self, clip_id: str, audio: Array) -> None:
+    def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
         if self._listener:
-            self._listener.check_clip(clip_id, audio)
+            self._listener.refuse_unusable_clip(clip_id, audio)
 
     def display_blocks(self, rich: bool) -> list[Block]:
         fitted = self.data["fitted_on"]
@@ -140,7 +140,9 @@ class Training:
         self.rows = judged(clips, labels).reset_index(drop=True)
         self.earliest = now()
         self.name = f"probe on {listener.name.split('/')[-1]}" if listener else "classifier"
-        self.digests = survey(clips, listener.check_clip if listener else lambda _, audio: check_length(audio))
+        self.digests = survey(
+            clips, listener.refuse_unusable_clip if listener else lambda _, audio: check_length(audio)
+        )
         if not listener:
             warn_of_high_voices(clips)
 
@@ -170,7 +172,7 @@ class Training:
         data: Json = {"format_version": FORMAT_VERSION, "name": self.name, "labels": self.labels}
         if self.listener:
             data |= {
-                "listener": self.listener.describe_model(),
+                "listener": self.listener.recorded_description(),
                 "heads": [_probe(inputs, truth, rows["speaker"].to_numpy(str))],
             }
         else:

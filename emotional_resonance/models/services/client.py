@@ -150,7 +150,7 @@ class Service(Answerer):
         self.name = name
         self.server_url = checked_url(url)
         self._variable = variable
-        self._replies = _Replies(self.describe_model)
+        self._replies = _Replies(self.recorded_description)
 
     def post_json(self, body: Json, read: Callable[[Any], Read]) -> Read:
         "What `read` makes of the JSON reply to `body`."
@@ -169,17 +169,17 @@ class Service(Answerer):
         return read(json.loads(self._replies.reply([str(self.server_url), json.dumps(body)], call)))
 
     def answer_memo(self, cache: bool) -> Memo:
-        self._replies = _Replies(self.describe_model, cache)
+        self._replies = _Replies(self.recorded_description, cache)
         return self._replies
 
-    def pick_option(self, logprobs: Array) -> int:
+    def place_of_choice(self, logprobs: Array) -> int:
         return int(logprobs.argmax()) if np.ptp(logprobs) else -1
 
     def announce_cost(self, turns: int, questions: int = 1) -> None:
         notice(f"This makes up to {turns * questions:,} calls to {self.server_url.host}. Cached replies need none.")
 
-    def describe_model(self) -> Json:
-        return super().describe_model() | {
+    def recorded_description(self) -> Json:
+        return super().recorded_description() | {
             "family": "remote",
             "address": digest(str(self.server_url))[:12],  # it may name an account or a private machine
             "caution": "A server answered. Its model is not pinned, and may have changed since.",
