@@ -40,7 +40,7 @@ def site(project):
 
 
 def test_no_saved_page_is_stale():
-    manual = ["nbs/manual/benchmarks.ipynb", "nbs/manual/calibration.ipynb"]
+    manual = ["nbs/manual/benchmarks.ipynb", "nbs/manual/calibration.ipynb", "nbs/manual/your_own_analysis.ipynb"]
     run_resonance(ROOT, "refresh", "--check", "nbs/index.ipynb", "nbs/episodes", *manual)
 
 
@@ -97,12 +97,34 @@ def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):
         subprocess.run([sys.executable, "-m", "ruff", *check, episode], cwd=project, check=True)
 
 
-@pytest.mark.parametrize("name", ["index", "tutorial", "manual/models", "stimuli", "viewer", "views/explore"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "index",
+        "tutorial",
+        "manual/models",
+        "stimuli",
+        "viewer",
+        "views/explorer",
+        "api/index",
+        "api/decoding",
+        "manual/your_own_analysis",
+    ],
+)
 def test_other_pages_load_cleanly(site, name):
     with browser_page(PHONE) as page:
         page.goto(f"{site}/{name}.html")
         assert page.locator(".er-plot.js-plotly-plot").count() == page.locator(".er-plot").count()
         assert not scrolls_sideways(page) and not page.problems
+
+
+def test_an_api_page_has_true_signatures_and_members(site):
+    with browser_page(PHONE) as page:
+        page.goto(f"{site}/api/decoding.html")
+        assert " ".join(page.locator("#decode pre").first.inner_text().split()).startswith(
+            "decode( readings, *, labels=None,"
+        )
+        expect(page.locator("#decoderesult")).to_contain_text("The score to quote")
 
 
 def test_no_page_loads_from_outside_or_links_to_nothing(project):
