@@ -55,7 +55,15 @@ website:
           - manual/architecture.md
       - section: API
         href: api/index.ipynb
-        contents: api/0*.ipynb
+        contents:
+          - api/01_clips.ipynb
+          - api/02_models.ipynb
+          - api/03_decoding.ipynb
+          - api/04_asking.ipynb
+          - api/05_results.ipynb
+          - api/06_your_own.ipynb
+          - api/07_voice.ipynb
+          - api/08_benchmarks.ipynb
       - section: Notebooks
         contents:
           - auto: "/[0-9]*.ipynb"

@@ -107,7 +107,7 @@ def seed_option(use: str) -> int:
 
 def group_option() -> str | None:
     return option(
-        None, "the column whose groups are held out; by default source, or else such as speaker", metavar="COLUMN"
+        None, "the column whose groups are held out; by default source, or else the speaker or song", metavar="COLUMN"
     )
 
 
