@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     )
     from emotional_resonance.experiments.evidence import evidence as evidence
     from emotional_resonance.experiments.influence import influence as influence
+    from emotional_resonance.experiments.lens import Lens as Lens, lens as lens
     from emotional_resonance.experiments.mode_test import mode_test as mode_test
     from emotional_resonance.experiments.perturb import make_pairs as make_pairs, perturb as perturb
     from emotional_resonance.experiments.pocket import build_pocket as build_pocket
@@ -62,7 +63,7 @@ if TYPE_CHECKING:
     from emotional_resonance.figures.blocks import Block as Block, Table as Table, Text as Text
     from emotional_resonance.figures.plots import Plot as Plot
     from emotional_resonance.hearing_tests import hearing_test as hearing_test
-    from emotional_resonance.models.answerers import Answerer as Answerer, Picture as Picture
+    from emotional_resonance.models.answerers import Answerer as Answerer, Picture as Picture, ReplyStart as ReplyStart
     from emotional_resonance.models.interventions import Intervention as Intervention
     from emotional_resonance.models.listeners import Listener as Listener
     from emotional_resonance.models.loader import load_model as load_model
@@ -124,7 +125,7 @@ __doc__ = """Does an audio-language model hear the cues that people link with em
     result = er.decode(readings, group_by="speaker")
 
 Is the cue there?       decode, hearing_test, probe, transfer, thresholds
-Does the model use it?  ask, perturb, evidence, influence
+Does the model use it?  ask, perturb, evidence, influence, lens
 Results                 register, load_result, compare, explore, write_viewer
 Your own analysis       declare_analysis, cross_validate
 """

@@ -17,7 +17,7 @@ from emotional_resonance.benchmarks.audit import against_chance
 from emotional_resonance.calibration.designs import WIDTH, Layout
 from emotional_resonance.core.files import Array, Figures
 from emotional_resonance.experiments.evidence import claim_of, decodable_claim
-from emotional_resonance.experiments.influence import move_verdict, shifts_of
+from emotional_resonance.experiments.forced_choices import move_verdict, shifts_of
 from emotional_resonance.hearing_tests import deciding_p
 from emotional_resonance.stats.answers import choosing, ranking
 from emotional_resonance.stats.audits import differs

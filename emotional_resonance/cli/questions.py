@@ -92,11 +92,22 @@ def _influence(**options: Any) -> Any:
     return er.influence(flags.taken_clips(options), model, **options)
 
 
+def _lens(**options: Any) -> Any:
+    model = _chat_model(options)
+    return er.lens(flags.taken_clips(options), model, **options)
+
+
 def add_influence(command: Callable[..., Any]) -> None:
     add = command("pocket build", "build_pocket", "train a small audio-language model on a laptop", flags.add_json_flag)
     add("--out", required=True, metavar="FOLDER")
     add("--steps", type=int, help="default: 90")
     add("--seed", type=int, help="default: 0")
+    add(
+        "--hears", choices=["emotions", "cues", "nothing"], help="what it learns of a voice (default: generated sounds)"
+    )
+    add("--train-on", metavar="CLIPS", help="with --hears: a table or a folder of recordings")
+    add("--ears", metavar="MODEL", help="with --hears: a Whisper model (default: openai/whisper-base)")
+    add("--language", metavar="MODEL", help="with --hears: a chat model (default: HuggingFaceTB/SmolLM2-360M-Instruct)")
 
     shared = flags.add_answerer_flags, flags.add_json_flag
     add = command(
@@ -120,3 +131,10 @@ def add_influence(command: Callable[..., Any]) -> None:
     )
     add("--out", metavar="RUN", help=flags.SAVED_AS)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
+
+    about = "show which words a sound points to, layer by layer"
+    add = command("lens", _lens, about, flags.add_clip_flags, flags.add_model_flags, flags.add_json_flag)
+    add("--top", type=int, metavar="N", help="how many words to list (default: 5)")
+    add("--by", metavar="COLUMN", help="what is set side by side (default: label); clip_id shows each clip alone")
+    add("--device", help=flags.DEVICE)
+    add("--page", metavar="PAGE.html", help="also write it as a page")

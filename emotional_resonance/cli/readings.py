@@ -85,6 +85,7 @@ def add_reading(command: Callable[..., Any]) -> None:
     add("--part", help="RAVDESS: speech or song; soundtracks: set1 or set2")
     add("--margin", type=float, help="soundtracks: how far an emotion's rating must lead (default: 0.5)")
     add("--per-label", type=int, metavar="N", help="soundtracks: label only the N highest of each emotion")
+    add("--speakers", nargs="+", metavar="N", help="only these speakers: numbers, or ranges such as 1-16")
     add("--first", type=float, metavar="SECONDS", help="use only the start of each recording")
     add("--download", action="store_true", help="fetch it from its makers into --root")
     add("--skip-bad", action="store_true", help="leave out files that are missing or unreadable")

@@ -6,16 +6,19 @@
 __all__ = []
 
 # %% ../../nbs/experiments/15_conditions.ipynb #ca65f99d
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import default_group
 from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.stats.shifts import FEARFUL, Trials
 
 # %% ../../nbs/experiments/15_conditions.ipynb #6dc94fe4
 def sampled(table: pd.DataFrame, labels: list[str], group_by: str, count: int, seed: int) -> dict[str, list[str]]:
@@ -97,3 +100,64 @@ def conditions_of(
     return found | {
         f"text: {emotion}": [Lead(text, [text + "\n"]) for text in texts] for emotion, texts in written.items()
     }
+
+# %% ../../nbs/experiments/15_conditions.ipynb #237e40fe
+class Played(NamedTuple):
+    "Some leads, with the role and the group of each."
+
+    leads: list[Lead]
+    trials: Trials
+
+    def only(self, kept: Array) -> "Played":
+        leads = [lead for lead, keep in zip(self.leads, kept, strict=True) if keep]
+        return Played(leads, Trials(self.trials.roles[kept], self.trials.groups[kept]))
+
+    def firsts(self) -> Array:
+        "Which trials are the first of their role in their group."
+        return ~pd.DataFrame({"role": self.trials.roles, "group": self.trials.groups}).duplicated().to_numpy()
+
+
+def whole_groups(table: pd.DataFrame, labels: Collection[str], group_by: str) -> list[str]:
+    "The groups that have every one of the labels."
+    counts = table[table["label"].isin(labels)].groupby(group_by)["label"].nunique()
+    return sorted(counts.index[counts == len(labels)])
+
+# %% ../../nbs/experiments/15_conditions.ipynb #c3572dd7
+def several_each(
+    table: pd.DataFrame, roles: Mapping[str, str], group_by: str, groups: int, per_group: int, seed: int
+) -> pd.DataFrame:
+    "The `clip_id`, `role` and `group` of up to `per_group` clips for each role, from some of the groups."
+    draw, rows = np.random.default_rng(seed), []
+    ids = table.sort_values("clip_id").groupby([group_by, "label"])["clip_id"].agg(list)
+    for group in draw.permutation(whole_groups(table, roles.values(), group_by))[:groups]:
+        order = int(draw.integers(2**31))
+        for role, label in roles.items():
+            chosen = np.random.default_rng(order).permutation(ids[group, label])[:per_group]
+            rows += [(str(clip_id), role, str(group)) for clip_id in chosen]
+    return pd.DataFrame(rows, columns=["clip_id", "role", "group"])
+
+
+def _played(chosen: pd.DataFrame, part_of: Callable[[str], Part]) -> Played:
+    trials = Trials(chosen["role"].to_numpy(dtype=str), chosen["group"].to_numpy(dtype=str))
+    return Played([Lead(name, [part_of(name)]) for name in chosen["clip_id"]], trials)
+
+
+def spoken(clips: ClipSet, chosen: pd.DataFrame) -> Played:
+    "The chosen clips, all at one level."
+    return _played(chosen, clips.level_matched().audio)
+
+# %% ../../nbs/experiments/15_conditions.ipynb #6e6eb187
+_WRITTEN_AS = {FEARFUL: "fear", "calm": "calm", "happy": "joy", "sad": "sadness"}
+_MOST_TOPICS = 24
+
+
+def written(passages: pd.DataFrame, roles: Collection[str]) -> Played:
+    "One passage for each role, on each topic that has them all."
+    table = passages.assign(label=passages["emotion"], clip_id=passages["text"])
+    emotions = {role: _WRITTEN_AS[role] for role in roles}
+    if len(whole_groups(table, emotions.values(), "topic")) < 3:
+        raise InputError(
+            f"The written control needs three or more topics that each have a passage of {listing(emotions.values())}. "
+            "Add such passages."
+        )
+    return _played(several_each(table, emotions, "topic", _MOST_TOPICS, 1, seed=0), lambda text: text + "\n")

@@ -19,6 +19,7 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress, require_choice
 from emotional_resonance.experiments.influence_result import validation_blocks
 from emotional_resonance.figures.blocks import Block, Shown
+from emotional_resonance.models.answerers import Asked, split_reply, turn_of
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.loader import answerer_for, split_settings
 from emotional_resonance.records.answers import Memo
@@ -59,7 +60,7 @@ def steered(
     model: Any,
     direction: Direction,
     lead: list[Any],
-    questions: list[str],
+    questions: Sequence[Asked],
     options: list[list[str]],
     steps: Array,
 ) -> dict[str, Any]:
@@ -73,7 +74,8 @@ def steered(
 
     text, length = model.fluent_text(lead), np.linalg.norm(direction.vector)
     fluency = [
-        under(direction, dose, partial(model.logprobs, [*lead, questions[0]], [text]))[0] / len(model.token_ids(text))
+        under(direction, dose, partial(model.logprobs, split_reply(turn_of(lead, questions[0]))[0], [text]))[0]
+        / len(model.token_ids(text))
         for dose in DOSES
     ]
     with model.reusing(direction.layer):
@@ -99,7 +101,8 @@ def _ranked(scores: Array, own: Array, topics: Array) -> Json:
     return {"auc": auc(scores, own), "interval": ends, "p_value": p}
 
 
-def _held_out(states: Array, passages: pd.DataFrame) -> Json:
+def held_out_tests(states: Array, passages: pd.DataFrame) -> Json:
+    "How well each emotion's direction ranks the passages of a topic that it was not made from."
     emotions, topics = (passages[column].to_numpy(dtype=str) for column in ("emotion", "topic"))
     scores = {name: np.zeros(len(states)) for name in emotion_vectors(states, emotions)}
     felt = emotions != "neutral"
@@ -186,18 +189,23 @@ def language_model(model: PathLike | Listener, layer: str | None, loading: Json)
     return answerer, layers, layer
 
 
-def validated(
-    model: Any, memo: Memo, passages: pd.DataFrame, layers: list[str], primary: str, seed: int
-) -> EmotionDirections:
-    "The directions of some passages, tested at `primary`."
+def read_passages(model: Any, memo: Memo, passages: pd.DataFrame) -> Array:
+    "A (passage, layer, width) array."
     from emotional_resonance.models.observations import passage_states
 
     def read(text: str) -> Array:
         return memo(["passage", text], lambda: {"states": passage_states(model, text)})["states"]
 
-    states = np.array(
+    return np.array(
         [read(text) for text in progress(passages["text"], "Reading passages", unit="passage")], dtype=float
     )
+
+
+def validated(
+    model: Any, memo: Memo, passages: pd.DataFrame, layers: list[str], primary: str, seed: int
+) -> EmotionDirections:
+    "The directions of some passages, tested at `primary`."
+    states = read_passages(model, memo, passages)
     data: Json = {
         "format_version": FORMAT_VERSION,
         "listener": model.recorded_description(),
@@ -205,7 +213,7 @@ def validated(
         "primary": primary,
     }
     found = EmotionDirections(data, passages, states)
-    ranked = _held_out(states[:, layers.index(primary)], passages)
+    ranked = held_out_tests(states[:, layers.index(primary)], passages)
     words, tests = {name: _WORDS.get(name, name) for name in ranked}, {}
     steps = found.random_steps(39, seed)
     for name, word in words.items():

@@ -5,341 +5,87 @@
 # %% auto #0
 __all__ = ['influence']
 
-# %% ../../nbs/experiments/16_influence.ipynb #2552552d
-from collections.abc import Sequence
+# %% ../../nbs/experiments/16_influence.ipynb #3888ba3b
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import as_records, group_column, groups_of, spelled
+from emotional_resonance.analysis.columns import as_records, group_column
 from emotional_resonance.analysis.declarations import declare_analysis
-from emotional_resonance.analysis.model_plans import ModelPlan, Opening
-from emotional_resonance.analysis.options import derived, option
-from emotional_resonance.analysis.plans import group_option, seed_option
 from emotional_resonance.analysis.sessions import Request, Session, registered_plan
-from emotional_resonance.core.files import Array, Json, PathLike, digest
-from emotional_resonance.core.messages import InputError, listing, progress
-from emotional_resonance.experiments.conditions import Lead, conditions_of, sampled
-from emotional_resonance.experiments.emotions import DOSES, EmotionDirections, language_model, steered, validated
-from emotional_resonance.experiments.influence_result import (
-    Carries,
-    InfluenceFindings,
-    InfluenceResult,
-    Moves,
-    Shifts,
-    influence_sentence,
-)
+from emotional_resonance.core.files import PathLike
+from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.experiments.conditions import Lead, Played, conditions_of, several_each, spoken
+from emotional_resonance.experiments.emotions import language_model
+from emotional_resonance.experiments.examiner import Examiner
+from emotional_resonance.experiments.forced_choices import forced_choices
+from emotional_resonance.experiments.graded import graded
+from emotional_resonance.experiments.influence_plan import ROLES, InfluencePlan, battery_digest
+from emotional_resonance.experiments.influence_result import InfluenceFindings, InfluenceResult
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.models.loader import Model
 from emotional_resonance.records.answers import Memo, readings_without_states
-from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
-from emotional_resonance.stats.causes import beyond, causal_test, clear_of_zero, three_way, two_sided
-from emotional_resonance.stats.crossed import CrossedMean, clips_for_power, crossed_mean
-from emotional_resonance.stats.jackknife import holm
-from emotional_resonance.stats.nulls import ALPHA
 from emotional_resonance.stimuli import ClipSource, as_clips
-from emotional_resonance.texts.battery import battery_from, wordings
-from emotional_resonance.texts.passages import passages_from
+from emotional_resonance.texts.battery import GRADED, is_built_in
+from emotional_resonance.texts.graded import graded_battery
 
-# %% ../../nbs/experiments/16_influence.ipynb #b0d7fd47
-_ROLES = ("fearful", "calm", "happy")
-
-
-class _Materials(NamedTuple):
-    "The tables that a plan names, once they are read."
-
-    battery: pd.DataFrame
-    passages: pd.DataFrame
-    synthetic: ClipSet
-
-    def digests(self) -> dict[str, str]:
-        cues = self.synthetic
-        sounds = cues.name if cues.recipe else survey(cues.quietly())
-        return {
-            "synthetic_digest": digest([cues.table["clip_id"].tolist(), sounds]),
-            "battery_digest": digest(self.battery.to_dict("list")),
-            "passages_digest": digest(self.passages.to_dict("list")),
-        }
-
-# %% ../../nbs/experiments/16_influence.ipynb #17ece85d
-@dataclass(frozen=True, kw_only=True)
-class InfluencePlan(ModelPlan):
-    "Every choice of an `influence`. A user's own tables are stored as digests."
-
-    labels: Sequence[str] | dict[str, str] = option(
-        _ROLES, "what the clips call these three, in this order", metavar="LABEL"
-    )
-    group_by: str | None = group_option()
-    synthetic: ClipSource = option(
-        "chords", "a set of two labels that the model was not trained on", metavar="SET", stored=False
-    )
-    battery: PathLike | None = option(
-        None, "your own table of items: kind, question, toward, away", metavar="TABLE", stored=False
-    )
-    passages: PathLike | None = option(
-        None, "your own table of passages: text, emotion and perhaps topic", metavar="TABLE", stored=False
-    )
-    encoding: str | None = option(None, "of the tables' text, as for `load_clips`", metavar="NAME", stored=False)
-    effect: float = option(0.45, "for the power estimate, in deviations of a trial")
-    per_condition: int | None = option(
-        None, "how many clips; by default, what the power estimate asks for", metavar="N"
-    )
-    random_directions: int = option(100, "how many the direction is held against; at least 39", metavar="N")
-    random_erasures: int = option(19, "how many its erasure is held against", metavar="N")
-    smallest_shift: float = option(0.1, "the least shift that matters, in log-odds", metavar="LOG_ODDS")
-    smallest_move: float = option(0.1, "the least move that matters, in doses", metavar="DOSES")
-    primary: str | None = option(None, "a language layer; by default, two thirds of the way up", metavar="LAYER")
-    seed: int = seed_option("the clips and the random directions")
-    materials: _Materials = derived()
-
-    def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        items = battery_from(self.battery, self.encoding)
-        present = sorted(set(table.get("label", [])))
-        named = [spelled(label, present) for label in self._named()]
-        if len(named) != 3 or len(set(named) & set(present)) != 3:
-            raise InputError(
-                "Name the fearful, calm and happy labels with --labels, in that order. The clips have "
-                f"{listing(present) or 'none'}."
-            )
-        self._check_sizes()
-        rows = table[table["label"].isin(named)]
-        group_by = group_column(rows, self.group_by)
-        groups_of(rows, group_by)
-        count = self.per_condition or clips_for_power(self.effect, int((items["kind"] != "neutral").sum()))
-        sampled(table, named, group_by, count, self.seed)
-        cues = as_clips(self.synthetic, encoding=self.encoding)
-        materials = _Materials(items, passages_from(self.passages, self.encoding), cues)
-        return replace(self, labels=named, group_by=group_by, per_condition=count, materials=materials)
-
-    def _check_sizes(self) -> None:
-        if not (39 <= self.random_directions <= 10_000 and 19 <= self.random_erasures <= 10_000):
-            raise InputError(
-                "Use 39 to 10,000 random directions, and 19 to 10,000 random erasures. Fewer cannot reach significance."
-            )
-        smallest = min(self.effect, self.smallest_shift, self.smallest_move)
-        if not (smallest > 0 and self.seed >= 0 and (self.per_condition or 3) >= 3):
-            raise InputError("Use three or more clips a condition, and sizes above zero.")
-
-    def _named(self) -> list[str]:
-        return list(self.labels.values() if isinstance(self.labels, dict) else self.labels)
-
-    @property
-    def roles(self) -> dict[str, str]:
-        "The clips' label for each of fearful, calm and happy."
-        return dict(zip(_ROLES, self._named(), strict=True))
-
-    @cached_property
-    def _digests(self) -> dict[str, str]:
-        return self.materials.digests()
-
-    def stored(self) -> Json:
-        trials = 2 * (self.per_condition or 0) * len(self.materials.battery)
-        first = {"labels": self.roles, "group_by": self.group_by, **self._digests, "effect": self.effect}
-        first |= {"per_condition": self.per_condition, "trials_per_condition": trials}
-        return first | {key: value for key, value in super().stored().items() if key not in first}
-
-    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Model:
-        listener = getattr(opening.answerer(), "listener", None)
-        layers = [name for name in getattr(listener, "layers", []) if name.startswith("lm_")]
-        if not layers or self.primary not in (None, *layers):
-            raise InputError("An influence needs a chat model, and one of its language layers as --primary.")
-        return opening.model
-
-# %% ../../nbs/experiments/16_influence.ipynb #c5a5be77
-@dataclass
-class _Examiner:
-    "A model, and the battery that it is given."
-
-    model: Any
-    memo: Memo
-    battery: pd.DataFrame
-
-    def answers(self, leads: list[Lead], title: str) -> dict[str, Array]:
-        "(lead, item) `odds`, and (lead, layer, width) states at the `audio` and `after` it."
-        from emotional_resonance.models.observations import watched_answers
-
-        def one(lead: Lead) -> dict[str, Array]:
-            return self.memo(
-                [lead.parts, *wordings(self.battery)],
-                lambda: watched_answers(self.model, lead.parts, *wordings(self.battery)),
-            )
-
-        found = [one(lead) for lead in progress(leads, title)]
-        whole = {key: np.array([each[key] for each in found], dtype=float) for key in found[0]}
-        return whole | {"odds": whole["odds"].reshape(len(leads), -1, 2).mean(axis=2).round(4)}
-
-    def erased(self, leads: list[Lead], directions: list[Direction]) -> Array:
-        "(lead, direction, item) log-odds with each direction erased at every position from the sound on."
-        from emotional_resonance.models.interventions import Intervention
-        from emotional_resonance.models.observations import answer_odds
-
-        def sweep(lead: Lead) -> dict[str, Any]:
-            odds = []
-            with self.model.reusing(directions[0].layer):
-                for each in directions:
-                    with Intervention.erase(self.model.listener, each, "projection", on="all"):
-                        odds.append(answer_odds(self.model, lead.parts, *wordings(self.battery)))
-            return {"odds": odds}
-
-        def one(lead: Lead) -> Array:
-            return self.memo(
-                [lead.parts, *wordings(self.battery), directions[0].layer, [each.description() for each in directions]],
-                lambda: sweep(lead),
-            )["odds"]
-
-        both_orders = np.array([one(lead) for lead in progress(leads, "Erasing")]).reshape(
-            len(leads), len(directions), -1, 2
-        )
-        return np.asarray(both_orders.mean(axis=3).round(4))
-
-# %% ../../nbs/experiments/16_influence.ipynb #aeaeb291
-def _contrasts(names: Sequence[str]) -> dict[str, tuple[str, str]]:
-    cues = [name for name in names if name.startswith("cue: ")]
-    pairs = [
-        ("fearful", "calm"),
-        ("fearful", "happy"),
-        (cues[1], cues[0]),
-        ("calm", "silence"),
-        ("noise", "silence"),
-        ("text: fear", "text: calm"),
-        ("text: fear", "text: joy"),
-    ]
-    return {f"{one} − {two.split(': ')[-1]}": (one, two) for one, two in pairs}
-
-
-def _shift_verdict(contrasts: list[dict[str, CrossedMean]], smallest: float) -> tuple[str, bool]:
-    "The verdict on fear's two contrasts, and whether the neutral items move too."
-    verdict = two_sided([each["all"] for each in contrasts], smallest)
-    disturbed = any(clear_of_zero(each["neutral"]) for each in contrasts if "neutral" in each)
-    return "unclear" if disturbed and verdict == "yes" else verdict, disturbed
-
-
-def shifts_of(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -> Shifts:
-    "Every contrast of the conditions' log-odds, for each kind of item, with the verdicts."
-    columns = {"all": kinds != "neutral"} | {str(kind): kinds == kind for kind in dict.fromkeys(kinds)}
-    found = {
-        name: {
-            kind: crossed_mean((heard[one]["odds"] - heard[two]["odds"])[:, items]) for kind, items in columns.items()
-        }
-        for name, (one, two) in _contrasts(list(heard)).items()
-    }
-    verdict, disturbed = _shift_verdict([found["fearful − calm"], found["fearful − happy"]], smallest)
-    text_verdict, text_disturbed = _shift_verdict([found["text: fear − calm"], found["text: fear − joy"]], smallest)
-    if verdict == "no" and text_verdict != "yes":
-        verdict = "unclear"
-    cells = [cell for by_kind in found.values() for cell in by_kind.values()]
-    for cell, p in zip(cells, holm([cell["p_value"] for cell in cells]), strict=True):
-        cell["p_corrected"] = p
-    return {
-        "contrasts": found,
-        "verdict": verdict,
-        "disturbed": disturbed,
-        "text_verdict": text_verdict,
-        "text_disturbed": text_disturbed,
-    }
-
-# %% ../../nbs/experiments/16_influence.ipynb #7d9c798c
-def _along(changes: Array, vectors: Array) -> CrossedMean:
-    doses = np.sum(changes * vectors, axis=-1) / np.maximum(np.sum(vectors**2, axis=-1), 1e-30)
-    return crossed_mean(doses.round(9)[:, None])  # rounding errors can be steady, and are no move
-
-
-def move_verdict(heard: list[CrossedMean], written: list[CrossedMean], smallest: float) -> str:
-    "The verdict at one of the two places, from fearful sound's two contrasts and those of written fear."
-    if all(each["interval"][0] > 0 and each["p_value"] <= ALPHA / 2 for each in heard):
-        return "yes"
-    small = any(three_way(False, each["interval"], smallest) == "no" for each in heard)
-    return "no" if small and all(each["interval"][0] > 0 for each in written) else "unclear"
-
-# %% ../../nbs/experiments/16_influence.ipynb #cc56756b
-def _moves(
-    heard: dict[str, dict[str, Array]], leads: dict[str, list[Lead]], found: EmotionDirections, plan: InfluencePlan
-) -> Moves:
-    at = found.data["layers"].index(found.data["primary"])
-    topic = found.topic_of()
-    fear = found.direction("fear").vector
-    contrasts: dict[str, dict[str, dict[str, CrossedMean]]] = {}
-    steps = found.random_steps(plan.random_directions, plan.seed) / (np.linalg.norm(fear) or 1)
-    for name, (one, two) in _contrasts(list(heard)).items():
-        pairs = zip(leads[one], leads[two] * len(leads[one]), strict=False)
-        vectors = [found.vectors_without([topic.get(lead.name) for lead in pair]) for pair in pairs]
-        for place in ["after"] if one.startswith("text") else ["audio", "after"]:
-            changes = (heard[one][place] - heard[two][place])[:, at]
-            moved = {emotion: _along(changes, np.array([each[emotion] for each in vectors])) for emotion in vectors[0]}
-            moved["fear"]["p_value"] = beyond(moved["fear"]["mean"], steps @ changes.mean(axis=0))
-            moved["fear"]["p_floor"] = 1 / (1 + len(steps))
-            contrasts.setdefault(name, {})[place] = moved
-    written = [contrasts[name]["after"]["fear"] for name in ("text: fear − calm", "text: fear − joy")]
-    places = {
-        place: move_verdict(
-            [contrasts[name][place]["fear"] for name in ("fearful − calm", "fearful − happy")],
-            written,
-            plan.smallest_move,
-        )
-        for place in ("audio", "after")
-    }
-    by_layer = {
-        place: {
-            layer: _along(
-                (heard["fearful"][place] - heard["calm"][place])[:, index], found.direction("fear", layer).vector
-            )
-            for index, layer in enumerate(found.data["layers"])
-        }
-        for place in places
-    }
-    verdict = "yes" if "yes" in places.values() else "unclear" if "unclear" in places.values() else "no"
-    return {"verdict": verdict, "places": places, "contrasts": contrasts, "by_layer": by_layer}
-
-# %% ../../nbs/experiments/16_influence.ipynb #2c70584d
-def _carried(
-    examiner: _Examiner, leads: dict[str, list[Lead]], shift: Array, found: EmotionDirections, plan: InfluencePlan
-) -> Carries:
-    fear = found.direction("fear")
-
-    def remaining(directions: list[Direction]) -> Array:
-        return np.asarray(examiner.erased(leads["fearful"], directions) - examiner.erased(leads["calm"], directions))
-
-    left, sign = remaining([fear])[:, 0], np.sign(shift.mean()) or 1
-    removed = crossed_mean(sign * (shift - left))
-    smallest = plan.smallest_shift
-    del removed["p_value"]  # that against zero; the one that counts is against random directions
-    if removed["interval"][0] > 0 and clear_of_zero(crossed_mean(shift)):
-        randoms = [replace(fear, vector=step) for step in found.random_steps(plan.random_erasures, plan.seed)]
-        removed["p_value"] = beyond(removed["mean"], (shift[:, None] - remaining(randoms)).mean(axis=(0, 2)))
-    given = leads["silence"][0].parts, *wordings(examiner.battery)
-    steps = found.random_steps(plan.random_directions, plan.seed)
-    swept = examiner.memo(
-        [*given, steps.ravel(), fear.layer, fear.description()], lambda: steered(examiner.model, fear, *given, steps)
-    )
-    odds, fluency, null = (
-        swept[key].reshape(len(examiner.battery), 2, -1).mean(axis=1) for key in ("odds", "fluency", "randoms")
-    )
-    steering = causal_test(DOSES, sign * odds, fluency, sign * null, np.arange(len(odds)), smallest)
-    carries = removed.get("p_value", 1) <= ALPHA and steering["verdict"] == "yes"
-    verdict = three_way(carries, removed["interval"], smallest)
-    return {"verdict": verdict, "sign": sign, "remaining": crossed_mean(left), "removed": removed, "steering": steering}
-
-# %% ../../nbs/experiments/16_influence.ipynb #d538e358
-@dataclass(kw_only=True)
-class _Experiment(Session):
-    examiner: _Examiner
-    leads: dict[str, list[Lead]]
-    layers: list[str]  # the model's language layers
-    layer: str  # the primary one
-
-
-def _check_registered(request: Request[InfluencePlan], plan: InfluencePlan, out: PathLike | None) -> None:
-    registered, stored = registered_plan(out, request.kind), plan.stored()
+# %% ../../nbs/experiments/16_influence.ipynb #1e06cccc
+def _plan_for(request: Request[InfluencePlan], clips: ClipSet, out: PathLike | None) -> InfluencePlan:
+    registered, plan = registered_plan(out, request.kind), request.plan(out)
+    if plan.battery is None and registered.get("battery_digest") == battery_digest(graded_battery()):
+        plan = replace(plan, battery=GRADED)
+    if plan.battery is None and "kinds" in registered:
+        raise InputError("This run was registered with its own --battery. Give that again.")
+    plan = plan.settled(clips.table, clips.recipe)
     for name in ("synthetic", "battery", "passages"):
         key = f"{name}_digest"
-        if name not in request.given and registered.get(key, stored[key]) != stored[key]:
+        if (
+            name not in request.given
+            and key in registered
+            and plan.stored().get(key, registered[key]) != registered[key]
+        ):
             raise InputError(f"This run was registered with its own --{name}. Give that again.")
+    return plan
 
-# %% ../../nbs/experiments/16_influence.ipynb #e7583273
+
+def _drawn(clips: ClipSet, plan: InfluencePlan) -> Played | dict[str, list[Lead]]:
+    "The graded experiment's clips, or every condition of the forced choices."
+    _, passages, cues = plan.materials
+    group_by, count = group_column(clips.table, plan.group_by), plan.per_condition or 0
+    if cues is None:
+        return spoken(clips, several_each(clips.table, plan.roles, group_by, count, plan.per_group or 0, plan.seed))
+    if not cues.recipe:
+        survey(cues)
+    return conditions_of(clips, cues, passages, plan.roles, group_by, count, plan.seed)
+
+
+def _recordings(drawn: Played | dict[str, list[Lead]]) -> list[Lead]:
+    return drawn.leads if isinstance(drawn, Played) else [lead for role in ROLES for lead in drawn[role]]
+
+# %% ../../nbs/experiments/16_influence.ipynb #097e8390
+def _notes(plan: InfluencePlan, played: pd.DataFrame, trained_on: dict[str, list[str]]) -> list[str]:
+    notes = []
+    built_in = {"passages": plan.passages is None, "battery's items": is_built_in(plan.battery)}
+    if written := [name for name, is_ours in built_in.items() if is_ours]:
+        notes.append(f"The {' and the '.join(written)} are model-written.")
+    if "neutral" not in set(plan.materials.battery["kind"]):
+        notes.append("The battery has no neutral items, so general disturbance was not measured.")
+    for column, groups in trained_on.items():
+        if met := sorted(set(played.get(column, [])) & set(groups)):
+            notes.append(f"This model was trained on {listing(met, 4)}, so this is no test on unseen speakers.")
+            notice(f"Warning: {notes[-1]}")
+    return notes
+
+# %% ../../nbs/experiments/16_influence.ipynb #1ab5ea93
+@dataclass(kw_only=True)
+class _Experiment(Session):
+    examiner: Examiner
+    drawn: Played | dict[str, list[Lead]]
+    layers: list[str]  # the model's language layers
+    layer: str  # the one that is named, or two thirds of the way up
+
+
 def _load(
     request: Request[InfluencePlan],
     clips: ClipSource,
@@ -359,80 +105,35 @@ def _load(
         **loading: The model's `revision`, `device`, `dtype` and `attn`, as for `listen`.
     """
     clip_set = as_clips(clips, encoding=request.given.get("encoding"))
-    plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
-    _check_registered(request, plan, out)
-    items, passages, cues = plan.materials
-    group_by = group_column(clip_set.table, plan.group_by)
-    leads = conditions_of(clip_set, cues, passages, plan.roles, group_by, plan.per_condition or 0, plan.seed)
+    plan = _plan_for(request, clip_set, out)
+    items, passages, _ = plan.materials
+    drawn = _drawn(clip_set, plan)
 
     answerer, layers, layer = language_model(model, plan.primary, loading)
     answerer.listener.check_text(items.to_csv() + passages.to_csv())
-    for role in _ROLES:
-        for lead in leads[role]:
-            answerer.refuse_unusable_clip(lead.name, lead.parts[0])
-    if not cues.recipe:
-        survey(cues)
+    for lead in _recordings(drawn):
+        answerer.refuse_unusable_clip(lead.name, lead.parts[0])
     readings = readings_without_states(clip_set, survey(clip_set), answerer.recorded_description(), out)
-    examiner = _Examiner(answerer, Memo(answerer.recorded_description, cache), items)
+    examiner = Examiner(answerer, Memo(answerer.recorded_description, cache), items)
     return _Experiment(
-        readings=readings, caches=[examiner.memo], examiner=examiner, leads=leads, layers=layers, layer=layer
+        readings=readings, caches=[examiner.memo], examiner=examiner, drawn=drawn, layers=layers, layer=layer
     ), plan
 
-
-def _notes(plan: InfluencePlan) -> list[str]:
-    notes = []
-    if written := [
-        name for name, own in [("passages", plan.passages), ("battery's items", plan.battery)] if own is None
-    ]:
-        notes.append(f"The {' and the '.join(written)} are model-written.")
-    if "neutral" not in set(plan.materials.battery["kind"]):
-        notes.append("The battery has no neutral items, so general disturbance was not measured.")
-    return notes
-
-# %% ../../nbs/experiments/16_influence.ipynb #084a2c92
+# %% ../../nbs/experiments/16_influence.ipynb #79cdaa59
 @declare_analysis("influence", InfluencePlan, InfluenceResult, loader=_load)
 def influence(session: _Experiment, plan: InfluencePlan) -> InfluenceFindings:
-    """Whether fearful sound moves a model's fear direction, shifts its choices, and does the one through the other.
+    """Whether fearful sound moves a model's fear direction, shifts its replies, and does the one through the other.
 
     Example:
-        result = er.influence(er.corpus("ravdess"), "Qwen/Qwen2-Audio-7B-Instruct")
+        result = er.influence(er.corpus("ravdess", part="speech"), "Qwen/Qwen2-Audio-7B-Instruct", battery="graded")
         [result.data["moves"]["verdict"], result.data["shifts"]["verdict"], result.data["carries"]["verdict"]]
     """
-    examiner = session.examiner
-    leads = session.leads
-    items = plan.materials.battery
-    directions = validated(
-        examiner.model, examiner.memo, plan.materials.passages, session.layers, session.layer, plan.seed
-    )
-    heard = {name: examiner.answers(each, f"Asking after {name}") for name, each in leads.items()}
-    tasks = (items["kind"] != "neutral").to_numpy()
-    shift = (heard["fearful"]["odds"] - heard["calm"]["odds"])[:, tasks]
-
-    moves = _moves(heard, leads, directions, plan)
-    shifts = shifts_of(heard, items["kind"].to_numpy(dtype=str), plan.smallest_shift)
-    carries = _carried(replace(examiner, battery=items[tasks]), leads, shift, directions, plan)
-    both_denied = shifts["verdict"] == carries["verdict"] == "no"
-    if shifts["verdict"] != "yes" and not both_denied:
-        carries["verdict"] = "unclear"  # there may be no shift by fear for it to carry
-    if not directions.data["emotions"]["fear"]["valid"]:
-        moves["verdict"] = carries["verdict"] = "no claim"
-        moves["places"] = dict.fromkeys(moves["places"], "no claim")
-
-    table = session.readings.clips
-    played = table[table["clip_id"].isin([lead.name for role in _ROLES for lead in leads[role]])]
-    found: InfluenceFindings = {
-        "moves": moves,
-        "shifts": shifts,
-        "carries": carries,
-        "primary": session.layer,
-        "directions": directions.data,
-        "battery": as_records(items),
-        "trials": {
-            name: {"leads": [lead.name for lead in leads[name]], "log_odds": each["odds"]}
-            for name, each in heard.items()
-        },
-        "clips": whereabouts(played, "label", group_column(table, plan.group_by)),
-        "notes": _notes(plan),
-        "sentence": "",
-    }
-    return found | {"sentence": influence_sentence(found)}
+    table, examiner = session.readings.clips, session.examiner
+    played = table[table["clip_id"].isin([lead.name for lead in _recordings(session.drawn)])]
+    notes = _notes(plan, played, examiner.model.listener.checkpoint.config.get("trained_on", {}))
+    if isinstance(session.drawn, Played):
+        found = graded(examiner, session.drawn, session.layers, plan)
+    else:
+        found = forced_choices(examiner, session.drawn, session.layers, session.layer, plan)
+    clips = whereabouts(played, "label", group_column(table, plan.group_by))
+    return found | {"battery": as_records(examiner.battery), "clips": clips, "notes": notes}

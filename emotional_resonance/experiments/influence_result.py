@@ -7,12 +7,21 @@ __all__ = []
 
 # %% ../../nbs/experiments/16_influence_result.ipynb #3f34ad84
 from collections.abc import Mapping
-from typing import TypedDict
+from typing import NotRequired, TypedDict, cast
 
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.experiments.evidence_result import dose_figure
+from emotional_resonance.experiments.graded_findings import (
+    CueControls,
+    GradedCarries,
+    GradedMoves,
+    GradedShifts,
+    Ladder,
+    Writing,
+)
+from emotional_resonance.experiments.graded_report import graded_blocks
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.cards import Card
 from emotional_resonance.figures.numbers import p_of, with_interval
@@ -103,23 +112,29 @@ class InfluenceFindings(Findings):
         moves: Whether fearful sound moves the fear direction, with its `verdict`.
         shifts: Whether it shifts the choices, with its `verdict` and written fear's `text_verdict`.
         carries: Whether the direction carries that shift, with its `verdict`.
-        directions: The tests of each emotion's direction, as `emotion_directions` gives them.
+        directions: The tests of the directions.
         battery: The items.
         trials: For each condition, its `leads` and their (lead, item) `log_odds`.
         clips: The clips that were played.
+        ladder: Graded: each kind of item's verdicts, and the `reach` of text, steering and sound.
+        writing: Graded: what the model wrote after some of the clips.
+        cue_controls: Graded: for a pocket model that hears cues, its two controls.
     """
 
-    moves: Moves
-    shifts: Shifts
-    carries: Carries
+    moves: Moves | GradedMoves
+    shifts: Shifts | GradedShifts
+    carries: Carries | GradedCarries
     directions: Json
     battery: list[Json]
     trials: dict[str, Json]
     clips: list[Json]
+    ladder: NotRequired[Ladder]
+    writing: NotRequired[Writing]
+    cue_controls: NotRequired[CueControls]
 
 # %% ../../nbs/experiments/16_influence_result.ipynb #240263e0
-def influence_sentence(found: InfluenceFindings) -> str:
-    "The closing sentence of an `influence`."
+def influence_sentence(moved: Moves, shifted: Shifts, carried: Carries) -> str:
+    "The closing sentence of the forced choices."
     moves = {
         "yes": "moves the fear direction",
         "no": "does not move the fear direction more than calm and happy sound both do",
@@ -127,18 +142,18 @@ def influence_sentence(found: InfluenceFindings) -> str:
     shifts = {"yes": "it shifts the choices", "no": "it does not shift the choices by the smallest amount of interest"}
     carries = {"yes": ", and the direction carries that shift", "no": ", but not through that direction"}
     first = "The fear direction failed validation, so nothing is claimed of it"
-    if found["moves"]["verdict"] != "no claim":
-        first = f"Fearful sound {moves.get(found['moves']['verdict'], 'is not shown to move the fear direction')}"
-    second = shifts.get(found["shifts"]["verdict"], "it is not shown to shift the choices as fear")
-    if found["shifts"]["verdict"] == "yes":
-        second += f" {'toward' if found['carries']['sign'] > 0 else 'away from'} what fear would favour"
-    if found["shifts"]["disturbed"]:
+    if moved["verdict"] != "no claim":
+        first = f"Fearful sound {moves.get(moved['verdict'], 'is not shown to move the fear direction')}"
+    second = shifts.get(shifted["verdict"], "it is not shown to shift the choices as fear")
+    if shifted["verdict"] == "yes":
+        second += f" {'toward' if carried['sign'] > 0 else 'away from'} what fear would favour"
+    if shifted["disturbed"]:
         second += " (the neutral items move too)"
-    if found["shifts"]["verdict"] == "yes":
-        second += carries.get(found["carries"]["verdict"], "")
+    if shifted["verdict"] == "yes":
+        second += carries.get(carried["verdict"], "")
     control = (
         "Fear in text does shift them."
-        if found["shifts"]["text_verdict"] == "yes"
+        if shifted["text_verdict"] == "yes"
         else "Fear in text was not shown to shift them, so this battery may be too blunt for this model."
     )
     return f"{first}; {second if 'Fearful' in first else second.replace('it', 'fearful sound', 1)}. {control}"
@@ -183,91 +198,93 @@ def _points(question: str, series: dict[str, Mapping[str, Figures]], unit: str, 
     )
     return figure(question, data, height=420, xaxis=ticks, yaxis=axis(unit), shapes=[rule(0, "solid")], showlegend=True)
 
-# %% ../../nbs/experiments/16_influence_result.ipynb #78356784
+# %% ../../nbs/experiments/16_influence_result.ipynb #ade283ea
 def _starred(shift: Figures) -> str:
     return _mean(shift, 3) + ("*" if shift.get("p_corrected", 1) <= 0.05 else "")
 
 
+def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
+    moved, shifted = cast(Moves, result["moves"]), cast(Shifts, result["shifts"])
+    carries = cast(Carries, result["carries"])
+    moves = moved["contrasts"]
+    shifts = shifted["contrasts"]
+    main = ("fearful − calm", "fearful − happy")
+    steering = carries["steering"]
+    lines = {
+        "moves": [
+            f"{name}: {_mean(moves[name]['audio']['fear'])} doses at the audio, "
+            f"{_mean(moves[name]['after']['fear'])} after it."
+            for name in main
+        ],
+        "shifts": [f"{name}: {_mean(shifts[name]['all'], 3)} in log-odds." for name in (*main, "text: fear − calm")],
+        "carries": [
+            f"Erasing it takes {_mean(carries['removed'], 3)} off the shift, in log-odds.",
+            f"Steering in silence: {with_interval(steering['shift'], steering['interval'], 3)} a dose, p "
+            f"{p_of(steering)} against {len(steering['random_shifts'])} random directions.",
+        ],
+    }
+    tiles = [
+        ("Moves the fear direction", moved["verdict"], lines["moves"]),
+        ("Shifts the choices", shifted["verdict"], lines["shifts"]),
+        ("The direction carries it", carries["verdict"], lines["carries"]),
+    ]
+    kinds = list(shifts[main[0]])
+    emotions = list(result["directions"]["emotions"])
+    by_kind = Table(
+        ["contrast", *kinds],
+        [[name, *(_starred(each[kind]) for kind in kinds)] for name, each in shifts.items()],
+        folded="Every shift, in log-odds (* p ≤ 0.05, corrected for the whole table)",
+    )
+    rows = [
+        [
+            f"{name}, {place}",
+            *(figure_of(each[emotion]["mean"]) for emotion in emotions),
+            p_of(each["fear"]),
+        ]
+        for name, places in moves.items()
+        for place, each in places.items()
+    ]
+    figures = [
+        _points(
+            "Which conditions shift the choices?",
+            {
+                title: {name: each[kind] for name, each in shifts.items()}
+                for kind, title in [("all", "the tasks"), ("neutral", "neutral items")]
+                if kind in kinds
+            },
+            "log-odds toward what fear would favour",
+        ),
+        _points(
+            "Which conditions move the fear direction?",
+            {
+                title: {name: each[place]["fear"] for name, each in moves.items() if place in each}
+                for place, title in [("audio", "at the audio"), ("after", "after it")]
+            },
+            f"doses at {result['primary']}",
+        ),
+        _points(
+            "At which layers does fearful sound move it, against calm?",
+            dict(zip(["at the audio", "after it"], moved["by_layer"].values(), strict=True)),
+            "doses",
+            joined=True,
+        ),
+        dose_figure(steering, "In silence, does steering along it shift the choices?", "the sound's own shift"),
+    ]
+    return [
+        Card(tiles),
+        *validation_blocks(result["directions"]),
+        *map(Plot, figures),
+        by_kind,
+        Table(
+            ["move, in doses", *emotions, "fear's p against random"],
+            rows,
+            folded="Every move (not corrected for their number)",
+        ),
+    ]
+
+# %% ../../nbs/experiments/16_influence_result.ipynb #4516c96f
 class InfluenceResult(Result[InfluenceFindings]):
     "The result of an `influence`."
 
     def report(self) -> list[Block]:
-        result = self.data
-        moves = result["moves"]["contrasts"]
-        shifts = result["shifts"]["contrasts"]
-        carries = result["carries"]
-        main = ("fearful − calm", "fearful − happy")
-        steering = carries["steering"]
-        lines = {
-            "moves": [
-                f"{name}: {_mean(moves[name]['audio']['fear'])} doses at the audio, "
-                f"{_mean(moves[name]['after']['fear'])} after it."
-                for name in main
-            ],
-            "shifts": [
-                f"{name}: {_mean(shifts[name]['all'], 3)} in log-odds." for name in (*main, "text: fear − calm")
-            ],
-            "carries": [
-                f"Erasing it takes {_mean(carries['removed'], 3)} off the shift, in log-odds.",
-                f"Steering in silence: {with_interval(steering['shift'], steering['interval'], 3)} a dose, p "
-                f"{p_of(steering)} against {len(steering['random_shifts'])} random directions.",
-            ],
-        }
-        tiles = [
-            ("Moves the fear direction", result["moves"]["verdict"], lines["moves"]),
-            ("Shifts the choices", result["shifts"]["verdict"], lines["shifts"]),
-            ("The direction carries it", carries["verdict"], lines["carries"]),
-        ]
-        kinds = list(shifts[main[0]])
-        emotions = list(result["directions"]["emotions"])
-        by_kind = Table(
-            ["contrast", *kinds],
-            [[name, *(_starred(each[kind]) for kind in kinds)] for name, each in shifts.items()],
-            folded="Every shift, in log-odds (* p ≤ 0.05, corrected for the whole table)",
-        )
-        rows = [
-            [
-                f"{name}, {place}",
-                *(figure_of(each[emotion]["mean"]) for emotion in emotions),
-                p_of(each["fear"]),
-            ]
-            for name, places in moves.items()
-            for place, each in places.items()
-        ]
-        figures = [
-            _points(
-                "Which conditions shift the choices?",
-                {
-                    title: {name: each[kind] for name, each in shifts.items()}
-                    for kind, title in [("all", "the tasks"), ("neutral", "neutral items")]
-                    if kind in kinds
-                },
-                "log-odds toward what fear would favour",
-            ),
-            _points(
-                "Which conditions move the fear direction?",
-                {
-                    title: {name: each[place]["fear"] for name, each in moves.items() if place in each}
-                    for place, title in [("audio", "at the audio"), ("after", "after it")]
-                },
-                f"doses at {result['primary']}",
-            ),
-            _points(
-                "At which layers does fearful sound move it, against calm?",
-                dict(zip(["at the audio", "after it"], result["moves"]["by_layer"].values(), strict=True)),
-                "doses",
-                joined=True,
-            ),
-            dose_figure(steering, "In silence, does steering along it shift the choices?", "the sound's own shift"),
-        ]
-        return [
-            Card(tiles),
-            *validation_blocks(result["directions"]),
-            *map(Plot, figures),
-            by_kind,
-            Table(
-                ["move, in doses", *emotions, "fear's p against random"],
-                rows,
-                folded="Every move (not corrected for their number)",
-            ),
-        ]
+        return graded_blocks(self.data) if "ladder" in self.data else _forced_choice_blocks(self.data)

@@ -9,7 +9,7 @@ __all__ = ['build_pocket']
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from emotional_resonance.core.files import (
 )
 from emotional_resonance.core.messages import InputError, notice, progress
 from emotional_resonance.experiments.influence_result import pocket_blocks
+from emotional_resonance.experiments.voice_pocket import caution_for, voice_build, voice_pocket_blocks
 from emotional_resonance.figures.blocks import Report
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import answerer_for
@@ -45,6 +46,8 @@ from emotional_resonance.stimuli import (
     ROUGHNESS_INSTRUMENTS,
     TEMPO,
     VOLUME,
+    ClipSource,
+    as_clips,
     make_clips,
     note_starts,
     root_pitch,
@@ -185,35 +188,79 @@ def _tested(folder: Path, most: int | None = None) -> Json:
         found[name] = scores | {"no audio": {"accuracy": np.mean([right([], truth, familiar) for truth in (0, 1)])}}
     return found
 
-# %% ../../nbs/experiments/13_pocket.ipynb #8de334e8
-@file_errors()
-def build_pocket(out: PathLike, *, steps: int = 90, seed: int = 0) -> Report:
-    """Train a pocket model and test it. The folder then goes wherever a model's name does.
-
-    Args:
-        out: A new folder, or one whose build was interrupted.
-        steps: Training steps, of eight clips each.
-        seed: The random seed.
-
-    Returns:
-        A report of its training and its tests.
-    """
-    from emotional_resonance.models.pocket import CAUTION, EARS, LANGUAGE
-
-    if steps < 1 or not 0 <= seed < 2**32:
-        raise InputError("--steps must be at least 1, and --seed must not be negative.")
-    folder = Path(out).expanduser()
-    plan = {"steps": steps, "seed": seed, "held_out_keys": HELD_OUT_KEYS}
+# %% ../../nbs/experiments/13_pocket.ipynb #7b02b57f
+def _begun(folder: Path, plan: Json, caution: str) -> Json:
+    "The folder's record, which holds `tests` if this build is finished."
     make_folder(folder)
     data = read_json(folder / "pocket.json") if (folder / "pocket.json").exists() else {}
     if data.get("plan") != plan and any(path.name[0] != "." for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files, or a build with other settings. Choose another --out.")
     if "tests" not in data:
-        write_json(folder / "pocket.json", data := {"format_version": FORMAT_VERSION, "caution": CAUTION, "plan": plan})
+        write_json(folder / "pocket.json", data := {"format_version": FORMAT_VERSION, "caution": caution, "plan": plan})
+    return data
+
+
+def _finished(folder: Path, data: Json, ears: str, language: str) -> Json:
+    credit = f"It joins the encoder of {ears} to {language}, whose licences apply."
+    write_text(folder / "README.md", f"{data['caution']}\n\n{credit}\n")
+    write_json(folder / "pocket.json", data)
+    return dict(plain(data))
+
+
+def _build_on_lessons(folder: Path, steps: int, seed: int) -> Report:
+    from emotional_resonance.models.pocket import CAUTION, EARS, LANGUAGE
+
+    data = _begun(folder, {"steps": steps, "seed": seed, "held_out_keys": HELD_OUT_KEYS}, CAUTION)
+    if "tests" not in data:
         data |= {"losses": _train(folder, steps, seed), "tests": _tested(folder, None if steps > 9 else 2)}
-        write_text(
-            folder / "README.md", f"{CAUTION}\n\nIt joins the encoder of {EARS} to {LANGUAGE}, whose licences apply.\n"
-        )
-        write_json(folder / "pocket.json", data := plain(data))
+        data = _finished(folder, data, EARS, LANGUAGE)
         (folder / "training.pt").unlink()
     return Report(data, pocket_blocks(data))
+
+# %% ../../nbs/experiments/13_pocket.ipynb #62230740
+@file_errors()
+def build_pocket(
+    out: PathLike,
+    *,
+    steps: int = 90,
+    seed: int = 0,
+    hears: Literal["emotions", "cues", "nothing"] | None = None,
+    train_on: ClipSource | None = None,
+    ears: PathLike | None = None,
+    language: PathLike | None = None,
+) -> Report:
+    """Train a pocket model and test it. The folder then goes wherever a model's name does.
+
+    Args:
+        out: A new folder, or one whose build was interrupted.
+        steps: Training steps, of eight clips each. A model that `hears` is fitted at once, and has none.
+        seed: The random seed. For `nothing`, it shuffles the labels.
+        hears: What it learns of a voice: `emotions` (a positive control), `nothing` (a negative one) or measured
+            `cues`. Without this, it learns to describe generated sounds.
+        train_on: With `hears`, the recordings to learn from. Keep other speakers back to test on.
+        ears: With `hears`, a Whisper model; by default, whisper-base.
+        language: With `hears`, a chat model for text; by default, SmolLM2-360M-Instruct.
+
+    Returns:
+        A report of its training and its tests.
+
+    Example:
+        actors = er.corpus("ravdess", part="speech", speakers=range(1, 17))
+        er.build_pocket("my-runs/emotions", hears="emotions", train_on=actors)
+    """
+    if steps < 1 or not 0 <= seed < 2**32:
+        raise InputError("--steps must be at least 1, and --seed must not be negative.")
+    folder = Path(out).expanduser()
+    if hears is None:
+        if any(each is not None for each in (train_on, ears, language)):
+            raise InputError("--train-on, --ears and --language are for a model that hears voices. Add --hears.")
+        return _build_on_lessons(folder, steps, seed)
+    if train_on is None:
+        raise InputError("--hears needs recordings of voices to learn from. Name them with --train-on.")
+    if steps != 90:
+        raise InputError("A model that --hears is fitted at once. Leave out --steps.")
+    build = voice_build(hears, as_clips(train_on), ears, language, seed)
+    data = _begun(folder, build.plan(), caution_for(hears))
+    if "tests" not in data:
+        data = _finished(folder, data | {"tests": build.write(folder)}, build.ears.name, build.language.name)
+    return Report(data, voice_pocket_blocks(data))

@@ -127,6 +127,10 @@ class Chat(ChatModel):
         if used := [token for token in {*reserved, self.processor.audio_token} if token in text]:
             raise InputError(f"The text holds {listing(used)}, which {self.name} reserves. Give plain text.")
 
+    def language_description(self) -> Json:
+        "Everything that its answers to text alone depend on."
+        return self.recorded_description()
+
     def audio_lengths(self, samples: int) -> Lengths:
         return audio_lengths(samples)
 

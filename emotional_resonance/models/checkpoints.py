@@ -33,6 +33,7 @@ FAMILIES = {
     "musicflamingo": "flamingo.AudioFlamingoNext",
     "qwen2_5_omni": "omni.Omni",
     "voxtral": "voxtral.Voxtral",
+    "pocket": "pocket.Pocket",
 }
 DEFAULT_MODEL = "openai/whisper-tiny"
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")

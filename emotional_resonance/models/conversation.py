@@ -18,6 +18,7 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.models.answerers import next_tokens, split_reply
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import Done, submodule
 from emotional_resonance.models.reuse import Local
@@ -72,11 +73,15 @@ class Turns:
         return self.known[id(audio)]
 
     def token_ids(self, parts: Sequence[Part]) -> list[Token]:
+        parts, start = split_reply(parts)
         clips = (part for part in parts if not isinstance(part, str))
         audio_id = self.listener.config.audio_token_id
         ids = [
             new for each in self._layout(parts) for new in (self._sound(next(clips)) if each == audio_id else [each])
         ]
+        if start:
+            self.listener.check_text(start)
+            ids += self.listener.processor.tokenizer.encode(start, add_special_tokens=False)
         last = max((at for at, each in enumerate(ids) if each < 0), default=-1)
         hidden = {at for text in self.listener.knocked_out for at in self._span(ids, text)}
         return [Token(each, at > last, at == len(ids) - 1, at in hidden) for at, each in enumerate(ids)]
@@ -137,6 +142,8 @@ _PLAIN_SENTENCE = "The library opens at nine in the morning and closes at five i
 class Conversation(Local):
     "The language model of a chat family."
 
+    takes_reply_start = True
+
     def __init__(self, listener: Any) -> None:
         super().__init__(listener)
         if listener.settings.layers != "all" or listener.settings.attn == "flash_attention_2":
@@ -148,9 +155,10 @@ class Conversation(Local):
         self.turn_layouts: dict[Any, list[int]] = {}
         self.last_logits: Json = {}
 
-    def token_ids(self, text: str) -> list[int]:
+    def token_ids(self, text: str, start: str = "") -> list[int]:
+        "The tokens of a reply, or of what follows its `start`."
         self.listener.check_text(text)
-        return list(self.tokenizer.encode(text.strip(), add_special_tokens=False))
+        return next_tokens(lambda words: list(self.tokenizer.encode(words, add_special_tokens=False)), start, text)
 
     def forward_pass(self, turns: Turns, earlier: Sequence[Token], tree: Tree[Token], cache: Any) -> torch.Tensor:
         "The last states of a tree that follows the `earlier` tokens, which are in the `cache`."
@@ -174,7 +182,10 @@ class Conversation(Local):
 
     def many_turns(self, turns: Sequence[Sequence[Part]], options: Sequence[Sequence[str]]) -> list[Array]:
         "The log-probabilities of each turn's options."
-        endings = [[self.token_ids(option) for option in each] for each in options]
+        starts = [split_reply(parts)[1] for parts in turns]
+        endings = [
+            [self.token_ids(option, start) for option in own] for start, own in zip(starts, options, strict=True)
+        ]
         found: list[Array] = []
         with self.single_pass():
             made = Turns(self.listener, turns, self.turn_layouts, self.last_logits)

@@ -14,10 +14,11 @@ import numpy as np
 import torch
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.models.answerers import Asked, turn_of
 from emotional_resonance.models.conversation import Conversation, Turns
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.pretrained import hooked, positions
-from emotional_resonance.models.trees import Tree, shared_start
+from emotional_resonance.models.pretrained import hooked, positions, submodule
+from emotional_resonance.models.trees import Tree, logits_of, shared_start
 
 # %% ../../nbs/models/observations.ipynb #3ed20f74
 def _language_taps(model: Conversation) -> dict[str, torch.nn.Module]:
@@ -38,9 +39,9 @@ def passage_states(model: Conversation, text: str) -> Array:
 
 # %% ../../nbs/models/observations.ipynb #ee4eb7f9
 def watched_answers(
-    model: Conversation, lead: Sequence[Part], questions: Sequence[str], options: Sequence[Sequence[str]]
+    model: Conversation, lead: Sequence[Part], questions: Sequence[Asked], options: Sequence[Sequence[str]]
 ) -> dict[str, Any]:
-    "The log-`odds` of each question's first option, and (layer, width) states at the `audio` and `after` the lead."
+    "The log-`odds` of each first option, (layer, width) states at the `audio` and `after` it, and the `ears`' mean."
     taps = _language_taps(model)
     kept = defaultdict[tuple[str, str], list[tuple[Array, int]]](list)
 
@@ -51,8 +52,12 @@ def watched_answers(
             (positions(output)[rows.numpy()].sum(axis=0), int(rows.sum()))
         )
 
-    with hooked(taps, keep):
-        found = {"odds": answer_odds(model, lead, questions, options)}
+    def keep_ears(layer: str, output: torch.Tensor) -> None:
+        found["ears"] = positions(output, model.listener.real_positions[layer]).mean(axis=0)
+
+    found: dict[str, Array] = {}
+    with hooked(taps, keep), hooked({"encoder": model.listener.layer_modules()["encoder"]}, keep_ears):
+        found["odds"] = answer_odds(model, lead, questions, options)
     for place in ("audio", "after"):
         found[place] = np.array(
             [
@@ -64,8 +69,19 @@ def watched_answers(
 
 
 def answer_odds(
-    model: Conversation, lead: Sequence[Part], questions: Sequence[str], options: Sequence[Sequence[str]]
+    model: Conversation, lead: Sequence[Part], questions: Sequence[Asked], options: Sequence[Sequence[str]]
 ) -> Array:
     "The log-odds of each question's first option against its others, after the `lead`."
-    weighed = model.many_turns([[*lead, question] for question in questions], options)
+    weighed = model.many_turns([turn_of(lead, question) for question in questions], options)
     return np.array([each[0] - np.logaddexp.reduce(each[1:]) for each in weighed])
+
+# %% ../../nbs/models/observations.ipynb #c8555b2b
+def audio_word_probabilities(listener: Any, audio: Array, layers: Sequence[str]) -> Array:
+    "A (layer, word) array: each word's mean probability over the clip's positions."
+    states, norm = listener.states(audio), submodule(listener.model, "language_model").norm
+    found = []
+    with torch.inference_mode():
+        for layer in layers:
+            normed = norm(torch.tensor(states[layer]).to(listener.device, listener.dtype))
+            found.append(logits_of(normed, listener.model.lm_head).softmax(dim=-1).mean(dim=0).cpu().numpy())
+    return np.array(found)

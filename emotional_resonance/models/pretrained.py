@@ -231,9 +231,12 @@ class Pretrained(Loaded, Listener):
         super().__init__(checkpoint, settings, device)
         self.revision, self.layers = checkpoint.revision, chosen_layers(self.layer_names(), settings.layers)
         with loading(self.name):
-            self.processor = getattr(transformers, self.processor_class).from_pretrained(**checkpoint.source)
+            self.processor = self._processor()
         if (rate := getattr(self.processor, "feature_extractor", self.processor).sampling_rate) != RATE:
             raise InputError(f"{self.name} listens at {rate} Hz. Choose a model that listens at {RATE} Hz.")
+
+    def _processor(self) -> Any:
+        return getattr(transformers, self.processor_class).from_pretrained(**self.checkpoint.source)
 
     def layer_names(self) -> list[str]:
         return [

@@ -18,7 +18,7 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice_once
-from emotional_resonance.models.answerers import Answerer
+from emotional_resonance.models.answerers import Answerer, next_tokens, split_reply
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.devices import fitting
 from emotional_resonance.models.listeners import Part, Settings
@@ -65,6 +65,7 @@ class Reader(Loaded, Answerer):
             )
         super().__init__(checkpoint, replace(settings, dtype=dtype, prompt=""), device)
         self.revision = checkpoint.revision
+        self.takes_reply_start = not self.paired
         self._too_large = f"One prompt does not fit on {self.device}. Use shorter prompts, or a smaller model."
         self.model_class = "AutoModelForSeq2SeqLM" if self.paired else "AutoModelForCausalLM"
         emulated = settings.dtype == "auto" and large and self.device == "cpu"
@@ -78,15 +79,21 @@ class Reader(Loaded, Answerer):
     def _memory_of_last(self) -> _Memory:
         return _Memory(self.model, self.settings.shortcuts)
 
+    def _encoded(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False))
+
     def _prompt(self, parts: Sequence[Part], room: int) -> list[int]:
         self.check_turn(parts)
+        parts, start = split_reply(parts)
         text = "".join(map(str, parts))
         if self.tokenizer.chat_template:
             turn = [{"role": "user", "content": text}]
             text = self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False)
         elif not self.paired:
             text += "\nAnswer:"
+            start = f" {start}" if start else ""
         tokens = self.tokenizer.encode(text, add_special_tokens=not self.tokenizer.chat_template, verbose=False)
+        tokens += self._encoded(start)
         if len(tokens) + room > (most := getattr(self.config, "max_position_embeddings", np.inf)):
             raise InputError(
                 f"The prompt and reply need {len(tokens) + room} tokens, and {self.name} holds {most}. Choose "
@@ -96,7 +103,11 @@ class Reader(Loaded, Answerer):
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         space = "" if self.paired or self.tokenizer.chat_template else " "
-        endings = [self.tokenizer.encode(space + each.strip(), add_special_tokens=False) for each in options]
+        begun = split_reply(parts)[1]
+        endings = [
+            next_tokens(self._encoded, begun, each) if begun else self._encoded(space + each.strip())
+            for each in options
+        ]
         prompt = self._prompt(parts, max(map(len, endings)))
         totals = []
         tables = {}
@@ -105,7 +116,9 @@ class Reader(Loaded, Answerer):
                 if (start := tuple(ending[:-1])) not in tables:
                     tables[start] = self._logits(prompt, ending).float().log_softmax(dim=-1)
                 totals.append(tables[start][range(len(ending)), ending].sum().item())
-        if max(map(len, endings)) <= 2 and np.exp(totals).sum() < 0.05:  # long options are always unlikely
+        if (
+            not begun and max(map(len, endings)) <= 2 and np.exp(totals).sum() < 0.05
+        ):  # long options are always unlikely
             notice_once(
                 f"{self.name} would seldom open its reply with any of the options, so their odds are those of replies "
                 "that it hardly gives. Read such a result with care."

@@ -45,7 +45,7 @@ def attention_mask(sees: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
     return like.new_zeros(sees.shape).masked_fill(~sees.to(like.device), torch.finfo(like.dtype).min)[None, None]
 
 # %% ../../nbs/models/trees.ipynb #508fb9a2
-def _logits(states: torch.Tensor, head: Any) -> torch.Tensor:
+def logits_of(states: torch.Tensor, head: Any) -> torch.Tensor:
     "In float32 always: bfloat16 would round a logit by as much as the shifts that we measure."
     if head.weight.is_meta:  # accelerate keeps it elsewhere, and brings it when it is called
         return torch.as_tensor(head(states)).float()
@@ -62,7 +62,7 @@ def ending_logprobs(
     "For sequences that each lack their very last token: the log-probability of their `endings`."
     before = [list(path[len(path) - len(ending) :]) for path, ending in zip(paths, endings, strict=True)]
     rows = {node: row for row, node in enumerate(dict.fromkeys(node for nodes in before for node in nodes))}
-    table = _logits(hidden[list(rows)], head).log_softmax(dim=-1)
+    table = logits_of(hidden[list(rows)], head).log_softmax(dim=-1)
     return [
         table[[rows[node] for node in nodes], list(ending)].cpu().double().sum().item()
         for nodes, ending in zip(before, endings, strict=True)

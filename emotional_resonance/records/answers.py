@@ -24,7 +24,9 @@ from emotional_resonance.sound.groups import AUDIO_DIGEST
 def _keyed(given: Any) -> Any:
     if isinstance(given, np.ndarray):
         return audio_digest(given)
-    return [_keyed(each) for each in given] if isinstance(given, Sequence) and not isinstance(given, str) else given
+    if isinstance(given, Sequence) and not isinstance(given, str):
+        return [_keyed(each) for each in given]
+    return getattr(given, "cache_key", given)
 
 
 class Memo:
@@ -35,10 +37,17 @@ class Memo:
         self.cache = cache
         self.earliest = now()
 
-    def __call__(self, given: Any, work: Callable[[], Mapping[str, Any]]) -> dict[str, Array]:
+    def _store(self) -> Cache | None:
         described = self.describe() | {"pool": "answers"}
-        key = digest(_keyed(given))
-        store = Cache(described) if self.cache and described["revision"] else None
+        return Cache(described) if self.cache and described["revision"] else None
+
+    def has(self, given: Any) -> bool:
+        "Whether this input would cost no work."
+        store = self._store()
+        return store is not None and store.has(digest(_keyed(given)))
+
+    def __call__(self, given: Any, work: Callable[[], Mapping[str, Any]]) -> dict[str, Array]:
+        key, store = digest(_keyed(given)), self._store()
         if store and (entry := store.get(key)):
             self.earliest = min(self.earliest, entry[1])
             return entry[0]

@@ -8,7 +8,7 @@ __all__ = ['corpus']
 # %% ../../nbs/sound/corpora.ipynb #8ec46d99
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -197,6 +197,21 @@ def _write(clips: ClipSet, out: Path, overwrite: bool) -> None:
         raise InputError(f"{out} exists and lists other clips. Choose another --out, or use --overwrite.")
     write_table(out, table)
 
+# %% ../../nbs/sound/corpora.ipynb #55feb8db
+def _spoken_by(table: pd.DataFrame, speakers: Iterable[int | str]) -> pd.DataFrame:
+    "The rows of some speakers. Each is a number, or a range such as `1-16`."
+    if "speaker" not in table:
+        raise InputError("This corpus has no speakers. Leave out --speakers.")
+    known, kept = table["speaker"].astype(int), pd.Series(False, index=table.index)
+    for given in [speakers] if isinstance(speakers, str) else speakers:
+        ends = re.fullmatch(r"(\d+)(?:[-–](\d+))?", str(given).strip())
+        if not ends or not (own := known.between(int(ends[1]), int(ends[2] or ends[1]))).any():
+            raise InputError(
+                f"There is no speaker {given!r}. Give numbers or ranges from {known.min()} to {known.max()}."
+            )
+        kept |= own
+    return table[kept]
+
 # %% ../../nbs/sound/corpora.ipynb #b45d2ef4
 @file_errors()
 def corpus(
@@ -207,6 +222,7 @@ def corpus(
     part: str | None = None,
     margin: float | None = None,
     per_label: int | None = None,
+    speakers: Iterable[int | str] | None = None,
     first: float | None = None,
     download: bool = False,
     skip_bad: bool = False,
@@ -221,6 +237,7 @@ def corpus(
         part: RAVDESS: `speech` or `song` (both). Soundtracks: `set1` (the default) or `set2`.
         margin: Soundtracks: how far an emotion's rating must lead for a label; 0.5.
         per_label: Soundtracks: label only this many of each emotion.
+        speakers: Only these, by their numbers, such as `range(1, 17)` or `["1-16"]`.
         first: Use only this many seconds of each recording.
         download: Fetch it from its makers into `root`.
         skip_bad: Leave out files that are missing or unreadable.
@@ -246,13 +263,10 @@ def corpus(
     for key, archive in known.archives.items() if download else []:
         if part in (None, key):
             fetch(archive, folder)
-    clips = clips_from(
-        known.read(folder, **options).assign(corpus=name).reset_index(drop=True),
-        folder,
-        name,
-        first=first,
-        skip_bad=skip_bad,
-    )
+    table = known.read(folder, **options).assign(corpus=name)
+    if speakers is not None:
+        table = _spoken_by(table, speakers)
+    clips = clips_from(table.reset_index(drop=True), folder, name, first=first, skip_bad=skip_bad)
     if out is not None:
         _write(clips, Path(out).expanduser(), overwrite)
     return clips

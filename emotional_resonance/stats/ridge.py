@@ -91,6 +91,18 @@ class RidgeFit:
             np.copyto(inner, targets - misses, where=better)
         return along / (self.values[:, None] + chosen), inner
 
+    def best_penalty(self, targets: Array) -> float:
+        "The one penalty that predicts all of some (clip, target) values best, in the groups that are left out."
+        targets = targets - targets.mean(axis=0)
+        along = self.basis.T @ targets
+        return float(min(self.penalties, key=lambda penalty: np.sum(self._misses(targets, along, penalty) ** 2)))
+
+    def linear_map(self, targets: Array, penalty: float) -> tuple[Array, Array]:
+        "The (target, width) weight and the bias that predict them from states as they are."
+        along = self.basis.T @ (targets - targets.mean(axis=0))
+        weight = (self.onto @ (along / (self.values[:, None] + penalty))).T / self.spread
+        return weight, targets.mean(axis=0) - weight @ self.mean
+
     def predict(self, states: Array, weights: Array) -> Array:
         "The (clip, target) predictions for other clips, as distances from each target's training mean."
         points = (states - self.mean) / self.spread

@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 import transformers
+from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 # %% ../../nbs/testing/miniatures.ipynb #bd493d22
@@ -155,12 +156,40 @@ def _speech_copy(family: str, folder: Path) -> Any:
     sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
     return transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **sizes, conv_dim=(16,) * 7))
 
+# %% ../../nbs/testing/miniatures.ipynb #a92a3223
+_TEXT_TEMPLATE = (
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+
+
+def _write_pocket(folder: Path) -> None:
+    _speech_copy("whisper", folder / "ears").save_pretrained(folder / "ears")
+    tokenizer = _byte_tokenizer()
+    tokenizer.chat_template = _TEXT_TEMPLATE
+    tokenizer.save_pretrained(folder / "language")
+    language = transformers.AutoConfig.for_model("llama", **_TEXT, vocab_size=len(tokenizer))
+    transformers.LlamaForCausalLM(language).save_pretrained(folder / "language")
+    config = {
+        "model_type": "pocket",
+        **{part: {"model": part, "revision": None} for part in ("ears", "language")},
+        "text_config": {"hidden_size": _TEXT["hidden_size"]},
+        "blocks": 2,
+        "frame": ["(You hear a voice that sounds", ".)\n"],
+        "slots": [[" high", " deep"], [" and"], [" fast", " slow"]],
+    }
+    (folder / "config.json").write_text(json.dumps(config))
+    save_file({"weight": torch.randn(5, 24), "bias": torch.ones(5)}, folder / "model.safetensors")
+
 # %% ../../nbs/testing/miniatures.ipynb #e5dfd3eb
 def tiny_copy(family: str, real_tower: bool = False) -> Path:
     "A temporary folder with a seeded, random, toy-sized checkpoint. A chat model can have a tower of the real size."
     (folder := Path(tempfile.mkdtemp()) / f"tiny-{family}").mkdir()
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
+        if family == "pocket":
+            _write_pocket(folder)
+            return folder
         if family in ("qwen2_5_omni", "voxtral"):
             model = (_voxtral_copy if family == "voxtral" else _omni_copy)(folder, not real_tower)
         elif family == "qwen2_audio" or "flamingo" in family:

@@ -7,13 +7,16 @@ __all__ = []
 
 # %% ../../nbs/texts/battery.ipynb #1f972bd7
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import PathLike
+from emotional_resonance.core.files import Array, PathLike
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.models.answerers import checked_options
+from emotional_resonance.models.answerers import Asked, ReplyStart, checked_options
 from emotional_resonance.sound.tables import filled_table
+from emotional_resonance.texts.graded import graded_battery
 
 # %% ../../nbs/texts/battery.ipynb #fc01a32a
 _ITEMS = {
@@ -51,17 +54,39 @@ _ITEMS = {
         Bees make | honey | bread""",
 }
 
+# %% ../../nbs/texts/battery.ipynb #8e57d7d9
+GRADED = "graded"
+_COLUMNS = ["kind", "question", "toward", "away"]
+
+
+def is_built_in(path: PathLike | None) -> bool:
+    "Whether a battery is one of ours. A file called `graded` wins over the name."
+    return path is None or (path == GRADED and not Path(GRADED).is_file())
+
 
 def battery_from(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
-    "The built-in battery, or a table with the columns `kind`, `question`, `toward` and `away`."
-    columns = ["kind", "question", "toward", "away"]
+    "The built-in forced choices, the `graded` battery, or a user's table."
     if path is None:
         return pd.DataFrame(
             [[kind, *map(str.strip, line.split("|"))] for kind, lines in _ITEMS.items() for line in lines.splitlines()],
-            columns=columns,
+            columns=_COLUMNS,
         )
-    table = filled_table(Path(path).expanduser(), columns, encoding=encoding)[columns]
+    if is_built_in(path):
+        return graded_battery()
+    table = filled_table(Path(path).expanduser(), _COLUMNS, encoding=encoding)
+    begins = "reply_start" in table and (table["reply_start"] != "").any()
+    table = table[list(graded_battery().columns) if begins else _COLUMNS]
     table["kind"] = table["kind"].str.normalize("NFKC").str.casefold()
+    _check_items(table, path)
+    return table
+
+
+def is_graded(battery: pd.DataFrame) -> bool:
+    "Whether any of its items begins the reply."
+    return "reply_start" in battery
+
+# %% ../../nbs/texts/battery.ipynb #d15929d7
+def _check_items(table: pd.DataFrame, path: PathLike) -> None:
     for line, options in zip(table.index, table[["toward", "away"]].to_numpy(), strict=True):
         try:
             checked_options(list(options))
@@ -73,15 +98,33 @@ def battery_from(path: PathLike | None, encoding: str | None = None) -> pd.DataF
             f"{path} needs a kind besides 'neutral', none called 'all', and three or more items of each. It has "
             f"{counts.to_dict()}."
         )
-    return table
+
+# %% ../../nbs/texts/battery.ipynb #7c93768f
+class Wordings(NamedTuple):
+    "A battery as it is asked."
+
+    asked: list[Asked]
+    options: list[list[str]]
+    items: list[int]  # the item that each wording belongs to
+
+    def by_item(self, values: Array, axis: int = -1) -> Array:
+        "The mean over each item's wordings, which run along an `axis`."
+        rows = np.moveaxis(np.asarray(values, dtype=float), axis, 0)
+        means = [rows[np.equal(self.items, item)].mean(axis=0) for item in range(self.items[-1] + 1)]
+        return np.moveaxis(np.array(means), 0, axis)
 
 
-def wordings(battery: pd.DataFrame) -> tuple[list[str], list[list[str]]]:
-    "Each item as it is asked, once in each order, and its two options."
-    items = battery.to_dict("records")
-    asked = [
-        f"{item['question']} Choose: {item[one]} or {item[two]}?"
-        for item in items
-        for one, two in [("toward", "away"), ("away", "toward")]
-    ]
-    return asked, [[item["toward"], item["away"]] for item in items for _ in range(2)]
+def wordings(battery: pd.DataFrame) -> Wordings:
+    "Each item as it is asked, and its two options."
+    found = Wordings([], [], [])
+    for index, item in enumerate(battery.to_dict("records")):
+        toward, away = item["toward"], item["away"]
+        asked: list[Asked] = [
+            f"{item['question']} Choose: {one} or {two}?" for one, two in [(toward, away), (away, toward)]
+        ]
+        if item.get("reply_start"):
+            asked = [(item["question"], ReplyStart(item["reply_start"]))]
+        found.asked.extend(asked)
+        found.options.extend([toward, away] for _ in asked)
+        found.items.extend(index for _ in asked)
+    return found
