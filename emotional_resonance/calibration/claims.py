@@ -44,12 +44,15 @@ PRINTED = [
     Printed("emotion-directions", "valid, from a held-out AUC and steering", ("hearing", "steering")),
     Printed("influence", "moves and shifts, with their contrasts", ("moves", "shifts")),
     Printed("influence", "carries: an interval, and two tests against random directions", ("shifts", "steering")),
+    Printed("influence", "graded: shifts, each rung, and the neutral items", ("graded shifts", "random projector")),
+    Printed("influence", "graded: moves, steering, and a valid direction", ("graded moves", "steering", "hearing")),
+    Printed("influence", "graded: carries, with its share; whether a cue is reported", ("share", "cue reports")),
     Printed("voice-evaluation", "intervals for accuracy, arousal AUC and gains", ("answers", "hearing")),
     Printed("benchmark", "intervals for each arm, category and contrast; whether the sound helped", ("answers",)),
     Printed("bench audit", "whether a deaf strategy beats chance", ("answers",)),
     Printed("audit", "whether each property differs", ("audit",)),
     Printed("compare", "one model's lead over another", ("hearing",)),
-    Printed("pocket build", "intervals for its lessons", ("hearing",)),
+    Printed("pocket build", "intervals for its lessons, or its words", ("hearing", "classes")),
     Printed("listening test", "the chance of guessing as well", ("listening",)),
 ]
 

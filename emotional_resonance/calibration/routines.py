@@ -14,8 +14,9 @@ import numpy as np
 from scipy.stats import binomtest
 
 from emotional_resonance.benchmarks.audit import against_chance
-from emotional_resonance.calibration.designs import WIDTH, Layout
+from emotional_resonance.calibration.designs import LAYOUTS, WIDTH, Layout
 from emotional_resonance.core.files import Array, Figures
+from emotional_resonance.experiments.cue_controls import cue_report
 from emotional_resonance.experiments.evidence import claim_of, decodable_claim
 from emotional_resonance.experiments.forced_choices import move_verdict, shifts_of
 from emotional_resonance.hearing_tests import deciding_p
@@ -38,11 +39,23 @@ from emotional_resonance.stats.intervals import (
     mean_interval,
     versus,
 )
+from emotional_resonance.stats.jackknife import numbered
 from emotional_resonance.stats.judge import Judge
 from emotional_resonance.stats.metrics import Marks, verdict
 from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.psychometric import fit_threshold
+from emotional_resonance.stats.shifts import (
+    FEARFUL,
+    Shift,
+    Trials,
+    carrying_verdict,
+    heard_move,
+    heard_shift,
+    neutral_move,
+    plain_shift,
+    share_removed,
+)
 from emotional_resonance.stats.splits import Split
 from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
 from emotional_resonance.stats.transfers import Condition, add_verdicts, carried
@@ -349,6 +362,92 @@ def moves(layout: Layout, draw: Draw, effect: float) -> Said:
         "move": Estimate(contrasts[0]["mean"], contrasts[0]["interval"]),
     }
 
+# %% ../../nbs/calibration/01_routines.ipynb #747466ed
+def _trials(layout: Layout) -> Trials:
+    "A quarter of each group's clips for each foil, and fewer fearful ones in a lopsided design."
+    rows = [
+        (role, group)
+        for group, size in enumerate(layout.sizes)
+        for role in (FEARFUL, "calm", "happy", "sad")
+        for _ in range(max(1, size // (2 * layout.one_in if role == FEARFUL else 4)))
+    ]
+    roles, groups = zip(*rows, strict=True)
+    return Trials(np.array(roles), np.array(groups))
+
+
+def _crossed_noise(trials: Trials, layout: Layout, draw: Draw, items: int) -> Array:
+    "(trial, item) scores, in which each role has an effect of its own for each speaker, and for each item."
+    roles = numbered(trials.roles)
+    by_speaker = (0.2 + layout.own) * draw.normal(size=(len(layout.sizes), 4, 1))[trials.groups, roles]
+    by_item = 0.3 * draw.normal(size=(4, items))[roles]
+    return np.asarray(
+        by_speaker + by_item + draw.normal(0, 0.5, (len(roles), 1)) + draw.normal(0, 0.5, (len(roles), items))
+    )
+
+
+def _written_control(effect: float) -> Shift:
+    "A control that passes, and whose fifth is this `effect`."
+    trials = _trials(LAYOUTS["3 groups"])
+    return plain_shift(trials, 5.0 * effect * (trials.roles == FEARFUL)[:, None], None)
+
+# %% ../../nbs/calibration/01_routines.ipynb #ff9b0574
+def graded_shifts(layout: Layout, draw: Draw, effect: float) -> Said:
+    trials = _trials(layout)
+    raised = effect * (trials.roles == FEARFUL) - 3 * np.isin(trials.roles, ["calm", "happy"])
+    odds = _crossed_noise(trials, layout, draw, 16) + raised[:, None]
+    neutral = neutral_move(trials, 0.3 * _crossed_noise(trials, layout, draw, 8))
+    ears = draw.normal(size=(len(odds), 32))
+    found = heard_shift(trials, odds, neutral, _written_control(1), ears, seed=0)
+    swayed = neutral_move(trials, _crossed_noise(trials, layout, draw, 8) + effect * (trials.roles == FEARFUL)[:, None])
+    return {
+        "yes": Claim(found["verdict"] == "yes"),
+        "no": Denial(found["verdict"] == "no"),
+        "the neutral items move": Claim(any(each["p_corrected"] <= ALPHA for each in swayed["contrasts"].values())),
+        "shift": Estimate(found["contrasts"]["sad"]["mean"], found["contrasts"]["sad"]["interval"]),
+    }
+
+
+def graded_moves(layout: Layout, draw: Draw, effect: float) -> Said:
+    trials, fear = _trials(layout), np.eye(32)[0]
+    states = np.hstack([_crossed_noise(trials, layout, draw, 1) for _ in fear])
+    states += effect * np.outer(trials.roles == FEARFUL, fear)
+    steps, ears = random_steps(draw.normal(size=(60, 32)), 100, seed=0), draw.normal(size=(len(states), 32))
+    verdict = heard_move(trials, states, fear, steps, _written_control(1), ears, seed=0)["verdict"]
+    return {"yes": Claim(verdict == "yes"), "no": Denial(verdict == "no")}
+
+# %% ../../nbs/calibration/01_routines.ipynb #57cf8572
+def random_projector(layout: Layout, draw: Draw, effect: float) -> Said:
+    trials, clusters = _trials(layout), draw.normal(size=(4, 64))
+    roles = numbered(trials.roles)
+    own = layout.own * draw.normal(size=(len(layout.sizes), 4, 64))[trials.groups, roles]
+    ears = clusters[roles] + own + draw.normal(size=own.shape)
+    knowing = clusters[roles[trials.roles == FEARFUL][0]] - clusters.mean(axis=0)
+    odds = (ears @ (draw.normal(size=64) + effect * knowing))[:, None] + draw.normal(size=(len(ears), 16))
+    found = heard_shift(trials, odds, None, _written_control(1), ears, int(draw.integers(2**31)))
+    return {"yes": Claim(found["verdict"] == "yes")}
+
+# %% ../../nbs/calibration/01_routines.ipynb #2d911703
+def share(layout: Layout, draw: Draw, effect: float) -> Said:
+    trials = _trials(layout)
+    shift = 3 + trials.gaps(_crossed_noise(trials, layout, draw, 16))["calm"]
+    noises = [0.3 * trials.gaps(_crossed_noise(trials, layout, draw, 16))["calm"] for _ in range(20)]
+    found = share_removed(shift, (1 - effect) * shift + noises[0])
+    p = beyond(max(0, found["share"]), np.array([each.mean() / shift.mean() for each in noises[1:]]))
+    verdict = carrying_verdict(found, p, written={"share": 0.5, "interval": [0.4, 0.6]})
+    return {
+        "yes": Claim(verdict == "yes", declined=verdict == "no claim"),
+        "no": Denial(verdict == "no"),
+        "share": Estimate(found["share"], found["interval"]),
+    }
+
+
+def cue_reports(layout: Layout, draw: Draw, effect: float) -> Said:
+    found = cue_report(layout.states(draw, effect)[:, 0], 2 * layout.labels, layout.groups)
+    return {
+        "reported": Claim(found["reported"], found["interval"] is None),
+        "AUC": Estimate(found["auc"], found["interval"]),
+    }
+
 # %% ../../nbs/calibration/01_routines.ipynb #1e95d0ff
 @dataclass(frozen=True)
 class Routine:
@@ -374,6 +473,7 @@ def _named(*names: str) -> Callable[[Layout], bool]:
 
 
 _BY_COUNT = _named("base", "3 groups", "7 groups", "60 groups", "own effects")
+_EVERY_SPEAKER_EVERY_LABEL = _named("base", "3 groups", "7 groups", "dominant", "11:1", "own effects", "11:1, own")
 
 ROUTINES = {
     "hearing": Routine(hearing, 1.5, _two_labels),
@@ -393,4 +493,9 @@ ROUTINES = {
     "steering": Routine(steering, 1.5, _two_labels),
     "shifts": Routine(shifts, 0.75, _BY_COUNT),
     "moves": Routine(moves, 2, _BY_COUNT),
+    "graded shifts": Routine(graded_shifts, 1.25, _EVERY_SPEAKER_EVERY_LABEL),
+    "graded moves": Routine(graded_moves, 2, _EVERY_SPEAKER_EVERY_LABEL),
+    "random projector": Routine(random_projector, 1, _EVERY_SPEAKER_EVERY_LABEL),
+    "share": Routine(share, 0.25, _EVERY_SPEAKER_EVERY_LABEL),
+    "cue reports": Routine(cue_reports, 1.5, _two_labels),
 }

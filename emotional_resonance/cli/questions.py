@@ -137,4 +137,3 @@ def add_influence(command: Callable[..., Any]) -> None:
     add("--top", type=int, metavar="N", help="how many words to list (default: 5)")
     add("--by", metavar="COLUMN", help="what is set side by side (default: label); clip_id shows each clip alone")
     add("--device", help=flags.DEVICE)
-    add("--page", metavar="PAGE.html", help="also write it as a page")

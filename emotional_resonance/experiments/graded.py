@@ -41,10 +41,11 @@ from emotional_resonance.stats.shifts import (
     Share,
     Shift,
     carrying_verdict,
+    controlled_shift,
+    doses,
+    heard_move,
     heard_shift,
-    judged,
     neutral_move,
-    p_against_directions,
     plain_shift,
     reach,
     share_removed,
@@ -88,8 +89,8 @@ class _Arm:
 
 # %% ../../nbs/experiments/17_graded.ipynb #1ffe262c
 def _sound_shift(sound: _Arm, text: _Arm, kinds: list[str], seed: int) -> Shift:
-    found = heard_shift(sound.played.trials, sound.odds(kinds), sound.neutral, sound.found["ears"], seed)
-    return judged(found, text.shift(kinds))
+    trials, ears = sound.played.trials, sound.found["ears"]
+    return heard_shift(trials, sound.odds(kinds), sound.neutral, text.shift(kinds), ears, seed)
 
 
 def _shifts(sound: _Arm, text: _Arm, kinds: list[str], seed: int) -> GradedShifts:
@@ -137,18 +138,13 @@ def _validation(directions: TextDirections, steered: Steered, text: _Arm) -> Jso
     }
 
 
-def _doses(states: Array, vector: Array) -> Array:
-    "A (trial, 1) array, from (trial, width) states."
-    return np.asarray(states @ vector / (vector @ vector or 1))[:, None]
-
-
 def _written_doses(text: _Arm, directions: TextDirections, name: str) -> Array:
     states, topics = text.found["after"][:, directions.layers.index(directions.layer)], text.played.trials.groups
-    doses = np.zeros((len(states), 1))
+    found = np.zeros((len(states), 1))
     for topic in np.unique(topics):
         vector = directions.without(topic).vectors(directions.layer)[name]
-        doses[topics == topic] = _doses(states[topics == topic], vector)
-    return doses
+        found[topics == topic] = doses(states[topics == topic], vector)
+    return found
 
 # %% ../../nbs/experiments/17_graded.ipynb #bbf994ad
 def _moves(sound: _Arm, text: _Arm, directions: TextDirections, plan: InfluencePlan) -> GradedMoves:
@@ -157,18 +153,16 @@ def _moves(sound: _Arm, text: _Arm, directions: TextDirections, plan: InfluenceP
     after = sound.found["after"][:, at]
 
     read = plain_shift(text.played.trials, _written_doses(text, directions, "fear"), None)
-    heard = heard_shift(trials, _doses(after, vectors["fear"]), None, sound.found["ears"], plan.seed)
     steps = directions.steps(layer, plan.random_directions)
-    heard["p_directions"] = p_against_directions(trials, after, vectors["fear"], steps)
-    heard = judged(heard, read)
+    heard = heard_move(trials, after, vectors["fear"], steps, read, sound.found["ears"], plan.seed)
 
     along = {
-        place: {name: trials.contrasts(_doses(sound.found[place][:, at], vectors[name])) for name in SHOWN}
+        place: {name: trials.contrasts(doses(sound.found[place][:, at], vectors[name])) for name in SHOWN}
         for place in ("audio", "after")
     }
     along["text"] = {name: text.played.trials.contrasts(_written_doses(text, directions, name)) for name in SHOWN}
     by_layer = {
-        each: trials.contrasts(_doses(sound.found["after"][:, index], directions.vectors(each)["fear"]))["calm"]
+        each: trials.contrasts(doses(sound.found["after"][:, index], directions.vectors(each)["fear"]))["calm"]
         for index, each in enumerate(directions.layers)
     }
     return {"verdict": heard["verdict"], "sound": heard, "text": read, "along": along, "by_layer": by_layer}
@@ -245,7 +239,7 @@ def _cue_controls(sound: _Arm, text: _Arm, kinds: list[str], cuts: Json) -> CueC
     told = _Arm(examiner, words, examiner.answers(words.leads, "Asking after the cues' words", states=()))
     return {
         "reports": cue_reports(sound.examiner, sound.played, thirds),
-        "as_text": judged(told.shift(kinds), text.shift(kinds)),
+        "as_text": controlled_shift(words.trials, told.odds(kinds), told.neutral, text.shift(kinds)),
     }
 
 

@@ -96,7 +96,8 @@ def _carry_lines(carries: GradedCarries) -> list[str]:
 def _card(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries, layer: str) -> Card:
     lines = _shift_lines(shifts["sound"], shifts["text"], f"In log-odds, on {' and '.join(shifts['kinds'])}.", 2)
     if shifts["neutral"]:
-        lines.append("The neutral items " + ("move too." if shifts["disturbed"] else "are not shown to move."))
+        neutral = _mean(shifts["neutral"]["sound"]["contrasts"]["calm"])
+        lines.append(f"Neutral items against calm: {neutral}. {'They are disturbed.' * shifts['disturbed']}".strip())
     return Card(
         [
             ("Moves the fear direction", moves["verdict"], _move_lines(moves, layer)),

@@ -55,9 +55,10 @@ def _within_groups(trials: Trials, values: Array) -> Array:
 
 
 def _lead(trials: Trials, scores: Array) -> Array:
-    "For each column of scores: how far fear lies above its nearest foil."
-    nearest = np.min([gap.mean(axis=0) for gap in trials.gaps(scores).values()], axis=0)
-    return np.asarray(nearest / np.maximum(_within_groups(trials, scores).std(axis=0), 1e-12))
+    "For each column of scores: how far fear lies above its foils on average, if it lies above them all."
+    gaps = np.array([gap.mean(axis=0) for gap in trials.gaps(scores).values()])
+    spread = np.maximum(_within_groups(trials, scores).std(axis=0), 1e-12)
+    return np.where(gaps.min(axis=0) > 0, gaps.mean(axis=0) / spread, -np.inf)
 
 
 def p_against_readouts(trials: Trials, scores: Array, ears: Array, seed: int) -> float:
@@ -66,28 +67,35 @@ def p_against_readouts(trials: Trials, scores: Array, ears: Array, seed: int) ->
     readouts = standard @ np.random.default_rng(seed).normal(size=(ears.shape[1], READOUTS))
     return float((1 + np.sum(_lead(trials, readouts) >= _lead(trials, scores[:, None]))) / (1 + READOUTS))
 
-# %% ../../nbs/stats/shifts.ipynb #43b3d700
+# %% ../../nbs/stats/shifts.ipynb #7f624e56
+SMALLEST_SHARE = 0.2
+
+
 class Neutral(TypedDict):
     "How the neutral items move, against each foil."
 
-    contrasts: dict[str, CrossedMean]
+    contrasts: dict[str, CrossedMean]  # with p-values that are corrected for the number of foils
     sizes: dict[str, float]
-    moved: bool  # one way, corrected for the number of foils
 
 
 def neutral_move(trials: Trials, odds: Array) -> Neutral:
     "From the neutral items' (trial, item) log-odds."
     contrasts = trials.contrasts(odds)
-    return {
-        "contrasts": contrasts,
-        "sizes": {foil: float(np.abs(gap.mean(axis=0)).mean()) for foil, gap in trials.gaps(odds).items()},
-        "moved": min(holm([each["p_value"] for each in contrasts.values()])) <= ALPHA,
-    }
+    for each, p in zip(contrasts.values(), holm([each["p_value"] for each in contrasts.values()]), strict=True):
+        each["p_corrected"] = p
+    sizes = {foil: float(np.abs(gap.mean(axis=0)).mean()) for foil, gap in trials.gaps(odds).items()}
+    return {"contrasts": contrasts, "sizes": sizes}
+
+
+def _disturbed(neutral: Neutral, shift: dict[str, CrossedMean], written: dict[str, CrossedMean]) -> bool:
+    one_way = any(
+        each["p_corrected"] <= ALPHA and abs(each["mean"]) > SMALLEST_SHARE * written[foil]["mean"]
+        for foil, each in neutral["contrasts"].items()
+    )
+    shifted = all(clear_of_zero(each) > 0 for each in shift.values())
+    return one_way or (shifted and any(size >= shift[foil]["mean"] / 2 for foil, size in neutral["sizes"].items()))
 
 # %% ../../nbs/stats/shifts.ipynb #325de1fe
-SMALLEST_SHARE = 0.2  # of the written control's effect
-
-
 class Shift(TypedDict):
     "How far fear lies above each foil, and the verdict on that."
 
@@ -101,13 +109,11 @@ class Shift(TypedDict):
     smallest: NotRequired[dict[str, float]]  # the least effect of interest, against each foil
 
 
-def plain_shift(trials: Trials, values: Array, neutral: Neutral | None) -> Shift:
-    "The test of (trial, item) values that needs no control. It is the written control's own."
+def plain_shift(trials: Trials, values: Array, neutral: Neutral | None, written: Shift | None = None) -> Shift:
+    "The test of (trial, item) values by their intervals. With no `written` control, it is that control's own."
     contrasts = trials.contrasts(values)
     sides = {clear_of_zero(each) for each in contrasts.values()}
-    disturbed = neutral is not None and neutral["moved"]
-    if neutral is not None and sides == {1}:
-        disturbed |= any(size >= contrasts[foil]["mean"] / 2 for foil, size in neutral["sizes"].items())
+    disturbed = neutral is not None and _disturbed(neutral, contrasts, written["contrasts"] if written else contrasts)
     return {
         "verdict": "yes" if sides == {1} and not disturbed else "unclear",
         "contrasts": contrasts,
@@ -116,30 +122,41 @@ def plain_shift(trials: Trials, values: Array, neutral: Neutral | None) -> Shift
         "disturbed": disturbed,
     }
 
-# %% ../../nbs/stats/shifts.ipynb #dc8653a9
-def judged(sound: Shift, written: Shift) -> Shift:
-    "A sound's plain shift, with its verdict beside the written control and any p-values that it has been given."
+# %% ../../nbs/stats/shifts.ipynb #67b59cee
+def controlled_shift(
+    trials: Trials, values: Array, neutral: Neutral | None, written: Shift, p_chance: float = 0
+) -> Shift:
+    "The same beside the written control. A `yes` also needs a small `p_chance`."
+    found = plain_shift(trials, values, neutral, written)
     if written["verdict"] != "yes":
-        return sound | {"verdict": "cannot tell"}
-    smallest = {foil: SMALLEST_SHARE * written["contrasts"][foil]["mean"] for foil in sound["contrasts"]}
-    beats_chance = max(sound.get("p_readouts", 0), sound.get("p_directions", 0)) <= ALPHA
-    small = [three_way(False, each["interval"], smallest[foil]) == "no" for foil, each in sound["contrasts"].items()]
-    verdict = "yes" if sound["verdict"] == "yes" and beats_chance else "no" if any(small) else "unclear"
-    return sound | {"verdict": verdict, "smallest": smallest}
+        return found | {"verdict": "cannot tell"}
+    smallest = {foil: SMALLEST_SHARE * written["contrasts"][foil]["mean"] for foil in found["contrasts"]}
+    small = [three_way(False, each["interval"], smallest[foil]) == "no" for foil, each in found["contrasts"].items()]
+    verdict = "yes" if found["verdict"] == "yes" and p_chance <= ALPHA else "no" if any(small) else "unclear"
+    return found | {"verdict": verdict, "smallest": smallest}
 
 
-def heard_shift(trials: Trials, values: Array, neutral: Neutral | None, ears: Array, seed: int) -> Shift:
-    "A sound's plain shift, with its p-value against random readouts."
-    return plain_shift(trials, values, neutral) | {
-        "p_readouts": p_against_readouts(trials, values.mean(axis=1), ears, seed)
-    }
+def heard_shift(trials: Trials, odds: Array, neutral: Neutral | None, written: Shift, ears: Array, seed: int) -> Shift:
+    "The verdict on a sound's shift of some (trial, item) log-odds."
+    p = p_against_readouts(trials, odds.mean(axis=1), ears, seed)
+    return controlled_shift(trials, odds, neutral, written, p) | {"p_readouts": p}
+
+# %% ../../nbs/stats/shifts.ipynb #379e1b16
+def doses(states: Array, vector: Array) -> Array:
+    "A (trial, 1) array, from (trial, width) states."
+    return np.asarray(states @ vector / (vector @ vector or 1))[:, None]
 
 
-def p_against_directions(trials: Trials, states: Array, vector: Array, steps: Array) -> float:
-    "Whether (trial, width) states move further along a vector than along random `steps`, against every foil."
-    unit = vector / (np.linalg.norm(vector) or 1)
+def heard_move(
+    trials: Trials, states: Array, vector: Array, steps: Array, written: Shift, ears: Array, seed: int
+) -> Shift:
+    "The verdict on a sound's move along a `vector`, against random `steps` of length one."
+    along, unit = doses(states, vector), vector / (np.linalg.norm(vector) or 1)
     changes = [gap.mean(axis=0) for gap in trials.gaps(states).values()]
-    return max(beyond(change @ unit, steps @ change) for change in changes)
+    p_directions = max(beyond(change @ unit, steps @ change) for change in changes)
+    p_readouts = p_against_readouts(trials, along[:, 0], ears, seed)
+    found = controlled_shift(trials, along, None, written, max(p_directions, p_readouts))
+    return found | {"p_readouts": p_readouts, "p_directions": p_directions}
 
 # %% ../../nbs/stats/shifts.ipynb #c7349ec3
 def reach(verdicts: dict[str, str]) -> str | None:

@@ -69,7 +69,13 @@ def constructed(hears: bool, reads: bool, passes: bool = True) -> Path:
     return folder
 
 # %% ../../nbs/testing/constructed.ipynb #b7055128
-def with_emotions(pathway: bool) -> Path:
+def _hear_the_hiss(tower: Any) -> None:
+    "Let 30 more units each follow a band of the background noise. Most of a real encoder ignores the label too."
+    for unit in range(3, 33):
+        tower.conv1.weight[unit, 32 + 2 * unit, 1], tower.conv1.bias[unit], tower.conv2.weight[unit, unit, 1] = 1, 5, 1
+
+
+def with_emotions(pathway: bool, hears_hiss: bool = False) -> Path:
     "The folder of a model whose choices a whistle shifts, through its fear direction or past it."
     folder, model, tokenizer = wired(hears=True, reads=False)
     language = model.model.language_model
@@ -78,6 +84,8 @@ def with_emotions(pathway: bool) -> Path:
     attention = language.layers[1].self_attn
     projector = model.model.multi_modal_projector.linear
     head.zero_()
+    if hears_hiss:
+        _hear_the_hiss(model.model.audio_tower)
     for source, target in [(4, 8), (5, 9), (6, 10)]:
         attention.v_proj.weight[source, source], attention.o_proj.weight[target, source] = 1, 10
     first = language.layers[0].self_attn  # it passes some fear on to the question, so that text is a positive control
