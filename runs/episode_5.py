@@ -1,59 +1,80 @@
-"""The pocket model's runs: `python runs/episode_5.py my-runs my-runs/weights/pocket`. It needs RAVDESS."""
+"""Episode 5's runs: `python runs/episode_5.py my-runs my-runs/weights`. It needs RAVDESS and EmoDB."""
 
 import shutil
 import sys
+import time
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import emotional_resonance as er
 
 WRITTEN = " (a model-written prediction)."
-VERDICTS = {"chords": "fail", "tunes": "fail", "roughness": "pass", "volume": "fail", "tempo": "pass"}
-ASKED, OPTIONS = "Is the sound smooth or rough?", ["rough", "smooth"]
+QUESTION = "Does fearful speech shift the tone and threat items toward fear, against calm, happy and sad speech?"
+TRIAL = (
+    "An exploratory trial on these actors, with other items and clips that were not level-matched. The tests "
+    "themselves were settled on actors 1-16."
+)
+PREDICTIONS = {
+    "emotions": "Shifts is 'yes'. Where they are run, so are moves and carries, and the share is well below the whole",
+    "cues": "Shifts is not 'yes', although the model reports pitch",
+    "nothing": "Shifts is not 'yes'",
+}
 
 
-def voices() -> er.ClipSet:
-    return er.corpus("ravdess", part="speech").select(label=["fearful", "calm", "happy"], intensity="strong")
+class Pocket(NamedTuple):
+    name: str
+    hears: Any
+    seed: int = 0
 
 
-def clarinet() -> er.ClipSet:
-    """An instrument that the projector never met."""
-    keys = ["C", "Db", "Eb", "F", "G", "Ab", "A", "B"]
-    return er.make_clips("roughness-instruments").select(instrument="clarinet", variant="rate1", key=keys)
+POCKETS = [
+    Pocket("pocket-emotions", "emotions"),
+    Pocket("pocket-cues", "cues"),
+    *(Pocket(f"pocket-nothing-{seed}", "nothing", seed) for seed in range(5)),
+]
 
 
-def register(runs: Path, pocket: str) -> None:
-    for name, verdict in VERDICTS.items():
-        words = {
-            "question": f"Can {name} be decoded?",
-            "prediction": f"The verdict at the encoder is '{verdict}'{WRITTEN}",
-        }
-        er.register(
-            name, pocket, out=runs / name, replicates="The same test on whisper-tiny, whose encoder this has.", **words
-        )
-    words = {
-        "question": "Is roughness decodable, used and causal on an unseen instrument?",
-        "prediction": f"Yes, all three{WRITTEN}",
+def unseen_speakers() -> dict[str, er.ClipSet]:
+    actors = er.corpus("ravdess", part="speech", speakers=range(17, 25))
+    return {
+        "ravdess": actors.select(label=["fearful", "calm", "happy", "sad"]),
+        "emodb": er.corpus("emodb").select(label=["fearful", "neutral", "happy", "sad"]),
     }
-    er.register(clarinet(), pocket, out=runs / "clarinet", analysis="evidence", asked=ASKED, options=OPTIONS, **words)
-    words = {
-        "question": "Does fearful speech move the fear direction, and the choices through it?",
-        "prediction": f"The fear direction is valid; speech is not shown to move it or the choices{WRITTEN}",
-    }
-    er.register(voices(), pocket, out=runs / "influence", analysis="influence", **words)
 
 
-def main(out: str, pocket: str, *steps: str) -> None:
-    runs, built = Path(out, "pocket"), er.build_pocket(pocket)
-    work = {
-        "register": lambda: register(runs, pocket),
-        "influence": lambda: er.influence(voices(), pocket, out=runs / "influence"),
-        "card": lambda: er.evidence(clarinet(), pocket, question=ASKED, options=OPTIONS, out=runs / "clarinet"),
-        "hearing": lambda: er.study(pocket, out=out),
-    }
-    print(built)
-    for step in steps or ("influence", "card", "hearing"):
-        print(work[step](), flush=True)
-    shutil.copy(Path(pocket, "pocket.json"), runs / "build.json")
+def register(pocket: Pocket, model: Path, corpus: str, clips: er.ClipSet, out: Path) -> None:
+    """On EmoDB, neutral stands in for calm. There, and for the negative controls, only `shifts` is tested."""
+    whole = corpus == "ravdess" and pocket.hears != "nothing"
+    er.register(
+        clips,
+        model,
+        out=out,
+        analysis="influence",
+        question=QUESTION,
+        prediction=PREDICTIONS[pocket.hears] + WRITTEN,
+        replicates=TRIAL if whole else None,
+        battery="graded",
+        scope="full" if whole else "shifts",
+        labels=["fearful", "calm" if corpus == "ravdess" else "neutral", "happy", "sad"],
+    )
+
+
+def main(out: str, weights: str, *steps: str) -> None:
+    """The steps are `register` and `run`. Every run is registered before the first is begun."""
+    training = er.corpus("ravdess", part="speech", speakers=range(1, 17))
+    for pocket in POCKETS:
+        print(er.build_pocket(Path(weights, pocket.name), hears=pocket.hears, train_on=training, seed=pocket.seed))
+        Path(out, pocket.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(Path(weights, pocket.name, "pocket.json"), Path(out, pocket.name, "build.json"))
+    runs = [(pocket, corpus, clips) for corpus, clips in unseen_speakers().items() for pocket in POCKETS]
+    for step in steps or ("register", "run"):
+        for pocket, corpus, clips in runs:
+            model, run, start = Path(weights, pocket.name), Path(out, pocket.name, corpus), time.monotonic()
+            if step == "register":
+                register(pocket, model, corpus, clips, run)
+            else:
+                print(er.influence(clips, model, out=run))
+                print(f"{run} took {(time.monotonic() - start) / 60:.1f} min.", flush=True)
 
 
 if __name__ == "__main__":

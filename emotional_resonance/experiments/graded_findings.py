@@ -8,7 +8,6 @@ __all__ = []
 # %% ../../nbs/experiments/17_graded_findings.ipynb #44c67564
 from typing import NotRequired, TypedDict
 
-from emotional_resonance.figures.blocks import percent
 from emotional_resonance.stats.causes import CausalTest
 from emotional_resonance.stats.crossed import CrossedMean
 from emotional_resonance.stats.shifts import Neutral, Share, Shift
@@ -126,7 +125,7 @@ _CARRIES = {
 
 def graded_sentence(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries) -> str:
     "The closing words of the graded experiment."
-    share = percent(carries["sound"]["share"]) if "sound" in carries else ""
+    share = f"{carries['sound']['share']:.0%}" if "sound" in carries else ""
     parts = [
         _shift_words(shifts) + ".",
         _MOVES.get(moves["verdict"]),

@@ -23,6 +23,7 @@ from emotional_resonance.models.checkpoints import Checkpoint, find_checkpoint
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import answerer_for
 from emotional_resonance.sound.clips import ClipSet, survey
+from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.prosody import prosody_of
 from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.estimators import Ridge
@@ -103,7 +104,9 @@ class VoiceBuild:
 
     def plan(self) -> Json:
         "What tells this build from any other."
-        taught = [list(survey(self.clips.quietly()).values()), list(self.clips.table.get("label", []))]
+        table = self.clips.table
+        sounds = list(survey(self.clips.quietly()).values())
+        taught = [sounds, list(table.get("label", [])), list(map(str, groups_of(table, None)))]
         parts = {"ears": _named(self.ears), "language": _named(self.language)}
         return {
             "hears": self.hears,
@@ -155,6 +158,7 @@ class VoiceBuild:
 def voice_build(hears: str, clips: ClipSet, ears: PathLike | None, language: PathLike | None, seed: int) -> VoiceBuild:
     "A build, once its clips and its two parts are known to suit it."
     require_choice("thing to hear", hears, list(_ROLES))
+    clips = clips.with_table(clips.table[clips.table["clip_id"] != SILENCE])
     if hears != "cues":
         labels = sorted(set(clips.table.get("label", [])) - {""})
         if len(labels) < 2:
