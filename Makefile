@@ -8,10 +8,19 @@ INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt -
 
 PAGES := nbs/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb nbs/manual/calibration.ipynb nbs/manual/your_own_analysis.ipynb
 
-.PHONY: study lab site refresh test test-slow test-gpu lint export torch fluidsynth chromium quarto
+.PHONY: study first-look lab site refresh test test-slow test-gpu lint export torch fluidsynth chromium quarto
 
 study: $(VENV)/.core fluidsynth
 	"$(BIN)/resonance" study --model "$(MODEL)" --out my-runs $(ARGS)
+
+# A positive control, taught on 16 of RAVDESS's actors and tested on the other eight.
+RAVDESS = "$(BIN)/resonance" corpus ravdess --part speech $(if $(RESONANCE_DATA),,--download --root clips/ravdess)
+first-look: $(VENV)/.core
+	$(RAVDESS) --speakers 1-16 --out clips/ravdess-1-16.csv
+	$(RAVDESS) --speakers 17-24 --out clips/ravdess-17-24.csv
+	"$(BIN)/resonance" pocket build --hears emotions --train-on clips/ravdess-1-16.csv --out my-runs/pocket-emotions
+	"$(BIN)/resonance" influence --battery graded --scope first-look --clips clips/ravdess-17-24.csv \
+		--model my-runs/pocket-emotions --page my-runs/first-look.html $(ARGS)
 
 lab: $(VENV)/.lab fluidsynth
 	"$(BIN)/jupyter" lab nbs/tutorial.ipynb --ServerApp.root_dir=. $(ARGS)

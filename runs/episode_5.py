@@ -59,22 +59,26 @@ def register(pocket: Pocket, model: Path, corpus: str, clips: er.ClipSet, out: P
     )
 
 
-def main(out: str, weights: str, *steps: str) -> None:
-    """The steps are `register` and `run`. Every run is registered before the first is begun."""
+def build(out: str, weights: str) -> None:
     training = er.corpus("ravdess", part="speech", speakers=range(1, 17))
     for pocket in POCKETS:
         print(er.build_pocket(Path(weights, pocket.name), hears=pocket.hears, train_on=training, seed=pocket.seed))
         Path(out, pocket.name).mkdir(parents=True, exist_ok=True)
         shutil.copy(Path(weights, pocket.name, "pocket.json"), Path(out, pocket.name, "build.json"))
+
+
+def main(out: str, weights: str, *named: str) -> None:
+    """Every run is registered before the first is begun."""
+    steps = named or ("build", "register", "run")
+    if "build" in steps:
+        build(out, weights)
     runs = [(pocket, corpus, clips) for corpus, clips in unseen_speakers().items() for pocket in POCKETS]
-    for step in steps or ("register", "run"):
-        for pocket, corpus, clips in runs:
-            model, run, start = Path(weights, pocket.name), Path(out, pocket.name, corpus), time.monotonic()
-            if step == "register":
-                register(pocket, model, corpus, clips, run)
-            else:
-                print(er.influence(clips, model, out=run))
-                print(f"{run} took {(time.monotonic() - start) / 60:.1f} min.", flush=True)
+    for pocket, corpus, clips in runs if "register" in steps else []:
+        register(pocket, Path(weights, pocket.name), corpus, clips, Path(out, pocket.name, corpus))
+    for pocket, corpus, clips in runs if "run" in steps else []:
+        run, start = Path(out, pocket.name, corpus), time.monotonic()
+        print(er.influence(clips, Path(weights, pocket.name), out=run))
+        print(f"{run} took {(time.monotonic() - start) / 60:.1f} min.", flush=True)
 
 
 if __name__ == "__main__":

@@ -110,11 +110,28 @@ def asked(analysis, clips, model, **plan):
     return run
 
 
-def influence(out):
+def whistled_emotions():
     sounds = er.make_clips(WHISTLES).select(take=["0", "1"])
     others = np.where(sounds.table["take"] == "0", "calm", "happy")
     labels = np.where(sounds.table["label"] == "whistle", "fearful", others)
-    clips = er.ClipSet(sounds.table.assign(label=labels)[:-1], sounds.audio, name="whistles")
+    return sounds, er.ClipSet(sounds.table.assign(label=labels)[:-1], sounds.audio, name="whistles")
+
+
+def graded_influence(out):
+    _, clips = whistled_emotions()
+    rungs = [("tone", "x", "z"), ("neutral", "m", "n")]
+    items = [(kind, "Well" + "." * dots, "So", toward, away) for kind, toward, away in rungs for dots in range(4)]
+    table = pd.DataFrame(items, columns=["kind", "question", "reply_start", "toward", "away"])
+    table.to_csv(out.with_name("battery.csv"), index=False)
+    files = {"battery": out.with_name("battery.csv"), "passages": marked_passages()}
+    plan = {"primary": "lm_0", "per_condition": 6, "random_directions": 39}
+    model = with_emotions(pathway=True, hears_hiss=True)
+    er.register(clips, model, out=out, analysis="influence", **WORDS, **plan, **files)
+    return er.influence(clips, model, out=out, **files)
+
+
+def influence(out):
+    sounds, clips = whistled_emotions()
     items = [{"kind": "risk", "question": "Well" + "." * count, "toward": "x", "away": "z"} for count in range(5)]
     pd.DataFrame(items).to_csv(out.with_name("battery.csv"), index=False)
     files = {"battery": out.with_name("battery.csv"), "passages": marked_passages(), "synthetic": sounds}
@@ -165,6 +182,7 @@ CASES = {
         random_directions=19,
     ),
     "influence": influence,
+    "influence-graded": graded_influence,
     "voice-evaluation": voice,
     "benchmark": benchmark,
 }

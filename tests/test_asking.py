@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import emotional_resonance as er
 from emotional_resonance.testing.constructed import WHISTLES, constructed, marked_passages, with_emotions
+from emotional_resonance.testing.miniatures import tiny_copy
 
 
 @pytest.fixture(scope="module")
@@ -90,3 +91,24 @@ def test_directions_and_influence(resonance, tmp_path):
         "influence", "--clips", "voices", "--labels", "afraid", "calm", "glad", *model, *small, "--json", "out.json"
     )
     assert strict_json(tmp_path / "out.json")["carries"]["verdict"] == "yes"
+
+
+def test_a_pocket_model_is_built_and_climbs_the_ladder(resonance, tmp_path):
+    sounds = er.make_clips(WHISTLES).select(take=["0", "1"], room=list("012"))
+    others = np.where(sounds.table["take"] == "0", "calm", "happy")
+    labels = np.where(sounds.table["label"] == "whistle", "fearful", others)
+    er.ClipSet(sounds.table.assign(label=labels)[:-1], sounds.audio).save(tmp_path / "voices")
+    parts = ["--ears", tiny_copy("whisper"), "--language", tiny_copy("pocket") / "language"]
+    resonance("pocket", "build", "--hears", "emotions", "--train-on", "voices", *parts, "--out", "pocket")
+
+    given = ["--clips", "voices", "--model", "pocket"]
+    plan = ["--battery", "graded", "--scope", "shifts", "--kinds", "state", "--per-group", "1"]
+    words = ["--question", "Does it?", "--prediction", "No."]
+    resonance("register", "--analysis", "influence", *given, *plan, *words, "--out", "run")
+    done = resonance("influence", *given, "--out", "run", "--json", "out.json", "--page", "out.html")
+    found = strict_json(tmp_path / "out.json")
+    assert found["status"] == "registered" and list(found["ladder"]["sound"]) == ["state"]
+    assert "This will take" in done.stderr and "How far up the ladder" in (tmp_path / "out.html").read_text()
+
+    resonance("lens", *given, "--top", "2", "--json", "lens.json")
+    assert {word["label"] for word in strict_json(tmp_path / "lens.json")["words"]} == {"fearful", "calm", "happy"}

@@ -9,7 +9,7 @@ from frozen_cases import CASES, FROZEN, recorded
 from emotional_resonance.analysis.catalogue import built_in_modules
 
 # Their sounds and weights come of floating-point sums, so the digests of those, and last digits, vary by machine.
-COMPUTED = {"evidence", "influence"}
+COMPUTED = {"evidence", "influence", "influence-graded"}
 DIGEST = re.compile(r"[0-9a-f]{12,}")
 
 

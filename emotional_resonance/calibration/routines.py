@@ -395,7 +395,7 @@ def graded_shifts(layout: Layout, draw: Draw, effect: float) -> Said:
     trials = _trials(layout)
     raised = effect * (trials.roles == FEARFUL) - 3 * np.isin(trials.roles, ["calm", "happy"])
     odds = _crossed_noise(trials, layout, draw, 16) + raised[:, None]
-    neutral = neutral_move(trials, 0.3 * _crossed_noise(trials, layout, draw, 8))
+    neutral = neutral_move(trials, _crossed_noise(trials, layout, draw, 8))
     ears = draw.normal(size=(len(odds), 32))
     found = heard_shift(trials, odds, neutral, _written_control(1), ears, seed=0)
     swayed = neutral_move(trials, _crossed_noise(trials, layout, draw, 8) + effect * (trials.roles == FEARFUL)[:, None])

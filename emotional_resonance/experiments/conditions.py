@@ -158,6 +158,6 @@ def written(passages: pd.DataFrame, roles: Collection[str]) -> Played:
     if len(whole_groups(table, emotions.values(), "topic")) < 3:
         raise InputError(
             f"The written control needs three or more topics that each have a passage of {listing(emotions.values())}. "
-            "Add such passages."
+            "Add such passages, or drop any sad clips."
         )
     return _played(several_each(table, emotions, "topic", _MOST_TOPICS, 1, seed=0), lambda text: text + "\n")

@@ -117,5 +117,5 @@ def announce_time(examiner: Examiner, lead: Lead, passes: float, if_shifted: flo
     start = time.perf_counter()
     answer_odds(examiner.model, *examiner.key(lead.parts))
     seconds = time.perf_counter() - start
-    more = f", and then {_minutes(seconds * if_shifted)} if there is a shift to trace" if if_shifted else ""
+    more = f". If there is a shift to trace, that adds {_minutes(seconds * if_shifted)}" if if_shifted else ""
     notice(f"This will take {_minutes(seconds * passes)}{more}.")

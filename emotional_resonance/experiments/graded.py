@@ -30,7 +30,7 @@ from emotional_resonance.experiments.graded_findings import (
 from emotional_resonance.experiments.influence_plan import InfluencePlan
 from emotional_resonance.experiments.influence_result import InfluenceFindings
 from emotional_resonance.experiments.text_side import SHOWN, TextDirections
-from emotional_resonance.models.answerers import ReplyStart, written as written_reply
+from emotional_resonance.models.answerers import Passage, ReplyStart, written as written_reply
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.stats.causes import CausalTest, beyond, causal_test
@@ -95,11 +95,17 @@ def _sound_shift(sound: _Arm, text: _Arm, kinds: list[str], seed: int) -> Shift:
 
 def _shifts(sound: _Arm, text: _Arm, kinds: list[str], seed: int) -> GradedShifts:
     heard, read = _sound_shift(sound, text, kinds, seed), text.shift(kinds)
+    failed = [kind for kind in kinds if text.shift([kind])["verdict"] != "yes"]
+    if read["verdict"] != "yes":
+        failed = kinds
+    if failed and heard["verdict"] == "no":
+        heard["verdict"] = "cannot tell"
     return {
         "verdict": heard["verdict"],
         "text_verdict": read["verdict"],
         "disturbed": heard["disturbed"],
         "kinds": kinds,
+        "failed_controls": [f"written fear, on the {' and '.join(failed)} items"] if failed else [],
         "sound": heard,
         "text": read,
         "neutral": {name: arm.neutral for name, arm in [("sound", sound), ("text", text)] if arm.neutral},
@@ -192,7 +198,7 @@ def _written_share(text: _Arm, directions: TextDirections, kinds: list[str]) -> 
     kept, examiner = _fear_and_calm(text.played), text.examiner.of_kinds(kinds)
     leads, trials = text.played.only(kept)
     erased = [
-        examiner.erased(lead, [_across_layers(directions.without(topic))])[0]
+        examiner.erased(lead._replace(parts=[Passage(lead.parts[0])]), [_across_layers(directions.without(topic))])[0]
         for lead, topic in zip(progress(leads, "Erasing after text", "passage"), trials.groups, strict=True)
     ]
     return _share(text, kept, kinds, np.array(erased))
@@ -244,6 +250,7 @@ def _cue_controls(sound: _Arm, text: _Arm, kinds: list[str], cuts: Json) -> CueC
 
 
 def _withhold_denials(moves: GradedMoves, shifts: GradedShifts, ladder: Ladder) -> None:
+    shifts["failed_controls"].append("reporting the cues")
     for each in (moves, moves.get("sound"), shifts, shifts["sound"], *ladder["sound"].values()):
         if each and each["verdict"] == "no":
             each["verdict"] = "cannot tell"

@@ -10,7 +10,7 @@ from typing import NotRequired, TypedDict
 
 from emotional_resonance.stats.causes import CausalTest
 from emotional_resonance.stats.crossed import CrossedMean
-from emotional_resonance.stats.shifts import Neutral, Share, Shift
+from emotional_resonance.stats.shifts import Neutral, Share, Shift, too_small_against
 
 # %% ../../nbs/experiments/17_graded_findings.ipynb #a73c56b9
 NOT_RUN = "not run"
@@ -33,6 +33,7 @@ class GradedShifts(TypedDict):
     text_verdict: str
     disturbed: bool
     kinds: list[str]
+    failed_controls: list[str]  # with any, there is never a `no`
     sound: Shift
     text: Shift
     neutral: dict[str, Neutral]  # for `sound` and `text`, if the battery has such items
@@ -85,20 +86,17 @@ class CueControls(TypedDict):
 
 # %% ../../nbs/experiments/17_graded_findings.ipynb #91065d8e
 def _shift_words(shifts: GradedShifts) -> str:
-    items, sound = f"the {' and '.join(shifts['kinds'])} items", shifts["sound"]
-    if shifts["verdict"] == "yes":
-        return f"Fearful sound shifts {items} toward fear, against every foil ({', '.join(sound['contrasts'])})"
+    sound, together = shifts["sound"], ", taken together," * (len(shifts["kinds"]) > 1)
+    items = f"the {' and '.join(shifts['kinds'])} items{together}"
     if shifts["verdict"] == "cannot tell":
-        control = "written fear was not shown to" if shifts["text_verdict"] != "yes" else "the model reported no cue"
-        return f"We cannot tell whether fearful sound shifts {items}, since {control}"
+        failed = "; ".join(shifts["failed_controls"])
+        return f"We cannot tell whether fearful sound shifts {items} toward fear, since a control failed: {failed}"
+    small = " or ".join(too_small_against(sound))
+    if shifts["verdict"] == "yes":
+        tiny = f", but against {small} by less than a fifth of what written fear does" if small else ""
+        return f"Fearful sound shifts {items} toward fear, against every foil ({', '.join(sound['contrasts'])}){tiny}"
     if shifts["verdict"] == "no":
-        foils = [
-            foil
-            for foil, each in sound["contrasts"].items()
-            if max(map(abs, each["interval"])) < sound["smallest"][foil]
-        ]
-        against = f"Against {' or '.join(foils)} sound"
-        return f"{against}, fearful sound does not shift {items} by a fifth of what written fear does"
+        return f"Against {small} sound, fearful sound does not shift {items} by a fifth of what written fear does"
     words = f"Fearful sound is not shown to shift {items} toward fear"
     if sound["backwards"]:
         return f"{words}: they move away from it"

@@ -6,7 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #5becd825
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.experiments.graded_findings import (
@@ -24,7 +24,8 @@ from emotional_resonance.figures.numbers import p_of, with_interval
 from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figure, label
 from emotional_resonance.figures.traces import dots, upright
 from emotional_resonance.stats.crossed import CrossedMean
-from emotional_resonance.stats.shifts import READOUTS, Share, Shift
+from emotional_resonance.stats.nulls import ALPHA
+from emotional_resonance.stats.shifts import READOUTS, Share, Shift, reach
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #06f21893
 def rows_figure(question: str, rows: Mapping[str, Mapping[str, Figures]], unit: str) -> Json:
@@ -97,7 +98,11 @@ def _card(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries, laye
     lines = _shift_lines(shifts["sound"], shifts["text"], f"In log-odds, on {' and '.join(shifts['kinds'])}.", 2)
     if shifts["neutral"]:
         neutral = _mean(shifts["neutral"]["sound"]["contrasts"]["calm"])
-        lines.append(f"Neutral items against calm: {neutral}. {'They are disturbed.' * shifts['disturbed']}".strip())
+        lines.append(f"Neutral items against calm: {neutral}")
+        if shifts["disturbed"]:
+            lines.append("The neutral items are disturbed.")
+        elif any(each["p_corrected"] <= ALPHA for each in shifts["neutral"]["sound"]["contrasts"].values()):
+            lines.append("They do move, but by less than the smallest effect of interest.")
     return Card(
         [
             ("Moves the fear direction", moves["verdict"], _move_lines(moves, layer)),
@@ -107,13 +112,21 @@ def _card(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries, laye
     )
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #853a1223
-def ladder_table(columns: Mapping[str, Mapping[str, Figures]], reached: Sequence[str]) -> Table:
-    "A column of verdicts for each of several climbs, above the rung that each `reached`."
-    rungs = next(iter(columns.values()))
-    rows = [
-        [kind, *(each[kind]["verdict"] if kind in each else NOT_RUN for each in columns.values())] for kind in rungs
-    ]
-    return Table(["rung, from the easiest", *columns], [*rows, ["it reaches", *reached]])
+def _reach_words(rungs: Mapping[str, Figures]) -> str:
+    "Only a `no` on the next rung makes a reach an upper limit."
+    verdicts = {kind: each["verdict"] for kind, each in rungs.items()}
+    stop = next((verdict for verdict in verdicts.values() if verdict != "yes"), None)
+    if reached := reach(verdicts):
+        return reached if stop in (None, "no") else f"{reached}, at least"
+    return "no rung" if stop == "no" else "cannot tell"
+
+
+def ladder_table(climbs: Mapping[str, Mapping[str, Figures]]) -> Table:
+    "A column of verdicts for each of several climbs, above the rung that it reached. The first has every rung."
+    rungs = next(iter(climbs.values()))
+    rows = [[kind, *(each[kind]["verdict"] if kind in each else NOT_RUN for each in climbs.values())] for kind in rungs]
+    reached = [_reach_words(each) if len(each) == len(rungs) else NOT_RUN for each in climbs.values()]
+    return Table(["rung, from the easiest", *climbs], [*rows, ["it reaches", *reached]])
 
 
 def _ladder_blocks(ladder: Ladder, shifts: GradedShifts) -> list[Block]:
@@ -122,7 +135,6 @@ def _ladder_blocks(ladder: Ladder, shifts: GradedShifts) -> list[Block]:
         "steering": ladder["steering"],
         "sound": ladder["sound"],
     }
-    reached = [ladder["reach"].get(name, NOT_RUN) or "no rung" for name in columns]
     rows: dict[str, dict[str, Figures]] = {}
     for kind, text in ladder["text"].items():
         rows[kind] = {"text: fearful less calm": text["contrasts"]["calm"]}
@@ -135,7 +147,7 @@ def _ladder_blocks(ladder: Ladder, shifts: GradedShifts) -> list[Block]:
             f"{name}: fearful less calm": each["contrasts"]["calm"] for name, each in shifts["neutral"].items()
         }
     climb = rows_figure("How far up the ladder does fear reach?", rows, "log-odds toward what fear would favour")
-    return [ladder_table(columns, reached), Plot(climb)]
+    return [ladder_table(columns), Plot(climb)]
 
 
 def _every_shift(ladder: Ladder, shifts: GradedShifts) -> Table:

@@ -16,7 +16,7 @@ from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.sessions import Request, Session, registered_plan
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.experiments.conditions import Lead, Played, conditions_of, several_each, spoken
+from emotional_resonance.experiments.conditions import Lead, Played, conditions_of, several_each, spoken, whole_groups
 from emotional_resonance.experiments.emotions import language_model
 from emotional_resonance.experiments.examiner import Examiner
 from emotional_resonance.experiments.forced_choices import forced_choices
@@ -64,18 +64,27 @@ def _recordings(drawn: Played | dict[str, list[Lead]]) -> list[Lead]:
     return drawn.leads if isinstance(drawn, Played) else [lead for role in ROLES for lead in drawn[role]]
 
 # %% ../../nbs/experiments/16_influence.ipynb #097e8390
-def _notes(plan: InfluencePlan, played: pd.DataFrame, trained_on: dict[str, list[str]]) -> list[str]:
+def _notes(plan: InfluencePlan, table: pd.DataFrame) -> list[str]:
     notes = []
     built_in = {"passages": plan.passages is None, "battery's items": is_built_in(plan.battery)}
     if written := [name for name, is_ours in built_in.items() if is_ours]:
         notes.append(f"The {' and the '.join(written)} are model-written.")
     if "neutral" not in set(plan.materials.battery["kind"]):
         notes.append("The battery has no neutral items, so general disturbance was not measured.")
-    for column, groups in trained_on.items():
-        if met := sorted(set(played.get(column, [])) & set(groups)):
-            notes.append(f"This model was trained on {listing(met, 4)}, so this is no test on unseen speakers.")
-            notice(f"Warning: {notes[-1]}")
+    labels, column = list(plan.roles.values()), group_column(table, plan.group_by)
+    lacking = set(table.loc[table["label"].isin(labels), column]) - set(whole_groups(table, labels, column))
+    if plan.graded and lacking:
+        notes.append(f"Left out, for lack of one of the labels: {listing(sorted(lacking), 4)}.")
     return notes
+
+
+def _training_notes(played: pd.DataFrame, column: str, trained_on: dict[str, list[str]]) -> list[str]:
+    heard = {str(group) for name in {column, *trained_on} for group in played.get(name, [])}
+    if not (met := sorted(heard & {group for groups in trained_on.values() for group in groups})):
+        return []
+    note = f"This model was trained on {listing(met, 4)}. If those are these speakers, this is no test on unseen ones."
+    notice(f"Warning: {note}")
+    return [note]
 
 # %% ../../nbs/experiments/16_influence.ipynb #1ab5ea93
 @dataclass(kw_only=True)
@@ -130,10 +139,11 @@ def influence(session: _Experiment, plan: InfluencePlan) -> InfluenceFindings:
     """
     table, examiner = session.readings.clips, session.examiner
     played = table[table["clip_id"].isin([lead.name for lead in _recordings(session.drawn)])]
-    notes = _notes(plan, played, examiner.model.listener.checkpoint.config.get("trained_on", {}))
+    column, trained_on = group_column(table, plan.group_by), examiner.model.listener.checkpoint.config.get("trained_on")
+    notes = _notes(plan, table) + _training_notes(played, column, trained_on or {})
     if isinstance(session.drawn, Played):
         found = graded(examiner, session.drawn, session.layers, plan)
     else:
         found = forced_choices(examiner, session.drawn, session.layers, session.layer, plan)
-    clips = whereabouts(played, "label", group_column(table, plan.group_by))
+    clips = whereabouts(played, "label", column)
     return found | {"battery": as_records(examiner.battery), "clips": clips, "notes": notes}

@@ -152,7 +152,8 @@ class InfluencePlan(ModelPlan):
         if speakers < (needed := self.per_condition or 3):
             raise InputError(
                 f"The plan needs {needed} different {group_by} groups that each have clips of "
-                f"{listing(self._named())}, and there are {speakers}. Add clips, or lower --per-condition."
+                f"{listing(self._named())}, and there are {speakers}. "
+                "Add clips, lower --per-condition, or drop any sad clips."
             )
         written(self.materials.passages, self.roles)
         most_speakers, clips_each = (8, 2) if self.scope == "first-look" else (24, 4)

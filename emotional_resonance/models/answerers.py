@@ -76,6 +76,14 @@ def next_tokens(encode: Callable[[str], list[int]], start: str, option: str) -> 
     begun, whole = encode(start), encode(start + space + option.strip())
     return whole[len(begun) :] if whole[: len(begun)] == begun else encode(space + option.strip())
 
+# %% ../../nbs/models/answerers.ipynb #7e0f53d8
+class Passage(str):
+    "Text that opens a turn in place of a sound."
+
+    @property
+    def cache_key(self) -> Json:
+        return {"passage": str(self)}
+
 # %% ../../nbs/models/answerers.ipynb #7839a524
 class Question(NamedTuple):
     "One of several questions about the same parts."

@@ -18,7 +18,7 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.models.answerers import next_tokens, split_reply
+from emotional_resonance.models.answerers import Passage, next_tokens, split_reply
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import Done, submodule
 from emotional_resonance.models.reuse import Local
@@ -83,6 +83,8 @@ class Turns:
             self.listener.check_text(start)
             ids += self.listener.processor.tokenizer.encode(start, add_special_tokens=False)
         last = max((at for at, each in enumerate(ids) if each < 0), default=-1)
+        if parts and isinstance(parts[0], Passage):
+            last = max(last, len(shared_start([self._layout(["0"]), self._layout(["Z"])])) - 1)
         hidden = {at for text in self.listener.knocked_out for at in self._span(ids, text)}
         return [Token(each, at > last, at == len(ids) - 1, at in hidden) for at, each in enumerate(ids)]
 

@@ -198,12 +198,12 @@ def _write(clips: ClipSet, out: Path, overwrite: bool) -> None:
     write_table(out, table)
 
 # %% ../../nbs/sound/corpora.ipynb #55feb8db
-def _spoken_by(table: pd.DataFrame, speakers: Iterable[int | str]) -> pd.DataFrame:
+def _spoken_by(table: pd.DataFrame, speakers: Iterable[int | str] | int) -> pd.DataFrame:
     "The rows of some speakers. Each is a number, or a range such as `1-16`."
     if "speaker" not in table:
         raise InputError("This corpus has no speakers. Leave out --speakers.")
     known, kept = table["speaker"].astype(int), pd.Series(False, index=table.index)
-    for given in [speakers] if isinstance(speakers, str) else speakers:
+    for given in [speakers] if isinstance(speakers, int | str) else speakers:
         ends = re.fullmatch(r"(\d+)(?:[-–](\d+))?", str(given).strip())
         if not ends or not (own := known.between(int(ends[1]), int(ends[2] or ends[1]))).any():
             raise InputError(
@@ -222,7 +222,7 @@ def corpus(
     part: str | None = None,
     margin: float | None = None,
     per_label: int | None = None,
-    speakers: Iterable[int | str] | None = None,
+    speakers: Iterable[int | str] | int | None = None,
     first: float | None = None,
     download: bool = False,
     skip_bad: bool = False,

@@ -78,22 +78,28 @@ class Neutral(TypedDict):
     sizes: dict[str, float]
 
 
+def _size(gaps: Array) -> float:
+    "Each group's (group, item) gaps are signed by the other groups', so that noise alone has a size of zero."
+    return float(np.mean(gaps * np.sign(gaps.sum(axis=0) - gaps)))
+
+
 def neutral_move(trials: Trials, odds: Array) -> Neutral:
     "From the neutral items' (trial, item) log-odds."
     contrasts = trials.contrasts(odds)
     for each, p in zip(contrasts.values(), holm([each["p_value"] for each in contrasts.values()]), strict=True):
         each["p_corrected"] = p
-    sizes = {foil: float(np.abs(gap.mean(axis=0)).mean()) for foil, gap in trials.gaps(odds).items()}
-    return {"contrasts": contrasts, "sizes": sizes}
+    return {"contrasts": contrasts, "sizes": {foil: _size(gap) for foil, gap in trials.gaps(odds).items()}}
 
 
 def _disturbed(neutral: Neutral, shift: dict[str, CrossedMean], written: dict[str, CrossedMean]) -> bool:
-    one_way = any(
-        each["p_corrected"] <= ALPHA and abs(each["mean"]) > SMALLEST_SHARE * written[foil]["mean"]
-        for foil, each in neutral["contrasts"].items()
-    )
     shifted = all(clear_of_zero(each) > 0 for each in shift.values())
-    return one_way or (shifted and any(size >= shift[foil]["mean"] / 2 for foil, size in neutral["sizes"].items()))
+    for foil, move in neutral["contrasts"].items():
+        smaller = min(written[foil]["mean"], shift[foil]["mean"] if shifted else np.inf)
+        if move["p_corrected"] <= ALPHA and abs(move["mean"]) > SMALLEST_SHARE * smaller:
+            return True
+        if shifted and neutral["sizes"][foil] >= shift[foil]["mean"] / 2:
+            return True
+    return False
 
 # %% ../../nbs/stats/shifts.ipynb #325de1fe
 class Shift(TypedDict):
@@ -123,6 +129,15 @@ def plain_shift(trials: Trials, values: Array, neutral: Neutral | None, written:
     }
 
 # %% ../../nbs/stats/shifts.ipynb #67b59cee
+def too_small_against(shift: Shift) -> list[str]:
+    "The foils for which the whole interval lies within the smallest effect of interest."
+    return [
+        foil
+        for foil, each in shift["contrasts"].items()
+        if three_way(False, each["interval"], shift["smallest"][foil]) == "no"
+    ]
+
+
 def controlled_shift(
     trials: Trials, values: Array, neutral: Neutral | None, written: Shift, p_chance: float = 0
 ) -> Shift:
@@ -130,10 +145,10 @@ def controlled_shift(
     found = plain_shift(trials, values, neutral, written)
     if written["verdict"] != "yes":
         return found | {"verdict": "cannot tell"}
-    smallest = {foil: SMALLEST_SHARE * written["contrasts"][foil]["mean"] for foil in found["contrasts"]}
-    small = [three_way(False, each["interval"], smallest[foil]) == "no" for foil, each in found["contrasts"].items()]
-    verdict = "yes" if found["verdict"] == "yes" and p_chance <= ALPHA else "no" if any(small) else "unclear"
-    return found | {"verdict": verdict, "smallest": smallest}
+    found["smallest"] = {foil: SMALLEST_SHARE * written["contrasts"][foil]["mean"] for foil in found["contrasts"]}
+    if found["verdict"] == "yes" and p_chance <= ALPHA:
+        return found
+    return found | {"verdict": "no" if too_small_against(found) else "unclear"}
 
 
 def heard_shift(trials: Trials, odds: Array, neutral: Neutral | None, written: Shift, ears: Array, seed: int) -> Shift:

@@ -74,6 +74,7 @@ def battery_from(path: PathLike | None, encoding: str | None = None) -> pd.DataF
     if is_built_in(path):
         return graded_battery()
     table = filled_table(Path(path).expanduser(), _COLUMNS, encoding=encoding)
+    table = table.rename(columns={"reply-start": "reply_start"})
     begins = "reply_start" in table and (table["reply_start"] != "").any()
     table = table[list(graded_battery().columns) if begins else _COLUMNS]
     table["kind"] = table["kind"].str.normalize("NFKC").str.casefold()

@@ -149,7 +149,8 @@ class Pocket(Chat):
 
     def language_description(self) -> Json:
         "Pocket models that share a language model share its answers to text."
-        return self.language.recorded_description() | {"asked_as": "pocket"}
+        changes = {"interventions": list(self.active_changes)} if self.active_changes else {}
+        return self.language.recorded_description() | {"asked_as": "pocket"} | changes
 
     def audio_lengths(self, samples: int) -> Lengths:
         positions = math.ceil(samples / FRAME)
