@@ -40,6 +40,7 @@ website:
           - manual/calibration.ipynb
           - manual/your_own_cue.ipynb
           - manual/your_own_recordings.md
+          - manual/your_own_model.md
           - manual/your_own_analysis.ipynb
           - manual/evidence.md
           - manual/influence.md

@@ -67,6 +67,7 @@ if TYPE_CHECKING:
     from emotional_resonance.models.interventions import Intervention as Intervention
     from emotional_resonance.models.listeners import Listener as Listener
     from emotional_resonance.models.loader import load_model as load_model
+    from emotional_resonance.models.modules import from_torch as from_torch
     from emotional_resonance.models.services.clef import Clef as Clef
     from emotional_resonance.models.services.endpoints import Endpoint as Endpoint
     from emotional_resonance.probing import probe as probe

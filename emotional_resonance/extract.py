@@ -211,7 +211,7 @@ def listen(
     """Pooled states for every clip at every layer, from one forward pass each.
 
     Args:
-        clips: A `ClipSet`, a `Design`, a built-in set's name, or the path of a table or folder.
+        clips: A `ClipSet`, a `Design`, a built-in set's name, a DataFrame, or the path of a table or folder.
         model: A hub name, a local folder, a baseline's name, or a `Listener`.
         out: Save as this run, under any registration that it has.
         pool: `clip`, a moment's length in seconds, `after` or `text`.

@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import convolve1d
 
 from emotional_resonance.core.files import Array, PathLike, file_errors
@@ -294,7 +295,7 @@ def make_clips(design: str | Design, *, sf2: PathLike | None = None, fallback: b
     return render_design(design, sf2=sf2, fallback=fallback)
 
 # %% ../nbs/00_stimuli.ipynb #b48171b0
-ClipSource = ClipSet | Design | PathLike
+ClipSource = ClipSet | Design | pd.DataFrame | PathLike
 
 
 @file_errors()
@@ -306,7 +307,7 @@ def as_clips(
         return source
     if isinstance(source, Design):
         return make_clips(source)
-    if Path(source).expanduser().exists():
+    if isinstance(source, pd.DataFrame) or Path(source).expanduser().exists():
         return load_clips(source, skip_bad=skip_bad, encoding=encoding, channel=channel)
     if str(source) not in built_in_sets():
         raise InputError(

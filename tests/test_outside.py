@@ -44,7 +44,7 @@ def test_a_fine_tuned_whisper_classifier_gives_its_encoders_states():
     mel = extractor(hum(), sampling_rate=RATE, return_tensors="pt").input_features
     plain = model.encoder(mel).last_hidden_state[0, :50].mean(0).detach().numpy()
     assert np.allclose(er.listen(sound_file("a.wav", subtype="FLOAT"), "tuned")["encoder"][0], plain, atol=1e-4)
-    with pytest.raises(er.InputError, match="no decoder"):
+    with pytest.raises(er.InputError, match="no class 'a'"):
         er.ask("a.wav", "tuned", options=["a", "b"])
 
 

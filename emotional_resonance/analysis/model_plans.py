@@ -17,7 +17,7 @@ from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import Plan, TwoLabelPlan, check_seed, group_option, primary_option, seed_option
 from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.models.answerers import Answerer, checked_options
+from emotional_resonance.models.answerers import Answerer, checked_options, class_named
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.listeners import Listener, Pool, Settings
 from emotional_resonance.models.loader import Model, answerer_for, listener_for
@@ -35,6 +35,14 @@ class Opening:
 
     def answerer(self) -> Answerer:
         return answerer_for(self.model, self.settings, self.revision, "auto")
+
+    def fitted(self, plan: Plan, given: Json) -> Plan:
+        "A settled plan, with the defaults that depend on a listener: its primary layer, and a classifier's options."
+        if isinstance(self.model, Answerer) or (isinstance(plan, ModelPlan) and not isinstance(plan, AskedPlan)):
+            return plan
+        listener = listener_for(self.model, self.settings, self.revision, "auto")
+        plan = plan.for_layers(getattr(listener, "layers", []), given)
+        return plan.with_classes_of(listener) if isinstance(plan, AskedPlan) else plan
 
     def checked_listener(self, kind: str, plan: Plan) -> Listener:
         "The model as a listener, if it would give the plan's layers and this pool."
@@ -91,6 +99,13 @@ class AskedPlan(TwoLabelPlan, ModelPlan):
         if options is not None and len(options) != 2:
             raise InputError(f"Give two options: one for {plan.positive!r}, and then one for {plan.negative!r}.")
         return replace(plan, group_by=group_by, options=options)
+
+    def with_classes_of(self, listener: Listener) -> Self:
+        "With no options, a classifier is asked to choose between the two labels, if they are among its classes."
+        classes = [class_named(label, getattr(listener, "classes", ())) for label in self.pair]
+        if self.options is not None or None in classes:
+            return self
+        return replace(self, options=[str(each) for each in classes])
 
     def clips_used(self, clips: ClipSet) -> ClipSet:
         return clips.select(label=list(self.pair))

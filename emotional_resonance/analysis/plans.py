@@ -35,7 +35,7 @@ class Plan:
         class SpreadPlan(er.Plan):
             primary: str = er.option("encoder", "the layer that is measured")
 
-    Internal: follows_registration, over_registered, stored, implied, check_readings, check_layers.
+    Internal: follows_registration, over_registered, stored, implied, for_layers, check_readings, check_layers.
     """
 
     follows_registration: ClassVar[bool] = True  # whether an option that is left out is taken from a registration
@@ -76,6 +76,13 @@ class Plan:
     def implied(self) -> Json:
         "What a stored plan means by leaving a key out."
         return {each.key: plain(each.default) for each in options_of(type(self)) if each.added}
+
+    def for_layers(self, layers: Sequence[str], given: Json) -> Self:
+        "Where there is no `encoder`, and the caller named no layer, the last one is primary."
+        if layers and PRIMARY not in layers and "primary" not in given and getattr(self, "primary", None) == PRIMARY:
+            last: Json = {"primary": layers[-1]}
+            return replace(self, **last)
+        return self
 
     def check_readings(self, readings: Readings, given: Json) -> None:
         "Refuse readings that cannot meet the plan. `given` holds the options that the caller named."

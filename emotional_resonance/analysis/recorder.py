@@ -30,6 +30,8 @@ def _cautions(manifest: Json) -> list[str]:
         cautions.append(f"The clips were played by {played_by}; these are not the published instruments.")
     if manifest["listener"].get("window") == "clip":
         cautions.append("Whisper ran on the clip alone, which is not the reading that it makes at its own 30 s window.")
+    if columns := manifest.get("selected_by"):
+        cautions.append(f"These clips were selected by {listing(columns)} after they were read.")
     if skipped := manifest.get("skipped"):
         cautions.append(
             f"{len(skipped)} bad rows or files were skipped: {listing((each['clip'] for each in skipped), 3)}."

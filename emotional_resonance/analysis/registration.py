@@ -122,6 +122,7 @@ def register(
     if isinstance(plan, ModelPlan):
         clip_set = plan.clips_used(clip_set)
     opening = Opening(model, settings, revision, checked_pool(pool))
+    plan = opening.fitted(plan, options)
     listener = _listener_plan(_checked_model(analysis, plan, opening, clip_set), revision, settings)
     table = clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())})
     if run.file("manifest.json").exists():

@@ -81,6 +81,7 @@ def load_run(
         save: Whether to keep the result beside a saved run.
     """
     readings = as_readings(readings)
-    plan = settle(request.plan(readings.run), readings.clips, readings.manifest["recipe"])
+    plan = request.plan(readings.run).for_layers(readings.layers, request.given)
+    plan = settle(plan, readings.clips, readings.manifest["recipe"])
     plan.check_readings(readings, request.given)
     return Session(readings=readings, save=save), plan

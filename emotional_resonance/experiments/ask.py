@@ -7,7 +7,7 @@ __all__ = ['ask']
 
 # %% ../../nbs/experiments/09_ask.ipynb #19ea3be7
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple, cast
 
@@ -22,7 +22,7 @@ from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import listing, notice, progress
 from emotional_resonance.experiments.ask_result import ArmScore, AskFindings, AskResult, Follows, answers_sentence
 from emotional_resonance.experiments.trials import AskPlan, Prompts, Trial, checked_trials
-from emotional_resonance.models.answerers import Answerer, weighed, written
+from emotional_resonance.models.answerers import Answerer, class_named, weighed, written
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.loader import Model, answerer_for, helper_for, split_settings
@@ -176,6 +176,14 @@ class _Asking(Session):
     names_a_transcriber: bool  # in this call, and not only in the registration
 
 
+def _own_classes(answerer: Answerer, clips: ClipSet) -> list[str] | None:
+    "A classifier's options: those of its classes that the clips are labelled with, or else all."
+    classes = list(getattr(getattr(answerer, "listener", None), "classes", ()))
+    labelled = {class_named(label, classes) for label in clips.table.get("label", [])}
+    shared = [each for each in classes if each in labelled]
+    return shared if len(shared) > 1 else classes or None
+
+
 def _load(
     request: Request[AskPlan],
     clips: ClipSource,
@@ -195,8 +203,10 @@ def _load(
         **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, and Whisper's `language`.
     """
     clip_set = as_clips(clips)
-    plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
-    answerer = answerer_for(model, *split_settings(loading))
+    answerer, plan = answerer_for(model, *split_settings(loading)), request.plan(out)
+    if plan.options is None:
+        plan = replace(plan, options=_own_classes(answerer, clip_set))
+    plan = plan.settled(clip_set.table, clip_set.recipe)
     trials = checked_trials(answerer, clip_set, plan)
     transcripts = _transcripts(clip_set, plan.transcribing_model or "", cache, loading.get("device", "auto"))
     readings = readings_without_states(

@@ -33,7 +33,7 @@ def direction(
         readings: Readings, or a saved run.
         positive: The label that scores above zero; by default, the design's second.
         negative: The label that it is set against.
-        layer: The layer that it is taken at.
+        layer: The layer that it is taken at. Without an `encoder`, the default is the last.
         hold_out: Groups to leave out, for testing on.
         group_by: Those groups' column; by default `source`.
 
@@ -45,6 +45,8 @@ def direction(
     """
     readings, held = as_readings(readings), name_list(hold_out)
     plan = TwoLabelPlan(positive=positive, negative=negative).settled(readings.clips, readings.manifest["recipe"])
+    if layer == "encoder" and layer not in readings.layers:
+        layer = readings.layers[-1]
     rows, truth = plan.rows(readings.clips)
     group_by = group_column(rows, group_by)
     groups = groups_of(rows, group_by)

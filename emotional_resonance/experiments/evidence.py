@@ -19,7 +19,7 @@ from emotional_resonance.analysis.columns import group_column, groups_of
 from emotional_resonance.analysis.conclusions import against_baselines, unbeaten
 from emotional_resonance.analysis.controls import undecided
 from emotional_resonance.analysis.declarations import declare_analysis
-from emotional_resonance.analysis.model_plans import AskedPlan
+from emotional_resonance.analysis.model_plans import AskedPlan, Opening
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
@@ -38,10 +38,10 @@ from emotional_resonance.experiments.trials import partners
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import percent
 from emotional_resonance.hearing_tests import HearingFindings, hearing_test
-from emotional_resonance.models.answerers import checked_options
+from emotional_resonance.models.answerers import Answerer, checked_options
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.models.loader import listener_for, split_settings
+from emotional_resonance.models.loader import Model, listener_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.clips import ClipSet
@@ -68,7 +68,6 @@ class EvidencePlan(AskedPlan):
     )
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        checked_options(self.options)  # which a card cannot do without
         plan = super().settled(table, recipe)
         if not 19 <= plan.random_directions <= 10_000:
             raise InputError(
@@ -82,11 +81,24 @@ class EvidencePlan(AskedPlan):
         sizes = {abs(float(dose)) for dose in (1, *plan.doses) if dose}
         return replace(plan, doses=sorted({0.0, *sizes, *(-size for size in sizes)}))
 
+    def answerer_of(self, listener: Listener, language: str | None = None) -> tuple[Answerer, str]:
+        if self.options is None and (classes := getattr(listener, "classes", None)):
+            raise InputError(
+                f"The classes of {listener.name} are {listing(classes, 20)}. Name the one for {self.positive!r} "
+                f"and then the one for {self.negative!r} with --options."
+            )
+        checked_options(self.options)  # which a card cannot do without
+        return super().answerer_of(listener, language)
+
+    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Model:
+        self.answerer_of(opening.checked_listener(kind, self))
+        return opening.model
+
 # %% ../../nbs/experiments/12_evidence.ipynb #591ace66
 @dataclass(kw_only=True)
 class _Examining(Session):
     clips: ClipSet
-    answerer: Any  # Whisper's or a chat model's
+    answerer: Any  # Whisper's, a chat model's or a classifier's
     asked: str
     memo: Memo
 
@@ -105,7 +117,7 @@ def _load(
 
     Args:
         clips: As for `listen`.
-        model: Whisper or a chat model: a hub name, a folder or a loaded model.
+        model: Whisper, a chat model or a classifier: a hub name, a folder or a loaded model.
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each reading and answer.
         overwrite: Whether to replace a run that was made with other clips or settings.
@@ -115,9 +127,11 @@ def _load(
     plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
     settings, revision, device, language = split_settings(loading)
     listener = listener_for(model, settings, revision, device)
+    plan = plan.for_layers(getattr(listener, "layers", []), request.given).with_classes_of(listener)
     clip_set = plan.clips_used(clip_set)
     answerer, asked = plan.answerer_of(listener, language)
-    if not hasattr(answerer, "listener") or not {"encoder", plan.primary} <= set(answerer.listener.layers):
+    tapped: Any = getattr(answerer, "listener", None)
+    if not tapped or not {plan.primary, *{"encoder"} & set(tapped.layer_names())} <= set(tapped.layers):
         raise InputError(
             f"The card needs a pretrained model with the layers 'encoder' and {plan.primary!r}. Check --primary; "
             f"this one has {listing(getattr(listener, 'layers', []), 12) or 'none'}."
@@ -133,7 +147,7 @@ def _sweep(
     from emotional_resonance.models.interventions import Intervention
 
     model, parts = answerer.listener, [audio, plan.question]
-    text, length = answerer.fluent_text(parts), np.linalg.norm(found.vector)
+    text, length = answerer.fluent_text(parts) if answerer.writes_text else None, np.linalg.norm(found.vector)
     patch = nullcontext() if donor is None else Intervention.patch(model, found.layer, donor)
 
     def odds(change: AbstractContextManager[Any]) -> float:
@@ -146,7 +160,7 @@ def _sweep(
 
     doses = [Intervention.add(model, found, dose) for dose in plan.doses]
     with answerer.reusing(found.layer):
-        fluent = [fluency(change) for change in doses]
+        fluent = [np.nan if text is None else fluency(change) for change in doses]
     with answerer.reusing(found.layer):
         return {
             "doses": [odds(change) for change in doses],
@@ -192,19 +206,15 @@ def _sweeps(session: _Examining, plan: EvidencePlan) -> dict[str, Array]:
 
 # %% ../../nbs/experiments/12_evidence.ipynb #b0b4d3cc
 def _path(scores: dict[str, list[float]], odds: Array, truth: Array, groups: Array, used: Used) -> Pathway:
-    last = list(scores)[-1]
-    right = {name: (np.array(scores[name]) > 0) == truth for name in ("encoder", last)} | {
-        "answer": (odds > 0) == truth
-    }
+    first, last = "encoder" if "encoder" in scores else next(iter(scores)), list(scores)[-1]
+    right = {name: (np.array(scores[name]) > 0) == truth for name in (first, last)} | {"answer": (odds > 0) == truth}
     shares = {name: percent(min(1.0, float(even_weights(truth) @ each))) for name, each in right.items()}
-    loss = difference(right["encoder"], right[last], groups, truth)
+    loss = difference(right[first], right[last], groups, truth)
     use_gap = difference(right[last], right["answer"], groups, truth)
 
     said = {}
     if loss["interval"] and loss["interval"][0] > 0:
-        said["loss"] = (
-            f"There is a loss: the probe falls from {shares['encoder']} at encoder to {shares[last]} at {last}."
-        )
+        said["loss"] = f"There is a loss: the probe falls from {shares[first]} at {first} to {shares[last]} at {last}."
     if used["backwards"]:
         said["backwards"] = "The answers follow the cue, but with the options the other way round."
     elif use_gap["interval"] and use_gap["interval"][0] > 0:
@@ -327,6 +337,8 @@ def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
     used = used_claim(odds, truth, groups, plan)
     causal = causal_test(plan.doses, swept["doses"], swept["fluency"], swept["random"], groups, plan.smallest_shift)
     notes = leaks(rows, group_column(rows, plan.group_by))
+    if not session.answerer.writes_text:
+        notes.append("A classifier writes no text, so nothing tests whether steering breaks it down.")
     if used["untestable"]:
         notes.append(used["untestable"])
     return {

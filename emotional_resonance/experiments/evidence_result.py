@@ -118,6 +118,9 @@ def card(result: EvidenceFindings) -> Card:
     rivals = against_baselines(probe["versus"], result["baselines"])
     reach = max(map(abs, causal["random_shifts"]))
     verdicts = {"decodable": probe["verdict"], "used": used["verdict"], "causal": causal["verdict"]}
+    fluent = f", and the model {'stays fluent' if causal['intact'] else 'breaks down'}"
+    if causal["curve"][0]["fluency_lost"] is None:
+        fluent = ""
     lines = {
         "decodable": [
             f"A probe at {result['primary']} names {percent(probe['balanced_accuracy'])} ({span(probe['interval'])}) "
@@ -135,8 +138,7 @@ def card(result: EvidenceFindings) -> Card:
             f"One dose shifts the log-odds by {with_interval(causal['shift'], causal['interval'])}, averaged over "
             "both signs.",
             f"{len(causal['random_shifts'])} random directions: at most {figure_of(reach)}, p {p_of(causal)}.",
-            f"It {'reverses with' if causal['reverses'] else 'does not follow'} the sign, "
-            f"and the model {'stays fluent' if causal['intact'] else 'breaks down'}.",
+            f"It {'reverses with' if causal['reverses'] else 'does not follow'} the sign{fluent}.",
         ],
     }
     return Card([(claim.capitalize(), verdicts[claim], said) for claim, said in lines.items()])

@@ -202,12 +202,23 @@ def _direction_blocks(directions: Json, moves: GradedMoves) -> list[Block]:
     ]
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #3917a0d2
+class _Replies(Table):
+    "Long texts side by side. A terminal has no room for that, and lists them."
+
+    def plain(self) -> str:
+        return "\n".join(
+            Text(f"{speaker}, {role}: {reply}").plain()
+            for speaker, *replies in self.rows
+            for role, reply in zip(self.header[1:], replies, strict=True)
+        )
+
+
 def writing_blocks(writing: Writing) -> list[Block]:
     "The replies, side by side."
     roles = list(next(iter(writing["replies"].values())))
     rows = [[speaker, *(f"…{own[role]}" for role in roles)] for speaker, own in writing["replies"].items()]
     asked = f"It was asked “{writing['question']}”, and its reply was begun with “{writing['reply_start']}”."
-    return [Text(f"Free writing after each sound. {asked}"), Table(["speaker", *roles], rows)]
+    return [Text(f"Free writing after each sound. {asked}"), _Replies(["speaker", *roles], rows)]
 
 
 def cue_blocks(controls: CueControls) -> list[Block]:

@@ -17,7 +17,7 @@ from emotional_resonance.analysis.columns import group_column, groups_of, name_l
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.model_plans import AskedPlan
 from emotional_resonance.analysis.options import option
-from emotional_resonance.analysis.sessions import Request, Session
+from emotional_resonance.analysis.sessions import Request, Session, registered_plan
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.experiments.perturb_result import (
@@ -122,6 +122,10 @@ class _Perturbing(Session):
     memo: Memo
 
 
+def _can_classify(listener: Any) -> bool:
+    return bool(getattr(listener, "classes", None) and listener.settings.window == "full" and listener.has_whole_head())
+
+
 def _load(
     request: Request[PerturbPlan],
     clips: ClipSource,
@@ -148,6 +152,9 @@ def _load(
     if language and not plan.options:
         raise InputError("--language is that of the options. Add --options, or leave it out.")
     listener = listener_for(model, settings, revision, device)
+    plan = plan.for_layers(getattr(listener, "layers", []), request.given)
+    if not registered_plan(out, request.kind) and _can_classify(listener):
+        plan = plan.with_classes_of(listener)
     clip_set = plan.clips_used(clip_set)
     answerer, asked = plan.answerer_of(listener, language) if plan.options else (None, "")
     readings = listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite)

@@ -277,7 +277,7 @@ def _load_runs(
     plan = request.plan(first.run, others=[run.manifest["set"] for run in others])
     if others and not request.given.get("between"):
         plan = replace(plan, between="set")
-    plan = plan.settled(first.clips, first.manifest["recipe"])
+    plan = plan.for_layers(first.layers, request.given).settled(first.clips, first.manifest["recipe"])
     for run in (first, *others):
         plan.check_readings(run, request.given)
     return Session(readings=first, others=others, save=save), plan

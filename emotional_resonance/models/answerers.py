@@ -184,7 +184,7 @@ class Answerer(ABC):
         if not self.takes_text and any(isinstance(part, str) and part for part in parts):
             raise InputError(
                 f"{self.name} cannot take a question or any other text. Leave it out: its options are candidate "
-                "transcripts."
+                "transcripts, or its classes."
             )
         if (clips := sum(not isinstance(part, str) for part in parts)) > self.most_clips:
             raise InputError(
@@ -200,6 +200,12 @@ class Answerer(ABC):
         return {"model": self.name, "revision": self.revision, "family": "custom"}
 
 # %% ../../nbs/models/answerers.ipynb #092b9cee
+def class_named(option: str, classes: Sequence[str]) -> str | None:
+    "The one class that an option spells, whatever its case."
+    alike = [each for each in classes if each.strip().casefold() == option.strip().casefold()]
+    return option if option in classes else alike[0] if len(alike) == 1 else None
+
+
 def checked_options(options: Sequence[str] | None) -> list[str]:
     "`options`, if there are at least two and all differ."
     given = [options] if isinstance(options, str) else [str(option) for option in options or []]

@@ -25,9 +25,12 @@ WAV2VEC2_RELATIVES = (
     "unispeech",
     "unispeech-sat",
 )
+ENCODERS = (*WAV2VEC2_RELATIVES, "wav2vec2-bert", "audio-spectrogram-transformer")  # which have no decoder
 FAMILIES = {
     "whisper": "whisper.Whisper",
     **dict.fromkeys(WAV2VEC2_RELATIVES, "wav2vec2.Wav2Vec2"),
+    "wav2vec2-bert": "w2v_bert.W2vBert",
+    "audio-spectrogram-transformer": "ast.Ast",
     "qwen2_audio": "qwen2_audio.Qwen2Audio",
     "audioflamingo3": "flamingo.AudioFlamingo3",
     "musicflamingo": "flamingo.AudioFlamingoNext",

@@ -18,7 +18,7 @@ import torch
 from emotional_resonance.core.files import Array, Json, digest
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.models.pretrained import Pretrained
+from emotional_resonance.models.pretrained import Tapped
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.audio import audio_digest, checked_audio
 
@@ -26,11 +26,12 @@ from emotional_resonance.sound.audio import audio_digest, checked_audio
 Change = Callable[[torch.Tensor], torch.Tensor]
 
 
-def _hook(model: Pretrained, layer: str, on: str, change: Change) -> Callable[[Any, Any, Any], Any]:
+def _hook(model: Tapped, layer: str, on: str, change: Change) -> Callable[[Any, Any, Any], Any]:
     def hook(module: Any, given: Any, output: Any) -> Any:
         states: Any = output if isinstance(output, torch.Tensor) else output[0]
+        states = states.movedim(model.width_axis(layer), -1)
         flat = states.reshape(-1, states.shape[-1]).clone()
-        if layer.startswith("lm_"):
+        if layer.startswith("lm_") and model.position_roles:
             marked = (
                 model.position_roles["audio"] | model.position_roles["after"]
                 if on == "all"
@@ -41,19 +42,18 @@ def _hook(model: Pretrained, layer: str, on: str, change: Change) -> Callable[[A
             rows = slice(model.real_positions.get(layer.split("_")[0]))
         if len(chosen := flat[rows]):
             flat[rows] = change(chosen.float()).to(flat.dtype)
+        changed = flat.view(states.shape).movedim(-1, model.width_axis(layer)).contiguous()
         if isinstance(output, torch.Tensor | tuple):
-            return (
-                flat.view(states.shape) if isinstance(output, torch.Tensor) else (flat.view(states.shape), *output[1:])
-            )
+            return changed if isinstance(output, torch.Tensor) else (changed, *output[1:])
         output = copy.copy(output)
-        output.last_hidden_state = flat.view(states.shape)
+        output.last_hidden_state = changed
         return output
 
     return hook
 
 
-def _checked(model: Listener, layer: str | None, on: str = "audio", direction: Direction | None = None) -> Pretrained:
-    if not isinstance(model, Pretrained):
+def _checked(model: Listener, layer: str | None, on: str = "audio", direction: Direction | None = None) -> Tapped:
+    if not isinstance(model, Tapped):
         raise InputError("An intervention needs a loaded model. Make one with `er.load_model`, and ask that same one.")
     if direction and (direction.revision != model.revision or direction.window != model.settings.window):
         raise InputError(
@@ -91,7 +91,7 @@ class Intervention:
     Internal: description.
     """
 
-    def __init__(self, model: Pretrained, about: Json, start: Callable[[ExitStack], object]) -> None:
+    def __init__(self, model: Tapped, about: Json, start: Callable[[ExitStack], object]) -> None:
         self._model = model
         self.description = about
         self._start = start
@@ -109,7 +109,7 @@ class Intervention:
         self._undo.pop().close()
 
     @classmethod
-    def _at(cls, model: Pretrained, layer: str, on: str, change: Change, **about: Any) -> Self:
+    def _at(cls, model: Tapped, layer: str, on: str, change: Change, **about: Any) -> Self:
         hook = _hook(model, layer, on, change)
         return cls(
             model,

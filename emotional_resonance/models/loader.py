@@ -19,8 +19,8 @@ from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.checkpoints import (
     DEFAULT_MODEL,
+    ENCODERS,
     FAMILIES,
-    WAV2VEC2_RELATIVES,
     Checkpoint,
     find_checkpoint,
 )
@@ -34,7 +34,7 @@ def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
         large = text is not None and text.get("hidden_size", 4096) >= 2048  # Qwen2 leaves out its default width
         settings = replace(settings, dtype="bf16" if large else "fp32")
     if settings.attn == "auto":
-        only_eager = checkpoint.family in ("wavlm", "wav2vec2-conformer")
+        only_eager = checkpoint.family in ("wavlm", "wav2vec2-conformer", "wav2vec2-bert")
         settings = replace(settings, attn="eager" if only_eager else "sdpa")
     if text is None:
         if settings.prompt not in (DEFAULT_PROMPT, ""):
@@ -113,13 +113,21 @@ def answerer_for(
         return other
     listener = listener_for(model, settings, revision, device)
     family = listener.recorded_description()["family"]
+    if getattr(listener, "classes", None) and family in (*FAMILIES, "torch"):
+        from emotional_resonance.models.classifiers import FineTuned
+        from emotional_resonance.models.modules import ModuleClasses
+
+        if language:
+            raise InputError(f"--language is for Whisper's decoder, and {listener.name} is a classifier. Leave it out.")
+        return ModuleClasses(listener) if family == "torch" else FineTuned(listener)
     if family == "whisper":
         from emotional_resonance.models.transcripts import Transcripts
 
         return Transcripts(listener, language)
-    if family in WAV2VEC2_RELATIVES or family not in FAMILIES:
+    if family in ENCODERS or family not in FAMILIES:
         raise InputError(
-            f"{listener.name} only listens, and cannot take a question or weigh options. Use Whisper or a chat model."
+            f"{listener.name} only listens, and cannot take a question or weigh options. Use Whisper or a chat model, "
+            "or a classifier."
         )
     if language:
         raise InputError(f"--language is for Whisper. Write the question for {listener.name} in that language instead.")

@@ -102,6 +102,7 @@ class Loaded:
     model_class = "AutoModel"
     licence: str | None = None  # named on loading, where it limits use
     unused_weights = r"masked_spec_embed"  # these may be missing, since nothing depends on them
+    absent_weights: Sequence[str] = ()  # known once it is loaded
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         self.checkpoint = checkpoint
@@ -156,7 +157,8 @@ class Loaded:
         options["use_kernels"] = False  # or else a GPU would run code from the hub, which no manifest records
         loader = getattr(transformers, self.model_class).from_pretrained
         model, report = loader(**self.checkpoint.source, config=self.config, **options, output_loading_info=True)
-        if missing := sorted(key for key in report["missing_keys"] if not re.search(self.unused_weights, key)):
+        self.absent_weights = list(report["missing_keys"])
+        if missing := sorted(key for key in self.absent_weights if not re.search(self.unused_weights, key)):
             raise InputError(f"{self.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint.")
         return model.eval()
 
@@ -211,8 +213,48 @@ def batches_of(lengths: dict[str, int], size: int, equal: bool) -> list[list[str
 class Done(Exception):
     "Ends a forward pass early."
 
+# %% ../../nbs/models/pretrained.ipynb #aa20b6e9
+class Tapped(Listener):
+    "A listener whose layers are torch modules, so that an intervention can change them."
+
+    settings: Settings
+    layers: list[str]  # those that are read
+    classes: Sequence[str] = ()  # if it is a classifier
+
+    active_changes: tuple[Json, ...] = ()  # the interventions that are active
+    knocked_out: tuple[Any, ...] = ()
+    real_positions: Mapping[str, int] = MappingProxyType({})  # in this pass: how many cover sound at each stage,
+    position_roles: Mapping[str, torch.Tensor] = MappingProxyType({})  # and which are which in the language layers
+
+    @abstractmethod
+    def layer_names(self) -> list[str]:
+        "Every layer that it has, in order."
+
+    @abstractmethod
+    def layer_modules(self) -> dict[str, torch.nn.Module]:
+        "The module whose output is each layer."
+
+    def has_whole_head(self) -> bool:
+        return True
+
+    def width_axis(self, layer: str) -> int:
+        "The axis of a layer's output along which its units lie."
+        return -1
+
+# %% ../../nbs/models/pretrained.ipynb #02bc7054
+_HEAD = r"^(projector|classifier|layer_weights)\b"
+
+
+def _classes_of(checkpoint: Checkpoint, config: Any) -> list[str]:
+    "The classes of a fine-tuned classifier. Any other model has none, and neither has a regression."
+    kinds = checkpoint.config.get("architectures") or []
+    if not any(kind.endswith(("ForAudioClassification", "ForSequenceClassification")) for kind in kinds):
+        return []
+    is_regression = config.num_labels < 2 or config.problem_type == "regression"
+    return [] if is_regression else [str(config.id2label[at]) for at in range(config.num_labels)]
+
 # %% ../../nbs/models/pretrained.ipynb #951f7a21
-class Pretrained(Loaded, Listener):
+class Pretrained(Loaded, Tapped):
     "A listener backed by a transformers checkpoint."
 
     processor_class = "AutoFeatureExtractor"
@@ -220,16 +262,12 @@ class Pretrained(Loaded, Listener):
     pads_exactly = False  # whether clips of different lengths can share a batch
     room = math.inf  # the most clips that the card has been found to hold
 
-    active_changes: tuple[Json, ...] = ()  # the interventions that are active
-    knocked_out: tuple[Any, ...] = ()
-    real_positions: Mapping[str, int] = MappingProxyType(
-        {}
-    )  # in the present pass: how many positions cover sound at each stage,
-    position_roles: Mapping[str, torch.Tensor] = MappingProxyType({})  # and which are which in the language layers
-
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
         self.revision, self.layers = checkpoint.revision, chosen_layers(self.layer_names(), settings.layers)
+        if classes := _classes_of(checkpoint, self.config):
+            self.classes, self.model_class = classes, "AutoModelForAudioClassification"
+            self.unused_weights = f"{self.unused_weights}|{_HEAD}"  # without its head, it can still listen
         with loading(self.name):
             self.processor = self._processor()
         if (rate := getattr(self.processor, "feature_extractor", self.processor).sampling_rate) != RATE:
@@ -243,6 +281,10 @@ class Pretrained(Loaded, Listener):
             *(f"enc_{at}" for at in range(getattr(self.config, "audio_config", self.config).num_hidden_layers)),
             "encoder",
         ]
+
+    def has_whole_head(self) -> bool:
+        "Whether a classifier's head is transformers' own, so that all its weights were found. This loads the model."
+        return self.model is not None and not any(re.search(_HEAD, key) for key in self.absent_weights)
 
     def tower_only(self) -> bool:
         return False
@@ -259,10 +301,6 @@ class Pretrained(Loaded, Listener):
     def _load(self) -> Any:
         with seeded(self.settings.seed):
             return self._built().to(self.device) if self.untrained else super()._load()
-
-    @abstractmethod
-    def layer_modules(self) -> dict[str, torch.nn.Module]:
-        "The module whose output is each layer."
 
     @abstractmethod
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:

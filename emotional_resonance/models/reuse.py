@@ -77,6 +77,8 @@ def changed_rows_only(projections: Sequence[torch.nn.Module]) -> Iterator[None]:
 class Local(Answerer):
     "An answerer that runs a listener's model."
 
+    writes_text = True  # if not, there is no fluency to lose
+
     def __init__(self, listener: Any) -> None:
         self.listener = listener
         self.name = listener.name

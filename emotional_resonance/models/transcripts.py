@@ -33,7 +33,7 @@ class Transcripts(Local):
     def __init__(self, listener: Any, language: str | None = None) -> None:
         super().__init__(listener)
         if not listener.has_decoder:
-            raise InputError(f"{self.name} is a classifier, with no decoder to weigh options. Use a whole Whisper.")
+            raise InputError(f"{self.name} has no decoder and no classes to weigh options with. Use a whole Whisper.")
         with loading(self.name):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**listener.checkpoint.source)
         self.language, vocabulary = language or "en", self.tokenizer.get_vocab()

@@ -7,7 +7,7 @@ __all__ = ['Readings', 'load_readings']
 
 # %% ../../nbs/records/readings.ipynb #f976f975
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, file_errors, plain, read_json, write_json
+from emotional_resonance.core.files import (
+    Array,
+    Json,
+    PathLike,
+    atomic_file,
+    digest,
+    file_errors,
+    plain,
+    read_json,
+    write_json,
+)
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.maps import map_figure
 from emotional_resonance.figures.plots import Plot
+from emotional_resonance.records.arrays import checked_layer, clip_table, manifest_for
 from emotional_resonance.records.cache import DAMAGED, write_arrays
 from emotional_resonance.records.original import original_arrays, upgraded_manifest
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.clips import ClipSet, checked_table
+from emotional_resonance.sound.clips import ClipSet, checked_table, selected
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.names import SILENCE
 
@@ -50,6 +61,53 @@ class Readings(Shown):
         self.manifest, self.stored_array = manifest, fetch
         self.run: Run | None = None  # where it is saved
         self.clip_audio: ClipSet | None = None  # the audio, in the session that read it
+
+    @classmethod
+    def from_arrays(
+        cls,
+        arrays: Mapping[str, Any],
+        clips: pd.DataFrame | ClipSet,
+        *,
+        model: str = "arrays",
+        name: str = "clips",
+        label_column: str | None = None,
+        group_column: str | None = None,
+    ) -> "Readings":
+        """Readings from activations or features that were made elsewhere. Every analysis of readings takes them.
+
+        Args:
+            arrays: A (clip, width) array for each layer, in order. Without an `encoder`, the last is the primary one.
+            clips: One row for each row of the arrays, with columns such as `label` and `speaker`. It needs no paths.
+            model: What results call whatever made the arrays.
+            name: What they call the clips.
+            label_column: The column of labels; by default `label`.
+            group_column: The speaker, song or key that is held out whole; by default `source` or `speaker`.
+
+        Returns:
+            The readings, with their own copy of the arrays.
+
+        Example:
+            readings = er.Readings.from_arrays({"mfcc": mfcc, "embedding": embedding}, clips=frame)
+            er.decode(readings, group_by="speaker")
+        """
+        if not isinstance(arrays, Mapping) or not arrays:
+            raise InputError('Give each array a name, as in `from_arrays({"features": array}, clips)`.')
+        table = clip_table(clips, label_column, group_column)
+        layers = {layer: checked_layer(layer, given, table["clip_id"]) for layer, given in arrays.items()}
+        return cls(manifest_for(layers, table, model, name), layers.__getitem__)
+
+    def select(self, **values: str | list[str]) -> "Readings":
+        """The readings of the clips whose columns hold the given values: `readings.select(label=["calm", "sad"])`.
+
+        A selection belongs to no saved run and no registration, so its results are exploratory.
+
+        Args:
+            **values: For each column, a value or a list of them.
+
+        Returns:
+            Those clips' readings, and the silent clip's.
+        """
+        return _selection(self, np.flatnonzero(selected(self.clips, values, self.manifest["set"])), list(values))
 
     @property
     def layers(self) -> list[str]:
@@ -140,6 +198,25 @@ class Readings(Shown):
             The same readings, as that run's.
         """
         return _save(self, Run.at(run), overwrite)
+
+# %% ../../nbs/records/readings.ipynb #ff69bd0b
+def _selection(whole: Readings, rows: Array, columns: list[str]) -> Readings:
+    table, extras = whole.clips.iloc[rows], whole.manifest["extras"]
+    sounds = {f"sound/{new}": f"sound/{old}" for new, old in enumerate(rows) if f"sound/{old}" in extras}
+    manifest = whole.manifest | {
+        "identity": digest([whole.manifest["identity"], table["clip_id"].tolist()]),
+        "registrations": {},
+        "selected_by": list(dict.fromkeys([*whole.manifest.get("selected_by", []), *columns])),
+        "extras": [*(name for name in extras if not name.startswith("sound/")), *sounds],
+        "clips": table.to_dict("records"),
+    }
+
+    def fetch(name: str) -> Array:
+        return whole.stored_array(sounds[name]) if name in sounds else whole.stored_array(name)[rows]
+
+    part = Readings(manifest, fetch)
+    part.clip_audio = whole.clip_audio
+    return part
 
 # %% ../../nbs/records/readings.ipynb #28b2cd51
 _MANIFEST = "/manifest"

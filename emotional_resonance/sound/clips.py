@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, atomic_file, file_errors, write_json
 from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress
@@ -41,6 +42,18 @@ def checked_table(table: pd.DataFrame) -> pd.DataFrame:
     if len(twice := table["clip_id"][table["clip_id"].duplicated()].unique()):
         raise InputError(f"Duplicate clip id {listing(twice)}. Give every clip an id of its own.")
     return table
+
+
+def selected(table: pd.DataFrame, values: Json, name: str) -> Array:
+    "Which rows hold the given values, or are the silent clip. The table is text, so a number is matched as text."
+    if unknown := [column for column in values if column not in table]:
+        raise InputError(f"{name} has no column {listing(unknown)}. It has {listing(table.columns)}.")
+    keep = np.ones(len(table), dtype=bool)
+    for column, wanted in values.items():
+        keep &= table[column].isin([str(each) for each in (wanted if is_list_like(wanted) else [wanted])]).to_numpy()
+    if not keep.any():
+        raise InputError(f"No clip in {name} has {values}. Look at its table.")
+    return np.asarray(keep | (table["clip_id"] == SILENCE))
 
 
 def sample_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
@@ -149,14 +162,7 @@ class ClipSet(Shown):
         Returns:
             Those clips, as a new set.
         """
-        if unknown := [column for column in values if column not in self.table]:
-            raise InputError(f"{self.name} has no column {listing(unknown)}. It has {listing(self.table.columns)}.")
-        keep = pd.Series(True, index=self.table.index)
-        for column, wanted in values.items():
-            keep &= self.table[column].isin([wanted] if isinstance(wanted, str) else wanted)
-        if not keep.any():
-            raise InputError(f"No clip in {self.name} has {values}. Look at the set's `table`.")
-        return self.with_table(self.table[keep | (self.table["clip_id"] == SILENCE)])
+        return self.with_table(self.table[selected(self.table, values, self.name)])
 
     def with_table(self, table: pd.DataFrame) -> "ClipSet":
         changed = copy.copy(self)

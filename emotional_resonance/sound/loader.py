@@ -28,7 +28,7 @@ from emotional_resonance.sound.folders import FOLDER_LEVEL, audio_files, folder_
 from emotional_resonance.sound.groups import GROUP_COLUMNS
 from emotional_resonance.sound.mixer import RATE, Channel, checked_channel
 from emotional_resonance.sound.names import SILENCE, with_pairs
-from emotional_resonance.sound.tables import column_name, numbers, read_table
+from emotional_resonance.sound.tables import column_name, numbers, read_table, text_table
 
 # %% ../../nbs/sound/loader.ipynb #84086b7c
 _PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav")
@@ -91,7 +91,8 @@ def _one_spelling(column: "pd.Series[str]") -> "pd.Series[str]":
     return column.map(lambda text: chosen[plain(text)])
 
 
-def _named_columns(table: pd.DataFrame, label_column: str | None, group_column: str | None) -> pd.DataFrame:
+def named_columns(table: pd.DataFrame, label_column: str | None, group_column: str | None) -> pd.DataFrame:
+    "A table with its `label` and `source` columns, in which each value has one spelling."
     given = table  # one column may be named for the other's meaning
     for meaning, typed in [("label", label_column), ("source", group_column)]:
         if typed is not None and column_name(typed) not in given:
@@ -311,15 +312,25 @@ def _own_table(folder: Path, path_column: str | None, label_column: str | None, 
     return None
 
 
+def _with_paths(table: pd.DataFrame, origin: Path, path_column: str | None) -> pd.DataFrame:
+    if not (found := next((name for name in _path_names(path_column) if name in table), None)):
+        raise InputError(
+            f"The table has no column {path_column or 'path'!r}, only {listing(table.columns, 20)}. Name its column of "
+            "files with `load_clips(table, path_column=...)`."
+        )
+    if found != "path":
+        table = table.assign(path=table[found]).drop(columns=found)
+    _check_time_columns(table, origin)
+    return table
+
+
 def _listed_clips(path: Path, path_column: str | None, encoding: str | None, problems: dict[str, str]) -> pd.DataFrame:
-    names = _path_names(path_column)
-    table = read_table(path, names, problems, hint=", or name it with --path-column", encoding=encoding)
+    table = read_table(
+        path, _path_names(path_column), problems, hint=", or name it with --path-column", encoding=encoding
+    )
     if table.empty and not problems:
         raise InputError(f"{path} lists no clips. Add one row for each.")
-    if (found := next(name for name in names if name in table)) != "path":
-        table = table.assign(path=table[found]).drop(columns=found)
-    _check_time_columns(table, path)
-    return table
+    return _with_paths(table, path, path_column)
 
 
 def _say_unlisted(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
@@ -334,7 +345,7 @@ def _say_unlisted(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
 # %% ../../nbs/sound/loader.ipynb #20fa0caa
 @file_errors()
 def load_clips(
-    source: PathLike,
+    source: PathLike | pd.DataFrame,
     *,
     name: str | None = None,
     path_column: str | None = None,
@@ -350,7 +361,7 @@ def load_clips(
     """Clips from a table or a folder.
 
     Args:
-        source: A CSV, TSV or xlsx table, or a folder laid out as `label/file` or `label/source/file`.
+        source: A CSV, TSV or xlsx table, a DataFrame, or a folder laid out as `label/file` or `label/source/file`.
         name: What results call the set; by default, the table's or the folder's name.
         path_column: The column of files; by default `path`, or a usual name such as `file`.
         label_column: The column of labels; by default `label`. For a folder, a level such as `folder_2`.
@@ -368,6 +379,14 @@ def load_clips(
     Example:
         clips = er.load_clips("recordings.csv", label_column="emotion", group_column="actor")
     """
+    if isinstance(source, pd.DataFrame):
+        if source.empty:
+            raise InputError("The table lists no clips. Add one row for each.")
+        origin = Path("The table")  # in the working directory, where its relative paths start
+        table = named_columns(_with_paths(text_table(source), origin, path_column), label_column, group_column)
+        clips = clips_from(table, origin, name or "clips", cut=cut, first=first, skip_bad=skip_bad, channel=channel)
+        clips.labels_from = f"the column {column_name(label_column or 'label')!r}"
+        return clips.level_matched() if match_level else clips
     path, problems = (given := Path(source).expanduser()), dict[str, str]()
     if not given.exists():
         raise InputError(f"{given} does not exist. Give a clip table or a folder of audio.")
@@ -384,7 +403,7 @@ def load_clips(
     else:
         table = _listed_clips(path, path_column, encoding, problems)
     usual = path.resolve().parent.name if path.name == "clips.csv" or path != given else path.resolve().stem
-    table = _named_columns(table, label_column, group_column)
+    table = named_columns(table, label_column, group_column)
     clips = clips_from(table, path, usual, cut=cut, first=first, skip_bad=skip_bad, channel=channel, problems=problems)
     clips.labels_from = labels_from
     if path != given:

@@ -265,3 +265,14 @@ def filled_table(
                 f"Line {listing(empty)} of {path} has nothing under {name!r}. Fill it in, or remove the row."
             )
     return table
+
+# %% ../../nbs/sound/tables.ipynb #127e025e
+def text_table(frame: pd.DataFrame) -> pd.DataFrame:
+    "A table of text, whose rows are numbered from 1."
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    names = [column_name(str(name)) for name in frame.columns]
+    if twice := sorted(name for name, count in Counter(names).items() if count > 1):
+        raise InputError(f"The table has more than one column named {listing(twice)}. Rename or remove one.")
+    cells = frame.convert_dtypes().astype(object).where(frame.notna(), "")  # one gap turns a column of 3s into 3.0s
+    return cells.map(lambda cell: str(cell).strip()).set_axis(names, axis=1).set_axis(range(1, len(frame) + 1))

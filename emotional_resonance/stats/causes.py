@@ -92,7 +92,7 @@ def causal_test(
     shift = mean_interval((moved[:, up] - moved[:, down]) / 2, groups)
     p = max(beyond(means[up], null), beyond(means[down], null))
     reverses = bool(means[up] > 0 > means[down])
-    intact = bool(lost[[down, up]].max() <= MOST_FLUENCY_LOST)
+    intact = not lost[[down, up]].max() > MOST_FLUENCY_LOST  # a classifier has none to lose, and gives NaN
     beats = reverses and p <= ALPHA and shift["interval"] is not None and shift["interval"][0] > 0
     backwards = bool(p <= ALPHA and shift["mean"] <= -smallest)
     return {

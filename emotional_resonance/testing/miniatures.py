@@ -9,6 +9,7 @@ __all__ = []
 import base64
 import json
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -146,15 +147,35 @@ def _chat_copy(family: str, folder: Path, small: bool) -> Any:
     return getattr(transformers, f"{stem}ForConditionalGeneration")(config)
 
 
-def _speech_copy(family: str, folder: Path) -> Any:
+def _speech_config(family: str, folder: Path) -> Any:
+    "An encoder's configuration. Its feature extractor is saved in the folder."
+    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
     if family == "whisper":
         transformers.WhisperFeatureExtractor().save_pretrained(folder)
-        return transformers.WhisperModel(
-            transformers.WhisperConfig(d_model=24, encoder_ffn_dim=48, encoder_layers=2, decoder_layers=1)
-        )
+        return transformers.WhisperConfig(d_model=24, encoder_ffn_dim=48, encoder_layers=2, decoder_layers=1)
+    if family == "audio-spectrogram-transformer":
+        transformers.ASTFeatureExtractor(num_mel_bins=32, max_length=320).save_pretrained(folder)
+        return transformers.AutoConfig.for_model(family, **sizes, num_mel_bins=32, max_length=320)
+    if family == "wav2vec2-bert":
+        transformers.SeamlessM4TFeatureExtractor().save_pretrained(folder)
+        return transformers.AutoConfig.for_model(family, **sizes)
     transformers.Wav2Vec2FeatureExtractor().save_pretrained(folder)
-    sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
-    return transformers.AutoModel.from_config(transformers.AutoConfig.for_model(family, **sizes, conv_dim=(16,) * 7))
+    return transformers.AutoConfig.for_model(family, **sizes, conv_dim=(16,) * 7)
+
+
+def _speech_copy(family: str, folder: Path) -> Any:
+    return transformers.AutoModel.from_config(_speech_config(family, folder))
+
+
+def tiny_classifier(family: str, classes: Sequence[str], **settings: Any) -> Path:
+    "A temporary folder with a random classifier of an encoder's family."
+    folder = Path(tempfile.mkdtemp()) / f"tiny-{family}-classifier"
+    config = _speech_config(family, folder)
+    config.update({"id2label": dict(enumerate(classes)), "label2id": None, **settings})
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        transformers.AutoModelForAudioClassification.from_config(config).save_pretrained(folder)
+    return folder
 
 # %% ../../nbs/testing/miniatures.ipynb #a92a3223
 _TEXT_TEMPLATE = (

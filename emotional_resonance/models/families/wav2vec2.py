@@ -23,7 +23,8 @@ class Wav2Vec2(Pretrained):
     shortest, longest = 400, 120 * RATE
 
     def layer_modules(self) -> dict[str, torch.nn.Module]:
-        return {**numbered("enc", self.model.encoder.layers), "encoder": self.model.encoder}
+        encoder = self.model.base_model.encoder
+        return {**numbered("enc", encoder.layers), "encoder": encoder}
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         inputs = self.on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
@@ -33,4 +34,4 @@ class Wav2Vec2(Pretrained):
                 keep(layer, States(positions(states), math.prod(self.config.conv_stride) / RATE))
 
         with self.recording_layers(record):
-            self.model(inputs["input_values"])
+            self.model.base_model(inputs["input_values"])
