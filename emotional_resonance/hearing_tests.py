@@ -24,6 +24,13 @@ from emotional_resonance.analysis.columns import (
 from emotional_resonance.analysis.conclusions import NO_BASELINES, conclusion
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.normalising import (
+    checked_normalising,
+    normalised,
+    normalising_notes,
+    normalize_option,
+    with_normalising,
+)
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
     DetectorSource,
@@ -70,6 +77,7 @@ class HearingPlan(MarkedPlan):
     )
     detector: DetectorSource = detector_option()
     permutations: int | None = option(None, "the size of the null, or 0 for no p-values; by default 2,048", metavar="N")
+    normalize_by: str | None = normalize_option()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         plan = super().settled(table, recipe)
@@ -80,7 +88,8 @@ class HearingPlan(MarkedPlan):
         for name in further:
             check_folds(column_of(rows, "label"), column_of(rows, name, "--also-hold-out"), name)
         count = checked_permutations(usual_count if plan.permutations is None else plan.permutations)
-        return replace(plan, group_by=group_by, also_hold_out=further, permutations=count)
+        column = checked_normalising(table, rows, plan.normalize_by)
+        return replace(plan, group_by=group_by, also_hold_out=further, permutations=count, normalize_by=column)
 
 
 def _usual_further(rows: pd.DataFrame, group_by: str) -> list[str]:
@@ -258,12 +267,13 @@ def _hear_layers(
     heard = {}
     for layer in progress(readings.layers, "Scoring", unit="layer"):
         states, silence = np.split(judge.prepared(readings[layer][wanted]), [len(rows)])
+        sound = sound_check(states, silence)  # of the states as they are, since silence has no speaker
+        if plan.normalize_by:
+            states = judge.prepared(normalised(readings, plan.normalize_by)[layer][rows.index])
         judged, scores = judge.figures(states)
         accuracies = judge.null(states, null.blocks()) if plan.permutations else np.zeros(1)
         bid = layer_bid(judge.detector, judge.task, states) if can_choose else None
-        heard[layer] = _Heard(
-            judged, sound_check(states, silence), _pair_test(judge, states, pairs), scores, accuracies, bid
-        )
+        heard[layer] = _Heard(judged, sound, _pair_test(judge, states, pairs), scores, accuracies, bid)
     return heard
 
 # %% ../nbs/03_hearing_tests.ipynb #5eeab419
@@ -299,7 +309,7 @@ def _best_layer(heard: dict[str, _Heard], task: TwoLabels, primary: str, rivals:
 
 # %% ../nbs/03_hearing_tests.ipynb #5d33f3e6
 def _notes(primary: HearingLayer, judge: Judge, plan: HearingPlan) -> list[str]:
-    notes = []
+    notes = normalising_notes(plan.normalize_by)
     if not primary["versus"]:
         notes.append(NO_BASELINES)
     if primary["registers"] is None:
@@ -335,16 +345,18 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
     )
     null = null_for(task.truth, task.groups, plan.permutations or 0, plan.seed)
 
-    baselines, their_scores = _controls(judge, readings.controls("baseline", rows.index), plan.marks, null)
+    scaled = normalised(readings, plan.normalize_by)
+    baselines, their_scores = _controls(judge, scaled.controls("baseline", rows.index), plan.marks, null)
     ideal, _ = _controls(judge, _ideal_states(readings, rows), plan.marks, null)
     rivals = {name: scores > 0 for name, scores in their_scores.items()}
     heard = _hear_layers(readings, rows, judge, plan, null)
     layers = _tested_layers(heard, task, plan, null, rivals)
     for name, layer in layers.items():
         if _below_chance(layer, deciding_p(layer, name == plan.primary, null)):
-            layer["diagnosis"] = diagnosis(readings[name][rows.index], task.truth, task.groups)
+            layer["diagnosis"] = diagnosis(scaled[name][rows.index], task.truth, task.groups)
 
     main = layers[plan.primary]
+    sentence = conclusion(plan.primary, main, baselines, ideal, testable=not null.untestable)
     return {
         "task": "two-class",
         "primary": plan.primary,
@@ -356,6 +368,6 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
         "scores": {name: compact(each.scores) for name, each in heard.items()},
         "baseline_scores": {name: compact(scores) for name, scores in their_scores.items()},
         "clips": as_records(rows),
-        "sentence": conclusion(plan.primary, main, baselines, ideal, testable=not null.untestable),
+        "sentence": with_normalising(sentence, plan.normalize_by),
         "notes": [*leaks(rows, group_column(rows, plan.group_by)), *null.notes, *_notes(main, judge, plan)],
     }

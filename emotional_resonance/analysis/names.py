@@ -16,6 +16,8 @@ def model_label(result: Figures) -> str:
     "A short name for the listener of a result."
     listener = result["listener"]
     remark = "clip window" if listener.get("window") == "clip" else listener.get("scored_by")
+    if column := result.get("plan", {}).get("normalize_by"):
+        remark = ", ".join(filter(None, [remark, f"normalised by {column}"]))
     return str(result["model"]).split("/")[-1] + (f" ({remark})" if remark else "")
 
 

@@ -43,6 +43,7 @@ from emotional_resonance.stats.jackknife import numbered
 from emotional_resonance.stats.judge import Judge
 from emotional_resonance.stats.metrics import Marks, verdict
 from emotional_resonance.stats.moments import by_moment
+from emotional_resonance.stats.normalisation import standardised_within
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.psychometric import fit_threshold
 from emotional_resonance.stats.shifts import (
@@ -135,6 +136,19 @@ def marks(layout: Layout, draw: Draw, effect: float) -> Said:
     return {
         "pass or usable, with no p": Claim(marked not in ("fail", "unclear"), not enough_groups),
         "fail": Denial(marked == "fail"),
+    }
+
+# %% ../../nbs/calibration/01_routines.ipynb #ec582ec6
+def normalised(layout: Layout, draw: Draw, effect: float) -> Said:
+    judge = Judge(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups))
+    null = _nulls(layout, 99)[draw.integers(20)]
+    gains = draw.lognormal(size=(len(layout.sizes), WIDTH))[layout.groups]
+    states = standardised_within(gains * layout.states(draw, effect), layout.groups)
+    (test,) = null.test(judge.null(states, [null.labellings == 1])[None])
+    found, _ = judge.figures(states)
+    return {
+        "p": _significant(test["p_value"], null),
+        "balanced accuracy": Estimate(found["balanced_accuracy"], found["balanced_interval"]),
     }
 
 # %% ../../nbs/calibration/01_routines.ipynb #355fc9dc
@@ -478,6 +492,7 @@ _EVERY_SPEAKER_EVERY_LABEL = _named("base", "3 groups", "7 groups", "dominant", 
 ROUTINES = {
     "hearing": Routine(hearing, 1.5, _two_labels),
     "marks": Routine(marks, 4, _two_labels),
+    "normalised": Routine(normalised, 1.5, lambda layout: _two_labels(layout) and not layout.between),
     "probe": Routine(probe, 2.5, lambda layout: _two_labels(layout) and not layout.own),
     "classes": Routine(classes, 2, _named("base", "between", "5 classes", "11:1, own", "5 classes, own")),
     "best layer": Routine(best_layer, 1.5, _named("base", "3 groups")),

@@ -16,6 +16,14 @@ import pandas as pd
 from emotional_resonance.analysis.columns import Names, column_of, group_column, groups_of, name_list, spelled
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.normalising import (
+    checked_normalising,
+    cues_to_erase,
+    normalised,
+    normalising_notes,
+    normalize_option,
+    with_normalising,
+)
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
     Plan,
@@ -120,6 +128,7 @@ class DecodePlan(Plan):
     primary: str = primary_option("the layer of the further tests")
     permutations: int = option(99, "the size of the null, or 0 for no p-values", metavar="N")
     seed: int = seed_option("the permutations")
+    normalize_by: str | None = normalize_option()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         target = None if self.target is None else group_column(table, self.target)
@@ -147,6 +156,7 @@ class DecodePlan(Plan):
             also_hold_out=further,
             erase=name_list(self.erase),
             reference=reference,
+            normalize_by=checked_normalising(table, rows, self.normalize_by, target or "label"),
         )
 
     def check_readings(self, readings: Readings, given: Json) -> None:
@@ -170,6 +180,7 @@ class _Decoding:
     task: Classes | Ratings
     rows: pd.DataFrame
     measured: dict[str, Array]
+    erasable: dict[str, Array]  # what is erased for each of those cues
     plan: DecodePlan
 
     def held_out(
@@ -183,7 +194,7 @@ class _Decoding:
         "Add the scores with each cue erased, and with each further column held out."
         score["erased"], score["also_held_out"] = {}, {}
         for cue in name_list(self.plan.erase) if self.measured else []:
-            cues = np.hstack(list(self.measured.values())) if cue == "all" else self.measured[cue]
+            cues = np.hstack(list(self.erasable.values())) if cue == "all" else self.erasable[cue]
             score["erased"][cue] = self.task.figures(self.held_out(states, cues=cues.astype(float)).outputs)
         for name in name_list(self.plan.also_hold_out):
             stricter = self.held_out(states, other=column_of(self.rows, name))
@@ -342,7 +353,9 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     rows, truth, names = _decoded_clips(readings.clips, plan.target, name_list(plan.labels))
     groups = groups_of(rows, plan.group_by)
     task = Classes(truth, groups) if names else Ratings(truth, groups)
-    decoding = _Decoding(task, rows, readings.controls("measured", rows.index), plan)
+    erasable = {name: cue[rows.index] for name, cue in cues_to_erase(readings, plan.normalize_by).items()}
+    decoding = _Decoding(task, rows, readings.controls("measured", rows.index), erasable, plan)
+    readings = normalised(readings, plan.normalize_by)
     null = null_for(truth, groups, plan.permutations, plan.seed)
 
     rivals, baselines = {}, dict[str, DecodeScore]()
@@ -385,7 +398,8 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
         "clips": _clips(rows, task, outputs, names),
         "sentence": "",
     }
-    notes = [*null.notes, *_notes(found, rows, groups, plan)]
+    notes = [*normalising_notes(plan.normalize_by), *null.notes, *_notes(found, rows, groups, plan)]
     if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
         notes.append("Too few clips last a whole moment to score the moments. Listen with a shorter --pool.")
-    return found | {"notes": notes, "sentence": _sentence(found, plan, testable=not null.untestable)}
+    sentence = _sentence(found, plan, testable=not null.untestable)
+    return found | {"notes": notes, "sentence": with_normalising(sentence, plan.normalize_by)}

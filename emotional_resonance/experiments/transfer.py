@@ -19,6 +19,13 @@ import pandas as pd
 from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.normalising import (
+    checked_normalising,
+    normalised,
+    normalising_notes,
+    normalize_option,
+    with_normalising,
+)
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
     DetectorSource,
@@ -171,6 +178,7 @@ class TransferPlan(Plan):
     detector: DetectorSource = detector_option()
     primary: str = primary_option("the layer that is used")
     seed: int = seed_option("the angles' null")
+    normalize_by: str | None = normalize_option()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         if (self.between == "set") != bool(self.others):
@@ -197,6 +205,7 @@ class TransferPlan(Plan):
             positive=self.each("positive"),
             negative=self.each("negative"),
             group_by=group_by,
+            normalize_by=checked_normalising(table, rows, self.normalize_by),
         )
 
     def each(self, name: str) -> list[Any]:
@@ -226,6 +235,7 @@ def _labels(readings: Readings, plan: TransferPlan, at: int) -> TwoLabelPlan:
 def _condition(readings: Readings, plan: TransferPlan, at: int, layer: str, level: str | None = None) -> _Side:
     labels = _labels(readings, plan, at)
     rows, _ = labels.rows(readings.clips)
+    readings = normalised(readings, checked_normalising(readings.clips, rows, plan.normalize_by))
     rows, groups = _checked_groups(rows, plan.between, level, plan.each("group_by")[at])
     truth = (rows["label"] == labels.positive).to_numpy()
     baselines = {} if plan.between == "layer" else readings.controls("baseline", rows.index)
@@ -255,6 +265,8 @@ def _conditions(runs: list[Readings], plan: TransferPlan) -> dict[str, _Side]:
             raise InputError(
                 f"The runs differ in {listing(differ)}, so their states cannot be compared. Read them alike."
             )
+    if len(widths := {run[layer].shape[1] for run in runs}) > 1:
+        raise InputError(f"The runs' {layer!r} layers have different widths, {sorted(widths)}. Make them alike.")
     names = [run.manifest["set"] for run in runs]
     return {
         f"{name} ({at + 1})" if names.count(name) > 1 else name: _condition(runs[at], plan, at, layer)
@@ -329,8 +341,8 @@ def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
         "primary": plan.primary,
         "conditions": list(conditions),
         "cells": cells,
-        "sentence": _sentence(cells, plan.between),
-        "notes": _notes(conditions, cells, plan.between),
+        "sentence": with_normalising(_sentence(cells, plan.between), plan.normalize_by),
+        "notes": [*normalising_notes(plan.normalize_by), *_notes(conditions, cells, plan.between)],
         "labels": [list(_labels(run, plan, at).pair) for at, run in enumerate(runs)],
         "clips": [
             clip | {"condition": name}

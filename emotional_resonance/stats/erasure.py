@@ -16,4 +16,6 @@ def erased(train: Array, test: Array, train_cues: Array, test_cues: Array) -> tu
     middle = np.nansum(train_cues, axis=0) / np.maximum(np.isfinite(train_cues).sum(axis=0), 1)
     train_cues, test_cues = (np.nan_to_num(cues - middle) for cues in (train_cues, test_cues))
     slopes = np.linalg.lstsq(train_cues, train - train.mean(axis=0, dtype=np.float64), rcond=None)[0]
-    return train - train_cues @ slopes, test - test_cues @ slopes
+    left = train - train_cues @ slopes
+    kept = np.ptp(left, axis=0) >= 1e-9 * np.ptp(train, axis=0)  # or standardising would blow rounding errors up
+    return left * kept, (test - test_cues @ slopes) * kept
