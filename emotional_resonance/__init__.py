@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from emotional_resonance.experiments.ask import ask as ask
     from emotional_resonance.experiments.audit import audit as audit
     from emotional_resonance.experiments.check import check_clips as check_clips
+    from emotional_resonance.experiments.cka import cka as cka
     from emotional_resonance.experiments.decode import decode as decode
     from emotional_resonance.experiments.direction import direction as direction
     from emotional_resonance.experiments.emotions import (
@@ -53,9 +54,14 @@ if TYPE_CHECKING:
     from emotional_resonance.experiments.influence import influence as influence
     from emotional_resonance.experiments.lens import Lens as Lens, lens as lens
     from emotional_resonance.experiments.mode_test import mode_test as mode_test
+    from emotional_resonance.experiments.occlusion import occlusion as occlusion
     from emotional_resonance.experiments.perturb import make_pairs as make_pairs, perturb as perturb
     from emotional_resonance.experiments.pocket import build_pocket as build_pocket
     from emotional_resonance.experiments.preflight import preflight as preflight
+    from emotional_resonance.experiments.reference_test import (
+        add_references as add_references,
+        reference_test as reference_test,
+    )
     from emotional_resonance.experiments.study import study as study
     from emotional_resonance.experiments.thresholds import audiogram as audiogram, thresholds as thresholds
     from emotional_resonance.experiments.transfer import transfer as transfer
@@ -125,8 +131,8 @@ __doc__ = """Does an audio-language model hear the cues that people link with em
     readings = er.listen(clips, "openai/whisper-base", out="my-runs/first")
     result = er.decode(readings, group_by="speaker")
 
-Is the cue there?       decode, hearing_test, probe, transfer, thresholds
-Does the model use it?  ask, perturb, evidence, influence, lens
+Is the cue there?       decode, hearing_test, probe, transfer, thresholds, cka
+Does the model use it?  ask, perturb, occlusion, evidence, influence, lens
 Results                 register, load_result, compare, explore, write_viewer
 Your own analysis       declare_analysis, cross_validate
 """

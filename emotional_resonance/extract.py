@@ -6,6 +6,7 @@
 __all__ = ['listen']
 
 # %% ../nbs/01_extract.ipynb #393be0f3
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -14,9 +15,9 @@ from importlib.metadata import version
 import numpy as np
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, PathLike, digest, make_folder, now, read_json
-from emotional_resonance.core.messages import InputError, notice, progress
+from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, launch_rank
-from emotional_resonance.models.baselines import control_reading
+from emotional_resonance.models.baselines import ALWAYS, BASELINES, control_reading
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import (
     DEFAULT_PROMPT,
@@ -53,6 +54,7 @@ class _Running:
     overwrite: bool
     twin: bool
     skip_bad: bool
+    baselines: list[Listener]
 
 
 def _read_all(
@@ -117,6 +119,42 @@ def _had_twin(run: Run | None, identity: str) -> bool:
     before = read_json(run.file("manifest.json")) if run and run.file("manifest.json").exists() else {}
     return before.get("identity") == identity and _TWIN in before["extras"]
 
+# %% ../nbs/01_extract.ipynb #22819f2c
+def _further_baselines(given: Sequence[str | Listener] | str | Listener) -> list[Listener]:
+    found = []
+    for each in [given] if isinstance(given, str | Listener) else given:
+        if not isinstance(each, Listener):
+            require_choice("baseline", each, BASELINES)
+        elif each.name in (*BASELINES, "untrained") or each.name == Listener.name:
+            raise InputError(f"A baseline of your own cannot be called {each.name!r}. Give it a `name` of its own.")
+        found.append(each if isinstance(each, Listener) else BASELINES[each])
+    found = [each for each in dict.fromkeys(found) if each not in ALWAYS]
+    if len({each.name for each in found}) < len(found):
+        raise InputError(f"Each baseline needs its own name, and these are {listing(each.name for each in found)}.")
+    return found
+
+
+def _baseline_states(baseline: Listener, clips: ClipSet, digests: dict[str, str], cache: bool) -> Array:
+    "Its states at its `encoder`, or else at its last layer."
+    spool, _ = _read_all(baseline, clips, digests, [[clip_id] for clip_id in digests], "clip", cache)
+    layers = [name for name in spool.names if "/" not in name]
+    return spool.stacked(PRIMARY if PRIMARY in layers else layers[-1])
+
+# %% ../nbs/01_extract.ipynb #25242963
+def _kept_baselines(run: Run, identity: str, clip_ids: list[str]) -> dict[str, Array]:
+    "The baselines that this same run was saved with, if its readings are here."
+    if not run.file("npz").exists():
+        return {}
+    try:
+        saved = load_readings(run.prefix)
+        if saved.manifest["identity"] != identity:
+            return {}
+        rows = {clip_id: row for row, clip_id in enumerate(saved.clips["clip_id"])}
+        kept = saved.controls("baseline", [rows[clip_id] for clip_id in clip_ids])
+    except InputError:  # a damaged run is what extracting again mends
+        return {}
+    return {f"baseline/{name}": states for name, states in kept.items()}
+
 # %% ../nbs/01_extract.ipynb #13bc21c8
 def _saved(readings: Readings, run: Run, started: str, overwrite: bool) -> Readings:
     "Save the run, unless a process that was launched with this one already has."
@@ -161,6 +199,11 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
     alike = made[table["clip_id"][0]] >= started and len(batches) == len(clips)
     if twin:
         extras[_TWIN] = _read_all(twin, clips, digests, batches, "clip", how.cache)[0].stacked(PRIMARY)
+    extras |= {f"baseline/{each.name}": _baseline_states(each, clips, digests, how.cache) for each in how.baselines}
+    if run and not how.overwrite:
+        extras |= {
+            name: kept for name, kept in _kept_baselines(run, identity, list(digests)).items() if name not in extras
+        }
     extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
     manifest = {
         "format_version": FORMAT_VERSION,
@@ -202,6 +245,7 @@ def listen(
     device: str = "auto",
     batch_size: int | None = None,
     twin: bool = False,
+    baselines: Sequence[str | Listener] = (),
     shortcuts: bool = True,
     cache: bool = True,
     repeat_check: bool = True,
@@ -214,7 +258,8 @@ def listen(
         clips: A `ClipSet`, a `Design`, a built-in set's name, a DataFrame, or the path of a table or folder.
         model: A hub name, a local folder, a baseline's name, or a `Listener`.
         out: Save as this run, under any registration that it has.
-        pool: `clip`, a moment's length in seconds, `after` or `text`.
+        pool: `clip` for each unit's mean, `mean-sd` for its deviation too, a moment's length in seconds, `after`
+            or `text`.
         prompt: The text that a chat model gets with each clip.
         window: `full`, or `clip` to run Whisper without its padding: faster, but a different reading.
         layers: `all`, `encoder` for the audio tower alone, one layer, or a range such as `enc_0:enc_7`.
@@ -225,6 +270,7 @@ def listen(
         device: `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card.
         batch_size: The most clips in one pass; by default 8 where that helps.
         twin: Also read an untrained copy of the encoder, as a further baseline.
+        baselines: Further baselines: `prosody`, `chroma`, `modulation-300`, or a `Listener` of your own.
         shortcuts: Skip work that no reading depends on.
         cache: Keep and reuse each clip's reading.
         repeat_check: Read the first clip again and compare.
@@ -248,4 +294,5 @@ def listen(
         error.refuse_with(listener_for(model, settings, revision, device).refuse_unusable_clip)
         raise
     listener = listener_for(model, settings, revision, device)
-    return _extract(clip_set, listener, pool, run, _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad))
+    how = _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad, _further_baselines(baselines))
+    return _extract(clip_set, listener, pool, run, how)

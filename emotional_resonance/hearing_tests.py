@@ -40,6 +40,7 @@ from emotional_resonance.analysis.plans import (
     group_option,
 )
 from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.speakers import group_blocks, group_verdicts
 from emotional_resonance.analysis.two_labels import layer_name, side_by_side, two_label_report
 from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import progress
@@ -51,10 +52,11 @@ from emotional_resonance.sound.groups import leaks
 from emotional_resonance.sound.names import SILENCE, original_set
 from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.best_layer import layer_bid, nested
+from emotional_resonance.stats.by_group import ByGroup
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import Diagnosis, diagnosis
 from emotional_resonance.stats.estimators import Ridge, as_detector
-from emotional_resonance.stats.folds import check_folds
+from emotional_resonance.stats.folds import bundled, check_folds
 from emotional_resonance.stats.intervals import Difference, Score, versus
 from emotional_resonance.stats.judge import Judge, Judged
 from emotional_resonance.stats.labellings import Labellings, renamed
@@ -138,6 +140,7 @@ class HearingFindings(Findings):
         scores: For each layer, each clip's held-out score, which is above zero for the positive label.
         baseline_scores: The same for each baseline.
         clips: The clips' rows.
+        by_group: Where each speaker has one label: the verdict on each, with sensitivity and specificity.
     """
 
     task: str
@@ -149,6 +152,7 @@ class HearingFindings(Findings):
     scores: dict[str, list[float]]
     baseline_scores: dict[str, list[float]]
     clips: list[Json]
+    by_group: NotRequired[ByGroup]
 
 # %% ../nbs/03_hearing_tests.ipynb #7e2fa737
 def hearing_table(result: HearingFindings) -> Table:
@@ -190,7 +194,8 @@ class HearingResult(Result[HearingFindings]):
     together = side_by_side
 
     def report(self) -> list[Block]:
-        return two_label_report(self.data, hearing_table(self.data))
+        by_group = group_blocks(self.data, [self.data["plan"].get("positive", "")])
+        return [*two_label_report(self.data, hearing_table(self.data)), *by_group]
 
 # %% ../nbs/03_hearing_tests.ipynb #4746a35d
 def _pair_labellings(rows: pd.DataFrame, judge: Judge, plan: HearingPlan) -> Labellings | None:
@@ -303,7 +308,7 @@ def _best_layer(heard: dict[str, _Heard], task: TwoLabels, primary: str, rivals:
     bids = {name: bid for name in primary_first if (bid := heard[name].bid)}
     if not bids:
         return None
-    scores, chosen = nested(bids, task.groups)
+    scores, chosen = nested(bids, bundled(task.groups))
     leads = versus(scores > 0, rivals, task.truth, task.groups)
     return {**task.figures(scores), "chosen": chosen, "versus": leads, "scores": compact(scores)}
 
@@ -357,7 +362,7 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
 
     main = layers[plan.primary]
     sentence = conclusion(plan.primary, main, baselines, ideal, testable=not null.untestable)
-    return {
+    found: HearingFindings = {
         "task": "two-class",
         "primary": plan.primary,
         "baselines": baselines,
@@ -371,3 +376,7 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
         "sentence": with_normalising(sentence, plan.normalize_by),
         "notes": [*leaks(rows, group_column(rows, plan.group_by)), *null.notes, *_notes(main, judge, plan)],
     }
+    outputs = np.outer(heard[plan.primary].scores, [-1, 1])
+    if verdicts := group_verdicts(outputs, is_positive.astype(int), task.groups, plan.pair[::-1], plan.group_by):
+        found["by_group"] = verdicts
+    return found

@@ -32,6 +32,8 @@ from emotional_resonance.views.sources import VIEWABLE, Materials, Source, resul
 def compare(*results: Source) -> Comparison:
     """Results side by side, as a table of tests by models with the published figures. Thresholds make an audiogram.
 
+    Hearing tests or decodings of the same clips also get a paired test.
+
     Args:
         *results: Results, runs, or folders of runs.
 

@@ -8,6 +8,7 @@ __all__ = ['Comparison']
 # %% ../../nbs/analysis/comparisons.ipynb #8ede98d2
 from collections.abc import Iterable, Iterator
 
+from emotional_resonance.analysis.paired import decoding_leads
 from emotional_resonance.analysis.results import Result, result_class
 from emotional_resonance.analysis.scoreboard import paired_leads
 from emotional_resonance.core.files import FORMAT_VERSION, Json
@@ -31,7 +32,8 @@ class Comparison(Shown):
     def data(self) -> Json:
         "Every result's plain data, and the paired `leads` between models."
         datas = [each.data for each in self.results]
-        return {"format_version": FORMAT_VERSION, "results": datas, "leads": paired_leads(datas)}
+        leads = [*paired_leads(datas), *decoding_leads(datas)]
+        return {"format_version": FORMAT_VERSION, "results": datas, "leads": leads}
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)

@@ -18,6 +18,8 @@ _IN_WORDS = {
     "loudness": "loudness alone",
     "log-mel": "a spectrogram",
     "modulation": "a modulation spectrum",
+    "modulation-300": "a modulation spectrum to 300 Hz",
+    "prosody": "a standard set of voice features",
     "untrained": "its untrained twin",
 }
 NO_BASELINES = "This run has no baselines, so it cannot show that a model was needed. Extract it again to add them."

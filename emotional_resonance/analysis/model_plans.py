@@ -21,6 +21,7 @@ from emotional_resonance.models.answerers import Answerer, checked_options, clas
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.listeners import Listener, Pool, Settings
 from emotional_resonance.models.loader import Model, answerer_for, listener_for
+from emotional_resonance.records.all_layers import ALL_LAYERS
 from emotional_resonance.sound.clips import ClipSet
 
 # %% ../../nbs/analysis/model_plans.ipynb #17223905
@@ -53,7 +54,8 @@ class Opening:
         listener = listener_for(self.model, self.settings, self.revision, "auto")
         layers = ["encoder"] if listener in BASELINES.values() else getattr(listener, "layers", None)
         if layers:
-            plan.check_layers(layers, listener.name)
+            is_joined = getattr(plan, "primary", None) == ALL_LAYERS and not isinstance(plan, ModelPlan)
+            plan.check_layers([*layers, ALL_LAYERS] if is_joined else layers, listener.name)
         if self.pool in ("after", "text") and not listener.has_language_layers():
             raise InputError(
                 f"pool={self.pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'."

@@ -104,7 +104,7 @@ class Plan:
 DetectorSource = Any  # a name, a `Detector` or a scikit-learn classifier
 
 
-def primary_option(help: str = "the layer that the verdict rests on") -> str:
+def primary_option(help: str = "the layer that the verdict rests on, or all for every layer side by side") -> str:
     return option(PRIMARY, help, metavar="LAYER")
 
 

@@ -22,7 +22,7 @@ from emotional_resonance.analysis.sessions import settle
 from emotional_resonance.core.files import Json, PathLike, plain
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.baselines import BASELINES
+from emotional_resonance.models.baselines import baseline_named
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
 from emotional_resonance.models.loader import Model, settled
@@ -34,7 +34,7 @@ from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../nbs/analysis/registration.ipynb #6a1391dc
 def _listener_plan(model: PathLike | Listener | Answerer, revision: str | None, settings: Settings) -> Json:
-    model = BASELINES.get(str(model), model)
+    model = baseline_named(model) or model
     if isinstance(model, Listener | Answerer):
         fixed = {"model", "revision", *(field.name for field in fields(Settings))} - {"shortcuts"}
         return {key: value for key, value in model.recorded_description().items() if key in fixed}
@@ -63,7 +63,7 @@ def _sorted_out(kind: str, model: Model, options: Json) -> tuple[Plan, Settings]
             raise InputError("This analysis has no pass marks. Leave out --fail-below and --pass-above.")
     if unknown := sorted(options.keys() - known):
         raise InputError(f"A {kind} has no option {listing(unknown)}. It takes {listing(sorted(known), 30)}.")
-    has_own_settings = isinstance(model, Listener | Answerer) or str(model) in BASELINES
+    has_own_settings = isinstance(model, Listener | Answerer) or baseline_named(model)
     if "seed" in scoring and (has_own_settings or issubclass(plan_class, ModelPlan)):
         reading.remove("seed")  # it is then the analysis's alone
     plan = plan_class(**{scoring[key]: value for key, value in options.items() if key in scoring})
@@ -103,7 +103,8 @@ def register(
         prediction: What you expect to find, in one sentence.
         analysis: Its kind: the name of its command, such as `thresholds`, or one that you have declared.
         replicates: The earlier result that this repeats, if its outcome is already known.
-        pool: `clip`, a moment's length in seconds, `after` or `text`.
+        pool: `clip` for each unit's mean, `mean-sd` for its deviation too, a moment's length in seconds, `after`
+            or `text`.
         revision: A hub branch, tag or commit.
         **options: Settings of `listen` (`window`, …) and options of the analysis (a model's question is
             `asked`).

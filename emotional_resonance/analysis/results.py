@@ -23,7 +23,7 @@ from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.records.examples import stored_parts
-from emotional_resonance.records.original import upgraded_result
+from emotional_resonance.records.original import upgraded_result, upgraded_score
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run, write_output
 
@@ -156,7 +156,7 @@ def is_result_file(path: Path) -> bool:
 def _read(path: Path) -> Result:
     data = read_json(path)
     if "format_version" not in data:
-        data = upgraded_result(data, path)
+        data = upgraded_score(data, path) if "by_reference" in data else upgraded_result(data, path)
     if not {"analysis", "status", "plan"} <= data.keys():
         raise InputError(f"{path} is not a result. Give a run, or a file that ends in .result.json.")
     result = result_from(data)

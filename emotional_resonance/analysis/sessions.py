@@ -15,6 +15,7 @@ from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plans import Plan
 from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.records.all_layers import with_layer
 from emotional_resonance.records.readings import Readings, as_readings
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.runs import Run
@@ -83,5 +84,6 @@ def load_run(
     readings = as_readings(readings)
     plan = request.plan(readings.run).for_layers(readings.layers, request.given)
     plan = settle(plan, readings.clips, readings.manifest["recipe"])
+    readings = with_layer(readings, getattr(plan, "primary", None))
     plan.check_readings(readings, request.given)
     return Session(readings=readings, save=save), plan

@@ -32,11 +32,17 @@ PRINTED = [
     Printed("probe", "leads over baselines; the audit", ("hearing", "audit")),
     Printed("decode", "p-values, intervals and leads", ("classes", "ratings", "hearing", "best layer")),
     Printed("decode", "matched pairs, angles, moments and the audit", ("best layer", "angles", "moments", "audit")),
+    Printed("decode", "the same with --folds", ("own folds",)),
+    Printed("decode", "each speaker's verdict: sensitivity and specificity, as in a hearing test", ("speakers",)),
+    Printed("reference-test", "whether the best layer is above chance", ("references",)),
+    Printed("cka", "each interval", ("cka",)),
+    Printed("occlusion", "whether an answer rests on one part; each drop's interval", ("occlusion",)),
     Printed("mode-test", "both verdicts, from intervals, corrected p-values and leads", ("hearing",)),
     Printed(
         "thresholds", "thresholds, and whether two intervals overlap; each gap's interval", ("threshold", "hearing")
     ),
     Printed("transfer", "each cell's verdict, p-value and interval", ("transfer, same groups", "transfer, new groups")),
+    Printed("transfer", "the same with three or more labels", ("transfer, many labels",)),
     Printed("transfer", "starred angles", ("angles",)),
     Printed("ask", "p-values, and intervals for AUC and accuracy", ("answers",)),
     Printed("perturb", "which cues moved, and their intervals", ("audit",)),
@@ -52,7 +58,7 @@ PRINTED = [
     Printed("benchmark", "intervals for each arm, category and contrast; whether the sound helped", ("answers",)),
     Printed("bench audit", "whether a deaf strategy beats chance", ("answers",)),
     Printed("audit", "whether each property differs", ("audit",)),
-    Printed("compare", "one model's lead over another", ("hearing",)),
+    Printed("compare", "one model's lead over another, and its paired test", ("hearing", "paired models", "ratings")),
     Printed("pocket build", "intervals for its lessons, or its words", ("hearing", "classes")),
     Printed("listening test", "the chance of guessing as well", ("listening",)),
 ]

@@ -28,7 +28,7 @@ class Layout:
     one_in: int = 2  # with two classes, how rare the positive one is
     between: bool = False  # each group holds one label
     own: float = 0  # how far each group's labels differ in a way that no other group shares
-    only_for: str = ""  # `ratings` or `moments`, if the stress means nothing to other routines
+    only_for: str = ""  # `ratings`, `moments` or `speakers`, if the stress means nothing to other routines
     comparable: bool = True  # seven or more groups of like size: no routine may decline it
 
     @cached_property
@@ -91,6 +91,9 @@ LAYOUTS = {
         Layout("dominant, own", "a dominant group, and own effects", sizes=_DOMINANT, own=0.7, comparable=False),
         Layout("11:1, own", "lopsided labels, and own effects", one_in=12, own=0.7),
         Layout("5 classes, own", "five labels, and own effects", sizes=(10,) * 12, classes=5, own=0.7),
+        Layout(
+            "40 speakers", "40 groups of 4, each with one label", sizes=(4,) * 40, between=True, only_for="speakers"
+        ),
         Layout("3:1, between", "3 of the 12 groups hold the positive label", one_in=4, between=True, comparable=False),
     ]
 }

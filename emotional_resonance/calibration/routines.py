@@ -7,12 +7,13 @@ __all__ = []
 
 # %% ../../nbs/calibration/01_routines.ipynb #e33f2ad0
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from scipy.stats import binomtest
 
+from emotional_resonance.analysis.paired import judged_lead
 from emotional_resonance.benchmarks.audit import against_chance
 from emotional_resonance.calibration.designs import LAYOUTS, WIDTH, Layout
 from emotional_resonance.core.files import Array, Figures
@@ -23,29 +24,35 @@ from emotional_resonance.hearing_tests import deciding_p
 from emotional_resonance.stats.answers import choosing, ranking
 from emotional_resonance.stats.audits import differs
 from emotional_resonance.stats.best_layer import nested
+from emotional_resonance.stats.by_group import by_group
 from emotional_resonance.stats.causes import beyond, causal_test, random_steps
+from emotional_resonance.stats.class_transfers import carried_classes
 from emotional_resonance.stats.contrasts import matched_pairs
 from emotional_resonance.stats.cross_validation import cross_validate, layer_tests
 from emotional_resonance.stats.crossed import CrossedMean, crossed_mean
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import angle_tests, directions, pointing
 from emotional_resonance.stats.estimators import Ridge
-from emotional_resonance.stats.folds import bundled, bundled_folds, split_recordings
+from emotional_resonance.stats.folds import NEVER_TESTED, bundled, bundled_folds, numbered_folds, split_recordings
 from emotional_resonance.stats.intervals import (
     auc_interval,
     difference,
     even_weights,
     gap_spread,
     mean_interval,
+    paired_gain,
     versus,
 )
 from emotional_resonance.stats.jackknife import numbered
 from emotional_resonance.stats.judge import Judge
+from emotional_resonance.stats.kernels import alignments, gram_matrices
 from emotional_resonance.stats.metrics import Marks, verdict
 from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.normalisation import standardised_within
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.psychometric import fit_threshold
+from emotional_resonance.stats.references import best_layer_test
+from emotional_resonance.stats.reliance import reliance
 from emotional_resonance.stats.shifts import (
     FEARFUL,
     Shift,
@@ -184,13 +191,75 @@ def best_layer(layout: Layout, draw: Draw, effect: float) -> Said:
         name: cross_validate(Ridge(), task, layout.states(draw, effect), bundled_folds(task.groups))
         for name in ("one", "two")
     }
-    outputs, _ = nested({name: (each.inside, each.outputs) for name, each in layers.items()}, layout.groups)
+    outputs, _ = nested({name: (each.inside, each.outputs) for name, each in layers.items()}, bundled(layout.groups))
     found = task.figures(outputs)
     pairs = matched_pairs(task, draw.normal(0, 0.5, len(outputs)), outputs, {}, ["one", "two"])
     return {
         "balanced accuracy": Estimate(found["balanced_accuracy"], found["interval"]),
         "matched pairs": Estimate(pairs[0]["accuracy"], pairs[0]["interval"]) if pairs else Estimate(np.nan, None),
     }
+
+# %% ../../nbs/calibration/01_routines.ipynb #f8f5205b
+def _under_folds(layout: Layout, draw: Draw, effect: float, numbers: Array) -> tuple[Claim, Estimate]:
+    task, tested = Classes(layout.labels, layout.groups), numbers != NEVER_TESTED
+    null = _nulls(layout, 39)[draw.integers(20)]
+    decoded = cross_validate(Ridge(), task, layout.states(draw, effect), numbered_folds(numbers), null.labellings)
+    decoded = replace(decoded, outputs=decoded.outputs[tested])
+    scored = Classes(layout.labels[tested], layout.groups[tested])
+    found = scored.figures(decoded.outputs)
+    p = layer_tests(scored, null, [decoded])[0]["p_value"]
+    return _significant(p, null), Estimate(found["balanced_accuracy"], found["interval"])
+
+
+def own_folds(layout: Layout, draw: Draw, effect: float) -> Said:
+    said: Said = {}
+    for name, numbers in [
+        ("three folds", layout.groups % 3),
+        ("a split", np.where(layout.groups % 3 == 0, 0, NEVER_TESTED)),
+        ("a split within groups", np.where(draw.permutation(len(layout.groups)) % 2 == 0, 0, NEVER_TESTED)),
+    ]:
+        said[f"{name}: p"], said[f"{name}: balanced accuracy"] = _under_folds(layout, draw, effect, numbers)
+    return said
+
+# %% ../../nbs/calibration/01_routines.ipynb #de043c5f
+def paired_models(layout: Layout, draw: Draw, effect: float) -> Said:
+    task, shared, right = Classes(layout.labels, layout.groups), layout.states(draw, 0), []
+    for own in (0.75 + effect, 0.75):
+        states = (shared + layout.states(draw, 0)) / 2**0.5 + layout.cue(own)
+        outputs = cross_validate(DifferenceOfMeans(), task, states, bundled_folds(task.groups)).outputs
+        right.append(outputs.argmax(axis=1) == layout.labels)
+    gain, spread = paired_gain(right[0], right[1], layout.groups, layout.labels)
+    ends, _, verdict = judged_lead(gain, spread, claims=1)
+    return {"ahead or behind": Claim(verdict != "unclear", ends is None), "lead": Estimate(gain, ends)}
+
+
+def speakers(layout: Layout, draw: Draw, effect: float) -> Said:
+    task = TwoLabels(layout.positive, layout.groups)
+    scores = cross_validate(DifferenceOfMeans(), task, layout.states(draw, effect)).scores
+    found = by_group(np.outer(scores, [-1, 1]), layout.labels, layout.groups, ["negative", "positive"])
+    assert found
+    rates = {"sensitivity": found["sensitivity"]["positive"], "specificity": found["specificity"]["positive"]}
+    return {name: Estimate(rate["right"] / rate["of"], rate["interval"]) for name, rate in rates.items()}
+
+# %% ../../nbs/calibration/01_routines.ipynb #76cb8553
+def references(layout: Layout, draw: Draw, effect: float) -> Said:
+    null, start = _nulls(layout, 99)[draw.integers(20)], draw.normal(0, 0.5, WIDTH)
+    layers = [layout.states(draw, effect) - layout.cue(effect).mean(axis=0) - start for _ in range(2)]
+    tested, is_above = best_layer_test(layers, Classes(layout.labels, layout.groups), null)
+    return {"above chance": Claim(is_above and (tested["p_value"] or 1) <= ALPHA, bool(null.untestable))}
+
+
+def cka(layout: Layout, draw: Draw, effect: float) -> Said:
+    shared = effect * layout.states(draw, 0)
+    found = alignments(gram_matrices(shared + layout.states(draw, 0) for _ in range(2)), layout.groups)
+    return {"CKA": Estimate(found.values[0, 1], [found.low[0, 1], found.high[0, 1]])}
+
+
+def occlusion(layout: Layout, draw: Draw, effect: float) -> Said:
+    drops = 0.5 * layout.states(draw, 0) + 1 + (1 + effect) * np.eye(1, WIDTH)
+    found = reliance(drops, layout.groups, answers=1)
+    drop = found["drops"][0]
+    return {"rests on": Claim(found["rests_on"] is not None), "drop": Estimate(drop["mean"], drop["interval"])}
 
 # %% ../../nbs/calibration/01_routines.ipynb #5ef99b0b
 def ratings(layout: Layout, draw: Draw, effect: float) -> Said:
@@ -239,6 +308,28 @@ def transfer_to_new_groups(layout: Layout, draw: Draw, effect: float) -> Said:
     clear = layout.states(draw, effect or 3)
     onto, estimate = _transfer(layout, maybe, clear, first_group=100)
     return {"onto a clear cue": onto, "from a clear cue": _transfer(layout, clear, maybe, 100)[0], "AUC": estimate}
+
+
+def class_transfer(layout: Layout, draw: Draw, effect: float) -> Said:
+    labels = (
+        layout.labels
+        if layout.classes > 2
+        else np.where(layout.positive, 1, 2 * (np.arange(len(layout.groups)) // 2 % 2))
+    )
+    cue, unknown = np.eye(labels.max() + 1, WIDTH)[labels] / 2**0.5, np.full(len(labels), "")
+    maybe = Condition(layout.states(draw, 0) + effect * cue, labels, layout.groups, unknown)
+    same = Condition(layout.states(draw, 0) + (effect or 3) * cue, labels, layout.groups, unknown)
+    new = replace(same, groups=layout.groups + 100)
+    cells = {
+        "onto a clear cue": carried_classes(DifferenceOfMeans(), maybe, [new]),
+        "onto the same groups": carried_classes(DifferenceOfMeans(), maybe, [same]),
+        "from a clear cue": carried_classes(DifferenceOfMeans(), new, [maybe]),
+    }
+    for cell in cells.values():
+        add_verdicts(cell)
+    onto = cells["onto a clear cue"][0]
+    said: Said = {name: Claim(cell["verdict"] == "carries") for name, (cell,) in cells.items()}
+    return said | {"balanced accuracy": Estimate(onto["balanced_accuracy"], onto["interval"])}
 
 
 def angles(layout: Layout, draw: Draw, effect: float) -> Said:
@@ -496,10 +587,21 @@ ROUTINES = {
     "probe": Routine(probe, 2.5, lambda layout: _two_labels(layout) and not layout.own),
     "classes": Routine(classes, 2, _named("base", "between", "5 classes", "11:1, own", "5 classes, own")),
     "best layer": Routine(best_layer, 1.5, _named("base", "3 groups")),
+    "own folds": Routine(own_folds, 3, _named("base", "between", "dominant", "5 classes, own", "own effects")),
+    "paired models": Routine(paired_models, 2, _labelled),
+    "speakers": Routine(speakers, 1.5, lambda layout: layout.between),
+    "references": Routine(references, 2, _labelled),
+    "cka": Routine(cka, 1, _named("base", "3 groups", "7 groups", "60 groups", "dominant", "own effects")),
+    "occlusion": Routine(
+        occlusion, 2.5, _named("base", "3 groups", "7 groups", "60 groups", "dominant", "own effects")
+    ),
     "ratings": Routine(ratings, 0.75, lambda layout: _two_labels(layout) or layout.only_for == "ratings"),
     "moments": Routine(moments, 2, _named("position")),
     "transfer, same groups": Routine(transfer_to_same_groups, 1.5, _two_labels),
     "transfer, new groups": Routine(transfer_to_new_groups, 1.5, _two_labels),
+    "transfer, many labels": Routine(
+        class_transfer, 2, _named("base", "7 groups", "dominant", "11:1, own", "5 classes, own")
+    ),
     "angles": Routine(angles, 2, _two_labels),
     "threshold": Routine(threshold, 1, _two_labels, true_threshold, has_null=False),
     "answers": Routine(answers, 1.5, _labelled),

@@ -97,7 +97,7 @@ def add_clip_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
-    parser.add_argument("--pool", help="clip (default), a moment's length in seconds, after, or text")
+    parser.add_argument("--pool", help="clip (default), mean-sd, a moment's length in seconds, after, or text")
 
 # %% ../../nbs/cli/flags.ipynb #fcd01a7c
 CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"

@@ -65,6 +65,9 @@ def add_asking(command: Callable[..., Any]) -> None:
     )
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
+    about = "silence each band and stretch of a clip, and see which moves the answer"
+    command("occlusion", flags.with_clips("occlusion"), about, flags.PlanFlags("occlusion"), *shared)
+
     add = command("make-pairs", _make_pairs, "write each clip beside a changed copy", flags.add_clip_flags)
     add("--change", required=True, help=f"one of {flags.CHANGES}")
     add("--out", required=True, metavar="FOLDER")

@@ -26,6 +26,11 @@ def _corpus(**options: Any) -> str:
     return f"{er.corpus(**options)}\nListed in {options['out']}"
 
 
+def _add_references(out: str, overwrite: bool = False, seconds: float = 15, **options: Any) -> str:
+    clips = er.add_references(flags.taken_clips(options), seconds=seconds)
+    return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
+
+
 def _extract(**options: Any) -> str:
     skip_bad = options.get("skip_bad", False)
     readings = er.listen(flags.taken_clips(options), skip_bad=skip_bad, **options)
@@ -82,7 +87,7 @@ def add_reading(command: Callable[..., Any]) -> None:
     add("name", help="ravdess, emodb, crema-d, emopia, soundtracks or deam")
     add("--root", metavar="FOLDER", help="where it was unpacked (default: its folder in RESONANCE_DATA)")
     add("--out", required=True, metavar="TABLE.csv")
-    add("--part", help="RAVDESS: speech or song; soundtracks: set1 or set2")
+    add("--part", help="RAVDESS: speech or song; soundtracks: set1, set2 or ep02")
     add("--margin", type=float, help="soundtracks: how far an emotion's rating must lead (default: 0.5)")
     add("--per-label", type=int, metavar="N", help="soundtracks: label only the N highest of each emotion")
     add("--speakers", nargs="+", metavar="N", help="only these speakers: numbers, or ranges such as 1-16")
@@ -90,6 +95,12 @@ def add_reading(command: Callable[..., Any]) -> None:
     add("--download", action="store_true", help="fetch it from its makers into --root")
     add("--skip-bad", action="store_true", help="leave out files that are missing or unreadable")
     add("--overwrite", action="store_true", help="replace another table")
+
+    about = "write some clips with the silence and the flat tone that reference-test takes"
+    add = command("add-references", _add_references, about, flags.add_clip_flags)
+    add("--out", required=True, metavar="FOLDER")
+    add("--seconds", type=float, help="how long each reference lasts (default: 15)")
+    add("--overwrite", action="store_true", help="replace other clips in the folder")
 
     plans = (
         flags.add_clip_flags,
@@ -106,6 +117,7 @@ def add_reading(command: Callable[..., Any]) -> None:
 
     reading = flags.add_clip_flags, flags.add_model_flags, flags.add_pool_flag, flags.add_running_flags
     add = command("extract", _extract, "read a model's states for a set of clips", *reading)
+    add("--baselines", nargs="+", metavar="NAME", help="further baselines: prosody, chroma or modulation-300")
     add("--out", required=True, metavar="RUN", help=flags.RUN)
 
 # %% ../../nbs/cli/readings.ipynb #a17aed1f
@@ -150,6 +162,12 @@ def add_scoring(command: Callable[..., Any]) -> None:
         "transfer", _transfer, "train on one set, level or layer and test on another", scoring, flags.add_json_flag
     )
     add("runs", nargs="+", metavar="RUN", help="several runs of one model, or one with --between")
+
+    add = command("cka", "cka", "compare every two layers of two runs", flags.PlanFlags("cka"), flags.add_json_flag)
+    add("first", metavar="RUN", help=flags.RUN)
+    add("second", nargs="?", metavar="OTHER", help="another model's run of the same clips (default: the first again)")
+
+    add_analysis(command, "reference-test", "score emotions against a reference, as the original study's EP02 did")
 
     scoring = flags.LABELS_AND_GROUPS
     command(

@@ -8,6 +8,7 @@ __all__ = ['decode']
 # %% ../../nbs/experiments/07_decode.ipynb #dafc30d1
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -16,6 +17,7 @@ import pandas as pd
 from emotional_resonance.analysis.columns import Names, column_of, group_column, groups_of, name_list, spelled
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.mappings import LabelMapping, as_mapping, check_mapped, mapping_option, renamed_labels
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
     cues_to_erase,
@@ -26,6 +28,7 @@ from emotional_resonance.analysis.normalising import (
 )
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
+    DetectorSource,
     Plan,
     check_seed,
     checked_permutations,
@@ -33,8 +36,17 @@ from emotional_resonance.analysis.plans import (
     primary_option,
     seed_option,
 )
+from emotional_resonance.analysis.protocols import (
+    checked_folds,
+    fold_numbers,
+    folds_option,
+    leak_warnings,
+    protocol_note,
+    rows_in_folds,
+)
+from emotional_resonance.analysis.speakers import group_verdicts
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError, listing, progress, require_choice
+from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.experiments.decode_result import (
     Arrival,
     DecodeFindings,
@@ -50,13 +62,14 @@ from emotional_resonance.sound.groups import leaks
 from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.tables import numbers
 from emotional_resonance.stats.audits import CueGap, audit_of
-from emotional_resonance.stats.best_layer import nested
+from emotional_resonance.stats.best_layer import inner_metrics, nested
 from emotional_resonance.stats.contrasts import class_angles, matched_pairs
 from emotional_resonance.stats.cross_validation import HeldOut, cross_validate, layer_tests
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import UNTESTED_ANGLES
-from emotional_resonance.stats.estimators import DETECTORS, as_detector
-from emotional_resonance.stats.folds import bundled, bundled_folds, check_folds
+from emotional_resonance.stats.estimators import DETECTORS, Estimator, Ridge, as_detector
+from emotional_resonance.stats.fits import has_shortcut
+from emotional_resonance.stats.folds import NEVER_TESTED, Fold, bundled, check_folds, numbered_folds
 from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
@@ -67,7 +80,7 @@ _MOST_CLASSES = 40
 
 
 def _decoded_clips(
-    table: pd.DataFrame, target: str | None, labels: Sequence[str]
+    table: pd.DataFrame, target: str | None, labels: Sequence[str], mapping: LabelMapping
 ) -> tuple[pd.DataFrame, Array, list[str]]:
     "The rows that are used, their truth, and the classes' names if there are classes."
     column = target or "label"
@@ -75,6 +88,8 @@ def _decoded_clips(
         raise InputError(
             f"The clips have no column {column!r}; they have {listing(table.columns, 20)}. Name one with --target."
         )
+    check_mapped(mapping, table[column])
+    table = renamed_labels(table, mapping, column)
     rows = table[(table[column] != "") & (table.get("label", "") != SILENCE)]
     if target and not labels and np.isfinite(numbers(rows[column], strict=False)).sum() > len(rows) / 2:
         if not np.ptp(ratings := numbers(rows[column])):
@@ -102,6 +117,25 @@ def _check_groups(rows: pd.DataFrame, classes: Array, group_by: str, further: li
     for name in [group_by, *further]:
         check_folds(classes, column_of(rows, name, "--also-hold-out"), name)
 
+
+def _check_detector(given: DetectorSource, is_rating: bool) -> None:
+    if isinstance(given, str):
+        choices = ["ridge", "kernel"] if is_rating else list(DETECTORS)
+        require_choice("detector for a rating" if is_rating else "detector", given, choices)
+        return
+    from sklearn.base import is_classifier, is_regressor
+
+    detector = as_detector(given)
+    if isinstance(detector, Estimator):
+        suits = is_regressor(given) if is_rating else is_classifier(given)
+    else:
+        suits = not is_rating or (isinstance(detector, Ridge) and has_shortcut(detector))
+    if not suits:
+        wanted = (
+            "a rating. Give a regressor, such as SVR()" if is_rating else "classes. Give a classifier, such as SVC()"
+        )
+        raise InputError(f"{detector.name} cannot decode {wanted}.")
+
 # %% ../../nbs/experiments/07_decode.ipynb #b64cabfd
 @dataclass(frozen=True, kw_only=True)
 class DecodePlan(Plan):
@@ -124,24 +158,30 @@ class DecodePlan(Plan):
     reference: str | None = option(
         None, "the label that directions start from; by default, the mean of all", metavar="LABEL"
     )
-    detector: str = option("ridge", "one of ridge, kernel and, for classes, difference-of-means", metavar="NAME")
-    primary: str = primary_option("the layer of the further tests")
+    detector: DetectorSource = option(
+        "ridge",
+        "ridge, kernel or, for classes, difference-of-means; in Python, any scikit-learn estimator",
+        metavar="NAME",
+    )
+    primary: str = primary_option("the layer of the further tests; all adds every layer side by side")
     permutations: int = option(99, "the size of the null, or 0 for no p-values", metavar="N")
     seed: int = seed_option("the permutations")
     normalize_by: str | None = normalize_option()
+    folds: str | None = folds_option()
+    mapping: LabelMapping = mapping_option()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         target = None if self.target is None else group_column(table, self.target)
-        rows, truth, names = _decoded_clips(table, target, name_list(self.labels))
+        rows, truth, names = _decoded_clips(table, target, name_list(self.labels), self.mapping)
+        folds = checked_folds(rows, self.folds, np.array(names)[truth] if names else None)
+        rows = rows_in_folds(rows, folds)
         group_by = group_column(rows, self.group_by)
         further = name_list(self.also_hold_out)
-        _check_groups(rows, np.array(names)[truth] if names else np.full(len(rows), "rated"), group_by, further)
+        classes = column_of(rows, target or "label") if names else np.full(len(rows), "rated")
+        _check_groups(rows, classes, group_by, further)
         for cue in name_list(self.erase):
             require_choice("cue to erase", cue, [*CUES, "all"])
-        if names:
-            require_choice("detector", self.detector, DETECTORS)
-        else:
-            require_choice("detector for a rating", self.detector, ["ridge", "kernel"])
+        _check_detector(self.detector, is_rating=not names)
         reference = self.reference
         if reference is not None:
             reference = spelled(reference, names)
@@ -157,6 +197,8 @@ class DecodePlan(Plan):
             erase=name_list(self.erase),
             reference=reference,
             normalize_by=checked_normalising(table, rows, self.normalize_by, target or "label"),
+            folds=folds,
+            mapping=as_mapping(self.mapping) or None,
         )
 
     def check_readings(self, readings: Readings, given: Json) -> None:
@@ -169,10 +211,12 @@ class DecodePlan(Plan):
     @classmethod
     def over_registered(cls, given: Json, registered: Json) -> Json:
         if given.get("target") and not given.get("labels"):  # registered labels belong to the registered column
-            registered = {key: value for key, value in registered.items() if key not in ("labels", "reference")}
+            registered = {
+                key: value for key, value in registered.items() if key not in ("labels", "reference", "mapping")
+            }
         return super().over_registered(given, registered)
 
-# %% ../../nbs/experiments/07_decode.ipynb #fa4f50ad
+# %% ../../nbs/experiments/07_decode.ipynb #61e89b15
 @dataclass
 class _Decoding:
     "What every listener is given: one task, one detector and the same folds."
@@ -183,27 +227,63 @@ class _Decoding:
     erasable: dict[str, Array]  # what is erased for each of those cues
     plan: DecodePlan
 
+    @cached_property
+    def fold_numbers(self) -> Array:
+        return fold_numbers(self.rows, self.plan.folds) if self.plan.folds else bundled(self.task.groups)
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        return numbered_folds(self.fold_numbers)
+
+    @cached_property
+    def tested(self) -> Array:
+        "Which clips are scored: all, unless there is a single split."
+        return np.asarray(self.fold_numbers != NEVER_TESTED)
+
+    @cached_property
+    def scored(self) -> Classes | Ratings:
+        "The task, for those clips alone."
+        return type(self.task)(self.task.truth[self.tested], self.task.groups[self.tested])
+
     def held_out(
         self, states: Array, null: Null | None = None, other: Array | None = None, cues: Array | None = None
     ) -> HeldOut:
-        folds = bundled_folds(self.task.groups, other)
+        "The tested clips' outputs."
+        folds = numbered_folds(self.fold_numbers, other)
         labellings = null.blocks() if null else None
-        return cross_validate(as_detector(self.plan.detector), self.task, states, folds, labellings, cues=cues)
+        found = cross_validate(as_detector(self.plan.detector), self.task, states, folds, labellings, cues=cues)
+        return replace(found, outputs=found.outputs[self.tested])
 
     def with_further_tests(self, score: DecodeScore, states: Array) -> None:
         "Add the scores with each cue erased, and with each further column held out."
         score["erased"], score["also_held_out"] = {}, {}
         for cue in name_list(self.plan.erase) if self.measured else []:
             cues = np.hstack(list(self.erasable.values())) if cue == "all" else self.erasable[cue]
-            score["erased"][cue] = self.task.figures(self.held_out(states, cues=cues.astype(float)).outputs)
+            score["erased"][cue] = self.scored.figures(self.held_out(states, cues=cues.astype(float)).outputs)
         for name in name_list(self.plan.also_hold_out):
             stricter = self.held_out(states, other=column_of(self.rows, name))
-            score["also_held_out"][name] = self.task.figures(stricter.outputs)
+            score["also_held_out"][name] = self.scored.figures(stricter.outputs)
 
     def against(self, rivals: dict[str, Array], outputs: Array) -> DecodeScore:
         "The score of some outputs, with their lead over each baseline's."
-        leads = {name: self.task.lead(outputs, theirs) for name, theirs in rivals.items()}
-        return cast(DecodeScore, {**self.task.figures(outputs), "versus": leads})
+        leads = {name: self.scored.lead(outputs, theirs) for name, theirs in rivals.items()}
+        return cast(DecodeScore, {**self.scored.figures(outputs), "versus": leads})
+
+# %% ../../nbs/experiments/07_decode.ipynb #0db31f01
+def _every_layer(readings: Readings, decoding: _Decoding, null: Null) -> dict[str, HeldOut]:
+    detector, folds = as_detector(decoding.plan.detector), decoding.folds
+    if decoding.plan.permutations and not has_shortcut(detector):
+        fits = len(readings.layers) * len(folds) * sum(each.count for each in null.sets)
+        notice(f"The permutation test will fit your detector {fits:,} times. With permutations=0 it is left out.")
+    done = {}
+    for name in progress(readings.layers, "Decoding", unit="layer"):
+        states = readings[name][decoding.rows.index]
+        done[name] = decoding.held_out(states, null)
+        if not has_shortcut(detector):
+            has_rivals = len(readings.layers) > 1
+            inside = inner_metrics(detector, decoding.task, states, folds) if has_rivals else np.zeros(len(folds))
+            done[name] = replace(done[name], inside=inside)
+    return done
 
 # %% ../../nbs/experiments/07_decode.ipynb #74c747b6
 def _outcomes(task: Task, outputs: Array) -> list[float]:
@@ -213,17 +293,16 @@ def _outcomes(task: Task, outputs: Array) -> list[float]:
 
 def _test_primary(readings: Readings, decoding: _Decoding, score: DecodeScore) -> None:
     "Add the tests that only the primary layer gets."
-    task = decoding.task
     plan = decoding.plan
     rows = decoding.rows.index
     states = readings[plan.primary][rows]
     decoding.with_further_tests(score, states)
     if plan.labels and plan.detector != "difference-of-means":
-        nearest = cross_validate(DifferenceOfMeans(), task, states, bundled_folds(task.groups))
-        score["original_detector"] = task.figures(nearest.outputs)
+        nearest = cross_validate(DifferenceOfMeans(), decoding.task, states, decoding.folds)
+        score["original_detector"] = decoding.scored.figures(nearest.outputs[decoding.tested])
     after = f"after/{plan.primary}"
     if after in readings.manifest["extras"]:
-        score["after"] = task.figures(decoding.held_out(readings.stored_array(after)[rows]).outputs)
+        score["after"] = decoding.scored.figures(decoding.held_out(readings.stored_array(after)[rows]).outputs)
 
 
 def _audits(decoding: _Decoding) -> dict[str, dict[str, CueGap]]:
@@ -246,9 +325,21 @@ def _example(rows: Array, long_enough: Array) -> int:
     return int(rows[len(rows) // 2])
 
 
+def _why_no_moments(readings: Readings, plan: DecodePlan) -> str | None:
+    "What keeps a run's moments from being scored."
+    if plan.folds:
+        return "The moments are not scored with folds of your own."
+    if f"moments/{plan.primary}" not in readings.manifest["extras"]:
+        return "The moments are scored one layer at a time. Name one as --primary."
+    if not readings.controls("outline", slice(0)):
+        return "This run's moments are from the original study's scripts. `reference-test` scores them."
+    return None
+
+
 def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
     "The evidence moment by moment, if the run has moments."
-    if isinstance(seconds := readings.manifest["listener"].get("pool", "clip"), str):
+    seconds = readings.manifest["listener"].get("pool", "clip")
+    if isinstance(seconds, str) or _why_no_moments(readings, decoding.plan):
         return None
     rows = decoding.rows
     plan = decoding.plan
@@ -277,10 +368,10 @@ def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
     return {"seconds": seconds, **found, "examples": examples}
 
 # %% ../../nbs/experiments/07_decode.ipynb #68eaf8ca
-def _clips(rows: pd.DataFrame, task: Task, outputs: Array, names: list[str]) -> list[Json]:
+def _clips(rows: pd.DataFrame, task: Task, outcomes: list[float], names: list[str]) -> list[Json]:
     "Each clip, with its truth and the guess at the layer that its fold chose."
     truths: list[Any] = list(task.truth)
-    guesses: list[Any] = _outcomes(task, outputs)
+    guesses: list[Any] = outcomes
     if names:
         truths = [names[at] for at in truths]
         guesses = [names[int(at)] for at in guesses]
@@ -291,7 +382,13 @@ def _clips(rows: pd.DataFrame, task: Task, outputs: Array, names: list[str]) -> 
 
 
 def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: DecodePlan) -> list[str]:
-    notes = leaks(rows, group_column(rows, plan.group_by), (plan.target or "label") if found["labels"] else None)
+    group_by = group_column(rows, plan.group_by)
+    notes = leaks(rows, group_by, (plan.target or "label") if found["labels"] else None)
+    if plan.folds:
+        notes = [note.replace("each recording is held out alone", "no speaker is known") for note in notes]
+        notes += leak_warnings(rows, plan.folds, group_by)
+    if renaming := as_mapping(plan.mapping):
+        notes.append(f"The labels were renamed: {', '.join(f'{old} as {new}' for old, new in renaming.items())}.")
     if not found["baselines"]:
         notes.append(NO_BASELINES)
     if plan.erase and not found["audit"]:
@@ -309,11 +406,14 @@ def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: Decod
         notes.append("The reference was not used: angles between labels take three of them.")
     if found["labels"] and found["audit"] and not found["pairs"]:
         notes.append("No two labels have ten pairs of clips within 1 dB, so that check of level was not made.")
-    if (folds := len(set(bundled(groups)))) < len(set(groups)):
+    if not plan.folds and (folds := len(set(bundled(groups)))) < len(set(groups)):
         notes.append(f"The {len(set(groups))} groups were held out in {folds} folds, each of whole groups.")
     return notes
 
 # %% ../../nbs/experiments/07_decode.ipynb #5c2455cf
+_ENOUGH_TESTED = 7  # groups; a split that tests fewer can miss even a large effect
+
+
 def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
     best = found["nested"]
     main = found["layers"][plan.primary]
@@ -327,7 +427,9 @@ def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
         if (each["p_corrected"] or 1) <= ALPHA and each[metric] > (each["flip_band"] or [0, 1])[1]
     ]
     if testable and not (above and best[metric] > found["chance"]):
-        return f"Decoding {what} is not clearly above chance ({score})."
+        if not plan.folds or len({clip["group"] for clip in found["clips"]}) >= _ENOUGH_TESTED:
+            return f"Decoding {what} is not clearly above chance ({score})."
+        testable = False
     rivals = against_baselines(best["versus"], found["baselines"], lambda figures: value_text(found, figures))
     opening = (
         f"Decoded {what} ({score})"
@@ -349,32 +451,33 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
         readings = er.listen("clips.csv", "openai/whisper-base")
         er.decode(readings, group_by="speaker")
         er.decode(readings, target="valence")
+        er.decode(readings, primary="all", folds="split", detector=LogisticRegression(), permutations=0)
     """
-    rows, truth, names = _decoded_clips(readings.clips, plan.target, name_list(plan.labels))
-    groups = groups_of(rows, plan.group_by)
+    labelled, truth, names = _decoded_clips(readings.clips, plan.target, name_list(plan.labels), plan.mapping)
+    rows = rows_in_folds(labelled, plan.folds)
+    truth, groups = truth[labelled.index.isin(rows.index)], groups_of(rows, plan.group_by)
     task = Classes(truth, groups) if names else Ratings(truth, groups)
     erasable = {name: cue[rows.index] for name, cue in cues_to_erase(readings, plan.normalize_by).items()}
     decoding = _Decoding(task, rows, readings.controls("measured", rows.index), erasable, plan)
+    scored, tested = decoding.scored, decoding.tested
     readings = normalised(readings, plan.normalize_by)
     null = null_for(truth, groups, plan.permutations, plan.seed)
 
     rivals, baselines = {}, dict[str, DecodeScore]()
     for name, states in progress(readings.controls("baseline", rows.index).items(), "Baselines", unit="listener"):
         rivals[name] = decoding.held_out(states).outputs
-        baselines[name] = cast(DecodeScore, task.figures(rivals[name]))
+        baselines[name] = cast(DecodeScore, scored.figures(rivals[name]))
         decoding.with_further_tests(baselines[name], states)
 
-    done = {
-        name: decoding.held_out(readings[name][rows.index], null)
-        for name in progress(readings.layers, "Decoding", unit="layer")
-    }
-    tests = dict(zip(done, layer_tests(task, null, list(done.values())), strict=True))
+    done = _every_layer(readings, decoding, null)
+    tests = dict(zip(done, layer_tests(scored, null, list(done.values())), strict=True))
     layers: dict[str, DecodeLayer] = {
         name: {**decoding.against(rivals, each.outputs), **tests[name]} for name, each in done.items()
     }
     _test_primary(readings, decoding, layers[plan.primary])
     primary_first = sorted(done, key=lambda name: name != plan.primary)  # so that it wins a tie
-    outputs, chosen = nested({name: (done[name].inside, done[name].outputs) for name in primary_first}, groups)
+    bids = {name: (done[name].inside, done[name].outputs) for name in primary_first}
+    outputs, chosen = nested(bids, decoding.fold_numbers[tested])
 
     levels = decoding.measured.get("level")
     states = readings[plan.primary][rows.index]
@@ -392,14 +495,20 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
             "baselines": {name: _outcomes(task, theirs) for name, theirs in rivals.items()},
         },
         "audit": _audits(decoding),
-        "pairs": [] if levels is None else matched_pairs(task, levels[:, 0], outputs, rivals, names),
+        "pairs": [] if levels is None else matched_pairs(scored, levels[tested, 0], outputs, rivals, names),
         "angles": class_angles(task, states, names, plan.reference, plan.seed) if len(names) > 2 else None,
         "arrival": _arrival(readings, decoding),
-        "clips": _clips(rows, task, outputs, names),
+        "clips": _clips(rows[tested], scored, _outcomes(task, outputs), names),
         "sentence": "",
     }
-    notes = [*normalising_notes(plan.normalize_by), *null.notes, *_notes(found, rows, groups, plan)]
+    if names and (verdicts := group_verdicts(outputs, scored.truth, scored.groups, names, plan.group_by)):
+        found["by_group"] = verdicts
+    notes = [protocol_note(labelled, plan.folds)] if plan.folds else []
+    notes += [*normalising_notes(plan.normalize_by), *null.notes, *_notes(found, rows, groups, plan)]
     if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
-        notes.append("Too few clips last a whole moment to score the moments. Listen with a shorter --pool.")
-    sentence = _sentence(found, plan, testable=not null.untestable)
-    return found | {"notes": notes, "sentence": with_normalising(sentence, plan.normalize_by)}
+        too_short = "Too few clips last a whole moment to score the moments. Listen with a shorter --pool."
+        notes.append(_why_no_moments(readings, plan) or too_short)
+    sentence = with_normalising(_sentence(found, plan, testable=not null.untestable), plan.normalize_by)
+    if plan.folds and leak_warnings(rows, plan.folds, group_column(rows, plan.group_by)):
+        sentence += " Some of what was tested was also trained on: see the warning."
+    return found | {"notes": notes, "sentence": sentence}

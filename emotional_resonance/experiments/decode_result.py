@@ -13,17 +13,21 @@ from typing import NotRequired
 import numpy as np
 
 from emotional_resonance.analysis.controls import undecided
+from emotional_resonance.analysis.corrections import correction_notes, standing_text
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.names import result_names
+from emotional_resonance.analysis.paired import decoding_leads
 from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.speakers import group_blocks
 from emotional_resonance.analysis.two_labels import layer_name
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, percent
+from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, p_text, percent
 from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure
 from emotional_resonance.figures.numbers import lead_text, p_of, span, starred
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, SHARES, Plot, axis, faint, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, baseline_points, error_bars, layer_order
 from emotional_resonance.stats.audits import CueGap
+from emotional_resonance.stats.by_group import ByGroup
 from emotional_resonance.stats.contrasts import ClassAngles, MatchedPairs
 from emotional_resonance.stats.intervals import Difference
 from emotional_resonance.stats.moments import Moments
@@ -69,7 +73,8 @@ class DecodeFindings(Findings):
         pairs: How often two labels are told apart in pairs of clips within 1 dB.
         angles: The angles between the labels' directions, if there are three or more.
         arrival: The score at each moment, if the run kept moments.
-        clips: Each clip, with its `truth` and the nested `guess`.
+        clips: Each tested clip, with its `truth` and the nested `guess`.
+        by_group: Where each speaker has one label: the verdict on each, with sensitivity and specificity.
     """
 
     task: str
@@ -85,6 +90,7 @@ class DecodeFindings(Findings):
     angles: ClassAngles | None
     arrival: Arrival | None
     clips: list[Json]
+    by_group: NotRequired[ByGroup]
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #f10f14df
 def value_text(result: Figures, figures: Figures, with_interval: bool = False) -> str:
@@ -340,12 +346,45 @@ def _audit_table(audits: dict[str, dict[str, CueGap]]) -> Table:
     ]
     return Table(header, rows, folded="The audit in full (* unlike the other clips)")
 
+# %% ../../nbs/experiments/07_decode_result.ipynb #59cdb14e
+def _paired_blocks(results: Sequence[DecodeFindings]) -> list[Block]:
+    rows = [
+        [each["model"], each["against"], lead_text(each), p_text(each["p_corrected"]), each["verdict"]]
+        for each in decoding_leads(results)
+    ]
+    if not rows:
+        return [Text("No two of these tested the same clips with the same labels and groups, so none is paired.")]
+    return [Table(["result", "against", "lead, in points (95% for all rows together)", "p corrected", "it is"], rows)]
+
+
+def decodings_blocks(results: Sequence[DecodeFindings], rich: bool) -> list[Block]:
+    "Several decodings side by side."
+    if len(results) == 1:
+        return DecodeResult(results[0]).display_blocks(rich)
+    rows, notes = [], dict[str, list[str]]()
+    for name, result in zip(result_names(results), results, strict=True):
+        what = result["plan"]["target"] or f"{len(result['labels'])} labels"
+        chance = value_text(result, {result["metric"]: result["chance"]})
+        rows.append([name, what, value_text(result, result["nested"], True), chance, standing_text(result)])
+        departures = (result["registration"] or {}).get("departures", [])
+        for note in [*correction_notes(result, brief=True), *result["notes"], *departures]:
+            notes.setdefault(note, []).append(name)
+    blocks: list[Block] = [Table(["result", "decoding", "score (95% interval)", "chance", "status"], rows)]
+    if rich and len({result["metric"] for result in results}) == 1:
+        blocks.append(Plot(decode_figure(results)))
+    blocks += _paired_blocks(results)
+    blocks += [Text(f"{row[0]}: {result['sentence']}") for row, result in zip(rows, results, strict=True)]
+    for note, names in notes.items():
+        blocks.append(Text(f"Note: {note}" if len(names) == len(results) else f"Note on {'; '.join(names)}: {note}"))
+    return blocks
+
 # %% ../../nbs/experiments/07_decode_result.ipynb #fedcca9d
 class DecodeResult(Result[DecodeFindings]):
     "The result of a `decode`."
 
     title = "Decoding"
     trace = decode_figure
+    together = decodings_blocks
 
     def report(self) -> list[Block]:
         result = self.data
@@ -366,6 +405,7 @@ class DecodeResult(Result[DecodeFindings]):
             folded="Every layer",
         )
         blocks: list[Block] = [Plot(decode_figure([result])), layers, decode_table(result), *_audit_lines(result)]
+        blocks += group_blocks(result, result["labels"])
         if result["audit"]:
             blocks.append(PageOnly(_audit_table(result["audit"])))
         if result["pairs"]:

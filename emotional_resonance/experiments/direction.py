@@ -14,6 +14,7 @@ from emotional_resonance.analysis.columns import group_column, groups_of, name_l
 from emotional_resonance.analysis.plans import TwoLabelPlan
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.models.listeners import MEAN_SD
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.records.readings import Readings, as_readings
 
@@ -44,6 +45,8 @@ def direction(
         fear = er.direction(readings, positive="fearful", negative="calm", hold_out=["01", "02"])
     """
     readings, held = as_readings(readings), name_list(hold_out)
+    if readings.manifest["listener"].get("pool") == MEAN_SD:
+        raise InputError("A model cannot be steered along means and deviations. Extract again without --pool.")
     plan = TwoLabelPlan(positive=positive, negative=negative).settled(readings.clips, readings.manifest["recipe"])
     if layer == "encoder" and layer not in readings.layers:
         layer = readings.layers[-1]

@@ -16,9 +16,10 @@ from typing import Any, Protocol, Self, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import column_of
+from emotional_resonance.analysis.columns import Names, column_of, labels_in, name_list, spelled
 from emotional_resonance.analysis.conclusions import NO_BASELINES
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.mappings import LabelMapping, as_mapping, check_mapped, mapping_option, renamed_labels
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
     normalised,
@@ -42,10 +43,12 @@ from emotional_resonance.analysis.signatures import Gives, OfModel, Options
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.experiments.transfer_result import TransferCell, TransferFindings, TransferResult
+from emotional_resonance.records.all_layers import with_layer
 from emotional_resonance.records.readings import Readings, as_readings
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group
+from emotional_resonance.stats.class_transfers import carried_classes
 from emotional_resonance.stats.detectors import Detector
 from emotional_resonance.stats.directions import UNTESTED_ANGLES, Angle, angle_tests, pointing
 from emotional_resonance.stats.estimators import as_detector
@@ -65,8 +68,9 @@ class _Side:
 
 def _matrix(detector: Detector, conditions: list[Condition], title: str) -> list[Cell]:
     "One listener's cells, row by row."
+    row_of = carried if conditions[0].truth.dtype == bool else carried_classes
     cells = [
-        cell for source in progress(conditions, title, unit="row") for cell in carried(detector, source, conditions)
+        cell for source in progress(conditions, title, unit="row") for cell in row_of(detector, source, conditions)
     ]
     add_verdicts(cells)
     return cells
@@ -78,8 +82,8 @@ def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Ang
     parts = [
         pointing(
             each.states,
-            each.positive,
-            even_weights(each.positive) * np.where(each.positive, 2, -2),
+            each.truth,
+            even_weights(each.truth) * np.where(each.truth, 2, -2),
             own,
             bundles.max() + 1,
         )
@@ -90,7 +94,7 @@ def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Ang
 
 def _cells(detector: Detector, sides: dict[str, _Side], seed: int) -> list[TransferCell]:
     names, conditions = list(sides), [side.model for side in sides.values()]
-    angles = _angles(conditions, seed)
+    angles = _angles(conditions, seed) if conditions[0].truth.dtype == bool else {}
     cells: list[TransferCell] = []
     for at, cell in enumerate(_matrix(detector, conditions, "Transferring")):
         row, column = divmod(at, len(names))
@@ -100,7 +104,8 @@ def _cells(detector: Detector, sides: dict[str, _Side], seed: int) -> list[Trans
         if all(name in side.baselines for side in sides.values()):
             theirs = [replace(side.model, states=side.baselines[name]) for side in sides.values()]
             for ours, rival in zip(cells, _matrix(detector, theirs, name), strict=True):
-                del rival["scores"]
+                rival.pop("scores", None)
+                rival.pop("guesses", None)
                 ours["baselines"][name] = rival
     return cells
 
@@ -151,10 +156,13 @@ def _for_each(given: Each, count: int, what: str) -> list[Any]:
 
 def _checked_groups(rows: pd.DataFrame, between: str, level: str | None, group_by: str) -> tuple[pd.DataFrame, Array]:
     "The rows of one condition, and their groups."
+    labels = set(rows["label"])
     if level is not None:
         rows = rows[column_of(rows, between) == level]
     if rows["label"].nunique() < 2:
         raise InputError(f"The {between} {level!r} has clips of one label only. Name another column with --between.")
+    if absent := sorted(labels - set(rows["label"])):
+        raise InputError(f"The {between} {level!r} has no {listing(absent)} clips. Leave that out of --labels.")
     groups = column_of(rows, group_by, "--group-by")
     check_folds(column_of(rows, "label"), groups, group_by)
     return rows, groups
@@ -176,16 +184,22 @@ class TransferPlan(Plan):
         None, "the same for the column whose groups are held out; by default source", metavar="COLUMN"
     )
     detector: DetectorSource = detector_option()
-    primary: str = primary_option("the layer that is used")
+    primary: str = primary_option("the layer that is used, or all for every layer side by side")
     seed: int = seed_option("the angles' null")
     normalize_by: str | None = normalize_option()
+    labels: Names = option(
+        None, "the labels that every run has, in place of a positive and a negative one", metavar="LABEL", added=True
+    )
+    mapping: LabelMapping = mapping_option()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         if (self.between == "set") != bool(self.others):
             raise InputError(
                 "Give several runs to transfer between sets, or one run and --between with a column or 'layer'."
             )
-        rows, _ = self.labels_of(0, table, recipe).rows(table)
+        if self.labels is not None and any([*self.each("positive"), *self.each("negative")]):
+            raise InputError("Give --labels, or else --positive and --negative, but not both.")
+        rows, _ = self.rows_of(0, table, recipe)
         check_seed(self.seed)
         group_by = [name or default_group(rows) for name in self.each("group_by")]
         levels = [None]
@@ -206,20 +220,42 @@ class TransferPlan(Plan):
             negative=self.each("negative"),
             group_by=group_by,
             normalize_by=checked_normalising(table, rows, self.normalize_by),
+            labels=None if self.labels is None else name_list(self.labels),
+            mapping=as_mapping(self.mapping) or None,
         )
 
     def each(self, name: str) -> list[Any]:
         "An option's value for each run."
         return _for_each(getattr(self, name), 1 + len(self.others), name)
 
-    def labels_of(self, run: int, table: pd.DataFrame, recipe: Json | None) -> TwoLabelPlan:
-        "The two labels of one run."
-        return TwoLabelPlan(positive=self.each("positive")[run], negative=self.each("negative")[run]).settled(
-            table, recipe
-        )
+    def labels_of(self, run: int, table: pd.DataFrame, recipe: Json | None) -> list[str]:
+        "One run's labels, once they are mapped. Of two, the first is the positive one."
+        table = renamed_labels(table, self.mapping)
+        if self.labels is None:
+            pair = TwoLabelPlan(positive=self.each("positive")[run], negative=self.each("negative")[run])
+            return list(pair.settled(table, recipe).pair)
+        present = labels_in(table)
+        names = [spelled(label, present) for label in name_list(self.labels)]
+        if len(names) < 2 or len(set(names)) < len(names):
+            raise InputError(f"Give two or more different labels with --labels, not {listing(names) or 'none'}.")
+        if absent := [name for name in names if name not in present]:
+            raise InputError(
+                f"Run {run + 1} has no label {listing(absent)}. It has {listing(present, 20)}. If one of those means "
+                f"the same, say so with --mapping, as in THEIRS={absent[0]}."
+            )
+        return names
+
+    def rows_of(self, run: int, table: pd.DataFrame, recipe: Json | None) -> tuple[pd.DataFrame, list[str]]:
+        "The clips that have those labels, and the labels."
+        names, table = self.labels_of(run, table, recipe), renamed_labels(table, self.mapping)
+        return table[table["label"].isin(names)], names
 
     @classmethod
     def over_registered(cls, given: Json, registered: Json) -> Json:
+        if given.get("labels"):
+            registered = {key: value for key, value in registered.items() if key not in ("positive", "negative")}
+        if given.get("positive") or given.get("negative"):
+            registered = {key: value for key, value in registered.items() if key != "labels"}
         return super().over_registered(given, without_stale_label(given, registered))
 
     def check_layers(self, layers: Sequence[str], model: str) -> None:
@@ -228,16 +264,16 @@ class TransferPlan(Plan):
             raise InputError(f"{model} will give one layer, so there is no transfer between layers. Read more.")
 
 # %% ../../nbs/experiments/06_transfer.ipynb #a5408592
-def _labels(readings: Readings, plan: TransferPlan, at: int) -> TwoLabelPlan:
-    return plan.labels_of(at, readings.clips, readings.manifest["recipe"])
+def _rows(readings: Readings, plan: TransferPlan, at: int) -> tuple[pd.DataFrame, list[str]]:
+    return plan.rows_of(at, readings.clips, readings.manifest["recipe"])
 
 
 def _condition(readings: Readings, plan: TransferPlan, at: int, layer: str, level: str | None = None) -> _Side:
-    labels = _labels(readings, plan, at)
-    rows, _ = labels.rows(readings.clips)
+    rows, names = _rows(readings, plan, at)
     readings = normalised(readings, checked_normalising(readings.clips, rows, plan.normalize_by))
     rows, groups = _checked_groups(rows, plan.between, level, plan.each("group_by")[at])
-    truth = (rows["label"] == labels.positive).to_numpy()
+    classes = np.array([names.index(label) for label in rows["label"]])
+    truth = classes == 0 if len(names) == 2 else classes
     baselines = {} if plan.between == "layer" else readings.controls("baseline", rows.index)
     audio = rows[AUDIO_DIGEST].to_numpy(dtype=str) if AUDIO_DIGEST in rows else np.full(len(rows), "")
     return _Side(Condition(readings[layer][rows.index], truth, groups, audio), baselines, rows.assign(group=groups))
@@ -249,7 +285,7 @@ def _conditions(runs: list[Readings], plan: TransferPlan) -> dict[str, _Side]:
         width = first[layer].shape[1]
         return {name: _condition(first, plan, 0, name) for name in first.layers if first[name].shape[1] == width}
     if plan.between != "set":
-        rows, _ = _labels(first, plan, 0).rows(first.clips)
+        rows, _ = _rows(first, plan, 0)
         return {
             level: _condition(first, plan, 0, layer, level)
             for level in dict.fromkeys(column_of(rows, plan.between).tolist())
@@ -257,7 +293,7 @@ def _conditions(runs: list[Readings], plan: TransferPlan) -> dict[str, _Side]:
 
     def reading(run: Readings) -> Json:
         listener = run.manifest["listener"]
-        pool = listener["pool"] if listener["pool"] in ("after", "text") else "clip"  # moments keep the clip's mean
+        pool = listener["pool"] if isinstance(listener["pool"], str) else "clip"  # moments keep the clip's mean
         return {key: listener.get(key) for key in _SAME_READING} | {"pool": pool}
 
     for run in runs:
@@ -290,9 +326,11 @@ def _load_runs(
     if others and not request.given.get("between"):
         plan = replace(plan, between="set")
     plan = plan.for_layers(first.layers, request.given).settled(first.clips, first.manifest["recipe"])
-    for run in (first, *others):
+    runs = [with_layer(run, plan.primary) for run in (first, *others)]
+    for run in runs:
         plan.check_readings(run, request.given)
-    return Session(readings=first, others=others, save=save), plan
+    check_mapped(plan.mapping, [label for run in runs for label in labels_in(run.clips)])
+    return Session(readings=runs[0], others=runs[1:], save=save), plan
 
 
 def _route(start: Run | None, end: Run | None) -> str | None:
@@ -330,6 +368,7 @@ def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
 
     Example:
         er.transfer("my-runs/roughness", "my-runs/tempo")
+        er.transfer("my-runs/ravdess", "my-runs/mine", labels=["angry", "happy", "sad"], mapping={"joy": "happy"})
         er.transfer("my-runs/chords-instruments", between="instrument")
     """
     runs = [session.readings, *session.others]
@@ -343,7 +382,7 @@ def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
         "cells": cells,
         "sentence": with_normalising(_sentence(cells, plan.between), plan.normalize_by),
         "notes": [*normalising_notes(plan.normalize_by), *_notes(conditions, cells, plan.between)],
-        "labels": [list(_labels(run, plan, at).pair) for at, run in enumerate(runs)],
+        "labels": [_rows(run, plan, at)[1] for at, run in enumerate(runs)],
         "clips": [
             clip | {"condition": name}
             for name, side in conditions.items()

@@ -11,9 +11,9 @@ from typing import NotRequired
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text
+from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
 from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure, range_text
-from emotional_resonance.figures.numbers import starred
+from emotional_resonance.figures.numbers import span, starred
 from emotional_resonance.figures.plots import Plot, label
 from emotional_resonance.stats.transfers import Cell
 
@@ -34,8 +34,9 @@ class TransferFindings(Findings):
 
     Attributes:
         conditions: The names of the sets, levels or layers.
-        cells: Row by row, each with its `train` and `test` conditions, `auc`, `verdict`, `angle` and `baselines`.
-        labels: Each run's positive and negative label.
+        cells: Row by row, each with its `train` and `test` conditions, `auc`, `verdict`, `angle` and `baselines`. With
+            three or more labels, each has a `balanced_accuracy` and a `confusion` matrix, and no angle.
+        labels: Each run's labels. Of two, the first is the positive one.
         clips: Each clip's id, label, group and condition.
         other_runs: Where the further runs are, and their identities.
     """
@@ -78,6 +79,44 @@ def transfer_figures(result: TransferFindings) -> tuple[Json, Json]:
         ),
     )
 
+# %% ../../nbs/experiments/06_transfer_result.ipynb #68dfdf25
+def classes_figure(result: TransferFindings) -> Json:
+    "The matrix of balanced accuracy."
+    names, chance = result["conditions"], 1 / len(result["labels"][0])
+    cells = [
+        (
+            cell["balanced_accuracy"],
+            starred(percent(cell["balanced_accuracy"]), cell["verdict"] == "carries"),
+            f"95% interval {span(cell['interval'])}",
+        )
+        for cell in result["cells"]
+    ]
+    return matrix_figure(
+        f"Do the labels learnt on one {result['plan']['between']} carry to another?",
+        ("trained on", names),
+        (f"tested on (balanced accuracy; chance is {percent(chance)}; * clearly above it)", names),
+        [cells[at : at + len(names)] for at in range(0, len(cells), len(names))],
+        (2 * chance - 1, 1),
+    )
+
+# %% ../../nbs/experiments/06_transfer_result.ipynb #b1ca6192
+def _classes_report(result: TransferFindings) -> list[Block]:
+    plan, labels, rivals = result["plan"], result["labels"][0], list(result["cells"][0]["baselines"])
+    scores, recalls = [], []
+    for cell in result["cells"]:
+        score = f"{percent(cell['balanced_accuracy'])} ({span(cell['interval'])})"
+        theirs = [percent(cell["baselines"][name]["balanced_accuracy"]) for name in rivals]
+        scores.append([cell["train"], cell["test"], score, p_text(cell["p_corrected"]), cell["verdict"], *theirs])
+        shares = [percent(row[at] / sum(row)) for at, row in enumerate(cell["confusion"])]
+        recalls.append([cell["train"], cell["test"], *shares])
+    layer = "each layer" if plan["between"] == "layer" else plan["primary"]
+    return [
+        Text(f"The labels are {', '.join(labels)}. Read at {layer}, with the {plan['detector']} detector."),
+        Plot(classes_figure(result)),
+        Table(["trained on", "tested on", "balanced accuracy", "p corrected", "verdict", *rivals], scores),
+        Table(["trained on", "tested on", *labels], recalls, folded="The share of each label that was named rightly"),
+    ]
+
 # %% ../../nbs/experiments/06_transfer_result.ipynb #b3defb74
 def _choices(result: TransferFindings) -> str:
     "The labels, layer and detector behind a matrix."
@@ -97,6 +136,8 @@ class TransferResult(Result[TransferFindings]):
 
     def report(self) -> list[Block]:
         result = self.data
+        if "confusion" in result["cells"][0]:
+            return _classes_report(result)
         rivals = list(result["cells"][0]["baselines"])
         rows = [
             [

@@ -22,7 +22,7 @@ def layer_order(names: Iterable[str]) -> list[str]:
     def place(name: str) -> tuple[int, int]:
         if match := re.fullmatch(r"(enc|lm)_(\d+)", name):
             return (1 if match[1] == "enc" else 4), int(match[2])
-        return {"encoder": 2, "projector": 3}.get(name, 0), 0
+        return {"encoder": 2, "projector": 3, "all": 5}.get(name, 0), 0
 
     return sorted(dict.fromkeys(names), key=place)
 

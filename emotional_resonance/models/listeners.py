@@ -116,15 +116,16 @@ class Listener(ABC):
 Pool = str | float
 MOMENTS = "moments/"  # prefixes a layer's name in a reading
 SKETCH = "sketch/"
+MEAN_SD = "mean-sd"  # each unit's mean over the clip, then each one's standard deviation
 _SHORTEST_MOMENT = 0.04  # the longest step of any family, so that every moment holds a position
 
 
 def checked_pool(pool: Pool) -> Pool:
-    "`pool` as one of its three names, or as seconds."
+    "`pool` as one of its names, or as seconds."
     try:
         seconds = float(pool)
     except ValueError:
-        require_choice("pool", pool, ["clip", "after", "text", "(a number of seconds)"])
+        require_choice("pool", pool, ["clip", MEAN_SD, "after", "text", "(a number of seconds)"])
         return pool
     if not _SHORTEST_MOMENT <= seconds < math.inf:
         raise InputError(f"A moment must last at least {_SHORTEST_MOMENT} s, not {pool}.")
@@ -144,6 +145,8 @@ def _pooled(layer: str, states: States, pool: Pool) -> dict[str, Array]:
             return {}
         positions = states.after if pool == "after" else np.concatenate([states.before, states.after])
     pooled = {layer: positions.mean(axis=0, dtype=np.float64).astype(np.float32)}
+    if pool == MEAN_SD:
+        pooled[layer] = np.concatenate([pooled[layer], positions.std(axis=0, dtype=np.float64)], dtype=np.float32)
     if not isinstance(pool, str):
         if states.step > pool * (1 + 1e-6):
             raise InputError(f"Layer {layer!r} has one position every {states.step:g} s. Ask for longer moments.")
@@ -178,7 +181,8 @@ def read_clips(listener: Listener, audios: Mapping[str, Array], pool: Pool) -> d
         if layer == PRIMARY and pooled:
             readings[clip_id][SKETCH + layer] = _sketch(states.audio)
 
-    listener._hear(list(audios.values()), [partial(keep, clip_id) for clip_id in audios], text=pool != "clip")
+    keeps = [partial(keep, clip_id) for clip_id in audios]
+    listener._hear(list(audios.values()), keeps, text=pool not in ("clip", MEAN_SD))
     return readings
 
 

@@ -16,7 +16,7 @@ from typing import Any
 from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.baselines import BASELINES
+from emotional_resonance.models.baselines import baseline_named
 from emotional_resonance.models.checkpoints import (
     DEFAULT_MODEL,
     ENCODERS,
@@ -86,7 +86,7 @@ def _without_listener(model: str, settings: Settings, revision: str | None, devi
         if settings != Settings() or revision or device != "auto":
             raise InputError(f"{name} runs on a server, which chooses its settings. Leave them out.")
         return Clef(name, url) if name in ("clef", "clef-flash") else Endpoint(name, url)
-    if model in BASELINES or (checkpoint := find_checkpoint(model, revision, text=True)).family in FAMILIES:
+    if baseline_named(model) or (checkpoint := find_checkpoint(model, revision, text=True)).family in FAMILIES:
         return None
     from emotional_resonance.models.readers import Reader
 
@@ -145,7 +145,7 @@ def helper_for(model: Model, device: str) -> Answerer:
 
 def listener_for(model: PathLike | Listener, settings: Settings, revision: str | None, device: str) -> Listener:
     "The listener that a `model` argument stands for."
-    model = BASELINES.get(str(model), model)
+    model = baseline_named(model) or model
     if not isinstance(model, Listener):
         return open_model(model, settings, revision=revision, device=device)
     if settings != Settings() or revision or device != "auto":

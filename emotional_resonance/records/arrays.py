@@ -6,7 +6,6 @@
 __all__ = []
 
 # %% ../../nbs/records/arrays.ipynb #501ebaf1
-from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 
@@ -60,14 +59,18 @@ def checked_layer(name: object, given: Any, ids: "pd.Series[str]") -> Array:
 
 # %% ../../nbs/records/arrays.ipynb #d5cc038d
 _CAUTION = (
-    "These arrays were made elsewhere, so no baseline or audit was run on the sound. Any scaling or choice of features "
+    "These arrays were made elsewhere, so the sound itself was never measured. Any scaling or choice of features "
     "that was fitted on all the clips can flatter a held-out score."
 )
 
 
-def manifest_for(layers: Mapping[str, Array], table: pd.DataFrame, model: str, name: str) -> Json:
+def manifest_for(
+    layers: dict[str, Array], baselines: dict[str, Array], table: pd.DataFrame, model: str, name: str
+) -> Json:
     "The manifest of some checked layers."
-    contents = [[layer, states.shape, sha256(states.tobytes()).hexdigest()] for layer, states in layers.items()]
+    contents = [
+        [layer, states.shape, sha256(states.tobytes()).hexdigest()] for layer, states in (layers | baselines).items()
+    ]
     listener = {"model": model, "revision": None, "family": "arrays", "pool": "clip", "caution": _CAUTION}
     return {
         "format_version": FORMAT_VERSION,
@@ -82,6 +85,6 @@ def manifest_for(layers: Mapping[str, Array], table: pd.DataFrame, model: str, n
         "recipe": None,
         "skipped": [],
         "layers": list(layers),
-        "extras": [],
+        "extras": list(baselines),
         "clips": table.to_dict("records"),
     }

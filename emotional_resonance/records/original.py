@@ -9,11 +9,13 @@ __all__ = []
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, digest, read_json
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import checked_table
 from emotional_resonance.sound.names import original_set, with_pairs
@@ -54,6 +56,46 @@ def original_arrays(manifest: Json, load: Callable[[str], Array]) -> tuple[Json,
         "layers": ["encoder", *language]
     }, lambda name: load("lm")[:, language[name]] if name in language else load(name)
 
+# %% ../../nbs/records/original.ipynb #1f00ec9c
+def _by_clip(rows: Array, owners: Array, clips: int) -> Array:
+    "A (clip, row, width) array, with NaN past each clip's end."
+    if rows.ndim != 2 or owners.shape != (len(rows),) or set(owners.tolist()) != set(range(clips)):
+        raise InputError(
+            "The run's moments.npz does not hold every clip of its manifest. Check that they belong together."
+        )
+    owners = owners.astype(int)
+    places = pd.Series(owners).groupby(owners).cumcount().to_numpy()
+    stacked = np.full((clips, places.max() + 1, rows.shape[1]), np.nan, dtype=np.float32)
+    stacked[owners, places] = rows
+    return stacked
+
+# %% ../../nbs/records/original.ipynb #d1f42233
+def with_moments(
+    manifest: Json, fetch: Callable[[str], Array], original: Json, load: Callable[[str], Array]
+) -> tuple[Json, Callable[[str], Array]]:
+    "A run's manifest and arrays, with what `load` gives from its moments file."
+    try:
+        seconds = original["moments_window_tokens"] / original["audio_tokens_per_second"]
+    except (KeyError, TypeError, ZeroDivisionError):
+        notice("The manifest does not say how long a window lasts, so the run's moments were not read.")
+        return manifest, fetch
+    load, count = cache(load), len(manifest["clips"])
+    extras = [f"moments/{layer}" for layer in manifest["layers"]] + [
+        f"after/{layer}" for layer in manifest["layers"][1:]
+    ]
+
+    def either(name: str) -> Array:
+        if name not in extras:
+            return fetch(name)
+        if name == "moments/encoder":
+            return _by_clip(load("enc_windows"), load("window_clip"), count)
+        layer = int(name.rpartition("_")[2])
+        if name.startswith("moments/"):
+            return _by_clip(load("lm_windows")[:, layer], load("window_clip"), count)
+        return np.asarray(np.nanmean(_by_clip(load("lm_tail")[:, layer], load("tail_clip"), count), axis=1))
+
+    return manifest | {"extras": extras, "listener": manifest["listener"] | {"pool": seconds}}, either
+
 # %% ../../nbs/records/original.ipynb #8616aa13
 def upgraded_result(original: Json, path: Path) -> Json:
     "An original result in today's format."
@@ -91,4 +133,39 @@ def upgraded_result(original: Json, path: Path) -> Json:
             "This result is from the original study's scripts. It holds no scores for single clips and no controls."
         ],
         "sentence": f"At {primary}, {main['correct']} of {main['n']} held-out clips were right: {main['verdict']}.",
+    }
+
+# %% ../../nbs/records/original.ipynb #f79276b6
+def _main_tally(checks: Any) -> str:
+    main = checks["all_five"]
+    return f"{main['right']}/{main['total']} of the clips were named rightly"
+
+
+def upgraded_score(original: Json, path: Path) -> Json:
+    "An original score in today's format."
+    try:
+        primary, clips = original["primary"], list(original.get("clips") or [])
+        found = {"model": original["model"], "primary": primary["layer"], "reference": primary["reference"]}
+        found |= {"checks": primary["checks"], "by_reference": original["by_reference"], "clips": clips}
+        sentence = f"At the best layer, {primary['layer']}, {_main_tally(primary['checks'])}."
+        labels = [clip["label"] for clip in clips if clip["label"] not in ("silence", "flat_tone", "neutral")]
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path} is not a whole score of the original study: it lacks {error}.") from error
+    name = path.name.removesuffix(".json").removesuffix(".score")
+    return found | {
+        "format_version": FORMAT_VERSION,
+        "analysis": "reference-test",
+        "run": name,
+        "set": name,
+        "created": None,
+        "identity": digest(original),
+        "listener": {"scored_by": "original scripts"},
+        "recipe": None,
+        "status": "exploratory",
+        "registration": None,
+        "plan": {},
+        "labels": sorted(set(labels)) or ["anger", "fear", "happy", "sad", "tender"],
+        "original": {key: value for key, value in original.items() if key not in ("by_reference", "clips")},
+        "notes": ["This result is from the original study's scripts. It holds out single clips, at the best layer."],
+        "sentence": sentence,
     }

@@ -8,7 +8,7 @@ __all__ = ['Readings', 'load_readings']
 # %% ../../nbs/records/readings.ipynb #f976f975
 import json
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,7 @@ from emotional_resonance.figures.maps import map_figure
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.records.arrays import checked_layer, clip_table, manifest_for
 from emotional_resonance.records.cache import DAMAGED, write_arrays
-from emotional_resonance.records.original import original_arrays, upgraded_manifest
+from emotional_resonance.records.original import original_arrays, upgraded_manifest, with_moments
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, checked_table, selected
 from emotional_resonance.sound.groups import AUDIO_DIGEST
@@ -72,6 +72,7 @@ class Readings(Shown):
         name: str = "clips",
         label_column: str | None = None,
         group_column: str | None = None,
+        baselines: Mapping[str, Any] | None = None,
     ) -> "Readings":
         """Readings from activations or features that were made elsewhere. Every analysis of readings takes them.
 
@@ -82,6 +83,7 @@ class Readings(Shown):
             name: What they call the clips.
             label_column: The column of labels; by default `label`.
             group_column: The speaker, song or key that is held out whole; by default `source` or `speaker`.
+            baselines: Further (clip, width) arrays that the layers must beat, such as openSMILE's features.
 
         Returns:
             The readings, with their own copy of the arrays.
@@ -94,7 +96,11 @@ class Readings(Shown):
             raise InputError('Give each array a name, as in `from_arrays({"features": array}, clips)`.')
         table = clip_table(clips, label_column, group_column)
         layers = {layer: checked_layer(layer, given, table["clip_id"]) for layer, given in arrays.items()}
-        return cls(manifest_for(layers, table, model, name), layers.__getitem__)
+        rivals = {
+            f"baseline/{rival}": checked_layer(rival, given, table["clip_id"])
+            for rival, given in (baselines or {}).items()
+        }
+        return cls(manifest_for(layers, rivals, table, model, name), (layers | rivals).__getitem__)
 
     def select(self, **values: str | list[str]) -> "Readings":
         """The readings of the clips whose columns hold the given values: `readings.select(label=["calm", "sad"])`.
@@ -263,6 +269,15 @@ def _array(path: Path, name: str) -> Array:
         ) from error
 
 
+def _original(run: Run, manifest: Json) -> Readings:
+    "A run of the original study's scripts."
+    upgraded = upgraded_manifest(manifest, run.file("manifest.json"))
+    parts = original_arrays(upgraded, partial(_array, run.file("npz").resolve()))
+    if run.file("moments.npz").is_file():
+        parts = with_moments(*parts, manifest, partial(_array, run.file("moments.npz").resolve()))
+    return Readings(*parts)
+
+
 def _inner_manifest(path: Path) -> Json:
     return dict(json.loads(_array(path, _MANIFEST).tobytes()))
 
@@ -308,7 +323,7 @@ def load_readings(run: PathLike) -> Readings:
         )
     manifest = read_json(listed) if listed.is_file() else None
     if manifest is not None and "format_version" not in manifest:
-        readings = Readings(*original_arrays(upgraded_manifest(manifest, listed), lambda name: _array(archive, name)))
+        readings = _original(place, manifest)
     else:
         inner = _inner_manifest(archive)
         if manifest is None or any(manifest.get(key) != inner[key] for key in ("identity", "created")):

@@ -83,6 +83,10 @@ def write_output(path: PathLike, data: Figures) -> None:
         if path.suffix == ".json" and read_json(path) | {"created": None} == plain(data) | {"created": None}:
             return
         raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
+    if path.is_file() and path.name.endswith(".score.json") and b'"format_version"' not in path.read_bytes():
+        raise InputError(
+            f"{path} is a score of the original study's scripts, and is not replaced. Choose another name."
+        )
     if path.is_file() and path.read_bytes()[:100].lstrip()[:1] not in (b"{", b""):
         raise InputError(f"{path} holds something other than a JSON object, and is not replaced. Choose another name.")
     write_json(path, data)

@@ -161,7 +161,7 @@ CORPORA = {
         "shared for academic research; the music is commercial",
         "https://osf.io/p6vkg",
         options=("part", "margin", "per_label"),
-        parts=("set1", "set2"),
+        parts=("set1", "set2", "ep02"),
     ),
     "deam": Corpus(
         _deam,
@@ -234,7 +234,7 @@ def corpus(
         name: `ravdess`, `emodb`, `crema-d`, `emopia`, `soundtracks` or `deam`.
         root: Where it was unpacked; by default, its folder in `RESONANCE_DATA`.
         out: Also write the clip table here, with paths relative to it.
-        part: RAVDESS: `speech` or `song` (both). Soundtracks: `set1` (the default) or `set2`.
+        part: RAVDESS: `speech` or `song` (both). Soundtracks: `set1` (the default), `set2` or `ep02`.
         margin: Soundtracks: how far an emotion's rating must lead for a label; 0.5.
         per_label: Soundtracks: label only this many of each emotion.
         speakers: Only these, by their numbers, such as `range(1, 17)` or `["1-16"]`.

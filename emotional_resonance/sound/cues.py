@@ -39,27 +39,38 @@ _SHORTEST_PERIOD = RATE // 3_200
 _MOST_FRAMES = 100
 
 
-def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES, fineness: int = 1) -> Array:
-    "The period, in samples, of each frame that has a pitch. Frames are 20 ms apart or more; lags, 1 / `fineness`."
+def pitch_frames(audio: Array, most_frames: int) -> Array:
+    "A (frame, sample) array. Each frame lasts 60 ms, and they are 20 ms apart or more."
     size = 3 * _LONGEST_PERIOD
     padded = np.pad(audio, (0, size - len(audio))) if len(audio) < size else audio
     frames = np.lib.stride_tricks.sliding_window_view(padded, size)
-    frames = frames[:: max(2 * HOP, len(frames) // most_frames)].astype(np.float64)
+    return np.asarray(frames[:: max(2 * HOP, len(frames) // most_frames)], dtype=np.float64)
+
+
+def period_track(frames: Array, fineness: int = 1) -> tuple[Array, Array]:
+    "Each frame's period in samples, and the share of its power that does not repeat. Both are NaN without a pitch."
     if fineness > 1:
         frames = resample_poly(frames, fineness, 1, axis=1)
-        size = size * fineness
+    size = frames.shape[1]
     energy = np.cumsum(np.pad(frames**2, [(0, 0), (1, 0)]), axis=1)
     span, lags = size - size // 3, np.arange(1, size // 3 + 1)
     products = irfft(rfft(frames, size) * rfft(frames[:, :span], size).conj(), size)[:, lags]
     change = energy[:, [span]] + energy[:, lags + span] - energy[:, lags] - 2 * products
     change *= lags / np.maximum(np.cumsum(change, axis=1), 1e-30)
-    periods = []
-    for row in change[energy[:, span] > 1e-3 * energy[:, span].max()]:
-        dips = find_peaks(-row, height=-0.2)[0]
+    periods, noise = np.full((2, len(frames)), np.nan)
+    for frame in np.flatnonzero(energy[:, span] > 1e-3 * energy[:, span].max()):
+        dips = find_peaks(-change[frame], height=-0.2)[0]
         if len(dips := dips[dips >= _SHORTEST_PERIOD * fineness - 1]):
-            before, at, after = row[dips[0] - 1 : dips[0] + 2]
-            periods.append(dips[0] + 1 + (before - after) / (2 * (before - 2 * at + after) or 1))
-    return np.asarray(np.array(periods) / fineness)
+            before, at, after = change[frame, dips[0] - 1 : dips[0] + 2]
+            periods[frame] = dips[0] + 1 + (before - after) / (2 * (before - 2 * at + after) or 1)
+            noise[frame] = at
+    return periods / fineness, noise
+
+
+def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES, fineness: int = 1) -> Array:
+    "The period, in samples, of each frame that has a pitch. Lags are 1 / `fineness` of a sample apart."
+    periods, _ = period_track(pitch_frames(audio, most_frames), fineness)
+    return np.asarray(periods[np.isfinite(periods)])
 
 
 def _pitch(audio: Array) -> float:

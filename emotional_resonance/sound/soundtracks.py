@@ -69,6 +69,9 @@ def only_file(root: Path, pattern: str) -> Path:
 
 def read_soundtracks(root: Path, part: str = "set1", margin: float = 0.5, per_label: int | None = None) -> pd.DataFrame:
     "One row for each different excerpt of a set."
+    if part == "ep02" and (margin, per_label) != (0.5, None):
+        raise InputError("The part ep02 has its own rule. Leave out --margin and --per-label.")
+    is_episode, part = part == "ep02", part.replace("ep02", "set1")
     ratings, tracks = (
         read_table(only_file(root, name), [key])
         for name, key in [(f"mean_ratings_{part}.csv", "number"), (f"{part}_tracklist.csv", "nro")]
@@ -93,4 +96,25 @@ def read_soundtracks(root: Path, part: str = "set1", margin: float = 0.5, per_la
     paths = [files.get(number, f"{part.title()}/{number}.mp3") for number in table["number"]]
     table = table.assign(clip_id=f"{part}_" + table["number"], path=paths, source=table["album"])
     kept = ["clip_id", "path", "label", "album", "source", "valence", "energy", "tension", *_EMOTIONS, "rule"]
-    return _labelled(table, margin, per_label)[kept]
+    return _second_episode(table, root)[[*kept, "pick"]] if is_episode else _labelled(table, margin, per_label)[kept]
+
+# %% ../../nbs/sound/soundtracks.ipynb #a83c9fa2
+def _drawn(rows: pd.DataFrame, count: int, draw: np.random.Generator) -> pd.DataFrame:
+    return rows.iloc[draw.permutation(len(rows))[:count]]
+
+
+def _second_episode(table: pd.DataFrame, root: Path) -> pd.DataFrame:
+    later = read_table(only_file(root, "mean_ratings_set2.csv"), ["number"])
+    linked = later["link"][later["target"].str.endswith("_HIGH")].str.zfill(3)
+    table, draw, chosen = table[~table["number"].isin(linked)], np.random.default_rng(0), []
+    ratings = table[[*_EMOTIONS, "valence", "energy", "tension"]].apply(numbers)
+    highest = ratings[list(_EMOTIONS)].max(axis=1)
+    for emotion, label in _EMOTIONS.items():
+        own = table["target"].str.casefold() == emotion
+        clear = _drawn(table[own & (ratings[emotion] == highest)], 15, draw)
+        others = _drawn(table[own].drop(clear.index), 5, draw)
+        chosen += [clear.assign(label=label, pick="clear"), others.assign(label=label, pick="other")]
+    middling = ratings[["valence", "energy", "tension"]].apply(lambda each: each.between(3.5, 6.5)).all(axis=1)
+    unused = ~table.index.isin(pd.concat(chosen).index)
+    chosen.append(_drawn(table[unused & middling & (highest <= 4)], 15, draw).assign(label="neutral", pick=""))
+    return pd.concat(chosen).sort_index().assign(rule="The rule of Emotional Resonance EP02, with seed 0")

@@ -35,17 +35,21 @@ def power_spectrogram(audio: Array) -> Array:
     return np.concatenate(list(power_blocks(audio)))
 
 
+def mel_edges(count: int) -> Array:
+    "Frequencies from 0 to 8 kHz that are evenly spaced on the mel scale."
+    return np.asarray(700 * np.expm1(np.linspace(0, np.log1p(RATE / 2 / 700), count)))
+
+
 @cache
-def _mel_filters(bands: int) -> Array:
-    edges = 700 * np.expm1(np.linspace(0, np.log1p(RATE / 2 / 700), bands + 2))
-    return np.array(
-        [np.interp(np.fft.rfftfreq(WINDOW, 1 / RATE), edges[at : at + 3], [0, 1, 0]) for at in range(bands)]
-    )
+def mel_filters(bands: int, size: int = WINDOW) -> Array:
+    "A (band, frequency) array of triangles, for a transform of `size` samples."
+    edges = mel_edges(bands + 2)
+    return np.array([np.interp(np.fft.rfftfreq(size, 1 / RATE), edges[at : at + 3], [0, 1, 0]) for at in range(bands)])
 
 
 def log_mel(audio: Array, bands: int = 64) -> Array:
     "A (frame, band) array in decibels, floored 80 dB below its peak."
-    mels = (power @ _mel_filters(bands).T for power in power_blocks(audio))
+    mels = (power @ mel_filters(bands).T for power in power_blocks(audio))
     decibels = np.concatenate([10 * np.log10(np.maximum(mel, 1e-10)) for mel in mels])
     return np.asarray(np.maximum(decibels, decibels.max() - 80))
 

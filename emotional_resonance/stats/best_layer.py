@@ -13,8 +13,8 @@ from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.detectors import Detector
 from emotional_resonance.stats.estimators import Ridge
 from emotional_resonance.stats.fits import fit_fold, has_shortcut
-from emotional_resonance.stats.folds import bundled, bundled_folds, group_folds
-from emotional_resonance.stats.tasks import TwoLabels
+from emotional_resonance.stats.folds import Fold, bundled, bundled_folds, crossed_folds, group_folds
+from emotional_resonance.stats.tasks import Task, TwoLabels
 
 # %% ../../nbs/stats/best_layer.ipynb #e3ab9774
 def _inside(detector: Detector, task: TwoLabels, states: Array) -> float:
@@ -33,12 +33,21 @@ def layer_bid(detector: Detector, task: TwoLabels, states: Array) -> tuple[Array
     inside = [_inside(detector, TwoLabels(task.truth[train], bundles[train]), states[train]) for train, _ in folds]
     return np.array(inside), cross_validate(detector, task, states, folds).scores
 
+# %% ../../nbs/stats/best_layer.ipynb #37d530c6
+def inner_metrics(detector: Detector, task: Task, states: Array, folds: list[Fold]) -> Array:
+    "The held-out metric among each fold's training clips."
+    metrics = []
+    for train, _ in folds:
+        parts = [(train[known], train[unknown]) for known, unknown in crossed_folds(bundled(task.groups[train], 3))]
+        metrics.append(cross_validate(detector, task, states, parts).metric)
+    return np.array(metrics)
+
 # %% ../../nbs/stats/best_layer.ipynb #088e031a
-def nested(bids: dict[str, tuple[Array, Array]], groups: Array) -> tuple[Array, dict[str, int]]:
+def nested(bids: dict[str, tuple[Array, Array]], fold_numbers: Array) -> tuple[Array, dict[str, int]]:
     "Each clip's output at the layer that its fold chose, and how many folds chose each. A tie goes to the earlier."
     names = list(bids)
     chosen = np.argmax([np.round(inside, 12) for inside, _ in bids.values()], axis=0)
     outputs = np.zeros_like(bids[names[0]][1])
-    for fold, layer in zip(group_folds(bundled(groups)), chosen, strict=True):
+    for fold, layer in zip(group_folds(fold_numbers), chosen, strict=True):
         outputs[fold] = bids[names[layer]][1][fold]
     return outputs, {names[layer]: int(count) for layer, count in enumerate(np.bincount(chosen)) if count}

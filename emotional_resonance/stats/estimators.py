@@ -56,22 +56,27 @@ class Kernel(Ridge):
 
 # %% ../../nbs/stats/estimators.ipynb #557256de
 class Estimator(Detector):
-    "A scikit-learn classifier as a detector."
+    "A scikit-learn estimator as a detector."
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
         self.name = re.sub(r" at 0x\w+", "", " ".join(estimator.__repr__(N_CHAR_MAX=10_000).split()))
 
-    def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
+    def fitted_copy(self, states: Array, targets: Array, groups: Array | None) -> Any:
+        "A copy of the estimator, fitted on classes or ratings."
         from sklearn.base import clone
         from sklearn.model_selection import GroupKFold
 
-        self.fitted, given = clone(self.estimator), {}
-        if hasattr(self.fitted, "refit") and hasattr(self.fitted, "estimator") and groups is not None:
+        fitted, given = clone(self.estimator), {}
+        if hasattr(fitted, "refit") and hasattr(fitted, "estimator") and groups is not None:
             given["groups"] = groups
-            if (self.fitted.cv is None or isinstance(self.fitted.cv, int)) and (count := len(np.unique(groups))) > 1:
-                self.fitted.set_params(cv=GroupKFold(min(self.fitted.cv or 5, count)))
-        self.fitted.fit(states, positive.astype(int), **given)
+            if (fitted.cv is None or isinstance(fitted.cv, int)) and (count := len(np.unique(groups))) > 1:
+                fitted.set_params(cv=GroupKFold(min(fitted.cv or 5, count)))
+        fitted.fit(states, targets, **given)
+        return fitted
+
+    def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
+        self.fitted = self.fitted_copy(states, positive.astype(int), groups)
         return self
 
     def score(self, states: Array) -> Array:

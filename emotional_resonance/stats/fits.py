@@ -9,17 +9,17 @@ __all__ = []
 import copy
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, without_ties
-from emotional_resonance.stats.estimators import Kernel, Ridge
+from emotional_resonance.stats.estimators import Estimator, Kernel, Ridge
 from emotional_resonance.stats.folds import bundled, group_folds
 from emotional_resonance.stats.means import means_scorer
 from emotional_resonance.stats.ridge import RidgeFit
-from emotional_resonance.stats.tasks import Ratings, Task, TwoLabels
+from emotional_resonance.stats.tasks import Classes, Ratings, Task, TwoLabels
 
 # %% ../../nbs/stats/fits.ipynb #9d9ecb5d
 class Fit(NamedTuple):
@@ -44,6 +44,45 @@ def fit_afresh(detector: Detector, states: Array, labellings: Array, groups: Arr
         return scores
 
     return Fit(outputs)
+
+# %% ../../nbs/stats/fits.ipynb #82515a91
+def _class_scores(fitted: Any, states: Array, count: int) -> Array:
+    "A (clip, class) array, whose largest score is that of the class which the estimator predicts."
+    known = np.zeros((len(states), len(fitted.classes_)))
+    if hasattr(fitted, "decision_function"):
+        given = np.asarray(fitted.decision_function(states), dtype=float)
+        given = np.c_[-given, given] if given.ndim == 1 else given
+        known = given if given.shape == known.shape else known  # some give a score for each two classes
+    elif hasattr(fitted, "predict_proba"):
+        known = fitted.predict_proba(states)
+    scores = np.full((len(states), count), known.min() - 1.0)
+    scores[:, fitted.classes_] = known
+    scores[np.arange(len(states)), fitted.predict(states)] = np.nextafter(scores.max(axis=1), np.inf)
+    return scores
+
+# %% ../../nbs/stats/fits.ipynb #1f1ecd66
+def _own_outputs(
+    detector: Detector, task: Task, states: Array, truth: Array, groups: Array
+) -> Callable[[Array], Array]:
+    "What gives (clip, column) outputs, after one fit on classes or ratings."
+    columns = task.count if isinstance(task, Classes) else 1
+    if not np.ptp(truth):
+        return lambda others: np.zeros((len(others), columns))
+    if not isinstance(detector, Estimator):
+        each_class = [fit_afresh(detector, states, truth[:, None] == at, groups) for at in range(columns)]
+        return lambda others: np.hstack([fit.outputs(others)[:, 0] for fit in each_class])
+    fitted = detector.fitted_copy(states, truth, groups)
+    if isinstance(task, Classes):
+        return lambda others: _class_scores(fitted, others, columns)
+    return lambda others: (np.reshape(fitted.predict(others), (-1, 1)) - truth.mean()) / truth.std()
+
+
+def _own_fit(detector: Detector, task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
+    @lru_cache(maxsize=1)
+    def fitted(column: int) -> Callable[[Array], Array]:
+        return _own_outputs(detector, task, states, labellings[:, column], groups)
+
+    return Fit(lambda others: np.stack([fitted(column)(others) for column in range(labellings.shape[1])], axis=1))
 
 # %% ../../nbs/stats/fits.ipynb #51fda462
 def _regression(task: Task, states: Array, labellings: Array, groups: Array, kernel: bool) -> Fit:
@@ -92,7 +131,9 @@ def has_shortcut(detector: Detector) -> bool:
 def fit_fold(detector: Detector, task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
     "Fit on (clip, width) training states, under each of their (clip, labelling) labels."
     if not has_shortcut(detector):
-        return fit_afresh(detector, states, labellings, groups)
+        if isinstance(task, TwoLabels):
+            return fit_afresh(detector, states, labellings, groups)
+        return _own_fit(detector, task, states, labellings, groups)
     if isinstance(detector, Ridge):
         return _regression(task, states, labellings, groups, kernel=isinstance(detector, Kernel))
     if isinstance(task, TwoLabels):

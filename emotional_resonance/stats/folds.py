@@ -56,6 +56,14 @@ def bundled_folds(groups: Array, other: Array | None = None) -> list[Fold]:
     "The same folds, but past 24 groups each holds out a bundle of them."
     return crossed_folds(bundled(groups), other)
 
+# %% ../../nbs/stats/folds.ipynb #4d96ccd5
+NEVER_TESTED = -1
+
+
+def numbered_folds(numbers: Array, other: Array | None = None) -> list[Fold]:
+    "A fold for each number but `NEVER_TESTED`."
+    return [(train, test) for train, test in crossed_folds(numbers, other) if numbers[test[0]] != NEVER_TESTED]
+
 # %% ../../nbs/stats/folds.ipynb #ea6e8970
 def mixed_bundles(groups: Array, positive: Array, most: int = 24) -> Array:
     "A bundle number for each clip, such that every bundle holds both labels, and whole groups."

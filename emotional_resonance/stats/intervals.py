@@ -109,19 +109,29 @@ class Difference(TypedDict):
     interval: list[float] | None
 
 
-def difference(
-    ours: Array, theirs: Array, groups: Array, labels: Array | None = None, fitted: bool = True, claims: int = 1
-) -> Difference:
-    "How much more often `ours` is right than `theirs`, with a 95% interval."
+def paired_gain(
+    ours: Array, theirs: Array, groups: Array, labels: Array | None = None, fitted: bool = True
+) -> tuple[float, Spread | None]:
+    "How much more often `ours` is right than `theirs`, and the spread of that if the groups allow one."
     gains = ours.astype(float) - theirs
     weights = even_weights(np.zeros(len(ours)) if labels is None else labels)
     gain, clips = float(weights @ gains), 1 / (weights @ weights)
     if (moves := mean_moves(gains, groups, labels)) is None:
-        return {"difference": gain, "interval": None}
+        return gain, None
     spread = jackknife(moves.mean(axis=1), groups, labels)
     least = (clips * (weights @ gains**2 - gain**2) + 1) / clips**2
     variance = spread.variance * (shared_training(groups) if fitted else 1)
-    low, high = replace(spread, variance=max(least, variance)).around(gain, claims)
+    return gain, replace(spread, variance=max(least, variance))
+
+
+def difference(
+    ours: Array, theirs: Array, groups: Array, labels: Array | None = None, fitted: bool = True, claims: int = 1
+) -> Difference:
+    "The same, with a 95% interval."
+    gain, spread = paired_gain(ours, theirs, groups, labels, fitted)
+    if spread is None:
+        return {"difference": gain, "interval": None}
+    low, high = spread.around(gain, claims)
     return {"difference": gain, "interval": [max(-1.0, low), min(1.0, high)]}
 
 # %% ../../nbs/stats/intervals.ipynb #bf0f5e2d

@@ -184,6 +184,11 @@ class Ratings(Task):
             "n": len(outputs),
         }
 
-    def lead(self, ours: Array, theirs: Array) -> Difference:
+    def paired_gain(self, ours: Array, theirs: Array) -> tuple[float, Spread]:
+        "How much higher our correlation is, and the spread of that."
         gain, without = map(np.subtract, self._with_and_without(ours), self._with_and_without(theirs))
-        return {"difference": float(gain), "interval": self._spread(without - gain).around(float(gain))}
+        return float(gain), self._spread(without - gain)
+
+    def lead(self, ours: Array, theirs: Array) -> Difference:
+        gain, spread = self.paired_gain(ours, theirs)
+        return {"difference": gain, "interval": spread.around(gain)}

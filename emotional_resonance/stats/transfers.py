@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../nbs/stats/transfers.ipynb #c9fb1470
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
@@ -14,33 +15,34 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.detectors import Detector
-from emotional_resonance.stats.fits import fit_afresh
+from emotional_resonance.stats.fits import Fit, fit_afresh
 from emotional_resonance.stats.folds import bundled, group_folds, mixed_bundles
 from emotional_resonance.stats.intervals import interval
 from emotional_resonance.stats.jackknife import Spread, cell_sums, freedom, holm
 from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.nulls import ALPHA
 
-# %% ../../nbs/stats/transfers.ipynb #3b9665b2
+# %% ../../nbs/stats/transfers.ipynb #cac837b8
 @dataclass
 class Condition:
     "Some labelled states."
 
     states: Array
-    positive: Array
+    truth: Array  # true for the positive label or, with more labels, each clip's class
     groups: Array
     audio: Array  # each clip's digest, or "" if that is unknown
 
 
 @dataclass
-class _Layout:
+class Layout:
+    "What is left out of each fit."
+
     bundles: Array  # of each target clip
     overlaps: list[Array]  # for each bundle, the source clips that must not be learnt from
     left_out: list[Array]  # source clips, for each fit: none, each bundle's overlap, then the source's own groups
 
 
-def _layout(source: Condition, target: Condition) -> _Layout:
-    bundles = mixed_bundles(target.groups, target.positive)
+def layout_of(source: Condition, target: Condition, bundles: Array) -> Layout:
     overlaps = [
         np.isin(source.groups, target.groups[rows]) | (np.isin(source.audio, target.audio[rows]) & (source.audio != ""))
         for rows in group_folds(bundles)
@@ -49,41 +51,47 @@ def _layout(source: Condition, target: Condition) -> _Layout:
     own_bundles = np.full(len(own), -1)
     own_bundles[own] = bundled(source.groups[own])
     rest = [own_bundles == bundle for bundle in range(own_bundles.max() + 1)]
-    return _Layout(bundles, overlaps, [np.zeros(len(own), dtype=bool), *overlaps, *rest])
+    return Layout(bundles, overlaps, [np.zeros(len(own), dtype=bool), *overlaps, *rest])
 
-# %% ../../nbs/stats/transfers.ipynb #ff3443d2
-def _refitted(detector: Detector, source: Condition, targets: list[Condition], layouts: list[_Layout]) -> list[Array]:
-    "For each target, its (fit, clip) scores."
+# %% ../../nbs/stats/transfers.ipynb #2a524e04
+def refitted(
+    fit_on: Callable[[Array], Fit], columns: int, source: Condition, targets: list[Condition], layouts: list[Layout]
+) -> list[Array]:
+    "For each target, its (fit, clip, column) scores. `fit_on` learns from some of the source's clips."
     found, wanted = [], defaultdict(list)
     for target, layout in zip(targets, layouts, strict=True):
-        found.append(np.zeros((len(layout.left_out), len(target.positive))))
+        found.append(np.zeros((len(layout.left_out), len(target.truth), columns)))
         for test, overlap in zip(group_folds(layout.bundles), layout.overlaps, strict=True):
             states = target.states[test]
             for scores, left_out in zip(found[-1], layout.left_out, strict=True):
                 wanted[(~(overlap | left_out)).tobytes()].append((states, scores, test))
     for key, jobs in wanted.items():
         train = np.frombuffer(key, dtype=bool)
-        if 0 < source.positive[train].sum() < train.sum():  # with one label to learn from, every score stays zero
-            fit = fit_afresh(detector, source.states[train], source.positive[train, None], source.groups[train])
+        if set(source.truth[train]) == set(source.truth):  # with a label missing, every score stays zero
+            fit = fit_on(train)
             for states, scores, test in jobs:
-                scores[test] = fit.outputs(states)[:, 0, 0]
+                scores[test] = fit.outputs(states)[:, 0]
     return found
+
+# %% ../../nbs/stats/transfers.ipynb #58ea6148
+def two_sample_variance(values: Array, bundles: int) -> float:
+    "From a figure under each fit of a `Layout`."
+    variance = 0.0
+    for moves in np.split(values[1:] - values[0], [bundles]):
+        variance += moves @ moves * max(len(moves) - 1, 1) / max(len(moves), 1)
+    return float(variance)
 
 # %% ../../nbs/stats/transfers.ipynb #89ef25a0
 def _gap(scores: Array, source: Condition, target: Condition, bundles: Array) -> tuple[float, Spread]:
     "The gap and its spread, from (fit, clip) scores."
-    counts = cell_sums(np.ones(len(bundles)), bundles, target.positive)
-    contrast = np.where(target.positive, 1 / counts[bundles, 1], -1 / counts[bundles, 0])
+    counts = cell_sums(np.ones(len(bundles)), bundles, target.truth)
+    contrast = np.where(target.truth, 1 / counts[bundles, 1], -1 / counts[bundles, 0])
     gaps = (scores * contrast) @ np.eye(len(counts))[bundles]  # (fit, bundle)
     weights = np.tile(counts[:, 1], (len(scores), 1))
     np.fill_diagonal(weights[1:], 0)  # a bundle that is left out of the training is left out of the test too
-    gap, *others = np.average(gaps, axis=1, weights=weights)
-
-    variance = 0.0
-    for moves in np.split(np.array(others) - gap, [len(counts)]):
-        variance += moves @ moves * max(len(moves) - 1, 1) / max(len(moves), 1)
-    sides = freedom(bundles[target.positive]), freedom(bundled(source.groups), source.positive)
-    return float(gap), Spread(float(variance), min(sides))
+    values = np.average(gaps, axis=1, weights=weights)
+    sides = freedom(bundles[target.truth]), freedom(bundled(source.groups), source.truth)
+    return float(values[0]), Spread(two_sample_variance(values, len(counts)), min(sides))
 
 # %% ../../nbs/stats/transfers.ipynb #a6d4c200
 def _wins(scores: Array, positive: Array, bundles: Array) -> Array:
@@ -101,9 +109,12 @@ def _wins(scores: Array, positive: Array, bundles: Array) -> Array:
 class Cell(TypedDict):
     "How a detector from one condition does on another."
 
-    auc: float  # within each held-out group
-    interval: list[float]
+    auc: float  # within each held-out group; with more labels, the mean of each against the rest
+    interval: list[float]  # of the balanced accuracy if there is one, and otherwise of the AUC
     accuracy: float
+    balanced_accuracy: NotRequired[float]  # with three or more labels
+    confusion: NotRequired[list[list[int]]]  # a row for each true label
+    guesses: NotRequired[list[int]]  # the label that each tested clip was taken for
     p_value: float
     scores: NotRequired[list[float]]  # of each tested clip
     p_corrected: NotRequired[float]  # for the number of cells
@@ -112,13 +123,13 @@ class Cell(TypedDict):
 
 def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> Cell:
     gap, spread = _gap(scores, source, target, bundles)
-    wins = _wins(scores[0], target.positive, bundles)
-    ends = [_wins(scores[0] + slide * target.positive, target.positive, bundles).mean() for slide in spread.around(0)]
-    ends += interval(wins, bundles[target.positive], fitted=False) or [0, 1]
+    wins = _wins(scores[0], target.truth, bundles)
+    ends = [_wins(scores[0] + slide * target.truth, target.truth, bundles).mean() for slide in spread.around(0)]
+    ends += interval(wins, bundles[target.truth], fitted=False) or [0, 1]
     return {
         "auc": wins.mean(),
         "interval": [min(ends), max(ends)],
-        "accuracy": float(np.mean((scores[0] > 0) == target.positive)),
+        "accuracy": float(np.mean((scores[0] > 0) == target.truth)),
         "p_value": spread.p_value(gap),
         "scores": compact(scores[0]),
     }
@@ -126,11 +137,14 @@ def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -
 
 def carried(detector: Detector, source: Condition, targets: list[Condition]) -> list[Cell]:
     "How a detector that is trained on `source` ranks and names the clips of each target."
-    layouts = [_layout(source, target) for target in targets]
-    refitted = _refitted(detector, source, targets, layouts)
+
+    def fit_on(train: Array) -> Fit:
+        return fit_afresh(detector, source.states[train], source.truth[train, None], source.groups[train])
+
+    layouts = [layout_of(source, target, mixed_bundles(target.groups, target.truth)) for target in targets]
     return [
-        _cell(scores, source, target, layout.bundles)
-        for scores, target, layout in zip(refitted, targets, layouts, strict=True)
+        _cell(scores[:, :, 0], source, target, layout.bundles)
+        for scores, target, layout in zip(refitted(fit_on, 1, source, targets, layouts), targets, layouts, strict=True)
     ]
 
 # %% ../../nbs/stats/transfers.ipynb #d04f046a
@@ -139,4 +153,6 @@ def add_verdicts(cells: list[Cell]) -> None:
     for cell, p in zip(cells, holm([cell["p_value"] for cell in cells]), strict=True):
         low, high = cell["interval"]
         side = "carries" if low > 0.5 else "reversed" if high < 0.5 else "unclear"
+        if "confusion" in cell:  # three or more labels have no one way to be backwards
+            side = "carries" if low > 1 / len(cell["confusion"]) else "unclear"
         cell |= {"p_corrected": p, "verdict": side if p <= ALPHA else "unclear"}

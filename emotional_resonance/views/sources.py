@@ -16,6 +16,7 @@ from emotional_resonance.analysis.results import Result, is_result_file, load_re
 from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.hearing_tests import hearing_test
+from emotional_resonance.records.all_layers import with_layer
 from emotional_resonance.records.examples import sound_parts, state_parts, stored_parts
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.runs import Run, runs_in
@@ -133,7 +134,7 @@ class Materials:
         with suppress(InputError):
             readings = load_readings(self.result.path)
             if readings.manifest["identity"] == self.result.data["identity"]:
-                return readings
+                return with_layer(readings, self.result.primary)
         return None
 
     @cached_property

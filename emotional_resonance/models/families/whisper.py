@@ -36,6 +36,7 @@ class Whisper(Pretrained):
         self.has_decoder = _CLASSIFIER not in (checkpoint.config.get("architectures") or [])
         if not self.has_decoder:
             self.model_class = _CLASSIFIER
+        self.longest = checkpoint.config.get("max_source_positions", 1_500) * FRAME  # some classifiers shorten it
 
     def layer_modules(self) -> dict[str, torch.nn.Module]:
         return {**numbered("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}
