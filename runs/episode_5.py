@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import emotional_resonance as er
 
 WRITTEN = " (a model-written prediction)."
@@ -13,6 +15,10 @@ QUESTION = "Does fearful speech shift the tone and threat items toward fear, aga
 TRIAL = (
     "An exploratory trial on these actors, with other items and clips that were not level-matched. The tests "
     "themselves were settled on actors 1-16."
+)
+FIRST_TRY = (
+    "A first run on these clips, in which the positive control was 'unclear'. Trimming the training clips was chosen "
+    "after that, and after seeing that it helps a probe to name these clips."
 )
 PREDICTIONS = {
     "emotions": "Shifts is 'yes'. Where they are run, so are moves and carries, and the share is well below the whole",
@@ -42,7 +48,7 @@ def unseen_speakers() -> dict[str, er.ClipSet]:
     }
 
 
-def register(pocket: Pocket, model: Path, corpus: str, clips: er.ClipSet, out: Path) -> None:
+def register(pocket: Pocket, model: Path, corpus: str, clips: er.ClipSet, out: Path, seen: str | None = None) -> None:
     """On EmoDB, neutral stands in for calm. There, and for the negative controls, only `shifts` is tested."""
     whole = corpus == "ravdess" and pocket.hears != "nothing"
     er.register(
@@ -52,7 +58,7 @@ def register(pocket: Pocket, model: Path, corpus: str, clips: er.ClipSet, out: P
         analysis="influence",
         question=QUESTION,
         prediction=PREDICTIONS[pocket.hears] + WRITTEN,
-        replicates=TRIAL if whole else None,
+        replicates=TRIAL if whole else seen,
         battery="graded",
         scope="full" if whole else "shifts",
         labels=["fearful", "calm" if corpus == "ravdess" else "neutral", "happy", "sad"],
@@ -67,9 +73,46 @@ def build(out: str, weights: str) -> None:
         shutil.copy(Path(weights, pocket.name, "pocket.json"), Path(out, pocket.name, "build.json"))
 
 
+def trimmed(clips: er.ClipSet) -> er.ClipSet:
+    """Cut as our copy of EmoDB is: with no silence at either end, and at most 2 s long."""
+
+    def speech_alone(clip_id: str) -> np.ndarray:
+        audio = clips.audio(clip_id)
+        loud = np.flatnonzero(np.abs(audio) > 0.05 * np.abs(audio).max())
+        return audio[loud[0] : loud[-1]][: 2 * 16_000]
+
+    return er.ClipSet(clips.table.drop(columns="path"), speech_alone, name="ravdess-trimmed")
+
+
+def explain(out: str) -> None:
+    """Post hoc: do the states that the join reads carry to EmoDB, or to its own actors when cut as EmoDB's are?"""
+    labels = ["fearful", "neutral", "happy", "sad"]
+    training = er.corpus("ravdess", part="speech", speakers=range(1, 17)).select(label=labels)
+    first, *others = (
+        er.listen(clips.level_matched(), "openai/whisper-base", window="clip", layers="enc_3")
+        for clips in (training, trimmed(training), unseen_speakers()["emodb"])
+    )
+    found = er.transfer(first, *others, labels=labels, detector="ridge")
+    found.save(Path(out, "pocket-emotions", "ears.json"))
+    print(found)
+
+
+def second_try(out: str, weights: str) -> None:
+    """Chosen after looking: the same two models, taught on trimmed clips, and tested on EmoDB again."""
+    training = trimmed(er.corpus("ravdess", part="speech", speakers=range(1, 17)))
+    clips, pockets = unseen_speakers()["emodb"], [Pocket(f"{each.name}-trimmed", each.hears) for each in POCKETS[:2]]
+    for pocket in pockets:
+        model, folder = Path(weights, pocket.name), Path(out, pocket.name)
+        print(er.build_pocket(model, hears=pocket.hears, train_on=training))
+        register(pocket, model, "emodb", clips, folder / "emodb", FIRST_TRY)
+        shutil.copy(model / "pocket.json", folder / "build.json")
+    for pocket in pockets:
+        print(er.influence(clips, Path(weights, pocket.name), out=Path(out, pocket.name, "emodb")), flush=True)
+
+
 def main(out: str, weights: str, *named: str) -> None:
     """Every run is registered before the first is begun."""
-    steps = named or ("build", "register", "run")
+    steps = named or ("build", "register", "run", "explain", "second-try")
     if "build" in steps:
         build(out, weights)
     runs = [(pocket, corpus, clips) for corpus, clips in unseen_speakers().items() for pocket in POCKETS]
@@ -79,6 +122,10 @@ def main(out: str, weights: str, *named: str) -> None:
         run, start = Path(out, pocket.name, corpus), time.monotonic()
         print(er.influence(clips, Path(weights, pocket.name), out=run))
         print(f"{run} took {(time.monotonic() - start) / 60:.1f} min.", flush=True)
+    if "explain" in steps:
+        explain(out)
+    if "second-try" in steps:
+        second_try(out, weights)
 
 
 if __name__ == "__main__":
