@@ -41,6 +41,7 @@ website:
           - manual/your_own_cue.ipynb
           - manual/your_own_recordings.md
           - manual/your_own_model.md
+          - manual/field_analyses.md
           - manual/your_own_analysis.ipynb
           - manual/evidence.md
           - manual/influence.md

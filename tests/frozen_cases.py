@@ -95,6 +95,13 @@ def scored(analysis, clips, pool="clip", **plan):
     return run
 
 
+def with_references():
+    clips = speakers(8)
+    labels = clips.table["label"].replace("calm", "neutral")
+    labels[:2] = ["silence", "flat_tone"]
+    return er.ClipSet(clips.table.assign(label=labels), clips.audio, name="rated")
+
+
 def between_sets(out):
     er.register(speakers(), Sizes(), out=out, analysis="transfer", others=["few"], **WORDS, **TWO)
     first = er.listen(speakers(), Sizes(), out=out)
@@ -181,6 +188,13 @@ CASES = {
         doses=[1],
         random_directions=19,
     ),
+    "occlusion": asked(
+        "occlusion", lambda: speakers(4), Loud, asked="Mood?", options=LABELS[:2], bands=2, stretches=2, maps=1
+    ),
+    "cka": scored("cka", lambda: speakers(8)),
+    "reference-test": scored("reference-test", with_references, pool=0.05, permutations=99),
+    "decode-split": scored("decode", speakers, folds="variant", primary="all", mapping=["happy=calm"], permutations=39),
+    "transfer-classes": scored("transfer", lambda: speakers(8), between="layer", labels=LABELS),
     "influence": influence,
     "influence-graded": graded_influence,
     "voice-evaluation": voice,

@@ -112,3 +112,24 @@ def test_a_workbook_of_mixed_recordings(resonance, tmp_path):
     assert found["labels"] == ["=cross", "NA"] and found["nested"]["balanced_accuracy"] == 1
     assert "2 bad rows" in " ".join(found["notes"])
     assert "correlation" in resonance("decode", "run", "--target", "Valence").stdout
+
+
+def test_the_second_episodes_rule_on_the_real_ratings(films, resonance, tmp_path):
+    resonance("corpus", "soundtracks", "--root", films, "--part", "ep02", "--out", "films.csv")
+    table = pd.read_csv(tmp_path / "films.csv")
+    assert table["label"].value_counts().to_dict() == dict.fromkeys(
+        ["angry", "fearful", "happy", "sad", "tender"], 20
+    ) | {"neutral": 15}
+    emotions = table[["anger", "fear", "happy", "sad", "tender"]].set_axis(
+        ["angry", "fearful", "happy", "sad", "tender"], axis=1
+    )
+    clear = table.index[table["pick"] == "clear"]
+    assert len(clear) == 75 and all(emotions.loc[at, table["label"][at]] == emotions.loc[at].max() for at in clear)
+    assert emotions[table["label"] == "neutral"].max(axis=None) <= 4
+    later = pd.read_csv(films / "mean_ratings_set2.csv")
+    strongest = later["link"][later["TARGET"].str.endswith("_HIGH")]
+    assert len(strongest) == 25 and not table["clip_id"].isin([f"set1_{each:03}" for each in strongest]).any()
+
+    resonance("add-references", "--clips", "films.csv", "--seconds", 1, "--out", "clips")
+    resonance("extract", "--clips", "clips/clips.csv", "--model", "log-mel", "--out", "run")
+    assert "all_five_clear" in resonance("reference-test", "run", "--permutations", 19).stdout

@@ -215,11 +215,12 @@ def own_folds(layout: Layout, draw: Draw, effect: float) -> Said:
     said: Said = {}
     for name, numbers in [
         ("three folds", layout.groups % 3),
-        ("a split", np.where(layout.groups % 3 == 0, 0, NEVER_TESTED)),
+        ("a split", np.where(layout.groups < 7, 0, NEVER_TESTED)),
         ("a split within groups", np.where(draw.permutation(len(layout.groups)) % 2 == 0, 0, NEVER_TESTED)),
     ]:
         said[f"{name}: p"], said[f"{name}: balanced accuracy"] = _under_folds(layout, draw, effect, numbers)
-    return said
+    _, estimate = _under_folds(layout, draw, effect, np.where(layout.groups < 4, 0, NEVER_TESTED))
+    return said | {"a split that tests four groups: balanced accuracy": estimate}
 
 # %% ../../nbs/calibration/01_routines.ipynb #de043c5f
 def paired_models(layout: Layout, draw: Draw, effect: float) -> Said:
@@ -588,7 +589,9 @@ ROUTINES = {
     "classes": Routine(classes, 2, _named("base", "between", "5 classes", "11:1, own", "5 classes, own")),
     "best layer": Routine(best_layer, 1.5, _named("base", "3 groups")),
     "own folds": Routine(own_folds, 3, _named("base", "between", "dominant", "5 classes, own", "own effects")),
-    "paired models": Routine(paired_models, 2, _labelled),
+    "paired models": Routine(
+        paired_models, 2, _named("base", "3 groups", "dominant", "between", "11:1, own", "5 classes, own")
+    ),
     "speakers": Routine(speakers, 1.5, lambda layout: layout.between),
     "references": Routine(references, 2, _labelled),
     "cka": Routine(cka, 1, _named("base", "3 groups", "7 groups", "60 groups", "dominant", "own effects")),
@@ -599,9 +602,7 @@ ROUTINES = {
     "moments": Routine(moments, 2, _named("position")),
     "transfer, same groups": Routine(transfer_to_same_groups, 1.5, _two_labels),
     "transfer, new groups": Routine(transfer_to_new_groups, 1.5, _two_labels),
-    "transfer, many labels": Routine(
-        class_transfer, 2, _named("base", "7 groups", "dominant", "11:1, own", "5 classes, own")
-    ),
+    "transfer, many labels": Routine(class_transfer, 2, _named("base", "7 groups", "11:1, own", "5 classes, own")),
     "angles": Routine(angles, 2, _two_labels),
     "threshold": Routine(threshold, 1, _two_labels, true_threshold, has_null=False),
     "answers": Routine(answers, 1.5, _labelled),
