@@ -26,6 +26,7 @@ from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
+    levels_across_folds,
     normalised,
     normalising_notes,
     normalize_option,
@@ -314,7 +315,7 @@ def _best_layer(heard: dict[str, _Heard], task: TwoLabels, primary: str, rivals:
 
 # %% ../nbs/03_hearing_tests.ipynb #5d33f3e6
 def _notes(primary: HearingLayer, judge: Judge, plan: HearingPlan) -> list[str]:
-    notes = normalising_notes(plan.normalize_by)
+    notes = normalising_notes(plan.normalize_by, judge.task.levels is not None)
     if not primary["versus"]:
         notes.append(NO_BASELINES)
     if primary["registers"] is None:
@@ -345,6 +346,7 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
     """
     rows, is_positive = plan.rows(readings.clips)
     task = TwoLabels(is_positive, groups_of(rows, plan.group_by))
+    task.levels = levels_across_folds(rows, plan.normalize_by, task.groups)
     judge = Judge(
         as_detector(plan.detector), task, {name: column_of(rows, name) for name in name_list(plan.also_hold_out)}
     )
@@ -352,7 +354,8 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
 
     scaled = normalised(readings, plan.normalize_by)
     baselines, their_scores = _controls(judge, scaled.controls("baseline", rows.index), plan.marks, null)
-    ideal, _ = _controls(judge, _ideal_states(readings, rows), plan.marks, null)
+    unscaled = replace(judge, task=TwoLabels(task.truth, task.groups))
+    ideal, _ = _controls(unscaled, _ideal_states(readings, rows), plan.marks, null)
     rivals = {name: scores > 0 for name, scores in their_scores.items()}
     heard = _hear_layers(readings, rows, judge, plan, null)
     layers = _tested_layers(heard, task, plan, null, rivals)

@@ -231,3 +231,52 @@ def test_occlusion_and_cka_of_a_classifier_from_the_command_line(tmp_path, reson
     assert found["plan"]["options"] == ["plain", "whistle"] and np.shape(found["maps"][0]["patches"]) == (3, 2)
     er.listen(tmp_path / "clips/clips.csv", given[3], out=tmp_path / "run")
     assert "CKA is 1.00" in " ".join(resonance("cka", "run", "run").stdout.split())
+
+
+def test_a_split_may_test_the_ratings_of_one_speaker():
+    frame, arrays = corpus()
+    run = er.Readings.from_arrays(arrays, frame.assign(split=np.repeat(["train", "test"], [128, 16])))
+    result = er.decode(run, target="rating", folds="split")
+    assert result.data["nested"]["interval"] is None and er.compare(result, result).data["leads"][0]["interval"] is None
+
+
+def test_cka_against_two_runs_of_one_name_keeps_both(tmp_path):
+    first = readings().save(tmp_path / "run")
+    assert er.cka(first, readings(seed=1)).path != er.cka(first, readings(seed=2)).path
+
+
+def test_labels_may_be_numbers_and_weights_follow_them():
+    frame, arrays = corpus(names=[1, 2, 3, 4])
+    run, weighted = er.Readings.from_arrays(arrays, frame), LogisticRegression(class_weight={1: 10})
+    result = er.decode(run, labels=[1, 2, 3, 4], reference=1, detector=weighted, permutations=0)
+    theirs = cross_val_predict(weighted, arrays["late"], frame["label"], groups=frame["speaker"], cv=LeaveOneGroupOut())
+    assert np.array_equal(guesses(result, "late"), theirs.astype(str))
+    assert er.hearing_test(run.select(Label=[1, 2]), positive=1, negative=2).data["plan"]["positive"] == "1"
+    assert "detector ridge" in str(er.compare(er.decode(run, permutations=0), result))
+
+
+def test_two_runs_features_are_lined_up_or_refused():
+    frame, arrays = corpus(effect=3)
+    first, turned = (er.Readings.from_arrays(each, frame) for each in (arrays, dict(reversed(arrays.items()))))
+    cells = er.transfer(first, turned, labels=LABELS, primary="all").data["cells"]
+    assert cells[1]["balanced_accuracy"] == cells[0]["balanced_accuracy"] > 0.8
+    features = pd.DataFrame(arrays["late"], columns=list("abcd"))
+    with pytest.raises(er.InputError, match="another order"):
+        er.transfer(
+            *(er.Readings.from_arrays({"x": each}, frame) for each in (features, features.iloc[:, ::-1])), labels=LABELS
+        )
+
+
+@pytest.mark.parametrize(
+    ("attempt", "words"),
+    [
+        (lambda: er.decode(readings(), folds=5), "name of one column"),
+        (lambda: er.decode(readings(), normalize_by=["speaker", "fold"]), "name of one column"),
+        (lambda: er.decode(readings(), detector=SVC(class_weight={0: 2})), "Give it the labels"),
+        (lambda: er.transfer(readings(), readings(), labels=LABELS, detector=LinearRegression()), "Give a classifier"),
+        (lambda: er.listen(whistles(), SVC()), "from_torch"),
+    ],
+)
+def test_likely_slips_are_named(attempt, words):
+    with pytest.raises(er.InputError, match=words):
+        attempt()

@@ -32,7 +32,8 @@ def column_of(table: pd.DataFrame, name: str, flag: str = "") -> Array:
 
 
 def spelled(label: str, present: Sequence[str]) -> str:
-    "`label` as the clips spell it, whatever its case."
+    "`label` as the clips spell it, whatever its case. The table is text, so a number is matched as text."
+    label = str(label)
     alike = [each for each in present if each.casefold() == label.strip().casefold()]
     return alike[0] if len(alike) == 1 else label
 
@@ -41,6 +42,10 @@ def group_column(table: pd.DataFrame, group_by: str | None) -> str:
     "The name of the column whose groups are held out."
     if group_by is None:
         return default_group(table)
+    if not isinstance(group_by, str):
+        raise InputError(
+            f"Give the name of one column, not a {type(group_by).__name__}. Put its values in the clip table."
+        )
     return group_by if group_by in table else column_name(group_by)
 
 
@@ -101,4 +106,4 @@ def name_list(names: Names) -> list[str]:
     "No name, one or several, as a list."
     if names is None:
         return []
-    return [names] if isinstance(names, str) else list(names)
+    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]

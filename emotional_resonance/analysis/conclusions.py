@@ -22,7 +22,10 @@ _IN_WORDS = {
     "prosody": "a standard set of voice features",
     "untrained": "its untrained twin",
 }
-NO_BASELINES = "This run has no baselines, so it cannot show that a model was needed. Extract it again to add them."
+NO_BASELINES = (
+    "This run has no baselines, so it cannot show that a model was needed. Extract it again to add them, or give "
+    "`from_arrays` some."
+)
 
 
 def _percent(figures: Figures) -> str:

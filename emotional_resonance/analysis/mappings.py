@@ -27,7 +27,8 @@ def as_mapping(given: LabelMapping) -> dict[str, str]:
     "Each old name, in small letters, with its new one."
     pairs = given.items() if isinstance(given, Mapping) else [each.partition("=")[::2] for each in name_list(given)]
     mapping: dict[str, str] = {}
-    for old, new in ((str(old).strip().casefold(), str(new).strip()) for old, new in pairs):
+    for given_old, given_new in pairs:
+        old, new = str(given_old).strip().casefold(), "" if given_new is None else str(given_new).strip()
         if not (old and new) or mapping.setdefault(old, new) != new:
             raise InputError(f"The mapping must give {old!r} one new name. Write each as OLD=NEW, as in anger=angry.")
     return dict(sorted(mapping.items()))

@@ -17,7 +17,7 @@ from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.names import SILENCE
-from emotional_resonance.stats.normalisation import standardised_within
+from emotional_resonance.stats.normalisation import spans_folds, standardised_within
 
 # %% ../../nbs/analysis/normalising.ipynb #640234b6
 WHOLE_SET = "set"
@@ -34,10 +34,15 @@ def _levels(table: pd.DataFrame, column: str) -> Array:
     return np.where(table.get("label", table["clip_id"]) == SILENCE, "", levels)
 
 
-def normalising_notes(column: str | None) -> list[str]:
+def normalising_notes(column: str | None, across_folds: bool = False) -> list[str]:
     "What a normalised result must say."
     if column is None:
         return []
+    if across_folds:
+        return [
+            f"The states and the baselines were normalised by {column}. Where a {column} is both trained on and "
+            "tested, it was scaled by its training clips alone. Any other was scaled by its own unlabelled clips."
+        ]
     return [
         f"The states and the baselines were normalised by {column}, which uses each tested {column}'s own unlabelled "
         f"clips. So this is no score for a single new clip. Where the mix of labels differs from one {column} to "
@@ -96,6 +101,13 @@ def normalised(readings: Readings, column: str | None) -> Readings:
         return readings.stored_array(name)
 
     return Readings(readings.manifest, fetch)
+
+
+def levels_across_folds(rows: pd.DataFrame, column: str | None, fold_numbers: Array) -> Array | None:
+    "Each clip's level, if some level is both trained on and tested."
+    if column is None or not spans_folds(levels := _levels(rows, column), fold_numbers):
+        return None
+    return levels
 
 
 def cues_to_erase(readings: Readings, column: str | None) -> dict[str, Array]:

@@ -55,11 +55,22 @@ def _gain(ours: Figures, theirs: Figures) -> tuple[float, Spread | None]:
         return Ratings(truth, groups).paired_gain(guesses[0][:, None], guesses[1][:, None])
     return paired_gain(guesses[0] == truth, guesses[1] == truth, groups, truth)
 
+# %% ../../nbs/analysis/paired.ipynb #cbcea539
+def decoding_names(results: Sequence[Figures]) -> list[str]:
+    "A different name for each."
+    plans = [result.get("plan", {}) for result in results]
+    keys = [key for key in ("detector", "folds", "target") if len({plan.get(key) for plan in plans}) > 1]
+    named = []
+    for result, plan in zip(results, plans, strict=True):
+        choices = [f"{key} {plan[key]}".replace("/", " ") for key in keys if plan.get(key)]
+        named.append({**result, "model": ", ".join([result["model"], *choices])})
+    return result_names(named)
+
 # %% ../../nbs/analysis/paired.ipynb #a90de230
 def decoding_leads(results: Sequence[Figures]) -> list[Lead]:
     "The lead of each decoding over the first that tested the same clips."
     decoded = [each for each in results if each["analysis"] == "decode"]
-    names = result_names(decoded)
+    names = decoding_names(decoded)
     firsts: dict[frozenset[Tested], int] = {}
     pairs = [(at, firsts.setdefault(frozenset(_guesses(result)), at)) for at, result in enumerate(decoded)]
     pairs = [(ours, theirs) for ours, theirs in pairs if ours != theirs]

@@ -27,7 +27,9 @@ PRINTED = [
     Printed("hearing-test", "each layer's verdict, p-values and interval; leads over baselines", ("hearing", "marks")),
     Printed("hearing-test", "the best layer's interval", ("best layer",)),
     Printed("hearing-test", "the audit", ("audit",)),
-    Printed("hearing-test", "the same with --normalize-by, as in decode and transfer", ("normalised",)),
+    Printed(
+        "hearing-test", "the same with --normalize-by, as in decode and transfer", ("normalised", "normalised by site")
+    ),
     Printed("probe", "verdicts, p-values and intervals", ("probe",)),
     Printed("probe", "leads over baselines; the audit", ("hearing", "audit")),
     Printed("decode", "p-values, intervals and leads", ("classes", "ratings", "hearing", "best layer")),

@@ -158,6 +158,15 @@ def normalised(layout: Layout, draw: Draw, effect: float) -> Said:
         "balanced accuracy": Estimate(found["balanced_accuracy"], found["balanced_interval"]),
     }
 
+# %% ../../nbs/calibration/01_routines.ipynb #6cf16fde
+def normalised_by_site(layout: Layout, draw: Draw, effect: float) -> Said:
+    task = TwoLabels(layout.positive, layout.groups)
+    task.levels = layout.groups // 4
+    null = _nulls(layout, 39)[draw.integers(20)]
+    states = standardised_within(layout.states(draw, 0, 160) + layout.cue(effect, 1), task.levels)
+    decoded = cross_validate(Ridge(), task, states, numbered_folds(layout.groups % 4), null.labellings == 1)
+    return {"p": _significant(null.test(decoded.null[None])[0]["p_value"], null)}
+
 # %% ../../nbs/calibration/01_routines.ipynb #355fc9dc
 def probe(layout: Layout, draw: Draw, effect: float) -> Said:
     recordings = np.arange(len(layout.groups))
@@ -585,6 +594,7 @@ ROUTINES = {
     "hearing": Routine(hearing, 1.5, _two_labels),
     "marks": Routine(marks, 4, _two_labels),
     "normalised": Routine(normalised, 1.5, lambda layout: _two_labels(layout) and not layout.between),
+    "normalised by site": Routine(normalised_by_site, 0.5, _named("base", "between")),
     "probe": Routine(probe, 2.5, lambda layout: _two_labels(layout) and not layout.own),
     "classes": Routine(classes, 2, _named("base", "between", "5 classes", "11:1, own", "5 classes, own")),
     "best layer": Routine(best_layer, 1.5, _named("base", "3 groups")),

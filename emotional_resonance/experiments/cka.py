@@ -28,7 +28,7 @@ from emotional_resonance.figures.matrices import matrix_figure
 from emotional_resonance.figures.numbers import with_interval
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.records.readings import Readings, as_readings
-from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.sound.groups import AUDIO_DIGEST, GROUP_COLUMNS
 from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.stats.kernels import alignments, gram_matrices
 
@@ -38,12 +38,18 @@ class CkaPlan(Plan):
     "Every choice of a `cka`."
 
     against: str | None = option(None, "the second run's model", metavar="MODEL", offered=False)
+    other_run: str | None = option(
+        None, "and its identity, which a registration need not give", offered=False, added=True
+    )
     group_by: str | None = group_option()
     seed: int = seed_option("the sample of a large run")
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         check_seed(self.seed)
         return replace(self, group_by=group_column(table, self.group_by))
+
+    def implied(self) -> Json:
+        return {}  # the second run's identity is not known until it is made, so it is no departure
 
 
 def _load(
@@ -61,7 +67,8 @@ def _load(
         save: Whether to keep the result beside the first run.
     """
     readings, others = as_readings(first), [] if second is None else [as_readings(second)]
-    plan = request.plan(readings.run, against=others[0].manifest["model"] if others else None)
+    other = others[0].manifest if others else {}
+    plan = request.plan(readings.run, against=other.get("model"), other_run=other.get("identity"))
     return Session(readings=readings, others=others, save=save), plan.settled(readings.clips, None)
 
 # %% ../../nbs/experiments/06_cka.ipynb #dcadfb7e
@@ -85,8 +92,10 @@ def _shared_rows(first: Readings, second: Readings, seed: int) -> tuple[Array, A
         changed = shared["clip_id"][shared[f"{AUDIO_DIGEST}_x"] != shared[f"{AUDIO_DIGEST}_y"]]
         if len(changed):
             notes.append(f"{len(changed)} clips have one id but other audio in the two runs: {listing(changed, 3)}.")
-    if any(table["clip_id"].str.fullmatch(r"\d+").all() and AUDIO_DIGEST not in table for table in tables):
-        notes.append("The clips were matched by number. If the arrays' rows differ in order, give them a clip_id.")
+    else:  # arrays that came with no ids are numbered, so only their other columns can show a mismatch
+        for column in {"label", *GROUP_COLUMNS} & set(ours) & set(theirs):
+            if any(shared[f"{column}_x"] != shared[f"{column}_y"]):
+                raise InputError(f"Clips with one id differ in {column} between the runs. Give both tables a clip_id.")
     if len(shared) > _MOST_CLIPS:
         notes.append(f"A sample of {_MOST_CLIPS:,} of the {len(shared):,} clips was used.")
         shared = shared.sample(_MOST_CLIPS, random_state=np.random.default_rng(seed))
@@ -176,5 +185,7 @@ def cka(session: Session, plan: CkaPlan) -> CkaFindings:
         for row, layer in enumerate(first.layers)
     }
     models = [model_label(run.manifest) for run in (first, second)]
+    if session.others and models[0] == models[1]:
+        models = [f"{models[0]} (first run)", f"{models[1]} (second run)"]
     sentence = _sentence(matrix, models, is_one_run=not session.others)
     return {"cka": matrix, "models": models, "n": len(ours), "notes": notes, "sentence": sentence}

@@ -21,6 +21,7 @@ from emotional_resonance.analysis.mappings import LabelMapping, as_mapping, chec
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
     cues_to_erase,
+    levels_across_folds,
     normalised,
     normalising_notes,
     normalize_option,
@@ -59,16 +60,16 @@ from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.cues import CUES
 from emotional_resonance.sound.groups import leaks
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.names import FLAT_TONE, SILENCE
 from emotional_resonance.sound.tables import numbers
 from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.best_layer import inner_metrics, nested
 from emotional_resonance.stats.contrasts import class_angles, matched_pairs
 from emotional_resonance.stats.cross_validation import HeldOut, cross_validate, layer_tests
-from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.directions import UNTESTED_ANGLES
-from emotional_resonance.stats.estimators import DETECTORS, Estimator, Ridge, as_detector
-from emotional_resonance.stats.fits import has_shortcut
+from emotional_resonance.stats.estimators import detector_for
+from emotional_resonance.stats.fits import check_detector, has_shortcut
 from emotional_resonance.stats.folds import NEVER_TESTED, Fold, bundled, check_folds, numbered_folds
 from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.moments import by_moment
@@ -96,7 +97,8 @@ def _decoded_clips(
             raise InputError(f"Every clip has the same {column}. Name another column with --target.")
         return rows, ratings, []
     present = sorted(set(rows[column]))
-    names = list(dict.fromkeys(spelled(label, present) for label in labels)) or present
+    usual = [name for name in present if name != FLAT_TONE or sum(rows[column] == name) > 1]  # one is a reference
+    names = list(dict.fromkeys(spelled(label, present) for label in labels)) or usual
     if absent := [name for name in names if name not in present]:
         raise InputError(f"The label {listing(absent)} is not in this run. Its labels are {listing(present, 20)}.")
     if not 2 <= len(names) <= _MOST_CLASSES:
@@ -116,25 +118,6 @@ def _check_groups(rows: pd.DataFrame, classes: Array, group_by: str, further: li
         )
     for name in [group_by, *further]:
         check_folds(classes, column_of(rows, name, "--also-hold-out"), name)
-
-
-def _check_detector(given: DetectorSource, is_rating: bool) -> None:
-    if isinstance(given, str):
-        choices = ["ridge", "kernel"] if is_rating else list(DETECTORS)
-        require_choice("detector for a rating" if is_rating else "detector", given, choices)
-        return
-    from sklearn.base import is_classifier, is_regressor
-
-    detector = as_detector(given)
-    if isinstance(detector, Estimator):
-        suits = is_regressor(given) if is_rating else is_classifier(given)
-    else:
-        suits = not is_rating or (isinstance(detector, Ridge) and has_shortcut(detector))
-    if not suits:
-        wanted = (
-            "a rating. Give a regressor, such as SVR()" if is_rating else "classes. Give a classifier, such as SVC()"
-        )
-        raise InputError(f"{detector.name} cannot decode {wanted}.")
 
 # %% ../../nbs/experiments/07_decode.ipynb #b64cabfd
 @dataclass(frozen=True, kw_only=True)
@@ -181,7 +164,7 @@ class DecodePlan(Plan):
         _check_groups(rows, classes, group_by, further)
         for cue in name_list(self.erase):
             require_choice("cue to erase", cue, [*CUES, "all"])
-        _check_detector(self.detector, is_rating=not names)
+        check_detector(self.detector, is_rating=not names)
         reference = self.reference
         if reference is not None:
             reference = spelled(reference, names)
@@ -228,6 +211,10 @@ class _Decoding:
     plan: DecodePlan
 
     @cached_property
+    def detector(self) -> Detector:
+        return detector_for(self.plan.detector, name_list(self.plan.labels))
+
+    @cached_property
     def fold_numbers(self) -> Array:
         return fold_numbers(self.rows, self.plan.folds) if self.plan.folds else bundled(self.task.groups)
 
@@ -251,7 +238,7 @@ class _Decoding:
         "The tested clips' outputs."
         folds = numbered_folds(self.fold_numbers, other)
         labellings = null.blocks() if null else None
-        found = cross_validate(as_detector(self.plan.detector), self.task, states, folds, labellings, cues=cues)
+        found = cross_validate(self.detector, self.task, states, folds, labellings, cues=cues)
         return replace(found, outputs=found.outputs[self.tested])
 
     def with_further_tests(self, score: DecodeScore, states: Array) -> None:
@@ -271,7 +258,7 @@ class _Decoding:
 
 # %% ../../nbs/experiments/07_decode.ipynb #0db31f01
 def _every_layer(readings: Readings, decoding: _Decoding, null: Null) -> dict[str, HeldOut]:
-    detector, folds = as_detector(decoding.plan.detector), decoding.folds
+    detector, folds = decoding.detector, decoding.folds
     if decoding.plan.permutations and not has_shortcut(detector):
         fits = len(readings.layers) * len(folds) * sum(each.count for each in null.sets)
         notice(f"The permutation test will fit your detector {fits:,} times. With permutations=0 it is left out.")
@@ -349,7 +336,7 @@ def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
     lengths = decoding.measured["duration"]
     moments = readings.moments(layer)[rows.index]
     whole = np.minimum(np.floor(lengths[:, 0] / seconds + 1e-4), np.isfinite(moments[:, :, 0]).sum(axis=1))
-    outputs, found = by_moment(as_detector(plan.detector), decoding.task, moments, whole)
+    outputs, found = by_moment(decoding.detector, decoding.task, moments, whole)
     if not found["alone"]:
         return None
     kinds = [np.flatnonzero(truth == at) for at in range(len(names))] or np.array_split(
@@ -387,6 +374,11 @@ def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: Decod
     if plan.folds:
         notes = [note.replace("each recording is held out alone", "no speaker is known") for note in notes]
         notes += leak_warnings(rows, plan.folds, group_by)
+    if not found["labels"] and not isinstance(plan.detector, str):
+        notes.append(
+            "Each fold's guesses were measured from its training clips' mean before they were pooled. Pooling the raw "
+            "guesses gives a lower correlation, since holding out a high group lowers that mean."
+        )
     if renaming := as_mapping(plan.mapping):
         notes.append(f"The labels were renamed: {', '.join(f'{old} as {new}' for old, new in renaming.items())}.")
     if not found["baselines"]:
@@ -436,6 +428,8 @@ def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
         if testable
         else f"With too few groups or permutations to rule out luck, {what} scored {score}"
     )
+    if not plan.permutations:
+        opening = f"With no permutation test to rule out luck, {what} scored {score}"
     erased = "".join(
         f"; erasing {cue} takes {plan.primary} from {value_text(found, main)} to {value_text(found, figures)}"
         for cue, figures in list(main["erased"].items())[:1]
@@ -459,6 +453,7 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     task = Classes(truth, groups) if names else Ratings(truth, groups)
     erasable = {name: cue[rows.index] for name, cue in cues_to_erase(readings, plan.normalize_by).items()}
     decoding = _Decoding(task, rows, readings.controls("measured", rows.index), erasable, plan)
+    task.levels = levels_across_folds(rows, plan.normalize_by, decoding.fold_numbers)
     scored, tested = decoding.scored, decoding.tested
     readings = normalised(readings, plan.normalize_by)
     null = null_for(truth, groups, plan.permutations, plan.seed)
@@ -504,7 +499,13 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     if names and (verdicts := group_verdicts(outputs, scored.truth, scored.groups, names, plan.group_by)):
         found["by_group"] = verdicts
     notes = [protocol_note(labelled, plan.folds)] if plan.folds else []
-    notes += [*normalising_notes(plan.normalize_by), *null.notes, *_notes(found, rows, groups, plan)]
+    if blank := sum((readings.clips[plan.target or "label"] == "") & (readings.clips["clip_id"] != SILENCE)):
+        notes.append(f"{blank} clips have no {plan.target or 'label'}, and were left out.")
+    notes += [
+        *normalising_notes(plan.normalize_by, task.levels is not None),
+        *null.notes,
+        *_notes(found, rows, groups, plan),
+    ]
     if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
         too_short = "Too few clips last a whole moment to score the moments. Listen with a shorter --pool."
         notes.append(_why_no_moments(readings, plan) or too_short)

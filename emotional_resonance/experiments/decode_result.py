@@ -15,8 +15,7 @@ import numpy as np
 from emotional_resonance.analysis.controls import undecided
 from emotional_resonance.analysis.corrections import correction_notes, standing_text
 from emotional_resonance.analysis.findings import Findings
-from emotional_resonance.analysis.names import result_names
-from emotional_resonance.analysis.paired import decoding_leads
+from emotional_resonance.analysis.paired import decoding_leads, decoding_names
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.speakers import group_blocks
 from emotional_resonance.analysis.two_labels import layer_name
@@ -112,7 +111,7 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
     "The metric at every layer, beside the baselines."
     data = []
     rivals = list(dict.fromkeys(name for result in results for name in result["baselines"]))
-    for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
+    for index, (name, result) in enumerate(zip(decoding_names(results), results, strict=True)):
         layers: Figures = {layer: result["layers"][layer] for layer in layer_order(result["layers"])}
         baselines: Figures = result["baselines"]
         for places, draw in [(layers, accuracy_points), (baselines, baseline_points)]:
@@ -362,7 +361,7 @@ def decodings_blocks(results: Sequence[DecodeFindings], rich: bool) -> list[Bloc
     if len(results) == 1:
         return DecodeResult(results[0]).display_blocks(rich)
     rows, notes = [], dict[str, list[str]]()
-    for name, result in zip(result_names(results), results, strict=True):
+    for name, result in zip(decoding_names(results), results, strict=True):
         what = result["plan"]["target"] or f"{len(result['labels'])} labels"
         chance = value_text(result, {result["metric"]: result["chance"]})
         rows.append([name, what, value_text(result, result["nested"], True), chance, standing_text(result)])

@@ -227,11 +227,14 @@ def occlusion(session: _Occluding, plan: OcclusionPlan) -> OcclusionFindings:
         "A sound with a part silenced is one that the model never met, and what it can hear in two places survives the "
         "loss of either. So a small drop does not show that a part is unused."
     )
+    notes = [caution]
+    if plan.group_by in ("clip_id", "recording") and len(rows) > 1:
+        notes.append("No column names the speakers, so each recording counts as one. The intervals may be too narrow.")
     return {
         "edges": band_edges(plan.bands),
         "answers": answers,
         "maps": maps,
         "clips": clips,
-        "notes": [caution],
+        "notes": notes,
         "sentence": _sentence(answers, plan, groups),
     }

@@ -33,7 +33,7 @@ from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet
 from emotional_resonance.sound.cues import level
 from emotional_resonance.sound.groups import GROUP_COLUMNS
 from emotional_resonance.sound.mixer import RATE
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.names import FLAT_TONE, SILENCE
 from emotional_resonance.stats.metrics import compact, sound_check
 from emotional_resonance.stats.nulls import ALPHA, null_for
 from emotional_resonance.stats.references import Check, best_layer_test, from_reference, tallies, unit_directions
@@ -42,7 +42,7 @@ from emotional_resonance.stats.waves import rises_of, wave_tops
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #39289a66
-FLAT_TONE, NEUTRAL = "flat_tone", "neutral"
+NEUTRAL = "neutral"
 REFERENCES = (SILENCE, FLAT_TONE, NEUTRAL)
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #5210aba0

@@ -22,6 +22,7 @@ from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.mappings import LabelMapping, as_mapping, check_mapped, mapping_option, renamed_labels
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
+    levels_across_folds,
     normalised,
     normalising_notes,
     normalize_option,
@@ -51,7 +52,8 @@ from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group
 from emotional_resonance.stats.class_transfers import carried_classes
 from emotional_resonance.stats.detectors import Detector
 from emotional_resonance.stats.directions import UNTESTED_ANGLES, Angle, angle_tests, pointing
-from emotional_resonance.stats.estimators import as_detector
+from emotional_resonance.stats.estimators import as_detector, detector_for
+from emotional_resonance.stats.fits import check_detector
 from emotional_resonance.stats.folds import bundled, check_folds
 from emotional_resonance.stats.intervals import even_weights
 from emotional_resonance.stats.transfers import Cell, Condition, add_verdicts, carried
@@ -213,6 +215,8 @@ class TransferPlan(Plan):
         for level in levels:
             _checked_groups(rows, self.between, level, group_by[0])
         as_detector(self.detector)
+        if len(name_list(self.labels)) > 2:
+            check_detector(self.detector, is_rating=False)
         return replace(
             self,
             others=list(self.others),
@@ -272,6 +276,12 @@ def _condition(readings: Readings, plan: TransferPlan, at: int, layer: str, leve
     rows, names = _rows(readings, plan, at)
     readings = normalised(readings, checked_normalising(readings.clips, rows, plan.normalize_by))
     rows, groups = _checked_groups(rows, plan.between, level, plan.each("group_by")[at])
+    scaled_within = levels_across_folds(rows, plan.normalize_by, groups)
+    if scaled_within is not None and len(set(scaled_within)) > 1:
+        raise InputError(
+            f"Each {plan.normalize_by} holds several of the groups that are held out, and scaled together they give "
+            "away each other's labels. Normalise by those groups, or by set."
+        )
     classes = np.array([names.index(label) for label in rows["label"]])
     truth = classes == 0 if len(names) == 2 else classes
     baselines = {} if plan.between == "layer" else readings.controls("baseline", rows.index)
@@ -301,6 +311,12 @@ def _conditions(runs: list[Readings], plan: TransferPlan) -> dict[str, _Side]:
             raise InputError(
                 f"The runs differ in {listing(differ)}, so their states cannot be compared. Read them alike."
             )
+    if layer == "all" and len({frozenset(run.layers) for run in runs}) > 1:
+        raise InputError("The runs have different layers, so those cannot stand side by side. Name one with --primary.")
+    if len({str(each) for run in runs if (each := run.manifest.get("feature_names"))}) > 1:
+        raise InputError(
+            "The runs' features have different names, or are in another order. Give them the same columns."
+        )
     if len(widths := {run[layer].shape[1] for run in runs}) > 1:
         raise InputError(f"The runs' {layer!r} layers have different widths, {sorted(widths)}. Make them alike.")
     names = [run.manifest["set"] for run in runs]
@@ -375,7 +391,9 @@ def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
     conditions = _conditions(runs, plan)
     if len(conditions) < 2:
         raise InputError(f"No other layer is as wide as {plan.primary}. Name another with --primary.")
-    cells = _cells(as_detector(plan.detector), conditions, plan.seed)
+    names = _rows(runs[0], plan, 0)[1]
+    detector = detector_for(plan.detector, names) if len(names) > 2 else as_detector(plan.detector)
+    cells = _cells(detector, conditions, plan.seed)
     return {
         "primary": plan.primary,
         "conditions": list(conditions),

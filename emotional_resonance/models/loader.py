@@ -7,6 +7,7 @@ __all__ = ['load_model']
 
 # %% ../../nbs/models/loader.ipynb #afcbc934
 import importlib
+import os
 import re
 from collections.abc import Callable
 from dataclasses import fields, replace
@@ -93,6 +94,14 @@ def _without_listener(model: str, settings: Settings, revision: str | None, devi
     return Reader(checkpoint, settings, device)
 
 # %% ../../nbs/models/loader.ipynb #e5a927c0
+def _check_kind(model: object) -> None:
+    if not isinstance(model, str | os.PathLike | Listener | Answerer):
+        raise InputError(
+            f"A {type(model).__name__} is not a model's name, its folder or a Listener. Give a torch module to "
+            "`er.from_torch` first."
+        )
+
+
 def answerer_for(
     model: PathLike | Listener | Answerer,
     settings: Settings,
@@ -101,6 +110,7 @@ def answerer_for(
     language: str | None = None,
 ) -> Answerer:
     "The answerer that a `model` argument stands for."
+    _check_kind(model)
     if isinstance(model, Answerer):
         if settings != Settings() or revision or device != "auto" or language:
             raise InputError("An Answerer brings its own settings. Leave them out here, or name a model instead.")
@@ -145,6 +155,7 @@ def helper_for(model: Model, device: str) -> Answerer:
 
 def listener_for(model: PathLike | Listener, settings: Settings, revision: str | None, device: str) -> Listener:
     "The listener that a `model` argument stands for."
+    _check_kind(model)
     model = baseline_named(model) or model
     if not isinstance(model, Listener):
         return open_model(model, settings, revision=revision, device=device)

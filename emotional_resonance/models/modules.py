@@ -179,6 +179,10 @@ def from_torch(
     """
     if not isinstance(module, torch.nn.Module):
         raise InputError(f"`from_torch` takes an nn.Module, not a {type(module).__name__}.")
+    if isinstance(labels, Mapping):
+        raise InputError(
+            "Give `labels` as a list, in the order of the logits: `[id2label[i] for i in sorted(id2label)]`."
+        )
     wanted = list(dict.fromkeys([layers] if isinstance(layers, str) else layers))
     known = [path for path, _ in module.named_modules(remove_duplicate=False) if path]
     if (unknown := [layer for layer in wanted if layer not in known]) or not wanted:

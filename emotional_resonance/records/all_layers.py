@@ -19,7 +19,7 @@ _MOST_NUMBERS = 100_000_000  # clips × units: a ridge fit of that many takes ab
 
 def _side_by_side(readings: Readings) -> Array:
     layers, size = [], 0
-    for name in readings.layers:
+    for name in sorted(readings.layers):  # so that two runs line up, in whatever order they list them
         layers.append(readings[name])
         size += layers[-1].size
         if size > _MOST_NUMBERS:

@@ -100,7 +100,10 @@ class Readings(Shown):
             f"baseline/{rival}": checked_layer(rival, given, table["clip_id"])
             for rival, given in (baselines or {}).items()
         }
-        return cls(manifest_for(layers, rivals, table, model, name), (layers | rivals).__getitem__)
+        manifest = manifest_for(layers, rivals, table, model, name)
+        if frames := {layer: each for layer, each in sorted(arrays.items()) if isinstance(each, pd.DataFrame)}:
+            manifest["feature_names"] = {layer: list(map(str, each.columns)) for layer, each in frames.items()}
+        return cls(manifest, (layers | rivals).__getitem__)
 
     def select(self, **values: str | list[str]) -> "Readings":
         """The readings of the clips whose columns hold the given values: `readings.select(label=["calm", "sad"])`.

@@ -26,7 +26,7 @@ from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.mixer import OVER_SCALE, RATE, all_faults
 from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.summaries import Summary, summary_lines, summary_of
-from emotional_resonance.sound.tables import read_table, write_table
+from emotional_resonance.sound.tables import column_name, read_table, write_table
 
 # %% ../../nbs/sound/clips.ipynb #bcea66c0
 EXCERPT, CHANNEL = ("start_seconds", "end_seconds"), "audio_channel"
@@ -46,6 +46,7 @@ def checked_table(table: pd.DataFrame) -> pd.DataFrame:
 
 def selected(table: pd.DataFrame, values: Json, name: str) -> Array:
     "Which rows hold the given values, or are the silent clip. The table is text, so a number is matched as text."
+    values = {column if column in table else column_name(column): wanted for column, wanted in values.items()}
     if unknown := [column for column in values if column not in table]:
         raise InputError(f"{name} has no column {listing(unknown)}. It has {listing(table.columns)}.")
     keep = np.ones(len(table), dtype=bool)

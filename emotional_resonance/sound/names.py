@@ -13,7 +13,7 @@ import pandas as pd
 
 # %% ../../nbs/sound/names.ipynb #73ae2878
 KEYS = ("C", "Db", "D", "Eb", "E", "F", "Gb", "G", "Ab", "A", "Bb", "B")
-SILENCE = "silence"
+SILENCE, FLAT_TONE = "silence", "flat_tone"
 
 _VARIANTS = {
     "chords": ("root", "inv1", "inv2"),

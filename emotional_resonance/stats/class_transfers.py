@@ -22,13 +22,13 @@ from emotional_resonance.stats.transfers import Cell, Condition, layout_of, refi
 def _margin(scores: Array, source: Condition, target: Condition, bundles: Array) -> tuple[float, Spread]:
     "The mean margin and its spread, from (fit, clip, class) scores."
     own = scores[:, np.arange(len(bundles)), target.truth]
-    margins = own - (scores.sum(axis=2) - own) / (scores.shape[2] - 1)
-    values = np.asarray(margins @ even_weights(target.truth), dtype=float)
+    margins: Array = own - (scores.sum(axis=2) - own) / (scores.shape[2] - 1)
+    values = margins @ even_weights(target.truth)
     for bundle in range(bundles.max() + 1):  # one that is left out of the training is left out of the test too
         kept = bundles != bundle
         values[1 + bundle] = margins[1 + bundle, kept] @ even_weights(target.truth[kept])
     sides = freedom(bundles, target.truth), freedom(bundled(source.groups), source.truth)
-    return float(values[0]), Spread(two_sample_variance(values, bundles.max() + 1), min(sides))
+    return values[0].item(), Spread(two_sample_variance(values, bundles.max() + 1), min(sides))
 
 # %% ../../nbs/stats/class_transfers.ipynb #b793cb70
 def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> Cell:

@@ -18,6 +18,7 @@ from emotional_resonance.stats.erasure import erased
 from emotional_resonance.stats.fits import fit_fold, has_shortcut
 from emotional_resonance.stats.folds import Fold, crossed_folds
 from emotional_resonance.stats.means import held_out_means
+from emotional_resonance.stats.normalisation import rescaled_by_training
 from emotional_resonance.stats.nulls import Null, Tested, null_for
 from emotional_resonance.stats.tasks import Classes, Task, TwoLabels
 
@@ -62,6 +63,8 @@ def _fold_by_fold(
         if len(train) < 2:
             continue
         known, unknown = states[train], tested[test]
+        if task.levels is not None:
+            known, unknown = rescaled_by_training(known, unknown, task.levels[train], task.levels[test])
         if cues is not None:
             known, unknown = erased(known, unknown, cues[train], cues[test])
         fit = fit_fold(detector, task, known, labellings[train], task.groups[train])
@@ -120,7 +123,7 @@ def cross_validate(
         task.figures(er.cross_validate(er.Ridge(), task, states).scores)
     """
     closed_form = None
-    is_plain = folds is None and cues is None and tested is None
+    is_plain = folds is None and cues is None and tested is None and task.levels is None
     if is_plain and isinstance(detector, DifferenceOfMeans) and has_shortcut(detector) and isinstance(task, TwoLabels):
         closed_form = held_out_means(states, task.groups)
     elif folds is None:

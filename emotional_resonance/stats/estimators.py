@@ -7,6 +7,7 @@ __all__ = ['Ridge', 'Kernel']
 
 # %% ../../nbs/stats/estimators.ipynb #bab7569c
 import re
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -102,3 +103,21 @@ def as_detector(given: Any) -> Detector:
             "scikit-learn estimator such as `LogisticRegression()`."
         )
     return Estimator(given)
+
+# %% ../../nbs/stats/estimators.ipynb #2f2b6ebe
+def detector_for(given: Any, names: Sequence[str]) -> Detector:
+    "The same, for the classes that have these names."
+    detector = as_detector(given)
+    if not isinstance(detector, Estimator):
+        return detector
+    from sklearn.base import clone
+
+    renumbered = {}
+    for key, weights in detector.estimator.get_params().items():
+        if key.endswith("class_weight") and isinstance(weights, dict):
+            if unknown := [label for label in map(str, weights) if label not in names]:
+                raise InputError(
+                    f"class_weight has {listing(unknown)}. Give it the labels, which are {listing(names, 20)}."
+                )
+            renumbered[key] = {names.index(str(label)): weight for label, weight in weights.items()}
+    return Estimator(clone(detector.estimator).set_params(**renumbered))

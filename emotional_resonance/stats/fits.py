@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, without_ties
-from emotional_resonance.stats.estimators import Estimator, Kernel, Ridge
+from emotional_resonance.stats.estimators import DETECTORS, Estimator, Kernel, Ridge, as_detector
 from emotional_resonance.stats.folds import bundled, group_folds
 from emotional_resonance.stats.means import means_scorer
 from emotional_resonance.stats.ridge import RidgeFit
@@ -140,3 +141,25 @@ def fit_fold(detector: Detector, task: Task, states: Array, labellings: Array, g
         scores = means_scorer(states, labellings)
         return Fit(lambda others: scores(others)[:, :, None])
     return _nearest_mean(task, states, labellings, groups)
+
+# %% ../../nbs/stats/fits.ipynb #95650724
+def check_detector(given: Any, is_rating: bool) -> None:
+    "Refuse a name or an estimator that cannot decode classes, or a rating."
+    if isinstance(given, str):
+        choices = ["ridge", "kernel"] if is_rating else list(DETECTORS)
+        require_choice("detector for a rating" if is_rating else "detector", given, choices)
+        return
+    from sklearn.base import is_classifier, is_regressor
+
+    detector = as_detector(given)
+    if isinstance(detector, Estimator):
+        suits = is_regressor(given) if is_rating else is_classifier(given)
+    else:
+        suits = not is_rating or (isinstance(detector, Ridge) and has_shortcut(detector))
+    if not suits:
+        wanted = (
+            "a rating. Give a regressor, such as SVR(), or, if the numbers are codes, name them with --labels"
+            if is_rating
+            else "classes. Give a classifier, such as SVC()"
+        )
+        raise InputError(f"{detector.name} cannot decode {wanted}.")

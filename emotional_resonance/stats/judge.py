@@ -40,7 +40,7 @@ class Judge:
 
     def prepared(self, states: Array) -> Array:
         "The states in a cheaper form with the same distances, if the detector would not notice."
-        return few_coordinates(states) if self.original else states
+        return few_coordinates(states) if self.original and self.task.levels is None else states
 
     def figures(self, states: Array) -> tuple[Judged, Array]:
         "The held-out figures, and each clip's score."

@@ -44,6 +44,7 @@ def by_moment(detector: Detector, task: Classes | Ratings, moments: Array, whole
         if not _comparable(task, reach):
             break
         part = type(task)(task.truth[reach], task.groups[reach])
+        part.levels = None if task.levels is None else task.levels[reach]
         folds = bundled_folds(part.groups)
         alone = cross_validate(detector, part, moments[reach, at], folds)
         so_far = cross_validate(detector, part, moments[reach, : at + 1].mean(axis=1), folds) if at else alone

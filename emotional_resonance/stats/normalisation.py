@@ -19,3 +19,21 @@ def standardised_within(states: Array, levels: Array, like: Array | None = None)
         mean, spread = (each(like[rows], axis=0, dtype=np.float64) for each in (np.nanmean, np.nanstd))
         found[rows] = (states[rows] - mean) / np.where(spread > 1e-7 * np.abs(mean), spread, np.inf)
     return found
+
+# %% ../../nbs/stats/normalisation.ipynb #5ff174a6
+def rescaled_by_training(
+    known: Array, unknown: Array, known_levels: Array, unknown_levels: Array
+) -> tuple[Array, Array]:
+    "One fold's training and test states. A level that is on one side only is left as it is."
+    known, unknown = known.astype(np.float64), unknown.astype(np.float64)
+    for level in set(known_levels) & set(unknown_levels):
+        learnt, tested = known_levels == level, unknown_levels == level
+        mean, spread = known[learnt].mean(axis=0), known[learnt].std(axis=0)
+        spread = np.where(spread > 1e-6, spread, np.inf)  # the states come with a deviation of one
+        known[learnt], unknown[tested] = (known[learnt] - mean) / spread, (unknown[tested] - mean) / spread
+    return known, unknown
+
+
+def spans_folds(levels: Array, fold_numbers: Array) -> bool:
+    "Whether some level lies in more than one fold."
+    return len(set(zip(levels, fold_numbers, strict=True))) > len(set(levels))

@@ -22,6 +22,7 @@ class Task(ABC):
 
     def __init__(self, truth: Array, groups: Array) -> None:
         self.truth, self.groups = truth, groups
+        self.levels: Array | None = None  # what the states were normalised within, where a fold cuts through that
 
     @abstractmethod
     def targets(self, labellings: Array) -> Array:
@@ -43,7 +44,7 @@ class TwoLabels(Task):
         truth: True for each clip of the positive label.
         groups: Each clip's speaker, song or key.
 
-    Internal: targets, value, intercept.
+    Internal: targets, value, intercept, levels.
     """
 
     def targets(self, labellings: Array) -> Array:
@@ -145,6 +146,8 @@ def correlation(guess: Array, truth: Array) -> Array:
 
 def correlations_without(guess: Array, truth: Array, groups: Array) -> Array:
     "The correlation with each group left out."
+    if len(set(groups)) < 2:
+        return np.zeros(1)
     return _from_sums(*(term.sum() - cell_sums(term, groups)[:, 0] for term in _terms(guess, truth)))
 
 # %% ../../nbs/stats/tasks.ipynb #0ebe8325
@@ -168,7 +171,9 @@ class Ratings(Task):
         "Outputs, which are standard scores, on the scale of the ratings."
         return np.asarray(self.truth.mean() + self.truth.std() * outputs[:, 0])
 
-    def _spread(self, moves: Array, least: float = 0) -> Spread:
+    def _spread(self, moves: Array, least: float = 0) -> Spread | None:
+        if len(moves) < 2:  # a split may test a single group
+            return None
         variance = shared_training(self.groups) * max(least, jackknife(moves, self.groups).variance)
         return Spread(variance, freedom(self.groups, weights=(self.truth - self.truth.mean()) ** 2))
 
@@ -180,15 +185,15 @@ class Ratings(Task):
         spread = self._spread(_fisher(without) - _fisher(r), least=1 / max(1, len(outputs) - 3))
         return {
             "correlation": float(r),
-            "interval": np.tanh(spread.around(float(_fisher(r)))).tolist(),
+            "interval": np.tanh(spread.around(float(_fisher(r)))).tolist() if spread else None,
             "n": len(outputs),
         }
 
-    def paired_gain(self, ours: Array, theirs: Array) -> tuple[float, Spread]:
+    def paired_gain(self, ours: Array, theirs: Array) -> tuple[float, Spread | None]:
         "How much higher our correlation is, and the spread of that."
         gain, without = map(np.subtract, self._with_and_without(ours), self._with_and_without(theirs))
         return float(gain), self._spread(without - gain)
 
     def lead(self, ours: Array, theirs: Array) -> Difference:
         gain, spread = self.paired_gain(ours, theirs)
-        return {"difference": gain, "interval": spread.around(gain)}
+        return {"difference": gain, "interval": spread.around(gain) if spread else None}
