@@ -80,7 +80,7 @@ def transfer_figures(result: TransferFindings) -> tuple[Json, Json]:
     )
 
 # %% ../../nbs/experiments/06_transfer_result.ipynb #68dfdf25
-def classes_figure(result: TransferFindings) -> Json:
+def classes_figure(result: TransferFindings, question: str = "") -> Json:
     "The matrix of balanced accuracy."
     names, chance = result["conditions"], 1 / len(result["labels"][0])
     cells = [
@@ -92,7 +92,7 @@ def classes_figure(result: TransferFindings) -> Json:
         for cell in result["cells"]
     ]
     return matrix_figure(
-        f"Do the labels learnt on one {result['plan']['between']} carry to another?",
+        question or f"Do the labels learnt on one {result['plan']['between']} carry to another?",
         ("trained on", names),
         (f"tested on (balanced accuracy; chance is {percent(chance)}; * clearly above it)", names),
         [cells[at : at + len(names)] for at in range(0, len(cells), len(names))],
