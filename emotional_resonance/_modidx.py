@@ -383,6 +383,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                  'emotional_resonance/analysis/speakers.py')},
             'emotional_resonance.analysis.two_labels': { 'emotional_resonance.analysis.two_labels.layer_name': ( 'analysis/two_labels.html#layer_name',
                                                                                                                  'emotional_resonance/analysis/two_labels.py'),
+                                                         'emotional_resonance.analysis.two_labels.layer_words': ( 'analysis/two_labels.html#layer_words',
+                                                                                                                  'emotional_resonance/analysis/two_labels.py'),
                                                          'emotional_resonance.analysis.two_labels.side_by_side': ( 'analysis/two_labels.html#side_by_side',
                                                                                                                    'emotional_resonance/analysis/two_labels.py'),
                                                          'emotional_resonance.analysis.two_labels.two_label_report': ( 'analysis/two_labels.html#two_label_report',

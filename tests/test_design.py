@@ -138,7 +138,13 @@ def test_what_is_stored_has_the_type_that_is_declared(case):
     assert misfits(result | {"sentence": 1, "surplus": 1}, findings_of(result["analysis"])) == ["/surplus", "/sentence"]
 
 
-OTHERS_OWN = {"_config", "_fl", "_from_config", "_replace"}  # of plotly, pyfluidsynth, transformers and named tuples
+OTHERS_OWN = {
+    "_config",
+    "_fields",
+    "_fl",
+    "_from_config",
+    "_replace",
+}  # of plotly, pyfluidsynth, transformers and named tuples
 
 
 def test_no_module_uses_the_underscored_names_of_another():

@@ -17,6 +17,11 @@ from emotional_resonance.figures.blocks import Block, Table
 from emotional_resonance.figures.plots import Plot
 
 # %% ../../nbs/analysis/two_labels.ipynb #612b8966
+def layer_words(layer: str) -> str:
+    "A layer's name, as it stands in a sentence."
+    return "all layers side by side" if layer == "all" else layer
+
+
 def layer_name(result: Figures, layer: str) -> str:
     "A layer's name, starred if the verdict rests on it."
     return f"{layer} *" if layer == result["primary"] else layer

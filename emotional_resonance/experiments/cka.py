@@ -188,4 +188,11 @@ def cka(session: Session, plan: CkaPlan) -> CkaFindings:
     if session.others and models[0] == models[1]:
         models = [f"{models[0]} (first run)", f"{models[1]} (second run)"]
     sentence = _sentence(matrix, models, is_one_run=not session.others)
-    return {"cka": matrix, "models": models, "n": len(ours), "notes": notes, "sentence": sentence}
+    return {
+        "primary": first.layers[-1],
+        "cka": matrix,
+        "models": models,
+        "n": len(ours),
+        "notes": notes,
+        "sentence": sentence,
+    }

@@ -18,7 +18,7 @@ from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.paired import decoding_leads, decoding_names
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.speakers import group_blocks
-from emotional_resonance.analysis.two_labels import layer_name
+from emotional_resonance.analysis.two_labels import layer_name, layer_words
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, p_text, percent
 from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure
@@ -282,7 +282,7 @@ def decode_table(result: DecodeFindings) -> Table:
     further = [(kind, name) for kind in ("erased", "also_held_out") for name in main[kind]]
     rows: list[tuple[str, Figures, Difference | None]] = [
         ("the model, layer chosen inside the folds", result["nested"], None),
-        (f"the model at {primary}", main, None),
+        (f"the model at {layer_words(primary)}", main, None),
     ]
     rows += [
         (words, main[key], None)

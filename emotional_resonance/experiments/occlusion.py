@@ -231,6 +231,7 @@ def occlusion(session: _Occluding, plan: OcclusionPlan) -> OcclusionFindings:
     if plan.group_by in ("clip_id", "recording") and len(rows) > 1:
         notes.append("No column names the speakers, so each recording counts as one. The intervals may be too narrow.")
     return {
+        "primary": "audio",
         "edges": band_edges(plan.bands),
         "answers": answers,
         "maps": maps,

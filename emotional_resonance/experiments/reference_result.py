@@ -130,7 +130,7 @@ def _wave_traces(clip: ReferenceClip, labels: list[str], seconds: float) -> list
 
 def waves_figure(result: ReferenceFindings) -> Json:
     "A few clips' rises. A menu chooses the clip."
-    clips = [clip for clip in result["clips"] if "rises" in clip]
+    clips = sorted((clip for clip in result["clips"] if "rises" in clip), key=lambda clip: -len(clip["waves"]))
     traces = [_wave_traces(clip, result["labels"], result["window_seconds"]) for clip in clips]
     buttons = [
         {

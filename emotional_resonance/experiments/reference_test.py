@@ -243,7 +243,7 @@ def _add_primary(found: ReferenceFindings, scoring: _Scoring, checks: dict[str, 
 def _notes(found: ReferenceFindings, scoring: _Scoring) -> list[str]:
     notes = [
         "This is the method of Emotional Resonance EP02 (rowbyroh, 2026). It holds out one clip and not its album or "
-        "speaker, and quotes the layer that did best. Both flatter the score, and `decode` does neither."
+        "speaker, and quotes the layer that did best. Both flatter the score, and decoding does neither."
     ]
     if NEUTRAL not in scoring.references:
         notes.append("No clip is labelled neutral, so the music direction was left in, and there are no waves.")

@@ -10,6 +10,7 @@ from typing import NotRequired
 
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.two_labels import layer_words
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
 from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure, range_text
@@ -109,7 +110,7 @@ def _classes_report(result: TransferFindings) -> list[Block]:
         scores.append([cell["train"], cell["test"], score, p_text(cell["p_corrected"]), cell["verdict"], *theirs])
         shares = [percent(row[at] / sum(row)) for at, row in enumerate(cell["confusion"])]
         recalls.append([cell["train"], cell["test"], *shares])
-    layer = "each layer" if plan["between"] == "layer" else plan["primary"]
+    layer = "each layer" if plan["between"] == "layer" else layer_words(plan["primary"])
     return [
         Text(f"The labels are {', '.join(labels)}. Read at {layer}, with the {plan['detector']} detector."),
         Plot(classes_figure(result)),
@@ -127,7 +128,7 @@ def _choices(result: TransferFindings) -> str:
         f"{run}: {positive or 'its second label'} against {negative or 'its first'}"
         for run, (positive, negative) in zip(runs, named, strict=True)
     ]
-    layer = "each layer" if plan["between"] == "layer" else plan["primary"]
+    layer = "each layer" if plan["between"] == "layer" else layer_words(plan["primary"])
     return f"{'; '.join(labels)}. Read at {layer}, with the {plan['detector']} detector."
 
 

@@ -23,12 +23,12 @@ def _margin(scores: Array, source: Condition, target: Condition, bundles: Array)
     "The mean margin and its spread, from (fit, clip, class) scores."
     own = scores[:, np.arange(len(bundles)), target.truth]
     margins: Array = own - (scores.sum(axis=2) - own) / (scores.shape[2] - 1)
-    values = margins @ even_weights(target.truth)
+    values = np.average(margins, axis=1, weights=even_weights(target.truth))
     for bundle in range(bundles.max() + 1):  # one that is left out of the training is left out of the test too
         kept = bundles != bundle
-        values[1 + bundle] = margins[1 + bundle, kept] @ even_weights(target.truth[kept])
+        values[1 + bundle] = np.average(margins[1 + bundle, kept], weights=even_weights(target.truth[kept]))
     sides = freedom(bundles, target.truth), freedom(bundled(source.groups), source.truth)
-    return values[0].item(), Spread(two_sample_variance(values, bundles.max() + 1), min(sides))
+    return float(values[0]), Spread(two_sample_variance(values, bundles.max() + 1), min(sides))
 
 # %% ../../nbs/stats/class_transfers.ipynb #b793cb70
 def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> Cell:
@@ -39,7 +39,7 @@ def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -
     ends = [task.figures(outputs + slide * is_own)["balanced_accuracy"] for slide in spread.around(0)]
     ends += figures["interval"] or [0, 1]
     return {
-        "auc": float(np.mean([auc(outputs[:, at], is_own[:, at]) for at in range(task.count)])),
+        "auc": sum(auc(outputs[:, at], is_own[:, at]) or 0 for at in range(task.count)) / task.count,
         "balanced_accuracy": figures["balanced_accuracy"],
         "interval": [min(ends), max(ends)],
         "accuracy": figures["accuracy"],
