@@ -54,6 +54,7 @@ from emotional_resonance.sound.names import SILENCE, original_set
 from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.best_layer import layer_bid, nested
 from emotional_resonance.stats.by_group import ByGroup
+from emotional_resonance.stats.cross_validation import bundling_notes
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import Diagnosis, diagnosis
 from emotional_resonance.stats.estimators import Ridge, as_detector
@@ -316,6 +317,7 @@ def _best_layer(heard: dict[str, _Heard], task: TwoLabels, primary: str, rivals:
 # %% ../nbs/03_hearing_tests.ipynb #5d33f3e6
 def _notes(primary: HearingLayer, judge: Judge, plan: HearingPlan) -> list[str]:
     notes = normalising_notes(plan.normalize_by, judge.task.levels is not None)
+    notes += bundling_notes(judge.detector, judge.task)
     if not primary["versus"]:
         notes.append(NO_BASELINES)
     if primary["registers"] is None:

@@ -6,6 +6,7 @@
 __all__ = ['add_references', 'reference_test']
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #3b7ff8bf
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -36,7 +37,15 @@ from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.names import FLAT_TONE, SILENCE
 from emotional_resonance.stats.metrics import compact, sound_check
 from emotional_resonance.stats.nulls import ALPHA, null_for
-from emotional_resonance.stats.references import Check, best_layer_test, from_reference, tallies, unit_directions
+from emotional_resonance.stats.references import (
+    Check,
+    best_layer_test,
+    class_sums,
+    from_reference,
+    of_unit_length,
+    tallies,
+    unit_directions,
+)
 from emotional_resonance.stats.tasks import Classes
 from emotional_resonance.stats.waves import rises_of, wave_tops
 from emotional_resonance.stimuli import ClipSource, as_clips
@@ -76,9 +85,6 @@ def add_references(clips: ClipSource, *, seconds: float = 15) -> ClipSet:
     return found
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #8fdc9252
-_MOST_CLIPS = 2_000  # its time grows with their square
-
-
 @dataclass(frozen=True, kw_only=True)
 class ReferencePlan(Plan):
     "Every choice of a `reference_test`."
@@ -103,8 +109,6 @@ class ReferencePlan(Plan):
         rows = table[table["label"].isin(names)]
         if len(names) < 2 or any(name not in present or sum(rows["label"] == name) < 3 for name in names):
             raise InputError(f"Name two or more of {listing(present, 20)} with --labels. Each needs three clips.")
-        if len(rows) > _MOST_CLIPS:
-            raise InputError(f"This method takes up to {_MOST_CLIPS:,} clips, not {len(rows):,}. Use decode.")
         check_seed(self.seed)
         checked_permutations(self.permutations)
         groups_of(rows, self.group_by)
@@ -151,10 +155,19 @@ class _Scoring:
         music = means[NEUTRAL] - means[SILENCE] if has_music else None
         return from_reference(whole[self.rows.index] if states is None else states, means[reference], music)
 
-    def directions(self, offsets: Array, without: int | None = None) -> Array:
-        "Each emotion's, without one row of the run."
-        kept = self.rows.index != without
-        return unit_directions(offsets[kept], self.classes[kept], len(self.names))
+    def directions(self, offsets: Array) -> Array:
+        "Each emotion's."
+        return unit_directions(offsets, self.classes, len(self.names))
+
+    def directions_for_each(self, offsets: Array) -> Iterator[tuple[int, Array]]:
+        "For the emotions' rows of the run and then the neutral ones: the directions that the other clips give."
+        sums = class_sums(offsets, self.classes, len(self.names))
+        for row, own, own_class in zip(self.rows.index, offsets, self.classes, strict=True):
+            without = sums.copy()
+            without[own_class] -= own
+            yield row, of_unit_length(without)
+        for row in self.references.get(NEUTRAL, []):
+            yield row, of_unit_length(sums)
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #1c1ef186
 def _tally(right: int, total: int) -> Tally:
@@ -189,8 +202,9 @@ def _clips(scoring: _Scoring, whole: Array, reference: str) -> dict[int, Referen
     "The emotions' clips and the neutral ones, by their rows."
     table, offsets = scoring.readings.clips, scoring.offsets(whole, reference)
     everything, neutral = scoring.offsets(whole, reference, whole), list(scoring.references.get(NEUTRAL, []))
-    scores = {row: scoring.directions(offsets, row) @ everything[row] for row in [*scoring.rows.index, *neutral]}
+    scores = {row: directions @ everything[row] for row, directions in scoring.directions_for_each(offsets)}
     gaps = {row: float(np.ptp(np.sort(each)[-2:])) for row, each in scores.items()}
+    bar = max((gaps[row] for row in neutral), default=None)
     return {
         row: ReferenceClip(
             clip_id=table["clip_id"][row],
@@ -198,7 +212,7 @@ def _clips(scoring: _Scoring, whole: Array, reference: str) -> dict[int, Referen
             pick=table["pick"][row] if "pick" in table else "",
             named=scoring.names[each.argmax()],
             gap=gaps[row],
-            clear=gaps[row] > max(gaps[other] for other in neutral) if neutral else None,
+            clear=None if bar is None else gaps[row] > bar,
         )
         for row, each in scores.items()
     }
@@ -207,9 +221,9 @@ def _clips(scoring: _Scoring, whole: Array, reference: str) -> dict[int, Referen
 def _add_waves(clips: dict[int, ReferenceClip], scoring: _Scoring, layer: str, reference: str) -> None:
     whole, moments = scoring.readings[layer], scoring.readings.moments(layer)
     offsets, rises = scoring.offsets(whole, reference), {}
-    for row in clips:
+    for row, directions in scoring.directions_for_each(offsets):
         windows = moments[row][np.isfinite(moments[row]).all(axis=1)]
-        rises[row] = rises_of(windows @ scoring.directions(offsets, row).T)  # the reference cancels in a rise
+        rises[row] = rises_of(windows @ directions.T)  # the reference cancels in a rise
     bars = np.quantile(np.concatenate([rises[row] for row in scoring.references[NEUTRAL]]), 0.95, axis=0)
     for row, clip in clips.items():
         clip["waves"] = [

@@ -35,7 +35,7 @@ from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.ladders import LADDERS
 from emotional_resonance.sound.tables import numbers
-from emotional_resonance.stats.cross_validation import cross_validate
+from emotional_resonance.stats.cross_validation import bundling_notes, cross_validate
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.estimators import as_detector
 from emotional_resonance.stats.folds import group_folds
@@ -136,6 +136,10 @@ def thresholds(readings: Readings, plan: ThresholdsPlan) -> ThresholdFindings:
         "sentence": "",
         "notes": [] if baselines else [NO_BASELINES],
     }
+    largest = max(group_folds(gaps), key=len)
+    found["notes"] += bundling_notes(
+        as_detector(plan.detector), TwoLabels(is_positive[largest], plan.groups(rows)[largest])
+    )
     return found | {"sentence": _sentence(found)}
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #23c97d5b

@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/stats/contrasts.ipynb #93b8f421
+import math
 from itertools import combinations
 from typing import Literal, TypedDict
 
@@ -34,6 +35,12 @@ def _matches(first: Array, second: Array, levels: Array) -> Array:
     return np.array(pairs, dtype=int).reshape(-1, 2)
 
 
+def _matches_in_parts(first: Array, second: Array, levels: Array) -> Array:
+    "The same, among a few hundred clips of each label at a time, since every two of them are compared."
+    parts = max(1, math.ceil(math.sqrt(len(first) * len(second)) / 300))
+    return np.concatenate([_matches(first[at::parts], second[at::parts], levels) for at in range(parts)])
+
+
 def _told_apart(outputs: Array, pairs: Array, a: int, b: int) -> Array:
     "For each pair, 1 if its second clip leans further toward class `b`, and a half for a tie."
     leans = outputs[:, b] - outputs[:, a]
@@ -58,7 +65,7 @@ def matched_pairs(
     matched = {}
     for a, b in combinations(range(len(names)), 2):
         sides = [(rows[task.truth[rows] == a], rows[task.truth[rows] == b]) for rows in group_folds(bundles)]
-        if len(pairs := np.concatenate([_matches(*side, levels) for side in sides])) >= _FEWEST_PAIRS:
+        if len(pairs := np.concatenate([_matches_in_parts(*side, levels) for side in sides])) >= _FEWEST_PAIRS:
             matched[a, b] = pairs
     found: list[MatchedPairs] = []
     for (a, b), pairs in matched.items():

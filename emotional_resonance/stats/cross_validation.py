@@ -16,7 +16,7 @@ from emotional_resonance.core.files import Array
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.erasure import erased
 from emotional_resonance.stats.fits import fit_fold, has_shortcut
-from emotional_resonance.stats.folds import Fold, crossed_folds
+from emotional_resonance.stats.folds import MOST_BUNDLES, Fold, bundled_folds, crossed_folds
 from emotional_resonance.stats.means import held_out_means
 from emotional_resonance.stats.normalisation import rescaled_by_training
 from emotional_resonance.stats.nulls import Null, Tested, null_for
@@ -71,19 +71,22 @@ def _fold_by_fold(
         outputs[test] = fit.outputs(unknown)
         if fit.inner is not None:
             inside.append(task.value(fit.inner, labellings[train, :1])[0])
+        del fit  # or two would be in memory at once
     return outputs, inside
 
 # %% ../../nbs/stats/cross_validation.ipynb #c282d304
 _CELLS_AT_ONCE = 4_000_000  # clips × labellings × columns
+_CELLS_FOR_A_FIT = 22_000_000  # each part is fitted anew, so many clips must not mean many parts
 
 
-def _in_parts(task: Task, labellings: Array | Iterable[Array] | None) -> Iterator[Array]:
+def _in_parts(task: Task, labellings: Array | Iterable[Array] | None, is_refitted: bool) -> Iterator[Array]:
     truth = task.truth[:, None]
     if labellings is None:
         labellings = truth
     columns = task.targets(truth).shape[2]
+    at_once = max(_CELLS_AT_ONCE, min(1_100 * len(truth), _CELLS_FOR_A_FIT) if is_refitted else 0)
     for block in [labellings] if isinstance(labellings, np.ndarray) else labellings:
-        parts = math.ceil(block.size * columns / _CELLS_AT_ONCE)
+        parts = math.ceil(block.size * columns / at_once)
         yield from np.array_split(block, min(block.shape[1], parts), axis=1)
 
 
@@ -91,6 +94,26 @@ def _tested_rows(folds: list[Fold], clips: int) -> Array | slice:
     "The clips that some fold tests. A single split tests only a part of them."
     rows = [test for _, test in folds]
     return np.sort(np.concatenate(rows)) if 0 < sum(map(len, rows)) < clips else slice(None)
+
+# %% ../../nbs/stats/cross_validation.ipynb #2327036c
+_MOST_CLIPS_UNBUNDLED = 2_000
+
+
+def _has_closed_form(detector: Detector, task: Task) -> bool:
+    is_plain = isinstance(task, TwoLabels) and task.levels is None
+    return is_plain and isinstance(detector, DifferenceOfMeans) and has_shortcut(detector)
+
+
+def is_bundled(detector: Detector, task: Task) -> bool:
+    "Whether the usual folds hold out bundles of groups, and not one group each."
+    is_large = len(task.groups) > _MOST_CLIPS_UNBUNDLED and len(np.unique(task.groups)) > MOST_BUNDLES
+    return is_large and has_shortcut(detector) and not _has_closed_form(detector, task)
+
+
+def bundling_notes(detector: Detector, task: Task) -> list[str]:
+    "What a result says of that."
+    note = f"With so many clips, the groups were held out in {MOST_BUNDLES} bundles, and not one at a time."
+    return [note] if is_bundled(detector, task) else []
 
 # %% ../../nbs/stats/cross_validation.ipynb #bf4e85a0
 def cross_validate(
@@ -110,6 +133,7 @@ def cross_validate(
         task: What to decode, such as `TwoLabels(is_positive, groups)`.
         states: A (clip, width) array.
         folds: Pairs of rows to train on and rows to test. By default, each of the task's groups is held out in turn.
+            Past 2,000 clips, `Ridge` holds them out in at most 24 bundles.
         labellings: A (clip, labelling) array whose first column is the truth, or several blocks of one, for a
             permutation test. By default, the truth alone.
         cues: (clip, cue) measurements to erase from the states first.
@@ -123,15 +147,14 @@ def cross_validate(
         task.figures(er.cross_validate(er.Ridge(), task, states).scores)
     """
     closed_form = None
-    is_plain = folds is None and cues is None and tested is None and task.levels is None
-    if is_plain and isinstance(detector, DifferenceOfMeans) and has_shortcut(detector) and isinstance(task, TwoLabels):
+    if folds is None and cues is None and tested is None and _has_closed_form(detector, task):
         closed_form = held_out_means(states, task.groups)
     elif folds is None:
-        folds = crossed_folds(task.groups)
+        folds = bundled_folds(task.groups) if is_bundled(detector, task) else crossed_folds(task.groups)
     rows = _tested_rows(folds or [], len(states))
 
     first, null = None, []
-    for part in _in_parts(task, labellings):
+    for part in _in_parts(task, labellings, is_refitted=closed_form is None):
         if closed_form:
             outputs, inside = closed_form(part)[:, :, None], list[float]()
         else:

@@ -35,7 +35,7 @@ class Ridge(Detector):
             The detector itself.
         """
         self._fit = RidgeFit(states, groups, kernel=isinstance(self, Kernel))
-        self._weights = self._fit.solve(positive[:, None].astype(float))[0]
+        self._weights = self._fit.solve(positive[:, None].astype(float)).weights
         return self
 
     def score(self, states: Array) -> Array:

@@ -90,18 +90,17 @@ def _regression(task: Task, states: Array, labellings: Array, groups: Array, ker
     targets = task.targets(labellings)
     flat = targets.reshape(len(states), -1)
     fit = RidgeFit(states, groups, kernel)
-    weights, inner = fit.solve(flat, together=targets.shape[2])
+    weights, inner, from_states, sizes = fit.solve(flat, together=targets.shape[2])
     if isinstance(task, Ratings):
-        inner -= fit.inner_means(flat)
-        size = np.sqrt(np.mean(inner**2, axis=0))
-        size[size <= 1e-9 * flat.std(axis=0)] = np.inf  # the states predict nothing
-        weights, inner = weights / size, inner / size
+        sizes[sizes <= 1e-9 * flat.std(axis=0)] = np.inf  # the states predict nothing
+        weights, inner = weights / sizes, from_states / sizes[0]
+    intercept, shape = task.intercept(targets), targets.shape[1:]
 
     def outputs(others: Array) -> Array:
-        predicted = fit.predict(others, weights).reshape(len(others), *targets.shape[1:]) + task.intercept(targets)
+        predicted = fit.predict(others, weights).reshape(len(others), *shape) + intercept
         return without_ties(predicted, 100) if isinstance(task, TwoLabels) else predicted
 
-    return Fit(outputs, inner.reshape(targets.shape)[:, :1])
+    return Fit(outputs, inner[:, None])
 
 # %% ../../nbs/stats/fits.ipynb #384fbc3a
 def _nearest_mean(task: Task, states: Array, labellings: Array, groups: Array) -> Fit:

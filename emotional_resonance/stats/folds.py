@@ -47,7 +47,10 @@ def crossed_folds(groups: Array, other: Array | None = None) -> list[Fold]:
     return folds
 
 
-def bundled(groups: Array, most: int = 24) -> Array:
+MOST_BUNDLES = 24
+
+
+def bundled(groups: Array, most: int = MOST_BUNDLES) -> Array:
     "A bundle number for each clip: its group's own, unless there are more than `most`."
     return np.asarray(np.unique(groups, return_inverse=True)[1] % most)
 
@@ -65,7 +68,7 @@ def numbered_folds(numbers: Array, other: Array | None = None) -> list[Fold]:
     return [(train, test) for train, test in crossed_folds(numbers, other) if numbers[test[0]] != NEVER_TESTED]
 
 # %% ../../nbs/stats/folds.ipynb #ea6e8970
-def mixed_bundles(groups: Array, positive: Array, most: int = 24) -> Array:
+def mixed_bundles(groups: Array, positive: Array, most: int = MOST_BUNDLES) -> Array:
     "A bundle number for each clip, such that every bundle holds both labels, and whole groups."
     usual = bundled(groups, most)
     if set(usual[positive]) == set(usual[~positive]):

@@ -25,21 +25,30 @@ def from_reference(states: Array, reference: Array, music: Array | None) -> Arra
     return np.asarray(offsets - (offsets @ unit)[..., None] * unit)
 
 
-def unit_directions(offsets: Array, classes: Array, count: int) -> Array:
+def class_sums(offsets: Array, classes: Array, count: int) -> Array:
     "A (class, width) array."
-    sums = np.array([offsets[classes == at].sum(axis=0) for at in range(count)])
-    return np.asarray(sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-30))
+    return np.array([offsets[classes == at].sum(axis=0) for at in range(count)])
+
+
+def of_unit_length(rows: Array) -> Array:
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30))
+
+
+def unit_directions(offsets: Array, classes: Array, count: int) -> Array:
+    "Each class's direction."
+    return of_unit_length(class_sums(offsets, classes, count))
 
 # %% ../../nbs/stats/references.ipynb #01fc3969
 def projections(offsets: Array, labellings: Iterable[Array], count: int) -> Iterator[tuple[Array, Array]]:
     "For blocks of (clip, labelling) labels: some of those labellings, and their (clip, labelling, class) scores."
-    products = offsets @ offsets.T
-    own = np.diag(products)[:, None, None]
+    factors = [offsets @ offsets.T] if len(offsets) <= offsets.shape[1] else [offsets, offsets.T]  # the smaller
+    own = np.einsum("ij,ij->i", offsets, offsets)[:, None, None]
+    step = int(np.clip(3_000_000 // (len(offsets) * count), 1, 100))  # which bounds the memory
     for block in labellings:
-        for start in range(0, block.shape[1], 100):
-            labels = block[:, start : start + 100]
+        for start in range(0, block.shape[1], step):
+            labels = block[:, start : start + step]
             member = labels[:, :, None] == np.arange(count)
-            sums = np.tensordot(products, member.astype(float), 1)
+            sums = np.linalg.multi_dot([*factors, member.reshape(len(labels), -1).astype(float)]).reshape(member.shape)
             lengths = (member * sums).sum(axis=0) - member * (2 * sums - own)  # squared, and without the clip
             yield labels, (sums - member * own) / np.sqrt(np.where(lengths > 1e-12 * own.max(), lengths, np.inf))
 

@@ -6,6 +6,9 @@
 __all__ = []
 
 # %% ../../nbs/stats/ridge.ipynb #285a93c5
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 from emotional_resonance.core.files import Array
@@ -27,6 +30,48 @@ def _leading(products: Array) -> tuple[Array, Array]:
     kept = values > 1e-12 * max(values[-1], 1)
     return values[kept], vectors[:, kept]
 
+# %% ../../nbs/stats/ridge.ipynb #77dd86d1
+def _solved(systems: Array, sides: Array) -> Array:
+    "With more right-hand sides than rows, an inverse is quicker."
+    return np.linalg.inv(systems) @ sides if sides.shape[-1] > systems.shape[-1] else np.linalg.solve(systems, sides)
+
+
+def _misses_by_clips(basis: Array, targets: Array, along: Array, shares: Array) -> Iterator[Array]:
+    "For each penalty's `shares`, the (group, clip, target) misses of groups with few clips."
+    for share in shares:
+        scaled = basis * np.sqrt(share)
+        pull = scaled @ scaled.transpose(0, 2, 1)
+        fitted = (basis * share).reshape(-1, len(share)) @ along
+        yield _solved(np.eye(basis.shape[1]) - pull, targets - fitted.reshape(targets.shape))
+
+
+def _misses_by_axes(basis: Array, targets: Array, along: Array, shares: Array) -> Iterator[Array]:
+    "The same, for groups with more clips than there are axes."
+    across = basis.transpose(0, 2, 1)
+    own, along_the_rest = across @ basis, along - across @ targets
+    for share in shares:
+        yield targets - basis @ _solved(np.diag(1 / share) - own, along_the_rest)
+
+# %% ../../nbs/stats/ridge.ipynb #7a635e97
+_CLIPS_AT_ONCE = 1_000
+
+
+def _stacked(folds: list[Array]) -> Iterator[Array]:
+    "The folds' rows, as (fold, clip) arrays."
+    for size in sorted({len(fold) for fold in folds}):
+        alike = np.array([fold for fold in folds if len(fold) == size])
+        step = max(1, _CLIPS_AT_ONCE // size)
+        yield from (alike[start : start + step] for start in range(0, len(alike), step))
+
+
+class Solution(NamedTuple):
+    "What `RidgeFit.solve` finds."
+
+    weights: Array  # (axis, target)
+    inner: Array  # the first run of targets, as predicted while each clip's group is left out
+    from_states: Array  # the same, less the part that is only the other groups' mean
+    sizes: Array  # the root mean square of that, for every target
+
 # %% ../../nbs/stats/ridge.ipynb #e00ebd77
 class RidgeFit:
     "Ridge regression from some clips' states, for any targets."
@@ -46,56 +91,58 @@ class RidgeFit:
             likeness = np.exp(-distances / self.width)
             self.typical = likeness.mean(axis=0)
             self.values, self.basis = _leading(self._centred(likeness))
+            self.onto = self.basis
         elif points.shape[1] >= len(points):
             self.values, self.basis = _leading(points @ points.T)
+            self.onto = points.T @ self.basis
         else:
             self.values, axes = _leading(points.T @ points)
-            self.basis = points @ axes / np.sqrt(self.values)
-        self.onto = self.basis if kernel else points.T @ self.basis
+            self.basis, self.onto = points @ (axes / np.sqrt(self.values)), axes * np.sqrt(self.values)
         self.penalties = PENALTIES * (self.values.sum() / len(points) or 1.0)
         grouped = groups is not None and len(np.unique(groups)) > 1
         self.folds = group_folds(bundled(groups) if grouped and groups is not None else np.arange(len(points)) // 2 % 5)
-        sizes = {len(fold) for fold in self.folds}  # folds of one size are solved together
-        self._by_size = [np.array([fold for fold in self.folds if len(fold) == size]) for size in sizes]
 
     def _centred(self, likeness: Array) -> Array:
         return np.asarray(likeness - self.typical - likeness.mean(axis=1, keepdims=True) + self.typical.mean())
 
-    def _misses(self, targets: Array, along: Array, penalty: float) -> Array:
-        "Each target less its prediction when its group is left out of the fit."
-        shrunk = self.basis * (self.values / (self.values + penalty))
-        misses: Array = targets - shrunk @ along
-        for rows in self._by_size:  # (fold, clip)
-            pull = shrunk[rows] @ self.basis[rows].transpose(0, 2, 1) + 1 / len(targets)
-            misses[rows] = np.linalg.inv(np.eye(rows.shape[1]) - pull) @ misses[rows]
-        return misses
+    def _misses(self, targets: Array, along: Array) -> Iterator[tuple[Array, int, Array]]:
+        "For some groups' rows and a penalty's number: each centred target less its prediction without that group."
+        shares = self.values / (self.values + self.penalties[:, None])
+        shares = np.c_[shares, np.ones(len(shares))]  # the intercept is one more axis, which is never shrunk
+        along = np.r_[along, np.zeros((1, along.shape[1]))]
+        for rows in _stacked(self.folds):
+            basis = np.concatenate([self.basis[rows], np.full((*rows.shape, 1), len(targets) ** -0.5)], axis=2)
+            route = _misses_by_clips if rows.shape[1] <= len(along) else _misses_by_axes
+            for at, misses in enumerate(route(basis, targets[rows], along, shares)):
+                yield rows, at, misses
 
-    def inner_means(self, targets: Array) -> Array:
-        "The part of `solve`'s inner predictions that is only the mean of the other groups' targets."
-        targets, means = targets - targets.mean(axis=0), np.empty(targets.shape)
-        for fold in self.folds:
-            means[fold] = -targets[fold].sum(axis=0) / (len(targets) - len(fold))
-        return means
-
-    def solve(self, targets: Array, together: int = 1) -> tuple[Array, Array]:
-        "Weights for (clip, target) values, and the inner predictions. Each run of `together` targets shares a penalty."
+    def solve(self, targets: Array, together: int = 1) -> Solution:
+        "Fit (clip, target) values. Each run of `together` targets shares a penalty."
         targets = targets - targets.mean(axis=0)
-        along, inner = self.basis.T @ targets, np.empty(targets.shape)
-        least = np.full(targets.shape[1], np.inf)
-        chosen = np.empty(targets.shape[1])
-        for penalty in self.penalties:
-            misses = self._misses(targets, along, penalty)
-            error = np.einsum("ij,ij->j", misses, misses).reshape(-1, together).sum(axis=1).repeat(together)
-            better = error < least
-            least[better], chosen[better] = error[better], penalty
-            np.copyto(inner, targets - misses, where=better)
-        return along / (self.values[:, None] + chosen), inner
+        along = self.basis.T @ targets
+        errors, squares = np.zeros((2, len(self.penalties), targets.shape[1]))
+        inner, from_states = np.zeros((2, len(self.penalties), len(targets), together))
+        for rows, at, misses in self._misses(targets, along):
+            errors[at] += np.einsum("gct,gct->t", misses, misses)
+            guesses = targets[rows]
+            others_mean = -guesses.sum(axis=1, keepdims=True) / (len(targets) - rows.shape[1])
+            guesses -= misses
+            inner[at, rows] = guesses[:, :, :together]
+            guesses -= others_mean
+            from_states[at, rows] = guesses[:, :, :together]
+            squares[at] += np.einsum("gct,gct->t", guesses, guesses)
+        best = errors.reshape(len(errors), -1, together).sum(axis=2).argmin(axis=0).repeat(together)
+        sizes = np.sqrt(squares[best, np.arange(len(best))] / len(targets))
+        return Solution(
+            along / (self.values[:, None] + self.penalties[best]), inner[best[0]], from_states[best[0]], sizes
+        )
 
     def best_penalty(self, targets: Array) -> float:
         "The one penalty that predicts all of some (clip, target) values best, in the groups that are left out."
-        targets = targets - targets.mean(axis=0)
-        along = self.basis.T @ targets
-        return float(min(self.penalties, key=lambda penalty: np.sum(self._misses(targets, along, penalty) ** 2)))
+        targets, errors = targets - targets.mean(axis=0), np.zeros(len(self.penalties))
+        for _, at, misses in self._misses(targets, self.basis.T @ targets):
+            errors[at] += np.sum(misses**2)
+        return float(self.penalties[errors.argmin()])
 
     def linear_map(self, targets: Array, penalty: float) -> tuple[Array, Array]:
         "The (target, width) weight and the bias that predict them from states as they are."
@@ -108,4 +155,4 @@ class RidgeFit:
         points = (states - self.mean) / self.spread
         if self.kernel:
             points = self._centred(np.exp(-_squared_distances(points, self.points) / self.width))
-        return np.asarray(points @ self.onto @ weights)
+        return np.asarray(np.linalg.multi_dot([points, self.onto, weights]))

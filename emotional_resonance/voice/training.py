@@ -49,7 +49,7 @@ def _probe(states: dict[str, Array], truth: Array, speakers: Array) -> Json:
     targets, bids = np.eye(truth.max() + 1)[truth], []
     for layer, values in states.items():
         fit = RidgeFit(values, speakers)
-        solved, inner = fit.solve(targets, together=targets.shape[1])
+        solved, inner, *_ = fit.solve(targets, together=targets.shape[1])
         bids.append(
             (
                 even_weights(truth) @ (inner.argmax(axis=1) == truth),
