@@ -15,6 +15,7 @@ from functools import partial
 import numpy as np
 import torch
 import transformers
+from matrices import matrix_peak
 from measuring import noise_clips, peak_gigabytes, timed
 
 import emotional_resonance as er
@@ -23,12 +24,6 @@ from emotional_resonance.models.loader import open_model
 from emotional_resonance.testing.miniatures import tiny_copy
 
 ROUNDS = 3
-
-
-def matrix_peak() -> float:
-    """The best float32 rate of a large matrix product, in operations a second."""
-    square = torch.randn(2_048, 2_048)
-    return 2 * 2_048**3 / min(timed(lambda: square @ square)[0] for _ in range(12))
 
 
 def operations(tower: torch.nn.Module, queries: list[int], keys: int, convolved: int) -> float:

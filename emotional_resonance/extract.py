@@ -29,10 +29,10 @@ from emotional_resonance.models.listeners import (
     read_clip,
     read_clips,
 )
-from emotional_resonance.models.loader import listener_for
+from emotional_resonance.models.loader import fitted_to_memory, listener_for
 from emotional_resonance.records.cache import Cache, locked
 from emotional_resonance.records.readings import Readings, check_free, load_readings
-from emotional_resonance.records.registrations import clips_record, recorded_hashes
+from emotional_resonance.records.registrations import clips_record, read_registration, recorded_hashes
 from emotional_resonance.records.runs import Run
 from emotional_resonance.records.spool import Spool
 from emotional_resonance.records.work_queue import Gathering
@@ -120,6 +120,13 @@ def _had_twin(run: Run | None, identity: str) -> bool:
     return before.get("identity") == identity and _TWIN in before["extras"]
 
 # %% ../nbs/01_extract.ipynb #22819f2c
+def dtype_of(run: Run | None) -> str:
+    "The type that a run was registered or saved with, or else `auto`."
+    files = [*run.registrations().values(), run.file("manifest.json")] if run else []
+    types = (read_registration(file).data["listener"].get("dtype") for file in files if file.exists())
+    return next(filter(None, types), "auto")
+
+
 def _further_baselines(given: Sequence[str | Listener] | str | Listener) -> list[Listener]:
     found = []
     for each in [given] if isinstance(given, str | Listener) else given:
@@ -198,7 +205,8 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
     spool, made = _read_all(listener, clips, digests, batches, pool, how.cache)
     alike = made[table["clip_id"][0]] >= started and len(batches) == len(clips)
     if twin:
-        extras[_TWIN] = _read_all(twin, clips, digests, batches, "clip", how.cache)[0].stacked(PRIMARY)
+        its_batches = twin.plan_batches(lengths, how.batch_size)
+        extras[_TWIN] = _read_all(twin, clips, digests, its_batches, "clip", how.cache)[0].stacked(PRIMARY)
     extras |= {f"baseline/{each.name}": _baseline_states(each, clips, digests, how.cache) for each in how.baselines}
     if run and not how.overwrite:
         extras |= {
@@ -213,6 +221,7 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
         "created": now(),
         "earliest_reading": min((time for clip_id, time in made.items() if clip_id != SILENCE), default=started),
         "listener": described,
+        **({"computed_with": how_computed} if (how_computed := listener.computed_with()) else {}),
         "versions": {name: version(name) for name in ("emotional_resonance", "numpy", "soundfile", "soxr")},
         "repeat_check_identical": _repeats(listener, clips, spool.reading(0), pool, alike)
         if how.repeat_check
@@ -243,6 +252,7 @@ def listen(
     seed: int = 0,
     revision: str | None = None,
     device: str = "auto",
+    memory: str | None = None,
     batch_size: int | None = None,
     twin: bool = False,
     baselines: Sequence[str | Listener] = (),
@@ -268,6 +278,8 @@ def listen(
         seed: The random seed.
         revision: A hub branch, tag or commit.
         device: `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card.
+        memory: Read a chat model one layer at a time, within a budget such as `6GB`. By default, that is done if it
+            would not fit. On a CPU, `auto` then means fp32.
         batch_size: The most clips in one pass; by default 8 where that helps.
         twin: Also read an untrained copy of the encoder, as a further baseline.
         baselines: Further baselines: `prosody`, `chroma`, `modulation-300`, or a `Listener` of your own.
@@ -294,5 +306,7 @@ def listen(
         error.refuse_with(listener_for(model, settings, revision, device).refuse_unusable_clip)
         raise
     listener = listener_for(model, settings, revision, device)
+    is_free = dtype == "auto" and not isinstance(model, Listener)
+    listener = fitted_to_memory(listener, memory, dtype_of(run) if is_free else None, pool)
     how = _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad, _further_baselines(baselines))
     return _extract(clip_set, listener, pool, run, how)

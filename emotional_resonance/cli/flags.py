@@ -62,6 +62,7 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     "How an extraction runs."
     add = parser.add_argument_group("running").add_argument
     add("--device", help=DEVICE)
+    add("--memory", metavar="6GB", help="read a chat model one layer at a time, within this (default: if it must be)")
     add("--batch-size", type=int, metavar="N", help="the most clips in one pass (default: 8 where that helps)")
     add("--twin", action="store_true", help="also read an untrained copy of the encoder, as a further baseline")
     add("--no-cache", dest="cache", action="store_false", help="read every clip afresh, and keep none")

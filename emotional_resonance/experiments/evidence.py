@@ -7,7 +7,7 @@ __all__ = ['evidence']
 
 # %% ../../nbs/experiments/12_evidence.ipynb #bae7873d
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import Any, Self
@@ -38,7 +38,7 @@ from emotional_resonance.experiments.trials import partners
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import percent
 from emotional_resonance.hearing_tests import HearingFindings, hearing_test
-from emotional_resonance.models.answerers import Answerer, checked_options
+from emotional_resonance.models.answerers import Answerer, checked_options, over_options
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.loader import Model, listener_for, split_settings
@@ -146,30 +146,30 @@ def _sweep(
 ) -> dict[str, Any]:
     from emotional_resonance.models.interventions import Intervention
 
-    model, parts = answerer.listener, [audio, plan.question]
-    text, length = answerer.fluent_text(parts) if answerer.writes_text else None, np.linalg.norm(found.vector)
-    patch = nullcontext() if donor is None else Intervention.patch(model, found.layer, donor)
-
-    def odds(change: AbstractContextManager[Any]) -> float:
-        with change:
-            return float(np.subtract(*answerer.weigh_options(parts, plan.options)))
-
-    def fluency(change: Intervention) -> float:
-        with change:
-            return float(answerer.logprobs(parts, [text])[0] / len(answerer.token_ids(text)))
-
+    model, parts, layer = answerer.listener, [audio, plan.question], found.layer
+    answerer.check_turn(parts)
     doses = [Intervention.add(model, found, dose) for dose in plan.doses]
-    with answerer.reusing(found.layer):
-        fluent = [np.nan if text is None else fluency(change) for change in doses]
-    with answerer.reusing(found.layer):
-        return {
-            "doses": [odds(change) for change in doses],
-            "fluency": fluent,
-            "random": [odds(Intervention.add(model, replace(found, vector=length * step))) for step in steps],
-            "erased by LEACE": odds(Intervention.erase(model, found)),
-            "erased by projection": odds(Intervention.erase(model, found, "projection")),
-            "partner patched in": np.nan if donor is None else odds(patch),
-        }
+    length = np.linalg.norm(found.vector)
+    random = [Intervention.add(model, replace(found, vector=length * step)) for step in steps]
+    erasures = [Intervention.erase(model, found, method) for method in ("leace", "projection")]
+    patches = [] if donor is None else [Intervention.patch(model, layer, donor)]
+
+    fluency = np.full(len(doses), np.nan)
+    with answerer.reusing(layer) if answerer.hears_apart else nullcontext():
+        if answerer.writes_text:
+            text = answerer.fluent_text(parts)
+            fluency = answerer.logprobs_under(doses, layer, parts, [text])[:, 0] / len(answerer.token_ids(text))
+        weighed = answerer.logprobs_under([*doses, *random, *erasures, *patches], layer, parts, plan.options)
+
+    odds = iter(float(np.subtract(*over_options(answerer.name, each, 2))) for each in weighed)
+    return {
+        "doses": [next(odds) for _ in doses],
+        "fluency": fluency.tolist(),
+        "random": [next(odds) for _ in random],
+        "erased by LEACE": next(odds),
+        "erased by projection": next(odds),
+        "partner patched in": next(odds, np.nan),
+    }
 
 # %% ../../nbs/experiments/12_evidence.ipynb #a00e42fa
 def _sweeps(session: _Examining, plan: EvidencePlan) -> dict[str, Array]:

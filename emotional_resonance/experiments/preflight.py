@@ -63,6 +63,13 @@ def _disk(listener: Any) -> str:
     )
 
 
+def _memory(listener: Any) -> str:
+    fix = "Use a larger card, or --layers encoder."
+    if listener.has_language_layers():
+        fix += " `extract` and `study` can do without: they read one layer at a time, which is slower."
+    return _enough(listener.device, *listener.memory_needed(), fix=fix)
+
+
 def _soundfont(sf2: PathLike | None) -> str:
     recipe = make_clips("chords", sf2=sf2).recipe or {}
     if not recipe["published_instruments"] and sf2 is None:
@@ -112,9 +119,7 @@ def preflight(
     listener: Any = open_model(model, Settings(**settings), revision=revision, device=device)
     checks: dict[str, Callable[[], str]] = {
         "driver": lambda: _driver(listener, device),
-        "memory": lambda: _enough(
-            listener.device, *listener.memory_needed(), fix="Use a larger card, or --layers encoder."
-        ),
+        "memory": lambda: _memory(listener),
         "disk": lambda: _disk(listener),
         "SoundFont": lambda: _soundfont(sf2),
         "one clip": lambda: _one_clip(listener),

@@ -15,12 +15,13 @@ from typing import Any
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.extract import listen
+from emotional_resonance.extract import dtype_of, listen
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
-from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Settings
-from emotional_resonance.models.loader import listener_for
+from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Settings, checked_pool
+from emotional_resonance.models.loader import fitted_to_memory, listener_for
 from emotional_resonance.records.readings import Readings
+from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.stimuli import PUBLISHED_SETS, make_clips
@@ -32,12 +33,17 @@ def listen_to_sets(
     "Each set's readings by one model, saved as `out/MODEL/SET`. `options` are those of `listen`."
     settings = Settings(**{field.name: options.pop(field.name) for field in fields(Settings) if field.name in options})
     listener = listener_for(model, settings, options.pop("revision", None), options.pop("device", "auto"))
+    memory = options.pop("memory", None)
     folder = listener.name.split("/")[-1]
     if listener.recorded_description().get("window") == "clip":
         folder += "-clip-window"
     folder += suffix
     for name, clips in {clips.name: clips for clips in clip_sets}.items():
-        yield listen(clips, listener, out=None if out is None else Path(out, folder, name), **options)
+        run = None if out is None else Path(out, folder, name)
+        is_free = settings.dtype == "auto" and not isinstance(model, Listener)
+        dtype = dtype_of(Run.at(run) if run else None) if is_free else None
+        fitted = fitted_to_memory(listener, memory, dtype, checked_pool(options.get("pool", "clip")))
+        yield listen(clips, fitted, out=run, **options)
 
 # %% ../../nbs/experiments/00_study.ipynb #5541e5be
 _ORIGINAL = Settings(
@@ -82,6 +88,7 @@ def study(
     seed: int = 0,
     revision: str | None = None,
     device: str = "auto",
+    memory: str | None = None,
     batch_size: int | None = None,
     twin: bool = False,
     shortcuts: bool = True,
@@ -105,6 +112,8 @@ def study(
         seed: The random seed.
         revision: A hub branch, tag or commit.
         device: `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card.
+        memory: Read a chat model one layer at a time, within a budget such as `6GB`. By default, that is done if it
+            would not fit. On a CPU, `auto` then means fp32.
         batch_size: The most clips in one pass; by default 8 where that helps.
         twin: Also read an untrained copy of the encoder, as a further baseline.
         shortcuts: Skip work that no reading depends on.
@@ -128,7 +137,7 @@ def study(
     if replicate and any((clips.recipe or {}).get("published_instruments") is False for clips in clip_sets):
         raise InputError("--replicate needs the published instruments. Name FluidR3_GM.sf2 with --sf2.")
     options = {"revision": revision, "device": device, "batch_size": batch_size, "twin": twin, **asdict(settings)}
-    options |= {"cache": cache, "repeat_check": repeat_check, "overwrite": overwrite}
+    options |= {"memory": memory, "cache": cache, "repeat_check": repeat_check, "overwrite": overwrite}
     readings = listen_to_sets(clip_sets, model, out, suffix="-replicate" if replicate else "", **options)
     if not replicate:
         return Comparison(map(hearing_test, readings))

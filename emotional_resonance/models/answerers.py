@@ -97,6 +97,17 @@ class Question(NamedTuple):
         listed = "; ".join(f"{name} ({told})" if self.ordered else name for name, told in self.options.items())
         return f"{self.text} Reply with one of: {listed}."
 
+# %% ../../nbs/models/answerers.ipynb #6c8affef
+def over_options(name: str, logprobs: Array, count: int) -> Array:
+    "What a model gave for `count` options, checked and normalised over them."
+    given = np.asarray(logprobs, dtype=float)
+    if given.shape != (count,) or not np.isfinite(given).all():
+        raise InputError(
+            f"{name} gave {given} for {count} options. It must give one finite number for each; with fp16, try "
+            "--dtype bf16."
+        )
+    return np.asarray(log_softmax(given))
+
 # %% ../../nbs/models/answerers.ipynb #536278a2
 class Answerer(ABC):
     """Gives the probability of each option, and perhaps free text.
@@ -148,13 +159,7 @@ class Answerer(ABC):
     def weigh_options(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         "The log-probabilities, normalised over the options."
         self.check_turn(parts)
-        given = np.asarray(self.logprobs(parts, options), dtype=float)
-        if given.shape != (len(options),) or not np.isfinite(given).all():
-            raise InputError(
-                f"{self.name} gave {given} for {len(options)} options. It must give one finite number for each; with "
-                "fp16, try --dtype bf16."
-            )
-        return np.asarray(log_softmax(given))
+        return over_options(self.name, self.logprobs(parts, options), len(options))
 
     def answer_questions(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
         "The normalised log-probabilities for each of several questions."

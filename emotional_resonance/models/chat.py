@@ -9,6 +9,7 @@ __all__ = []
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -75,6 +76,14 @@ class ChatModel(Pretrained):
     def weight_files(self) -> list[str]:
         return self.checkpoint.weight_files("audio_tower." if self.tower_only() else "")
 
+    def stored_language(self) -> Checkpoint:
+        "Where the language layers' weights are."
+        return self.checkpoint
+
+    def without_layers(self) -> Any:
+        "The model for a pass that reads its layers from the checkpoint. Weights that it lacks are read too."
+        return self.skeleton()
+
     def _load(self) -> Any:
         if not self.tower_only():
             return super()._load()
@@ -90,7 +99,7 @@ class ChatModel(Pretrained):
         return model
 
 # %% ../../nbs/models/chat.ipynb #04d5ccd8
-def _joined(inputs: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
+def joined_inputs(inputs: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
     "Several clips' inputs as one batch."
     widths = {key: max(each[key].shape[-1] for each in inputs) for key in inputs[0]}
     return {
@@ -109,6 +118,20 @@ def _ending_at(language: torch.nn.Module, end: int) -> Any:
         return given, named | shorter | {"inputs_embeds": named["inputs_embeds"][:, :end]}
 
     return language.register_forward_pre_hook(cut, with_kwargs=True)
+
+# %% ../../nbs/models/chat.ipynb #73ec610f
+class Prompted(NamedTuple):
+    "One clip in its prompt."
+
+    inputs: dict[str, torch.Tensor]
+    lengths: Lengths
+    start: int  # of its tokens
+    keep: Keep  # takes its states at each layer
+    with_text: bool  # whether those include the text's
+
+    @property
+    def ids(self) -> list[int]:
+        return list(self.inputs["input_ids"][0].tolist())
 
 # %% ../../nbs/models/chat.ipynb #369d5521
 class Chat(ChatModel):
@@ -162,7 +185,7 @@ class Chat(ChatModel):
             )
         return [at[sum(due[:index])] for index in range(len(due))]
 
-    def _run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
+    def run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
         submodule(self.model, "audio_tower")(inputs["input_features"])
 
     @contextmanager
@@ -172,42 +195,43 @@ class Chat(ChatModel):
     def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         return super().plan_batches(lengths, size if self.pads_exactly else 1)
 
+    def prompted(self, audio: Array, keep: Keep, text: bool) -> Prompted:
+        inputs = self.processed([audio, self.settings.prompt], self.settings.shortcuts)
+        lengths = self.audio_lengths(len(audio))
+        return Prompted(inputs, lengths, self.audio_starts(inputs["input_ids"][0], [lengths])[0], keep, text)
+
+    def record(self, clips: Sequence[Prompted], layer: str, output: torch.Tensor) -> None:
+        "Hand each clip of a batch its own part of a layer's output."
+        windows = [len(clip.inputs["input_features"]) for clip in clips]
+        rows = torch.split(output, 1 if layer.startswith("lm_") else windows) if len(clips) > 1 else [output]
+        for clip, own in zip(clips, rows, strict=True):
+            length, start = clip.lengths, clip.start
+            if layer.startswith("lm_"):
+                states = positions(own, clip.inputs["input_ids"].shape[1])
+                around = (states[:start], states[start + length.placeholders :]) if clip.with_text else ()
+                clip.keep(layer, States(states[start : start + length.tokens], self.token_step, *around))
+            else:
+                stages = {"encoder": (length.encoder, self.encoder_step), "projector": (length.tokens, self.token_step)}
+                count, step = stages.get(layer, (length.blocks, 0.02))
+                clip.keep(layer, States(positions(own, count), step))
+
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
-        each = [self.processed([audio, self.settings.prompt], self.settings.shortcuts) for audio in audios]
-        lengths = [self.audio_lengths(len(audio)) for audio in audios]
-        starts = [
-            self.audio_starts(one["input_ids"][0], [length])[0] for one, length in zip(each, lengths, strict=True)
-        ]
-        inputs = self.on_device(_joined(each))
-        windows = [len(one["input_features"]) for one in each]
+        clips = [self.prompted(audio, keep, text) for audio, keep in zip(audios, keeps, strict=True)]
+        inputs = self.on_device(joined_inputs([clip.inputs for clip in clips]))
 
-        def record(layer: str, output: torch.Tensor) -> None:
-            rows = torch.split(output, 1 if layer.startswith("lm_") else windows) if len(audios) > 1 else [output]
-            for keep, own, length, start, one in zip(keeps, rows, lengths, starts, each, strict=True):
-                if layer.startswith("lm_"):
-                    states = positions(own, one["input_ids"].shape[1])
-                    around = (states[:start], states[start + length.placeholders :]) if text else ()
-                    keep(layer, States(states[start : start + length.tokens], self.token_step, *around))
-                else:
-                    stages = {
-                        "encoder": (length.encoder, self.encoder_step),
-                        "projector": (length.tokens, self.token_step),
-                    }
-                    count, step = stages.get(layer, (length.blocks, 0.02))
-                    keep(layer, States(positions(own, count), step))
-
-        first = lengths[0]
-        places = torch.arange(inputs["input_ids"].shape[1]) - starts[0]
+        first = clips[0].lengths
+        places = torch.arange(inputs["input_ids"].shape[1]) - clips[0].start
         self.real_positions = {"enc": first.blocks, "encoder": first.encoder, "projector": first.tokens}
         self.position_roles = {
             "audio": (places >= 0) & (places < first.tokens),
             "after": places >= first.placeholders,
             "generated": places == places[-1],
         }
-        end = max(start + length.tokens for start, length in zip(starts, lengths, strict=True))
-        with self.recording_layers(record), self.tower_shortcut(inputs):
+
+        end = max(clip.start + clip.lengths.tokens for clip in clips)
+        with self.recording_layers(partial(self.record, clips)), self.tower_shortcut(inputs):
             if self.tower_only():
-                self._run_tower(inputs)
+                self.run_tower(inputs)
             with (
                 _ending_at(submodule(self.model, "language_model"), end)
                 if self.settings.shortcuts and not text

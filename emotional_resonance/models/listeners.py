@@ -54,7 +54,8 @@ class Listener(ABC):
             def states(self, audio):
                 return {"encoder": np.abs(audio)[:, None]}
 
-    Internal: plan_batches, recorded_description, untrained_twin, has_language_layers, refuse_unusable_clip.
+    Internal: plan_batches, recorded_description, computed_with,
+        untrained_twin, has_language_layers, refuse_unusable_clip.
     """
 
     name: str = "listener"
@@ -91,6 +92,10 @@ class Listener(ABC):
     def recorded_description(self) -> Json:
         "Everything but the audio that a reading depends on."
         return {"model": self.name, "revision": self.revision, "family": "custom"}
+
+    def computed_with(self) -> Json:
+        "What a run records of how it was computed. This changes a reading only by rounding."
+        return {}
 
     def untrained_twin(self) -> "Listener":
         "The same encoder with random weights."

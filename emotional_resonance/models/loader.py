@@ -18,6 +18,7 @@ from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import baseline_named
+from emotional_resonance.models.budgets import bytes_in
 from emotional_resonance.models.checkpoints import (
     DEFAULT_MODEL,
     ENCODERS,
@@ -25,7 +26,7 @@ from emotional_resonance.models.checkpoints import (
     Checkpoint,
     find_checkpoint,
 )
-from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Settings
+from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Pool, Settings
 
 # %% ../../nbs/models/loader.ipynb #b9a7938d
 def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
@@ -162,6 +163,17 @@ def listener_for(model: PathLike | Listener, settings: Settings, revision: str |
     if settings != Settings() or revision or device != "auto":
         raise InputError("A Listener brings its own settings. Leave them out here, or name a model instead.")
     return model
+
+# %% ../../nbs/models/loader.ipynb #2d7e7adf
+def fitted_to_memory(listener: Listener, memory: str | None, dtype: str | None, pool: Pool = "clip") -> Listener:
+    "The listener, or one that reads its model within the `memory`. `dtype` is `auto` if any type will do."
+    if memory is not None:
+        bytes_in(memory)
+    if not hasattr(listener, "checkpoint"):
+        return listener
+    from emotional_resonance.models.streaming import within_memory
+
+    return within_memory(listener, memory, dtype, pool)
 
 # %% ../../nbs/models/loader.ipynb #72c324fb
 def load_model(

@@ -30,6 +30,7 @@ from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.devices import ROOM, card_count, choose_device, device_map, fitting, out_of_memory
 from emotional_resonance.models.hub import failed_download, is_failed_download
+from emotional_resonance.models.kernels import Kernel, kernel_for, offer_bfloat16, use_kernel
 from emotional_resonance.models.listeners import DTYPES, Keep, Listener, Settings, States, chosen_layers
 from emotional_resonance.sound.mixer import RATE
 
@@ -116,6 +117,10 @@ class Loaded:
         with loading(self.name):
             self.config = self._config()
 
+    @property
+    def kernel(self) -> Kernel:
+        return kernel_for(self.device, self.dtype) if self.settings.shortcuts else Kernel()
+
     def _attention(self) -> str | None:
         return None if self.settings.attn == "auto" else self.settings.attn  # with none, transformers chooses
 
@@ -162,20 +167,31 @@ class Loaded:
             raise InputError(f"{self.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint.")
         return model.eval()
 
-    @cached_property
-    def model(self) -> Any:
-        notice(f"Loading {self.name} on {self.device} in {self.settings.dtype}.")
+    def announce_terms(self) -> None:
         if self.licence:
             notice(f"{self.name} is under the {self.licence}.")
         if caution := self.checkpoint.config.get("caution"):
             notice(str(caution))
+
+    @property
+    def is_loaded(self) -> bool:
+        return "model" in vars(self)
+
+    @cached_property
+    def model(self) -> Any:
+        notice(f"Loading {self.name} on {self.device} in {self.settings.dtype}.")
+        self.announce_terms()
         with loading(self.name), torch.inference_mode(False):  # so that the weights stay ordinary tensors
             try:
-                return self._load()
+                model = self._load()
             except ValueError as error:
                 if "attn_implementation" not in str(error):
                     raise
                 raise InputError(f"{self.name} cannot use {self.settings.attn} attention. Use --attn eager.") from error
+        use_kernel(self.kernel, model)
+        if sum(weight.numel() for weight in model.parameters() if not weight.is_meta) > 5e8:
+            offer_bfloat16(self.device, self.dtype)
+        return model
 
     def on_device(self, inputs: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         return {k: v.to(self.device, self.dtype if v.is_floating_point() else v.dtype) for k, v in inputs.items()}
@@ -348,6 +364,9 @@ class Pretrained(Loaded, Tapped):
         heard: dict[str, States] = {}
         self._hear([audio], [heard.__setitem__], text=False)
         return {layer: states.audio for layer, states in heard.items()}
+
+    def computed_with(self) -> Json:
+        return {"kernel": self.kernel._asdict()}
 
     def recorded_description(self) -> Json:
         return self.base_description() | ({"interventions": list(self.active_changes)} if self.active_changes else {})

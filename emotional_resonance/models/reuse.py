@@ -6,15 +6,17 @@
 __all__ = []
 
 # %% ../../nbs/models/reuse.ipynb #c1ba0572
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
+import numpy as np
 import torch
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.devices import fitting
+from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.shortcuts import replaced
 
 # %% ../../nbs/models/reuse.ipynb #3513d6b9
@@ -47,37 +49,12 @@ class Replay:
                     )
             yield
 
-# %% ../../nbs/models/reuse.ipynb #7b8f7405
-def _by_changed_rows(
-    project: Callable[[torch.Tensor], torch.Tensor], shared: dict[str, Any]
-) -> Callable[[torch.Tensor], torch.Tensor]:
-    kept: list[torch.Tensor] = []
-
-    def forward(states: torch.Tensor) -> torch.Tensor:
-        if shared.get("last") is not states:  # every projection is given the same states, which are compared once
-            differs = (states != shared.setdefault("first", states)).any(dim=-1)[0].nonzero()
-            shared.update(last=states, rows=int(differs.max()) + 1 if len(differs) else 0)
-        if not kept:
-            kept.append(project(states))
-        return torch.cat([project(states[:, : shared["rows"]]), kept[0][:, shared["rows"] :]], dim=1)
-
-    return forward
-
-
-@contextmanager
-def changed_rows_only(projections: Sequence[torch.nn.Module]) -> Iterator[None]:
-    "Let linear layers that all read one (1, position, width) input redo only the rows that change."
-    shared: dict[str, Any] = {}
-    with ExitStack() as changes:
-        for projection in projections:
-            changes.enter_context(replaced(projection, _by_changed_rows(projection.forward, shared)))
-        yield
-
 # %% ../../nbs/models/reuse.ipynb #b2dc733e
 class Local(Answerer):
     "An answerer that runs a listener's model."
 
     writes_text = True  # if not, there is no fluency to lose
+    hears_apart = False  # whether no layer's states depend on what is asked, so that one `reusing` serves for all
 
     def __init__(self, listener: Any) -> None:
         self.listener = listener
@@ -98,6 +75,17 @@ class Local(Answerer):
             yield
         finally:
             self._replay = None
+
+    def logprobs_under(
+        self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
+    ) -> Array:
+        "A (change, option) array, for interventions that are all at one layer."
+        found = []
+        with self.reusing(layer):
+            for change in changes:
+                with change:
+                    found.append(self.logprobs(parts, options))
+        return np.array(found)
 
     @contextmanager
     def inferring(self) -> Iterator[None]:

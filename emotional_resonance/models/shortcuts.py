@@ -54,8 +54,9 @@ def _in_place(block: Any, room: torch.Tensor) -> Iterator[None]:
         )
 
     usual = block.fc1.weight.is_cpu and room.dtype == torch.float32 and isinstance(block.activation_fn, GELUActivation)
+    has_own_kernel = "forward" in vars(block.fc1)
     with ExitStack() as changes:
-        if usual and not torch.is_grad_enabled():
+        if usual and not has_own_kernel and not torch.is_grad_enabled():
             changes.enter_context(replaced(block.fc1, widened))
             changes.enter_context(replaced(block.activation_fn, torch.ops.aten.gelu_))
         yield
@@ -92,3 +93,27 @@ def first_positions(block: Any, count: int, hidden: torch.Tensor, *_: Any) -> to
     hidden = hidden[:, :count] + heard
     change: torch.Tensor = block.fc2(block.activation_fn(block.fc1(block.final_layer_norm(hidden))))
     return hidden + change
+
+# %% ../../nbs/models/shortcuts.ipynb #6e631f2c
+class DirectAttention:
+    "Whisper's cross-attention, to the states that it is called with and then some (position, width) `padding`."
+
+    def __init__(self, attention: Any, padding: torch.Tensor) -> None:
+        self.attention, self.heads = attention, (attention.num_heads, attention.head_dim)
+        self.keys, self.values = (
+            (padding @ each.weight.T).unflatten(-1, self.heads).transpose(0, 1).contiguous()
+            for each in (attention.k_proj, attention.v_proj)
+        )
+
+    def __call__(self, hidden: torch.Tensor, key_value_states: torch.Tensor, **_: Any) -> tuple[torch.Tensor, None]:
+        "The letters stand for clip, token, head, a head's width, the whole width, and position."
+        attention, sound, count = self.attention, key_value_states, key_value_states.shape[1]
+        queries = (attention.q_proj(hidden) * attention.scaling).unflatten(-1, self.heads)
+        carried_back = torch.einsum("cthd,hdw->cthw", queries, attention.k_proj.weight.unflatten(0, self.heads))
+        of_sound = torch.einsum("cthw,cpw->hctp", carried_back, sound)
+        shares = torch.cat([of_sound, torch.einsum("cthd,hpd->hctp", queries, self.keys)], dim=-1).softmax(dim=-1)
+
+        found = torch.einsum("hctp,cpw->cthw", shares[..., :count], sound)
+        values = torch.einsum("cthw,hdw->cthd", found, attention.v_proj.weight.unflatten(0, self.heads))
+        values = values + torch.einsum("hctp,hpd->cthd", shares[..., count:], self.values)
+        return attention.out_proj(values.flatten(2) + attention.v_proj.bias), None

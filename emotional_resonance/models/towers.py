@@ -12,25 +12,10 @@ from typing import Any
 
 import torch
 from accelerate.utils import set_module_tensor_to_device
-from safetensors import safe_open
 
-from emotional_resonance.core.files import read_json
-from emotional_resonance.core.messages import InputError, listing, progress
+from emotional_resonance.core.messages import progress
 from emotional_resonance.models.checkpoints import Checkpoint
-
-# %% ../../nbs/models/towers.ipynb #65eaf7f6
-def _tower_tensors(checkpoint: Checkpoint) -> dict[str, tuple[str, str]]:
-    "For each tensor of the tower: its name in the checkpoint, and the file that holds it."
-    names = checkpoint.weight_files()
-    if names == ["model.safetensors"]:
-        checkpoint.fetch(names)
-        with safe_open(str(checkpoint.file(names[0])), "pt") as file:
-            files = dict.fromkeys(file.keys(), names[0])
-    elif index := checkpoint.file("model.safetensors.index.json"):
-        files = read_json(index)["weight_map"]
-    else:
-        raise InputError(f"{checkpoint.name} has no safetensors weights. Add --no-shortcuts to load it whole.")
-    return {found[1]: (key, file) for key, file in files.items() if (found := re.search(r"audio_tower\.(.+)", key))}
+from emotional_resonance.models.weights import StoredWeights
 
 # %% ../../nbs/models/towers.ipynb #08b3fb41
 def _needed(name: str, layers: Collection[str]) -> bool:
@@ -43,16 +28,11 @@ def _needed(name: str, layers: Collection[str]) -> bool:
 
 def fill_tower(tower: Any, checkpoint: Checkpoint, layers: Collection[str], device: str, dtype: torch.dtype) -> None:
     "Give an empty tower the weights that `layers` depend on."
-    stored = _tower_tensors(checkpoint)
-    names = [name for name in tower.state_dict() if _needed(name, layers)]
-    if missing := [name for name in names if name not in stored]:
-        raise InputError(f"{checkpoint.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint.")
-    checkpoint.fetch(needed := sorted({stored[name][1] for name in names}))
-    shards = {shard: checkpoint.file(shard) for shard in needed}
-    for name in progress(names, "Loading the audio tower", unit="tensor"):
-        key, shard = stored[name]
-        with safe_open(str(shards[shard]), "pt") as file:
-            value = file.get_tensor(key).to(dtype, copy=True)
+    stored = StoredWeights(checkpoint, fix="Add --no-shortcuts to load it whole.")
+    shapes = {name: empty.shape for name, empty in tower.state_dict().items() if _needed(name, layers)}
+    stored.fetch([f"audio_tower.{name}" for name in shapes])
+    for name in progress(shapes, "Loading the audio tower", unit="tensor"):
+        value = stored.read_into(torch.empty(shapes[name], dtype=dtype), f"audio_tower.{name}")
         set_module_tensor_to_device(tower, name, device, value, dtype=dtype, clear_cache=False)
     for name, _ in list(tower.named_buffers()):
         set_module_tensor_to_device(tower, name, device, clear_cache=False)

@@ -8,7 +8,7 @@ __all__ = []
 # %% ../../nbs/models/transcripts.ipynb #19d8784d
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,15 +20,19 @@ from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import loading
-from emotional_resonance.models.reuse import Local, changed_rows_only
+from emotional_resonance.models.reuse import Local
+from emotional_resonance.models.shortcuts import DirectAttention, replaced
 from emotional_resonance.models.trees import Tree, attention_mask, ending_logprobs
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/transcripts.ipynb #03283a55
+_TOKENS_AT_ONCE = 128
+
+
 class Transcripts(Local):
     "Whisper's decoder."
 
-    takes_text = False
+    takes_text, hears_apart = False, True
 
     def __init__(self, listener: Any, language: str | None = None) -> None:
         super().__init__(listener)
@@ -43,6 +47,7 @@ class Transcripts(Local):
         if not set(start) <= vocabulary.keys() or not (multilingual or self.language == "en"):
             raise InputError(f"{self.name} has no language {self.language!r}. Give a code such as en or de.")
         self.start = [vocabulary[token] for token in start]
+        self._embedded: torch.Tensor | None = None  # of the clip that is being reused
 
     def recorded_description(self) -> Json:
         return super().recorded_description() | {"language": self.language}
@@ -58,22 +63,66 @@ class Transcripts(Local):
         audio = next((part for part in parts if not isinstance(part, str)), np.zeros(RATE, dtype=np.float32))
         self.refuse_unusable_clip("given", audio)
         self.listener.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
-        return torch.as_tensor(self.listener.encoded([audio]))
+        with self.single_pass():
+            if self._replay is None:
+                return torch.as_tensor(self.listener.encoded([audio]))
+            if self._embedded is None:
+                self._embedded = self.listener.embedded([audio])
+            return torch.as_tensor(self.listener.through_blocks(self._embedded))
+
+    def _decoded(self, heard: torch.Tensor, tree: Tree[int], endings: list[list[int]]) -> Array:
+        "The (clip, option) log-probabilities, for a batch of the encoder's outputs."
+        decoder, size = self.listener.model.decoder, len(tree.tokens)
+        given = {"input_ids": torch.tensor([tree.tokens] * len(heard)), "position_ids": tree.depths[None]}
+        hidden = decoder(
+            **self.listener.on_device(given),
+            attention_mask=attention_mask(tree.sees, heard),
+            encoder_hidden_states=heard,
+            use_cache=False,
+        )[0]
+        paths = [[at * size + node for node in path] for at in range(len(heard)) for path in tree.paths]
+        found = ending_logprobs(hidden.flatten(0, 1), decoder.embed_tokens, paths, endings * len(heard))
+        return np.reshape(found, (len(heard), -1))
+
+    def _tree_of(self, options: Sequence[str]) -> tuple[Tree[int], list[list[int]]]:
+        endings = [self.token_ids(option) for option in options]
+        return Tree([self.start + ending[:-1] for ending in endings]), endings
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        endings = [self.token_ids(option) for option in options]
-        decoder = self.listener.model.decoder
-        tree = Tree([self.start + ending[:-1] for ending in endings])
-        with self.single_pass():
-            heard = self._heard(parts)
-            given = {"input_ids": torch.tensor([tree.tokens]), "position_ids": tree.depths[None]}
-            hidden = decoder(
-                **self.listener.on_device(given),
-                attention_mask=attention_mask(tree.sees, heard),
-                encoder_hidden_states=heard,
-                use_cache=False,
-            )[0][0]
-            return np.array(ending_logprobs(hidden, decoder.embed_tokens, tree.paths, endings))
+        tree, endings = self._tree_of(options)
+        with self.inferring():
+            return np.asarray(self._decoded(self._heard(parts), tree, endings)[0])
+
+    @contextmanager
+    def _attending_directly(self, padding: torch.Tensor) -> Iterator[None]:
+        with ExitStack() as changes:
+            for attention in (block.encoder_attn for block in self.listener.model.decoder.layers):
+                changes.enter_context(replaced(attention, DirectAttention(attention, padding)))
+            yield
+
+    def _heard_under(self, change: AbstractContextManager[Any], parts: Sequence[Part]) -> torch.Tensor:
+        with change:
+            return self._heard(parts)
+
+    def logprobs_under(
+        self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
+    ) -> Array:
+        "Every intervention is in the encoder, so the decoder can take a batch of them."
+        tree, endings = self._tree_of(options)
+        is_spread = len({weight.device for weight in self.listener.model.parameters()}) > 1
+        if is_spread or not self.listener.settings.shortcuts or len(tree.tokens) > _TOKENS_AT_ONCE:
+            return super().logprobs_under(changes, layer, parts, options)
+        at_once, found = _TOKENS_AT_ONCE // len(tree.tokens), []
+        with self.reusing(layer), self.inferring():
+            (plain,) = self._heard(parts)
+            changed = self.listener.real_positions["encoder"] if layer == "encoder" else len(plain)
+            with self._attending_directly(padding=plain[changed:]):
+                for start in range(0, len(changes), at_once):
+                    heard = [
+                        self._heard_under(change, parts)[:, :changed] for change in changes[start : start + at_once]
+                    ]
+                    found.append(self._decoded(torch.cat(heard), tree, endings))
+        return np.concatenate(found)
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         decoder, end = self.listener.model.decoder, self.tokenizer.eos_token_id
@@ -99,13 +148,9 @@ class Transcripts(Local):
 
     @contextmanager
     def reusing(self, layer: str) -> Iterator[None]:
-        crossing = (
-            [block.encoder_attn for block in self.listener.model.decoder.layers]
-            if self.listener.settings.shortcuts
-            else []
-        )
-        with (
-            super().reusing(layer),
-            changed_rows_only([part for each in crossing for part in (each.k_proj, each.v_proj)]),
-        ):
+        if self._replay:  # an outer block has begun it
+            yield
+            return
+        self._embedded = None
+        with super().reusing(layer):
             yield

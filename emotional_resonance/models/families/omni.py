@@ -30,6 +30,6 @@ class Omni(Chat):
         whole = super()._config()
         return getattr(whole, "thinker_config", whole)
 
-    def _run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
+    def run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
         real = inputs["feature_attention_mask"].bool()
         submodule(self.model, "audio_tower")(inputs["input_features"].transpose(1, 2)[real].T, real.sum(dim=1))

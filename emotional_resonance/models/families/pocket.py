@@ -22,6 +22,7 @@ from emotional_resonance.models.families.whisper import FRAME, Whisper
 from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.models.readers import Reader
 from emotional_resonance.models.shortcuts import convolved, placed
+from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/pocket.ipynb #11f211ce
@@ -140,12 +141,26 @@ class Pocket(Chat):
         return self.ears.weight_bytes() + self.language.weight_bytes()
 
     def _load(self) -> Any:
+        return self._joined_to(self.language.model, self.language.model.get_input_embeddings().weight.detach())
+
+    def stored_language(self) -> Checkpoint:
+        return self.language.checkpoint
+
+    def without_layers(self) -> Any:
+        "Its ears are small, and are kept whole."
+        language, name = self.language.skeleton(), "embed_tokens.weight"
+        stored = StoredWeights(self.language.checkpoint, fix="Leave out --memory.")
+        stored.fetch([name])
+        table = torch.empty_like(language.get_input_embeddings().weight, device=self.device, requires_grad=False)
+        return self._joined_to(language, stored.read_into(table, name))
+
+    def _joined_to(self, language: Any, table: torch.Tensor) -> Any:
         ears: Any = self.ears.untrained_twin() if self.untrained else self.ears
         tower = _Tower(ears.model.encoder, self.checkpoint.config["blocks"])
         self.checkpoint.fetch(["model.safetensors"])
-        words = _word_vectors(self.slots, self.language.model.get_input_embeddings().weight.detach())
+        words = _word_vectors(self.slots, table)
         projector = _Projector(load_file(str(self.checkpoint.file("model.safetensors"))), words)
-        return _Network(tower, projector, self.language.model, self.config.audio_token_id).eval()
+        return _Network(tower, projector, language, self.config.audio_token_id).eval()
 
     def language_description(self) -> Json:
         "Pocket models that share a language model share its answers to text."

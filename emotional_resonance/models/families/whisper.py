@@ -45,19 +45,26 @@ class Whisper(Pretrained):
         inputs = self.processor(list(audios), sampling_rate=RATE, max_length=count * FRAME, return_tensors="pt")
         return self.on_device(inputs)["input_features"]
 
-    def encoded(self, audios: Sequence[Array]) -> torch.Tensor:
-        "The encoder's output for clips of one length."
+    def embedded(self, audios: Sequence[Array]) -> torch.Tensor:
+        "What the first block is given, for clips of one length."
         encoder = self.model.encoder
         count = math.ceil(len(audios[0]) / FRAME)
         full = self.settings.window == "full"
         window = int(self.longest) // FRAME
-        if full and not self.settings.shortcuts:
-            return torch.as_tensor(encoder(self._mel(audios, window)).last_hidden_state)
         hidden = convolved(encoder, self._mel(audios, min(count + MARGIN, window) if full else count))
-        hidden = placed(encoder, stretched(hidden, window) if full else hidden)
-        for block in encoder.layers:
+        return placed(encoder, stretched(hidden, window) if full else hidden)
+
+    def through_blocks(self, hidden: torch.Tensor) -> torch.Tensor:
+        for block in self.model.encoder.layers:
             hidden = block(hidden, None)
-        return torch.as_tensor(encoder.layer_norm(hidden))
+        return torch.as_tensor(self.model.encoder.layer_norm(hidden))
+
+    def encoded(self, audios: Sequence[Array]) -> torch.Tensor:
+        "The encoder's output for clips of one length."
+        if self.settings.window == "full" and not self.settings.shortcuts:
+            mel = self._mel(audios, int(self.longest) // FRAME)
+            return torch.as_tensor(self.model.encoder(mel).last_hidden_state)
+        return self.through_blocks(self.embedded(audios))
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         count = math.ceil(len(audios[0]) / FRAME)

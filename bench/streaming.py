@@ -1,0 +1,114 @@
+"""One layer at a time against accelerate's disk offload: `python bench/streaming.py FOLDER`.
+
+The model has Qwen2-Audio's real size and random weights, which take 17 GB in FOLDER and are kept for the next time. Our
+side is the whole of `listen` on the 145 clips of `tempo` at every layer, with loading and the repeat check. The other
+side is plain transformers on one batch of those clips. Both compute in float32, each in a process of its own.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from accelerate import init_empty_weights
+from matrices import matrix_peak
+from measuring import peak_gigabytes, timed
+from safetensors.torch import save_file
+
+import emotional_resonance as er
+from emotional_resonance.testing.miniatures import tiny_copy
+
+PROMPT, BATCH = "Listen.", 8
+TEXT = {"model_type": "qwen2", "vocab_size": 156_032, "intermediate_size": 11_008}
+# Our stand-in tokenizer spends a token on each letter. This keeps a prompt near the real one's 110 tokens.
+TEMPLATE = (
+    "<|im_start|>system: you are listening<|audio_bos|><|AUDIO|><|audio_eos|>"
+    "{{ messages[0].content[1].text }}<|im_end|>"
+)
+
+
+def write_checkpoint(folder: Path) -> None:
+    tiny = tiny_copy("qwen2_audio")
+    processor = transformers.AutoProcessor.from_pretrained(tiny)
+    processor.chat_template = TEMPLATE
+    processor.save_pretrained(folder)
+    shutil.rmtree(tiny.parent)
+    config = transformers.Qwen2AudioConfig(text_config=TEXT, audio_token_index=processor.audio_token_id)
+    with init_empty_weights():
+        empty = transformers.Qwen2AudioForConditionalGeneration(config).state_dict()
+
+    torch.manual_seed(0)
+    noise = (0.02 * torch.randn(70_000_000)).bfloat16().repeat(10)  # each tensor is a stretch of this
+    names, files = list(empty), {}
+    for start in range(0, len(names), 60):
+        shard = {}
+        for at, name in enumerate(names[start : start + 60], start):
+            values = noise[1_009 * at :][: empty[name].numel()].view(empty[name].shape)
+            shard[name] = values + 1 if "norm.weight" in name else values.clone()
+        save_file(shard, folder / f"model-{start}.safetensors", {"format": "pt"})
+        files |= dict.fromkeys(shard, f"model-{start}.safetensors")
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"metadata": {}, "weight_map": files}))
+    config.save_pretrained(folder)
+
+
+def operations() -> float:
+    """Those of one clip's own positions: 150 in the tower, and 75 in the language layers."""
+    tower = 32 * 150 * 4 * 1_280 * (2 * 1_280 + 5_120 + 150)
+    return tower + 32 * 75 * 2 * 4_096 * (4 * 4_096 + 3 * 11_008 + 2 * 100)
+
+
+def ours(folder: str) -> dict:
+    clips, model = er.make_clips("tempo"), er.load_model(folder, prompt=PROMPT, dtype="fp32", device="cpu")
+    seconds, readings = timed(lambda: er.listen(clips, model, memory="6GB"))
+    assert readings.manifest["repeat_check_identical"] and len(readings.layers) == 66
+    return {"clips": len(clips), "seconds": seconds, "last": readings["lm_31"][:BATCH].tolist()}
+
+
+def offloaded(folder: str) -> dict:
+    clips, processor = er.make_clips("tempo"), transformers.AutoProcessor.from_pretrained(folder)
+    audios = [clips.audio(clip_id) for clip_id in clips.table["clip_id"][:BATCH]]
+    text = processor.apply_chat_template([{"content": [{}, {"text": PROMPT}]}], tokenize=False)
+    inputs = processor(text=[text] * BATCH, audio=audios, sampling_rate=16_000, return_tensors="pt")
+    with tempfile.TemporaryDirectory(dir=Path(folder).parent) as offload, torch.inference_mode():
+        model = transformers.Qwen2AudioForConditionalGeneration.from_pretrained(
+            folder, dtype=torch.float32, device_map="auto", max_memory={"cpu": "4GB"}, offload_folder=offload
+        ).model
+        last = []
+        model.language_model.layers[-1].register_forward_hook(lambda _, __, output: last.append(output))
+        seconds, _ = timed(lambda: model(**inputs, use_cache=False))  # with no logits, and its loading left out
+    is_audio = inputs.input_ids[0] == processor.audio_token_id
+    return {"clips": BATCH, "seconds": seconds, "last": last[0][:, is_audio].mean(dim=1).tolist()}
+
+
+def apart(side: str, folder: str) -> dict:
+    with tempfile.TemporaryDirectory() as cache:
+        command, env = [sys.executable, __file__, folder, side], os.environ | {"RESONANCE_CACHE": cache}
+        found = json.loads(subprocess.run(command, env=env, check=True, stdout=subprocess.PIPE).stdout)
+    found["each"] = found["seconds"] / found["clips"]
+    print("{}: {clips} clips in {seconds:.0f} s, {each:.2f} s each, {memory:.2f} GB".format(side, **found), flush=True)
+    return found
+
+
+def main(folder: str) -> None:
+    if not Path(folder, "config.json").exists():
+        write_checkpoint(Path(folder))
+    peak = matrix_peak()
+    plain, streamed = apart("offloaded", folder), apart("ours", folder)
+    peak = max(peak, matrix_peak())
+    gap = np.abs(np.subtract(streamed["last"], plain["last"])).max() / np.abs(plain["last"]).max()
+    print(f"{operations() / streamed['each'] / peak:.0%} of a peak of {peak / 1e9:.0f} GFLOP/s")
+    print(f"ratio {plain['each'] / streamed['each']:.2f}; the last layer agrees within {gap:.0e}")
+
+
+if __name__ == "__main__":
+    if sys.argv[2:]:
+        found = {"ours": ours, "offloaded": offloaded}[sys.argv[2]](sys.argv[1])
+        print(json.dumps(found | {"memory": peak_gigabytes()}))
+    else:
+        main(sys.argv[1])
