@@ -120,9 +120,9 @@ def _had_twin(run: Run | None, identity: str) -> bool:
     return before.get("identity") == identity and _TWIN in before["extras"]
 
 # %% ../nbs/01_extract.ipynb #22819f2c
-def dtype_of(run: Run | None) -> str:
+def dtype_of(run: Run | None, overwrite: bool) -> str:
     "The type that a run was registered or saved with, or else `auto`."
-    files = [*run.registrations().values(), run.file("manifest.json")] if run else []
+    files = [*run.registrations().values(), *([] if overwrite else [run.file("manifest.json")])] if run else []
     types = (read_registration(file).data["listener"].get("dtype") for file in files if file.exists())
     return next(filter(None, types), "auto")
 
@@ -307,6 +307,6 @@ def listen(
         raise
     listener = listener_for(model, settings, revision, device)
     is_free = dtype == "auto" and not isinstance(model, Listener)
-    listener = fitted_to_memory(listener, memory, dtype_of(run) if is_free else None, pool)
+    listener = fitted_to_memory(listener, memory, dtype_of(run, overwrite) if is_free else None, pool)
     how = _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad, _further_baselines(baselines))
     return _extract(clip_set, listener, pool, run, how)

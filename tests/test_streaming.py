@@ -71,7 +71,7 @@ def test_a_model_that_does_not_fit_is_announced_and_read_in_float32(large, capsy
     with mock.patch("emotional_resonance.models.pretrained.Loaded.memory_needed", return_value=(5e9, 19e9)):
         readings = er.listen(noises(4, 2), large, device="cpu")
     said = capsys.readouterr().err
-    assert "needs 19.0 GB" in said and "one layer at a time, on cpu in fp32, within 4.0 GB" in said
+    assert "needs 19.0 GB" in said and "one layer at a time, on cpu in fp32, within 4." in said
     assert readings.manifest["listener"]["dtype"] == "fp32"
     assert er.listen(noises(4, 2), large, device="cpu").manifest["listener"]["dtype"] == "bf16"
 
@@ -85,6 +85,8 @@ def test_a_type_that_is_given_registered_or_saved_is_kept(large, tmp_path):
     assert er.hearing_test(tmp_path / "registered").status == "registered"
     er.listen(noises(8, 3), large, device="cpu", out=tmp_path / "saved")
     assert (dtype(), dtype(dtype="bf16"), dtype(out=tmp_path / "saved")) == ("fp32", "bf16", "bf16")
+    assert dtype(out=tmp_path / "saved", overwrite=True) == "fp32"
+    assert er.listen(noises(8, 3), large, device="cpu", out=tmp_path / "saved").manifest["listener"]["dtype"] == "fp32"
 
 
 def test_a_study_takes_a_budget(large, tmp_path):

@@ -41,7 +41,7 @@ def listen_to_sets(
     for name, clips in {clips.name: clips for clips in clip_sets}.items():
         run = None if out is None else Path(out, folder, name)
         is_free = settings.dtype == "auto" and not isinstance(model, Listener)
-        dtype = dtype_of(Run.at(run) if run else None) if is_free else None
+        dtype = dtype_of(Run.at(run) if run else None, options.get("overwrite", False)) if is_free else None
         fitted = fitted_to_memory(listener, memory, dtype, checked_pool(options.get("pool", "clip")))
         yield listen(clips, fitted, out=run, **options)
 

@@ -8,7 +8,6 @@ __all__ = []
 # %% ../../nbs/models/kernels.ipynb #a2569dba
 import os
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -49,9 +48,12 @@ _FEWEST_ROWS = 32
 
 
 def _as_convolution(states: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
-    image = states.reshape(1, -1, 1, states.shape[-1]).contiguous().permute(0, 3, 1, 2)
+    rows = states.reshape(-1, states.shape[-1]).contiguous()
+    spare = -len(rows) % 20  # oneDNN keeps some memory for every size that it has seen
+    padded = torch.nn.functional.pad(rows, (0, 0, 0, spare)) if spare else rows
+    image = padded.view(1, len(padded), 1, -1).permute(0, 3, 1, 2)
     output = torch.mkldnn_convolution(image, weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1)
-    return output.permute(0, 2, 3, 1).reshape(*states.shape[:-1], -1)
+    return output.permute(0, 2, 3, 1)[:, : len(rows)].reshape(*states.shape[:-1], -1)
 
 
 def linear(kernel: Kernel, layer: torch.nn.Linear, states: torch.Tensor) -> torch.Tensor:
@@ -63,11 +65,19 @@ def linear(kernel: Kernel, layer: torch.nn.Linear, states: torch.Tensor) -> torc
     return product(states.float(), layer.weight.float(), bias).to(states.dtype)
 
 
+class KernelLinear(torch.nn.Linear):
+    kernel: Kernel
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return linear(self.kernel, self, input)
+
+
 def use_kernel(kernel: Kernel, model: torch.nn.Module) -> None:
     "Give it to each of a model's plain linear layers."
     for layer in model.modules() if kernel != Kernel() else []:
         if type(layer) is torch.nn.Linear:
-            vars(layer)["forward"] = partial(linear, kernel, layer)
+            layer.__class__ = KernelLinear
+            vars(layer)["kernel"] = kernel
 
 # %% ../../nbs/models/kernels.ipynb #a0ecb097
 def offer_bfloat16(device: str, dtype: torch.dtype) -> None:

@@ -54,7 +54,7 @@ def _in_place(block: Any, room: torch.Tensor) -> Iterator[None]:
         )
 
     usual = block.fc1.weight.is_cpu and room.dtype == torch.float32 and isinstance(block.activation_fn, GELUActivation)
-    has_own_kernel = "forward" in vars(block.fc1)
+    has_own_kernel = type(block.fc1) is not torch.nn.Linear
     with ExitStack() as changes:
         if usual and not has_own_kernel and not torch.is_grad_enabled():
             changes.enter_context(replaced(block.fc1, widened))

@@ -6,16 +6,18 @@
 __all__ = []
 
 # %% ../../nbs/models/streaming.ipynb #20379c0a
+import gc
 import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+import psutil
 import torch
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError, notice, notice_once
+from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.models.budgets import PROGRAM_BYTES, Needs, blocks_within, bytes_in
 from emotional_resonance.models.chat import Chat
 from emotional_resonance.models.devices import fitting
@@ -115,33 +117,61 @@ class Streamed(Listener):
         self._hear([audio], [heard.__setitem__], text=False)
         return {layer: states.audio for layer, states in heard.items()}
 
-# %% ../../nbs/models/streaming.ipynb #1ad0435e
+# %% ../../nbs/models/streaming.ipynb #c5e926d0
+_LANGUAGE_MODELS = ("llama", "qwen2", "qwen3", "qwen2_5_omni_text")
+
+
+def _obstacle(chat: Chat) -> str | None:
+    "Why a model cannot be read one layer at a time."
+    text = chat.config.text_config
+    if any("quantization_config" in each.config for each in (chat.checkpoint, chat.stored_language())):
+        return "its weights are quantized"
+    if text.model_type not in _LANGUAGE_MODELS or set(getattr(text, "layer_types", None) or []) - {"full_attention"}:
+        return f"its language layers ({text.model_type}) are not all of a kind that we have checked"
+    if chat.settings.attn == "flash_attention_2":
+        return "that takes sdpa or eager attention"
+    return "it is already in memory, whole" if chat.is_loaded else None
+
+# %% ../../nbs/models/streaming.ipynb #9c2329be
+def _budget_if_too_large(chat: Chat) -> int | None:
+    free, needed = chat.memory_needed()
+    if needed > free:  # an earlier model may be waiting to be let go
+        gc.collect()
+        torch.cuda.empty_cache()
+        free, needed = chat.memory_needed()
+    if needed <= free:
+        return None
+    if "cuda" in chat.device:
+        budget = 0.8 * torch.cuda.mem_get_info(chat.device)[0]  # of this one card
+    else:
+        budget = 0.8 * (free + min(psutil.Process().memory_info().rss, PROGRAM_BYTES))
+    notice(
+        f"{chat.name} needs {needed / 1e9:.1f} GB, and {chat.device} has {free / 1e9:.1f} GB free. So this runs as "
+        f"with --memory {budget / 1e9:.1f}GB. If it is stopped, add that to go on in the same way."
+    )
+    return int(budget)
+
+# %% ../../nbs/models/streaming.ipynb #ee591030
+def _reopened(chat: Chat, dtype: str) -> Chat:
+    return type(chat)(chat.checkpoint, replace(chat.settings, dtype=dtype), chat.wanted)
+
+
 def within_memory(listener: Listener, memory: str | None, dtype: str | None, pool: Pool = "clip") -> Listener:
-    "The listener, or one that reads the same model layer by layer. `dtype` is `auto` if any type will do."
+    "The listener, or one that reads its model layer by layer. `dtype` is `auto` for any, or `None` for its own."
     budget = None if memory is None else bytes_in(memory)
-    if not isinstance(listener, Pretrained):
-        return listener
     if not isinstance(listener, Chat):
-        if budget and (needed := PROGRAM_BYTES + listener.memory_needed()[1]) > budget:
+        if budget and isinstance(listener, Pretrained) and (needed := PROGRAM_BYTES + listener.weight_bytes()) > budget:
             raise InputError(
                 f"{listener.name} is always held whole, which takes {needed / 1e9:.1f} GB. Raise --memory."
             )
         return listener
-    if listener.is_loaded or listener.active_changes:
-        if budget:
-            raise InputError(f"{listener.name} is already in memory, whole. Give its name, or leave out --memory.")
+    if dtype and dtype not in ("auto", listener.settings.dtype):
+        listener = _reopened(listener, dtype)
+    if obstacle := _obstacle(listener):
+        if budget is not None:
+            raise InputError(f"{listener.name} cannot be read one layer at a time: {obstacle}. Leave out --memory.")
         return listener
-    if budget is None:
-        free, needed = listener.memory_needed()
-        if needed <= free:
-            return listener
-        if "cuda" in listener.device:
-            free = torch.cuda.mem_get_info(listener.device)[0]  # it will use one card only
-        budget = int(0.8 * free)
-        notice_once(f"{listener.name} needs {needed / 1e9:.1f} GB, and {listener.device} has {free / 1e9:.1f} GB free.")
-    if listener.settings.attn == "flash_attention_2":
-        raise InputError("One layer at a time takes sdpa or eager attention. Leave out --attn.")
-    if dtype == "auto" and listener.device == "cpu":
-        dtype = "fp32"
-    settings = listener.settings if dtype in (None, "auto") else replace(listener.settings, dtype=str(dtype))
-    return Streamed(type(listener)(listener.checkpoint, settings, listener.device), budget, pool)
+    if budget is None and (budget := _budget_if_too_large(listener)) is None:
+        return listener
+    is_free = dtype == "auto" and listener.device == "cpu"
+    return Streamed(_reopened(listener, "fp32" if is_free else listener.settings.dtype), budget, pool)

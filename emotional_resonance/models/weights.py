@@ -54,6 +54,8 @@ class StoredWeights:
         key, shard = self._places[bare_name(name)]
         with safe_open(self._paths[shard], "pt") as file:
             stored = file.get_tensor(key)
+            if tensor.is_floating_point() and (stored.itemsize < 2 or not stored.is_floating_point()):
+                raise InputError(f"{key} is quantized in {self.checkpoint.name}. Add --no-shortcuts to load it whole.")
             if stored.shape != tensor.shape:
                 raise InputError(
                     f"{key} has shape {list(stored.shape)} in {self.checkpoint.name}, and its config.json calls for "

@@ -16,7 +16,8 @@ from emotional_resonance.core.files import Array
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.erasure import erased
 from emotional_resonance.stats.fits import fit_fold, has_shortcut
-from emotional_resonance.stats.folds import MOST_BUNDLES, Fold, bundled_folds, crossed_folds
+from emotional_resonance.stats.folds import MOST_BUNDLES, Fold, bundled, bundled_folds, crossed_folds
+from emotional_resonance.stats.jackknife import cell_sums
 from emotional_resonance.stats.means import held_out_means
 from emotional_resonance.stats.normalisation import rescaled_by_training
 from emotional_resonance.stats.nulls import Null, Tested, null_for
@@ -106,8 +107,12 @@ def _has_closed_form(detector: Detector, task: Task) -> bool:
 
 def is_bundled(detector: Detector, task: Task) -> bool:
     "Whether the usual folds hold out bundles of groups, and not one group each."
-    is_large = len(task.groups) > _MOST_CLIPS_UNBUNDLED and len(np.unique(task.groups)) > MOST_BUNDLES
-    return is_large and has_shortcut(detector) and not _has_closed_form(detector, task)
+    if len(task.groups) <= _MOST_CLIPS_UNBUNDLED or len(np.unique(task.groups)) <= MOST_BUNDLES:
+        return False
+    if not isinstance(task, TwoLabels) or not has_shortcut(detector) or _has_closed_form(detector, task):
+        return False
+    counts = cell_sums(np.ones(len(task.truth)), bundled(task.groups), task.truth)
+    return bool(np.all(2 * counts.max(axis=0) <= counts.sum(axis=0)))
 
 
 def bundling_notes(detector: Detector, task: Task) -> list[str]:
@@ -133,7 +138,7 @@ def cross_validate(
         task: What to decode, such as `TwoLabels(is_positive, groups)`.
         states: A (clip, width) array.
         folds: Pairs of rows to train on and rows to test. By default, each of the task's groups is held out in turn.
-            Past 2,000 clips, `Ridge` holds them out in at most 24 bundles.
+            Past 2,000 clips, a detector of ours that must be refitted for each holds them out in 24 bundles.
         labellings: A (clip, labelling) array whose first column is the truth, or several blocks of one, for a
             permutation test. By default, the truth alone.
         cues: (clip, cue) measurements to erase from the states first.
