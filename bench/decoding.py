@@ -2,7 +2,7 @@
 
 The model standardises, fits a ridge to each class's indicator, and chooses its penalty by leaving out each training
 speaker. There are 720 clips of 12 speakers and 8 classes, and one layer 384 wide. scikit-learn's time is scaled up from
-two labellings to our hundred.
+two labellings to our hundred. Set OMP_NUM_THREADS=1: its many small fits are slower on several threads.
 """
 
 import numpy as np

@@ -26,7 +26,9 @@ def one_side(keys: int) -> dict:
     model = er.load_model("openai/whisper-tiny", device="cpu")
     reading, _ = timed(lambda: er.listen(clips, model))
     seconds, card = timed(lambda: er.evidence(clips, model, options=OPTIONS))
-    return {"reading": reading, "seconds": seconds, "outcomes": card.data["outcomes"]}
+    outcomes = {"log-odds": card.data["log_odds"], "shift": card.data["causal"]["shift"]}
+    outcomes |= {f"gap with {name}": change["mean"] for name, change in card.data["changes"].items()}
+    return {"reading": reading, "seconds": seconds, "outcomes": outcomes}
 
 
 def apart(package: Path, keys: str) -> dict:
@@ -36,17 +38,17 @@ def apart(package: Path, keys: str) -> dict:
     return json.loads(done.stdout)
 
 
-def main(commit: str = "139b075", keys: str = "4") -> None:
+def main(commit: str = "139b075", keys: str = "2") -> None:
     with tempfile.TemporaryDirectory() as folder:
         archive = subprocess.run(["git", "archive", commit], cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         before = apart(Path(folder), keys)
     now = apart(ROOT, keys)
-    print(f"{len(now['outcomes']['doses'])} clips: {before['seconds']:.1f} s at {commit}, {now['seconds']:.1f} s now")
+    print(f"{len(now['outcomes']['log-odds'])} clips: {before['seconds']:.1f} s at {commit}, {now['seconds']:.1f} s now")
     whole = (before["seconds"] + before["reading"]) / (now["seconds"] + now["reading"])
     print(f"ratio {before['seconds'] / now['seconds']:.2f}; with the reading of the clips, {whole:.2f}")
     for name, ours in now["outcomes"].items():
-        print(f"{name} agree within {np.abs(np.subtract(ours, before['outcomes'][name])).max():.0e}")
+        print(f"{name}: the same within {np.abs(np.subtract(ours, before['outcomes'][name])).max():.0e}")
 
 
 if __name__ == "__main__":
