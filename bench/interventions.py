@@ -44,7 +44,9 @@ def main(commit: str = "139b075", keys: str = "2") -> None:
         subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
         before = apart(Path(folder), keys)
     now = apart(ROOT, keys)
-    print(f"{len(now['outcomes']['log-odds'])} clips: {before['seconds']:.1f} s at {commit}, {now['seconds']:.1f} s now")
+    print(
+        f"{len(now['outcomes']['log-odds'])} clips: {before['seconds']:.1f} s at {commit}, {now['seconds']:.1f} s now"
+    )
     whole = (before["seconds"] + before["reading"]) / (now["seconds"] + now["reading"])
     print(f"ratio {before['seconds'] / now['seconds']:.2f}; with the reading of the clips, {whole:.2f}")
     for name, ours in now["outcomes"].items():
