@@ -83,6 +83,6 @@ def use_kernel(kernel: Kernel, model: torch.nn.Module) -> None:
 def offer_bfloat16(device: str, dtype: torch.dtype) -> None:
     if device == "cpu" and dtype == torch.float32 and _has_instructions_for(torch.bfloat16, cpu_features()):
         notice_once(
-            "This CPU has bfloat16, so --dtype bf16 would be faster. It moves readings by about 1%; the manual's page "
-            "on performance says what that does to verdicts."
+            "This CPU has bfloat16, so --dtype bf16 would be faster. It is less exact: see bfloat16 in the manual's "
+            "page on performance."
         )
