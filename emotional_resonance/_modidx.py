@@ -2966,6 +2966,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                        'emotional_resonance/models/reuse.py'),
                                                   'emotional_resonance.models.reuse.Local.inferring': ( 'models/reuse.html#local.inferring',
                                                                                                         'emotional_resonance/models/reuse.py'),
+                                                  'emotional_resonance.models.reuse.Local.is_reusing': ( 'models/reuse.html#local.is_reusing',
+                                                                                                         'emotional_resonance/models/reuse.py'),
                                                   'emotional_resonance.models.reuse.Local.logprobs_under': ( 'models/reuse.html#local.logprobs_under',
                                                                                                              'emotional_resonance/models/reuse.py'),
                                                   'emotional_resonance.models.reuse.Local.recorded_description': ( 'models/reuse.html#local.recorded_description',

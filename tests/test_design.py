@@ -139,6 +139,7 @@ def test_what_is_stored_has_the_type_that_is_declared(case):
 
 
 OTHERS_OWN = {
+    "_asdict",
     "_config",
     "_fields",
     "_fl",

@@ -409,13 +409,14 @@ def test_a_full_temporary_disk_is_called_that(command):
 
 
 INTERRUPTED = """
-import os, signal, threading, emotional_resonance as er
-clips = er.load_clips("a.flac")
+import os, pathlib, signal, threading
+from emotional_resonance.sound.audio import read_audio, wav_bytes
+read_audio(pathlib.Path("a.flac"))
 for delay in range(1, 25):
     try:
         threading.Timer(delay / 500, os.kill, [os.getpid(), signal.SIGINT]).start()
         for _ in range(200):
-            er.load_clips("a.flac").play("a")
+            wav_bytes(read_audio(pathlib.Path("a.flac")))
     except KeyboardInterrupt:
         continue
     raise SystemExit("Ctrl-C was swallowed.")

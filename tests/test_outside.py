@@ -107,7 +107,8 @@ def test_the_disk_is_checked_against_the_real_files(hub):
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory")])
 @pytest.mark.parametrize("family", ["qwen2_audio", "whisper", "text"])
-def test_a_full_gpu_is_a_message_wherever_a_model_runs(family, error, qwen):
+def test_a_full_gpu_is_a_message_wherever_a_model_runs(family, error, qwen, monkeypatch):
+    monkeypatch.setenv("RESONANCE_KERNEL", "torch")  # as on every GPU
     name = {"text": "HuggingFaceTB/SmolLM2-135M-Instruct", "whisper": "openai/whisper-tiny"}.get(family, qwen)
     answerer, parts = answerer_for(name, Settings(), None, "cpu"), ["Why?"] if family == "text" else [hum()]
     with mock.patch.object(Loaded, "_load", side_effect=error), pytest.raises(er.InputError, match="does not fit"):

@@ -14,6 +14,8 @@ import pytest
 from conftest import BIN
 
 import emotional_resonance as er
+from emotional_resonance.analysis import registration
+from emotional_resonance.models import loader
 from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.testing.miniatures import tiny_copy
 from emotional_resonance.testing.refusals import refused
@@ -34,7 +36,7 @@ def large(qwen):
         dtype = "bf16" if settings.dtype == "auto" else settings.dtype
         return type(settings)(**vars(settings) | {"dtype": dtype, "attn": "sdpa"})
 
-    with mock.patch("emotional_resonance.models.loader.settled", settled):
+    with mock.patch.object(loader, "settled", settled), mock.patch.object(registration, "settled", settled):
         yield qwen
 
 

@@ -68,6 +68,10 @@ class Local(Answerer):
     def recorded_description(self) -> Json:
         return dict(self.listener.recorded_description())
 
+    @property
+    def is_reusing(self) -> bool:
+        return self._replay is not None
+
     @contextmanager
     def reusing(self, layer: str) -> Iterator[None]:
         self._replay = Replay(self.listener.layer_modules(), layer) if self.listener.settings.shortcuts else None

@@ -64,7 +64,7 @@ class Transcripts(Local):
         self.refuse_unusable_clip("given", audio)
         self.listener.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
         with self.single_pass():
-            if self._replay is None:
+            if not self.is_reusing:
                 return torch.as_tensor(self.listener.encoded([audio]))
             if self._embedded is None:
                 self._embedded = self.listener.embedded([audio])
@@ -148,7 +148,7 @@ class Transcripts(Local):
 
     @contextmanager
     def reusing(self, layer: str) -> Iterator[None]:
-        if self._replay:  # an outer block has begun it
+        if self.is_reusing:  # an outer block has begun it
             yield
             return
         self._embedded = None

@@ -19,7 +19,7 @@ import soundfile as sf
 from emotional_resonance.core.files import Array, file_errors
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.sound.decoders import decode
-from emotional_resonance.sound.mixer import RATE as RATE, Channel, all_faults, channel_faults, checked_channel
+from emotional_resonance.sound.mixer import RATE as RATE, Channel, Mixer, all_faults, channel_faults, checked_channel
 
 # %% ../../nbs/sound/audio.ipynb #3af6d5a2
 LONGEST_FILE_SECONDS = 1_800  # the longest window of any supported model
@@ -74,6 +74,15 @@ def _opening_bytes(path: Path, name: str) -> bytes:
     return start
 
 
+Made = TypeVar("Made")
+
+
+def _in_a_thread(work: Callable[[], Made]) -> Made:
+    "A codec can swallow a Ctrl-C. Only the main thread is interrupted, so it works in another."
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
+
+
 def read_recording(path: Path, name: str, until: float | None = None, channel: Channel = None) -> Recording:
     "A sound file as 16 kHz mono. Messages call it `name`. With `until`, it may stop soon after that many seconds."
     choice = checked_channel(channel)
@@ -81,9 +90,13 @@ def read_recording(path: Path, name: str, until: float | None = None, channel: C
         from emotional_resonance.sound.midi import decode_midi
 
         return Recording(checked_audio(decode_midi(path, name, LONGEST_FILE_SECONDS, until), name), [])
-    mixer = decode(path, name, "mean" if choice == "loudest" else choice, LONGEST_FILE_SECONDS, until)
+
+    def decoded(mix: str) -> Mixer:
+        return _in_a_thread(lambda: decode(path, name, mix, LONGEST_FILE_SECONDS, until))
+
+    mixer = decoded("mean" if choice == "loudest" else choice)
     if choice == "loudest" and len(mixer.energies):
-        mixer = decode(path, name, str(mixer.energies.argmax() + 1), LONGEST_FILE_SECONDS, until)
+        mixer = decoded(str(mixer.energies.argmax() + 1))
     return Recording(checked_audio(mixer.samples(), name), [*mixer.faults, *channel_faults(mixer)])
 
 
@@ -100,14 +113,6 @@ def read_and_warn(path: Path, until: float | None = None, channel: Channel = Non
     return samples
 
 # %% ../../nbs/sound/audio.ipynb #04090aba
-Made = TypeVar("Made")
-
-
-def _in_a_thread(work: Callable[[], Made]) -> Made:
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(work).result()
-
-
 def _encoded(audio: Array, **form: Any) -> bytes:
     buffer = io.BytesIO()
     _in_a_thread(lambda: sf.write(buffer, audio, RATE, **form))
