@@ -411,6 +411,7 @@ def test_a_full_temporary_disk_is_called_that(command):
 INTERRUPTED = """
 import os, pathlib, signal, threading
 from emotional_resonance.sound.audio import read_audio, wav_bytes
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with Ctrl-C ignored
 read_audio(pathlib.Path("a.flac"))
 for delay in range(1, 25):
     try:
