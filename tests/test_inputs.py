@@ -411,22 +411,25 @@ def test_a_full_temporary_disk_is_called_that(command):
 INTERRUPTED = """
 import os, pathlib, signal, threading
 from emotional_resonance.sound.audio import read_audio, wav_bytes
+from emotional_resonance.sound.changes import _speed
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with Ctrl-C ignored
-read_audio(pathlib.Path("a.flac"))
-for delay in range(1, 25):
+audio = read_audio(file := pathlib.Path("a.flac"))
+{work}
+for delay in list(range(1, 25)) * 10:
     try:
         threading.Timer(delay / 500, os.kill, [os.getpid(), signal.SIGINT]).start()
-        for _ in range(200):
-            wav_bytes(read_audio(pathlib.Path("a.flac")))
+        for _ in range(2_000):
+            {work}
     except KeyboardInterrupt:
         continue
     raise SystemExit("Ctrl-C was swallowed.")
 """
 
 
-def test_ctrl_c_is_not_lost_inside_a_decoder_or_an_encoder():
+@pytest.mark.parametrize("work", ["wav_bytes(read_audio(file))", "_speed(audio[:4_000], 1.1)"])
+def test_ctrl_c_is_not_lost_inside_a_codec_or_a_filter(work):
     sound_file("a.flac", hum(5))
-    done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED.format(work=work)], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 

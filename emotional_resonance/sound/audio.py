@@ -77,7 +77,7 @@ def _opening_bytes(path: Path, name: str) -> bytes:
 Made = TypeVar("Made")
 
 
-def _in_a_thread(work: Callable[[], Made]) -> Made:
+def in_a_thread(work: Callable[[], Made]) -> Made:
     "A codec can swallow a Ctrl-C. Only the main thread is interrupted, so it works in another."
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(work).result()
@@ -92,7 +92,7 @@ def read_recording(path: Path, name: str, until: float | None = None, channel: C
         return Recording(checked_audio(decode_midi(path, name, LONGEST_FILE_SECONDS, until), name), [])
 
     def decoded(mix: str) -> Mixer:
-        return _in_a_thread(lambda: decode(path, name, mix, LONGEST_FILE_SECONDS, until))
+        return in_a_thread(lambda: decode(path, name, mix, LONGEST_FILE_SECONDS, until))
 
     mixer = decoded("mean" if choice == "loudest" else choice)
     if choice == "loudest" and len(mixer.energies):
@@ -115,14 +115,14 @@ def read_and_warn(path: Path, until: float | None = None, channel: Channel = Non
 # %% ../../nbs/sound/audio.ipynb #04090aba
 def _encoded(audio: Array, **form: Any) -> bytes:
     buffer = io.BytesIO()
-    _in_a_thread(lambda: sf.write(buffer, audio, RATE, **form))
+    in_a_thread(lambda: sf.write(buffer, audio, RATE, **form))
     return buffer.getvalue()
 
 
 def to_16_bit(audio: Array) -> Array:
     "The samples that come back from a 16-bit WAV of `audio`."
     wav = io.BytesIO(_encoded(audio, format="WAV", subtype="PCM_16"))
-    return np.asarray(_in_a_thread(lambda: sf.read(wav, dtype="float32"))[0])
+    return np.asarray(in_a_thread(lambda: sf.read(wav, dtype="float32"))[0])
 
 
 def wav_bytes(audio: Array) -> bytes:

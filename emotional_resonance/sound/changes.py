@@ -18,13 +18,13 @@ from scipy.signal import fftconvolve
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.sound.audio import audio_digest
+from emotional_resonance.sound.audio import audio_digest, in_a_thread
 from emotional_resonance.sound.cues import CUES, Cue, measure
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.spectra import WINDOW, power_spectrogram
 
 # %% ../../nbs/sound/changes.ipynb #ec6c070f
-def _speed(audio: Array, factor: float) -> Array:
+def _through_atempo(audio: Array, factor: float) -> Array:
     import av
 
     graph: Any = av.filter.Graph()
@@ -40,6 +40,10 @@ def _speed(audio: Array, factor: float) -> Array:
         while True:
             parts.append(graph.pull().to_ndarray()[0])
     return np.asarray(np.concatenate(parts)[: max(1, round(len(audio) / factor))])
+
+
+def _speed(audio: Array, factor: float) -> Array:
+    return in_a_thread(lambda: _through_atempo(audio, factor))
 
 
 def _pitch(audio: Array, semitones: float) -> Array:
