@@ -8,7 +8,7 @@ INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt -
 
 PAGES := nbs/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb nbs/manual/calibration.ipynb nbs/manual/your_own_analysis.ipynb
 
-.PHONY: study first-look lab site refresh test test-slow test-gpu lint export torch fluidsynth chromium quarto
+.PHONY: study first-look lab site refresh test test-slow test-gpu lint export torch fluidsynth chromium latex quarto
 
 study: $(VENV)/.core fluidsynth
 	"$(BIN)/resonance" study --model "$(MODEL)" --out my-runs $(ARGS)
@@ -33,7 +33,7 @@ refresh: $(VENV)/.lab
 	"$(BIN)/resonance" refresh $(PAGES)
 
 # Tests get a cache of their own, so that they really run the models and leave yours alone.
-test: lint fluidsynth chromium quarto
+test: lint fluidsynth chromium latex quarto
 	RESONANCE_CACHE="$$(mktemp -d)"; export RESONANCE_CACHE; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT; \
 	export OMP_NUM_THREADS=1; \
 	"$(BIN)/nbdev_test" --n_workers 2 --do_print $(NBDEV_FLAGS) && "$(BIN)/pytest" --numprocesses 2 --dist loadfile
@@ -68,6 +68,9 @@ fluidsynth:
 
 chromium:
 	@sh scripts/install_system.sh chromium
+
+latex:
+	@sh scripts/install_system.sh latex
 
 quarto: $(VENV)/.dev
 	@sh scripts/install_quarto.sh "$(BIN)"

@@ -19,8 +19,10 @@ from emotional_resonance.core.moves import MovedModules
 if TYPE_CHECKING:
     from emotional_resonance.analysis.comparisons import Comparison as Comparison
     from emotional_resonance.analysis.declarations import declare_analysis as declare_analysis
+    from emotional_resonance.analysis.estimates import Estimate as Estimate
     from emotional_resonance.analysis.findings import Findings as Findings
     from emotional_resonance.analysis.options import option as option
+    from emotional_resonance.analysis.outcomes import Outcomes as Outcomes
     from emotional_resonance.analysis.plans import GroupedPlan as GroupedPlan, Plan as Plan
     from emotional_resonance.analysis.registration import register as register
     from emotional_resonance.analysis.results import Result as Result, load_result as load_result
@@ -67,6 +69,7 @@ if TYPE_CHECKING:
     from emotional_resonance.experiments.transfer import transfer as transfer
     from emotional_resonance.extract import listen as listen
     from emotional_resonance.figures.blocks import Block as Block, Table as Table, Text as Text
+    from emotional_resonance.figures.links import link as link
     from emotional_resonance.figures.plots import Plot as Plot
     from emotional_resonance.hearing_tests import hearing_test as hearing_test
     from emotional_resonance.models.answerers import Answerer as Answerer, Picture as Picture, ReplyStart as ReplyStart

@@ -23,6 +23,7 @@ from emotional_resonance.analysis.columns import (
 )
 from emotional_resonance.analysis.conclusions import NO_BASELINES, conclusion
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.estimates import Estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
@@ -33,6 +34,19 @@ from emotional_resonance.analysis.normalising import (
     with_normalising,
 )
 from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.outcomes import Outcomes
+from emotional_resonance.analysis.phrases import (
+    FITTED,
+    OF_SHARES,
+    OVER_LAYERS,
+    baselines_text,
+    detector_text,
+    held_out_text,
+    in_words,
+    inference_text,
+    permutation_text,
+    preparation_text,
+)
 from emotional_resonance.analysis.plans import (
     DetectorSource,
     MarkedPlan,
@@ -42,7 +56,13 @@ from emotional_resonance.analysis.plans import (
 )
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.speakers import group_blocks, group_verdicts
-from emotional_resonance.analysis.two_labels import layer_name, side_by_side, two_label_report
+from emotional_resonance.analysis.two_labels import (
+    layer_name,
+    side_by_side,
+    two_label_estimates,
+    two_label_outcomes,
+    two_label_report,
+)
 from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import progress
 from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
@@ -156,6 +176,33 @@ class HearingFindings(Findings):
     clips: list[Json]
     by_group: NotRequired[ByGroup]
 
+# %% ../nbs/03_hearing_tests.ipynb #fbd3c231
+def hearing_procedure(result: Figures) -> list[str]:
+    "How a hearing test is described in a paper."
+    plan = result["plan"]
+    if not plan:  # a result of the original study's scripts
+        return [
+            "Two labels were decoded by the difference of their mean activations, with each group held out in turn."
+        ]
+    further = plan["also_hold_out"]
+    return [
+        f"We decoded {plan['positive']} against {plan['negative']} at every layer, with "
+        f"{detector_text(plan['detector'])}.",
+        held_out_text(plan["group_by"]),
+        *([f"A stricter test also held out {in_words(further)}."] if further else []),
+        *preparation_text(plan),
+        f"The verdict rests on the layer {result['primary']}, which the plan names, with marks of "
+        f"{percent(plan['fail_below'])} to fail and {percent(plan['pass_above'])} to pass. Any best layer was chosen "
+        "inside the training folds. We report balanced accuracy and AUC.",
+        baselines_text(result["baselines"]),
+        *inference_text(
+            result,
+            permutation_text(plan["permutations"]),
+            *([OVER_LAYERS] if plan["permutations"] else []),
+            f"95% confidence intervals come from {FITTED}, and {OF_SHARES}.",
+        ),
+    ]
+
 # %% ../nbs/03_hearing_tests.ipynb #7e2fa737
 def hearing_table(result: HearingFindings) -> Table:
     "One row for each layer of a hearing test."
@@ -198,6 +245,15 @@ class HearingResult(Result[HearingFindings]):
     def report(self) -> list[Block]:
         by_group = group_blocks(self.data, [self.data["plan"].get("positive", "")])
         return [*two_label_report(self.data, hearing_table(self.data)), *by_group]
+
+    def estimates(self) -> list[Estimate]:
+        return two_label_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return hearing_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return two_label_outcomes(self.data)
 
 # %% ../nbs/03_hearing_tests.ipynb #4746a35d
 def _pair_labellings(rows: pd.DataFrame, judge: Judge, plan: HearingPlan) -> Labellings | None:

@@ -16,11 +16,28 @@ import pandas as pd
 from emotional_resonance.analysis.columns import as_records, column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines, score_text
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.estimates import Estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.outcomes import Outcomes
+from emotional_resonance.analysis.phrases import (
+    JACKKNIFE,
+    OF_SHARES,
+    OVER_LAYERS,
+    baselines_text,
+    detector_text,
+    in_words,
+    inference_text,
+)
 from emotional_resonance.analysis.plans import MarkedPlan
 from emotional_resonance.analysis.results import Result
-from emotional_resonance.analysis.two_labels import layer_name, side_by_side, two_label_report
+from emotional_resonance.analysis.two_labels import (
+    layer_name,
+    side_by_side,
+    two_label_estimates,
+    two_label_outcomes,
+    two_label_report,
+)
 from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
@@ -30,7 +47,7 @@ from emotional_resonance.sound.groups import GROUP_COLUMNS, leaks
 from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.folds import split_recordings
 from emotional_resonance.stats.metrics import compact
-from emotional_resonance.stats.splits import PartScore, ProbeLayer, Split, shared_groups_note
+from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, Split, shared_groups_note
 
 # %% ../nbs/02_probe.ipynb #db916f2b
 @dataclass(frozen=True, kw_only=True)
@@ -130,6 +147,29 @@ class ProbeFindings(Findings):
     audit: dict[str, CueGap]
     clips: list[Json]
 
+# %% ../nbs/02_probe.ipynb #6e01985a
+def probe_procedure(result: Figures) -> list[str]:
+    "How a probe is described in a paper."
+    plan = result["plan"]
+    aside = f" The sources {in_words(plan['cross_sources'])} were set aside whole." if plan["cross_sources"] else ""
+    return [
+        f"We decoded {plan['positive']} against {plan['negative']} at every layer, with "
+        f"{detector_text('difference-of-means')}.",
+        f"A random {plan['test_fraction']:.0%} of each label's recordings was held out, and the probe was fitted on "
+        "the "
+        f"rest alone; a speaker or song could be on both sides.{aside}",
+        f"The verdict rests on the layer {result['primary']}, which the plan names. We report balanced accuracy and "
+        "AUC.",
+        baselines_text(result["baselines"]),
+        *inference_text(
+            result,
+            f"For a one-sided permutation test, the labels of whole recordings were shuffled within groups, up to "
+            f"{PERMUTATIONS} times, and the probe was refitted.",
+            OVER_LAYERS,
+            f"95% confidence intervals come from {JACKKNIFE}, and {OF_SHARES}.",
+        ),
+    ]
+
 # %% ../nbs/02_probe.ipynb #9bbb0baa
 def probe_table(result: Figures) -> Table:
     "One row for each layer, with training beside held-out accuracy."
@@ -154,6 +194,15 @@ class ProbeResult(Result[ProbeFindings]):
 
     def report(self) -> list[Block]:
         return two_label_report(self.data, probe_table(self.data))
+
+    def estimates(self) -> list[Estimate]:
+        return two_label_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return probe_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return two_label_outcomes(self.data)
 
 # %% ../nbs/02_probe.ipynb #20b023e4
 def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore]) -> str:

@@ -49,11 +49,15 @@ case "${1:-}" in
       { has apt-get && apt_install chromium fonts-dejavu-core; } ||
       { echo "The browser tests need Chromium or Chrome. Put it on the path, or name it in CHROMIUM." >&2; exit 1; }
     ;;
+  latex)
+    has pdflatex && has pdftotext || { has apt-get && apt_install texlive-latex-base poppler-utils; } ||
+      echo "pdflatex and pdftotext were not installed, so the tests that compile a table will be skipped." >&2
+    ;;
   venv)
     has apt-get && apt_install python3-venv || { echo "Install Python's venv module, then try again." >&2; exit 1; }
     ;;
   *)
-    echo "Usage: $0 fluidsynth|chromium|venv" >&2
+    echo "Usage: $0 fluidsynth|chromium|latex|venv" >&2
     exit 2
     ;;
 esac

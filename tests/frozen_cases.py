@@ -216,6 +216,7 @@ def recorded(case, folder):
     ):
         result = CASES[case](folder / "run")
     stored = json.loads(result.path.read_text(encoding="utf-8"))
+    del stored["scored_with"]  # which is this machine's own
     registration = json.loads(next(folder.glob("run.*.registration.json")).read_text(encoding="utf-8"))
     return {"file": result.path.name, "registration": registration, "result": stored, "text": str(result)}
 

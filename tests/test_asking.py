@@ -61,7 +61,7 @@ def test_the_card_as_json_and_as_a_page(whistles, resonance, tmp_path):
     with browser_page(PHONE) as page:
         page.goto((tmp_path / "card.html").as_uri())
         expect(page.locator(".er-tile")).to_contain_text(verdicts)
-        expect(page.locator(".js-plotly-plot")).to_have_count(2)
+        expect(page.locator(".er-report .js-plotly-plot")).to_have_count(2)
         expect(page.locator("body")).to_contain_text(HOSTILE)
         assert page.evaluate("window.injected") is None and not scrolls_sideways(page) and not page.problems
 

@@ -113,6 +113,23 @@ def test_20_000_questions_filter_and_their_text_stays_text(tmp_path):
         assert not scrolls_sideways(page) and not page.problems
 
 
+def test_search_finds_answers_separate_words_and_source_ids_and_flags_filter(tmp_path):
+    rows = [
+        ["Which bird sings at dawn?", "a blackbird", '["a rook"]', "BV1x-77", "[]"],
+        ["Which engine is this?", "diesel", '["petrol"]', "BV9z-12", '["answer among the distractors"]'],
+    ]
+    table = pd.DataFrame(rows, columns=["question", "answer", "distractors", "source_id", "flags"])
+    written = er.write_explorer(er.Benchmark(table.assign(qid=[1, 2], bench="own")), out=tmp_path / "page.html")
+    with browser_page() as page:
+        page.goto(written.as_uri())
+        for words, found in [("Blackbird", 0), ("petrol", 1), (" dawn  which ", 0), ("bv9z-12", 1)]:
+            page.get_by_label("Search").fill(words)
+            expect(page.locator("article h3")).to_have_text([rows[found][0]])
+        page.get_by_role("button", name="Clear").click()
+        tick(page, "Flagged", "for any reason")
+        expect(page.locator("article h3")).to_have_text([rows[1][0]])
+
+
 def test_our_own_set_is_exported_enhanced_run_and_heard(resonance, tmp_path):
     er.make_clips("tempo").select(key=["C", "G"], octave="oct3").save(tmp_path / "clips")
     resonance("bench", "export", "--clips", "clips", "--out", "my bench #1")

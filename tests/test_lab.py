@@ -1,8 +1,12 @@
 """The widgets, clicked inside a real JupyterLab."""
 
 import os
+import re
 import secrets
+import shutil
 import subprocess
+import sys
+import textwrap
 from contextlib import contextmanager
 
 import nbformat
@@ -23,16 +27,18 @@ def lab(tmp_path, free_port):
 
     @contextmanager
     def run(cells, flags=()):
-        written = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
-        written.metadata.kernelspec = {"display_name": "python3", "language": "python", "name": "python3"}
-        nbformat.write(written, tmp_path / "try.ipynb")
-        with browser_page({"width": 1300, "height": 3200}, flags) as page:
+        if cells:  # with none, the saved notebook is only opened
+            written = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+            written.metadata.kernelspec = {"display_name": "python3", "language": "python", "name": "python3"}
+            nbformat.write(written, tmp_path / "try.ipynb")
+        with browser_page({"width": 1300, "height": 6000}, flags) as page:
             page.goto(f"http://127.0.0.1:{port}/doc/tree/try.ipynb?token={token}")
             page.wait_for_function(
                 "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'",
                 timeout=90_000,
             )
-            page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+            if cells:
+                page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
             yield page
 
     flags = ["--no-browser", "--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"]
@@ -59,23 +65,70 @@ def test_explore_responds_in_jupyterlab(lab):
         expect(sounds.locator("audio")).to_have_count(2)
         assert seconds_of(sounds.locator("audio").first) == pytest.approx(3, abs=0.2)
 
-        expect(explorer.locator(".js-plotly-plot")).to_have_count(3)
         paper = explorer.locator(".js-plotly-plot", has_text="Which clips were wrong")
         click_at(paper, "enc_1", "G_oct4_pattern1_fear")
-        expect(explorer).to_contain_text("G_oct4_pattern1_fear is fear. At enc_1")
+        expect(explorer.locator(".er-verdict")).to_contain_text(re.compile("G_oct4_pattern1_fear is fear.*enc_1"))
         expect(explorer).to_contain_text("Its partner: G_oct4_pattern1_calm")
         expect(explorer).to_contain_text("What became of G_oct4_pattern1_fear?")
-        assert [round(seconds_of(audio)) for audio in explorer.locator("audio:visible").all()] == [3, 3]
+        expect(explorer.locator("audio")).to_have_count(2)
+        assert [round(seconds_of(audio)) for audio in explorer.locator("audio").all()] == [3, 3]
 
-        explorer.get_by_label("Layer").select_option("enc_3")
+        explorer.get_by_label("Showing").select_option("enc_3")
         expect(explorer).to_contain_text("score at enc_3")
 
         explorer.get_by_text("Listen blind").click()
-        for trial in range(12):
-            expect(explorer).to_contain_text(f"Clip {trial + 1} of 12")
-            explorer.get_by_role("button", name="calm").click()
-        expect(explorer).to_contain_text("On the same clips, the detector on whisper-tiny named")
+        expect(explorer).to_contain_text("Clip 1 of 12")
+        page.reload()  # with the kernel still running
+        expect(explorer.locator(".er-verdict")).to_contain_text("was taken for")
         assert not page.problems
+
+
+def test_a_double_click_answers_one_trial_and_the_misses_can_be_heard(lab):
+    with lab([f"import emotional_resonance as er\ner.listening_test(result={str(RUN)!r}, trials=4)"]) as page:
+        test = page.locator(".er-blind")
+        for trial in range(4):
+            expect(test).to_contain_text(f"Clip {trial + 1} of 4")
+            test.get_by_role("button", name="calm").dblclick(delay=120)
+        expect(test).to_contain_text(re.compile("You named 2 of 4.* whisper-tiny"))
+        expect(test.locator(".er-misses")).to_have_text(re.compile("(Clip .* is fear. You said calm.){2}"))
+        assert seconds_of(test.locator("audio").first) == pytest.approx(3, abs=0.01)
+        test.get_by_role("button", name="Go again").click()
+        expect(test).to_contain_text("Clip 1 of 4")
+        assert not page.problems
+
+
+@contextmanager
+def busy_cores():
+    spinning = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2)]
+    try:
+        yield
+    finally:
+        for each in spinning:
+            each.kill()
+            each.wait()
+
+
+def test_the_tutorial_draws_from_a_cold_start_under_load_and_keeps_its_outputs(lab, tmp_path):
+    tutorial = nbformat.read(ROOT / "nbs/tutorial.ipynb", 4)
+    cells = [cell.source for cell in tutorial.cells if cell.cell_type == "code"]
+    cells.append(f"er.explore_benchmark({str(ROOT / 'tests/promises/format-1/questions.csv')!r})")
+    with busy_cores(), lab([*cells, "er.listening_test('tempo')"]) as page:
+        explorer = page.locator(".er-results").first
+        expect(explorer).to_contain_text("The clips behind the numbers", timeout=400_000)
+        for title in ("At which layers", "How do the clips spread", "Which clips were wrong", "Its score"):
+            plot = explorer.locator(".js-plotly-plot", has_text=title)
+            expect(plot.locator(".scatterlayer .point, .heatmaplayer image").first).to_be_visible()
+        expect(page.locator(".er-blind")).to_contain_text("Clip 1 of 12")
+        sentence = explorer.locator(".er-report strong").last.inner_text()
+        page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    saved = (tmp_path / "try.ipynb").read_text(encoding="utf-8")
+    assert "jupyter.widget" not in saved and len(saved) < 500_000
+    with lab([]) as page:
+        reopened = page.locator(".jp-OutputArea", has_text="Run this cell to use its controls")
+        expect(reopened).to_have_count(3)
+        expect(reopened.first).to_contain_text(sentence)
+        expect(page.locator(".jp-Notebook")).not_to_contain_text("Error displaying widget")
 
 
 def test_the_live_voice_hears_the_microphone_in_jupyterlab(lab, speech):
@@ -103,3 +156,28 @@ def test_the_benchmark_explorer_filters_and_plays_in_jupyterlab(lab):
         expect(explorer).to_contain_text("12 of 24 questions")
         explorer.get_by_role("button", name="Play").first.click()
         assert seconds_of(explorer.locator("audio")) == pytest.approx(3, abs=0.2) and not page.problems
+
+
+def test_play_asks_before_it_fetches_a_whole_archive(lab, tmp_path):
+    er.make_clips("tempo").select(key="C", octave="oct3").save(tmp_path / "sounds")
+    shutil.make_archive(tmp_path / "data", "zip", tmp_path / "sounds")
+    cells = """
+        import huggingface_hub, os, pandas as pd, emotional_resonance as er
+        from emotional_resonance.models.hub import HubFile
+        os.environ["RESONANCE_CACHE"] = "cache"
+        huggingface_hub.list_repo_files = lambda *_, **__: ["data.zip"]
+        huggingface_hub.hf_hub_download = lambda *_, **__: open("fetched", "w") and "data.zip"
+        HubFile.size = lambda _: 0.2e9
+        row = {"qid": 1, "bench": "own", "question": "Fast?", "answer": "no", "url": '["C_oct3_bpm70_calm.wav"]'}
+        er.explore_benchmark(er.Benchmark(pd.DataFrame([row])), audio="hub:lab/large")
+    """
+    with lab([textwrap.dedent(cells)]) as page:
+        card = page.locator(".er-explorer article")
+        card.get_by_role("button", name="Play").click()
+        expect(card).to_contain_text("all the benchmark's audio (0.2 GB)")
+        card.get_by_role("button", name="Cancel").click()
+        card.get_by_role("button", name="Play").click()
+        expect(card).to_contain_text("0.2 GB")
+        assert not (tmp_path / "fetched").exists()
+        card.get_by_role("button", name="Download").click()
+        assert seconds_of(card.locator("audio")) == pytest.approx(3, abs=0.2) and not page.problems

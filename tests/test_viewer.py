@@ -1,5 +1,6 @@
 """The one-file viewer, opened from disk in Chromium."""
 
+import re
 import shutil
 
 import numpy as np
@@ -29,29 +30,69 @@ def five_tests(tmp_path_factory):
     return folder / "page.html"
 
 
+def plot_of(page, words):
+    return page.locator(".js-plotly-plot", has_text=words)
+
+
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_the_viewer_draws_responds_and_plays(five_tests, viewport):
     assert five_tests.stat().st_size < 15e6
     volume = er.load_result(ROOT / "runs/whisper-tiny/volume")
     with browser_page(viewport) as page:
         page.goto(five_tests.as_uri())
-        expect(page.locator("#board")).to_contain_text("(published)")
-        click_at(page.locator("#board"), "volume", "whisper-tiny")
-        expect(page.locator("#summary")).to_contain_text(volume.sentence)
-        expect(page.locator("#journey .heatmaplayer image")).to_have_count(2)
+        verdict, journey = page.locator(".er-verdict"), page.locator(".er-chosen .er-plot")
+        click_at(plot_of(page, "(published)"), "volume", "whisper-tiny")
+        expect(page.locator(".er-report")).to_contain_text(volume.sentence)
+        expect(journey.locator(".heatmaplayer image")).to_have_count(2)
         assert [seconds_of(audio) for audio in page.locator("audio").all()] == pytest.approx([3, 3], abs=0.2)
+        expect(page.locator(".er-clips")).to_contain_text(re.compile("6 of the 144 clips. .* --include-audio"))
 
-        click_at(page.locator("#scratch"), "enc_1", "G_oct4_pattern1_fear")
-        score = volume.scores.loc["G_oct4_pattern1_fear", "enc_1"]
-        expect(page.locator("#verdict")).to_contain_text("G_oct4_pattern1_fear is fear. At enc_1")
-        assert page.locator("#journey").evaluate("plot => plot.data.at(-1).x") == [score]
-        expect(page.locator("#player0")).to_be_hidden()  # it is not in the sample
+        paper, clip = plot_of(page, "Which clips were wrong"), "G_oct4_pattern1_fear"
+        score = volume.scores.loc[clip, "enc_1"]
+        point_at(paper, "enc_1", clip)
+        expect(paper.locator(".hovertext")).to_contain_text(f"score {score}".replace("-", "−"))
+        click_at(paper, "enc_1", clip)
+        expect(verdict).to_contain_text(re.compile(f"{clip} is fear.*enc_1: score {score}"))
+        assert journey.evaluate("plot => plot.data.at(-1).x") == [score]
+        expect(page.locator(".er-player").first).to_contain_text("not in this page")
 
-        click_at(page.locator("#trace"), "enc_3", volume.layers.loc["enc_3", "accuracy"])
-        expect(page.locator("#verdict")).to_contain_text("At enc_3")
-        page.check("#overlay")
-        expect(page.locator("#trace .legend")).to_contain_text("wav2vec2-base-960h")
+        click_at(paper, "(log-mel)", clip)
+        score = volume.data["baseline_scores"]["log-mel"][list(volume.scores.index).index(clip)]
+        expect(verdict).to_contain_text(f"(log-mel: score {score})")
+
+        click_at(plot_of(page, "At which layers").first, "enc_3", volume.layers.loc["enc_3", "accuracy"])
+        expect(page.get_by_role("status")).to_contain_text(f"{volume.layers.loc['enc_3', 'correct']} right")
+        page.get_by_text("Beside the other runs").click()
+        expect(page.locator("details .legend")).to_contain_text("wav2vec2-base-960h")
         assert not scrolls_sideways(page) and not page.problems
+
+
+def test_back_returns_to_the_earlier_result_and_one_sound_plays_at_a_time(five_tests):
+    with browser_page() as page:
+        page.goto(five_tests.as_uri())
+        chooser, report = page.get_by_label("Result", exact=True), page.locator(".er-report")
+        for name in ("volume, whisper-tiny", "tempo, whisper-base"):
+            chooser.select_option(label=f"Hearing test: {name}")
+            expect(report).to_contain_text("Hearing test of {} on {}".format(*name.split(", ")))
+        for step in (page.go_back, page.reload):
+            step()
+            expect(report).to_contain_text("Hearing test of volume on whisper-tiny")
+            expect(chooser).to_have_value("Hearing test: volume, whisper-tiny")
+
+        page.locator(".er-list tbody tr").first.click()
+        page.wait_for_function("document.querySelector('audio')?.paused === false")
+        page.locator("audio").last.evaluate("audio => audio.play()")
+        assert page.locator("audio").evaluate_all("all => all.map(audio => audio.paused)") == [True, False]
+
+
+def test_an_overlaid_line_does_not_cross_layers_that_its_model_lacks():
+    runs = [ROOT / "runs" / model / "volume" for model in ("whisper-tiny", "wav2vec2-base-960h", "whisper-base")]
+    chart = er.layer_trace(*runs)
+    order = list(chart.layout.xaxis.categoryarray)
+    for trace in chart.data:
+        if "lines" in trace.mode:  # the shuffle bands too
+            places = sorted({order.index(layer) for layer in trace.x})
+            assert places == list(range(places[0], places[-1] + 1)), trace.name
 
 
 def test_users_text_stays_text(tmp_path):
@@ -59,10 +100,10 @@ def test_users_text_stays_text(tmp_path):
     written = er.write_viewer(result, out=tmp_path / "page.html", title=HOSTILE)
     with browser_page() as page:
         page.goto(written.as_uri())
-        page.select_option("#clip", str(int(page.input_value("#clip")) + 1))  # the partner, whose label is the text
-        for place in ("h1", "#summary", "#verdict", "#player0", "#run"):
-            expect(page.locator(place)).to_contain_text(HOSTILE)
-        plot = page.locator("#scratch")
+        page.get_by_label("really", exact=True).select_option(label=HOSTILE)
+        for place in ("h1", ".er-report", ".er-verdict", ".er-player", ".er-list", ".er-map .legend"):
+            expect(page.locator(place).first).to_contain_text(HOSTILE)
+        plot = plot_of(page, "Which clips were wrong")
         point_at(plot, 0, 0)
         expect(plot.locator(".hovertext")).to_contain_text(HOSTILE)
         assert not page.locator("img, svg a").count() and page.evaluate("window.injected") is None
@@ -75,11 +116,11 @@ def test_the_original_studys_files_show_what_they_hold(resonance, tmp_path):
     resonance("viewer", "old", "alone.result.json", "--out", "page.html")
     with browser_page() as page:
         page.goto((tmp_path / "page.html").as_uri())
-        expect(page.locator("#scratch .heatmaplayer image")).to_have_count(1)  # the run was scored
-        expect(page.locator("#sample")).to_contain_text("left out")
-        page.select_option("#run", "1")
-        expect(page.locator("#summary")).to_contain_text("137 of 144")
-        expect(page.locator("#clips")).to_be_hidden()
+        expect(plot_of(page, "Which clips were wrong").locator(".heatmaplayer image")).to_have_count(1)  # it was scored
+        expect(page.locator(".er-clips")).to_contain_text("the sound of 0 of")
+        page.get_by_label("Result", exact=True).select_option(index=1)
+        expect(page.locator(".er-report")).to_contain_text("137 of 144")
+        expect(page.locator("main")).to_contain_text("This result lists no clips")
         assert not page.problems
 
 
@@ -96,9 +137,9 @@ def test_recordings_are_left_out_unless_asked_for(resonance, tmp_path):
         return (tmp_path / "page.html").read_text(encoding="utf-8").count("data:audio/mpeg")
 
     assert sounds() == 0 and "mp3" not in str(er.load_result(tmp_path / "run").data["examples"]["0"].keys())
-    assert sounds("--include-audio") == 6
+    assert sounds("--include-audio") == 8
     sf.write(tmp_path / "0.flac", np.zeros(100), 16_000)  # no longer what the model heard
-    assert sounds("--include-audio", "--clips", "takes.csv") == 5
+    assert sounds("--include-audio", "--clips", "takes.csv") == 7
 
 
 def test_hearing_tests_and_a_card_share_a_page_and_a_comparison(resonance, tmp_path):
@@ -110,6 +151,7 @@ def test_hearing_tests_and_a_card_share_a_page_and_a_comparison(resonance, tmp_p
     resonance("viewer", *runs, "--out", "page.html")
     with browser_page() as page:
         page.goto((tmp_path / "page.html").as_uri())
-        expect(page.locator("#board")).to_contain_text("whisper-base")
-        expect(page.locator(".er-plot.js-plotly-plot").first).to_contain_text("Does adding the direction")
+        expect(plot_of(page, "Which cues")).to_contain_text("whisper-base")
+        page.get_by_label("Result", exact=True).select_option(label="Evidence: ravdess, whisper-tiny")
+        expect(page.locator(".er-report .js-plotly-plot").first).to_contain_text("Does adding the direction")
         assert not page.problems

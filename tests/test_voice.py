@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import soundfile as sf
 from browsing import DESKTOP, PHONE, browser_page, microphone, scrolls_sideways
-from conftest import BIN, strict_json
+from conftest import BIN, data_folder, strict_json
 from hostile import HOSTILE
 from playwright.sync_api import expect
 
@@ -144,3 +144,45 @@ def test_the_live_page_does_not_judge_typing_and_fits_a_phone(served, tmp_path):
         )
         expect(page.get_by_role("status")).to_contain_text("over 8 MB")
         assert not page.problems
+
+
+def test_calm_files_calibrate_the_page_as_they_do_the_command(served):
+    clips = er.corpus("ravdess", data_folder("ravdess")).select(label="calm", speaker="03")
+    files = [clips.source_files[clip_id] for clip_id in clips.table["clip_id"][:3]]
+    pitches = [er.measure_voice(file).data["features"]["pitch_median_hz"] for file in files]
+    with browser_page(DESKTOP) as page:
+        page.goto(served)
+        page.get_by_label("Calibrate from a file").set_input_files(files[0])
+        expect(page.get_by_role("status")).to_have_text(f"Calibrated: your calm pitch is {pitches[0]:.0f} Hz.")
+        page.get_by_label("Calibrate from a file").set_input_files(files)
+        expect(page.get_by_role("status")).to_contain_text(
+            f"3 of 3 files: your calm pitch is {np.mean(pitches):.0f} Hz"
+        )
+
+
+def test_each_of_several_files_is_judged_or_mentioned(served, speech, tmp_path):
+    sf.write(tmp_path / "quiet.wav", np.zeros(32_000), 16_000)
+    (tmp_path / "notes.txt").write_text("no sound")
+    with browser_page(PHONE) as page:
+        page.goto(served)
+        choose, history = page.get_by_label("Judge a file").set_input_files, page.locator("[data-id=history] tbody tr")
+        choose([speech["angry"], tmp_path / "notes.txt", tmp_path / "quiet.wav"])
+        expect(history).to_contain_text(
+            [re.compile("quiet.wav.*Silence"), "cannot be read", re.compile("angry.wav.*%")]
+        )
+        expect(page.locator("[data-id=source]")).to_have_text("quiet.wav")
+        expect(page.get_by_text("Measurements")).to_be_hidden()
+        expect(page.get_by_role("status")).to_contain_text("notes.txt: ")
+
+        def tied(route):
+            route.fulfill(json=route.fetch().json() | {"tied": ["angry", "happy"]})
+
+        page.route("**/judge", tied, times=1)
+        choose(speech["angry"])
+        expect(page.locator("[data-id=verdict]")).to_contain_text("A tie between angry and happy")
+
+        page.route("**/judge", lambda route: route.abort())
+        choose(speech["neutral"])
+        expect(page.get_by_role("status")).to_contain_text("The server has stopped. Start it again")
+        expect(page.locator("[data-id=verdict]")).to_be_hidden()
+        assert not scrolls_sideways(page)

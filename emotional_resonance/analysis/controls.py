@@ -8,9 +8,10 @@ __all__ = []
 # %% ../../nbs/analysis/controls.ipynb #08abc4d6
 from dataclasses import replace
 
-from emotional_resonance.analysis.names import held_out
+from emotional_resonance.analysis.names import CHOSEN_LAYER, held_out, tested_part
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, percent
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.numbers import balanced, lead_text, span
 from emotional_resonance.figures.plots import BLUE, Plot, axis, figure, label, rule
 
@@ -35,9 +36,11 @@ def controls_table(result: Figures) -> Table:
 
     metric = "balanced accuracy" if "balanced_interval" in main else "accuracy"
     further = [f"{column} held out too" for column in stricter]
-    return Table(
-        ["listener", metric, "95% interval", *further, "model's lead, in points"], [cells(*row) for row in rows]
-    )
+    header = ["listener", metric, "95% interval", *further, "model's lead, in points"]
+    names = {name: name.removeprefix("the model at ").removeprefix("baseline: ") for name, _, _ in rows}
+    names["… at its best layer, chosen inside the folds"] = CHOSEN_LAYER
+    links = [link(names[name], **tested_part(result)) for name, _, _ in rows]
+    return Table(header, [cells(*row) for row in rows], links=links)
 
 # %% ../../nbs/analysis/controls.ipynb #4762f743
 def undecided(audit: Figures) -> list[str]:
@@ -76,7 +79,8 @@ def audit_table(audit: Figures, plan: Figures) -> Table:
         ]
         for name, cue in audit.items()
     ]
-    return Table(["property", plan["negative"], plan["positive"], "AUC", "differs"], rows)
+    links = [link(), link(really=plan["negative"]), link(really=plan["positive"]), link(), link()]
+    return Table(["property", plan["negative"], plan["positive"], "AUC", "differs"], rows, links=[links for _ in rows])
 
 
 def audit_blocks(audit: Figures, plan: Figures) -> list[Block]:
@@ -85,13 +89,13 @@ def audit_blocks(audit: Figures, plan: Figures) -> list[Block]:
     return [Text(audit_sentence(audit, plan["positive"], plan["negative"])), PageOnly(table)]
 
 # %% ../../nbs/analysis/controls.ipynb #43d6c1e9
-def diagnosis_figure(diagnosis: Figures, who: str) -> Json:
+def diagnosis_figure(diagnosis: Figures, who: str, group_by: str = "source") -> Json:
     "Each group's direction against the others' mean."
     cosines = diagnosis["cosines"]
     bars = {"type": "bar", "x": [label(group) for group in cosines], "y": [round(c, 3) for c in cosines.values()]}
     return figure(
         f"For {who}, does each group's change agree with the others'?",
-        [bars | {"marker": {"color": BLUE}}],
+        [bars | {"marker": {"color": BLUE}, "links": [link(who, **{group_by: group}) for group in cosines]}],
         height=300,
         xaxis=axis("held-out group", type="category"),
         yaxis=axis("cosine", range=[-1.05, 1.05], tickvals=[-1, 0, 1], ticktext=["opposite", "unrelated", "same"]),
@@ -114,5 +118,5 @@ def diagnosis_blocks(result: Figures) -> list[Block]:
         f"{percent(max(0, each['diagnosis']['cancelled']))} of the change cancels"
         for who, each in found.items()
     ]
-    plot = [Plot(diagnosis_figure(below[layer]["diagnosis"], layer))] if layer else []
+    plot = [Plot(diagnosis_figure(below[layer]["diagnosis"], layer, result["plan"]["group_by"]))] if layer else []
     return [Text(f"Below chance: {'; '.join(parts)}."), *plot]

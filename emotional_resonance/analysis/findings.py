@@ -35,6 +35,7 @@ class Findings(TypedDict):
         created: When it was scored, in UTC.
         format_version: The version of the file's layout.
         scoring_version: The version of the methods.
+        scored_with: The versions of the software, and the kind of machine.
         correction: If it corrects an older method's result, what that one said.
         stale: A warning, if its run has since been overwritten.
         examples: A few clips' states and sound, for the viewer.
@@ -56,6 +57,7 @@ class Findings(TypedDict):
     created: NotRequired[str]
     format_version: NotRequired[int]
     scoring_version: NotRequired[int]
+    scored_with: NotRequired[dict[str, str]]
     correction: NotRequired[Json]
     stale: NotRequired[str]
     examples: NotRequired[Json]

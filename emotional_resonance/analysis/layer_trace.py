@@ -9,13 +9,13 @@ __all__ = []
 import math
 from collections.abc import Mapping, Sequence
 
-from emotional_resonance.analysis.names import held_out, result_names
+from emotional_resonance.analysis.names import held_out, result_names, tested_part
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.plots import GREY, SHARES, axis, faint, figure, label, rule
-from emotional_resonance.figures.traces import accuracy_points, baseline_points, layer_order
+from emotional_resonance.figures.traces import accuracy_points, baseline_points, layer_lines, layer_order, stretches
 
 # %% ../../nbs/analysis/layer_trace.ipynb #beb38664
-def _band(layers: Mapping[str, Figures], index: int, runs: int) -> list[Json]:
+def _band(layers: Mapping[str, Figures], in_legend: bool, runs: int) -> list[Json]:
     kind = "shuffle_band" if next(iter(layers.values())).get("shuffle_band") else "flip_band"
     bands = {label(name): layer[kind] for name, layer in layers.items() if layer.get(kind)}
     outline = [(name, low) for name, (low, _) in bands.items()] + [
@@ -31,7 +31,7 @@ def _band(layers: Mapping[str, Figures], index: int, runs: int) -> list[Json]:
         "fillcolor": faint(GREY, round(0.2 / runs**0.7, 3)),
         "line": {"width": 0 if len(bands) > 1 else 12, "color": faint(GREY, 0.2)},
         "hoverinfo": "skip",
-        "showlegend": index == 0,
+        "showlegend": in_legend,
         "legendgroup": "band",
         "legendrank": 2000,
     }
@@ -52,15 +52,18 @@ def _marks(results: Sequence[Figures]) -> tuple[list[Json], list[Json]]:
 
 def trace_figure(results: Sequence[Figures]) -> Json:
     "The layer trace of one result, or of several overlaid."
-    bands, lines = [], []
+    bands, lines = list[Json](), []
+    every_layer = layer_order(layer for result in results for layer in result["layers"])
+    order = [label(layer) for layer in every_layer]
     for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
         layers = {layer: held_out(result, layer) for layer in layer_order(result["layers"])}
-        bands += _band(layers, index, len(results))
-        lines.append(accuracy_points(layers, name, index))
+        tested = tested_part(result)
+        for part in stretches(layers, every_layer):
+            bands += _band({layer: layers[layer] for layer in part}, not bands, len(results))
+        lines += layer_lines(accuracy_points(layers, name, index, **tested), order)
         if result.get("baselines"):
-            lines.append(baseline_points(result["baselines"], name, index))
+            lines.append(baseline_points(result["baselines"], name, index, **tested))
     rivals = list(dict.fromkeys(label(name) for result in results for name in result.get("baselines", [])))
-    order = [label(layer) for layer in layer_order(layer for result in results for layer in result["layers"])]
     step = math.ceil(len(order) / 14)
     anchors = [at for at, name in enumerate(order) if name == "encoder" or (name == "projector" and step == 1)]
     ticks = [

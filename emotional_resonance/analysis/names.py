@@ -40,6 +40,14 @@ def held_out(result: Figures, layer: str) -> Json:
     return balanced(figures.get("test", figures))
 
 
+CHOSEN_LAYER = "layer chosen in the folds"
+
+
+def tested_part(result: Figures) -> dict[str, str]:
+    "Which clips a held-out figure counts: in a probe, only those of the test part."
+    return {"part": "test"} if result.get("analysis") == "probe" else {}
+
+
 def best_baseline(result: Figures) -> tuple[str, Json] | None:
     "The name and figures of the baseline that scored highest."
     shown = [(name, balanced(figures)) for name, figures in result.get("baselines", {}).items()]

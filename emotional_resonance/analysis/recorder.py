@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from emotional_resonance.analysis.findings import Findings, check_storable, checked_findings
 from emotional_resonance.analysis.lineage import correction_for, file_for
+from emotional_resonance.analysis.methods import software
 from emotional_resonance.analysis.plans import Plan
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.sessions import Session
@@ -86,6 +87,7 @@ def _header(session: Session, kind: str, plan: Plan) -> Json:
         "run": run.name if run else None,
         "created": now(),
         "scoring_version": SCORING_VERSION,
+        "scored_with": software(),
         **{key: manifest[key] for key in ("model", "set", "identity", "listener", "recipe")},
         **standing(run, manifest, kind, plan.stored(), plan.implied()),
         "plan": stored,
@@ -111,6 +113,7 @@ def record(session: Session, kind: str, plan: Plan, findings: Findings, result_c
 
     result = result_class(data)
     result.source_readings = readings
+    result.source_clips = [each.clip_audio for each in (readings, *session.others) if each.clip_audio]
     if run and session.save:
         try:
             keep(run, result)

@@ -13,12 +13,16 @@ from emotional_resonance.core.files import Figures
 from emotional_resonance.figures.blocks import Block, Text
 
 # %% ../../nbs/analysis/reports.ipynb #02508a00
+def title_text(result: Figures, title: str | None = None) -> str:
+    "What a kind of analysis is called."
+    return title or str(result["analysis"]).replace("-", " ").capitalize()
+
+
 def heading(result: Figures, title: str | None = None) -> list[Block]:
     "What was tested, its standing, and the prediction if there was one."
     registration = result["registration"] or {}
-    title = title or result["analysis"].replace("-", " ").capitalize()
     sets = ", ".join([result["set"], *name_list(result.get("plan", {}).get("others"))])
-    title = f"{title} of {sets} on {model_label(result)}"
+    title = f"{title_text(result, title)} of {sets} on {model_label(result)}"
     blocks: list[Block] = [Text(f"{title}: {standing_text(result)}", strong=True), *map(Text, correction_notes(result))]
     if registration.get("departures"):
         blocks.append(Text("This is not the registered result. " + " ".join(registration["departures"])))

@@ -15,17 +15,25 @@ from typing_extensions import TypeVar
 
 from emotional_resonance.analysis.catalogue import find_declaration
 from emotional_resonance.analysis.corrections import version_of
+from emotional_resonance.analysis.estimates import Estimate, numbers_in, tidy_table
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.lineage import present_identity, stale_note
-from emotional_resonance.analysis.reports import heading, notes
-from emotional_resonance.core.files import Figures, Json, PathLike, file_errors, read_json
+from emotional_resonance.analysis.methods import methods_text
+from emotional_resonance.analysis.outcomes import Outcomes
+from emotional_resonance.analysis.reports import heading, notes, title_text
+from emotional_resonance.analysis.saving import chosen_figure, save_csv, save_latex
+from emotional_resonance.core.files import Figures, Json, PathLike, atomic_file, file_errors, read_json
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
-from emotional_resonance.figures.plots import Players
+from emotional_resonance.figures.latex import latex_text
+from emotional_resonance.figures.plots import Players, Plot
+from emotional_resonance.figures.printing import COLUMN_MM, image_bytes
 from emotional_resonance.records.examples import stored_parts
 from emotional_resonance.records.original import upgraded_result, upgraded_score
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run, write_output
+from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.stimuli import as_clips
 
 # %% ../../nbs/analysis/results.ipynb #7c62cb71
 Found = TypeVar("Found", bound=Findings, default=Any, covariant=True)
@@ -34,7 +42,8 @@ Found = TypeVar("Found", bound=Findings, default=Any, covariant=True)
 class Result(Shown, Generic[Found]):
     """One analysis of one run. It displays itself, and needs no readings and no model once it is saved.
 
-    Each kind of analysis has a subclass, `Result[ItsFindings]`, whose `report` gives its tables and figures.
+    Each kind of analysis has a subclass, `Result[ItsFindings]`. Its `report` gives its tables and figures, and
+    `estimates`, `procedure` and `clip_outcomes` give what `table`, `methods` and the explorer need.
 
     Args:
         data: The findings, as plain JSON. `Findings` lists the keys that every kind has.
@@ -46,13 +55,18 @@ class Result(Shown, Generic[Found]):
 
     Example:
         result = er.load_result("my-runs/first")
-        result.sentence, result.status, result.layers
+        result.sentence, result.status, result.table()
+        result.save("figure.pdf")
 
-    Internal: source_readings, keeps_examples, together, trace.
+    Internal: source_readings, source_clips, keeps_examples, main_figure, reads_layers, together, trace, open_clips,
+    as_declared.
     """
 
     source_readings: Readings | None = None  # in the session that scored them
+    source_clips: Sequence[ClipSet] = ()  # and their audio
     title: ClassVar[str | None] = None
+    main_figure: ClassVar[str | None] = None  # words of its title, if it is not the report's first
+    reads_layers: ClassVar[bool] = True  # whether it rests on pooled activations, and not on answers alone
     keeps_examples: ClassVar[bool] = False  # whether a few clips' states and sound are stored, for the viewer
     together: ClassVar[Callable[[Sequence[Any], bool], list[Block]] | None] = None  # one display for several results
     trace: ClassVar[Callable[[Sequence[Any]], Json] | None] = None  # a figure of their scores at every layer
@@ -114,13 +128,58 @@ class Result(Shown, Generic[Found]):
         chosen = ids[2 * pair : 2 * pair + 2] or ids[:2]
         return Players([(name, stored_parts(self.data, name)["mp3"]) for name in chosen])
 
-    def save(self, path: PathLike) -> None:
-        """Write the result as strict JSON. A run's own records are never written over.
+    def table(self) -> pd.DataFrame:
+        """The findings as a tidy table.
+
+        Returns:
+            A row for each estimate: what it belongs to, its `measure` and `value`, the `low` and `high` ends of its 95%
+            interval, `n`, its p-values and its `verdict`.
+        """
+        return tidy_table(self.data, self.as_declared().estimates())
+
+    def methods(self, *, latex: bool = False) -> str:
+        """A methods paragraph for a paper, written from the stored plan. What only you know is in square brackets.
 
         Args:
-            path: The file to write.
+            latex: Whether to escape it for a LaTeX file.
+
+        Returns:
+            The paragraph, then the result's cautions, and then the works to cite.
         """
-        write_output(path, self.data)
+        own = self.as_declared()
+        text = methods_text(self.data, own.procedure(), own.reads_layers)
+        return "\n\n".join(latex_text(line) for line in text.split("\n") if line) if latex else text
+
+    @file_errors()
+    def save(self, path: PathLike, *, figure: int | str | None = None, width_mm: float = COLUMN_MM) -> None:
+        """Write the result in the form that the file's name asks for. Your own tables and a run's records are kept.
+
+        Args:
+            path: `.csv` or `.tex` for the table; `.pdf`, `.svg` or `.png` for a figure; `.html` for a page. Any other
+                name gets the whole result as JSON.
+            figure: Which of the report's figures: its number, or some words of its title. By default, the main one.
+            width_mm: The figure's width.
+
+        Example:
+            result.save("confusions.pdf", figure="taken for which")
+        """
+        path, own = Path(path).expanduser(), self.as_declared()
+        form = path.suffix.lower().removeprefix(".")
+        if form == "csv":
+            save_csv(path, self.table())
+        elif form == "tex":
+            save_latex(path, self.data, title_text(self.data, own.title), own.estimates())
+        elif form in ("pdf", "svg", "png"):
+            plots = [block for block in own.report() if isinstance(block, Plot)]
+            image = image_bytes(chosen_figure(plots, figure, own.main_figure).spec, form, width_mm)
+            with atomic_file(path) as file:
+                file.write(image)
+        elif form in ("html", "htm"):
+            from emotional_resonance.viewer import write_viewer  # which itself builds on results
+
+            write_viewer(self, out=path)
+        else:
+            write_output(path, self.data)
 
     def report(self) -> list[Block]:
         """The body of the display. Override it to show your own findings.
@@ -130,9 +189,42 @@ class Result(Shown, Generic[Found]):
         """
         return []
 
-    def display_blocks(self, rich: bool) -> list[Block]:
+    def estimates(self) -> list[Estimate]:
+        """The rows of `table`. Override it to name your own findings' numbers.
+
+        Returns:
+            By default, an `Estimate` of every single number among the findings.
+        """
+        return numbers_in({key: value for key, value in self._stored.items() if key not in Findings.__annotations__})
+
+    def procedure(self) -> list[str]:
+        """The part of `methods` that describes this kind of analysis. Override it to describe your own.
+
+        Returns:
+            Some sentences.
+        """
+        return ["[Describe the analysis: what was fitted, what was held out, and how it was tested.]"]
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        """What became of each clip, for the explorer. Without any, it only lists and plays the clips.
+
+        Returns:
+            `Outcomes` for each condition, with the main one first.
+        """
+        return []
+
+    @staticmethod
+    def open_clips(source: Any) -> ClipSet:
+        "The audio that someone names with `clips=`."
+        return as_clips(source)
+
+    def as_declared(self) -> "Result":
+        "The same findings in their kind's own class."
         declared = result_class(self.data["analysis"])
-        shown = self if declared is not Result and isinstance(self, declared) else declared(self.data)
+        return self if declared is not Result and isinstance(self, declared) else declared(self.data)
+
+    def display_blocks(self, rich: bool) -> list[Block]:
+        shown = self.as_declared()
         body = [block for block in shown.report() if rich or block.in_terminal]
         return [*heading(self.data, shown.title), *body, *notes(self.data), Text(self.sentence, strong=True)]
 

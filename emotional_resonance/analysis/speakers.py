@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from emotional_resonance.core.files import Array, Figures
 from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, percent
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.numbers import span
 from emotional_resonance.stats.by_group import ByGroup, Rate, by_group
 
@@ -37,8 +38,11 @@ def group_blocks(result: Figures, labels: Sequence[str]) -> list[Block]:
     rows = [
         [each["group"], each["label"], each["named"], f"{each['clips_right']}/{each['clips']}"] for each in verdicts
     ]
+    of_rates = [link(really=name) for name in labels]
+    stored_as = "group" if result["analysis"] == "decode" else column
+    of_groups = [link(**{stored_as: each["group"]}) for each in verdicts]
     return [
         Text(f"Each {column} has one label. By the mean of its clips, {right} of {len(verdicts)} are named rightly."),
-        Table([f"by {column}", "sensitivity (95% interval)", "specificity (95% interval)"], rates),
-        PageOnly(Table([column, "label", "named", "clips right"], rows, folded=f"The verdict on each {column}")),
+        Table([f"by {column}", "sensitivity (95% interval)", "specificity (95% interval)"], rates, links=of_rates),
+        PageOnly(Table([column, "label", "named", "clips right"], rows, f"The verdict on each {column}", of_groups)),
     ]

@@ -10,11 +10,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from emotional_resonance.analysis.controls import audit_blocks, controls_table, diagnosis_blocks
+from emotional_resonance.analysis.estimates import Estimate, accuracy_estimate, lead_estimates
 from emotional_resonance.analysis.layer_trace import trace_figure
+from emotional_resonance.analysis.names import CHOSEN_LAYER, held_out, tested_part
+from emotional_resonance.analysis.outcomes import Outcomes, judged_by_sign
 from emotional_resonance.analysis.scoreboard import leads_table, scoreboard
 from emotional_resonance.core.files import Figures
 from emotional_resonance.figures.blocks import Block, Table
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.plots import Plot
+from emotional_resonance.figures.traces import layer_order
 
 # %% ../../nbs/analysis/two_labels.ipynb #612b8966
 def layer_words(layer: str) -> str:
@@ -30,6 +35,7 @@ def layer_name(result: Figures, layer: str) -> str:
 def two_label_report(result: Figures, layers: Table) -> list[Block]:
     "The body of the report, around its table of layers."
     trace = Plot(trace_figure([result]))
+    layers = replace(layers, links=[link(name, **tested_part(result)) for name in result["layers"]])
     if "baselines" not in result:  # the original scripts made no controls
         return [trace, layers]
     blocks: list[Block] = [
@@ -46,3 +52,35 @@ def two_label_report(result: Figures, layers: Table) -> list[Block]:
 def side_by_side(results: Sequence[Figures], rich: bool) -> list[Block]:
     "Several results as one table of tests by models."
     return [*scoreboard(results, rich), *leads_table(results)]
+
+# %% ../../nbs/analysis/two_labels.ipynb #35bb1e03
+def two_label_estimates(result: Figures) -> list[Estimate]:
+    "The estimates of a probe, a hearing test, or the first part of an evidence card."
+    found = []
+    for name, layer in result["layers"].items():
+        figures, is_main = layer.get("test", layer), name == result["primary"]
+        found.append(accuracy_estimate(figures, headline=is_main, listener="model", layer=name))
+        found.append(Estimate("AUC", figures["auc"], {"listener": "model", "layer": name}, headline=is_main))
+        if layer.get("cross"):
+            found.append(
+                accuracy_estimate(layer["cross"], headline=is_main, listener="model, on other sources", layer=name)
+            )
+    if result.get("nested"):
+        found.append(accuracy_estimate(result["nested"], listener="model", layer=CHOSEN_LAYER))
+    for kind, words in [("baselines", "baseline"), ("ideal", "ideal observer")]:
+        found += [accuracy_estimate(each, listener=f"{words}: {name}") for name, each in result.get(kind, {}).items()]
+    leads = held_out(result, result["primary"]).get("versus", {})
+    return found + lead_estimates(leads, listener="model", layer=result["primary"])
+
+# %% ../../nbs/analysis/two_labels.ipynb #90c472f2
+def two_label_outcomes(result: Figures) -> list[Outcomes]:
+    "Each clip at each layer and baseline, with the primary layer first."
+    if "scores" not in result:
+        return []
+    layers = {name: result["scores"][name] for name in [result["primary"], *layer_order(result["scores"])]}
+    chosen = {CHOSEN_LAYER: result["nested"]["scores"]} if "scores" in (result.get("nested") or {}) else {}
+    found, clips = [], result["clips"]
+    for name, scores in (layers | chosen | result.get("baseline_scores", {})).items():
+        columns = judged_by_sign(clips, scores, result["plan"]) | {"score": scores}
+        found.append(Outcomes(name, clips, columns, layer=name if name in layers else None))
+    return found

@@ -2,18 +2,25 @@ function player(question, {name, source}, at, fetchSound) {
   const audio = src => make("audio", {controls: true, preload: "none", src});
   if (/^(https?:\/\/|data:audio\/|\.\.?\/)/i.test(source ?? "")) return audio(source);
   if (!fetchSound) return make("p", {className: "er-hint"}, `The audio (${name}) is not with this page.`);
-  return make("button", {async onclick() {
-    Object.assign(this, {disabled: true, textContent: "Fetching…"});
-    const {error, source} = await fetchSound(question.row, at), found = error ? make("p", {}, error) : audio(source);
-    this.replaceWith(found);
-    found.play?.().catch(() => {});
-  }}, "Play");
+  const box = make("div"), button = (text, agreed) => make("button", {onclick: () => play(agreed)}, text);
+  const offer = (...words) => box.replaceChildren(...words, button("Play", false));
+  async function play(agreed) {
+    box.replaceChildren(hint("Fetching…"));
+    const {error, source, download} = await fetchSound({row: question.row, at, agreed});
+    if (error) return offer(make("p", {}, error));
+    if (download) return box.replaceChildren(make("p", {}, download), button("Download", true), " ",
+      make("button", {onclick: () => offer()}, "Cancel"));
+    box.replaceChildren(audio(source));
+    box.firstChild.play().catch(() => {});
+  }
+  offer();
+  return box;
 }
 function card(question, facets, fetchSound) {
   const tags = facets.flatMap((facet, at) => facet.tag ? question.facets[at].map(value => facet.values[value]) : []);
   const lines = (tag, className, mark, texts) => texts.map(text => make(tag, {className, dir: "auto"}, mark + text));
   return make("article", {},
-    make("p", {className: "er-hint"}, [question.id, ...tags.filter(tag => tag !== "(none)")].join(" · ")),
+    make("p", {className: "er-hint"}, [question.id, question.source, ...tags].filter(tag => tag && tag !== "(none)").join(" · ")),
     make("h3", {dir: "auto"}, question.text),
     make("ul", {}, ...lines("li", "er-right", "✓ ", question.right), ...lines("li", "", "✗ ", question.wrong)),
     ...question.sounds.map((sound, at) => player(question, sound, at, fetchSound)),
@@ -33,7 +40,7 @@ function mount(root, {questions, facets, step}, fetchSound) {
     more.hidden = cards.children.length >= kept.length;
   }
   function refresh() {
-    const found = filtered(questions, facets, chosen, search.value.trim().toLowerCase());
+    const found = filtered(questions, facets, chosen, search.value.toLowerCase().match(/\S+/g) ?? []);
     kept = found.kept;
     views.forEach((view, at) => view.update(found.counts[at]));
     const seconds = kept.map(each => each.seconds).filter(value => value != null);
@@ -48,6 +55,7 @@ function mount(root, {questions, facets, step}, fetchSound) {
   }
   const lengths = make("fieldset", {}, make("legend", {}, "Duration (s)"), durations);
   root.classList.add("er-explorer");
+  playOneAtATime(root);
   root.replaceChildren(make("div", {className: "er-top"}, totals, search, clear),
     make("div", {className: "er-facets"}, ...views.map(view => view.element), lengths), cards, more);
   refresh();

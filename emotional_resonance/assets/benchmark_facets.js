@@ -1,8 +1,3 @@
-const make = (tag, properties = {}, ...children) => {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-};
 const number = value => value.toLocaleString("en", {maximumFractionDigits: 1});
 const mean = values => values.reduce((sum, value) => sum + value, 0) / values.length;
 
@@ -26,10 +21,16 @@ function facetView({title, values}, chosen, onChange) {
   };
   return {element, update};
 }
+function searchable(question) {
+  const {id, source, text, right, wrong, notes, sounds} = question;
+  return question.lower ??= [id, source, text, ...right, ...wrong, ...notes, ...sounds.map(each => each.name)]
+    .join("\n").toLowerCase();
+}
+
 function filtered(questions, facets, chosen, words) {
   const counts = facets.map(facet => new Uint32Array(facet.values.length)), kept = [];
   for (const question of questions) {
-    if (words && !(question.lower ??= [question.id, question.text].join(" ").toLowerCase()).includes(words)) continue;
+    if (!words.every(word => searchable(question).includes(word))) continue;
     let misses = 0, missed = -1;
     for (let at = 0; at < facets.length; at++)
       if (chosen[at].size && !question.facets[at].some(value => chosen[at].has(value))) misses++, missed = at;

@@ -10,21 +10,40 @@ function mount(root, about, send) {
     $("listen").textContent = "Listen";
     $("calibrate").disabled = false;
   };
-  function submit(action, sound) {
-    if (!sound) return;
+  function submit(task) {
     waiting++;
-    queue = queue.then(() => work(action, sound)).catch(error => say(error.message)).finally(() => waiting--);
+    queue = queue.then(task).catch(error => say(error.message)).finally(() => waiting--);
   }
-  async function work(action, sound) {
-    if (sound.size > about.most) return stop(), say(`That file is over ${about.most / 1e6} MB. Give a shorter one.`);
-    if (!close) say("Working…");
-    const found = await sound.arrayBuffer().then(bytes => send(action, bytes))
-      .catch(error => ({error: `No reply (${error.message}).`}));
-    if (found.error) return stop(), say(found.error);
-    if (action === "calibrate")
-      return calibrated = true, say(`Calibrated: your calm pitch is ${Math.round(found.pitch)} Hz.`);
-    show($, found, sound.name ?? new Date().toLocaleTimeString(), about.meanings);
-    if (!close) say("Done." + ready());
+  async function reply(action, sound) {
+    if (!close) say(`Working on ${sound.name ?? "the recording"}…`);
+    const found = sound.size > about.most ? {error: `That file is over ${about.most / 1e6} MB. Give a shorter one.`}
+      : await sound.arrayBuffer().then(bytes => send(action, bytes), () => ({error: "It could not be read as a file."}));
+    if (found.error && sound.name) mention($, sound.name, found.error);
+    return found;
+  }
+  const failure = (sound, error) => sound.name ? `${sound.name}: ${error}` : error;
+  async function judge(sounds) {
+    const failures = [];
+    for (const sound of sounds) {
+      const found = await reply("judge", sound);
+      if (!found.error) show($, found, sound.name, about.meanings);
+      else stop(), $("latest").hidden = true, failures.push(failure(sound, found.error));
+    }
+    if (failures.length) say(failures.length > 1 ? `${failures.length} files could not be judged. The list says why.` : failures[0]);
+    else if (!close) say("Done." + ready());
+  }
+  async function calibrate(sounds) {
+    const failures = [];
+    let pitch, used = 0;
+    for (const sound of sounds) {
+      const found = await reply(!sound.name ? "calibrate-live" : used ? "calibrate-more" : "calibrate", sound);
+      if (found.error) failures.push(failure(sound, found.error));
+      else pitch = found.pitch, used++;
+    }
+    $("latest").hidden = true;  // that verdict came before this baseline, or before this error
+    calibrated ||= used > 0;
+    const from = sounds.length > 1 ? ` from ${used} of ${sounds.length} files` : "";
+    say([used ? `Calibrated${from}: your calm pitch is ${Math.round(pitch)} Hz.` : "", ...failures].join(" ").trim());
   }
   async function record(seconds, prompt, onWindow) {
     $("calibrate").disabled = $("listen").disabled = true;
@@ -39,13 +58,14 @@ function mount(root, about, send) {
     $("listen").disabled = false;
   }
   $("calibrate").onclick = () =>
-    record(6, "Talk in your calm, everyday voice…", sound => (stop(), submit("calibrate", sound)));
+    record(6, "Talk in your calm, everyday voice…", sound => (stop(), submit(() => calibrate([sound]))));
   $("listen").onclick = () => close ? (stop(), say("Stopped."))
-    : record(4, "Listening, four seconds at a time." + ready(), sound => waiting || submit("judge", sound));
-  for (const action of ["judge", "calibrate"])
-    $(action + "-file").onchange = ({target}) => (submit(action, target.files[0]), target.value = "");
+    : record(4, "Listening, four seconds at a time." + ready(), sound => waiting || submit(() => judge([sound])));
+  const take = (work, [...files]) => files.length && submit(() => work(files));
+  for (const [id, work] of [["judge-file", judge], ["calibrate-file", calibrate]])
+    $(id).onchange = ({target}) => (take(work, target.files), target.value = "");
   root.ondragover = event => (event.preventDefault(), event.stopPropagation());
-  root.ondrop = event => (root.ondragover(event), submit("judge", event.dataTransfer.files[0]));
+  root.ondrop = event => (root.ondragover(event), take(judge, event.dataTransfer.files));
   $("privacy").textContent = about.privacy;
   say("Ready." + ready());
   return stop;

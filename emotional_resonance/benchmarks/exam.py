@@ -28,6 +28,7 @@ from emotional_resonance.benchmarks.exam_result import (
     BenchmarkResult,
     QuestionsScore,
     benchmark_sentence,
+    question_clips,
 )
 from emotional_resonance.benchmarks.schema import (
     MODEL_LABELLED,
@@ -294,6 +295,7 @@ def _load(
     """
     exam = _Exam(benchmark, model, request.plan(), loading)
     readings = readings_without_states(exam.clips, exam.digests, exam.answerer.recorded_description(), out)
+    readings.clip_audio = question_clips(exam.benchmark, exam.sounds)
     memo, judging = exam.answerer.answer_memo(cache), None
     if exam.judge:
         judging = exam.judge, memo if exam.judge is exam.answerer else exam.judge.answer_memo(cache)

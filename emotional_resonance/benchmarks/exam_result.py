@@ -6,16 +6,28 @@
 __all__ = []
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #e1b58080
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
+import numpy as np
+import pandas as pd
+
+from emotional_resonance.analysis.estimates import Estimate, estimate, lead_estimates
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import Outcomes
+from emotional_resonance.analysis.phrases import JACKKNIFE, OF_SHARES, in_words, inference_text
 from emotional_resonance.analysis.results import Result
-from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.core.messages import listing
+from emotional_resonance.benchmarks.arms import DEAF
+from emotional_resonance.benchmarks.schema import Benchmark, as_benchmark, categories, items
+from emotional_resonance.benchmarks.sounds import Sounds
+from emotional_resonance.core.files import Array, Figures, Json
+from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Table, Text, percent
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.numbers import lead_text, span
 from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figure, label
 from emotional_resonance.figures.traces import dots, upright
+from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stats.intervals import Difference
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #dd30eb5b
@@ -87,7 +99,7 @@ def _levels(arms: Figures) -> list[tuple[str, list[Json | None]]]:
 
 def scores_figure(arms: Figures) -> Json:
     "Each arm's accuracy, overall and by the top category."
-    levels = _levels(arms)
+    levels, column = _levels(arms), next(iter(next(iter(arms.values()))["by"]), "")
     data = []
     step = 0.7 / len(arms)
     for at, name in enumerate(arms):
@@ -96,6 +108,9 @@ def scores_figure(arms: Figures) -> Json:
         scores = [each for _, each in known if each]
         values, intervals = ([each[part] for each in scores] for part in ("accuracy", "interval"))
         data.append(dots(name, values, intervals, places, COLOURS[at % len(COLOURS)], SYMBOLS[at % len(SYMBOLS)]))
+        data[-1]["links"] = [
+            link(name, **({column: level} if row else {})) for row, (level, scores) in enumerate(levels) if scores[at]
+        ]
     chances = [
         (row, round(scores[0]["chance"], 4))
         for row, (_, scores) in enumerate(levels)
@@ -116,11 +131,85 @@ def scores_figure(arms: Figures) -> Json:
         showlegend=True,
     )
 
+# %% ../../nbs/benchmarks/08_exam_result.ipynb #22ec07b7
+def benchmark_estimates(result: BenchmarkFindings) -> list[Estimate]:
+    "Each arm, and then each of its categories."
+    overall, parts = [], []
+    for arm, each in result["arms"].items():
+        overall.append(estimate("accuracy", each, "accuracy", arm=arm, questions="all"))
+        overall.append(Estimate("chance", each["chance"], overall[-1].of, n=each["n"]))
+        if "versus_first" in each:
+            overall += lead_estimates({result["primary"]: each["versus_first"]}, arm=arm, questions="all")
+        for column, levels in each["by"].items():
+            for level, score in levels.items():
+                questions = f"{column.split('_', 2)[-1]}: {level}"
+                parts.append(estimate("accuracy", score, "accuracy", headline=False, arm=arm, questions=questions))
+    return overall + parts
+
+# %% ../../nbs/benchmarks/08_exam_result.ipynb #ccfca888
+def benchmark_procedure(result: BenchmarkFindings) -> list[str]:
+    "How a benchmark run is described in a paper."
+    plan, (first, *others) = result["plan"], result["arms"]
+    how = (
+        "wrote its answer"
+        if plan["generate"]
+        else "answered by the likeliest option, or in writing where it could not weigh them"
+    )
+    said = [
+        f"The model {how}, with the options in a seeded random order. A reply that could not be read was wrong.",
+        f"The claim rests on the {first} arm, against the baseline of chance.",
+    ]
+    extras = {
+        "limit": f"At most {plan['limit']} questions were drawn.",
+        "first": f"Only the first {plan['first']} s of each clip was played.",
+        "judge": "Open answers were marked by a model, not by people.",
+    }
+    said += [words for key, words in extras.items() if plan[key]]
+    if others:
+        said.append(f"The arms {in_words(others)} were compared with it on the same questions.")
+    said.append("Nothing was fitted, held out or permuted.")
+    intervals = (
+        f"95% confidence intervals come from {JACKKNIFE}, with questions on one clip in one group, and {OF_SHARES}."
+    )
+    return said + inference_text(result, intervals)
+
+# %% ../../nbs/benchmarks/08_exam_result.ipynb #34a87f8b
+def benchmark_outcomes(result: BenchmarkFindings) -> list[Outcomes]:
+    "Each question in each arm."
+    known, found = {clip["clip_id"]: clip for clip in result.get("clips", [])}, []
+    for arm, answers in result["answers"].items():
+        clips = [known.setdefault(qid, {"clip_id": qid}) for qid in answers]
+        columns = {"outcome": ["right" if each["right"] else "wrong" for each in answers.values()]}
+        if any("reply" in each for each in answers.values()):
+            columns["reply"] = [each.get("reply", "") for each in answers.values()]
+        note = f"In the {arm} arm, the model was given no sound." if arm in DEAF else ""
+        found.append(Outcomes(arm, clips, columns, change=arm if "=" in arm else None, note=note))
+    return found
+
+# %% ../../nbs/benchmarks/08_exam_result.ipynb #16a60f78
+def question_clips(benchmark: Benchmark, sounds: Sounds) -> ClipSet:
+    "A clip for each question: its sounds, where they are at hand, with half a second between them."
+    asked, rows = {item.qid: item for item in items(benchmark)}, []
+    for qid, item in asked.items():
+        levels = {column: " | ".join(item.values(column)) for column in [*categories(item.row), "focus"]}
+        rows.append(
+            {"clip_id": qid, "question": item.question, "answer": " | ".join(item.answers), "piec": item.piec, **levels}
+        )
+
+    def audio(qid: str) -> Array:
+        if not all(sounds.at_hand(asked[qid], url) for url in asked[qid].urls):
+            raise InputError("Its sound is not at hand.")
+        pause = np.zeros(RATE // 2, dtype=np.float32)
+        return np.concatenate([part for clip in sounds.clips(asked[qid]) for part in (pause, clip)][1:])
+
+    return ClipSet(pd.DataFrame(rows), audio, name=benchmark.name)
+
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #dd5f2a1f
 class BenchmarkResult(Result[BenchmarkFindings]):
     "The result of `run_benchmark`."
 
     title = "Benchmark run"
+    reads_layers = False
 
     def report(self) -> list[Block]:
         result = self.data
@@ -146,7 +235,7 @@ class BenchmarkResult(Result[BenchmarkFindings]):
             ]
             for name, each in arms.items()
         ]
-        blocks: list[Block] = [Plot(scores_figure(arms)), Table(header, rows)]
+        blocks: list[Block] = [Plot(scores_figure(arms)), Table(header, rows, links=[link(name) for name in arms])]
         if len(arms) > 2 and "scoring_version" in result:
             blocks.append(
                 Text(f"The intervals against {result['primary']} are widened so that they all hold together.")
@@ -168,10 +257,27 @@ class BenchmarkResult(Result[BenchmarkFindings]):
             if len(rows) > 1:
                 blocks.append(
                     Table(
-                        [title, "questions", "chance", *arms], rows, folded=f"By {title} (each interval stands alone)"
+                        [title, "questions", "chance", *arms],
+                        rows,
+                        folded=f"By {title} (each interval stands alone)",
+                        links=[[link(arm, **{column: level}) for arm in [None, None, None, *arms]] for level in levels],
                     )
                 )
         return blocks
+
+    def estimates(self) -> list[Estimate]:
+        return benchmark_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return benchmark_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return benchmark_outcomes(self.data)
+
+    @staticmethod
+    def open_clips(source: Any) -> ClipSet:
+        benchmark = as_benchmark(source)
+        return question_clips(benchmark, Sounds(benchmark))
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #2b506ffd
 def _commonest_values(levels: Json) -> str:

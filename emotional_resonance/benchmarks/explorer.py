@@ -31,6 +31,7 @@ from emotional_resonance.benchmarks.schema import (
 from emotional_resonance.benchmarks.sounds import Sounds, on_the_web
 from emotional_resonance.core.files import Json, PathLike, write_text
 from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.figures.blocks import Text
 from emotional_resonance.figures.pages import app_page, page_path
 from emotional_resonance.figures.plots import audio_url
 from emotional_resonance.sound.audio import mp3_bytes, read_audio
@@ -46,6 +47,7 @@ _FACETS = (
     "Action (model-labelled)",
     "PIEC (model-labelled)",
     "Distractors",
+    "Flagged",
 )
 
 
@@ -59,6 +61,7 @@ def _values(item: Item) -> list[list[str]]:
         actions,
         [item.piec] if item.piec else [],
         [str(len(item.distractors))],
+        ["for any reason", *item.flags] if item.flags else [],
     ]
     return [each or ["(none)"] for each in found]
 
@@ -111,6 +114,7 @@ def _gathered(sources: Sequence[BenchmarkSource], audio: PathLike | None) -> tup
         {
             "row": row,
             "id": item.qid,
+            "source": item.row.get("source_id", ""),
             "text": item.question,
             "right": item.answers,
             "wrong": item.distractors,
@@ -140,13 +144,17 @@ def explore_benchmark(*benchmarks: BenchmarkSource, audio: PathLike | None = Non
 
     def sound(asked: Json, _: bytes) -> Json:
         item, sounds = found[asked["row"]]
-        return {"source": audio_url(mp3_bytes(read_audio(sounds.file(item, url := item.urls[asked["at"]]), url)))}
+        url = item.urls[asked["at"]]
+        if not asked.get("agreed") and (download := sounds.large_download(item, url)):
+            return {"download": download}
+        return {"source": audio_url(mp3_bytes(read_audio(sounds.file(item, url), url)))}
 
     return app_widget(
-        f"{SCRIPT}const start = (el, data, send) => mount(el, data, (row, at) => send({{row, at}}));",
+        f"{SCRIPT}const start = mount;",
         STYLE,
         data,
         sound,
+        Text(f"An explorer of {len(found):,} questions.").html(),
     )
 
 # %% ../../nbs/benchmarks/13_explorer.ipynb #48ac8bc5

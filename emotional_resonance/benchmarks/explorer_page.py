@@ -16,4 +16,4 @@ _CARDS = asset("benchmark_cards.js")
 
 # %% ../../nbs/benchmarks/explorer_page.ipynb #b5f66113
 STYLE = asset("benchmark.css")
-SCRIPT = _FACETS + _CARDS  # `start(element, data, fetchSound)` starts it
+SCRIPT = asset("elements.js") + _FACETS + _CARDS  # `start(element, data, fetchSound)` starts it

@@ -22,7 +22,7 @@ from urllib.parse import unquote
 from emotional_resonance.benchmarks.catalogue import RULEBOOKS
 from emotional_resonance.benchmarks.schema import Benchmark, Item, as_list, tidy
 from emotional_resonance.core.files import Array, PathLike, atomic_file, digest, file_errors, parsed_json
-from emotional_resonance.core.messages import InputError, extra, notice
+from emotional_resonance.core.messages import InputError, TextBar, extra, notice
 from emotional_resonance.core.places import cache_root
 from emotional_resonance.models.hub import HubFile, check_room, hub_cache
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, read_recording
@@ -115,20 +115,30 @@ def _announce(bundle: HubFile, store: Path) -> None:
     )
 
 
+def _marker(name: str, store: Path) -> Path:
+    "The file that says that a download has been unpacked."
+    return store / f".{digest(name)[:16]}"
+
+
+def _to_fetch(repository: str, url: str, store: Path) -> tuple[list[str], bool]:
+    "The files that are still to be fetched for a clip, and whether they are its own and not bundles."
+    own = [name for name in _listed(repository) if PurePosixPath(name).name == _path_of(url).name]
+    archives = [name for name in _listed(repository) if name.endswith((".zip", ".tar", ".tar.gz", ".tgz"))]
+    names = own or archives or [name for name in _listed(repository) if name.endswith(".parquet")]
+    return [name for name in names if not _marker(name, store).exists()], bool(own)
+
+
 def _from_hub(repository: str, url: str, store: Path) -> None:
     import huggingface_hub
 
-    own = [name for name in _listed(repository) if PurePosixPath(name).name == _path_of(url).name]
-    archives = [name for name in _listed(repository) if name.endswith((".zip", ".tar", ".tar.gz", ".tgz"))]
-    for name in own or archives or [name for name in _listed(repository) if name.endswith(".parquet")]:
-        if (done := store / f".{digest(name)[:16]}").exists():
-            continue
+    names, own = _to_fetch(repository, url, store)
+    for name in names:
         if not own:
             _announce(HubFile(repository, name, kind="dataset"), store)
-        file = Path(huggingface_hub.hf_hub_download(repository, name, repo_type="dataset"))
+        file = Path(huggingface_hub.hf_hub_download(repository, name, repo_type="dataset", tqdm_class=TextBar))
         for member, content in [(name, BytesIO(file.read_bytes()))] if own else _members(file, name):
             _keep(member, content, store)
-        with atomic_file(done):
+        with atomic_file(_marker(name, store)):
             pass
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #a458f0d0
@@ -182,6 +192,22 @@ class Sounds:
 
     def _kept(self, url: str) -> Path:
         return cache_root() / "benchmarks" / "web" / f"{digest(url)[:32]}{_path_of(url).suffix}"
+
+    def large_download(self, item: Item, url: str) -> str | None:
+        "What `file` would fetch for a clip, in words, if that is more than the clip itself."
+        hosting, store = self._hosting(item)
+        if self.at_hand(item, url) or on_the_web(url) or self.given or not hosting:
+            return None
+        size = "of unknown size"
+        if hosting.startswith("hub:"):
+            with suppress(Exception):  # if the hub cannot be asked, the download will say why
+                names, own = _to_fetch(hosting[4:], url, store)
+                if own or not names:
+                    return None
+                size = f"{sum(HubFile(hosting[4:], name, kind='dataset').size() or 0 for name in names) / 1e9:.1f} GB"
+        return (
+            f"This clip comes only with all the benchmark's audio ({size}), from {hosting}, under its makers' licence."
+        )
 
     def file(self, item: Item, url: str) -> Path:
         "A clip's file, fetched if need be."

@@ -15,7 +15,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from emotional_resonance.core.places import with_heartbeat
 
@@ -95,7 +95,15 @@ def kept_notices() -> Iterator[list[str]]:
 notice_once = cache(notice)  # for what stays true as long as the process lives
 
 
+class TextBar(tqdm):  # type: ignore[type-arg]
+    "A progress bar that waits a second. It is text, since a widget is an error once a notebook is opened again."
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        options.pop("name", None)  # which the model hub gives its own bars
+        options.update(delay=1, mininterval=0.2 if sys.stderr.isatty() else 2)
+        super().__init__(*arguments, **options)
+
+
 def progress(items: Iterable[Item], title: str, unit: str = "clip", total: int | None = None) -> Iterable[Item]:
     "`items`, with a progress bar once they have taken a second."
-    interval = 0.2 if sys.stderr.isatty() else 2
-    return with_heartbeat(tqdm(items, printable(title), total, unit=unit, delay=1, mininterval=interval))
+    return with_heartbeat(TextBar(items, printable(title), total, unit=unit))

@@ -7,13 +7,17 @@ __all__ = []
 
 # %% ../../nbs/experiments/09_ask_result.ipynb #fff08a90
 import math
-from collections.abc import Mapping, Sequence
-from typing import NotRequired, TypedDict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NotRequired, TypedDict
 
+from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import NO_ANSWER, Outcomes, judged
+from emotional_resonance.analysis.phrases import JACKKNIFE, OF_SHARES, groups_text, in_words, inference_text
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.numbers import p_of, span, with_interval
 from emotional_resonance.figures.plots import BLUE, ORANGE, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import dots
@@ -74,6 +78,7 @@ def arms_figure(result: AskFindings) -> Json:
         values, intervals = ([each[part] for each in arms.values()] for part in (key, ends))
         places = [n + 0.24 * at - 0.12 for n in range(len(arms))]
         data.append(dots(name, values, intervals, places, colour, ["circle", "square"][at], along="y"))
+        data[-1]["links"] = [link(arm) for arm in arms]
     return figure(
         "What does the answer depend on?",
         data,
@@ -89,6 +94,82 @@ def arms_figure(result: AskFindings) -> Json:
         shapes=[rule(0.5, "solid"), rule(1 / len(result["plan"]["options"]))],
     )
 
+# %% ../../nbs/experiments/09_ask_result.ipynb #47b0c98d
+def ask_estimates(result: AskFindings) -> list[Estimate]:
+    "Each arm's scores, and the share of each answer."
+    found = []
+    for arm, each in result["arms"].items():
+        of, n, is_scored = {"arm": arm}, each["n"], each["auc"] is not None
+        if is_scored:
+            found.append(Estimate("balanced accuracy", each["balanced_accuracy"], of, each["interval"], n))
+            found.append(estimate("AUC", {**each, "interval": each["auc_interval"]}, "auc", arm=arm))
+        for option, share in zip(result["plan"]["options"], each["answer_shares"], strict=True):
+            found.append(Estimate(f"share answering {option.strip()}", share, of, n=n, headline=not is_scored))
+    return found
+
+# %% ../../nbs/experiments/09_ask_result.ipynb #349d27aa
+def weighing_text(question: str, options: Iterable[str]) -> str:
+    "How a model was asked."
+    asked = f"The model was asked “{question}”, and we" if question else "We"
+    return f"{asked} compared the log-probabilities of the answers {in_words(f'“{each.strip()}”' for each in options)}."
+
+
+RANKING_TEST = (
+    "The AUC was tested two-sidedly by flipping whole groups' contributions and, for uneven labels, by a shuffle too."
+)
+
+# %% ../../nbs/experiments/09_ask_result.ipynb #ab7b09a7
+def ask_procedure(result: AskFindings) -> list[str]:
+    "How asking is described in a paper."
+    plan, (first, *others) = result["plan"], result["arms"]
+    manners = {
+        "letters": "The options were listed under letters, and each took every place in turn.",
+        "generate": "Accuracy counts the answer that the model wrote, and one that named no option was wrong.",
+        "pairs": "Two matched clips were played, in both orders.",
+        "shots": f"Each question followed {plan['shots']} examples from other groups.",
+        "reference": f"Each question followed a {plan['reference']} clip from the same group.",
+    }
+    said = [weighing_text(plan["asked"], plan["options"]), *(words for key, words in manners.items() if plan[key])]
+    controls = f"The control arms were {in_words(others)}." if others else "There was no control arm or baseline."
+    said.append(f"Nothing was fitted, so nothing was held out. The claim rests on the {first} arm. {controls}")
+    if not plan["labels"]:
+        return [*said, "The answers stood for no labels, and were not scored."]
+    return said + inference_text(
+        result,
+        f"We report balanced accuracy and AUC. {RANKING_TEST}",
+        *(["The other arms' p-values were corrected for the number of arms (Holm, 1979)."] if others else []),
+        f"95% confidence intervals come from {JACKKNIFE}, over {groups_text(plan['group_by'])}, and {OF_SHARES}.",
+    )
+
+# %% ../../nbs/experiments/09_ask_result.ipynb #c02b03fb
+def ask_outcomes(result: AskFindings) -> list[Outcomes]:
+    "Each answer in each arm."
+    options = [each.strip() for each in result["plan"]["options"]]
+    found = []
+    for arm, answers in ({result["primary"]: result["clips"]} | result["other_arms"]).items():
+        trials = [
+            (clip, answer, turn)
+            for clip, answer in zip(result["clips"], answers, strict=True)
+            for turn in answer["asked"]
+        ]
+        said = [options[turn["pick"]] if turn["pick"] >= 0 else NO_ANSWER for _, _, turn in trials]
+        columns: dict[str, Sequence[Any]] = {"said": said}
+        if result["plan"]["labels"]:
+            columns = judged([options[answer["truth"]] for _, answer, _ in trials], said)
+        for at, option in enumerate(options):
+            columns[f"p({option})"] = [
+                round(math.exp(list(answer["logprobs"].values())[at]), 3) for _, answer, _ in trials
+            ]
+        if result["plan"]["generate"]:
+            columns["reply"] = [turn["reply"] for _, _, turn in trials]
+        note = (
+            ""
+            if arm == "audio"
+            else f"This is the clip itself. In the {arm} arm, the model may have been given something else."
+        )
+        found.append(Outcomes(arm, [clip for clip, _, _ in trials], columns, note=note))
+    return found
+
 # %% ../../nbs/experiments/09_ask_result.ipynb #078a3910
 def _points(share: float | None) -> str:
     return "–" if share is None else f"{round(100 * share):+d}"
@@ -98,6 +179,7 @@ class AskResult(Result[AskFindings]):
     "The result of an `ask`."
 
     title = "Answers"
+    reads_layers = False
 
     def report(self) -> list[Block]:
         result = self.data
@@ -121,7 +203,7 @@ class AskResult(Result[AskFindings]):
                 ]
                 for name, each in arms.items()
             ]
-            blocks += [Plot(arms_figure(result)), Table(header, rows)]
+            blocks += [Plot(arms_figure(result)), Table(header, rows, links=[link(name) for name in arms])]
             if len(arms) > 1 and "scoring_version" in result:
                 blocks.append(
                     Text("The claim rests on the first arm. The others' p-values are corrected for the number of arms.")
@@ -131,7 +213,8 @@ class AskResult(Result[AskFindings]):
                 [clip["clip_id"], *(percent(math.exp(value)) for value in clip["logprobs"].values())]
                 for clip in result["clips"][:50]
             ]
-            blocks.append(Table(["clip (the first 50)", *plan["options"]], rows))
+            links = [link(clip_id=row[0]) for row in rows]
+            blocks.append(Table(["clip (the first 50)", *plan["options"]], rows, links=links))
         if clashes := [
             [name, each["follows"]["n"], percent(each["follows"]["words"]), percent(each["follows"]["sound"])]
             for name, each in arms.items()
@@ -139,7 +222,18 @@ class AskResult(Result[AskFindings]):
         ]:
             blocks.append(
                 Table(
-                    ["where the words contradict the sound", "clips", "follows the words", "follows the sound"], clashes
+                    ["where the words contradict the sound", "clips", "follows the words", "follows the sound"],
+                    clashes,
+                    links=[link(str(row[0])) for row in clashes],
                 )
             )
         return blocks
+
+    def estimates(self) -> list[Estimate]:
+        return ask_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return ask_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return ask_outcomes(self.data)

@@ -15,15 +15,18 @@ import pandas as pd
 
 from emotional_resonance.analysis.columns import group_column, groups_of
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.names import model_label
 from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.phrases import JACKKNIFE, groups_text
 from emotional_resonance.analysis.plans import Plan, check_seed, group_option, seed_option
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Table, figure_of
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.matrices import matrix_figure
 from emotional_resonance.figures.numbers import with_interval
 from emotional_resonance.figures.plots import Plot
@@ -135,7 +138,14 @@ def cka_figure(result: CkaFindings) -> Json:
     ]
     first, second = result["models"]
     columns = f"{second} (CKA: 1 is alike, and 0 unrelated)", list(next(iter(rows.values())))
-    return matrix_figure("Which layers find the same clips alike?", (first, list(rows)), columns, cells, (-1, 1))
+    return matrix_figure(
+        "Which layers find the same clips alike?",
+        (first, list(rows)),
+        columns,
+        cells,
+        (-1, 1),
+        [[link() for _ in row] for row in cells],
+    )
 
 
 class CkaResult(Result[CkaFindings]):
@@ -146,10 +156,36 @@ class CkaResult(Result[CkaFindings]):
     def report(self) -> list[Block]:
         rows = []
         for layer, row in self.data["cka"].items():
-            others = [name for name in row if self.data["plan"]["against"] or name != layer] or [layer]
-            closest = others[int(np.argmax([row[name]["value"] or -1 for name in others]))]
+            closest = self._closest(layer)
             rows.append([layer, closest, with_interval(row[closest]["value"], row[closest]["interval"])])
-        return [Plot(cka_figure(self.data)), Table(["layer", "its closest match", "CKA (95% interval)"], rows)]
+        return [
+            Plot(cka_figure(self.data)),
+            Table(["layer", "its closest match", "CKA (95% interval)"], rows, links=[link() for _ in rows]),
+        ]
+
+    def _closest(self, layer: str) -> str:
+        row = self.data["cka"][layer]
+        others = [name for name in row if self.data["plan"]["against"] or name != layer] or [layer]
+        return others[int(np.argmax([row[name]["value"] or -1 for name in others]))]
+
+    def estimates(self) -> list[Estimate]:
+        return [
+            estimate(
+                "CKA", {**each, "n": self.data["n"]}, "value", headline=other == closest, layer=layer, against=other
+            )
+            for layer, row in self.data["cka"].items()
+            for closest in [self._closest(layer)]
+            for other, each in row.items()
+        ]
+
+    def procedure(self) -> list[str]:
+        first, second = self.data["models"]
+        return [
+            f"We compared every layer of {first} with every layer of {second}, by linear centred kernel alignment "
+            "(Kornblith et al., 2019) in its debiased form (Murphy et al., 2024).",
+            "Nothing was fitted, held out or permuted, no layer was singled out, and there was no baseline.",
+            f"95% confidence intervals come from {JACKKNIFE}, over {groups_text(self.data['plan']['group_by'])}.",
+        ]
 
 # %% ../../nbs/experiments/06_cka.ipynb #a2d8c00a
 def _sentence(cka: dict[str, dict[str, Alignment]], models: Sequence[str], is_one_run: bool) -> str:

@@ -8,23 +8,39 @@ __all__ = []
 # %% ../../nbs/experiments/07_decode_result.ipynb #01383127
 import math
 from collections.abc import Sequence
-from typing import NotRequired
+from typing import Any, NotRequired
 
 import numpy as np
 
 from emotional_resonance.analysis.controls import undecided
 from emotional_resonance.analysis.corrections import correction_notes, standing_text
+from emotional_resonance.analysis.estimates import Estimate, estimate, lead_estimates
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.names import CHOSEN_LAYER
+from emotional_resonance.analysis.outcomes import Outcomes, judged
 from emotional_resonance.analysis.paired import decoding_leads, decoding_names
+from emotional_resonance.analysis.phrases import (
+    FITTED,
+    OF_SHARES,
+    OVER_LAYERS,
+    baselines_text,
+    detector_text,
+    held_out_text,
+    in_words,
+    inference_text,
+    permutation_text,
+    preparation_text,
+)
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.speakers import group_blocks
 from emotional_resonance.analysis.two_labels import layer_name, layer_words
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, p_text, percent
-from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure
+from emotional_resonance.figures.links import link
+from emotional_resonance.figures.matrices import angle_cell, angle_key, confusion_links, matrix_figure
 from emotional_resonance.figures.numbers import lead_text, p_of, span, starred
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, SHARES, Plot, axis, faint, figure, label, rule
-from emotional_resonance.figures.traces import accuracy_points, baseline_points, error_bars, layer_order
+from emotional_resonance.figures.traces import accuracy_points, baseline_points, error_bars, layer_lines, layer_order
 from emotional_resonance.stats.audits import CueGap
 from emotional_resonance.stats.by_group import ByGroup
 from emotional_resonance.stats.contrasts import ClassAngles, MatchedPairs
@@ -111,6 +127,7 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
     "The metric at every layer, beside the baselines."
     data = []
     rivals = list(dict.fromkeys(name for result in results for name in result["baselines"]))
+    order = [label(name) for name in [*rivals, *layer_order(layer for result in results for layer in result["layers"])]]
     for index, (name, result) in enumerate(zip(decoding_names(results), results, strict=True)):
         layers: Figures = {layer: result["layers"][layer] for layer in layer_order(result["layers"])}
         baselines: Figures = result["baselines"]
@@ -118,11 +135,8 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
             trace = draw(
                 {place: {**each, "accuracy": each[result["metric"]]} for place, each in places.items()}, name, index
             )
-            data.append(
-                trace
-                | {"hovertext": [label(f"{place}: {value_text(result, each, True)}") for place, each in places.items()]}
-            )
-    order = [label(name) for name in [*rivals, *layer_order(layer for result in results for layer in result["layers"])]]
+            trace["hovertext"] = [label(f"{place}: {value_text(result, each, True)}") for place, each in places.items()]
+            data += layer_lines(trace, order) if places is layers else [trace]
     return figure(
         f"At which layers can {results[0]['plan']['target'] or 'the label'} be decoded?",
         data,
@@ -151,16 +165,22 @@ def guesses_figure(result: DecodeFindings) -> Json:
         }
         places = {axis_: [clip[key] for clip in clips[::step]] for axis_, key in [("x", "truth"), ("y", "guess")]}
         names = {"hovertext": [label(clip["clip_id"]) for clip in clips[::step]]}
+        links = {"links": [link(CHOSEN_LAYER, clip_id=clip["clip_id"]) for clip in clips[::step]]}
         return figure(
             "How close are the guesses?",
-            [cloud | places | names],
+            [cloud | places | names | links],
             xaxis=axis(result["plan"]["target"]),
             yaxis=axis("held-out guess"),
         )
     names_, counts = result["labels"], result["nested"]["confusion"]
     cells = [[(n / sum(row), f"{100 * n / sum(row):.0f}", f"{n} of {sum(row)} clips") for n in row] for row in counts]
     return matrix_figure(
-        "Which labels are taken for which?", ("really", names_), ("named as (% of the row)", names_), cells, (-1, 1)
+        "Which labels are taken for which?",
+        ("really", names_),
+        ("named as (% of the row)", names_),
+        cells,
+        (-1, 1),
+        confusion_links(CHOSEN_LAYER, names_, names_),
     )
 
 
@@ -182,6 +202,7 @@ def angles_figure(result: DecodeFindings) -> Json:
         (angle_key(cell(0, 1)), found["labels"]),
         cells,
         (180, 0),
+        [[link(result["primary"], really=[a, b]) for b in found["labels"]] for a in found["labels"]],
     )
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #d18713fb
@@ -205,6 +226,7 @@ def timeline_figure(result: DecodeFindings) -> Json:
             "dx": step,
             "ygap": 2,
             "showscale": False,
+            "links": [[link(clip_id=clip["clip_id"]) for _ in row] for row in outputs],
             **limits,
         }
         data.append(
@@ -292,6 +314,7 @@ def decode_table(result: DecodeFindings) -> Table:
     rows += [
         (f"baseline: {name}", each, result["nested"]["versus"][name]) for name, each in result["baselines"].items()
     ]
+    behind = {rows[0][0]: CHOSEN_LAYER, rows[1][0]: primary}
     header = [f"{name} erased" if kind == "erased" else f"{name} held out too" for kind, name in further]
     return Table(
         ["listener", f"{result['metric'].replace('_', ' ')} (95% interval)", *header, "first row's lead, in points"],
@@ -304,6 +327,7 @@ def decode_table(result: DecodeFindings) -> Table:
             ]
             for name, each, lead in rows
         ],
+        links=[link(behind.get(name, name.removeprefix("baseline: "))) for name, _, _ in rows],
     )
 
 
@@ -320,7 +344,10 @@ def pairs_table(result: DecodeFindings) -> Table:
     ]
     model = "model (95% for all rows together)" if "scoring_version" in result else "model"
     return Table(
-        ["labels", "pairs", model, *result["baselines"]], rows, folded="Pairs of clips within 1 dB: which is which?"
+        ["labels", "pairs", model, *result["baselines"]],
+        rows,
+        folded="Pairs of clips within 1 dB: which is which?",
+        links=[link(result["primary"], really=each["labels"]) for each in result["pairs"]],
     )
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #b19b883d
@@ -337,13 +364,15 @@ def _audit_lines(result: DecodeFindings) -> list[Block]:
     return lines
 
 
-def _audit_table(audits: dict[str, dict[str, CueGap]]) -> Table:
+def _audit_table(result: DecodeFindings) -> Table:
+    audits = result["audit"]
+    links = [link(really=name) if result["labels"] else link() for name in audits]
     header = ["clips", *(f"{name} {cue['unit']}" for name, cue in next(iter(audits.values())).items())]
     rows = [
         [name, *(starred(figure_of(cue["positive"], 1), cue["differs"]) for cue in audit.values())]
         for name, audit in audits.items()
     ]
-    return Table(header, rows, folded="The audit in full (* unlike the other clips)")
+    return Table(header, rows, folded="The audit in full (* unlike the other clips)", links=links)
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #59cdb14e
 def _paired_blocks(results: Sequence[DecodeFindings]) -> list[Block]:
@@ -377,6 +406,78 @@ def decodings_blocks(results: Sequence[DecodeFindings], rich: bool) -> list[Bloc
         blocks.append(Text(f"Note: {note}" if len(names) == len(results) else f"Note on {'; '.join(names)}: {note}"))
     return blocks
 
+# %% ../../nbs/experiments/07_decode_result.ipynb #ae0b240d
+def decode_estimates(result: DecodeFindings) -> list[Estimate]:
+    "The nested score, each layer's, the primary layer's further tests, and the baselines."
+    key, primary = result["metric"], result["primary"]
+    measure, nested = key.replace("_", " "), result["nested"]
+    found = [estimate(measure, nested, key, listener="model", layer=CHOSEN_LAYER)]
+    if result["labels"]:
+        found.append(Estimate("accuracy", nested["accuracy"], found[0].of, n=nested["n"]))
+    for name, each in result["layers"].items():
+        found.append(estimate(measure, each, key, headline=name == primary, listener="model", layer=name))
+    main: Figures = result["layers"][primary]
+    for kind, words in [("erased", "model, {} erased"), ("also_held_out", "model, {} held out too")]:
+        found += [
+            estimate(measure, each, key, listener=words.format(name), layer=primary)
+            for name, each in main[kind].items()
+        ]
+    found += [estimate(measure, each, key, listener=f"baseline: {name}") for name, each in result["baselines"].items()]
+    return found + lead_estimates(nested["versus"], listener="model", layer=CHOSEN_LAYER)
+
+# %% ../../nbs/experiments/07_decode_result.ipynb #4583f09c
+def decode_procedure(result: DecodeFindings) -> list[str]:
+    "How a decoding is described in a paper."
+    plan, is_rating = result["plan"], not result["labels"]
+    what = f"the rating {plan['target']}" if is_rating else f"{len(result['labels'])} labels"
+    measure = (
+        "Pearson's correlation" if is_rating else f"balanced accuracy (chance {percent(result['chance'])}) and accuracy"
+    )
+    folds = held_out_text(plan["group_by"])
+    if plan.get("folds"):
+        folds = (
+            f"The column {plan['folds']} gave the training and test clips, and every step was fitted on the "
+            "training clips alone."
+        )
+    erased = list(result["layers"][result["primary"]]["erased"])
+    control = (
+        f"As a control, {in_words(erased)} was linearly erased at {layer_words(result['primary'])}, by a fit on "
+        "the training folds."
+    )
+    return [
+        f"We decoded {what} from every layer, with {detector_text(plan['detector'])}.",
+        folds,
+        *preparation_text(plan),
+        f"The layer of the main score was chosen inside the training folds. We report {measure}.",
+        baselines_text(result["baselines"]),
+        *([control] if erased else []),
+        *inference_text(
+            result,
+            permutation_text(plan["permutations"], is_rating),
+            *([OVER_LAYERS] if plan["permutations"] else []),
+            f"95% confidence intervals come from {FITTED}" + ("." if is_rating else f", and {OF_SHARES}."),
+        ),
+    ]
+
+# %% ../../nbs/experiments/07_decode_result.ipynb #af7611a3
+def decode_outcomes(result: DecodeFindings) -> list[Outcomes]:
+    "Each clip at the chosen layer, at every other, and for the baselines."
+    clips, names = result["clips"], result["labels"]
+    truths = [clip["truth"] for clip in clips]
+
+    def outcomes(name: str, guesses: Sequence[Any], layer: str | None) -> Outcomes:
+        if names:
+            return Outcomes(name, clips, judged(truths, guesses), layer)
+        errors = [round(guess - truth, 3) for truth, guess in zip(truths, guesses, strict=True)]
+        return Outcomes(name, clips, {"rating": truths, "guess": guesses, "error": errors}, layer)
+
+    found = [outcomes(CHOSEN_LAYER, [clip["guess"] for clip in clips], None)]
+    for kind, listeners in result.get("outcomes", {}).items():
+        for name, stored in listeners.items():
+            guesses = [names[int(at)] for at in stored] if names else stored
+            found.append(outcomes(name, guesses, name if kind == "layers" else None))
+    return found
+
 # %% ../../nbs/experiments/07_decode_result.ipynb #fedcca9d
 class DecodeResult(Result[DecodeFindings]):
     "The result of a `decode`."
@@ -402,11 +503,12 @@ class DecodeResult(Result[DecodeFindings]):
             ["layer", result["metric"].replace("_", " "), "p", "p corrected", "folds that chose it"],
             rows,
             folded="Every layer",
+            links=[link(name) for name in result["layers"]],
         )
         blocks: list[Block] = [Plot(decode_figure([result])), layers, decode_table(result), *_audit_lines(result)]
         blocks += group_blocks(result, result["labels"])
         if result["audit"]:
-            blocks.append(PageOnly(_audit_table(result["audit"])))
+            blocks.append(PageOnly(_audit_table(result)))
         if result["pairs"]:
             blocks.append(PageOnly(pairs_table(result)))
         blocks.append(Plot(guesses_figure(result)))
@@ -415,3 +517,12 @@ class DecodeResult(Result[DecodeFindings]):
         if result["arrival"]:
             blocks += [Plot(timeline_figure(result)), Plot(arrival_figure(result))]
         return blocks
+
+    def estimates(self) -> list[Estimate]:
+        return decode_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return decode_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return decode_outcomes(self.data)

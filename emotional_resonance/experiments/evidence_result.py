@@ -11,12 +11,25 @@ from typing import TypedDict
 
 from emotional_resonance.analysis.conclusions import against_baselines
 from emotional_resonance.analysis.controls import audit_blocks
+from emotional_resonance.analysis.estimates import Estimate, accuracy_estimate, estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import Outcomes, judged_by_sign
+from emotional_resonance.analysis.phrases import (
+    JACKKNIFE,
+    baselines_text,
+    detector_text,
+    held_out_text,
+    in_words,
+    inference_text,
+)
 from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.two_labels import two_label_outcomes
 from emotional_resonance.core.files import Json
+from emotional_resonance.experiments.ask_result import RANKING_TEST, weighing_text
 from emotional_resonance.experiments.perturb_result import flips_text
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.cards import Card
+from emotional_resonance.figures.links import Link, link
 from emotional_resonance.figures.numbers import p_of, span, with_interval
 from emotional_resonance.figures.plots import BLUE, COLOURS, GREY, ORANGE, Plot, axis, faint, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, error_bars
@@ -109,6 +122,10 @@ class EvidenceFindings(Findings):
     baseline_scores: dict[str, list[float]]
 
 # %% ../../nbs/experiments/12_evidence_result.ipynb #1b1587e1
+def _dose_name(dose: float) -> str:
+    return f"answer at dose {dose:+g}"
+
+
 def card(result: EvidenceFindings) -> Card:
     "The three verdicts."
     probe = result["decodable"]
@@ -141,10 +158,11 @@ def card(result: EvidenceFindings) -> Card:
             f"It {'reverses with' if causal['reverses'] else 'does not follow'} the sign{fluent}.",
         ],
     }
-    return Card([(claim.capitalize(), verdicts[claim], said) for claim, said in lines.items()])
+    links = [link(result["primary"]), link("answer"), link(_dose_name(1))]
+    return Card([(claim.capitalize(), verdicts[claim], said) for claim, said in lines.items()], links)
 
 # %% ../../nbs/experiments/12_evidence_result.ipynb #61f2ecd3
-def dose_figure(causal: CausalTest, question: str, toward: str) -> Json:
+def dose_figure(causal: CausalTest, question: str, toward: str, links: list[Link] | None = None) -> Json:
     "The shift at each dose, against the random directions'."
     curve, null = causal["curve"], causal["random_shifts"]
     means = [round(point["mean"], 4) for point in curve]
@@ -158,7 +176,7 @@ def dose_figure(causal: CausalTest, question: str, toward: str) -> Json:
         "hoverinfo": "y",
         "marker": {"color": faint(GREY, 0.5), "size": 4},
     }
-    ours = {
+    ours: Json = {
         "type": "scatter",
         "mode": "lines+markers",
         "name": "the direction",
@@ -166,7 +184,11 @@ def dose_figure(causal: CausalTest, question: str, toward: str) -> Json:
         "y": means,
         "line": {"color": BLUE},
     }
-    ours |= {"error_y": error_bars(means, [point["interval"] for point in curve], BLUE), "hoverinfo": "text"}
+    ours |= {
+        "error_y": error_bars(means, [point["interval"] for point in curve], BLUE),
+        "hoverinfo": "text",
+        "links": links,
+    }
     ours["hovertext"] = [
         f"{with_interval(point['mean'], point['interval'])}<br>fluency lost: {figure_of(point['fluency_lost'])}"
         for point in curve
@@ -198,6 +220,7 @@ def path_figure(result: EvidenceFindings) -> Json:
         "mode": "markers",
         "name": "answer: AUC",
         "x": ["answer"],
+        "links": [link("answer")],
         "y": [round(used["auc"] or 0, 4)],
         "marker": {"color": ORANGE, "symbol": "diamond", "size": 9},
         "cliponaxis": False,
@@ -217,6 +240,78 @@ def path_figure(result: EvidenceFindings) -> Json:
         yaxis=axis(range=[-0.05, 1.02], tickformat=".0%", showgrid=False),
         shapes=[rule(0.5, "solid")],
     )
+
+# %% ../../nbs/experiments/12_evidence_result.ipynb #ef68dd1c
+def evidence_estimates(result: EvidenceFindings) -> list[Estimate]:
+    "The three claims, each dose and change, and the probe at every layer."
+    used, causal, layer = result["used"], result["causal"], result["primary"]
+    found = [
+        estimate("balanced accuracy", result["decodable"], "balanced_accuracy", test="decodable", condition=layer),
+        estimate("AUC", {**used, "interval": used["auc_interval"]}, "auc", test="used", condition="answer"),
+        estimate("shift in log-odds", causal, "shift", test="causal", condition="one dose"),
+    ]
+    for point in causal["curve"]:
+        found.append(
+            estimate(
+                "shift in log-odds",
+                point,
+                "mean",
+                headline=False,
+                test="steering",
+                condition=f"dose {point['dose']:+g}",
+            )
+        )
+    for name, each in result["changes"].items():
+        found.append(estimate("gap in log-odds", each, "mean", test="change", condition=name))
+    for name, figures in result["layers"].items():
+        found.append(accuracy_estimate(figures, headline=False, test="probe", condition=name))
+    return found + [
+        accuracy_estimate(each, test="baseline", condition=name) for name, each in result["baselines"].items()
+    ]
+
+# %% ../../nbs/experiments/12_evidence_result.ipynb #4f32c6d3
+def evidence_procedure(result: EvidenceFindings) -> list[str]:
+    "How an evidence card is described in a paper."
+    plan = result["plan"]
+    return [
+        f"We tested three claims about {plan['positive']} against {plan['negative']}, at the layer "
+        f"{result['primary']}, "
+        "which the plan names. To test whether the cue is decodable, we fitted "
+        f"{detector_text('difference-of-means')}.",
+        held_out_text(plan["group_by"]),
+        baselines_text(result["baselines"]),
+        "To test whether it is used, we took the AUC of the model's own preference. "
+        f"{weighing_text(result['asked'], plan['options'])}",
+        "To test whether it is causal, we added the difference of the labels' means in the other groups to the "
+        f"activations (Turner et al., 2023), at doses of {in_words(f'{dose:g}' for dose in plan['doses'])}. We also "
+        "erased it (Belrose et al., 2023).",
+        *inference_text(
+            result,
+            f"The probe was tested by flipping the labels of whole groups and refitting. {RANKING_TEST}",
+            f"Steering was held against {plan['random_directions']} random directions with the activations' "
+            "covariance.",
+            f"95% confidence intervals come from {JACKKNIFE}. A claim was rejected only if its whole interval lay "
+            "within "
+            f"{plan['smallest_effect']:g} of chance or, for steering, within {plan['smallest_shift']:g} of zero in "
+            "log-odds.",
+        ),
+    ]
+
+# %% ../../nbs/experiments/12_evidence_result.ipynb #87c2883f
+def evidence_outcomes(result: EvidenceFindings) -> list[Outcomes]:
+    "The probe at each layer, and the answer before and after each change to the model."
+    clips, plan, before = result["clips"], result["plan"], result["log_odds"]
+    changed, stored = {}, result.get("outcomes", {})
+    if stored:
+        changed = {_dose_name(dose): [each[at] for each in stored["doses"]] for at, dose in enumerate(plan["doses"])}
+        changed |= {f"answer, {name}": stored[name] for name in result["changes"] if name in stored}
+    answers = [Outcomes("answer", clips, judged_by_sign(clips, before, plan) | {"log-odds": before})]
+    for name, odds in changed.items():
+        rows = [at for at, each in enumerate(odds) if each is not None]  # a clip with no partner was not patched
+        own, after = [clips[at] for at in rows], [odds[at] for at in rows]
+        flips = ["yes" if (odds[at] > 0) != (before[at] > 0) else "no" for at in rows]
+        answers.append(Outcomes(name, own, judged_by_sign(own, after, plan) | {"log-odds": after, "flipped": flips}))
+    return [*two_label_outcomes(result), *answers]
 
 # %% ../../nbs/experiments/12_evidence_result.ipynb #ae2e80a0
 class EvidenceResult(Result[EvidenceFindings]):
@@ -245,21 +340,40 @@ class EvidenceResult(Result[EvidenceFindings]):
             ]
             for name, each in result["changes"].items()
         ]
+        of_doses = [link(_dose_name(point["dose"])) for point in causal["curve"]]
         return [
             Text(asked),
             card(result),
             *(audit_blocks(result["audit"], plan) if result["audit"] else []),
             Plot(
                 dose_figure(
-                    causal, f"Does adding the direction at {result['primary']} move the answer?", plan["positive"]
+                    causal,
+                    f"Does adding the direction at {result['primary']} move the answer?",
+                    plan["positive"],
+                    of_doses,
                 )
             ),
-            Table(["dose", "shift in log-odds", "fluency lost, in nats a token"], doses, folded="Every dose"),
+            Table(
+                ["dose", "shift in log-odds", "fluency lost, in nats a token"],
+                doses,
+                folded="Every dose",
+                links=of_doses,
+            ),
             Table(
                 ["change", "gap between the labels (log-odds)", "AUC", "answers that flip"],
                 others,
                 folded="Erasing and patching",
+                links=[link("answer" if name == "none" else f"answer, {name}") for name in result["changes"]],
             ),
             Plot(path_figure(result)),
             Text(result["path"]["sentence"]),
         ]
+
+    def estimates(self) -> list[Estimate]:
+        return evidence_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return evidence_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return evidence_outcomes(self.data)

@@ -6,7 +6,8 @@
 __all__ = []
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #5becd825
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.experiments.graded_findings import (
@@ -18,8 +19,10 @@ from emotional_resonance.experiments.graded_findings import (
     Ladder,
     Writing,
 )
+from emotional_resonance.experiments.influence_trials import contrast_link
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text
 from emotional_resonance.figures.cards import Card
+from emotional_resonance.figures.links import Link, link
 from emotional_resonance.figures.numbers import p_of, with_interval
 from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, axis, figure, label
 from emotional_resonance.figures.traces import dots, upright
@@ -29,7 +32,7 @@ from emotional_resonance.stats.shifts import READOUTS, Share, Shift, reach
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #06f21893
 def rows_figure(question: str, rows: Mapping[str, Mapping[str, Figures]], unit: str) -> Json:
-    "For each row, each series' `mean` and `interval`."
+    "For each row, each series' `mean` and `interval`, and any `link`."
     names = list(dict.fromkeys(name for row in rows.values() for name in row))
     data = []
     for at, name in enumerate(names):
@@ -37,6 +40,7 @@ def rows_figure(question: str, rows: Mapping[str, Mapping[str, Figures]], unit: 
         places = [round(place + 0.66 * ((at + 0.5) / len(names) - 0.5), 3) for place in own]
         means, intervals = ([each[key] for each in own.values()] for key in ("mean", "interval"))
         data.append(dots(name, means, intervals, places, COLOURS[at], SYMBOLS[at]))
+        data[-1]["links"] = [each.get("link") for each in own.values()]
     ticks: Json = {"tickvals": list(range(len(rows))), "ticktext": [label(row, 26) for row in rows]}
     edges = {"tickvals": [place + 0.5 for place in range(len(rows))], "showgrid": True, "gridcolor": "#DDDDDD"}
     down = axis(**ticks, minor=edges, range=[len(rows) - 0.5, -0.5], showgrid=False)
@@ -46,9 +50,15 @@ def rows_figure(question: str, rows: Mapping[str, Mapping[str, Figures]], unit: 
     )
 
 
-def against_foils(contrasts: Mapping[str, CrossedMean]) -> dict[str, CrossedMean]:
+def _behind(lead: str, foils: str | Iterable[str], kind: str | list[str] = "all") -> Link:
+    "The trials of fear and of some foils, in `sound` or in `text`."
+    sides = " − ".join(["fearful", *([foils] if isinstance(foils, str) else foils)])
+    return contrast_link(f"text: {sides}" if lead == "text" else sides, kind)
+
+
+def against_foils(contrasts: Mapping[str, CrossedMean]) -> dict[str, Figures]:
     "The same contrasts, under the names that a legend gives them."
-    return {f"fearful less {foil}": each for foil, each in contrasts.items()}
+    return {f"fearful less {foil}": {**each, "link": _behind("sound", foil)} for foil, each in contrasts.items()}
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #088e62ec
 def _mean(each: Figures, digits: int = 2) -> str:
@@ -103,12 +113,14 @@ def _card(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries, laye
             lines.append("The neutral items are disturbed.")
         elif any(each["p_corrected"] <= ALPHA for each in shifts["neutral"]["sound"]["contrasts"].values()):
             lines.append("They do move, but by less than the smallest effect of interest.")
+    foils = shifts["sound"]["contrasts"]
     return Card(
         [
             ("Moves the fear direction", moves["verdict"], _move_lines(moves, layer)),
             ("Shifts the replies", shifts["verdict"], lines),
             ("The direction carries it", carries["verdict"], _carry_lines(carries)),
-        ]
+        ],
+        [_behind("sound", foils), _behind("sound", foils, shifts["kinds"]), _behind("sound", "calm", shifts["kinds"])],
     )
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #853a1223
@@ -137,17 +149,25 @@ def _ladder_blocks(ladder: Ladder, shifts: GradedShifts) -> list[Block]:
     }
     rows: dict[str, dict[str, Figures]] = {}
     for kind, text in ladder["text"].items():
-        rows[kind] = {"text: fearful less calm": text["contrasts"]["calm"]}
+        rows[kind] = {"text: fearful less calm": {**text["contrasts"]["calm"], "link": _behind("text", "calm", kind)}}
         if pushed := ladder["steering"].get(kind):
             rows[kind]["steering: one dose"] = {"mean": pushed["shift"], "interval": pushed["interval"]}
         if heard := ladder["sound"].get(kind):
-            rows[kind]["sound: fearful less calm"] = heard["contrasts"]["calm"]
+            rows[kind]["sound: fearful less calm"] = {
+                **heard["contrasts"]["calm"],
+                "link": _behind("sound", "calm", kind),
+            }
     if shifts["neutral"]:
         rows["neutral"] = {
-            f"{name}: fearful less calm": each["contrasts"]["calm"] for name, each in shifts["neutral"].items()
+            f"{name}: fearful less calm": {**each["contrasts"]["calm"], "link": _behind(name, "calm", "neutral")}
+            for name, each in shifts["neutral"].items()
         }
     climb = rows_figure("How far up the ladder does fear reach?", rows, "log-odds toward what fear would favour")
-    return [ladder_table(columns), Plot(climb)]
+    foils = shifts["sound"]["contrasts"]
+    links = [
+        [link(kind=kind), _behind("text", foils, kind), None, _behind("sound", foils, kind)] for kind in ladder["text"]
+    ]
+    return [replace(ladder_table(columns), links=links), Plot(climb)]
 
 
 def _every_shift(ladder: Ladder, shifts: GradedShifts) -> Table:
@@ -161,7 +181,11 @@ def _every_shift(ladder: Ladder, shifts: GradedShifts) -> Table:
             rows.append([f"{name}, neutral", *map(_mean, neutral["contrasts"].values()), ""])
             rows.append([f"{name}, neutral, either way", *map(figure_of, neutral["sizes"].values()), ""])
     header = ["fearful against", *shifts["sound"]["contrasts"], "p against readouts"]
-    return Table(header, rows, folded="Every shift, in log-odds (not corrected for their number)")
+    links, foils = [], list(shifts["sound"]["contrasts"])
+    for title, *_ in rows:
+        lead, _, kind = title.removesuffix(", either way").partition(", ")
+        links.append([_behind(lead, foils, kind), *(_behind(lead, foil, kind) for foil in foils)])
+    return Table(header, rows, folded="Every shift, in log-odds (not corrected for their number)", links=links)
 
 # %% ../../nbs/experiments/17_graded_report.ipynb #24655f68
 def _direction_blocks(directions: Json, moves: GradedMoves) -> list[Block]:
@@ -195,9 +219,17 @@ def _direction_blocks(directions: Json, moves: GradedMoves) -> list[Block]:
             ["fearful against", *moves["sound"]["contrasts"]],
             moved,
             folded="Every move, in doses (not corrected for their number)",
+            links=[
+                _behind(place, moves["sound"]["contrasts"])
+                for place, by_name in moves["along"].items()
+                for _ in by_name
+            ],
         ),
         Table(
-            ["layer", *along, "fearful less calm"], by_layer, folded="Each layer's stability, and its move along fear"
+            ["layer", *along, "fearful less calm"],
+            by_layer,
+            folded="Each layer's stability, and its move along fear",
+            links=[_behind("sound", "calm") for _ in by_layer],
         ),
     ]
 

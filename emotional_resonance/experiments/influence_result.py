@@ -9,7 +9,9 @@ __all__ = []
 from collections.abc import Mapping
 from typing import NotRequired, TypedDict, cast
 
+from emotional_resonance.analysis.estimates import Estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import Outcomes
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.experiments.evidence_result import dose_figure
@@ -22,6 +24,12 @@ from emotional_resonance.experiments.graded_findings import (
     Writing,
 )
 from emotional_resonance.experiments.graded_report import graded_blocks
+from emotional_resonance.experiments.influence_trials import (
+    contrast_link,
+    influence_estimates,
+    influence_outcomes,
+    influence_procedure,
+)
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
 from emotional_resonance.figures.cards import Card
 from emotional_resonance.figures.numbers import p_of, with_interval
@@ -187,6 +195,12 @@ def _points(question: str, series: dict[str, Mapping[str, Figures]], unit: str, 
             | {
                 "hoverinfo": "text",
                 "hovertext": [label(f"{place}: {_mean(each, 3)}") for place, each in points.items()],
+                "links": [
+                    contrast_link(
+                        "fearful − calm" if joined else place, "neutral" if name == "neutral items" else "all"
+                    )
+                    for place in points
+                ],
             }
         )
     step = -(-len(places) // 8)
@@ -234,6 +248,7 @@ def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
         ["contrast", *kinds],
         [[name, *(_starred(each[kind]) for kind in kinds)] for name, each in shifts.items()],
         folded="Every shift, in log-odds (* p ≤ 0.05, corrected for the whole table)",
+        links=[[contrast_link(name, kind) for kind in ["all", *kinds]] for name in shifts],
     )
     rows = [
         [
@@ -271,7 +286,7 @@ def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
         dose_figure(steering, "In silence, does steering along it shift the choices?", "the sound's own shift"),
     ]
     return [
-        Card(tiles),
+        Card(tiles, [contrast_link("fearful − calm − happy") for _ in tiles]),
         *validation_blocks(result["directions"]),
         *map(Plot, figures),
         by_kind,
@@ -279,6 +294,7 @@ def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
             ["move, in doses", *emotions, "fear's p against random"],
             rows,
             folded="Every move (not corrected for their number)",
+            links=[contrast_link(name) for name, places in moves.items() for _ in places],
         ),
     ]
 
@@ -286,5 +302,16 @@ def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
 class InfluenceResult(Result[InfluenceFindings]):
     "The result of an `influence`."
 
+    reads_layers = False
+
     def report(self) -> list[Block]:
         return graded_blocks(self.data) if "ladder" in self.data else _forced_choice_blocks(self.data)
+
+    def estimates(self) -> list[Estimate]:
+        return influence_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return influence_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return influence_outcomes(self.data)

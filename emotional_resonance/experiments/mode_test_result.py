@@ -8,13 +8,25 @@ __all__ = []
 # %% ../../nbs/experiments/04_mode_test_result.ipynb #cfca3af5
 from typing import TypedDict
 
+from emotional_resonance.analysis.estimates import Estimate, accuracy_estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import Outcomes, judged
+from emotional_resonance.analysis.phrases import (
+    FITTED,
+    OF_SHARES,
+    baselines_text,
+    held_out_text,
+    inference_text,
+    permutation_text,
+)
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, percent
+from emotional_resonance.figures.links import Link, link
 from emotional_resonance.figures.numbers import balanced, p_of, span
 from emotional_resonance.figures.plots import SHARES, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import accuracy_points, baseline_points, layer_order
+from emotional_resonance.sound.names import KEYS
 
 # %% ../../nbs/experiments/04_mode_test_result.ipynb #c3f2cb4c
 Readouts = dict[str, Json]
@@ -72,6 +84,7 @@ def mode_figure(result: ModeFindings) -> Json:
             )
         )
     order = [label(name) for name in [*result["baselines"], *layers]]
+    data = [trace | {"links": [link(f"{place}, with only the key held out") for place in trace["x"]]} for trace in data]
     clips = "unseen keys of familiar instruments" if "instrument" in result["held_out"] else "unseen keys"
     return figure(
         f"On {clips}, can we read the notes, the mode, or both?",
@@ -87,6 +100,57 @@ def mode_figure(result: ModeFindings) -> Json:
         yaxis=SHARES,
         shapes=[rule(0.5, "solid"), rule(1 / 24)],
     )
+
+# %% ../../nbs/experiments/04_mode_test_result.ipynb #e58990ec
+def mode_estimates(result: ModeFindings) -> list[Estimate]:
+    "Each readout of each listener."
+    strict, both = result["strict"], " and ".join(result["held_out"])
+    listeners = [(f"model at {result['primary']}", both, strict["model"], True)]
+    listeners += [(f"baseline: {name}", both, each, True) for name, each in strict["baselines"].items()]
+    listeners += [(f"ideal observer: {name}", both, each, False) for name, each in strict["ideal"].items()]
+    for name, each in result["layers"].items():
+        if both != "key" or name != result["primary"]:
+            listeners.append((f"model at {name}", "key", each, False))
+    return [
+        accuracy_estimate(each[readout], headline=is_main, listener=name, held_out=held_out, readout=title)
+        for name, held_out, each, is_main in listeners
+        for readout, title in READOUTS.items()
+    ]
+
+# %% ../../nbs/experiments/04_mode_test_result.ipynb #9fbd3c55
+def mode_procedure(result: ModeFindings) -> list[str]:
+    "How a mode test is described in a paper."
+    return [
+        "We read each chord's twelve pitch classes by ridge regression and named the best-matching triad. We also "
+        "decoded major against minor directly, by the difference of means, by ridge and by kernel ridge regression.",
+        held_out_text(" or ".join(result["held_out"])),
+        f"The verdicts rest on the layer {result['primary']}, which the plan names. We report accuracy for the chord, "
+        "and balanced accuracy for the mode.",
+        baselines_text(result["baselines"]),
+        *inference_text(
+            result,
+            permutation_text(result["plan"]["permutations"]),
+            "P-values were corrected for the three direct readouts (Westfall & Young, 1993).",
+            f"95% confidence intervals come from {FITTED}, with keys as groups, and {OF_SHARES}.",
+        ),
+    ]
+
+# %% ../../nbs/experiments/04_mode_test_result.ipynb #bc038ed3
+def mode_outcomes(result: ModeFindings) -> list[Outcomes]:
+    "What each readout took each chord for."
+    if "outcomes" not in result:
+        return []
+    clips, said, modes = result["clips"], result["outcomes"], ("major", "minor")
+    labels, layer = [clip["label"] for clip in clips], result["primary"]
+    chords = judged(
+        [f"{clip['key']} {clip['label']}" for clip in clips],
+        [f"{KEYS[triad // 2]} {modes[triad % 2]}" for triad in said["chord"]],
+    )
+    found = [Outcomes(READOUTS["chord"], clips, chords, layer)]
+    for readout, title in list(READOUTS.items())[1:]:
+        guesses = [modes[each % 2] for each in said.get(readout, said["chord"])]
+        found.append(Outcomes(title, clips, judged(labels, guesses), layer))
+    return found
 
 # %% ../../nbs/experiments/04_mode_test_result.ipynb #8c94ba15
 def _with_span(figures: Json) -> str:
@@ -106,6 +170,8 @@ class ModeResult(Result[ModeFindings]):
             [name, *(_with_span(balanced(each[readout])) for readout in READOUTS)] for name, each in listeners.items()
         ]
         rows.insert(1, ["… corrected p", *(p_of(strict["model"][readout], "p_corrected") for readout in READOUTS)])
+        of_model = [link(), *(link(title) for title in READOUTS.values())]
+        links: list[Link | list[Link]] = [of_model, of_model, *(link(name) for name in list(listeners)[1:])]
         blocks: list[Block] = [Plot(mode_figure(result))]
         if "instrument" in result["held_out"]:
             easier = "The figure holds out the key alone, which is the easier test."
@@ -116,5 +182,14 @@ class ModeResult(Result[ModeFindings]):
             )
         return [
             *blocks,
-            Table([f"{' and '.join(result['held_out'])} held out", *READOUTS.values()], rows),
+            Table([f"{' and '.join(result['held_out'])} held out", *READOUTS.values()], rows, links=links),
         ]
+
+    def estimates(self) -> list[Estimate]:
+        return mode_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return mode_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return mode_outcomes(self.data)

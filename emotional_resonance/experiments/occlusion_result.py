@@ -6,15 +6,20 @@
 __all__ = []
 
 # %% ../../nbs/experiments/11_occlusion_result.ipynb #266179aa
-from itertools import pairwise
-from typing import TypedDict
+from itertools import pairwise, product
+from typing import TypedDict, cast
 
 import numpy as np
 
+from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import Outcomes
+from emotional_resonance.analysis.phrases import JACKKNIFE, groups_text
 from emotional_resonance.analysis.results import Result
-from emotional_resonance.core.files import Json
+from emotional_resonance.core.files import Figures, Json
+from emotional_resonance.experiments.ask_result import weighing_text
 from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.matrices import matrix_figure
 from emotional_resonance.figures.numbers import starred, with_interval
 from emotional_resonance.figures.plots import BLUE, ORANGE, Plot, axis, faint, figure, label
@@ -81,9 +86,10 @@ def _map_traces(clip: ClipMap) -> list[Json]:
     grey |= {"colorscale": [[0, "#FFFFFF"], [1, "#444444"]], "hoverinfo": "skip"}
     grey |= {"x": np.linspace(0, clip["seconds"], moments + 1).round(3), "y": np.linspace(0, bands, rows + 1).round(3)}
     key = {"thickness": 10, "len": 0.9, "outlinewidth": 0, "title": {"text": "drop"}}
+    links = [[link(clip_id=clip["clip_id"]) for _ in row] for row in clip["patches"]]
     return [
         grey,
-        _drop_trace(clip["patches"], limit, x=times, y=heights, showscale=True, colorbar=key),
+        _drop_trace(clip["patches"], limit, x=times, y=heights, showscale=True, colorbar=key, links=links),
         _drop_trace([[each] for each in clip["bands"]], limit, x=[0, 1], y=heights, xaxis="x2"),
         _drop_trace([clip["stretches"]], limit, x=times, y=[0, 1], yaxis="y2"),
     ]
@@ -132,7 +138,8 @@ def _drops_figure(question: str, parts: tuple[str, list[str]], found: dict[str, 
     ]
     limit = limit or max(1e-3, *(abs(cell[0]) for row in cells for cell in row))
     columns = "the answer (drop in its log-odds; * it rests on this part)", list(found)
-    return matrix_figure(question, parts, columns, cells, (limit, -limit))
+    links = [[link(f"without {part}", answer=answer) for answer in found] for part in parts[1]]
+    return matrix_figure(question, parts, columns, cells, (limit, -limit), links)
 
 
 def bands_figure(result: OcclusionFindings, question: str = "", limit: float | None = None) -> Json:
@@ -151,9 +158,59 @@ def stretches_figure(result: OcclusionFindings) -> Json:
     parts = "share of the clip's length", stretch_names(result["plan"]["stretches"])
     return _drops_figure("Which stretch does each answer need?", parts, found, None)
 
+# %% ../../nbs/experiments/11_occlusion_result.ipynb #47162e3b
+def _parts(result: OcclusionFindings) -> dict[str, list[str]]:
+    return {"bands": band_names(result["edges"]), "stretches": stretch_names(result["plan"]["stretches"])}
+
+
+def occlusion_estimates(result: OcclusionFindings) -> list[Estimate]:
+    "The mean drop for each answer and part."
+    found = []
+    for (answer, each), (kind, names) in product(cast(Figures, result["answers"]).items(), _parts(result).items()):
+        drops = each[kind]["drops"]
+        for at, (name, drop) in enumerate(zip(names, drops, strict=True)):
+            figures = drop | {"n": each["clips"], "verdict": "rests on it" if each[kind]["rests_on"] == at else None}
+            is_largest = drop["mean"] == max(other["mean"] for other in drops)
+            found.append(
+                estimate("drop in log-odds", figures, "mean", headline=is_largest, answer=answer, without=name)
+            )
+    return found
+
+# %% ../../nbs/experiments/11_occlusion_result.ipynb #73d9214f
+def occlusion_procedure(result: OcclusionFindings) -> list[str]:
+    "How an occlusion is described in a paper."
+    plan = result["plan"]
+    return [
+        weighing_text(plan["asked"], plan["options"]),
+        f"We silenced each of {plan['bands']} frequency bands and {plan['stretches']} stretches of every clip in turn "
+        "(Zeiler & Fergus, 2014), and measured the drop in the log-odds of the model's answer to the whole clip, which "
+        "is the baseline. Nothing was fitted, held out or permuted.",
+        "An answer rests on a part if losing it at least halves the odds, and costs over twice as much as losing any "
+        "other.",
+        f"95% confidence intervals come from {JACKKNIFE}, over {groups_text(plan['group_by'])}, and are corrected for "
+        "the number of parts and answers.",
+    ]
+
+# %% ../../nbs/experiments/11_occlusion_result.ipynb #4b2b7ca9
+def occlusion_outcomes(result: OcclusionFindings) -> list[Outcomes]:
+    "Each clip's answer, and its drop without each part."
+    clips = result["clips"]
+    whole = {"answer": [clip["answer"] for clip in clips], "log-odds": [clip["log_odds"] for clip in clips]}
+    found = [Outcomes("the whole clip", clips, whole)]
+    for kind, names in _parts(result).items():
+        for at, name in enumerate(names):
+            columns = whole | {"drop": [clip[kind][at] for clip in clips]}
+            found.append(
+                Outcomes(f"without {name}", clips, columns, note="This is the whole clip, with nothing silenced.")
+            )
+    return found
+
 # %% ../../nbs/experiments/11_occlusion_result.ipynb #0e075b6e
 class OcclusionResult(Result[OcclusionFindings]):
     "The result of an `occlusion`."
+
+    reads_layers = False
+    main_figure = "Which band"
 
     def report(self) -> list[Block]:
         result, rows = self.data, []
@@ -167,7 +224,16 @@ class OcclusionResult(Result[OcclusionFindings]):
             )
         header = ["answer", "clips", "costliest band", "drop (95% for all together)", "answers changed", "rests on it"]
         blocks: list[Block] = [Plot(map_figure(result))] if result["maps"] else []
-        blocks.append(Table(header, rows))
+        blocks.append(Table(header, rows, links=[link(f"without {row[2]}", answer=row[0]) for row in rows]))
         if len(result["clips"]) > 1:
             blocks += [Plot(bands_figure(result)), Plot(stretches_figure(result))]
         return blocks
+
+    def estimates(self) -> list[Estimate]:
+        return occlusion_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return occlusion_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return occlusion_outcomes(self.data)

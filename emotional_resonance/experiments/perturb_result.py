@@ -6,12 +6,18 @@
 __all__ = []
 
 # %% ../../nbs/experiments/11_perturb_result.ipynb #4ede30c3
-from typing import NotRequired, TypedDict
+from itertools import product
+from typing import NotRequired, TypedDict, cast
 
+from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import Outcomes, judged
+from emotional_resonance.analysis.phrases import JACKKNIFE, detector_text, held_out_text, in_words, inference_text
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Figures, Json
+from emotional_resonance.experiments.ask_result import weighing_text
 from emotional_resonance.figures.blocks import Block, Table
+from emotional_resonance.figures.links import Link, link
 from emotional_resonance.figures.plots import BLUE, ORANGE, Plot, axis, figure, label, rule
 from emotional_resonance.stats.answers import Flips
 from emotional_resonance.stats.intervals import Mean
@@ -64,6 +70,10 @@ def flips_text(flips: Flips, plan: Json) -> str:
     )
 
 
+def _flipped(who: str, change: str, **where: str) -> Link:
+    return link(f"the {who}, after {change}", flipped="yes", **where)
+
+
 def flips_figure(result: PerturbFindings) -> Json:
     "The share of predictions that each change flips."
     changes: Figures = result["changes"]
@@ -81,6 +91,7 @@ def flips_figure(result: PerturbFindings) -> Json:
                     "offsetgroup": who,
                     "legendgroup": who,
                     "showlegend": sign > 0,
+                    "links": [_flipped(who, name, said=plan[key.removeprefix("to_")]) for name in changes],
                 }
             )
     return figure(
@@ -96,6 +107,57 @@ def flips_figure(result: PerturbFindings) -> Json:
         shapes=[rule(0, "solid")],
         showlegend=True,
     )
+
+# %% ../../nbs/experiments/11_perturb_result.ipynb #2ff86a47
+def perturb_estimates(result: PerturbFindings) -> list[Estimate]:
+    "The shares that flip, and the cues' moves."
+    plan, changes = result["plan"], cast(Figures, result["changes"])
+    found = [Estimate("accuracy", share, {"change": "none", "judge": who}) for who, share in result["accuracy"].items()]
+    for change, effect in changes.items():
+        for who in result["accuracy"]:
+            flips, of = effect[who], {"change": change, "judge": who}
+            for side in ("positive", "negative"):
+                found.append(
+                    Estimate(f"share flipped to {plan[side]}", flips[f"to_{side}"] / flips["n"], of, n=flips["n"])
+                )
+        for name, cue in effect["cues"].items():
+            measure = f"move in {name} ({cue['unit']})" if cue["unit"] else f"move in {name}"
+            found.append(estimate(measure, cue, "mean", headline=name == effect["own_cue"], change=change))
+    return found
+
+# %% ../../nbs/experiments/11_perturb_result.ipynb #dd9ed61c
+def perturb_procedure(result: PerturbFindings) -> list[str]:
+    "How a perturbation is described in a paper."
+    plan = result["plan"]
+    return [
+        f"Each clip was changed in turn by {in_words(plan['changes'])}. We counted the predictions that flipped "
+        "between "
+        f"{plan['positive']} and {plan['negative']}, of {detector_text('difference-of-means')}.",
+        f"It read the layer {result['primary']}, which the plan names, and learnt only from unchanged clips.",
+        held_out_text(plan["group_by"]),
+        *([weighing_text(result.get("asked", plan["asked"]), plan["options"])] if plan["options"] else []),
+        "The unchanged clips are the baseline. The counts are descriptive, and nothing was permuted.",
+        *inference_text(result, f"The 95% confidence intervals of the measured cues' moves come from {JACKKNIFE}."),
+    ]
+
+# %% ../../nbs/experiments/11_perturb_result.ipynb #76cfde30
+def perturb_outcomes(result: PerturbFindings) -> list[Outcomes]:
+    "Each clip before and after each change, for each judge."
+    plan, changes = result["plan"], cast(Figures, result["changes"])
+    other = {plan["positive"]: plan["negative"], plan["negative"]: plan["positive"]}
+    found = []
+    for change, who in product(changes, result["accuracy"]):
+        name, flipped = f"the {who}, after {change}", set(changes[change][who]["clips"])
+        if "outcomes" not in result:
+            clips = [{"clip_id": clip_id} for clip_id in sorted(flipped)]
+            found.append(Outcomes(name, clips, {"flipped": ["yes" for _ in clips]}, change=change))
+            continue
+        clips, before = result["clips"], result["outcomes"][who]
+        flips = ["yes" if clip["clip_id"] in flipped else "no" for clip in clips]
+        after = [other[was] if flip == "yes" else was for was, flip in zip(before, flips, strict=True)]
+        columns = judged([clip["label"] for clip in clips], after) | {"said before": before, "flipped": flips}
+        found.append(Outcomes(name, clips, columns, change=change))
+    return found
 
 # %% ../../nbs/experiments/11_perturb_result.ipynb #7b87c2a4
 class PerturbResult(Result[PerturbFindings]):
@@ -115,4 +177,17 @@ class PerturbResult(Result[PerturbFindings]):
             flipped = [flips_text(each, self.data["plan"]) for each in (effect["probe"], effect.get("answer")) if each]
             rows.append([name, *flipped, own_move, "; ".join(moved.values()) or "nothing clearly"])
         header = ["change", *(f"the {who} flips" for who in self.data["accuracy"]), "its own cue", "what else moved"]
-        return [Plot(flips_figure(self.data)), Table(header, rows)]
+        links = []
+        for name in self.data["changes"]:
+            whole = link(f"the probe, after {name}")
+            links.append([whole, *(_flipped(who, name) for who in self.data["accuracy"]), whole, whole])
+        return [Plot(flips_figure(self.data)), Table(header, rows, links=links)]
+
+    def estimates(self) -> list[Estimate]:
+        return perturb_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return perturb_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return perturb_outcomes(self.data)

@@ -6,14 +6,19 @@
 __all__ = []
 
 # %% ../../nbs/experiments/19_reference_result.ipynb #be0091c4
-from typing import NotRequired, TypedDict
+from collections.abc import Sequence
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import Outcomes, judged
+from emotional_resonance.analysis.phrases import groups_text
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Json
 from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, p_text, percent
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.matrices import matrix_figure
 from emotional_resonance.figures.plots import COLOURS, DIVERGING, SHARES, SYMBOLS, Plot, axis, figure, label, rule
 from emotional_resonance.stats.metrics import SoundCheck
@@ -92,6 +97,10 @@ class ReferenceFindings(Findings):
     original: NotRequired[Json]
 
 # %% ../../nbs/experiments/19_reference_result.ipynb #42a570b9
+def _outcomes_name(reference: str, layer: str) -> str:
+    return f"{layer}, from {reference}"
+
+
 def references_figure(result: ReferenceFindings) -> Json:
     "The share of clips that are named rightly among all the emotions, at each layer and from each reference."
     main = next((name for name in ("all_five", "all") if name in result["checks"]), next(iter(result["checks"])))
@@ -104,6 +113,7 @@ def references_figure(result: ReferenceFindings) -> Json:
             "y": [round(each[main]["fraction"], 4) for each in layers.values()],
             "line": {"color": colour},
             "marker": {"symbol": symbol},
+            "links": [link(_outcomes_name(reference, layer), really=result["labels"]) for layer in layers],
         }
         for (reference, layers), colour, symbol in zip(result["by_reference"].items(), COLOURS, SYMBOLS, strict=False)
     ]
@@ -121,6 +131,7 @@ def _wave_traces(clip: ReferenceClip, labels: list[str], seconds: float) -> list
     limit = max(1e-9, float(np.abs(clip["rises"]).max()))
     shade: Json = {"type": "heatmap", "z": clip["rises"], "y": [label(name) for name in labels], "ygap": 2}
     shade |= {"x0": seconds / 2, "dx": seconds, "zmin": -limit, "zmax": limit, "colorscale": DIVERGING}
+    shade["links"] = [[link(clip_id=clip["clip_id"]) for _ in row] for row in clip["rises"]]
     rings: Json = {"type": "scatter", "mode": "markers", "hoverinfo": "skip"}
     rings |= {"x": [(wave["peak_window"] + 0.5) * seconds for wave in clip["waves"]]}
     rings |= {"y": [label(wave["emotion"]) for wave in clip["waves"]]}
@@ -166,7 +177,11 @@ def _checks_table(result: ReferenceFindings) -> Table:
             shuffled = [percent(shuffle["typical"]), percent(shuffle["top_5_percent"]), share]
         met = "met" if check["at_or_above_mark"] else "not met"
         rows.append([name, tally_text(check), f"{percent(check['pass_mark'])}: {met}", *shuffled])
-    return Table(["check", "right", "mark", "shuffled: typical", "top 5%", "share as high"], rows)
+    return Table(
+        ["check", "right", "mark", "shuffled: typical", "top 5%", "share as high"],
+        rows,
+        links=[link(really=result["labels"]) for _ in rows],
+    )
 
 
 def _waves_table(result: ReferenceFindings) -> Table:
@@ -176,16 +191,79 @@ def _waves_table(result: ReferenceFindings) -> Table:
         own = [clip for clip in result["clips"] if clip["label"] == name]
         waves = [wave["emotion"] for clip in own for wave in clip.get("waves", [])]
         rows.append([name, len(own), sum(bool(clip["clear"]) for clip in own), *map(waves.count, result["labels"])])
-    return Table(["label", "clips", "clear gaps", *(f"{name} waves" for name in result["labels"])], rows)
+    return Table(
+        ["label", "clips", "clear gaps", *(f"{name} waves" for name in result["labels"])],
+        rows,
+        links=[link(really=row[0]) for row in rows],
+    )
+
+# %% ../../nbs/experiments/19_reference_result.ipynb #a08e74b4
+def reference_estimates(result: ReferenceFindings) -> list[Estimate]:
+    "The share of clips that each check names rightly."
+    found = []
+    for reference, layers in result["by_reference"].items():
+        for layer, checks in layers.items():
+            for name, tally in checks.items():
+                figures: Json = {"share": tally["fraction"], "n": tally["total"]}
+                if (reference, layer) == (result["reference"], result["primary"]) and name in result["checks"]:
+                    figures["verdict"] = "mark met" if result["checks"][name]["at_or_above_mark"] else "mark not met"
+                    figures |= result.get("test", {}) if name in ("all_five", "all") else {}
+                is_main = layer == result["primary"]
+                found.append(
+                    estimate(
+                        "accuracy", figures, "share", headline=is_main, reference=reference, layer=layer, check=name
+                    )
+                )
+    return found
+
+# %% ../../nbs/experiments/19_reference_result.ipynb #fb7a3cbc
+def reference_procedure(result: ReferenceFindings) -> list[str]:
+    "How a reference test is described in a paper."
+    said = [
+        "Following rowbyroh (2026), each emotion's direction was its clips' mean less the reference "
+        f"({result['reference']}), "
+        "with the direction from silence to neutral music projected out unless that music was the reference. Each clip "
+        "was named by its largest projection, with only that clip left out of the directions.",
+        f"The layer {result['primary']} was chosen after looking, as the best of all. We report accuracy, with no "
+        "confidence interval and no baseline.",
+    ]
+    if "test" in result:
+        plan = result["plan"]
+        said.append(
+            f"The permutation test permuted the labels of {groups_text(plan['group_by'])} together, up to "
+            f"{plan['permutations']:,} times, and was corrected for the choice of layer (Westfall & Young, 1993)."
+        )
+    return said
+
+# %% ../../nbs/experiments/19_reference_result.ipynb #6d1b2ede
+def reference_outcomes(result: ReferenceFindings) -> list[Outcomes]:
+    "Each clip at the primary layer. The original study's files do not say what a clip was taken for."
+    clips = [dict(clip) for clip in result["clips"]]
+    labels = [str(clip["label"]) for clip in clips]
+    columns: dict[str, Sequence[Any]] = {"really": labels}
+    if all("named" in clip for clip in clips):
+        columns = judged(labels, [str(clip["named"]) for clip in clips])
+        outcomes = zip(labels, columns["outcome"], strict=True)
+        columns["outcome"] = [outcome if name in result["labels"] else "no emotion" for name, outcome in outcomes]
+    columns["gap"] = [clip.get("gap") for clip in clips]
+    return [Outcomes(_outcomes_name(result["reference"], result["primary"]), clips, columns, result["primary"])]
 
 # %% ../../nbs/experiments/19_reference_result.ipynb #13f02772
 def _direction_blocks(result: ReferenceFindings) -> list[Block]:
     names = result["labels"]
     cells = [[(value, figure_of(value), "") for value in row] for row in result["opposites"]]
-    matrix = matrix_figure("Which emotions point opposite ways?", ("", names), ("cosine", names), cells, (-1, 1))
+    matrix = matrix_figure(
+        "Which emotions point opposite ways?",
+        ("", names),
+        ("cosine", names),
+        cells,
+        (-1, 1),
+        [[link(really=[a, b]) for b in names] for a in names],
+    )
     rows = [[name, *map(figure_of, cosines)] for name, cosines in result["references_compared"].items()]
+    links = [[link(), *(link(really=name) for name in names)] for _ in rows]
     about = f"Each direction's cosine with the one from {result['reference']}"
-    return [Plot(matrix), *([PageOnly(Table(["reference", *names], rows, folded=about))] if rows else [])]
+    return [Plot(matrix), *([PageOnly(Table(["reference", *names], rows, about, links))] if rows else [])]
 
 
 class ReferenceResult(Result[ReferenceFindings]):
@@ -203,3 +281,12 @@ class ReferenceResult(Result[ReferenceFindings]):
         if any("rises" in clip for clip in result["clips"]):
             blocks.append(Plot(waves_figure(result)))
         return blocks
+
+    def estimates(self) -> list[Estimate]:
+        return reference_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return reference_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return reference_outcomes(self.data)

@@ -12,12 +12,16 @@ from typing import NotRequired
 import numpy as np
 
 from emotional_resonance.analysis.corrections import correction_notes, standing_text
+from emotional_resonance.analysis.estimates import Estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.names import model_label
+from emotional_resonance.analysis.outcomes import Outcomes, judged
+from emotional_resonance.analysis.phrases import JACKKNIFE, baselines_text, detector_text, held_out_text, inference_text
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.two_labels import layer_name
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.plots import BLUE, COLOURS, SHARES, SYMBOLS, Plot, axis, figure, label, rule
 from emotional_resonance.figures.traces import error_bars, layer_order
 from emotional_resonance.stats.psychometric import Threshold
@@ -144,6 +148,7 @@ def curves_figure(result: ThresholdFindings) -> Json:
                 "y": np.round(fit["accuracies"], 3),
                 "marker": marker,
                 "cliponaxis": False,
+                "links": [link(name if index else result["primary"], gap=gap) for gap in result["gaps"]],
             }
         )
         if not index:
@@ -171,7 +176,9 @@ def thresholds_figure(result: ThresholdFindings) -> Json:
         [("the model", layers), *((name, {name: fit}) for name, fit in result["baselines"].items())]
     ):
         points = _placed(list(fits.values()), [result for _ in fits], index, by_widest=False)
-        data.append(points | {"x": [label(place) for place in fits], "name": label(name)})
+        data.append(
+            points | {"x": [label(place) for place in fits], "name": label(name), "links": list(map(link, fits))}
+        )
     data[0] |= {"mode": "lines+markers", "line": {"color": BLUE, "width": 1}}
     order = [label(name) for name in [*result["baselines"], *layers]]
     ticks = {"tickvals": result["gaps"], "ticktext": [label(gap_text(gap, result["unit"])) for gap in result["gaps"]]}
@@ -197,7 +204,12 @@ def thresholds_table(result: ThresholdFindings) -> Table:
         header.append("with the original detector")
         for row, fit in zip(rows, fits.values(), strict=True):
             row.append(threshold_text(fit["original_detector"], result))
-    return Table(header, rows, folded="Every threshold")
+    return Table(
+        header,
+        rows,
+        folded="Every threshold",
+        links=[link(name) for name in [*result["layers"], *result["baselines"], *result["ideal"]]],
+    )
 
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #3992f02f
 def audiogram_blocks(results: Sequence[ThresholdFindings], rich: bool) -> list[Block]:
@@ -273,6 +285,60 @@ def audiogram_blocks(results: Sequence[ThresholdFindings], rich: bool) -> list[B
         *(Text(f"Note: {note}") for note in notes),
     ]
 
+# %% ../../nbs/experiments/05_thresholds_result.ipynb #b1afdb21
+def threshold_estimates(result: ThresholdFindings) -> list[Estimate]:
+    "Each listener's threshold, and its accuracy at each gap."
+    fits = {f"model at {name}": (fit, name == result["primary"]) for name, fit in result["layers"].items()}
+    fits |= {f"baseline: {name}": (fit, True) for name, fit in result["baselines"].items()}
+    fits |= {f"ideal observer: {name}": (fit, True) for name, fit in result["ideal"].items()}
+    measure = f"threshold ({result['unit']})" if result["unit"] else "threshold"
+    thresholds, accuracies = [], []
+    for name, (fit, is_main) in fits.items():
+        outside = threshold_text(fit, result) if fit["outside"] else None
+        interval = None if outside else fit["interval"]
+        thresholds.append(
+            Estimate(measure, fit["threshold"], {"listener": name}, interval, verdict=outside, headline=is_main)
+        )
+        for gap, share, ends in zip(result["gaps"], fit["accuracies"], fit["intervals"], strict=True):
+            of = {"listener": name, "gap": gap_text(gap, result["unit"])}
+            accuracies.append(Estimate("accuracy", share, of, ends, headline=False))
+    return thresholds + accuracies
+
+# %% ../../nbs/experiments/05_thresholds_result.ipynb #bd2aa0ca
+def threshold_procedure(result: ThresholdFindings) -> list[str]:
+    "How thresholds are described in a paper."
+    plan, gaps = result["plan"], [gap_text(gap, result["unit"]) for gap in result["gaps"]]
+    return [
+        f"At each of {len(gaps)} gaps from {gaps[0]} to {gaps[-1]}, we decoded {plan['positive']} against "
+        f"{plan['negative']} with {detector_text(plan['detector'])}.",
+        held_out_text(plan["group_by"]),
+        "A psychometric curve, logistic in the logarithm of the gap, was fitted to the accuracies by maximum "
+        "likelihood. "
+        f"The threshold is where it crosses 75%, and is quoted at the layer {result['primary']}, which the plan names.",
+        baselines_text(result["baselines"]),
+        *inference_text(
+            result,
+            f"Its 95% confidence interval is a likelihood interval, corrected for clustering by {JACKKNIFE}. Nothing "
+            "was permuted.",
+        ),
+    ]
+
+# %% ../../nbs/experiments/05_thresholds_result.ipynb #c4266f12
+def threshold_outcomes(result: ThresholdFindings) -> list[Outcomes]:
+    "Each clip for each listener."
+    if "clips" not in result:
+        return []
+    clips, plan, layers = result["clips"], result["plan"], result["layers"]
+    other = {plan["positive"]: plan["negative"], plan["negative"]: plan["positive"]}
+    labels, gaps = [clip["label"] for clip in clips], [float(clip["gap"]) for clip in clips]
+    found = []
+    for name, fit in (
+        {result["primary"]: layers[result["primary"]]} | layers | result["baselines"] | result["ideal"]
+    ).items():
+        guesses = [each if right else other[each] for each, right in zip(labels, fit["right"], strict=True)]
+        found.append(Outcomes(name, clips, judged(labels, guesses) | {"gap": gaps}, name if name in layers else None))
+    return found
+
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #6387f935
 class ThresholdsResult(Result[ThresholdFindings]):
     "The result of `thresholds`."
@@ -281,3 +347,12 @@ class ThresholdsResult(Result[ThresholdFindings]):
 
     def report(self) -> list[Block]:
         return [Plot(curves_figure(self.data)), Plot(thresholds_figure(self.data)), thresholds_table(self.data)]
+
+    def estimates(self) -> list[Estimate]:
+        return threshold_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return threshold_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return threshold_outcomes(self.data)

@@ -8,11 +8,23 @@ __all__ = []
 # %% ../../nbs/experiments/06_transfer_result.ipynb #55abb7ef
 from typing import NotRequired
 
+from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import Outcomes, judged, judged_by_sign
+from emotional_resonance.analysis.phrases import (
+    JACKKNIFE,
+    baselines_text,
+    detector_text,
+    held_out_text,
+    in_words,
+    inference_text,
+    preparation_text,
+)
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.two_labels import layer_words
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, p_text, percent
+from emotional_resonance.figures.links import Link, link
 from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure, range_text
 from emotional_resonance.figures.numbers import span, starred
 from emotional_resonance.figures.plots import Plot, label
@@ -49,6 +61,15 @@ class TransferFindings(Findings):
     other_runs: list[Json]
 
 # %% ../../nbs/experiments/06_transfer_result.ipynb #81b6eddd
+def _cell_name(cell: Figures) -> str:
+    return f"trained on {cell['train']}, tested on {cell['test']}"
+
+
+def _cell_links(result: TransferFindings) -> list[list[Link]]:
+    links, count = [link(_cell_name(cell)) for cell in result["cells"]], len(result["conditions"])
+    return [links[at : at + count] for at in range(0, len(links), count)]
+
+
 def _auc_cell(cell: Figures) -> tuple[float | None, str, str]:
     clear = cell["interval"] and not cell["interval"][0] <= 0.5 <= cell["interval"][1]
     if "verdict" in cell:  # an older result has only its interval
@@ -74,9 +95,15 @@ def transfer_figures(result: TransferFindings) -> tuple[Json, Json]:
             (f"tested on (AUC; * {star})", names),
             aucs,
             (0, 1),
+            _cell_links(result),
         ),
         matrix_figure(
-            "How far apart are their directions?", ("", names), (angle_key(cells[0][1]), names), angles, (180, 0)
+            "How far apart are their directions?",
+            ("", names),
+            (angle_key(cells[0][1]), names),
+            angles,
+            (180, 0),
+            _cell_links(result),
         ),
     )
 
@@ -98,6 +125,7 @@ def classes_figure(result: TransferFindings, question: str = "") -> Json:
         (f"tested on (balanced accuracy; chance is {percent(chance)}; * clearly above it)", names),
         [cells[at : at + len(names)] for at in range(0, len(cells), len(names))],
         (2 * chance - 1, 1),
+        _cell_links(result),
     )
 
 # %% ../../nbs/experiments/06_transfer_result.ipynb #b1ca6192
@@ -111,12 +139,76 @@ def _classes_report(result: TransferFindings) -> list[Block]:
         shares = [percent(row[at] / sum(row)) for at, row in enumerate(cell["confusion"])]
         recalls.append([cell["train"], cell["test"], *shares])
     layer = "each layer" if plan["between"] == "layer" else layer_words(plan["primary"])
+    links = [link(_cell_name(cell)) for cell in result["cells"]]
+    of_labels = [[whole, whole, *(link(whole["outcomes"], really=name) for name in labels)] for whole in links]
     return [
         Text(f"The labels are {', '.join(labels)}. Read at {layer}, with the {plan['detector']} detector."),
         Plot(classes_figure(result)),
-        Table(["trained on", "tested on", "balanced accuracy", "p corrected", "verdict", *rivals], scores),
-        Table(["trained on", "tested on", *labels], recalls, folded="The share of each label that was named rightly"),
+        Table(["trained on", "tested on", "balanced accuracy", "p corrected", "verdict", *rivals], scores, links=links),
+        Table(
+            ["trained on", "tested on", *labels], recalls, "The share of each label that was named rightly", of_labels
+        ),
     ]
+
+# %% ../../nbs/experiments/06_transfer_result.ipynb #1a139141
+def transfer_estimates(result: TransferFindings) -> list[Estimate]:
+    "Each cell, for the model and for the baselines."
+    has_classes, few = "confusion" in result["cells"][0], len(result["conditions"]) <= 6
+    measure, key = ("balanced accuracy", "balanced_accuracy") if has_classes else ("AUC", "auc")
+    found = []
+    for cell in result["cells"]:
+        of = {"trained_on": cell["train"], "tested_on": cell["test"]}
+        is_main = few or result["plan"]["between"] != "layer" or cell["train"] == result["primary"]
+        found.append(estimate(measure, cell, key, headline=is_main, listener="model", **of))
+        for name, each in cell["baselines"].items():
+            found.append(estimate(measure, each, key, headline=False, listener=f"baseline: {name}", **of))
+        if cell["angle"] is not None:
+            p = cell.get("angle_p_corrected")
+            found.append(
+                Estimate("angle (degrees)", cell["angle"], {"listener": "model", **of}, p_corrected=p, headline=False)
+            )
+    return found
+
+# %% ../../nbs/experiments/06_transfer_result.ipynb #75f921f3
+def transfer_procedure(result: TransferFindings) -> list[str]:
+    "How a transfer is described in a paper."
+    plan, first = result["plan"], result["cells"][0]
+    layer = "" if plan["between"] == "layer" else f" It read {layer_words(plan['primary'])}, which the plan names."
+    measure = "balanced accuracy" if "confusion" in first else "the AUC within each held-out group"
+    return [
+        f"We trained {detector_text(plan['detector'])} on each {plan['between']} ({in_words(result['conditions'])}), "
+        f"and tested it on every one.{layer}",
+        held_out_text(" or ".join(dict.fromkeys(each or "clip_id" for each in plan["group_by"]))),
+        *preparation_text(plan),
+        f"We report {measure}.",
+        baselines_text(first["baselines"]),
+        *inference_text(
+            result,
+            f"Tests and 95% confidence intervals come from {JACKKNIFE}, over the training and the test groups, with "
+            "the "
+            "probe refitted each time; no labels were permuted for them. P-values were corrected for the number of "
+            "cells (Holm, 1979).",
+        ),
+    ]
+
+# %% ../../nbs/experiments/06_transfer_result.ipynb #0a8e27c7
+def transfer_outcomes(result: TransferFindings) -> list[Outcomes]:
+    "The tested clips of each cell, with those off the diagonal first."
+    if "clips" not in result:
+        return []
+    conditions, between = result["conditions"], result["plan"]["between"]
+    tested = {name: [clip for clip in result["clips"] if clip["condition"] == name] for name in conditions}
+    found = []
+    for cell in sorted(result["cells"], key=lambda cell: cell["train"] == cell["test"]):
+        clips = tested[cell["test"]]
+        names = result["labels"][conditions.index(cell["test"]) if between == "set" else 0]
+        if "guesses" in cell:
+            columns = judged([clip["label"] for clip in clips], [names[at] for at in cell["guesses"]])
+        else:
+            sides = {"positive": names[0], "negative": names[1]}
+            columns = judged_by_sign(clips, cell["scores"], sides) | {"score": cell["scores"]}
+        found.append(Outcomes(_cell_name(cell), clips, columns, cell["test"] if between == "layer" else None))
+    return found
 
 # %% ../../nbs/experiments/06_transfer_result.ipynb #b3defb74
 def _choices(result: TransferFindings) -> str:
@@ -157,5 +249,15 @@ class TransferResult(Result[TransferFindings]):
             ["trained on", "tested on", "AUC", "95% interval", "p corrected", "verdict", *rivals, "angle"],
             rows,
             folded="Every cell, with the baselines",
+            links=[link(_cell_name(cell)) for cell in result["cells"]],
         )
         return [Text(_choices(result)), *map(Plot, transfer_figures(result)), table]
+
+    def estimates(self) -> list[Estimate]:
+        return transfer_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return transfer_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return transfer_outcomes(self.data)

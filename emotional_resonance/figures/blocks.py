@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from emotional_resonance.core.messages import printable
+from emotional_resonance.figures.links import Link
 
 # %% ../../nbs/figures/blocks.ipynb #f561b8d9
 def escaped(text: object) -> str:
@@ -27,10 +28,11 @@ def escaped(text: object) -> str:
 class Block(ABC):
     """One piece of a display, which a terminal, a notebook and a page can all show.
 
-    Internal: in_terminal.
+    Internal: in_terminal, links.
     """
 
     in_terminal = True
+    links: Any = None  # from its numbers to their clips
 
     @abstractmethod
     def plain(self) -> str:
@@ -88,11 +90,13 @@ class Table(Block):
         header: The columns' titles.
         rows: Each row's cells, which are shown as `str` gives them.
         folded: A title. In a page, the table is then closed until the title is clicked.
+        links: For each row, the clips that a click on it shows in the explorer: an `er.link`, or one for each cell.
     """
 
     header: Sequence[str]
     rows: Sequence[Sequence[Any]]
     folded: str | None = None
+    links: Sequence[Link | Sequence[Link | None] | None] | None = None
 
     def plain(self) -> str:
         lines = [[printable(str(cell)) for cell in row] for row in (self.header, *self.rows)]

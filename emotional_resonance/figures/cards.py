@@ -9,6 +9,7 @@ __all__ = []
 from dataclasses import dataclass
 
 from emotional_resonance.figures.blocks import Block, escaped
+from emotional_resonance.figures.links import Link
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, faint
 
 # %% ../../nbs/figures/cards.ipynb #8830bba0
@@ -17,6 +18,7 @@ class Card(Block):
     "A row of tiles: each a claim, its verdict, and some lines of text."
 
     tiles: list[tuple[str, str, list[str]]]
+    links: list[Link] | None = None  # one for each tile
 
     def plain(self) -> str:
         return "\n\n".join("\n  ".join([f"{claim}: {verdict.upper()}", *lines]) for claim, verdict, lines in self.tiles)

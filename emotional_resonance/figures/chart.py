@@ -11,6 +11,7 @@ import json
 import plotly.graph_objects as go
 
 from emotional_resonance.core.files import Json
+from emotional_resonance.figures.links import without_links
 from emotional_resonance.figures.plots import Plot
 
 # %% ../../nbs/figures/chart.ipynb #83b0a207
@@ -23,4 +24,5 @@ class Chart(go.Figure):  # type: ignore[misc]
 
 def chart(spec: Json) -> Chart:
     "A `Chart` of a figure's dictionary."
-    return Chart(spec["data"], spec["layout"] | {"template": {}})
+    bare, _ = without_links(spec)
+    return Chart(bare["data"], bare["layout"] | {"template": {}})

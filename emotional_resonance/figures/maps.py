@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../nbs/figures/maps.ipynb #6a397481
 import numpy as np
+from scipy.linalg import eigh
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.figures.plots import COLOURS, SYMBOLS, axis, figure, label
@@ -15,11 +16,26 @@ from emotional_resonance.figures.plots import COLOURS, SYMBOLS, axis, figure, la
 _MOST_POINTS = 600
 
 
-def map_figure(states: Array, ids: list[str], labels: list[str], layer: str) -> Json:
+def even_sample(count: int, most: int) -> Array:
+    "Up to `most` of some rows, spread evenly."
+    return np.unique(np.linspace(0, count - 1, most).astype(int))
+
+
+def _components(states: Array) -> Array:
+    "The first two, from the clips' products with each other, which is quick however wide the layer."
+    centred = states.astype(float) - states.mean(axis=0)
+    top = [max(len(states) - 2, 0), len(states) - 1]
+    variances, axes = eigh(centred @ centred.T, subset_by_index=top)
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), range(axes.shape[1])])  # a sign is arbitrary, so fix one
+    points = (axes * np.sqrt(variances.clip(0)))[:, ::-1]
+    return np.asarray(np.pad(points, [(0, 0), (0, 1)])[:, :2])
+
+
+def map_figure(states: Array, ids: list[str], labels: list[str], layer: str, most: int = _MOST_POINTS) -> Json:
     "The clips on their first two principal components, or an even sample of them."
-    rows = np.unique(np.linspace(0, len(states) - 1, _MOST_POINTS).astype(int))
-    left, sizes, _ = np.linalg.svd(states[rows] - states[rows].mean(axis=0), full_matrices=False)
-    points = np.pad(left * sizes, [(0, 0), (0, 1)])[:, :2].astype(float).round(3)
+    rows = even_sample(len(states), most)
+    points = _components(states[rows])
+    points = points.round(max(1, 4 - int(np.log10(np.abs(points).max() or 1))))
     data = []
     for index, name in enumerate(sorted({labels[row] for row in rows})):
         at = [place for place, row in enumerate(rows) if labels[row] == name]

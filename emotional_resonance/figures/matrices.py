@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import figure_of
+from emotional_resonance.figures.links import Link, link
 from emotional_resonance.figures.numbers import starred
 from emotional_resonance.figures.plots import PALE, axis, figure, label
 
@@ -20,6 +21,7 @@ def matrix_figure(
     columns: tuple[str, Sequence[str]],
     cells: Sequence[Sequence[tuple[float | None, str, str]]],  # each a value, its text and its hover text
     limits: tuple[float, float],  # the values that are fully orange and fully blue
+    links: Sequence[Sequence[Link]] | None = None,
 ) -> Json:
     "A table of coloured cells."
     values, texts, hovers = ([[cell[part] for cell in row] for row in cells] for part in range(3))
@@ -39,7 +41,7 @@ def matrix_figure(
         "xgap": 2,
         "ygap": 2,
     }
-    heat |= {"text": texts, "hovertext": hovers, "hoverinfo": "text", "hoverongaps": False}
+    heat |= {"text": texts, "hovertext": hovers, "hoverinfo": "text", "hoverongaps": False, "links": links}
     if len(columns[1]) <= 12:
         heat |= {"texttemplate": "%{text}", "textfont": {"size": 11, "color": "black"}}
     return figure(
@@ -51,6 +53,11 @@ def matrix_figure(
     )
 
 # %% ../../nbs/figures/matrices.ipynb #4099f4bd
+def confusion_links(outcomes: str, truths: Sequence[str], guesses: Sequence[str]) -> list[list[Link]]:
+    "The clips in each cell of a confusion matrix."
+    return [[link(outcomes, really=truth, said=guess) for guess in guesses] for truth in truths]
+
+
 def range_text(ends: list[float] | None, digits: int) -> str:
     return " to ".join(figure_of(end, digits) for end in ends) if ends else "–"
 

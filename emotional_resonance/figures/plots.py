@@ -16,6 +16,7 @@ from typing import Any
 
 from emotional_resonance.core.files import Json, plain
 from emotional_resonance.figures.blocks import Block, escaped
+from emotional_resonance.figures.links import without_links
 
 # %% ../../nbs/figures/plots.ipynb #17dd0fb2
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#767676", "#222222"
@@ -87,6 +88,12 @@ def rule(y: float, dash: str = "dot", **settings: Any) -> Json:
     }
 
 # %% ../../nbs/figures/plots.ipynb #05179f66
+def title_of(spec: Json) -> str:
+    "A figure's title, as plain text."
+    title = spec.get("layout", {}).get("title", {}).get("text", "")
+    return html.unescape(str(title).replace("<br>", " "))
+
+
 def script_json(data: Any) -> str:
     "JSON that can stand inside a `<script>` element, whatever text it holds."
     text = json.dumps(plain(data), separators=(",", ":"), allow_nan=False)
@@ -107,10 +114,10 @@ class Plot(Block):
     def __post_init__(self) -> None:
         if not isinstance(self.spec, dict):
             self.spec = json.loads(self.spec.to_json())
+        self.spec, self.links = without_links(self.spec)
 
     def plain(self) -> str:
-        title = self.spec.get("layout", {}).get("title", {}).get("text", "")
-        return f"[Figure: {html.unescape(title.replace('<br>', ' '))}]"
+        return f"[Figure: {title_of(self.spec)}]"
 
     def html(self) -> str:
         height = int(self.spec.get("layout", {}).get("height", 450))

@@ -7,11 +7,13 @@ __all__ = []
 
 # %% ../../nbs/figures/traces.ipynb #32075997
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import percent
+from emotional_resonance.figures.links import link
 from emotional_resonance.figures.numbers import balanced, p_of, span
 from emotional_resonance.figures.plots import COLOURS, SYMBOLS, faint, label, rule
 
@@ -73,8 +75,8 @@ def _hover(name: str, place: str, figures: Figures) -> str:
     return "<br>".join(lines)
 
 
-def accuracy_points(places: Mapping[str, Figures], name: str, index: int) -> Json:
-    "A line through each place's accuracy."
+def accuracy_points(places: Mapping[str, Figures], name: str, index: int, **where: str) -> Json:
+    "A line through each place's accuracy. A point leads to the outcomes of its place's name, `where` they count."
     colour = COLOURS[index % len(COLOURS)]
     symbol = SYMBOLS[index % len(SYMBOLS)]
     places = {place: balanced(figures) for place, figures in places.items()}
@@ -93,10 +95,28 @@ def accuracy_points(places: Mapping[str, Figures], name: str, index: int) -> Jso
         "error_y": error_bars(values, [figures.get("interval") for figures in places.values()], colour),
         "hoverinfo": "text",
         "hovertext": [_hover(name, place, figures) for place, figures in places.items()],
+        "links": [link(place, **where) for place in places],
     }
 
 
-def baseline_points(baselines: Mapping[str, Figures], name: str, index: int) -> Json:
+def stretches(own: Collection[str], order: Sequence[str]) -> list[list[str]]:
+    "A model's layers, split wherever the axis has a layer that the model lacks."
+    return [list(layers) for is_own, layers in groupby(order, key=lambda layer: layer in own) if is_own]
+
+
+def layer_lines(points: Json, order: Sequence[str]) -> list[Json]:
+    "A trace of `accuracy_points` whose line does not cross another model's layers, as if it had them too."
+    parts = stretches(points["x"], order)
+    if len(parts) == 1:
+        return [points]
+    heights = dict(zip(points["x"], points["y"], strict=True))
+    line = {key: points[key] for key in ("type", "name", "legendgroup", "line")}
+    line |= {"mode": "lines", "hoverinfo": "skip", "showlegend": False}
+    lines = [line | {"x": part, "y": [heights[layer] for layer in part]} for part in parts]
+    return [*lines, points | {"mode": "markers"}]
+
+
+def baseline_points(places: Mapping[str, Figures], name: str, index: int, **where: str) -> Json:
     "A dash at each baseline's accuracy, in the colour of the line that it belongs to."
     marker = {"symbol": "line-ew", "size": 14, "line": {"color": COLOURS[index % len(COLOURS)], "width": 3}}
-    return accuracy_points(baselines, name, index) | {"mode": "markers", "marker": marker, "showlegend": False}
+    return accuracy_points(places, name, index, **where) | {"mode": "markers", "marker": marker, "showlegend": False}

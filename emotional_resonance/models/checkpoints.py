@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from emotional_resonance.core.files import Json, PathLike, digest, file_digest, file_errors, read_json
-from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.core.messages import InputError, TextBar, listing, notice
 from emotional_resonance.models.hub import HubFile, check_room, hub_cache
 
 # %% ../../nbs/models/checkpoints.ipynb #99bf3d8e
@@ -132,7 +132,7 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
     if adapter:
         raise _adapter_refusal(name)
     try:
-        config = Path(hf_hub_download(name, "config.json", revision=revision))
+        config = Path(hf_hub_download(name, "config.json", revision=revision, tqdm_class=TextBar))
     except (OSError, ValueError) as error:
         raise InputError(
             f"The model {name!r} is not a folder and could not be fetched from the Hugging Face hub "

@@ -12,8 +12,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from huggingface_hub.errors import LocalEntryNotFoundError
+
 from emotional_resonance.core.files import make_folder, room_on
-from emotional_resonance.core.messages import InputError, NoRoomError
+from emotional_resonance.core.messages import InputError, NoRoomError, TextBar
 
 # %% ../../nbs/models/hub.ipynb #81060f6e
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -88,7 +90,11 @@ class HubFile:
 
         try:
             with room_on(hub_cache()):
-                return Path(hf_hub_download(self.repository, self.name, revision=self.revision, repo_type=self.kind))
+                return Path(
+                    hf_hub_download(
+                        self.repository, self.name, revision=self.revision, repo_type=self.kind, tqdm_class=TextBar
+                    )
+                )
         except (NoRoomError, PermissionError):
             raise
         except Exception as error:

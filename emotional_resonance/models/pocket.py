@@ -12,6 +12,7 @@ import torch
 import transformers
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.core.messages import TextBar
 from emotional_resonance.models.checkpoints import find_checkpoint
 from emotional_resonance.models.pretrained import loading, seeded
 from emotional_resonance.models.shortcuts import masked_tower
@@ -39,10 +40,12 @@ def assembled(seed: int) -> tuple[Any, Any]:
     for source in sources:
         source.fetch(source.weight_files())
     with loading("A part of the pocket model"):
-        ears = transformers.WhisperModel.from_pretrained(**sources[0].source, use_kernels=False).encoder
+        ears = transformers.WhisperModel.from_pretrained(
+            **sources[0].source, use_kernels=False, tqdm_class=TextBar
+        ).encoder
         extractor = transformers.WhisperFeatureExtractor.from_pretrained(**sources[0].source)
         language = transformers.AutoModelForCausalLM.from_pretrained(
-            **sources[1].source, dtype=torch.float32, use_kernels=False
+            **sources[1].source, dtype=torch.float32, use_kernels=False, tqdm_class=TextBar
         )
         tokenizer = transformers.AutoTokenizer.from_pretrained(**sources[1].source, padding_side="left")
     tokenizer.add_tokens(["<|AUDIO|>", "<|audio_bos|>", "<|audio_eos|>"], special_tokens=True)

@@ -23,10 +23,11 @@ import psutil
 import torch
 import transformers
 from accelerate import init_empty_weights
+from huggingface_hub.utils.tqdm import disable_progress_bars
 from safetensors import SafetensorError
 
 from emotional_resonance.core.files import Array, Json, file_errors
-from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.core.messages import InputError, TextBar, listing, notice
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.devices import ROOM, card_count, choose_device, device_map, fitting, out_of_memory
 from emotional_resonance.models.hub import failed_download, is_failed_download
@@ -71,8 +72,13 @@ def loading(name: str) -> Iterator[None]:
     "Keep transformers' own reports quiet, and turn a failed download or a damaged file into a message."
     level = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
+    hook = transformers.logging.set_tqdm_hook(lambda _, given, options: TextBar(*given, **options))
     try:
-        with file_errors(), fitting(f"{name} does not fit on the GPU. Use --layers encoder, or more cards."):
+        with (
+            disable_progress_bars(),
+            file_errors(),
+            fitting(f"{name} does not fit on the GPU. Use --layers encoder, or more cards."),
+        ):
             yield
     except InputError:
         raise
@@ -87,6 +93,7 @@ def loading(name: str) -> Iterator[None]:
         raise InputError(f"{name} could not be loaded: {cause} Check that its files are complete.") from error
     finally:
         transformers.logging.set_verbosity(level)
+        transformers.logging.set_tqdm_hook(hook)
 
 
 @contextmanager
@@ -160,6 +167,7 @@ class Loaded:
             notice("The model is spread over the cards.")
         options = {"dtype": self.dtype, "attn_implementation": self._attention(), "device_map": place}
         options["use_kernels"] = False  # or else a GPU would run code from the hub, which no manifest records
+        options["tqdm_class"] = TextBar
         loader = getattr(transformers, self.model_class).from_pretrained
         model, report = loader(**self.checkpoint.source, config=self.config, **options, output_loading_info=True)
         self.absent_weights = list(report["missing_keys"])

@@ -82,5 +82,5 @@ def readings_without_states(
         "repeat_check_identical": None,
     }
     readings = Readings(manifest, dict[str, Array]().__getitem__)
-    readings.run = run
+    readings.run, readings.clip_audio = run, clips
     return readings

@@ -6,28 +6,39 @@
 __all__ = []
 
 # %% ../../nbs/views/apps.ipynb #1b9e0902
+import os
+import uuid
 from collections.abc import Callable
 from typing import Any
 
 from emotional_resonance.core.assets import asset
-from emotional_resonance.core.files import Json, digest
+from emotional_resonance.core.files import Json, digest, plain
 from emotional_resonance.core.messages import InputError, extra
+from emotional_resonance.figures.blocks import Text
 
-# %% ../../nbs/views/apps.ipynb #f4bfd65b
-_BRIDGE = asset("widget_bridge.js")
+# %% ../../nbs/views/apps.ipynb #e3e7f5ff
+def _display(widget: Any, **options: Any) -> Any:
+    "The stand-in under a Jupyter server, which names its kernels' sessions, and elsewhere an ordinary widget's view."
+    if "JPY_SESSION_NAME" not in os.environ:
+        return super(type(widget), widget)._repr_mimebundle_(**options)
+    again = Text("Run this cell to use its controls and hear its sounds.").html()
+    page = f'<div class="{widget.place} mathjax_ignore">{widget.stand_in}<em>{again}</em></div>'
+    return {"text/html": page, "text/plain": repr(widget)}
 
-
-def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, bytes], Json]) -> Any:
+# %% ../../nbs/views/apps.ipynb #9a84f349
+def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, bytes], Json], stand_in: str = "") -> Any:
     "A widget that runs `script`. What `answer` raises is sent as an `error`, or else the page would wait for ever."
     anywidget = extra("anywidget", "lab")
     traitlets = extra("traitlets", "lab")
-    members = {"_esm": script + _BRIDGE, "_css": style, "data": traitlets.Dict().tag(sync=True)}
-    members |= {"__repr__": lambda _: "[A widget: run this cell in JupyterLab]"}
-    widget = type(f"App{digest(style)[:8]}", (anywidget.AnyWidget,), members)(data=data)  # a name has one style sheet
+    members: Json = {"_esm": script + asset("widget_bridge.js"), "_css": style, "stand_in": stand_in}
+    members |= {"data": traitlets.Dict().tag(sync=True), "place": traitlets.Unicode().tag(sync=True)}
+    members |= {"__repr__": lambda _: "[A widget: run this cell in JupyterLab]", "_repr_mimebundle_": _display}
+    kind = type(f"App{digest(style)[:8]}", (anywidget.AnyWidget,), members)  # a name has one style sheet
+    widget = kind(data=plain(data), place=f"er-{uuid.uuid4().hex}")
 
     def reply(_: Any, asked: Json, buffers: list[memoryview]) -> None:
         try:
-            found = answer(asked, b"".join(buffers))
+            found = plain(answer(asked, b"".join(buffers)))
         except Exception as error:
             found = {"error": str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"}
         widget.send({"id": asked["id"], "found": found})

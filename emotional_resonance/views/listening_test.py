@@ -5,105 +5,142 @@
 # %% auto #0
 __all__ = ['listening_test']
 
-# %% ../../nbs/views/listening_test.ipynb #21b44f90
-from collections.abc import Callable
+# %% ../../nbs/views/listening_test.ipynb #7e4c52b7
+import base64
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.stats import binomtest
 
+from emotional_resonance.analysis.columns import labels_in
 from emotional_resonance.analysis.names import model_label
-from emotional_resonance.analysis.plans import TwoLabelPlan
-from emotional_resonance.core.files import Array
+from emotional_resonance.core.assets import asset
+from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.figures.blocks import Text
 from emotional_resonance.sound.audio import wav_bytes
 from emotional_resonance.stimuli import ClipSource, as_clips
-from emotional_resonance.views.kit import Player, widgets
-from emotional_resonance.views.sources import Materials, Source, results_of
+from emotional_resonance.views.apps import app_widget
+from emotional_resonance.views.hearing import SoundFinder, opened_for
+from emotional_resonance.views.materials import Materials
+from emotional_resonance.views.scenes import STYLE
+from emotional_resonance.views.sources import Source, results_of
 
-# %% ../../nbs/views/listening_test.ipynb #085426bf
+# %% ../../nbs/views/listening_test.ipynb #7f387d15
+@dataclass
 class BlindTest:
-    "The state of one listening test, and its widget."
+    "Some labelled clips. Each round's draw follows from the seed, so the test keeps no other state."
 
-    def __init__(
-        self, labels: list[str], names: tuple[str, str], audio: Callable[[int], Array], trials: int, seed: int | None
-    ) -> None:
-        order = np.random.default_rng(seed).permutation(len(labels)).tolist()
-        taught = [next(row for row in order if labels[row] == name) for name in names]
-        rest = [[row for row in order if labels[row] == name and row not in taught] for name in names]
-        evenly = [row for pair in zip(*rest, strict=False) for row in pair][:trials]  # so that one answer gets half
-        self.labels = labels
-        self.audio = audio
-        self.rows = [row for row in order if row in evenly]
-        if trials < 1 or not self.rows:
-            raise InputError("A listening test needs at least one trial, and more than one clip of a label.")
-        self.answers: list[str] = []
-        self.rival: tuple[str, list[str]] | None = None  # a model's name, and its answer for every clip
-        self.player, self.status = Player(), widgets.HTML()
-        self.buttons = [
-            widgets.Button(description=name, layout={"width": "auto", "min_width": "120px"}) for name in names
-        ]
-        for button in self.buttons:
-            button.on_click(lambda pressed: self.answer(pressed.description))
-        examples = [Player().load(f"An example of {labels[row]}", wav_bytes(audio(row)), "wav") for row in taught]
-        wrap = {"flex_flow": "row wrap"}
-        parts = [
-            widgets.HBox([each.box for each in examples], layout=wrap),
-            self.player.box,
-            widgets.HBox(self.buttons, layout=wrap),
-        ]
-        self.box = widgets.VBox([*parts, self.status])
-        self._next()
+    ids: Sequence[str]
+    labels: Sequence[str]
+    audio: Callable[[int], Array]
+    trials: int = 12
+    seed: int = field(default_factory=lambda: int(np.random.default_rng().integers(2**31)))
+    rival: tuple[str, Sequence[str]] | None = None  # a model's name, and its answer for every clip
 
-    def answer(self, label: str) -> None:
-        if len(self.answers) < len(self.rows):
-            self.answers.append(label)
-            self._next()
+    @property
+    def names(self) -> list[str]:
+        return sorted(set(self.labels))
 
-    def _next(self) -> None:
-        if (done := len(self.answers)) < len(self.rows):
-            self.player.load(
-                f"Clip {done + 1} of {len(self.rows)}: which is it?", wav_bytes(self.audio(self.rows[done])), "wav"
-            )
-            return
-        for button in self.buttons:
-            button.disabled = True
-        truth = np.array(self.labels)[self.rows]
-        right = int((truth == np.array(self.answers)).sum())
-        luck = binomtest(right, done, alternative="greater").pvalue
-        said = f"You named {right} of {done}. Guessing does as well or better with probability {luck:.2g}."
-        if self.rival:
-            name, answers = self.rival
-            said += f" On the same clips, {name} named {(truth == np.array(answers)[self.rows]).sum()} of {done}."
-        self.status.value = Text(said, strong=True).html()
+    def drawn(self, turn: int) -> tuple[list[int], list[int]]:
+        "The rows of one round's examples, and of its trials."
+        order = np.random.default_rng([self.seed, turn]).permutation(len(self.labels)).tolist()
+        by_label = [[row for row in order if self.labels[row] == name] for name in self.names]
+        examples, *rest = zip(*by_label, strict=False)
+        chosen = [row for one_of_each in rest for row in one_of_each][: max(self.trials, 0)]
+        if not chosen:
+            raise InputError("A listening test needs at least one trial, and more than one clip of each label.")
+        return list(examples), np.random.default_rng([self.seed, turn, 1]).permutation(chosen).tolist()
 
-# %% ../../nbs/views/listening_test.ipynb #e58a7826
-def blind_test_of(materials: Materials, trials: int = 12, seed: int | None = None) -> BlindTest:
-    "A listening test on a result's clips, against its detector at the primary layer."
-    data = materials.result.data
-    names = data["plan"]["negative"], data["plan"]["positive"]
-    rows = [row for row, clip in enumerate(materials.clips) if clip.get("part") != "train"]
+# %% ../../nbs/views/listening_test.ipynb #bc3965e7
+def marked(test: BlindTest, rows: Sequence[int], answers: Sequence[str]) -> Json:
+    "A listener's score in a sentence, and each miss."
+    misses = [
+        {"trial": at, "text": f"Clip {at + 1} ({test.ids[row]}) is {test.labels[row]}. You said {answer}."}
+        for at, (row, answer) in enumerate(zip(rows, answers, strict=True))
+        if answer != test.labels[row]
+    ]
+    right = len(rows) - len(misses)
+    luck = binomtest(right, len(rows), 1 / len(test.names), alternative="greater").pvalue
+    said = f"You named {right} of {len(rows)}. Guessing does as well or better with probability {luck:.2g}."
+    if test.rival:
+        name, guesses = test.rival
+        said += (
+            f" On the same clips, {name} named {sum(guesses[row] == test.labels[row] for row in rows)} of {len(rows)}."
+        )
+    return {"sentence": said, "misses": misses}
 
-    def audio(at: int) -> Array:
-        if (found := materials.audio(rows[at])) is None:
-            raise InputError("The sound of these clips was not found, or has changed. Say where it is with `clips=`.")
-        return found
 
-    test = BlindTest([materials.clips[row]["label"] for row in rows], names, audio, trials, seed)
-    scores = data["scores"][data["primary"]]
-    test.rival = f"the detector on {model_label(data)}", [names[scores[row] > 0] for row in rows]
-    test.status.value = Text(materials.note).html()
-    return test
+def blind_reply(test: BlindTest, asked: Json, note: str = "") -> Json:
+    "What the test's script asks for: a round, one of its sounds, or the marks."
+    examples, rows = test.drawn(asked["round"])
+    if "answers" in asked:
+        return marked(test, rows, asked["answers"])
+    if "example" in asked or "trial" in asked:
+        row = examples[asked["example"]] if "example" in asked else rows[asked["trial"]]
+        return {"source": "data:audio/wav;base64," + base64.b64encode(wav_bytes(test.audio(row))).decode()}
+    return {"labels": test.names, "trials": len(rows), "note": note}
 
-# %% ../../nbs/views/listening_test.ipynb #390d1911
+# %% ../../nbs/views/listening_test.ipynb #d72971d9
+_MOST_LABELS = 8
+
+
+def blind_test_of(materials: Materials) -> BlindTest | None:
+    "A listening test against a result's first outcomes that suit one."
+    for outcomes in materials.outcomes:
+        columns = outcomes.columns
+        if outcomes.change or not {"really", "said"} <= columns.keys():
+            continue
+        trials = zip(materials.rows_of(outcomes), columns["really"], columns["said"], strict=True)
+        tested = {
+            row: (truth, guess)
+            for row, truth, guess in trials
+            if row is not None and materials.clips[row].get("part") != "train"
+        }
+        labels, guesses = [truth for truth, _ in tested.values()], [guess for _, guess in tested.values()]
+        if 1 < len(set(labels)) <= _MOST_LABELS:
+            rows, rival = list(tested), f"{model_label(materials.result.data)} ({outcomes.name})"
+            ids = [materials.clips[row]["clip_id"] for row in rows]
+            return BlindTest(ids, labels, partial(_audio, materials, rows), rival=(rival, guesses))
+    return None
+
+
+def _audio(materials: Materials, rows: Sequence[int], at: int) -> Array:
+    if (found := materials.audio(rows[at])) is None:
+        raise InputError("The sound of these clips was not found, or has changed. Say where it is with `clips=`.")
+    return found
+
+# %% ../../nbs/views/listening_test.ipynb #3dfb3cb3
+def _test_of(clips: ClipSource | None, result: Source | None) -> tuple[BlindTest, SoundFinder | None]:
+    if result is not None:
+        chosen = results_of(result, any_kind=True)[-1]
+        materials = Materials(chosen, opened_for([chosen], clips)[0])
+        if not (test := blind_test_of(materials)):
+            raise InputError(f"This result holds no guesses at 2 to {_MOST_LABELS} labels. Give only the clips.")
+        return test, materials.finder
+    if clips is None:
+        raise InputError("A listening test needs clips or a result. Try `listening_test('tempo')`.")
+    clip_set = as_clips(clips)
+    names = labels_in(clip_set.table)
+    if not 1 < len(names) <= _MOST_LABELS:
+        raise InputError(
+            f"A listening test takes 2 to {_MOST_LABELS} labels, not {len(names)}. Choose some with `clips.select`."
+        )
+    rows = clip_set.table[clip_set.table["label"].isin(names)]
+    ids = rows["clip_id"].tolist()
+    return BlindTest(ids, rows["label"].tolist(), lambda at: clip_set.audio(ids[at])), None
+
+# %% ../../nbs/views/listening_test.ipynb #476523a8
 def listening_test(
     clips: ClipSource | None = None, *, result: Source | None = None, trials: int = 12, seed: int | None = None
 ) -> Any:
     """A blind listening test, for JupyterLab.
 
     Args:
-        clips: Any set with two labels; by default, the result's own.
+        clips: Any set with two to eight labels; by default, the result's own.
         result: A result or run on these clips, whose score is shown next to yours.
         trials: How many clips are played.
         seed: The random seed; by default, other clips each time.
@@ -111,12 +148,13 @@ def listening_test(
     Returns:
         A widget, which JupyterLab displays.
     """
-    if result is not None:
-        return blind_test_of(Materials(results_of(result)[-1], clips), trials, seed).box
-    if clips is None:
-        raise InputError("A listening test needs clips or a result. Try `listening_test('tempo')`.")
-    clip_set = as_clips(clips)
-    plan = TwoLabelPlan().settled(clip_set.table, clip_set.recipe)
-    rows, _ = plan.rows(clip_set.table)
-    ids, names = rows["clip_id"].tolist(), plan.pair[::-1]
-    return BlindTest(rows["label"].tolist(), names, lambda at: clip_set.audio(ids[at]), trials, seed).box
+    test, finder = _test_of(clips, result)
+    test = replace(test, trials=trials, seed=test.seed if seed is None else seed)
+    examples, _ = test.drawn(0)
+    test.audio(examples[0])  # so that a missing sound is refused here
+    start = "const start = (root, _, send) => (playOneAtATime(root), void blindTest(root, send));"
+    script = asset("elements.js") + asset("blind_test.js") + start
+    about = Text(f"A blind listening test of {', '.join(test.names)}.").html()
+    return app_widget(
+        script, STYLE, {}, lambda asked, _: blind_reply(test, asked, finder.note if finder else ""), about
+    )

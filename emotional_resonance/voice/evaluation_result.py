@@ -8,14 +8,18 @@ __all__ = []
 # %% ../../nbs/voice/08_evaluation_result.ipynb #7ed2df3d
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from emotional_resonance.analysis.corrections import correction_notes
+from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
+from emotional_resonance.analysis.outcomes import NO_ANSWER, Outcomes, judged
+from emotional_resonance.analysis.phrases import JACKKNIFE, OF_SHARES, in_words, inference_text
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
-from emotional_resonance.figures.matrices import matrix_figure
+from emotional_resonance.figures.links import link
+from emotional_resonance.figures.matrices import confusion_links, matrix_figure
 from emotional_resonance.figures.numbers import lead_text, span, with_interval
 from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, Plot, axis, figure, label
 from emotional_resonance.figures.traces import dots, upright
@@ -34,14 +38,20 @@ class Photo(Block):
         return f'<img alt="The spectrogram, pitch and loudness" style="width:100%;max-width:720px" src="{self.url()}">'
 
 
+def tied_for_first(found: Json) -> list[str]:
+    "The labels whose probability is shown as the highest. There are none if the decider chose nothing."
+    shares = found["probabilities"] if found["choice"] else {}
+    return [name for name, share in shares.items() if percent(share) == percent(max(shares.values()))]
+
+
 def decision_blocks(found: Json) -> list[Block]:
     "The gate's verdict, or the decision."
     if not found["probabilities"]:
         return [Text(f"Gate: {found['gate']}. No decider was asked.", strong=True)]
     arousal = figure_of(found["arousal"], 1)
-    said = (
-        f"Gate: speech. The decider ({found['decider']}) chose {found['choice'] or 'nothing'}; arousal {arousal} of 4."
-    )
+    tied = tied_for_first(found)
+    chose = f"has a tie between {in_words(tied)}" if len(tied) > 1 else f"chose {found['choice'] or 'nothing'}"
+    said = f"Gate: speech. The decider ({found['decider']}) {chose}; arousal {arousal} of 4."
     return [
         Text(said, strong=True),
         Table(list(found["probabilities"]), [list(map(percent, found["probabilities"].values()))]),
@@ -128,6 +138,7 @@ def _accuracy_figure(question: str, rows: Sequence[tuple[str, str, Figures]], ch
         )
         values, intervals = ([each[part] for _, each in own] for part in ("accuracy", "interval"))
         data.append(dots(kind, values, intervals, [name for name, _ in own], colour, symbol))
+        data[-1]["links"] = [link(name) for name, other, _ in rows if other == kind]
     return figure(
         question,
         data,
@@ -166,6 +177,7 @@ def confusion_figure(result: VoiceFindings) -> Json:
         ("chosen", said),
         cells,
         (-1, 1),
+        confusion_links(result["primary"], labels, said),
     )
 
 # %% ../../nbs/voice/08_evaluation_result.ipynb #a90a44df
@@ -205,26 +217,99 @@ def deciders_blocks(results: Sequence[VoiceFindings], rich: bool, published: boo
     notes = dict.fromkeys(note for result in results for note in correction_notes(result, brief=True))
     return [*blocks, Text(f"Recall is in the order {', '.join(labels)}."), *map(Text, notes)]
 
+# %% ../../nbs/voice/08_evaluation_result.ipynb #6bf6b447
+def voice_estimates(result: VoiceFindings) -> list[Estimate]:
+    "Each set-up's scores, and what each ingredient adds."
+    found = []
+    for name, each in result["setups"].items():
+        of, n = {"setup": name}, each["n"]
+        found += [
+            estimate("accuracy", each, "accuracy", setup=name),
+            Estimate("macro-F1", each["macro_f1"], of, n=n),
+            Estimate("emotion AUC", each.get("emotion_auc"), of, n=n),
+            Estimate("arousal AUC", each["arousal_auc"], of, each.get("arousal_interval"), n),
+        ]
+        found += [
+            Estimate(f"recall of {emotion}", share, of, headline=False) for emotion, share in each["recall"].items()
+        ]
+    return found + [
+        estimate(f"gain from {what}", each, "difference", setup=each["with"]) for what, each in result["gains"].items()
+    ]
+
+# %% ../../nbs/voice/08_evaluation_result.ipynb #97d3adbd
+def voice_procedure(result: VoiceFindings) -> list[str]:
+    "How an evaluation is described in a paper."
+    plan, trained = result["plan"], result["plan"]["trained_on"]
+    learning = "It was not trained on labels here, so nothing was held out."
+    if trained:
+        how = "afresh for each tested speaker, without them" if trained["speakers_held_out"] else "beforehand"
+        learning = f"It was fitted on {trained['set']} ({trained['clips']:,} clips), {how}."
+    return [
+        f"The decider chose among {in_words(plan['labels'])} in the set-ups {in_words(result['setups'])}; the claim "
+        "rests "
+        f"on {result['primary']}. Where a set-up has features, they are also given relative to the speaker's calm "
+        "voice.",
+        learning,
+        "We report accuracy, macro-F1 and AUC, against the baseline of one fixed answer. Nothing was permuted.",
+        *inference_text(result, f"95% confidence intervals come from {JACKKNIFE}, over speakers, and {OF_SHARES}."),
+    ]
+
+# %% ../../nbs/voice/08_evaluation_result.ipynb #1977d946
+def voice_outcomes(result: VoiceFindings) -> list[Outcomes]:
+    "Each voice in each set-up."
+    clips, found = result["clips"], []
+    for name in dict.fromkeys([result["primary"], *result["decisions"]]):
+        decisions = result["decisions"][name]
+        columns = judged([clip["label"] for clip in clips], [choice or NO_ANSWER for choice in decisions["choice"]])
+        found.append(Outcomes(name, clips, columns | {"arousal": decisions["arousal"]}))
+    return found
+
 # %% ../../nbs/voice/08_evaluation_result.ipynb #125bcb7f
 class VoiceResult(Result[VoiceFindings]):
     "The result of `evaluate_voice`."
 
     together = deciders_blocks
+    reads_layers = False
 
     def report(self) -> list[Block]:
         result = self.data
         setups, labels = result["setups"], result["plan"]["labels"]
         rows = [(name, _kind(result), each) for name, each in setups.items()]
         blocks: list[Block] = [Plot(_accuracy_figure("How often is the emotion named?", rows, _commonest(rows[0][2])))]
-        blocks.append(Table(["set-up", *_SCORES], [[name, *_scores(each)] for name, each in setups.items()]))
+        blocks.append(
+            Table(
+                ["set-up", *_SCORES],
+                [[name, *_scores(each)] for name, each in setups.items()],
+                links=[link(name) for name in setups],
+            )
+        )
         if gains := [[what, each["without"], lead_text(each)] for what, each in result["gains"].items()]:
             together = "; 95% for all rows together" if len(gains) > 1 and "scoring_version" in result else ""
-            blocks.append(Table(["adding", "to", f"changes accuracy by (points{together})"], gains))
-        counts = [
+            blocks.append(
+                Table(
+                    ["adding", "to", f"changes accuracy by (points{together})"],
+                    gains,
+                    links=[link(each["with"]) for each in result["gains"].values()],
+                )
+            )
+        counts: list[list[Any]] = [
             [name, emotion, *row]
             for name, each in setups.items()
             for emotion, row in zip(labels, each["confusion"], strict=True)
             if any(row)
         ]
         blocks.append(Plot(confusion_figure(result)))
-        return [*blocks, Table(["set-up", "intended", *labels, "no answer"], counts, folded="Every confusion matrix")]
+        links = [
+            [link(name), link(name, really=emotion), *confusion_links(name, [emotion], [*labels, NO_ANSWER])[0]]
+            for name, emotion, *_ in counts
+        ]
+        return [*blocks, Table(["set-up", "intended", *labels, NO_ANSWER], counts, "Every confusion matrix", links)]
+
+    def estimates(self) -> list[Estimate]:
+        return voice_estimates(self.data)
+
+    def procedure(self) -> list[str]:
+        return voice_procedure(self.data)
+
+    def clip_outcomes(self) -> list[Outcomes]:
+        return voice_outcomes(self.data)

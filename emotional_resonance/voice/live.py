@@ -18,6 +18,7 @@ from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.sound.audio import read_audio
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.voice.deciders import features_version
+from emotional_resonance.voice.evaluation_result import tied_for_first
 from emotional_resonance.voice.features import ABSOLUTE, RELATIVE, baseline_of
 from emotional_resonance.voice.gate import gate
 from emotional_resonance.voice.judgement import judgement, what_leaves
@@ -26,6 +27,7 @@ from emotional_resonance.voice.setups import Voice
 # %% ../../nbs/voice/09_live.ipynb #055788b3
 MOST_BYTES = 8_000_000  # under Jupyter's limit for one message
 _SECONDS = (1, 15)
+ACTIONS = ("judge", "calibrate", "calibrate-more", "calibrate-live")
 
 
 def _decoded(upload: bytes) -> Array:
@@ -46,6 +48,7 @@ class Session:
         self.answerer = answerer
         self.baseline = baseline
         self.history = list[Json]()
+        self._calm = list[dict[str, float]]()  # the features of the clips that calibrated it
         self._version = features_version(answerer)
         self._turn = threading.Lock()  # the gate and the models each have a state
         hum = np.sin(np.arange(RATE) / 12) * np.linspace(0, 0.5, RATE)
@@ -60,24 +63,30 @@ class Session:
             "most": MOST_BYTES,
         }
 
-    def _calibrate(self, audio: Array) -> Json:
-        if gate(audio, least_speech=2) != "speech":
+    def _calibrate(self, audio: Array, action: str) -> Json:
+        if action == "calibrate-live" and gate(audio, least_speech=2) != "speech":
             raise InputError(
                 "Calibrating needs two seconds of speech. Talk calmly, with a pause or two, and try again."
             )
-        self.baseline = baseline_of([Voice(audio, version=self._version).features])
+        if gate(audio) != "speech":
+            raise InputError("No speech was found in it. Give a recording of this speaker talking calmly.")
+        features = Voice(audio, version=self._version).features
+        baseline_of([features])  # which refuses a voice with no pitch
+        self._calm = [*self._calm, features] if action == "calibrate-more" else [features]
+        self.baseline = baseline_of(self._calm)
         return {"pitch": self.baseline["pitch_median_hz"]}
 
     def _judge(self, audio: Array) -> Json:
         found = judgement(voice := Voice(audio, self.baseline, version=self._version), self.answerer)
         self.history.append({"time": now(), **found})
-        return found | {"panels": voice.plots}
+        return found | {"panels": voice.plots, "tied": tied_for_first(found)}
 
     def handle(self, action: str, upload: bytes) -> Json:
-        "The reply to `calibrate` or `judge`."
+        "The reply to one of the `ACTIONS`."
         try:
-            require_choice("action", action, ["calibrate", "judge"])
+            require_choice("action", action, ACTIONS)
             with self._turn:
-                return dict(plain((self._calibrate if action == "calibrate" else self._judge)(_decoded(upload))))
+                audio = _decoded(upload)
+                return dict(plain(self._judge(audio) if action == "judge" else self._calibrate(audio, action)))
         except (InputError, ServiceError) as error:
             return {"error": str(error)}

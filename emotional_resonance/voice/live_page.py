@@ -20,4 +20,4 @@ _DISPLAY = asset("voice_display.js")
 _CONTROLS = asset("voice_controls.js")
 
 STYLE = asset("voice.css")
-SCRIPT = f"const BODY = `{_BODY}`;{_MICROPHONE}{_DISPLAY}{_CONTROLS}"  # `start(element, about, send)` starts it
+SCRIPT = f"const BODY = `{_BODY}`;" + asset("elements.js") + _MICROPHONE + _DISPLAY + _CONTROLS

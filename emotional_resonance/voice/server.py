@@ -19,12 +19,14 @@ from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.deciders import features_version
 from emotional_resonance.voice.judgement import Sound, baseline_from, decider_for
-from emotional_resonance.voice.live import MOST_BYTES, Session
+from emotional_resonance.voice.live import ACTIONS, MOST_BYTES, Session
 from emotional_resonance.voice.live_page import SCRIPT, STYLE
 
 # %% ../../nbs/voice/11_server.ipynb #1281d6ba
 def _page(session: Session) -> str:
-    send = "(action, body) => fetch(action, {method: 'POST', body}).then(reply => reply.json())"
+    stopped = {"error": "The server has stopped. Start it again with `resonance voice serve`, and reload this page."}
+    post = "fetch(action, {method: 'POST', body}).then(reply => reply.json())"
+    send = f"(action, body) => {post}.catch(() => ({json.dumps(stopped)}))"
     script = f"{SCRIPT}const start = (el, about) => mount(el, about, {send});"
     return app_page(
         "How does this voice sound?",
@@ -35,7 +37,7 @@ def _page(session: Session) -> str:
     )
 
 # %% ../../nbs/voice/11_server.ipynb #76d46cb4
-ROUTES = {"GET": ["/"], "POST": ["/judge", "/calibrate"]}
+ROUTES = {"GET": ["/"], "POST": [f"/{action}" for action in ACTIONS]}
 
 
 class _Handler(BaseHTTPRequestHandler):

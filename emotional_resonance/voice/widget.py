@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from emotional_resonance.core.files import Json
+from emotional_resonance.figures.blocks import Text
 from emotional_resonance.models.loader import Model
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import ClipSource
@@ -49,6 +50,6 @@ def live_voice(
         return found
 
     start = "const start = (el, about, send) => mount(el, about, (action, sound) => send({action}, sound));"
-    widget = app_widget(SCRIPT + start, STYLE, session.about(), answer)
+    widget = app_widget(SCRIPT + start, STYLE, session.about(), answer, Text("The live voice tool.").html())
     widget.history = session.history
     return widget

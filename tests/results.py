@@ -1,0 +1,17 @@
+"""Stored results of every kind: today's, and those of the first release."""
+
+from conftest import ROOT, strict_json
+from frozen_cases import CASES, FROZEN
+
+import emotional_resonance as er
+from emotional_resonance.analysis.results import result_from
+
+RELEASED = sorted((ROOT / "tests/promises/format-1").rglob("*.result.json"))
+
+
+def frozen(case):
+    return result_from(strict_json(FROZEN / f"{case}.json")["result"])
+
+
+def every_result():
+    return {case: frozen(case) for case in CASES} | {path.name: er.load_result(path) for path in RELEASED}
