@@ -133,7 +133,7 @@ def test_a_confusion_is_heard_and_the_map_plays_a_clip(tmp_path):
         x, y, hover = plot.evaluate("({data: [, trace]}) => [trace.x[0], trace.y[0], trace.hovertext[0]]")
         click_at(plot, x, y)
         expect(page.locator(".er-verdict")).to_contain_text(hover.partition("<br>")[0])
-        page.wait_for_function("document.querySelector('audio')?.played.length > 0")
+        expect(page.locator("audio")).to_have_js_property("ended", True)
         assert not page.problems
 
     drawn = clip_map(Materials(result), "encoder")["plot"]["data"][0]

@@ -78,6 +78,7 @@ def test_explore_responds_in_jupyterlab(lab):
 
         explorer.get_by_text("Listen blind").click()
         expect(explorer).to_contain_text("Clip 1 of 12")
+        page.evaluate("jupyterapp.commands.execute('docmanager:save')")
         page.reload()  # with the kernel still running
         expect(explorer.locator(".er-verdict")).to_contain_text("was taken for")
         assert not page.problems

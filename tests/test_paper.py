@@ -142,7 +142,7 @@ def test_the_methods_cover_what_a_reviewer_asks(case):
         "the population": "no claim is made beyond",
         "the origin": "synthesised|Say where the recordings came from",
         "the counts": r"We analysed \d+ (clips|questions)",
-        "the revision": f"revision {result.data['listener']['revision']}",
+        "the revision": f"revision {result.data['listener']['revision'][:12]}",
         "what was held out": "held.out|left out of|without them|gave the training and test",
         "the baselines": "baseline|control",
         "what was permuted": "permut|flipping",

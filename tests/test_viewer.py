@@ -80,7 +80,7 @@ def test_back_returns_to_the_earlier_result_and_one_sound_plays_at_a_time(five_t
             expect(chooser).to_have_value("Hearing test: volume, whisper-tiny")
 
         page.locator(".er-list tbody tr").first.click()
-        page.wait_for_function("document.querySelector('audio')?.paused === false")
+        expect(page.locator("audio").first).to_have_js_property("paused", False)
         page.locator("audio").last.evaluate("audio => audio.play()")
         assert page.locator("audio").evaluate_all("all => all.map(audio => audio.paused)") == [True, False]
 
@@ -152,6 +152,6 @@ def test_hearing_tests_and_a_card_share_a_page_and_a_comparison(resonance, tmp_p
     with browser_page() as page:
         page.goto((tmp_path / "page.html").as_uri())
         expect(plot_of(page, "Which cues")).to_contain_text("whisper-base")
-        page.get_by_label("Result", exact=True).select_option(label="Evidence: ravdess, whisper-tiny")
+        page.get_by_label("Result", exact=True).select_option(index=2)
         expect(page.locator(".er-report .js-plotly-plot").first).to_contain_text("Does adding the direction")
         assert not page.problems

@@ -8,6 +8,7 @@ __all__ = []
 # %% ../../nbs/analysis/methods.ipynb #20d506d5
 import inspect
 import platform
+import re
 from collections import Counter
 from collections.abc import Sequence
 from importlib import metadata
@@ -73,7 +74,8 @@ def _pooling(pool: object) -> str:
 
 def _model_text(result: Figures, reads_layers: bool) -> list[str]:
     listener, cited = result["listener"], model_citation(result["model"])
-    details = [cited, f"revision {listener.get('revision') or '[not recorded]'}", listener.get("dtype")]
+    revision = re.sub(r"([0-9a-f]{12})[0-9a-f]{28,}", r"\1", listener.get("revision") or "[not recorded]")
+    details = [cited, f"revision {revision}", listener.get("dtype")]
     said = [f"The model was {result['model']} ({'; '.join(filter(None, details))})."]
     if listener.get("window") == "clip":
         said.append("It heard 16 kHz mono audio at the clip's own length, without padding to its usual window.")

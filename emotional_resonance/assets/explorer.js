@@ -88,6 +88,7 @@ function explorer(root, data, send, onChoice) {
   async function open(result) {
     const turn = ++latest;
     chooser.lastChild.selectedIndex = result;
+    top.hidden = !data.board?.results.flat().includes(result);
     body.querySelectorAll(".js-plotly-plot").forEach(plot => Plotly.purge(plot));
     body.replaceChildren(hint("Waiting for the kernel…"));
     const view = data.views[result] ?? await send({want: "view", result});

@@ -46,13 +46,14 @@ function journeyAt(journey, trials, at) {
 }
 
 function chosenClip(fetch) {
-  const verdict = make("p", {className: "er-verdict", ariaLive: "polite"}), about = hint("");
+  const verdict = make("p", {className: "er-verdict", ariaLive: "polite"}), about = hint(""), note = hint("");
   const sounds = make("div", {className: "er-row"}), journey = plotBox();
   let latest = 0;
   async function show(trials, at, autoplay) {
     const clip = at === undefined ? null : trials.clip(at), turn = ++latest;
     verdict.textContent = at === undefined ? "" : trialText(trials, at);
-    about.textContent = clip === null ? "" : `${clipColumns(trials.view, clip)} ${trials.outcomes.note}`;
+    about.textContent = clip === null ? "" : clipColumns(trials.view, clip);
+    note.textContent = trials.outcomes.note;
     sounds.replaceChildren(...(clip === null ? [] : players(trials, clip, fetch, autoplay)));
     journey.hidden = clip === null || !trials.view.bare || !trials.outcomes.columns.score;
     if (journey.hidden) return;
@@ -61,5 +62,5 @@ function chosenClip(fetch) {
     const asked = !stored && await fetch.journey(clip);
     if (asked?.plot && turn === latest) draw(journey, journeyAt(asked.plot, trials, at));
   }
-  return {element: make("div", {className: "er-chosen"}, verdict, sounds, about, journey), show};
+  return {element: make("div", {className: "er-chosen"}, verdict, sounds, about, note, journey), show};
 }

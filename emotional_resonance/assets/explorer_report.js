@@ -18,6 +18,7 @@ function plotBox() {
 function draw(box, spec, onClick) {
   const {data, layout = {}} = structuredClone(spec);
   box.style.height = (layout.height ?? 450) + "px";
+  if (box.clientWidth < 350 && layout.title?.font) layout.title.font.size = 12;  // a title cannot wrap itself
   Plotly.react(box, data, layout, {displayModeBar: false});
   box.removeAllListeners("plotly_click");
   if (onClick) box.on("plotly_click", event => onClick(event.points[0]));

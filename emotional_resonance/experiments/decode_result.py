@@ -439,9 +439,12 @@ def decode_procedure(result: DecodeFindings) -> list[str]:
             f"The column {plan['folds']} gave the training and test clips, and every step was fitted on the "
             "training clips alone."
         )
-    erased = list(result["layers"][result["primary"]]["erased"])
+    erased = [
+        "all the measured cues together" if cue == "all" else cue
+        for cue in result["layers"][result["primary"]]["erased"]
+    ]
     control = (
-        f"As a control, {in_words(erased)} was linearly erased at {layer_words(result['primary'])}, by a fit on "
+        f"As a control, we linearly erased {in_words(erased)} at {layer_words(result['primary'])}, by a fit on "
         "the training folds."
     )
     return [

@@ -28,6 +28,8 @@ def _grey_safe(trace: Json, series: int) -> Json:
     if marker.get("symbol") == "line-ew":  # a baseline, in its series' colour
         symbol = SYMBOLS[series % len(SYMBOLS)]
         return trace | {"marker": {"symbol": symbol, "size": 7, "color": marker["line"]["color"]}}
+    if trace.get("mode") == "lines+markers" and len(trace.get("x", [])) > 16:  # or they would hide each other
+        trace = trace | {"marker": marker | {"size": 4.5}}
     if "lines" in trace.get("mode", "") and "fill" not in trace:
         return trace | {"line": {"dash": _DASHES[series % len(_DASHES)]} | trace.get("line", {})}
     return trace

@@ -9,7 +9,7 @@ __all__ = []
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -55,16 +55,20 @@ class SoundFinder:
         self.recipe = result.data["recipe"] or {}
         self.sets = [*given, *result.source_clips]
         self.note = ""
+        self._made = cache(make_clips)
 
-    @cached_property
-    def _rendered(self) -> ClipSet | None:
-        design = self.recipe.get("design", "").removesuffix("-level-matched")
-        return make_clips(design) if design in built_in_sets() else None
+    def _rendered(self, clip: Json) -> ClipSet | None:
+        "The built-in set that has a clip. A transfer calls each further set a `condition`."
+        for name in (clip.get("condition", ""), self.recipe.get("design", "")):
+            design = name.removesuffix("-level-matched")
+            if design in built_in_sets() and clip["clip_id"] in (clips := self._made(design)).clip_ids:
+                return clips
+        return None
 
     def _candidates(self, clip: Json) -> Iterator[Callable[[], Array]]:
         yield from (partial(each.audio, clip["clip_id"]) for each in self.sets if clip["clip_id"] in each.clip_ids)
-        if self._rendered:
-            yield partial(self._rendered.audio, clip["clip_id"])
+        if rendered := self._rendered(clip):
+            yield partial(rendered.audio, clip["clip_id"])
         if path := clip.get("path"):
             yield partial(_excerpt, clip, Path(path))
             files = [file for each in self.sets for file in each.source_files.values()]
@@ -80,12 +84,8 @@ class SoundFinder:
             with suppress(InputError, ValueError), kept_notices():
                 if (audio := _as_heard(clip, candidate())) is not None:
                     return audio
-        rendered = self._rendered
-        if (
-            rendered
-            and (rendered.recipe or {}).get("build") != self.recipe.get("build")
-            and clip["clip_id"] in rendered.clip_ids
-        ):
+        rendered = self._rendered(clip)
+        if rendered and (rendered.recipe or {}).get("build") != self.recipe.get("build"):
             self.note = "These sounds come from another synthesiser than the one that the model heard."
             return rendered.audio(clip["clip_id"])
         return None
