@@ -9,6 +9,7 @@ format:
     theme: default # other themes fetch fonts from the web
     css: styles.css
     toc: true
+    code-overflow: scroll
     html-math-method: plain
     include-in-header:
       - text: |
@@ -21,37 +22,59 @@ website:
     background: light
     search: true
     left:
-      - { text: Episodes, href: episodes/01_hearing_test.ipynb }
       - { text: Manual, href: manual/getting_started.md }
+      - { text: Book, href: 00_stimuli.ipynb }
+      - { text: Episodes, href: episodes/01_hearing_test.ipynb }
       - { text: API, href: api/index.ipynb }
-      - { text: Notebooks, href: 00_stimuli.ipynb }
   sidebar:
     style: floating
-    collapse-level: 2
+    collapse-level: 1
     contents:
       - { text: Home, href: index.ipynb }
-      - section: Episodes
-        contents: episodes/*.ipynb
-      - section: Manual
+      - section: Start here
         contents:
           - manual/getting_started.md
           - tutorial.ipynb
-          - manual/reading_a_result.md
-          - manual/calibration.ipynb
+          - manual/your_own_recordings.ipynb
+          - manual/your_own_model.ipynb
           - manual/your_own_cue.ipynb
-          - manual/your_own_recordings.md
-          - manual/your_own_model.md
+          - manual/publishing.ipynb
+          - manual/glossary.md
+      - section: Going further
+        contents:
+          - manual/reading_a_result.md
           - manual/field_analyses.md
-          - manual/your_own_analysis.ipynb
+          - manual/registering.md
           - manual/evidence.md
           - manual/influence.md
           - manual/voice.md
           - manual/benchmarks.ipynb
-          - manual/registering.md
-          - manual/models.md
+          - manual/your_own_analysis.ipynb
           - manual/scaling_up.md
-          - manual/publishing.md
+      - section: The book
+        contents:
+          - 00_stimuli.ipynb
+          - 01_extract.ipynb
+          - 02_probe.ipynb
+          - stats/folds.ipynb
+          - 03_hearing_tests.ipynb
+          - stats/nulls.ipynb
+          - stats/intervals.ipynb
+          - 04_viewer.ipynb
+          - experiments/07_decode.ipynb
+          - experiments/05_thresholds.ipynb
+          - experiments/12_evidence.ipynb
+          - experiments/16_influence.ipynb
+      - section: Episodes
+        contents: episodes/*.ipynb
+      - section: Reference
+        contents:
+          - manual/inputs.md
+          - manual/models.md
+          - manual/custom_models.md
+          - manual/commands.md
           - manual/formats.md
+          - manual/calibration.ipynb
           - manual/limits.md
           - manual/performance.md
           - manual/architecture.md
@@ -66,9 +89,8 @@ website:
           - api/06_your_own.ipynb
           - api/07_voice.ipynb
           - api/08_benchmarks.ipynb
-      - section: Notebooks
+      - section: The other notebooks
         contents:
-          - auto: "/[0-9]*.ipynb"
           - { section: Experiments, contents: experiments/*.ipynb }
           - { section: Analysis, contents: analysis/*.ipynb }
           - { section: Voice, contents: voice/*.ipynb }

@@ -41,6 +41,7 @@ from emotional_resonance.analysis.phrases import (
     OVER_LAYERS,
     baselines_text,
     detector_text,
+    held_out_groups,
     held_out_text,
     in_words,
     inference_text,
@@ -197,7 +198,9 @@ def hearing_procedure(result: Figures) -> list[str]:
         baselines_text(result["baselines"]),
         *inference_text(
             result,
-            permutation_text(plan["permutations"]),
+            permutation_text(
+                plan, [clip["label"] for clip in result["clips"]], held_out_groups(result, plan["group_by"])
+            ),
             *([OVER_LAYERS] if plan["permutations"] else []),
             f"95% confidence intervals come from {FITTED}, and {OF_SHARES}.",
         ),
@@ -235,7 +238,7 @@ def hearing_table(result: HearingFindings) -> Table:
     ]
     return Table(header, rows)
 
-
+# %% ../nbs/03_hearing_tests.ipynb #feb54c69
 class HearingResult(Result[HearingFindings]):
     "The result of a `hearing_test`."
 
@@ -284,7 +287,7 @@ def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
         if set(ids) <= set(known)
     }
 
-
+# %% ../nbs/03_hearing_tests.ipynb #6f48ffd9
 def _controls(
     judge: Judge, listeners: dict[str, Array], marks: Marks, null: Null
 ) -> tuple[dict[str, ControlScore], dict[str, Array]]:
@@ -320,7 +323,7 @@ class _Heard(NamedTuple):
     null: Array  # its accuracy under each labelling
     bid: tuple[Array, Array] | None
 
-
+# %% ../nbs/03_hearing_tests.ipynb #30b08ba1
 def _hear_layers(
     readings: Readings, rows: pd.DataFrame, judge: Judge, plan: HearingPlan, null: Null
 ) -> dict[str, _Heard]:
@@ -360,7 +363,7 @@ def _tested_layers(
         )
     return layers
 
-
+# %% ../nbs/03_hearing_tests.ipynb #e05992ba
 def _best_layer(heard: dict[str, _Heard], task: TwoLabels, primary: str, rivals: dict[str, Array]) -> BestLayer | None:
     primary_first = sorted(heard, key=lambda name: name != primary)  # so that it wins a tie
     bids = {name: bid for name in primary_first if (bid := heard[name].bid)}

@@ -166,7 +166,8 @@ def probe_procedure(result: Figures) -> list[str]:
             f"For a one-sided permutation test, the labels of whole recordings were shuffled within groups, up to "
             f"{PERMUTATIONS} times, and the probe was refitted.",
             OVER_LAYERS,
-            f"95% confidence intervals come from {JACKKNIFE}, and {OF_SHARES}.",
+            f"95% confidence intervals come from {JACKKNIFE}, with its variance about doubled to allow for the "
+            f"fitting, and {OF_SHARES}.",
         ),
     ]
 
@@ -185,7 +186,7 @@ def probe_table(result: Figures) -> Table:
         rows.append(row)
     return Table(header, rows)
 
-
+# %% ../nbs/02_probe.ipynb #8a5e1963
 class ProbeResult(Result[ProbeFindings]):
     "The result of a `probe`."
 

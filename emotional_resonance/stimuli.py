@@ -67,7 +67,7 @@ def play_chord(label: str, key: str, octave: str, variant: str, synth: Synthesis
     notes = [Note(pitch, 0, 1.5) for pitch in chord_pitches(label, key, octave, variant)]
     return finish(synth.play(notes, program=program, seconds=2), 2)
 
-
+# %% ../nbs/00_stimuli.ipynb #b1de00f1
 CHORDS = Design(
     "chords",
     question="Can it tell a minor chord from a major one?",
@@ -93,7 +93,7 @@ def _play_tune(label: str, key: str, octave: str, variant: str, synth: Synthesis
     notes = [Note(pitch, beat / 2, 0.5) for beat, pitch in enumerate(tune_pitches(label, key, octave, variant))]
     return finish(synth.play(notes, program=PIANO, seconds=4), 4)
 
-
+# %% ../nbs/00_stimuli.ipynb #6d2f4e3b
 TUNES = Design(
     "tunes",
     question="Can it tell a minor tune from a major one?",
@@ -147,7 +147,7 @@ def volume_curve(label: str, variant: str) -> Array:
         return np.repeat(levels, segment)
     return np.asarray(np.interp(np.arange(3 * RATE), (np.arange(8) + 0.5) * segment, levels))
 
-
+# %% ../nbs/00_stimuli.ipynb #e09c32d7
 def _play_volume(label: str, key: str, octave: str, variant: str) -> Array:
     return finish(steady_tone(root_pitch(key, octave), 3) * 10 ** (volume_curve(label, variant) / 20), 3)
 
@@ -177,7 +177,7 @@ def repeated_note(pitch: float, starts: Array, seconds: float, note_seconds: flo
         audio[start : start + len(note)] += 0.3 * note / np.abs(note).max()
     return audio
 
-
+# %% ../nbs/00_stimuli.ipynb #a7cbb148
 def _play_tempo(label: str, key: str, octave: str, variant: str) -> Array:
     return repeated_note(root_pitch(key, octave), note_starts(variant), 3)
 

@@ -5,6 +5,7 @@ rm -rf _proc # nbdev would keep the pages of deleted notebooks
 python -c "import plotly.offline, sys; sys.stdout.buffer.write(plotly.offline.get_plotlyjs().encode())" >nbs/plotly.min.js
 nbdev_proc_nbs
 python scripts/prune_site.py
+python scripts/show_code.py
 python runs/episode_7.py page _proc/hearing_benchmark.html & page=$!
 
 # The README is rendered apart, because inside the project Quarto would first read every notebook.

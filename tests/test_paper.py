@@ -141,14 +141,14 @@ def test_the_methods_cover_what_a_reviewer_asks(case):
     asked = {
         "the population": "no claim is made beyond",
         "the origin": "synthesised|Say where the recordings came from",
-        "the counts": r"We analysed \d+ (clips|questions)",
+        "the counts": r"We (analysed|tested on) \d+ (clips|questions)",
         "the revision": f"revision {result.data['listener']['revision'][:12]}",
         "what was held out": "held.out|left out of|without them|gave the training and test",
         "the baselines": "baseline|control",
         "what was permuted": "permut|flipping",
         "what intervals resample": "jackknife|crossed random factors|no confidence interval",
         "the registration": result.data["registration"]["hash"][:12],
-        "the code and the call": r"methods version \d.*the call \w+\(",
+        "the code and the call": r"methods version \d.*(the call \w+\(|Give the script)",
     }
     if result.reads_layers:
         asked |= {"the pooling": "averaged over the clip", "the layer": "layer"}
@@ -156,6 +156,20 @@ def test_the_methods_cover_what_a_reviewer_asks(case):
     assert not re.search(r"(?<![=\[])None|\bnan\b", paragraph)
     for authors, year in re.findall(r"([A-Z]\w+(?: & \w+| et al\.)?)(?:,| \() ?((?:19|20)\d\d)\b", paragraph):
         assert f"{authors} ({year})" in works
+
+
+def test_the_methods_follow_the_less_usual_choices(tmp_path):
+    readings = er.listen(speakers(8), Sizes(), out=tmp_path / "run")
+    plain = er.decode(readings, group_by="speaker", erase=[], permutations=0).methods()
+    assert "erase=[]" in plain and "erased" not in plain and "No permutation test" in plain and "min-p" not in plain
+    assert "ratings were reflected" in frozen("decode-ratings").methods()
+    assert "jackknife p-value" in frozen("decode").methods() and "tested on" in frozen("decode-split").methods()
+    assert "arms=['text', 'no-audio'], changes=['level=6']" in frozen("benchmark").methods()
+
+    result = frozen("probe")
+    result.data["listener"] |= {"pool": "after", "interventions": [{"kind": "add", "layer": "lm_0", "dose": 2}]}
+    result.data |= {"status": "exploratory", "registration": {"hash": "0", "departures": ["It is missing."]}}
+    assert all(each in result.methods() for each in ("text tokens after", "(layer lm_0, dose 2)", "It is missing."))
 
 
 def test_an_older_result_does_not_borrow_todays_methods():

@@ -8,7 +8,7 @@ import sys
 from urllib.parse import unquote, urldefrag
 
 import pytest
-from browsing import DESKTOP, PHONE, browser_page, scrolls_sideways, seconds_of
+from browsing import DESKTOP, PHONE, browser_page, click_at, scrolls_sideways, seconds_of
 from conftest import BIN, ROOT, run_resonance
 from hostile import HOSTILE, hostile_run
 from playwright.sync_api import expect
@@ -68,6 +68,26 @@ def test_an_episode_draws_responds_and_plays(site, episode, viewport):
         assert not scrolls_sideways(page) and not page.problems
 
 
+@pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+def test_the_home_figure_plays_the_mark_that_is_clicked(site, viewport):
+    with browser_page(viewport) as page:
+        page.goto(f"{site}/index.html")
+        plot = page.locator(".er-plot")
+        click_at(plot, *plot.evaluate("({data}) => [data[3].x[0], data[3].y[0]]"))  # a large mark of a fast pulse
+        expect(page.locator(".er-playing")).to_contain_text("Fast, taken for fast.")
+        expect(page.locator("audio")).to_have_js_property("ended", True)
+        assert seconds_of(page.locator("audio")) == pytest.approx(3, abs=0.2) and not page.problems
+
+
+def test_a_chapter_shows_its_code_after_the_words_that_explain_it(site):
+    with browser_page() as page:
+        page.goto(f"{site}/experiments/thresholds.html")
+        text = page.locator("main").text_content()
+        parts = ["One listener’s curve", "def _fitted(", "ours = _fitted(", "Finer than what?", "def thresholds("]
+        assert [text.index(part) for part in parts] == sorted(text.index(part) for part in parts)
+        assert "#|" not in text and "import numpy" not in text
+
+
 def test_the_first_episode_has_its_sounds(site):
     with browser_page() as page:
         page.goto(f"{site}/episodes/hearing_test.html")
@@ -85,7 +105,7 @@ def test_the_hearing_benchmark_can_be_browsed_and_heard(site, project):
 
 def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):
     with browser_page() as page:
-        page.goto(f"{site}/index.html")
+        page.goto(f"{site}/episodes/hearing_test.html")
         page.locator("#quarto-sidebar").get_by_text("My own").click()
         expect(page.locator("h1.title")).to_contain_text("<b>try</b>")
         expect(page.locator("main")).to_contain_text(f"Prediction: {HOSTILE}")
@@ -109,6 +129,7 @@ def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):
         "api/index",
         "api/decoding",
         "manual/your_own_analysis",
+        "manual/your_own_recordings",
     ],
 )
 def test_other_pages_load_cleanly(site, name):

@@ -49,10 +49,10 @@ def _marks(results: Sequence[Figures]) -> tuple[list[Json], list[Json]]:
     shapes = [rule(y, "solid" if word == "chance" else "dot") for y, word in captions.items()]
     return shapes, [{"y": y, "text": word, **style} for y, word in captions.items()]
 
-
+# %% ../../nbs/analysis/layer_trace.ipynb #86968c40
 def trace_figure(results: Sequence[Figures]) -> Json:
     "The layer trace of one result, or of several overlaid."
-    bands, lines = list[Json](), []
+    bands, lines, dashes = list[Json](), [], []
     every_layer = layer_order(layer for result in results for layer in result["layers"])
     order = [label(layer) for layer in every_layer]
     for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
@@ -62,7 +62,10 @@ def trace_figure(results: Sequence[Figures]) -> Json:
             bands += _band({layer: layers[layer] for layer in part}, not bands, len(results))
         lines += layer_lines(accuracy_points(layers, name, index, **tested), order)
         if result.get("baselines"):
-            lines.append(baseline_points(result["baselines"], name, index, **tested))
+            dashes.append(baseline_points(result["baselines"], name, index, **tested))
+    if len(dashes) > 1 and all(each["y"] == dashes[0]["y"] for each in dashes):  # they belong to no one model
+        for each in dashes:
+            each["marker"]["line"]["color"] = each["error_y"]["color"] = GREY
     rivals = list(dict.fromkeys(label(name) for result in results for name in result.get("baselines", [])))
     step = math.ceil(len(order) / 14)
     anchors = [at for at, name in enumerate(order) if name == "encoder" or (name == "projector" and step == 1)]
@@ -89,10 +92,10 @@ def trace_figure(results: Sequence[Figures]) -> Json:
         )
     spec = figure(
         f"At which layers can {sets.pop() if len(sets) == 1 else 'the cue'} be decoded?",
-        bands + lines,
+        bands + lines + dashes,
         height=430 + 12 * len(results),
         xaxis=axis(
-            "filled points: corrected p ≤ 0.05",
+            "bars: 95% intervals; filled points: corrected p ≤ 0.05",
             type="category",
             categoryorder="array",
             categoryarray=rivals + order,

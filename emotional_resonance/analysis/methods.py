@@ -62,14 +62,25 @@ def _clips_text(result: Figures) -> list[str]:
     if result["analysis"] == "transfer" and result["plan"]["between"] == "set":
         sets = {name: [clip for clip in clips if clip["condition"] == name] for name in result["conditions"]}
     counts = in_words(f"{_counts(result, own)} of the set {name}" for name, own in sets.items())
-    return [f"We analysed {counts}.", _origin(result), _population(result)]
+    verb = "tested on" if result["plan"].get("folds") else "analysed"
+    training = " [Say how many further clips were only trained on.]" if result["plan"].get("folds") else ""
+    return [f"We {verb} {counts}.{training}", _origin(result), _population(result)]
 
 # %% ../../nbs/analysis/methods.ipynb #e9acd774
 def _pooling(pool: object) -> str:
     if pool == "mean-sd":
         return "Each layer's activations were pooled over the clip into their mean and standard deviation."
+    text = {"after": "the text tokens after the audio", "text": "the text tokens before and after the audio"}
+    positions = text.get(str(pool), "the clip's own positions")
     windows = f", and over windows of {pool:g} s" if isinstance(pool, int | float) else ""
-    return f"Each layer's activations were averaged over the clip's own positions{windows}."
+    return f"Each layer's activations were averaged over {positions}{windows}."
+
+
+def _was_given_sound(result: Figures) -> bool:
+    "A text model can take a benchmark or judge a voice without hearing anything."
+    if "setups" in result:
+        return any("audio" in name for name in result["setups"])
+    return "arms" not in result or bool(result["arms"].keys() - {"no-audio", "transcript", "cues"})
 
 
 def _model_text(result: Figures, reads_layers: bool) -> list[str]:
@@ -77,14 +88,18 @@ def _model_text(result: Figures, reads_layers: bool) -> list[str]:
     revision = re.sub(r"([0-9a-f]{12})[0-9a-f]{28,}", r"\1", listener.get("revision") or "[not recorded]")
     details = [cited, f"revision {revision}", listener.get("dtype")]
     said = [f"The model was {result['model']} ({'; '.join(filter(None, details))})."]
-    if listener.get("window") == "clip":
+    window = listener.get("window") if _was_given_sound(result) else None
+    if window == "clip":
         said.append("It heard 16 kHz mono audio at the clip's own length, without padding to its usual window.")
-    elif listener.get("window"):
+    elif window:
         said.append("It heard 16 kHz mono audio at its usual input window.")
     if reads_layers and listener.get("prompt"):
         said.append(f"The prompt was “{listener['prompt']}”.")
     if reads_layers and listener.get("pool") and listener.get("family") != "arrays":
         said.append(_pooling(listener["pool"]))
+    for change in listener.get("interventions", []):
+        how = ", ".join(f"{key} {change[key]}" for key in ("layer", "dose", "method", "on") if key in change)
+        said.append(f"While it ran, the model was modified by the intervention “{change['kind']}” ({how}).")
     return said
 
 # %% ../../nbs/analysis/methods.ipynb #be5a244f
@@ -92,6 +107,8 @@ def _registration_text(result: Figures) -> list[str]:
     registration = result["registration"]
     if not registration:
         return ["The analysis was exploratory: no plan was registered."]
+    if "created" not in registration:
+        return ["The analysis counts as exploratory.", *registration["departures"]]
     registered = f"on {registration['created'][:10]} (SHA-256 {registration['hash'][:12]})"
     if result["status"] != "registered":
         departures = registration["departures"]
@@ -100,9 +117,11 @@ def _registration_text(result: Figures) -> list[str]:
             *departures,
         ]
     said = [
-        f"The plan was fixed in a local registration before any clip was read, {registered}, with the prediction "
+        f"The plan was fixed in a local registration before the model read any clip, {registered}, with the prediction "
         f"“{registration['prediction']}”."
     ]
+    if registration["replicates"]:
+        said.append(f"What was already known was declared as “{registration['replicates']}”.")
     if result.get("correction"):
         said.append("The scoring method was corrected after registration.")
     return said
@@ -129,21 +148,37 @@ def _software_text(result: Figures) -> list[str]:
     return [*said, f"Scoring (methods version {version_of(result)}) used {versions}, on {machine}."]
 
 # %% ../../nbs/analysis/methods.ipynb #acb01799
+_EMPTIED = ("erase", "also_hold_out")  # for these, an empty list differs from leaving them out
+
+
+def _options(result: Figures) -> Json:
+    "A stored plan, as its function takes it."
+    plan = dict(result["plan"])
+    if result["analysis"] == "benchmark":  # whose changes are stored among the arms
+        plan["changes"] = [arm for arm in plan["arms"] if "=" in arm]
+        plan["arms"] = [arm for arm in plan["arms"] if "=" not in arm]
+        plan["judge"] = plan["judge"] and plan["judge"]["model"]
+    if isinstance(plan.get("labels"), dict):  # by their roles
+        plan["labels"] = list(plan["labels"].values())
+    return plan
+
+
 def repeating_call(result: Figures) -> str | None:
     "The Python that gives this result again, less the options that were at their defaults."
-    if not (declaration := find_declaration(result["analysis"])):
+    declaration = find_declaration(result["analysis"])
+    if not declaration or result["plan"].get("trained_on"):  # a trained decider is not all in the plan
         return None
     parameters = inspect.signature(declaration.function).parameters.values()
     given = [each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD]
     given += [f"*{each.name}" for each in parameters if each.kind == each.VAR_POSITIONAL]
+    plan = _options(result)
     for option in options_of(declaration.plan):
-        value = result["plan"].get(option.key)
-        if isinstance(value, dict):  # labels by their roles, or a mapping
-            value = value if option.name == "mapping" else list(value.values())
-        if f"{option.name}_digest" in result["plan"]:  # a table of the user's, known only by its digest
+        value = plan.get(option.key)
+        is_unset = value in (None, [None], "", plain(option.default)) or (value == [] and option.name not in _EMPTIED)
+        if f"{option.name}_digest" in plan:  # a table of the user's, known only by its digest
             given.append(f"{option.name}={option.name}")
-        elif option.offered and value not in (None, [], [None], "", plain(option.default)):
-            is_estimator = option.name == "detector" and "(" in value
+        elif option.offered and not is_unset:
+            is_estimator = option.name == "detector" and "(" in str(value)
             given.append(f"{option.name}={value if is_estimator else repr(value)}")
     return f"{declaration.function.__name__}({', '.join(given)})"
 
@@ -155,9 +190,13 @@ def methods_text(result: Figures, procedure: Sequence[str], reads_layers: bool) 
         sentences.append("It was scored by the original study's scripts (rowbyroh, 2026).")
     else:
         sentences += _software_text(result)
-        if call := repeating_call(result):
-            sentences.append(f"Given the same inputs, the call {call} repeats the analysis.")
-    parts = [" ".join(sentences).replace(".”.", ".”").replace("?”.", "?”")]
+        call = repeating_call(result)
+        sentences.append(
+            f"Given the same inputs, the call {call} repeats the analysis."
+            if call
+            else "[Give the script that repeats the analysis.]"
+        )
+    parts = [" ".join(filter(None, sentences)).replace(".”.", ".”").replace("?”.", "?”")]
     if cautions := [*correction_notes(result, brief=True), *result["notes"]]:
         parts.append(" ".join(["Cautions:", *cautions]))
     ours = "The Emotional Resonance developers. Emotional Resonance (software)."

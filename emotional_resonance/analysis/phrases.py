@@ -6,10 +6,17 @@
 __all__ = []
 
 # %% ../../nbs/analysis/phrases.ipynb #d21c01d9
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from emotional_resonance.analysis.columns import groups_of
 from emotional_resonance.analysis.corrections import faults_of
 from emotional_resonance.core.files import Figures
+from emotional_resonance.stats.labellings import reflected, renamed, shuffled, traded
+from emotional_resonance.stats.nulls import null_for
 
 # %% ../../nbs/analysis/phrases.ipynb #1a6ce44c
 def in_words(items: Iterable[object]) -> str:
@@ -53,10 +60,15 @@ def preparation_text(plan: Figures) -> list[str]:
         said.append(f"Labels were first renamed ({', '.join(pairs)}).")
     if column := plan.get("normalize_by"):
         said.append(
-            f"Apart from that, each unit was standardised within each {column}, which can use the tested clips "
-            "without their labels."
+            f"Each unit was standardised within each {column}, by its training clips "
+            "if it had any, and otherwise by its own tested clips without their labels."
         )
     return said
+
+
+def held_out_groups(result: Figures, column: str | None) -> list[str]:
+    "Each stored clip's group."
+    return list(groups_of(pd.DataFrame(result["clips"]), column))
 
 
 def baselines_text(baselines: Collection[str]) -> str:
@@ -68,18 +80,30 @@ def baselines_text(baselines: Collection[str]) -> str:
 # %% ../../nbs/analysis/phrases.ipynb #3941accb
 JACKKNIFE = "a jackknife that leaves out one group at a time (MacKinnon et al., 2022)"
 FITTED = f"{JACKKNIFE}, widened for the folds' shared training clips (Nadeau & Bengio, 2003)"
+BUNDLED = "a jackknife over the groups, in at most 24 bundles (MacKinnon et al., 2022)"
 OF_SHARES = "those of accuracies follow Korn & Graubard (1998)"
 OVER_LAYERS = "P-values were corrected for the number of layers by the min-p method (Westfall & Young, 1993)."
 
 
-def permutation_text(permutations: int, is_rating: bool = False) -> str:
-    "The test that renames whole groups."
-    if not permutations:
+_MOVES = {
+    renamed: "the labels' names were swapped within whole groups",
+    reflected: "whole groups' ratings were reflected about the mean",
+    traded: "whole groups traded their labels",
+    shuffled: "the labels were shuffled in a way that keeps their counts and respects the groups",
+}
+
+
+def permutation_text(plan: Figures, truth: Sequence[Any], groups: Sequence[str]) -> str:
+    "The permutation test that these clips' labels or ratings got."
+    if not plan["permutations"]:
         return "No permutation test was run."
-    changed = "the ratings of whole groups were reflected" if is_rating else "the labels of whole groups were permuted"
+    moves = ["the labels were exchanged in ways that respect the groups"]
+    if not plan.get("folds"):  # of a protocol's clips, only the tested ones are stored
+        moves = [_MOVES[each.make] for each in null_for(np.array(truth), np.array(groups), 1, 0).sets]
+    second = f" In a second test {moves[1]}, and the larger p-value was taken." if moves[1:] else ""
     return (
-        f"For a two-sided permutation test, {changed} and the probe was refitted, up to {permutations:,} times. Where "
-        "groups were unbalanced, a shuffle that keeps the counts was tried too, and the larger p-value was taken."
+        f"For a two-sided permutation test, {moves[0]} and the probe was refitted, up to {plan['permutations']:,} "
+        f"times.{second}"
     )
 
 # %% ../../nbs/analysis/phrases.ipynb #68e5c0fc

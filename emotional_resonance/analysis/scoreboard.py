@@ -13,7 +13,7 @@ import numpy as np
 from emotional_resonance.analysis.corrections import correction_notes, standing_text
 from emotional_resonance.analysis.names import best_baseline, held_out, model_label, result_names
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.figures.blocks import Block, Table, Text, escaped, percent
+from emotional_resonance.figures.blocks import Block, Table, Text, percent
 from emotional_resonance.figures.numbers import lead_text, p_of
 from emotional_resonance.figures.plots import PALE, Plot, axis, figure, label
 from emotional_resonance.stats.intervals import difference
@@ -48,7 +48,7 @@ def board_cells(results: Sequence[Figures]) -> dict[str, list[int | None]]:
         rows[free][column] = index
     return rows
 
-
+# %% ../../nbs/analysis/scoreboard.ipynb #a280380b
 def _board(results: Sequence[Figures]) -> tuple[list[str], dict[str, list[Json | None]]]:
     "The tests, and for each model its figures on each."
     tests = list(dict.fromkeys(result["set"] for result in results))
@@ -68,17 +68,6 @@ def _board(results: Sequence[Figures]) -> tuple[list[str], dict[str, list[Json |
         if best and best[1]["accuracy"] > rivals.get(result["set"], {"accuracy": -1})["accuracy"]:
             rivals[result["set"]] = best[1] | {"baseline": best[0]}
     return tests, board | ({"best baseline": [rivals.get(test) for test in tests]} if rivals else {})
-
-
-def board_markdown(results: Sequence[Figures]) -> str:
-    "The same as a Markdown table, for a README."
-    tests, board = _board(results)
-    lines = [
-        ["model", *tests],
-        *([name, *(percent(cell["accuracy"] if cell else None) for cell in row)] for name, row in board.items()),
-    ]
-    rows = ["| " + " | ".join(map(escaped, line)) + " |" for line in lines]
-    return "\n".join([rows[0], "|---" * len(lines[0]) + "|", *rows[1:]])
 
 # %% ../../nbs/analysis/scoreboard.ipynb #ae7a5c82
 def board_figure(results: Sequence[Figures]) -> Json:

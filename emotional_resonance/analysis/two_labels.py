@@ -65,6 +65,8 @@ def two_label_estimates(result: Figures) -> list[Estimate]:
             found.append(
                 accuracy_estimate(layer["cross"], headline=is_main, listener="model, on other sources", layer=name)
             )
+    for column, figures in result["layers"][result["primary"]].get("also_held_out", {}).items():
+        found.append(accuracy_estimate(figures, listener=f"model, {column} held out too", layer=result["primary"]))
     if result.get("nested"):
         found.append(accuracy_estimate(result["nested"], listener="model", layer=CHOSEN_LAYER))
     for kind, words in [("baselines", "baseline"), ("ideal", "ideal observer")]:

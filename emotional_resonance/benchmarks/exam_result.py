@@ -11,7 +11,7 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.estimates import Estimate, estimate, lead_estimates
+from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.outcomes import Outcomes
 from emotional_resonance.analysis.phrases import JACKKNIFE, OF_SHARES, in_words, inference_text
@@ -139,7 +139,8 @@ def benchmark_estimates(result: BenchmarkFindings) -> list[Estimate]:
         overall.append(estimate("accuracy", each, "accuracy", arm=arm, questions="all"))
         overall.append(Estimate("chance", each["chance"], overall[-1].of, n=each["n"]))
         if "versus_first" in each:
-            overall += lead_estimates({result["primary"]: each["versus_first"]}, arm=arm, questions="all")
+            lead = f"lead over {result['primary']} (simultaneous interval)"
+            overall.append(estimate(lead, each["versus_first"], "difference", arm=arm, questions="all"))
         for column, levels in each["by"].items():
             for level, score in levels.items():
                 questions = f"{column.split('_', 2)[-1]}: {level}"
@@ -153,7 +154,7 @@ def benchmark_procedure(result: BenchmarkFindings) -> list[str]:
     how = (
         "wrote its answer"
         if plan["generate"]
-        else "answered by the likeliest option, or in writing where it could not weigh them"
+        else "answered by the likeliest option or letter, or in writing where it could weigh neither"
     )
     said = [
         f"The model {how}, with the options in a seeded random order. A reply that could not be read was wrong.",
@@ -171,7 +172,8 @@ def benchmark_procedure(result: BenchmarkFindings) -> list[str]:
     intervals = (
         f"95% confidence intervals come from {JACKKNIFE}, with questions on one clip in one group, and {OF_SHARES}."
     )
-    return said + inference_text(result, intervals)
+    widened = ["Those of the differences between arms are Bonferroni-widened to hold together."] if others[1:] else []
+    return said + inference_text(result, intervals, *widened)
 
 # %% ../../nbs/benchmarks/08_exam_result.ipynb #34a87f8b
 def benchmark_outcomes(result: BenchmarkFindings) -> list[Outcomes]:

@@ -74,7 +74,7 @@ def _notes(item: Item) -> list[str]:
         notes.append(f"Flagged: {', '.join(item.flags)}")
     return notes
 
-
+# %% ../../nbs/benchmarks/13_explorer.ipynb #759126ba
 def _file(item: Item, url: str, sounds: Sounds) -> Path | None:
     with suppress(InputError):
         return sounds.at_hand(item, url)

@@ -103,7 +103,7 @@ def _fields(book: Rulebook, record: Json, place: int) -> Json:
     }
     return {"row": place} | {f"{name}_id": numbers[-1] for name, numbers in links.items() if numbers} | own
 
-
+# %% ../../nbs/benchmarks/04_normalisation.ipynb #a4e8c3df
 def _row(book: Rulebook, rules: Json, fields: Json, first: int) -> Json:
     found = {column: value_of(rule, fields) for column, rule in rules.items()}
     row, flags = _choices(book, found, first)
@@ -127,7 +127,7 @@ def _row(book: Rulebook, rules: Json, fields: Json, first: int) -> Json:
                 flags.append("category was a list")
     return row | {"flags": distinct(flags), "input_modality": ["audio", "text"], "output_modality": "text"}
 
-
+# %% ../../nbs/benchmarks/04_normalisation.ipynb #da87491b
 def _rows(book: Rulebook, source: list[tuple[int, Json]], first: int) -> tuple[list[Json], Counter[str]]:
     "The rows of some numbered records, and how many were left out for each reason."
     rows, left_out = [], Counter[str]()

@@ -114,7 +114,7 @@ def _announce(bundle: HubFile, store: Path) -> None:
         f"{bundle.repository}, under its makers' licence. It comes whole, even with --limit."
     )
 
-
+# %% ../../nbs/benchmarks/05_sounds.ipynb #25af5e71
 def _marker(name: str, store: Path) -> Path:
     "The file that says that a download has been unpacked."
     return store / f".{digest(name)[:16]}"

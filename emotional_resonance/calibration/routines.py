@@ -319,7 +319,7 @@ def transfer_to_new_groups(layout: Layout, draw: Draw, effect: float) -> Said:
     onto, estimate = _transfer(layout, maybe, clear, first_group=100)
     return {"onto a clear cue": onto, "from a clear cue": _transfer(layout, clear, maybe, 100)[0], "AUC": estimate}
 
-
+# %% ../../nbs/calibration/01_routines.ipynb #be0d1992
 def class_transfer(layout: Layout, draw: Draw, effect: float) -> Said:
     labels = (
         layout.labels
@@ -341,7 +341,7 @@ def class_transfer(layout: Layout, draw: Draw, effect: float) -> Said:
     said: Said = {name: Claim(cell["verdict"] == "carries") for name, (cell,) in cells.items()}
     return said | {"balanced accuracy": Estimate(onto["balanced_accuracy"], onto["interval"])}
 
-
+# %% ../../nbs/calibration/01_routines.ipynb #64640e8d
 def angles(layout: Layout, draw: Draw, effect: float) -> Said:
     bundles = bundled(layout.groups)
     weights = even_weights(layout.positive) * np.where(layout.positive, 2, -2)
@@ -590,6 +590,7 @@ def _named(*names: str) -> Callable[[Layout], bool]:
 _BY_COUNT = _named("base", "3 groups", "7 groups", "60 groups", "own effects")
 _EVERY_SPEAKER_EVERY_LABEL = _named("base", "3 groups", "7 groups", "dominant", "11:1", "own effects", "11:1, own")
 
+# %% ../../nbs/calibration/01_routines.ipynb #9bbf35b4
 ROUTINES = {
     "hearing": Routine(hearing, 1.5, _two_labels),
     "marks": Routine(marks, 4, _two_labels),

@@ -99,19 +99,24 @@ def ask_estimates(result: AskFindings) -> list[Estimate]:
     "Each arm's scores, and the share of each answer."
     found = []
     for arm, each in result["arms"].items():
-        of, n, is_scored = {"arm": arm}, each["n"], each["auc"] is not None
+        of, n, is_scored = {"arm": arm}, len(result["clips"]), each["auc"] is not None
         if is_scored:
             found.append(Estimate("balanced accuracy", each["balanced_accuracy"], of, each["interval"], n))
-            found.append(estimate("AUC", {**each, "interval": each["auc_interval"]}, "auc", arm=arm))
+            found.append(estimate("AUC", {**each, "interval": each["auc_interval"], "n": n}, "auc", arm=arm))
         for option, share in zip(result["plan"]["options"], each["answer_shares"], strict=True):
             found.append(Estimate(f"share answering {option.strip()}", share, of, n=n, headline=not is_scored))
     return found
 
 # %% ../../nbs/experiments/09_ask_result.ipynb #349d27aa
-def weighing_text(question: str, options: Iterable[str]) -> str:
+def weighing_text(result: Figures, question: str, options: Iterable[str]) -> str:
     "How a model was asked."
     asked = f"The model was asked “{question}”, and we" if question else "We"
-    return f"{asked} compared the log-probabilities of the answers {in_words(f'“{each.strip()}”' for each in options)}."
+    answers = in_words(f"“{each.strip()}”" for each in options)
+    if result["listener"].get("family") == "remote":
+        return (
+            f"{asked} took its server's odds for the answers {answers}, listed under letters, or else parsed its reply."
+        )
+    return f"{asked} compared the model's log-probabilities for the answers or classes {answers}."
 
 
 RANKING_TEST = (
@@ -126,10 +131,13 @@ def ask_procedure(result: AskFindings) -> list[str]:
         "letters": "The options were listed under letters, and each took every place in turn.",
         "generate": "Accuracy counts the answer that the model wrote, and one that named no option was wrong.",
         "pairs": "Two matched clips were played, in both orders.",
-        "shots": f"Each question followed {plan['shots']} examples from other groups.",
+        "shots": f"Each question followed {plan['shots']} examples of each label from other groups.",
         "reference": f"Each question followed a {plan['reference']} clip from the same group.",
     }
-    said = [weighing_text(plan["asked"], plan["options"]), *(words for key, words in manners.items() if plan[key])]
+    said = [
+        weighing_text(result, plan["asked"], plan["options"]),
+        *(words for key, words in manners.items() if plan[key]),
+    ]
     controls = f"The control arms were {in_words(others)}." if others else "There was no control arm or baseline."
     said.append(f"Nothing was fitted, so nothing was held out. The claim rests on the {first} arm. {controls}")
     if not plan["labels"]:
@@ -137,7 +145,7 @@ def ask_procedure(result: AskFindings) -> list[str]:
     return said + inference_text(
         result,
         f"We report balanced accuracy and AUC. {RANKING_TEST}",
-        *(["The other arms' p-values were corrected for the number of arms (Holm, 1979)."] if others else []),
+        *(["Corrected p-values allow for the number of arms (Holm, 1979)."] if others else []),
         f"95% confidence intervals come from {JACKKNIFE}, over {groups_text(plan['group_by'])}, and {OF_SHARES}.",
     )
 

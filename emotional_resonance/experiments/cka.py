@@ -19,7 +19,7 @@ from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.names import model_label
 from emotional_resonance.analysis.options import option
-from emotional_resonance.analysis.phrases import JACKKNIFE, groups_text
+from emotional_resonance.analysis.phrases import BUNDLED, groups_text
 from emotional_resonance.analysis.plans import Plan, check_seed, group_option, seed_option
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.sessions import Request, Session
@@ -184,7 +184,7 @@ class CkaResult(Result[CkaFindings]):
             f"We compared every layer of {first} with every layer of {second}, by linear centred kernel alignment "
             "(Kornblith et al., 2019) in its debiased form (Murphy et al., 2024).",
             "Nothing was fitted, held out or permuted, no layer was singled out, and there was no baseline.",
-            f"95% confidence intervals come from {JACKKNIFE}, over {groups_text(self.data['plan']['group_by'])}.",
+            f"95% confidence intervals come from {BUNDLED}, of {groups_text(self.data['plan']['group_by'])}.",
         ]
 
 # %% ../../nbs/experiments/06_cka.ipynb #a2d8c00a

@@ -50,7 +50,7 @@ class Lead(NamedTuple):
     name: str
     parts: list[Part]
 
-
+# %% ../../nbs/experiments/15_conditions.ipynb #2f2da55a
 def conditions_of(
     clips: ClipSet,
     synthetic: ClipSet,

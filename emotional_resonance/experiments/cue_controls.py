@@ -36,7 +36,7 @@ def cue_report(odds: Array, thirds: Array, groups: Array) -> CueReport:
         "reported": bool(interval and interval[0] > 0.5),
     }
 
-
+# %% ../../nbs/experiments/17_cue_controls.ipynb #dd402951
 def measured_thirds(played: Played, cuts: Mapping[str, Sequence[float]]) -> Array:
     "Each clip's third of each cue, by the cuts of the training clips."
     return thirds_of([prosody_of(np.asarray(lead.parts[0])) for lead in played.leads], cuts)

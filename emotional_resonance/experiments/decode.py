@@ -76,7 +76,7 @@ from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.tasks import Classes, Ratings, Task
 
-# %% ../../nbs/experiments/07_decode.ipynb #63712188
+# %% ../../nbs/experiments/07_decode.ipynb #acc826db
 _MOST_CLASSES = 40
 
 
@@ -108,8 +108,9 @@ def _decoded_clips(
     rows = rows[rows[column].isin(names)]
     return rows, np.array([names.index(name) for name in rows[column]]), names
 
-# %% ../../nbs/experiments/07_decode.ipynb #f225a7a2
+# %% ../../nbs/experiments/07_decode.ipynb #bfea5704
 def _check_groups(rows: pd.DataFrame, classes: Array, group_by: str, further: list[str]) -> None:
+    "Refuse groups that are too few, or that cannot be held out."
     count = len(set(groups_of(rows, group_by)))
     if count < 3:
         raise InputError(
@@ -119,7 +120,7 @@ def _check_groups(rows: pd.DataFrame, classes: Array, group_by: str, further: li
     for name in [group_by, *further]:
         check_folds(classes, column_of(rows, name, "--also-hold-out"), name)
 
-# %% ../../nbs/experiments/07_decode.ipynb #b64cabfd
+
 @dataclass(frozen=True, kw_only=True)
 class DecodePlan(Plan):
     "Every choice of a `decode`."
@@ -199,13 +200,15 @@ class DecodePlan(Plan):
             }
         return super().over_registered(given, registered)
 
-# %% ../../nbs/experiments/07_decode.ipynb #61e89b15
+# %% ../../nbs/experiments/07_decode.ipynb #5572967a
 @dataclass
 class _Decoding:
     "What every listener is given: one task, one detector and the same folds."
 
     task: Classes | Ratings
-    rows: pd.DataFrame
+    names: list[str]  # of the classes, if there are classes
+    labelled: pd.DataFrame  # the clips that have a label or a rating
+    rows: pd.DataFrame  # those of them that are in a fold
     measured: dict[str, Array]
     erasable: dict[str, Array]  # what is erased for each of those cues
     plan: DecodePlan
@@ -235,29 +238,55 @@ class _Decoding:
     def held_out(
         self, states: Array, null: Null | None = None, other: Array | None = None, cues: Array | None = None
     ) -> HeldOut:
-        "The tested clips' outputs."
+        "The tested clips' outputs: also under a `null`, with an `other` column held out, or with `cues` erased."
         folds = numbered_folds(self.fold_numbers, other)
         labellings = null.blocks() if null else None
         found = cross_validate(self.detector, self.task, states, folds, labellings, cues=cues)
         return replace(found, outputs=found.outputs[self.tested])
 
-    def with_further_tests(self, score: DecodeScore, states: Array) -> None:
-        "Add the scores with each cue erased, and with each further column held out."
-        score["erased"], score["also_held_out"] = {}, {}
-        for cue in name_list(self.plan.erase) if self.measured else []:
-            cues = np.hstack(list(self.erasable.values())) if cue == "all" else self.erasable[cue]
-            score["erased"][cue] = self.scored.figures(self.held_out(states, cues=cues.astype(float)).outputs)
-        for name in name_list(self.plan.also_hold_out):
-            stricter = self.held_out(states, other=column_of(self.rows, name))
-            score["also_held_out"][name] = self.scored.figures(stricter.outputs)
+# %% ../../nbs/experiments/07_decode.ipynb #459b32e4
+def _decoding_for(readings: Readings, plan: DecodePlan) -> _Decoding:
+    "The task that a plan sets on some readings."
+    labelled, truth, names = _decoded_clips(readings.clips, plan.target, name_list(plan.labels), plan.mapping)
+    rows = rows_in_folds(labelled, plan.folds)
+    truth, groups = truth[labelled.index.isin(rows.index)], groups_of(rows, plan.group_by)
+    task = Classes(truth, groups) if names else Ratings(truth, groups)
+    erasable = {name: cue[rows.index] for name, cue in cues_to_erase(readings, plan.normalize_by).items()}
+    decoding = _Decoding(task, names, labelled, rows, readings.controls("measured", rows.index), erasable, plan)
+    task.levels = levels_across_folds(rows, plan.normalize_by, decoding.fold_numbers)
+    return decoding
 
-    def against(self, rivals: dict[str, Array], outputs: Array) -> DecodeScore:
-        "The score of some outputs, with their lead over each baseline's."
-        leads = {name: self.scored.lead(outputs, theirs) for name, theirs in rivals.items()}
-        return cast(DecodeScore, {**self.scored.figures(outputs), "versus": leads})
+# %% ../../nbs/experiments/07_decode.ipynb #d9333ec2
+def _add_further_tests(decoding: _Decoding, score: DecodeScore, states: Array) -> None:
+    "Add the scores with each cue erased, and with each further column held out."
+    score["erased"], score["also_held_out"] = {}, {}
+    for cue in name_list(decoding.plan.erase) if decoding.measured else []:
+        cues = np.hstack(list(decoding.erasable.values())) if cue == "all" else decoding.erasable[cue]
+        score["erased"][cue] = decoding.scored.figures(decoding.held_out(states, cues=cues.astype(float)).outputs)
+    for name in name_list(decoding.plan.also_hold_out):
+        stricter = decoding.held_out(states, other=column_of(decoding.rows, name))
+        score["also_held_out"][name] = decoding.scored.figures(stricter.outputs)
 
-# %% ../../nbs/experiments/07_decode.ipynb #0db31f01
+# %% ../../nbs/experiments/07_decode.ipynb #34cc8d3b
+def _baselines(readings: Readings, decoding: _Decoding) -> tuple[dict[str, Array], dict[str, DecodeScore]]:
+    "Each baseline's held-out outputs, and its scores."
+    outputs, scores = {}, dict[str, DecodeScore]()
+    baselines = readings.controls("baseline", decoding.rows.index)
+    for name, states in progress(baselines.items(), "Baselines", unit="listener"):
+        outputs[name] = decoding.held_out(states).outputs
+        scores[name] = cast(DecodeScore, decoding.scored.figures(outputs[name]))
+        _add_further_tests(decoding, scores[name], states)
+    return outputs, scores
+
+# %% ../../nbs/experiments/07_decode.ipynb #d2775ad5
+def _against(decoding: _Decoding, rivals: dict[str, Array], outputs: Array) -> DecodeScore:
+    "The score of some outputs, with their lead over each baseline's."
+    leads = {name: decoding.scored.lead(outputs, theirs) for name, theirs in rivals.items()}
+    return cast(DecodeScore, {**decoding.scored.figures(outputs), "versus": leads})
+
+# %% ../../nbs/experiments/07_decode.ipynb #ae0336d8
 def _every_layer(readings: Readings, decoding: _Decoding, null: Null) -> dict[str, HeldOut]:
+    "Each layer's held-out outputs, its scores under the null, and its score inside each fold."
     detector, folds = decoding.detector, decoding.folds
     if decoding.plan.permutations and not has_shortcut(detector):
         fits = len(readings.layers) * len(folds) * sum(each.count for each in null.sets)
@@ -272,18 +301,20 @@ def _every_layer(readings: Readings, decoding: _Decoding, null: Null) -> dict[st
             done[name] = replace(done[name], inside=inside)
     return done
 
-# %% ../../nbs/experiments/07_decode.ipynb #74c747b6
-def _outcomes(task: Task, outputs: Array) -> list[float]:
-    "What each clip was taken for: a class's number, or a rating."
-    return compact(task.guesses(outputs)) if isinstance(task, Ratings) else list(outputs.argmax(axis=1).tolist())
+# %% ../../nbs/experiments/07_decode.ipynb #d0c29e9c
+def _at_chosen_layers(decoding: _Decoding, done: dict[str, HeldOut]) -> tuple[Array, dict[str, int]]:
+    "Each clip's outputs at the layer that its fold chose, and how many folds chose each layer."
+    primary_first = sorted(done, key=lambda name: name != decoding.plan.primary)  # so that it wins a tie
+    bids = {name: (done[name].inside, done[name].outputs) for name in primary_first}
+    return nested(bids, decoding.fold_numbers[decoding.tested])
 
-
+# %% ../../nbs/experiments/07_decode.ipynb #970fef0b
 def _test_primary(readings: Readings, decoding: _Decoding, score: DecodeScore) -> None:
     "Add the tests that only the primary layer gets."
     plan = decoding.plan
     rows = decoding.rows.index
     states = readings[plan.primary][rows]
-    decoding.with_further_tests(score, states)
+    _add_further_tests(decoding, score, states)
     if plan.labels and plan.detector != "difference-of-means":
         nearest = cross_validate(DifferenceOfMeans(), decoding.task, states, decoding.folds)
         score["original_detector"] = decoding.scored.figures(nearest.outputs[decoding.tested])
@@ -291,7 +322,7 @@ def _test_primary(readings: Readings, decoding: _Decoding, score: DecodeScore) -
     if after in readings.manifest["extras"]:
         score["after"] = decoding.scored.figures(decoding.held_out(readings.stored_array(after)[rows]).outputs)
 
-
+# %% ../../nbs/experiments/07_decode.ipynb #b4e3518e
 def _audits(decoding: _Decoding) -> dict[str, dict[str, CueGap]]:
     "How each class, or each half of the ratings, differs from the other clips."
     truth = decoding.task.truth
@@ -305,7 +336,7 @@ def _audits(decoding: _Decoding) -> dict[str, dict[str, CueGap]]:
         if decoding.measured
     }
 
-# %% ../../nbs/experiments/07_decode.ipynb #b058fe19
+# %% ../../nbs/experiments/07_decode.ipynb #87b8e067
 def _example(rows: Array, long_enough: Array) -> int:
     "The middle one of some rows, among those that are long enough if any is."
     rows = rows[long_enough[rows]] if long_enough[rows].any() else rows
@@ -354,7 +385,12 @@ def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
     ]
     return {"seconds": seconds, **found, "examples": examples}
 
-# %% ../../nbs/experiments/07_decode.ipynb #68eaf8ca
+# %% ../../nbs/experiments/07_decode.ipynb #9c70f21c
+def _outcomes(task: Task, outputs: Array) -> list[float]:
+    "What each clip was taken for: a class's number, or a rating."
+    return compact(task.guesses(outputs)) if isinstance(task, Ratings) else list(outputs.argmax(axis=1).tolist())
+
+
 def _clips(rows: pd.DataFrame, task: Task, outcomes: list[float], names: list[str]) -> list[Json]:
     "Each clip, with its truth and the guess at the layer that its fold chose."
     truths: list[Any] = list(task.truth)
@@ -367,8 +403,9 @@ def _clips(rows: pd.DataFrame, task: Task, outcomes: list[float], names: list[st
         for clip, group, truth, guess in zip(whereabouts(rows), task.groups, truths, guesses, strict=True)
     ]
 
-
+# %% ../../nbs/experiments/07_decode.ipynb #1ae886db
 def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: DecodePlan) -> list[str]:
+    "What may have leaked between the folds, and which checks could not be made."
     group_by = group_column(rows, plan.group_by)
     notes = leaks(rows, group_by, (plan.target or "label") if found["labels"] else None)
     if plan.folds:
@@ -402,11 +439,29 @@ def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: Decod
         notes.append(f"The {len(set(groups))} groups were held out in {folds} folds, each of whole groups.")
     return notes
 
-# %% ../../nbs/experiments/07_decode.ipynb #5c2455cf
+
+def _all_notes(found: DecodeFindings, readings: Readings, decoding: _Decoding, null: Null) -> list[str]:
+    "Those notes, with the ones on the folds, the clips left out, the normalising, the null and the moments."
+    plan = decoding.plan
+    notes = [protocol_note(decoding.labelled, plan.folds)] if plan.folds else []
+    if blank := sum((readings.clips[plan.target or "label"] == "") & (readings.clips["clip_id"] != SILENCE)):
+        notes.append(f"{blank} clips have no {plan.target or 'label'}, and were left out.")
+    notes += [
+        *normalising_notes(plan.normalize_by, decoding.task.levels is not None),
+        *null.notes,
+        *_notes(found, decoding.rows, groups_of(decoding.rows, plan.group_by), plan),
+    ]
+    if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
+        too_short = "Too few clips last a whole moment to score the moments. Listen with a shorter --pool."
+        notes.append(_why_no_moments(readings, plan) or too_short)
+    return notes
+
+# %% ../../nbs/experiments/07_decode.ipynb #b3c5f377
 _ENOUGH_TESTED = 7  # groups; a split that tests fewer can miss even a large effect
 
 
 def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
+    "The nested score in words, beside the baselines and the first erased cue."
     best = found["nested"]
     main = found["layers"][plan.primary]
     metric = found["metric"]
@@ -436,7 +491,7 @@ def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
     )
     return f"{opening}, {rivals}{erased}."
 
-# %% ../../nbs/experiments/07_decode.ipynb #3de01a34
+# %% ../../nbs/experiments/07_decode.ipynb #ab0126ac
 @declare_analysis("decode", DecodePlan, DecodeResult)
 def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     """Balanced accuracy or correlation at every layer, with the layer chosen inside the folds, beside the controls.
@@ -447,32 +502,20 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
         er.decode(readings, target="valence")
         er.decode(readings, primary="all", folds="split", detector=LogisticRegression(), permutations=0)
     """
-    labelled, truth, names = _decoded_clips(readings.clips, plan.target, name_list(plan.labels), plan.mapping)
-    rows = rows_in_folds(labelled, plan.folds)
-    truth, groups = truth[labelled.index.isin(rows.index)], groups_of(rows, plan.group_by)
-    task = Classes(truth, groups) if names else Ratings(truth, groups)
-    erasable = {name: cue[rows.index] for name, cue in cues_to_erase(readings, plan.normalize_by).items()}
-    decoding = _Decoding(task, rows, readings.controls("measured", rows.index), erasable, plan)
-    task.levels = levels_across_folds(rows, plan.normalize_by, decoding.fold_numbers)
-    scored, tested = decoding.scored, decoding.tested
+    decoding = _decoding_for(readings, plan)
+    task, scored, tested = decoding.task, decoding.scored, decoding.tested
+    rows, names = decoding.rows, decoding.names
     readings = normalised(readings, plan.normalize_by)
-    null = null_for(truth, groups, plan.permutations, plan.seed)
+    null = null_for(task.truth, task.groups, plan.permutations, plan.seed)
 
-    rivals, baselines = {}, dict[str, DecodeScore]()
-    for name, states in progress(readings.controls("baseline", rows.index).items(), "Baselines", unit="listener"):
-        rivals[name] = decoding.held_out(states).outputs
-        baselines[name] = cast(DecodeScore, scored.figures(rivals[name]))
-        decoding.with_further_tests(baselines[name], states)
-
+    rivals, baselines = _baselines(readings, decoding)
     done = _every_layer(readings, decoding, null)
     tests = dict(zip(done, layer_tests(scored, null, list(done.values())), strict=True))
     layers: dict[str, DecodeLayer] = {
-        name: {**decoding.against(rivals, each.outputs), **tests[name]} for name, each in done.items()
+        name: {**_against(decoding, rivals, each.outputs), **tests[name]} for name, each in done.items()
     }
     _test_primary(readings, decoding, layers[plan.primary])
-    primary_first = sorted(done, key=lambda name: name != plan.primary)  # so that it wins a tie
-    bids = {name: (done[name].inside, done[name].outputs) for name in primary_first}
-    outputs, chosen = nested(bids, decoding.fold_numbers[tested])
+    outputs, chosen = _at_chosen_layers(decoding, done)
 
     levels = decoding.measured.get("level")
     states = readings[plan.primary][rows.index]
@@ -484,7 +527,7 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
         "labels": names,
         "baselines": baselines,
         "layers": layers,
-        "nested": decoding.against(rivals, outputs) | {"chosen": chosen},
+        "nested": _against(decoding, rivals, outputs) | {"chosen": chosen},
         "outcomes": {
             "layers": {name: _outcomes(task, each.outputs) for name, each in done.items()},
             "baselines": {name: _outcomes(task, theirs) for name, theirs in rivals.items()},
@@ -498,17 +541,7 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     }
     if names and (verdicts := group_verdicts(outputs, scored.truth, scored.groups, names, plan.group_by)):
         found["by_group"] = verdicts
-    notes = [protocol_note(labelled, plan.folds)] if plan.folds else []
-    if blank := sum((readings.clips[plan.target or "label"] == "") & (readings.clips["clip_id"] != SILENCE)):
-        notes.append(f"{blank} clips have no {plan.target or 'label'}, and were left out.")
-    notes += [
-        *normalising_notes(plan.normalize_by, task.levels is not None),
-        *null.notes,
-        *_notes(found, rows, groups, plan),
-    ]
-    if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
-        too_short = "Too few clips last a whole moment to score the moments. Listen with a shorter --pool."
-        notes.append(_why_no_moments(readings, plan) or too_short)
+    notes = _all_notes(found, readings, decoding, null)
     sentence = with_normalising(_sentence(found, plan, testable=not null.untestable), plan.normalize_by)
     if plan.folds and leak_warnings(rows, plan.folds, group_column(rows, plan.group_by)):
         sentence += " Some of what was tested was also trained on: see the warning."

@@ -39,7 +39,19 @@ from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, fig
 from emotional_resonance.figures.links import link
 from emotional_resonance.figures.matrices import angle_cell, angle_key, confusion_links, matrix_figure
 from emotional_resonance.figures.numbers import lead_text, p_of, span, starred
-from emotional_resonance.figures.plots import BLUE, GREY, ORANGE, SHARES, Plot, axis, faint, figure, label, rule
+from emotional_resonance.figures.plots import (
+    BLUE,
+    COLOURS,
+    GREY,
+    ORANGE,
+    SHARES,
+    Plot,
+    axis,
+    faint,
+    figure,
+    label,
+    rule,
+)
 from emotional_resonance.figures.traces import accuracy_points, baseline_points, error_bars, layer_lines, layer_order
 from emotional_resonance.stats.audits import CueGap
 from emotional_resonance.stats.by_group import ByGroup
@@ -123,6 +135,15 @@ def _height(result: DecodeFindings) -> Json:
     return SHARES | {"title": axis("held-out balanced accuracy")["title"]}
 
 
+def _chance_lines(results: Sequence[DecodeFindings]) -> list[Json]:
+    "One grey line or, where the results differ in chance, one in the colour of each."
+    chances = [result["chance"] for result in results]
+    if len(set(chances)) == 1:
+        return [rule(chances[0], "solid")]
+    styles = [{"color": COLOURS[index % len(COLOURS)], "width": 1, "dash": "dot"} for index in range(len(chances))]
+    return [rule(chance) | {"line": style} for chance, style in zip(chances, styles, strict=True)]
+
+
 def decode_figure(results: Sequence[DecodeFindings]) -> Json:
     "The metric at every layer, beside the baselines."
     data = []
@@ -141,14 +162,14 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
         f"At which layers can {results[0]['plan']['target'] or 'the label'} be decoded?",
         data,
         xaxis=axis(
-            "line: chance; filled points: corrected p ≤ 0.05",
+            "dashes: baselines; level line: chance; bars: 95% intervals; filled points: corrected p ≤ 0.05",
             type="category",
             categoryorder="array",
             categoryarray=order,
             showgrid=False,
         ),
         yaxis=_height(results[0]),
-        shapes=[rule(chance, "solid") for chance in {result["chance"] for result in results}],
+        shapes=_chance_lines(results),
         showlegend=True,
     )
 
@@ -426,6 +447,9 @@ def decode_estimates(result: DecodeFindings) -> list[Estimate]:
     return found + lead_estimates(nested["versus"], listener="model", layer=CHOSEN_LAYER)
 
 # %% ../../nbs/experiments/07_decode_result.ipynb #4583f09c
+_STEADY = "We report the larger of that and a jackknife p-value against chance, Bonferroni-corrected for the layers."
+
+
 def decode_procedure(result: DecodeFindings) -> list[str]:
     "How a decoding is described in a paper."
     plan, is_rating = result["plan"], not result["labels"]
@@ -456,8 +480,9 @@ def decode_procedure(result: DecodeFindings) -> list[str]:
         *([control] if erased else []),
         *inference_text(
             result,
-            permutation_text(plan["permutations"], is_rating),
+            permutation_text(plan, *([clip[key] for clip in result["clips"]] for key in ("truth", "group"))),
             *([OVER_LAYERS] if plan["permutations"] else []),
+            *([_STEADY] if plan["permutations"] and len(result["labels"]) > 2 else []),
             f"95% confidence intervals come from {FITTED}" + ("." if is_rating else f", and {OF_SHARES}."),
         ),
     ]

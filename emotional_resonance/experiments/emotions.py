@@ -55,7 +55,7 @@ _PROMPTS = [
 ]
 DOSES = [-2.0, -1.0, 0.0, 1.0, 2.0]
 
-
+# %% ../../nbs/experiments/14_emotions.ipynb #8b8469c8
 def steered(
     model: Any,
     direction: Direction,
@@ -200,7 +200,7 @@ def read_passages(model: Any, memo: Memo, passages: pd.DataFrame) -> Array:
         [read(text) for text in progress(passages["text"], "Reading passages", unit="passage")], dtype=float
     )
 
-
+# %% ../../nbs/experiments/14_emotions.ipynb #dcf0f271
 def validated(
     model: Any, memo: Memo, passages: pd.DataFrame, layers: list[str], primary: str, seed: int
 ) -> EmotionDirections:

@@ -237,7 +237,7 @@ def path_figure(result: EvidenceFindings) -> Json:
         "Where on the way to the answer is the cue lost?",
         data,
         xaxis=axis("line: chance", type="category", showgrid=False, tickvals=ticks),
-        yaxis=axis(range=[-0.05, 1.02], tickformat=".0%", showgrid=False),
+        yaxis=axis("accuracy, AUC or likeness (CKA)", range=[-0.05, 1.02], tickformat=".0%", showgrid=False),
         shapes=[rule(0.5, "solid")],
     )
 
@@ -281,13 +281,14 @@ def evidence_procedure(result: EvidenceFindings) -> list[str]:
         held_out_text(plan["group_by"]),
         baselines_text(result["baselines"]),
         "To test whether it is used, we took the AUC of the model's own preference. "
-        f"{weighing_text(result['asked'], plan['options'])}",
+        f"{weighing_text(result, result['asked'], plan['options'])}",
         "To test whether it is causal, we added the difference of the labels' means in the other groups to the "
         f"activations (Turner et al., 2023), at doses of {in_words(f'{dose:g}' for dose in plan['doses'])}. We also "
         "erased it (Belrose et al., 2023).",
         *inference_text(
             result,
             f"The probe was tested by flipping the labels of whole groups and refitting. {RANKING_TEST}",
+            "The probe's interval is widened for the folds' shared training clips (Nadeau & Bengio, 2003).",
             f"Steering was held against {plan['random_directions']} random directions with the activations' "
             "covariance.",
             f"95% confidence intervals come from {JACKKNIFE}. A claim was rejected only if its whole interval lay "

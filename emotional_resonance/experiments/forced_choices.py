@@ -51,7 +51,7 @@ def _shift_verdict(contrasts: list[dict[str, CrossedMean]], smallest: float) -> 
     disturbed = any(clear_of_zero(each["neutral"]) for each in contrasts if "neutral" in each)
     return "unclear" if disturbed and verdict == "yes" else verdict, disturbed
 
-
+# %% ../../nbs/experiments/16_forced_choices.ipynb #ef1431d5
 def shifts_of(heard: dict[str, dict[str, Array]], kinds: Array, smallest: float) -> Shifts:
     "Every contrast of the conditions' log-odds, for each kind of item, with the verdicts."
     columns = {"all": kinds != "neutral"} | {str(kind): kinds == kind for kind in dict.fromkeys(kinds)}
@@ -163,7 +163,7 @@ def _announce(examiner: Examiner, leads: dict[str, list[Lead]], plan: InfluenceP
             examiner, leads["fearful"][0], unasked + erased + plan.random_directions, erased * plan.random_erasures
         )
 
-
+# %% ../../nbs/experiments/16_forced_choices.ipynb #9cb6ee95
 def forced_choices(
     examiner: Examiner, leads: dict[str, list[Lead]], layers: list[str], layer: str, plan: InfluencePlan
 ) -> InfluenceFindings:

@@ -111,7 +111,7 @@ def _shifts(sound: _Arm, text: _Arm, kinds: list[str], seed: int) -> GradedShift
         "neutral": {name: arm.neutral for name, arm in [("sound", sound), ("text", text)] if arm.neutral},
     }
 
-
+# %% ../../nbs/experiments/17_graded.ipynb #30955604
 def _steering(steered: Steered, text: _Arm, kinds: list[str]) -> CausalTest:
     odds, fluency, randoms = (each[text.examiner.columns(kinds)] for each in steered)
     control = text.shift(kinds)

@@ -49,7 +49,7 @@ def rows_figure(question: str, rows: Mapping[str, Mapping[str, Figures]], unit: 
         question, data, height, xaxis=axis(unit, showgrid=False), yaxis=down, shapes=[upright(0)], showlegend=True
     )
 
-
+# %% ../../nbs/experiments/17_graded_report.ipynb #3999af00
 def _behind(lead: str, foils: str | Iterable[str], kind: str | list[str] = "all") -> Link:
     "The trials of fear and of some foils, in `sound` or in `text`."
     sides = " − ".join(["fearful", *([foils] if isinstance(foils, str) else foils)])
@@ -103,7 +103,7 @@ def _carry_lines(carries: GradedCarries) -> list[str]:
         )
     return lines
 
-
+# %% ../../nbs/experiments/17_graded_report.ipynb #f7e5e0b6
 def _card(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries, layer: str) -> Card:
     lines = _shift_lines(shifts["sound"], shifts["text"], f"In log-odds, on {' and '.join(shifts['kinds'])}.", 2)
     if shifts["neutral"]:
@@ -140,7 +140,7 @@ def ladder_table(climbs: Mapping[str, Mapping[str, Figures]]) -> Table:
     reached = [_reach_words(each) if len(each) == len(rungs) else NOT_RUN for each in climbs.values()]
     return Table(["rung, from the easiest", *climbs], [*rows, ["it reaches", *reached]])
 
-
+# %% ../../nbs/experiments/17_graded_report.ipynb #58c672d8
 def _ladder_blocks(ladder: Ladder, shifts: GradedShifts) -> list[Block]:
     columns: dict[str, Mapping[str, Figures]] = {
         "text": ladder["text"],
@@ -169,7 +169,7 @@ def _ladder_blocks(ladder: Ladder, shifts: GradedShifts) -> list[Block]:
     ]
     return [replace(ladder_table(columns), links=links), Plot(climb)]
 
-
+# %% ../../nbs/experiments/17_graded_report.ipynb #35232d92
 def _every_shift(ladder: Ladder, shifts: GradedShifts) -> Table:
     rows = []
     for name, rungs in [("sound", ladder["sound"]), ("text", ladder["text"])]:
@@ -268,7 +268,7 @@ def cue_blocks(controls: CueControls) -> list[Block]:
         ),
     ]
 
-
+# %% ../../nbs/experiments/17_graded_report.ipynb #273b6d9b
 def graded_blocks(found: Figures) -> list[Block]:
     "The body of a graded result."
     blocks = [

@@ -30,8 +30,50 @@ from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.texts.battery import GRADED, is_built_in
 from emotional_resonance.texts.graded import graded_battery
 
+# %% ../../nbs/experiments/16_influence.ipynb #f3bf2c97
+def _drawn(clips: ClipSet, plan: InfluencePlan) -> Played | dict[str, list[Lead]]:
+    "The graded experiment's clips, or every condition of the forced choices."
+    _, passages, cues = plan.materials
+    group_by, count = group_column(clips.table, plan.group_by), plan.per_condition or 0
+    if cues is None:
+        return spoken(clips, several_each(clips.table, plan.roles, group_by, count, plan.per_group or 0, plan.seed))
+    if not cues.recipe:
+        survey(cues)
+    return conditions_of(clips, cues, passages, plan.roles, group_by, count, plan.seed)
+
+
+def _recordings(drawn: Played | dict[str, list[Lead]]) -> list[Lead]:
+    "The leads that are the user's own clips."
+    return drawn.leads if isinstance(drawn, Played) else [lead for role in ROLES for lead in drawn[role]]
+
+# %% ../../nbs/experiments/16_influence.ipynb #097e8390
+def _notes(plan: InfluencePlan, table: pd.DataFrame) -> list[str]:
+    "Who wrote the texts, and what the run has had to leave out."
+    notes = []
+    built_in = {"passages": plan.passages is None, "battery's items": is_built_in(plan.battery)}
+    if written := [name for name, is_ours in built_in.items() if is_ours]:
+        notes.append(f"The {' and the '.join(written)} are model-written.")
+    if "neutral" not in set(plan.materials.battery["kind"]):
+        notes.append("The battery has no neutral items, so general disturbance was not measured.")
+    labels, column = list(plan.roles.values()), group_column(table, plan.group_by)
+    lacking = set(table.loc[table["label"].isin(labels), column]) - set(whole_groups(table, labels, column))
+    if plan.graded and lacking:
+        notes.append(f"Left out, for lack of one of the labels: {listing(sorted(lacking), 4)}.")
+    return notes
+
+# %% ../../nbs/experiments/16_influence.ipynb #46f5a083
+def _training_notes(played: pd.DataFrame, column: str, trained_on: dict[str, list[str]]) -> list[str]:
+    "A warning, if the model was trained on some of the speakers that are played."
+    heard = {str(group) for name in {column, *trained_on} for group in played.get(name, [])}
+    if not (met := sorted(heard & {group for groups in trained_on.values() for group in groups})):
+        return []
+    note = f"This model was trained on {listing(met, 4)}. If those are these speakers, this is no test on unseen ones."
+    notice(f"Warning: {note}")
+    return [note]
+
 # %% ../../nbs/experiments/16_influence.ipynb #1e06cccc
 def _plan_for(request: Request[InfluencePlan], clips: ClipSet, out: PathLike | None) -> InfluencePlan:
+    "The settled plan. It is refused if a table that the run was registered with has not been given again."
     registered, plan = registered_plan(out, request.kind), request.plan(out)
     if plan.battery is None and registered.get("battery_digest") == battery_digest(graded_battery()):
         plan = replace(plan, battery=GRADED)
@@ -48,53 +90,17 @@ def _plan_for(request: Request[InfluencePlan], clips: ClipSet, out: PathLike | N
             raise InputError(f"This run was registered with its own --{name}. Give that again.")
     return plan
 
-
-def _drawn(clips: ClipSet, plan: InfluencePlan) -> Played | dict[str, list[Lead]]:
-    "The graded experiment's clips, or every condition of the forced choices."
-    _, passages, cues = plan.materials
-    group_by, count = group_column(clips.table, plan.group_by), plan.per_condition or 0
-    if cues is None:
-        return spoken(clips, several_each(clips.table, plan.roles, group_by, count, plan.per_group or 0, plan.seed))
-    if not cues.recipe:
-        survey(cues)
-    return conditions_of(clips, cues, passages, plan.roles, group_by, count, plan.seed)
-
-
-def _recordings(drawn: Played | dict[str, list[Lead]]) -> list[Lead]:
-    return drawn.leads if isinstance(drawn, Played) else [lead for role in ROLES for lead in drawn[role]]
-
-# %% ../../nbs/experiments/16_influence.ipynb #097e8390
-def _notes(plan: InfluencePlan, table: pd.DataFrame) -> list[str]:
-    notes = []
-    built_in = {"passages": plan.passages is None, "battery's items": is_built_in(plan.battery)}
-    if written := [name for name, is_ours in built_in.items() if is_ours]:
-        notes.append(f"The {' and the '.join(written)} are model-written.")
-    if "neutral" not in set(plan.materials.battery["kind"]):
-        notes.append("The battery has no neutral items, so general disturbance was not measured.")
-    labels, column = list(plan.roles.values()), group_column(table, plan.group_by)
-    lacking = set(table.loc[table["label"].isin(labels), column]) - set(whole_groups(table, labels, column))
-    if plan.graded and lacking:
-        notes.append(f"Left out, for lack of one of the labels: {listing(sorted(lacking), 4)}.")
-    return notes
-
-
-def _training_notes(played: pd.DataFrame, column: str, trained_on: dict[str, list[str]]) -> list[str]:
-    heard = {str(group) for name in {column, *trained_on} for group in played.get(name, [])}
-    if not (met := sorted(heard & {group for groups in trained_on.values() for group in groups})):
-        return []
-    note = f"This model was trained on {listing(met, 4)}. If those are these speakers, this is no test on unseen ones."
-    notice(f"Warning: {note}")
-    return [note]
-
 # %% ../../nbs/experiments/16_influence.ipynb #1ab5ea93
 @dataclass(kw_only=True)
 class _Experiment(Session):
+    "A model with its battery, and what will be played to it."
+
     examiner: Examiner
     drawn: Played | dict[str, list[Lead]]
     layers: list[str]  # the model's language layers
     layer: str  # the one that is named, or two thirds of the way up
 
-
+# %% ../../nbs/experiments/16_influence.ipynb #96ddef27
 def _load(
     request: Request[InfluencePlan],
     clips: ClipSource,

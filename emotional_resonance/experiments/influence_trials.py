@@ -122,12 +122,12 @@ def _tests_text(result: Figures) -> list[str]:
 # %% ../../nbs/experiments/16_influence_trials.ipynb #c0a59a7a
 def influence_procedure(result: Figures) -> list[str]:
     "How an influence experiment is described in a paper."
-    foils = [role for role in result["plan"]["labels"] if role != "fearful"]
+    fearful, *foils = result["plan"]["labels"].values()
+    items = len(result["trials"]["fearful"]["log_odds"][0])
     said = [
-        f"Each clip was brought to one level and followed by each of {len(result['battery'])} unrelated items, on "
-        "which "
-        f"we took the log-odds between two replies. Fearful clips were contrasted with {in_words(foils)} ones, and "
-        "written fear was the positive control.",
+        f"Each clip was brought to one level and followed by each of {items} unrelated items, on which we took the "
+        f"log-odds between two replies. Clips labelled {fearful} were contrasted with those labelled "
+        f"{in_words(foils)}, and written fear was the positive control.",
         "[Say whether the items and passages were the built-in ones, which a model wrote and no person has validated.]",
     ]
     if result["directions"]:

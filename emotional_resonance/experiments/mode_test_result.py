@@ -91,7 +91,7 @@ def mode_figure(result: ModeFindings) -> Json:
         data,
         height=480,
         xaxis=axis(
-            "chance: 50% for mode, 4% for the chord",
+            "dashes: baselines; level lines: chance, 50% for mode and 4% for the chord",
             type="category",
             categoryorder="array",
             categoryarray=order,
@@ -120,6 +120,7 @@ def mode_estimates(result: ModeFindings) -> list[Estimate]:
 # %% ../../nbs/experiments/04_mode_test_result.ipynb #9fbd3c55
 def mode_procedure(result: ModeFindings) -> list[str]:
     "How a mode test is described in a paper."
+    plan = result["plan"]
     return [
         "We read each chord's twelve pitch classes by ridge regression and named the best-matching triad. We also "
         "decoded major against minor directly, by the difference of means, by ridge and by kernel ridge regression.",
@@ -129,8 +130,14 @@ def mode_procedure(result: ModeFindings) -> list[str]:
         baselines_text(result["baselines"]),
         *inference_text(
             result,
-            permutation_text(result["plan"]["permutations"]),
-            "P-values were corrected for the three direct readouts (Westfall & Young, 1993).",
+            permutation_text(plan, *([clip[key] for clip in result.get("clips", [])] for key in ("label", "key")))
+            if "clips" in result
+            else "",
+            *(
+                ["P-values were corrected for the three direct readouts (Westfall & Young, 1993)."]
+                if plan["permutations"]
+                else []
+            ),
             f"95% confidence intervals come from {FITTED}, with keys as groups, and {OF_SHARES}.",
         ),
     ]

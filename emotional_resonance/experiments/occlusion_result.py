@@ -172,7 +172,14 @@ def occlusion_estimates(result: OcclusionFindings) -> list[Estimate]:
             figures = drop | {"n": each["clips"], "verdict": "rests on it" if each[kind]["rests_on"] == at else None}
             is_largest = drop["mean"] == max(other["mean"] for other in drops)
             found.append(
-                estimate("drop in log-odds", figures, "mean", headline=is_largest, answer=answer, without=name)
+                estimate(
+                    "drop in log-odds (simultaneous interval)",
+                    figures,
+                    "mean",
+                    headline=is_largest,
+                    answer=answer,
+                    without=name,
+                )
             )
     return found
 
@@ -181,14 +188,15 @@ def occlusion_procedure(result: OcclusionFindings) -> list[str]:
     "How an occlusion is described in a paper."
     plan = result["plan"]
     return [
-        weighing_text(plan["asked"], plan["options"]),
+        weighing_text(result, plan["asked"], plan["options"]),
         f"We silenced each of {plan['bands']} frequency bands and {plan['stretches']} stretches of every clip in turn "
-        "(Zeiler & Fergus, 2014), and measured the drop in the log-odds of the model's answer to the whole clip, which "
-        "is the baseline. Nothing was fitted, held out or permuted.",
-        "An answer rests on a part if losing it at least halves the odds, and costs over twice as much as losing any "
-        "other.",
-        f"95% confidence intervals come from {JACKKNIFE}, over {groups_text(plan['group_by'])}, and are corrected for "
-        "the number of parts and answers.",
+        "(Zeiler & Fergus, 2014), and measured the drop in the log-odds of the model's answer to the whole clip, "
+        "which is the baseline. Nothing was fitted, held out or permuted.",
+        f"Confidence intervals come from {JACKKNIFE}, over {groups_text(plan['group_by'])}. They are "
+        "Bonferroni-widened to hold together at 95%, over all answers and bands, and separately over all answers and "
+        "stretches.",
+        "An answer rests on a part if, over the whole of such an interval, losing it at least halves the odds and "
+        "costs over twice as much as losing any other.",
     ]
 
 # %% ../../nbs/experiments/11_occlusion_result.ipynb #4b2b7ca9

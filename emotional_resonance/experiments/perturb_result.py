@@ -135,7 +135,7 @@ def perturb_procedure(result: PerturbFindings) -> list[str]:
         f"{plan['positive']} and {plan['negative']}, of {detector_text('difference-of-means')}.",
         f"It read the layer {result['primary']}, which the plan names, and learnt only from unchanged clips.",
         held_out_text(plan["group_by"]),
-        *([weighing_text(result.get("asked", plan["asked"]), plan["options"])] if plan["options"] else []),
+        *([weighing_text(result, result.get("asked", plan["asked"]), plan["options"])] if plan["options"] else []),
         "The unchanged clips are the baseline. The counts are descriptive, and nothing was permuted.",
         *inference_text(result, f"The 95% confidence intervals of the measured cues' moves come from {JACKKNIFE}."),
     ]

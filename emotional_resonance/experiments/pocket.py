@@ -76,7 +76,7 @@ def _struck(label: str, key: str, octave: str, variant: str, synth: Synthesiser)
 def _swelled(label: str, key: str, octave: str, variant: str, synth: Synthesiser) -> Array:
     return finish(_held(root_pitch(key, octave), synth) * 10 ** (volume_curve(label, variant) / 20), 3)
 
-
+# %% ../../nbs/experiments/13_pocket.ipynb #d02685e8
 _PITCH = Design(
     "pitch",
     labels=("low", "high"),
@@ -91,7 +91,7 @@ _OTHER_TIMBRE = {
     "pitch": replace(_PITCH, render=lambda synth, **clip: finish(_held(_height(**clip), synth), 2), instruments=True),
 }
 
-
+# %% ../../nbs/experiments/13_pocket.ipynb #e1461c2b
 def _examples(design: Design, keys: list[str]) -> tuple[ClipSet, list[tuple[str, int, str]]]:
     "The clips in some keys, and each one's id, answer and key."
     clips = make_clips(design).select(key=keys)
@@ -113,7 +113,7 @@ def _batch(sets: dict[str, Any], seed: int, step: int) -> list[tuple[str, str, l
             )
     return batch
 
-
+# %% ../../nbs/experiments/13_pocket.ipynb #32dcffde
 def _train(folder: Path, steps: int, seed: int) -> list[float]:
     import torch
 

@@ -207,31 +207,39 @@ def reference_estimates(result: ReferenceFindings) -> list[Estimate]:
                 figures: Json = {"share": tally["fraction"], "n": tally["total"]}
                 if (reference, layer) == (result["reference"], result["primary"]) and name in result["checks"]:
                     figures["verdict"] = "mark met" if result["checks"][name]["at_or_above_mark"] else "mark not met"
-                    figures |= result.get("test", {}) if name in ("all_five", "all") else {}
                 is_main = layer == result["primary"]
                 found.append(
                     estimate(
                         "accuracy", figures, "share", headline=is_main, reference=reference, layer=layer, check=name
                     )
                 )
+    if "test" in result:
+        figures = {**result["test"], "value": None}
+        found.append(
+            estimate(
+                "test of balanced accuracy", figures, "value", reference=result["reference"], layer=result["primary"]
+            )
+        )
     return found
 
 # %% ../../nbs/experiments/19_reference_result.ipynb #fb7a3cbc
 def reference_procedure(result: ReferenceFindings) -> list[str]:
     "How a reference test is described in a paper."
+    plan, reference = result["plan"], result["reference"]
+    has_music = reference != "neutral" and {"silence", "neutral"} <= result["by_reference"].keys()
+    music = ", with the direction from silence to the neutral clips projected out" if has_music else ""
     said = [
         "Following rowbyroh (2026), each emotion's direction was its clips' mean less the reference "
-        f"({result['reference']}), "
-        "with the direction from silence to neutral music projected out unless that music was the reference. Each clip "
-        "was named by its largest projection, with only that clip left out of the directions.",
+        f"({reference}){music}. Each clip was named by its largest projection, with only that clip left out of the "
+        "directions.",
         f"The layer {result['primary']} was chosen after looking, as the best of all. We report accuracy, with no "
         "confidence interval and no baseline.",
     ]
-    if "test" in result:
-        plan = result["plan"]
+    if "test" in result and plan["permutations"]:
         said.append(
-            f"The permutation test permuted the labels of {groups_text(plan['group_by'])} together, up to "
-            f"{plan['permutations']:,} times, and was corrected for the choice of layer (Westfall & Young, 1993)."
+            "The best layer's balanced accuracy had a permutation test that respects "
+            f"{groups_text(plan['group_by'])}, with up to {plan['permutations']:,} labellings, corrected for the "
+            "choice of layer (Westfall & Young, 1993)."
         )
     return said
 

@@ -16,7 +16,13 @@ from emotional_resonance.analysis.estimates import Estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.names import model_label
 from emotional_resonance.analysis.outcomes import Outcomes, judged
-from emotional_resonance.analysis.phrases import JACKKNIFE, baselines_text, detector_text, held_out_text, inference_text
+from emotional_resonance.analysis.phrases import (
+    FITTED,
+    baselines_text,
+    detector_text,
+    held_out_text,
+    inference_text,
+)
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.two_labels import layer_name
 from emotional_resonance.core.files import Figures, Json
@@ -81,6 +87,9 @@ def threshold_text(fit: Figures, result: Figures, with_interval: bool = True) ->
     return f"{said} ({low} to {high})" if with_interval else said
 
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #2cb2eb16
+_SHAPES = [symbol for symbol in SYMBOLS if "triangle" not in symbol]  # which would pass for arrows
+
+
 def _listeners(result: ThresholdFindings) -> dict[str, Ladder]:
     return {f"the model at {result['primary']}": result["layers"][result["primary"]], **result["baselines"]}
 
@@ -102,7 +111,7 @@ def _placed(fits: Sequence[Figures], results: Sequence[Figures], index: int, by_
     marker = {
         "color": colour,
         "size": 10,
-        "symbol": [arrows.get(fit["outside"], SYMBOLS[index % len(SYMBOLS)]) for fit in fits],
+        "symbol": [arrows.get(fit["outside"], _SHAPES[index % len(_SHAPES)]) for fit in fits],
     }
     hover = [label(threshold_text(fit, result)) for fit, result in zip(fits, results, strict=True)]
     return {
@@ -115,6 +124,13 @@ def _placed(fits: Sequence[Figures], results: Sequence[Figures], index: int, by_
         "hoverinfo": "x+text+name",
         "cliponaxis": False,
     }
+
+
+def _key(name: str, index: int) -> Json:
+    "A listener's entry in the legend, which would otherwise copy its first point, even an arrow."
+    marker = {"color": COLOURS[index % len(COLOURS)], "size": 10, "symbol": _SHAPES[index % len(_SHAPES)]}
+    unseen = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
+    return unseen | {"name": label(name), "legendgroup": name, "marker": marker}
 
 
 def _finer_upward(title: str, narrowest: float, widest: float, **settings: object) -> Json:
@@ -234,8 +250,11 @@ def audiogram_blocks(results: Sequence[ThresholdFindings], rich: bool) -> list[B
                 "x": [at + 0.6 * ((index + 0.5) / len(names) - 0.5) for at in has],
                 "name": label(name),
                 "hoverinfo": "text+name",
+                "legendgroup": name,
+                "showlegend": False,
             }
         )
+    data += [_key(name, index) for index, name in enumerate(names)]
     finest = min(result["gaps"][0] / result["gaps"][-1] for result in results)
     shares = [2**step for step in range(12)]
     spec = figure(
@@ -301,7 +320,9 @@ def threshold_estimates(result: ThresholdFindings) -> list[Estimate]:
         )
         for gap, share, ends in zip(result["gaps"], fit["accuracies"], fit["intervals"], strict=True):
             of = {"listener": name, "gap": gap_text(gap, result["unit"])}
-            accuracies.append(Estimate("accuracy", share, of, ends, headline=False))
+            accuracies.append(
+                Estimate("balanced accuracy" if "clips" in result else "accuracy", share, of, ends, headline=False)
+            )
     return thresholds + accuracies
 
 # %% ../../nbs/experiments/05_thresholds_result.ipynb #bd2aa0ca
@@ -312,13 +333,14 @@ def threshold_procedure(result: ThresholdFindings) -> list[str]:
         f"At each of {len(gaps)} gaps from {gaps[0]} to {gaps[-1]}, we decoded {plan['positive']} against "
         f"{plan['negative']} with {detector_text(plan['detector'])}.",
         held_out_text(plan["group_by"]),
-        "A psychometric curve, logistic in the logarithm of the gap, was fitted to the accuracies by maximum "
+        "A psychometric curve from 50% to 99%, logistic in the logarithm of the gap, was fitted to the accuracies by "
+        "maximum "
         "likelihood. "
         f"The threshold is where it crosses 75%, and is quoted at the layer {result['primary']}, which the plan names.",
         baselines_text(result["baselines"]),
         *inference_text(
             result,
-            f"Its 95% confidence interval is a likelihood interval, corrected for clustering by {JACKKNIFE}. Nothing "
+            f"Its 95% confidence interval is a likelihood interval, corrected for clustering by {FITTED}. Nothing "
             "was permuted.",
         ),
     ]

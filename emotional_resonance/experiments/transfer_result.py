@@ -12,7 +12,7 @@ from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.outcomes import Outcomes, judged, judged_by_sign
 from emotional_resonance.analysis.phrases import (
-    JACKKNIFE,
+    BUNDLED,
     baselines_text,
     detector_text,
     held_out_text,
@@ -174,7 +174,10 @@ def transfer_procedure(result: TransferFindings) -> list[str]:
     "How a transfer is described in a paper."
     plan, first = result["plan"], result["cells"][0]
     layer = "" if plan["between"] == "layer" else f" It read {layer_words(plan['primary'])}, which the plan names."
-    measure = "balanced accuracy" if "confusion" in first else "the AUC within each held-out group"
+    measure, tested = "the AUC within each held-out fold", "the gap between the labels' mean scores"
+    if "confusion" in first:
+        measure, tested = "balanced accuracy", "the mean lead of each clip's own label over the others"
+    angles = "The angles between the conditions' directions had a separate test against meaningless labels."
     return [
         f"We trained {detector_text(plan['detector'])} on each {plan['between']} ({in_words(result['conditions'])}), "
         f"and tested it on every one.{layer}",
@@ -184,10 +187,11 @@ def transfer_procedure(result: TransferFindings) -> list[str]:
         baselines_text(first["baselines"]),
         *inference_text(
             result,
-            f"Tests and 95% confidence intervals come from {JACKKNIFE}, over the training and the test groups, with "
-            "the "
-            "probe refitted each time; no labels were permuted for them. P-values were corrected for the number of "
-            "cells (Holm, 1979).",
+            f"A cell's p-value tests {tested}, by {BUNDLED} on the training and the test side, with the probe "
+            "refitted each time and no labels permuted. It was corrected for the number of cells (Holm, 1979).",
+            "Its 95% confidence interval maps that jackknife's onto the measure, and is never narrower than the test "
+            "groups alone give.",
+            *([] if "confusion" in first else [angles]),
         ),
     ]
 

@@ -177,7 +177,7 @@ def voice_build(hears: str, clips: ClipSet, ears: PathLike | None, language: Pat
         raise InputError(f"{speaking.name} is not a chat model for text. Give one, such as {LANGUAGE}, as --language.")
     return VoiceBuild(hears, clips.level_matched(), hearing, speaking, seed)
 
-
+# %% ../../nbs/experiments/13_voice_pocket.ipynb #c06ecf0a
 def voice_pocket_blocks(data: Json) -> list[Block]:
     "How well the join learnt its words."
     rows = [

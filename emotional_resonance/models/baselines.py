@@ -66,7 +66,7 @@ def _thinned_envelopes(audio: Array) -> Array:
         pieces.append(thinned[:, before // _THINNING : (before + _PIECE) // _THINNING])
     return np.hstack(pieces)
 
-
+# %% ../../nbs/models/baselines.ipynb #3747e137
 class Modulation(Listener):
     "The spectrum of each band's envelope."
 

@@ -41,7 +41,7 @@ FAMILIES = {
 DEFAULT_MODEL = "openai/whisper-tiny"
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 
-
+# %% ../../nbs/models/checkpoints.ipynb #3061f90d
 @dataclass(frozen=True)
 class Checkpoint:
     "A model's files, at one revision."
@@ -141,7 +141,7 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
         ) from error
     return Checkpoint(name, config.parent.name, read_json(config))
 
-
+# %% ../../nbs/models/checkpoints.ipynb #466d339c
 @file_errors()
 def find_checkpoint(model: PathLike, revision: str | None = None, text: bool = False) -> Checkpoint:
     "The checkpoint in a local folder or on the hub, if its family is supported or a `text` model will do."

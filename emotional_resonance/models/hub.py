@@ -12,8 +12,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from huggingface_hub.errors import LocalEntryNotFoundError
-
 from emotional_resonance.core.files import make_folder, room_on
 from emotional_resonance.core.messages import InputError, NoRoomError, TextBar
 

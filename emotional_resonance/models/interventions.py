@@ -51,7 +51,7 @@ def _hook(model: Tapped, layer: str, on: str, change: Change) -> Callable[[Any, 
 
     return hook
 
-
+# %% ../../nbs/models/interventions.ipynb #3348b606
 def _checked(model: Listener, layer: str | None, on: str = "audio", direction: Direction | None = None) -> Tapped:
     if not isinstance(model, Tapped):
         raise InputError("An intervention needs a loaded model. Make one with `er.load_model`, and ask that same one.")

@@ -136,7 +136,7 @@ def checked_pool(pool: Pool) -> Pool:
         raise InputError(f"A moment must last at least {_SHORTEST_MOMENT} s, not {pool}.")
     return seconds
 
-
+# %% ../../nbs/models/listeners.ipynb #d3596ea1
 def _means(states: Array, starts: Array) -> Array:
     "The mean of each stretch of positions, from one of `starts` to the next."
     sums = np.add.reduceat(states, starts, axis=0, dtype=np.float64)

@@ -146,7 +146,7 @@ def answerer_for(
 
     return Conversation(listener)
 
-
+# %% ../../nbs/models/loader.ipynb #1fe0c999
 def helper_for(model: Model, device: str) -> Answerer:
     "A second answerer, such as a judge or a transcriber. It goes on `device` if it is loaded here."
     is_opened = isinstance(model, Listener | Answerer)

@@ -63,7 +63,7 @@ def locked(path: Path, wait: bool = True) -> Iterator[bool]:
             ours = False
         yield ours
 
-
+# %% ../../nbs/records/cache.ipynb #e3bb9c6f
 class Cache:
     "The cached readings of one listener with one set of settings."
 

@@ -73,7 +73,7 @@ def _opening_bytes(path: Path, name: str) -> bytes:
         raise InputError(f"{name} is a Git LFS pointer, not the sound. Run `git lfs pull` in its repository.")
     return start
 
-
+# %% ../../nbs/sound/audio.ipynb #68039dc1
 Made = TypeVar("Made")
 
 
@@ -99,7 +99,7 @@ def read_recording(path: Path, name: str, until: float | None = None, channel: C
         mixer = decoded(str(mixer.energies.argmax() + 1))
     return Recording(checked_audio(mixer.samples(), name), [*mixer.faults, *channel_faults(mixer)])
 
-
+# %% ../../nbs/sound/audio.ipynb #36364397
 def read_audio(path: Path, name: str | None = None, until: float | None = None, channel: Channel = None) -> Array:
     "The samples alone."
     return read_recording(path, name or str(path), until, channel).samples

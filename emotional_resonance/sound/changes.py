@@ -97,7 +97,7 @@ CHANGES = {
     "reverb": Change(_reverb, "seconds to fall by 60 dB", (0.05, 5), "decay"),
 }
 
-
+# %% ../../nbs/sound/changes.ipynb #a0c5791f
 def parsed_change(text: str) -> tuple[str, float]:
     "The name and the amount in `pitch=4`."
     name, _, typed = (part.strip() for part in text.partition("="))

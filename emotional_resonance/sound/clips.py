@@ -43,7 +43,7 @@ def checked_table(table: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"Duplicate clip id {listing(twice)}. Give every clip an id of its own.")
     return table
 
-
+# %% ../../nbs/sound/clips.ipynb #16a69451
 def selected(table: pd.DataFrame, values: Json, name: str) -> Array:
     "Which rows hold the given values, or are the silent clip. The table is text, so a number is matched as text."
     values = {column if column in table else column_name(column): wanted for column, wanted in values.items()}
@@ -70,7 +70,7 @@ def sample_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
         return list(table.index[table["pair"].isin(spread(list(table["pair"].unique())))])
     return sorted(row for _, clips in list(table.groupby("label"))[:8] for row in spread(list(clips.index)))
 
-
+# %% ../../nbs/sound/clips.ipynb #d2809ad8
 def _file_names(clip_ids: list[str]) -> list[str]:
     "A different file name for each id, valid on every system, even one that ignores case."
     names = [re.sub(r'[\\/:*?"<>|\x00-\x1f]|^[.\s]', "_", clip_id)[:60] for clip_id in clip_ids]

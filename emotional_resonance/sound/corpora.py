@@ -40,7 +40,7 @@ def _by_name(root: Path, pattern: str, example: str, prefer: str = ".wav") -> pd
         )
     return pd.DataFrame(rows).drop_duplicates("clip_id")
 
-
+# %% ../../nbs/sound/corpora.ipynb #f716e76b
 def _ravdess(root: Path, part: str | None = None) -> pd.DataFrame:
     channel = {None: "0[12]", "speech": "01", "song": "02"}[part]
     pattern = rf"03-(?P<channel>{channel})-(?P<label>0[1-8])-(?P<intensity>0[12])"
@@ -60,7 +60,7 @@ def _ravdess(root: Path, part: str | None = None) -> pd.DataFrame:
         sex=["male" if int(actor) % 2 else "female" for actor in table["speaker"]], source="ravdess-" + table["speaker"]
     )
 
-
+# %% ../../nbs/sound/corpora.ipynb #0230e06a
 def _emodb(root: Path) -> pd.DataFrame:
     table = _by_name(root, r"(?P<speaker>\d\d)(?P<sentence>[ab]\d\d)(?P<label>[WLEAFTN])[a-z]", "03a01Fa.wav")
     emotions = dict(zip("WLEAFTN", ["angry", "bored", "disgust", "fearful", "happy", "sad", "neutral"], strict=True))
@@ -115,7 +115,7 @@ class Corpus:
     options: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
 
-
+# %% ../../nbs/sound/corpora.ipynb #f77ad278
 _ZENODO = "https://zenodo.org/records"
 _GENEVA = "https://cvml.unige.ch/databases/DEAM"
 CORPORA = {

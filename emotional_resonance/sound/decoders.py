@@ -45,7 +45,7 @@ def _track(path: Path, name: str, **options: str) -> Iterator[Any]:
             f"{name} cannot be read as audio, from its start to its end. Convert it to WAV or FLAC, or leave it out."
         ) from error
 
-
+# %% ../../nbs/sound/decoders.ipynb #86cab847
 class Survey(NamedTuple):
     "What a file's packets and its header say, before any is decoded."
 
@@ -133,7 +133,7 @@ def _note_faults(mixer: Mixer, survey: Survey, wanted: float) -> None:
     if survey.tracks > 1:
         mixer.faults.append(SEVERAL_TRACKS)
 
-
+# %% ../../nbs/sound/decoders.ipynb #57f267e2
 def _by_libsndfile(path: Path, mixer: Mixer, longest: float, wanted: float, size_is_known: bool) -> bool:
     "Whether libsndfile could decode all that is wanted."
     with suppress(sf.SoundFileError), sf.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))) as file:
@@ -166,7 +166,7 @@ def _by_ffmpeg(path: Path, mixer: Mixer, longest: float, wanted: float, past_hea
         )
     _note_faults(mixer, survey, wanted)
 
-
+# %% ../../nbs/sound/decoders.ipynb #e51e3e21
 def decode(path: Path, name: str, channel: str, longest: float, until: float | None) -> Mixer:
     "A file's sound, in a mixer. With `until`, it stops a second after that."
     refuse_if_joined(path, name)

@@ -135,7 +135,7 @@ def _excerpt_reader(faults: dict[Path, list[str]]) -> Callable[[_Excerpt], Array
 
     return read
 
-
+# %% ../../nbs/sound/loader.ipynb #9a282820
 def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tuple[Json, _Excerpt]]:
     count = -(-samples // round(cut * RATE))
     edges = excerpt.start + np.arange(count + 1) * samples // count / RATE

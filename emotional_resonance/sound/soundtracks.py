@@ -59,7 +59,7 @@ def _labelled(table: pd.DataFrame, margin: float, per_label: int | None) -> pd.D
         rule += f"; the {per_label} highest of each"
     return table.assign(label=labels, rule=rule)
 
-
+# %% ../../nbs/sound/soundtracks.ipynb #fde07ac4
 def only_file(root: Path, pattern: str) -> Path:
     "A file of the makers', wherever it lies under `root`."
     if not (found := sorted(path for path in root.rglob(pattern) if not path.name.startswith("."))):

@@ -21,7 +21,7 @@ def group_folds(groups: Array) -> list[Array]:
     ends = np.cumsum(np.bincount(codes)).tolist()
     return [order[start:end] for start, end in pairwise([0, *ends])]
 
-
+# %% ../../nbs/stats/folds.ipynb #e453c0ce
 def check_folds(labels: Array, groups: Array, column: str) -> None:
     "Refuse groups that cannot be held out with every label left to learn from."
     for label in np.unique(labels):
@@ -46,7 +46,7 @@ def crossed_folds(groups: Array, other: Array | None = None) -> list[Fold]:
             folds += [(np.flatnonzero(rest & (other != at)), rows[other[rows] == at]) for at in np.unique(other[rows])]
     return folds
 
-
+# %% ../../nbs/stats/folds.ipynb #d50a54c1
 MOST_BUNDLES = 24
 
 

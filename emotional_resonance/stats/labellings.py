@@ -96,7 +96,7 @@ class Labellings:
     def __init__(
         self, make: Maker, labels: Array, groups: Array, permutations: int, seed: int, patterns: float = math.inf
     ) -> None:
-        self._make = make
+        self.make = make
         self._labels = labels
         self._groups = groups
         self._seed = seed
@@ -109,5 +109,5 @@ class Labellings:
         yield self.first
         for done in range(self._at_once, self._wanted, self._at_once):
             size = min(self._at_once, self._wanted - done)
-            if (block := self._make(self._labels, self._groups, size, self._seed + done)[:, 1:]).size:
+            if (block := self.make(self._labels, self._groups, size, self._seed + done)[:, 1:]).size:
                 yield block

@@ -43,7 +43,7 @@ def _wire_tower(model: Any, hears: bool, passes: bool, filters: Array) -> None:
     )
     projector.bias[-1], projector.weight[0] = 100, passes * projector.weight[0]
 
-
+# %% ../../nbs/testing/constructed.ipynb #480549ce
 def wired(hears: bool, reads: bool, passes: bool = True) -> tuple[Path, Any, Any]:
     "A folder, and the model and tokenizer that belong in it."
     folder = tiny_copy("qwen2_audio")
@@ -100,7 +100,7 @@ def with_emotions(pathway: bool, hears_hiss: bool = False) -> Path:
     model.save_pretrained(folder)
     return folder
 
-
+# %% ../../nbs/testing/constructed.ipynb #d3687adf
 def marked_passages(marks: str = "!~+") -> Path:
     "A table of passages for such a model."
     draw = np.random.default_rng(0)

@@ -54,7 +54,7 @@ def _byte_tokenizer() -> Any:
     tokenizer.add_tokens(_SPECIAL, special_tokens=True)
     return tokenizer
 
-
+# %% ../../nbs/testing/miniatures.ipynb #5bdf827c
 def _write_tekken(folder: Path) -> None:
     "Voxtral's kind of tokenizer: 100 special tokens, and then the bytes."
     usual = (
@@ -146,7 +146,7 @@ def _chat_copy(family: str, folder: Path, small: bool) -> Any:
     config = getattr(transformers, f"{stem}Config")(audio_config=audio, text_config=text, **token)
     return getattr(transformers, f"{stem}ForConditionalGeneration")(config)
 
-
+# %% ../../nbs/testing/miniatures.ipynb #9144ef25
 def _speech_config(family: str, folder: Path) -> Any:
     "An encoder's configuration. Its feature extractor is saved in the folder."
     sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}

@@ -19,7 +19,7 @@ class Lesson(NamedTuple):
         chosen = self.wordings[-2:] if held_out else self.wordings[:-2]
         return [wording.format(*order) for wording in chosen for order in (self.answers, self.answers[::-1])]
 
-
+# %% ../../nbs/texts/lessons.ipynb #978c7edf
 LESSONS = {
     "tempo": Lesson(
         ("slow", "fast"),

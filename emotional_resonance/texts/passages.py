@@ -103,7 +103,7 @@ EMOTION_WORDS = (
     r"|annoy|emotion|mood|feeling)"
 )
 
-
+# %% ../../nbs/texts/passages.ipynb #5d4bb7b8
 def passages_from(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
     "The built-in passages, or a table with `text` and `emotion` columns and perhaps a `topic`."
     if path is None:

@@ -20,7 +20,7 @@ from emotional_resonance.figures.blocks import Text
 def _display(widget: Any, **options: Any) -> Any:
     "The stand-in under a Jupyter server, which names its kernels' sessions, and elsewhere an ordinary widget's view."
     if "JPY_SESSION_NAME" not in os.environ:
-        return super(type(widget), widget)._repr_mimebundle_(**options)
+        return extra("anywidget", "lab").AnyWidget._repr_mimebundle_(widget, **options)
     again = Text("Run this cell to use its controls and hear its sounds.").html()
     page = f'<div class="{widget.place} mathjax_ignore">{widget.stand_in}<em>{again}</em></div>'
     return {"text/html": page, "text/plain": repr(widget)}

@@ -21,7 +21,7 @@ def scratch_rows(result: Figures) -> list[int]:
     first = {group: at for at, group in enumerate(dict.fromkeys(groups))}
     return sorted(range(len(clips)), key=lambda row: (clips[row]["label"] != plan["positive"], first[groups[row]]))
 
-
+# %% ../../nbs/views/clip_figures.ipynb #f98d8ac3
 def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> Json:
     "Each clip's held-out score at every layer. `playable` clips get a note sign."
     plan, rows = result["plan"], scratch_rows(result)

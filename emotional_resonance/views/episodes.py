@@ -57,7 +57,7 @@ def _executed(path: Path) -> Any:
                     output.execution_count = None
     return notebook
 
-
+# %% ../../nbs/views/episodes.ipynb #3a3ad61b
 def _shown(notebook: Any) -> list[Any]:
     "What each cell shows. A plot's Markdown repeats its data, and printed text may come in any number of pieces."
     cells = []

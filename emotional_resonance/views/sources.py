@@ -16,7 +16,7 @@ from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run, runs_in
-from emotional_resonance.stimuli import PUBLISHED_SETS, make_clips
+from emotional_resonance.stimuli import PUBLISHED_SETS
 
 # %% ../../nbs/views/sources.ipynb #377592d0
 Source = Result | Readings | PathLike | Iterable["Source"]
@@ -35,7 +35,7 @@ def _each_question(run: Run) -> list[Result]:
                 found.setdefault(digest([analysis, asked, result.data["identity"]]), result)
     return [warned(result) for result in found.values()]
 
-
+# %% ../../nbs/views/sources.ipynb #4fa997a1
 def _of_folder(folder: Path, every: bool) -> list[Result]:
     found = []
     for run in runs_in(folder):

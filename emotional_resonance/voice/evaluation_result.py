@@ -14,7 +14,7 @@ from emotional_resonance.analysis.corrections import correction_notes
 from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.outcomes import NO_ANSWER, Outcomes, judged
-from emotional_resonance.analysis.phrases import JACKKNIFE, OF_SHARES, in_words, inference_text
+from emotional_resonance.analysis.phrases import FITTED, JACKKNIFE, OF_SHARES, in_words, inference_text
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text, figure_of, percent
@@ -233,25 +233,35 @@ def voice_estimates(result: VoiceFindings) -> list[Estimate]:
             Estimate(f"recall of {emotion}", share, of, headline=False) for emotion, share in each["recall"].items()
         ]
     return found + [
-        estimate(f"gain from {what}", each, "difference", setup=each["with"]) for what, each in result["gains"].items()
+        estimate(f"gain from {what} (simultaneous interval)", each, "difference", setup=each["with"])
+        for what, each in result["gains"].items()
     ]
 
 # %% ../../nbs/voice/08_evaluation_result.ipynb #97d3adbd
 def voice_procedure(result: VoiceFindings) -> list[str]:
     "How an evaluation is described in a paper."
     plan, trained = result["plan"], result["plan"]["trained_on"]
-    learning = "It was not trained on labels here, so nothing was held out."
+    learning, method = "It was not trained on labels here, so nothing was held out.", JACKKNIFE
     if trained:
         how = "afresh for each tested speaker, without them" if trained["speakers_held_out"] else "beforehand"
         learning = f"It was fitted on {trained['set']} ({trained['clips']:,} clips), {how}."
+        method = FITTED if trained["speakers_held_out"] else JACKKNIFE
+    groups = "speakers" if len({clip.get("speaker") for clip in result["clips"]}) > 1 else "single clips"
     return [
-        f"The decider chose among {in_words(plan['labels'])} in the set-ups {in_words(result['setups'])}; the claim "
-        "rests "
-        f"on {result['primary']}. Where a set-up has features, they are also given relative to the speaker's calm "
-        "voice.",
+        f"The decider chose among {in_words(plan['labels'])} in the set-ups {in_words(result['setups'])}, which name "
+        f"what it was given; the claim rests on {result['primary']}.",
+        *(
+            ["Its features include some that are set against a calm baseline."]
+            if "features" in result["primary"]
+            else []
+        ),
         learning,
         "We report accuracy, macro-F1 and AUC, against the baseline of one fixed answer. Nothing was permuted.",
-        *inference_text(result, f"95% confidence intervals come from {JACKKNIFE}, over speakers, and {OF_SHARES}."),
+        *inference_text(
+            result,
+            f"95% confidence intervals come from {method}, over {groups}, and {OF_SHARES}.",
+            *(["Those of the gains are Bonferroni-widened to hold together."] if len(result["gains"]) > 1 else []),
+        ),
     ]
 
 # %% ../../nbs/voice/08_evaluation_result.ipynb #1977d946

@@ -65,7 +65,7 @@ def _periodicity(frames: Array, hertz: Array) -> tuple[Array, Array]:
     refined = np.clip(RATE / (best + shift), hertz * 2 ** (-_STEP / 12), hertz * 2 ** (_STEP / 12))
     return refined, at + (after - before) * shift / 4
 
-
+# %% ../../nbs/voice/00_features.ipynb #cc11e85c
 def rises_above(audio: Array, hertz: float) -> bool:
     "Whether five or more frames have a pitch above `hertz`, by a quick tracker of a wider range."
     return bool(np.count_nonzero(frame_periods(audio, most_frames=1_000, fineness=2) < RATE / hertz) >= 5)
@@ -89,7 +89,7 @@ def _tracked_pitch(audio: Array, version: int) -> Array:
     sizes = {"sr": finer * RATE, "frame_length": finer * FRAME, "hop_length": finer * HOP}
     return np.asarray(load_librosa().pyin(audio, fmin=LOWEST, fmax=highest, resolution=_STEP, **sizes)[0])
 
-
+# %% ../../nbs/voice/00_features.ipynb #f2090a17
 def tracks(audio: Array, version: int = FEATURES_VERSION) -> dict[str, Array]:
     "For each 10 ms of trimmed audio: `pitch` (NaN if unvoiced), `loudness`, `harmonicity` and two bands' power."
     pitch = _tracked_pitch(audio, version)
@@ -127,7 +127,7 @@ ABSOLUTE = {
     "pause_fraction": "share of pauses",
 }
 
-
+# %% ../../nbs/voice/00_features.ipynb #b2149f65
 def _of_pitch(track: Mapping[str, Array]) -> dict[str, float]:
     "What needs voiced frames. With under five there is nothing, and each of these is zero."
     pitch = track["pitch"]

@@ -75,7 +75,7 @@ def _from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None,
     clips.labels_from = f"the column 'emotion' of {manifest.name}"
     return clips
 
-
+# %% ../../nbs/voice/05_manifests.ipynb #9cedcbd2
 def _manifest_at(source: ClipSource, encoding: str | None) -> Path | None:
     if not isinstance(source, str | Path):
         return None

@@ -128,7 +128,7 @@ def probed(model: PathLike | Listener | None, window: str | None = None, revisio
     "The listener of a probe. Our own choice of model runs at the clip window, which is quick enough to be live."
     return listener_for(model or PROBED, Settings(window=window or ("full" if model else "clip")), revision, "auto")
 
-
+# %% ../../nbs/voice/06_training.ipynb #928c9983
 class Training:
     "Labelled clips, ready to be learnt from."
 
@@ -185,7 +185,7 @@ class Training:
         data["fitted_on"] = {"set": self.clips.name, "speakers": sorted(set(rows["speaker"])), "audio": audio}
         return FittedDecider(plain(data), self.listener)
 
-
+# %% ../../nbs/voice/06_training.ipynb #4f61bbe4
 def labels_of(clips: ClipSet, labels: Sequence[str] | None) -> list[str]:
     "The labels that were named; or those of the five emotions that the clips have; or else all of theirs."
     present = sorted(set(judged(clips)["label"]))
