@@ -15,7 +15,7 @@ import pandas as pd
 from emotional_resonance.analysis.columns import groups_of
 from emotional_resonance.analysis.corrections import faults_of
 from emotional_resonance.core.files import Figures
-from emotional_resonance.stats.labellings import reflected, renamed, shuffled, traded
+from emotional_resonance.stats.labellings import Maker, reflected, renamed, shuffled, traded
 from emotional_resonance.stats.nulls import null_for
 
 # %% ../../nbs/analysis/phrases.ipynb #1a6ce44c
@@ -85,7 +85,7 @@ OF_SHARES = "those of accuracies follow Korn & Graubard (1998)"
 OVER_LAYERS = "P-values were corrected for the number of layers by the min-p method (Westfall & Young, 1993)."
 
 
-_MOVES = {
+_MOVES: dict[Maker, str] = {
     renamed: "the labels' names were swapped within whole groups",
     reflected: "whole groups' ratings were reflected about the mean",
     traded: "whole groups traded their labels",
