@@ -10,6 +10,7 @@ format:
     css: styles.css
     toc: true
     code-overflow: scroll
+    grid: { sidebar-width: 240px, body-width: 1100px, margin-width: 200px } # for lines of 120 characters
     html-math-method: plain
     include-in-header:
       - text: |

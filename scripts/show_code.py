@@ -25,6 +25,15 @@ def shown(cell: dict) -> dict | None:
     return cell | {"source": code.splitlines(keepends=True)}
 
 
+def fold_entry(cell: dict) -> None:
+    """nbdev puts a public name's whole API entry before its code. Open, it would break the chapter in two."""
+    for output in cell["outputs"]:
+        heading, *entry = output["data"]["text/markdown"]
+        name = heading.strip("# \n")
+        opening = f'::: {{#{name.lower()} .callout-note collapse="true" icon="false" title="How to use `{name}`"}}\n'
+        output["data"]["text/markdown"] = [opening, *entry, "\n\n:::\n"]
+
+
 def with_code(source_cells: list[dict], site_cells: list[dict]) -> list[dict]:
     """Each exported cell goes in before the next of its neighbours that the site kept."""
     cells, waiting = list(site_cells), []
@@ -42,5 +51,8 @@ for path in SITE.rglob("*.ipynb"):
     original = SOURCE / path.relative_to(SITE)
     if original.is_file() and original.parent.name != "api":
         page, source = (json.loads(each.read_text(encoding="utf-8")) for each in (path, original))
+        for cell in page["cells"]:
+            if cell.get("has_sd"):
+                fold_entry(cell)
         page["cells"] = with_code(source["cells"], page["cells"])
         path.write_text(json.dumps(page), encoding="utf-8")

@@ -502,3 +502,20 @@ def test_a_stored_decider_is_shown_the_features_that_it_learnt_from(capfd):
 
     text_file("new.json", json.dumps(strict_json(stored) | {"features_version": 2}))
     assert er.measure_voice(scream, decider="new.json").data["features"]["pitch_median_hz"] > 780
+
+
+def test_folders_that_go_by_speaker_first_are_noticed_and_can_be_named(tmp_path):
+    draw = np.random.default_rng(0)
+    for speaker in ("Ada", "Bruno", "Chloé"):
+        for emotion in ("joy", "rage", "sorrow"):
+            (tmp_path / speaker / emotion).mkdir(parents=True)
+            sf.write(tmp_path / speaker / emotion / "take.wav", draw.normal(0, 0.05, 4_000), 16_000)
+
+    def decoded(**columns):
+        return str(er.decode(er.listen(er.load_clips(tmp_path, **columns), "log-mel"), permutations=0))
+
+    assert "look like emotions" in str(er.check_clips(tmp_path)) and "look like emotions" in decoded()
+    meant = decoded(label_column="folder_2", group_column="folder_1")
+    assert "Labels: 'joy', 'rage', 'sorrow'. Grouped by source ('Ada'" in meant and "look like" not in meant
+    with pytest.raises(er.InputError, match=r"folder_1 \('Ada'\), folder_2 \('joy'\)"):
+        er.load_clips(tmp_path, label_column="emotion")

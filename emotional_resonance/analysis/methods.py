@@ -52,7 +52,10 @@ def _population(result: Figures) -> str:
     column = result["plan"].get("group_by")
     groups = {clip.get("group", clip.get(column)) for clip in result.get("clips", []) if not isinstance(column, list)}
     groups.discard(None)
-    count = f"They fell into {len(groups):,} groups{f' by {column}' if column else ''}. " if groups else ""
+    kind = f" by {column}" if column else ""
+    if column == "source":
+        kind += " [say what a source is, such as a speaker, a song or a key]"
+    count = f"They fell into {len(groups):,} groups{kind}. " if groups else ""
     return f"{count}The findings concern this model and material like this set, and no claim is made beyond them."
 
 

@@ -35,6 +35,7 @@ from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.speakers import group_blocks
 from emotional_resonance.analysis.two_labels import layer_name, layer_words
 from emotional_resonance.core.files import Figures, Json
+from emotional_resonance.core.messages import listing
 from emotional_resonance.figures.blocks import Block, PageOnly, Table, Text, figure_of, p_text, percent
 from emotional_resonance.figures.links import link
 from emotional_resonance.figures.matrices import angle_cell, angle_key, confusion_links, matrix_figure
@@ -162,7 +163,7 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
         f"At which layers can {results[0]['plan']['target'] or 'the label'} be decoded?",
         data,
         xaxis=axis(
-            "dashes: baselines; level line: chance; bars: 95% intervals; filled points: corrected p ≤ 0.05",
+            "baselines, then layers; line: chance; bars: 95% intervals; filled points: corrected p ≤ 0.05",
             type="category",
             categoryorder="array",
             categoryarray=order,
@@ -506,6 +507,13 @@ def decode_outcomes(result: DecodeFindings) -> list[Outcomes]:
             found.append(outcomes(name, guesses, name if kind == "layers" else None))
     return found
 
+# %% ../../nbs/experiments/07_decode_result.ipynb #e6fbce5b
+def _task_line(result: DecodeFindings) -> Text:
+    target = f"Labels: {listing(result['labels'], 8)}" if result["labels"] else f"Rating: {result['plan']['target']}"
+    groups = dict.fromkeys(clip["group"] for clip in result.get("clips", []) if "group" in clip)
+    named = f" ({listing(groups, 3)})" if groups else ""
+    return Text(f"{target}. Grouped by {result['plan']['group_by']}{named}.")
+
 # %% ../../nbs/experiments/07_decode_result.ipynb #fedcca9d
 class DecodeResult(Result[DecodeFindings]):
     "The result of a `decode`."
@@ -533,7 +541,8 @@ class DecodeResult(Result[DecodeFindings]):
             folded="Every layer",
             links=[link(name) for name in result["layers"]],
         )
-        blocks: list[Block] = [Plot(decode_figure([result])), layers, decode_table(result), *_audit_lines(result)]
+        blocks: list[Block] = [_task_line(result), Plot(decode_figure([result])), layers, decode_table(result)]
+        blocks += _audit_lines(result)
         blocks += group_blocks(result, result["labels"])
         if result["audit"]:
             blocks.append(PageOnly(_audit_table(result)))

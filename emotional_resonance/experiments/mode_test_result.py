@@ -91,7 +91,7 @@ def mode_figure(result: ModeFindings) -> Json:
         data,
         height=480,
         xaxis=axis(
-            "dashes: baselines; level lines: chance, 50% for mode and 4% for the chord",
+            "baselines, then layers; lines: chance, 50% for mode and 4% for the chord",
             type="category",
             categoryorder="array",
             categoryarray=order,

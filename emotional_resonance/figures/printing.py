@@ -25,8 +25,8 @@ def _grey_safe(trace: Json, series: int) -> Json:
     if trace.get("type") == "heatmap" and "text" in trace and "texttemplate" not in trace:  # too many cells to write in
         scale = {"colorscale": "Cividis", "reversescale": False, "zauto": True, "zmin": None, "zmax": None}
         return trace | scale | {"showscale": True, "colorbar": {"thickness": 8, "outlinewidth": 0}}
-    if marker.get("symbol") == "line-ew":  # a baseline, in its series' colour
-        symbol = SYMBOLS[series % len(SYMBOLS)]
+    if marker.get("symbol") == "line-ew" and series:  # a later series' baseline; filled, it would pass for significant
+        symbol = f"{SYMBOLS[series % len(SYMBOLS)]}-open-dot"
         return trace | {"marker": {"symbol": symbol, "size": 7, "color": marker["line"]["color"]}}
     if trace.get("mode") == "lines+markers" and len(trace.get("x", [])) > 16:  # or they would hide each other
         trace = trace | {"marker": marker | {"size": 4.5}}

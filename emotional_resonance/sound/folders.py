@@ -134,6 +134,11 @@ def folder_table(
     levels = {
         name: int(match[1]) for name in (label_column, group_column) if (match := FOLDER_LEVEL.fullmatch(name or ""))
     }
+    for name in (label_column, group_column):
+        if name and name not in (*levels, "label", "source", "path"):
+            found_at = [f"folder_{level} ({listing([part], 1)})" for level, part in enumerate(inside[0].parts[:-1], 1)]
+            fix = f"Name a level: {', '.join(found_at)}." if found_at else "Sort it into subfolders, or give a table."
+            raise InputError(f"{folder} is a folder, so it has no column {name!r}. {fix}")
     for name, level in levels.items():
         if not any(names := _names_at(level, inside)):
             raise InputError(f"{folder} has no sound {level} folders down, so there is no {name}. Name a higher level.")

@@ -6,10 +6,35 @@
 __all__ = []
 
 # %% ../../nbs/sound/groups.ipynb #d583745f
+import re
+from collections.abc import Collection
+
 import pandas as pd
 
 from emotional_resonance.core.messages import listing
 from emotional_resonance.sound.names import SILENCE
+
+# %% ../../nbs/sound/groups.ipynb #ac620e9a
+_EMOTION = re.compile(
+    r"ang(er|ry)?|rage|furious|calm(ness)?|neu(tral)?|hap(py|piness)?|joy(ful)?|excited|sad(ness)?|sorrow|grief"
+    r"|fea(r|rful)?|fright(ened)?|afraid|scared|anxi(ous|ety)|disgust(ed)?|surprised?|bored(om)?|tender(ness)?"
+    r"|frustrat(ed|ion)|contempt|positive|negative",
+    re.IGNORECASE,
+)
+
+
+def _are_emotions(names: Collection[str]) -> bool:
+    return 2 * sum(bool(_EMOTION.fullmatch(str(name))) for name in names) >= len(names)
+
+
+def _swap_warnings(labels: Collection[str], groups: Collection[str]) -> list[str]:
+    if not _are_emotions(groups) or _are_emotions(labels):
+        return []
+    return [
+        f"The groups that are held out ({listing(groups, 3)}) look like emotions, and the labels "
+        f"({listing(labels, 3)}) do not. If your folders go speaker/emotion, load them with "
+        'label_column="folder_2", group_column="folder_1". For a table, name its two columns in the same way.'
+    ]
 
 # %% ../../nbs/sound/groups.ipynb #0209e235
 GROUP_COLUMNS = ("source", "group", "speaker", "actor", "album", "song")
@@ -41,6 +66,7 @@ def leaks(table: pd.DataFrame, group_by: str, label: str | None = "label") -> li
                     f"{what} is in two groups, so it is both learnt and tested: {listing(split['clip_id'], 4)}."
                 )
     if label and not ungrouped and label in table and table[label].nunique() > 1:
+        warnings += _swap_warnings(table[label].unique(), table[group_by].unique())
         kinds = table.groupby(group_by)[label].nunique()
         if len(pure := kinds.index[kinds == 1]):
             warnings.append(

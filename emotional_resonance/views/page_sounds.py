@@ -62,4 +62,7 @@ def missing_sound_text(sounds: PageSounds) -> str:
             f"The page is full, at {_MOST_BYTES // 10**6} MB of sound. To hear every clip, use er.explore in "
             "JupyterLab."
         )
-    return "Some audio was not found, or has changed. Say where it is with --clips (clips=)."
+    return (
+        "Some audio was not found, or has changed. A saved run looks for it only under the working directory, so say "
+        "where it is with --clips (clips=)."
+    )
