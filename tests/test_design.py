@@ -142,10 +142,11 @@ OTHERS_OWN = {
     "_asdict",
     "_config",
     "_fields",
+    "_repr_mimebundle_",
     "_fl",
     "_from_config",
     "_replace",
-}  # of plotly, pyfluidsynth, transformers and named tuples
+}  # of anywidget, plotly, pyfluidsynth, transformers and named tuples
 
 
 def test_no_module_uses_the_underscored_names_of_another():

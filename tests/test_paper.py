@@ -164,7 +164,7 @@ def test_the_methods_follow_the_less_usual_choices(tmp_path):
     assert "erase=[]" in plain and "erased" not in plain and "No permutation test" in plain and "min-p" not in plain
     assert "ratings were reflected" in frozen("decode-ratings").methods()
     assert "jackknife p-value" in frozen("decode").methods() and "tested on" in frozen("decode-split").methods()
-    assert "arms=['text', 'no-audio'], changes=['level=6']" in frozen("benchmark").methods()
+    assert "(benchmark, model, changes=['level=6'], limit=20, seed=2)" in frozen("benchmark").methods()
 
     result = frozen("probe")
     result.data["listener"] |= {"pool": "after", "interventions": [{"kind": "add", "layer": "lm_0", "dose": 2}]}

@@ -128,6 +128,7 @@ def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):
         "views/explorer",
         "api/index",
         "api/decoding",
+        "api/asking",
         "manual/your_own_analysis",
         "manual/your_own_recordings",
     ],
