@@ -58,8 +58,9 @@ class Sidecar:
         make_folder(self.path.parent)
         with room_on(self.path.parent), self.path.open("ab+") as file:
             file.seek(max(0, file.tell() - 1))
-            torn = file.read(1) not in (b"", b"\n")
-            file.write(b"\n" * torn + json.dumps(record).encode() + b"\n")
+            if file.read(1) not in (b"", b"\n"):  # the last line was torn
+                file.write(b"\n")
+            file.write(json.dumps(record).encode() + b"\n")
             file.flush()
             os.fsync(file.fileno())
         self.records.setdefault(record["qid"], []).append(record)

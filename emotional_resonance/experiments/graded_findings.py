@@ -86,7 +86,8 @@ class CueControls(TypedDict):
 
 # %% ../../nbs/experiments/17_graded_findings.ipynb #91065d8e
 def _shift_words(shifts: GradedShifts) -> str:
-    sound, together = shifts["sound"], ", taken together," * (len(shifts["kinds"]) > 1)
+    sound = shifts["sound"]
+    together = ", taken together," if len(shifts["kinds"]) > 1 else ""
     items = f"the {' and '.join(shifts['kinds'])} items{together}"
     if shifts["verdict"] == "cannot tell":
         failed = "; ".join(shifts["failed_controls"])

@@ -24,7 +24,7 @@ _EMOTION = re.compile(
 
 
 def _are_emotions(names: Collection[str]) -> bool:
-    return 2 * sum(bool(_EMOTION.fullmatch(str(name))) for name in names) >= len(names)
+    return 2 * sum(bool(_EMOTION.fullmatch(str(name))) for name in names) > len(names)
 
 
 def _swap_warnings(labels: Collection[str], groups: Collection[str]) -> list[str]:

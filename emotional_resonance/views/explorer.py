@@ -18,7 +18,7 @@ from emotional_resonance.figures.plots import audio_url
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.apps import app_widget
 from emotional_resonance.views.clip_figures import journey_figure
-from emotional_resonance.views.hearing import opened_for
+from emotional_resonance.views.hearing import NOT_FOUND, opened_for
 from emotional_resonance.views.listening_test import blind_reply, blind_test_of
 from emotional_resonance.views.materials import Materials
 from emotional_resonance.views.scenes import SCRIPT, STYLE, board, clip_map, overlay, scene, scene_names, stand_in
@@ -54,7 +54,7 @@ class Explorer:
             assert test
             return blind_reply(test, asked, materials.finder.note)
         if not (mp3 := materials.mp3(asked["clip"], asked.get("change"))):
-            raise InputError("This clip's sound was not found, or has changed. Say where it is with `clips=`.")
+            raise InputError(f"This clip's sound {NOT_FOUND}")
         return {"source": audio_url(mp3), "note": materials.finder.note}
 
 # %% ../../nbs/views/explorer.ipynb #94e2ea98

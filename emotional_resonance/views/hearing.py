@@ -90,6 +90,12 @@ class SoundFinder:
             return rendered.audio(clip["clip_id"])
         return None
 
+# %% ../../nbs/views/hearing.ipynb #8cbeae23
+NOT_FOUND = (
+    "was not found, or has changed. A saved run looks for it only under the working directory, so say where it is "
+    "with --clips (clips=)."
+)
+
 # %% ../../nbs/views/hearing.ipynb #d2deb846
 def opened_for(results: Sequence[Result], clips: Any) -> list[list[ClipSet]]:
     "For each result, the sets that `clips` names. A source that suits none of them is refused."

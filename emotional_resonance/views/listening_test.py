@@ -24,7 +24,7 @@ from emotional_resonance.figures.blocks import Text
 from emotional_resonance.sound.audio import wav_bytes
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.views.apps import app_widget
-from emotional_resonance.views.hearing import SoundFinder, opened_for
+from emotional_resonance.views.hearing import NOT_FOUND, SoundFinder, opened_for
 from emotional_resonance.views.materials import Materials
 from emotional_resonance.views.scenes import STYLE
 from emotional_resonance.views.sources import Source, results_of
@@ -110,7 +110,7 @@ def blind_test_of(materials: Materials) -> BlindTest | None:
 
 def _audio(materials: Materials, rows: Sequence[int], at: int) -> Array:
     if (found := materials.audio(rows[at])) is None:
-        raise InputError("The sound of these clips was not found, or has changed. Say where it is with `clips=`.")
+        raise InputError(f"The sound of these clips {NOT_FOUND}")
     return found
 
 # %% ../../nbs/views/listening_test.ipynb #3dfb3cb3

@@ -8,6 +8,7 @@ __all__ = []
 # %% ../../nbs/views/page_sounds.ipynb #01b81c04
 from emotional_resonance.core.messages import progress
 from emotional_resonance.figures.plots import audio_url
+from emotional_resonance.views.hearing import NOT_FOUND
 from emotional_resonance.views.materials import Materials
 
 # %% ../../nbs/views/page_sounds.ipynb #dca15df0
@@ -62,7 +63,4 @@ def missing_sound_text(sounds: PageSounds) -> str:
             f"The page is full, at {_MOST_BYTES // 10**6} MB of sound. To hear every clip, use er.explore in "
             "JupyterLab."
         )
-    return (
-        "Some audio was not found, or has changed. A saved run looks for it only under the working directory, so say "
-        "where it is with --clips (clips=)."
-    )
+    return f"Some audio {NOT_FOUND}"
