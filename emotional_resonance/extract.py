@@ -6,15 +6,16 @@
 __all__ = ['listen']
 
 # %% ../nbs/01_extract.ipynb #393be0f3
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from typing import NamedTuple
 
 import numpy as np
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, PathLike, digest, make_folder, now, read_json
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now, read_json
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, launch_rank
 from emotional_resonance.models.baselines import ALWAYS, BASELINES, control_reading
@@ -36,10 +37,12 @@ from emotional_resonance.records.registrations import clips_record, read_registr
 from emotional_resonance.records.runs import Run
 from emotional_resonance.records.spool import Spool
 from emotional_resonance.records.work_queue import Gathering
+from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.clips import ClipSet, announce, examined, sample_rows
-from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group, leaks
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.loader import BadClipsError
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.names import SILENCE, original_set
+from emotional_resonance.sound.silences import trimmed, without_edge_silence
 from emotional_resonance.sound.summaries import Summary
 from emotional_resonance.stimuli import ClipSource, as_clips
 
@@ -96,23 +99,35 @@ def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: 
 _TWIN = "baseline/untrained"
 
 
-def _surveyed(
-    listener: Listener, clips: ClipSet, skip_bad: bool
-) -> tuple[ClipSet, dict[str, str], dict[str, int], dict[str, Array], Summary]:
-    "The usable clips, their digests and lengths, the controls, and the summary."
-    heard, lengths = Spool(len(clips)), dict[str, int]()
+class _Survey(NamedTuple):
+    "What is known of the clips before a model hears them."
+
+    clips: ClipSet  # the usable ones
+    heard: ClipSet  # the same as they are played, which may be trimmed
+    whole_digests: dict[str, str]  # of each clip's audio
+    digests: dict[str, str]  # and of what is played
+    lengths: dict[str, int]
+    controls: dict[str, Array]
+    summary: Summary
+
+
+def _surveyed(listener: Listener, clips: ClipSet, trim: bool, skip_bad: bool) -> _Survey:
+    "Check every clip, and let the baselines hear it."
+    spool, lengths, digests = Spool(len(clips)), dict[str, int](), dict[str, str]()
 
     def check(clip_id: str, audio: Array) -> None:
+        audio = without_edge_silence(audio, listener.shortest) if trim else audio
         listener.refuse_unusable_clip(clip_id, audio)
-        heard.add(len(lengths), control_reading(clip_id, audio), clip_id)
-        lengths[clip_id] = len(audio)
+        spool.add(len(lengths), control_reading(clip_id, audio), clip_id)
+        lengths[clip_id], digests[clip_id] = len(audio), audio_digest(audio)
 
-    clips, digests, summary = examined(clips, check, skip_bad)
-    controls = {name: heard.stacked(name)[: len(clips)] for name in heard.names}
+    clips, whole_digests, summary = examined(clips, check, skip_bad)
+    controls = {name: spool.stacked(name)[: len(clips)] for name in spool.names}
     for name, known in clips.ideal_states.items():
         nothing = [0.0] * len(next(iter(known.values())))  # of the silent clip
         controls[f"ideal/{name}"] = np.array([known.get(clip, nothing) for clip in digests], dtype=np.float32)
-    return clips, digests, lengths, controls, summary
+    heard = trimmed(clips, listener.shortest) if trim else clips
+    return _Survey(clips, heard, whole_digests, digests, lengths, controls, summary)
 
 
 def _had_twin(run: Run | None, identity: str) -> bool:
@@ -120,11 +135,27 @@ def _had_twin(run: Run | None, identity: str) -> bool:
     return before.get("identity") == identity and _TWIN in before["extras"]
 
 # %% ../nbs/01_extract.ipynb #22819f2c
+def _earlier_settings(run: Run | None, overwrite: bool) -> list[Json]:
+    "How a run was to be read, by each of its registrations and by its saved manifest."
+    files = [*run.registrations().values(), *([] if overwrite else [run.file("manifest.json")])] if run else []
+    return [read_registration(file).data["listener"] for file in files if file.exists()]
+
+
 def dtype_of(run: Run | None, overwrite: bool) -> str:
     "The type that a run was registered or saved with, or else `auto`."
-    files = [*run.registrations().values(), *([] if overwrite else [run.file("manifest.json")])] if run else []
-    types = (read_registration(file).data["listener"].get("dtype") for file in files if file.exists())
-    return next(filter(None, types), "auto")
+    return next(filter(None, (each.get("dtype") for each in _earlier_settings(run, overwrite))), "auto")
+
+
+def should_trim(clips: ClipSet, run: Run | None = None, overwrite: bool = False) -> bool:
+    "Whether edge silence is trimmed by default: as the run was registered or saved, or else for recordings."
+    if earlier := _earlier_settings(run, overwrite):
+        return any(each.get("trim") for each in earlier)
+    return clips.recipe is None and original_set(clips.table["clip_id"]) is None
+
+
+def as_heard(clips: ClipSet, readings: Readings, listener: Listener) -> ClipSet:
+    "Some clips as they were played for their readings."
+    return trimmed(clips, listener.shortest) if readings.manifest["listener"].get("trim") else clips
 
 
 def _further_baselines(given: Sequence[str | Listener] | str | Listener) -> list[Listener]:
@@ -174,6 +205,17 @@ def _saved(readings: Readings, run: Run, started: str, overwrite: bool) -> Readi
         return readings.save(run.prefix, overwrite=overwrite)
 
 
+@contextmanager
+def _suggesting_whole_clips(is_trimmed: bool) -> Iterator[None]:
+    "A network of the user's own may take clips of one length only."
+    try:
+        yield
+    except (RuntimeError, ValueError) as error:
+        if is_trimmed:
+            error.add_note("Silence was trimmed from the clips. If this model needs them whole, give trim=False.")
+        raise
+
+
 def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
     if pool in ("after", "text") and not listener.has_language_layers():
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
@@ -183,12 +225,12 @@ def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
         raise InputError("Processes share their work through the cache. Leave out --no-cache, or run one process.")
 
 # %% ../nbs/01_extract.ipynb #a8e4a719
-def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, how: _Running) -> Readings:
+def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Run | None, how: _Running) -> Readings:
     _check_options(listener, pool, how)
     twin, launched = listener.untrained_twin() if how.twin else None, now()
-    clips, digests, lengths, extras, summary = _surveyed(listener, clips, how.skip_bad)
-    table = clips.table.assign(**{AUDIO_DIGEST: list(digests.values())})
-    described = listener.recorded_description() | {"pool": pool}
+    clips, heard, whole_digests, digests, lengths, extras, summary = _surveyed(listener, clips, trim, how.skip_bad)
+    table = clips.table.assign(**{AUDIO_DIGEST: list(whole_digests.values())})
+    described = listener.recorded_description() | {"pool": pool} | ({"trim": True} if trim else {})
     record = clips_record(table, clips.recipe)
     identity = digest([described, record, None if listener.revision else now()])
     if run:
@@ -197,17 +239,16 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
             check_free(run, identity)
             twin = listener.untrained_twin() if _had_twin(run, identity) else twin
     announce(clips, summary)
-    for warning in leaks(table, default_group(table)) if len(summary.labels) > 1 and not clips.recipe else []:
-        notice(f"Warning: {warning}")
     registrations, started = recorded_hashes(run, described, record), now()
 
     batches = listener.plan_batches(lengths, how.batch_size)
-    spool, made = _read_all(listener, clips, digests, batches, pool, how.cache)
+    with _suggesting_whole_clips(digests != whole_digests):
+        spool, made = _read_all(listener, heard, digests, batches, pool, how.cache)
     alike = made[table["clip_id"][0]] >= started and len(batches) == len(clips)
     if twin:
         its_batches = twin.plan_batches(lengths, how.batch_size)
-        extras[_TWIN] = _read_all(twin, clips, digests, its_batches, "clip", how.cache)[0].stacked(PRIMARY)
-    extras |= {f"baseline/{each.name}": _baseline_states(each, clips, digests, how.cache) for each in how.baselines}
+        extras[_TWIN] = _read_all(twin, heard, digests, its_batches, "clip", how.cache)[0].stacked(PRIMARY)
+    extras |= {f"baseline/{each.name}": _baseline_states(each, heard, digests, how.cache) for each in how.baselines}
     if run and not how.overwrite:
         extras |= {
             name: kept for name, kept in _kept_baselines(run, identity, list(digests)).items() if name not in extras
@@ -223,7 +264,7 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, run: Run | None, ho
         "listener": described,
         **({"computed_with": how_computed} if (how_computed := listener.computed_with()) else {}),
         "versions": {name: version(name) for name in ("emotional_resonance", "numpy", "soundfile", "soxr")},
-        "repeat_check_identical": _repeats(listener, clips, spool.reading(0), pool, alike)
+        "repeat_check_identical": _repeats(listener, heard, spool.reading(0), pool, alike)
         if how.repeat_check
         else None,
         "registrations": registrations,
@@ -244,6 +285,7 @@ def listen(
     *,
     out: PathLike | None = None,
     pool: Pool = "clip",
+    trim: bool | None = None,
     prompt: str = DEFAULT_PROMPT,
     window: str = "full",
     layers: str = "all",
@@ -270,6 +312,8 @@ def listen(
         out: Save as this run, under any registration that it has.
         pool: `clip` for each unit's mean, `mean-sd` for its deviation too, a moment's length in seconds, `after`
             or `text`.
+        trim: Whether to cut the silence from each clip's ends. By default recordings are trimmed and generated sounds
+            are not, and a run that is registered or saved stays as it was.
         prompt: The text that a chat model gets with each clip.
         window: `full`, or `clip` to run Whisper without its padding: faster, but a different reading.
         layers: `all`, `encoder` for the audio tower alone, one layer, or a range such as `enc_0:enc_7`.
@@ -309,4 +353,4 @@ def listen(
     is_free = dtype == "auto" and not isinstance(model, Listener)
     listener = fitted_to_memory(listener, memory, dtype_of(run, overwrite) if is_free else None, pool)
     how = _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad, _further_baselines(baselines))
-    return _extract(clip_set, listener, pool, run, how)
+    return _extract(clip_set, listener, pool, should_trim(clip_set, run, overwrite) if trim is None else trim, run, how)

@@ -6,24 +6,19 @@
 __all__ = ['hearing_test']
 
 # %% ../nbs/03_hearing_tests.ipynb #c84b66e8
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, NotRequired, Self, TypedDict, cast
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import (
-    Names,
-    as_records,
-    checked_group_column,
-    column_of,
-    group_column,
-    groups_of,
-    name_list,
-)
+from emotional_resonance.analysis.columns import Names, as_records, column_of, name_list
 from emotional_resonance.analysis.conclusions import NO_BASELINES, conclusion
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.estimates import Estimate
+from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
@@ -57,6 +52,7 @@ from emotional_resonance.analysis.plans import (
 )
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.speakers import group_blocks, group_verdicts
+from emotional_resonance.analysis.study_design import check_every_class_is_learnt
 from emotional_resonance.analysis.two_labels import (
     layer_name,
     side_by_side,
@@ -70,8 +66,8 @@ from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
 from emotional_resonance.figures.numbers import balanced, p_of, span
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.designs import observed
-from emotional_resonance.sound.groups import leaks
-from emotional_resonance.sound.names import SILENCE, original_set
+from emotional_resonance.sound.labels import is_reference_silence
+from emotional_resonance.sound.names import original_set
 from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.best_layer import layer_bid, nested
 from emotional_resonance.stats.by_group import ByGroup
@@ -79,7 +75,7 @@ from emotional_resonance.stats.cross_validation import bundling_notes
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import Diagnosis, diagnosis
 from emotional_resonance.stats.estimators import Ridge, as_detector
-from emotional_resonance.stats.folds import bundled, check_folds
+from emotional_resonance.stats.folds import bundled
 from emotional_resonance.stats.intervals import Difference, Score, versus
 from emotional_resonance.stats.judge import Judge, Judged
 from emotional_resonance.stats.labellings import Labellings, renamed
@@ -106,18 +102,18 @@ class HearingPlan(MarkedPlan):
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         plan = super().settled(table, recipe)
+        plan = plan.with_held_out_design(table, recipe, classes=plan.pair, group_by=plan.group_by)
         usual_count = 2_048 if isinstance(as_detector(plan.detector), DifferenceOfMeans | Ridge) else 99
-        rows, _ = plan.rows(table)
-        group_by = checked_group_column(rows, plan.group_by)
+        rows, group_by = plan.study_design.rows, plan.study_design.group_by
         further = _usual_further(rows, group_by) if plan.also_hold_out is None else name_list(plan.also_hold_out)
         for name in further:
-            check_folds(column_of(rows, "label"), column_of(rows, name, "--also-hold-out"), name)
+            check_every_class_is_learnt(column_of(rows, "label"), column_of(rows, name, "--also-hold-out"), name)
         count = checked_permutations(usual_count if plan.permutations is None else plan.permutations)
         column = checked_normalising(table, rows, plan.normalize_by)
         return replace(plan, group_by=group_by, also_hold_out=further, permutations=count, normalize_by=column)
 
 
-def _usual_further(rows: pd.DataFrame, group_by: str) -> list[str]:
+def _usual_further(rows: pd.DataFrame, group_by: str | None) -> list[str]:
     filled = [name for name in ("variant", "instrument") if name in rows and name != group_by and all(rows[name])]
     return [name for name in filled if rows.groupby("label")[name].nunique().min() > 1]
 
@@ -289,12 +285,13 @@ def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
 
 # %% ../nbs/03_hearing_tests.ipynb #6f48ffd9
 def _controls(
-    judge: Judge, listeners: dict[str, Array], marks: Marks, null: Null
+    listeners: dict[str, Array], judges: Callable[[str], Judge], marks: Marks, null: Null
 ) -> tuple[dict[str, ControlScore], dict[str, Array]]:
     "Each control's figures, and its score for each clip."
     found: dict[str, ControlScore] = {}
     scores = {}
     for name, states in listeners.items():
+        judge = judges(name)
         judged, scores[name] = judge.figures(states)
         found[name] = cast(ControlScore, {**judged, "verdict": verdict(judged, marks, None, null.enough_groups)})
         if _below_chance(judged, None):
@@ -325,13 +322,14 @@ class _Heard(NamedTuple):
 
 # %% ../nbs/03_hearing_tests.ipynb #30b08ba1
 def _hear_layers(
-    readings: Readings, rows: pd.DataFrame, judge: Judge, plan: HearingPlan, null: Null
+    readings: Readings, rows: pd.DataFrame, unscaled: Judge, plan: HearingPlan, null: Null
 ) -> dict[str, _Heard]:
-    pairs = _pair_labellings(rows, judge, plan)
-    wanted = [*rows.index, *readings.clips.index[readings.clips["label"] == SILENCE]]
-    can_choose = len(readings.layers) > 1 and len(set(judge.task.groups)) > 2
+    pairs = _pair_labellings(rows, unscaled, plan)
+    wanted = [*rows.index, *readings.clips.index[is_reference_silence(readings.clips)]]
+    can_choose = len(readings.layers) > 1 and len(set(unscaled.task.groups)) > 2
     heard = {}
     for layer in progress(readings.layers, "Scoring", unit="layer"):
+        judge = unscaled.scaled_by(partial(layer_detector, readings=readings, layer=layer))
         states, silence = np.split(judge.prepared(readings[layer][wanted]), [len(rows)])
         sound = sound_check(states, silence)  # of the states as they are, since silence has no speaker
         if plan.normalize_by:
@@ -405,8 +403,8 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
         result = er.hearing_test(er.listen("tempo", "openai/whisper-tiny"))
         result.layers[["accuracy", "p_corrected", "verdict"]]
     """
-    rows, is_positive = plan.rows(readings.clips)
-    task = TwoLabels(is_positive, groups_of(rows, plan.group_by))
+    rows, is_positive = plan.study_design.rows, plan.study_design.is_positive
+    task = TwoLabels(is_positive, plan.study_design.groups)
     task.levels = levels_across_folds(rows, plan.normalize_by, task.groups)
     judge = Judge(
         as_detector(plan.detector), task, {name: column_of(rows, name) for name in name_list(plan.also_hold_out)}
@@ -414,9 +412,14 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
     null = null_for(task.truth, task.groups, plan.permutations or 0, plan.seed)
 
     scaled = normalised(readings, plan.normalize_by)
-    baselines, their_scores = _controls(judge, scaled.controls("baseline", rows.index), plan.marks, null)
+    baselines, their_scores = _controls(
+        scaled.controls("baseline", rows.index),
+        lambda name: judge.scaled_by(partial(baseline_detector, readings=readings, baseline=name)),
+        plan.marks,
+        null,
+    )
     unscaled = replace(judge, task=TwoLabels(task.truth, task.groups))
-    ideal, _ = _controls(unscaled, _ideal_states(readings, rows), plan.marks, null)
+    ideal, _ = _controls(_ideal_states(readings, rows), lambda _: unscaled, plan.marks, null)
     rivals = {name: scores > 0 for name, scores in their_scores.items()}
     heard = _hear_layers(readings, rows, judge, plan, null)
     layers = _tested_layers(heard, task, plan, null, rivals)
@@ -425,6 +428,7 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
             layer["diagnosis"] = diagnosis(scaled[name][rows.index], task.truth, task.groups)
 
     main = layers[plan.primary]
+    primary_judge = judge.scaled_by(partial(layer_detector, readings=readings, layer=plan.primary))
     sentence = conclusion(plan.primary, main, baselines, ideal, testable=not null.untestable)
     found: HearingFindings = {
         "task": "two-class",
@@ -438,7 +442,7 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
         "baseline_scores": {name: compact(scores) for name, scores in their_scores.items()},
         "clips": as_records(rows),
         "sentence": with_normalising(sentence, plan.normalize_by),
-        "notes": [*leaks(rows, group_column(rows, plan.group_by)), *null.notes, *_notes(main, judge, plan)],
+        "notes": [*null.notes, *_notes(main, primary_judge, plan)],
     }
     outputs = np.outer(heard[plan.primary].scores, [-1, 1])
     if verdicts := group_verdicts(outputs, is_positive.astype(int), task.groups, plan.pair[::-1], plan.group_by):

@@ -8,7 +8,7 @@ __all__ = ['probe']
 # %% ../nbs/02_probe.ipynb #a1ededbe
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NotRequired, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from emotional_resonance.analysis.columns import as_records, column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines, score_text
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.estimates import Estimate
+from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.outcomes import Outcomes
@@ -26,11 +27,14 @@ from emotional_resonance.analysis.phrases import (
     OVER_LAYERS,
     baselines_text,
     detector_text,
+    groups_text,
     in_words,
     inference_text,
+    preparation_text,
 )
-from emotional_resonance.analysis.plans import MarkedPlan
+from emotional_resonance.analysis.plans import MarkedPlan, group_option
 from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.study_design import is_designed
 from emotional_resonance.analysis.two_labels import (
     layer_name,
     side_by_side,
@@ -43,35 +47,38 @@ from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
 from emotional_resonance.figures.numbers import balanced, p_of
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.sound.groups import GROUP_COLUMNS, leaks
+from emotional_resonance.sound.groups import GROUP_COLUMNS, person_columns
 from emotional_resonance.stats.audits import CueGap, audit_of
+from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.folds import split_recordings
 from emotional_resonance.stats.metrics import compact
-from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, Split, shared_groups_note
+from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, Split
 
 # %% ../nbs/02_probe.ipynb #db916f2b
 @dataclass(frozen=True, kw_only=True)
 class ProbePlan(MarkedPlan):
     "Every choice of a `probe`."
 
-    test_fraction: float = option(0.3, "the share of each label's recordings that is held out", metavar="SHARE")
+    test_fraction: float = option(
+        0.3, "the share of the speakers, or of a designed set, that is held out", metavar="SHARE"
+    )
     cross_sources: Sequence[str] | str = option((), "sources that are set aside whole", metavar="A,B", values="one")
+    group_by: str | None = group_option(added=True)
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         names = self.cross_sources
         if isinstance(names, str):
             names = [name.strip() for name in names.split(",")]
         plan = replace(super().settled(table, recipe), cross_sources=sorted(set(names) - {""}))
-        _parts(plan.rows(table)[0], plan)
+        group_by = plan.group_by or ("clip_id" if is_designed(table, recipe) else None)
+        plan = plan.with_design(table, recipe, classes=plan.pair, group_by=group_by)
+        _parts(plan)
         return plan
 
 # %% ../nbs/02_probe.ipynb #ff8da766
-def _recordings(rows: pd.DataFrame) -> Array:
-    return column_of(rows, "recording" if "recording" in rows else "clip_id")
-
-
-def _parts(rows: pd.DataFrame, plan: ProbePlan) -> Array:
+def _parts(plan: ProbePlan) -> Array:
     "`train`, `test` or `cross` for each clip."
+    rows, groups = plan.study_design.rows, plan.study_design.groups
     cross = np.zeros(len(rows), dtype=bool)
     if plan.cross_sources:
         sources = column_of(rows, "source")
@@ -79,13 +86,13 @@ def _parts(rows: pd.DataFrame, plan: ProbePlan) -> Array:
             raise InputError(
                 f"The source {listing(absent)} is not in this run. Its sources are {listing(np.unique(sources))}."
             )
-        cross = np.isin(sources, plan.cross_sources)
-    labels, recordings = column_of(rows, "label"), _recordings(rows)
+        cross = np.isin(groups, groups[np.isin(sources, plan.cross_sources)])
+    labels = column_of(rows, "label")
     if len(set(labels[~cross])) < 2:
         raise InputError(
             "Setting those sources aside leaves one class or none to train on. Name fewer --cross-sources."
         )
-    held_out = split_recordings(labels[~cross], recordings[~cross], plan.test_fraction, plan.seed)
+    held_out = split_recordings(labels[~cross], groups[~cross], plan.test_fraction, plan.seed)
     parts = np.full(len(rows), "cross")
     parts[~cross] = np.where(held_out, "test", "train")
     return parts
@@ -95,35 +102,34 @@ def _groupings(rows: pd.DataFrame, recordings: Array) -> dict[str, Array]:
     "Each column that ties recordings together, such as `speaker`. A blank cell is a group of its own."
     found = {
         name: np.where(rows[name] == "", recordings, rows[name].to_numpy(dtype=str))
-        for name in GROUP_COLUMNS
+        for name in dict.fromkeys([*GROUP_COLUMNS, *person_columns(rows)])
         if name in rows
     }
     return {name: groups for name, groups in found.items() if len(set(groups)) < len(set(recordings))}
 
 
-def split_of(rows: pd.DataFrame, parts: Array, positive_label: str) -> Split:
-    "A probe's split of its clips. Its groups are those that give most of the label away."
-    recordings = _recordings(rows)
-    positive = (rows["label"] == positive_label).to_numpy()
+def split_of(rows: pd.DataFrame, parts: Array, positive: Array, kept_whole: Array) -> Split:
+    "A probe's split of its clips. Its groups are those on both sides that give most of the label away, if any are."
 
     def given_away(groups: Array) -> tuple[float, bool]:
         return round(float(pd.Series(positive).groupby(groups).transform("mean").var()), 9), len(set(groups)) > 1
 
-    groups = max(_groupings(rows, recordings).values(), key=given_away, default=recordings)
-    return Split(positive, parts, recordings, groups)
+    groups = max(_groupings(rows, kept_whole).values(), key=given_away, default=kept_whole)
+    return Split(positive, parts, kept_whole, groups)
 
 # %% ../nbs/02_probe.ipynb #3f068cc0
-def probe_notes(rows: pd.DataFrame, split: Split) -> list[str]:
-    "What could flatter a probe."
-    notes, seen = [], []
-    for column, groups in _groupings(rows, split.recordings).items():
-        if (sorting := pd.factorize(groups)[0].tolist()) not in seen:  # `source` often repeats another column
-            seen.append(sorting)
-            notes += shared_groups_note(replace(split, groups=groups), column)
-    if not seen:
-        notes.append("No column groups the recordings, so the probe may score by recognising a speaker or song.")
-    by_part = rows.assign(part=np.where(split.parts == "train", "train", "test"))
-    return notes + [note.replace("two groups", "two parts") for note in leaks(by_part, "part", label=None)]
+def _notes(split: Split, group_by: str) -> list[str]:
+    "What limits a probe's claim."
+    if len(set(split.recordings)) > len(set(split.groups)):
+        return [
+            "Single clips were held out, so this says nothing of a new source. A hearing test holds out whole ones."
+        ]
+    if (tested := len(set(split.groups[split.parts == "test"]))) < 5:
+        return [
+            f"Only {tested} {group_by} groups were tested, and a verdict takes five. A hearing test holds out every "
+            "one in turn."
+        ]
+    return []
 
 # %% ../nbs/02_probe.ipynb #2008d37a
 class ProbeFindings(Findings):
@@ -131,6 +137,7 @@ class ProbeFindings(Findings):
 
     Attributes:
         task: `two-class`.
+        group_by: The column whose groups were kept whole.
         layers: For each layer, its `train_accuracy`, and its scores on the `test` and `cross` parts.
         scores: For each layer, each clip's score, which is above zero for the positive label.
         baselines: Each baseline's score on the test part.
@@ -140,6 +147,7 @@ class ProbeFindings(Findings):
     """
 
     task: str
+    group_by: NotRequired[str]
     layers: dict[str, ProbeLayer]
     scores: dict[str, list[float]]
     baselines: dict[str, PartScore]
@@ -152,18 +160,20 @@ def probe_procedure(result: Figures) -> list[str]:
     "How a probe is described in a paper."
     plan = result["plan"]
     aside = f" The sources {in_words(plan['cross_sources'])} were set aside whole." if plan["cross_sources"] else ""
+    held_out = "each label's recordings was held out, with no regard to speakers or keys"
+    if result.get("group_by", "clip_id") not in ("clip_id", "recording"):
+        held_out = f"the {groups_text(result['group_by'])} was held out"
     return [
         f"We decoded {plan['positive']} against {plan['negative']} at every layer, with "
         f"{detector_text('difference-of-means')}.",
-        f"A random {plan['test_fraction']:.0%} of each label's recordings was held out, and the probe was fitted on "
-        "the "
-        f"rest alone; a speaker or song could be on both sides.{aside}",
+        f"A random {plan['test_fraction']:.0%} of {held_out}, and the probe was fitted on the rest alone.{aside}",
+        *preparation_text(plan),
         f"The verdict rests on the layer {result['primary']}, which the plan names. We report balanced accuracy and "
         "AUC.",
         baselines_text(result["baselines"]),
         *inference_text(
             result,
-            f"For a one-sided permutation test, the labels of whole recordings were shuffled within groups, up to "
+            f"For a one-sided permutation test, the labels were exchanged in ways that respect the groups, up to "
             f"{PERMUTATIONS} times, and the probe was refitted.",
             OVER_LAYERS,
             f"95% confidence intervals come from {JACKKNIFE}, with its variance about doubled to allow for the "
@@ -208,7 +218,7 @@ class ProbeResult(Result[ProbeFindings]):
 # %% ../nbs/02_probe.ipynb #20b023e4
 def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore]) -> str:
     "The closing sentence of a probe."
-    luck = ": luck, or knowing the groups, could do as well" if main["verdict"] == "unclear" else ""
+    luck = ": luck, or knowing the groups, is not ruled out" if main["verdict"] == "unclear" else ""
     return (
         f"At {primary}, {score_text(main)} of {main['n']} clips from held-out recordings were right "
         f"({main['verdict']}{luck}), {against_baselines(main['versus'], baselines)}."
@@ -217,22 +227,32 @@ def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore
 # %% ../nbs/02_probe.ipynb #d9d31c84
 @declare_analysis("probe", ProbePlan, ProbeResult)
 def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
-    """Fit the difference of means on some recordings and test it on the others, at every layer.
+    """Fit the difference of means on some speakers and test it on the others, at every layer.
 
     Example:
         er.probe("my-runs/first", positive="fearful", negative="calm", test_fraction=0.4)
     """
-    rows, is_positive = plan.rows(readings.clips)
-    split = split_of(rows, _parts(rows, plan), plan.pair[0])
-    rivals = {name: split.scores(states) for name, states in readings.controls("baseline", rows.index).items()}
+    design = plan.study_design
+    rows, is_positive, parts = design.rows, design.is_positive, _parts(plan)
+    split = Split(is_positive, parts, design.groups, design.groups)
+    if design.shared or design.group_by == "clip_id":
+        split = split_of(rows, parts, is_positive, design.groups)
+    rivals = {
+        name: split.scores(states, baseline_detector(DifferenceOfMeans(), readings, name))
+        for name, states in readings.controls("baseline", rows.index).items()
+    }
     baselines = {name: split.figures(scores, "test", plan.marks) for name, scores in rivals.items()}
-    states = ((name, readings[name][rows.index]) for name in readings.layers)
+    states = (
+        (name, readings[name][rows.index], layer_detector(DifferenceOfMeans(), readings, name))
+        for name in readings.layers
+    )
     layers, scores = split.tested(states, rivals, plan.marks, plan.primary, plan.seed)
-    notes = probe_notes(rows, split)
+    notes = _notes(split, str(design.group_by))
     if not rivals:
         notes.append(NO_BASELINES)
     return {
         "task": "two-class",
+        "group_by": str(design.group_by),
         "primary": plan.primary,
         "layers": layers,
         "scores": {name: compact(each) for name, each in scores.items()},

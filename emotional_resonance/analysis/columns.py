@@ -14,15 +14,13 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.sound.groups import default_group
-from emotional_resonance.sound.names import SILENCE
-from emotional_resonance.sound.tables import column_name
-from emotional_resonance.stats.folds import check_folds
+from emotional_resonance.sound.labels import spelling_key
+from emotional_resonance.sound.tables import column_called
 
 # %% ../../nbs/analysis/columns.ipynb #66fe01cc
 def column_of(table: pd.DataFrame, name: str, flag: str = "") -> Array:
     "A column that must be filled in for every clip."
-    name = name if name in table else column_name(name)
+    name = column_called(table, name)
     if name not in table:
         other = f", or name another with {flag}" if flag else ""
         raise InputError(f"The clips have no column {name!r}; they have {listing(table.columns, 12)}. Add it{other}.")
@@ -34,41 +32,13 @@ def column_of(table: pd.DataFrame, name: str, flag: str = "") -> Array:
 def spelled(label: str, present: Sequence[str]) -> str:
     "`label` as the clips spell it, whatever its case. The table is text, so a number is matched as text."
     label = str(label)
-    alike = [each for each in present if each.casefold() == label.strip().casefold()]
+    alike = [each for each in present if spelling_key(each) == spelling_key(label)]
     return alike[0] if len(alike) == 1 else label
-
-
-def group_column(table: pd.DataFrame, group_by: str | None) -> str:
-    "The name of the column whose groups are held out."
-    if group_by is None:
-        return default_group(table)
-    if not isinstance(group_by, str):
-        raise InputError(
-            f"Give the name of one column, not a {type(group_by).__name__}. Put its values in the clip table."
-        )
-    return group_by if group_by in table else column_name(group_by)
-
-
-def groups_of(rows: pd.DataFrame, group_by: str | None) -> Array:
-    "Each clip's group."
-    return column_of(rows, group_column(rows, group_by), "--group-by")
-
-
-def checked_group_column(rows: pd.DataFrame, group_by: str | None) -> str:
-    "The name of that column, if each group can be held out with every label left to learn from."
-    name = group_column(rows, group_by)
-    check_folds(column_of(rows, "label"), groups_of(rows, name), name)
-    return name
 
 # %% ../../nbs/analysis/columns.ipynb #4fc5fcbb
 def as_records(rows: pd.DataFrame) -> list[Json]:
     "Some rows of a clip table, as a result stores them."
     return cast(list[Json], rows.to_dict("records"))
-
-
-def labels_in(table: pd.DataFrame) -> list[str]:
-    "The labels of a table's sounds."
-    return sorted(set(table.get("label", [])) - {SILENCE, ""})
 
 
 def two_labels(present: list[str], usual: Sequence[str], positive: str | None, negative: str | None) -> tuple[str, str]:
@@ -106,4 +76,4 @@ def name_list(names: Names) -> list[str]:
     "No name, one or several, as a list."
     if names is None:
         return []
-    return [str(names)] if isinstance(names, str | int) else [str(name) for name in names]
+    return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]

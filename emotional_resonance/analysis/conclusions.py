@@ -21,6 +21,8 @@ _IN_WORDS = {
     "modulation-300": "a modulation spectrum to 300 Hz",
     "prosody": "a standard set of voice features",
     "untrained": "its untrained twin",
+    "duration": "the clips' length alone",
+    "pauses": "the clips' share of silence alone",
 }
 NO_BASELINES = (
     "This run has no baselines, so it cannot show that a model was needed. Extract it again to add them, or give "

@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../nbs/analysis/corrections.ipynb #6f4b3aa1
 from emotional_resonance.core.files import Figures
+from emotional_resonance.sound.names import original_set
 
 # %% ../../nbs/analysis/corrections.ipynb #12a4b366
 _INTERVALS = "intervals could be too narrow for uneven groups, or too wide for tied ones"
@@ -30,7 +31,12 @@ _CORRECTED = {
         "influence": [_STEERING, _NO],
         "voice-evaluation": [_INTERVALS],
         "benchmark": [_INTERVALS],
-    }
+    },
+    3: {
+        "transfer": ["cells were not held against random directions"],
+        "evidence": ['"used" spoke only of the preferences, and not of the answers'],
+        "occlusion": ["silencing a part also lowered the level"],
+    },
 }
 
 # %% ../../nbs/analysis/corrections.ipynb #c59bef70
@@ -39,12 +45,35 @@ def version_of(result: Figures) -> int:
     return int(result.get("scoring_version", 1))
 
 
+_WITH_BASELINES = ("hearing-test", "probe", "decode", "mode-test", "thresholds", "transfer", "evidence")
+
+
+def _former_guesses(result: Figures) -> list[str]:
+    "What versions 1 and 2 could get wrong in some results only, such as those of recordings."
+    kind, plan, faults = result["analysis"], result["plan"], []
+    ids = [clip["clip_id"] for clip in result.get("clips", [])]
+    of_recordings = result.get("recipe") is None and not (ids and original_set(ids))
+    if of_recordings and kind in _WITH_BASELINES:
+        faults.append("speakers could be on both sides of a fold, and the baselines were weaker")
+    if of_recordings and kind in ("ask", "perturb", "cka") and plan.get("group_by") in ("clip_id", "recording"):
+        faults.append("clips were taken for independent sources unasked")
+    if kind == "reference-test":
+        faults.append("single clips were held out, at a layer that was chosen after looking")
+    if kind == "influence" and "ladder" not in result:
+        faults.append("the forced choices had no sad foil, and no random readouts")
+    if kind == "voice-evaluation" and result["model"].startswith("probe on"):
+        faults.append("the probe averaged over each clip's silences")
+    return faults
+
+
 def faults_of(result: Figures) -> list[str]:
     "What has since been corrected in the method behind a result."
     kind, version = result["analysis"], version_of(result)
     if result["listener"].get("scored_by") or (kind == "ask" and not result["plan"]["labels"]):
         return []
     faults = [fault for since, kinds in _CORRECTED.items() if since > version for fault in kinds.get(kind, [])]
+    if version < 3:
+        faults += _former_guesses(result)
     if version == 1 and result.get("metric") == "correlation":
         faults.insert(0, "correlations were biased downward")
     if version == 1 and result.get("arrival"):

@@ -106,7 +106,7 @@ def _public_function(
 # %% ../../nbs/analysis/declarations.ipynb #be4372cd
 TAKEN_NAMES = {
     *("clips", "out", "question", "prediction", "analysis", "replicates", "sf2", "json", "help"),
-    *("model", "revision", "pool", "prompt", "window", "layers", "dtype", "attn", "shortcuts"),
+    *("model", "revision", "pool", "trim", "prompt", "window", "layers", "dtype", "attn", "shortcuts"),
     *("name", "path_column", "label_column", "group_column", "first", "cut", "match_level", "skip_bad", "channel"),
 }
 

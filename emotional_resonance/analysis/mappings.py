@@ -6,11 +6,12 @@
 __all__ = []
 
 # %% ../../nbs/analysis/mappings.ipynb #5dd72bf8
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from emotional_resonance.analysis.columns import name_list
+from emotional_resonance.analysis.columns import name_list, spelled
 from emotional_resonance.analysis.options import option
 from emotional_resonance.core.messages import InputError, listing
 
@@ -23,12 +24,14 @@ def mapping_option() -> LabelMapping:
     return option(None, about, metavar="OLD=NEW", added=True)
 
 
-def as_mapping(given: LabelMapping) -> dict[str, str]:
-    "Each old name, in small letters, with its new one."
+def as_mapping(given: LabelMapping, labels: Iterable[str] = ()) -> dict[str, str]:
+    "Each old name with its new one. It is in small letters, unless its case tells it from another of the `labels`."
     pairs = given.items() if isinstance(given, Mapping) else [each.partition("=")[::2] for each in name_list(given)]
+    spellings = Counter(label.casefold() for label in set(labels))
     mapping: dict[str, str] = {}
     for given_old, given_new in pairs:
-        old, new = str(given_old).strip().casefold(), "" if given_new is None else str(given_new).strip()
+        old, new = str(given_old).strip(), "" if given_new is None else str(given_new).strip()
+        old = old if spellings[old.casefold()] > 1 else old.casefold()
         if not (old and new) or mapping.setdefault(old, new) != new:
             raise InputError(f"The mapping must give {old!r} one new name. Write each as OLD=NEW, as in anger=angry.")
     return dict(sorted(mapping.items()))
@@ -36,15 +39,15 @@ def as_mapping(given: LabelMapping) -> dict[str, str]:
 # %% ../../nbs/analysis/mappings.ipynb #41778c53
 def renamed_labels(table: pd.DataFrame, given: LabelMapping, column: str = "label") -> pd.DataFrame:
     "The table, with the new names in a column. A new name is spelt as the table spells it."
-    if not (mapping := as_mapping(given)) or column not in table:
+    if column not in table or not (mapping := as_mapping(given, table[column])):
         return table
-    spellings = {label.casefold(): label for label in table[column]}
-    names = {old: spellings.get(new.casefold(), new) for old, new in mapping.items()}
-    return table.assign(**{column: [names.get(label.casefold(), label) for label in table[column]]})
+    present = sorted(set(table[column]))
+    names = {spelled(old, present): spelled(new, present) for old, new in mapping.items()}
+    return table.assign(**{column: [names.get(label, label) for label in table[column]]})
 
 
 def check_mapped(given: LabelMapping, labels: Iterable[str]) -> None:
     "Refuse to rename what no clip is called, which is usually a slip."
     present = sorted(set(labels))
-    if absent := sorted(as_mapping(given).keys() - {label.casefold() for label in present}):
+    if absent := [old for old in as_mapping(given, present) if spelled(old, present) not in present]:
         raise InputError(f"No clip is called {listing(absent)}. Map one of {listing(present, 20)}.")

@@ -49,9 +49,9 @@ def _origin(result: Figures) -> str:
 
 
 def _population(result: Figures) -> str:
-    column = result["plan"].get("group_by")
+    column = result.get("group_by") or result["plan"].get("group_by")
     groups = {clip.get("group", clip.get(column)) for clip in result.get("clips", []) if not isinstance(column, list)}
-    groups.discard(None)
+    groups -= {None, ""}
     kind = f" by {column}" if column else ""
     if column == "source":
         kind += " [say what a source is, such as a speaker, a song or a key]"
@@ -100,6 +100,8 @@ def _model_text(result: Figures, reads_layers: bool) -> list[str]:
         said.append(f"The prompt was “{listener['prompt']}”.")
     if reads_layers and listener.get("pool") and listener.get("family") != "arrays":
         said.append(_pooling(listener["pool"]))
+    if listener.get("trim"):
+        said.append("Silence (40 dB below the loudest 10 ms) was first trimmed from any end that had 0.1 s or more.")
     for change in listener.get("interventions", []):
         how = ", ".join(f"{key} {change[key]}" for key in ("layer", "dose", "method", "on") if key in change)
         said.append(f"While it ran, the model was modified by the intervention “{change['kind']}” ({how}).")

@@ -12,7 +12,6 @@ from typing import Self
 
 import pandas as pd
 
-from emotional_resonance.analysis.columns import checked_group_column
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import Plan, TwoLabelPlan, check_seed, group_option, primary_option, seed_option
 from emotional_resonance.core.files import Json
@@ -96,11 +95,11 @@ class AskedPlan(TwoLabelPlan, ModelPlan):
             raise InputError("A question needs answers to choose from. Add --options, or leave out the question.")
         plan = super().settled(table, recipe)
         check_seed(plan.seed)
-        group_by = checked_group_column(plan.rows(table)[0], plan.group_by)
+        plan = plan.with_held_out_design(table, recipe, classes=plan.pair, group_by=plan.group_by)
         options = None if plan.options is None else checked_options(plan.options)
         if options is not None and len(options) != 2:
             raise InputError(f"Give two options: one for {plan.positive!r}, and then one for {plan.negative!r}.")
-        return replace(plan, group_by=group_by, options=options)
+        return replace(plan, group_by=plan.study_design.group_by, options=options)
 
     def with_classes_of(self, listener: Listener) -> Self:
         "With no options, a classifier is asked to choose between the two labels, if they are among its classes."

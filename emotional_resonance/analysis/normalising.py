@@ -11,12 +11,14 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import column_of, group_column
+from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.options import option
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.groups import group_column, identity_key
+from emotional_resonance.sound.labels import is_reference_silence
+from emotional_resonance.sound.tables import column_called, numbers
 from emotional_resonance.stats.normalisation import spans_folds, standardised_within
 
 # %% ../../nbs/analysis/normalising.ipynb #640234b6
@@ -30,8 +32,8 @@ def normalize_option() -> str | None:
 
 def _levels(table: pd.DataFrame, column: str) -> Array:
     "Each clip's level. The silent clip has none."
-    levels = table[column].to_numpy(dtype=str) if column in table else np.full(len(table), WHOLE_SET)
-    return np.where(table.get("label", table["clip_id"]) == SILENCE, "", levels)
+    levels = table[column].map(identity_key).to_numpy(dtype=str) if column in table else np.full(len(table), WHOLE_SET)
+    return np.where(is_reference_silence(table), "", levels)
 
 
 def normalising_notes(column: str | None, across_folds: bool = False) -> list[str]:
@@ -56,15 +58,23 @@ def with_normalising(sentence: str, column: str | None) -> str:
 
 # %% ../../nbs/analysis/normalising.ipynb #ffbdae23
 _FEWEST_CLIPS = 4
+_MOST_SHARE_BETWEEN = 0.2  # a little less than labels that are mixed 3:1 for some speakers and 1:3 for the rest
+
+
+def share_between_levels(truth: Array, levels: Array) -> float:
+    "How much of the variance of (clip, column) values lies between levels, beyond chance: epsilon squared."
+    within = truth - pd.DataFrame(truth).groupby(levels).transform("mean").to_numpy()
+    return float(1 - (within**2).sum() / max(1, len(truth) - len(set(levels))) / truth.var(axis=0, ddof=1).sum())
 
 
 def checked_normalising(
-    table: pd.DataFrame, scored: pd.DataFrame, name: str | None, target: str = "label"
+    table: pd.DataFrame, scored: pd.DataFrame, name: str | None, target: str = "label", is_rated: bool = False
 ) -> str | None:
     "The column's name, if the `scored` rows of a table can be normalised by it."
     if name is None:
         return None
-    column = group_column(table, name)
+    column = column_called(table, name)
+    column = group_column(table, name) if column == "speaker" else column
     if column != WHOLE_SET or column in table:
         column_of(scored, column, "--normalize-by")
     levels = pd.Series(_levels(table, column), index=table.index)
@@ -80,6 +90,12 @@ def checked_normalising(
         raise InputError(
             f"The {column} {listing(pure, 3)} has only one {target}, which normalising by {column} would erase. "
             "Normalise by a wider column such as the corpus, or leave out --normalize-by."
+        )
+    truth = numbers(scored[target])[:, None] if is_rated else pd.get_dummies(scored[target]).to_numpy(dtype=float)
+    if (share := share_between_levels(truth, levels[scored.index].to_numpy())) > _MOST_SHARE_BETWEEN:
+        raise InputError(
+            f"The mix of {target}s differs so much from one {column} to another that normalising by {column} would "
+            f"erase {share:.0%} of their variance. Normalise by a wider column, or leave out --normalize-by."
         )
     return column
 

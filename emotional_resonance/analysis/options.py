@@ -84,11 +84,11 @@ def derived() -> Any:
 
 
 def options_of(plan: type[Any]) -> list[Option]:
-    "The options of a plan's class, in their order."
+    "The options of a plan's class, in their order, with those that were `added` last."
     types, found = get_type_hints(plan), []
     for each in fields(plan):
         if "derived" in each.metadata:
             continue
         plain_field = Option() if each.default is MISSING else Option(each.default)
         found.append(replace(each.metadata.get("option", plain_field), name=each.name, annotation=types[each.name]))
-    return found
+    return sorted(found, key=lambda each: each.added)

@@ -10,9 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from emotional_resonance.analysis.columns import groups_of
 from emotional_resonance.analysis.corrections import faults_of
 from emotional_resonance.core.files import Figures
 from emotional_resonance.stats.labellings import Maker, reflected, renamed, shuffled, traded
@@ -55,6 +53,10 @@ def held_out_text(column: str | None) -> str:
 def preparation_text(plan: Figures) -> list[str]:
     "What was done to the labels and the activations before any fold was drawn."
     said = []
+    if plan.get("speaker_dependent"):
+        said.append("The protocol let a speaker or a recording be on both sides of a fold.")
+    if plan.get("missing"):
+        said.append(f"Clips marked {in_words(cell or 'blank' for cell in plan['missing'])} were left out.")
     if mapping := plan.get("mapping"):
         pairs = [f"{old}={new}" for old, new in mapping.items()] if isinstance(mapping, dict) else mapping
         said.append(f"Labels were first renamed ({', '.join(pairs)}).")
@@ -68,7 +70,7 @@ def preparation_text(plan: Figures) -> list[str]:
 
 def held_out_groups(result: Figures, column: str | None) -> list[str]:
     "Each stored clip's group."
-    return list(groups_of(pd.DataFrame(result["clips"]), column))
+    return [clip[column or "clip_id"] for clip in result["clips"]]
 
 
 def baselines_text(baselines: Collection[str]) -> str:

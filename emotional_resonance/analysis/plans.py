@@ -10,15 +10,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import checked_group_column, groups_of, labels_in, two_labels
-from emotional_resonance.analysis.options import option, options_of
+from emotional_resonance.analysis.columns import Names, name_list, two_labels
+from emotional_resonance.analysis.options import derived, option, options_of
+from emotional_resonance.analysis.study_design import StudyDesign, check_every_class_is_learnt, classes_in, study_design
 from emotional_resonance.core.files import Array, Json, plain
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import PRIMARY
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
+from emotional_resonance.sound.labels import is_listed, labels_in, without_silence
 from emotional_resonance.sound.names import original_set
 from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.estimators import DETECTORS, as_detector
@@ -112,10 +115,17 @@ def seed_option(use: str) -> int:
     return option(0, f"the random seed, for {use}")
 
 
-def group_option() -> str | None:
+def group_option(added: bool = False) -> str | None:
     return option(
-        None, "the column whose groups are held out; by default source, or else the speaker or song", metavar="COLUMN"
+        None,
+        "the column whose groups are held out; by default the speaker or song; clip_id if every clip is independent",
+        metavar="COLUMN",
+        added=added,
     )
+
+
+def other_speakers_option() -> bool:
+    return option(False, "these speakers only share their ids with those that were trained on", added=True)
 
 
 def detector_option() -> DetectorSource:
@@ -138,6 +148,47 @@ def check_seed(seed: int) -> None:
     if seed < 0:
         raise InputError(f"The seed must not be negative, but it is {seed}.")
 
+# %% ../../nbs/analysis/plans.ipynb #4607f82a
+@dataclass(frozen=True, kw_only=True)
+class StudyPlan(Plan):
+    """A plan that says which clips are scored, and who is held out.
+
+    Internal: study_design, missing_values, with_design, with_held_out_design, settled_on.
+    """
+
+    missing: Names = option(
+        None,
+        "cells that stand for no label, rating or speaker, such as NA; their clips are left out",
+        metavar="CELL",
+        values="any",
+        added=True,
+    )
+    speaker_dependent: bool = option(False, "let a speaker or a recording be on both sides of a fold", added=True)
+    study_design: StudyDesign = derived()
+
+    @property
+    def missing_values(self) -> list[str] | None:
+        return None if self.missing is None else name_list(self.missing)
+
+    def with_design(self, table: pd.DataFrame, recipe: Json | None, **choices: Any) -> Self:
+        "The plan, with the design that `study_design` makes of these choices."
+        design = study_design(
+            table, recipe, missing=self.missing_values, speaker_dependent=self.speaker_dependent, **choices
+        )
+        return replace(self, missing=self.missing_values, study_design=design)
+
+    def with_held_out_design(self, table: pd.DataFrame, recipe: Json | None, **choices: Any) -> Self:
+        "The same for an analysis that fits a probe, which needs every class on both sides."
+        plan = self.with_design(table, recipe, **choices)
+        design = plan.study_design
+        labels = np.array(design.classes)[design.truth] if design.classes else np.full(len(design.truth), "rated")
+        check_every_class_is_learnt(labels, design.groups, str(design.group_by))
+        return plan
+
+    def settled_on(self, readings: Readings) -> Self:
+        "A plan that was settled before any sound was read, settled on the run, which knows the identical ones."
+        return self.settled(readings.clips, readings.manifest["recipe"])
+
 # %% ../../nbs/analysis/plans.ipynb #df7024ac
 def _design_defaults(table: pd.DataFrame, recipe: Json | None) -> tuple[Sequence[str], Marks]:
     if recipe is not None:
@@ -147,7 +198,7 @@ def _design_defaults(table: pd.DataFrame, recipe: Json | None) -> tuple[Sequence
 
 # %% ../../nbs/analysis/plans.ipynb #1eaea694
 @dataclass(frozen=True, kw_only=True)
-class TwoLabelPlan(Plan):
+class TwoLabelPlan(StudyPlan):
     "A plan that sets one label against another."
 
     positive: str | None = option(
@@ -157,7 +208,10 @@ class TwoLabelPlan(Plan):
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         usual, _ = _design_defaults(table, recipe)
-        positive, negative = two_labels(labels_in(table), usual, self.positive, self.negative)
+        present = labels_in(table)
+        if present and None in (self.positive, self.negative) and not usual:
+            present = classes_in(without_silence(table)["label"], [], self.missing_values)
+        positive, negative = two_labels(present, usual, self.positive, self.negative)
         return replace(self, positive=positive, negative=negative)
 
     @classmethod
@@ -180,6 +234,8 @@ class TwoLabelPlan(Plan):
             Their rows, whose index also picks their states, and whether each has the positive label.
         """
         rows = table[table["label"].isin(self.pair)]
+        if self.study_design is not None and self.missing:
+            rows = rows[~is_listed(rows[self.study_design.group_by], self.missing_values)]
         return rows, (rows["label"] == self.positive).to_numpy()
 
 
@@ -198,7 +254,9 @@ class GroupedPlan(TwoLabelPlan):
         positive: The label that scores above zero; by default, the design's second.
         negative: The label that it is set against.
         primary: The layer that the verdict rests on.
-        group_by: The column whose groups are held out; by default `source`, or else `speaker`, `song`, …
+        group_by: The column whose groups are held out; by default the speaker or song.
+        missing: Cells that stand for no label or speaker, such as `NA`. Their clips are left out.
+        speaker_dependent: Whether a speaker or a recording may be on both sides of a fold.
     """
 
     primary: str = primary_option()
@@ -206,7 +264,8 @@ class GroupedPlan(TwoLabelPlan):
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         plan = super().settled(table, recipe)
-        return replace(plan, group_by=checked_group_column(plan.rows(table)[0], plan.group_by))
+        plan = plan.with_held_out_design(table, recipe, classes=plan.pair, group_by=plan.group_by)
+        return replace(plan, group_by=plan.study_design.group_by)
 
     def groups(self, rows: pd.DataFrame) -> Array:
         """Each clip's group.
@@ -215,9 +274,10 @@ class GroupedPlan(TwoLabelPlan):
             rows: Some rows of the clip table.
 
         Returns:
-            Their `group_by` column.
+            Their `group_by` column, in which groups that share a recording or a sound are one.
         """
-        return groups_of(rows, self.group_by)
+        known = pd.Series(self.study_design.groups, self.study_design.rows["clip_id"])
+        return np.asarray(rows["clip_id"].map(known).fillna(rows[self.group_by]), dtype=str)
 
 # %% ../../nbs/analysis/plans.ipynb #6e22f1b8
 @dataclass(frozen=True, kw_only=True)

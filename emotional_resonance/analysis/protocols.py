@@ -9,11 +9,11 @@ __all__ = []
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import column_of, group_column
+from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.options import option
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.sound.groups import AUDIO_DIGEST, GROUP_COLUMNS
+from emotional_resonance.sound.tables import column_called
 from emotional_resonance.stats.folds import NEVER_TESTED
 from emotional_resonance.stats.jackknife import numbered
 
@@ -59,7 +59,7 @@ def checked_folds(rows: pd.DataFrame, name: str | None, classes: Array | None) -
     "The column's name, if it can score the `classes` of some rows, or their ratings."
     if name is None:
         return None
-    column = group_column(rows, name)
+    column = column_called(rows, name)
     is_used = (_parts(rows, column) != "").to_numpy()
     numbers = fold_numbers(rows[is_used], column)
     if not 2 <= len(set(numbers)) <= _MOST_FOLDS:
@@ -74,30 +74,6 @@ def checked_folds(rows: pd.DataFrame, name: str | None, classes: Array | None) -
                 "or leave them out with --labels."
             )
     return column
-
-# %% ../../nbs/analysis/protocols.ipynb #1ac72a13
-def _on_both_sides(rows: pd.DataFrame, numbers: Array, column: str) -> list[str]:
-    known = (rows[column] != "").to_numpy()
-    sides = pd.Series(numbers[known]).groupby(rows[column].to_numpy()[known]).nunique()
-    return list(sides.index[sides > 1])
-
-
-def leak_warnings(rows: pd.DataFrame, column: str, group_by: str) -> list[str]:
-    "A warning for each kind of thing that is both trained on and tested."
-    numbers, warnings, seen = fold_numbers(rows, column), [], []
-    for name in dict.fromkeys([group_by, *GROUP_COLUMNS, "recording"]):
-        if name not in rows or (sorting := pd.factorize(rows[name])[0].tolist()) in seen:
-            continue  # `source` often repeats another column
-        seen.append(sorting)
-        if shared := _on_both_sides(rows, numbers, name):
-            warnings.append(
-                f"Warning: the {name} {listing(shared, 3)} is on both sides of {column!r}. A detector can then score "
-                f"by recognising the {name}, so this is no score for a new one."
-            )
-    if AUDIO_DIGEST in rows and (twice := _on_both_sides(rows, numbers, AUDIO_DIGEST)):
-        same = rows["clip_id"][rows[AUDIO_DIGEST].isin(twice)]
-        warnings.append(f"Warning: identical audio is on both sides of {column!r}: {listing(same, 4)}.")
-    return warnings
 
 # %% ../../nbs/analysis/protocols.ipynb #fac4fc4a
 def protocol_note(rows: pd.DataFrame, column: str) -> str:

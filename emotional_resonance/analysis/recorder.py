@@ -11,7 +11,7 @@ from typing import TypeVar
 from emotional_resonance.analysis.findings import Findings, check_storable, checked_findings
 from emotional_resonance.analysis.lineage import correction_for, file_for
 from emotional_resonance.analysis.methods import software
-from emotional_resonance.analysis.plans import Plan
+from emotional_resonance.analysis.plans import Plan, StudyPlan
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.sessions import Session
 from emotional_resonance.core.files import FORMAT_VERSION, SCORING_VERSION, Json, now, plain, read_json, write_json
@@ -104,7 +104,10 @@ def record(session: Session, kind: str, plan: Plan, findings: Findings, result_c
     data = plain(_header(session, kind, plan)) | checked_findings(findings)
     data.setdefault("primary", getattr(plan, "primary", None))
     cautions = [note for each in (readings, *session.others) for note in _cautions(each.manifest)]
-    data["notes"] = list(dict.fromkeys([*cautions, *data["notes"]]))
+    design = plan.study_design if isinstance(plan, StudyPlan) else None
+    data["notes"] = list(dict.fromkeys([*cautions, *(design.notes if design else []), *data["notes"]]))
+    if design and design.shared:
+        data["sentence"] += f" This is speaker-dependent: the same {design.shared[0]} is on both sides."
     if result_class.keeps_examples:
         scored = readings.clips["clip_id"].isin([clip["clip_id"] for clip in data["clips"]])
         data["examples"] = plain(examples(readings, list(readings.clips.index[scored]), data["primary"]))

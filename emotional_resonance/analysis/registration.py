@@ -17,10 +17,11 @@ from emotional_resonance.analysis.declarations import loaded
 from emotional_resonance.analysis.findings import check_storable
 from emotional_resonance.analysis.model_plans import AskedPlan, ModelPlan, Opening
 from emotional_resonance.analysis.options import options_of
-from emotional_resonance.analysis.plans import Plan
+from emotional_resonance.analysis.plans import Plan, StudyPlan
 from emotional_resonance.analysis.sessions import settle
 from emotional_resonance.core.files import Json, PathLike, plain
 from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.extract import should_trim
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import baseline_named
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint
@@ -90,6 +91,7 @@ def register(
     analysis: str = "hearing-test",
     replicates: str | None = None,
     pool: Pool = "clip",
+    trim: bool | None = None,
     revision: str | None = None,
     **options: Any,
 ) -> Registration:
@@ -105,6 +107,7 @@ def register(
         replicates: The earlier result that this repeats, if its outcome is already known.
         pool: `clip` for each unit's mean, `mean-sd` for its deviation too, a moment's length in seconds, `after`
             or `text`.
+        trim: As for `listen`.
         revision: A hub branch, tag or commit.
         **options: Settings of `listen` (`window`, …) and options of the analysis (a model's question is
             `asked`).
@@ -126,6 +129,13 @@ def register(
     plan = opening.fitted(plan, options)
     listener = _listener_plan(_checked_model(analysis, plan, opening, clip_set), revision, settings)
     table = clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())})
+    if isinstance(plan, StudyPlan):  # identical sounds are known only now
+        settle(plan, table, clip_set.recipe)
+    reads_states = isinstance(plan, AskedPlan) or not isinstance(plan, ModelPlan)
+    if trim and not reads_states:
+        raise InputError(f"The {analysis} analysis plays whole clips. Leave out --trim.")
+    if reads_states and (should_trim(clip_set) if trim is None else trim):
+        listener["trim"] = True
     if run.file("manifest.json").exists():
         notice(
             f"{run.prefix} already has readings. They are older than this registration, so its results stay "

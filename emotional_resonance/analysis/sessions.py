@@ -11,8 +11,9 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import pandas as pd
 
+from emotional_resonance.analysis.fair_comparisons import check_target_is_no_feature, with_timing_baselines
 from emotional_resonance.analysis.options import options_of
-from emotional_resonance.analysis.plans import Plan
+from emotional_resonance.analysis.plans import Plan, StudyPlan
 from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.records.all_layers import with_layer
@@ -84,6 +85,8 @@ def load_run(
     readings = as_readings(readings)
     plan = request.plan(readings.run).for_layers(readings.layers, request.given)
     plan = settle(plan, readings.clips, readings.manifest["recipe"])
-    readings = with_layer(readings, getattr(plan, "primary", None))
+    if isinstance(plan, StudyPlan) and plan.study_design:
+        check_target_is_no_feature(readings, plan.study_design)
+    readings = with_timing_baselines(with_layer(readings, getattr(plan, "primary", None)))
     plan.check_readings(readings, request.given)
     return Session(readings=readings, save=save), plan

@@ -21,6 +21,7 @@ function mention($, name, text) {
 
 function verdictOf(found) {
   if (VERDICTS[found.gate]) return VERDICTS[found.gate];
+  if (!found.probabilities) return "Measured. Calibrate on a calm voice to have it judged.";
   const arousal = `Arousal ${found.arousal?.toFixed(1) ?? "–"} of 4.`;
   if (found.tied.length > 1) return `A tie between ${found.tied.join(" and ")}. ${arousal}`;
   return `Sounds ${found.choice ?? "unclear"}. ${arousal}`;
@@ -39,6 +40,7 @@ function show($, found, file, meanings) {
   if (found.gate !== "speech") return file && mention($, file, verdictOf(found));
   for (const [key, value] of Object.entries(found.features))
     if (meanings[key]) addRow($("features"), [key, value.toFixed(2), meanings[key]]);
+  if (!odds.length) return file && mention($, file, verdictOf(found));
   if (!$("history").tHead)
     addRow($("history").createTHead(), ["History", ...odds.map(([label]) => label), "arousal"]).className = "er-head";
   const row = addHistory($, [name, ...odds.map(([, share]) => percent(share)), found.arousal?.toFixed(1) ?? "–"]);

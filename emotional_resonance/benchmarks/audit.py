@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from emotional_resonance.benchmarks.exam import group_of, run_benchmark
+from emotional_resonance.benchmarks.exam import question_groups, run_benchmark
 from emotional_resonance.benchmarks.exam_result import flaws_blocks
 from emotional_resonance.benchmarks.schema import BenchmarkSource, Item, as_benchmark, categories, items
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json
@@ -29,7 +29,7 @@ def against_chance(hits: Array, groups: Array, chance: float) -> Json:
     return {"biased": not low <= chance <= high, "beats_chance": bool(low > chance)}
 
 
-def _strategy(questions: list[Item], worth: Any, ordered: bool) -> Json | None:
+def _strategy(questions: list[Item], group_of: dict[str, str], worth: Any, ordered: bool) -> Json | None:
     "The score of taking the option for which `worth(place, text)` is highest."
     hits, chances, groups = [], [], []
     for item in questions:
@@ -38,7 +38,7 @@ def _strategy(questions: list[Item], worth: Any, ordered: bool) -> Json | None:
             worths = np.array([worth(place, option) for place, option in enumerate(options)])
             hits.append(right[worths == worths.max()].mean())
             chances.append(right.mean())
-            groups.append(group_of(item))
+            groups.append(group_of[item.qid])
     if not hits:
         return None
     ends = interval(np.array(hits), np.array(groups), fitted=False)
@@ -98,7 +98,8 @@ def audit_benchmark(benchmark: BenchmarkSource, model: Model | None = None, **op
         "questions": len(questions),
         "flaws": dict(sorted(flaws.items())),
     }
-    data["strategy"] = {name: _strategy(questions, *how) for name, how in _STRATEGIES.items()}
+    groups = question_groups(questions)
+    data["strategy"] = {name: _strategy(questions, groups, *how) for name, how in _STRATEGIES.items()}
     data["counts"] = {
         column: dict(Counter(value for item in questions for value in item.values(column) or [""]).most_common())
         for column in ["focus", *categories(found.table)]

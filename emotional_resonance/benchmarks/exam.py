@@ -7,7 +7,7 @@ __all__ = ['run_benchmark', 'register_benchmark']
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #d27eff41
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self, cast
 
@@ -49,6 +49,7 @@ from emotional_resonance.records.registrations import Registration
 from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.changes import changed, parsed_change
 from emotional_resonance.sound.clips import ClipSet, refuse_or_skip
+from emotional_resonance.sound.groups import identities, joined_groups, person_columns
 from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.sound.summaries import duration
 from emotional_resonance.stats.intervals import difference, interval
@@ -57,14 +58,20 @@ from emotional_resonance.stats.intervals import difference, interval
 _MOST_LEVELS = 60
 
 
-def group_of(item: Item) -> str:
-    return item.row.get("group") or " ".join(item.urls) or item.qid
+def question_groups(asked: Sequence[Item], digests: Mapping[str, str] | None = None) -> dict[str, str]:
+    "Each question's group. Questions are in one if they share a `group`, a speaker, a clip or identical audio."
+    links = [(item, url) for item in asked for url in item.urls or [""]]
+    table = pd.DataFrame([item.row for item, _ in links]).fillna("").astype(str)
+    names = pd.Series([item.row.get("group") or " ".join(item.urls) or item.qid for item, _ in links])
+    ties = [identities(table[name]) for name in ["group", *person_columns(table)] if name in table]
+    ties += [pd.Series([url for _, url in links]), pd.Series([(digests or {}).get(item.qid, "") for item, _ in links])]
+    return dict(zip((item.qid for item, _ in links), joined_groups(names, ties).tolist(), strict=True))
 
 
-def _score(asked: Sequence[Item], answers: dict[str, Json]) -> QuestionsScore:
+def _score(asked: Sequence[Item], answers: dict[str, Json], group_of: dict[str, str]) -> QuestionsScore:
     given = [answers[item.qid] for item in asked]
     right = np.array([each["right"] for each in given])
-    groups = np.array([group_of(item) for item in asked])
+    groups = np.array([group_of[item.qid] for item in asked])
     chance = np.mean([each["chance"] for each in given]) if "chance" in given[0] else None
     return {
         "n": len(given),
@@ -74,11 +81,13 @@ def _score(asked: Sequence[Item], answers: dict[str, Json]) -> QuestionsScore:
     }
 
 
-def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json], contrasts: int) -> BenchmarkArm:
+def _figures(
+    asked: list[Item], answers: dict[str, Json], first: dict[str, Json], group_of: dict[str, str], contrasts: int
+) -> BenchmarkArm:
     found = cast(
         BenchmarkArm,
         {
-            **_score(asked, answers),
+            **_score(asked, answers, group_of),
             "parse_rate": float(np.mean([each["parsed"] for each in answers.values()])),
             "by": {},
         },
@@ -89,7 +98,7 @@ def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]
     found["position_bias"] = np.mean(placed) if placed else None
     if answers is not first and (shared := [item for item in asked if item.qid in first]):
         ours, theirs = (np.array([each[item.qid]["right"] for item in shared]) for each in (answers, first))
-        groups = np.array([group_of(item) for item in shared])
+        groups = np.array([group_of[item.qid] for item in shared])
         found["versus_first"] = difference(ours, theirs, groups, fitted=False, claims=contrasts)
     for column in [*categories(asked[0].row), "focus", "piec"]:
         levels: dict[str, list[Item]] = {}
@@ -97,7 +106,7 @@ def _figures(asked: list[Item], answers: dict[str, Json], first: dict[str, Json]
             for level in filter(None, [item.piec] if column == "piec" else item.values(column)):
                 levels.setdefault(level, []).append(item)
         if 0 < len(levels) <= _MOST_LEVELS:
-            found["by"][column] = {level: _score(levels[level], answers) for level in sorted(levels)}
+            found["by"][column] = {level: _score(levels[level], answers, group_of) for level in sorted(levels)}
     return found
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #70310130
@@ -147,10 +156,9 @@ def _checked_audio(heard: list[Item], sounds: Sounds, answerer: Answerer) -> tup
     return digests, problems
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #db9a9766
-def _summary_lines(name: str, kept: list[Item], sounds: Sounds) -> list[str]:
+def _summary_lines(name: str, kept: list[Item], groups: int, sounds: Sounds) -> list[str]:
     "What was understood of the questions and their audio."
     heard = {url: sounds.seconds[url] for item in kept for url in item.urls if url in sounds.seconds}
-    groups = len({group_of(item) for item in kept})
     title = f"{name}: {len(kept):,} questions in {groups:,} groups"
     if heard:
         title += f", on {len(heard):,} clips, {duration(sum(heard.values()))} in all"
@@ -246,7 +254,8 @@ class _Exam:
         self.asked = {arm: [item for item in kept if not why_not(item, arm, manner)] for arm in self.left_out}
         if empty := [arm for arm, asked in self.asked.items() if not asked]:
             raise InputError(f"No question with usable audio is left for {listing(empty)}. Leave it out of --arms.")
-        notice("\n  ".join(_summary_lines(self.benchmark.name, kept, self.sounds)))
+        self.groups = question_groups(kept, digests)
+        notice("\n  ".join(_summary_lines(self.benchmark.name, kept, len(set(self.groups.values())), self.sounds)))
         table = pd.DataFrame([{"clip_id": item.qid, "content": digest(item.row)} for item in kept])
         self.clips = ClipSet(table, lambda _: np.zeros(1), name=self.benchmark.name)  # what a registration fixes
         self.clips.skipped = skipped
@@ -347,7 +356,7 @@ def run_benchmark(session: _Sitting, plan: BenchmarkPlan) -> BenchmarkFindings:
 
     primary, figures = plan.arms[0], {}
     for arm, asked in exam.asked.items():
-        figures[arm] = _figures(asked, answers[arm], answers[primary], contrasts=len(exam.asked) - 1)
+        figures[arm] = _figures(asked, answers[arm], answers[primary], exam.groups, contrasts=len(exam.asked) - 1)
         figures[arm]["left_out"] = exam.left_out[arm]
     every = {item.qid: item for asked in exam.asked.values() for item in asked}
     return {
@@ -356,7 +365,7 @@ def run_benchmark(session: _Sitting, plan: BenchmarkPlan) -> BenchmarkFindings:
         "answers": answers,
         "notes": _notes(exam),
         "clips": [
-            {"clip_id": qid, "group": group_of(item), "audio": item.urls, "audio_digest": exam.digests[qid]}
+            {"clip_id": qid, "group": exam.groups[qid], "audio": item.urls, "audio_digest": exam.digests[qid]}
             for qid, item in every.items()
         ],
         "sentence": benchmark_sentence(figures),

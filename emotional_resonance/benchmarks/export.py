@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.analysis.columns import column_of, group_column
+from emotional_resonance.analysis.study_design import classes_in, study_design
 from emotional_resonance.benchmarks.schema import CORE, PIEC, Benchmark, cell
 from emotional_resonance.core.files import Json, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.models.answerers import checked_options
 from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.labels import labels_in, without_silence
 from emotional_resonance.sound.mixer import RATE
-from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.tables import read_table
 from emotional_resonance.stimuli import ClipSource, as_clips
 
@@ -36,8 +36,7 @@ _ASKED = {
 def _questions(
     clips: ClipSet, question: str | None, options: Mapping[str, str] | None, piec: str | None, group_by: str | None
 ) -> list[Json]:
-    rows = clips.table[~clips.table.get("label", pd.Series("", clips.table.index)).isin([SILENCE, ""])]
-    labels = sorted(set(rows.get("label", [])))
+    labels = labels_in(clips.table)
     usual = _ASKED.get(clips.name) if clips.recipe else None
     asked, words, kind = usual or ("Which label fits this sound?", dict(zip(labels, labels, strict=True)), "")
     if set(labels) - set(words := dict(options or words)) or len(words) < 2:
@@ -46,7 +45,10 @@ def _questions(
             "see --labels."
         )
     listed = checked_options(list(words.values()))
-    groups = column_of(rows, group_column(rows, group_by), "--group-by")
+    if not options:
+        classes_in(without_silence(clips.table)["label"], [], None)  # which asks about a label such as NA
+    design = study_design(clips.table, clips.recipe, classes=labels, group_by=group_by)
+    rows, groups = design.rows, design.groups
     return [
         {
             "question": question or asked,
@@ -86,7 +88,7 @@ def export_benchmark(
         labels: The label that each stands for.
         focus: `music` for generated sets, and otherwise `sound`; or `speech`.
         piec: `perceptual`, `inferential`, `experiential` or `contextual`.
-        group_by: The column whose clips an interval treats as alike; by default `source`.
+        group_by: The column whose clips an interval treats as alike; by default the speaker or song.
         overwrite: Whether to replace something else that is already there.
 
     Returns:

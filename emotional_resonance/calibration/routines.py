@@ -18,8 +18,7 @@ from emotional_resonance.benchmarks.audit import against_chance
 from emotional_resonance.calibration.designs import LAYOUTS, WIDTH, Layout
 from emotional_resonance.core.files import Array, Figures
 from emotional_resonance.experiments.cue_controls import cue_report
-from emotional_resonance.experiments.evidence import claim_of, decodable_claim
-from emotional_resonance.experiments.forced_choices import move_verdict, shifts_of
+from emotional_resonance.experiments.evidence import decodable_claim, used_claim
 from emotional_resonance.hearing_tests import deciding_p
 from emotional_resonance.stats.answers import choosing, ranking
 from emotional_resonance.stats.audits import differs
@@ -29,8 +28,7 @@ from emotional_resonance.stats.causes import beyond, causal_test, random_steps
 from emotional_resonance.stats.class_transfers import carried_classes
 from emotional_resonance.stats.contrasts import matched_pairs
 from emotional_resonance.stats.cross_validation import cross_validate, layer_tests
-from emotional_resonance.stats.crossed import CrossedMean, crossed_mean
-from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.stats.detectors import DifferenceOfMeans, Standardised
 from emotional_resonance.stats.directions import angle_tests, directions, pointing
 from emotional_resonance.stats.estimators import Ridge
 from emotional_resonance.stats.folds import NEVER_TESTED, bundled, bundled_folds, numbered_folds, split_recordings
@@ -66,7 +64,7 @@ from emotional_resonance.stats.shifts import (
 )
 from emotional_resonance.stats.splits import Split
 from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
-from emotional_resonance.stats.transfers import Condition, add_verdicts, carried
+from emotional_resonance.stats.transfers import Cell, Condition, add_verdicts, carried
 
 # %% ../../nbs/calibration/01_routines.ipynb #2331c123
 @dataclass(frozen=True)
@@ -159,6 +157,17 @@ def normalised(layout: Layout, draw: Draw, effect: float) -> Said:
     }
 
 # %% ../../nbs/calibration/01_routines.ipynb #6cf16fde
+def standardised(layout: Layout, draw: Draw, effect: float) -> Said:
+    judge = Judge(Standardised(DifferenceOfMeans()), TwoLabels(layout.positive, layout.groups))
+    null, states = _nulls(layout, 99)[draw.integers(20)], layout.states(draw, effect) * 10.0 ** np.arange(WIDTH)
+    (test,) = null.test(judge.null(states, [null.labellings == 1])[None])
+    found, _ = judge.figures(states)
+    return {
+        "p": _significant(test["p_value"], null),
+        "balanced accuracy": Estimate(found["balanced_accuracy"], found["balanced_interval"]),
+    }
+
+
 def normalised_by_site(layout: Layout, draw: Draw, effect: float) -> Said:
     task = TwoLabels(layout.positive, layout.groups)
     task.levels = layout.groups // 4
@@ -173,9 +182,18 @@ def probe(layout: Layout, draw: Draw, effect: float) -> Said:
     states = layout.states(draw, effect)
     if not effect:
         states += 4 * layout.nuisance(draw)
-    test = split_recordings(layout.labels, recordings, 0.3, int(draw.integers(2**31)))
-    split = Split(layout.positive, np.where(test, "test", "train"), recordings, layout.groups, permutations=99)
-    found = split.tested([("encoder", states)], {}, _MARKS, "encoder", int(draw.integers(2**31)))[0]["encoder"]["test"]
+    return _probed(layout, draw, states, recordings)
+
+
+def probe_of_speakers(layout: Layout, draw: Draw, effect: float) -> Said:
+    return _probed(layout, draw, layout.states(draw, effect), layout.groups)
+
+
+def _probed(layout: Layout, draw: Draw, states: Array, kept_whole: Array) -> Said:
+    test = split_recordings(layout.labels, kept_whole, 0.3, int(draw.integers(2**31)))
+    split = Split(layout.positive, np.where(test, "test", "train"), kept_whole, layout.groups, permutations=99)
+    layers = [("encoder", states, DifferenceOfMeans())]
+    found = split.tested(layers, {}, _MARKS, "encoder", int(draw.integers(2**31)))[0]["encoder"]["test"]
     return {
         "p": Claim(found["p_value"] <= ALPHA),
         "pass or usable": Claim(found["verdict"] not in ("fail", "unclear")),
@@ -299,12 +317,16 @@ def moments(layout: Layout, draw: Draw, effect: float) -> Said:
     }
 
 # %% ../../nbs/calibration/01_routines.ipynb #1a59078a
+def _tested_cell(source: Condition, target: Condition) -> Cell:
+    cells = (carried if source.truth.dtype == bool else carried_classes)(DifferenceOfMeans(), source, [target])
+    add_verdicts(cells, DifferenceOfMeans(), [source], [target])
+    return cells[0]
+
+
 def _transfer(layout: Layout, source: Array, target: Array, first_group: int = 0) -> tuple[Claim, Estimate]:
-    unknown = np.full(len(source), "")
-    tested = Condition(target, layout.positive, layout.groups + first_group, unknown)
-    cells = carried(DifferenceOfMeans(), Condition(source, layout.positive, layout.groups, unknown), [tested])
-    add_verdicts(cells)
-    return Claim(cells[0]["verdict"] != "unclear"), Estimate(cells[0]["auc"], cells[0]["interval"])
+    tested = Condition(target, layout.positive, layout.groups + first_group)
+    cell = _tested_cell(Condition(source, layout.positive, layout.groups), tested)
+    return Claim(cell["verdict"] != "unclear"), Estimate(cell["auc"], cell["interval"])
 
 
 def transfer_to_same_groups(layout: Layout, draw: Draw, effect: float) -> Said:
@@ -326,20 +348,31 @@ def class_transfer(layout: Layout, draw: Draw, effect: float) -> Said:
         if layout.classes > 2
         else np.where(layout.positive, 1, 2 * (np.arange(len(layout.groups)) // 2 % 2))
     )
-    cue, unknown = np.eye(labels.max() + 1, WIDTH)[labels] / 2**0.5, np.full(len(labels), "")
-    maybe = Condition(layout.states(draw, 0) + effect * cue, labels, layout.groups, unknown)
-    same = Condition(layout.states(draw, 0) + (effect or 3) * cue, labels, layout.groups, unknown)
+    cue = np.eye(labels.max() + 1, WIDTH)[labels] / 2**0.5
+    maybe = Condition(layout.states(draw, 0) + effect * cue, labels, layout.groups)
+    same = Condition(layout.states(draw, 0) + (effect or 3) * cue, labels, layout.groups)
     new = replace(same, groups=layout.groups + 100)
     cells = {
-        "onto a clear cue": carried_classes(DifferenceOfMeans(), maybe, [new]),
-        "onto the same groups": carried_classes(DifferenceOfMeans(), maybe, [same]),
-        "from a clear cue": carried_classes(DifferenceOfMeans(), new, [maybe]),
+        "onto a clear cue": _tested_cell(maybe, new),
+        "onto the same groups": _tested_cell(maybe, same),
+        "from a clear cue": _tested_cell(new, maybe),
     }
-    for cell in cells.values():
-        add_verdicts(cell)
-    onto = cells["onto a clear cue"][0]
-    said: Said = {name: Claim(cell["verdict"] == "carries") for name, (cell,) in cells.items()}
+    onto = cells["onto a clear cue"]
+    said: Said = {name: Claim(cell["verdict"] == "carries") for name, cell in cells.items()}
     return said | {"balanced accuracy": Estimate(onto["balanced_accuracy"], onto["interval"])}
+
+
+def unrelated_cues(layout: Layout, draw: Draw, effect: float) -> Said:
+    "Two corpora each have a strong cue, of which only the `effect` is shared. A few units are far noisier than most."
+    width, conditions = 32, []
+    shared, noisiness = draw.normal(size=(layout.classes, width)), np.where(np.arange(width) < 3, 4, 1)
+    for first_group in (0, 100):
+        cue = (effect * shared + draw.normal(size=shared.shape))[layout.labels]
+        truth = layout.positive if layout.classes == 2 else layout.labels
+        conditions.append(
+            Condition(noisiness * layout.states(draw, 0, width) + cue, truth, layout.groups + first_group)
+        )
+    return {"carries or reversed": Claim(_tested_cell(*conditions)["verdict"] != "unclear")}
 
 # %% ../../nbs/calibration/01_routines.ipynb #64640e8d
 def angles(layout: Layout, draw: Draw, effect: float) -> Said:
@@ -380,16 +413,24 @@ def answers(layout: Layout, draw: Draw, effect: float) -> Said:
     chosen = choosing(odds.argmax(axis=1), layout.labels, layout.groups, layout.classes)
     right, wrong = (each.argmax(axis=1) == layout.labels for each in (odds, other))
     gain = difference(right, wrong, layout.groups, fitted=False)
-    card = claim_of(found["p_value"], found["auc"], found["auc_interval"], _SMALLEST_EFFECT)["verdict"]
     return {
         "p": Claim((found["p_value"] or 1) <= ALPHA, bool(found["untestable"])),
-        "used: yes": Claim(card == "yes", bool(found["untestable"])),
-        "used: no": Denial(card == "no"),
         "AUC": Estimate(found["auc"], found["auc_interval"]),
         "balanced accuracy": Estimate(chosen["balanced_accuracy"], chosen["interval"]),
         "gain of one arm over another": Estimate(gain["difference"], gain["interval"]),
         "a deaf score is clear of chance": Claim(against_chance(right, layout.groups, 1 / layout.classes)["biased"]),
     }
+
+
+def used(layout: Layout, draw: Draw, effect: float) -> Said:
+    odds, seed = layout.states(draw, effect)[:, 0] - effect / 2, int(draw.integers(2**31))
+    card = used_claim(odds, (odds <= 0).astype(int), layout.positive, layout.groups, _SMALLEST_EFFECT, seed, 99)
+    claims = {"preferences rank": card["preferences"], "answers follow": card["answers"], "used": card}
+    said: Said = {}
+    for name, claim in claims.items():
+        said[f"{name}: yes"] = Claim(claim["verdict"] == "yes", bool(card["untestable"]))
+        said[f"{name}: no"] = Denial(claim["verdict"] == "no")
+    return said
 
 
 def audit(layout: Layout, draw: Draw, effect: float) -> Said:
@@ -427,55 +468,6 @@ def steering(layout: Layout, draw: Draw, effect: float) -> Said:
     odds = gains[:, None] * pushes
     found = causal_test([-1, 0, 1], odds[:, :1] * [-1, 0, 1], np.zeros((len(odds), 3)), odds[:, 1:], layout.groups, 0.2)
     return {"yes": Claim(found["verdict"] == "yes"), "no": Denial(found["verdict"] == "no")}
-
-# %% ../../nbs/calibration/01_routines.ipynb #c735c437
-_CONDITIONS = (
-    "fearful",
-    "calm",
-    "happy",
-    "cue: a",
-    "cue: b",
-    "silence",
-    "noise",
-    "text: fear",
-    "text: calm",
-    "text: joy",
-)
-
-
-def shifts(layout: Layout, draw: Draw, effect: float) -> Said:
-    clips, heard = len(layout.sizes), {}
-    for name in _CONDITIONS:
-        crossed = (0.3 + layout.own) * draw.normal(size=(clips, 1)) + 0.3 * draw.normal(size=24)
-        heard[name] = {"odds": crossed + 0.6 * draw.normal(size=(clips, 24))}
-    heard["fearful"]["odds"] += effect
-    starred = shifts_of(heard, np.full(24, "risk"), smallest=0.6)["contrasts"].values()
-    heard["text: fear"]["odds"] += 9  # the positive control, without which there is never a `no`
-    found = shifts_of(heard, np.full(24, "risk"), smallest=0.6)
-    main = found["contrasts"]["fearful − calm"]["all"]
-    return {
-        "yes": Claim(found["verdict"] == "yes"),
-        "no": Denial(found["verdict"] == "no"),
-        "any starred contrast": Claim(any(each["all"]["p_corrected"] <= ALPHA for each in starred)),
-        "shift": Estimate(main["mean"], main["interval"]),
-    }
-
-
-def moves(layout: Layout, draw: Draw, effect: float) -> Said:
-    steps = random_steps(draw.normal(size=(60, 32)), 100, int(draw.integers(2**31)))
-    verdicts = []
-    for _ in ("at the audio", "after it"):
-        fearful, *others = draw.normal(0, 1 + layout.own, (3, len(layout.sizes), 32))
-        contrasts: list[CrossedMean] = []
-        for changes in (fearful + effect * np.eye(1, 32) - other for other in others):
-            p = beyond(changes[:, 0].mean(), steps @ changes.mean(axis=0))
-            contrasts.append(crossed_mean(changes[:, :1]) | {"p_value": p})
-        verdicts.append(move_verdict(contrasts, written=[{"mean": 1.5, "interval": [1, 2]}], smallest=1.5))
-    return {
-        "yes": Claim("yes" in verdicts),
-        "no": Denial(set(verdicts) == {"no"}),
-        "move": Estimate(contrasts[0]["mean"], contrasts[0]["interval"]),
-    }
 
 # %% ../../nbs/calibration/01_routines.ipynb #747466ed
 def _trials(layout: Layout) -> Trials:
@@ -587,7 +579,6 @@ def _named(*names: str) -> Callable[[Layout], bool]:
     return lambda layout: layout.name in names
 
 
-_BY_COUNT = _named("base", "3 groups", "7 groups", "60 groups", "own effects")
 _EVERY_SPEAKER_EVERY_LABEL = _named("base", "3 groups", "7 groups", "dominant", "11:1", "own effects", "11:1, own")
 
 # %% ../../nbs/calibration/01_routines.ipynb #9bbf35b4
@@ -596,6 +587,8 @@ ROUTINES = {
     "marks": Routine(marks, 4, _two_labels),
     "normalised": Routine(normalised, 1.5, lambda layout: _two_labels(layout) and not layout.between),
     "normalised by site": Routine(normalised_by_site, 0.5, _named("base", "between")),
+    "standardised": Routine(standardised, 1.5, _named("base", "between", "dominant", "11:1, own")),
+    "probe of speakers": Routine(probe_of_speakers, 2.5, _two_labels),
     "probe": Routine(probe, 2.5, lambda layout: _two_labels(layout) and not layout.own),
     "classes": Routine(classes, 2, _named("base", "between", "5 classes", "11:1, own", "5 classes, own")),
     "best layer": Routine(best_layer, 1.5, _named("base", "3 groups")),
@@ -614,14 +607,16 @@ ROUTINES = {
     "transfer, same groups": Routine(transfer_to_same_groups, 1.5, _two_labels),
     "transfer, new groups": Routine(transfer_to_new_groups, 1.5, _two_labels),
     "transfer, many labels": Routine(class_transfer, 2, _named("base", "7 groups", "11:1, own", "5 classes, own")),
+    "transfer, unrelated cues": Routine(
+        unrelated_cues, 1.5, _named("base", "7 groups", "dominant", "11:1, own", "5 classes")
+    ),
     "angles": Routine(angles, 2, _two_labels),
     "threshold": Routine(threshold, 1, _two_labels, true_threshold, has_null=False),
     "answers": Routine(answers, 1.5, _labelled),
+    "used": Routine(used, 1.5, _two_labels),
     "audit": Routine(audit, 1, _two_labels),
     "listening": Routine(listening, 0.4, _named("base")),
     "steering": Routine(steering, 1.5, _two_labels),
-    "shifts": Routine(shifts, 0.75, _BY_COUNT),
-    "moves": Routine(moves, 2, _BY_COUNT),
     "graded shifts": Routine(graded_shifts, 1.25, _EVERY_SPEAKER_EVERY_LABEL),
     "graded moves": Routine(graded_moves, 2, _EVERY_SPEAKER_EVERY_LABEL),
     "random projector": Routine(random_projector, 1, _EVERY_SPEAKER_EVERY_LABEL),

@@ -99,6 +99,13 @@ def add_clip_flags(parser: argparse.ArgumentParser) -> None:
 def add_pool_flag(parser: argparse.ArgumentParser) -> None:
     "Which positions are averaged."
     parser.add_argument("--pool", help="clip (default), mean-sd, a moment's length in seconds, after, or text")
+    add_trim_flag(parser)
+
+
+def add_trim_flag(parser: argparse.ArgumentParser) -> None:
+    "Whether silence is averaged in."
+    about = "cut the silence from each clip's ends (default: for recordings)"
+    parser.add_argument("--trim", action=argparse.BooleanOptionalAction, help=about)
 
 # %% ../../nbs/cli/flags.ipynb #fcd01a7c
 CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"

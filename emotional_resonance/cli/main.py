@@ -14,7 +14,7 @@ from typing import Any
 
 import emotional_resonance as er
 from emotional_resonance.cli import benchmarks, flags, questions, readings, upkeep, voice
-from emotional_resonance.core.messages import InputError, ServiceError, printable
+from emotional_resonance.core.messages import InputError, ServiceError, on_command_line, printable
 
 # %% ../../nbs/cli/main.ipynb #ba7d1f5f
 _FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices", "bench": "listening benchmarks"}
@@ -82,6 +82,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     "Run one command, and give its exit status."
     # Under pandas, Arrow's own allocator reserves 1 GB that it never uses, and `ulimit -v` counts it.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    as_flags = on_command_line.set(True)
     try:
         known, unknown = _parser().parse_known_args(argv)
         parser = (options := vars(known)).pop("parser")
@@ -94,4 +95,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("resonance: stopped. Run the same command again to go on from the cache.", file=sys.stderr)
         return 1
+    finally:
+        on_command_line.reset(as_flags)
     return 0

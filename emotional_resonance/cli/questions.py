@@ -55,13 +55,23 @@ def add_asking(command: Callable[..., Any]) -> None:
 
     scoring = flags.PlanFlags("evidence")
     add = command(
-        "evidence", flags.with_clips("evidence"), "test whether a cue is decodable, used and causal", scoring, *shared
+        "evidence",
+        flags.with_clips("evidence"),
+        "test whether a cue is decodable, used and causal",
+        scoring,
+        *shared,
+        flags.add_trim_flag,
     )
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
     scoring = flags.PlanFlags("perturb")
     add = command(
-        "perturb", flags.with_clips("perturb"), "change the sound and see which predictions flip", scoring, *shared
+        "perturb",
+        flags.with_clips("perturb"),
+        "change the sound and see which predictions flip",
+        scoring,
+        *shared,
+        flags.add_trim_flag,
     )
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 

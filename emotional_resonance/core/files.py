@@ -167,7 +167,7 @@ def write_json(path: PathLike, data: Figures) -> None:
 
 # %% ../../nbs/core/files.ipynb #cb58dfe8
 FORMAT_VERSION = 1
-SCORING_VERSION = 2  # it rises whenever a correction can change a verdict, a p-value or an interval
+SCORING_VERSION = 3  # it rises whenever a correction can change a verdict, a p-value or an interval
 
 
 _DEEPEST = 100  # lists and objects within one another; our own files have under ten

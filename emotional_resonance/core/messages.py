@@ -7,13 +7,15 @@ __all__ = ['InputError', 'ServiceError']
 
 # %% ../../nbs/core/messages.ipynb #d1014a5c
 import importlib
+import json
 import re
+import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from tqdm import tqdm
 
@@ -107,3 +109,14 @@ class TextBar(tqdm):  # type: ignore[type-arg]
 def progress(items: Iterable[Item], title: str, unit: str = "clip", total: int | None = None) -> Iterable[Item]:
     "`items`, with a progress bar once they have taken a second."
     return with_heartbeat(TextBar(items, printable(title), total, unit=unit))
+
+# %% ../../nbs/core/messages.ipynb #a32e430b
+on_command_line: ContextVar[bool] = ContextVar("on the command line", default=False)
+
+
+def argument(name: str, value: str | Sequence[str] | Literal[True]) -> str:
+    "An option with its value, as the caller would type it."
+    if not on_command_line.get():
+        return f"{name}={True if value is True else json.dumps(value, ensure_ascii=False)}"
+    values = [] if value is True else [value] if isinstance(value, str) else value
+    return shlex.join(["--" + name.replace("_", "-"), *values])

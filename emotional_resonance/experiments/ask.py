@@ -21,14 +21,15 @@ from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import listing, notice, progress
 from emotional_resonance.experiments.ask_result import ArmScore, AskFindings, AskResult, Follows, answers_sentence
-from emotional_resonance.experiments.trials import AskPlan, Prompts, Trial, checked_trials
-from emotional_resonance.models.answerers import Answerer, class_named, weighed, written
+from emotional_resonance.experiments.trials import AskPlan, Prompts, Trial, checked_trials, trials_of
+from emotional_resonance.models.answerers import Answerer, classes_of, weighed, written
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.loader import Model, answerer_for, helper_for, split_settings
 from emotional_resonance.models.replies import LETTERS, parsed
 from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
+from emotional_resonance.sound.groups import groups_question
 from emotional_resonance.stats.answers import choosing, log_odds, position_bias, ranking
 from emotional_resonance.stats.jackknife import holm
 from emotional_resonance.stimuli import ClipSource, as_clips
@@ -143,7 +144,7 @@ def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool, device: st
     return cache(lambda clip_id: given.get(clip_id) or transcript(clip_id))
 
 
-def _warnings(described: Json, table: pd.DataFrame, plan: AskPlan) -> list[str]:
+def _warnings(described: Json, table: pd.DataFrame) -> list[str]:
     "What is worth stopping for, before the first question."
     warnings = []
     for change in described.get("interventions", []):
@@ -153,9 +154,6 @@ def _warnings(described: Json, table: pd.DataFrame, plan: AskPlan) -> list[str]:
                     f"The direction was fitted on {column} {listing(seen, 3)}, which these clips are from. Hold them "
                     "out."
                 )
-    bare = [reply.strip() for reply in plan.replies]
-    if not plan.letters and any(one != other and other.startswith(one) for one in bare for other in bare):
-        warnings.append("One option is the start of another, which favours the shorter. End each with a full stop.")
     return warnings
 
 
@@ -174,14 +172,6 @@ class _Asking(Session):
     prompts: Prompts
     trials: list[Trial]
     names_a_transcriber: bool  # in this call, and not only in the registration
-
-
-def _own_classes(answerer: Answerer, clips: ClipSet) -> list[str] | None:
-    "A classifier's options: those of its classes that the clips are labelled with, or else all."
-    classes = list(getattr(getattr(answerer, "listener", None), "classes", ()))
-    labelled = {class_named(label, classes) for label in clips.table.get("label", [])}
-    shared = [each for each in classes if each in labelled]
-    return shared if len(shared) > 1 else classes or None
 
 
 def _load(
@@ -205,14 +195,14 @@ def _load(
     clip_set = as_clips(clips)
     answerer, plan = answerer_for(model, *split_settings(loading)), request.plan(out)
     if plan.options is None:
-        plan = replace(plan, options=_own_classes(answerer, clip_set))
+        plan = replace(plan, options=classes_of(answerer) or None)
     plan = plan.settled(clip_set.table, clip_set.recipe)
-    trials = checked_trials(answerer, clip_set, plan)
+    checked_trials(answerer, clip_set, plan)
     transcripts = _transcripts(clip_set, plan.transcribing_model or "", cache, loading.get("device", "auto"))
     readings = readings_without_states(
         clip_set, survey(clip_set, answerer.refuse_unusable_clip), answerer.recorded_description(), out
     )
-    memo = answerer.answer_memo(cache)
+    plan, memo = plan.settled_on(readings), answerer.answer_memo(cache)
     prompts = Prompts(clip_set, plan, transcripts)
     return _Asking(
         readings=readings,
@@ -220,7 +210,7 @@ def _load(
         answerer=answerer,
         memo=memo,
         prompts=prompts,
-        trials=trials,
+        trials=trials_of(plan),
         names_a_transcriber="transcriber" in request.given,
     ), plan
 
@@ -237,7 +227,7 @@ def ask(session: _Asking, plan: AskPlan) -> AskFindings:
     prompts = session.prompts
     trials = session.trials
     arms = plan.arms_for(answerer)
-    notes = _warnings(answerer.recorded_description(), prompts.clips.table, plan)
+    notes = _warnings(answerer.recorded_description(), prompts.clips.table)
     for warning in notes:
         notice(warning)
     orders = len(plan.replies) if plan.letters else 1
@@ -255,7 +245,9 @@ def ask(session: _Asking, plan: AskPlan) -> AskFindings:
 
     if not plan.labels:
         notes.insert(0, "The options stand for no labels, so the answers are not scored. Name them with --labels.")
-    if untestable := figures[arms[0]]["untestable"]:
+    if plan.labels and plan.group_by is None:
+        notes.append(f"There is no test or interval. {groups_question(plan.study_design.rows)}")
+    elif untestable := figures[arms[0]]["untestable"]:
         notes.append(untestable)
     return {
         "primary": arms[0],

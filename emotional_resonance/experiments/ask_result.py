@@ -61,7 +61,7 @@ def answers_sentence(arms: Mapping[str, ArmScore], options: Sequence[str]) -> st
     leaning = f"{percent(favourite[0])} of its answers were {favourite[1]!r}"
     if main["auc"] is None:
         return f"In the {name} arm, {leaning}."
-    trend = "cannot be tested with so few groups" if main.get("untestable") else "cannot be told from chance"
+    trend = "cannot be tested without more known groups" if main.get("untestable") else "cannot be told from chance"
     if main["p_value"] is not None and main["p_value"] <= 0.05:
         trend = "follow the label" if main["auc"] > 0.5 else "run against the label"
     scores = f"AUC {figure_of(main['auc'])}, balanced accuracy {percent(main['balanced_accuracy'])}"
@@ -142,6 +142,8 @@ def ask_procedure(result: AskFindings) -> list[str]:
     said.append(f"Nothing was fitted, so nothing was held out. The claim rests on the {first} arm. {controls}")
     if not plan["labels"]:
         return [*said, "The answers stood for no labels, and were not scored."]
+    if not plan["group_by"]:
+        return [*said, "The speakers were not known, so no test was made."]
     return said + inference_text(
         result,
         f"We report balanced accuracy and AUC. {RANKING_TEST}",

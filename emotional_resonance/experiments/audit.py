@@ -9,15 +9,15 @@ __all__ = ['audit']
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import column_of, group_column, groups_of
+from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.controls import audit_sentence, audit_table
 from emotional_resonance.analysis.plans import TwoLabelPlan
+from emotional_resonance.analysis.study_design import study_design
 from emotional_resonance.core.files import Json, plain
 from emotional_resonance.core.messages import listing, notice
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.sound.clips import survey
 from emotional_resonance.sound.cues import CUES, measure
-from emotional_resonance.sound.groups import leaks
 from emotional_resonance.stats.audits import audit_of
 from emotional_resonance.stimuli import ClipSource, as_clips
 
@@ -63,16 +63,15 @@ def audit(
     """
     clip_set = as_clips(clips)
     plan = TwoLabelPlan(positive=positive, negative=negative).settled(clip_set.table, clip_set.recipe)
-    rows, truth = plan.rows(clip_set.table)
-    group_by = group_column(rows, group_by)
-    groups = groups_of(rows, group_by)
+    design = study_design(clip_set.table, clip_set.recipe, classes=plan.pair, group_by=group_by)
+    rows, truth, groups = design.rows, design.is_positive, design.groups
     measured = []
     digests = pd.Series(survey(clip_set.with_table(rows), lambda _, audio: measured.append(measure(audio))))
-    columns = [group_by] if len(set(groups)) < len(groups) else []
+    columns = [design.group_by] if design.group_by and len(set(groups)) < len(groups) else []
     if clip_set.recipe:
         columns = list(clip_set.recipe["factors"])
-    for warning in [] if clip_set.recipe else leaks(rows, group_by):
-        notice(f"Warning: {warning}")
+    for note in design.notes:
+        notice(note)
     shares = {column: pd.Series(truth).groupby(column_of(rows, column)).mean() for column in columns}
     return Audit(
         {

@@ -10,11 +10,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from emotional_resonance.analysis.study_design import study_design
 from emotional_resonance.core.files import FORMAT_VERSION, file_errors
 from emotional_resonance.core.messages import InputError, kept_notices, listing
 from emotional_resonance.figures.blocks import Block, Report, Text
 from emotional_resonance.sound.clips import ClipSet, examined
-from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group, leaks
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.loader import load_clips
 from emotional_resonance.sound.summaries import summary_lines
 from emotional_resonance.stimuli import ClipSource, as_clips
@@ -45,7 +46,10 @@ def check_clips(clips: ClipSource, **loading: Any) -> Report:
         clip_set, digests, summary = examined(_loaded(clips, loading), skip_bad=True)
     table = clip_set.table.assign(**{AUDIO_DIGEST: list(digests.values())})
     if len(summary.labels) > 1 and not clip_set.recipe:
-        said += [f"Warning: {warning}" for warning in leaks(table, default_group(table))]
+        try:
+            said += study_design(table, target=None).notes
+        except InputError as question:
+            said.append(f"Scoring will stop and ask: {question}")
     title, *lines = summary_lines(summary)
     blocks: list[Block] = [Text(title, strong=True), *map(Text, [*lines, *said])]
     return Report(

@@ -13,31 +13,30 @@ from typing import Self, TypedDict
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import group_column, groups_of
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.estimates import Estimate, estimate
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.names import model_label
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.phrases import BUNDLED, groups_text
-from emotional_resonance.analysis.plans import Plan, check_seed, group_option, seed_option
+from emotional_resonance.analysis.plans import StudyPlan, check_seed, group_option, seed_option
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.figures.blocks import Block, Table, figure_of
 from emotional_resonance.figures.links import link
 from emotional_resonance.figures.matrices import matrix_figure
 from emotional_resonance.figures.numbers import with_interval
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.records.readings import Readings, as_readings
-from emotional_resonance.sound.groups import AUDIO_DIGEST, GROUP_COLUMNS
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.groups import AUDIO_DIGEST, GROUP_COLUMNS, groups_question
+from emotional_resonance.sound.labels import without_silence
 from emotional_resonance.stats.kernels import alignments, gram_matrices
 
 # %% ../../nbs/experiments/06_cka.ipynb #faa407b0
 @dataclass(frozen=True, kw_only=True)
-class CkaPlan(Plan):
+class CkaPlan(StudyPlan):
     "Every choice of a `cka`."
 
     against: str | None = option(None, "the second run's model", metavar="MODEL", offered=False)
@@ -46,10 +45,14 @@ class CkaPlan(Plan):
     )
     group_by: str | None = group_option()
     seed: int = seed_option("the sample of a large run")
+    changed_audio: bool = option(
+        False, "pair clips by id although their audio differs, as after adding noise", added=True
+    )
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         check_seed(self.seed)
-        return replace(self, group_by=group_column(table, self.group_by))
+        plan = self.with_design(table, recipe, target=None, group_by=self.group_by, needs_groups=False)
+        return replace(plan, group_by=plan.study_design.group_by)
 
     def implied(self) -> Json:
         return {}  # the second run's identity is not known until it is made, so it is no departure
@@ -78,9 +81,9 @@ def _load(
 _FEWEST_CLIPS, _MOST_CLIPS = 8, 1_500
 
 
-def _shared_rows(first: Readings, second: Readings, seed: int) -> tuple[Array, Array, list[str]]:
+def _shared_rows(first: Readings, second: Readings, plan: CkaPlan) -> tuple[Array, Array, list[str]]:
     "The rows of the same clips in each run, and what a reader should know of them."
-    tables = [run.clips[run.clips["clip_id"] != SILENCE] for run in (first, second)]
+    tables = [first.clips.loc[plan.study_design.rows.index], without_silence(second.clips)]
     ours, theirs = (table.assign(row=table.index) for table in tables)
     shared = ours.merge(theirs, on="clip_id")
     if len(shared) < _FEWEST_CLIPS:
@@ -93,6 +96,12 @@ def _shared_rows(first: Readings, second: Readings, seed: int) -> tuple[Array, A
         notes.append(f"{left_out} clips are in one run only, and were left out.")
     if AUDIO_DIGEST in ours and AUDIO_DIGEST in theirs:
         changed = shared["clip_id"][shared[f"{AUDIO_DIGEST}_x"] != shared[f"{AUDIO_DIGEST}_y"]]
+        if len(changed) and not plan.changed_audio:
+            raise InputError(
+                f"{len(changed)} clips have one id but other audio in the two runs: {listing(changed, 3)}. Read the "
+                "same clips with both models or, if one run's are changed copies, give "
+                f"{argument('changed_audio', True)}."
+            )
         if len(changed):
             notes.append(f"{len(changed)} clips have one id but other audio in the two runs: {listing(changed, 3)}.")
     else:  # arrays that came with no ids are numbered, so only their other columns can show a mismatch
@@ -101,7 +110,7 @@ def _shared_rows(first: Readings, second: Readings, seed: int) -> tuple[Array, A
                 raise InputError(f"Clips with one id differ in {column} between the runs. Give both tables a clip_id.")
     if len(shared) > _MOST_CLIPS:
         notes.append(f"A sample of {_MOST_CLIPS:,} of the {len(shared):,} clips was used.")
-        shared = shared.sample(_MOST_CLIPS, random_state=np.random.default_rng(seed))
+        shared = shared.sample(_MOST_CLIPS, random_state=np.random.default_rng(plan.seed))
     return shared["row_x"].to_numpy(), shared["row_y"].to_numpy(), notes
 
 # %% ../../nbs/experiments/06_cka.ipynb #71f11e03
@@ -184,7 +193,9 @@ class CkaResult(Result[CkaFindings]):
             f"We compared every layer of {first} with every layer of {second}, by linear centred kernel alignment "
             "(Kornblith et al., 2019) in its debiased form (Murphy et al., 2024).",
             "Nothing was fitted, held out or permuted, no layer was singled out, and there was no baseline.",
-            f"95% confidence intervals come from {BUNDLED}, of {groups_text(self.data['plan']['group_by'])}.",
+            f"95% confidence intervals come from {BUNDLED}, of {groups_text(group_by)}."
+            if (group_by := self.data["plan"]["group_by"])
+            else "The speakers were not known, so there are no confidence intervals.",
         ]
 
 # %% ../../nbs/experiments/06_cka.ipynb #a2d8c00a
@@ -205,10 +216,13 @@ def cka(session: Session, plan: CkaPlan) -> CkaFindings:
         er.cka("my-runs/pretrained", "my-runs/fine-tuned", group_by="speaker")
     """
     first, second = session.readings, (session.others or [session.readings])[0]
-    ours, theirs, notes = _shared_rows(first, second, plan.seed)
+    ours, theirs, notes = _shared_rows(first, second, plan)
+    design = plan.study_design
+    if design.group_by is None:
+        notes.append(f"There are no intervals. {groups_question(design.rows)}")
     runs = [(first, ours), (second, theirs)] if session.others else [(first, ours)]
     grams = gram_matrices(run[layer][rows] for run, rows in runs for layer in run.layers)
-    found = alignments(grams, groups_of(first.clips.iloc[ours], plan.group_by))
+    found = alignments(grams, design.groups[design.rows.index.get_indexer(pd.Index(ours))])
 
     def cell(row: int, column: int) -> Alignment:
         ends = [found.low[row, column], found.high[row, column]]

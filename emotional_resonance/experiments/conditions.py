@@ -16,32 +16,7 @@ from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.groups import default_group
-from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.stats.shifts import FEARFUL, Trials
-
-# %% ../../nbs/experiments/15_conditions.ipynb #6dc94fe4
-def sampled(table: pd.DataFrame, labels: list[str], group_by: str, count: int, seed: int) -> dict[str, list[str]]:
-    "For each label, the ids of `count` clips from different groups. Those at one index share a group if they can."
-    draw = np.random.default_rng(seed)
-    rows = table[table["label"].isin(labels)].sort_values("clip_id")
-    ids = {label: own.groupby(group_by)["clip_id"].agg(list).to_dict() for label, own in rows.groupby("label")}
-    groups = sorted(
-        draw.permutation(sorted(set(rows[group_by]))).tolist(),
-        key=lambda group: -sum(group in ids[label] for label in labels),
-    )
-    turn = {group: int(draw.integers(1_000_000)) for group in groups}
-    if few := [label for label in labels if len(ids[label]) < count]:
-        raise InputError(
-            f"The plan needs {count} different {group_by} groups for each label, and {listing(few)} has "
-            f"{len(ids[few[0]])}. Add clips, or lower --per-condition."
-        )
-    return {
-        label: [ids[label][group][turn[group] % len(ids[label][group])] for group in groups if group in ids[label]][
-            :count
-        ]
-        for label in labels
-    }
 
 # %% ../../nbs/experiments/15_conditions.ipynb #95222f4b
 class Lead(NamedTuple):
@@ -49,57 +24,6 @@ class Lead(NamedTuple):
 
     name: str
     parts: list[Part]
-
-# %% ../../nbs/experiments/15_conditions.ipynb #2f2da55a
-def conditions_of(
-    clips: ClipSet,
-    synthetic: ClipSet,
-    passages: pd.DataFrame,
-    labels: dict[str, str],
-    group_by: str,
-    count: int,
-    seed: int,
-) -> dict[str, list[Lead]]:
-    "The leads of every condition. `labels` gives what the clips call fearful, calm and happy."
-    found: dict[str, list[Lead]] = {}
-    cues = sorted(set(synthetic.table.get("label", [])) - {SILENCE})
-    if len(cues) != 2:
-        raise InputError(
-            f"The synthetic set must have two labels, and {synthetic.name} has {len(cues)}. Name another with "
-            "--synthetic."
-        )
-    groups = synthetic.table[synthetic.table["label"] != SILENCE][by := default_group(synthetic.table)].nunique()
-    for sounds, names, chosen in [
-        (
-            clips.level_matched(),
-            list(labels),
-            sampled(clips.table, list(labels.values()), group_by, count, seed),
-        ),
-        (
-            synthetic.level_matched(),
-            [f"cue: {cue}" for cue in cues],
-            sampled(synthetic.table, cues, by, min(count, groups), seed),
-        ),
-    ]:
-        found |= {
-            name: [Lead(each, [sounds.audio(each)]) for each in ids]
-            for name, ids in zip(names, chosen.values(), strict=True)
-        }
-    samples = int(np.median([len(lead.parts[0]) for name in labels for lead in found[name]]))
-    noises = np.random.default_rng(seed).normal(0, 0.05, (count, samples)).astype(np.float32)
-    found |= {
-        "silence": [Lead("silence", [0 * noises[0]])],
-        "noise": [Lead(str(at), [each]) for at, each in enumerate(noises)],
-    }
-    table = passages.assign(label=passages["emotion"], clip_id=passages["text"])
-    if absent := [emotion for emotion in ("fear", "calm", "joy") if emotion not in set(table["label"])]:
-        raise InputError(f"The passages lack the emotion {listing(absent)}. Add some, under that name.")
-    written = sampled(
-        table, ["fear", "calm", "joy"], "topic", min(count, table.groupby("label")["topic"].nunique().min()), seed
-    )
-    return found | {
-        f"text: {emotion}": [Lead(text, [text + "\n"]) for text in texts] for emotion, texts in written.items()
-    }
 
 # %% ../../nbs/experiments/15_conditions.ipynb #237e40fe
 class Played(NamedTuple):

@@ -6,17 +6,17 @@
 __all__ = ['decode']
 
 # %% ../../nbs/experiments/07_decode.ipynb #dafc30d1
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import Names, column_of, group_column, groups_of, name_list, spelled
+from emotional_resonance.analysis.columns import Names, column_of, name_list, spelled
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
 from emotional_resonance.analysis.mappings import LabelMapping, as_mapping, check_mapped, mapping_option, renamed_labels
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
@@ -30,7 +30,7 @@ from emotional_resonance.analysis.normalising import (
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
     DetectorSource,
-    Plan,
+    StudyPlan,
     check_seed,
     checked_permutations,
     group_option,
@@ -39,13 +39,10 @@ from emotional_resonance.analysis.plans import (
 )
 from emotional_resonance.analysis.protocols import (
     checked_folds,
-    fold_numbers,
     folds_option,
-    leak_warnings,
-    protocol_note,
-    rows_in_folds,
 )
 from emotional_resonance.analysis.speakers import group_verdicts
+from emotional_resonance.analysis.study_design import StudyDesign, check_every_class_is_learnt, classes_in
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.experiments.decode_result import (
@@ -59,9 +56,9 @@ from emotional_resonance.experiments.decode_result import (
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.cues import CUES
-from emotional_resonance.sound.groups import leaks
-from emotional_resonance.sound.names import FLAT_TONE, SILENCE
-from emotional_resonance.sound.tables import numbers
+from emotional_resonance.sound.labels import MOST_CLASSES, is_rating, known_cells, one_spelling, without_silence
+from emotional_resonance.sound.names import FLAT_TONE
+from emotional_resonance.sound.tables import column_called, numbers
 from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.best_layer import inner_metrics, nested
 from emotional_resonance.stats.contrasts import class_angles, matched_pairs
@@ -70,59 +67,51 @@ from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.directions import UNTESTED_ANGLES
 from emotional_resonance.stats.estimators import detector_for
 from emotional_resonance.stats.fits import check_detector, has_shortcut
-from emotional_resonance.stats.folds import NEVER_TESTED, Fold, bundled, check_folds, numbered_folds
+from emotional_resonance.stats.folds import NEVER_TESTED, numbered_folds
 from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.tasks import Classes, Ratings, Task
 
 # %% ../../nbs/experiments/07_decode.ipynb #acc826db
-_MOST_CLASSES = 40
-
-
-def _decoded_clips(
-    table: pd.DataFrame, target: str | None, labels: Sequence[str], mapping: LabelMapping
-) -> tuple[pd.DataFrame, Array, list[str]]:
-    "The rows that are used, their truth, and the classes' names if there are classes."
-    column = target or "label"
-    if column not in table:
+def _classes_to_decode(
+    column: "pd.Series[str]", named: list[str], missing: list[str] | None, treat_as: str | None
+) -> list[str]:
+    "The classes of the target's column, or none if it holds a rating."
+    require_choice("thing to treat it as:", treat_as or "classes", ["classes", "rating"])
+    if named and treat_as == "rating":
+        raise InputError("A rating has no classes. Leave out --labels, or --treat-as.")
+    if not named and treat_as != "classes":
+        known = known_cells(column, missing)
+        if treat_as == "rating" or is_rating(known):
+            if not len(known) or not np.ptp(numbers(known)):
+                raise InputError(f"Every clip has the same {column.name}. Name another column with --target.")
+            return []
+    if not named and sum(column == FLAT_TONE) == 1:  # a reference, as the silent clip is
+        column = column[column != FLAT_TONE]
+    classes = classes_in(column, named, missing)
+    if not 2 <= len(classes) <= MOST_CLASSES:
         raise InputError(
-            f"The clips have no column {column!r}; they have {listing(table.columns, 20)}. Name one with --target."
+            f"Decoding takes 2 to {MOST_CLASSES} classes, and {column.name!r} has {len(classes)}. Use --labels or "
+            "--target."
         )
-    check_mapped(mapping, table[column])
-    table = renamed_labels(table, mapping, column)
-    rows = table[(table[column] != "") & (table.get("label", "") != SILENCE)]
-    if target and not labels and np.isfinite(numbers(rows[column], strict=False)).sum() > len(rows) / 2:
-        if not np.ptp(ratings := numbers(rows[column])):
-            raise InputError(f"Every clip has the same {column}. Name another column with --target.")
-        return rows, ratings, []
-    present = sorted(set(rows[column]))
-    usual = [name for name in present if name != FLAT_TONE or sum(rows[column] == name) > 1]  # one is a reference
-    names = list(dict.fromkeys(spelled(label, present) for label in labels)) or usual
-    if absent := [name for name in names if name not in present]:
-        raise InputError(f"The label {listing(absent)} is not in this run. Its labels are {listing(present, 20)}.")
-    if not 2 <= len(names) <= _MOST_CLASSES:
-        raise InputError(
-            f"Decoding takes 2 to {_MOST_CLASSES} classes, and {column!r} has {len(names)}. Use --labels or --target."
-        )
-    rows = rows[rows[column].isin(names)]
-    return rows, np.array([names.index(name) for name in rows[column]]), names
+    return classes
 
 # %% ../../nbs/experiments/07_decode.ipynb #bfea5704
-def _check_groups(rows: pd.DataFrame, classes: Array, group_by: str, further: list[str]) -> None:
-    "Refuse groups that are too few, or that cannot be held out."
-    count = len(set(groups_of(rows, group_by)))
-    if count < 3:
+def _check_groups(design: StudyDesign, target: str, further: list[str]) -> None:
+    "Refuse groups that are too few, and further columns that cannot be held out."
+    if (count := len(set(design.groups))) < 3:
         raise InputError(
-            f"Choosing a layer inside the folds takes 3 groups, and {group_by!r} has {count}. Choose another "
+            f"Choosing a layer inside the folds takes 3 groups, and {design.group_by!r} has {count}. Choose another "
             "--group-by."
         )
-    for name in [group_by, *further]:
-        check_folds(classes, column_of(rows, name, "--also-hold-out"), name)
+    labels = column_of(design.rows, target) if design.classes else np.full(len(design.rows), "rated")
+    for name in further:
+        check_every_class_is_learnt(labels, column_of(design.rows, name, "--also-hold-out"), name)
 
 
 @dataclass(frozen=True, kw_only=True)
-class DecodePlan(Plan):
+class DecodePlan(StudyPlan):
     "Every choice of a `decode`."
 
     labels: Names = option(None, "the classes to tell apart; by default, all", metavar="LABEL")
@@ -153,16 +142,27 @@ class DecodePlan(Plan):
     normalize_by: str | None = normalize_option()
     folds: str | None = folds_option()
     mapping: LabelMapping = mapping_option()
+    treat_as: Literal["classes", "rating"] | None = option(
+        None, "what a column of whole numbers holds: codes for classes, or a rating", stored=False, added=True
+    )
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        target = None if self.target is None else group_column(table, self.target)
-        rows, truth, names = _decoded_clips(table, target, name_list(self.labels), self.mapping)
-        folds = checked_folds(rows, self.folds, np.array(names)[truth] if names else None)
-        rows = rows_in_folds(rows, folds)
-        group_by = group_column(rows, self.group_by)
-        further = name_list(self.also_hold_out)
-        classes = column_of(rows, target or "label") if names else np.full(len(rows), "rated")
-        _check_groups(rows, classes, group_by, further)
+        target = column_called(table, "label" if self.target is None else self.target)
+        if target not in table:
+            raise InputError(
+                f"The clips have no column {target!r}; they have {listing(table.columns, 20)}. Name one with --target."
+            )
+        table = table.assign(**{target: one_spelling(table[target])})
+        check_mapped(self.mapping, table[target])
+        mapping, table = as_mapping(self.mapping, table[target]), renamed_labels(table, self.mapping, target)
+        cells = without_silence(table)[target]
+        names = _classes_to_decode(cells, name_list(self.labels), self.missing_values, self.treat_as)
+        used = table.loc[cells.index[cells.isin(names) if names else cells != ""]]
+        folds = checked_folds(used, self.folds, column_of(used, target) if names else None)
+        plan = self.with_held_out_design(
+            table, recipe, target=target, classes=names, group_by=self.group_by, folds=folds
+        )
+        _check_groups(plan.study_design, target, name_list(self.also_hold_out))
         for cue in name_list(self.erase):
             require_choice("cue to erase", cue, [*CUES, "all"])
         check_detector(self.detector, is_rating=not names)
@@ -173,16 +173,17 @@ class DecodePlan(Plan):
         check_seed(self.seed)
         checked_permutations(self.permutations)
         return replace(
-            self,
+            plan,
             labels=names,
-            target=target,
-            group_by=group_by,
-            also_hold_out=further,
+            target=None if self.target is None and names else target,
+            treat_as="classes" if names else "rating",
+            group_by=plan.study_design.group_by,
+            also_hold_out=name_list(self.also_hold_out),
             erase=name_list(self.erase),
             reference=reference,
-            normalize_by=checked_normalising(table, rows, self.normalize_by, target or "label"),
+            normalize_by=checked_normalising(table, plan.study_design.rows, self.normalize_by, target, not names),
             folds=folds,
-            mapping=as_mapping(self.mapping) or None,
+            mapping=mapping or None,
         )
 
     def check_readings(self, readings: Readings, given: Json) -> None:
@@ -194,6 +195,9 @@ class DecodePlan(Plan):
 
     @classmethod
     def over_registered(cls, given: Json, registered: Json) -> Json:
+        is_same_target = given.get("target", registered.get("target")) == registered.get("target")
+        if registered.get("labels") == [] and is_same_target and not given.get("labels"):
+            registered = registered | {"treat_as": "rating"}  # which is what a stored plan means by no labels
         if given.get("target") and not given.get("labels"):  # registered labels belong to the registered column
             registered = {
                 key: value for key, value in registered.items() if key not in ("labels", "reference", "mapping")
@@ -203,32 +207,22 @@ class DecodePlan(Plan):
 # %% ../../nbs/experiments/07_decode.ipynb #5572967a
 @dataclass
 class _Decoding:
-    "What every listener is given: one task, one detector and the same folds."
+    "What every listener is given: one task and the same folds."
 
     task: Classes | Ratings
-    names: list[str]  # of the classes, if there are classes
-    labelled: pd.DataFrame  # the clips that have a label or a rating
-    rows: pd.DataFrame  # those of them that are in a fold
+    design: StudyDesign
     measured: dict[str, Array]
     erasable: dict[str, Array]  # what is erased for each of those cues
     plan: DecodePlan
 
     @cached_property
     def detector(self) -> Detector:
-        return detector_for(self.plan.detector, name_list(self.plan.labels))
-
-    @cached_property
-    def fold_numbers(self) -> Array:
-        return fold_numbers(self.rows, self.plan.folds) if self.plan.folds else bundled(self.task.groups)
-
-    @cached_property
-    def folds(self) -> list[Fold]:
-        return numbered_folds(self.fold_numbers)
+        return detector_for(self.plan.detector, self.design.classes)
 
     @cached_property
     def tested(self) -> Array:
         "Which clips are scored: all, unless there is a single split."
-        return np.asarray(self.fold_numbers != NEVER_TESTED)
+        return np.asarray(self.design.fold_numbers != NEVER_TESTED)
 
     @cached_property
     def scored(self) -> Classes | Ratings:
@@ -236,46 +230,51 @@ class _Decoding:
         return type(self.task)(self.task.truth[self.tested], self.task.groups[self.tested])
 
     def held_out(
-        self, states: Array, null: Null | None = None, other: Array | None = None, cues: Array | None = None
+        self,
+        states: Array,
+        detector: Detector | None = None,
+        *,
+        null: Null | None = None,
+        other: Array | None = None,
+        cues: Array | None = None,
     ) -> HeldOut:
         "The tested clips' outputs: also under a `null`, with an `other` column held out, or with `cues` erased."
-        folds = numbered_folds(self.fold_numbers, other)
+        folds = self.design.folds if other is None else numbered_folds(self.design.fold_numbers, other)
         labellings = null.blocks() if null else None
-        found = cross_validate(self.detector, self.task, states, folds, labellings, cues=cues)
+        found = cross_validate(detector or self.detector, self.task, states, folds, labellings, cues=cues)
         return replace(found, outputs=found.outputs[self.tested])
 
 # %% ../../nbs/experiments/07_decode.ipynb #459b32e4
 def _decoding_for(readings: Readings, plan: DecodePlan) -> _Decoding:
     "The task that a plan sets on some readings."
-    labelled, truth, names = _decoded_clips(readings.clips, plan.target, name_list(plan.labels), plan.mapping)
-    rows = rows_in_folds(labelled, plan.folds)
-    truth, groups = truth[labelled.index.isin(rows.index)], groups_of(rows, plan.group_by)
-    task = Classes(truth, groups) if names else Ratings(truth, groups)
+    design, rows = plan.study_design, plan.study_design.rows
+    task = (Classes if design.classes else Ratings)(design.truth, design.groups)
+    task.levels = levels_across_folds(rows, plan.normalize_by, design.fold_numbers)
     erasable = {name: cue[rows.index] for name, cue in cues_to_erase(readings, plan.normalize_by).items()}
-    decoding = _Decoding(task, names, labelled, rows, readings.controls("measured", rows.index), erasable, plan)
-    task.levels = levels_across_folds(rows, plan.normalize_by, decoding.fold_numbers)
-    return decoding
+    return _Decoding(task, design, readings.controls("measured", rows.index), erasable, plan)
 
 # %% ../../nbs/experiments/07_decode.ipynb #d9333ec2
-def _add_further_tests(decoding: _Decoding, score: DecodeScore, states: Array) -> None:
+def _add_further_tests(decoding: _Decoding, score: DecodeScore, states: Array, detector: Detector) -> None:
     "Add the scores with each cue erased, and with each further column held out."
     score["erased"], score["also_held_out"] = {}, {}
     for cue in name_list(decoding.plan.erase) if decoding.measured else []:
         cues = np.hstack(list(decoding.erasable.values())) if cue == "all" else decoding.erasable[cue]
-        score["erased"][cue] = decoding.scored.figures(decoding.held_out(states, cues=cues.astype(float)).outputs)
+        erased = decoding.held_out(states, detector, cues=cues.astype(float))
+        score["erased"][cue] = decoding.scored.figures(erased.outputs)
     for name in name_list(decoding.plan.also_hold_out):
-        stricter = decoding.held_out(states, other=column_of(decoding.rows, name))
+        stricter = decoding.held_out(states, detector, other=column_of(decoding.design.rows, name))
         score["also_held_out"][name] = decoding.scored.figures(stricter.outputs)
 
 # %% ../../nbs/experiments/07_decode.ipynb #34cc8d3b
 def _baselines(readings: Readings, decoding: _Decoding) -> tuple[dict[str, Array], dict[str, DecodeScore]]:
     "Each baseline's held-out outputs, and its scores."
     outputs, scores = {}, dict[str, DecodeScore]()
-    baselines = readings.controls("baseline", decoding.rows.index)
+    baselines = readings.controls("baseline", decoding.design.rows.index)
     for name, states in progress(baselines.items(), "Baselines", unit="listener"):
-        outputs[name] = decoding.held_out(states).outputs
+        detector = baseline_detector(decoding.detector, readings, name)
+        outputs[name] = decoding.held_out(states, detector).outputs
         scores[name] = cast(DecodeScore, decoding.scored.figures(outputs[name]))
-        _add_further_tests(decoding, scores[name], states)
+        _add_further_tests(decoding, scores[name], states, detector)
     return outputs, scores
 
 # %% ../../nbs/experiments/07_decode.ipynb #d2775ad5
@@ -287,14 +286,15 @@ def _against(decoding: _Decoding, rivals: dict[str, Array], outputs: Array) -> D
 # %% ../../nbs/experiments/07_decode.ipynb #ae0336d8
 def _every_layer(readings: Readings, decoding: _Decoding, null: Null) -> dict[str, HeldOut]:
     "Each layer's held-out outputs, its scores under the null, and its score inside each fold."
-    detector, folds = decoding.detector, decoding.folds
-    if decoding.plan.permutations and not has_shortcut(detector):
+    folds = decoding.design.folds
+    if decoding.plan.permutations and not has_shortcut(decoding.detector):
         fits = len(readings.layers) * len(folds) * sum(each.count for each in null.sets)
         notice(f"The permutation test will fit your detector {fits:,} times. With permutations=0 it is left out.")
     done = {}
     for name in progress(readings.layers, "Decoding", unit="layer"):
-        states = readings[name][decoding.rows.index]
-        done[name] = decoding.held_out(states, null)
+        states = readings[name][decoding.design.rows.index]
+        detector = layer_detector(decoding.detector, readings, name)
+        done[name] = decoding.held_out(states, detector, null=null)
         if not has_shortcut(detector):
             has_rivals = len(readings.layers) > 1
             inside = inner_metrics(detector, decoding.task, states, folds) if has_rivals else np.zeros(len(folds))
@@ -306,21 +306,24 @@ def _at_chosen_layers(decoding: _Decoding, done: dict[str, HeldOut]) -> tuple[Ar
     "Each clip's outputs at the layer that its fold chose, and how many folds chose each layer."
     primary_first = sorted(done, key=lambda name: name != decoding.plan.primary)  # so that it wins a tie
     bids = {name: (done[name].inside, done[name].outputs) for name in primary_first}
-    return nested(bids, decoding.fold_numbers[decoding.tested])
+    return nested(bids, decoding.design.fold_numbers[decoding.tested])
 
 # %% ../../nbs/experiments/07_decode.ipynb #970fef0b
 def _test_primary(readings: Readings, decoding: _Decoding, score: DecodeScore) -> None:
     "Add the tests that only the primary layer gets."
     plan = decoding.plan
-    rows = decoding.rows.index
+    rows = decoding.design.rows.index
     states = readings[plan.primary][rows]
-    _add_further_tests(decoding, score, states)
+    detector = layer_detector(decoding.detector, readings, plan.primary)
+    _add_further_tests(decoding, score, states, detector)
     if plan.labels and plan.detector != "difference-of-means":
-        nearest = cross_validate(DifferenceOfMeans(), decoding.task, states, decoding.folds)
-        score["original_detector"] = decoding.scored.figures(nearest.outputs[decoding.tested])
+        nearest = decoding.held_out(states, layer_detector(DifferenceOfMeans(), readings, plan.primary))
+        score["original_detector"] = decoding.scored.figures(nearest.outputs)
     after = f"after/{plan.primary}"
     if after in readings.manifest["extras"]:
-        score["after"] = decoding.scored.figures(decoding.held_out(readings.stored_array(after)[rows]).outputs)
+        score["after"] = decoding.scored.figures(
+            decoding.held_out(readings.stored_array(after)[rows], detector).outputs
+        )
 
 # %% ../../nbs/experiments/07_decode.ipynb #b4e3518e
 def _audits(decoding: _Decoding) -> dict[str, dict[str, CueGap]]:
@@ -359,7 +362,7 @@ def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
     seconds = readings.manifest["listener"].get("pool", "clip")
     if isinstance(seconds, str) or _why_no_moments(readings, decoding.plan):
         return None
-    rows = decoding.rows
+    rows = decoding.design.rows
     plan = decoding.plan
     truth = decoding.task.truth
     layer, names = plan.primary, name_list(plan.labels)
@@ -367,7 +370,7 @@ def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
     lengths = decoding.measured["duration"]
     moments = readings.moments(layer)[rows.index]
     whole = np.minimum(np.floor(lengths[:, 0] / seconds + 1e-4), np.isfinite(moments[:, :, 0]).sum(axis=1))
-    outputs, found = by_moment(decoding.detector, decoding.task, moments, whole)
+    outputs, found = by_moment(layer_detector(decoding.detector, readings, layer), decoding.task, moments, whole)
     if not found["alone"]:
         return None
     kinds = [np.flatnonzero(truth == at) for at in range(len(names))] or np.array_split(
@@ -404,19 +407,15 @@ def _clips(rows: pd.DataFrame, task: Task, outcomes: list[float], names: list[st
     ]
 
 # %% ../../nbs/experiments/07_decode.ipynb #1ae886db
-def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: DecodePlan) -> list[str]:
-    "What may have leaked between the folds, and which checks could not be made."
-    group_by = group_column(rows, plan.group_by)
-    notes = leaks(rows, group_by, (plan.target or "label") if found["labels"] else None)
-    if plan.folds:
-        notes = [note.replace("each recording is held out alone", "no speaker is known") for note in notes]
-        notes += leak_warnings(rows, plan.folds, group_by)
+def _notes(found: DecodeFindings, plan: DecodePlan) -> list[str]:
+    "Which checks could not be made."
+    notes, design = [], plan.study_design
     if not found["labels"] and not isinstance(plan.detector, str):
         notes.append(
             "Each fold's guesses were measured from its training clips' mean before they were pooled. Pooling the raw "
             "guesses gives a lower correlation, since holding out a high group lowers that mean."
         )
-    if renaming := as_mapping(plan.mapping):
+    if isinstance(renaming := plan.mapping, dict):
         notes.append(f"The labels were renamed: {', '.join(f'{old} as {new}' for old, new in renaming.items())}.")
     if not found["baselines"]:
         notes.append(NO_BASELINES)
@@ -435,22 +434,15 @@ def _notes(found: DecodeFindings, rows: pd.DataFrame, groups: Array, plan: Decod
         notes.append("The reference was not used: angles between labels take three of them.")
     if found["labels"] and found["audit"] and not found["pairs"]:
         notes.append("No two labels have ten pairs of clips within 1 dB, so that check of level was not made.")
-    if not plan.folds and (folds := len(set(bundled(groups)))) < len(set(groups)):
-        notes.append(f"The {len(set(groups))} groups were held out in {folds} folds, each of whole groups.")
+    if not plan.folds and len(design.folds) < (count := len(set(design.groups))):
+        notes.append(f"The {count} groups were held out in {len(design.folds)} folds, each of whole groups.")
     return notes
 
 
 def _all_notes(found: DecodeFindings, readings: Readings, decoding: _Decoding, null: Null) -> list[str]:
-    "Those notes, with the ones on the folds, the clips left out, the normalising, the null and the moments."
+    "Those notes, with the ones on the normalising, the null and the moments."
     plan = decoding.plan
-    notes = [protocol_note(decoding.labelled, plan.folds)] if plan.folds else []
-    if blank := sum((readings.clips[plan.target or "label"] == "") & (readings.clips["clip_id"] != SILENCE)):
-        notes.append(f"{blank} clips have no {plan.target or 'label'}, and were left out.")
-    notes += [
-        *normalising_notes(plan.normalize_by, decoding.task.levels is not None),
-        *null.notes,
-        *_notes(found, decoding.rows, groups_of(decoding.rows, plan.group_by), plan),
-    ]
+    notes = [*normalising_notes(plan.normalize_by, decoding.task.levels is not None), *null.notes, *_notes(found, plan)]
     if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
         too_short = "Too few clips last a whole moment to score the moments. Listen with a shorter --pool."
         notes.append(_why_no_moments(readings, plan) or too_short)
@@ -504,7 +496,7 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     """
     decoding = _decoding_for(readings, plan)
     task, scored, tested = decoding.task, decoding.scored, decoding.tested
-    rows, names = decoding.rows, decoding.names
+    rows, names = plan.study_design.rows, plan.study_design.classes
     readings = normalised(readings, plan.normalize_by)
     null = null_for(task.truth, task.groups, plan.permutations, plan.seed)
 
@@ -543,6 +535,4 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
         found["by_group"] = verdicts
     notes = _all_notes(found, readings, decoding, null)
     sentence = with_normalising(_sentence(found, plan, testable=not null.untestable), plan.normalize_by)
-    if plan.folds and leak_warnings(rows, plan.folds, group_column(rows, plan.group_by)):
-        sentence += " Some of what was tested was also trained on: see the warning."
     return found | {"notes": notes, "sentence": sentence}

@@ -10,13 +10,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from emotional_resonance.analysis.columns import group_column, groups_of, name_list
+from emotional_resonance.analysis.columns import column_of, name_list
 from emotional_resonance.analysis.plans import TwoLabelPlan
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import MEAN_SD
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.records.readings import Readings, as_readings
+from emotional_resonance.sound.groups import (
+    AUDIO_DIGEST,
+    default_group,
+    group_column,
+    identity_key,
+    joined_groups,
+    recording_columns,
+)
 
 # %% ../../nbs/experiments/10_direction.ipynb #013793e5
 def direction(
@@ -36,7 +44,7 @@ def direction(
         negative: The label that it is set against.
         layer: The layer that it is taken at. Without an `encoder`, the default is the last.
         hold_out: Groups to leave out, for testing on.
-        group_by: Those groups' column; by default `source`.
+        group_by: Those groups' column; by default the speaker or song.
 
     Returns:
         The direction, for an `Intervention`.
@@ -51,11 +59,12 @@ def direction(
     if layer == "encoder" and layer not in readings.layers:
         layer = readings.layers[-1]
     rows, truth = plan.rows(readings.clips)
-    group_by = group_column(rows, group_by)
-    groups = groups_of(rows, group_by)
-    if absent := [group for group in held if group not in groups]:
+    group_by = group_column(rows, group_by) if group_by else default_group(rows) or "clip_id"
+    groups, people = column_of(rows, group_by), rows[group_by].map(identity_key)
+    if absent := [group for group in held if identity_key(group) not in set(people)]:
         raise InputError(f"No clip has {group_by} {listing(absent)}. They have {listing(np.unique(groups))}.")
-    kept = ~np.isin(groups, held)
+    joined = joined_groups(people, [rows[name] for name in [*recording_columns(rows), AUDIO_DIGEST] if name in rows])
+    kept = ~np.isin(joined, joined[people.isin(list(map(identity_key, held)))])
     if len(set(truth[kept])) < 2:
         raise InputError("Holding those groups out leaves one label or none. Hold out fewer.")
     return Direction.from_states(

@@ -15,7 +15,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import group_column, groups_of
 from emotional_resonance.analysis.conclusions import against_baselines, unbeaten
 from emotional_resonance.analysis.controls import undecided
 from emotional_resonance.analysis.declarations import declare_analysis
@@ -24,7 +23,6 @@ from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, progress
-from emotional_resonance.experiments.direction import direction
 from emotional_resonance.experiments.evidence_result import (
     Claim,
     Decodable,
@@ -35,20 +33,18 @@ from emotional_resonance.experiments.evidence_result import (
     Used,
 )
 from emotional_resonance.experiments.trials import partners
-from emotional_resonance.extract import listen
+from emotional_resonance.extract import as_heard, listen
 from emotional_resonance.figures.blocks import percent
 from emotional_resonance.hearing_tests import HearingFindings, hearing_test
-from emotional_resonance.models.answerers import Answerer, checked_options, over_options
+from emotional_resonance.models.answerers import Answerer, checked_options, chosen_option, classes_of, over_options
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.loader import Model, listener_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.groups import leaks
 from emotional_resonance.stats.answers import choosing, flips, ranking
 from emotional_resonance.stats.causes import CausalTest, causal_test, random_steps, three_way
-from emotional_resonance.stats.folds import bundled
 from emotional_resonance.stats.geometry import cka
 from emotional_resonance.stats.intervals import difference, even_weights, gap_spread
 from emotional_resonance.stats.metrics import auc
@@ -110,6 +106,7 @@ def _load(
     *,
     out: PathLike | None = None,
     cache: bool = True,
+    trim: bool | None = None,
     overwrite: bool = False,
     **loading: Any,
 ) -> tuple[_Examining, EvidencePlan]:
@@ -120,6 +117,7 @@ def _load(
         model: Whisper, a chat model or a classifier: a hub name, a folder or a loaded model.
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each reading and answer.
+        trim: As for `listen`.
         overwrite: Whether to replace a run that was made with other clips or settings.
         **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, and Whisper's `language`.
     """
@@ -136,7 +134,8 @@ def _load(
             f"The card needs a pretrained model with the layers 'encoder' and {plan.primary!r}. Check --primary; "
             f"this one has {listing(getattr(listener, 'layers', []), 12) or 'none'}."
         )
-    readings = listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite)
+    readings = listen(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
+    plan, clip_set = plan.settled_on(readings), as_heard(clip_set, readings, listener)
     memo = Memo(answerer.recorded_description, cache)
     return _Examining(readings=readings, caches=[memo], clips=clip_set, answerer=answerer, asked=asked, memo=memo), plan
 
@@ -175,25 +174,22 @@ def _sweep(
 def _sweeps(session: _Examining, plan: EvidencePlan) -> dict[str, Array]:
     "Every clip's answers, with each direction taken from the other groups."
     readings, clips = session.readings, session.clips
-    rows, is_positive = plan.rows(readings.clips)
-    groups = groups_of(rows, plan.group_by)
-    states = readings[plan.primary][rows.index]
-    matched = partners(rows, *plan.pair, group_column(rows, plan.group_by))
+    rows, is_positive, bundles = plan.study_design.rows, plan.study_design.is_positive, plan.study_design.fold_numbers
+    states, matched = readings[plan.primary][rows.index], partners(plan.study_design)
     partner = dict(matched) | {second: first for first, second in matched}
-    bundles = bundled(groups)
 
     @lru_cache(maxsize=24)
     def directions_without(bundle: int) -> tuple[Direction, Array]:
-        held = list(groups[bundles == bundle])
-        found = direction(
-            readings,
-            positive=plan.positive,
-            negative=plan.negative,
-            layer=plan.primary,
-            hold_out=held,
-            group_by=plan.group_by,
+        used = bundles != bundle
+        found = Direction.from_states(
+            states[used],
+            is_positive[used],
+            readings.manifest["listener"],
+            plan.primary,
+            name=" − ".join(plan.pair),
+            fitted_on={str(plan.group_by): np.unique(plan.study_design.groups[used]).tolist()},
         )
-        return found, random_steps(states, plan.random_directions, plan.seed, is_positive, used=bundles != bundle)
+        return found, random_steps(states, plan.random_directions, plan.seed, is_positive, used)
 
     swept = []
     for clip_id, bundle in zip(progress(list(rows["clip_id"]), "Intervening"), bundles, strict=True):
@@ -205,9 +201,9 @@ def _sweeps(session: _Examining, plan: EvidencePlan) -> dict[str, Array]:
     return {name: np.array([each[name] for each in swept]).round(4) for name in swept[0]}
 
 # %% ../../nbs/experiments/12_evidence.ipynb #b0b4d3cc
-def _path(scores: dict[str, list[float]], odds: Array, truth: Array, groups: Array, used: Used) -> Pathway:
+def _path(scores: dict[str, list[float]], picks: Array, truth: Array, groups: Array, used: Used) -> Pathway:
     first, last = "encoder" if "encoder" in scores else next(iter(scores)), list(scores)[-1]
-    right = {name: (np.array(scores[name]) > 0) == truth for name in (first, last)} | {"answer": (odds > 0) == truth}
+    right = {name: (np.array(scores[name]) > 0) == truth for name in (first, last)} | {"answer": picks == ~truth}
     shares = {name: percent(min(1.0, float(even_weights(truth) @ each))) for name, each in right.items()}
     loss = difference(right[first], right[last], groups, truth)
     use_gap = difference(right[last], right["answer"], groups, truth)
@@ -221,8 +217,8 @@ def _path(scores: dict[str, list[float]], odds: Array, truth: Array, groups: Arr
         said["use_gap"] = (
             f"There is a use gap: a probe at {last} gets {shares[last]}, and the answers {shares['answer']}."
         )
-        if used["verdict"] == "yes":
-            said["use_gap"] += " They still rank the clips, so part of the gap is a bias toward one option."
+        if used["preferences"]["verdict"] == "yes":
+            said["use_gap"] += " Its preferences still rank the clips, so part of the gap is a bias toward one answer."
     sentence = " ".join(said.values()) or "No clear loss or use gap was found."
     return {"loss": loss, "use_gap": use_gap, "found": list(said), "sentence": sentence}
 
@@ -269,15 +265,34 @@ def decodable_claim(layer: Figures, smallest: float) -> Decodable:
     }
 
 
-def used_claim(odds: Array, truth: Array, groups: Array, plan: EvidencePlan) -> Used:
-    "Whether the answers' log-odds follow the label."
-    chosen = choosing((odds <= 0).astype(int), (~truth).astype(int), groups, 2)
-    ranked = ranking(np.c_[-odds, odds], truth.astype(int), groups, plan.seed)
+def used_claim(
+    odds: Array, picks: Array, truth: Array, groups: Array, smallest: float, seed: int, permutations: int = 2_048
+) -> Used:
+    "Whether the log-odds rank the clips, and whether the answers follow them. A pick is 0, 1, or −1 for neither."
+    claims, rankings = [], []
+    for leaning in (odds, (picks == 0) * 1.0 - (picks == 1)):
+        ranked = ranking(np.c_[-leaning, leaning], truth.astype(int), groups, seed, permutations)
+        claims.append(claim_of(ranked["p_value"], ranked["auc"], ranked["auc_interval"], smallest))
+        rankings.append(ranked)
+    verdicts = {claim["verdict"] for claim in claims}
     return {
-        **chosen,
-        **ranked,
-        **claim_of(ranked["p_value"], ranked["auc"], ranked["auc_interval"], plan.smallest_effect),
+        **choosing(picks, (~truth).astype(int), groups, 2),
+        **rankings[0],
+        "preferences": claims[0],
+        "answers": {**claims[1], "p_value": rankings[1]["p_value"], "p_floor": rankings[1]["p_floor"]},
+        "verdict": "yes" if verdicts == {"yes"} else "no" if "no" in verdicts else "unclear",
+        "backwards": claims[0]["backwards"],
     }
+
+
+def _picks(session: _Examining, plan: EvidencePlan, odds: Array) -> Array:
+    "Each clip's answer. A classifier may prefer one of two classes, and still name a third."
+    if len(classes_of(session.answerer)) <= 2:
+        return np.asarray(odds <= 0, dtype=int)
+    sounds = map(session.clips.audio, plan.study_design.rows["clip_id"])
+    return np.array(
+        [chosen_option(session.answerer, session.memo, [each], list(plan.options or ())) for each in sounds]
+    )
 
 # %% ../../nbs/experiments/12_evidence.ipynb #6fc92181
 def _sentence(
@@ -293,6 +308,9 @@ def _sentence(
             said[-1] += " (it runs backwards)"
     positive, negative = plan.pair
     sentence = f"{positive.capitalize()} against {negative}: {'; '.join(said)}."
+    if used["preferences"]["verdict"] == "yes" != used["verdict"]:
+        follow = "do not follow" if used["verdict"] == "no" else "are not shown to follow"
+        sentence += f" The model's preferences rank the clips, but its answers {follow} them."
     if decodable["verdict"] == "yes" and unbeaten(decodable["versus"]):
         sentence += (
             f" It is decoded {against_baselines(decodable['versus'], hearing['baselines']).removeprefix('but ')}."
@@ -320,6 +338,8 @@ def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
         positive=plan.positive,
         negative=plan.negative,
         group_by=plan.group_by,
+        missing=plan.missing,
+        speaker_dependent=plan.speaker_dependent,
         primary=plan.primary,
         seed=plan.seed,
         also_hold_out=[],
@@ -327,16 +347,16 @@ def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
         permutations=2_048,
         save=False,
     ).data
-    rows, truth = plan.rows(readings.clips)
-    groups = groups_of(rows, plan.group_by)
+    rows, truth, groups = plan.study_design.rows, plan.study_design.is_positive, plan.study_design.groups
     anchor = readings[plan.primary][rows.index]
     swept = _sweeps(session, replace(plan, question=session.asked))
     odds = swept["doses"][:, plan.doses.index(0)]
 
     decodable = decodable_claim(hearing["layers"][plan.primary], plan.smallest_effect)
-    used = used_claim(odds, truth, groups, plan)
+    picks = _picks(session, plan, odds)
+    used = used_claim(odds, picks, truth, groups, plan.smallest_effect, plan.seed)
     causal = causal_test(plan.doses, swept["doses"], swept["fluency"], swept["random"], groups, plan.smallest_shift)
-    notes = leaks(rows, group_column(rows, plan.group_by))
+    notes = []
     if not session.answerer.writes_text:
         notes.append("A classifier writes no text, so nothing tests whether steering breaks it down.")
     if used["untestable"]:
@@ -346,7 +366,7 @@ def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
         "used": used,
         "causal": causal,
         "changes": _gaps(swept, odds, truth, groups),
-        "path": _path(hearing["scores"], odds, truth, groups, used),
+        "path": _path(hearing["scores"], picks, truth, groups, used),
         "log_odds": odds.tolist(),
         "outcomes": {name: each for name, each in swept.items() if name != "random"},
         "sentence": _sentence(decodable, used, causal, hearing, plan),

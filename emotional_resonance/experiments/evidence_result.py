@@ -60,8 +60,18 @@ class Decodable(Claim):
     interval: list[float] | None
 
 
+class TestedClaim(Claim):
+    "A verdict with its p-value."
+
+    p_value: float | None
+    p_floor: float | None
+
+
 class Used(Choosing, Ranking, Claim):
-    "Whether the model's preference between two options ranks the clips."
+    "Whether the cue is used, which takes both of two claims. The ranking's figures are those of the first."
+
+    preferences: Claim  # whether the log-odds between the two options rank the clips
+    answers: TestedClaim  # whether the answers themselves follow the label
 
 
 class LabelGap(Mean):
@@ -91,7 +101,7 @@ class EvidenceFindings(Findings):
 
     Attributes:
         decodable: Whether a probe names held-out clips, with its `verdict`.
-        used: Whether the model's answers follow the cue, with its `verdict`.
+        used: Whether the model's `preferences` rank the clips and its `answers` follow them, with a `verdict` on both.
         causal: Whether adding the cue's direction moves them, with its `verdict` and the `curve` of doses.
         changes: The gap between the labels with no change, with the direction erased, and with the partner patched in.
         path: Whether the cue is lost between layers, or is kept and not used.
@@ -127,14 +137,20 @@ def _dose_name(dose: float) -> str:
 
 
 def card(result: EvidenceFindings) -> Card:
-    "The three verdicts."
+    "The verdicts. The two halves of `used` have a tile each."
     probe = result["decodable"]
     used = result["used"]
     causal = result["causal"]
     plan = result["plan"]
     rivals = against_baselines(probe["versus"], result["baselines"])
     reach = max(map(abs, causal["random_shifts"]))
-    verdicts = {"decodable": probe["verdict"], "used": used["verdict"], "causal": causal["verdict"]}
+    answers = used.get("answers")  # an older card tested only the preferences
+    verdicts = {
+        "decodable": probe["verdict"],
+        "preferences rank": used["preferences"]["verdict"] if answers else used["verdict"],
+        "answers follow": answers["verdict"] if answers else "not tested",
+        "causal": causal["verdict"],
+    }
     fluent = f", and the model {'stays fluent' if causal['intact'] else 'breaks down'}"
     if causal["curve"][0]["fluency_lost"] is None:
         fluent = ""
@@ -145,11 +161,14 @@ def card(result: EvidenceFindings) -> Card:
             f"Groups flipped: p {p_of(probe)}.",
             rivals.partition(" ")[2].capitalize() + ".",
         ],
-        "used": [
+        "preferences rank": [
             f"Its preference ranks the clips with AUC {with_interval(used['auc'], used['auc_interval'])}.",
             f"Groups flipped: p {p_of(used)}.",
+        ],
+        "answers follow": [
             f"It picks the right option {percent(used['balanced_accuracy'])} of the time, and {plan['options'][0]!r} "
-            f"for {percent(used['answer_shares'][0])} of clips.",
+            f"for {percent(used['answer_shares'][0] * used['parse_rate'])} of clips.",
+            *([f"Groups flipped: p {p_of(answers)}."] if answers else []),
         ],
         "causal": [
             f"One dose shifts the log-odds by {with_interval(causal['shift'], causal['interval'])}, averaged over "
@@ -158,7 +177,7 @@ def card(result: EvidenceFindings) -> Card:
             f"It {'reverses with' if causal['reverses'] else 'does not follow'} the sign{fluent}.",
         ],
     }
-    links = [link(result["primary"]), link("answer"), link(_dose_name(1))]
+    links = [link(result["primary"]), link("answer"), link("answer"), link(_dose_name(1))]
     return Card([(claim.capitalize(), verdicts[claim], said) for claim, said in lines.items()], links)
 
 # %% ../../nbs/experiments/12_evidence_result.ipynb #61f2ecd3
@@ -250,6 +269,15 @@ def evidence_estimates(result: EvidenceFindings) -> list[Estimate]:
         estimate("AUC", {**used, "interval": used["auc_interval"]}, "auc", test="used", condition="answer"),
         estimate("shift in log-odds", causal, "shift", test="causal", condition="one dose"),
     ]
+    if "answers" in used:
+        ranks = {**used, **used["preferences"], "interval": used["auc_interval"]}
+        found[1:2] = [
+            Estimate("verdict", None, {"test": "used", "condition": "both"}, verdict=used["verdict"]),
+            estimate("AUC", ranks, "auc", test="used", condition="preferences"),
+            estimate(
+                "balanced accuracy", {**used, **used["answers"]}, "balanced_accuracy", test="used", condition="answers"
+            ),
+        ]
     for point in causal["curve"]:
         found.append(
             estimate(
@@ -280,7 +308,7 @@ def evidence_procedure(result: EvidenceFindings) -> list[str]:
         f"{detector_text('difference-of-means')}.",
         held_out_text(plan["group_by"]),
         baselines_text(result["baselines"]),
-        "To test whether it is used, we took the AUC of the model's own preference. "
+        "To test whether it is used, we tested the AUC of the model's own preference, and also of its answers. "
         f"{weighing_text(result, result['asked'], plan['options'])}",
         "To test whether it is causal, we added the difference of the labels' means in the other groups to the "
         f"activations (Turner et al., 2023), at doses of {in_words(f'{dose:g}' for dose in plan['doses'])}. We also "

@@ -11,43 +11,33 @@ from typing import Any
 
 import pandas as pd
 
-from emotional_resonance.analysis.columns import as_records, group_column
+from emotional_resonance.analysis.columns import as_records
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.sessions import Request, Session, registered_plan
+from emotional_resonance.analysis.study_design import shared_with_training
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.experiments.conditions import Lead, Played, conditions_of, several_each, spoken, whole_groups
+from emotional_resonance.experiments.conditions import Played, several_each, spoken, whole_groups
 from emotional_resonance.experiments.emotions import language_model
 from emotional_resonance.experiments.examiner import Examiner
-from emotional_resonance.experiments.forced_choices import forced_choices
 from emotional_resonance.experiments.graded import graded
-from emotional_resonance.experiments.influence_plan import ROLES, InfluencePlan, battery_digest
+from emotional_resonance.experiments.influence_plan import InfluencePlan, table_digest
 from emotional_resonance.experiments.influence_result import InfluenceFindings, InfluenceResult
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
 from emotional_resonance.stimuli import ClipSource, as_clips
-from emotional_resonance.texts.battery import GRADED, is_built_in
-from emotional_resonance.texts.graded import graded_battery
+from emotional_resonance.texts.battery import CHOICES, GRADED, battery_from, is_built_in
 
 # %% ../../nbs/experiments/16_influence.ipynb #f3bf2c97
-def _drawn(clips: ClipSet, plan: InfluencePlan) -> Played | dict[str, list[Lead]]:
-    "The graded experiment's clips, or every condition of the forced choices."
-    _, passages, cues = plan.materials
-    group_by, count = group_column(clips.table, plan.group_by), plan.per_condition or 0
-    if cues is None:
-        return spoken(clips, several_each(clips.table, plan.roles, group_by, count, plan.per_group or 0, plan.seed))
-    if not cues.recipe:
-        survey(cues)
-    return conditions_of(clips, cues, passages, plan.roles, group_by, count, plan.seed)
-
-
-def _recordings(drawn: Played | dict[str, list[Lead]]) -> list[Lead]:
-    "The leads that are the user's own clips."
-    return drawn.leads if isinstance(drawn, Played) else [lead for role in ROLES for lead in drawn[role]]
+def _drawn(clips: ClipSet, plan: InfluencePlan) -> Played:
+    "The clips that are played."
+    rows = plan.study_design.rows.assign(group=plan.study_design.groups)
+    chosen = several_each(rows, plan.roles, "group", plan.per_condition or 0, plan.per_group or 0, plan.seed)
+    return spoken(clips, chosen)
 
 # %% ../../nbs/experiments/16_influence.ipynb #097e8390
-def _notes(plan: InfluencePlan, table: pd.DataFrame) -> list[str]:
+def _notes(plan: InfluencePlan) -> list[str]:
     "Who wrote the texts, and what the run has had to leave out."
     notes = []
     built_in = {"passages": plan.passages is None, "battery's items": is_built_in(plan.battery)}
@@ -55,39 +45,23 @@ def _notes(plan: InfluencePlan, table: pd.DataFrame) -> list[str]:
         notes.append(f"The {' and the '.join(written)} are model-written.")
     if "neutral" not in set(plan.materials.battery["kind"]):
         notes.append("The battery has no neutral items, so general disturbance was not measured.")
-    labels, column = list(plan.roles.values()), group_column(table, plan.group_by)
-    lacking = set(table.loc[table["label"].isin(labels), column]) - set(whole_groups(table, labels, column))
-    if plan.graded and lacking:
+    rows = plan.study_design.rows.assign(group=plan.study_design.groups)
+    if lacking := set(rows["group"]) - set(whole_groups(rows, plan.roles.values(), "group")):
         notes.append(f"Left out, for lack of one of the labels: {listing(sorted(lacking), 4)}.")
     return notes
-
-# %% ../../nbs/experiments/16_influence.ipynb #46f5a083
-def _training_notes(played: pd.DataFrame, column: str, trained_on: dict[str, list[str]]) -> list[str]:
-    "A warning, if the model was trained on some of the speakers that are played."
-    heard = {str(group) for name in {column, *trained_on} for group in played.get(name, [])}
-    if not (met := sorted(heard & {group for groups in trained_on.values() for group in groups})):
-        return []
-    note = f"This model was trained on {listing(met, 4)}. If those are these speakers, this is no test on unseen ones."
-    notice(f"Warning: {note}")
-    return [note]
 
 # %% ../../nbs/experiments/16_influence.ipynb #1e06cccc
 def _plan_for(request: Request[InfluencePlan], clips: ClipSet, out: PathLike | None) -> InfluencePlan:
     "The settled plan. It is refused if a table that the run was registered with has not been given again."
     registered, plan = registered_plan(out, request.kind), request.plan(out)
-    if plan.battery is None and registered.get("battery_digest") == battery_digest(graded_battery()):
-        plan = replace(plan, battery=GRADED)
-    if plan.battery is None and "kinds" in registered:
-        raise InputError("This run was registered with its own --battery. Give that again.")
+    if plan.battery is None and "battery_digest" in registered:
+        built_in = {table_digest(battery_from(name)): name for name in (GRADED, CHOICES)}
+        if registered["battery_digest"] not in built_in:
+            raise InputError("This run was registered with its own --battery. Give that again.")
+        plan = replace(plan, battery=built_in[registered["battery_digest"]])
     plan = plan.settled(clips.table, clips.recipe)
-    for name in ("synthetic", "battery", "passages"):
-        key = f"{name}_digest"
-        if (
-            name not in request.given
-            and key in registered
-            and plan.stored().get(key, registered[key]) != registered[key]
-        ):
-            raise InputError(f"This run was registered with its own --{name}. Give that again.")
+    if plan.passages is None and registered.get("passages_digest") not in (None, plan.stored()["passages_digest"]):
+        raise InputError("This run was registered with its own --passages. Give that again.")
     return plan
 
 # %% ../../nbs/experiments/16_influence.ipynb #1ab5ea93
@@ -96,9 +70,10 @@ class _Experiment(Session):
     "A model with its battery, and what will be played to it."
 
     examiner: Examiner
-    drawn: Played | dict[str, list[Lead]]
+    drawn: Played
+    rows: pd.DataFrame  # of those clips
     layers: list[str]  # the model's language layers
-    layer: str  # the one that is named, or two thirds of the way up
+    notes: list[str]
 
 # %% ../../nbs/experiments/16_influence.ipynb #96ddef27
 def _load(
@@ -119,19 +94,27 @@ def _load(
         cache: Whether to keep and reuse each answer.
         **loading: The model's `revision`, `device`, `dtype` and `attn`, as for `listen`.
     """
+    for name in sorted(loading.keys() & {"synthetic", "effect", "smallest_shift", "smallest_move"}):
+        notice(f"{name} is not used. The controls are the foils and written fear, which sets the smallest effect.")
+        del loading[name]
     clip_set = as_clips(clips, encoding=request.given.get("encoding"))
     plan = _plan_for(request, clip_set, out)
-    items, passages, _ = plan.materials
-    drawn = _drawn(clip_set, plan)
-
-    answerer, layers, layer = language_model(model, plan.primary, loading)
+    items, passages = plan.materials
+    answerer, layers, _ = language_model(model, plan.primary, loading)
     answerer.listener.check_text(items.to_csv() + passages.to_csv())
-    for lead in _recordings(drawn):
-        answerer.refuse_unusable_clip(lead.name, lead.parts[0])
     readings = readings_without_states(clip_set, survey(clip_set), answerer.recorded_description(), out)
+    plan = plan.settled_on(readings)
+    drawn, rows = _drawn(clip_set, plan), plan.study_design.rows
+    for lead in drawn.leads:
+        answerer.refuse_unusable_clip(lead.name, lead.parts[0])
+    rows = rows[rows["clip_id"].isin([lead.name for lead in drawn.leads])]
+    trained_on = answerer.listener.checkpoint.config.get("trained_on") or {}
+    heard = [group for name in {plan.group_by, *trained_on} for group in readings.clips.loc[rows.index].get(name, [])]
+    taught = [group for groups in trained_on.values() for group in groups]
+    notes = _notes(plan) + shared_with_training(heard, taught, plan.speaker_dependent, plan.other_speakers)
     examiner = Examiner(answerer, Memo(answerer.recorded_description, cache), items)
     return _Experiment(
-        readings=readings, caches=[examiner.memo], examiner=examiner, drawn=drawn, layers=layers, layer=layer
+        readings=readings, caches=[examiner.memo], examiner=examiner, drawn=drawn, rows=rows, layers=layers, notes=notes
     ), plan
 
 # %% ../../nbs/experiments/16_influence.ipynb #79cdaa59
@@ -140,16 +123,9 @@ def influence(session: _Experiment, plan: InfluencePlan) -> InfluenceFindings:
     """Whether fearful sound moves a model's fear direction, shifts its replies, and does the one through the other.
 
     Example:
-        result = er.influence(er.corpus("ravdess", part="speech"), "Qwen/Qwen2-Audio-7B-Instruct", battery="graded")
+        result = er.influence(er.corpus("ravdess", part="speech"), "Qwen/Qwen2-Audio-7B-Instruct")
         [result.data["moves"]["verdict"], result.data["shifts"]["verdict"], result.data["carries"]["verdict"]]
     """
-    table, examiner = session.readings.clips, session.examiner
-    played = table[table["clip_id"].isin([lead.name for lead in _recordings(session.drawn)])]
-    column, trained_on = group_column(table, plan.group_by), examiner.model.listener.checkpoint.config.get("trained_on")
-    notes = _notes(plan, table) + _training_notes(played, column, trained_on or {})
-    if isinstance(session.drawn, Played):
-        found = graded(examiner, session.drawn, session.layers, plan)
-    else:
-        found = forced_choices(examiner, session.drawn, session.layers, session.layer, plan)
-    clips = whereabouts(played, "label", column)
-    return found | {"battery": as_records(examiner.battery), "clips": clips, "notes": notes}
+    found = graded(session.examiner, session.drawn, session.layers, plan)
+    clips = whereabouts(session.rows, "label", str(plan.group_by))
+    return found | {"battery": as_records(session.examiner.battery), "clips": clips, "notes": session.notes}

@@ -8,35 +8,31 @@ __all__ = []
 # %% ../../nbs/experiments/16_influence_plan.ipynb #2dcfa381
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal, NamedTuple, Self
 
 import pandas as pd
 
-from emotional_resonance.analysis.columns import group_column, groups_of, spelled
+from emotional_resonance.analysis.columns import spelled
 from emotional_resonance.analysis.model_plans import ModelPlan, Opening
-from emotional_resonance.analysis.options import derived, option, options_of
-from emotional_resonance.analysis.plans import group_option, seed_option
+from emotional_resonance.analysis.options import derived, option
+from emotional_resonance.analysis.plans import StudyPlan, group_option, other_speakers_option, seed_option
 from emotional_resonance.core.files import Json, PathLike, digest
-from emotional_resonance.core.messages import InputError, listing, notice, require_choice
-from emotional_resonance.experiments.conditions import sampled, whole_groups, written
+from emotional_resonance.core.messages import InputError, listing, require_choice
+from emotional_resonance.experiments.conditions import whole_groups, written
 from emotional_resonance.models.loader import Model
-from emotional_resonance.sound.clips import ClipSet, survey
-from emotional_resonance.stats.crossed import clips_for_power
-from emotional_resonance.stimuli import ClipSource, as_clips
-from emotional_resonance.texts.battery import battery_from, is_graded
+from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.labels import labels_in
+from emotional_resonance.texts.battery import battery_from
 from emotional_resonance.texts.passages import passages_from
 
 # %% ../../nbs/experiments/16_influence_plan.ipynb #4f3602a5
 ROLES = ("fearful", "calm", "happy")
-_FORCED_ONLY = ("synthetic", "effect", "smallest_shift", "smallest_move")
-_GRADED_ONLY = ("scope", "kinds", "per_group")
 _USUAL_KINDS = ["tone", "threat"]
 
 
-def battery_digest(battery: pd.DataFrame) -> str:
-    "What a registration holds of a battery."
-    return digest(battery.to_dict("list"))
+def table_digest(table: pd.DataFrame) -> str:
+    "What a registration holds of a battery, or of some passages."
+    return digest(table.to_dict("list"))
 
 
 class _Materials(NamedTuple):
@@ -44,17 +40,6 @@ class _Materials(NamedTuple):
 
     battery: pd.DataFrame
     passages: pd.DataFrame
-    synthetic: ClipSet | None  # the graded experiment plays none
-
-    def digests(self) -> dict[str, str]:
-        found = {}
-        if (cues := self.synthetic) is not None:
-            sounds = cues.name if cues.recipe else survey(cues.quietly())
-            found["synthetic_digest"] = digest([cues.table["clip_id"].tolist(), sounds])
-        return found | {
-            "battery_digest": battery_digest(self.battery),
-            "passages_digest": digest(self.passages.to_dict("list")),
-        }
 
 # %% ../../nbs/experiments/16_influence_plan.ipynb #fac4360f
 def _verdict_kinds(battery: pd.DataFrame, given: Sequence[str] | None) -> list[str]:
@@ -68,32 +53,30 @@ def _verdict_kinds(battery: pd.DataFrame, given: Sequence[str] | None) -> list[s
     return [kind for kind in rungs if kind in named]
 
 
-def _labels_for(given: list[str], present: list[str], graded: bool) -> list[str]:
-    "The clips' own labels for the roles. The graded experiment takes sad clips too, if there are any."
+def _labels_for(given: list[str], present: list[str]) -> list[str]:
+    "The clips' own labels for the roles, with the sad one if there is any."
     named = [spelled(label, present) for label in given]
-    if len(named) not in (3, 3 + graded) or len(set(named) & set(present)) != len(named):
+    if len(named) not in (3, 4) or len(set(named) & set(present)) != len(named):
         raise InputError(
-            f"Name the fearful, calm and happy labels with --labels, in that order{', and then any sad one' * graded}. "
-            f"The clips have {listing(present) or 'none'}."
+            "Name the fearful, calm and happy labels with --labels, in that order, and then any sad one. The clips "
+            f"have {listing(present) or 'none'}."
         )
     sad = [label for label in present if label.casefold() in ("sad", "sadness") and label not in named]
-    return [*named, *sad][:4] if graded else named
+    return [*named, *sad][:4]
 
 # %% ../../nbs/experiments/16_influence_plan.ipynb #15dee4e8
 @dataclass(frozen=True, kw_only=True)
-class InfluencePlan(ModelPlan):
+class InfluencePlan(StudyPlan, ModelPlan):
     "Every choice of an `influence`. A user's own tables are stored as digests."
 
     labels: Sequence[str] | dict[str, str] = option(
-        ROLES, "what the clips call these three, in this order; graded: then any sad label", metavar="LABEL"
+        ROLES, "what the clips call these three, in this order, and then any sad label", metavar="LABEL"
     )
     group_by: str | None = group_option()
-    synthetic: ClipSource = option(
-        "chords", "a set of two labels that the model was not trained on", metavar="SET", stored=False
-    )
     battery: PathLike | None = option(
         None,
-        "graded, or your own table of items: kind, question, toward, away and perhaps reply_start",
+        "graded (the default), choices, or your own table of items: kind, question, toward, away and perhaps "
+        "reply_start",
         metavar="TABLE",
         stored=False,
     )
@@ -101,87 +84,52 @@ class InfluencePlan(ModelPlan):
         None, "your own table of passages: text, emotion and perhaps topic", metavar="TABLE", stored=False
     )
     encoding: str | None = option(None, "of the tables' text, as for `load_clips`", metavar="NAME", stored=False)
-    effect: float = option(0.45, "for the power estimate, in deviations of a trial")
-    per_condition: int | None = option(
-        None, "how many speakers; by default, what the power estimate asks for; graded: up to 24", metavar="N"
-    )
+    per_condition: int | None = option(None, "how many speakers; by default, up to 24", metavar="N")
     random_directions: int = option(100, "how many the direction is held against; at least 39", metavar="N")
     random_erasures: int = option(19, "how many its erasure is held against", metavar="N")
-    smallest_shift: float = option(0.1, "the least shift that matters, in log-odds", metavar="LOG_ODDS")
-    smallest_move: float = option(0.1, "the least move that matters, in doses", metavar="DOSES")
-    primary: str | None = option(
-        None, "a language layer; by default, two thirds of the way up; graded: chosen on text", metavar="LAYER"
-    )
+    primary: str | None = option(None, "a language layer; by default, chosen on text", metavar="LAYER")
     seed: int = seed_option("the clips and the random directions")
     scope: Literal["full", "first-look", "shifts"] = option(
-        "full", "graded: first-look plays fewer clips and leaves out carries; shifts tests that alone", added=True
+        "full", "first-look plays fewer clips and leaves out carries; shifts tests that alone", added=True
     )
     kinds: Sequence[str] | None = option(
-        None, "graded: the kinds of item that shifts rests on; by default, tone and threat", metavar="KIND", added=True
+        None, "the kinds of item that shifts rests on; by default, tone and threat", metavar="KIND", added=True
     )
     per_group: int | None = option(
-        None, "graded: the most clips of each label from one speaker; by default, 4", metavar="N", added=True
+        None, "the most clips of each label from one speaker; by default, 4", metavar="N", added=True
     )
+    other_speakers: bool = other_speakers_option()
     materials: _Materials = derived()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        items = battery_from(self.battery, self.encoding)
-        named = _labels_for(self._named(), sorted(set(table.get("label", []))), is_graded(items))
+        named = _labels_for(self._named(), labels_in(table))
         self._check_sizes()
-        rows = table[table["label"].isin(named)]
-        group_by = group_column(rows, self.group_by)
-        groups_of(rows, group_by)
-        materials = _Materials(items, passages_from(self.passages, self.encoding), None)
-        plan = replace(self, labels=named, group_by=group_by, materials=materials)
-        return plan._for_graded(rows, group_by) if plan.graded else plan._for_forced_choices(rows, group_by)
-
-    def _for_forced_choices(self, rows: pd.DataFrame, group_by: str) -> Self:
-        if given := self._changed(_GRADED_ONLY):
-            raise InputError(f"Only a graded battery takes {given}. Add --battery graded.")
-        count = self.per_condition or clips_for_power(
-            self.effect, int((self.materials.battery["kind"] != "neutral").sum())
-        )
-        sampled(rows, self._named(), group_by, count, self.seed)
-        cues = as_clips(self.synthetic, encoding=self.encoding)
-        return replace(self, per_condition=count, materials=self.materials._replace(synthetic=cues))
-
-    def _for_graded(self, rows: pd.DataFrame, group_by: str) -> Self:
-        if given := self._changed(_FORCED_ONLY):
-            notice(f"A graded battery does not use {given}. Its written control sets the smallest effect of interest.")
-        speakers = len(whole_groups(rows, self._named(), group_by))
+        materials = _Materials(battery_from(self.battery, self.encoding), passages_from(self.passages, self.encoding))
+        plan = replace(self, labels=named).with_design(table, recipe, classes=named, group_by=self.group_by)
+        design = plan.study_design
+        speakers = len(whole_groups(design.rows.assign(group=design.groups), named, "group"))
         if speakers < (needed := self.per_condition or 3):
             raise InputError(
-                f"The plan needs {needed} different {group_by} groups that each have clips of "
-                f"{listing(self._named())}, and there are {speakers}. "
-                "Add clips, lower --per-condition, or drop any sad clips."
+                f"The plan needs {needed} different {design.group_by} groups that each have clips of {listing(named)}, "
+                f"and there are {speakers}. Add clips, lower --per-condition, or drop any sad clips."
             )
-        written(self.materials.passages, self.roles)
+        written(materials.passages, plan.roles)
         most_speakers, clips_each = (8, 2) if self.scope == "first-look" else (24, 4)
         return replace(
-            self,
-            kinds=_verdict_kinds(self.materials.battery, self.kinds),
+            plan,
+            group_by=design.group_by,
+            materials=materials,
+            kinds=_verdict_kinds(materials.battery, self.kinds),
             per_condition=self.per_condition or min(speakers, most_speakers),
             per_group=self.per_group or clips_each,
         )
-
-    def _changed(self, names: Sequence[str]) -> str:
-        "The flags of those among some options that are not at their defaults."
-        changed = [
-            each.name
-            for each in options_of(type(self))
-            if each.name in names and getattr(self, each.name) != each.default
-        ]
-        return " or ".join("--" + name.replace("_", "-") for name in changed)
 
     def _check_sizes(self) -> None:
         if not (39 <= self.random_directions <= 10_000 and 19 <= self.random_erasures <= 10_000):
             raise InputError(
                 "Use 39 to 10,000 random directions, and 19 to 10,000 random erasures. Fewer cannot reach significance."
             )
-        smallest = min(
-            self.effect, self.smallest_shift, self.smallest_move, 1 if self.per_group is None else self.per_group
-        )
-        if not (smallest > 0 and self.seed >= 0 and (self.per_condition or 3) >= 3):
+        if not ((self.per_group is None or self.per_group > 0) and self.seed >= 0 and (self.per_condition or 3) >= 3):
             raise InputError("Use three or more clips a condition, and sizes above zero.")
         require_choice("scope", self.scope, ["full", "first-look", "shifts"])
 
@@ -189,25 +137,13 @@ class InfluencePlan(ModelPlan):
         return list(self.labels.values() if isinstance(self.labels, dict) else self.labels)
 
     @property
-    def graded(self) -> bool:
-        return is_graded(self.materials.battery)
-
-    @property
     def roles(self) -> dict[str, str]:
         "The clips' label for each of fearful, calm, happy and perhaps sad."
         return dict(zip((*ROLES, "sad"), self._named(), strict=False))
 
-    @cached_property
-    def _digests(self) -> dict[str, str]:
-        return self.materials.digests()
-
     def stored(self) -> Json:
-        first: Json = {"labels": self.roles, "group_by": self.group_by, **self._digests}
-        if not self.graded:
-            trials = 2 * (self.per_condition or 0) * len(self.materials.battery)
-            first |= {"effect": self.effect, "per_condition": self.per_condition, "trials_per_condition": trials}
-        left_out = {*first, *(_FORCED_ONLY if self.graded else ())}
-        return first | {key: value for key, value in super().stored().items() if key not in left_out}
+        tables = {f"{name}_digest": table_digest(table) for name, table in self.materials._asdict().items()}
+        return super().stored() | {"labels": self.roles, **tables}
 
     def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Model:
         listener = getattr(opening.answerer(), "listener", None)

@@ -140,32 +140,6 @@ class InfluenceFindings(Findings):
     writing: NotRequired[Writing]
     cue_controls: NotRequired[CueControls]
 
-# %% ../../nbs/experiments/16_influence_result.ipynb #240263e0
-def influence_sentence(moved: Moves, shifted: Shifts, carried: Carries) -> str:
-    "The closing sentence of the forced choices."
-    moves = {
-        "yes": "moves the fear direction",
-        "no": "does not move the fear direction more than calm and happy sound both do",
-    }
-    shifts = {"yes": "it shifts the choices", "no": "it does not shift the choices by the smallest amount of interest"}
-    carries = {"yes": ", and the direction carries that shift", "no": ", but not through that direction"}
-    first = "The fear direction failed validation, so nothing is claimed of it"
-    if moved["verdict"] != "no claim":
-        first = f"Fearful sound {moves.get(moved['verdict'], 'is not shown to move the fear direction')}"
-    second = shifts.get(shifted["verdict"], "it is not shown to shift the choices as fear")
-    if shifted["verdict"] == "yes":
-        second += f" {'toward' if carried['sign'] > 0 else 'away from'} what fear would favour"
-    if shifted["disturbed"]:
-        second += " (the neutral items move too)"
-    if shifted["verdict"] == "yes":
-        second += carries.get(carried["verdict"], "")
-    control = (
-        "Fear in text does shift them."
-        if shifted["text_verdict"] == "yes"
-        else "Fear in text was not shown to shift them, so this battery may be too blunt for this model."
-    )
-    return f"{first}; {second if 'Fearful' in first else second.replace('it', 'fearful sound', 1)}. {control}"
-
 # %% ../../nbs/experiments/16_influence_result.ipynb #4c566fb9
 def _mean(each: Figures, digits: int = 2) -> str:
     return with_interval(each["mean"], each["interval"], digits)

@@ -6,7 +6,9 @@
 __all__ = ['mode_test']
 
 # %% ../../nbs/experiments/04_mode_test.ipynb #e9c05e67
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,9 +17,10 @@ import pandas as pd
 from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES, unbeaten
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
-    Plan,
+    StudyPlan,
     TwoLabelPlan,
     check_seed,
     checked_permutations,
@@ -32,8 +35,9 @@ from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.names import KEYS
 from emotional_resonance.stats.cross_validation import cross_validate
+from emotional_resonance.stats.detectors import Detector
 from emotional_resonance.stats.estimators import Ridge, as_detector
-from emotional_resonance.stats.folds import Fold, check_folds, crossed_folds
+from emotional_resonance.stats.folds import Fold, crossed_folds
 from emotional_resonance.stats.intervals import interval, versus
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
 from emotional_resonance.stats.tasks import Task, TwoLabels
@@ -74,12 +78,18 @@ class _Heard:
     nulls: Array  # (direct readout, labelling) accuracies
 
 
-def _read_out(states: Array, notes: _Notes, folds: list[Fold], null: Null | None = None) -> _Heard:
+def _read_out(
+    states: Array,
+    notes: _Notes,
+    folds: list[Fold],
+    null: Null | None = None,
+    scaled: Callable[[Detector], Detector] = as_detector,
+) -> _Heard:
     mode = TwoLabels(notes.truth % 2 == 1, notes.groups)
     chords = notes.chords(cross_validate(Ridge(), notes, states, folds).outputs)
     right = chords == notes.truth
     direct = {
-        name: cross_validate(as_detector(name), mode, states, folds, null.blocks() if null else None)
+        name: cross_validate(scaled(as_detector(name)), mode, states, folds, null.blocks() if null else None)
         for name in _DIRECT
     }
     figures: Readouts = {
@@ -133,7 +143,7 @@ def _mode_verdict(strict: Strict, null: Null) -> tuple[bool | None, str]:
 
 # %% ../../nbs/experiments/04_mode_test.ipynb #e0706a1a
 @dataclass(frozen=True, kw_only=True)
-class ModePlan(Plan):
+class ModePlan(StudyPlan):
     "Every choice of a `mode_test`."
 
     primary: str = primary_option("the layer that the verdicts rest on")
@@ -152,9 +162,8 @@ class ModePlan(Plan):
             raise InputError(
                 f"A mode test needs triads whose 'key' is among {', '.join(KEYS)}. Extract 'chords-instruments'."
             )
-        check_folds(column_of(rows, "label"), keys, "key")
         checked_permutations(self.permutations)
-        return self
+        return self.with_held_out_design(table, recipe, classes=_MODES.pair, group_by="key")
 
     def stored(self) -> Json:
         return _MODES.stored() | super().stored()
@@ -172,20 +181,22 @@ def mode_test(readings: Readings, plan: ModePlan) -> ModeFindings:
     Example:
         er.mode_test(er.listen("chords", window="clip")).data["carries"]
     """
-    rows, minor = _MODES.rows(readings.clips)
-    keys = column_of(rows, "key")
-    notes = _Notes(np.array([2 * KEYS.index(key) for key in keys]) + minor, keys)
+    rows, minor = readings.clips.loc[plan.study_design.rows.index], plan.study_design.is_positive
+    keys = plan.study_design.groups
+    notes = _Notes(np.array([2 * KEYS.index(key) for key in rows["key"]]) + minor, keys)
+    of_layer = {name: partial(layer_detector, readings=readings, layer=name) for name in readings.layers}
     instruments = column_of(rows, "instrument") if "instrument" in rows and rows["instrument"].nunique() > 1 else None
     by_key, by_both = crossed_folds(keys), crossed_folds(keys, instruments)
     baselines = readings.controls("baseline", rows.index)
     ideal = readings.controls("ideal", rows.index)
 
+    of_baseline = {name: partial(baseline_detector, readings=readings, baseline=name) for name in baselines}
     null = null_for(minor, keys, plan.permutations, plan.seed)
     rivals = {
-        name: _read_out(states, notes, by_both)
+        name: _read_out(states, notes, by_both, scaled=of_baseline[name])
         for name, states in progress(baselines.items(), "Baselines", unit="listener")
     }
-    model = _read_out(readings[plan.primary][rows.index], notes, by_both, null)
+    model = _read_out(readings[plan.primary][rows.index], notes, by_both, null, of_layer[plan.primary])
     for name, tested in zip(_DIRECT, null.test(model.nulls), strict=True):
         model.figures[name].update(tested)
     for name, said in model.named.items():
@@ -198,7 +209,7 @@ def mode_test(readings: Readings, plan: ModePlan) -> ModeFindings:
     )
 
     layers = {
-        name: _read_out(readings[name][rows.index], notes, by_key).figures
+        name: _read_out(readings[name][rows.index], notes, by_key, scaled=of_layer[name]).figures
         for name in progress(readings.layers, "Layers", unit="listener")
     }
     on_familiar = None if instruments is None else layers[plan.primary]["chord"]["accuracy"]
@@ -214,5 +225,8 @@ def mode_test(readings: Readings, plan: ModePlan) -> ModeFindings:
         "clips": whereabouts(rows, "label", "key", "instrument"),
         "outcomes": {name: said.tolist() for name, said in model.named.items()},
         "layers": layers,
-        "baselines": {name: _read_out(states, notes, by_key).figures for name, states in baselines.items()},
+        "baselines": {
+            name: _read_out(states, notes, by_key, scaled=of_baseline[name]).figures
+            for name, states in baselines.items()
+        },
     }

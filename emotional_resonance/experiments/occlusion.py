@@ -13,11 +13,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import group_column, groups_of, name_list
+from emotional_resonance.analysis.columns import name_list
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.model_plans import ModelPlan, Opening
 from emotional_resonance.analysis.options import option
-from emotional_resonance.analysis.plans import group_option
+from emotional_resonance.analysis.plans import StudyPlan, group_option
 from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, notice, progress
@@ -30,15 +30,15 @@ from emotional_resonance.experiments.occlusion_result import (
     stretch_names,
 )
 from emotional_resonance.figures.blocks import percent
-from emotional_resonance.models.answerers import Answerer, checked_options, weighed
+from emotional_resonance.models.answerers import Answerer, checked_options, classes_of, weighed
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.loader import Model, answerer_for, split_settings
 from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
+from emotional_resonance.sound.groups import groups_question
 from emotional_resonance.sound.masks import Masker, band_edges
 from emotional_resonance.sound.mixer import RATE
-from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.spectra import outline
 from emotional_resonance.stats.answers import log_odds
 from emotional_resonance.stats.metrics import compact
@@ -50,7 +50,7 @@ _MOST_PARTS = 32
 
 
 @dataclass(frozen=True, kw_only=True)
-class OcclusionPlan(ModelPlan):
+class OcclusionPlan(StudyPlan, ModelPlan):
     "Every choice of an `occlusion`."
 
     options: Sequence[str] | None = option(None, "the answers; by default, a classifier's classes", metavar="TEXT")
@@ -63,9 +63,8 @@ class OcclusionPlan(ModelPlan):
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         if not (2 <= self.bands <= _MOST_PARTS and 2 <= self.stretches <= _MOST_PARTS and self.maps >= 0):
             raise InputError(f"--bands and --stretches take 2 to {_MOST_PARTS}, and --maps must not be negative.")
-        sounds = _sounds(table)
-        groups_of(sounds, self.group_by)
-        return replace(self, options=checked_options(self.options), group_by=group_column(sounds, self.group_by))
+        plan = self.with_design(table, recipe, target=None, group_by=self.group_by, needs_groups=False)
+        return replace(plan, options=checked_options(self.options), group_by=plan.study_design.group_by)
 
     def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Answerer:
         return self.checked(opening.answerer())
@@ -78,10 +77,6 @@ class OcclusionPlan(ModelPlan):
 
     def turn(self, audio: Array) -> list[Part]:
         return [audio, self.question] if self.question.strip() else [audio]
-
-
-def _sounds(table: pd.DataFrame) -> pd.DataFrame:
-    return table[table["clip_id"] != SILENCE]
 
 # %% ../../nbs/experiments/11_occlusion.ipynb #4bbc2c75
 @dataclass(kw_only=True)
@@ -112,11 +107,11 @@ def _load(
     clip_set = as_clips(clips)
     answerer, plan = answerer_for(model, *split_settings(loading)), request.plan(out)
     if plan.options is None:
-        plan = replace(plan, options=getattr(getattr(answerer, "listener", None), "classes", None))
+        plan = replace(plan, options=classes_of(answerer) or None)
     plan = plan.settled(clip_set.table, clip_set.recipe)
     digests = survey(clip_set, plan.checked(answerer).refuse_unusable_clip)
     readings = readings_without_states(clip_set, digests, answerer.recorded_description(), out)
-    memo = answerer.answer_memo(cache)
+    plan, memo = plan.settled_on(readings), answerer.answer_memo(cache)
     return _Occluding(readings=readings, caches=[memo], clips=clip_set, answerer=answerer, memo=memo), plan
 
 # %% ../../nbs/experiments/11_occlusion.ipynb #2b57a751
@@ -199,7 +194,7 @@ def _sentence(answers: dict[str, AnswerParts], plan: OcclusionPlan, groups: Arra
     )
     return (
         f"The answer {answer!r} loses most without the band at {bands[band]}, and the stretch at {stretches[stretch]} "
-        f"of the length. These clips are from too few groups to say if that is steady."
+        f"of the length. These clips are from too few known groups to say if that is steady."
     )
 
 # %% ../../nbs/experiments/11_occlusion.ipynb #0b96b952
@@ -210,26 +205,25 @@ def occlusion(session: _Occluding, plan: OcclusionPlan) -> OcclusionFindings:
     Example:
         er.occlusion("clips.csv", "my-classifier", group_by="speaker")
     """
-    rows, options = _sounds(session.readings.clips), name_list(plan.options)
+    rows, groups, options = plan.study_design.rows, plan.study_design.groups, name_list(plan.options)
     passes = len(rows) * (1 + plan.bands + plan.stretches) + min(plan.maps, len(rows)) * plan.bands * plan.stretches
     notice(f"The model will be asked {passes:,} times.")
     tried = {clip_id: _tried(session, plan, clip_id) for clip_id in progress(rows["clip_id"], "Occluding")}
     maps = [_clip_map(session, plan, each, tried[each]) for each in progress(_to_map(tried, plan.maps), "Mapping")]
-    groups = groups_of(rows, plan.group_by)
     answers = _by_answer(list(tried.values()), groups, options)
     clips = [
         clip
         | {"answer": options[each.answer], "log_odds": each.odds}
         | {"bands": compact(each.bands), "stretches": compact(each.stretches)}
-        for clip, each in zip(whereabouts(rows, group_column(rows, plan.group_by)), tried.values(), strict=True)
+        for clip, each in zip(whereabouts(rows, plan.group_by or "clip_id"), tried.values(), strict=True)
     ]
     caution = (
         "A sound with a part silenced is one that the model never met, and what it can hear in two places survives the "
         "loss of either. So a small drop does not show that a part is unused."
     )
     notes = [caution]
-    if plan.group_by in ("clip_id", "recording") and len(rows) > 1:
-        notes.append("No column names the speakers, so each recording counts as one. The intervals may be too narrow.")
+    if plan.group_by is None and len(rows) > 1:
+        notes.append(f"There is no test or interval. {groups_question(rows)}")
     return {
         "primary": "audio",
         "edges": band_edges(plan.bands),

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import group_column, groups_of, name_list
+from emotional_resonance.analysis.columns import name_list
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.fair_comparisons import layer_detector
 from emotional_resonance.analysis.model_plans import AskedPlan
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.sessions import Request, Session, registered_plan
@@ -27,17 +28,17 @@ from emotional_resonance.experiments.perturb_result import (
     PerturbFindings,
     PerturbResult,
 )
-from emotional_resonance.extract import listen
+from emotional_resonance.extract import as_heard, listen
 from emotional_resonance.figures.blocks import percent
-from emotional_resonance.models.answerers import Answerer, weighed
+from emotional_resonance.models.answerers import Answerer, chosen_option, classes_of, weighed
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
-from emotional_resonance.models.listeners import Listener
+from emotional_resonance.models.listeners import Listener, Part
 from emotional_resonance.models.loader import listener_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.sound.changes import CHANGES, MOVABLE, changed, measure_movable, parsed_change
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, whereabouts
 from emotional_resonance.sound.groups import default_group
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.labels import without_silence
 from emotional_resonance.stats.answers import flips, log_odds
 from emotional_resonance.stats.audits import differs
 from emotional_resonance.stats.cross_validation import cross_validate
@@ -59,10 +60,10 @@ def make_pairs(clips: ClipSource, change: str) -> ClipSet:
     """
     source, (name, amount) = as_clips(clips), parsed_change(change)
     table = source.table.drop(columns=["path", "original_label", *EXCERPT, CHANNEL], errors="ignore")
-    table = table[table["label"] != SILENCE].rename(columns={"label": "original_label"}) if "label" in table else table
-    table = table.assign(
-        source=table[default_group(table)], pair=table["clip_id"], recording=table.get("recording", table["clip_id"])
-    )
+    table = without_silence(table).rename(columns={"label": "original_label"})
+    if group_by := default_group(table):
+        table = table.assign(source=table[group_by])
+    table = table.assign(pair=table["clip_id"], recording=table.get("recording", table["clip_id"]))
     copies = table.assign(clip_id=table["clip_id"] + f" ({name}={amount:g})", label="changed")
     originals = dict(zip(copies["clip_id"], table["clip_id"], strict=True))
 
@@ -133,6 +134,7 @@ def _load(
     *,
     out: PathLike | None = None,
     cache: bool = True,
+    trim: bool | None = None,
     overwrite: bool = False,
     **loading: Any,
 ) -> tuple[_Perturbing, PerturbPlan]:
@@ -143,6 +145,7 @@ def _load(
         model: A hub name, a folder, a baseline's name or a `Listener`.
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each reading and answer.
+        trim: As for `listen`.
         overwrite: Whether to replace a run that was made with other clips or settings.
         **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, and Whisper's `language`.
     """
@@ -157,7 +160,8 @@ def _load(
         plan = plan.with_classes_of(listener)
     clip_set = plan.clips_used(clip_set)
     answerer, asked = plan.answerer_of(listener, language) if plan.options else (None, "")
-    readings = listen(clip_set, listener, out=out, cache=cache, overwrite=overwrite)
+    readings = listen(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
+    plan, clip_set = plan.settled_on(readings), as_heard(clip_set, readings, listener)
     plan.check_readings(readings, request.given)
     memo = Memo((answerer or listener).recorded_description, cache)
     return _Perturbing(
@@ -168,29 +172,33 @@ def _load(
 class _Judged(NamedTuple):
     said: dict[str, Array]  # for each judge, whether it took each clip for the positive label
     cues: pd.DataFrame
+    answers: Array  # the place of each clip's answer among the options, or −1 for another class
 
 
 def _judged(session: _Perturbing, plan: PerturbPlan, sounds: ClipSet, heard: Array) -> _Judged:
-    rows, is_positive = plan.rows(session.readings.clips)
-    task = TwoLabels(is_positive, groups_of(rows, plan.group_by))
+    rows, task = plan.study_design.rows, TwoLabels(plan.study_design.is_positive, plan.study_design.groups)
+    detector = layer_detector(DifferenceOfMeans(), session.readings, plan.primary)
     unchanged = session.readings[plan.primary][rows.index]
-    said = {"probe": cross_validate(DifferenceOfMeans(), task, unchanged, tested=heard).scores > 0}
-    cues, logprobs = [], []
+    said = {"probe": cross_validate(detector, task, unchanged, tested=heard).scores > 0}
+    cues, logprobs, answers = [], [], []
     for clip_id in progress(rows["clip_id"], f"Judging {sounds.name}"):
         audio = sounds.audio(clip_id)
         cues.append(measure_movable(audio))
         if session.answerer:
-            logprobs.append(weighed(session.answerer, session.memo, [audio, session.asked], name_list(plan.options)))
+            parts: list[Part] = [audio, session.asked]
+            asking = session.answerer, session.memo, parts, name_list(plan.options)
+            logprobs.append(weighed(*asking))
+            answers.append(chosen_option(*asking) if classes_of(session.answerer) else logprobs[-1].argmax())
     if session.answerer:
         said["answer"] = log_odds(np.array(logprobs))[:, 0] > 0
-    return _Judged(said, pd.DataFrame(cues))
+    return _Judged(said, pd.DataFrame(cues), np.array(answers))
 
 # %% ../../nbs/experiments/11_perturb.ipynb #02d57bb6
 def _effect(session: _Perturbing, plan: PerturbPlan, change: str, before: _Judged) -> ChangeEffect:
     "Make one change to every clip, and judge them again."
-    rows, _ = plan.rows(session.readings.clips)
+    rows = plan.study_design.rows
     sounds = ClipSet(rows[["clip_id"]], lambda clip_id: changed(session.clips.audio(clip_id), change), name=change)
-    heard = listen(sounds.quietly(), session.listener, cache=session.memo.cache, repeat_check=False)
+    heard = listen(sounds.quietly(), session.listener, cache=session.memo.cache, trim=False, repeat_check=False)
     session.others.append(heard)
     after = _judged(session, plan, sounds, heard[plan.primary])
 
@@ -198,7 +206,7 @@ def _effect(session: _Perturbing, plan: PerturbPlan, change: str, before: _Judge
         was, now = before.said[who], after.said[who]
         return {**flips(was, now), "clips": list(rows["clip_id"][was != now])}
 
-    cues = _moved(before.cues, after.cues, groups_of(rows, plan.group_by), len(plan.changes))
+    cues = _moved(before.cues, after.cues, plan.study_design.groups, len(plan.changes))
     effect = ChangeEffect(own_cue=CHANGES[change.split("=")[0]].cue, cues=cues, probe=flipped("probe"))
     if session.answerer:
         effect["answer"] = flipped("answer")
@@ -221,18 +229,21 @@ def perturb(session: _Perturbing, plan: PerturbPlan) -> PerturbFindings:
     Example:
         er.perturb("clips.csv", positive="fearful", negative="calm", changes=["level=12", "pitch=4"])
     """
-    rows, is_positive = plan.rows(session.readings.clips)
+    rows, is_positive = plan.study_design.rows, plan.study_design.is_positive
     before = _judged(session, plan, session.clips, session.readings[plan.primary][rows.index])
     effects = {change: _effect(session, plan, change, before) for change in plan.changes}
     worst = [_worst({change: each["probe"]["share"] for change, each in effects.items()}, "probe's predictions")]
     if session.answerer:
         worst.append(_worst({change: each["answer"]["share"] for change, each in effects.items()}, "answers"))
+    right = {"probe": before.said["probe"] == is_positive}
+    if session.answerer:
+        right["answer"] = before.answers == plan.study_design.truth
     return {
         "primary": plan.primary,
         "asked": session.asked,
-        "accuracy": {who: float(np.mean(said == is_positive)) for who, said in before.said.items()},
+        "accuracy": {who: float(np.mean(each)) for who, each in right.items()},
         "changes": effects,
         "sentence": f"At most, {', and '.join(worst)}.",
-        "clips": whereabouts(rows, "label", group_column(rows, plan.group_by)),
+        "clips": whereabouts(rows, "label", str(plan.group_by)),
         "outcomes": {who: np.where(said, *plan.pair).tolist() for who, said in before.said.items()},
     }

@@ -71,7 +71,8 @@ class ReferenceFindings(Findings):
     Attributes:
         labels: The emotions.
         reference: The reference that the checks start from.
-        checks: At the primary layer, each check's count, pass mark and label shuffle.
+        checks: Each check's count and pass mark. With `replicate`, they are of the primary layer, with a label shuffle.
+        chosen: Otherwise, how many folds chose each layer.
         by_reference: For each reference, layer and check, the count.
         clips: Each clip's `gap`, whether that is `clear`, and its `waves` if the run has moments.
         test: The permutation test of the best layer that keeps whole groups together.
@@ -88,6 +89,7 @@ class ReferenceFindings(Findings):
     checks: dict[str, MarkedTally]
     by_reference: dict[str, dict[str, dict[str, Tally]]]
     clips: list[ReferenceClip]
+    chosen: NotRequired[dict[str, int]]
     test: NotRequired[Tested]
     opposites: NotRequired[list[list[float]]]
     references_compared: NotRequired[dict[str, list[float]]]
@@ -177,9 +179,11 @@ def _checks_table(result: ReferenceFindings) -> Table:
             shuffled = [percent(shuffle["typical"]), percent(shuffle["top_5_percent"]), share]
         met = "met" if check["at_or_above_mark"] else "not met"
         rows.append([name, tally_text(check), f"{percent(check['pass_mark'])}: {met}", *shuffled])
+    header = ["check", "right", "mark", "shuffled: typical", "top 5%", "share as high"]
+    shown = 3 if "chosen" in result else len(header)
     return Table(
-        ["check", "right", "mark", "shuffled: typical", "top 5%", "share as high"],
-        rows,
+        header[:shown],
+        [row[:shown] for row in rows],
         links=[link(really=result["labels"]) for _ in rows],
     )
 
@@ -200,14 +204,18 @@ def _waves_table(result: ReferenceFindings) -> Table:
 # %% ../../nbs/experiments/19_reference_result.ipynb #a08e74b4
 def reference_estimates(result: ReferenceFindings) -> list[Estimate]:
     "The share of clips that each check names rightly."
-    found = []
+    found, is_nested = [], "chosen" in result
+    for name, check in result["checks"].items() if is_nested else []:
+        of = {"reference": result["reference"], "layer": "chosen in the folds", "check": name}
+        verdict = "mark met" if check["at_or_above_mark"] else "mark not met"
+        found.append(Estimate("accuracy", check["fraction"], of, n=check["total"], verdict=verdict))
     for reference, layers in result["by_reference"].items():
         for layer, checks in layers.items():
             for name, tally in checks.items():
                 figures: Json = {"share": tally["fraction"], "n": tally["total"]}
-                if (reference, layer) == (result["reference"], result["primary"]) and name in result["checks"]:
+                is_main = layer == result["primary"] and not is_nested
+                if is_main and reference == result["reference"] and name in result["checks"]:
                     figures["verdict"] = "mark met" if result["checks"][name]["at_or_above_mark"] else "mark not met"
-                is_main = layer == result["primary"]
                 found.append(
                     estimate(
                         "accuracy", figures, "share", headline=is_main, reference=reference, layer=layer, check=name
@@ -228,14 +236,17 @@ def reference_procedure(result: ReferenceFindings) -> list[str]:
     plan, reference = result["plan"], result["reference"]
     has_music = reference != "neutral" and {"silence", "neutral"} <= result["by_reference"].keys()
     music = ", with the direction from silence to the neutral clips projected out" if has_music else ""
+    left_out, layer = "only that clip", f"The layer {result['primary']} was chosen after looking, as the best of all."
+    if "chosen" in result:
+        left_out = f"its whole group ({groups_text(plan['group_by'])})"
+        layer = "For the checks, the layer was chosen inside the training folds."
     said = [
         "Following rowbyroh (2026), each emotion's direction was its clips' mean less the reference "
-        f"({reference}){music}. Each clip was named by its largest projection, with only that clip left out of the "
+        f"({reference}){music}. Each clip was named by its largest projection, with {left_out} left out of the "
         "directions.",
-        f"The layer {result['primary']} was chosen after looking, as the best of all. We report accuracy, with no "
-        "confidence interval and no baseline.",
+        f"{layer} We report accuracy, with no confidence interval and no baseline.",
     ]
-    if "test" in result and plan["permutations"]:
+    if "test" in result and plan["permutations"] and plan["group_by"]:
         said.append(
             "The best layer's balanced accuracy had a permutation test that respects "
             f"{groups_text(plan['group_by'])}, with up to {plan['permutations']:,} labellings, corrected for the "

@@ -13,10 +13,17 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import Names, group_column, groups_of, labels_in, name_list, spelled
+from emotional_resonance.analysis.columns import Names, name_list, spelled
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.options import option
-from emotional_resonance.analysis.plans import Plan, check_seed, checked_permutations, group_option, seed_option
+from emotional_resonance.analysis.plans import (
+    StudyPlan,
+    check_seed,
+    checked_permutations,
+    group_option,
+    seed_option,
+)
+from emotional_resonance.analysis.study_design import classes_in
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.experiments.reference_result import (
@@ -33,16 +40,20 @@ from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet
 from emotional_resonance.sound.cues import level
 from emotional_resonance.sound.groups import GROUP_COLUMNS
+from emotional_resonance.sound.labels import labels_in
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.names import FLAT_TONE, SILENCE
+from emotional_resonance.stats.folds import group_folds
 from emotional_resonance.stats.metrics import compact, sound_check
 from emotional_resonance.stats.nulls import ALPHA, null_for
 from emotional_resonance.stats.references import (
     Check,
     best_layer_test,
     class_sums,
+    counted_right,
     from_reference,
     of_unit_length,
+    scores_at_chosen_layers,
     tallies,
     unit_directions,
 )
@@ -86,7 +97,7 @@ def add_references(clips: ClipSource, *, seconds: float = 15) -> ClipSet:
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #8fdc9252
 @dataclass(frozen=True, kw_only=True)
-class ReferencePlan(Plan):
+class ReferencePlan(StudyPlan):
     "Every choice of a `reference_test`."
 
     labels: Names = option(None, "the emotions; by default, every label but the references", metavar="LABEL")
@@ -94,6 +105,7 @@ class ReferencePlan(Plan):
     group_by: str | None = group_option()
     permutations: int = option(1_000, "the number of label shuffles, or 0 for none", metavar="N")
     seed: int = seed_option("the shuffles")
+    replicate: bool = option(False, "as the study did: hold out single clips, and quote the best layer", added=True)
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         require_choice("reference", self.reference, REFERENCES)
@@ -105,14 +117,16 @@ class ReferencePlan(Plan):
             )
             raise InputError(f"No clip is labelled {self.reference!r}. {fix}")
         present = [name for name in labels_in(table) if name.casefold() not in REFERENCES]
-        names = list(dict.fromkeys(spelled(name, present) for name in name_list(self.labels))) or present
+        names = list(dict.fromkeys(spelled(name, present) for name in name_list(self.labels)))
+        names = names or classes_in(table["label"][table["label"].isin(present)], [], self.missing_values)
         rows = table[table["label"].isin(names)]
         if len(names) < 2 or any(name not in present or sum(rows["label"] == name) < 3 for name in names):
             raise InputError(f"Name two or more of {listing(present, 20)} with --labels. Each needs three clips.")
         check_seed(self.seed)
         checked_permutations(self.permutations)
-        groups_of(rows, self.group_by)
-        return replace(self, labels=names, group_by=group_column(rows, self.group_by))
+        settle = self.with_design if self.replicate else self.with_held_out_design
+        plan = settle(table, recipe, classes=names, group_by=self.group_by, needs_groups=not self.replicate)
+        return replace(plan, labels=names, group_by=plan.study_design.group_by)
 
 
 def _is_reference(table: pd.DataFrame, reference: str) -> Array:
@@ -141,6 +155,7 @@ class _Scoring:
     rows: pd.DataFrame  # of the emotions
     classes: Array
     names: list[str]
+    held_out: Array  # each clip's group or, in the study's method, a number of its own
 
     @property
     def references(self) -> dict[str, Array]:
@@ -160,12 +175,13 @@ class _Scoring:
         return unit_directions(offsets, self.classes, len(self.names))
 
     def directions_for_each(self, offsets: Array) -> Iterator[tuple[int, Array]]:
-        "For the emotions' rows of the run and then the neutral ones: the directions that the other clips give."
+        "For the emotions' rows of the run and then the neutral ones: the directions that the other groups give."
         sums = class_sums(offsets, self.classes, len(self.names))
-        for row, own, own_class in zip(self.rows.index, offsets, self.classes, strict=True):
-            without = sums.copy()
-            without[own_class] -= own
-            yield row, of_unit_length(without)
+        without = {
+            self.held_out[own[0]]: of_unit_length(sums - class_sums(offsets[own], self.classes[own], len(self.names)))
+            for own in group_folds(self.held_out)
+        }
+        yield from zip(self.rows.index, map(without.__getitem__, self.held_out), strict=True)
         for row in self.references.get(NEUTRAL, []):
             yield row, of_unit_length(sums)
 
@@ -251,13 +267,16 @@ def _add_primary(found: ReferenceFindings, scoring: _Scoring, checks: dict[str, 
     found["clips"] = list(clips.values())
     if f"after/{layer}" in extras:
         after = scoring.offsets(readings.stored_array(f"after/{layer}"), reference)
-        found["climax"] = _tally(*tallies(after, scoring.classes[:, None], checks)[:, 0, 0])
+        found["climax"] = _tally(*tallies(after, scoring.classes[:, None], checks, scoring.held_out)[:, 0, 0])
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #b70cb2bd
 def _notes(found: ReferenceFindings, scoring: _Scoring) -> list[str]:
     notes = [
-        "This is the method of Emotional Resonance EP02 (rowbyroh, 2026). It holds out one clip and not its album or "
-        "speaker, and quotes the layer that did best. Both flatter the score, and decoding does neither."
+        "The checks hold out whole groups, and each fold chooses its own layer. The rest is shown at the best layer. "
+        "For the figures of Emotional Resonance EP02 (rowbyroh, 2026), give replicate=True."
+        if "chosen" in found
+        else "This is the method of Emotional Resonance EP02 (rowbyroh, 2026). It holds out one clip and not its album "
+        "or speaker, and quotes the layer that did best. Both flatter the score."
     ]
     if NEUTRAL not in scoring.references:
         notes.append("No clip is labelled neutral, so the music direction was left in, and there are no waves.")
@@ -270,42 +289,43 @@ def _notes(found: ReferenceFindings, scoring: _Scoring) -> list[str]:
 
 def _sentence(found: ReferenceFindings, is_above: bool, is_testable: bool) -> str:
     main = next(iter(found["checks"].values()))
-    score = f"At the best layer, {found['primary']}, {tally_text(main)} of the clips are named rightly"
+    where = "With whole groups held out" if "chosen" in found else f"At the best layer, {found['primary']}"
+    score = f"{where}, {tally_text(main)} of the clips are named rightly"
     if not is_testable:
-        return f"{score}, with too few groups or shuffles to rule out luck."
+        return f"{score}, with too few known groups or shuffles to rule out luck."
     clearly = "clearly" if is_above and (found["test"]["p_value"] or 1) <= ALPHA else "not clearly"
     return f"{score}. That is {clearly} above chance, allowing for the choice of layer and for the groups."
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #7cb8229a
 @declare_analysis("reference-test", ReferencePlan, ReferenceResult)
 def reference_test(readings: Readings, plan: ReferencePlan) -> ReferenceFindings:
-    """Score emotions as directions from a reference, and find their peaks, as the original study's EP02 did.
+    """Score emotions as directions from a reference, and find their peaks, after the original study's EP02.
 
     Example:
         er.reference_test(er.listen(er.add_references("clips.csv"), "openai/whisper-base", pool=0.5))
     """
-    names = name_list(plan.labels)
-    rows = readings.clips[readings.clips["label"].isin(names)]
-    classes = np.array([names.index(label) for label in rows["label"]])
-    scoring, checks = _Scoring(readings, rows, classes, names), _checks(rows, names)
-    draw = np.random.default_rng(plan.seed)
-    shuffles = np.column_stack([classes, *(draw.permutation(classes) for _ in range(plan.permutations))])
+    design = plan.study_design
+    rows, classes, names = design.rows, design.truth, design.classes
+    held_out = np.arange(len(rows)) if plan.replicate else design.groups
+    scoring, checks = _Scoring(readings, rows, classes, names, held_out), _checks(rows, names)
+    draw, clip_shuffles = np.random.default_rng(plan.seed), plan.permutations if plan.replicate else 0
+    shuffles = np.column_stack([classes, *(draw.permutation(classes) for _ in range(clip_shuffles))])
 
     by_reference: dict[str, dict[str, dict[str, Tally]]] = {name: {} for name in scoring.references}
     counts, sounds = [], {}
     for layer in progress(readings.layers, "Scoring", unit="layer"):
         whole = readings[layer]
-        counts.append(tallies(scoring.offsets(whole, plan.reference), shuffles, checks))
+        counts.append(tallies(scoring.offsets(whole, plan.reference), shuffles, checks, held_out))
         sounds[layer] = sound_check(whole[rows.index], whole[scoring.references.get(SILENCE, [])])
         for name, layers in by_reference.items():
-            right, totals = tallies(scoring.offsets(whole, name), classes[:, None], checks)[:, :, 0]
+            right, totals = tallies(scoring.offsets(whole, name), classes[:, None], checks, held_out)[:, :, 0]
             layers[layer] = dict(zip(checks, map(_tally, right, totals), strict=True))
     best, marked = _marked(np.array(counts), checks)
 
-    task = Classes(classes, groups_of(rows, plan.group_by))
+    task = Classes(classes, design.groups)
     null = null_for(classes, task.groups, plan.permutations, plan.seed)
     offsets = (scoring.offsets(readings[layer], plan.reference) for layer in readings.layers)
-    test, is_above = best_layer_test(offsets, task, null)
+    test, is_above = best_layer_test(offsets, task, null, by_group=not plan.replicate)
     found: ReferenceFindings = {
         "primary": readings.layers[best],
         "labels": names,
@@ -317,6 +337,10 @@ def reference_test(readings: Readings, plan: ReferencePlan) -> ReferenceFindings
         "clips": [],
         "sentence": "",
     }
+    if not plan.replicate:
+        by_layer = ((layer, scoring.offsets(readings[layer], plan.reference)) for layer in readings.layers)
+        scores, found["chosen"] = scores_at_chosen_layers(by_layer, task)
+        _, found["checks"] = _marked(counted_right(shuffles, scores, checks)[None], checks)
     _add_primary(found, scoring, checks)
     notes = [*_notes(found, scoring), *null.notes]
     return found | {"notes": notes, "sentence": _sentence(found, is_above, not null.untestable)}

@@ -6,7 +6,8 @@
 __all__ = ['thresholds', 'audiogram']
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #51d9e2d3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self, cast
@@ -14,11 +15,13 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import checked_group_column, group_column
+from emotional_resonance.analysis.columns import column_of
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.analysis.conclusions import NO_BASELINES
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
 from emotional_resonance.analysis.plans import DetectorSource, GroupedPlan, detector_option
+from emotional_resonance.analysis.study_design import check_every_class_is_learnt
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.experiments.study import listen_to_sets
@@ -63,20 +66,22 @@ class ThresholdsPlan(GroupedPlan):
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         plan = super().settled(table, recipe)
-        rows, _ = plan.rows(table)
+        rows, groups = plan.study_design.rows, pd.Series(plan.study_design.groups, plan.study_design.rows.index)
         for gap, step in rows.groupby(_gaps(rows)):
             if step["label"].nunique() < 2:
                 raise InputError(f"The gap {gap} has clips of one label only. Give every gap both.")
-            checked_group_column(step, plan.group_by)
+            check_every_class_is_learnt(column_of(step, "label"), groups[step.index].to_numpy(), str(plan.group_by))
         as_detector(plan.detector)
         return plan
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #e758fe01
-def _fitted(detector: Detector, states: Array, task: TwoLabels, gaps: Array) -> Ladder:
+def _fitted(
+    detector: Detector, states: Array, task: TwoLabels, gaps: Array, scaled: Callable[[Detector], Detector] = copy
+) -> Ladder:
     right, steps = np.zeros(len(gaps), dtype=bool), group_folds(gaps)
     for step in steps:
         at_this_gap = TwoLabels(task.truth[step], task.groups[step])
-        right[step] = (cross_validate(detector, at_this_gap, states[step]).scores > 0) == at_this_gap.truth
+        right[step] = (cross_validate(scaled(detector), at_this_gap, states[step]).scores > 0) == at_this_gap.truth
     ladder = cast(
         Ladder,
         {
@@ -86,7 +91,7 @@ def _fitted(detector: Detector, states: Array, task: TwoLabels, gaps: Array) -> 
         },
     )
     if type(detector) is not DifferenceOfMeans:
-        ladder["original_detector"] = _fitted(DifferenceOfMeans(), states, task, gaps)
+        ladder["original_detector"] = _fitted(DifferenceOfMeans(), states, task, gaps, scaled)
     return ladder
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #b95e1172
@@ -119,27 +124,29 @@ def thresholds(readings: Readings, plan: ThresholdsPlan) -> ThresholdFindings:
     Example:
         er.thresholds(er.listen("flutter-depth", window="clip"), detector="ridge")
     """
-    rows, is_positive = plan.rows(readings.clips)
+    rows, is_positive, groups = plan.study_design.rows, plan.study_design.is_positive, plan.study_design.groups
     gaps = _gaps(rows)
-    fitted = partial(_fitted, as_detector(plan.detector), task=TwoLabels(is_positive, plan.groups(rows)), gaps=gaps)
+    fitted = partial(_fitted, as_detector(plan.detector), task=TwoLabels(is_positive, groups), gaps=gaps)
     baselines = readings.controls("baseline", rows.index)
     found: ThresholdFindings = {
         "primary": plan.primary,
         "gaps": np.unique(gaps).tolist(),
         "unit": (readings.manifest["recipe"] or {}).get("unit", ""),
         "layers": {
-            name: fitted(readings[name][rows.index]) for name in progress(readings.layers, "Fitting", unit="layer")
+            name: fitted(readings[name][rows.index], scaled=partial(layer_detector, readings=readings, layer=name))
+            for name in progress(readings.layers, "Fitting", unit="layer")
         },
-        "baselines": {name: fitted(states) for name, states in baselines.items()},
+        "baselines": {
+            name: fitted(states, scaled=partial(baseline_detector, readings=readings, baseline=name))
+            for name, states in baselines.items()
+        },
         "ideal": {name: fitted(states) for name, states in readings.controls("ideal", rows.index).items()},
-        "clips": whereabouts(rows, "label", "gap", group_column(rows, plan.group_by)),
+        "clips": whereabouts(rows, "label", "gap", str(plan.group_by)),
         "sentence": "",
         "notes": [] if baselines else [NO_BASELINES],
     }
     largest = max(group_folds(gaps), key=len)
-    found["notes"] += bundling_notes(
-        as_detector(plan.detector), TwoLabels(is_positive[largest], plan.groups(rows)[largest])
-    )
+    found["notes"] += bundling_notes(as_detector(plan.detector), TwoLabels(is_positive[largest], groups[largest]))
     return found | {"sentence": _sentence(found)}
 
 # %% ../../nbs/experiments/05_thresholds.ipynb #23c97d5b

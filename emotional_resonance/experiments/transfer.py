@@ -7,6 +7,7 @@ __all__ = ['transfer']
 
 # %% ../../nbs/experiments/06_transfer.ipynb #4390db43
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -16,9 +17,15 @@ from typing import Any, Protocol, Self, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import Names, column_of, labels_in, name_list, spelled
+from emotional_resonance.analysis.columns import Names, column_of, name_list, spelled
 from emotional_resonance.analysis.conclusions import NO_BASELINES
 from emotional_resonance.analysis.declarations import declare_analysis
+from emotional_resonance.analysis.fair_comparisons import (
+    baseline_detector,
+    check_target_is_no_feature,
+    layer_detector,
+    with_timing_baselines,
+)
 from emotional_resonance.analysis.mappings import LabelMapping, as_mapping, check_mapped, mapping_option, renamed_labels
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
@@ -31,7 +38,7 @@ from emotional_resonance.analysis.normalising import (
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plans import (
     DetectorSource,
-    Plan,
+    StudyPlan,
     TwoLabelPlan,
     check_seed,
     detector_option,
@@ -41,20 +48,22 @@ from emotional_resonance.analysis.plans import (
 )
 from emotional_resonance.analysis.sessions import Request, Session
 from emotional_resonance.analysis.signatures import Gives, OfModel, Options
+from emotional_resonance.analysis.study_design import StudyDesign, check_every_class_is_learnt, is_designed
 from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, listing, progress
+from emotional_resonance.core.messages import InputError, argument, listing, progress
 from emotional_resonance.experiments.transfer_result import TransferCell, TransferFindings, TransferResult
 from emotional_resonance.records.all_layers import with_layer
 from emotional_resonance.records.readings import Readings, as_readings
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import whereabouts
-from emotional_resonance.sound.groups import AUDIO_DIGEST, default_group
+from emotional_resonance.sound.groups import AUDIO_DIGEST, identities, person_columns, recording_columns
+from emotional_resonance.sound.labels import labels_in, spelling_key
 from emotional_resonance.stats.class_transfers import carried_classes
 from emotional_resonance.stats.detectors import Detector
 from emotional_resonance.stats.directions import UNTESTED_ANGLES, Angle, angle_tests, pointing
 from emotional_resonance.stats.estimators import as_detector, detector_for
 from emotional_resonance.stats.fits import check_detector
-from emotional_resonance.stats.folds import bundled, check_folds
+from emotional_resonance.stats.folds import bundled
 from emotional_resonance.stats.intervals import even_weights
 from emotional_resonance.stats.transfers import Cell, Condition, add_verdicts, carried
 
@@ -66,15 +75,16 @@ class _Side:
     model: Condition
     baselines: dict[str, Array]
     rows: pd.DataFrame
+    design: StudyDesign
 
 
-def _matrix(detector: Detector, conditions: list[Condition], title: str) -> list[Cell]:
+def _matrix(detector: Detector, conditions: list[Condition], title: str, seed: int) -> list[Cell]:
     "One listener's cells, row by row."
     row_of = carried if conditions[0].truth.dtype == bool else carried_classes
     cells = [
         cell for source in progress(conditions, title, unit="row") for cell in row_of(detector, source, conditions)
     ]
-    add_verdicts(cells)
+    add_verdicts(cells, detector, conditions, conditions, seed)
     return cells
 
 # %% ../../nbs/experiments/06_transfer.ipynb #54abcc25
@@ -94,18 +104,23 @@ def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Ang
     return angle_tests(parts, seed)
 
 
-def _cells(detector: Detector, sides: dict[str, _Side], seed: int) -> list[TransferCell]:
+def _cells(
+    detector: Detector, sides: dict[str, _Side], runs: list[Readings], plan: "TransferPlan"
+) -> list[TransferCell]:
+    run, seed = next((each for each in runs if each.manifest["recipe"] is None), runs[0]), plan.seed
     names, conditions = list(sides), [side.model for side in sides.values()]
     angles = _angles(conditions, seed) if conditions[0].truth.dtype == bool else {}
     cells: list[TransferCell] = []
-    for at, cell in enumerate(_matrix(detector, conditions, "Transferring")):
+    for at, cell in enumerate(_matrix(layer_detector(detector, run, plan.primary), conditions, "Transferring", seed)):
         row, column = divmod(at, len(names))
         angle = angles.get((row, column), {"angle": None, "angle_band": None})
         cells.append(cast(TransferCell, {**cell, "train": names[row], "test": names[column], "baselines": {}, **angle}))
     for name in sides[names[0]].baselines:
         if all(name in side.baselines for side in sides.values()):
             theirs = [replace(side.model, states=side.baselines[name]) for side in sides.values()]
-            for ours, rival in zip(cells, _matrix(detector, theirs, name), strict=True):
+            for ours, rival in zip(
+                cells, _matrix(baseline_detector(detector, run, name), theirs, name, seed), strict=True
+            ):
                 rival.pop("scores", None)
                 rival.pop("guesses", None)
                 ours["baselines"][name] = rival
@@ -114,21 +129,24 @@ def _cells(detector: Detector, sides: dict[str, _Side], seed: int) -> list[Trans
 # %% ../../nbs/experiments/06_transfer.ipynb #546ad9fe
 def _sentence(cells: list[TransferCell], between: str) -> str:
     across = [cell for cell in cells if cell["train"] != cell["test"]]
-    verdicts = [cell["verdict"] for cell in across]
-    count = f"{verdicts.count('carries')} of {len(across)}"
-    words = f"From one {between} to another, {count} transfers are clearly above chance"
-    if "reversed" in verdicts:
-        words += f" and {verdicts.count('reversed')} clearly reversed"
-    words += ", after correcting for their number"
+    verdicts = Counter(cell["verdict"] for cell in across)
+    words = f"From one {between} to another, {verdicts['carries']} of {len(across)} transfers carry"
+    if verdicts["reversed"]:
+        words += f" and {verdicts['reversed']} are reversed"
+    words += ", beyond chance and beyond random directions."
+    if unrelated := sum(cell["side"] != "" and cell["verdict"] == "unclear" for cell in across):
+        words += f" Another {unrelated} differ from chance, but no more than a random direction might."
     counts = {
-        name: sum(cell["baselines"][name]["verdict"] == "carries" for cell in across) for name in cells[0]["baselines"]
+        name: sum(cell["baselines"][name]["side"] == "above" for cell in across) for name in cells[0]["baselines"]
     }
-    best = max(counts, key=counts.__getitem__, default=None)
-    return f"{words}; the {best} baseline manages {counts[best]}." if best else f"{words}."
+    if best := max(counts, key=counts.__getitem__, default=None):
+        above = sum(cell["side"] == "above" for cell in across)
+        words += f" The model is above chance in {above}, and the {best} baseline in {counts[best]}."
+    return words
 
 
 def _notes(sides: dict[str, _Side], cells: list[TransferCell], between: str) -> list[str]:
-    notes = []
+    notes = [note for side in sides.values() for note in side.design.notes]
     if few := [name for name, side in sides.items() if len(set(side.model.groups)) < 7]:
         notes.append(f"{listing(few)} has too few groups to show any but a very steady transfer. Seven are advisable.")
     if any(cell.get("angle_p_corrected", 1) is None for cell in cells):
@@ -136,7 +154,7 @@ def _notes(sides: dict[str, _Side], cells: list[TransferCell], between: str) -> 
     if between == "layer":
         return notes
     for (one, first), (two, second) in combinations(sides.items(), 2):
-        if twice := (set(first.model.audio) & set(second.model.audio)) - {""}:
+        if twice := set(first.rows.get(AUDIO_DIGEST, [])) & set(second.rows.get(AUDIO_DIGEST, [])) - {""}:
             notes.append(
                 f"{len(twice)} clips have the same audio in {one!r} and {two!r}. No clip is tested on a detector that "
                 "learnt from it, but this is no transfer to new material."
@@ -156,22 +174,45 @@ def _for_each(given: Each, count: int, what: str) -> list[Any]:
     return values * (count // len(values))
 
 
-def _checked_groups(rows: pd.DataFrame, between: str, level: str | None, group_by: str) -> tuple[pd.DataFrame, Array]:
-    "The rows of one condition, and their groups."
-    labels = set(rows["label"])
-    if level is not None:
-        rows = rows[column_of(rows, between) == level]
-    if rows["label"].nunique() < 2:
+def _rows_at(design: StudyDesign, between: str, level: str | None) -> Array:
+    "Which of a design's rows make one condition."
+    rows = design.rows
+    is_own = np.full(len(rows), True) if level is None else column_of(rows, between) == level
+    if rows["label"][is_own].nunique() < 2:
         raise InputError(f"The {between} {level!r} has clips of one label only. Name another column with --between.")
-    if absent := sorted(labels - set(rows["label"])):
+    if absent := sorted(set(design.classes) - set(rows["label"][is_own])):
         raise InputError(f"The {between} {level!r} has no {listing(absent)} clips. Leave that out of --labels.")
-    groups = column_of(rows, group_by, "--group-by")
-    check_folds(column_of(rows, "label"), groups, group_by)
-    return rows, groups
+    check_every_class_is_learnt(column_of(rows, "label")[is_own], design.groups[is_own], str(design.group_by))
+    return np.asarray(is_own)
+
+# %% ../../nbs/experiments/06_transfer.ipynb #4001ce70
+def _paired(pairs: list[list[str]], is_known: list[bool]) -> list[list[str]]:
+    "Each run's positive and negative label. The runs whose order is not known follow those that share a label."
+    order = sorted(range(len(pairs)), key=lambda run: not is_known[run])
+    settled = {run: pairs[run] for run in order if is_known[run]} or {0: pairs[0]}
+    for run in order * len(pairs):
+        sides = [{spelling_key(pair[side]) for other, pair in settled.items() if other != run} for side in (0, 1)]
+        fitting = [
+            pair
+            for pair in (pairs[run], pairs[run][::-1])
+            if spelling_key(pair[0]) in sides[0] or spelling_key(pair[1]) in sides[1]
+        ]
+        if not is_known[run] and len(fitting) == 1:
+            settled[run] = fitting[0]
+        elif not is_known[run] and fitting:  # the runs contradict each other
+            settled.clear()
+            break
+    if len(settled) < len(pairs):
+        positives = [pair[0] for pair in pairs]
+        raise InputError(
+            f"Which labels correspond? The runs have {'; '.join(map(listing, pairs))}. Name each run's positive label, "
+            f"as in {argument('positive', positives)} or {argument('positive', [*positives[:-1], pairs[-1][1]])}."
+        )
+    return [settled[run] for run in range(len(pairs))]
 
 # %% ../../nbs/experiments/06_transfer.ipynb #5c0eee4d
 @dataclass(frozen=True, kw_only=True)
-class TransferPlan(Plan):
+class TransferPlan(StudyPlan):
     "Every choice of a `transfer`."
 
     between: str = option(
@@ -179,11 +220,11 @@ class TransferPlan(Plan):
     )
     others: Sequence[str] = option((), "the sets of the further runs", metavar="SET", offered=False)
     positive: Each = option(
-        None, "the positive label of all the runs, or of each; by default, each design's second", metavar="LABEL"
+        None, "the positive label of all the runs, or of each; by default, by a shared label or design", metavar="LABEL"
     )
     negative: Each = option(None, "the same for the negative label", metavar="LABEL")
     group_by: Each = option(
-        None, "the same for the column whose groups are held out; by default source", metavar="COLUMN"
+        None, "the same for the column whose groups are held out; by default each run's own", metavar="COLUMN"
     )
     detector: DetectorSource = detector_option()
     primary: str = primary_option("the layer that is used, or all for every layer side by side")
@@ -201,9 +242,9 @@ class TransferPlan(Plan):
             )
         if self.labels is not None and any([*self.each("positive"), *self.each("negative")]):
             raise InputError("Give --labels, or else --positive and --negative, but not both.")
-        rows, _ = self.rows_of(0, table, recipe)
         check_seed(self.seed)
-        group_by = [name or default_group(rows) for name in self.each("group_by")]
+        plan = self.for_run(0, table, recipe, self.labels_of(0, table, recipe))
+        rows = plan.study_design.rows
         levels = [None]
         if self.between not in ("set", "layer"):
             levels = np.unique(column_of(rows, self.between, "--between")).tolist()
@@ -213,19 +254,19 @@ class TransferPlan(Plan):
                     "--between."
                 )
         for level in levels:
-            _checked_groups(rows, self.between, level, group_by[0])
+            _rows_at(plan.study_design, self.between, level)
         as_detector(self.detector)
         if len(name_list(self.labels)) > 2:
             check_detector(self.detector, is_rating=False)
         return replace(
-            self,
+            plan,
             others=list(self.others),
             positive=self.each("positive"),
             negative=self.each("negative"),
-            group_by=group_by,
+            group_by=[plan.study_design.group_by, *self.each("group_by")[1:]],
             normalize_by=checked_normalising(table, rows, self.normalize_by),
             labels=None if self.labels is None else name_list(self.labels),
-            mapping=as_mapping(self.mapping) or None,
+            mapping=as_mapping(self.mapping, labels_in(table)) or None,
         )
 
     def each(self, name: str) -> list[Any]:
@@ -236,7 +277,9 @@ class TransferPlan(Plan):
         "One run's labels, once they are mapped. Of two, the first is the positive one."
         table = renamed_labels(table, self.mapping)
         if self.labels is None:
-            pair = TwoLabelPlan(positive=self.each("positive")[run], negative=self.each("negative")[run])
+            pair = TwoLabelPlan(
+                positive=self.each("positive")[run], negative=self.each("negative")[run], missing=self.missing
+            )
             return list(pair.settled(table, recipe).pair)
         present = labels_in(table)
         names = [spelled(label, present) for label in name_list(self.labels)]
@@ -249,10 +292,10 @@ class TransferPlan(Plan):
             )
         return names
 
-    def rows_of(self, run: int, table: pd.DataFrame, recipe: Json | None) -> tuple[pd.DataFrame, list[str]]:
-        "The clips that have those labels, and the labels."
-        names, table = self.labels_of(run, table, recipe), renamed_labels(table, self.mapping)
-        return table[table["label"].isin(names)], names
+    def for_run(self, run: int, table: pd.DataFrame, recipe: Json | None, labels: list[str]) -> Self:
+        "The plan, with the design of one run."
+        mapped = renamed_labels(table, self.mapping)
+        return self.with_design(mapped, recipe, classes=labels, group_by=self.each("group_by")[run])
 
     @classmethod
     def over_registered(cls, given: Json, registered: Json) -> Json:
@@ -268,37 +311,66 @@ class TransferPlan(Plan):
             raise InputError(f"{model} will give one layer, so there is no transfer between layers. Read more.")
 
 # %% ../../nbs/experiments/06_transfer.ipynb #a5408592
-def _rows(readings: Readings, plan: TransferPlan, at: int) -> tuple[pd.DataFrame, list[str]]:
-    return plan.rows_of(at, readings.clips, readings.manifest["recipe"])
+def _designs(runs: list[Readings], plan: TransferPlan) -> list[StudyDesign]:
+    "Each run's design, with labels that correspond."
+    tables = [(run.clips, run.manifest["recipe"]) for run in runs]
+    labels = [plan.labels_of(at, *table) for at, table in enumerate(tables)]
+    if plan.labels is None and len(runs) > 1:
+        named = zip(plan.each("positive"), plan.each("negative"), tables, strict=True)
+        labels = _paired(
+            labels, [bool(positive or negative or is_designed(*table)) for positive, negative, table in named]
+        )
+    designs = [plan.study_design] if labels[0] == plan.study_design.classes else []
+    designs += [plan.for_run(at, *tables[at], labels[at]).study_design for at in range(len(designs), len(runs))]
+    for run, design in zip(runs, designs, strict=True):
+        check_target_is_no_feature(run, design)
+    return designs
 
 
-def _condition(readings: Readings, plan: TransferPlan, at: int, layer: str, level: str | None = None) -> _Side:
-    rows, names = _rows(readings, plan, at)
-    readings = normalised(readings, checked_normalising(readings.clips, rows, plan.normalize_by))
-    rows, groups = _checked_groups(rows, plan.between, level, plan.each("group_by")[at])
+def _ties(rows: pd.DataFrame, by_person: bool) -> dict[str, Array]:
+    "What shows that a clip of one condition belongs with a clip of another, beside its group."
+    ties = {name: rows[name] for name in [AUDIO_DIGEST, *recording_columns(rows)] if name in rows}
+    if by_person and (people := person_columns(rows)):
+        ties["person"] = identities(rows[people[0]])
+    return {name: cells.to_numpy(dtype=str) for name, cells in ties.items()}
+
+
+def _condition(
+    readings: Readings,
+    plan: TransferPlan,
+    design: StudyDesign,
+    layer: str,
+    level: str | None = None,
+    by_person: bool = False,
+) -> _Side:
+    readings = normalised(readings, checked_normalising(readings.clips, design.rows, plan.normalize_by))
+    is_own = _rows_at(design, plan.between, level)
+    rows, groups = design.rows[is_own], design.groups[is_own]
     scaled_within = levels_across_folds(rows, plan.normalize_by, groups)
     if scaled_within is not None and len(set(scaled_within)) > 1:
         raise InputError(
             f"Each {plan.normalize_by} holds several of the groups that are held out, and scaled together they give "
             "away each other's labels. Normalise by those groups, or by set."
         )
-    classes = np.array([names.index(label) for label in rows["label"]])
-    truth = classes == 0 if len(names) == 2 else classes
+    truth = (design.is_positive if len(design.classes) == 2 else design.truth)[is_own]
     baselines = {} if plan.between == "layer" else readings.controls("baseline", rows.index)
-    audio = rows[AUDIO_DIGEST].to_numpy(dtype=str) if AUDIO_DIGEST in rows else np.full(len(rows), "")
-    return _Side(Condition(readings[layer][rows.index], truth, groups, audio), baselines, rows.assign(group=groups))
+    ties = _ties(readings.clips.loc[rows.index], by_person and not design.shared)
+    ties["group"] = identities(readings.clips.loc[rows.index, design.group_by]).to_numpy(dtype=str)
+    condition = Condition(readings[layer][rows.index], truth, groups, ties)
+    return _Side(condition, baselines, rows.assign(group=groups), design)
 
 
-def _conditions(runs: list[Readings], plan: TransferPlan) -> dict[str, _Side]:
+def _conditions(runs: list[Readings], designs: list[StudyDesign], plan: TransferPlan) -> dict[str, _Side]:
     first, layer = runs[0], plan.primary
     if plan.between == "layer":
         width = first[layer].shape[1]
-        return {name: _condition(first, plan, 0, name) for name in first.layers if first[name].shape[1] == width}
-    if plan.between != "set":
-        rows, _ = _rows(first, plan, 0)
         return {
-            level: _condition(first, plan, 0, layer, level)
-            for level in dict.fromkeys(column_of(rows, plan.between).tolist())
+            name: _condition(first, plan, designs[0], name) for name in first.layers if first[name].shape[1] == width
+        }
+    if plan.between != "set":
+        return {
+            level: _condition(first, plan, designs[0], layer, level)
+            for level in dict.fromkeys(column_of(designs[0].rows, plan.between).tolist())
         }
 
     def reading(run: Readings) -> Json:
@@ -311,6 +383,9 @@ def _conditions(runs: list[Readings], plan: TransferPlan) -> dict[str, _Side]:
             raise InputError(
                 f"The runs differ in {listing(differ)}, so their states cannot be compared. Read them alike."
             )
+    recordings = [run.manifest for run in runs if not is_designed(run.clips, run.manifest["recipe"])]
+    if len({each["listener"].get("trim", False) for each in recordings}) > 1:
+        raise InputError("Silence was trimmed from some of the runs and not from others. Listen to them alike.")
     if layer == "all" and len({frozenset(run.layers) for run in runs}) > 1:
         raise InputError("The runs have different layers, so those cannot stand side by side. Name one with --primary.")
     if len({str(each) for run in runs if (each := run.manifest.get("feature_names"))}) > 1:
@@ -320,8 +395,12 @@ def _conditions(runs: list[Readings], plan: TransferPlan) -> dict[str, _Side]:
     if len(widths := {run[layer].shape[1] for run in runs}) > 1:
         raise InputError(f"The runs' {layer!r} layers have different widths, {sorted(widths)}. Make them alike.")
     names = [run.manifest["set"] for run in runs]
+    corpora = [name for run in runs for name in set(run.clips.get("corpus", [""]))]
+    by_person = "" in corpora or len(set(corpora)) < len(corpora)  # speaker 03 of one corpus is not that of another
     return {
-        f"{name} ({at + 1})" if names.count(name) > 1 else name: _condition(runs[at], plan, at, layer)
+        f"{name} ({at + 1})" if names.count(name) > 1 else name: _condition(
+            runs[at], plan, designs[at], layer, by_person=by_person
+        )
         for at, name in enumerate(names)
     }
 
@@ -342,7 +421,7 @@ def _load_runs(
     if others and not request.given.get("between"):
         plan = replace(plan, between="set")
     plan = plan.for_layers(first.layers, request.given).settled(first.clips, first.manifest["recipe"])
-    runs = [with_layer(run, plan.primary) for run in (first, *others)]
+    runs = [with_timing_baselines(with_layer(run, plan.primary)) for run in (first, *others)]
     for run in runs:
         plan.check_readings(run, request.given)
     check_mapped(plan.mapping, [label for run in runs for label in labels_in(run.clips)])
@@ -388,19 +467,21 @@ def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
         er.transfer("my-runs/chords-instruments", between="instrument")
     """
     runs = [session.readings, *session.others]
-    conditions = _conditions(runs, plan)
+    designs = _designs(runs, plan)
+    conditions = _conditions(runs, designs, plan)
     if len(conditions) < 2:
         raise InputError(f"No other layer is as wide as {plan.primary}. Name another with --primary.")
-    names = _rows(runs[0], plan, 0)[1]
+    names = designs[0].classes
     detector = detector_for(plan.detector, names) if len(names) > 2 else as_detector(plan.detector)
-    cells = _cells(detector, conditions, plan.seed)
+    cells = _cells(detector, conditions, runs, plan)
     return {
         "primary": plan.primary,
         "conditions": list(conditions),
         "cells": cells,
         "sentence": with_normalising(_sentence(cells, plan.between), plan.normalize_by),
         "notes": [*normalising_notes(plan.normalize_by), *_notes(conditions, cells, plan.between)],
-        "labels": [_rows(run, plan, at)[1] for at, run in enumerate(runs)],
+        "labels": [design.classes for design in designs],
+        "group_by": [str(design.group_by) for design in designs],
         "clips": [
             clip | {"condition": name}
             for name, side in conditions.items()

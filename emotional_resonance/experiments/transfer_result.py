@@ -28,7 +28,7 @@ from emotional_resonance.figures.links import Link, link
 from emotional_resonance.figures.matrices import angle_cell, angle_key, matrix_figure, range_text
 from emotional_resonance.figures.numbers import span, starred
 from emotional_resonance.figures.plots import Plot, label
-from emotional_resonance.stats.transfers import Cell
+from emotional_resonance.stats.transfers import RANDOM_DIRECTIONS, Cell
 
 # %% ../../nbs/experiments/06_transfer_result.ipynb #e7dff9d6
 class TransferCell(Cell):
@@ -50,6 +50,7 @@ class TransferFindings(Findings):
         cells: Row by row, each with its `train` and `test` conditions, `auc`, `verdict`, `angle` and `baselines`. With
             three or more labels, each has a `balanced_accuracy` and a `confusion` matrix, and no angle.
         labels: Each run's labels. Of two, the first is the positive one.
+        group_by: Each run's column of groups.
         clips: Each clip's id, label, group and condition.
         other_runs: Where the further runs are, and their identities.
     """
@@ -57,6 +58,7 @@ class TransferFindings(Findings):
     conditions: list[str]
     cells: list[TransferCell]
     labels: list[list[str]]
+    group_by: NotRequired[list[str]]
     clips: list[Json]
     other_runs: list[Json]
 
@@ -87,7 +89,7 @@ def transfer_figures(result: TransferFindings) -> tuple[Json, Json]:
     names, between = result["conditions"], result["plan"]["between"]
     cells = [result["cells"][at : at + len(names)] for at in range(0, len(result["cells"]), len(names))]
     aucs, angles = ([list(map(form, row)) for row in cells] for form in (_auc_cell, angle_cell))
-    star = "corrected p ≤ 0.05" if "verdict" in cells[0][0] else "clear of 0.5"
+    star = "carries or reversed" if "verdict" in cells[0][0] else "clear of 0.5"
     return (
         matrix_figure(
             f"Does what is learnt on one {between} carry to another?",
@@ -122,7 +124,7 @@ def classes_figure(result: TransferFindings, question: str = "") -> Json:
     return matrix_figure(
         question or f"Do the labels learnt on one {result['plan']['between']} carry to another?",
         ("trained on", names),
-        (f"tested on (balanced accuracy; chance is {percent(chance)}; * clearly above it)", names),
+        (f"tested on (balanced accuracy; chance is {percent(chance)}; * carries)", names),
         [cells[at : at + len(names)] for at in range(0, len(cells), len(names))],
         (2 * chance - 1, 1),
         _cell_links(result),
@@ -135,7 +137,8 @@ def _classes_report(result: TransferFindings) -> list[Block]:
     for cell in result["cells"]:
         score = f"{percent(cell['balanced_accuracy'])} ({span(cell['interval'])})"
         theirs = [percent(cell["baselines"][name]["balanced_accuracy"]) for name in rivals]
-        scores.append([cell["train"], cell["test"], score, p_text(cell["p_corrected"]), cell["verdict"], *theirs])
+        tests = [p_text(cell["p_corrected"]), p_text(cell.get("p_random")), cell["verdict"]]
+        scores.append([cell["train"], cell["test"], score, *tests, *theirs])
         shares = [percent(row[at] / sum(row)) for at, row in enumerate(cell["confusion"])]
         recalls.append([cell["train"], cell["test"], *shares])
     layer = "each layer" if plan["between"] == "layer" else layer_words(plan["primary"])
@@ -144,7 +147,11 @@ def _classes_report(result: TransferFindings) -> list[Block]:
     return [
         Text(f"The labels are {', '.join(labels)}. Read at {layer}, with the {plan['detector']} detector."),
         Plot(classes_figure(result)),
-        Table(["trained on", "tested on", "balanced accuracy", "p corrected", "verdict", *rivals], scores, links=links),
+        Table(
+            ["trained on", "tested on", "balanced accuracy", "p corrected", "p against random", "verdict", *rivals],
+            scores,
+            links=links,
+        ),
         Table(
             ["trained on", "tested on", *labels], recalls, "The share of each label that was named rightly", of_labels
         ),
@@ -181,7 +188,9 @@ def transfer_procedure(result: TransferFindings) -> list[str]:
     return [
         f"We trained {detector_text(plan['detector'])} on each {plan['between']} ({in_words(result['conditions'])}), "
         f"and tested it on every one.{layer}",
-        held_out_text(" or ".join(dict.fromkeys(each or "clip_id" for each in plan["group_by"]))),
+        held_out_text(
+            " or ".join(dict.fromkeys(each or "clip_id" for each in result.get("group_by", plan["group_by"])))
+        ),
         *preparation_text(plan),
         f"We report {measure}.",
         baselines_text(first["baselines"]),
@@ -189,6 +198,9 @@ def transfer_procedure(result: TransferFindings) -> list[str]:
             result,
             f"A cell's p-value tests {tested}, by {BUNDLED} on the training and the test side, with the probe "
             "refitted each time and no labels permuted. It was corrected for the number of cells (Holm, 1979).",
+            f"To carry or be reversed, the probe also had to respond to the tested labels' difference of means more "
+            f"than to {RANDOM_DIRECTIONS} random directions of that length with the activations' covariance, and as "
+            "many isotropic ones, corrected for the number of pairs of conditions.",
             "Its 95% confidence interval maps that jackknife's onto the measure, and is never narrower than the test "
             "groups alone give.",
             *([] if "confusion" in first else [angles]),
@@ -243,6 +255,7 @@ class TransferResult(Result[TransferFindings]):
                 figure_of(cell["auc"]),
                 range_text(cell["interval"], 2),
                 p_text(cell.get("p_corrected")),
+                p_text(cell.get("p_random")),
                 cell.get("verdict", "–"),
                 *(figure_of(cell["baselines"][name]["auc"]) for name in rivals),
                 angle_cell(cell)[1] or "–",
@@ -250,7 +263,17 @@ class TransferResult(Result[TransferFindings]):
             for cell in result["cells"]
         ]
         table = Table(
-            ["trained on", "tested on", "AUC", "95% interval", "p corrected", "verdict", *rivals, "angle"],
+            [
+                "trained on",
+                "tested on",
+                "AUC",
+                "95% interval",
+                "p corrected",
+                "p against random",
+                "verdict",
+                *rivals,
+                "angle",
+            ],
             rows,
             folded="Every cell, with the baselines",
             links=[link(_cell_name(cell)) for cell in result["cells"]],

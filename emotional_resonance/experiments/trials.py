@@ -15,29 +15,41 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import group_column, groups_of, labels_in, name_list, spelled
+from emotional_resonance.analysis.columns import name_list, spelled
 from emotional_resonance.analysis.model_plans import ModelPlan, Opening
 from emotional_resonance.analysis.options import option
-from emotional_resonance.analysis.plans import group_option, seed_option
+from emotional_resonance.analysis.plans import StudyPlan, group_option, seed_option
+from emotional_resonance.analysis.study_design import StudyDesign
 from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, listing, require_choice
+from emotional_resonance.core.messages import InputError, argument, listing, require_choice
 from emotional_resonance.models.answerers import Answerer, checked_options
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.replies import LETTERS, question_text
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.cues import CUES, measure
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.groups import identity_key
+from emotional_resonance.sound.labels import labels_in
 
 # %% ../../nbs/experiments/08_trials.ipynb #795c5536
 def _labels_for(table: pd.DataFrame, options: list[str], labels: Sequence[str] | None, pairs: bool) -> list[str] | None:
+    "The label that each option stands for, if the answers can be scored. An option may be right for no clip."
     present = labels_in(table)
     found = [spelled(label, present) for label in labels or options]
-    if not labels and (pairs or not set(found) <= set(present) or len(set(found)) < len(found)):
+    if not labels and (pairs or len(set(found) & set(present)) < 2 or len(set(found)) < len(found)):
         return None
-    if absent := [label for label in found if label not in present]:
+    if not labels and (unmatched := [label for label in present if label not in found]):
+        spare = [label for label in found if label not in present]
+        raise InputError(
+            f"No option stands for the label {listing(unmatched)}. To leave those clips out, give "
+            f"{argument('labels', found)}."
+            + (f" If {listing(spare)} means the same, put the label in its place there." if spare else "")
+        )
+    if absent := [label for label in found if label not in [*present, *options]]:
         raise InputError(f"No clip has the label {listing(absent)}. The labels are {listing(present) or 'missing'}.")
     if len(set(found)) != len(options) or len(found) != len(options):
         raise InputError(f"Give {len(options)} different --labels, one for each option and in their order.")
+    if not set(found) & set(present):
+        raise InputError(f"No clip has the label {listing(found)}. The labels are {listing(present) or 'missing'}.")
     return found
 
 # %% ../../nbs/experiments/08_trials.ipynb #11cfab90
@@ -57,7 +69,7 @@ _TRANSCRIBER = "openai/whisper-base"
 
 
 @dataclass(frozen=True, kw_only=True)
-class AskPlan(ModelPlan):
+class AskPlan(StudyPlan, ModelPlan):
     "Every choice of an `ask`."
 
     question: str = option("", "for a chat model; Whisper takes none", metavar="TEXT", stored_as="asked")
@@ -97,9 +109,16 @@ class AskPlan(ModelPlan):
             raise InputError(
                 f"--shots and --seed must not be negative, and --letters takes at most {len(LETTERS)} options."
             )
-        sounds = table[table["label"] != SILENCE] if "label" in table else table
-        groups_of(sounds, self.group_by)
-        return replace(self, options=options, labels=labels, arms=arms, group_by=group_column(sounds, self.group_by))
+        plan = self.with_design(
+            table,
+            recipe,
+            target="label" if labels else None,
+            classes=labels or [],
+            group_by=self.group_by,
+            needs_groups=bool(self.shots or self.reference),
+            makes_claim=bool(labels or self.reference),
+        )
+        return replace(plan, options=options, labels=labels, arms=arms, group_by=plan.study_design.group_by)
 
     @property
     def replies(self) -> list[str]:
@@ -143,27 +162,27 @@ class Trial(NamedTuple):
     group: str
 
 
-def partners(rows: pd.DataFrame, positive: str, negative: str, group_by: str) -> list[tuple[str, str]]:
-    "Matched (positive, negative) clip ids."
+def partners(design: StudyDesign) -> list[tuple[str, str]]:
+    "The ids of matched clips, of the design's first class and of its second."
+    rows, (positive, negative) = design.rows, design.classes
     found: list[tuple[str, str]] = []
-    for _, alike in rows.groupby("pair" if "pair" in rows and all(rows["pair"]) else group_by, sort=False):
+    for _, alike in rows.groupby(rows["pair"] if "pair" in rows and all(rows["pair"]) else design.groups, sort=False):
         found += zip(*(alike["clip_id"][alike["label"] == label] for label in (positive, negative)), strict=False)
     return found
 
 
-def trials_of(table: pd.DataFrame, plan: AskPlan) -> list[Trial]:
+def trials_of(plan: AskPlan) -> list[Trial]:
     "The trials of a plan. Where the options stand for labels, clips with other labels are left out."
-    labels = name_list(plan.labels)
-    group_by = group_column(table, plan.group_by)
-    rows = table[table["label"] != SILENCE] if "label" in table else table
-    rows = rows[rows["label"].isin(labels)] if labels else rows
-    group: dict[str, str] = dict(zip(rows["clip_id"], rows[group_by], strict=True))
+    design = plan.study_design
+    group: dict[str, str] = dict(zip(design.rows["clip_id"], design.groups.tolist(), strict=True))
     if not plan.pairs:
-        truths = [labels.index(label) for label in rows["label"]] if labels else [-1] * len(rows)
-        return [Trial((clip_id,), truth, group[clip_id]) for clip_id, truth in zip(group, truths, strict=True)]
-    if not (matched := partners(rows, labels[0], labels[1], group_by)):
+        return [
+            Trial((clip_id,), truth, group[clip_id])
+            for clip_id, truth in zip(group, design.truth.tolist(), strict=True)
+        ]
+    if not (design.group_by or "pair" in design.rows) or not (matched := partners(design)):
         raise InputError(
-            f"No pair or {plan.group_by} holds both {listing(labels)}. Add a 'pair' column, or name another --group-by."
+            f"No pair or group holds both {listing(design.classes)}. Add a 'pair' column, or name another --group-by."
         )
     return [Trial(order, at, group[pair[0]]) for pair in matched for at, order in enumerate([pair, pair[::-1]])]
 
@@ -192,7 +211,10 @@ class Prompts:
 
     def __post_init__(self) -> None:
         self.table = self.clips.table.set_index("clip_id", drop=False)
-        self.groups = self.table[group_column(self.table, self.plan.group_by)]
+        design = self.plan.study_design
+        held_out = pd.Series(design.groups, design.rows["clip_id"])
+        named = self.table[design.group_by].map(identity_key) if design.group_by else pd.Series("", self.table.index)
+        self.groups = named.map(held_out.groupby(named).first()).fillna(named)  # a reference clip is in no trial
         self.cues = cache(lambda clip_id: cue_text(self.clips.audio(clip_id)))
 
     def _draw(self, trial: Trial, among: "pd.Series[bool]", count: int, what: str) -> list[str]:
@@ -259,7 +281,7 @@ class Prompts:
 # %% ../../nbs/experiments/08_trials.ipynb #c0ae0601
 def checked_trials(answerer: Answerer, clips: ClipSet, plan: AskPlan, flag: str = "--question") -> list[Trial]:
     "A plan's trials, if this model can be given them."
-    trials = trials_of(clips.table, plan)
+    trials = trials_of(plan)
     if answerer.takes_text and not plan.question.strip():
         raise InputError(f"{answerer.name} needs something to answer. Add {flag}.")
     for arm in plan.arms_for(answerer):

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import save
 
-from emotional_resonance.analysis.columns import checked_group_column, group_column, groups_of
+from emotional_resonance.analysis.columns import column_of
+from emotional_resonance.analysis.study_design import check_every_class_is_learnt, classes_in, study_design
 from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, digest, write_json
 from emotional_resonance.core.messages import InputError, progress, require_choice
 from emotional_resonance.extract import listen
@@ -23,7 +24,8 @@ from emotional_resonance.models.checkpoints import Checkpoint, find_checkpoint
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import answerer_for
 from emotional_resonance.sound.clips import ClipSet, survey
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.groups import group_column
+from emotional_resonance.sound.labels import without_silence
 from emotional_resonance.sound.prosody import prosody_of
 from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.estimators import Ridge
@@ -106,7 +108,7 @@ class VoiceBuild:
         "What tells this build from any other."
         table = self.clips.table
         sounds = list(survey(self.clips.quietly()).values())
-        taught = [sounds, list(table.get("label", [])), list(map(str, groups_of(table, None)))]
+        taught = [sounds, list(table.get("label", [])), list(table[group_column(table, None)])]
         parts = {"ears": _named(self.ears), "language": _named(self.language)}
         return {
             "hears": self.hears,
@@ -130,8 +132,8 @@ class VoiceBuild:
         "Fit the join and save the model. It gives the tests of what was taught."
         table, blocks = self.clips.table, round(2 * self.ears.config["encoder_layers"] / 3)
         layer, column = f"enc_{blocks - 1}", group_column(table, None)
-        states = listen(self.clips, **_named(self.ears), window="clip", layers=layer)[layer]
-        groups = groups_of(table, column)
+        readings = listen(self.clips, **_named(self.ears), window="clip", layers=layer, trim=False)  # as it will hear
+        states, groups = readings[layer], study_design(readings.clips, self.clips.recipe, target=None).groups
         slots, cuts = self._slots()
         order = np.arange(len(table))
         if self.hears == "nothing":
@@ -148,7 +150,7 @@ class VoiceBuild:
             "frame": FRAME,
             "slots": [slot.words for slot in slots],
             "cuts": cuts,
-            "trained_on": {column: sorted(set(map(str, groups)))},
+            "trained_on": {column: sorted(set(table[column]))},
         }
         write_json(folder / "config.json", config)
         varied = [slot for slot in slots if len(set(slot.truth)) > 1]
@@ -158,14 +160,16 @@ class VoiceBuild:
 def voice_build(hears: str, clips: ClipSet, ears: PathLike | None, language: PathLike | None, seed: int) -> VoiceBuild:
     "A build, once its clips and its two parts are known to suit it."
     require_choice("thing to hear", hears, list(_ROLES))
-    clips = clips.with_table(clips.table[clips.table["clip_id"] != SILENCE])
+    clips = clips.with_table(without_silence(clips.table))
+    design = study_design(clips.table, clips.recipe, target=None)
     if hears != "cues":
-        labels = sorted(set(clips.table.get("label", [])) - {""})
+        labels = classes_in(clips.table["label"], [], None) if "label" in clips.table else []
         if len(labels) < 2:
             raise InputError(f"--hears {hears} teaches the clips' labels as words. Give clips with two or more labels.")
         clips = clips.select(label=labels)
-        checked_group_column(clips.table, None)
-    if len(set(groups_of(clips.table, None))) < 3:
+        design = study_design(clips.table, clips.recipe, classes=labels)
+        check_every_class_is_learnt(column_of(design.rows, "label"), design.groups, str(design.group_by))
+    if len(set(design.groups)) < 3:
         raise InputError(
             "Train on three or more speakers, so that some can be held out. Name them in a `source` column."
         )

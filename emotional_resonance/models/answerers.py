@@ -10,6 +10,7 @@ import base64
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -108,6 +109,17 @@ def over_options(name: str, logprobs: Array, count: int) -> Array:
         )
     return np.asarray(log_softmax(given))
 
+# %% ../../nbs/models/answerers.ipynb #608616a5
+def exclusive_logprobs(logprobs: Array, tokens: Sequence[Sequence[int]]) -> Array:
+    "Along the last axis, each option's log-probability less that of the options whose `tokens` begin with its own."
+    exclusive = np.array(logprobs, dtype=float)
+    for at in sorted(range(len(tokens)), key=lambda at: -len(tokens[at])):
+        size = len(tokens[at])
+        if longer := [other for other, own in enumerate(tokens) if len(own) > size and own[:size] == tokens[at]]:
+            taken = np.exp(exclusive[..., longer] - exclusive[..., [at]]).sum(axis=-1)
+            exclusive[..., at] += np.log(np.maximum(1 - taken, 1e-9))
+    return exclusive
+
 # %% ../../nbs/models/answerers.ipynb #536278a2
 class Answerer(ABC):
     """Gives the probability of each option, and perhaps free text.
@@ -205,6 +217,11 @@ class Answerer(ABC):
         return {"model": self.name, "revision": self.revision, "family": "custom"}
 
 # %% ../../nbs/models/answerers.ipynb #092b9cee
+def classes_of(answerer: Answerer) -> list[str]:
+    "A classifier's classes. Any other model has none."
+    return list(getattr(getattr(answerer, "listener", None), "classes", None) or ())
+
+
 def class_named(option: str, classes: Sequence[str]) -> str | None:
     "The one class that an option spells, whatever its case."
     alike = [each for each in classes if each.strip().casefold() == option.strip().casefold()]
@@ -224,9 +241,21 @@ def checked_options(options: Sequence[str] | None) -> list[str]:
     return given
 
 # %% ../../nbs/models/answerers.ipynb #e1364d39
+def chosen_option(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str]) -> int:
+    "The place of the option that is a classifier's answer, or −1 if it names another of its classes."
+    classes = classes_of(answerer)
+    answer, named = (
+        classes[weighed(answerer, memo, parts, classes).argmax()],
+        [class_named(each, classes) for each in options],
+    )
+    return named.index(answer) if answer in named else -1
+
+
 def weighed(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str]) -> Array:
     "The options' normalised log-probabilities."
-    return memo([parts, options], lambda: {"logprobs": answerer.weigh_options(parts, options)})["logprobs"]
+    is_nested = any(other.startswith(one) for one, other in permutations(map(str.strip, options), 2))
+    key = [parts, options, "exclusive"] if is_nested else [parts, options]  # a cache may hold their inclusive odds
+    return memo(key, lambda: {"logprobs": answerer.weigh_options(parts, options)})["logprobs"]
 
 
 def written(answerer: Answerer, memo: Memo, parts: Sequence[Part], most_tokens: int = 32) -> str:

@@ -18,7 +18,7 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.models.answerers import Passage, next_tokens, split_reply
+from emotional_resonance.models.answerers import Passage, exclusive_logprobs, next_tokens, split_reply
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import Done, submodule
 from emotional_resonance.models.reuse import Local
@@ -215,7 +215,8 @@ class Conversation(Local):
                 )
                 if cache is not None:
                     cache.crop(-len(tree.tokens))
-        return np.split(np.concatenate(found), np.cumsum([len(each) for each in options])[:-1])
+        by_turn = np.split(np.concatenate(found), np.cumsum([len(each) for each in options])[:-1])
+        return list(map(exclusive_logprobs, by_turn, endings))
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         self.check_turn(parts)

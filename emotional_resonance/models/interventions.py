@@ -28,6 +28,8 @@ Change = Callable[[torch.Tensor], torch.Tensor]
 
 def _hook(model: Tapped, layer: str, on: str, change: Change) -> Callable[[Any, Any, Any], Any]:
     def hook(module: Any, given: Any, output: Any) -> Any:
+        if model.is_measuring:
+            return output
         states: Any = output if isinstance(output, torch.Tensor) else output[0]
         states = states.movedim(model.width_axis(layer), -1)
         flat = states.reshape(-1, states.shape[-1]).clone()

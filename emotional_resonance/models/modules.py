@@ -7,7 +7,7 @@ __all__ = ['from_torch']
 
 # %% ../../nbs/models/modules.ipynb #fef3e8f7
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -59,9 +59,16 @@ _CONVOLUTIONS = (torch.nn.Conv1d, torch.nn.Conv2d, torch.nn.Conv3d, torch.nn.Con
 _UNITS_LAST = (torch.nn.Linear, torch.nn.RNNBase, torch.nn.MultiheadAttention, torch.nn.TransformerEncoderLayer)
 
 
-def _guessed_axis(states: torch.Tensor, last_run: torch.nn.Module | None) -> int:
-    is_convolved = isinstance(last_run, _CONVOLUTIONS) and states.ndim > 2 and states.shape[1] == last_run.out_channels
-    return 1 if is_convolved else -1
+def _unit_axis(shape: Sequence[int], longer: Sequence[int], last_run: Any) -> int | None:
+    "The axis of a layer's units, from its output's shapes for a clip and for a longer one, if that is clear."
+    steady = [axis for axis, size in enumerate(shape) if len(longer) != len(shape) or size == longer[axis]]
+    sized = [axis for axis in steady if shape[axis] > 1]
+    if len(sized) <= 1:
+        return (sized or steady or [-1])[-1]
+    if isinstance(last_run, _CONVOLUTIONS):
+        return 1 if shape[1] == last_run.out_channels and 1 in sized else None
+    fits = last_run is not None and shape[-1] == getattr(last_run, "out_features", shape[-1])
+    return -1 if fits and len(shape) - 1 in sized else None
 
 # %% ../../nbs/models/modules.ipynb #e31be8b6
 class Wrapped(Tapped):
@@ -86,22 +93,47 @@ class Wrapped(Tapped):
         changes = {"interventions": list(self.active_changes)} if self.active_changes else {}
         return {"model": self.name, "revision": self.revision, "family": "torch", "window": "full", **changes}
 
-    def output(self, audio: Array) -> Any:
-        "One pass. The first also finds each layer's axis, before any intervention needs it."
+    def _shapes(self, audio: Array) -> dict[str, tuple[Sequence[int], Any]]:
+        "Each layer's output shape in a pass that no intervention changes, and the last layer with weights before it."
         ran: list[torch.nn.Module | None] = [None]
+        shapes = {}
 
-        def guess(layer: str, output: Any) -> None:
+        def note(layer: str, output: Any) -> None:
             if not isinstance(states := _first_tensor(output), torch.Tensor):
                 raise InputError(f"The layer {layer!r} of {self.name} gives no tensor. Name another.")
-            self.axes.setdefault(layer, _guessed_axis(states, ran[-1]))
+            shapes[layer] = tuple(states.shape), ran[-1]
 
         with _evaluating(self.module), ExitStack() as hooks:
-            if set(self.layers) - set(self.axes):
-                for part in self.module.modules():
-                    if isinstance(part, _CONVOLUTIONS + _UNITS_LAST):
-                        hooks.enter_context(part.register_forward_pre_hook(lambda part, _: ran.append(part)))
-                for layer, tap in self.layer_modules().items():
-                    hooks.enter_context(tap.register_forward_hook(_telling(guess, layer), prepend=True))
+            self.is_measuring = True
+            hooks.callback(setattr, self, "is_measuring", False)
+            for part in self.module.modules():
+                if isinstance(part, _CONVOLUTIONS + _UNITS_LAST):
+                    hooks.enter_context(part.register_forward_pre_hook(lambda part, _: ran.append(part)))
+            for layer, tap in self.layer_modules().items():
+                hooks.enter_context(tap.register_forward_hook(_telling(note, layer)))
+            _called(self.module, self.prepare(audio.copy()))
+        return dict(shapes)
+
+    def _find_axes(self, audio: Array) -> None:
+        "On the first clip, find the axis of each layer that `width_axes` does not name."
+        if set(self.layers) <= set(self.axes):
+            return
+        shapes = longer = self._shapes(audio)
+        with suppress(Exception):  # it may take one length only
+            longer = self._shapes(np.resize(audio, 2 * len(audio) + RATE // 10))
+        for layer in (shapes.keys() & longer.keys()) - self.axes.keys():
+            shape, last_run = shapes[layer]
+            if (axis := _unit_axis(shape, longer[layer][0], last_run)) is None:
+                raise InputError(
+                    f"The layer {layer!r} of {self.name} gives shape {shape}. Which axis holds its units? Give "
+                    f"width_axes={{{layer!r}: 1}} for the second, or width_axes={{{layer!r}: -1}} for the last."
+                )
+            self.axes[layer] = axis
+
+    def output(self, audio: Array) -> Any:
+        "One pass."
+        self._find_axes(audio)
+        with _evaluating(self.module):
             return _called(self.module, self.prepare(audio.copy()))
 
     def states(self, audio: Array) -> dict[str, Array]:
@@ -110,6 +142,7 @@ class Wrapped(Tapped):
         def record(layer: str, output: Any) -> None:  # a copy, since the next layer may work in place
             found[layer].append(positions(_first_tensor(output).movedim(self.width_axis(layer), -1)).copy())
 
+        self._find_axes(audio)
         with ExitStack() as hooks:
             for layer, tap in self.layer_modules().items():
                 hooks.enter_context(tap.register_forward_hook(_telling(record, layer)))
@@ -168,7 +201,7 @@ def from_torch(
         labels: The class of each of the module's logits.
         name: What results call it; by default, its class's name.
         revision: Its work is cached only if this is set. Change it whenever the weights or `prepare` change.
-        width_axes: For any layer whose units are guessed wrongly, the axis of its output that holds them.
+        width_axes: For any layer where it cannot be found, the axis of its output that holds the units.
 
     Returns:
         The model, which goes wherever a model's name does.

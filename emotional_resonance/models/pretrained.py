@@ -249,6 +249,7 @@ class Tapped(Listener):
     knocked_out: tuple[Any, ...] = ()
     real_positions: Mapping[str, int] = MappingProxyType({})  # in this pass: how many cover sound at each stage,
     position_roles: Mapping[str, torch.Tensor] = MappingProxyType({})  # and which are which in the language layers
+    is_measuring = False  # true in a pass that only finds the layers' shapes, which no intervention changes
 
     @abstractmethod
     def layer_names(self) -> list[str]:

@@ -18,7 +18,7 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice_once
-from emotional_resonance.models.answerers import Answerer, next_tokens, split_reply
+from emotional_resonance.models.answerers import Answerer, exclusive_logprobs, next_tokens, split_reply
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.devices import fitting
 from emotional_resonance.models.listeners import Part, Settings
@@ -123,7 +123,7 @@ class Reader(Loaded, Answerer):
                 f"{self.name} would seldom open its reply with any of the options, so their odds are those of replies "
                 "that it hardly gives. Read such a result with care."
             )
-        return np.array(totals)
+        return exclusive_logprobs(np.array(totals), endings)
 
     def _logits(self, prompt: list[int], ending: list[int]) -> torch.Tensor:
         if not self.paired:

@@ -17,6 +17,7 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.models.answerers import exclusive_logprobs
 from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import loading
@@ -82,7 +83,7 @@ class Transcripts(Local):
         )[0]
         paths = [[at * size + node for node in path] for at in range(len(heard)) for path in tree.paths]
         found = ending_logprobs(hidden.flatten(0, 1), decoder.embed_tokens, paths, endings * len(heard))
-        return np.reshape(found, (len(heard), -1))
+        return exclusive_logprobs(np.reshape(found, (len(heard), -1)), endings)
 
     def _tree_of(self, options: Sequence[str]) -> tuple[Tree[int], list[list[int]]]:
         endings = [self.token_ids(option) for option in options]

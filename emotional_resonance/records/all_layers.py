@@ -34,8 +34,4 @@ def with_layer(readings: Readings, wanted: str | None) -> Readings:
     "The same run, with the layer `all` if that is the one that is `wanted`. A layer that has that name keeps it."
     if wanted != ALL_LAYERS or ALL_LAYERS in readings.layers:
         return readings
-    states = _side_by_side(readings)
-    manifest = readings.manifest | {"layers": [*readings.layers, ALL_LAYERS]}
-    wider = Readings(manifest, lambda name: states if name == ALL_LAYERS else readings.stored_array(name))
-    wider.run, wider.clip_audio = readings.run, readings.clip_audio
-    return wider
+    return readings.with_arrays({ALL_LAYERS: _side_by_side(readings)}, "layers")

@@ -57,6 +57,36 @@ def checked_layer(name: object, given: Any, ids: "pd.Series[str]") -> Array:
         )
     return states
 
+# %% ../../nbs/records/arrays.ipynb #24281055
+def in_clip_order(name: str, given: Any, clips: pd.DataFrame | ClipSet, table: pd.DataFrame) -> Any:
+    "A layer's states, with a DataFrame's or a Series's rows put in the order of the clips."
+    own = clips.table.index if isinstance(clips, ClipSet) else clips.index
+    if not isinstance(given, pd.DataFrame | pd.Series) or len(given) != len(own):
+        return given
+    theirs, positions = given.index, pd.RangeIndex(len(own))
+    if theirs.equals(own):
+        return given
+    firsts = pd.Index(theirs.get_level_values(0).astype(str))
+    columns = [pd.Index(table[column]) for column in table if table[column].is_unique]
+    if theirs.equals(positions):  # it may never have had an index
+        if not own.isin(positions).all():
+            return given
+    else:
+        by_column = [(firsts, column) for column in columns]
+        by_index = [(theirs, own)] if theirs.nlevels == own.nlevels else []
+        pairings = [*by_column, *by_index] if own.equals(positions) else [*by_index, *by_column]
+        for keys, wanted in pairings:
+            if keys.is_unique and wanted.is_unique and wanted.isin(keys).all():
+                return given.iloc[keys.get_indexer(wanted)]
+        has_nothing_to_match = own.equals(positions) and not any(firsts.isin(column).any() for column in columns)
+        if has_nothing_to_match and (theirs.is_monotonic_increasing or theirs.dtype.kind not in "iu"):
+            return given
+    raise InputError(
+        f"The index of {name!r} ({listing(theirs, 3)}) is not that of the clips ({listing(own, 3)}). If its rows are "
+        "in the clips' order, give it as `.to_numpy()`. If the index says whose they are, give it as "
+        "`.loc[clips.index]`."
+    )
+
 # %% ../../nbs/records/arrays.ipynb #d5cc038d
 _CAUTION = (
     "These arrays were made elsewhere, so the sound itself was never measured. Any scaling or choice of features "

@@ -10,7 +10,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -30,13 +30,13 @@ from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.maps import map_figure
 from emotional_resonance.figures.plots import Plot
-from emotional_resonance.records.arrays import checked_layer, clip_table, manifest_for
+from emotional_resonance.records.arrays import checked_layer, clip_table, in_clip_order, manifest_for
 from emotional_resonance.records.cache import DAMAGED, write_arrays
 from emotional_resonance.records.original import original_arrays, upgraded_manifest, with_moments
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, checked_table, selected
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.labels import without_silence
 
 # %% ../../nbs/records/readings.ipynb #bdc2ad67
 class Readings(Shown):
@@ -54,7 +54,7 @@ class Readings(Shown):
     Attributes:
         manifest: The model, its settings, the clips and the layers.
 
-    Internal: run, clip_audio, stored_array.
+    Internal: run, clip_audio, stored_array, with_arrays.
     """
 
     def __init__(self, manifest: Json, fetch: Callable[[str], Array]) -> None:
@@ -78,11 +78,12 @@ class Readings(Shown):
 
         Args:
             arrays: A (clip, width) array for each layer, in order. Without an `encoder`, the last is the primary one.
+                A DataFrame is paired with the clips by its index.
             clips: One row for each row of the arrays, with columns such as `label` and `speaker`. It needs no paths.
             model: What results call whatever made the arrays.
             name: What they call the clips.
             label_column: The column of labels; by default `label`.
-            group_column: The speaker, song or key that is held out whole; by default `source` or `speaker`.
+            group_column: The speaker, song or key that is held out whole; by default, a column with such a name.
             baselines: Further (clip, width) arrays that the layers must beat, such as openSMILE's features.
 
         Returns:
@@ -95,9 +96,12 @@ class Readings(Shown):
         if not isinstance(arrays, Mapping) or not arrays:
             raise InputError('Give each array a name, as in `from_arrays({"features": array}, clips)`.')
         table = clip_table(clips, label_column, group_column)
-        layers = {layer: checked_layer(layer, given, table["clip_id"]) for layer, given in arrays.items()}
+        layers = {
+            layer: checked_layer(layer, in_clip_order(layer, given, clips, table), table["clip_id"])
+            for layer, given in arrays.items()
+        }
         rivals = {
-            f"baseline/{rival}": checked_layer(rival, given, table["clip_id"])
+            f"baseline/{rival}": checked_layer(rival, in_clip_order(rival, given, clips, table), table["clip_id"])
             for rival, given in (baselines or {}).items()
         }
         manifest = manifest_for(layers, rivals, table, model, name)
@@ -117,6 +121,15 @@ class Readings(Shown):
             Those clips' readings, and the silent clip's.
         """
         return _selection(self, np.flatnonzero(selected(self.clips, values, self.manifest["set"])), list(values))
+
+    def with_arrays(self, added: Mapping[str, Array], among: Literal["layers", "extras"]) -> "Readings":
+        "The same run, with further arrays that follow from its own."
+        wider = Readings(
+            self.manifest | {among: [*self.manifest[among], *added]},
+            lambda name: added[name] if name in added else self.stored_array(name),
+        )
+        wider.run, wider.clip_audio = self.run, self.clip_audio
+        return wider
 
     @property
     def layers(self) -> list[str]:
@@ -140,7 +153,7 @@ class Readings(Shown):
         )
         layer = "encoder" if "encoder" in self.layers else self.layers[-1]
         clips = self.clips.reindex(columns=["clip_id", "label"], fill_value="")
-        if len(clips := clips[clips["label"] != SILENCE]) < 3:
+        if len(clips := without_silence(clips)) < 3:
             return [title, table]
         return [
             title,

@@ -23,7 +23,7 @@ from emotional_resonance.core.files import (
 )
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.sound.groups import AUDIO_DIGEST, CUT_FROM
 
 # %% ../../nbs/records/registrations.ipynb #c4a6b09b
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def clips_record(table: pd.DataFrame, recipe: Json | None) -> Json:
     "What identifies a set of clips, in any order and wherever its files are."
     table = table.sort_values("clip_id")
     return {
-        "table": digest(table.drop(columns=["path", AUDIO_DIGEST], errors="ignore").to_dict("records")),
+        "table": digest(table.drop(columns=["path", CUT_FROM, AUDIO_DIGEST], errors="ignore").to_dict("records")),
         "recipe": recipe,
         **({"rule": sorted(set(table["rule"]))} if "rule" in table else {}),  # from ratings to labels
         "audio": dict(zip(table["clip_id"], table.get(AUDIO_DIGEST, [None] * len(table)), strict=True)),
@@ -108,7 +108,7 @@ def _differences(planned: Json, done: Json) -> list[str]:
 
 def reading_departures(registration: Registration, listener: Json, clips: Json) -> tuple[list[str], list[str]]:
     "How a reading departs from the plan, and notes on differences that are allowed."
-    departures = _differences(registration.data["listener"], listener)
+    departures = _differences({"trim": None} | registration.data["listener"], listener)
     if "interventions" in listener:
         departures.append("Departs from the plan: the model was changed by an intervention.")
     notes, planned = [], registration.data["clips"]

@@ -35,7 +35,7 @@ from emotional_resonance.rescoring.stored import corrector_for
 from emotional_resonance.stats.estimators import DETECTORS
 
 # %% ../../nbs/rescoring/rescore.ipynb #d6b050e0
-_OF_READINGS = ("hearing-test", "probe", "decode", "mode-test", "thresholds", "transfer")
+_OF_READINGS = ("hearing-test", "probe", "decode", "mode-test", "thresholds", "transfer", "reference-test")
 
 
 def _opened(runs: list[Run]) -> list[Readings]:
@@ -52,6 +52,11 @@ def _readings_of(old: Json, path: Path, near: list[Run]) -> list[Readings] | Non
     if not (own and old["plan"].get("others")):
         return own or None
     others = _opened(list(dict.fromkeys([*runs_in(path.parent, below=False), *near])))
+    if "other_runs" in old:
+        others += _opened([Run(path.parent / each["run"]) for each in old["other_runs"] if each["run"]])
+        by_identity = {each.manifest["identity"]: each for each in others}
+        wanted = [by_identity.get(each["identity"]) for each in old["other_runs"]]
+        return [*own, *filter(None, wanted)] if all(wanted) else None
     for runs in product(
         own, *([each for each in others if each.manifest["set"] == name] for name in old["plan"]["others"])
     ):
@@ -71,6 +76,8 @@ def _from_readings(old: Json, path: Path, near: list[Run]) -> Result | None:
     options = {each.name: old["plan"].get(each.key) for each in options_of(declaration.plan) if each.offered}
     if kind == "decode" and not old["audit"]:  # there was no measured cue to erase
         del options["erase"]
+    if kind == "decode" and not old["labels"]:
+        options["treat_as"] = "rating"
     result: Result = declaration.function(*readings, **options, save=False)
     result.data["correction"] = correction_of(old, path)
     return result
@@ -79,7 +86,7 @@ def _from_readings(old: Json, path: Path, near: list[Run]) -> Result | None:
 def _from_scores(old: Json, path: Path) -> Result | None:
     if not (correct := corrector_for(old)):
         return None
-    data = deepcopy(old) | {"scoring_version": SCORING_VERSION, "created": now()}
+    data = deepcopy(old) | {"scoring_version": 2, "created": now()}  # later corrections need the readings
     data.pop("stale", None)  # that is found anew whenever it is opened
     data["correction"] = correction_of(old, path) | {"left_out": correct(data)}
     return result_from(plain(data))
@@ -111,15 +118,18 @@ def _rescored(old: Json, path: Path, near: list[Run]) -> Json:
         each for each in saved_results(run, old["analysis"]) if each.data.get("correction", {}).get("of") == path.name
     ]
     result, outcome = next(iter(done), None), "already corrected"
-    fresh = None
-    if result is None:
-        fresh = _from_readings(old, path, near) or _from_scores(old, path)
-    elif result.data["correction"].get("left_out"):
-        fresh = _from_readings(old, path, near)
+    fresh, needs = None, _needs(old, path)
+    try:
+        if result is None:
+            fresh = _from_readings(old, path, near) or _from_scores(old, path)
+        elif result.data["correction"].get("left_out"):
+            fresh = _from_readings(old, path, near)
+    except InputError as question:
+        needs = f"Score the run again, and answer this: {question}"
     if fresh:
         keep(run, fresh)
         result, outcome = fresh, "corrected"
-    found: Json = {"result": path.name, "outcome": "not corrected", "old": old["sentence"], "needs": _needs(old, path)}
+    found: Json = {"result": path.name, "outcome": "not corrected", "old": old["sentence"], "needs": needs}
     if result and result.path:
         found |= {"outcome": outcome, "new": result.sentence, "corrected_result": result.path.name}
         found["left_out"] = result.data["correction"].get("left_out", [])

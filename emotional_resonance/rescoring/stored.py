@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.analysis.conclusions import conclusion
+from emotional_resonance.analysis.corrections import version_of
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.experiments.ask import arm_figures, correct_for_arms
 from emotional_resonance.experiments.ask_result import answers_sentence
 from emotional_resonance.experiments.trials import AskPlan
 from emotional_resonance.hearing_tests import deciding_p
-from emotional_resonance.probing import probe_notes, probe_sentence, split_of
+from emotional_resonance.probing import probe_sentence, split_of
 from emotional_resonance.sound.cues import CUES
 from emotional_resonance.stats.audits import differs
 from emotional_resonance.stats.intervals import difference, scored, versus
@@ -97,7 +98,9 @@ def _hearing_test(data: Json) -> list[str]:
 # %% ../../nbs/rescoring/stored.ipynb #b6dc9a06
 def _probe(data: Json) -> list[str]:
     plan, clips = data["plan"], pd.DataFrame(data["clips"])
-    split = split_of(clips, clips["part"].to_numpy(dtype=str), plan["positive"])
+    recordings = clips["recording" if "recording" in clips else "clip_id"].to_numpy(dtype=str)
+    is_positive = (clips["label"] == plan["positive"]).to_numpy()
+    split = split_of(clips, clips["part"].to_numpy(dtype=str), is_positive, recordings)
     marks = Marks(plan["fail_below"], plan["pass_above"])
     rivals = {name: np.array(scores) for name, scores in data["baseline_scores"].items()}
     for name, scores in data["scores"].items():
@@ -107,7 +110,6 @@ def _probe(data: Json) -> list[str]:
     data["baselines"] = {name: split.figures(scores, "test", marks) for name, scores in rivals.items()}
     _audit(data["audit"], None)
     data["sentence"] = probe_sentence(data["primary"], data["layers"][data["primary"]]["test"], data["baselines"])
-    data["notes"] += probe_notes(clips, split)
     return ["p-values", "the audit's intervals"] if data["audit"] else ["p-values"]
 
 # %% ../../nbs/rescoring/stored.ipynb #9dc90776
@@ -149,6 +151,8 @@ def _ask(data: Json) -> list[str]:
 
 def corrector_for(data: Json) -> Callable[[Json], list[str]] | None:
     "The function that corrects a result from what it stores, if that is enough."
+    if version_of(data) > 1:
+        return None
     if data["analysis"] == "ask":
         return _ask if data["plan"]["group_by"] == "clip_id" else None
     return {"hearing-test": _hearing_test, "probe": _probe, "voice-evaluation": _voice_evaluation}.get(data["analysis"])

@@ -23,6 +23,7 @@ from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
 from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.sound.labels import is_reference_silence, one_spelling, without_silence
 from emotional_resonance.sound.mixer import OVER_SCALE, RATE, all_faults
 from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.summaries import Summary, summary_lines, summary_of
@@ -33,7 +34,7 @@ EXCERPT, CHANNEL = ("start_seconds", "end_seconds"), "audio_channel"
 
 
 def checked_table(table: pd.DataFrame) -> pd.DataFrame:
-    "`table` as text, with a unique id in every row."
+    "`table` as text, with a unique id in every row and one spelling for each label."
     if "clip_id" not in table or table.empty:
         raise InputError("A clip table needs a 'clip_id' column and at least one row.")
     table = table.astype(object).where(table.notna(), "").astype(str).reset_index(drop=True)
@@ -41,7 +42,7 @@ def checked_table(table: pd.DataFrame) -> pd.DataFrame:
         raise InputError("A clip has an empty id. Give every row a clip_id.")
     if len(twice := table["clip_id"][table["clip_id"].duplicated()].unique()):
         raise InputError(f"Duplicate clip id {listing(twice)}. Give every clip an id of its own.")
-    return table
+    return table.assign(label=one_spelling(table["label"])) if "label" in table else table
 
 # %% ../../nbs/sound/clips.ipynb #16a69451
 def selected(table: pd.DataFrame, values: Json, name: str) -> Array:
@@ -54,12 +55,12 @@ def selected(table: pd.DataFrame, values: Json, name: str) -> Array:
         keep &= table[column].isin([str(each) for each in (wanted if is_list_like(wanted) else [wanted])]).to_numpy()
     if not keep.any():
         raise InputError(f"No clip in {name} has {values}. Look at its table.")
-    return np.asarray(keep | (table["clip_id"] == SILENCE))
+    return np.asarray(keep | ((table["clip_id"] == SILENCE) & is_reference_silence(table)))
 
 
 def sample_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
     "The rows of a few pairs spread evenly through the table or, without pairs, of a few clips of each label."
-    table = table[table["label"] != SILENCE] if "label" in table else table.assign(label="")
+    table = without_silence(table) if "label" in table else table.assign(label="")
 
     def spread(items: list[Any]) -> list[Any]:
         nudge = len(items) >= 2 * pairs**2  # where there is room, this varies the last factor
@@ -228,6 +229,14 @@ def refuse_or_skip(problems: dict[str, str], total: int, skip_bad: bool) -> list
     return [{"clip": place, "reason": problems[place]} for place in places]
 
 # %% ../../nbs/sound/clips.ipynb #2065a63c
+def _descriptions(clips: ClipSet) -> dict[str, tuple[str, ...]]:
+    "What the table says of each recording, apart from where it is. Two with one sound and one description are copies."
+    table = clips.table.set_index("clip_id").drop(columns=["path", AUDIO_DIGEST], errors="ignore")
+    if clips.recipe or clips._quiet or table.columns.empty:
+        return {}
+    return {clip_id: tuple(cells) for clip_id, *cells in table.itertuples()}
+
+
 def examined(
     clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False
 ) -> tuple[ClipSet, dict[str, str], Summary]:
@@ -237,9 +246,15 @@ def examined(
     seconds = []
     faults: dict[str, list[str]] = {}
     labels = dict(zip(clips.table["clip_id"], clips.table.get("label", clips.table["clip_id"]), strict=True))
+    described, first_listed = _descriptions(clips), dict[tuple[str, ...], str]()
     for clip_id in progress(clips.table["clip_id"], f"Checking {clips.name}"):
         try:
             audio = clips.audio(clip_id)
+            fingerprint = audio_digest(audio)
+            if clip_id in described and audio.any():
+                original = first_listed.setdefault((fingerprint, *described[clip_id]), clip_id)
+                if original != clip_id:
+                    raise InputError(f"It is a copy of {original!r}, with identical audio. Keep one of them.")
             if check:
                 check(clip_id, audio)
         except NoRoomError:
@@ -247,7 +262,7 @@ def examined(
         except InputError as error:
             problems[clip_id] = str(error)
             continue
-        digests[clip_id] = audio_digest(audio)
+        digests[clip_id] = fingerprint
         seconds.append(len(audio) / RATE)
         if SILENCE not in (clip_id, labels[clip_id]):
             for fault in all_faults(clips.file_faults(clip_id), audio):

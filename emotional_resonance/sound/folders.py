@@ -17,6 +17,7 @@ import pandas as pd
 from emotional_resonance.core.messages import InputError, listing, notice, printable
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, USUAL_SUFFIXES
 from emotional_resonance.sound.clips import refuse_or_skip
+from emotional_resonance.sound.groups import SPLIT_NAME
 
 # %% ../../nbs/sound/folders.ipynb #cddd720e
 @dataclass
@@ -121,6 +122,17 @@ def _usable(found: Contents, folder: Path, problems: dict[str, str]) -> list[Pat
     return inside
 
 
+def _group_levels(inside: list[Path], label_level: int) -> dict[str, list[str]]:
+    "The level below the labels as `source`. If the speakers could be at another, every level under its own name."
+    depth = max(len(path.parts) for path in inside) - 1
+    levels = {level: _names_at(level, inside) for level in range(1, depth + 1) if level != label_level}
+    possible = [level for level, names in levels.items() if not all(map(SPLIT_NAME.fullmatch, set(names) - {""}))]
+    above = [level for level in possible if level < label_level and len(set(levels[level])) > 1]
+    if label_level + 1 in possible and not above:
+        return {"source": levels[label_level + 1]}
+    return {f"folder_{level}": names for level, names in levels.items()} if possible else {}
+
+
 def folder_table(
     folder: Path, problems: dict[str, str], label_column: str | None = None, group_column: str | None = None
 ) -> pd.DataFrame:
@@ -149,12 +161,4 @@ def folder_table(
         _say_doubts(list(table["label"]), inside, level)
     if group_column in levels:
         return table
-    if all(sources := _names_at(level + 1, inside)):
-        table["source"] = sources
-    elif any(sources):
-        shallow = [path.as_posix() for path, source in zip(inside, sources, strict=True) if not source]
-        notice(
-            f"{listing(shallow, 3)} is not in a folder of the form label/source, so no clip gets a source. Move it "
-            "into one, or out of the way."
-        )
-    return table
+    return table.assign(**_group_levels(inside, level))

@@ -9,7 +9,6 @@ __all__ = ['load_clips']
 import os
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -25,7 +24,8 @@ from emotional_resonance.core.messages import InputError, NoRoomError, kept_noti
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, audio_digest, read_recording
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, refuse_or_skip
 from emotional_resonance.sound.folders import FOLDER_LEVEL, audio_files, folder_table
-from emotional_resonance.sound.groups import GROUP_COLUMNS
+from emotional_resonance.sound.groups import CUT_FROM, GROUP_COLUMNS
+from emotional_resonance.sound.labels import is_reference_silence, one_spelling
 from emotional_resonance.sound.mixer import RATE, Channel, checked_channel
 from emotional_resonance.sound.names import SILENCE, with_pairs
 from emotional_resonance.sound.tables import column_name, numbers, read_table, text_table
@@ -75,22 +75,6 @@ def _default_ids(files: list[Path]) -> list[str]:
     return [file.absolute().relative_to(root).as_posix() for file in files]
 
 # %% ../../nbs/sound/loader.ipynb #8c896b64
-def _one_spelling(column: "pd.Series[str]") -> "pd.Series[str]":
-    counts, chosen = Counter(column), {SILENCE: SILENCE}
-
-    def plain(text: str) -> str:
-        return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
-
-    for text in sorted(counts, key=lambda text: (-counts[text], text != text.lower(), text)):
-        chosen.setdefault(plain(text), unicodedata.normalize("NFC", text))
-    if changed := [text for text in counts if chosen[plain(text)] != unicodedata.normalize("NFC", text)]:
-        notice(
-            f"In the column {column.name!r}, {listing(changed)} are read as "
-            f"{listing(chosen[plain(text)] for text in changed)}."
-        )
-    return column.map(lambda text: chosen[plain(text)])
-
-
 def named_columns(table: pd.DataFrame, label_column: str | None, group_column: str | None) -> pd.DataFrame:
     "A table with its `label` and `source` columns, in which each value has one spelling."
     given = table  # one column may be named for the other's meaning
@@ -100,7 +84,8 @@ def named_columns(table: pd.DataFrame, label_column: str | None, group_column: s
         if typed is not None and column_name(typed) != meaning:
             kept = {f"{meaning}_as_typed": table[meaning]} if meaning in table else {}
             table = table.assign(**kept, **{meaning: given[column_name(typed)]})
-    return table.assign(**{name: _one_spelling(table[name]) for name in ("label", *GROUP_COLUMNS) if name in table})
+    columns = [name for name in ("label", *GROUP_COLUMNS) if name in table]
+    return table.assign(**{name: one_spelling(table[name], any_case=name != "label") for name in columns})
 
 # %% ../../nbs/sound/loader.ipynb #caf73154
 class _Excerpt(NamedTuple):
@@ -202,6 +187,8 @@ def _checked_rows(
             "clip_id": row.get("clip_id") or (f"{stem}@{excerpt.start:g}" if excerpt.start > 0 else stem),
             "path": _shown(excerpt.file),
         }
+        if EXCERPT[0] in row:
+            row.setdefault(CUT_FROM, stem)
         if first:
             row[EXCERPT[1]] = repr(excerpt.end)
         if row["clip_id"] in taken:
@@ -252,13 +239,12 @@ def clips_from(
     rows = _checked_rows(table, origin, first, problems)
     clips = list(rows.values())
     if problems or cut or skip_bad:
-        clips = []
+        clips, silent = [], set(table["path"][is_reference_silence(table)].map(lambda path: Path(path).name))
         for place, (row, excerpt) in progress(rows.items(), f"Checking {name}", unit="file"):
             try:
                 samples = len(read(excerpt))
-                clips += (
-                    _windows(row, excerpt, samples, cut) if cut and row.get("label") != SILENCE else [(row, excerpt)]
-                )
+                is_reference = row.get("label") == SILENCE and excerpt.file.name in silent
+                clips += _windows(row, excerpt, samples, cut) if cut and not is_reference else [(row, excerpt)]
             except NoRoomError:
                 raise
             except InputError as error:

@@ -26,7 +26,7 @@ class Masker:
     "Makes copies of one clip that lack a part."
 
     def __init__(self, audio: Array, bands: int, stretches: int) -> None:
-        self.samples = len(audio)
+        self.samples, self.size = len(audio), np.linalg.norm(audio)
         padded = np.pad(audio, (0, max(0, _WINDOW - len(audio))))
         self.transform = ShortTimeFFT(np.hanning(_WINDOW + 1)[:-1], hop=_WINDOW // 4, fs=RATE)
         self.spectrum = self.transform.stft(padded)
@@ -40,4 +40,5 @@ class Masker:
         rows = np.full(len(self.band_of), True) if band is None else self.band_of == band
         columns = np.full(len(self.stretch_of), True) if stretch is None else self.stretch_of == stretch
         kept = self.spectrum * ~np.outer(rows, columns)
-        return np.asarray(self.transform.istft(kept)[: self.samples], dtype=np.float32)
+        rest = self.transform.istft(kept)[: self.samples]
+        return np.asarray(rest * self.size / (np.linalg.norm(rest) or 1), dtype=np.float32)

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from emotional_resonance.core.messages import listing
-from emotional_resonance.sound.groups import default_group
-from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.groups import CUT_FROM, default_group
+from emotional_resonance.sound.labels import without_silence
 
 # %% ../../nbs/sound/summaries.ipynb #446a3e41
 @dataclass(frozen=True)
@@ -33,7 +33,17 @@ class Summary:
     faults: dict[str, list[str]]  # each fault of the sound, and the clips that have it
 
 
-_UNDERSTOOD = {"clip_id", "path", "label", "recording", "pair", "start_seconds", "end_seconds", "audio_channel"}
+_UNDERSTOOD = {
+    "clip_id",
+    "path",
+    "label",
+    "recording",
+    CUT_FROM,
+    "pair",
+    "start_seconds",
+    "end_seconds",
+    "audio_channel",
+}
 
 
 def summary_of(
@@ -42,7 +52,6 @@ def summary_of(
     "From a clip table, and what was found when its audio was decoded."
     labels = table["label"] if "label" in table else pd.Series("", index=table.index)
     group = default_group(table)
-    grouped = group not in ("clip_id", "recording")
     return Summary(
         name=name,
         clips=len(table),
@@ -51,8 +60,8 @@ def summary_of(
         longest=max(seconds),
         labels=_counts(labels),
         labels_from=labels_from,
-        group_column=group if grouped else None,
-        groups=_counts(table[group][labels != SILENCE]) if grouped else {},
+        group_column=group,
+        groups=_counts(without_silence(table)[group]) if group else {},
         other_columns=[column for column in table.columns if column not in {*_UNDERSTOOD, group}],
         skipped=skipped,
         faults=faults,

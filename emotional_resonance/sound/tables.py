@@ -276,3 +276,10 @@ def text_table(frame: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"The table has more than one column named {listing(twice)}. Rename or remove one.")
     cells = frame.convert_dtypes().astype(object).where(frame.notna(), "")  # one gap turns a column of 3s into 3.0s
     return cells.map(lambda cell: str(cell).strip()).set_axis(names, axis=1).set_axis(range(1, len(frame) + 1))
+
+# %% ../../nbs/sound/tables.ipynb #653bc7d1
+def column_called(table: pd.DataFrame, name: str) -> str:
+    "The name that a table would have for the column that an option names."
+    if not isinstance(name, str):
+        raise InputError(f"Give the name of one column, not a {type(name).__name__}. Put its values in the clip table.")
+    return name if name in table else column_name(name)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, Standardised, as_positive
 from emotional_resonance.stats.erasure import erased
 from emotional_resonance.stats.fits import fit_fold, has_shortcut
 from emotional_resonance.stats.folds import MOST_BUNDLES, Fold, bundled, bundled_folds, crossed_folds
@@ -88,6 +88,7 @@ def _in_parts(task: Task, labellings: Array | Iterable[Array] | None, is_refitte
     at_once = max(_CELLS_AT_ONCE, min(1_100 * len(truth), _CELLS_FOR_A_FIT) if is_refitted else 0)
     for block in [labellings] if isinstance(labellings, np.ndarray) else labellings:
         parts = math.ceil(block.size * columns / at_once)
+        block = as_positive(block) if isinstance(task, TwoLabels) else block
         yield from np.array_split(block, min(block.shape[1], parts), axis=1)
 
 
@@ -98,6 +99,7 @@ def _tested_rows(folds: list[Fold], clips: int) -> Array | slice:
 
 # %% ../../nbs/stats/cross_validation.ipynb #2327036c
 _MOST_CLIPS_UNBUNDLED = 2_000
+_MOST_SCALED_FOLDS = 200  # each has a scaling of its own, so there is no closed form
 
 
 def _has_closed_form(detector: Detector, task: Task) -> bool:
@@ -107,7 +109,9 @@ def _has_closed_form(detector: Detector, task: Task) -> bool:
 
 def is_bundled(detector: Detector, task: Task) -> bool:
     "Whether the usual folds hold out bundles of groups, and not one group each."
-    if len(task.groups) <= _MOST_CLIPS_UNBUNDLED or len(np.unique(task.groups)) <= MOST_BUNDLES:
+    count = len(np.unique(task.groups))
+    has_many_folds = isinstance(detector, Standardised) and count > _MOST_SCALED_FOLDS
+    if count <= MOST_BUNDLES or (len(task.groups) <= _MOST_CLIPS_UNBUNDLED and not has_many_folds):
         return False
     if not isinstance(task, TwoLabels) or not has_shortcut(detector) or _has_closed_form(detector, task):
         return False

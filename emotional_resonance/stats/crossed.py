@@ -9,13 +9,9 @@ __all__ = []
 from typing import NotRequired, TypedDict
 
 import numpy as np
-from scipy.special import stdtrit
-from scipy.stats import nct
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.core.messages import InputError
 from emotional_resonance.stats.jackknife import Spread
-from emotional_resonance.stats.nulls import ALPHA
 
 # %% ../../nbs/stats/crossed.ipynb #f9e4f55c
 def _variance_and_freedom(squares: Array, rows: int, columns: int) -> tuple[float, float]:
@@ -51,14 +47,3 @@ def crossed_mean(values: Array) -> CrossedMean:
         )
     spread = Spread(float(variance), freedom)
     return {"mean": mean, "interval": spread.around(mean), "p_value": spread.p_value(mean)}
-
-# %% ../../nbs/stats/crossed.ipynb #daf2e962
-def clips_for_power(effect: float, items: int, power: float = 0.8) -> int:
-    "The fewest clips in each condition, and at least seven, that find `effect` with this `power`."
-    for clips in range(7, 501):
-        variance, freedom = _variance_and_freedom(np.array([0.15 * items + 0.7, 0.15 * clips + 0.7, 0.7]), clips, items)
-        if nct.sf(stdtrit(freedom, 1 - ALPHA / 2), freedom, effect / np.sqrt(variance)) >= power:
-            return clips
-    raise InputError(
-        f"No number of clips finds an effect of {effect} with {items} items. Add items, or raise --effect."
-    )

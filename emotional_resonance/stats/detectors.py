@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.core.messages import InputError, listing
 
 # %% ../../nbs/stats/detectors.ipynb #49a508f2
 class Detector(ABC):
@@ -47,6 +48,20 @@ class Detector(ABC):
             The scores.
         """
 
+# %% ../../nbs/stats/detectors.ipynb #bcba95a8
+def as_positive(labels: Array) -> Array:
+    "True for each clip of the positive label."
+    labels = np.asarray(labels)
+    if labels.dtype == bool:
+        return labels
+    values = set(labels.ravel().tolist())
+    if not (values <= {0, 1} or values <= {-1, 1}):
+        raise InputError(
+            f"The labels are {listing(sorted(map(str, values)))}. Which is positive? Give true and false, as "
+            "`labels == positive_label` does."
+        )
+    return np.asarray(labels == 1)
+
 # %% ../../nbs/stats/detectors.ipynb #5d48e2f6
 _TIE = 1e-11  # of the states' variance: a score this small is rounding error on an exact tie
 
@@ -78,6 +93,7 @@ class DifferenceOfMeans(Detector):
         Returns:
             The detector itself.
         """
+        positive = as_positive(positive)
         high, low = (states[side].mean(axis=0, dtype=np.float64) for side in (positive, ~positive))
         self.direction, self.midpoint = high - low, (high + low) / 2
         self._scale = float(states.var(axis=0, dtype=np.float64).sum())
@@ -93,3 +109,23 @@ class DifferenceOfMeans(Detector):
             The scores.
         """
         return without_ties((states - self.midpoint) @ self.direction, self._scale)
+
+# %% ../../nbs/stats/detectors.ipynb #01b87894
+def deviations(states: Array) -> Array:
+    "Each unit's standard deviation. It is infinite for a unit that never changes, which dividing then silences."
+    return np.where(np.ptp(states, axis=0) > 0, states.std(axis=0, dtype=np.float64), np.inf)
+
+
+class Standardised(Detector):
+    "Another detector, on features that are standardised by its training clips."
+
+    def __init__(self, detector: Detector) -> None:
+        self.detector, self.name = detector, detector.name
+
+    def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
+        self.mean, self.deviations = states.mean(axis=0, dtype=np.float64), deviations(states)
+        self.detector.fit((states - self.mean) / self.deviations, positive, groups)
+        return self
+
+    def score(self, states: Array) -> Array:
+        return self.detector.score((states - self.mean) / self.deviations)

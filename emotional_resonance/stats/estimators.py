@@ -14,7 +14,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, without_ties
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, as_positive, without_ties
 from emotional_resonance.stats.ridge import RidgeFit
 
 # %% ../../nbs/stats/estimators.ipynb #4e0f82f6
@@ -35,7 +35,7 @@ class Ridge(Detector):
             The detector itself.
         """
         self._fit = RidgeFit(states, groups, kernel=isinstance(self, Kernel))
-        self._weights = self._fit.solve(positive[:, None].astype(float)).weights
+        self._weights = self._fit.solve(as_positive(positive)[:, None].astype(float)).weights
         return self
 
     def score(self, states: Array) -> Array:

@@ -15,7 +15,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, without_ties
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, Standardised, deviations, without_ties
 from emotional_resonance.stats.estimators import DETECTORS, Estimator, Kernel, Ridge, as_detector
 from emotional_resonance.stats.folds import bundled, group_folds
 from emotional_resonance.stats.means import means_scorer
@@ -124,12 +124,16 @@ def _nearest_mean(task: Task, states: Array, labellings: Array, groups: Array) -
 # %% ../../nbs/stats/fits.ipynb #8c4f3ec2
 def has_shortcut(detector: Detector) -> bool:
     "Whether algebra gives this detector's scores."
-    own = type(detector)
+    own = type(detector.detector if isinstance(detector, Standardised) else detector)
     return any(own.fit is kind.fit and own.score is kind.score for kind in (DifferenceOfMeans, Ridge))
 
 
 def fit_fold(detector: Detector, task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
     "Fit on (clip, width) training states, under each of their (clip, labelling) labels."
+    if isinstance(detector, Standardised):
+        mean, spread = states.mean(axis=0, dtype=np.float64), deviations(states)
+        scaled = fit_fold(detector.detector, task, (states - mean) / spread, labellings, groups)
+        return Fit(lambda others: scaled.outputs((others - mean) / spread), scaled.inner)
     if not has_shortcut(detector):
         if isinstance(task, TwoLabels):
             return fit_afresh(detector, states, labellings, groups)

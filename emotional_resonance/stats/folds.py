@@ -22,14 +22,8 @@ def group_folds(groups: Array) -> list[Array]:
     return [order[start:end] for start, end in pairwise([0, *ends])]
 
 # %% ../../nbs/stats/folds.ipynb #e453c0ce
-def check_folds(labels: Array, groups: Array, column: str) -> None:
-    "Refuse groups that cannot be held out with every label left to learn from."
-    for label in np.unique(labels):
-        if len(holders := np.unique(groups[labels == label])) < 2:
-            raise InputError(
-                f"Every {str(label)!r} clip has {column} {listing(holders)}, so the fold that holds it out would train "
-                "on one class. Add clips from other groups, or choose another --group-by."
-            )
+#| exporti
+#| fold
 
 # %% ../../nbs/stats/folds.ipynb #10b07066
 Fold = tuple[Array, Array]  # the rows to train on, and the rows to test
@@ -97,6 +91,7 @@ def split_recordings(labels: Array, recordings: Array, fraction: float, seed: in
             held_out[takes[index]] = True
     if absent := sorted(set(labels) - set(labels[held_out])):
         raise InputError(
-            f"The label {listing(absent)} has too few recordings to train on some and test on others. Add more."
+            f"The label {listing(absent)} has too few recordings or speakers to train on some and test on others. Add "
+            "more."
         )
     return held_out

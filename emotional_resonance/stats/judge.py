@@ -6,13 +6,13 @@
 __all__ = []
 
 # %% ../../nbs/stats/judge.ipynb #16dd088f
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from typing import NotRequired, cast
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.cross_validation import cross_validate
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, Standardised
 from emotional_resonance.stats.folds import bundled_folds
 from emotional_resonance.stats.intervals import Score
 from emotional_resonance.stats.means import few_coordinates
@@ -33,14 +33,21 @@ class Judge:
     detector: Detector
     task: TwoLabels
     crossed: dict[str, Array] = field(default_factory=dict)
+    nearest_mean: Detector = field(default_factory=DifferenceOfMeans)  # which is reported beside any other detector
+
+    def scaled_by(self, scaling: Callable[[Detector], Detector]) -> "Judge":
+        "The same judge, with the scaling that one listener's states need."
+        return replace(self, detector=scaling(self.detector), nearest_mean=scaling(self.nearest_mean))
 
     @property
     def original(self) -> bool:
-        return type(self.detector) is DifferenceOfMeans
+        own = self.detector.detector if isinstance(self.detector, Standardised) else self.detector
+        return type(own) is DifferenceOfMeans
 
     def prepared(self, states: Array) -> Array:
         "The states in a cheaper form with the same distances, if the detector would not notice."
-        return few_coordinates(states) if self.original and self.task.levels is None else states
+        is_plain = type(self.detector) is DifferenceOfMeans and self.task.levels is None
+        return few_coordinates(states) if is_plain else states
 
     def figures(self, states: Array) -> tuple[Judged, Array]:
         "The held-out figures, and each clip's score."
@@ -51,7 +58,7 @@ class Judge:
             stricter = cross_validate(self.detector, task, states, bundled_folds(task.groups, other))
             found["also_held_out"][column] = task.figures(stricter.scores)
         if not self.original:
-            found["original_detector"] = task.figures(cross_validate(DifferenceOfMeans(), task, states).scores)
+            found["original_detector"] = task.figures(cross_validate(self.nearest_mean, task, states).scores)
         return found, scores
 
     def null(self, states: Array, blocks: Iterable[Array]) -> Array:

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.stats.best_layer import nested
+from emotional_resonance.stats.folds import bundled, bundled_folds, group_folds
 from emotional_resonance.stats.nulls import Null, Tested
 from emotional_resonance.stats.tasks import Classes
 
@@ -39,18 +41,27 @@ def unit_directions(offsets: Array, classes: Array, count: int) -> Array:
     return of_unit_length(class_sums(offsets, classes, count))
 
 # %% ../../nbs/stats/references.ipynb #01fc3969
-def projections(offsets: Array, labellings: Iterable[Array], count: int) -> Iterator[tuple[Array, Array]]:
+def projections(
+    offsets: Array, labellings: Iterable[Array], count: int, groups: Array | None = None
+) -> Iterator[tuple[Array, Array]]:
     "For blocks of (clip, labelling) labels: some of those labellings, and their (clip, labelling, class) scores."
     factors = [offsets @ offsets.T] if len(offsets) <= offsets.shape[1] else [offsets, offsets.T]  # the smaller
     own = np.einsum("ij,ij->i", offsets, offsets)[:, None, None]
+    shared = [rows for rows in group_folds(groups) if len(rows) > 1] if groups is not None else []
     step = int(np.clip(3_000_000 // (len(offsets) * count), 1, 100))  # which bounds the memory
     for block in labellings:
         for start in range(0, block.shape[1], step):
             labels = block[:, start : start + step]
             member = labels[:, :, None] == np.arange(count)
-            sums = np.linalg.multi_dot([*factors, member.reshape(len(labels), -1).astype(float)]).reshape(member.shape)
-            lengths = (member * sums).sum(axis=0) - member * (2 * sums - own)  # squared, and without the clip
-            yield labels, (sums - member * own) / np.sqrt(np.where(lengths > 1e-12 * own.max(), lengths, np.inf))
+            flat = member.reshape(len(labels), -1).astype(float)
+            sums, held = np.linalg.multi_dot([*factors, flat]).reshape(member.shape), member * own
+            for rows in shared:
+                held[rows] = np.linalg.multi_dot([offsets[rows], offsets[rows].T, flat[rows]]).reshape(held[rows].shape)
+            lost = member * (2 * sums - held)  # from each direction's squared length
+            for rows in shared:
+                lost[rows] = lost[rows].sum(axis=0)
+            lengths = (member * sums).sum(axis=0) - lost
+            yield labels, (sums - held) / np.sqrt(np.where(lengths > 1e-9 * own.max(), lengths, np.inf))
 
 # %% ../../nbs/stats/references.ipynb #827fe476
 class Check(NamedTuple):
@@ -59,26 +70,45 @@ class Check(NamedTuple):
     pass_mark: float
 
 
-def tallies(offsets: Array, labellings: Array, checks: Mapping[str, Check]) -> Array:
-    "How many clips are right, and of how many, as a (2, check, labelling) array."
-    count, blocks = int(labellings.max()) + 1, []
-    for labels, scores in projections(offsets, [labellings], count):
-        right, totals = [], []
-        for check in checks.values():
-            counted = check.clips[:, None] & np.isin(labels, check.classes)
-            named = np.array(check.classes)[scores[:, :, check.classes].argmax(axis=2)]
-            right.append((counted & (named == labels)).sum(axis=0))
-            totals.append(counted.sum(axis=0))
-        blocks.append([right, totals])
-    return np.concatenate(blocks, axis=2)
+def counted_right(labels: Array, scores: Array, checks: Mapping[str, Check]) -> Array:
+    "From (clip, labelling, class) scores: how many clips are right, and of how many, as a (2, check, labelling) array."
+    right, totals = [], []
+    for check in checks.values():
+        counted = check.clips[:, None] & np.isin(labels, check.classes)
+        named = np.array(check.classes)[scores[:, :, check.classes].argmax(axis=2)]
+        right.append((counted & (named == labels)).sum(axis=0))
+        totals.append(counted.sum(axis=0))
+    return np.array([right, totals])
+
+
+def tallies(offsets: Array, labellings: Array, checks: Mapping[str, Check], groups: Array | None = None) -> Array:
+    "Those counts for one layer's offsets."
+    scored = projections(offsets, [labellings], int(labellings.max()) + 1, groups)
+    return np.concatenate([counted_right(labels, scores, checks) for labels, scores in scored], axis=2)
+
+# %% ../../nbs/stats/references.ipynb #822374df
+def scores_at_chosen_layers(layers: Iterable[tuple[str, Array]], task: Classes) -> tuple[Array, dict[str, int]]:
+    "Each clip's held-out scores at the layer that its fold chose, and how many folds chose each."
+
+    def held_out(offsets: Array, rows: Array) -> Array:
+        ((_, scores),) = projections(offsets[rows], [task.truth[rows, None]], task.count, task.groups[rows])
+        return scores
+
+    bids, everything = {}, np.arange(len(task.truth))
+    for name, offsets in layers:
+        inside = [
+            task.value(held_out(offsets, train), task.truth[train, None])[0] for train, _ in bundled_folds(task.groups)
+        ]
+        bids[name] = np.array(inside), held_out(offsets, everything)
+    return nested(bids, bundled(task.groups))
 
 # %% ../../nbs/stats/references.ipynb #9dfd53e8
-def best_layer_test(layers: Iterable[Array], task: Classes, null: Null) -> tuple[Tested, bool]:
+def best_layer_test(layers: Iterable[Array], task: Classes, null: Null, by_group: bool = True) -> tuple[Tested, bool]:
     "The test of the best layer's balanced accuracy, and whether that lies above the null's middle 95%."
-    values = [
-        np.concatenate([task.value(scores, labels) for labels, scores in projections(each, null.blocks(), task.count)])
-        for each in layers
-    ]
+    values = []
+    for offsets in layers:
+        scored = projections(offsets, null.blocks(), task.count, task.groups if by_group else None)
+        values.append(np.concatenate([task.value(scores, labels) for labels, scores in scored]))
     best = np.max(values, axis=0)
     (tested,) = null.test(best[None])
     return tested, bool(tested["flip_band"] and best[0] > max(task.chance, tested["flip_band"][1]))

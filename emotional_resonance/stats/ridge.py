@@ -13,6 +13,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.stats.detectors import deviations
 from emotional_resonance.stats.folds import bundled, group_folds
 
 # %% ../../nbs/stats/ridge.ipynb #101b9b8c
@@ -82,7 +83,7 @@ class RidgeFit:
                 f"The kernel detector takes up to {MOST_KERNEL_CLIPS:,} clips, not {len(states):,}. Use ridge."
             )
         self.kernel, self.mean = kernel, states.mean(axis=0, dtype=np.float64)
-        self.spread = np.where(np.ptp(states, axis=0) > 0, states.std(axis=0, dtype=np.float64), np.inf)
+        self.spread = deviations(states)
         points = (states - self.mean) / self.spread
         if kernel:
             distances = _squared_distances(points, points)

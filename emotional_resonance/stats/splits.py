@@ -14,12 +14,12 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.cross_validation import cross_validate
-from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.stats.detectors import Detector
 from emotional_resonance.stats.folds import group_folds
 from emotional_resonance.stats.intervals import Difference, Score, scored, versus
 from emotional_resonance.stats.labellings import one_label_groups, renamed, shuffled
 from emotional_resonance.stats.metrics import Marks, balanced_accuracy, verdict
-from emotional_resonance.stats.nulls import upper_tail
+from emotional_resonance.stats.nulls import null_for, upper_tail
 from emotional_resonance.stats.tasks import TwoLabels
 
 # %% ../../nbs/stats/splits.ipynb #a9a0187c
@@ -65,7 +65,7 @@ class Split:
 
     positive: Array
     parts: Array
-    recordings: Array
+    recordings: Array  # what is kept whole
     groups: Array
     permutations: int = PERMUTATIONS
 
@@ -74,10 +74,16 @@ class Split:
         "What an interval counts in: the groups, unless fewer than three are tested."
         return self.groups if len(np.unique(self.groups[self.parts == "test"])) >= 3 else self.recordings
 
-    def scores(self, states: Array) -> Array:
+    def scores(self, states: Array, detector: Detector) -> Array:
         "Every clip's score."
         train = self.parts == "train"
-        return DifferenceOfMeans().fit(states[train], self.positive[train]).score(states)
+        return detector.fit(states[train], self.positive[train]).score(states)
+
+    def _nulls(self, seed: int) -> list[Array]:
+        "One or two (clip, labelling) arrays, each of which the score must beat."
+        if len(np.unique(self.recordings)) > len(np.unique(self.groups)):
+            return [_labellings(self.positive, self.recordings, self.groups, self.permutations, seed)]
+        return [np.hstack(list(each)) for each in null_for(self.positive, self.groups, self.permutations, seed).sets]
 
     def figures(self, scores: Array, part: str, marks: Marks, p: float | None = None) -> PartScore:
         "The figures and verdict of one part."
@@ -113,21 +119,28 @@ class Split:
         return float(upper_tail(np.round(balanced_accuracy(scores[test, None], labellings), 12)[None])[0][0])
 
     def tested(
-        self, layers: Iterable[tuple[str, Array]], rivals: dict[str, Array], marks: Marks, primary: str, seed: int
+        self,
+        layers: Iterable[tuple[str, Array, Detector]],
+        rivals: dict[str, Array],
+        marks: Marks,
+        primary: str,
+        seed: int,
     ) -> tuple[dict[str, ProbeLayer], dict[str, Array]]:
         "Each layer's figures with their p-values, and its scores."
-        labellings = _labellings(self.positive, self.recordings, self.groups, self.permutations, seed)
-        task = TwoLabels(self.positive, self.groups)
+        nulls, task = self._nulls(seed), TwoLabels(self.positive, self.groups)
         train = np.flatnonzero(self.parts == "train")
-        nulls: dict[str, list[Array]] = {part: [] for part in ("cross", "test") if part in self.parts}
+        accuracies: dict[str, list[Array]] = {part: [] for part in ("cross", "test") if part in self.parts}
         scores = {}
-        for name, states in layers:
-            scores[name] = self.scores(states)
-            for part, null in nulls.items():
+        for name, states, detector in layers:
+            scores[name] = self.scores(states, detector)
+            for part, by_layer in accuracies.items():
                 fold = train, np.flatnonzero(self.parts == part)
-                null.append(cross_validate(DifferenceOfMeans(), task, states, [fold], labellings).null)
-
-        tests = {part: upper_tail(np.round(null, 12)) for part, null in nulls.items()}
+                by_layer.append(cross_validate(detector, task, states, [fold], nulls).null)
+        sizes = [each.shape[1] for each in nulls]
+        tests = {
+            part: np.max([upper_tail(each) for each in np.split(np.round(by_layer, 12), np.cumsum(sizes)[:-1], 1)], 0)
+            for part, by_layer in accuracies.items()
+        }
         found = {}
         for at, name in enumerate(scores):
             deciding = {
@@ -137,17 +150,5 @@ class Split:
             for part, figures in [("cross", found[name]["cross"]), ("test", found[name]["test"])]:
                 if figures:
                     alone, corrected = tests[part]
-                    figures.update(
-                        {"p_value": alone[at], "p_corrected": corrected[at], "p_floor": 1 / labellings.shape[1]}
-                    )
+                    figures.update({"p_value": alone[at], "p_corrected": corrected[at], "p_floor": 1 / min(sizes)})
         return found, scores
-
-# %% ../../nbs/stats/splits.ipynb #49ccaef3
-def shared_groups_note(split: Split, column: str) -> list[str]:
-    "A warning, if any group is both learnt from and tested."
-    if not len(shared := np.intersect1d(*(split.groups[split.parts == part] for part in ("train", "test")))):
-        return []
-    note = f"{len(shared)} {column} groups are both learnt from and tested, so this says nothing of a new one."
-    if labels_follow_groups(split.positive, split.groups):
-        note += " The labels differ between the groups, so the probe can score by recognising the speaker or song."
-    return [f"{note} A hearing test holds out whole groups."]

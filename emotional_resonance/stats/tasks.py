@@ -12,6 +12,7 @@ from typing import Literal, NotRequired, TypedDict
 import numpy as np
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.stats.detectors import as_positive
 from emotional_resonance.stats.intervals import Difference, Score, difference, even_weights, interval, scored
 from emotional_resonance.stats.jackknife import Spread, cell_sums, freedom, jackknife, mean_moves, shared_training
 from emotional_resonance.stats.metrics import balanced_accuracy
@@ -21,7 +22,7 @@ class Task(ABC):
     "Something to decode: each clip's truth, and the group that it is held out with."
 
     def __init__(self, truth: Array, groups: Array) -> None:
-        self.truth, self.groups = truth, groups
+        self.truth, self.groups = np.asarray(truth), np.asarray(groups)
         self.levels: Array | None = None  # what the states were normalised within, where a fold cuts through that
 
     @abstractmethod
@@ -41,11 +42,14 @@ class TwoLabels(Task):
     """The task of telling two labels apart, scored by balanced accuracy.
 
     Args:
-        truth: True for each clip of the positive label.
+        truth: True, or 1, for each clip of the positive label.
         groups: Each clip's speaker, song or key.
 
     Internal: targets, value, intercept, levels.
     """
+
+    def __init__(self, truth: Array, groups: Array) -> None:
+        super().__init__(as_positive(truth), groups)
 
     def targets(self, labellings: Array) -> Array:
         return labellings[:, :, None].astype(float)

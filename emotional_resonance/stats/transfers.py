@@ -8,19 +8,23 @@ __all__ = []
 # %% ../../nbs/stats/transfers.ipynb #c9fb1470
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import NotRequired, TypedDict
 
 import numpy as np
+from scipy.stats import norm
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.detectors import Detector
-from emotional_resonance.stats.fits import Fit, fit_afresh
+from emotional_resonance.stats.causes import beyond, random_steps
+from emotional_resonance.stats.detectors import Detector, centred
+from emotional_resonance.stats.fits import Fit, fit_afresh, fit_fold
 from emotional_resonance.stats.folds import bundled, group_folds, mixed_bundles
 from emotional_resonance.stats.intervals import interval
 from emotional_resonance.stats.jackknife import Spread, cell_sums, freedom, holm
 from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.nulls import ALPHA
+from emotional_resonance.stats.tasks import Classes, TwoLabels
 
 # %% ../../nbs/stats/transfers.ipynb #cac837b8
 @dataclass
@@ -30,7 +34,15 @@ class Condition:
     states: Array
     truth: Array  # true for the positive label or, with more labels, each clip's class
     groups: Array
-    audio: Array  # each clip's digest, or "" if that is unknown
+    ties: dict[str, Array] = field(default_factory=dict)  # such as each clip's audio digest, or "" if that is unknown
+
+
+def _overlap(source: Condition, target: Condition, rows: Array) -> Array:
+    "Which of the source's clips share a group, a sound or any other tie with some rows of the target."
+    shared = np.isin(source.groups, target.groups[rows])
+    for name in source.ties.keys() & target.ties.keys():
+        shared |= np.isin(source.ties[name], target.ties[name][rows]) & (source.ties[name] != "")
+    return shared
 
 
 @dataclass
@@ -43,10 +55,7 @@ class Layout:
 
 
 def layout_of(source: Condition, target: Condition, bundles: Array) -> Layout:
-    overlaps = [
-        np.isin(source.groups, target.groups[rows]) | (np.isin(source.audio, target.audio[rows]) & (source.audio != ""))
-        for rows in group_folds(bundles)
-    ]
+    overlaps = [_overlap(source, target, rows) for rows in group_folds(bundles)]
     own = ~np.any(overlaps, axis=0)
     own_bundles = np.full(len(own), -1)
     own_bundles[own] = bundled(source.groups[own])
@@ -118,6 +127,8 @@ class Cell(TypedDict):
     p_value: float
     scores: NotRequired[list[float]]  # of each tested clip
     p_corrected: NotRequired[float]  # for the number of cells
+    side: NotRequired[str]  # `above` or `below` chance, if that is clear
+    p_random: NotRequired[float]  # against random directions, corrected; only a clear side is tested
     verdict: NotRequired[str]
 
 
@@ -147,12 +158,66 @@ def carried(detector: Detector, source: Condition, targets: list[Condition]) -> 
         for scores, target, layout in zip(refitted(fit_on, 1, source, targets, layouts), targets, layouts, strict=True)
     ]
 
+# %% ../../nbs/stats/transfers.ipynb #dbf190b9
+RANDOM_DIRECTIONS = 199
+
+
+def _p_beyond(effect: float, null: Array) -> float:
+    "Past the largest random effect, the p-value comes from a normal tail, so that it can survive a correction."
+    p, floor = beyond(effect, null), 1 / (1 + len(null))
+    return p if p > floor else min(floor, float(2 * norm.sf(abs(effect) / max(np.sqrt(np.mean(null**2)), 1e-300))))
+
+
+def random_direction_test(target: Condition, seed: int) -> Callable[[Fit], float]:
+    "What gives a fitted probe's p-value: whether it responds to the target's cue more than to random ones."
+    classes, spread = target.truth.astype(int), target.states.std(axis=0, dtype=np.float64)
+    standard = centred(target.states) / np.where(spread > 0, spread, np.inf)
+    means = np.array([target.states[classes == at].mean(axis=0, dtype=np.float64) for at in range(classes.max() + 1)])
+    centre, shape = means.mean(axis=0), (RANDOM_DIRECTIONS, *means.shape)
+    size = np.linalg.norm((means - centre) / np.where(spread > 0, spread, np.inf))
+    natural = random_steps(standard, RANDOM_DIRECTIONS * len(means), seed, classes).reshape(shape)
+    cues = [means[None]]
+    for steps in (natural, np.random.default_rng(seed).normal(size=shape) * (spread > 0)):
+        steps = steps - steps.mean(axis=1, keepdims=True)
+        lengths = np.linalg.norm(steps, axis=(1, 2), keepdims=True)
+        cues.append(centre + spread * size * steps / np.where(lengths > 0, lengths, np.inf))
+
+    def responses(fit: Fit, class_means: Array) -> Array:
+        "For each set of class means, how far the probe favours each one's own class."
+        outputs = fit.outputs(class_means.reshape(-1, len(centre))).reshape(*class_means.shape[:2], -1)
+        outputs = outputs * [-1, 1] if outputs.shape[2] == 1 else outputs
+        return np.asarray((outputs * (np.eye(len(means)) - 1 / len(means))).sum(axis=(1, 2)))
+
+    def p_value(fit: Fit) -> float:
+        (real,), *nulls = (responses(fit, each) for each in cues)
+        return max(_p_beyond(0.999_999 * real, null) for null in nulls)  # a tie within rounding is no lead
+
+    return p_value
+
 # %% ../../nbs/stats/transfers.ipynb #d04f046a
-def add_verdicts(cells: list[Cell]) -> None:
-    "Give each cell a corrected p-value, and a verdict: `carries`, `reversed` or `unclear`."
+def _side(cell: Cell) -> str:
+    low, high = cell["interval"]
+    if cell["p_corrected"] > ALPHA:
+        return ""
+    if "confusion" in cell:  # three or more labels have no one way to be backwards
+        return "above" if low > 1 / len(cell["confusion"]) else ""
+    return "above" if low > 0.5 else "below" if high < 0.5 else ""
+
+
+def add_verdicts(
+    cells: list[Cell], detector: Detector, sources: list[Condition], targets: list[Condition], seed: int = 0
+) -> None:
+    "Give each cell of a matrix, row by row, its corrected p-values and a verdict: `carries`, `reversed` or `unclear`."
     for cell, p in zip(cells, holm([cell["p_value"] for cell in cells]), strict=True):
-        low, high = cell["interval"]
-        side = "carries" if low > 0.5 else "reversed" if high < 0.5 else "unclear"
-        if "confusion" in cell:  # three or more labels have no one way to be backwards
-            side = "carries" if low > 1 / len(cell["confusion"]) else "unclear"
-        cell |= {"p_corrected": p, "verdict": side if p <= ALPHA else "unclear"}
+        cell["p_corrected"] = p
+        cell["side"] = _side(cell)
+    pairs = len({frozenset([id(one), id(other)]) for one in sources for other in targets if one is not other})
+    for column, target in enumerate(targets):
+        test = cache(partial(random_direction_test, target, seed))
+        for source, cell in zip(sources, cells[column :: len(targets)], strict=True):
+            if cell["side"] and source is not target:
+                task = (TwoLabels if source.truth.dtype == bool else Classes)(source.truth, source.groups)
+                fit = fit_fold(detector, task, source.states, source.truth[:, None], source.groups)
+                cell["p_random"] = min(1.0, pairs * test()(fit))
+            is_shown = cell["side"] and cell.get("p_random", 0) <= ALPHA
+            cell["verdict"] = {"above": "carries", "below": "reversed"}[cell["side"]] if is_shown else "unclear"

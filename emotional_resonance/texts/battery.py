@@ -55,23 +55,23 @@ _ITEMS = {
 }
 
 # %% ../../nbs/texts/battery.ipynb #8e57d7d9
-GRADED = "graded"
+GRADED, CHOICES = "graded", "choices"
 _COLUMNS = ["kind", "question", "toward", "away"]
 
 
 def is_built_in(path: PathLike | None) -> bool:
     "Whether a battery is one of ours. A file called `graded` wins over the name."
-    return path is None or (path == GRADED and not Path(GRADED).is_file())
+    return path is None or (path in (GRADED, CHOICES) and not Path(path).is_file())
 
 
 def battery_from(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
-    "The built-in forced choices, the `graded` battery, or a user's table."
-    if path is None:
+    "The `graded` battery, which is the default, the forced `choices`, or a user's table."
+    if path == CHOICES and is_built_in(path):
         return pd.DataFrame(
             [[kind, *map(str.strip, line.split("|"))] for kind, lines in _ITEMS.items() for line in lines.splitlines()],
             columns=_COLUMNS,
         )
-    if is_built_in(path):
+    if path is None or is_built_in(path):
         return graded_battery()
     table = filled_table(Path(path).expanduser(), _COLUMNS, encoding=encoding)
     table = table.rename(columns={"reply-start": "reply_start"})
@@ -80,11 +80,6 @@ def battery_from(path: PathLike | None, encoding: str | None = None) -> pd.DataF
     table["kind"] = table["kind"].str.normalize("NFKC").str.casefold()
     _check_items(table, path)
     return table
-
-
-def is_graded(battery: pd.DataFrame) -> bool:
-    "Whether any of its items begins the reply."
-    return "reply_start" in battery
 
 # %% ../../nbs/texts/battery.ipynb #d15929d7
 def _check_items(table: pd.DataFrame, path: PathLike) -> None:

@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from emotional_resonance.analysis.columns import labels_in
 from emotional_resonance.analysis.names import model_label
 from emotional_resonance.core.assets import asset
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.figures.blocks import Text
 from emotional_resonance.sound.audio import wav_bytes
+from emotional_resonance.sound.labels import labels_in
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.views.apps import app_widget
 from emotional_resonance.views.hearing import NOT_FOUND, SoundFinder, opened_for

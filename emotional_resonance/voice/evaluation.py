@@ -11,13 +11,15 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol, cast
 
 import numpy as np
+import pandas as pd
 
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.options import derived, option
-from emotional_resonance.analysis.plans import Plan
+from emotional_resonance.analysis.plans import StudyPlan, group_option, other_speakers_option
 from emotional_resonance.analysis.registration import register_loaded
 from emotional_resonance.analysis.sessions import Dated, Request, Session
 from emotional_resonance.analysis.signatures import Gives, OfModel, Options
+from emotional_resonance.analysis.study_design import shared_with_training
 from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
@@ -25,6 +27,8 @@ from emotional_resonance.models.loader import Model
 from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.sound.clips import survey, whereabouts
+from emotional_resonance.sound.corpora import CORPORA
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.stats.answers import log_odds, ranking
 from emotional_resonance.stats.intervals import difference, even_weights, interval
@@ -101,14 +105,12 @@ def gains_of(right: dict[str, Array], setups: dict[str, set[str]], groups: Array
 
 # %% ../../nbs/voice/08_evaluation.ipynb #df579fd1
 @dataclass(frozen=True, kw_only=True)
-class VoicePlan(Plan):
+class VoicePlan(StudyPlan):
     "Every choice of `evaluate_voice`. The decider is part of the run's description, and not of the stored plan."
 
     follows_registration = False  # a decider cannot be rebuilt from its name
 
-    labels: Sequence[str] | None = option(
-        None, "the emotions; by default angry, fearful, happy, sad and neutral", metavar="LABEL"
-    )
+    labels: Sequence[str] | None = option(None, "the emotions; by default, all that the clips have", metavar="LABEL")
     setups: Sequence[str] | None = option(
         None, "such as features or plots+features+guide; by default, all that the decider can take", metavar="SETUP"
     )
@@ -129,6 +131,8 @@ class VoicePlan(Plan):
         None, "of the tables' text, such as gbk, cp932 or cp1251", metavar="NAME", stored=False
     )
     channel: Channel = option(None, "one of mean (the default), loudest, left, right, or a number from 1", stored=False)
+    group_by: str | None = group_option(added=True)
+    other_speakers: bool = other_speakers_option()
     trained_on: Json | None = derived()
 
     def stored(self) -> Json:
@@ -139,13 +143,16 @@ class _Study:
     "One evaluation, planned and checked."
 
     def __init__(self, clips: ClipSource, decider: Model, plan: VoicePlan, cache: bool = True) -> None:
-        self.clips = voices(clips, plan.audio, plan.encoding, plan.channel)
-        self.labels = labels_of(self.clips, plan.labels)
+        self.clips = voices(clips, plan.audio, plan.encoding, plan.channel, plan.group_by)
+        self.labels = labels_of(self.clips, plan.labels, plan.missing_values)
         self.training: Training | None = None
         self.answerer: Answerer | None = None
         self._open_decider(decider, plan, cache)
         self.rows, self.version = judged(self.clips, self.labels), features_version(self.answerer)
         self.digests = self._survey(learns_from_these=self.training is not None and plan.train is None)
+        plan = plan.with_design(self._table_with_digests(), None, classes=self.labels, group_by=self._group_by(plan))
+        self.rows = self.rows.loc[plan.study_design.rows.index]
+        self.notes = self._training_notes(plan)
         self.setups = _setups(plan.setups, self._possible())
         self.plan = replace(plan, labels=self.labels, setups=list(self.setups), trained_on=_trained_on(self))
 
@@ -186,6 +193,23 @@ class _Study:
             )
         return digests
 
+    def _table_with_digests(self) -> pd.DataFrame:
+        table = self.rows.assign(speaker=self.rows["speaker"].replace(ANYONE, ""))
+        return table.assign(**{AUDIO_DIGEST: table["clip_id"].map(self.digests)})
+
+    def _group_by(self, plan: VoicePlan) -> str | None:
+        "The speakers are the groups. With none named, the design asks."
+        return "clip_id" if plan.group_by == "clip_id" else "speaker" if any(self.rows["speaker"] != ANYONE) else None
+
+    def _training_notes(self, plan: VoicePlan) -> list[str]:
+        "Ask before a saved decider is tested on speakers that it learnt from. Two corpora number theirs alike."
+        if not isinstance(self.answerer, FittedDecider):
+            return []
+        fitted, ours = self.answerer.data["fitted_on"], set(self.rows.get("corpus", [""]))
+        theirs = set(fitted.get("corpora", [fitted["set"] if fitted["set"] in CORPORA else ""]))
+        are_others = plan.other_speakers or ("" not in ours | theirs and not ours & theirs)
+        return shared_with_training(self.rows["speaker"], fitted["speakers"], plan.speaker_dependent, are_others)
+
     def _possible(self) -> set[str]:
         own = {"audio"} if self.training and self.training.listener else {"absolute", "relative"}
         taken = own
@@ -206,12 +230,14 @@ def _decider_without(study: _Study, speaker: str) -> Answerer:
     if study.training is None:
         assert study.answerer
         return study.answerer
-    own = study.clips.table["clip_id"][study.clips.table["speaker"] == speaker]
+    design = study.plan.study_design
+    tied = study.rows["speaker"][np.isin(design.groups, design.groups[study.rows["speaker"] == speaker])]
+    own = study.clips.table["clip_id"][study.clips.table["speaker"].isin(tied)]
     theirs = study.training.clips.table
     same = theirs["clip_id"].map(study.training.digests).isin([study.digests[each] for each in own]) | theirs[
         "clip_id"
     ].isin(own)
-    fitted = study.training.fit({speaker} - {ANYONE} | set(theirs["speaker"][same]))
+    fitted = study.training.fit(set(tied) - {ANYONE} | set(theirs["speaker"][same]))
     return Hybrid(fitted, study.answerer) if study.answerer else fitted
 
 # %% ../../nbs/voice/08_evaluation.ipynb #9d7cb752
@@ -257,13 +283,10 @@ def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], list[
     return found, [each for each in (memo, study.training, *(voice.memo for voice in heard)) if each]
 
 
-def _notes(study: _Study, named: bool) -> list[str]:
-    table, trained = study.clips.table, study.plan.trained_on
-    notes = []
-    if not named:
-        notes.append(
-            "Under two speakers are named, so the intervals treat the clips as independent, and may be too narrow."
-        )
+def _notes(study: _Study) -> list[str]:
+    table, notes = study.clips.table, list(study.notes)
+    if len(set(study.plan.study_design.groups)) == 1:
+        notes.append("These clips are of one speaker, so there are no intervals.")
     if left_out := sorted(set(judged(study.clips)["label"]) - set(study.labels)):
         notes.append(f"Clips labelled {listing(left_out)} were left out.")
     if "relative" not in study._possible():
@@ -273,10 +296,6 @@ def _notes(study: _Study, named: bool) -> list[str]:
         notes.append(f"Speaker {listing(shared, 3)} has no baseline, and was held against other people's calm voices.")
     if calm := (table["role"] == "baseline").sum():
         notes.append(f"{calm} calm clips served as baselines, and were not judged.")
-    if trained and not trained["speakers_held_out"]:
-        notes.append(
-            f"The decider was fitted beforehand, on {trained['set']}. Check that it met none of these speakers."
-        )
     return notes
 
 # %% ../../nbs/voice/08_evaluation.ipynb #61ef43b8
@@ -339,14 +358,11 @@ def evaluate_voice(session: _Evaluation, plan: VoicePlan) -> VoiceFindings:
     """Accuracy, macro-F1, arousal AUC and the confusion matrix, in each set-up. The clips are not gated.
 
     Example:
-        er.evaluate_voice(er.corpus("emodb"), "classifier")
+        er.evaluate_voice(er.corpus("emodb"), "classifier", labels=["angry", "fearful", "happy", "neutral", "sad"])
     """
     study, rows = session.study, session.study.rows
     decisions, session.caches = _decisions(study, session.cache)
-    named = rows["speaker"].nunique() > 1
-    fitted = study.training is not None
-    truth = rows["label"].map(study.labels.index).to_numpy()
-    groups = rows["speaker" if named else "clip_id"].to_numpy(str)
+    fitted, truth, groups = study.training is not None, plan.study_design.truth, plan.study_design.groups
     right = {
         name: np.array([each["choice"] for each in made]) == rows["label"].to_numpy()
         for name, made in decisions.items()
@@ -358,7 +374,7 @@ def evaluate_voice(session: _Evaluation, plan: VoicePlan) -> VoiceFindings:
         "clips": whereabouts(rows.assign(audio_sha256=rows["clip_id"].map(study.digests)), "label", "speaker"),
         "decisions": {name: _stored(made) for name, made in decisions.items()},
         "features_version": study.version,
-        "notes": _notes(study, named),
+        "notes": _notes(study),
         "sentence": "",
     }
     return found | {"sentence": voice_sentence(found, plan.stored())}

@@ -36,8 +36,8 @@ from emotional_resonance.voice.features import (
     pitch_warning,
 )
 from emotional_resonance.voice.gate import gate
-from emotional_resonance.voice.manifests import voices
-from emotional_resonance.voice.setups import Voice
+from emotional_resonance.voice.manifests import judged, voices
+from emotional_resonance.voice.setups import EMOTIONS, Voice
 from emotional_resonance.voice.training import fit_decider, load_decider
 
 # %% ../../nbs/voice/07_judgement.ipynb #faa95ce4
@@ -76,12 +76,15 @@ def decider_for(
         raise InputError("--train goes with --decider classifier, probe or hybrid, and each of those needs it.")
     if train is None:
         return untrained_decider(decider, model, takes)
+    train = voices(train)
+    usual = [label for label in EMOTIONS if label in set(judged(train)["label"])]
+    labels = usual if len(usual) > 1 else None  # the tool chooses among its own five
     if decider == "hybrid":
         reader = reader_for(model, takes)
-        return Hybrid(fit_decider(train), reader)
+        return Hybrid(fit_decider(train, labels=labels), reader)
     if isinstance(model, Answerer):
         raise InputError("A probe reads a model's states. Give a model's name, not an answerer.")
-    return fit_decider(train, str(decider), model=model)
+    return fit_decider(train, str(decider), model=model, labels=labels)
 
 # %% ../../nbs/voice/07_judgement.ipynb #222a5f7c
 def what_leaves(answerer: Answerer) -> str:
@@ -99,14 +102,14 @@ def what_leaves(answerer: Answerer) -> str:
 
 # %% ../../nbs/voice/07_judgement.ipynb #39ded5b5
 def judgement(voice: Voice, answerer: Answerer) -> Json:
-    "The gate's verdict and the features, and the decision if it is speech."
+    "The gate's verdict, the features, and a decision if it is speech. With no baseline, the rule would only guess."
     found = {
         "format_version": FORMAT_VERSION,
         "gate": gate(voice.audio),
         "features": voice.features,
         "decider": answerer.name,
     }
-    if found["gate"] != "speech":
+    if found["gate"] != "speech" or (isinstance(answerer, Rule) and not voice.baseline):
         return found | dict.fromkeys(["probabilities", "choice", "arousal"])
     return found | decide(answerer, voice, ingredients_of(answerer) - {"spectrogram"})
 
@@ -182,6 +185,6 @@ def measure_voice(
         Photo(lambda: voice.plots),
         features_table(data["features"], ABSOLUTE | RELATIVE),
     ]
-    if baseline is None:
+    if baseline is None and data["probabilities"]:
         blocks.append(Text("With no baseline, this says little. Add the speaker's calm voice."))
     return Report(data, blocks)

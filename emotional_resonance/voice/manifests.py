@@ -18,10 +18,10 @@ from emotional_resonance.core.files import PathLike, file_errors
 from emotional_resonance.core.messages import InputError, kept_notices, listing, notice, progress
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.groups import default_group
+from emotional_resonance.sound.groups import default_group, group_column, identity_key, person_columns
+from emotional_resonance.sound.labels import without_silence
 from emotional_resonance.sound.loader import clips_from
 from emotional_resonance.sound.mixer import Channel
-from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.summaries import fault_lines
 from emotional_resonance.sound.tables import decoded, filled_table, read_table
 from emotional_resonance.stimuli import ClipSource, as_clips
@@ -117,7 +117,11 @@ def _speaker_name(typed: str) -> str:
 # %% ../../nbs/voice/05_manifests.ipynb #06841838
 @file_errors()
 def voices(
-    source: ClipSource, audio: PathLike | None = None, encoding: str | None = None, channel: Channel = None
+    source: ClipSource,
+    audio: PathLike | None = None,
+    encoding: str | None = None,
+    channel: Channel = None,
+    group_by: str | None = None,
 ) -> ClipSet:
     "Clips with a `label`, a `speaker` and a `role`."
     manifest = _manifest_at(source, encoding)
@@ -129,11 +133,13 @@ def voices(
         clips = as_clips(source, encoding=encoding, channel=channel)
     if "label" not in clips.table:
         raise InputError(f"{clips.name} has no labels. Add a 'label' column, or give SpectroMood's manifest.csv.")
-    table = clips.table[~clips.table["label"].isin([SILENCE, ""])]
-    group = "speaker" if "speaker" in table else default_group(table)
-    speakers = table[group].replace("", ANYONE) if group not in ("clip_id", "recording") else ANYONE
+    table = without_silence(clips.table[clips.table["label"] != ""])
+    group = "speaker" if "speaker" in table else next(iter(person_columns(table)), default_group(table))
+    group = group_column(table, group_by) if group_by not in (None, "clip_id") else group
+    speakers = table[group].replace("", ANYONE) if group else ANYONE
     table = table.assign(label=table["label"].map(emotion_name), speaker=speakers)
-    table["speaker"] = table["speaker"].map(_speaker_name)
+    names = table["speaker"].map(_speaker_name)
+    table["speaker"] = names.groupby(names.map(identity_key)).transform("min")
     if "role" not in table or not (manifest or (table["role"] == "baseline").any()):
         calm = table[table["label"] == ("neutral" if (table["label"] == "neutral").any() else "calm")]
         first = calm.sort_values("clip_id").drop_duplicates("speaker").index

@@ -14,15 +14,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.study_design import classes_in
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, now, plain, read_json
-from emotional_resonance.core.messages import InputError, listing, progress, require_choice
+from emotional_resonance.core.messages import InputError, argument, listing, progress, require_choice
 from emotional_resonance.extract import listen
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.models.listeners import Listener, Part, Settings, read_clip
 from emotional_resonance.models.loader import listener_for
 from emotional_resonance.records.runs import write_output
 from emotional_resonance.sound.clips import ClipSet, survey
+from emotional_resonance.sound.groups import identity_key
 from emotional_resonance.sound.mixer import Channel
+from emotional_resonance.sound.silences import without_edge_silence
 from emotional_resonance.stats.intervals import even_weights
 from emotional_resonance.stats.ridge import RidgeFit
 from emotional_resonance.stimuli import ClipSource
@@ -92,6 +95,8 @@ class FittedDecider(Decider, Shown):
         head = self.data["heads"][0]
         if self._listener:
             self.refuse_unusable_clip("given", audio := clip_in(parts))
+            if self.data.get("trim"):
+                audio = without_edge_silence(audio, self._listener.shortest)
             values = read_clip(self._listener, "given", audio, "clip")[head["layer"]]
         else:
             found = measured(parts, self._features_version)
@@ -149,7 +154,7 @@ class Training:
     @cached_property
     def _inputs(self) -> dict[str, Any]:
         if self.listener:
-            readings = listen(self.clips.with_table(self.rows).quietly(), self.listener, cache=self.cache)
+            readings = listen(self.clips.with_table(self.rows).quietly(), self.listener, cache=self.cache, trim=True)
             self.earliest = readings.manifest["earliest_reading"]
             return {layer: readings[layer] for layer in readings.layers}
         found = [voice.features for voice in progress(measured_voices(self.clips, self.rows, self.cache), "Measuring")]
@@ -162,7 +167,7 @@ class Training:
 
     def fit(self, without: Collection[str] = ()) -> FittedDecider:
         "A decider that has met none of some speakers."
-        kept = ~self.rows["speaker"].isin(without).to_numpy()
+        kept = ~self.rows["speaker"].map(identity_key).isin(list(map(identity_key, without))).to_numpy()
         rows: pd.DataFrame = self.rows[kept]
         if absent := [label for label in self.labels if label not in set(rows["label"])]:
             others = f" once speaker {listing(sorted(without))} is held out" if without else ""
@@ -173,6 +178,7 @@ class Training:
         if self.listener:
             data |= {
                 "listener": self.listener.recorded_description(),
+                "trim": True,
                 "heads": [_probe(inputs, truth, rows["speaker"].to_numpy(str))],
             }
         else:
@@ -183,14 +189,23 @@ class Training:
             ]
         audio = [self.digests[clip_id][:12] for clip_id in rows["clip_id"]]
         data["fitted_on"] = {"set": self.clips.name, "speakers": sorted(set(rows["speaker"])), "audio": audio}
+        data["fitted_on"]["corpora"] = sorted(set(rows.get("corpus", [""])))
         return FittedDecider(plain(data), self.listener)
 
 # %% ../../nbs/voice/06_training.ipynb #4f61bbe4
-def labels_of(clips: ClipSet, labels: Sequence[str] | None) -> list[str]:
-    "The labels that were named; or those of the five emotions that the clips have; or else all of theirs."
-    present = sorted(set(judged(clips)["label"]))
+def labels_of(clips: ClipSet, labels: Sequence[str] | None, missing: Sequence[str] | None = None) -> list[str]:
+    "The labels that were named, or else all that the clips have. If only some are of the five emotions, it asks."
+    if labels:
+        return list(dict.fromkeys(map(emotion_name, labels)))
+    present = classes_in(judged(clips)["label"], [], missing)
     usual = [label for label in EMOTIONS if label in present]
-    return list(dict.fromkeys(map(emotion_name, labels))) if labels else usual if len(usual) > 1 else present
+    if 1 < len(usual) < len(present):
+        others = [label for label in present if label not in usual]
+        raise InputError(
+            f"The clips have {listing(others)} beside the voice tool's own emotions. To leave those out, give "
+            f"{argument('labels', usual)}. For a decider that learns them too, give {argument('labels', present)}."
+        )
+    return usual if len(usual) > 1 else present
 
 # %% ../../nbs/voice/06_training.ipynb #3f2a7d15
 def fit_decider(
@@ -211,7 +226,7 @@ def fit_decider(
         decider: `classifier` or `probe`.
         model: What a probe reads; `openai/whisper-base` at the clip window.
         window: Of a probe's model: `full` or `clip`.
-        labels: By default the five emotions or, if the clips lack them, all their labels.
+        labels: The emotions to learn; by default, all that the clips have.
         audio: Where a manifest's files are.
         encoding: The encoding of a table's text, as for `load_clips`.
         channel: `mean` (the default), `loudest`, `left`, `right`, or a number from 1.
