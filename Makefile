@@ -19,7 +19,7 @@ first-look: $(VENV)/.core
 	$(RAVDESS) --speakers 1-16 --out clips/ravdess-1-16.csv
 	$(RAVDESS) --speakers 17-24 --out clips/ravdess-17-24.csv
 	"$(BIN)/resonance" pocket build --hears emotions --train-on clips/ravdess-1-16.csv --out my-runs/pocket-emotions
-	"$(BIN)/resonance" influence --battery graded --scope first-look --clips clips/ravdess-17-24.csv \
+	"$(BIN)/resonance" influence --scope first-look --clips clips/ravdess-17-24.csv \
 		--model my-runs/pocket-emotions --page my-runs/first-look.html $(ARGS)
 
 lab: $(VENV)/.lab fluidsynth

@@ -71,6 +71,7 @@ website:
       - section: Reference
         contents:
           - manual/inputs.md
+          - manual/study_design.md
           - manual/models.md
           - manual/custom_models.md
           - manual/commands.md

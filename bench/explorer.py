@@ -11,7 +11,7 @@ import pandas as pd
 import emotional_resonance as er
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from browsing import browser_page
+from browsing import chromium_pages
 
 CLICKS = """() => [...document.querySelectorAll("[type=checkbox]")].slice(0, 12).flatMap(box => [0, 1].map(() => {
     const start = performance.now();
@@ -29,7 +29,7 @@ for count in (1_000, 20_000):
     for column, levels in [("bench", 8), ("category_1_a", 20), ("category_2_b", 200)]:
         table[column] = draw.integers(levels, size=count)
     table["action_content"] = [json.dumps([[f"verb {each}", "x"]]) for each in draw.integers(50, size=count)]
-    with tempfile.TemporaryDirectory() as folder, browser_page() as page:
+    with tempfile.TemporaryDirectory() as folder, chromium_pages() as open_page, open_page() as page:
         page.goto(er.write_explorer(er.Benchmark(table), out=Path(folder, "page.html")).as_uri())
         times = page.evaluate(CLICKS)
     medians.append(np.median(times))

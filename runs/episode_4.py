@@ -27,7 +27,7 @@ def roughness() -> er.ClipSet:
 
 SPEECH = {"positive": "fearful", "negative": "calm", "group_by": "speaker"}
 SPEECH |= {"options": ["Dogs are sitting by the door!", "Dogs are sitting by the door."]}
-PILOT = "A pilot on the other sentence ranked the clips with AUC 1.00, and one dose moved the log-odds by about 1.7."
+SEEN = "The same analysis of the same clips, untrimmed, for which this prediction was written."
 RUNS = [
     (
         "whisper-tiny/fearful-speech",
@@ -36,7 +36,7 @@ RUNS = [
         SPEECH,
         "Is fear in a voice decodable, used and causal?",
         "Yes, all three",
-        PILOT,
+        SEEN,
     ),
     (
         "whisper-tiny/fearful-speech",
@@ -45,7 +45,7 @@ RUNS = [
         SPEECH | {"changes": ["pitch=4", "level=12", "tilt=9", "speed=1.25", "noise=15"]},
         "Which changes to the voice flip a prediction?",
         "Raising the pitch flips the most, toward fearful",
-        None,
+        SEEN,
     ),
     (
         "whisper-tiny/roughness-card",
@@ -63,7 +63,7 @@ RUNS = [
         {"positive": "high", "negative": "low", "options": ["(upbeat music)", "(gentle music)"]},
         "Is musical arousal decodable, used and causal?",
         "Yes, all three",
-        "A pilot on 60 excerpts, which may overlap with these, ranked arousal with AUC 0.82.",
+        SEEN,
     ),
 ]
 

@@ -59,7 +59,6 @@ def register(pocket: Pocket, model: Path, corpus: str, clips: er.ClipSet, out: P
         question=QUESTION,
         prediction=PREDICTIONS[pocket.hears] + WRITTEN,
         replicates=TRIAL if whole else seen,
-        battery="graded",
         scope="full" if whole else "shifts",
         labels=["fearful", "calm" if corpus == "ravdess" else "neutral", "happy", "sad"],
     )

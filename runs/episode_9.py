@@ -13,9 +13,7 @@ SCALINGS = {"all-layers": None, "all-layers-normalised": "speaker"}
 
 DECODED = "How well are the emotions decoded from all layers side by side, for unseen speakers?"
 CARRIED = "Do five emotions that are learnt on RAVDESS carry to EmoDB?"
-TRIAL = "An exploratory trial, with twelve folds of two actors, gave 77% as read and 83% normalised."
-SINGLE_LAYERS = "No run of all layers. Single layers of these clips were decoded before, without normalising."
-TWO_LABELS = "An exploratory trial on other labels gave 30% as read and 52% normalised."
+SEEN = "The same analysis of the same clips, untrimmed, for which this prediction was written."
 PREDICTIONS = {
     ("ravdess", "decode", None): "Within three points of 77%",
     ("ravdess", "decode", "speaker"): "Within three points of 83%, and clearly better than without normalising",
@@ -40,21 +38,31 @@ def register(folder: Path, clips: dict[str, er.ClipSet]) -> None:
         name = next(name for name, each in SCALINGS.items() if each == column)
         if analysis == "decode":
             plan = {"question": DECODED, "permutations": 39, "group_by": "speaker"}
-            plan["replicates"] = TRIAL if corpus == "ravdess" else SINGLE_LAYERS
         else:
             plan = {"question": CARRIED, "others": ["emodb"], "labels": SHARED_LABELS, "detector": "ridge"}
-            plan["replicates"] = TWO_LABELS
         er.register(
             clips[corpus],
             MODEL,
             out=folder / f"{corpus}-{name}",
             analysis=analysis,
             prediction=prediction + WRITTEN,
+            replicates=SEEN,
             window="clip",
             primary="all",
             normalize_by=column,
             **plan,
         )
+
+
+def without_trimming(folder: Path, clips: dict[str, er.ClipSet]) -> None:
+    """What trimming the silence from each clip's ends costs within a corpus, and gains between the two."""
+    ravdess, emodb = (
+        er.listen(each, MODEL, window="clip", trim=False, out=folder / f"{corpus}-untrimmed")
+        for corpus, each in clips.items()
+    )
+    for readings in (ravdess, emodb):
+        print(er.decode(readings, primary="all", group_by="speaker", permutations=0), flush=True)
+    print(er.transfer(ravdess, emodb, primary="all", labels=SHARED_LABELS, detector="ridge"))
 
 
 def main(out: str) -> None:
@@ -69,6 +77,7 @@ def main(out: str) -> None:
         # These two depart from the registration, and so are exploratory.
         print(er.decode(ravdess, folds="six_folds", permutations=0))
         print(er.decode(ravdess, folds="split", mapping={"calm": "neutral"}, labels=[], permutations=0), flush=True)
+    without_trimming(folder, clips)
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ def register(runs: Path, pocket: str) -> None:
         "question": "Does fearful speech move the fear direction, and the choices through it?",
         "prediction": f"The fear direction is valid; speech is not shown to move it or the choices{WRITTEN}",
     }
-    er.register(voices(), pocket, out=runs / "influence", analysis="influence", **words)
+    er.register(voices(), pocket, out=runs / "influence", analysis="influence", battery="choices", **words)
 
 
 def main(out: str, pocket: str, *steps: str) -> None:

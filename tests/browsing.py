@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from urllib.parse import urlparse
 
 from playwright.sync_api import expect, sync_playwright
@@ -23,16 +23,9 @@ def microphone(wav):
 
 
 @contextmanager
-def browser_page(viewport=DESKTOP, flags=()):
-    """A page with `problems`, a list of its errors, dialogs and outside requests. Those requests are not sent."""
-    names = (os.environ.get("CHROMIUM", ""), "google-chrome", "chromium", "chromium-browser")
-    executable = next(filter(None, map(shutil.which, names)), None)
-    assert executable, "Chromium was not found. Run `make chromium`, or name it in CHROMIUM."
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=executable, args=[*QUIET, *flags]) as browser,
-    ):
-        page = browser.new_page(viewport=viewport)
+def _watched_page(browser, viewport):
+    with browser.new_context(viewport=viewport) as context:
+        page = context.new_page()
         page.problems = problems = []
 
         def block(route):
@@ -44,6 +37,24 @@ def browser_page(viewport=DESKTOP, flags=()):
         page.on("console", lambda said: said.type == "error" and problems.append(f"{said.text} at {said.location}"))
         page.on("dialog", lambda dialog: (problems.append(f"dialog: {dialog.message}"), dialog.dismiss()))
         yield page
+
+
+@contextmanager
+def chromium_pages():
+    """What opens a page with `problems`: its errors, its dialogs and its outside requests, which are not sent."""
+    names = (os.environ.get("CHROMIUM", ""), "google-chrome", "chromium", "chromium-browser")
+    executable = next(filter(None, map(shutil.which, names)), None)
+    assert executable, "Chromium was not found. Run `make chromium`, or name it in CHROMIUM."
+
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable, args=QUIET) as shared:
+
+        @contextmanager
+        def open_page(viewport=DESKTOP, flags=()):
+            own = flags and playwright.chromium.launch(executable_path=executable, args=[*QUIET, *flags])
+            with own or nullcontext(shared) as browser, _watched_page(browser, viewport) as page:
+                yield page
+
+        yield open_page
 
 
 def point_at(plot, x, y):

@@ -1,4 +1,5 @@
 import functools
+import io
 import json
 import os
 import socket
@@ -6,16 +7,36 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 import soundfile as sf
 
 import emotional_resonance as er
+from emotional_resonance.cli.main import main
+from emotional_resonance.core.messages import notice_once
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser_page" in item.fixturenames:
+            item.add_marker("slow")
+
+
+@pytest.fixture(scope="module")
+def browser_page():
+    """Opens a page of the one Chromium that a file of tests starts."""
+    from browsing import chromium_pages
+
+    with chromium_pages() as open_page:
+        yield open_page
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -25,7 +46,8 @@ def own_cache(tmp_path_factory):
         yield
 
 
-def run_resonance(cwd, *args, status=0, env=None):
+def spawn_resonance(cwd, *args, status=0, env=None):
+    """Runs the command as a process of its own, which costs seconds. It is for what a fresh interpreter alone shows."""
     done = subprocess.run(
         [BIN / "resonance", *map(str, args)], cwd=cwd, capture_output=True, text=True, env=os.environ | (env or {})
     )
@@ -34,16 +56,37 @@ def run_resonance(cwd, *args, status=0, env=None):
     return done
 
 
+def run_resonance(cwd, *args, status=0, env=None):
+    """Runs the command in this process."""
+    notice_once.cache_clear()
+    with (
+        chdir(cwd),
+        mock.patch.dict(os.environ, env or {}),
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as err,
+    ):
+        try:
+            returned = main(list(map(str, args)))
+        except SystemExit as stop:
+            returned = stop.code
+    assert returned == status, err.getvalue()
+    return subprocess.CompletedProcess(args, returned, out.getvalue(), err.getvalue())
+
+
 @pytest.fixture
 def resonance(tmp_path):
-    """Runs the real command in the test's own folder."""
+    """Runs the command in the test's own folder."""
     return functools.partial(run_resonance, tmp_path)
+
+
+def unused_port():
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        return listening.getsockname()[1]
 
 
 @pytest.fixture
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listening:
-        return listening.getsockname()[1]
+    return unused_port()
 
 
 def wait_for(url):

@@ -8,6 +8,7 @@ import os
 import sys
 import tempfile
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -19,6 +20,9 @@ import emotional_resonance as er
 from emotional_resonance.testing.constructed import WHISTLES, constructed, marked_passages, with_emotions
 
 FROZEN = Path(__file__).parent / "frozen"
+# Prose may be reworded, library versions are this machine's own, and a picture's pixels may round either way.
+NOT_FROZEN = {"sentence", "notes", "untestable", "scored_with", "examples"}
+_SCRATCH = tempfile.TemporaryDirectory()
 WORDS = {"question": "Does it?", "prediction": "Yes."}
 LABELS = ["calm", "fearful", "happy"]
 
@@ -121,11 +125,11 @@ def whistled_emotions():
     sounds = er.make_clips(WHISTLES).select(take=["0", "1"])
     others = np.where(sounds.table["take"] == "0", "calm", "happy")
     labels = np.where(sounds.table["label"] == "whistle", "fearful", others)
-    return sounds, er.ClipSet(sounds.table.assign(label=labels)[:-1], sounds.audio, name="whistles")
+    return er.ClipSet(sounds.table.assign(label=labels)[:-1], sounds.audio, name="whistles")
 
 
 def graded_influence(out):
-    _, clips = whistled_emotions()
+    clips = whistled_emotions()
     rungs = [("tone", "x", "z"), ("neutral", "m", "n")]
     items = [(kind, "Well" + "." * dots, "So", toward, away) for kind, toward, away in rungs for dots in range(4)]
     table = pd.DataFrame(items, columns=["kind", "question", "reply_start", "toward", "away"])
@@ -137,11 +141,11 @@ def graded_influence(out):
     return er.influence(clips, model, out=out, **files)
 
 
-def influence(out):
-    sounds, clips = whistled_emotions()
+def influence_of_choices(out):
+    clips = whistled_emotions()
     items = [{"kind": "risk", "question": "Well" + "." * count, "toward": "x", "away": "z"} for count in range(5)]
     pd.DataFrame(items).to_csv(out.with_name("battery.csv"), index=False)
-    files = {"battery": out.with_name("battery.csv"), "passages": marked_passages(), "synthetic": sounds}
+    files = {"battery": out.with_name("battery.csv"), "passages": marked_passages()}
     plan, model = {"primary": "lm_0", "per_condition": 4, "random_directions": 39}, with_emotions(pathway=True)
     er.register(clips, model, out=out, analysis="influence", **WORDS, **plan, **files)
     return er.influence(clips, model, out=out, **files)
@@ -178,7 +182,9 @@ CASES = {
     "thresholds": scored("thresholds", ladder, positive="high", detector="ridge"),
     "transfer": between_sets,
     "transfer-layers": scored("transfer", lambda: speakers(8), between="layer", detector="ridge", **TWO),
-    "ask": asked("ask", speakers, Loud, asked="Mood?", options=LABELS[:2], arms=["audio", "no-audio"], shots=0),
+    "ask": asked(
+        "ask", speakers, Loud, asked="Mood?", options=LABELS[:2], labels=LABELS[:2], arms=["audio", "no-audio"]
+    ),
     "perturb": asked("perturb", speakers, Sizes, changes=["level=6", "tilt=9"], **TWO),
     "evidence": asked(
         "evidence",
@@ -195,7 +201,7 @@ CASES = {
     "reference-test": scored("reference-test", with_references, pool=0.05, permutations=99),
     "decode-split": scored("decode", speakers, folds="variant", primary="all", mapping=["happy=calm"], permutations=39),
     "transfer-classes": scored("transfer", lambda: speakers(8), between="layer", labels=LABELS),
-    "influence": influence,
+    "influence": influence_of_choices,
     "influence-graded": graded_influence,
     "voice-evaluation": voice,
     "benchmark": benchmark,
@@ -208,22 +214,34 @@ class Stopped(datetime):
         return datetime(2026, 1, 1, tzinfo=tz)
 
 
-def recorded(case, folder):
-    """What a case stores and says, with the clock stopped."""
+@cache
+def result_of(case):
+    """A case's result, made once, with the clock stopped and a cache of its own."""
+    folder = Path(_SCRATCH.name, case)
+    folder.mkdir(exist_ok=True)
     with (
         mock.patch("emotional_resonance.core.files.datetime", Stopped),
         mock.patch.dict(os.environ, RESONANCE_CACHE=str(folder / "cache")),
     ):
-        result = CASES[case](folder / "run")
-    stored = json.loads(result.path.read_text(encoding="utf-8"))
-    del stored["scored_with"]  # which is this machine's own
-    registration = json.loads(next(folder.glob("run.*.registration.json")).read_text(encoding="utf-8"))
-    return {"file": result.path.name, "registration": registration, "result": stored, "text": str(result)}
+        return CASES[case](folder / "run")
+
+
+def without_prose(stored):
+    if isinstance(stored, dict):
+        return {key: without_prose(value) for key, value in stored.items() if key not in NOT_FROZEN}
+    return [without_prose(each) for each in stored] if isinstance(stored, list) else stored
+
+
+def recorded(case):
+    """The numbers, verdicts, hashes and file name that a case stores."""
+    path = result_of(case).path
+    registration = next(path.parent.glob("run.*.registration.json"))
+    stored = [without_prose(json.loads(file.read_text(encoding="utf-8"))) for file in (registration, path)]
+    return {"file": path.name, "registration": stored[0], "result": stored[1]}
 
 
 if __name__ == "__main__":
     FROZEN.mkdir(exist_ok=True)
     for case in sys.argv[1:] or CASES:
-        with tempfile.TemporaryDirectory() as folder:
-            found = json.dumps(recorded(case, Path(folder)), ensure_ascii=False, separators=(",", ":"))
+        found = json.dumps(recorded(case), ensure_ascii=False, separators=(",", ":"))
         (FROZEN / f"{case}.json").write_text(found + "\n", encoding="utf-8")

@@ -1,7 +1,7 @@
-"""Stored results of every kind: today's, and those of the first release."""
+"""Results of every kind: today's, and those of the first release."""
 
 from conftest import ROOT, strict_json
-from frozen_cases import CASES, FROZEN
+from frozen_cases import CASES, result_of
 
 import emotional_resonance as er
 from emotional_resonance.analysis.results import result_from
@@ -10,7 +10,8 @@ RELEASED = sorted((ROOT / "tests/promises/format-1").rglob("*.result.json"))
 
 
 def frozen(case):
-    return result_from(strict_json(FROZEN / f"{case}.json")["result"])
+    """A copy of a case's result, which a test may alter."""
+    return result_from(strict_json(result_of(case).path))
 
 
 def every_result():

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from browsing import PHONE, browser_page, scrolls_sideways
+from browsing import PHONE, scrolls_sideways
 from conftest import strict_json
 from hostile import HOSTILE
 from playwright.sync_api import expect
@@ -39,7 +39,7 @@ def test_a_saved_direction_steers_the_answers(whistles, resonance, tmp_path):
     assert "one of --dose and --erase" in resonance(*asking, "--dose", "1", status=2).stderr
 
 
-def test_the_card_as_json_and_as_a_page(whistles, resonance, tmp_path):
+def test_the_card_as_json_and_as_a_page(browser_page, whistles, resonance, tmp_path):
     labels = ["--positive", "whistle", "--negative", "plain", "--group-by", "room", "--random-directions", "19"]
     resonance(
         "evidence",
@@ -56,8 +56,9 @@ def test_the_card_as_json_and_as_a_page(whistles, resonance, tmp_path):
         "card.html",
     )
     found = strict_json(tmp_path / "out.json")
-    verdicts = [found[claim]["verdict"] for claim in ("decodable", "used", "causal")]
-    assert verdicts[:2] == ["yes", "yes"] and found["causal"]["reverses"]
+    claims = found["decodable"], found["used"]["preferences"], found["used"]["answers"], found["causal"]
+    verdicts = [claim["verdict"] for claim in claims]
+    assert verdicts[:3] == ["yes"] * 3 and found["causal"]["reverses"]
     with browser_page(PHONE) as page:
         page.goto((tmp_path / "card.html").as_uri())
         expect(page.locator(".er-tile")).to_contain_text(verdicts)
@@ -86,7 +87,7 @@ def test_directions_and_influence(resonance, tmp_path):
     resonance("emotion-directions", *model, "--out", "directions")
     assert er.load_direction(tmp_path / "directions/fear.json").vector.argmax() == 0
 
-    small = ["--battery", "battery.csv", "--per-condition", "3", "--synthetic", sounds.save(tmp_path / "cues")]
+    small = ["--battery", "battery.csv", "--per-condition", "3", "--random-directions", "39"]
     resonance(
         "influence", "--clips", "voices", "--labels", "afraid", "calm", "glad", *model, *small, "--json", "out.json"
     )
@@ -102,7 +103,7 @@ def test_a_pocket_model_is_built_and_climbs_the_ladder(resonance, tmp_path):
     resonance("pocket", "build", "--hears", "emotions", "--train-on", "voices", *parts, "--out", "pocket")
 
     given = ["--clips", "voices", "--model", "pocket"]
-    plan = ["--battery", "graded", "--scope", "shifts", "--kinds", "state", "--per-group", "1"]
+    plan = ["--scope", "shifts", "--kinds", "state", "--per-group", "1", "--speaker-dependent"]
     words = ["--question", "Does it?", "--prediction", "No."]
     resonance("register", "--analysis", "influence", *given, *plan, *words, "--out", "run")
     done = resonance("influence", *given, "--out", "run", "--json", "out.json", "--page", "out.html")

@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 import pytest
-from browsing import PHONE, browser_page, scrolls_sideways, seconds_of
+from browsing import PHONE, scrolls_sideways, seconds_of
 from conftest import data_folder, run_resonance, strict_json
 from hostile import HOSTILE
 from playwright.sync_api import expect
@@ -66,7 +66,7 @@ def tick(page, facet, value):
     ).click()
 
 
-def test_the_real_files_can_be_explored(real):
+def test_the_real_files_can_be_explored(browser_page, real):
     run_resonance(real, "bench", "explore", "mmar.csv", "mmau.csv", "--out", "page.html")
     with browser_page() as page:
         page.goto((real / "page.html").as_uri())
@@ -94,7 +94,7 @@ def test_the_real_files_can_be_explored(real):
         assert not page.problems
 
 
-def test_20_000_questions_filter_and_their_text_stays_text(tmp_path):
+def test_20_000_questions_filter_and_their_text_stays_text(browser_page, tmp_path):
     table = pd.DataFrame({"qid": range(20_000), "bench": "many", "question": HOSTILE, "answer": HOSTILE})
     table["piec"] = ["perceptual", "contextual"] * 10_000
     table["action_content"] = [
@@ -113,7 +113,7 @@ def test_20_000_questions_filter_and_their_text_stays_text(tmp_path):
         assert not scrolls_sideways(page) and not page.problems
 
 
-def test_search_finds_answers_separate_words_and_source_ids_and_flags_filter(tmp_path):
+def test_search_finds_answers_separate_words_and_source_ids_and_flags_filter(browser_page, tmp_path):
     rows = [
         ["Which bird sings at dawn?", "a blackbird", '["a rook"]', "BV1x-77", "[]"],
         ["Which engine is this?", "diesel", '["petrol"]', "BV9z-12", '["answer among the distractors"]'],
@@ -130,7 +130,7 @@ def test_search_finds_answers_separate_words_and_source_ids_and_flags_filter(tmp
         expect(page.locator("article h3")).to_have_text([rows[1][0]])
 
 
-def test_our_own_set_is_exported_enhanced_run_and_heard(resonance, tmp_path):
+def test_our_own_set_is_exported_enhanced_run_and_heard(browser_page, resonance, tmp_path):
     er.make_clips("tempo").select(key=["C", "G"], octave="oct3").save(tmp_path / "clips")
     resonance("bench", "export", "--clips", "clips", "--out", "my bench #1")
 

@@ -1,5 +1,7 @@
 """A seeded slice of the calibration, and the record of the whole. `scripts/calibrate.py` makes that record."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from conftest import ROOT, strict_json
@@ -10,13 +12,47 @@ from emotional_resonance.calibration.claims import PRINTED
 from emotional_resonance.calibration.designs import LAYOUTS
 from emotional_resonance.calibration.rates import RUNS, Rates, cases, measure, misses
 from emotional_resonance.core.files import SCORING_VERSION
+from emotional_resonance.stats import nulls
 
 SLICE = [case for case in cases() if case[1] in ("base", "11:1, own", "between", "5 classes", "position")]
 
 
 @pytest.mark.parametrize(("routine", "design"), SLICE)
 def test_a_slice_meets_the_bounds(routine, design):
-    assert not [miss for rates in measure(routine, design, runs=32) for miss in misses(rates)]
+    measured = measure(routine, design, runs=32)
+    assert not [miss for rates in measured for miss in misses(rates)]
+    assert all(misses(replace(rates, found_strong=0)) for rates in measured if rates.found_strong is not None)
+
+
+# Where clips are least like independent draws, the permutation tests get enough runs to show one false alarm in seven.
+PERMUTED = [("hearing", "between"), ("hearing", "own effects"), ("classes", "between"), ("ratings", "between")]
+
+
+def missed(routine, design, runs=200):
+    routines._nulls.cache_clear()
+    found = " ".join(miss for rates in measure(routine, design, runs) for miss in misses(rates))
+    routines._nulls.cache_clear()
+    return found
+
+
+@pytest.mark.parametrize(("routine", "design"), PERMUTED)
+def test_a_permutation_test_holds_its_level_on_clips_that_are_alike(routine, design):
+    assert not missed(routine, design)
+
+
+@pytest.mark.parametrize(("routine", "design"), PERMUTED)
+def test_that_goes_red_if_the_null_is_shuffled_over_clips(routine, design, monkeypatch):
+    def over_clips(truth, groups, *rest):
+        return nulls.null_for(truth, np.arange(len(groups)), *rest)
+
+    monkeypatch.setattr(routines, "null_for", over_clips)
+    assert "false alarms" in missed(routine, design)
+
+
+@pytest.mark.parametrize("design", ["base", "between", "11:1, own"])
+def test_the_slice_goes_red_if_the_effect_is_never_found(design, monkeypatch):
+    monkeypatch.setattr(nulls, "p_values", lambda accuracies: np.ones((2, len(accuracies))))
+    assert f"hearing, p, {design}: 0% of strong effects found" in missed("hearing", design, runs=32)
 
 
 def test_the_slice_catches_a_null_that_is_too_easy(monkeypatch):

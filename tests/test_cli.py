@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 import soundfile as sf
-from conftest import BIN, run_resonance, strict_json
+from conftest import BIN, run_resonance, spawn_resonance, strict_json
 from original_study import write_result, write_run
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import NearestCentroid
@@ -23,7 +23,7 @@ def finished(tmp_path_factory):
     """A folder with the roughness clips and a registered run whose name has a dot in it."""
     folder = tmp_path_factory.mktemp("finished")
     clips = ["--clips", "clips/roughness/clips.csv", "--out", "runs/r.v1"]
-    run_resonance(folder, "make-clips", "--set", "roughness", "--out", "clips/roughness")
+    spawn_resonance(folder, "make-clips", "--set", "roughness", "--out", "clips/roughness")
     run_resonance(folder, "register", *clips, *QUICK, "--question", "Is it heard?", "--prediction", "Yes.")
     options = ["--dtype", "fp32", "--seed", "0", "--device", "cpu", "--layers", "encoder"]
     extracted = run_resonance(folder, "extract", *clips, *QUICK, *options, env={"RESONANCE_CACHE": str(folder / "c")})
@@ -63,15 +63,15 @@ def test_rendering_is_the_same_in_another_process(finished):
         assert np.array_equal(saved, clips.audio(clip_id))
 
 
-def test_study_without_fluidsynth_says_so_everywhere(resonance, tmp_path):
+def test_study_without_fluidsynth_says_so_everywhere(tmp_path):
     (tmp_path / "fluidsynth.py").write_text("raise ImportError('no native library')")
     env = {"PYTHONPATH": str(tmp_path)}
-    done = resonance("study", *QUICK, "--out", "my-runs", "--sets", "chords", env=env)
+    done = spawn_resonance(tmp_path, "study", *QUICK, "--out", "my-runs", "--sets", "chords", env=env)
     assert "not the published instruments" in done.stderr and "built-in synthesiser" in " ".join(done.stdout.split())
     assert "56/144" in done.stdout and "(published)" in done.stdout
     (manifest,) = tmp_path.glob("my-runs/*/chords.manifest.json")
     assert strict_json(manifest)["recipe"]["published_instruments"] is False
-    assert "may not stand in" in resonance("study", "--replicate", env=env, status=2).stderr
+    assert "may not stand in" in spawn_resonance(tmp_path, "study", "--replicate", env=env, status=2).stderr
 
 
 def test_an_original_run_is_rescored_without_torch(resonance, tmp_path):
@@ -80,7 +80,7 @@ def test_an_original_run_is_rescored_without_torch(resonance, tmp_path):
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     for heavy in ("torch", "transformers", "nbdev", "fastcore"):
         (tmp_path / f"{heavy}.py").write_text("raise SystemExit('a heavy library was imported')")
-    resonance("hearing-test", "old", "--json", "out.json", env={"PYTHONPATH": str(tmp_path)})
+    spawn_resonance(tmp_path, "hearing-test", "old", "--json", "out.json", env={"PYTHONPATH": str(tmp_path)})
 
     labels, keys = (np.array([clip[column] for clip in clips[1:]]) for column in ("label", "source"))
     theirs = cross_val_predict(NearestCentroid(), encoder[1:], labels, groups=keys, cv=LeaveOneGroupOut())

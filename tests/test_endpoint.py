@@ -10,6 +10,7 @@ from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import answerer_for
 from emotional_resonance.models.replies import question_text
 
+pytestmark = pytest.mark.slow
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile as sf
-from browsing import PHONE, browser_page, click_at, scrolls_sideways, seconds_of
+from browsing import PHONE, click_at, scrolls_sideways, seconds_of
 from frozen_cases import CASES, Loud, Sizes, speakers
 from playwright.sync_api import expect
 from results import every_result, frozen
@@ -93,7 +93,7 @@ def test_the_other_kinds_outcomes_give_their_stored_figures():
     assert means["fearful"] - means["calm"] == pytest.approx(shift, abs=1e-3)
 
 
-def test_every_kind_opens_on_a_phone_and_each_table_leads_to_clips(tmp_path):
+def test_every_kind_opens_on_a_phone_and_each_table_leads_to_clips(browser_page, tmp_path):
     results = every_result()
     written = er.write_viewer(*results.values(), out=tmp_path / "page.html")
     with browser_page(PHONE) as page:
@@ -112,7 +112,7 @@ def test_every_kind_opens_on_a_phone_and_each_table_leads_to_clips(tmp_path):
         assert not page.problems
 
 
-def test_a_confusion_is_heard_and_the_map_plays_a_clip(tmp_path):
+def test_a_confusion_is_heard_and_the_map_plays_a_clip(browser_page, tmp_path):
     readings = er.listen(speakers(8).save(tmp_path / "clips"), Sizes())
     result = er.decode(readings, group_by="speaker", permutations=0)
     counts = result.data["nested"]["confusion"]
@@ -165,7 +165,7 @@ def test_cut_and_level_matched_recordings_are_found_again_even_if_moved(tmp_path
     assert is_whole(heard(er.load_result("run"), "moved"))
 
 
-def test_a_flipped_answer_plays_before_and_after_its_change(tmp_path):
+def test_a_flipped_answer_plays_before_and_after_its_change(browser_page, tmp_path):
     clips = speakers(4)
     result = er.perturb(clips, Sizes(), positive="fearful", negative="calm", group_by="speaker", changes=["level=6"])
     with browser_page() as page:

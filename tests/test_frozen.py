@@ -1,4 +1,4 @@
-"""Every kind of analysis stores and says what it did when `frozen/` was recorded."""
+"""Every kind of analysis stores the numbers, verdicts, hashes and file names that `frozen/` holds."""
 
 import re
 
@@ -15,8 +15,7 @@ DIGEST = re.compile(r"[0-9a-f]{12,}")
 
 def differences(old, new, exact, where=""):
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys():
-        keys = [key for key in old if key != "examples"]  # pictures, whose pixels may round either way
-        return [each for key in keys for each in differences(old[key], new[key], exact, f"{where}/{key}")]
+        return [each for key in old for each in differences(old[key], new[key], exact, f"{where}/{key}")]
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return [each for at in range(len(old)) for each in differences(old[at], new[at], exact, f"{where}/{at}")]
     if isinstance(old, float) and isinstance(new, float):
@@ -29,8 +28,8 @@ def differences(old, new, exact, where=""):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_nothing_has_moved(case, tmp_path):
-    old, new = strict_json(FROZEN / f"{case}.json"), recorded(case, tmp_path)
+def test_nothing_has_moved(case):
+    old, new = strict_json(FROZEN / f"{case}.json"), recorded(case)
     if case in COMPUTED:
         old, new = ({key: each[key] for key in ("registration", "result")} for each in (old, new))
     assert not differences(old, new, exact=case not in COMPUTED)

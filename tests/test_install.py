@@ -16,6 +16,8 @@ from packaging.utils import canonicalize_name
 
 import emotional_resonance as er
 
+pytestmark = pytest.mark.slow
+
 
 def run(*command, cwd, status=0):
     env = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "RESONANCE_DATA")}

@@ -5,14 +5,13 @@ import re
 import secrets
 import shutil
 import subprocess
-import sys
 import textwrap
 from contextlib import contextmanager
 
 import nbformat
 import pytest
-from browsing import browser_page, click_at, microphone, seconds_of
-from conftest import BIN, ROOT, wait_for
+from browsing import click_at, microphone, seconds_of
+from conftest import BIN, ROOT, unused_port, wait_for
 from playwright.sync_api import expect
 
 import emotional_resonance as er
@@ -20,19 +19,47 @@ import emotional_resonance as er
 RUN = ROOT / "runs/whisper-tiny/volume"
 
 
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """A real JupyterLab's port and token. It serves every test's folder."""
+    port, token, home = unused_port(), secrets.token_hex(), tmp_path_factory.mktemp("jupyter")
+    flags = ["--no-browser", "--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0", "--allow-root"]
+    flags += ["--LabApp.expose_app_in_browser=True", "--LabApp.news_url=", "--LabApp.extension_manager=readonly"]
+    flags += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    own = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
+    env = os.environ | own | {"JUPYTER_TOKEN": token}
+    with subprocess.Popen([BIN / "jupyter-lab", *flags], cwd=tmp_path_factory.getbasetemp(), env=env) as process:
+        try:
+            wait_for(f"http://127.0.0.1:{port}/api")
+            yield port, token
+        finally:
+            process.terminate()
+
+
+# Each widget takes 2.5 s to load, as on a page that is busy drawing. anywidget gives up on one after 2 s.
+SLOW_LOADING = """
+    const createObjectURL = URL.createObjectURL;
+    URL.createObjectURL = blob => {
+        if (blob.type === "text/javascript") for (const end = Date.now() + 2500; Date.now() < end; );
+        return createObjectURL(blob);
+    };
+"""
+
+
 @pytest.fixture
-def lab(tmp_path, free_port):
-    """Runs some cells in a real JupyterLab, and gives the page."""
-    port, token = free_port, secrets.token_hex()
+def lab(browser_page, server, tmp_path):
+    """Runs some cells in JupyterLab, and gives the page."""
+    port, token = server
 
     @contextmanager
-    def run(cells, flags=()):
+    def run(cells, flags=(), loads_slowly=False):
         if cells:  # with none, the saved notebook is only opened
             written = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
             written.metadata.kernelspec = {"display_name": "python3", "language": "python", "name": "python3"}
             nbformat.write(written, tmp_path / "try.ipynb")
         with browser_page({"width": 1300, "height": 6000}, flags) as page:
-            page.goto(f"http://127.0.0.1:{port}/doc/tree/try.ipynb?token={token}")
+            page.add_init_script(SLOW_LOADING if loads_slowly else "")
+            page.goto(f"http://127.0.0.1:{port}/doc/tree/{tmp_path.name}/try.ipynb?token={token}")
             page.wait_for_function(
                 "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'",
                 timeout=90_000,
@@ -40,20 +67,9 @@ def lab(tmp_path, free_port):
             if cells:
                 page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
             yield page
+            page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
 
-    flags = ["--no-browser", "--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"]
-    flags += ["--LabApp.expose_app_in_browser=True", "--LabApp.news_url=", "--LabApp.extension_manager=readonly"]
-    flags += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"] + ["--allow-root"] * (
-        os.geteuid() == 0
-    )
-    own = {f"JUPYTER_{name}_DIR": str(tmp_path / f".{name}") for name in ("CONFIG", "DATA", "RUNTIME")}
-    env = os.environ | own | {"JUPYTER_TOKEN": token}
-    with subprocess.Popen([BIN / "jupyter-lab", *flags], cwd=tmp_path, env=env) as server:
-        try:
-            wait_for(f"http://127.0.0.1:{port}/api")
-            yield run
-        finally:
-            server.terminate()
+    return run
 
 
 def test_explore_responds_in_jupyterlab(lab):
@@ -98,22 +114,11 @@ def test_a_double_click_answers_one_trial_and_the_misses_can_be_heard(lab):
         assert not page.problems
 
 
-@contextmanager
-def busy_cores():
-    spinning = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(2)]
-    try:
-        yield
-    finally:
-        for each in spinning:
-            each.kill()
-            each.wait()
-
-
-def test_the_tutorial_draws_from_a_cold_start_under_load_and_keeps_its_outputs(lab, tmp_path):
+def test_the_tutorial_draws_from_a_cold_start_on_a_busy_page_and_keeps_its_outputs(lab, tmp_path):
     tutorial = nbformat.read(ROOT / "nbs/tutorial.ipynb", 4)
     cells = [cell.source for cell in tutorial.cells if cell.cell_type == "code"]
     cells.append(f"er.explore_benchmark({str(ROOT / 'tests/promises/format-1/questions.csv')!r})")
-    with busy_cores(), lab([*cells, "er.listening_test('tempo')"]) as page:
+    with lab([*cells, "er.listening_test('tempo')"], loads_slowly=True) as page:
         explorer = page.locator(".er-results").first
         expect(explorer).to_contain_text("The clips behind the numbers", timeout=400_000)
         for title in ("At which layers", "How do the clips spread", "Which clips were wrong", "Its score"):
@@ -122,7 +127,6 @@ def test_the_tutorial_draws_from_a_cold_start_under_load_and_keeps_its_outputs(l
         expect(page.locator(".er-blind")).to_contain_text("Clip 1 of 12")
         sentence = explorer.locator(".er-report strong").last.inner_text()
         page.evaluate("jupyterapp.commands.execute('docmanager:save')")
-        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     saved = (tmp_path / "try.ipynb").read_text(encoding="utf-8")
     assert "jupyter.widget" not in saved and len(saved) < 500_000
     with lab([]) as page:
@@ -134,7 +138,9 @@ def test_the_tutorial_draws_from_a_cold_start_under_load_and_keeps_its_outputs(l
 
 def test_the_live_voice_hears_the_microphone_in_jupyterlab(lab, speech):
     other = f"er.explore_benchmark({str(ROOT / 'tests/promises/format-1/questions.csv')!r})"
-    with lab(["import emotional_resonance as er\ner.live_voice()", other], microphone(speech["neutral"])) as page:
+    with lab(
+        ["import emotional_resonance as er\ner.live_voice()", other], microphone(speech["neutral"]), loads_slowly=True
+    ) as page:
         live = page.locator(".er-live")
         live.get_by_role("button", name="Calibrate (6 s)").click(timeout=120_000)
         expect(live).to_contain_text("Calibrated")

@@ -55,6 +55,7 @@ def test_a_table_has_the_figures_that_are_stored():
     assert list(row[["p_value", "verdict"]]) == [layer["p_value"], layer["verdict"]]
 
 
+@pytest.mark.slow
 @needs_latex
 def test_every_table_and_paragraph_compiles_and_the_tables_fit(tmp_path):
     results, tables = every_result().values(), []
@@ -68,6 +69,7 @@ def test_every_table_and_paragraph_compiles_and_the_tables_fit(tmp_path):
     assert text.count("Works to cite") == len(results)
 
 
+@pytest.mark.slow
 @needs_latex
 def test_users_text_stays_text_in_latex_and_csv(tmp_path):
     result = hostile_run(tmp_path)
@@ -115,6 +117,7 @@ def test_the_json_flag_writes_json_under_any_name(resonance, tmp_path):
     assert strict_json(tmp_path / "out.csv")["analysis"] == "decode"
 
 
+@pytest.mark.slow
 def test_a_figure_is_one_column_wide_in_each_form(tmp_path):
     result = frozen("decode")
     result.save(tmp_path / "figure.pdf", figure="taken for which")

@@ -57,6 +57,7 @@ def assert_same_run(alone, folder):
     assert len(list(folder.glob("r.*"))) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
 def test_a_stopped_extraction_goes_on_and_redoes_only_what_is_damaged(alone, tmp_path, resonance, stop):
     with start(alone, tmp_path) as process:
@@ -73,6 +74,7 @@ def test_a_stopped_extraction_goes_on_and_redoes_only_what_is_damaged(alone, tmp
     assert (tmp_path / "cache/heartbeat").exists()
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(alone, tmp_path, resonance):
     def no_file_over_300_kb():
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
@@ -87,6 +89,7 @@ def test_a_full_disk_loses_nothing(alone, tmp_path, resonance):
     assert_same_run(alone, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "launcher",
     [
@@ -105,6 +108,7 @@ def test_two_processes_share_the_clips_and_make_one_run(alone, tmp_path, launche
     assert_same_run(alone, tmp_path)
 
 
+@pytest.mark.slow
 def test_the_survivor_finishes_the_work_of_a_killed_process(alone, tmp_path):
     with (
         start(alone, tmp_path, RANK="0", WORLD_SIZE="2") as first,

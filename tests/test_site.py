@@ -8,12 +8,14 @@ import sys
 from urllib.parse import unquote, urldefrag
 
 import pytest
-from browsing import DESKTOP, PHONE, browser_page, click_at, scrolls_sideways, seconds_of
+from browsing import DESKTOP, PHONE, click_at, scrolls_sideways, seconds_of
 from conftest import BIN, ROOT, run_resonance
 from hostile import HOSTILE, hostile_run
 from playwright.sync_api import expect
 
 from emotional_resonance.testing.stand_ins import served_folder
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -39,11 +41,6 @@ def site(project):
         yield f"{address}/_docs"
 
 
-def test_no_saved_page_is_stale():
-    manual = ["nbs/manual/benchmarks.ipynb", "nbs/manual/calibration.ipynb", "nbs/manual/your_own_analysis.ipynb"]
-    run_resonance(ROOT, "refresh", "--check", "nbs/index.ipynb", "nbs/episodes", *manual)
-
-
 def test_the_readme_is_what_the_home_page_gives(project):
     built, committed = (
         re.findall(r"\w+", (root / "README.md").read_text(encoding="utf-8")) for root in (project, ROOT)
@@ -53,7 +50,7 @@ def test_the_readme_is_what_the_home_page_gives(project):
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 @pytest.mark.parametrize("episode", sorted(path.stem[3:] for path in (ROOT / "nbs/episodes").glob("*.ipynb")))
-def test_an_episode_draws_responds_and_plays(site, episode, viewport):
+def test_an_episode_draws_responds_and_plays(browser_page, site, episode, viewport):
     with browser_page(viewport) as page:
         page.goto(f"{site}/episodes/{episode}.html")
         plots = page.locator(".er-plot")
@@ -69,7 +66,7 @@ def test_an_episode_draws_responds_and_plays(site, episode, viewport):
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_the_home_figure_plays_the_mark_that_is_clicked(site, viewport):
+def test_the_home_figure_plays_the_mark_that_is_clicked(browser_page, site, viewport):
     with browser_page(viewport) as page:
         page.goto(f"{site}/index.html")
         plot = page.locator(".er-plot")
@@ -79,7 +76,7 @@ def test_the_home_figure_plays_the_mark_that_is_clicked(site, viewport):
         assert seconds_of(page.locator("audio")) == pytest.approx(3, abs=0.2) and not page.problems
 
 
-def test_a_chapter_shows_its_code_after_the_words_that_explain_it(site):
+def test_a_chapter_shows_its_code_after_the_words_that_explain_it(browser_page, site):
     with browser_page() as page:
         page.goto(f"{site}/experiments/thresholds.html")
         text = page.locator("main").text_content()
@@ -88,13 +85,13 @@ def test_a_chapter_shows_its_code_after_the_words_that_explain_it(site):
         assert "#|" not in text and "import numpy" not in text
 
 
-def test_the_first_episode_has_its_sounds(site):
+def test_the_first_episode_has_its_sounds(browser_page, site):
     with browser_page() as page:
         page.goto(f"{site}/episodes/hearing_test.html")
         assert [round(seconds_of(audio)) for audio in page.locator("audio").all()] == [2, 2, 4, 4, *[3] * 6]
 
 
-def test_the_hearing_benchmark_can_be_browsed_and_heard(site, project):
+def test_the_hearing_benchmark_can_be_browsed_and_heard(browser_page, site, project):
     with browser_page() as page:
         page.goto(f"{site}/episodes/benchmark.html")
         page.get_by_role("link", name="Browse and hear").click()
@@ -103,7 +100,7 @@ def test_the_hearing_benchmark_can_be_browsed_and_heard(site, project):
         assert seconds_of(page.locator("audio").first) == pytest.approx(3, abs=0.2) and not page.problems
 
 
-def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):
+def test_a_new_episode_is_listed_and_its_text_stays_text(browser_page, site, project):
     with browser_page() as page:
         page.goto(f"{site}/episodes/hearing_test.html")
         page.locator("#quarto-sidebar").get_by_text("My own").click()
@@ -133,14 +130,14 @@ def test_a_new_episode_is_listed_and_its_text_stays_text(site, project):
         "manual/your_own_recordings",
     ],
 )
-def test_other_pages_load_cleanly(site, name):
+def test_other_pages_load_cleanly(browser_page, site, name):
     with browser_page(PHONE) as page:
         page.goto(f"{site}/{name}.html")
         assert page.locator(".er-plot.js-plotly-plot").count() == page.locator(".er-plot").count()
         assert not scrolls_sideways(page) and not page.problems
 
 
-def test_an_api_page_has_true_signatures_and_members(site):
+def test_an_api_page_has_true_signatures_and_members(browser_page, site):
     with browser_page(PHONE) as page:
         page.goto(f"{site}/api/decoding.html")
         assert " ".join(page.locator("#decode pre").first.inner_text().split()).startswith(

@@ -109,6 +109,7 @@ def test_what_cannot_be_read_in_this_way_is_refused(qwen, tmp_path):
         er.listen(noises(2, 4), weights.parent, memory="3GB")
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_from_its_last_block(qwen, tmp_path, resonance):
     noises(60, 5).save(tmp_path / "clips")
     command = ["extract", "--clips", "clips", "--model", str(qwen), "--memory", "3GB", "--batch-size", "3"]
@@ -123,6 +124,7 @@ def test_a_killed_run_goes_on_from_its_last_block(qwen, tmp_path, resonance):
     assert_close(er.load_readings(tmp_path / "r"), er.listen(tmp_path / "clips", qwen, cache=False, shortcuts=False))
 
 
+@pytest.mark.slow
 def test_real_weights_give_the_plain_readings(tmp_path):
     """whisper-tiny and SmolLM2-135M, joined as a pocket model by a random map."""
     from safetensors.numpy import save_file

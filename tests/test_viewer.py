@@ -6,8 +6,8 @@ import shutil
 import numpy as np
 import pytest
 import soundfile as sf
-from browsing import DESKTOP, PHONE, browser_page, click_at, point_at, scrolls_sideways, seconds_of
-from conftest import ROOT, run_resonance
+from browsing import DESKTOP, PHONE, click_at, point_at, scrolls_sideways, seconds_of
+from conftest import ROOT, spawn_resonance
 from hostile import HOSTILE, Spectrum, hostile_run
 from original_study import write_result, write_run
 from playwright.sync_api import expect
@@ -26,7 +26,7 @@ def five_tests(tmp_path_factory):
     for heavy in ("torch", "transformers", "fluidsynth"):
         (folder / f"{heavy}.py").write_text("raise SystemExit('a heavy library was imported')")
     runs = ["whisper-tiny", "whisper-base", "wav2vec2-base-960h"]
-    run_resonance(folder, "viewer", *runs, "--out", "page.html", env={"PYTHONPATH": str(folder)})
+    spawn_resonance(folder, "viewer", *runs, "--out", "page.html", env={"PYTHONPATH": str(folder)})
     return folder / "page.html"
 
 
@@ -35,7 +35,7 @@ def plot_of(page, words):
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_the_viewer_draws_responds_and_plays(five_tests, viewport):
+def test_the_viewer_draws_responds_and_plays(browser_page, five_tests, viewport):
     assert five_tests.stat().st_size < 15e6
     volume = er.load_result(ROOT / "runs/whisper-tiny/volume")
     with browser_page(viewport) as page:
@@ -67,7 +67,7 @@ def test_the_viewer_draws_responds_and_plays(five_tests, viewport):
         assert not scrolls_sideways(page) and not page.problems
 
 
-def test_back_returns_to_the_earlier_result_and_one_sound_plays_at_a_time(five_tests):
+def test_back_returns_to_the_earlier_result_and_one_sound_plays_at_a_time(browser_page, five_tests):
     with browser_page() as page:
         page.goto(five_tests.as_uri())
         chooser, report = page.get_by_label("Result", exact=True), page.locator(".er-report")
@@ -95,7 +95,7 @@ def test_an_overlaid_line_does_not_cross_layers_that_its_model_lacks():
             assert places == list(range(places[0], places[-1] + 1)), trace.name
 
 
-def test_users_text_stays_text(tmp_path):
+def test_users_text_stays_text(browser_page, tmp_path):
     result = hostile_run(tmp_path)
     written = er.write_viewer(result, out=tmp_path / "page.html", title=HOSTILE)
     with browser_page() as page:
@@ -110,7 +110,7 @@ def test_users_text_stays_text(tmp_path):
         assert not page.problems
 
 
-def test_the_original_studys_files_show_what_they_hold(resonance, tmp_path):
+def test_the_original_studys_files_show_what_they_hold(browser_page, resonance, tmp_path):
     write_run(tmp_path)
     write_result(tmp_path, "alone")
     resonance("viewer", "old", "alone.result.json", "--out", "page.html")
@@ -142,7 +142,7 @@ def test_recordings_are_left_out_unless_asked_for(resonance, tmp_path):
     assert sounds("--include-audio", "--clips", "takes.csv") == 7
 
 
-def test_hearing_tests_and_a_card_share_a_page_and_a_comparison(resonance, tmp_path):
+def test_hearing_tests_and_a_card_share_a_page_and_a_comparison(browser_page, resonance, tmp_path):
     runs = [
         ROOT / "runs" / name for name in ("whisper-tiny/volume", "whisper-base/volume", "whisper-tiny/fearful-speech")
     ]

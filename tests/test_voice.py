@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import soundfile as sf
-from browsing import DESKTOP, PHONE, browser_page, microphone, scrolls_sideways
-from conftest import BIN, data_folder, strict_json
+from browsing import DESKTOP, PHONE, microphone, scrolls_sideways
+from conftest import BIN, data_folder, spawn_resonance, strict_json
 from hostile import HOSTILE
 from playwright.sync_api import expect
 
@@ -27,12 +27,15 @@ def test_measure_writes_the_gate_and_the_features(resonance, tmp_path):
     assert "does not exist" in resonance("voice", "measure", "lost.wav", status=2).stderr
 
 
-def test_two_first_runs_at_once_compile_librosa_only_once(resonance, tmp_path):
+@pytest.mark.slow
+def test_two_first_runs_at_once_compile_librosa_only_once(tmp_path):
     sf.write(tmp_path / "clip.wav", np.sin(2 * np.pi * 240 * np.arange(16_000) / 16_000) / 2, 16_000)
 
     def files_compiled_by(name):
         env = {"NUMBA_CACHE_DIR": "compiled", "NUMBA_DEBUG_CACHE": "1", "RESONANCE_CACHE": str(tmp_path / name)}
-        done = resonance("voice", "measure", "clip.wav", "--panels", f"{name}.jpg", "--json", f"{name}.json", env=env)
+        done = spawn_resonance(
+            tmp_path, "voice", "measure", "clip.wav", "--panels", f"{name}.jpg", "--json", f"{name}.json", env=env
+        )
         assert strict_json(tmp_path / f"{name}.json")["features"]["pitch_median_hz"] == pytest.approx(240, abs=1)
         return done.stdout.count("data saved to")
 
@@ -83,7 +86,7 @@ def served():
             server.terminate()
 
 
-def test_the_live_page_calibrates_listens_and_takes_a_file(served, speech):
+def test_the_live_page_calibrates_listens_and_takes_a_file(browser_page, served, speech):
     with browser_page(DESKTOP, microphone(speech["neutral"])) as page:
         page.goto(served)
         status, history = page.get_by_role("status"), page.locator("[data-id=history] tr")
@@ -114,7 +117,7 @@ def test_the_live_page_calibrates_listens_and_takes_a_file(served, speech):
         assert page.evaluate("window.injected") is None and not page.problems
 
 
-def test_a_file_that_is_chosen_while_the_page_is_busy_waits_its_turn(served, speech):
+def test_a_file_that_is_chosen_while_the_page_is_busy_waits_its_turn(browser_page, served, speech):
     with browser_page(DESKTOP) as page:
         page.goto(served)
         held = []
@@ -129,7 +132,7 @@ def test_a_file_that_is_chosen_while_the_page_is_busy_waits_its_turn(served, spe
         assert not page.problems
 
 
-def test_the_live_page_does_not_judge_typing_and_fits_a_phone(served, tmp_path):
+def test_the_live_page_does_not_judge_typing_and_fits_a_phone(browser_page, served, tmp_path):
     times = np.arange(64_000) / 16_000
     sf.write(
         tmp_path / "keys.wav", np.random.default_rng(0).normal(0, 0.1, 64_000) * np.exp(-(times % 0.23) * 150), 16_000
@@ -146,7 +149,7 @@ def test_the_live_page_does_not_judge_typing_and_fits_a_phone(served, tmp_path):
         assert not page.problems
 
 
-def test_calm_files_calibrate_the_page_as_they_do_the_command(served):
+def test_calm_files_calibrate_the_page_as_they_do_the_command(browser_page, served):
     clips = er.corpus("ravdess", data_folder("ravdess")).select(label="calm", speaker="03")
     files = [clips.source_files[clip_id] for clip_id in clips.table["clip_id"][:3]]
     pitches = [er.measure_voice(file).data["features"]["pitch_median_hz"] for file in files]
@@ -160,7 +163,7 @@ def test_calm_files_calibrate_the_page_as_they_do_the_command(served):
         )
 
 
-def test_each_of_several_files_is_judged_or_mentioned(served, speech, tmp_path):
+def test_each_of_several_files_is_judged_or_mentioned(browser_page, served, speech, tmp_path):
     sf.write(tmp_path / "quiet.wav", np.zeros(32_000), 16_000)
     (tmp_path / "notes.txt").write_text("no sound")
     with browser_page(PHONE) as page:

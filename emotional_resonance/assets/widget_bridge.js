@@ -1,21 +1,32 @@
 // Starts the script above in each of the widget's places, and carries its questions to the kernel.
 const STOPPED = {error: "The kernel has stopped. Run this cell again."};
+const answerers = new Map();
+const onReply = ({id, found}) => (answerers.get(id)?.(found), answerers.delete(id));
+
+// anywidget drops every message for a widget that took over two seconds to load, as any does on a busy page.
+// So replies are taken from the widget's channel itself, in hosts that show it.
+async function listenDirectly(model) {
+  const widget = await model.widget_manager.get_model(model.get("place").replace("er-", ""));
+  widget.comm.on_msg(message => {
+    const {method, content} = message.content.data;
+    return method === "custom" ? onReply(content) : widget._handle_comm_msg(message);
+  });
+}
 
 function connect(model) {
-  const waiting = new Map();
+  const asked = new Set(), listening = listenDirectly(model).catch(() => {});
   let isOpen = true;
-  const onReply = ({id, found}) => (waiting.get(id)?.(found), waiting.delete(id));
   model.on("msg:custom", onReply);
-  const send = (asked, bytes) => new Promise(done => {
+  const send = (question, bytes) => listening.then(() => new Promise(done => {
     if (!isOpen) return done(STOPPED);
     const id = Math.random();
-    waiting.set(id, done);
-    model.send({id, ...asked}, undefined, bytes ? [bytes] : []);
-  });
+    asked.add(id);
+    answerers.set(id, found => (asked.delete(id), done(found)));
+    model.send({id, ...question}, undefined, bytes ? [bytes] : []);
+  }));
   function close() {
     isOpen = false;
-    model.off("msg:custom", onReply);
-    waiting.forEach(done => done(STOPPED));
+    asked.forEach(id => onReply({id, found: STOPPED}));
   }
   return {send, close};
 }

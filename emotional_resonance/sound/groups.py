@@ -76,6 +76,8 @@ def default_group(table: pd.DataFrame) -> str | None:
         and not all(cell == "" or SPLIT_NAME.fullmatch(cell) for cell in sounds[name].unique())
         and sounds[name].nunique() >= min([3, *(sounds[other].nunique() for other in named)])
     ]
+    if not named and "key" in sounds and sounds["key"].equals(sounds.get("source")):  # a few keys of a designed set
+        return "source"
     for name in [*general, *named]:
         if not any(on_several_sides(sounds[other], identities(sounds[name])) for other in named):
             return name

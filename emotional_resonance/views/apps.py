@@ -34,7 +34,8 @@ def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, byte
     members |= {"data": traitlets.Dict().tag(sync=True), "place": traitlets.Unicode().tag(sync=True)}
     members |= {"__repr__": lambda _: "[A widget: run this cell in JupyterLab]", "_repr_mimebundle_": _display}
     kind = type(f"App{digest(style)[:8]}", (anywidget.AnyWidget,), members)  # a name has one style sheet
-    widget = kind(data=plain(data), place=f"er-{uuid.uuid4().hex}")
+    model_id = uuid.uuid4().hex
+    widget = kind(model_id=model_id, data=plain(data), place=f"er-{model_id}")
 
     def reply(_: Any, asked: Json, buffers: list[memoryview]) -> None:
         try:
