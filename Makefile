@@ -4,11 +4,11 @@ MODEL ?= openai/whisper-tiny
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
-INSTALL := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := "$(BIN)/python" -m pip install --quiet --no-compile --constraint constraints.txt --editable
 
-PAGES := nbs/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb nbs/manual/calibration.ipynb nbs/manual/your_own_analysis.ipynb
+PAGES := nbs/index.ipynb nbs/api/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb nbs/manual/calibration.ipynb nbs/manual/your_own_analysis.ipynb
 
-.PHONY: study first-look lab site refresh test test-slow test-gpu lint export torch fluidsynth chromium latex quarto
+.PHONY: study first-look lab site refresh test test-all test-slow test-gpu quick-notebooks quick-tests slow-notebooks slow-tests lint export torch fluidsynth chromium latex quarto
 
 study: $(VENV)/.core fluidsynth
 	"$(BIN)/resonance" study --model "$(MODEL)" --out my-runs $(ARGS)
@@ -32,14 +32,33 @@ site: quarto
 refresh: $(VENV)/.lab
 	"$(BIN)/resonance" refresh $(PAGES)
 
+# The chapters and pages that read whole sets with a model, or train one. They wait for `make test-all`.
+LONG := ^(00_stimuli|tutorial|your_own_cue|00_study|04_mode_test|05_thresholds|06_transfer|11_perturb|12_evidence|13_pocket|16_influence|registration|streaming|conformance|08_evaluation)\.ipynb$$
+# These run in `refresh --check`, which also compares their saved outputs.
+CHECKED := ^(index|benchmarks|calibration|your_own_analysis)\.ipynb$$
 # Tests get a cache of their own, so that they really run the models and leave yours alone.
-test: lint fluidsynth chromium latex quarto
-	RESONANCE_CACHE="$$(mktemp -d)"; export RESONANCE_CACHE; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT; \
-	export OMP_NUM_THREADS=1; \
-	"$(BIN)/nbdev_test" --n_workers 2 --do_print $(NBDEV_FLAGS) && "$(BIN)/pytest" --numprocesses 2 --dist loadfile
+APART = export OMP_NUM_THREADS=1 RESONANCE_CACHE="$$(mktemp -d)"; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT;
 
-test-slow:
-	$(MAKE) test NBDEV_FLAGS="--flags slow"
+# The parts of each run side by side, so that no core waits for the last test of one.
+test: $(VENV)/.dev fluidsynth
+	@$(MAKE) --jobs 3 --keep-going lint quick-notebooks quick-tests
+
+test-all: test test-slow
+
+test-slow: $(VENV)/.dev fluidsynth chromium latex quarto
+	@$(MAKE) --jobs 2 --keep-going slow-tests slow-notebooks
+
+quick-notebooks:
+	$(APART) "$(BIN)/nbdev_test" --n_workers 2 --skip_file_re '^[_.]|$(LONG)|$(CHECKED)' --skip_folder_re '^[_.]|^episodes$$'
+
+quick-tests:
+	$(APART) "$(BIN)/pytest" --quiet -m "not slow" $(PYTEST_FLAGS)
+
+slow-notebooks:
+	$(APART) "$(BIN)/nbdev_test" --n_workers 0 --file_re '$(LONG)' $(NBDEV_FLAGS) && "$(BIN)/resonance" refresh --check $(PAGES)
+
+slow-tests:
+	$(APART) "$(BIN)/pytest" --quiet -m slow --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
 
 test-gpu: $(VENV)/.dev
 	"$(BIN)/nbdev_test" --path nbs/testing/conformance.ipynb --flags gpu --do_print

@@ -88,7 +88,7 @@ def explain(out: str) -> None:
     labels = ["fearful", "neutral", "happy", "sad"]
     training = er.corpus("ravdess", part="speech", speakers=range(1, 17)).select(label=labels)
     first, *others = (
-        er.listen(clips.level_matched(), "openai/whisper-base", window="clip", layers="enc_3")
+        er.listen(clips.level_matched(), "openai/whisper-base", window="clip", layers="enc_3", trim=False)
         for clips in (training, trimmed(training), unseen_speakers()["emodb"])
     )
     found = er.transfer(first, *others, labels=labels, detector="ridge")

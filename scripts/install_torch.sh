@@ -20,5 +20,5 @@ build="${TORCH:-$(build_for_this_machine)}"
 
 # What torch itself needs comes from PyPI, with the project's other packages.
 index="https://download.pytorch.org/whl/$build"
-"$python" -m pip install --quiet --no-deps --retries 1 --timeout 20 --index-url "$index" "torch==$version+$build" ||
+"$python" -m pip install --quiet --no-compile --no-deps --retries 1 --timeout 20 --index-url "$index" "torch==$version+$build" ||
   echo "$index did not give torch, so it will come from PyPI. To try again later: make torch" >&2

@@ -26,4 +26,4 @@ jobs:
           path: ~/.cache/huggingface
           key: models-${{ hashFiles('constraints.txt') }}
       - uses: quarto-dev/quarto-actions/setup@v2
-      - run: make test
+      - run: make test-all

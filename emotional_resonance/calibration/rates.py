@@ -56,7 +56,7 @@ def _estimates(runs: list[Said], statement: str) -> list[Estimate]:
 
 # %% ../../nbs/calibration/02_rates.ipynb #ad183c61
 def _strong_runs(runs: int) -> int:
-    return max(2, runs // 20)
+    return max(8, runs // 20)  # with fewer, a short run could not tell a test that never fires from bad luck
 
 
 def measure(name: str, design: str, runs: int = RUNS) -> list[Rates]:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.cli import benchmarks, flags, questions, readings, upkeep, voice
+from emotional_resonance.cli import bench, flags, questions, readings, upkeep, voice
 from emotional_resonance.core.messages import InputError, ServiceError, on_command_line, printable
 
 # %% ../../nbs/cli/main.ipynb #ba7d1f5f
@@ -42,7 +42,7 @@ def _parser() -> flags.Parser:
         questions.add_asking,
         questions.add_influence,
         voice.add_commands,
-        benchmarks.add_commands,
+        bench.add_commands,
         upkeep.add_upkeep,
         upkeep.add_publishing,
     ):

@@ -385,7 +385,10 @@ def _conditions(runs: list[Readings], designs: list[StudyDesign], plan: Transfer
             )
     recordings = [run.manifest for run in runs if not is_designed(run.clips, run.manifest["recipe"])]
     if len({each["listener"].get("trim", False) for each in recordings}) > 1:
-        raise InputError("Silence was trimmed from some of the runs and not from others. Listen to them alike.")
+        raise InputError(
+            "Silence was trimmed from some of the runs and not from others. Listen to all of them with trim=True, or "
+            "to all with trim=False."
+        )
     if layer == "all" and len({frozenset(run.layers) for run in runs}) > 1:
         raise InputError("The runs have different layers, so those cannot stand side by side. Name one with --primary.")
     if len({str(each) for run in runs if (each := run.manifest.get("feature_names"))}) > 1:
