@@ -4843,6 +4843,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                               'emotional_resonance/stats/splits.py'),
                                                   'emotional_resonance.stats.splits.Split._nulls': ( 'stats/splits.html#split._nulls',
                                                                                                      'emotional_resonance/stats/splits.py'),
+                                                  'emotional_resonance.stats.splits.Split.can_judge': ( 'stats/splits.html#split.can_judge',
+                                                                                                        'emotional_resonance/stats/splits.py'),
                                                   'emotional_resonance.stats.splits.Split.figures': ( 'stats/splits.html#split.figures',
                                                                                                       'emotional_resonance/stats/splits.py'),
                                                   'emotional_resonance.stats.splits.Split.layer': ( 'stats/splits.html#split.layer',

@@ -124,9 +124,10 @@ def _notes(split: Split, group_by: str) -> list[str]:
         return [
             "Single clips were held out, so this says nothing of a new source. A hearing test holds out whole ones."
         ]
-    if (tested := len(set(split.groups[split.parts == "test"]))) < 5:
+    if not split.can_judge("test"):
+        tested = len(set(split.groups[split.parts == "test"]))
         return [
-            f"Only {tested} {group_by} groups were tested, and a verdict takes five. A hearing test holds out every "
+            f"Only {tested} {group_by} groups were tested, too few for a verdict. A hearing test holds out every "
             "one in turn."
         ]
     return []

@@ -75,19 +75,26 @@ def test_pairs_and_flips(whistles, resonance, tmp_path):
 
 
 def test_directions_and_influence(resonance, tmp_path):
-    sounds = er.make_clips(WHISTLES).select(take=["0", "1"], room=list("012"))
+    sounds = er.make_clips(WHISTLES).select(take=["0", "1"], room=list("01234567"))
     labels = np.where(
         sounds.table["label"] == "whistle", "Afraid", np.where(sounds.table["take"] == "0", "calm", "glad")
     )
     er.ClipSet(sounds.table.assign(label=labels)[:-1], sounds.audio).save(tmp_path / "voices")
     (tmp_path / "battery.csv").write_text(
-        "Kind;Question;Toward;Away\n" + "".join(f"risk;{'Q' * n};x;z\n" for n in (1, 2, 3))
+        "Kind;Question;Toward;Away\n" + "".join(f"risk;{'Q' * n};x;z\n" for n in range(1, 6))
     )
-    model = ["--model", with_emotions(pathway=True), "--passages", marked_passages(), "--primary", "lm_0"]
+    model = [
+        "--model",
+        with_emotions(pathway=True, hears_hiss=True),
+        "--passages",
+        marked_passages(),
+        "--primary",
+        "lm_0",
+    ]
     resonance("emotion-directions", *model, "--out", "directions")
     assert er.load_direction(tmp_path / "directions/fear.json").vector.argmax() == 0
 
-    small = ["--battery", "battery.csv", "--per-condition", "3", "--random-directions", "39"]
+    small = ["--battery", "battery.csv", "--per-group", "1", "--random-directions", "39"]
     resonance(
         "influence", "--clips", "voices", "--labels", "afraid", "calm", "glad", *model, *small, "--json", "out.json"
     )

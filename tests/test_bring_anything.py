@@ -7,6 +7,8 @@ import torch
 from conftest import strict_json
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from sklearn.neighbors import NearestCentroid
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import emotional_resonance as er
 from emotional_resonance.testing.constructed import WHISTLES
@@ -45,7 +47,11 @@ def test_arrays_are_scored_as_scikit_learn_scores_them():
     rows = frame["Label"] != "sad"
     labels, speakers = frame["Label"][rows], frame["Speaker"][rows]
     guesses = cross_val_predict(
-        NearestCentroid(), arrays["noise"][rows], labels, groups=speakers, cv=LeaveOneGroupOut()
+        make_pipeline(StandardScaler(), NearestCentroid()),
+        arrays["noise"][rows],
+        labels,
+        groups=speakers,
+        cv=LeaveOneGroupOut(),
     )
     assert result.layers.loc["noise", "accuracy"] == pytest.approx(np.mean(guesses == labels))
     assert result.primary == "known" and result.layers.loc["known", "accuracy"] > 0.9
@@ -73,7 +79,7 @@ def test_every_analysis_of_readings_takes_arrays_and_shows_them(tmp_path):
 def test_a_selection_is_those_clips_alone_and_is_exploratory(tmp_path):
     clips, run = whistles(), tmp_path / "run"
     er.register(clips, "log-mel", out=run, question="Is it heard?", prediction="Yes.")
-    whole = er.listen(clips, "log-mel", out=run)
+    whole = er.listen(clips, "log-mel", out=run, cache=False)
     part, alone = whole.select(room=range(1, 8)), er.listen(clips.select(room=range(1, 8)), "log-mel")
     assert np.array_equal(part["encoder"], alone["encoder"]) and part.clips.equals(alone.clips)
 
@@ -123,7 +129,7 @@ def test_a_classifiers_folder_needs_no_options(resonance, tmp_path):
     asked = er.ask(whistles(), folder).data
     odds = {clip["clip_id"]: clip["logprobs"]["Whistle"] - clip["logprobs"]["Plain"] for clip in asked["clips"]}
     assert np.allclose([odds[clip["clip_id"]] for clip in card["clips"]], card["log_odds"], atol=1e-4)
-    assert asked["plan"]["labels"] == ["whistle", "plain"]
+    assert asked["plan"]["labels"] == ["other", "whistle", "plain"]
     assert "answer" in er.perturb(whistles(), folder, changes=["level=6"]).data["changes"]["level=6"]
     with pytest.raises(er.InputError, match=r"'ang', 'neu'.*--options"):
         er.evidence(whistles(), tiny_classifier("wav2vec2", ["ang", "neu"]))

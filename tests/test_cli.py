@@ -63,6 +63,7 @@ def test_rendering_is_the_same_in_another_process(finished):
         assert np.array_equal(saved, clips.audio(clip_id))
 
 
+@pytest.mark.slow
 def test_study_without_fluidsynth_says_so_everywhere(tmp_path):
     (tmp_path / "fluidsynth.py").write_text("raise ImportError('no native library')")
     env = {"PYTHONPATH": str(tmp_path)}
@@ -153,6 +154,7 @@ def test_the_controls_need_no_audio_and_other_analyses_run(resonance, tmp_path):
     assert "'major' and 'minor'" in resonance("mode-test", "tempo", status=2).stderr
 
 
+@pytest.mark.slow
 def test_thresholds_from_a_model_or_a_run(resonance, tmp_path):
     resonance("thresholds", "--model", "modulation", "--sets", "flutter-depth", "--json", "all.json")
     (made,) = strict_json(tmp_path / "all.json")["results"]

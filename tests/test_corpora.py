@@ -101,13 +101,14 @@ def test_a_workbook_of_mixed_recordings(resonance, tmp_path):
     command = ["extract", "--clips", "takes.xlsx", "--label-column", "mood", "--out", "run"]
     refusal = resonance(*command, "--model", "no/model-is-looked-up", status=2).stderr
     assert "gone.wav" in refusal and "broken.m4a" in refusal
-    assert "No group column" in resonance(*command, "--model", "log-mel", "--skip-bad").stderr
+    assert "--group-column" in resonance(*command, "--model", "log-mel", "--skip-bad").stderr
     resonance(*command, "--model", "log-mel", "--skip-bad", "--group-column", "Who", "--cut", 2, "--overwrite")
     manifest = strict_json(tmp_path / "run.manifest.json")
     assert [each["clip"] for each in manifest["skipped"]] == ["Line 19", "Line 20"]
     assert [clip["source"] for clip in manifest["clips"] if clip["recording"] == "声 3"] == ["001"] * 3
 
-    resonance("decode", "run", "--json", "out.json")
+    assert "missing value" in resonance("decode", "run", status=2).stderr
+    resonance("decode", "run", "--missing", "--json", "out.json")
     found = strict_json(tmp_path / "out.json")
     assert found["labels"] == ["=cross", "NA"] and found["nested"]["balanced_accuracy"] == 1
     assert "2 bad rows" in " ".join(found["notes"])

@@ -13,7 +13,7 @@ import typing
 
 import pytest
 from conftest import ROOT, strict_json
-from frozen_cases import CASES, FROZEN
+from frozen_cases import CASES, result_of
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
@@ -133,7 +133,7 @@ def misfits(value, kind, where=""):
 
 @pytest.mark.parametrize("case", CASES)
 def test_what_is_stored_has_the_type_that_is_declared(case):
-    result = strict_json(FROZEN / f"{case}.json")["result"]
+    result = strict_json(result_of(case).path)
     assert not misfits(result, findings_of(result["analysis"]))
     assert misfits(result | {"sentence": 1, "surplus": 1}, findings_of(result["analysis"])) == ["/surplus", "/sentence"]
 
@@ -167,6 +167,7 @@ def test_no_module_uses_the_underscored_names_of_another():
     assert not reached
 
 
+@pytest.mark.slow
 def test_the_architecture_pages_analysis_gets_its_command(tmp_path):
     page = (ROOT / "nbs/manual/architecture.md").read_text(encoding="utf-8")
     shutil.copytree(ROOT / "emotional_resonance", tmp_path / "emotional_resonance")

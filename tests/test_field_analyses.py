@@ -34,6 +34,10 @@ def readings(model="arrays", **options):
     return er.Readings.from_arrays(arrays, frame, model=model)
 
 
+def nearest_mean():
+    return make_pipeline(StandardScaler(), NearestCentroid())
+
+
 def guesses(result, layer):
     return np.array(result.data["labels"])[result.data["outcomes"]["layers"][layer]]
 
@@ -41,21 +45,23 @@ def guesses(result, layer):
 def test_own_folds_are_scikit_learns_predefined_split():
     frame, arrays = corpus()
     result = er.decode(readings(), folds="fold", **MEANS)
-    theirs = cross_val_predict(NearestCentroid(), arrays["late"], frame["label"], cv=PredefinedSplit(frame["fold"]))
+    theirs = cross_val_predict(nearest_mean(), arrays["late"], frame["label"], cv=PredefinedSplit(frame["fold"]))
     assert np.array_equal(guesses(result, "late"), theirs)
     assert "Each of the 3 folds" in str(result) and "Warning" not in str(result)
 
 
-def test_a_split_scores_its_test_clips_alone_and_warns_of_a_shared_speaker():
+def test_a_split_scores_its_test_clips_alone_and_says_if_it_shares_a_speaker():
     frame, arrays = corpus()
     frame["split"] = np.repeat(["train", "dev", "test"], [88, 0, 56])
     frame.loc[:7, "split"] = "dev"
-    result = er.decode(er.Readings.from_arrays(arrays, frame), folds="split", also_hold_out=[], **MEANS)
+    result = er.decode(
+        er.Readings.from_arrays(arrays, frame), folds="split", speaker_dependent=True, also_hold_out=[], **MEANS
+    )
     train, test = (frame["split"] == part for part in ("train", "test"))
-    theirs = NearestCentroid().fit(arrays["late"][train], frame["label"][train]).predict(arrays["late"][test])
+    theirs = nearest_mean().fit(arrays["late"][train], frame["label"][train]).predict(arrays["late"][test])
     score = balanced_accuracy_score(frame["label"][test], theirs)
     assert result.data["layers"]["late"]["balanced_accuracy"] == pytest.approx(score) and len(result.clips) == 56
-    assert "the speaker 's5' is on both sides" in " ".join(result.data["notes"]) and "warning" in result.sentence
+    assert "speaker-dependent" in " ".join(result.data["notes"]) and "speaker-dependent" in result.sentence
     assert result.display_blocks(rich=True)
 
 
@@ -69,9 +75,7 @@ def test_all_layers_side_by_side_beat_each_alone():
     frame, arrays = corpus(effect=3)
     result = er.decode(readings(effect=3), primary="all", **MEANS)
     joined = np.hstack(list(arrays.values()))
-    theirs = cross_val_predict(
-        NearestCentroid(), joined, frame["label"], groups=frame["speaker"], cv=LeaveOneGroupOut()
-    )
+    theirs = cross_val_predict(nearest_mean(), joined, frame["label"], groups=frame["speaker"], cv=LeaveOneGroupOut())
     assert np.array_equal(guesses(result, "all"), theirs) and result.data["nested"]["chosen"] == {"all": 9}
     assert er.hearing_test(readings(effect=3), primary="all", positive="angry", negative="sad").primary == "all"
 
@@ -217,10 +221,10 @@ def test_arrays_can_bring_their_own_baseline():
 def test_all_layers_and_own_folds_can_be_registered(tmp_path):
     clips, model = whistles(), tiny_classifier("wav2vec2", ["plain", "whistle"])
     clips = er.ClipSet(clips.table.assign(fold=np.arange(len(clips)) // 6), clips.audio)
-    plan = {"analysis": "decode", "primary": "all", "folds": "fold", "group_by": "room", "mapping": ["plain=none"]}
+    plan = {"analysis": "decode", "primary": "all", "folds": "fold", "group_by": "room", "mapping": ["plain=hum"]}
     er.register(clips, model, out=tmp_path / "run", question="Is it there?", prediction="Yes.", **plan)
     result = er.decode(er.listen(clips, model, out=tmp_path / "run", cache=False))
-    assert result.status == "registered" and result.primary == "all" and result.data["labels"] == ["none", "whistle"]
+    assert result.status == "registered" and result.primary == "all" and result.data["labels"] == ["hum", "whistle"]
 
 
 def test_occlusion_and_cka_of_a_classifier_from_the_command_line(tmp_path, resonance):
@@ -252,7 +256,7 @@ def test_labels_may_be_numbers_and_weights_follow_them():
     theirs = cross_val_predict(weighted, arrays["late"], frame["label"], groups=frame["speaker"], cv=LeaveOneGroupOut())
     assert np.array_equal(guesses(result, "late"), theirs.astype(str))
     assert er.hearing_test(run.select(Label=[1, 2]), positive=1, negative=2).data["plan"]["positive"] == "1"
-    assert "detector ridge" in str(er.compare(er.decode(run, permutations=0), result))
+    assert "detector ridge" in str(er.compare(er.decode(run, treat_as="classes", permutations=0), result))
 
 
 def test_two_runs_features_are_lined_up_or_refused():

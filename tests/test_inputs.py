@@ -514,7 +514,9 @@ def test_folders_that_go_by_speaker_first_are_noticed_and_can_be_named(tmp_path)
     def decoded(**columns):
         return str(er.decode(er.listen(er.load_clips(tmp_path, **columns), "log-mel"), permutations=0))
 
-    assert "look like emotions" in str(er.check_clips(tmp_path)) and "look like emotions" in decoded()
+    assert "look like emotions" in str(er.check_clips(tmp_path))
+    with pytest.raises(er.InputError, match="look like emotions"):
+        decoded()
     meant = decoded(label_column="folder_2", group_column="folder_1")
     assert "Labels: 'joy', 'rage', 'sorrow'. Grouped by source ('Ada'" in meant and "look like" not in meant
     with pytest.raises(er.InputError, match=r"folder_1 \('Ada'\), folder_2 \('joy'\)"):

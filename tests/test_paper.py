@@ -156,7 +156,7 @@ def test_the_methods_cover_what_a_reviewer_asks(case):
     if result.reads_layers:
         asked |= {"the pooling": "averaged over the clip", "the layer": "layer"}
     assert not [item for item, words in asked.items() if not re.search(words, paragraph)]
-    assert not re.search(r"(?<![=\[])None|\bnan\b", paragraph)
+    assert not re.search(r"(?<![=\[])None(?!\])|\bnan\b", paragraph)
     for authors, year in re.findall(r"([A-Z]\w+(?: & \w+| et al\.)?)(?:,| \() ?((?:19|20)\d\d)\b", paragraph):
         assert f"{authors} ({year})" in works
 

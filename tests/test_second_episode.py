@@ -30,7 +30,7 @@ def test_its_run_is_scored_as_it_describes(tmp_path):
     assert np.allclose(readings.moments("lm_1")[24, :8], windows[:, 1], atol=0.01)
     assert np.isnan(readings.moments("encoder")[24, 8:]).all()
 
-    found = er.reference_test(readings).data
+    found = er.reference_test(readings, replicate=True).data
     for reference in ("silence", "flat_tone", "neutral"):
         for layer in (0, 1):
             right = named_the_long_way(lm[:, layer], labels, reference) == labels[:40]

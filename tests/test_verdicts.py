@@ -69,14 +69,15 @@ def test_naming_the_commoner_label_passes_nothing(draw):
 def test_a_probe_that_knows_the_speakers_does_not_pass(draw):
     speaker = NUMBER // 12
     states = draw.normal(size=(12, 32))[speaker] + 0.2 * draw.normal(size=(144, 32))
-    result = er.probe(heard(states, label=MOODS[speaker % 2], source="one corpus", speaker=speaker))
+    readings = heard(states, label=MOODS[speaker % 2], source="one corpus", speaker=speaker)
+    result = er.probe(readings, group_by="clip_id", speaker_dependent=True)
     assert result.layers.loc["encoder", "test.verdict"] == "unclear" and "recognising the speaker" in shown(result)
 
 
 @pytest.mark.parametrize(("groups", "verdict"), [(2, "unclear"), (6, "unclear"), (8, "pass")])
 def test_a_perfect_score_passes_only_with_enough_groups(draw, groups, verdict):
     states = draw.normal(size=(144, 4)) + 9 * (NUMBER % 2)[:, None]
-    result = er.hearing_test(heard(states, label=MOODS[NUMBER % 2], source=NUMBER // 2 % groups))
+    result = er.hearing_test(heard(states, label=MOODS[NUMBER % 2], speaker=NUMBER // 2 % groups))
     assert result.layers.loc["encoder", "verdict"] == verdict
     assert ("too few groups" in result.sentence) == (verdict == "unclear")
     assert ("≤0.016" in shown(result)) == (verdict == "pass")  # 2 of 128 flips
@@ -172,7 +173,12 @@ def test_an_old_probe_is_corrected_from_its_scores(draw, tmp_path, by_speaker, v
     speaker = NUMBER // 24
     label = (speaker % 2) ^ (NUMBER % 24 == 0) if by_speaker else NUMBER % 2
     states = draw.normal(size=(6, 32))[speaker if by_speaker else label] + 0.2 * draw.normal(size=(144, 32))
-    path = er.probe(heard(states, tmp_path / "run", label=MOODS[label], speaker=speaker), pass_above=0.8).path
+    path = er.probe(
+        heard(states, tmp_path / "run", label=MOODS[label], speaker=speaker),
+        pass_above=0.8,
+        group_by="clip_id",
+        speaker_dependent=True,
+    ).path
     old = json.loads(path.read_text()) | {"scoring_version": 1}
     old["layers"]["encoder"]["test"]["verdict"] = "pass"
     path.write_text(json.dumps(old))

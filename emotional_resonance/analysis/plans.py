@@ -257,6 +257,7 @@ class GroupedPlan(TwoLabelPlan):
         group_by: The column whose groups are held out; by default the speaker or song.
         missing: Cells that stand for no label or speaker, such as `NA`. Their clips are left out.
         speaker_dependent: Whether a speaker or a recording may be on both sides of a fold.
+        study_design: The clips, their groups and the folds. `settled` fills it in.
     """
 
     primary: str = primary_option()

@@ -76,7 +76,7 @@ def default_group(table: pd.DataFrame) -> str | None:
         and not all(cell == "" or SPLIT_NAME.fullmatch(cell) for cell in sounds[name].unique())
         and sounds[name].nunique() >= min([3, *(sounds[other].nunique() for other in named)])
     ]
-    if not named and "key" in sounds and sounds["key"].equals(sounds.get("source")):  # a few keys of a designed set
+    if not named and {"key", "source"} <= set(sounds) and sounds["key"].equals(sounds["source"]):  # a designed set
         return "source"
     for name in [*general, *named]:
         if not any(on_several_sides(sounds[other], identities(sounds[name])) for other in named):
@@ -102,9 +102,8 @@ def groups_question(rows: pd.DataFrame) -> str:
     "What is asked when the groups are not known."
     unlike_groups = ["label", "path", "pair", "start_seconds", "end_seconds", "recording", CUT_FROM, AUDIO_DIGEST]
     others = rows.drop(columns=unlike_groups, errors="ignore")
-    repeating = [
-        name for name in others if 1 < others[name].nunique() < len(rows) and not others[name].equals(rows.get("label"))
-    ]
+    labels = list(rows.get("label", []))
+    repeating = [name for name in others if 1 < others[name].nunique() < len(rows) and list(others[name]) != labels]
     named = [*person_columns(rows), *_filled_columns(rows, _WORK_COLUMN)]
     likeliest = sorted(map(str, repeating), key=lambda name: (name not in named, -rows[name].nunique()))[:4]
     how = "Add a column called speaker, or song, to the clip table."

@@ -93,8 +93,12 @@ class Split:
         if found["auc"] is None:  # sources that were set aside may hold one label, and one answer would name them all
             found |= {"balanced_accuracy": found["accuracy"], "balanced_interval": found["interval"]}
             return cast(PartScore, {**found, "verdict": "unclear"})
-        enough_groups = len(np.unique(self.recordings[rows])) >= 5
-        return cast(PartScore, {**found, "verdict": verdict(found, marks, p, enough_groups)})
+        return cast(PartScore, {**found, "verdict": verdict(found, marks, p, self.can_judge(part))})
+
+    def can_judge(self, part: str) -> bool:
+        "A verdict takes five recordings. Whole groups are all relabelled for the null, so three of seven will do."
+        whole, tested = len(np.unique(self.recordings)), len(np.unique(self.recordings[self.parts == part]))
+        return tested >= 5 or (tested >= 3 and whole == len(np.unique(self.groups)) >= 7)
 
     def layer(self, scores: Array, rivals: dict[str, Array], marks: Marks, p_values: dict[str, float]) -> ProbeLayer:
         "One layer's figures, from its scores, the baselines' and any p-value of each part."
