@@ -42,7 +42,7 @@ from emotional_resonance.sound.clips import ClipSet, announce, examined, sample_
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.loader import BadClipsError
 from emotional_resonance.sound.names import SILENCE, original_set
-from emotional_resonance.sound.silences import trimmed, without_edge_silence
+from emotional_resonance.sound.silences import sounding_part, trimmed
 from emotional_resonance.sound.summaries import Summary
 from emotional_resonance.stimuli import ClipSource, as_clips
 
@@ -116,7 +116,7 @@ def _surveyed(listener: Listener, clips: ClipSet, trim: bool, skip_bad: bool) ->
     spool, lengths, digests = Spool(len(clips)), dict[str, int](), dict[str, str]()
 
     def check(clip_id: str, audio: Array) -> None:
-        audio = without_edge_silence(audio, listener.shortest) if trim else audio
+        audio = sounding_part(audio, listener.shortest, clips.is_level_matched) if trim else audio
         listener.refuse_unusable_clip(clip_id, audio)
         spool.add(len(lengths), control_reading(clip_id, audio), clip_id)
         lengths[clip_id], digests[clip_id] = len(audio), audio_digest(audio)

@@ -162,3 +162,8 @@ def test_an_ordinary_table_is_scored_with_no_question():
     plain = readings(with_cue(ALTERNATING), label=["Calm", *ALTERNATING[1:]], speaker=SPEAKER, **others)
     results = [er.hearing_test(plain), er.probe(plain), er.decode(plain), er.decode(plain, folds="fold")]
     assert min(map(accuracy, results)) > 0.95
+
+
+def test_levels_that_were_matched_stay_so_when_silence_is_trimmed():
+    padded = clips([np.pad(hum(120, 0.5, seed=at), 4_000 * at) for at in range(4)])
+    assert np.ptp(er.listen(padded.level_matched(), "loudness")["encoder"]) < 0.01

@@ -71,7 +71,7 @@ def test_a_probe_that_knows_the_speakers_does_not_pass(draw):
     states = draw.normal(size=(12, 32))[speaker] + 0.2 * draw.normal(size=(144, 32))
     readings = heard(states, label=MOODS[speaker % 2], source="one corpus", speaker=speaker)
     result = er.probe(readings, group_by="clip_id", speaker_dependent=True)
-    assert result.layers.loc["encoder", "test.verdict"] == "unclear" and "recognising the speaker" in shown(result)
+    assert result.layers.loc["encoder", "test.verdict"] == "unclear" and "speaker-dependent" in result.sentence
 
 
 @pytest.mark.parametrize(("groups", "verdict"), [(2, "unclear"), (6, "unclear"), (8, "pass")])

@@ -94,7 +94,7 @@ class ClipSet(Shown):
         recipe: How a design made the audio, or `None`.
         skipped: The rows and files that were left out, each with its reason.
 
-    Internal: with_table, quietly, source_files, labels_from, file_faults, ideal_states, clip_ids.
+    Internal: is_level_matched, with_table, quietly, source_files, labels_from, file_faults, ideal_states, clip_ids.
     """
 
     def __init__(
@@ -108,6 +108,7 @@ class ClipSet(Shown):
         self.source_files: dict[str, Path] = {}  # of clips that were read from files
         self.labels_from = "its design" if recipe else "the column 'label'"
         self.file_faults: Callable[[str], list[str]] = lambda clip_id: []  # known once a clip has been read
+        self.is_level_matched = False
         self._quiet = False  # true where the user has already been told what the set holds
         self.ideal_states: dict[
             str, dict[str, list[float]]
@@ -192,7 +193,7 @@ class ClipSet(Shown):
 
         changed, faults = self.with_table(self.table), dict[str, list[str]]()
         changed.file_faults = faults.__getitem__  # scaling would hide that a clip is nearly silent
-        changed._fetch = matched
+        changed._fetch, changed.is_level_matched = matched, True
         changed.name = f"{self.name}-level-matched"
         changed.source_files = {}
         changed.recipe = self.recipe and self.recipe | {"design": changed.name}

@@ -10,6 +10,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.sound.clips import ClipSet
+from emotional_resonance.sound.cues import level
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/sound/silences.ipynb #02dc1ca4
@@ -32,6 +33,16 @@ def without_edge_silence(audio: Array, shortest: int = 1) -> Array:
     return audio[start : start + length]
 
 # %% ../../nbs/sound/silences.ipynb #365deb0a
+def sounding_part(audio: Array, shortest: int, keeps_level: bool) -> Array:
+    "A clip without its edge silence. That raises its level, which would undo a matching of levels."
+    part = without_edge_silence(audio, shortest)
+    return part * np.float32(10 ** ((level(audio) - level(part)) / 20)) if keeps_level else part
+
+
 def trimmed(clips: ClipSet, shortest: int = 1) -> ClipSet:
     "The same clips, each without the silence at its ends."
-    return ClipSet(clips.table, lambda clip_id: without_edge_silence(clips.audio(clip_id), shortest), name=clips.name)
+    return ClipSet(
+        clips.table,
+        lambda clip_id: sounding_part(clips.audio(clip_id), shortest, clips.is_level_matched),
+        name=clips.name,
+    )
