@@ -46,7 +46,7 @@ def tied_for_first(found: Json) -> list[str]:
 
 def decision_blocks(found: Json) -> list[Block]:
     "The gate's verdict, or the decision."
-    if found["gate"] == "speech" and not found["probabilities"]:
+    if not found["probabilities"] and found["gate"] == "speech":
         return [Text("Gate: speech. To name an emotion, the rule needs a calm voice as a baseline.", strong=True)]
     if not found["probabilities"]:
         return [Text(f"Gate: {found['gate']}. No decider was asked.", strong=True)]
