@@ -52,7 +52,7 @@ from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.folds import split_recordings
 from emotional_resonance.stats.metrics import compact
-from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, Split
+from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, Split, share_to_test
 
 # %% ../nbs/02_probe.ipynb #db916f2b
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +92,9 @@ def _parts(plan: ProbePlan) -> Array:
         raise InputError(
             "Setting those sources aside leaves one class or none to train on. Name fewer --cross-sources."
         )
-    held_out = split_recordings(labels[~cross], groups[~cross], plan.test_fraction, plan.seed)
+    of_recordings = plan.study_design.group_by == "clip_id"
+    fraction = plan.test_fraction if of_recordings else share_to_test(groups[~cross], plan.test_fraction)
+    held_out = split_recordings(labels[~cross], groups[~cross], fraction, plan.seed)
     parts = np.full(len(rows), "cross")
     parts[~cross] = np.where(held_out, "test", "train")
     return parts
@@ -124,10 +126,9 @@ def _notes(split: Split, group_by: str) -> list[str]:
         return [
             "Single clips were held out, so this says nothing of a new source. A hearing test holds out whole ones."
         ]
-    if not split.can_judge("test"):
-        tested = len(set(split.groups[split.parts == "test"]))
+    if (tested := len(set(split.groups[split.parts == "test"]))) < 5:
         return [
-            f"Only {tested} {group_by} groups were tested, too few for a verdict. A hearing test holds out every "
+            f"Only {tested} {group_by} groups were tested, and a verdict takes five. A hearing test holds out every "
             "one in turn."
         ]
     return []

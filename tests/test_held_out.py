@@ -181,3 +181,37 @@ def test_a_saved_decider_is_not_evaluated_on_the_speakers_it_learnt():
     voices = clips(sounds, label=np.array(["angry", "sad"])[speaker % 2], speaker=speaker, half=half)
     with pytest.raises(er.InputError, match="trained on the speakers"):
         er.evaluate_voice(voices.select(half=1), er.fit_decider(voices.select(half=0)))
+
+
+def test_raters_are_not_taken_for_speakers():
+    rated = readings(voiceprints(), label=DIAGNOSIS, path=[f"{each}.wav" for each in SPEAKER], participant=TURN)
+    with pytest.raises(er.InputError, match="Which clips share a speaker"):
+        er.decode(rated)
+    assert accuracy(er.decode(rated, group_by="clip_id")) == accuracy(er.decode(rated, group_by="path")) < 0.75
+
+
+def test_a_source_that_cuts_across_groups_of_one_label_is_not_trusted():
+    unnamed = readings(voiceprints(), label=DIAGNOSIS, booth=SPEAKER, source=TURN)
+    with pytest.raises(er.InputError, match='group_by="booth"'):
+        er.decode(unnamed)
+    assert accuracy(er.decode(unnamed, group_by="booth")) < 0.75
+
+
+@pytest.mark.parametrize(("file", "time"), [("file", "start_time"), ("filename", "start"), ("wav_path", "onset")])
+def test_excerpts_stay_together_whatever_their_columns_are_called(file, time):
+    excerpts = readings(voiceprints(), label=DIAGNOSIS, **{file: [f"{each}.wav" for each in SPEAKER], time: TURN})
+    assert er.decode(excerpts, group_by="clip_id").clips["group"].nunique() == 20
+
+
+def test_a_column_of_diagnoses_called_group_is_predicted_and_not_held_out():
+    diagnoses = np.array(["anxious", "control", "depressed"])[SPEAKER % 3]
+    for table, target in [({"group": diagnoses}, "group"), ({"group": diagnoses, "label": diagnoses}, None)]:
+        result = er.decode(readings(with_cue(diagnoses), speaker=SPEAKER, **table), target=target)
+        assert result.clips["group"].nunique() == 20 and accuracy(result) > 0.95
+
+
+def test_a_direction_holds_whole_speakers_out():
+    sessions = readings(with_cue(ALTERNATING), label=ALTERNATING, speaker=SPEAKER, session=TURN // 2)
+    with pytest.raises(er.InputError, match="both sides"):
+        er.direction(sessions, group_by="session", hold_out=["1"])
+    assert er.direction(sessions, hold_out=["01"]).vector[1] == pytest.approx(6, abs=0.5)

@@ -139,3 +139,20 @@ def test_a_classifier_may_give_any_of_its_classes():
 def test_a_label_that_a_classifier_lacks_is_named():
     with pytest.raises(er.InputError, match="sadness"):
         classified(["calm", "sadness", "angry"])
+
+
+def test_a_code_for_no_label_drops_no_speaker_of_that_number():
+    coded = readings(with_cue(ALTERNATING), label=np.where(TURN == 7, 9, TURN % 2), speaker=SPEAKER)
+    assert len(er.decode(coded, missing=["9"]).clips) == 140
+
+
+def test_a_real_class_called_none_can_be_kept_while_blank_speakers_are_left_out():
+    labels, speakers = np.array(["none", "sad"])[TURN % 2], np.where(TURN < 2, "", SPEAKER.astype(str))
+    assert len(er.decode(readings(with_cue(labels), label=labels, speaker=speakers), missing=[""]).clips) == 120
+
+
+def test_two_runs_unlike_codes_are_not_paired_by_their_digits():
+    runs = [readings(with_cue(TURN % 2, at), str(at), label=TURN % 2 + at, speaker=SPEAKER + 20 * at) for at in (0, 1)]
+    with pytest.raises(er.InputError, match="Which labels correspond"):
+        er.transfer(*runs)
+    assert min(cell["auc"] for cell in er.transfer(*runs, positive=[1, 2]).data["cells"]) > 0.95

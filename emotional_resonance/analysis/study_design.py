@@ -78,7 +78,8 @@ def classes_in(column: "pd.Series[str]", named: Sequence[str], missing: Sequence
     if alike := [name for name in classes if keys[spelling_key(name)] > 1]:
         raise InputError(
             f"The labels {listing(alike)} differ only in case. If they are different classes, give "
-            f"{argument('labels', classes)}. If not, give them one spelling in the clip table."
+            f"{argument('labels', classes)} or, where two are compared, a positive and a negative one. If not, give "
+            "them one spelling in the clip table."
         )
     return classes
 
@@ -233,7 +234,12 @@ def study_design(
     if not needs_groups and group_by is None and (default_group(rows) is None or not makes_claim):
         design = StudyDesign(rows, list(classes), _truth(rows, target, classes), None, np.full(len(rows), ""))
         return replace(design, notes=tuple(_limits(design, unused, generated)))
-    column = group_column(rows, group_by)
+    column = group_column(rows if group_by or target in (None, "label") else rows.drop(columns=target), group_by)
+    if missing and target:  # a 9 that stands for no label does not drop speaker 9
+        of_target = set(table[target])
+        missing = [
+            cell for cell in missing if cell in ("", "-1") or is_placeholder(cell) or cell not in of_target
+        ] or None
     unused[column] = len(rows) - len(rows := _with_known_groups(rows, column, [] if generated else missing))
     own_folds = fold_numbers(rows, folds) if folds else None
     whole = [] if generated else _kept_whole(rows, column)

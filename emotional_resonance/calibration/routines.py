@@ -62,7 +62,7 @@ from emotional_resonance.stats.shifts import (
     plain_shift,
     share_removed,
 )
-from emotional_resonance.stats.splits import Split
+from emotional_resonance.stats.splits import Split, share_to_test
 from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
 from emotional_resonance.stats.transfers import Cell, Condition, add_verdicts, carried
 
@@ -190,7 +190,7 @@ def probe_of_speakers(layout: Layout, draw: Draw, effect: float) -> Said:
 
 
 def _probed(layout: Layout, draw: Draw, states: Array, kept_whole: Array) -> Said:
-    test = split_recordings(layout.labels, kept_whole, 0.3, int(draw.integers(2**31)))
+    test = split_recordings(layout.labels, kept_whole, share_to_test(kept_whole, 0.3), int(draw.integers(2**31)))
     split = Split(layout.positive, np.where(test, "test", "train"), kept_whole, layout.groups, permutations=99)
     layers = [("encoder", states, DifferenceOfMeans())]
     found = split.tested(layers, {}, _MARKS, "encoder", int(draw.integers(2**31)))[0]["encoder"]["test"]

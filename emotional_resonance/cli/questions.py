@@ -87,6 +87,8 @@ def add_asking(command: Callable[..., Any]) -> None:
     add("readings", metavar="RUN", help=flags.RUN)
     add("--layer", help="default: encoder")
     add("--hold-out", nargs="+", metavar="GROUP", help="groups to leave out, for testing on")
+    add("--missing", nargs="*", metavar="CELL", help="cells that stand for no label or speaker, such as NA")
+    add("--speaker-dependent", action="store_true", help="let a speaker be both held out and learnt from")
     add("--out", required=True, metavar="FILE.json")
 
 # %% ../../nbs/cli/questions.ipynb #6acd093d

@@ -18,12 +18,8 @@ from emotional_resonance.models.listeners import MEAN_SD
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.records.readings import Readings, as_readings
 from emotional_resonance.sound.groups import (
-    AUDIO_DIGEST,
     default_group,
-    group_column,
     identity_key,
-    joined_groups,
-    recording_columns,
 )
 
 # %% ../../nbs/experiments/10_direction.ipynb #013793e5
@@ -35,6 +31,8 @@ def direction(
     layer: str = "encoder",
     hold_out: Sequence[str] | str = (),
     group_by: str | None = None,
+    missing: Sequence[str] | None = None,
+    speaker_dependent: bool = False,
 ) -> Direction:
     """The direction from one label to the other at a layer.
 
@@ -45,6 +43,8 @@ def direction(
         layer: The layer that it is taken at. Without an `encoder`, the default is the last.
         hold_out: Groups to leave out, for testing on.
         group_by: Those groups' column; by default the speaker or song.
+        missing: Cells that stand for no label or speaker, such as `NA`. Their clips are left out.
+        speaker_dependent: Whether a speaker may be both held out and learnt from.
 
     Returns:
         The direction, for an `Intervention`.
@@ -55,16 +55,18 @@ def direction(
     readings, held = as_readings(readings), name_list(hold_out)
     if readings.manifest["listener"].get("pool") == MEAN_SD:
         raise InputError("A model cannot be steered along means and deviations. Extract again without --pool.")
-    plan = TwoLabelPlan(positive=positive, negative=negative).settled(readings.clips, readings.manifest["recipe"])
+    clips = readings.clips, readings.manifest["recipe"]
+    plan = TwoLabelPlan(positive=positive, negative=negative, missing=missing, speaker_dependent=speaker_dependent)
+    plan = plan.settled(*clips)
     if layer == "encoder" and layer not in readings.layers:
         layer = readings.layers[-1]
-    rows, truth = plan.rows(readings.clips)
-    group_by = group_column(rows, group_by) if group_by else default_group(rows) or "clip_id"
+    group_by = group_by or (None if default_group(readings.clips) else "clip_id")
+    design = plan.with_design(*clips, classes=plan.pair, group_by=group_by).study_design
+    rows, truth, group_by = readings.clips.loc[design.rows.index], design.is_positive, str(design.group_by)
     groups, people = column_of(rows, group_by), rows[group_by].map(identity_key)
     if absent := [group for group in held if identity_key(group) not in set(people)]:
         raise InputError(f"No clip has {group_by} {listing(absent)}. They have {listing(np.unique(groups))}.")
-    joined = joined_groups(people, [rows[name] for name in [*recording_columns(rows), AUDIO_DIGEST] if name in rows])
-    kept = ~np.isin(joined, joined[people.isin(list(map(identity_key, held)))])
+    kept = ~np.isin(design.groups, design.groups[people.isin(list(map(identity_key, held)))])
     if len(set(truth[kept])) < 2:
         raise InputError("Holding those groups out leaves one label or none. Hold out fewer.")
     return Direction.from_states(

@@ -8,7 +8,7 @@ __all__ = ['transfer']
 # %% ../../nbs/experiments/06_transfer.ipynb #4390db43
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
@@ -57,7 +57,7 @@ from emotional_resonance.records.readings import Readings, as_readings
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import whereabouts
 from emotional_resonance.sound.groups import AUDIO_DIGEST, identities, person_columns, recording_columns
-from emotional_resonance.sound.labels import labels_in, spelling_key
+from emotional_resonance.sound.labels import labels_in, spelling_key, whole_number
 from emotional_resonance.stats.class_transfers import carried_classes
 from emotional_resonance.stats.detectors import Detector
 from emotional_resonance.stats.directions import UNTESTED_ANGLES, Angle, angle_tests, pointing
@@ -168,7 +168,8 @@ Each = str | Sequence[str | None] | None
 
 
 def _for_each(given: Each, count: int, what: str) -> list[Any]:
-    values = [given] if given is None or isinstance(given, str) else list(given)
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    values = [None if each is None else str(each) for each in values]
     if len(values) not in (1, count):
         raise InputError(f"Give one {what} for all the runs, or one for each of the {count}, not {listing(values)}.")
     return values * (count // len(values))
@@ -202,7 +203,9 @@ def _paired(pairs: list[list[str]], is_known: list[bool]) -> list[list[str]]:
         elif not is_known[run] and fitting:  # the runs contradict each other
             settled.clear()
             break
-    if len(settled) < len(pairs):
+    are_codes = all(whole_number(label) for pair in pairs for label in pair)  # a 1 may mean anything
+    are_unlike = len({frozenset(map(spelling_key, pair)) for pair in pairs}) > 1
+    if len(settled) < len(pairs) or (are_codes and are_unlike and not all(is_known)):
         positives = [pair[0] for pair in pairs]
         raise InputError(
             f"Which labels correspond? The runs have {'; '.join(map(listing, pairs))}. Name each run's positive label, "

@@ -24,7 +24,7 @@ from emotional_resonance.sound.tables import column_called
 # %% ../../nbs/sound/groups.ipynb #e1dcb986
 _PERSON = (
     "speaker|spkr?|actor|actress|talker|participant|subj(?:ect)?|patient|person|informant|singer|performer|artist"
-    "|musician|sprecher|locuteur|hablante|parlante|falante|spreker"
+    "|musician|author|sprecher|locuteur|hablante|parlante|falante|spreker"
 )
 
 
@@ -43,8 +43,10 @@ def identities(column: "pd.Series[str]") -> "pd.Series[str]":
 
 # %% ../../nbs/sound/groups.ipynb #b86e1f1c
 GROUP_COLUMNS = ("source", "group", "speaker", "actor", "album", "song")
-_ID = r"[\W_]*(id|name|no|nr|num|number|code|idx)"
-_PERSON_COLUMN = re.compile(rf"(id[\W_]*)?({_PERSON})s?({_ID})?|(client|user|voice|child|reader){_ID}")
+_ID = r"[\W_]*(id|name|no|nr|num|number|code|idx|label|index)"
+_PERSON_COLUMN = re.compile(
+    rf"(id[\W_]*)?({_PERSON})s?({_ID})?|(client|user|voice|child|reader){_ID}|reader|pid|utt2spk"
+)
 _WORK_COLUMN = re.compile(rf"(album|song|track|piece)({_ID})?")
 SPLIT_NAME = re.compile(r"train(ing)?|test(ing)?|dev(el(opment)?)?|val(id(ation)?)?|eval(uation)?", re.IGNORECASE)
 
@@ -53,9 +55,16 @@ def _filled_columns(table: pd.DataFrame, pattern: re.Pattern[str]) -> list[str]:
     return [name for name in table.columns if pattern.fullmatch(str(name).lower()) and (table[name] != "").any()]
 
 
+_TIME_COLUMN = re.compile(r"(start|begin|onset|offset)([\W_].*|time|s|ms)?")
+_FILE_COLUMN = re.compile(r"(audio|wav)?[\W_]*(file|path|filename|filepath)([\W_](name|path))?")
+
+
 def person_columns(table: pd.DataFrame) -> list[str]:
-    "The columns that say who is heard."
-    return _filled_columns(table, _PERSON_COLUMN)
+    "The columns that say who is heard. People who share one whole file have listened to it."
+    people = _filled_columns(table, _PERSON_COLUMN)
+    if "path" not in table or AUDIO_DIGEST in table or _filled_columns(table, _TIME_COLUMN):
+        return people
+    return [name for name in people if table.groupby("path")[name].nunique().min() == 1]
 
 
 def on_several_sides(ids: "pd.Series[str]", sides: "pd.Series[Any]") -> list[str]:
@@ -65,6 +74,26 @@ def on_several_sides(ids: "pd.Series[str]", sides: "pd.Series[Any]") -> list[str
     return sorted(ids[(keys != "") & (spread > 1) & ~keys.duplicated()])
 
 # %% ../../nbs/sound/groups.ipynb #b70c25b2
+def _is_doubtful(sounds: pd.DataFrame, name: str, has_rival: bool) -> bool:
+    "Whether a column only restates the labels, or cuts across another whose many groups each have one label."
+    if "label" not in sounds:
+        return False
+    labels = sounds["label"].nunique()
+
+    def has_one_label_each(column: str) -> bool:
+        return bool(sounds.groupby(column)["label"].nunique().max() == 1)
+
+    if has_rival:
+        return sounds[name].nunique() == labels and has_one_label_each(name)
+    return any(
+        2 * labels <= sounds[other].nunique() <= len(sounds) / 3
+        and has_one_label_each(other)
+        and sounds.groupby(other)[name].nunique().min() > 1
+        for other in sounds.columns
+        if other not in ("label", "recording", CUT_FROM, AUDIO_DIGEST)
+    )
+
+
 def default_group(table: pd.DataFrame) -> str | None:
     "The column whose groups are held out unless another is named, or `None` if no column is clearly that."
     sounds = without_silence(table)
@@ -78,6 +107,7 @@ def default_group(table: pd.DataFrame) -> str | None:
     ]
     if not named and {"key", "source"} <= set(sounds) and sounds["key"].equals(sounds["source"]):  # a designed set
         return "source"
+    general = [name for name in general if not _is_doubtful(sounds, name, has_rival=bool(named))]
     for name in [*general, *named]:
         if not any(on_several_sides(sounds[other], identities(sounds[name])) for other in named):
             return name
@@ -103,7 +133,7 @@ def groups_question(rows: pd.DataFrame) -> str:
     unlike_groups = ["label", "path", "pair", "start_seconds", "end_seconds", "recording", CUT_FROM, AUDIO_DIGEST]
     others = rows.drop(columns=unlike_groups, errors="ignore")
     labels = list(rows.get("label", []))
-    repeating = [name for name in others if 1 < others[name].nunique() < len(rows) and list(others[name]) != labels]
+    repeating = [name for name in others if 2 < others[name].nunique() < len(rows) and list(others[name]) != labels]
     named = [*person_columns(rows), *_filled_columns(rows, _WORK_COLUMN)]
     likeliest = sorted(map(str, repeating), key=lambda name: (name not in named, -rows[name].nunique()))[:4]
     how = "Add a column called speaker, or song, to the clip table."
@@ -144,8 +174,10 @@ def group_column(rows: pd.DataFrame, group_by: str | None) -> str:
 def recording_columns(table: pd.DataFrame) -> list[str]:
     "The columns that say which recording a clip is a part of."
     columns = [name for name in ("recording", CUT_FROM) if name in table]
-    has_times = "start_seconds" in table or "start" in table
-    return columns or [name for name in ("path", "file") if has_times and name in table]
+    if _filled_columns(table, _TIME_COLUMN):
+        return columns or _filled_columns(table, _FILE_COLUMN)
+    is_repeated = "path" in table and AUDIO_DIGEST not in table and not table["path"].is_unique  # such as once a rater
+    return [*columns, "path"] if is_repeated and not person_columns(table) else columns
 
 
 def joined_groups(names: "pd.Series[str]", ties: Iterable["pd.Series[str]"]) -> Array:

@@ -109,11 +109,13 @@ def known_cells(column: "pd.Series[str]", missing: Sequence[str] | None) -> "pd.
     "The cells that hold a label or a rating. It asks about any that may stand for none."
     known = column[(column != "") & ~is_listed(column, missing)]
     cells = sorted(known.unique())
-    if missing != [] and (suspects := list(dict.fromkeys([*filter(is_placeholder, cells), *missing_codes(cells)]))):
+    suspects = list(dict.fromkeys([*filter(is_placeholder, cells), *missing_codes(cells)]))
+    if suspects and (missing is None or any(missing)):
+        keep = "name the classes" if missing else f"give {argument('missing', [])}"
         raise InputError(
             f"In the column {column.name!r}, {known.isin(suspects).sum()} clips have {listing(suspects)}. Does that "
             f"mean a missing value? If so, {argument('missing', [*(missing or []), *suspects])} leaves them out. If it "
-            f"is a real one, give {argument('missing', [])}."
+            f"is a real one, {keep}."
         )
     return known
 

@@ -26,6 +26,12 @@ from emotional_resonance.stats.tasks import TwoLabels
 PERMUTATIONS = 999
 
 
+def share_to_test(groups: Array, fraction: float) -> float:
+    "`fraction`, or enough to test six groups where two are left. With four, one relabelling in 16 matches any score."
+    count = len(np.unique(groups))
+    return max(fraction, min(6, count - 2) / count) if count >= 7 and fraction > 0 else fraction
+
+
 def labels_follow_groups(positive: Array, groups: Array) -> bool:
     "Whether the groups that hold several clips differ much in their labels."
     shares = [positive[rows].mean() for rows in group_folds(groups) if len(rows) > 1]
@@ -83,7 +89,10 @@ class Split:
         "One or two (clip, labelling) arrays, each of which the score must beat."
         if len(np.unique(self.recordings)) > len(np.unique(self.groups)):
             return [_labellings(self.positive, self.recordings, self.groups, self.permutations, seed)]
-        return [np.hstack(list(each)) for each in null_for(self.positive, self.groups, self.permutations, seed).sets]
+        nulls = [np.hstack(list(each)) for each in null_for(self.positive, self.groups, self.permutations, seed).sets]
+        for part in ("train", "test"):  # the split was drawn to have both labels on both sides, so a fair rival has too
+            nulls = [each[:, np.ptp(each[self.parts == part].astype(int), axis=0) > 0] for each in nulls]
+        return nulls
 
     def figures(self, scores: Array, part: str, marks: Marks, p: float | None = None) -> PartScore:
         "The figures and verdict of one part."
@@ -93,12 +102,8 @@ class Split:
         if found["auc"] is None:  # sources that were set aside may hold one label, and one answer would name them all
             found |= {"balanced_accuracy": found["accuracy"], "balanced_interval": found["interval"]}
             return cast(PartScore, {**found, "verdict": "unclear"})
-        return cast(PartScore, {**found, "verdict": verdict(found, marks, p, self.can_judge(part))})
-
-    def can_judge(self, part: str) -> bool:
-        "A verdict takes five recordings. Whole groups are all relabelled for the null, so three of seven will do."
-        whole, tested = len(np.unique(self.recordings)), len(np.unique(self.recordings[self.parts == part]))
-        return tested >= 5 or (tested >= 3 and whole == len(np.unique(self.groups)) >= 7)
+        enough_groups = len(np.unique(self.recordings[rows])) >= 5
+        return cast(PartScore, {**found, "verdict": verdict(found, marks, p, enough_groups)})
 
     def layer(self, scores: Array, rivals: dict[str, Array], marks: Marks, p_values: dict[str, float]) -> ProbeLayer:
         "One layer's figures, from its scores, the baselines' and any p-value of each part."
