@@ -10,7 +10,6 @@ from transformers import WhisperFeatureExtractor, WhisperForAudioClassification
 import emotional_resonance as er
 
 WRITTEN = " (a model-written prediction)."
-SEEN = "The same analysis by an earlier method, for which this prediction was written."
 RATE, SECONDS, EPOCHS = 16_000, 4, 3
 
 # The shortcut: a steady whine in every clip of one label, 20 dB below that clip's own level.
@@ -105,7 +104,6 @@ def examine(out: str, weights: str) -> None:
             analysis=analysis,
             question=QUESTIONS[analysis],
             prediction=prediction + WRITTEN,
-            replicates=SEEN,
             group_by="speaker",
             **plans[analysis],
         )

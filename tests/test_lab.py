@@ -36,7 +36,9 @@ def server(tmp_path_factory):
             process.terminate()
 
 
-# Each widget takes 2.5 s to load, as on a page that is busy drawing. anywidget gives up on one after 2 s.
+# Each widget takes 2.5 s to load, as on a page that is busy drawing. anywidget gives up on one after 2 s,
+# and it must work all the same.
+GAVE_UP = "error: [anywidget] Failed to initialize model."
 SLOW_LOADING = """
     const createObjectURL = URL.createObjectURL;
     URL.createObjectURL = blob => {
@@ -97,7 +99,7 @@ def test_explore_responds_in_jupyterlab(lab):
         page.evaluate("jupyterapp.commands.execute('docmanager:save')")
         page.reload()  # with the kernel still running
         expect(explorer.locator(".er-verdict")).to_contain_text("was taken for")
-        assert not page.problems
+        assert set(page.problems) <= {GAVE_UP}
 
 
 def test_a_double_click_answers_one_trial_and_the_misses_can_be_heard(lab):
@@ -111,7 +113,7 @@ def test_a_double_click_answers_one_trial_and_the_misses_can_be_heard(lab):
         assert seconds_of(test.locator("audio").first) == pytest.approx(3, abs=0.01)
         test.get_by_role("button", name="Go again").click()
         expect(test).to_contain_text("Clip 1 of 4")
-        assert not page.problems
+        assert set(page.problems) <= {GAVE_UP}
 
 
 def test_the_tutorial_draws_from_a_cold_start_on_a_busy_page_and_keeps_its_outputs(lab, tmp_path):
@@ -125,6 +127,7 @@ def test_the_tutorial_draws_from_a_cold_start_on_a_busy_page_and_keeps_its_outpu
             plot = explorer.locator(".js-plotly-plot", has_text=title)
             expect(plot.locator(".scatterlayer .point, .heatmaplayer image").first).to_be_visible()
         expect(page.locator(".er-blind")).to_contain_text("Clip 1 of 12")
+        assert GAVE_UP in page.problems
         sentence = explorer.locator(".er-report strong").last.inner_text()
         page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     saved = (tmp_path / "try.ipynb").read_text(encoding="utf-8")
@@ -150,7 +153,7 @@ def test_the_live_voice_hears_the_microphone_in_jupyterlab(lab, speech):
         expect(live.locator("progress")).to_have_count(5)
         expect(page.locator(".er-explorer .er-cards")).to_have_css("display", "grid")  # each widget keeps its style
         expect(live.locator(".er-halves")).to_have_css("display", "grid")
-        assert not page.problems
+        assert set(page.problems) == {GAVE_UP}
 
 
 def test_the_benchmark_explorer_filters_and_plays_in_jupyterlab(lab):
@@ -162,7 +165,7 @@ def test_the_benchmark_explorer_filters_and_plays_in_jupyterlab(lab):
         explorer.get_by_role("checkbox", name="volume").check()
         expect(explorer).to_contain_text("12 of 24 questions")
         explorer.get_by_role("button", name="Play").first.click()
-        assert seconds_of(explorer.locator("audio")) == pytest.approx(3, abs=0.2) and not page.problems
+        assert seconds_of(explorer.locator("audio")) == pytest.approx(3, abs=0.2) and set(page.problems) <= {GAVE_UP}
 
 
 def test_play_asks_before_it_fetches_a_whole_archive(lab, tmp_path):
@@ -187,4 +190,4 @@ def test_play_asks_before_it_fetches_a_whole_archive(lab, tmp_path):
         expect(card).to_contain_text("0.2 GB")
         assert not (tmp_path / "fetched").exists()
         card.get_by_role("button", name="Download").click()
-        assert seconds_of(card.locator("audio")) == pytest.approx(3, abs=0.2) and not page.problems
+        assert seconds_of(card.locator("audio")) == pytest.approx(3, abs=0.2) and set(page.problems) <= {GAVE_UP}

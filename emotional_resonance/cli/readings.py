@@ -45,7 +45,7 @@ def _study(out: str = "my-runs", **options: Any) -> str:
 
 
 def _thresholds(run: str | None = None, **options: Any) -> Any:
-    scoring = options.keys() & {"positive", "negative", "group_by", "primary"}
+    scoring = options.keys() & {"positive", "negative", "group_by", "primary", "missing", "speaker_dependent"}
     if misplaced := sorted(options.keys() - scoring - {"detector"} if run else scoring):
         flag = "--" + misplaced[0].replace("_", "-")
         raise InputError(f"{flag} goes {'without' if run else 'with'} a saved run. See `resonance thresholds --help`.")
