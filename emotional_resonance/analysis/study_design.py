@@ -230,7 +230,7 @@ def study_design(
     rows, generated = rows_in_folds(labelled, folds), is_designed(table, recipe)
     notes, unused = [protocol_note(labelled, folds)] if folds else [], {target or "label": unlabelled}
     if generated and group_by is None and not person_columns(rows):
-        group_by = "source" if "source" in rows else "key"
+        group_by = next((name for name in ("source", "key") if name in rows), None)
     if not needs_groups and group_by is None and (default_group(rows) is None or not makes_claim):
         design = StudyDesign(rows, list(classes), _truth(rows, target, classes), None, np.full(len(rows), ""))
         return replace(design, notes=tuple(_limits(design, unused, generated)))
