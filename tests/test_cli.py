@@ -133,6 +133,7 @@ def test_bad_input_gets_one_paragraph_before_any_model_loads(finished, resonance
     assert not done.stdout and before == {file: file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()}
 
 
+@pytest.mark.slow
 def test_the_controls_need_no_audio_and_other_analyses_run(resonance, tmp_path):
     resonance("make-clips", "--set", "tempo", "--out", "clips")
     assert "differ in level +3.9" in resonance("audit", "--clips", "clips").stdout

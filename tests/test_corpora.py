@@ -52,6 +52,7 @@ def films(tmp_path):
     return root
 
 
+@pytest.mark.slow
 def test_the_film_music_recipe(resonance, tmp_path, films):
     second = er.corpus("soundtracks", films, part="set2").table
     tracks = pd.read_csv(films / "set2_tracklist.csv")

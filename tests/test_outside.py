@@ -119,6 +119,7 @@ def test_a_full_gpu_is_a_message_wherever_a_model_runs(family, error, qwen, monk
                 attempt()
 
 
+@pytest.mark.slow
 def test_replicating_sets_the_original_switches_and_says_what_differs(capfd):
     seen, forward = set(), torch.nn.Conv1d.forward
 

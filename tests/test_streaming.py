@@ -91,6 +91,7 @@ def test_a_type_that_is_given_registered_or_saved_is_kept(large, tmp_path):
     assert er.listen(noises(8, 3), large, device="cpu", out=tmp_path / "saved").manifest["listener"]["dtype"] == "fp32"
 
 
+@pytest.mark.slow
 def test_a_study_takes_a_budget(large, tmp_path):
     (result,) = er.study(large, sets=["volume"], memory="3GB", device="cpu", out=tmp_path)
     manifest = er.load_readings(tmp_path / large.name / "volume").manifest

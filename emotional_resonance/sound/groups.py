@@ -76,9 +76,8 @@ def on_several_sides(ids: "pd.Series[str]", sides: "pd.Series[Any]") -> list[str
 # %% ../../nbs/sound/groups.ipynb #b70c25b2
 def _is_doubtful(sounds: pd.DataFrame, name: str, has_rival: bool) -> bool:
     "Whether a column only restates the labels, or cuts across another whose many groups each have one label."
-    if "label" not in sounds:
+    if "label" not in sounds or (labels := sounds["label"].nunique()) < 2:
         return False
-    labels = sounds["label"].nunique()
 
     def has_one_label_each(column: str) -> bool:
         return bool(sounds.groupby(column)["label"].nunique().max() == 1)
