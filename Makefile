@@ -49,7 +49,7 @@ test-slow: $(VENV)/.dev fluidsynth chromium latex quarto
 	@$(MAKE) --jobs 2 --keep-going slow-tests slow-notebooks
 
 quick-notebooks:
-	$(APART) "$(BIN)/nbdev_test" --n_workers 0 --skip_file_re '^[_.]|$(LONG)|$(CHECKED)' --skip_folder_re '^[_.]|^episodes$$'
+	$(APART) "$(BIN)/nbdev_test" --n_workers 2 --skip_file_re '^[_.]|$(LONG)|$(CHECKED)' --skip_folder_re '^[_.]|^episodes$$'
 
 quick-tests:
 	$(APART) "$(BIN)/pytest" --quiet -m "not slow" $(PYTEST_FLAGS)
