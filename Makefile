@@ -5,6 +5,9 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 INSTALL := "$(BIN)/python" -m pip install --quiet --no-compile --constraint constraints.txt --editable
+# pip compiles on one core. Without bytecode, importing transformers takes several times as long.
+COMPILE := "$(BIN)/python" -W ignore -m compileall -qq -j 0 -x '/tests?/' "$(VENV)/lib" || true
+unexport PYTHONDONTWRITEBYTECODE
 
 PAGES := nbs/index.ipynb nbs/api/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb nbs/manual/calibration.ipynb nbs/manual/your_own_analysis.ipynb
 
@@ -37,7 +40,8 @@ LONG := ^(00_stimuli|tutorial|your_own_cue|00_study|04_mode_test|05_thresholds|0
 # These run in `refresh --check`, which also compares their saved outputs.
 CHECKED := ^(index|benchmarks|calibration|your_own_analysis)\.ipynb$$
 # Tests get a cache of their own, so that they really run the models and leave yours alone.
-APART = export OMP_NUM_THREADS=1 RESONANCE_CACHE="$$(mktemp -d)"; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT;
+# glibc keeps freed arrays for the next one, which spares a tenth of the time.
+APART = export OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000 RESONANCE_CACHE="$$(mktemp -d)"; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT;
 
 # The parts of each run side by side, so that no core waits for the last test of one.
 test: $(VENV)/.dev fluidsynth
@@ -103,12 +107,15 @@ $(VENV)/.core: $(VENV)/pyvenv.cfg settings.ini constraints.txt
 	@echo "Installing into $(VENV). This takes a few minutes the first time."
 	@sh scripts/install_torch.sh "$(BIN)/python"
 	$(INSTALL) .
+	@$(COMPILE)
 	@touch $@
 
 $(VENV)/.lab: $(VENV)/.core
 	$(INSTALL) ".[lab,voice,benchmarks]"
+	@$(COMPILE)
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.lab
 	$(INSTALL) ".[dev,voxtral]"
+	@$(COMPILE)
 	@touch $@

@@ -7,15 +7,16 @@ __all__ = ['listen']
 
 # %% ../nbs/01_extract.ipynb #393be0f3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now, read_json
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, launch_rank
 from emotional_resonance.models.baselines import ALWAYS, BASELINES, control_reading
@@ -31,10 +32,12 @@ from emotional_resonance.models.listeners import (
     read_clips,
 )
 from emotional_resonance.models.loader import fitted_to_memory, listener_for
-from emotional_resonance.records.cache import Cache, locked
-from emotional_resonance.records.readings import Readings, check_free, load_readings
+from emotional_resonance.records.cache import Cache, are_alike, locked
+from emotional_resonance.records.manifests import check_archive, check_free, stored_manifest
+from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.registrations import clips_record, read_registration, recorded_hashes
 from emotional_resonance.records.runs import Run
+from emotional_resonance.records.sharing import shareable_manifest
 from emotional_resonance.records.spool import Spool
 from emotional_resonance.records.work_queue import Gathering
 from emotional_resonance.sound.audio import audio_digest
@@ -60,16 +63,18 @@ class _Running:
     baselines: list[Listener]
 
 
+def _cache_of(listener: Listener, pool: Pool) -> Cache | None:
+    described = listener.recorded_description() | listener.cache_marks() | {"pool": pool}
+    return Cache(described) if described["revision"] else None
+
+
 def _read_all(
     listener: Listener, clips: ClipSet, digests: dict[str, str], batches: list[list[str]], pool: Pool, cache: bool
 ) -> tuple[Spool, dict[str, str]]:
     "Each clip's reading, and when it was made."
-    described = listener.recorded_description() | {"pool": pool}
-    rows = {clip_id: row for row, clip_id in enumerate(digests)}
-    store = Cache(described) if cache and listener.revision else None
-    work = Gathering(
-        digests, clips.audio, partial(read_clips, listener, pool=pool), store, bool(described.get("shortcuts"))
-    )
+    rows, store = {clip_id: row for row, clip_id in enumerate(digests)}, _cache_of(listener, pool) if cache else None
+    ahead = bool(listener.recorded_description().get("shortcuts"))
+    work = Gathering(digests, clips.audio, partial(read_clips, listener, pool=pool), store, ahead)
     spool, made = Spool(len(rows)), {}
     for clip_id, reading, time in progress(work.entries(batches), f"Listening to {clips.name}", total=len(rows)):
         spool.add(rows[clip_id], reading, clip_id)
@@ -79,21 +84,29 @@ def _read_all(
     return spool, made
 
 # %% ../nbs/01_extract.ipynb #ac0b0a22
-def _repeats(listener: Listener, clips: ClipSet, first: dict[str, Array], pool: Pool, alike: bool) -> bool:
-    clip_id = clips.table["clip_id"][0]
+def _rounding(listener: Listener) -> float:
+    return 1e-3 if listener.recorded_description().get("dtype", "fp32") == "fp32" else 5e-2
+
+
+def _read_and_repeat(
+    listener: Listener, clips: ClipSet, digests: dict[str, str], batches: list[list[str]], pool: Pool, cache: bool
+) -> tuple[Spool, dict[str, str], bool]:
+    "Each clip's reading, when it was made, and whether the oldest one came out the same a second time."
+    started = now()
+    spool, made = _read_all(listener, clips, digests, batches, pool, cache)
+    clip_id = min(digests, key=lambda each: min(made[each], started))
+    kept, is_cached = spool.reading(list(digests).index(clip_id)), made[clip_id] < started
     again = read_clip(listener, clip_id, clips.audio(clip_id), pool)
-    before = first if alike else read_clip(listener, clip_id, clips.audio(clip_id), pool)
-    rounding = 1e-3 if listener.recorded_description().get("dtype", "fp32") == "fp32" else 5e-2
-    same = again.keys() == first.keys() and all(
-        states.tobytes() == before[name].tobytes()
-        and np.abs(states - first[name]).max() <= rounding * np.abs(states).max()
-        for name, states in again.items()
-    )
-    if not same:
-        notice(
-            f"The repeat check failed: {clip_id!r} gave other states the second time. Try --attn eager and --no-cache."
-        )
-    return same
+    was_alone = not is_cached and len(batches) == len(digests)
+    is_steady = are_alike(again, kept if was_alone else read_clip(listener, clip_id, clips.audio(clip_id), pool), 0)
+    is_same = are_alike(again, kept, _rounding(listener))
+    if is_steady and is_cached and not is_same and (store := _cache_of(listener, pool)):
+        notice(f"{listener.name} no longer gives the states that were cached for it, so every clip is read afresh.")
+        store.clear()
+        return _read_and_repeat(listener, clips, digests, batches, pool, cache)
+    if not (is_steady and is_same):
+        notice(f"The repeat check failed: {clip_id!r} gave other states the second time. Try --attn eager.")
+    return spool, made, is_steady and is_same
 
 # %% ../nbs/01_extract.ipynb #0db2d389
 _TWIN = "baseline/untrained"
@@ -130,15 +143,16 @@ def _surveyed(listener: Listener, clips: ClipSet, trim: bool, skip_bad: bool) ->
     return _Survey(clips, heard, whole_digests, digests, lengths, controls, summary)
 
 
-def _had_twin(run: Run | None, identity: str) -> bool:
-    before = read_json(run.file("manifest.json")) if run and run.file("manifest.json").exists() else {}
-    return before.get("identity") == identity and _TWIN in before["extras"]
+def _had_twin(run: Run) -> bool:
+    return _TWIN in stored_manifest(run).get("extras", [])
 
 # %% ../nbs/01_extract.ipynb #22819f2c
 def _earlier_settings(run: Run | None, overwrite: bool) -> list[Json]:
     "How a run was to be read, by each of its registrations and by its saved manifest."
-    files = [*run.registrations().values(), *([] if overwrite else [run.file("manifest.json")])] if run else []
-    return [read_registration(file).data["listener"] for file in files if file.exists()]
+    if run is None:
+        return []
+    records = [read_registration(file).data for file in run.registrations().values()]
+    return [each.get("listener", {}) for each in [*records, {} if overwrite else stored_manifest(run)] if each]
 
 
 def dtype_of(run: Run | None, overwrite: bool) -> str:
@@ -174,32 +188,35 @@ def _further_baselines(given: Sequence[str | Listener] | str | Listener) -> list
 
 def _baseline_states(baseline: Listener, clips: ClipSet, digests: dict[str, str], cache: bool) -> Array:
     "Its states at its `encoder`, or else at its last layer."
-    spool, _ = _read_all(baseline, clips, digests, [[clip_id] for clip_id in digests], "clip", cache)
+    baseline.look_for_changes()
+    read = _read_and_repeat if baseline.cache_marks() else _read_all  # one of the user's own may have changed
+    spool = read(baseline, clips, digests, [[clip_id] for clip_id in digests], "clip", cache)[0]
     layers = [name for name in spool.names if "/" not in name]
     return spool.stacked(PRIMARY if PRIMARY in layers else layers[-1])
 
 # %% ../nbs/01_extract.ipynb #25242963
-def _kept_baselines(run: Run, identity: str, clip_ids: list[str]) -> dict[str, Array]:
-    "The baselines that this same run was saved with, if its readings are here."
-    if not run.file("npz").exists():
-        return {}
-    try:
-        saved = load_readings(run.prefix)
-        if saved.manifest["identity"] != identity:
-            return {}
-        rows = {clip_id: row for row, clip_id in enumerate(saved.clips["clip_id"])}
-        kept = saved.controls("baseline", [rows[clip_id] for clip_id in clip_ids])
-    except InputError:  # a damaged run is what extracting again mends
-        return {}
-    return {f"baseline/{name}": states for name, states in kept.items()}
+def _saved_readings(run: Run | None, identity: str) -> Readings | None:
+    "The readings that a run already has of these clips and settings, if they are here and whole."
+    with suppress(InputError):  # a damaged run is what extracting again mends
+        saved = load_readings(run.prefix) if run else None
+        if run and saved and saved.manifest.get("made_from", saved.manifest["identity"]) == identity:
+            check_archive(run.file("npz"))
+            return saved
+    return None
+
+
+def _has_same_states(saved: Readings, spool: Spool, rows: list[int], listener: Listener) -> bool:
+    layers = [name for name in spool.names if "/" not in name]
+    return saved.layers == layers and all(
+        are_alike({name: saved.stored_array(name)[rows]}, {name: spool.stacked(name)}, _rounding(listener))
+        for name in layers
+    )
 
 # %% ../nbs/01_extract.ipynb #13bc21c8
 def _saved(readings: Readings, run: Run, started: str, overwrite: bool) -> Readings:
     "Save the run, unless a process that was launched with this one already has."
     with locked(cache_root() / "saving.lock") if launch_rank()[1] > 1 else nullcontext():
-        there = (
-            read_json(run.file("manifest.json")) if launch_rank()[1] > 1 and run.file("manifest.json").exists() else {}
-        )
+        there = stored_manifest(run) if launch_rank()[1] > 1 else {}
         if there.get("identity") == readings.manifest["identity"] and there["created"] > started:
             return load_readings(run.prefix)
         return readings.save(run.prefix, overwrite=overwrite)
@@ -221,7 +238,7 @@ def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
     if how.batch_size is not None and how.batch_size < 1:
         raise InputError(f"The batch size must be at least 1, not {how.batch_size}.")
-    if launch_rank()[1] > 1 and not (how.cache and listener.revision):
+    if launch_rank()[1] > 1 and not (how.cache and _cache_of(listener, pool)):
         raise InputError("Processes share their work through the cache. Leave out --no-cache, or run one process.")
 
 # %% ../nbs/01_extract.ipynb #a8e4a719
@@ -232,47 +249,50 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Ru
     table = clips.table.assign(**{AUDIO_DIGEST: list(whole_digests.values())})
     described = listener.recorded_description() | {"pool": pool} | ({"trim": True} if trim else {})
     record = clips_record(table, clips.recipe)
-    identity = digest([described, record, None if listener.revision else now()])
+    identity = digest([described, record, None if _cache_of(listener, pool) else now()])
+    listed = shareable_manifest({"clips": table.to_dict("records"), "recipe": clips.recipe})
     if run:
         make_folder(run.prefix.parent)
         if not how.overwrite:
-            check_free(run, identity)
-            twin = listener.untrained_twin() if _had_twin(run, identity) else twin
+            check_free(run, identity, listed["clips"])
+            twin = listener.untrained_twin() if _had_twin(run) else twin
     announce(clips, summary)
     registrations, started = recorded_hashes(run, described, record), now()
 
     batches = listener.plan_batches(lengths, how.batch_size)
     with _suggesting_whole_clips(digests != whole_digests):
-        spool, made = _read_all(listener, heard, digests, batches, pool, how.cache)
-    alike = made[table["clip_id"][0]] >= started and len(batches) == len(clips)
+        reading = listener, heard, digests, batches, pool, how.cache
+        spool, made, repeats = _read_and_repeat(*reading) if how.repeat_check else (*_read_all(*reading), None)
     if twin:
         its_batches = twin.plan_batches(lengths, how.batch_size)
         extras[_TWIN] = _read_all(twin, heard, digests, its_batches, "clip", how.cache)[0].stacked(PRIMARY)
     extras |= {f"baseline/{each.name}": _baseline_states(each, heard, digests, how.cache) for each in how.baselines}
-    if run and not how.overwrite:
-        extras |= {
-            name: kept for name, kept in _kept_baselines(run, identity, list(digests)).items() if name not in extras
-        }
+    identities = {"identity": identity}
+    if saved := _saved_readings(run, identity):
+        rows = list(pd.Index(saved.clips["clip_id"]).get_indexer(list(digests)))
+        if not _has_same_states(saved, spool, rows, listener):  # the model has changed under its revision
+            identities = {"identity": digest([identity, now()]), "made_from": identity}
+        else:
+            identities = {key: saved.manifest[key] for key in ("identity", "made_from") if key in saved.manifest}
+            kept = {} if how.overwrite else saved.controls("baseline", rows)
+            extras |= {f"baseline/{name}": states for name, states in kept.items() if f"baseline/{name}" not in extras}
     extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
     manifest = {
         "format_version": FORMAT_VERSION,
         "model": listener.name,
         "set": clips.name,
-        "identity": identity,
+        **identities,
         "created": now(),
         "earliest_reading": min((time for clip_id, time in made.items() if clip_id != SILENCE), default=started),
         "listener": described,
         **({"computed_with": how_computed} if (how_computed := listener.computed_with()) else {}),
         "versions": {name: version(name) for name in ("emotional_resonance", "numpy", "soundfile", "soxr")},
-        "repeat_check_identical": _repeats(listener, heard, spool.reading(0), pool, alike)
-        if how.repeat_check
-        else None,
+        "repeat_check_identical": repeats,
         "registrations": registrations,
-        "recipe": clips.recipe,
         "skipped": clips.skipped,
         "layers": [name for name in spool.names if "/" not in name],
         "extras": [*(name for name in spool.names if "/" in name), *extras],
-        "clips": table.to_dict("records"),
+        **listed,
     }
     readings = Readings(manifest, lambda name: extras[name] if name in extras else spool.stacked(name))
     readings.clip_audio = clips
@@ -329,7 +349,7 @@ def listen(
         baselines: Further baselines: `prosody`, `chroma`, `modulation-300`, or a `Listener` of your own.
         shortcuts: Skip work that no reading depends on.
         cache: Keep and reuse each clip's reading.
-        repeat_check: Read the first clip again and compare.
+        repeat_check: Read one clip again and compare. If that shows the cache to be out of date, it is emptied.
         skip_bad: Leave out bad rows and clips, and record them, instead of refusing.
         overwrite: Replace a run that was made with other clips or settings.
 

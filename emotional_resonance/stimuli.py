@@ -6,7 +6,8 @@
 __all__ = ['make_clips']
 
 # %% ../nbs/00_stimuli.ipynb #0414eb01
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -295,7 +296,7 @@ def make_clips(design: str | Design, *, sf2: PathLike | None = None, fallback: b
     return render_design(design, sf2=sf2, fallback=fallback)
 
 # %% ../nbs/00_stimuli.ipynb #b48171b0
-ClipSource = ClipSet | Design | pd.DataFrame | PathLike
+ClipSource = ClipSet | Design | pd.DataFrame | PathLike | Sequence[PathLike]
 
 
 @file_errors()
@@ -307,7 +308,7 @@ def as_clips(
         return source
     if isinstance(source, Design):
         return make_clips(source)
-    if isinstance(source, pd.DataFrame) or Path(source).expanduser().exists():
+    if not isinstance(source, str | os.PathLike) or Path(source).expanduser().exists():
         return load_clips(source, skip_bad=skip_bad, encoding=encoding, channel=channel)
     if str(source) not in built_in_sets():
         raise InputError(

@@ -9,9 +9,11 @@ __all__ = ['compare', 'score_table', 'layer_trace', 'scratch_paper', 'journey', 
 from collections.abc import Sequence
 from pathlib import Path
 
+from emotional_resonance.analysis.columns import name_list
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.analysis.layer_trace import trace_figure
 from emotional_resonance.analysis.results import Result, result_class
+from emotional_resonance.analysis.saving import marked_if_outdated
 from emotional_resonance.analysis.scoreboard import board_figure
 from emotional_resonance.core.assets import asset
 from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
@@ -19,6 +21,7 @@ from emotional_resonance.core.messages import InputError, notice, require_choice
 from emotional_resonance.figures.chart import Chart, chart
 from emotional_resonance.figures.pages import app_page, page_path
 from emotional_resonance.records.examples import stored_parts
+from emotional_resonance.sound.tables import column_name
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.clip_figures import journey_figure, scratch_figure
 from emotional_resonance.views.hearing import opened_for
@@ -81,8 +84,10 @@ def layer_trace(*results: Source) -> Chart:
     found = results_of(*results, any_kind=True)
     traces = {result_class(result.data["analysis"]).trace for result in found}
     if len(traces) == 1 and (own := traces.pop()):
-        return chart(own([result.data for result in found]))
-    return chart(trace_figure([result.data for result in results_of(found)]))
+        datas = [result.data for result in found]
+        return chart(marked_if_outdated(own(datas), *datas))
+    datas = [result.data for result in results_of(found)]
+    return chart(marked_if_outdated(trace_figure(datas), *datas))
 
 # %% ../nbs/04_viewer.ipynb #75335e66
 def _one(source: Source) -> Result:
@@ -140,7 +145,7 @@ def _journeys(materials: Materials, include_audio: bool) -> dict[int, Json]:
     return found
 
 
-def _whole_scene(materials: Materials, sounds: PageSounds) -> Json:
+def _whole_scene(materials: Materials, sounds: PageSounds, columns: Sequence[str]) -> Json:
     "A result with all that the explorer would otherwise ask the kernel for."
     held = sounds.add(materials)
     playable, reason = sum(key.isdecimal() for key in held), missing_sound_text(sounds)
@@ -149,7 +154,7 @@ def _whole_scene(materials: Materials, sounds: PageSounds) -> Json:
         about = f"This page has the sound of {playable:,} of the {len(materials.clips):,} clips. {reason} {about}"
         if sounds.include_audio:
             notice(f"{materials.result.data['set']}: {about}")
-    return scene(materials) | {
+    return scene(materials, materials.shareable_clips(columns)) | {
         "sounds": held,
         "about_sound": about,
         "no_sound": "Its sound is not in this page.",
@@ -165,6 +170,7 @@ def write_viewer(
     title: str | None = None,
     include_audio: bool = False,
     clips: ClipSource | Sequence[ClipSource] | None = None,
+    columns: Sequence[str] = (),
 ) -> Path:
     """Write one self-contained page that explores results of any kind, down to the clips behind each number.
 
@@ -174,6 +180,7 @@ def write_viewer(
         title: The page's title; by default `Hearing tests` or `Results`.
         include_audio: Embed every clip's sound, up to 100 MB, and not only the stored examples of generated sets.
         clips: Where that audio is, if not at the paths that the run recorded; as for `explore`.
+        columns: Further columns of the clip table to show. A page holds only those that its results used.
 
     Returns:
         The page's path.
@@ -188,7 +195,8 @@ def write_viewer(
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")
     found, sounds = results_of(*results, any_kind=True, every=True), PageSounds(include_audio)
     views = [
-        _whole_scene(Materials(result, given), sounds) | {"overlay": overlay(result, found)}
+        _whole_scene(Materials(result, given), sounds, list(map(column_name, name_list(columns))))
+        | {"overlay": overlay(result, found)}
         for result, given in zip(found, opened_for(found, clips), strict=True)
     ]
     data = {"names": scene_names(found), "board": board(found), "views": views, "sounds": sounds.urls()}

@@ -180,9 +180,17 @@ def test_installing_counts_as_work_up_to_a_limit(pod, set_up, minutes, beats):
 
 
 @pytest.mark.parametrize(
-    "card, build", [("exit 9", "cpu"), ("echo 570.195.03", "cu126"), ("echo 580.65.06; echo 580.65.06", None)]
+    "card, build",
+    [
+        ("exit 9", "cpu"),
+        ("echo 570.195.03", "cu126"),
+        ("echo 580.65.06; echo 580.65.06", None),
+        ('case "$1" in *cap) echo 12.0 ;; *) echo 570.195.03 ;; esac', "cu129"),
+        ('case "$1" in *cap) echo 7.0 ;; *) echo 580.65.06 ;; esac', "cu126"),
+        ('case "$1" in *cap) echo 12.0 ;; *) echo 580.65.06 ;; esac', None),
+    ],
 )
-def test_torch_is_chosen_by_the_driver_and_its_index_may_be_down(pod, card, build):
+def test_torch_is_chosen_by_the_card_and_the_driver_and_its_index_may_be_down(pod, card, build):
     pod.fake("nvidia-smi", card), pod.fake("uname", "echo Linux"), pod.fake("python", "exit 1")
     for name in ("sed", "dirname"):
         (pod.bin / name).symlink_to(shutil.which(name))

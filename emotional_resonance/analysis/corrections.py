@@ -81,8 +81,26 @@ def faults_of(result: Figures) -> list[str]:
     return faults
 
 # %% ../../nbs/analysis/corrections.ipynb #c560af52
+def is_outdated(result: Figures) -> bool:
+    "Whether a result's readings, labels or method have changed, so that it has no current verdict."
+    return "stale" in result or bool(faults_of(result))
+
+
+def current_sentence(result: Figures) -> str:
+    "A result's sentence or, if it is outdated, the reason why it has none."
+    if "stale" in result:
+        return f"This result is outdated. {result['stale']} Score the run again for a current verdict."
+    if faults_of(result):
+        return (
+            "This result is outdated. Its method has since been corrected: `resonance rescore` gives a current verdict."
+        )
+    return str(result["sentence"])
+
+
 def standing_text(result: Figures) -> str:
-    "A result's status, and whether its method was corrected."
+    "A result's status, and whether it is outdated or corrects another."
+    if is_outdated(result):
+        return f"{result['status']}, outdated"
     if not result.get("correction"):
         return str(result["status"])
     when = " after registration" if result["status"] == "registered" else ""
@@ -93,7 +111,7 @@ def correction_notes(result: Figures, brief: bool = False) -> list[str]:
     "What a reader must know of corrections. In a table of many results, only what is still to be done is `brief`."
     notes, correction = [], result.get("correction") or {}
     if "stale" in result:
-        notes.append(f"Warning: {result['stale']}")
+        notes.append(f"This result is stale. {result['stale']}")
     if faults := faults_of(result):
         notes.append(
             f"Scored by an older method (version {version_of(result)}), which has since been corrected: "

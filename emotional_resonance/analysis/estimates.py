@@ -82,7 +82,7 @@ def keys_of(estimates: Sequence[Estimate]) -> list[str]:
 
 def tidy_table(result: Figures, estimates: Sequence[Estimate]) -> pd.DataFrame:
     "Some estimates of a result as a DataFrame."
-    about = {name: result[name] for name in ("analysis", "set", "model")}
+    about = {name: result[name] for name in ("analysis", "set", "model")} | {"window": result["listener"].get("window")}
     rows = []
     for each in estimates:
         low, high = each.interval or (None, None)

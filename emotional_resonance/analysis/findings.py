@@ -37,7 +37,8 @@ class Findings(TypedDict):
         scoring_version: The version of the methods.
         scored_with: The versions of the software, and the kind of machine.
         correction: If it corrects an older method's result, what that one said.
-        stale: A warning, if its run has since been overwritten.
+        tables: For each run that it read, the columns that it used and a digest of their cells.
+        stale: Why it is outdated, if its run's readings or labels have since changed.
         examples: A few clips' states and sound, for the viewer.
     """
 
@@ -59,6 +60,7 @@ class Findings(TypedDict):
     scoring_version: NotRequired[int]
     scored_with: NotRequired[dict[str, str]]
     correction: NotRequired[Json]
+    tables: NotRequired[Json]
     stale: NotRequired[str]
     examples: NotRequired[Json]
 

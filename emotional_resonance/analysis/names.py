@@ -8,6 +8,7 @@ __all__ = []
 # %% ../../nbs/analysis/names.ipynb #2b731287
 from collections.abc import Sequence
 
+from emotional_resonance.analysis.corrections import is_outdated
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.numbers import balanced
 
@@ -37,7 +38,8 @@ def result_names(results: Sequence[Figures], *, with_set: bool | None = None) ->
 def held_out(result: Figures, layer: str) -> Json:
     "A layer's figures on held-out clips, as they are shown."
     figures: Json = result["layers"][layer]
-    return balanced(figures.get("test", figures))
+    shown = balanced(figures.get("test", figures))
+    return shown | {"verdict": "outdated"} if "verdict" in shown and is_outdated(result) else shown
 
 
 CHOSEN_LAYER = "layer chosen in the folds"

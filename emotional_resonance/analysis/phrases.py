@@ -80,9 +80,9 @@ def baselines_text(baselines: Collection[str]) -> str:
     return f"The same analysis was run on acoustic baselines ({in_words(baselines)})."
 
 # %% ../../nbs/analysis/phrases.ipynb #3941accb
-JACKKNIFE = "a jackknife that leaves out one group at a time (MacKinnon et al., 2022)"
+JACKKNIFE = "a jackknife that leaves out one group at a time (MacKinnon et al., 2023)"
 FITTED = f"{JACKKNIFE}, widened for the folds' shared training clips (Nadeau & Bengio, 2003)"
-BUNDLED = "a jackknife over the groups, in at most 24 bundles (MacKinnon et al., 2022)"
+BUNDLED = "a jackknife over the groups, in at most 24 bundles (MacKinnon et al., 2023)"
 OF_SHARES = "those of accuracies follow Korn & Graubard (1998)"
 OVER_LAYERS = "P-values were corrected for the number of layers by the min-p method (Westfall & Young, 1993)."
 

@@ -9,7 +9,7 @@ __all__ = []
 from typing import TypeVar
 
 from emotional_resonance.analysis.findings import Findings, check_storable, checked_findings
-from emotional_resonance.analysis.lineage import correction_for, file_for
+from emotional_resonance.analysis.lineage import correction_for, file_for, table_mark
 from emotional_resonance.analysis.methods import software
 from emotional_resonance.analysis.plans import Plan, StudyPlan
 from emotional_resonance.analysis.results import Result
@@ -19,6 +19,7 @@ from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.records.examples import examples
 from emotional_resonance.records.registrations import standing
 from emotional_resonance.records.runs import Run
+from emotional_resonance.records.sharing import shareable_result
 from emotional_resonance.sound.corpora import CORPORA
 
 # %% ../../nbs/analysis/recorder.ipynb #bd5cd967
@@ -45,9 +46,8 @@ def _cautions(manifest: Json) -> list[str]:
             for key, value in change.items()
             if key in ("direction", "dose", "method", "layer", "on", "text")
         )
-        cautions.append(
-            f"The model was changed while it ran: {change['kind']} ({details.replace('text None', 'the audio')})."
-        )
+        details = f" ({details.replace('text None', 'the audio')})" if details else ""
+        cautions.append(f"The model was changed while it ran: {change['kind']}{details}.")
     if manifest["repeat_check_identical"] is False:
         cautions.append("The repeat check failed: the same clip gave different states twice.")
     return cautions
@@ -111,6 +111,11 @@ def record(session: Session, kind: str, plan: Plan, findings: Findings, result_c
     if result_class.keeps_examples:
         scored = readings.clips["clip_id"].isin([clip["clip_id"] for clip in data["clips"]])
         data["examples"] = plain(examples(readings, list(readings.clips.index[scored]), data["primary"]))
+    if readings.layers:
+        data["tables"] = {
+            each.manifest["identity"]: table_mark(each.manifest, data) for each in (readings, *session.others)
+        }
+    data = shareable_result(data)
     if run and (correction := correction_for(run, data)):
         data["correction"] = correction
 

@@ -10,8 +10,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-import pandas as pd
-
 from emotional_resonance.analysis.catalogue import declaration_of
 from emotional_resonance.analysis.declarations import loaded
 from emotional_resonance.analysis.findings import check_storable
@@ -27,7 +25,7 @@ from emotional_resonance.models.baselines import baseline_named
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
 from emotional_resonance.models.loader import Model, settled
-from emotional_resonance.records.registrations import Registration, clips_record, seal
+from emotional_resonance.records.registrations import Registration, clips_record, clips_record_of, seal
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.sound.groups import AUDIO_DIGEST
@@ -170,7 +168,7 @@ def register_loaded(
     return seal(
         Run.at(out),
         listener={key: manifest["listener"][key] for key in fixed if key in manifest["listener"]},
-        clips=clips_record(pd.DataFrame(manifest["clips"]), manifest["recipe"]),
+        clips=clips_record_of(manifest),
         analysis=kind,
         plan=plan.stored(),
         question=question,

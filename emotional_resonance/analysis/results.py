@@ -7,6 +7,7 @@ __all__ = ['Result', 'load_result']
 
 # %% ../../nbs/analysis/results.ipynb #b568eb8c
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic
 
@@ -14,16 +15,16 @@ import pandas as pd
 from typing_extensions import TypeVar
 
 from emotional_resonance.analysis.catalogue import find_declaration
-from emotional_resonance.analysis.corrections import version_of
+from emotional_resonance.analysis.corrections import current_sentence, is_outdated, version_of
 from emotional_resonance.analysis.estimates import Estimate, numbers_in, tidy_table
 from emotional_resonance.analysis.findings import Findings
-from emotional_resonance.analysis.lineage import present_identity, stale_note
+from emotional_resonance.analysis.lineage import stale_note
 from emotional_resonance.analysis.methods import methods_text
 from emotional_resonance.analysis.outcomes import Outcomes
 from emotional_resonance.analysis.reports import heading, notes, title_text
-from emotional_resonance.analysis.saving import chosen_figure, save_csv, save_latex
-from emotional_resonance.core.files import Figures, Json, PathLike, atomic_file, file_errors, read_json
-from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.analysis.saving import chosen_figure, marked_if_outdated, save_csv, save_latex
+from emotional_resonance.core.files import Figures, Json, PathLike, file_errors, read_json, write_image
+from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.latex import latex_text
 from emotional_resonance.figures.plots import Players, Plot
@@ -32,6 +33,7 @@ from emotional_resonance.records.examples import stored_parts
 from emotional_resonance.records.original import upgraded_result, upgraded_score
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run, write_output
+from emotional_resonance.records.sharing import shareable_result
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import as_clips
 
@@ -92,14 +94,16 @@ class Result(Shown, Generic[Found]):
 
     @property
     def sentence(self) -> str:
-        "What the result shows, in one plain sentence."
-        return str(self.data["sentence"])
+        "What the result shows, in one plain sentence. If it is outdated, why it has no current verdict."
+        return current_sentence(self.data)
 
     @property
     def layers(self) -> pd.DataFrame:
         "The figures, one row for each layer."
         layers = self._stored.get("layers", {})
-        return pd.json_normalize(list(layers.values())).set_axis(list(layers))
+        figures = pd.json_normalize(list(layers.values())).set_axis(list(layers))
+        verdicts = [name for name in figures.columns if name.endswith("verdict") and is_outdated(self.data)]
+        return figures.assign(**dict.fromkeys(verdicts, "outdated"))
 
     @property
     def clips(self) -> pd.DataFrame:
@@ -128,14 +132,19 @@ class Result(Shown, Generic[Found]):
         chosen = ids[2 * pair : 2 * pair + 2] or ids[:2]
         return Players([(name, stored_parts(self.data, name)["mp3"]) for name in chosen])
 
+    def _current_estimates(self) -> list[Estimate]:
+        estimates = self.as_declared().estimates()
+        return [replace(each, verdict="outdated") for each in estimates] if is_outdated(self.data) else estimates
+
     def table(self) -> pd.DataFrame:
         """The findings as a tidy table.
 
         Returns:
             A row for each estimate: what it belongs to, its `measure` and `value`, the `low` and `high` ends of its 95%
-            interval, `n`, its p-values and its `verdict`.
+            interval, `n`, its p-values and its `verdict`. That is `outdated` if the readings, labels or method have
+            changed.
         """
-        return tidy_table(self.data, self.as_declared().estimates())
+        return tidy_table(self.data, self._current_estimates())
 
     def methods(self, *, latex: bool = False) -> str:
         """A methods paragraph for a paper, written from the stored plan. What only you know is in square brackets.
@@ -151,35 +160,47 @@ class Result(Shown, Generic[Found]):
         return "\n\n".join(latex_text(line) for line in text.split("\n") if line) if latex else text
 
     @file_errors()
-    def save(self, path: PathLike, *, figure: int | str | None = None, width_mm: float = COLUMN_MM) -> None:
-        """Write the result in the form that the file's name asks for. Your own tables and a run's records are kept.
+    def save(
+        self,
+        path: PathLike,
+        *,
+        figure: int | str | None = None,
+        width_mm: float = COLUMN_MM,
+        include_audio: bool = False,
+        columns: Sequence[str] = (),
+    ) -> None:
+        """Write the result in the form that the file's name asks for. It replaces only a file that `save` wrote.
 
         Args:
-            path: `.csv` or `.tex` for the table; `.pdf`, `.svg` or `.png` for a figure; `.html` for a page. Any other
-                name gets the whole result as JSON.
+            path: `.csv` or `.tex` for the table; `.pdf`, `.svg` or `.png` for a figure; `.html` for a page; `.json` for
+                the whole result.
             figure: Which of the report's figures: its number, or some words of its title. By default, the main one.
             width_mm: The figure's width.
+            include_audio: Embed every clip's sound in a page.
+            columns: Further columns of the clip table to show on a page.
 
         Example:
             result.save("confusions.pdf", figure="taken for which")
         """
         path, own = Path(path).expanduser(), self.as_declared()
-        form = path.suffix.lower().removeprefix(".")
+        form = path.suffix.lower().removeprefix(".") or "json"
+        require_choice("ending", form, ["csv", "tex", "pdf", "svg", "png", "html", "htm", "json"])
+        if (include_audio or columns) and form not in ("html", "htm"):
+            raise InputError("Only a page holds sound or further columns. Give a name that ends in .html.")
         if form == "csv":
             save_csv(path, self.table())
         elif form == "tex":
-            save_latex(path, self.data, title_text(self.data, own.title), own.estimates())
-        elif form in ("pdf", "svg", "png"):
-            plots = [block for block in own.report() if isinstance(block, Plot)]
-            image = image_bytes(chosen_figure(plots, figure, own.main_figure).spec, form, width_mm)
-            with atomic_file(path) as file:
-                file.write(image)
+            save_latex(path, self.data, title_text(self.data, own.title), self._current_estimates())
+        elif form == "json":
+            write_output(path, shareable_result(dict(self._stored)))
         elif form in ("html", "htm"):
             from emotional_resonance.viewer import write_viewer  # which itself builds on results
 
-            write_viewer(self, out=path)
+            write_viewer(self, out=path, include_audio=include_audio, columns=columns)
         else:
-            write_output(path, self.data)
+            plots = [block for block in own.report() if isinstance(block, Plot)]
+            spec = chosen_figure(plots, figure, own.main_figure).spec
+            write_image(path, image_bytes(marked_if_outdated(spec, self.data), form, width_mm))
 
     def report(self) -> list[Block]:
         """The body of the display. Override it to show your own findings.
@@ -226,6 +247,8 @@ class Result(Shown, Generic[Found]):
     def display_blocks(self, rich: bool) -> list[Block]:
         shown = self.as_declared()
         body = [block for block in shown.report() if rich or block.in_terminal]
+        if is_outdated(self.data):
+            body.insert(0, Text("What follows is what it said then. None of its verdicts is current.", strong=True))
         return [*heading(self.data, shown.title), *body, *notes(self.data), Text(self.sentence, strong=True)]
 
 # %% ../../nbs/analysis/results.ipynb #1ef2d279
@@ -251,26 +274,19 @@ def _read(path: Path) -> Result:
         data = upgraded_score(data, path) if "by_reference" in data else upgraded_result(data, path)
     if not {"analysis", "status", "plan"} <= data.keys():
         raise InputError(f"{path} is not a result. Give a run, or a file that ends in .result.json.")
+    if stale := stale_note(data, path):
+        data["stale"] = stale
     result = result_from(data)
     result.path = path.absolute()
     return result
 
 
-def warned(result: Result) -> Result:
-    "A saved result, marked and announced if it is stale."
-    if result.path and (stale := stale_note(result.data, result.path)):
-        result.data["stale"] = stale
-        notice(f"Warning: {stale}")
-    return result
-
-
 def saved_results(run: Run, analysis: str) -> list[Result]:
     "A run's results of one kind, the one to report first."
-    present = present_identity(run)
 
     def rank(result: Result) -> tuple[bool, bool, int, str]:
         data = result.data
-        return data["identity"] == present, result.status == "registered", version_of(data), data["created"]
+        return "stale" not in data, result.status == "registered", version_of(data), data["created"]
 
     return sorted(map(_read, run.results(analysis)), key=rank, reverse=True)
 
@@ -291,11 +307,16 @@ def load_result(source: PathLike, analysis: str | None = None) -> Result:
     """
     path = Path(source).expanduser()
     if is_result_file(path):
-        return warned(_read(path))
+        return _read(path)
     run = Run.at(source)
     analysis = analysis or next(iter(run.analyses()), "hearing-test")
     if not (found := saved_results(run, analysis)):
         raise InputError(
             f"The run {run.prefix} has no {analysis} result. Check its name, or run `resonance {analysis}` on it."
         )
-    return warned(found[0])
+    if stale := found[0].data.get("stale"):
+        raise InputError(
+            f"The run {run.prefix} has no current {analysis} result, only a stale one. {stale} Run `resonance "
+            f"{analysis}` on it again. The old result is still whole in {found[0].path}."
+        )
+    return found[0]

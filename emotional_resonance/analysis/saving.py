@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.analysis.corrections import standing_text
+from emotional_resonance.analysis.corrections import is_outdated, standing_text
 from emotional_resonance.analysis.estimates import Estimate, keys_of
 from emotional_resonance.analysis.names import model_label
-from emotional_resonance.core.files import Figures, write_text
+from emotional_resonance.core.files import OUR_MARK, Figures, Json, not_ours, write_text
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.figures.blocks import figure_of
 from emotional_resonance.figures.latex import MOST_ROWS, latex_table, needs_unicode
@@ -23,12 +23,6 @@ from emotional_resonance.figures.plots import Plot, title_of
 from emotional_resonance.sound.tables import write_table
 
 # %% ../../nbs/analysis/saving.ipynb #28e8789c
-def _refuse_to_replace(path: Path) -> InputError:
-    return InputError(
-        f"{path} was not written by `save`, and is not replaced. Choose another name, or delete it first."
-    )
-
-
 def _is_our_table(path: Path, columns: Sequence[str]) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         header = file.readline(100_000).strip().split(",")
@@ -39,7 +33,7 @@ def _is_our_table(path: Path, columns: Sequence[str]) -> bool:
 def save_csv(path: Path, table: pd.DataFrame) -> None:
     "Write a tidy table, in which no text can pass for a formula."
     if path.is_file() and not _is_our_table(path, list(table.columns)):
-        raise _refuse_to_replace(path)
+        raise not_ours(path)
     write_table(path, table.astype(object).where(table.notna(), ""))
 
 # %% ../../nbs/analysis/saving.ipynb #057392c3
@@ -81,19 +75,25 @@ def _latex(result: Figures, title: str, estimates: Sequence[Estimate]) -> str:
     return latex_table(" ".join(caption), header, [[row[column] for column in header] for row in rows])
 
 # %% ../../nbs/analysis/saving.ipynb #44e98ddd
-_OURS = "% Written by emotional_resonance. Saving again replaces this file.\n"
-
-
 def save_latex(path: Path, result: Figures, title: str, estimates: Sequence[Estimate]) -> None:
     "Write a table for `\\input`."
-    if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(_OURS.strip().encode()):
-        raise _refuse_to_replace(path)
+    heading = f"% {OUR_MARK.decode()}. Saving again replaces this file.\n"
+    if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(heading.strip().encode()):
+        raise not_ours(path)
     text = _latex(result, title, estimates)
     if letters := [letter for letter in dict.fromkeys(text) if needs_unicode(letter)]:
         notice(f"pdfLaTeX shows {listing(letters, 3)} as code points. XeLaTeX or LuaLaTeX can set them, given a font.")
-    write_text(path, _OURS + text)
+    write_text(path, heading + text)
 
 # %% ../../nbs/analysis/saving.ipynb #3386aee6
+def marked_if_outdated(spec: Json, *results: Figures) -> Json:
+    "A figure whose title says so, if any result behind it is outdated."
+    if not any(map(is_outdated, results)):
+        return spec
+    title = spec["layout"].get("title", {})
+    return spec | {"layout": spec["layout"] | {"title": title | {"text": f"Outdated: {title.get('text', '')}"}}}
+
+
 def chosen_figure(plots: Sequence[Plot], wanted: int | str | None, main: str | None = None) -> Plot:
     "One of a report's figures, counting from 1. With none `wanted`, it is the `main` one if that is there."
     if not plots:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from emotional_resonance.analysis.corrections import correction_notes, standing_text
+from emotional_resonance.analysis.corrections import correction_notes, current_sentence, standing_text
 from emotional_resonance.analysis.names import best_baseline, held_out, model_label, result_names
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.figures.blocks import Block, Table, Text, percent
@@ -146,7 +146,7 @@ def scoreboard(results: Sequence[Figures], rich: bool) -> list[Block]:
     )
     blocks: list[Block] = [Plot(board_figure(results)) if rich else Text(f"{title}. Chance is 50%."), table]
     if len(board_cells(results)) == 1:
-        blocks += [Text(f"{result['set']}: {result['sentence']}") for result in results]
+        blocks += [Text(f"{result['set']}: {current_sentence(result)}") for result in results]
     blocks += [Text(f"Note on {', '.join(tests)}: {note}") for note, tests in notes.items()]
     return [*blocks, *([Text(CREDIT)] if published else [])]
 

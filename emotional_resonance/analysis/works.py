@@ -5,6 +5,9 @@
 # %% auto #0
 __all__ = []
 
+# %% ../../nbs/analysis/works.ipynb #ece78255
+import re
+
 # %% ../../nbs/analysis/works.ipynb #6f03b044
 _METHODS = {
     "Alain & Bengio, 2016": "Understanding intermediate layers using linear classifier probes. arXiv:1610.01644.",
@@ -14,8 +17,8 @@ _METHODS = {
     "Korn & Graubard, 1998": "Confidence intervals for proportions with small expected number of positive counts "
     "estimated from survey data. Survey Methodology, 24(2).",
     "Kornblith et al., 2019": "Similarity of neural network representations revisited. arXiv:1905.00414.",
-    "MacKinnon et al., 2022": "Fast and reliable jackknife and bootstrap methods for cluster-robust inference. Queen's "
-    "Economics Department Working Paper 1485.",
+    "MacKinnon et al., 2023": "Fast and reliable jackknife and bootstrap methods for cluster-robust inference. Journal "
+    "of Applied Econometrics, 38(5), 671–694.",
     "Murphy et al., 2024": "Correcting biased centered kernel alignment measures in biological and artificial neural "
     "networks. arXiv:2405.01012.",
     "Nadeau & Bengio, 2003": "Inference for the generalization error. Machine Learning, 52(3).",
@@ -23,8 +26,8 @@ _METHODS = {
     "Satterthwaite, 1946": "An approximate distribution of estimates of variance components. Biometrics Bulletin, "
     "2(6).",
     "Turner et al., 2023": "Steering language models with activation engineering. arXiv:2308.10248.",
-    "Westfall & Young, 1993": "Resampling-based multiple testing. Wiley.",
-    "Zeiler & Fergus, 2014": "Visualizing and understanding convolutional networks. arXiv:1311.2901.",
+    "Westfall & Young, 1993": "Resampling-based multiple testing: Examples and methods for p-value adjustment. Wiley.",
+    "Zeiler & Fergus, 2014": "Visualizing and understanding convolutional networks. ECCV.",
 }
 
 # %% ../../nbs/analysis/works.ipynb #c8813c6b
@@ -37,8 +40,8 @@ _CORPORA = {
     "of Music, 39(1).",
     "Hung et al., 2021": "EMOPIA: A multi-modal pop piano dataset for emotion recognition and emotion-based music "
     "generation. ISMIR.",
-    "Livingstone & Russo, 2018": "The Ryerson Audio-Visual Database of Emotional Speech and Song (RAVDESS). PLoS ONE, "
-    "13(5).",
+    "Livingstone & Russo, 2018": "The Ryerson Audio-Visual Database of Emotional Speech and Song (RAVDESS): A dynamic, "
+    "multimodal set of facial and vocal expressions in North American English. PLoS ONE, 13(5).",
 }
 
 # %% ../../nbs/analysis/works.ipynb #b7b60d44
@@ -47,10 +50,25 @@ _MODELS = {
         "Radford et al., 2022",
         "Robust speech recognition via large-scale weak supervision. arXiv:2212.04356.",
     ),
-    "facebook/wav2vec2": (
+    r"facebook/wav2vec2-(base|large)(-(10m|100h|960h|lv60|self))*$": (
         "Baevski et al., 2020",
         "wav2vec 2.0: A framework for self-supervised learning of speech representations. arXiv:2006.11477.",
     ),
+    "facebook/wav2vec2-xls-r": (
+        "Babu et al., 2021",
+        "XLS-R: Self-supervised cross-lingual speech representation learning at scale. arXiv:2111.09296.",
+    ),
+    "facebook/w2v-bert-2": (
+        "Seamless Communication et al., 2023",
+        "Seamless: Multilingual expressive and streaming speech translation. arXiv:2312.05187.",
+    ),
+    "nvidia/audio-flamingo-next": (
+        "Ghosh et al., 2026",
+        "Audio Flamingo Next: Next-generation open audio-language models for speech, sound, and music. "
+        "arXiv:2604.10905.",
+    ),
+    "mistralai/Voxtral-(Mini-3B|Small-24B)": ("Liu et al., 2025", "Voxtral. arXiv:2507.13264."),
+    r"Qwen/Qwen2\.5-Omni": ("Xu et al., 2025", "Qwen2.5-Omni technical report. arXiv:2503.20215."),
     "Qwen/Qwen2-Audio": ("Chu et al., 2024", "Qwen2-Audio technical report. arXiv:2407.10759."),
 }
 _WORKS = _METHODS | _CORPORA | dict(_MODELS.values())
@@ -58,7 +76,7 @@ _WORKS = _METHODS | _CORPORA | dict(_MODELS.values())
 
 def model_citation(model: str) -> str | None:
     "How a model's paper is cited, if it is known here."
-    return next((cited for start, (cited, _) in _MODELS.items() if model.startswith(start)), None)
+    return next((cited for start, (cited, _) in _MODELS.items() if re.match(start, model)), None)
 
 
 def works_cited(paragraph: str) -> list[str]:

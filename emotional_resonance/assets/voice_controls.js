@@ -2,7 +2,12 @@ function mount(root, about, send) {
   root.classList.add("er-live");
   root.innerHTML = BODY;
   const $ = id => root.querySelector(`[data-id="${id}"]`), say = text => $("status").textContent = text;
-  let close = null, waiting = 0, queue = Promise.resolve(), calibrated = about.calibrated;
+  let close = null, waiting = 0, queue = Promise.resolve(), calibrated = false;
+  function showBaseline({calm_pitch}) {
+    calibrated = Boolean(calm_pitch);
+    $("baseline").textContent = calibrated ? `This page's baseline has a calm pitch of ${Math.round(calm_pitch)} Hz.`
+      : "This page has no baseline yet.";
+  }
   const ready = () => calibrated ? "" : " Calibrate first: without your calm voice, the guesses are poor.";
   const stop = () => {
     close?.();
@@ -19,6 +24,7 @@ function mount(root, about, send) {
     const found = sound.size > about.most ? {error: `That file is over ${about.most / 1e6} MB. Give a shorter one.`}
       : await sound.arrayBuffer().then(bytes => send(action, bytes), () => ({error: "It could not be read as a file."}));
     if (found.error && sound.name) mention($, sound.name, found.error);
+    if (!found.error) showBaseline(found);
     return found;
   }
   const failure = (sound, error) => sound.name ? `${sound.name}: ${error}` : error;
@@ -41,7 +47,6 @@ function mount(root, about, send) {
       else pitch = found.pitch, used++;
     }
     $("latest").hidden = true;  // that verdict came before this baseline, or before this error
-    calibrated ||= used > 0;
     const from = sounds.length > 1 ? ` from ${used} of ${sounds.length} files` : "";
     say([used ? `Calibrated${from}: your calm pitch is ${Math.round(pitch)} Hz.` : "", ...failures].join(" ").trim());
   }
@@ -67,6 +72,7 @@ function mount(root, about, send) {
   root.ondragover = event => (event.preventDefault(), event.stopPropagation());
   root.ondrop = event => (root.ondragover(event), take(judge, event.dataTransfer.files));
   $("privacy").textContent = about.privacy;
+  showBaseline(about);
   say("Ready." + ready());
   return stop;
 }

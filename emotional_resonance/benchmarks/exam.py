@@ -156,13 +156,13 @@ def _checked_audio(heard: list[Item], sounds: Sounds, answerer: Answerer) -> tup
     return digests, problems
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #db9a9766
-def _summary_lines(name: str, kept: list[Item], groups: int, sounds: Sounds) -> list[str]:
+def _summary(name: str, kept: list[Item], groups: int, sounds: Sounds) -> str:
     "What was understood of the questions and their audio."
     heard = {url: sounds.seconds[url] for item in kept for url in item.urls if url in sounds.seconds}
     title = f"{name}: {len(kept):,} questions in {groups:,} groups"
     if heard:
         title += f", on {len(heard):,} clips, {duration(sum(heard.values()))} in all"
-    return [f"{title}.", *sounds.warnings()]
+    return f"{title}."
 
 # %% ../../nbs/benchmarks/08_exam.ipynb #95ad62da
 @dataclass(frozen=True, kw_only=True)
@@ -191,7 +191,7 @@ class BenchmarkPlan(Plan):
     skip_bad: bool = option(
         False, "leave out questions whose audio is missing or does not fit, and record them", stored=False
     )
-    channel: Channel = option(None, "one of mean (the default), loudest, left, right, or a number from 1", stored=False)
+    channel: Channel = option(None, "one of mean, loudest, left, right, or a number from 1", stored=False)
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         arms = list(dict.fromkeys(name_list(self.arms)))
@@ -255,7 +255,7 @@ class _Exam:
         if empty := [arm for arm, asked in self.asked.items() if not asked]:
             raise InputError(f"No question with usable audio is left for {listing(empty)}. Leave it out of --arms.")
         self.groups = question_groups(kept, digests)
-        notice("\n  ".join(_summary_lines(self.benchmark.name, kept, len(set(self.groups.values())), self.sounds)))
+        notice(_summary(self.benchmark.name, kept, len(set(self.groups.values())), self.sounds))
         table = pd.DataFrame([{"clip_id": item.qid, "content": digest(item.row)} for item in kept])
         self.clips = ClipSet(table, lambda _: np.zeros(1), name=self.benchmark.name)  # what a registration fixes
         self.clips.skipped = skipped

@@ -25,11 +25,10 @@ from emotional_resonance.core.files import Array, PathLike, atomic_file, digest,
 from emotional_resonance.core.messages import InputError, TextBar, extra, notice
 from emotional_resonance.core.places import cache_root
 from emotional_resonance.models.hub import HubFile, check_room, hub_cache
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES, read_recording
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES, audible_part, read_audio
 from emotional_resonance.sound.downloads import Archive, download, fetch
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.mixer import RATE, Channel, all_faults, checked_channel
-from emotional_resonance.sound.summaries import fault_lines
+from emotional_resonance.sound.mixer import RATE, Channel, checked_channel
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #d842eff0
 def _path_of(url: str) -> PurePosixPath:
@@ -150,7 +149,7 @@ class Sounds:
         self, benchmark: Benchmark, audio: PathLike | None = None, first: float | None = None, channel: Channel = None
     ) -> None:
         self.channel = checked_channel(channel)
-        self.seconds, self.faults = dict[str, float](), dict[str, list[str]]()  # of each clip that has been read
+        self.seconds = dict[str, float]()  # of each clip that has been read
         if first is not None and not 0.1 <= first < float("inf"):
             raise InputError("--first takes a number of seconds, of at least 0.1.")
         self.hosting = str(audio) if str(audio).startswith(("hub:", "http://", "https://")) else None
@@ -242,15 +241,6 @@ class Sounds:
         most = round(self.first * RATE) if self.first else None
         found = []
         for url in item.urls:
-            samples, faults = read_recording(self.file(item, url), url, self.first, self.channel)
-            found.append(clip := samples[:most])
-            self.seconds[url], self.faults[url] = len(clip) / RATE, all_faults(faults, clip)
+            found.append(audible_part(read_audio(self.file(item, url), url, self.first, self.channel)[:most], url))
+            self.seconds[url] = len(found[-1]) / RATE
         return found
-
-    def warnings(self) -> list[str]:
-        "What is wrong with the channels or the level of the clips that have been read."
-        having = defaultdict[str, list[str]](list)
-        for url, faults in self.faults.items():
-            for fault in faults:
-                having[fault].append(url)
-        return fault_lines(having)

@@ -7,42 +7,23 @@ __all__ = []
 
 # %% ../../nbs/benchmarks/01_sources.ipynb #a196697d
 import hashlib
-import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from emotional_resonance.core.files import Json, PathLike, atomic_file, checked_depth, file_errors
+from emotional_resonance.core.files import Json, PathLike, atomic_file, file_errors
 from emotional_resonance.core.messages import InputError, extra
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES
-from emotional_resonance.sound.tables import decoded, read_table
+from emotional_resonance.sound.tables import json_records, read_table
 
 # %% ../../nbs/benchmarks/01_sources.ipynb #b635da4c
 _SUFFIXES = (".json", ".jsonl", ".parquet", ".csv", ".tsv", ".xlsx")
-_LARGEST_JSON = 500_000_000
 
 
 def field_name(typed: str) -> str:
     "A field's name as a rulebook spells it."
     return re.sub(r"[\s-]+", "_", typed.strip().lower())
-
-
-def _from_json(path: Path, encoding: str | None) -> list[Any]:
-    if path.stat().st_size > _LARGEST_JSON:
-        raise InputError(f"{path} is over {_LARGEST_JSON // 10**6} MB. Split it, or save it as Parquet.")
-    text = decoded(path, encoding)
-    found = []
-    at = 0
-    try:  # one value, or one on each line
-        while start := re.compile(r"\S").search(text, at):
-            value, at = json.JSONDecoder().raw_decode(text, start.start())
-            checked_depth(value)
-            found += value if isinstance(value, list) else [value]
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid JSON ({error}). Download it again.") from error
-    wrapped = found[0].get("data") if len(found) == 1 and isinstance(found[0], dict) else None
-    return wrapped if isinstance(wrapped, list) else found
 
 
 def _unpacked(sound: Json | None, folder: Path) -> str | None:
@@ -123,7 +104,7 @@ def _records_of(file: Path, needed: Sequence[str], encoding: str | None, sounds:
     if start.startswith(b"PAR1"):
         rows = _from_parquet(file, sounds)
     elif file.suffix.lower() in (".json", ".jsonl"):
-        rows = _from_json(file, encoding)
+        rows = json_records(file, encoding)
     else:
         rows = read_table(file, needed, encoding=encoding).to_dict("records")
     if odd := [at for at, row in enumerate(rows, 1) if not isinstance(row, dict)]:

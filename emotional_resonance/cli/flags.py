@@ -73,21 +73,39 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
 # %% ../../nbs/cli/flags.ipynb #1191cb88
-LOADING = ("name", "path_column", "label_column", "group_column", "first", "cut", "match_level", "encoding", "channel")
+LOADING: tuple[str, ...] = (
+    "name",
+    "path_column",
+    "label_column",
+    "group_column",
+    "first",
+    "cut",
+    "match_level",
+    "encoding",
+    "channel",
+)
+LOADING += ("audio", "times", "sheet")
 
 
-ENCODING = "of the tables' text, such as gbk, cp932 or cp1251 (default: UTF-8, UTF-16 or else Windows-1252)"
-CHANNEL = "mean (default), loudest, left, right, or a number from 1"
+ENCODING = "of the tables' text, such as cp1252, cp932 or gbk (default: UTF-8, or what a byte-order mark says)"
+CHANNEL = "mean, loudest, left, right, or a number from 1 (default: the mean of the live ones)"
 
 
 def add_clip_flags(parser: argparse.ArgumentParser) -> None:
     "Which clips, and how a table or folder is read."
     add = parser.add_argument_group("the clips").add_argument
-    add("--clips", required=True, help="a table (CSV, TSV, xlsx), a folder of audio, or a built-in set's name")
+    add(
+        "--clips",
+        required=True,
+        help="a table (CSV, TSV, xlsx, JSON Lines, Parquet), a folder of audio, or a built-in set's name",
+    )
     add("--name", help="what results call the set (default: the table's or the folder's name)")
     add("--path-column", metavar="COLUMN", help="default: path")
     add("--label-column", metavar="COLUMN", help="default: label; in a folder, a level such as folder_2")
     add("--group-column", metavar="COLUMN", help="read this column as source: the speaker, song or key of a clip")
+    add("--audio", metavar="FOLDER", help="where a table's files are, at any depth")
+    add("--times", choices=["seconds", "milliseconds", "ignore"], help="what columns such as start and end hold")
+    add("--sheet", metavar="NAME", help="of a workbook in which several list clips")
     add("--first", type=float, metavar="SECONDS", help="use only the start of each recording")
     add("--cut", type=float, metavar="SECONDS", help="cut recordings into equal windows no longer than this")
     add("--match-level", action="store_true", help="bring every clip to one level")

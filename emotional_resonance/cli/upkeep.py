@@ -42,6 +42,7 @@ def add_upkeep(command: Callable[..., Any]) -> None:
     add = command("pack", _pack, "put a run's files into one checksummed file")
     add("run", metavar="RUN", help=flags.RUN)
     add("--out", required=True, metavar="FILE.zip")
+    add("--columns", nargs="+", metavar="COLUMN", help="also keep these columns of the clip table, or all")
     add("--overwrite", action="store_true", help="replace a file that holds something else")
 
     add = command("unpack", _unpack, "check a pack and restore its run")
@@ -81,6 +82,7 @@ def add_publishing(command: Callable[..., Any]) -> None:
     add("--title")
     add("--include-audio", action="store_true", help="embed sample audio that the project did not generate")
     add("--clips", help="where that audio is, if it has moved")
+    add("--columns", nargs="+", metavar="COLUMN", help="also show these columns of the clip table")
 
     add = command("episode", _episode, "start a write-up of some runs for the site")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")

@@ -13,6 +13,7 @@ import math
 import os
 import tempfile
 import uuid
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -139,6 +140,33 @@ def write_text(path: PathLike, text: str) -> None:
     with atomic_file(path) as file:
         file.write(text.encode())
 
+# %% ../../nbs/core/files.ipynb #19b5ec91
+OUR_MARK = b"Written by emotional_resonance"
+
+
+def not_ours(path: PathLike) -> InputError:
+    "The refusal to replace someone's file."
+    return InputError(f"{path} holds something else, and is not replaced. Choose another name, or delete it first.")
+
+
+@file_errors()
+def check_replaceable(path: Path, mark: bytes = OUR_MARK) -> None:
+    "Refuse a file that is there, unless it is empty or holds the mark."
+    if path.is_file() and (content := path.read_bytes()) and mark not in content:
+        raise not_ours(path)
+
+
+def write_image(path: Path, image: bytes) -> None:
+    "Write a PNG, JPEG, PDF or SVG with our mark, where its readers pass over it."
+    check_replaceable(path)
+    if image.startswith(b"\x89PNG"):
+        chunk = b"tEXtSoftware\0" + OUR_MARK
+        image = image[:-12] + (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + image[-12:]
+    else:
+        image += b"\n<!-- %b -->\n" % OUR_MARK if image.startswith(b"<") else b"\n%% %b\n" % OUR_MARK
+    with atomic_file(path) as file:
+        file.write(image)
+
 # %% ../../nbs/core/files.ipynb #d67311b3
 def plain(value: Any) -> Any:
     "`value` in JSON's own types, with `None` for a number that is not finite."
@@ -200,7 +228,7 @@ def read_json(path: PathLike) -> Json:
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not in UTF-8, the encoding of JSON. Save it as that.") from error
     except ValueError as error:
-        raise InputError(f"{path} is not valid JSON ({error}). Restore it from a copy or make it again.") from error
+        raise InputError(f"{path} is not valid JSON ({error}). Correct it, or delete it and make it again.") from error
     if not isinstance(data, dict):
         raise InputError(f"{path} does not hold a JSON object. Check that it is the right file.")
     if (version := data.get("format_version", 0)) not in range(FORMAT_VERSION + 1):

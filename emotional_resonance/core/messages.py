@@ -46,10 +46,10 @@ class NoRoomError(InputError):
 
 # %% ../../nbs/core/messages.ipynb #b3211b12
 def listing(values: Iterable[object], most: int = 8) -> str:
-    "The first `most` values, quoted, and a count of the rest."
-    quoted = [repr(str(value)) for value in values]
-    rest = f" and {len(quoted) - most} more" if len(quoted) > most else ""
-    return ", ".join(quoted[:most]) + rest
+    "The first `most` values, quoted and cut short if need be, and a count of the rest."
+    texts = [str(value) for value in values]
+    quoted = [repr(text if len(text) <= 200 else f"{text[:200]}…") for text in texts[:most]]
+    return ", ".join(quoted) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 
 def require_choice(what: str, value: object, choices: Iterable[object]) -> None:

@@ -30,6 +30,7 @@ from emotional_resonance.models.replies import LETTERS, parsed
 from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
 from emotional_resonance.sound.groups import groups_question
+from emotional_resonance.sound.labels import labels_in
 from emotional_resonance.stats.answers import choosing, log_odds, position_bias, ranking
 from emotional_resonance.stats.jackknife import holm
 from emotional_resonance.stimuli import ClipSource, as_clips
@@ -144,9 +145,14 @@ def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool, device: st
     return cache(lambda clip_id: given.get(clip_id) or transcript(clip_id))
 
 
-def _warnings(described: Json, table: pd.DataFrame) -> list[str]:
+def _warnings(described: Json, table: pd.DataFrame, plan: AskPlan) -> list[str]:
     "What is worth stopping for, before the first question."
     warnings = []
+    if not plan.labels and not plan.pairs and len(labels := labels_in(table)) > 1:
+        warnings.append(
+            f"The answers are not scored, since the options are not the clips' labels ({listing(labels, 4)}). To score "
+            "them, give `labels` (--labels), with the label that each option stands for."
+        )
     for change in described.get("interventions", []):
         for column, groups in change.get("fitted_on", {}).items():
             if seen := sorted(set(groups) & set(table.get(column, []))):
@@ -227,7 +233,7 @@ def ask(session: _Asking, plan: AskPlan) -> AskFindings:
     prompts = session.prompts
     trials = session.trials
     arms = plan.arms_for(answerer)
-    notes = _warnings(answerer.recorded_description(), prompts.clips.table)
+    notes = _warnings(answerer.recorded_description(), prompts.clips.table, plan)
     for warning in notes:
         notice(warning)
     orders = len(plan.replies) if plan.letters else 1

@@ -15,6 +15,7 @@ from emotional_resonance.core.files import FORMAT_VERSION, file_errors
 from emotional_resonance.core.messages import InputError, kept_notices, listing
 from emotional_resonance.figures.blocks import Block, Report, Text
 from emotional_resonance.sound.clips import ClipSet, examined
+from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.loader import load_clips
 from emotional_resonance.sound.summaries import summary_lines
@@ -23,7 +24,8 @@ from emotional_resonance.stimuli import ClipSource, as_clips
 # %% ../../nbs/experiments/02_check.ipynb #4c113666
 @file_errors()
 def _loaded(clips: ClipSource, loading: dict[str, Any]) -> ClipSet:
-    if isinstance(clips, str | Path) and Path(clips).expanduser().exists():
+    is_built_in = isinstance(clips, str) and not Path(clips).expanduser().exists()
+    if not (is_built_in or isinstance(clips, ClipSet | Design)):
         loading["skip_bad"] = True
         return load_clips(clips, **loading)
     clip_set = as_clips(clips)
@@ -51,7 +53,9 @@ def check_clips(clips: ClipSource, **loading: Any) -> Report:
         except InputError as question:
             said.append(f"Scoring will stop and ask: {question}")
     title, *lines = summary_lines(summary)
-    blocks: list[Block] = [Text(title, strong=True), *map(Text, [*lines, *said])]
+    said = [line for line in said if not line.startswith("Skipping ")]
+    skipped = [f"{each['clip']}: {each['reason']}" for each in clip_set.skipped]
+    blocks: list[Block] = [Text(title, strong=True), *map(Text, [*lines, *skipped, *said])]
     return Report(
         {"format_version": FORMAT_VERSION, **asdict(summary), "skipped": clip_set.skipped, "notes": said}, blocks
     )

@@ -259,7 +259,7 @@ def emotion_directions(
     """
     table = passages_from(passages, encoding)
     answerer, layers, primary = language_model(model, primary, loading)
-    found = validated(answerer, Memo(answerer.recorded_description, cache), table, layers, primary, seed)
+    found = validated(answerer, answerer.answer_memo(cache), table, layers, primary, seed)
     for at, emotion in enumerate(found.data["emotions"] if out else []):
         found.direction(emotion).save(Path(str(out), f"{emotion if emotion.isalnum() else at}.json"))
     return found

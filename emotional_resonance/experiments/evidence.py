@@ -136,7 +136,7 @@ def _load(
         )
     readings = listen(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
     plan, clip_set = plan.settled_on(readings), as_heard(clip_set, readings, listener)
-    memo = Memo(answerer.recorded_description, cache)
+    memo = answerer.answer_memo(cache)
     return _Examining(readings=readings, caches=[memo], clips=clip_set, answerer=answerer, asked=asked, memo=memo), plan
 
 # %% ../../nbs/experiments/12_evidence.ipynb #dc793c42

@@ -275,7 +275,9 @@ def graded(examiner: Examiner, clips: Played, layers: list[str], plan: Influence
     "The findings, but for the items, the clips and the notes."
     model, kinds, passages = examiner.model, list(plan.kinds or []), plan.materials.passages
     cuts = model.listener.checkpoint.config.get("cuts")
-    reading = replace(examiner, memo=Memo(model.listener.language_description, examiner.memo.cache))
+    reading = replace(
+        examiner, memo=Memo(model.listener.language_description, examiner.memo.cache and not model.listener.is_altered)
+    )
     hearing = examiner.of_kinds([*kinds, "neutral"]) if plan.scope == "shifts" else examiner
     control = written(passages, plan.roles)
     _announce(hearing, reading, clips, control, plan, cues=bool(cuts))

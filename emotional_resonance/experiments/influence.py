@@ -24,7 +24,7 @@ from emotional_resonance.experiments.graded import graded
 from emotional_resonance.experiments.influence_plan import InfluencePlan, table_digest
 from emotional_resonance.experiments.influence_result import InfluenceFindings, InfluenceResult
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.records.answers import Memo, readings_without_states
+from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.texts.battery import CHOICES, GRADED, battery_from, is_built_in
@@ -112,7 +112,7 @@ def _load(
     heard = [group for name in {plan.group_by, *trained_on} for group in readings.clips.loc[rows.index].get(name, [])]
     taught = [group for groups in trained_on.values() for group in groups]
     notes = _notes(plan) + shared_with_training(heard, taught, plan.speaker_dependent, plan.other_speakers)
-    examiner = Examiner(answerer, Memo(answerer.recorded_description, cache), items)
+    examiner = Examiner(answerer, answerer.answer_memo(cache), items)
     return _Experiment(
         readings=readings, caches=[examiner.memo], examiner=examiner, drawn=drawn, rows=rows, layers=layers, notes=notes
     ), plan

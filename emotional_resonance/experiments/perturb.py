@@ -72,7 +72,6 @@ def make_pairs(clips: ClipSource, change: str) -> ClipSet:
 
     pairs = ClipSet(pd.concat([table.assign(label="original"), copies]), audio, name=f"{source.name}-{name}={amount:g}")
     pairs.labels_from = "the change"
-    pairs.file_faults = lambda clip_id: source.file_faults(originals.get(clip_id, clip_id))
     return pairs
 
 # %% ../../nbs/experiments/11_perturb.ipynb #2f3fa16a
@@ -163,7 +162,7 @@ def _load(
     readings = listen(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
     plan, clip_set = plan.settled_on(readings), as_heard(clip_set, readings, listener)
     plan.check_readings(readings, request.given)
-    memo = Memo((answerer or listener).recorded_description, cache)
+    memo = answerer.answer_memo(cache) if answerer else Memo(listener.recorded_description, cache)
     return _Perturbing(
         readings=readings, caches=[memo], clips=clip_set, listener=listener, answerer=answerer, asked=asked, memo=memo
     ), plan

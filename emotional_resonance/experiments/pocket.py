@@ -6,6 +6,7 @@
 __all__ = ['build_pocket']
 
 # %% ../../nbs/experiments/13_pocket.ipynb #3d5305ac
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -189,13 +190,22 @@ def _tested(folder: Path, most: int | None = None) -> Json:
     return found
 
 # %% ../../nbs/experiments/13_pocket.ipynb #7b02b57f
+def _has_whole_weights(folder: Path) -> bool:
+    from emotional_resonance.models.weights import stored_tensors
+
+    with suppress(InputError):
+        files = list(folder.glob("*.safetensors"))
+        return bool(read_json(folder / "config.json") and files and all(map(stored_tensors, files)))
+    return False
+
+
 def _begun(folder: Path, plan: Json, caution: str) -> Json:
-    "The folder's record, which holds `tests` if this build is finished."
+    "The folder's record, which holds `tests` if this build is finished and its weights are whole."
     make_folder(folder)
     data = read_json(folder / "pocket.json") if (folder / "pocket.json").exists() else {}
     if data.get("plan") != plan and any(path.name[0] != "." for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files, or a build with other settings. Choose another --out.")
-    if "tests" not in data:
+    if "tests" not in data or not _has_whole_weights(folder):
         write_json(folder / "pocket.json", data := {"format_version": FORMAT_VERSION, "caution": caution, "plan": plan})
     return data
 

@@ -36,9 +36,10 @@ def _driver(listener: Any, device: str) -> str:
         cards = subprocess.run(query, capture_output=True, text=True, check=True, timeout=60).stdout.splitlines()
     except (OSError, subprocess.SubprocessError) as error:
         raise InputError("nvidia-smi does not answer. Rent another machine, or pass --device cpu.") from error
-    if listener.device == "cpu":
-        from emotional_resonance.models.devices import UNUSABLE_CARD
+    from emotional_resonance.models.devices import UNUSABLE_CARD, check_kernels
 
+    check_kernels(listener.device)
+    if listener.device == "cpu":
         raise InputError(f"{'; '.join(cards)}: {UNUSABLE_CARD}")
     return "; ".join(cards)
 

@@ -89,11 +89,9 @@ def add_references(clips: ClipSource, *, seconds: float = 15) -> ClipSet:
     added = {name: sound for name, sound in sounds.items() if name not in set(table["label"])}
     named = [column for column in ("clip_id", "label", "recording", *GROUP_COLUMNS) if column in table]
     rows = pd.DataFrame([dict.fromkeys(named, name) for name in added])
-    found = ClipSet(
+    return ClipSet(
         pd.concat([table, rows]), lambda each: added[each] if each in added else source.audio(each), name=source.name
     )
-    found.file_faults = lambda clip_id: [] if clip_id in added else source.file_faults(clip_id)
-    return found
 
 # %% ../../nbs/experiments/19_reference_test.ipynb #8fdc9252
 @dataclass(frozen=True, kw_only=True)

@@ -10,15 +10,16 @@ import html
 from pathlib import Path
 
 from emotional_resonance.core.assets import asset
-from emotional_resonance.core.files import Json, PathLike
+from emotional_resonance.core.files import Json, PathLike, check_replaceable
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.figures.plots import script_json
 
 # %% ../../nbs/figures/pages.ipynb #0ad03ae0
 def page_path(out: PathLike) -> Path:
-    "Where a page goes. Insisting on its suffix keeps it from replacing anything else."
+    "Where a page goes. It replaces nothing but another of our pages, which is known by its policy."
     if (path := Path(out).expanduser()).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The page's name must end in .html, unlike {str(out)!r}.")
+    check_replaceable(path, _POLICY.encode())
     return path
 
 # %% ../../nbs/figures/pages.ipynb #d65563c6

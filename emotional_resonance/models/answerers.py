@@ -18,7 +18,7 @@ from scipy.special import log_softmax
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.models.listeners import Part
+from emotional_resonance.models.listeners import Part, class_mark
 from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/models/answerers.ipynb #05e91f57
@@ -133,7 +133,7 @@ class Answerer(ABC):
         most_clips: How many clips it takes in one turn.
 
     Internal: weigh_options, answer_questions, place_of_choice, answer_memo, announce_cost, check_turn,
-        refuse_unusable_clip, recorded_description, weighs_text.
+        refuse_unusable_clip, recorded_description, cache_marks, weighs_text.
     """
 
     name: str = "answerer"
@@ -185,7 +185,11 @@ class Answerer(ABC):
 
     def answer_memo(self, cache: bool) -> Memo:
         "Where one analysis keeps this model's answers."
-        return Memo(self.recorded_description, cache)
+        return Memo(lambda: self.recorded_description() | self.cache_marks(), cache, verifies=True)
+
+    def cache_marks(self) -> Json:
+        "What else tells its cached answers from those of another model of the same name."
+        return class_mark(self)
 
     def announce_cost(self, turns: int, questions: int = 1) -> None:
         "Say what a batch will cost, if it costs anything."

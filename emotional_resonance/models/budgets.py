@@ -7,7 +7,12 @@ __all__ = []
 
 # %% ../../nbs/models/budgets.ipynb #f5c92db9
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
 
 from emotional_resonance.core.messages import InputError
 
@@ -19,6 +24,30 @@ def bytes_in(memory: object) -> int:
         raise InputError(f"{memory!r} is not an amount of memory. Write it with its unit, such as 6GB or 4500MB.")
     number, unit, is_binary = found.groups()
     return round(float(number) * (1_024 if is_binary else 1_000) ** (3 if unit in "gG" else 2))
+
+# %% ../../nbs/models/budgets.ipynb #07cb64af
+class HostMemory(NamedTuple):
+    "The bytes that this process may use in all, and those of them that are free."
+
+    total: int
+    available: int
+
+
+_CGROUP_FILES = [  # the limit, what is in use, and the statistics: of version 2, and of version 1
+    ("memory.max", "memory.current", "memory.stat"),
+    ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes", "memory/memory.stat"),
+]
+
+
+def host_memory(cgroup: Path = Path("/sys/fs/cgroup")) -> HostMemory:
+    "The machine's memory, or a container's if that is less."
+    machine = psutil.virtual_memory()
+    for names in _CGROUP_FILES:
+        with suppress(OSError, ValueError):  # there is no such file, or its limit is "max"
+            limit, used, statistics = ((cgroup / name).read_text() for name in names)
+            cached = sum(map(int, re.findall(r"^(?:in)?active_file (\d+)", statistics, re.MULTILINE)))
+            return HostMemory(min(machine.total, int(limit)), min(machine.available, int(limit) - int(used) + cached))
+    return HostMemory(machine.total, machine.available)
 
 # %% ../../nbs/models/budgets.ipynb #d519ceb9
 PROGRAM_BYTES = 1_000_000_000  # Python, torch and transformers, or a card's context

@@ -11,8 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from emotional_resonance.core.files import Json, PathLike, digest, file_digest, file_errors, read_json
+from emotional_resonance.core.files import Json, PathLike, digest, file_digest, file_errors, read_json, write_json
 from emotional_resonance.core.messages import InputError, TextBar, listing, notice
+from emotional_resonance.core.places import cache_root
 from emotional_resonance.models.hub import HubFile, check_room, hub_cache
 
 # %% ../../nbs/models/checkpoints.ipynb #99bf3d8e
@@ -34,7 +35,7 @@ FAMILIES = {
     "qwen2_audio": "qwen2_audio.Qwen2Audio",
     "audioflamingo3": "flamingo.AudioFlamingo3",
     "musicflamingo": "flamingo.AudioFlamingoNext",
-    "qwen2_5_omni": "omni.Omni",
+    **dict.fromkeys(["qwen2_5_omni", "qwen2_5_omni_thinker"], "omni.Omni"),
     "voxtral": "voxtral.Voxtral",
     "pocket": "pocket.Pocket",
 }
@@ -112,19 +113,42 @@ def _adapter_refusal(model: PathLike) -> InputError:
     )
 
 
+_OWN_CODE = "For a model that needs its own code, load it with that and give it to `er.from_torch`."
+
+
+def _remembered_digest(path: Path) -> str:
+    "A file's SHA-256. That of a large one is kept for as long as its place, size and times are the same."
+    status = path.stat()
+    if status.st_size < 10**8:
+        return file_digest(path)
+    key = digest([str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
+    with suppress(InputError, KeyError):
+        return str(read_json(cache_root() / "digests" / f"{key}.json")["sha256"])
+    notice(f"Hashing {path.name} ({status.st_size / 1e9:.1f} GB), which is done once.")
+    sha256 = file_digest(path)
+    with suppress(InputError):  # a cache that cannot be written is reported where it matters
+        write_json(cache_root() / "digests" / f"{key}.json", {"sha256": sha256})
+    return sha256
+
+
 def _from_folder(folder: Path) -> Checkpoint:
     if (folder / _ADAPTER).is_file():
         raise _adapter_refusal(folder)
     if not (folder / "config.json").is_file():
-        raise InputError(f"{folder} has no config.json. Give the folder that `save_pretrained` wrote, or a hub name.")
+        raise InputError(
+            f"{folder} has no config.json. Give the folder that `save_pretrained` wrote, or a hub name. {_OWN_CODE}"
+        )
     files = {
-        path.name: file_digest(path) for path in folder.iterdir() if path.suffix in _MODEL_FILES and path.is_file()
+        path.name: _remembered_digest(path)
+        for path in folder.iterdir()
+        if path.suffix in _MODEL_FILES and path.is_file()
     }
     return Checkpoint(folder.name, f"sha256:{digest(files)}", read_json(folder / "config.json"), folder)
 
 
 def _from_hub(name: str, revision: str | None) -> Checkpoint:
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     adapter = None
     with suppress(InputError):  # without a connection, what is in the cache must still open
@@ -133,7 +157,9 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
         raise _adapter_refusal(name)
     try:
         config = Path(hf_hub_download(name, "config.json", revision=revision, tqdm_class=TextBar))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, EntryNotFoundError) as error:
+        if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+            raise InputError(f"{name} has no config.json, so it is not a transformers model. {_OWN_CODE}") from error
         raise InputError(
             f"The model {name!r} is not a folder and could not be fetched from the Hugging Face hub "
             f"({type(error).__name__}). Check its name (such as {DEFAULT_MODEL!r}), its revision and your connection. "
@@ -149,9 +175,11 @@ def find_checkpoint(model: PathLike, revision: str | None = None, text: bool = F
     checkpoint = _from_folder(folder.resolve()) if str(model) and folder.is_dir() else _from_hub(str(model), revision)
     if checkpoint.folder and revision not in (None, checkpoint.revision):
         raise InputError(f"{model} is at revision {checkpoint.revision}, not {revision}. Leave out --revision.")
+    if "model_type" not in checkpoint.config:
+        raise InputError(f"{checkpoint.name} is not a transformers model: its config.json names no type. {_OWN_CODE}")
     if checkpoint.family not in FAMILIES and not text:
         raise InputError(
             f"{checkpoint.name} is a {checkpoint.family!r} model, which is not supported. "
-            f"Choose one of these types: {listing(FAMILIES, 20)}."
+            f"Choose one of these types: {listing(FAMILIES, 20)}. {_OWN_CODE}"
         )
     return checkpoint

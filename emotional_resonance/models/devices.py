@@ -18,7 +18,8 @@ from emotional_resonance.core.places import launch_rank
 
 # %% ../../nbs/models/devices.ipynb #89cec30a
 UNUSABLE_CARD = (
-    "torch cannot use the card. Its usual build needs driver 580 or later, and its CPU build uses no card. Run "
+    "torch cannot use the card. Its usual build needs driver 580 or later and a card of 2018 or later, "
+    "and its CPU build uses no card. Run "
     "`make torch`, which installs the build that suits this machine, or take one from pytorch.org."
 )
 
@@ -43,6 +44,16 @@ def choose_device(wanted: str = "auto") -> str:
     if device not in present:
         raise InputError(f"This machine has no device {wanted!r}. Use --device with one of {listing(present)}.")
     return device
+
+# %% ../../nbs/models/devices.ipynb #0d6c6174
+def check_kernels(device: str) -> None:
+    "Refuse a card on which this build of torch cannot compute."
+    try:
+        if "cuda" in device:
+            torch.ones(2, device=device).sum().item()
+    except RuntimeError as error:
+        if not out_of_memory(error):
+            raise InputError(f"{UNUSABLE_CARD} It said: {str(error).splitlines()[0]}") from error
 
 # %% ../../nbs/models/devices.ipynb #51f85fd3
 ROOM = 1.15  # times the weights: what a forward pass needs in all

@@ -30,6 +30,8 @@ def _hook(model: Tapped, layer: str, on: str, change: Change) -> Callable[[Any, 
     def hook(module: Any, given: Any, output: Any) -> Any:
         if model.is_measuring:
             return output
+        if isinstance(output, tuple) and isinstance(packed := output[0], torch.nn.utils.rnn.PackedSequence):
+            return packed._replace(data=hook(module, given, packed.data)), *output[1:]
         states: Any = output if isinstance(output, torch.Tensor) else output[0]
         states = states.movedim(model.width_axis(layer), -1)
         flat = states.reshape(-1, states.shape[-1]).clone()

@@ -138,7 +138,8 @@ def answerer_for(
     if family in ENCODERS or family not in FAMILIES:
         raise InputError(
             f"{listener.name} only listens, and cannot take a question or weigh options. Use Whisper or a chat model, "
-            "or a classifier."
+            "or a classifier. To ask a head of its own design, load it with its own code and give it to "
+            "`er.from_torch`."
         )
     if language:
         raise InputError(f"--language is for Whisper. Write the question for {listener.name} in that language instead.")
@@ -162,6 +163,7 @@ def listener_for(model: PathLike | Listener, settings: Settings, revision: str |
         return open_model(model, settings, revision=revision, device=device)
     if settings != Settings() or revision or device != "auto":
         raise InputError("A Listener brings its own settings. Leave them out here, or name a model instead.")
+    model.look_for_changes()
     return model
 
 # %% ../../nbs/models/loader.ipynb #2d7e7adf

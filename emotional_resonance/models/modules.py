@@ -6,15 +6,17 @@
 __all__ = ['from_torch']
 
 # %% ../../nbs/models/modules.ipynb #fef3e8f7
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.models.alterations import has_user_hook, weights_fingerprint
 from emotional_resonance.models.answerers import checked_options
 from emotional_resonance.models.classifiers import Classes
 from emotional_resonance.models.listeners import Keep, Listener, Settings, States
@@ -25,11 +27,16 @@ from emotional_resonance.sound.mixer import RATE
 @contextmanager
 def _evaluating(module: torch.nn.Module) -> Iterator[None]:
     modes = {part: part.training for part in module.modules()}
+    had_fast_path = torch.backends.mha.get_fastpath_enabled()
+    torch.backends.mha.set_fastpath_enabled(
+        False
+    )  # on it, torch's transformers hand nested tensors from layer to layer
     module.eval()
     try:
         with torch.no_grad():
             yield
     finally:
+        torch.backends.mha.set_fastpath_enabled(had_fast_path)
         for part, was_training in modes.items():
             part.training = was_training
 
@@ -52,23 +59,35 @@ def _called(module: torch.nn.Module, prepared: Any) -> Any:
 def _first_tensor(output: Any) -> Any:
     if isinstance(output, Mapping):
         return output.get("logits", next(iter(output.values()), None))
-    return output[0] if isinstance(output, tuple | list) and output else output
+    return _first_tensor(output[0]) if isinstance(output, tuple | list) and output else output
 
 # %% ../../nbs/models/modules.ipynb #ebe500e1
 _CONVOLUTIONS = (torch.nn.Conv1d, torch.nn.Conv2d, torch.nn.Conv3d, torch.nn.ConvTranspose1d, torch.nn.ConvTranspose2d)
 _UNITS_LAST = (torch.nn.Linear, torch.nn.RNNBase, torch.nn.MultiheadAttention, torch.nn.TransformerEncoderLayer)
 
 
-def _unit_axis(shape: Sequence[int], longer: Sequence[int], last_run: Any) -> int | None:
-    "The axis of a layer's units, from its output's shapes for a clip and for a longer one, if that is clear."
-    steady = [axis for axis, size in enumerate(shape) if len(longer) != len(shape) or size == longer[axis]]
-    sized = [axis for axis in steady if shape[axis] > 1]
-    if len(sized) <= 1:
+class _Output(NamedTuple):
+    "The shape of a layer's output, and what ran last before it."
+
+    shape: tuple[int, ...]
+    last_axis: int | None  # where the last layer with weights has its units
+    last_shape: tuple[int, ...]
+
+
+class _TimeAxis(NamedTuple):
+    axis: int
+    per_second: float  # positions
+
+
+def _unit_axis(output: _Output, changing: Sequence[int]) -> int | None:
+    "The axis of a layer's units, if that is clear."
+    shape, axis, made = output
+    steady = [at for at in range(len(shape)) if at not in changing]
+    if len(sized := [at for at in steady if shape[at] > 1]) <= 1:
         return (sized or steady or [-1])[-1]
-    if isinstance(last_run, _CONVOLUTIONS):
-        return 1 if shape[1] == last_run.out_channels and 1 in sized else None
-    fits = last_run is not None and shape[-1] == getattr(last_run, "out_features", shape[-1])
-    return -1 if fits and len(shape) - 1 in sized else None
+    if axis is None or len(made) != len(shape) or shape[axis] != made[axis] or axis % len(shape) not in sized:
+        return None
+    return axis if [shape[at] for at in sized].count(shape[axis]) == 1 or shape == made else None
 
 # %% ../../nbs/models/modules.ipynb #e31be8b6
 class Wrapped(Tapped):
@@ -77,8 +96,11 @@ class Wrapped(Tapped):
     def __init__(
         self, module: torch.nn.Module, layers: list[str], prepare: Callable[[Array], Any], axes: dict[str, int]
     ) -> None:
-        self.module, self.layers, self.prepare, self.axes = module, layers, prepare, axes
+        self.module, self.layers, self.prepare = module, layers, prepare
         self.settings = Settings(prompt="")
+        self._given_axes, self._unit_axes = axes, dict(axes)
+        self._time_axes: dict[str, _TimeAxis] | None = None  # found on the first clip
+        self._weights = ""
 
     def layer_names(self) -> list[str]:
         return self.layers
@@ -87,48 +109,65 @@ class Wrapped(Tapped):
         return {layer: self.module.get_submodule(layer) for layer in self.layers}
 
     def width_axis(self, layer: str) -> int:
-        return self.axes.get(layer, -1)
+        return self._unit_axes.get(layer, -1)
 
     def recorded_description(self) -> Json:
-        changes = {"interventions": list(self.active_changes)} if self.active_changes else {}
-        return {"model": self.name, "revision": self.revision, "family": "torch", "window": "full", **changes}
+        about = {"model": self.name, "revision": self.revision, "family": "torch", "window": "full"}
+        return about | self.described_changes()
 
-    def _shapes(self, audio: Array) -> dict[str, tuple[Sequence[int], Any]]:
-        "Each layer's output shape in a pass that no intervention changes, and the last layer with weights before it."
-        ran: list[torch.nn.Module | None] = [None]
-        shapes = {}
+    def look_for_changes(self) -> None:
+        self._weights = weights_fingerprint(self.module) if self.revision and not has_user_hook(self.module) else ""
+
+    def cache_marks(self) -> Json:
+        marks = {"layers": self.layers, "axes": self._given_axes, "classes": self.classes, "weights": self._weights}
+        return marks if self._weights else {"revision": None}
+
+    def _outputs(self, audio: Array) -> dict[str, _Output]:
+        "Each layer's shape, in a pass that no intervention changes."
+        last: list[tuple[int | None, tuple[int, ...]]] = [(None, ())]
+        outputs = {}
+
+        def note_weighted(part: torch.nn.Module, given: Any, output: Any) -> None:
+            last.append((1 if isinstance(part, _CONVOLUTIONS) else -1, tuple(_first_tensor(output).shape)))
 
         def note(layer: str, output: Any) -> None:
             if not isinstance(states := _first_tensor(output), torch.Tensor):
                 raise InputError(f"The layer {layer!r} of {self.name} gives no tensor. Name another.")
-            shapes[layer] = tuple(states.shape), ran[-1]
+            outputs[layer] = _Output(tuple(states.shape), *last[-1])
 
         with _evaluating(self.module), ExitStack() as hooks:
             self.is_measuring = True
             hooks.callback(setattr, self, "is_measuring", False)
             for part in self.module.modules():
                 if isinstance(part, _CONVOLUTIONS + _UNITS_LAST):
-                    hooks.enter_context(part.register_forward_pre_hook(lambda part, _: ran.append(part)))
+                    hooks.enter_context(part.register_forward_hook(note_weighted))
             for layer, tap in self.layer_modules().items():
                 hooks.enter_context(tap.register_forward_hook(_telling(note, layer)))
             _called(self.module, self.prepare(audio.copy()))
-        return dict(shapes)
+        return outputs
 
     def _find_axes(self, audio: Array) -> None:
-        "On the first clip, find the axis of each layer that `width_axes` does not name."
-        if set(self.layers) <= set(self.axes):
+        "On the first clip, find each layer's time axis, and its units where `width_axes` does not name them."
+        if self._time_axes is not None:
             return
-        shapes = longer = self._shapes(audio)
-        with suppress(Exception):  # it may take one length only
-            longer = self._shapes(np.resize(audio, 2 * len(audio) + RATE // 10))
-        for layer in (shapes.keys() & longer.keys()) - self.axes.keys():
-            shape, last_run = shapes[layer]
-            if (axis := _unit_axis(shape, longer[layer][0], last_run)) is None:
+        outputs, times = self._outputs(audio), {}
+        others, gained = outputs, 0
+        for length in (2 * len(audio) + RATE // 10, len(audio) // 2):
+            with suppress(Exception):  # it may have a longest input, or take one length only
+                if others == outputs:
+                    others, gained = self._outputs(np.resize(audio, length)), length - len(audio)
+        for layer, output in outputs.items():
+            shape, other = output.shape, others.get(layer, output).shape
+            changing = [at for at, size in enumerate(shape) if len(other) == len(shape) and size != other[at]]
+            if (axis := self._given_axes.get(layer, _unit_axis(output, changing))) is None:
                 raise InputError(
                     f"The layer {layer!r} of {self.name} gives shape {shape}. Which axis holds its units? Give "
                     f"width_axes={{{layer!r}: 1}} for the second, or width_axes={{{layer!r}: -1}} for the last."
                 )
-            self.axes[layer] = axis
+            self._unit_axes[layer] = axis
+            if len(changing) == 1 and (time := changing[0]) != axis % len(shape):
+                times[layer] = _TimeAxis(time, (other[time] - shape[time]) / gained * RATE)
+        self._time_axes = times
 
     def output(self, audio: Array) -> Any:
         "One pass."
@@ -136,45 +175,76 @@ class Wrapped(Tapped):
         with _evaluating(self.module):
             return _called(self.module, self.prepare(audio.copy()))
 
-    def states(self, audio: Array) -> dict[str, Array]:
-        found: dict[str, list[Array]] = {layer: [] for layer in self.layers}
+    def _layer_outputs(self, audio: Array) -> dict[str, torch.Tensor]:
+        given: dict[str, list[torch.Tensor]] = {layer: [] for layer in self.layers}
 
         def record(layer: str, output: Any) -> None:  # a copy, since the next layer may work in place
-            found[layer].append(positions(_first_tensor(output).movedim(self.width_axis(layer), -1)).copy())
+            given[layer].append((states if (states := _first_tensor(output)).ndim else states[None]).clone())
 
         self._find_axes(audio)
         with ExitStack() as hooks:
             for layer, tap in self.layer_modules().items():
                 hooks.enter_context(tap.register_forward_hook(_telling(record, layer)))
             self.output(audio)
-        for layer, outputs in found.items():
+        for layer, outputs in given.items():
             if len(outputs) != 1:
                 raise InputError(
                     f"The layer {layer!r} of {self.name} ran {len(outputs)} times in a pass. Name one that runs once."
                 )
-        return {layer: outputs[0] for layer, outputs in found.items()}
+        return {layer: outputs[0] for layer, outputs in given.items()}
+
+    def states(self, audio: Array) -> dict[str, Array]:
+        outputs = self._layer_outputs(audio)
+        return {layer: positions(each.movedim(self.width_axis(layer), -1)) for layer, each in outputs.items()}
+
+    def _over_time(self, layer: str, output: torch.Tensor, seconds: float) -> Array:
+        time, units = (self._time_axes or {}).get(layer), self.width_axis(layer)
+        if (
+            time
+            and abs(output.shape[time.axis] / time.per_second - seconds) <= 0.1 + 0.05 * seconds + 2 / time.per_second
+        ):
+            moved = output.float().movedim((time.axis, units), (0, -1))
+            return positions(moved.reshape(len(moved), -1, moved.shape[-1]).mean(dim=1))
+        return np.asarray(positions(output.movedim(units, -1)).mean(axis=0, keepdims=True))
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         for audio, keep in zip(audios, keeps, strict=True):
-            for layer, states in self.states(audio).items():
-                keep(layer, States(states.mean(axis=0, keepdims=True), len(audio) / RATE))
+            for layer, output in self._layer_outputs(audio).items():
+                states = self._over_time(layer, output, len(audio) / RATE)
+                keep(layer, States(states, len(audio) / RATE / len(states)))
 
 
 def _telling(call: Callable[[str, Any], None], layer: str) -> Callable[[Any, Any, Any], None]:
     return lambda module, given, output: call(layer, output)
 
 # %% ../../nbs/models/modules.ipynb #f3a821ee
+class _LastCalls(torch.overrides.TorchFunctionMode):
+    "Notes whether a sigmoid has been called since the last layer with weights."
+
+    ends_in_sigmoid = False
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if re.fullmatch(r"sigmoid_?|linear|conv\dd|matmul", name := getattr(func, "__name__", "")):
+            self.ends_in_sigmoid = name.startswith("sigmoid")
+        return func(*args, **(kwargs or {}))
+
+
 class ModuleClasses(Classes):
     "The answerer of such a listener, if it was given labels."
 
     def logits(self, audio: Array) -> torch.Tensor:
-        logits, count = _first_tensor(self.listener.output(audio)), len(self.listener.classes)
-        if not isinstance(logits, torch.Tensor) or logits.numel() != count:
-            gave = f"shape {tuple(logits.shape)}" if isinstance(logits, torch.Tensor) else "no tensor"
+        with _LastCalls() as calls:
+            output, count = _first_tensor(self.listener.output(audio)), len(self.listener.classes)
+        if not isinstance(output, torch.Tensor) or output.numel() != count:
+            gave = f"shape {tuple(output.shape)}" if isinstance(output, torch.Tensor) else "no tensor"
             raise InputError(
                 f"{self.name} gave {gave} for one clip. It must give one logit for each of its {count} labels."
             )
-        return logits.flatten()
+        values, rounding = output.flatten().cpu().double(), 1e-5 if output.itemsize > 2 else 1e-2
+        are_shares = 0 <= values.min() <= values.max() <= 1 and (
+            calls.ends_in_sigmoid or abs(values.sum() - 1) < rounding
+        )
+        return values.clamp_min(1e-30).log() if are_shares else values
 
     @contextmanager
     def reusing(self, layer: str) -> Iterator[None]:
@@ -200,7 +270,7 @@ def from_torch(
             By default, the samples as a batch of one.
         labels: The class of each of the module's logits.
         name: What results call it; by default, its class's name.
-        revision: Its work is cached only if this is set. Change it whenever the weights or `prepare` change.
+        revision: Its work is cached only if this is set, and apart for each state of its weights.
         width_axes: For any layer where it cannot be found, the axis of its output that holds the units.
 
     Returns:
@@ -218,6 +288,8 @@ def from_torch(
         )
     wanted = list(dict.fromkeys([layers] if isinstance(layers, str) else layers))
     known = [path for path, _ in module.named_modules(remove_duplicate=False) if path]
+    if any(isinstance(part, torch.jit.ScriptModule) for path, part in module.named_modules() if path in wanted):
+        raise InputError("The layers of a TorchScript module take no hooks. Give the module that it was scripted from.")
     if (unknown := [layer for layer in wanted if layer not in known]) or not wanted:
         raise InputError(f"The module has no layer {listing(unknown) or 'named'}. Choose from {listing(known, 20)}.")
     model = Wrapped(module, wanted, prepare or (lambda audio: audio[None]), dict(width_axes or {}))

@@ -10,6 +10,7 @@ import copy
 import importlib.util
 import json
 import math
+import os
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,7 +20,6 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
-import psutil
 import torch
 import transformers
 from accelerate import init_empty_weights
@@ -27,9 +27,19 @@ from huggingface_hub.utils.tqdm import disable_progress_bars
 from safetensors import SafetensorError
 
 from emotional_resonance.core.files import Array, Json, file_errors
-from emotional_resonance.core.messages import InputError, TextBar, listing, notice
+from emotional_resonance.core.messages import InputError, TextBar, argument, listing, notice
+from emotional_resonance.models.alterations import has_user_hook, weights_fingerprint
+from emotional_resonance.models.budgets import host_memory
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.devices import ROOM, card_count, choose_device, device_map, fitting, out_of_memory
+from emotional_resonance.models.devices import (
+    ROOM,
+    card_count,
+    check_kernels,
+    choose_device,
+    device_map,
+    fitting,
+    out_of_memory,
+)
 from emotional_resonance.models.hub import failed_download, is_failed_download
 from emotional_resonance.models.kernels import Kernel, kernel_for, offer_bfloat16, use_kernel
 from emotional_resonance.models.listeners import DTYPES, Keep, Listener, Settings, States, chosen_layers
@@ -87,6 +97,11 @@ def loading(name: str) -> Iterator[None]:
     except Exception as error:
         if is_failed_download(error):
             raise failed_download(name, error) from error
+        if "unable to mmap" in str(error):
+            raise InputError(
+                f"A weights file of {name} is larger than this machine's memory, so it cannot be loaded whole. Listen "
+                f"with {argument('memory', '6GB')} or {argument('layers', 'encoder')}."
+            ) from error
         if not isinstance(error, OSError | SafetensorError | json.JSONDecodeError | RecursionError):
             raise
         cause = " ".join(str(error).split())[:300]
@@ -94,6 +109,17 @@ def loading(name: str) -> Iterator[None]:
     finally:
         transformers.logging.set_verbosity(level)
         transformers.logging.set_tqdm_hook(hook)
+
+
+@contextmanager
+def _without_conversion() -> Iterator[None]:
+    "Given only a `.bin`, transformers would ask the hub to convert it, and download the copy in the background."
+    before = os.environ.get("DISABLE_SAFETENSORS_CONVERSION", "0")
+    os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+    try:
+        yield
+    finally:
+        os.environ["DISABLE_SAFETENSORS_CONVERSION"] = before
 
 
 @contextmanager
@@ -111,6 +137,7 @@ class Loaded:
     licence: str | None = None  # named on loading, where it limits use
     unused_weights = r"masked_spec_embed"  # these may be missing, since nothing depends on them
     absent_weights: Sequence[str] = ()  # known once it is loaded
+    loaded_weights = ""  # and so is their fingerprint
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         self.checkpoint = checkpoint
@@ -152,7 +179,7 @@ class Loaded:
         "The bytes that are free where the model would go, and the bytes that it needs."
         needed, cards = self.weight_bytes(), range(card_count())
         if "cuda" not in self.device:
-            return psutil.virtual_memory().available, ROOM * needed
+            return host_memory().available, ROOM * needed
         used = cards if device_map(self.wanted, needed) == "auto" else [int(self.device.split(":")[1])]
         return sum(torch.cuda.mem_get_info(card)[0] for card in used), ROOM * needed
 
@@ -169,10 +196,15 @@ class Loaded:
         options["use_kernels"] = False  # or else a GPU would run code from the hub, which no manifest records
         options["tqdm_class"] = TextBar
         loader = getattr(transformers, self.model_class).from_pretrained
-        model, report = loader(**self.checkpoint.source, config=self.config, **options, output_loading_info=True)
-        self.absent_weights = list(report["missing_keys"])
+        options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}
+        with _without_conversion():
+            model, report = loader(**self.checkpoint.source, config=self.config, **options)
+        self.absent_weights = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
         if missing := sorted(key for key in self.absent_weights if not re.search(self.unused_weights, key)):
-            raise InputError(f"{self.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint.")
+            raise InputError(
+                f"{self.name} lacks the weights {listing(missing, 3)}, in the shapes that its config.json gives. Use a "
+                "complete checkpoint."
+            )
         return model.eval()
 
     def announce_terms(self) -> None:
@@ -187,6 +219,7 @@ class Loaded:
 
     @cached_property
     def model(self) -> Any:
+        check_kernels(self.device)
         notice(f"Loading {self.name} on {self.device} in {self.settings.dtype}.")
         self.announce_terms()
         with loading(self.name), torch.inference_mode(False):  # so that the weights stay ordinary tensors
@@ -197,6 +230,7 @@ class Loaded:
                     raise
                 raise InputError(f"{self.name} cannot use {self.settings.attn} attention. Use --attn eager.") from error
         use_kernel(self.kernel, model)
+        self.loaded_weights = weights_fingerprint(model)
         if sum(weight.numel() for weight in model.parameters() if not weight.is_meta) > 5e8:
             offer_bfloat16(self.device, self.dtype)
         return model
@@ -249,6 +283,7 @@ class Tapped(Listener):
     knocked_out: tuple[Any, ...] = ()
     real_positions: Mapping[str, int] = MappingProxyType({})  # in this pass: how many cover sound at each stage,
     position_roles: Mapping[str, torch.Tensor] = MappingProxyType({})  # and which are which in the language layers
+    is_altered = False  # whether the user has hooked it, or changed the weights of its revision
     is_measuring = False  # true in a pass that only finds the layers' shapes, which no intervention changes
 
     @abstractmethod
@@ -258,6 +293,14 @@ class Tapped(Listener):
     @abstractmethod
     def layer_modules(self) -> dict[str, torch.nn.Module]:
         "The module whose output is each layer."
+
+    def cache_marks(self) -> Json:
+        return {"revision": None} if self.is_altered else {}
+
+    def described_changes(self) -> Json:
+        "What a description says of the interventions, and of the user's own changes."
+        changes = [*self.active_changes, *([{"kind": "hooks or weights of the user's own"}] if self.is_altered else [])]
+        return {"interventions": changes} if changes else {}
 
     def has_whole_head(self) -> bool:
         return True
@@ -319,7 +362,7 @@ class Pretrained(Loaded, Tapped):
         twin.name, twin.settings = f"{self.name} (untrained)", replace(self.settings, layers="encoder", shortcuts=True)
         twin.untrained = True
         twin.layers = ["encoder"]
-        twin.active_changes = ()
+        twin.active_changes, twin.is_altered = (), False
         vars(twin).pop("model", None)
         return twin
 
@@ -378,4 +421,9 @@ class Pretrained(Loaded, Tapped):
         return {"kernel": self.kernel._asdict()}
 
     def recorded_description(self) -> Json:
-        return self.base_description() | ({"interventions": list(self.active_changes)} if self.active_changes else {})
+        return self.base_description() | self.described_changes()
+
+    def look_for_changes(self) -> None:
+        self.is_altered = self.is_loaded and (
+            has_user_hook(self.model) or weights_fingerprint(self.model) != self.loaded_weights
+        )

@@ -12,18 +12,19 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import psutil
 import torch
 import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice_once
 from emotional_resonance.models.answerers import Answerer, exclusive_logprobs, next_tokens, split_reply
+from emotional_resonance.models.budgets import host_memory
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.devices import fitting
 from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.models.pretrained import Loaded, loading
 from emotional_resonance.models.trees import shared_start
+from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/models/readers.ipynb #72193c7b
 class _Memory:
@@ -69,7 +70,7 @@ class Reader(Loaded, Answerer):
         self._too_large = f"One prompt does not fit on {self.device}. Use shorter prompts, or a smaller model."
         self.model_class = "AutoModelForSeq2SeqLM" if self.paired else "AutoModelForCausalLM"
         emulated = settings.dtype == "auto" and large and self.device == "cpu"
-        if emulated and 2 * self.weight_bytes() <= psutil.virtual_memory().total / 2:
+        if emulated and 2 * self.weight_bytes() <= host_memory().total / 2:
             self.settings = replace(self.settings, dtype="fp32")
             self.dtype = torch.float32
         with loading(self.name):
@@ -140,6 +141,9 @@ class Reader(Loaded, Answerer):
         return str(
             self.tokenizer.decode(written[0, 0 if self.paired else prompt.shape[1] :], skip_special_tokens=True)
         ).strip()
+
+    def answer_memo(self, cache: bool) -> Memo:
+        return Memo(self.recorded_description, cache)  # its checkpoint is pinned
 
     def recorded_description(self) -> Json:
         return self.base_description()

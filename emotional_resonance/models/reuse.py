@@ -18,6 +18,7 @@ from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.devices import fitting
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.shortcuts import replaced
+from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/models/reuse.ipynb #3513d6b9
 class Replay:
@@ -67,6 +68,14 @@ class Local(Answerer):
 
     def recorded_description(self) -> Json:
         return dict(self.listener.recorded_description())
+
+    def cache_marks(self) -> Json:
+        return dict(self.listener.cache_marks())
+
+    def answer_memo(self, cache: bool) -> Memo:
+        memo = super().answer_memo(cache)
+        memo.verifies = not hasattr(self.listener, "checkpoint")
+        return memo
 
     @property
     def is_reusing(self) -> bool:

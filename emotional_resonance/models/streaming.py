@@ -20,7 +20,7 @@ from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.models.budgets import PROGRAM_BYTES, Needs, blocks_within, bytes_in
 from emotional_resonance.models.chat import Chat
-from emotional_resonance.models.devices import fitting
+from emotional_resonance.models.devices import check_kernels, fitting
 from emotional_resonance.models.kernels import offer_bfloat16
 from emotional_resonance.models.layerwise import POSITIONS_AT_ONCE, Hollow, through_language, through_tower
 from emotional_resonance.models.listeners import Keep, Listener, Pool, States
@@ -84,7 +84,7 @@ class Streamed(Listener):
 
     @cached_property
     def _hollow(self) -> Hollow:
-        chat = self.chat
+        check_kernels((chat := self.chat).device)
         notice(
             f"Reading {self.name} one layer at a time, on {chat.device} in {chat.settings.dtype}, within "
             f"{self.budget / 1e9:.1f} GB."

@@ -6,10 +6,13 @@
 __all__ = []
 
 # %% ../../nbs/models/weights.ipynb #9658fe56
+import json
 from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 import torch
-from safetensors import safe_open
 
 from emotional_resonance.core.files import read_json
 from emotional_resonance.core.messages import InputError, listing
@@ -21,6 +24,40 @@ def bare_name(name: str) -> str:
         return name[name.index("audio_tower.") :]
     return ".".join(part for part in name.split(".") if part not in ("model", "thinker", "language_model"))
 
+# %% ../../nbs/models/weights.ipynb #c8613b9d
+_TYPES = {"F64": torch.float64, "F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
+_TYPES |= {"I64": torch.int64, "I32": torch.int32, "BOOL": torch.bool}
+
+
+class StoredTensor(NamedTuple):
+    "Where a tensor lies in a safetensors file."
+
+    path: Path
+    start: int
+    dtype: torch.dtype | None  # none for a quantized one
+    shape: list[int]
+
+    def read(self, row: int | None = None) -> torch.Tensor:
+        "The whole tensor, or one row of it."
+        tensor = torch.empty(self.shape if row is None else self.shape[1:], dtype=self.dtype, device="cpu")
+        with self.path.open("rb") as file:
+            file.seek(self.start + (row or 0) * tensor.nbytes)
+            file.readinto(tensor.view(-1).view(torch.uint8).numpy().data)
+        return tensor
+
+
+def stored_tensors(path: Path) -> dict[str, StoredTensor]:
+    "The contents of a safetensors file, if it is whole."
+    with path.open("rb") as file, suppress(ValueError, LookupError, TypeError):
+        start = 8 + min(int.from_bytes(file.read(8), "little"), 10**8)
+        listed = {key: each for key, each in dict(json.loads(file.read(start - 8))).items() if key != "__metadata__"}
+        if start + max(each["data_offsets"][1] for each in listed.values()) == path.stat().st_size:
+            return {
+                key: StoredTensor(path, start + each["data_offsets"][0], _TYPES.get(each["dtype"]), each["shape"])
+                for key, each in listed.items()
+            }
+    raise InputError(f"{path} is cut short or damaged. Delete it, and fetch or build the model again.")
+
 # %% ../../nbs/models/weights.ipynb #23d78927
 class StoredWeights:
     "A checkpoint's tensors, by their names in the model."
@@ -30,14 +67,13 @@ class StoredWeights:
         names = checkpoint.weight_files()
         if names == ["model.safetensors"]:
             checkpoint.fetch(names)
-            with safe_open(str(checkpoint.file(names[0])), "pt") as file:
-                files = dict.fromkeys(file.keys(), names[0])
+            files = dict.fromkeys(stored_tensors(Path(str(checkpoint.file(names[0])))), names[0])
         elif index := checkpoint.file("model.safetensors.index.json"):
             files = read_json(index)["weight_map"]
         else:
             raise InputError(f"{checkpoint.name} has no safetensors weights. {fix}")
         self._places = {bare_name(key): (key, file) for key, file in files.items()}
-        self._paths: dict[str, str] = {}
+        self._tensors: dict[str, StoredTensor] = {}
 
     def fetch(self, names: Collection[str]) -> None:
         "Download the files that hold some tensors. Only then can they be read."
@@ -47,26 +83,23 @@ class StoredWeights:
             )
         files = sorted({self._places[bare_name(name)][1] for name in names})
         self.checkpoint.fetch(files)
-        self._paths |= {file: str(self.checkpoint.file(file)) for file in files}
+        for file in files:
+            self._tensors |= stored_tensors(Path(str(self.checkpoint.file(file))))
 
     def read_into(self, tensor: torch.Tensor, name: str) -> torch.Tensor:
         "Fill a tensor, which keeps its own type and device."
-        key, shard = self._places[bare_name(name)]
-        with safe_open(self._paths[shard], "pt") as file:
-            stored = file.get_tensor(key)
-            if tensor.is_floating_point() and (stored.itemsize < 2 or not stored.is_floating_point()):
-                raise InputError(f"{key} is quantized in {self.checkpoint.name}. Add --no-shortcuts to load it whole.")
-            if stored.shape != tensor.shape:
-                raise InputError(
-                    f"{key} has shape {list(stored.shape)} in {self.checkpoint.name}, and its config.json calls for "
-                    f"{list(tensor.shape)}. Check that both come from one checkpoint."
-                )
-            return tensor.copy_(stored)
+        stored = self._tensors[key := self._places[bare_name(name)][0]]
+        if stored.dtype is None or (tensor.is_floating_point() and not stored.dtype.is_floating_point):
+            raise InputError(f"{key} is quantized in {self.checkpoint.name}. Add --no-shortcuts to load it whole.")
+        if stored.shape != list(tensor.shape):
+            raise InputError(
+                f"{key} has shape {stored.shape} in {self.checkpoint.name}, and its config.json calls for "
+                f"{list(tensor.shape)}. Check that both come from one checkpoint."
+            )
+        return tensor.copy_(stored.read())
 
     def rows(self, name: str, ids: torch.Tensor) -> torch.Tensor:
         "Some rows of a table, such as the embeddings of a prompt's words. The whole table can be 2.5 GB."
-        key, shard = self._places[bare_name(name)]
+        table = self._tensors[self._places[bare_name(name)][0]]
         wanted, places = torch.unique(ids.cpu(), return_inverse=True)
-        with safe_open(self._paths[shard], "pt") as file:
-            table = file.get_slice(key)
-            return torch.cat([table[row : row + 1] for row in wanted.tolist()])[places]
+        return torch.stack([table.read(row) for row in wanted.tolist()])[places]

@@ -7,12 +7,13 @@ __all__ = []
 
 # %% ../../nbs/records/answers.ipynb #eca0aa1f
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
-from emotional_resonance.records.cache import Cache
+from emotional_resonance.records.cache import Cache, are_alike
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.registrations import clips_record, recorded_hashes
 from emotional_resonance.records.runs import Run
@@ -30,12 +31,14 @@ def _keyed(given: Any) -> Any:
 
 
 class Memo:
-    "Remembers what a model gave for each input."
+    "Remembers what a model gave for each input. With `verifies`, it does not take the revision on trust."
 
-    def __init__(self, describe: Callable[[], Json], cache: bool = True) -> None:
+    def __init__(self, describe: Callable[[], Json], cache: bool = True, verifies: bool = False) -> None:
         self.describe = describe
         self.cache = cache
-        self.earliest = now()
+        self.verifies = verifies
+        self.started = self.earliest = now()
+        self._verified: set[Path] = set()
 
     def _store(self) -> Cache | None:
         described = self.describe() | {"pool": "answers"}
@@ -46,12 +49,26 @@ class Memo:
         store = self._store()
         return store is not None and store.has(digest(_keyed(given)))
 
+    def is_from_before(self, given: Any) -> bool:
+        "Whether an earlier analysis left the answer to this input."
+        entry = (store := self._store()) and store.get(digest(_keyed(given)))
+        return bool(entry and entry[1] < self.started)
+
     def __call__(self, given: Any, work: Callable[[], Mapping[str, Any]]) -> dict[str, Array]:
+        def afresh() -> dict[str, Array]:
+            return {name: np.asarray(value) for name, value in work().items()}
+
         key, store = digest(_keyed(given)), self._store()
         if store and (entry := store.get(key)):
-            self.earliest = min(self.earliest, entry[1])
-            return entry[0]
-        done = {name: np.asarray(value) for name, value in work().items()}
+            kept, made = entry
+            is_trusted = not self.verifies or made >= self.started or store.folder in self._verified
+            if not is_trusted:
+                self._verified.add(store.folder)
+            if is_trusted or are_alike(kept, fresh := afresh()) or not are_alike(fresh, afresh()):
+                self.earliest = min(self.earliest, made)
+                return kept
+            store.clear()
+        done = afresh()
         if store:
             store.put(key, done, now())
         return done

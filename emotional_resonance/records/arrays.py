@@ -17,6 +17,7 @@ from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.registrations import clips_record
 from emotional_resonance.sound.clips import ClipSet, checked_table
 from emotional_resonance.sound.loader import named_columns
+from emotional_resonance.sound.paths import without_folders
 from emotional_resonance.sound.tables import text_table
 
 # %% ../../nbs/records/arrays.ipynb #868f74df
@@ -29,7 +30,7 @@ def clip_table(clips: pd.DataFrame | ClipSet, label_column: str | None, group_co
     table = named_columns(text_table(clips.table if isinstance(clips, ClipSet) else clips), label_column, group_column)
     if "clip_id" not in table:
         table.insert(0, "clip_id", [f"{row:0{len(str(len(table)))}}" for row in range(len(table))])
-    return checked_table(table)
+    return without_folders(checked_table(table))
 
 # %% ../../nbs/records/arrays.ipynb #d2084c92
 def checked_layer(name: object, given: Any, ids: "pd.Series[str]") -> Array:

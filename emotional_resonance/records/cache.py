@@ -10,7 +10,7 @@ import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -35,7 +35,7 @@ from emotional_resonance.core.places import cache_root
 from emotional_resonance.figures.blocks import Report, Table, Text
 
 # %% ../../nbs/records/cache.ipynb #442379c5
-DAMAGED = (OSError, ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error)
+DAMAGED = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def write_arrays(file: IO[bytes], arrays: Iterable[tuple[str, Array]]) -> None:
@@ -44,6 +44,27 @@ def write_arrays(file: IO[bytes], arrays: Iterable[tuple[str, Array]]) -> None:
         for name, array in arrays:
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, array, allow_pickle=False)
+
+
+def read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    "One array of such an archive, once its checksum has passed."
+    with archive.open(f"{name}.npy") as member:
+        try:
+            return np.asarray(np.lib.format.read_array(member, allow_pickle=False))  # type: ignore[no-untyped-call]
+        finally:  # the checksum is tested at the member's end, which a damaged header would never reach
+            while member.read(2**20):
+                pass
+
+# %% ../../nbs/records/cache.ipynb #3f79e1c9
+def are_alike(first: Mapping[str, Array], second: Mapping[str, Array], rounding: float = 1e-3) -> bool:
+    "Whether two sets of named arrays differ only by rounding, as a share of each one's largest value."
+
+    def is_close(one: Array, other: Array) -> bool:
+        if one.shape != other.shape or one.dtype.kind != "f":
+            return np.array_equal(one, other)
+        return np.allclose(one, other, 0, rounding * np.abs(one[np.isfinite(one)]).max(initial=0), equal_nan=True)
+
+    return first.keys() == second.keys() and all(is_close(first[name], second[name]) for name in first)
 
 # %% ../../nbs/records/cache.ipynb #a1886662
 _READER = 1  # raise this when the code that makes a reading changes what it gives
@@ -82,10 +103,16 @@ class Cache:
     def get(self, audio_digest: str) -> tuple[dict[str, Array], str] | None:
         "A reading and when it was made, or `None` if it is absent or damaged."
         try:
-            with (self.folder / f"{audio_digest}.npz").open("rb") as file, np.load(file) as entry:
-                return {name: entry[name] for name in entry.files if name != _MADE}, str(entry[_MADE])
+            with zipfile.ZipFile(self.folder / f"{audio_digest}.npz") as entry:
+                names = [name.removesuffix(".npy") for name in entry.namelist()]
+                return {name: read_array(entry, name) for name in names if name != _MADE}, str(read_array(entry, _MADE))
         except DAMAGED:
             return None
+
+    def clear(self) -> None:
+        "Forget every entry."
+        for entry in self.folder.glob("*.npz"):
+            entry.unlink(missing_ok=True)
 
     def put(self, audio_digest: str, reading: dict[str, Array], made: str) -> None:
         "Keep a reading."

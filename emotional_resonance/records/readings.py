@@ -15,23 +15,20 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import (
-    Array,
-    Json,
-    PathLike,
-    atomic_file,
-    digest,
-    file_errors,
-    plain,
-    read_json,
-    write_json,
-)
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, digest, file_errors, plain, write_json
+from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.maps import map_figure
 from emotional_resonance.figures.plots import Plot
 from emotional_resonance.records.arrays import checked_layer, clip_table, in_clip_order, manifest_for
-from emotional_resonance.records.cache import DAMAGED, write_arrays
+from emotional_resonance.records.cache import write_arrays
+from emotional_resonance.records.manifests import (
+    INNER_MANIFEST,
+    check_free,
+    inner_manifest,
+    stored_array,
+    stored_manifest,
+)
 from emotional_resonance.records.original import original_arrays, upgraded_manifest, with_moments
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet, checked_table, selected
@@ -171,12 +168,12 @@ class Readings(Shown):
         if states.ndim != 2 or len(states) != len(self.clips):
             raise InputError(
                 f"Layer {name!r} has shape {states.shape} but the manifest lists {len(self.clips)} clips. "
-                "The files come from different runs: extract again."
+                f"The files come from different runs: extract again with {argument('overwrite', True)}."
             )
         if len(broken := np.flatnonzero(~np.isfinite(states).all(axis=1))):
             raise InputError(
                 f"Layer {name!r} has states that are not finite for {listing(self.clips['clip_id'][broken], 3)}. "
-                "Extract again with --dtype bf16 or fp32."
+                "Extract again with --dtype bf16 or fp32, and --overwrite."
             )
         return states
 
@@ -241,30 +238,13 @@ def _selection(whole: Readings, rows: Array, columns: list[str]) -> Readings:
     return part
 
 # %% ../../nbs/records/readings.ipynb #28b2cd51
-_MANIFEST = "/manifest"
-
-
-def _is_free(run: Run, identity: str) -> bool:
-    manifest = run.file("manifest.json")
-    return read_json(manifest).get("identity") == identity if manifest.exists() else not run.file("npz").exists()
-
-
-def check_free(run: Run, identity: str) -> None:
-    "Refuse to write over a run that was made from other clips or settings."
-    if not _is_free(run, identity):
-        raise InputError(
-            f"The run {run.prefix} exists, and was made with other clips, settings or versions. "
-            "Choose another --out, or replace it with --overwrite."
-        )
-
-
 def _save(readings: Readings, run: Run, overwrite: bool) -> Readings:
     manifest = plain(readings.manifest)
     if not overwrite:
-        check_free(run, manifest["identity"])
+        check_free(run, manifest["identity"], manifest["clips"])
 
     def arrays() -> Iterator[tuple[str, Array]]:
-        yield _MANIFEST, np.frombuffer(json.dumps(manifest).encode(), dtype=np.uint8)
+        yield INNER_MANIFEST, np.frombuffer(json.dumps(manifest).encode(), dtype=np.uint8)
         yield from ((name, readings.stored_array(name)) for name in [*manifest["layers"], *manifest["extras"]])
 
     with atomic_file(run.file("npz")) as file:
@@ -275,27 +255,13 @@ def _save(readings: Readings, run: Run, overwrite: bool) -> Readings:
     return saved
 
 # %% ../../nbs/records/readings.ipynb #7a99cb28
-def _array(path: Path, name: str) -> Array:
-    try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            return np.asarray(archive[name])
-    except DAMAGED as error:
-        raise InputError(
-            f"{path} is damaged, or is not this run's readings ({name!r}: {error}). Extract again."
-        ) from error
-
-
 def _original(run: Run, manifest: Json) -> Readings:
     "A run of the original study's scripts."
     upgraded = upgraded_manifest(manifest, run.file("manifest.json"))
-    parts = original_arrays(upgraded, partial(_array, run.file("npz").resolve()))
+    parts = original_arrays(upgraded, partial(stored_array, run.file("npz").resolve()))
     if run.file("moments.npz").is_file():
-        parts = with_moments(*parts, manifest, partial(_array, run.file("moments.npz").resolve()))
+        parts = with_moments(*parts, manifest, partial(stored_array, run.file("moments.npz").resolve()))
     return Readings(*parts)
-
-
-def _inner_manifest(path: Path) -> Json:
-    return dict(json.loads(_array(path, _MANIFEST).tobytes()))
 
 # %% ../../nbs/records/readings.ipynb #69565579
 def _in_row_order(manifest: Json, inner: Json, path: Path) -> Json:
@@ -337,21 +303,18 @@ def load_readings(run: PathLike) -> Readings:
         raise InputError(
             f"There is no run {place.prefix} ({listed} is missing). Give the --out of `resonance extract`."
         )
-    manifest = read_json(listed) if listed.is_file() else None
-    if manifest is not None and "format_version" not in manifest:
+    if (manifest := stored_manifest(place)) and "format_version" not in manifest:
         readings = _original(place, manifest)
     else:
-        inner = _inner_manifest(archive)
-        if manifest is None or any(manifest.get(key) != inner[key] for key in ("identity", "created")):
-            manifest = inner
+        inner = inner_manifest(archive)
         manifest = _in_row_order(manifest, inner, listed)
         path, stamp = archive.resolve(), archive.stat().st_mtime_ns
 
         def fetch(name: str) -> Array:
             same = path.exists() and path.stat().st_mtime_ns == stamp
-            if not same and _inner_manifest(path)["identity"] != inner["identity"]:
+            if not same and inner_manifest(path)["identity"] != inner["identity"]:
                 raise InputError(f"The run {place.prefix} was replaced after it was opened. Load it again.")
-            return _array(path, name)
+            return stored_array(path, name)
 
         readings = Readings(manifest, fetch)
     readings.run = Run(place.prefix.absolute())

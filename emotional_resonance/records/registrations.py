@@ -66,6 +66,12 @@ def clips_record(table: pd.DataFrame, recipe: Json | None) -> Json:
     }
 
 
+def clips_record_of(manifest: Json) -> Json:
+    "The record of a run's clips. A table that has only lost folders or unused columns is still the one that was read."
+    record = clips_record(pd.DataFrame(manifest["clips"]), manifest["recipe"])
+    return record | {"table": manifest.get("full_table", {}).get(record["table"], record["table"])}
+
+
 def seal(run: Run, **content: object) -> Registration:
     "Write a new registration for `run`."
     path = run.file(f"{content['analysis']}.registration.json")
@@ -145,8 +151,7 @@ def standing(run: Run | None, manifest: Json, analysis: str, plan: Json, implied
         return {"status": "exploratory", "registration": {"hash": recorded, **lost} if recorded else None}
     registration = read_registration(path)
     data = registration.data
-    clips = clips_record(pd.DataFrame(manifest["clips"]), manifest["recipe"])
-    departures, notes = reading_departures(registration, manifest["listener"], clips)
+    departures, notes = reading_departures(registration, manifest["listener"], clips_record_of(manifest))
     departures += _differences(implied | data["plan"], implied | plan)
     if recorded is None or (manifest["earliest_reading"] or "") < data["created"]:
         departures.insert(0, "Some readings, perhaps from the cache, are older than the registration.")

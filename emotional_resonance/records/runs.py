@@ -8,10 +8,20 @@ __all__ = []
 # %% ../../nbs/records/runs.ipynb #1a558318
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from emotional_resonance.core.files import Figures, PathLike, file_errors, plain, read_json, write_json
+from emotional_resonance.core.files import (
+    Figures,
+    PathLike,
+    file_errors,
+    not_ours,
+    parsed_json,
+    plain,
+    write_json,
+)
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/records/runs.ipynb #8c7a75bb
@@ -76,17 +86,31 @@ def runs_in(folder: Path, below: bool = True) -> list[Run]:
     )
 
 # %% ../../nbs/records/runs.ipynb #9724199e
-def write_output(path: PathLike, data: Figures) -> None:
-    "Write JSON where the user asked, unless that would replace one of a run's records."
-    path = Path(path).expanduser()
-    if path.is_file() and path.name.endswith((".manifest.json", ".registration.json", ".result.json", ".npz")):
-        if path.suffix == ".json" and read_json(path) | {"created": None} == plain(data) | {"created": None}:
-            return
-        raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
-    if path.is_file() and path.name.endswith(".score.json") and b'"format_version"' not in path.read_bytes():
-        raise InputError(
-            f"{path} is a score of the original study's scripts, and is not replaced. Choose another name."
-        )
-    if path.is_file() and path.read_bytes()[:100].lstrip()[:1] not in (b"{", b""):
-        raise InputError(f"{path} holds something other than a JSON object, and is not replaced. Choose another name.")
+def json_path(out: PathLike) -> Path:
+    "Where JSON may go: a name that ends in `.json`, or has no ending."
+    if (path := Path(out).expanduser()).suffix.lower() not in ("", ".json"):
+        raise InputError(f"This is JSON, so its name must end in .json, unlike {str(out)!r}.")
+    return path
+
+
+def _is_same_kind(old: Any, new: Figures) -> bool:
+    if not isinstance(old, dict):
+        return False
+    are_results = all({"format_version", "analysis", "status", "plan"} <= each.keys() for each in (old, new))
+    return are_results or len(old.keys() & new.keys()) >= 0.7 * len(old.keys() | new.keys())
+
+
+@file_errors()
+def write_output(out: PathLike, data: Figures) -> None:
+    "Write JSON where the user asked."
+    path, old = json_path(out), None
+    if path.is_file() and not path.is_relative_to("/dev") and (content := path.read_bytes()):
+        with suppress(ValueError):
+            old = parsed_json(content)
+        if path.name.endswith((".manifest.json", ".registration.json", ".result.json")):
+            if isinstance(old, dict) and old | {"created": None} == plain(data) | {"created": None}:
+                return
+            raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
+        if not _is_same_kind(old, data):
+            raise not_ours(path)
     write_json(path, data)

@@ -10,9 +10,12 @@ import json
 import shutil
 import tempfile
 import zipfile
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from emotional_resonance.core.files import (
     FORMAT_VERSION,
@@ -26,13 +29,17 @@ from emotional_resonance.core.files import (
     plain,
     read_json,
     room_on,
+    write_json,
 )
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.messages import InputError, argument, listing, notice
 from emotional_resonance.figures.blocks import Report, Table, Text
 from emotional_resonance.records.cache import DAMAGED
+from emotional_resonance.records.manifests import check_archive, stored_manifest
 from emotional_resonance.records.readings import Readings, as_readings, load_readings
+from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.records.sharing import shareable_manifest, shareable_result, used_columns
+from emotional_resonance.sound.groups import AUDIO_DIGEST, grouping_columns
 from emotional_resonance.stats.directions import cosines
 
 # %% ../../nbs/records/transport.ipynb #7b4828a4
@@ -43,14 +50,51 @@ def _all_kept(path: Path, digests: dict[str, str]) -> bool:
     except (OSError, ValueError, KeyError, zipfile.BadZipFile):
         return False
 
+# %% ../../nbs/records/transport.ipynb #b5a9344c
+def _packed_columns(run: Run, manifest: Json, further: Collection[str]) -> list[str]:
+    table = pd.DataFrame(manifest["clips"]).astype(str)
+    if unknown := set(further) - {*table.columns, "all"}:
+        raise InputError(f"The run has no column {listing(sorted(unknown))}. It has {listing(table.columns, 20)}.")
+    plans = [read_registration(path).data.get("plan", {}) for path in [*run.registrations().values(), *run.results()]]
+    analyses = [{"plan": plan, "recipe": manifest.get("recipe")} for plan in plans or [dict[str, Any]()]]
+    kept = {name for each in analyses for name in used_columns(table.columns, each)}
+    kept |= {*further, *grouping_columns(table), "gap", "rule"}
+    if "all" not in further and (left_out := [name for name in table.columns if name not in kept]):
+        notice(
+            f"The pack leaves out the columns {listing(left_out, 20)}, which no analysis has used. To score by them "
+            f"after unpacking, pack again with {argument('columns', 'all')}, or name those to keep."
+        )
+        return [name for name in table.columns if name in kept]
+    return list(table.columns)
+
+
+def _shareable_files(run: Run, further: Collection[str], scratch: Path) -> list[Path]:
+    "A run's files, with a copy in `scratch` in place of any that holds more than a pack should."
+    endings = ("npz", "moments.npz", "manifest.json", "result.json", "score.json")
+    files = {file.name: file for file in [*map(run.file, endings), *run.registrations().values(), *run.results()]}
+    for archive in filter(Path.is_file, map(run.file, endings[:2])):
+        check_archive(archive)
+    for path in run.results():
+        if (shared := shareable_result(result := read_json(path))) != result:
+            write_json(scratch / path.name, shared)
+    if files[run.file("npz").name].is_file() or run.file("manifest.json").is_file() or not run.results():
+        readings = load_readings(run.prefix)
+        if "format_version" in stored_manifest(run):  # the original scripts' files are kept as they are
+            shared = shareable_manifest(readings.manifest, _packed_columns(run, readings.manifest, further))
+            listed = run.file("manifest.json")
+            if shared != readings.manifest or not listed.is_file() or read_json(listed) != stored_manifest(run):
+                Readings(shared, readings.stored_array).save(scratch / run.name)
+    return [file for file in (files | {file.name: file for file in scratch.iterdir()}).values() if file.is_file()]
+
 # %% ../../nbs/records/transport.ipynb #701d2f2c
 @file_errors()
-def pack(run: PathLike, out: PathLike, *, overwrite: bool = False) -> Path:
+def pack(run: PathLike, out: PathLike, *, columns: Sequence[str] | str = (), overwrite: bool = False) -> Path:
     """Put all of a run's files into one.
 
     Args:
         run: A saved run.
         out: The file to write, ending in `.zip`.
+        columns: Columns of the clip table to keep though no analysis has used them yet, or `all`.
         overwrite: Replace a file that holds something else.
 
     Returns:
@@ -59,22 +103,18 @@ def pack(run: PathLike, out: PathLike, *, overwrite: bool = False) -> Path:
     place, path = Run.at(run), Path(out).expanduser()
     if path.suffix.lower() != ".zip":
         raise InputError(f"A pack's name must end in .zip, unlike {str(out)!r}.")
-    if place.file("manifest.json").exists() or not place.results():  # a run of answers has only its results
-        load_readings(run)
-    files = [
-        *map(place.file, ("npz", "manifest.json", "result.json")),
-        *place.registrations().values(),
-        *place.results(),
-    ]
-    digests = {file.name: file_digest(file) for file in files if file.is_file()}
-    if path.exists() and not (overwrite or _all_kept(path, digests)):
-        raise InputError(f"{path} holds other files than this run's. Choose another --out, or add --overwrite.")
-    with atomic_file(path) as raw, zipfile.ZipFile(raw, "w", strict_timestamps=False) as archive:
-        archive.writestr(
-            "pack.json", json.dumps({"format_version": FORMAT_VERSION, "run": place.name, "sha256": digests})
-        )
-        for name in digests:
-            archive.write(place.prefix.parent / name, name)
+    make_folder(path.parent)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+        files = _shareable_files(place, [columns] if isinstance(columns, str) else columns, Path(scratch))
+        digests = {file.name: file_digest(file) for file in files}
+        if path.exists() and not (overwrite or _all_kept(path, digests)):
+            raise InputError(f"{path} holds other files than this run's. Choose another --out, or add --overwrite.")
+        with atomic_file(path) as raw, zipfile.ZipFile(raw, "w", strict_timestamps=False) as archive:
+            archive.writestr(
+                "pack.json", json.dumps({"format_version": FORMAT_VERSION, "run": place.name, "sha256": digests})
+            )
+            for file in files:
+                archive.write(file, file.name)
     return path
 
 # %% ../../nbs/records/transport.ipynb #c6ead9d3
@@ -82,7 +122,7 @@ def _unzipped(path: Path, scratch: Path) -> tuple[str, dict[str, str]]:
     with zipfile.ZipFile(path) as archive:
         listed = read_json(archive.extract("pack.json", scratch))
         for name, expected in listed["sha256"].items():
-            if Path(name).name != name or Run.at(name).name != listed["run"]:
+            if Path(name).name != name or not name.startswith(f"{listed['run']}."):
                 raise ValueError(f"{name!r} is not one of a run's files")
             with room_on(scratch), archive.open(name) as packed, (scratch / name).open("wb") as file:
                 shutil.copyfileobj(packed, file)

@@ -6,6 +6,7 @@
 __all__ = ['rescore']
 
 # %% ../../nbs/rescoring/rescore.ipynb #bb8add5b
+import shlex
 from contextlib import suppress
 from copy import deepcopy
 from itertools import product
@@ -100,7 +101,7 @@ def _needs(old: Json, path: Path) -> str:
     if kind not in _OF_READINGS:
         return (
             f"It needs the model {old['model']} and the clips of {old['set']}: run "
-            f"`resonance {_COMMANDS.get(kind, kind)}` again with --out {run.name}."
+            f"`resonance {_COMMANDS.get(kind, kind)}` again with --out {shlex.quote(run.name)}."
         )
     if (detector := old["plan"].get("detector", "ridge")) not in DETECTORS:
         return f"It needs the readings {run.name}.npz and the detector {detector}: score them again in Python."

@@ -11,15 +11,24 @@ import io
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import soundfile as sf
 
 from emotional_resonance.core.files import Array, file_errors
-from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.core.messages import InputError
 from emotional_resonance.sound.decoders import decode
-from emotional_resonance.sound.mixer import RATE as RATE, Channel, Mixer, all_faults, channel_faults, checked_channel
+from emotional_resonance.sound.mixer import (
+    RATE as RATE,
+    Channel,
+    Mixer,
+    check_average,
+    check_scale,
+    checked_channel,
+    live_channels,
+    without_offset,
+)
 
 # %% ../../nbs/sound/audio.ipynb #3af6d5a2
 LONGEST_FILE_SECONDS = 1_800  # the longest window of any supported model
@@ -46,13 +55,6 @@ _RARER_SUFFIXES = {".sph", ".nist", ".au", ".snd", ".wave", ".w64", ".rf64", ".w
 _RARER_SUFFIXES |= {".rmi"}
 AUDIO_SUFFIXES = USUAL_SUFFIXES | _VIDEO_SUFFIXES | _RARER_SUFFIXES
 _LARGEST_FILE = 2_000_000_000  # bytes
-
-
-class Recording(NamedTuple):
-    "A file's samples, and any fault of its length or its channels."
-
-    samples: Array
-    faults: list[str]
 
 
 @file_errors()
@@ -83,33 +85,31 @@ def in_a_thread(work: Callable[[], Made]) -> Made:
         return thread.submit(work).result()
 
 
-def read_recording(path: Path, name: str, until: float | None = None, channel: Channel = None) -> Recording:
+def read_audio(path: Path, name: str | None = None, until: float | None = None, channel: Channel = None) -> Array:
     "A sound file as 16 kHz mono. Messages call it `name`. With `until`, it may stop soon after that many seconds."
-    choice = checked_channel(channel)
+    name, choice = name or str(path), checked_channel(channel)
     if (start := _opening_bytes(path, name)).startswith(b"MThd") or start[8:12] == b"RMID":
         from emotional_resonance.sound.midi import decode_midi
 
-        return Recording(checked_audio(decode_midi(path, name, LONGEST_FILE_SECONDS, until), name), [])
+        return checked_audio(decode_midi(path, name, LONGEST_FILE_SECONDS, until), name)
 
-    def decoded(mix: str) -> Mixer:
-        return in_a_thread(lambda: decode(path, name, mix, LONGEST_FILE_SECONDS, until))
+    def mixed(*channels: int) -> Mixer:
+        return in_a_thread(lambda: decode(path, name, LONGEST_FILE_SECONDS, until, channels))
 
-    mixer = decoded("mean" if choice == "loudest" else choice)
+    mixer = mixed(int(choice) - 1) if choice.isdecimal() else mixed()
     if choice == "loudest" and len(mixer.energies):
-        mixer = decoded(str(mixer.energies.argmax() + 1))
-    return Recording(checked_audio(mixer.samples(), name), [*mixer.faults, *channel_faults(mixer)])
+        mixer = mixed(int(mixer.energies.argmax()))
+    if choice == "live":
+        live = live_channels(mixer)
+        mixer = mixed(*live) if 0 < len(live) < len(mixer.energies) else mixer
+        check_average(mixer)
+    return checked_audio(mixer.samples(), name)
 
 # %% ../../nbs/sound/audio.ipynb #36364397
-def read_audio(path: Path, name: str | None = None, until: float | None = None, channel: Channel = None) -> Array:
-    "The samples alone."
-    return read_recording(path, name or str(path), until, channel).samples
-
-
-def read_and_warn(path: Path, until: float | None = None, channel: Channel = None) -> Array:
-    "The samples of a file that is in no clip set, with a warning of any fault in its channels or level."
-    samples, faults = read_recording(path, str(path), until, channel)
-    for fault in all_faults(faults, samples):
-        notice(f"Warning: {path.name}: {fault}")
+def audible_part(audio: Array, name: str) -> Array:
+    "Checked samples, with no DC offset."
+    samples = without_offset(checked_audio(audio, name))
+    check_scale(samples, name)
     return samples
 
 # %% ../../nbs/sound/audio.ipynb #04090aba

@@ -18,14 +18,15 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, atomic_file, file_errors, write_json
-from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress
+from emotional_resonance.core.messages import InputError, NoRoomError, argument, listing, notice, progress
 from emotional_resonance.figures.blocks import Block, Shown, Table, Text
 from emotional_resonance.figures.plots import Players
 from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.labels import is_reference_silence, one_spelling, without_silence
-from emotional_resonance.sound.mixer import OVER_SCALE, RATE, all_faults
+from emotional_resonance.sound.mixer import RATE, check_scale, is_silent, without_offset
 from emotional_resonance.sound.names import SILENCE
+from emotional_resonance.sound.paths import without_folders
 from emotional_resonance.sound.summaries import Summary, summary_lines, summary_of
 from emotional_resonance.sound.tables import column_name, read_table, write_table
 
@@ -94,7 +95,7 @@ class ClipSet(Shown):
         recipe: How a design made the audio, or `None`.
         skipped: The rows and files that were left out, each with its reason.
 
-    Internal: is_level_matched, with_table, quietly, source_files, labels_from, file_faults, ideal_states, clip_ids.
+    Internal: is_level_matched, with_table, quietly, source_files, labels_from, ideal_states, clip_ids.
     """
 
     def __init__(
@@ -107,7 +108,6 @@ class ClipSet(Shown):
         self.skipped: list[Json] = []  # the bad rows and files that were left out, each with its reason
         self.source_files: dict[str, Path] = {}  # of clips that were read from files
         self.labels_from = "its design" if recipe else "the column 'label'"
-        self.file_faults: Callable[[str], list[str]] = lambda clip_id: []  # known once a clip has been read
         self.is_level_matched = False
         self._quiet = False  # true where the user has already been told what the set holds
         self.ideal_states: dict[
@@ -124,7 +124,8 @@ class ClipSet(Shown):
         )
         if not rich:
             return [title]
-        head = Table(list(self.table.columns), self.table.head(12).to_numpy().tolist(), folded="The first rows")
+        first_rows = without_folders(self.table.head(12)).to_numpy().tolist()
+        head = Table(list(self.table.columns), first_rows, folded="The first rows")
         return [
             title,
             self.play() if self.recipe else Text("Recordings are not embedded unless you call .play()."),
@@ -144,7 +145,7 @@ class ClipSet(Shown):
         return Players([(clip_id, mp3_bytes(self.audio(clip_id))) for clip_id in chosen])
 
     def audio(self, clip_id: str) -> Array:
-        """One clip's samples: 16 kHz, mono, float32.
+        """One clip's samples: 16 kHz, mono, float32. A recording's DC offset is removed.
 
         Args:
             clip_id: A clip's id.
@@ -154,7 +155,8 @@ class ClipSet(Shown):
         """
         if clip_id not in self.clip_ids:
             raise InputError(f"{self.name} has no clip {clip_id!r}. Its ids are {listing(self.table['clip_id'], 3)}.")
-        return checked_audio(self._fetch(clip_id), f"Clip {clip_id!r}")
+        audio = checked_audio(self._fetch(clip_id), f"Clip {clip_id!r}")
+        return audio if self.recipe else without_offset(audio)
 
     def select(self, **values: str | list[str]) -> "ClipSet":
         """The clips whose columns hold the given values, and the silent clip: `clips.select(key=['C', 'G'])`.
@@ -188,11 +190,9 @@ class ClipSet(Shown):
 
         def matched(clip_id: str) -> Array:
             audio = self.audio(clip_id).astype(np.float64)
-            faults[clip_id] = [each for each in all_faults(self.file_faults(clip_id), audio) if each != OVER_SCALE]
-            return np.asarray(audio * 0.05 / (np.sqrt(np.mean(audio**2)) or 1))
+            return audio if is_silent(audio) else np.asarray(audio * 0.05 / np.sqrt(np.mean(audio**2)))
 
-        changed, faults = self.with_table(self.table), dict[str, list[str]]()
-        changed.file_faults = faults.__getitem__  # scaling would hide that a clip is nearly silent
+        changed = self.with_table(self.table)
         changed._fetch, changed.is_level_matched = matched, True
         changed.name = f"{self.name}-level-matched"
         changed.source_files = {}
@@ -212,7 +212,8 @@ class ClipSet(Shown):
         return _save(self, Path(folder), overwrite)
 
 # %% ../../nbs/sound/clips.ipynb #e597087f
-_MOST_LISTED = 200
+_MOST_LISTED = 6
+_FOLDERS = re.compile(r"(?:^|(?<=[\s']))/(?:[^/\s]+/)+")  # of an absolute path, which a record must not hold
 
 
 def refuse_or_skip(problems: dict[str, str], total: int, skip_bad: bool) -> list[Json]:
@@ -222,12 +223,12 @@ def refuse_or_skip(problems: dict[str, str], total: int, skip_bad: bool) -> list
     places = sorted(problems, key=lambda place: (len(place), place) if place.startswith("Line ") else (0, ""))
     listed = " ".join(f"{place}: {problems[place]}" for place in places[:_MOST_LISTED])
     if len(problems) > _MOST_LISTED:
-        listed += f" And {len(problems) - _MOST_LISTED} more."
+        listed += f" And {len(problems) - _MOST_LISTED:,} more, which `check_clips` (`resonance check`) lists."
     if not skip_bad or len(problems) >= total:
-        way_on = " To go on without them, add --skip-bad." if len(problems) < total else ""
+        way_on = f" To go on without them, add {argument('skip_bad', True)}." if len(problems) < total else ""
         raise InputError(f"{len(problems)} of {total} clips cannot be used. {listed}{way_on}")
     notice(f"Skipping {len(problems)} of {total} clips. {listed}")
-    return [{"clip": place, "reason": problems[place]} for place in places]
+    return [{"clip": _FOLDERS.sub("", place), "reason": _FOLDERS.sub("", problems[place])} for place in places]
 
 # %% ../../nbs/sound/clips.ipynb #2065a63c
 def _descriptions(clips: ClipSet) -> dict[str, tuple[str, ...]]:
@@ -238,6 +239,12 @@ def _descriptions(clips: ClipSet) -> dict[str, tuple[str, ...]]:
     return {clip_id: tuple(cells) for clip_id, *cells in table.itertuples()}
 
 
+def _check_level(audio: Array, clip_id: str, label: str) -> None:
+    check_scale(audio, "It")
+    if is_silent(audio) and not re.search("silen", f"{clip_id} {label}", re.IGNORECASE):
+        raise InputError("It is silent, or never rises above −70 dB. Replace it, or label it silence.")
+
+
 def examined(
     clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False
 ) -> tuple[ClipSet, dict[str, str], Summary]:
@@ -245,13 +252,14 @@ def examined(
     digests = {}
     problems = {}
     seconds = []
-    faults: dict[str, list[str]] = {}
     labels = dict(zip(clips.table["clip_id"], clips.table.get("label", clips.table["clip_id"]), strict=True))
     described, first_listed = _descriptions(clips), dict[tuple[str, ...], str]()
     for clip_id in progress(clips.table["clip_id"], f"Checking {clips.name}"):
         try:
             audio = clips.audio(clip_id)
             fingerprint = audio_digest(audio)
+            if not clips.recipe:
+                _check_level(audio, clip_id, labels[clip_id])
             if clip_id in described and audio.any():
                 original = first_listed.setdefault((fingerprint, *described[clip_id]), clip_id)
                 if original != clip_id:
@@ -265,13 +273,10 @@ def examined(
             continue
         digests[clip_id] = fingerprint
         seconds.append(len(audio) / RATE)
-        if SILENCE not in (clip_id, labels[clip_id]):
-            for fault in all_faults(clips.file_faults(clip_id), audio):
-                faults.setdefault(fault, []).append(clip_id)
     if skipped := refuse_or_skip(problems, len(clips), skip_bad):
         clips = clips.with_table(clips.table[clips.table["clip_id"].isin(list(digests))])
         clips.skipped = [*clips.skipped, *skipped]
-    summary = summary_of(clips.name, clips.table, clips.labels_from, seconds, faults, len(clips.skipped))
+    summary = summary_of(clips.name, clips.table, clips.labels_from, seconds, len(clips.skipped))
     return clips, digests, replace(summary, other_columns=[]) if clips.recipe else summary
 
 
@@ -322,5 +327,5 @@ def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
 def whereabouts(rows: pd.DataFrame, *columns: str) -> list[Json]:
     "Each clip's id, file, corpus, excerpt and digest, and any further `columns`, as far as the table has them."
     wanted = dict.fromkeys(["clip_id", "path", "corpus", *EXCERPT, CHANNEL, AUDIO_DIGEST, *columns])
-    records = rows[[name for name in wanted if name in rows]].to_dict("records")
+    records = without_folders(rows[[name for name in wanted if name in rows]]).to_dict("records")
     return [{str(name): cell for name, cell in record.items()} for record in records]

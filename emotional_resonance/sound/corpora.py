@@ -21,7 +21,7 @@ from emotional_resonance.core.messages import InputError, listing, notice, requi
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.downloads import Archive, fetch
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.loader import clips_from
+from emotional_resonance.sound.loader import Loading, clips_from
 from emotional_resonance.sound.soundtracks import only_file, read_soundtracks
 from emotional_resonance.sound.tables import numbers, read_table, write_table
 
@@ -29,15 +29,20 @@ from emotional_resonance.sound.tables import numbers, read_table, write_table
 def _by_name(root: Path, pattern: str, example: str, prefer: str = ".wav") -> pd.DataFrame:
     "A row for each audio file whose name matches, with a column for each named part. A second copy is left out."
     files = sorted(audio_files(root), key=lambda file: (file.stem, file.suffix.lower() != prefer))
+    named = [
+        (file, re.sub(r"( ?\(\d+\)|( -)? [Cc]opy( \d+)?)+$", "", file.stem)) for file in files
+    ]  # as copying renames
     rows = [
-        {"clip_id": file.stem, "path": str(file), **match.groupdict()}
-        for file in files
-        if (match := re.fullmatch(pattern, file.stem))
+        {"clip_id": stem, "path": str(file), **match.groupdict()}
+        for file, stem in named
+        if (match := re.fullmatch(pattern, stem))
     ]
     if not rows:
         raise InputError(
             f"{root} holds no file named like {example}. Give the folder that the corpus was unpacked in as --root."
         )
+    if others := [file.name for file, stem in named if not re.fullmatch(pattern, stem)]:
+        notice(f"Left out, as not named like {example}: {listing(others, 3)}.")
     return pd.DataFrame(rows).drop_duplicates("clip_id")
 
 # %% ../../nbs/sound/corpora.ipynb #f716e76b
@@ -73,6 +78,10 @@ def _crema_d(root: Path) -> pd.DataFrame:
         rf"(?P<speaker>\d{{4}})_(?P<sentence>[A-Z]{{3}})_(?P<label>{'|'.join(emotions)})_(?P<intensity>LO|MD|HI|XX?)"
     )
     table = _by_name(root, pattern, "1001_DFA_ANG_XX.wav")
+    is_twin = table["clip_id"].str.match(r"1006_TIE_(HAP|NEU)|1013_WSI_(DIS|SAD)|1017_IWW_(ANG|FEA)")
+    if is_twin.any():
+        notice(f"Left out {is_twin.sum()} clips that CREMA-D holds twice, under two emotions.")
+    table = table[~is_twin]
     intensity = table["intensity"].map({"LO": "low", "MD": "medium", "HI": "high"}).fillna("unspecified")
     return table.assign(label=table["label"].map(emotions), intensity=intensity, source="crema-d-" + table["speaker"])
 
@@ -266,7 +275,7 @@ def corpus(
     table = known.read(folder, **options).assign(corpus=name)
     if speakers is not None:
         table = _spoken_by(table, speakers)
-    clips = clips_from(table.reset_index(drop=True), folder, name, first=first, skip_bad=skip_bad)
+    clips = clips_from(table.reset_index(drop=True), folder, name, Loading(first=first, skip_bad=skip_bad))
     if out is not None:
         _write(clips, Path(out).expanduser(), overwrite)
     return clips

@@ -9,15 +9,17 @@ __all__ = []
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.core.messages import InputError, listing, notice, printable
+from emotional_resonance.core.messages import InputError, argument, listing, notice, printable
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, USUAL_SUFFIXES
 from emotional_resonance.sound.clips import refuse_or_skip
-from emotional_resonance.sound.groups import SPLIT_NAME
+from emotional_resonance.sound.groups import SPLIT_NAME, are_emotions
+from emotional_resonance.sound.tables import read_table
 
 # %% ../../nbs/sound/folders.ipynb #cddd720e
 @dataclass
@@ -67,32 +69,25 @@ def audio_files(folder: Path) -> list[Path]:
     return sorted(contents(folder).audio) if folder.is_dir() else []
 
 # %% ../../nbs/sound/folders.ipynb #a74a1304
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".parquet"}
-
-
 def _say_left_out(found: Contents, folder: Path) -> None:
     def named(files: list[Path]) -> str:
         return listing((file.relative_to(folder).as_posix() for file in files), 3)
 
-    if tables := [file for file in found.others if file.suffix.lower() in _TABLE_SUFFIXES]:
-        notice(
-            f"Warning: {named(tables)} was not read. If it holds the labels, give it as the clips (as CSV, TSV or "
-            "xlsx), with --label-column."
-        )
     if found.converted:
         notice(f"Left out, as a file of the same name in a usual format is beside it: {named(found.converted)}.")
     if found.hidden:
         notice(f"Left out, as a name that starts with a dot is hidden: {named(found.hidden)}.")
-    if rest := [file for file in found.others if file.suffix.lower() not in _TABLE_SUFFIXES]:
+    if rest := found.others:
         kinds = Counter(file.suffix.lower() or "with no suffix" for file in rest).most_common(8)
         counts = ", ".join(f"{count:,} {suffix}" for suffix, count in kinds)
         notice(f"Left out, as not known to be sound: {counts} ({named(rest)}).")
 
 # %% ../../nbs/sound/folders.ipynb #46aeba11
 FOLDER_LEVEL = re.compile(r"folder_([1-9]\d*)")
+_SPEAKER_FOLDER = re.compile(r"(speaker|spk|actor|subject|participant)[\W_]*\d+", re.IGNORECASE)
 _NO_LABEL = re.compile(
-    r"train(ing)?|test(ing)?|dev|val|valid(ation)?|eval|data|audios?|wavs?|clips|sounds|files"
-    r"|(speaker|spk|actor|subject|participant|session|fold)[\W_]*\d+",
+    rf"({SPLIT_NAME.pattern})([\W_]*(set|data))?|data|audios?|wavs?|clips|sounds|files|recordings"
+    rf"|{_SPEAKER_FOLDER.pattern}|(session|fold|split|batch|part|dis[ck]|cd)[\W_]*\d+",
     re.IGNORECASE,
 )
 
@@ -102,11 +97,18 @@ def _names_at(level: int, inside: list[Path]) -> list[str]:
     return [path.parts[level - 1] if len(path.parts) > level else "" for path in inside]
 
 
-def _say_doubts(labels: list[str], inside: list[Path], level: int) -> None:
-    if odd := sorted(label for label in set(labels) if _NO_LABEL.fullmatch(label)):
-        below = sorted(set(_names_at(level + 1, inside)) - {""})
-        fix = f"For {listing(below, 4)}, add --label-column folder_{level + 1}." if below else "Give a clip table."
-        notice(f"Warning: the folders {listing(odd, 4)} were taken for labels, and do not look like any. {fix}")
+def _label_level(folder: Path, inside: list[Path]) -> int | None:
+    "The level of folders that holds the labels, or `None` if none can."
+    depth = max(len(path.parts) for path in inside) - 1
+    names = {level: sorted(set(_names_at(level, inside)) - {""}) for level in range(1, depth + 1)}
+    possible = [level for level, own in names.items() if 2 * sum(bool(_NO_LABEL.fullmatch(n)) for n in own) <= len(own)]
+    emotions = [level for level in possible if are_emotions(names[level])]
+    if 1 in possible and emotions[:1] in ([], [1]):
+        return 1
+    if 1 not in possible and len(likely := emotions or possible) <= 1:
+        return likely[0] if likely else None
+    choices = "; ".join(f"{argument('label_column', f'folder_{n}')} for {listing(names[n], 3)}" for n in possible)
+    raise InputError(f"Which level of folders in {folder} holds the labels? Load the clips with {choices}.")
 
 # %% ../../nbs/sound/folders.ipynb #d1888654
 def _usable(found: Contents, folder: Path, problems: dict[str, str]) -> list[Path]:
@@ -123,20 +125,23 @@ def _usable(found: Contents, folder: Path, problems: dict[str, str]) -> list[Pat
 
 
 def _group_levels(inside: list[Path], label_level: int) -> dict[str, list[str]]:
-    "The level below the labels as `source`. If the speakers could be at another, every level under its own name."
+    "The level of the speakers as `source`. If that could be any of several, every level under its own name."
     depth = max(len(path.parts) for path in inside) - 1
     levels = {level: _names_at(level, inside) for level in range(1, depth + 1) if level != label_level}
     possible = [level for level, names in levels.items() if not all(map(SPLIT_NAME.fullmatch, set(names) - {""}))]
     above = [level for level in possible if level < label_level and len(set(levels[level])) > 1]
-    if label_level + 1 in possible and not above:
+    numbered = [level for level in possible if all(map(_SPEAKER_FOLDER.fullmatch, set(levels[level]) - {""}))]
+    if label_level and label_level + 1 in possible and not above:
         return {"source": levels[label_level + 1]}
+    if len(numbered) == 1:
+        return {"source": levels[numbered[0]]}
     return {f"folder_{level}": names for level, names in levels.items()} if possible else {}
 
 
 def folder_table(
     folder: Path, problems: dict[str, str], label_column: str | None = None, group_column: str | None = None
-) -> pd.DataFrame:
-    "A row for each sound under `folder`, with its `label`, perhaps its `source`, and any level that was named."
+) -> tuple[pd.DataFrame, int | None]:
+    "A row for each sound under `folder`, with any `label`, `source` and level that was named; and the labels' level."
     found = contents(folder)
     _say_left_out(found, folder)
     if not (inside := _usable(found, folder, problems)):
@@ -155,10 +160,39 @@ def folder_table(
         if not any(names := _names_at(level, inside)):
             raise InputError(f"{folder} has no sound {level} folders down, so there is no {name}. Name a higher level.")
         table[name] = names
-    level = levels.get(label_column, 1)
-    table["label"] = _names_at(level, inside)
-    if not label_column:
-        _say_doubts(list(table["label"]), inside, level)
-    if group_column in levels:
-        return table
-    return table.assign(**_group_levels(inside, level))
+    label_level = levels[label_column] if label_column in levels else _label_level(folder, inside)
+    table["label"] = _names_at(label_level, inside) if label_level else ""
+    groups = {} if group_column in levels else _group_levels(inside, label_level or 0)
+    return table.assign(**groups), label_level
+
+# %% ../../nbs/sound/folders.ipynb #e1c06be5
+PATH_COLUMNS = ["path", "file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav"]
+PATH_COLUMNS += ["audio_filepath", "audio_file"]
+_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".parquet"}
+_NAMED_FOR_LABELS = re.compile(r"label|annot|metadata|rating|manifest", re.IGNORECASE)
+
+
+def own_table(folder: Path, path_column: str | None, label_column: str | None, encoding: str | None) -> Path | None:
+    "The table that says what a folder's clips are, or `None` if its subfolders do."
+    if (folder / "clips.csv").is_file():
+        return folder / "clips.csv"
+    if FOLDER_LEVEL.fullmatch(label_column or ""):
+        return None
+    files, columns = contents(folder), dict[Path, list[str]]()
+    tables = [file for file in files.others if file.suffix.lower() in _TABLE_SUFFIXES]
+    for file in tables[:100]:
+        with suppress(InputError):
+            columns[file] = list(
+                read_table(file, [path_column] if path_column else PATH_COLUMNS, {}, encoding=encoding)
+            )
+    likely = [file for file in tables if file in columns or _NAMED_FOR_LABELS.search(file.stem)]
+    labelled = [file for file in likely if (label_column or "label") in columns.get(file, [])]
+    if len(labelled) == 1 and labelled[0].parent == folder and labelled[0].stem.lower() in ("metadata", "labels"):
+        return labelled[0]
+    if likely and any(file.parent != folder for file in files.audio):
+        names = listing((file.relative_to(folder).as_posix() for file in likely), 3)
+        raise InputError(
+            f"{folder} holds {names}. Are the labels there, or in the folders' names? Give the table itself as the "
+            f"clips, or load the folder with {argument('label_column', 'folder_1')} or a lower level."
+        )
+    return None

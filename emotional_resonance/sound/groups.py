@@ -123,7 +123,8 @@ AUDIO_DIGEST = "audio_sha256"
 CUT_FROM = "cut_from"  # the file that an excerpt is a part of
 
 
-def _are_emotions(names: Collection[str]) -> bool:
+def are_emotions(names: Collection[str]) -> bool:
+    "Whether most of some names are English words for emotions."
     return 2 * sum(bool(_EMOTION.fullmatch(name)) for name in names) > len(names)
 
 
@@ -160,7 +161,7 @@ def group_column(rows: pd.DataFrame, group_by: str | None) -> str:
         return name
     if (default := default_group(rows)) is None:
         raise InputError(groups_question(rows))
-    if "label" in rows and _are_emotions(rows[default].unique()) and not _are_emotions(rows["label"].unique()):
+    if "label" in rows and are_emotions(rows[default].unique()) and not are_emotions(rows["label"].unique()):
         raise InputError(
             f"The groups ({listing(rows[default].unique(), 3)}) look like emotions, and the labels "
             f"({listing(rows['label'].unique(), 3)}) do not. If your folders go speaker/emotion, load them with "
@@ -177,6 +178,13 @@ def recording_columns(table: pd.DataFrame) -> list[str]:
         return columns or _filled_columns(table, _FILE_COLUMN)
     is_repeated = "path" in table and AUDIO_DIGEST not in table and not table["path"].is_unique  # such as once a rater
     return [*columns, "path"] if is_repeated and not person_columns(table) else columns
+
+
+def grouping_columns(table: pd.DataFrame) -> list[str]:
+    "Every column that the choice of groups, and the check for leaks, may look at."
+    named = _filled_columns(table, _PERSON_COLUMN) + _filled_columns(table, _WORK_COLUMN)
+    named += [*_filled_columns(table, _TIME_COLUMN), *recording_columns(table), *GROUP_COLUMNS, "key"]
+    return [name for name in table.columns if name in named or str(name).startswith("folder_")]
 
 
 def joined_groups(names: "pd.Series[str]", ties: Iterable["pd.Series[str]"]) -> Array:

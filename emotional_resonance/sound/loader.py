@@ -7,66 +7,39 @@ __all__ = ['load_clips']
 
 # %% ../../nbs/sound/loader.ipynb #73501524
 import os
-import re
-import unicodedata
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, Json, PathLike, file_digest, file_errors, read_json
-from emotional_resonance.core.messages import InputError, NoRoomError, kept_notices, listing, notice, progress
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES, audio_digest, read_recording
+from emotional_resonance.core.files import Array, Json, PathLike, file_errors, read_json
+from emotional_resonance.core.messages import (
+    InputError,
+    NoRoomError,
+    argument,
+    extra,
+    listing,
+    notice,
+    progress,
+)
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES, audio_digest, read_audio
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, refuse_or_skip
-from emotional_resonance.sound.folders import FOLDER_LEVEL, audio_files, folder_table
+from emotional_resonance.sound.excerpts import with_excerpts
+from emotional_resonance.sound.folders import PATH_COLUMNS, audio_files, folder_table, own_table
+from emotional_resonance.sound.frames import as_frame, is_audio_cell, with_audio_files
 from emotional_resonance.sound.groups import CUT_FROM, GROUP_COLUMNS
 from emotional_resonance.sound.labels import is_reference_silence, one_spelling
 from emotional_resonance.sound.mixer import RATE, Channel, checked_channel
 from emotional_resonance.sound.names import SILENCE, with_pairs
-from emotional_resonance.sound.tables import column_name, numbers, read_table, text_table
+from emotional_resonance.sound.paths import FilesByName, files_at, locate_file, shown_path, without_folders
+from emotional_resonance.sound.tables import column_name, json_records, numbers, read_table, text_table
 
-# %% ../../nbs/sound/loader.ipynb #84086b7c
-_PATH_COLUMNS = ("path", "file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav")
-
-
-def _located(typed: str, table: Path) -> Path:
-    if not typed:
-        raise InputError("It has no path. Fill it in or remove the row.")
-    spellings = [
-        unicodedata.normalize(form, text) for text in (typed, typed.replace("\\", "/")) for form in ("NFC", "NFD")
-    ]
-    places = [
-        root / os.path.expanduser(text)
-        for text in dict.fromkeys([typed, *spellings])
-        for root in (table.parent, Path())
-    ]
-    found = list(dict.fromkeys(place.resolve() for place in places if os.path.isfile(place)))
-    if re.search(r"[\ud800-\udfff]", _shown(typed)):
-        raise InputError("Its name is in an older encoding than UTF-8, and could not be saved in a run. Rename it.")
-    if not found:
-        with file_errors():
-            places[0].exists()  # raises if a folder on the way may not be entered
-        raise InputError(f"{_shown(typed)} does not exist. Correct its path or leave it out.")
-    if any(file_digest(other) != file_digest(found[0]) for other in found[1:]):
-        raise InputError(
-            f"{typed!r} names one file beside the table and another in the working directory. Run from another folder."
-        )
-    return found[0]
-
-
-def _shown(path: PathLike) -> str:
-    "The path that a run may hold: from the working directory if the file is under it, else the name alone."
-    file = Path(path)
-    if not file.is_absolute():
-        return file.as_posix()
-    return file.relative_to(Path.cwd()).as_posix() if file.is_relative_to(Path.cwd()) else file.name
-
-
+# %% ../../nbs/sound/loader.ipynb #b53b1832
 def _default_ids(files: list[Path]) -> list[str]:
     different = set(files)
     if len({file.stem for file in different}) == len(different):
@@ -84,6 +57,8 @@ def named_columns(table: pd.DataFrame, label_column: str | None, group_column: s
         if typed is not None and column_name(typed) != meaning:
             kept = {f"{meaning}_as_typed": table[meaning]} if meaning in table else {}
             table = table.assign(**kept, **{meaning: given[column_name(typed)]})
+    if "clip_id" in table:  # an id is shown wherever its clip is
+        table = table.assign(clip_id=without_folders(table[["clip_id"]])["clip_id"])
     columns = [name for name in ("label", *GROUP_COLUMNS) if name in table]
     return table.assign(**{name: one_spelling(table[name], any_case=name != "label") for name in columns})
 
@@ -93,29 +68,25 @@ class _Excerpt(NamedTuple):
     start: float
     end: float  # infinite for the end of the file
     channel: str
+    is_cap: bool  # whether the end is only a limit, which the file need not reach
 
 
-_FAR_END = "Its excerpt ends a hundred times later than its file does. Give times in seconds, not milliseconds."
-
-
-def _excerpt_reader(faults: dict[Path, list[str]]) -> Callable[[_Excerpt], Array]:
-    "What gives an excerpt's samples. It notes in `faults` what is wrong with each file."
+def _excerpt_reader() -> Callable[[_Excerpt], Array]:
+    "What gives an excerpt's samples."
 
     @lru_cache(maxsize=1)  # windows come in a row
-    def decoded(file: Path, until: float | None, channel: str) -> Array:
-        samples, found = read_recording(file, _shown(file), until, channel)
-        faults[file] = found or faults.get(file, [])
-        return samples
+    def samples_of(file: Path, until: float | None, channel: str) -> Array:
+        return read_audio(file, shown_path(file), until, channel)
 
     def read(excerpt: _Excerpt) -> Array:
-        file, start, end, channel = excerpt
-        whole = decoded(file, None if start or end == np.inf else end, channel)
-        if not len(part := whole[round(start * RATE) : round(min(end * RATE, len(whole)))]):
+        file, start, end, channel, is_cap = excerpt
+        whole = samples_of(file, None if start or end == np.inf else end, channel)
+        part, seconds = whole[round(start * RATE) : round(min(end * RATE, len(whole)))], len(whole) / RATE
+        if not len(part) or (not is_cap and end > 1.25 * seconds + 1):
             raise InputError(
-                f"{_shown(file)} has no sound from {start:g} to {end:g} s. Correct {' or '.join(EXCERPT)}."
+                f"{shown_path(file)} lasts {seconds:.1f} s, and has no excerpt from {start:g} to {end:g} s. Correct "
+                f"{' or '.join(EXCERPT)}, which are in seconds."
             )
-        if 100 * len(whole) / RATE < end < np.inf and _FAR_END not in faults[file]:
-            faults[file] = [*faults[file], _FAR_END]
         return part
 
     return read
@@ -138,33 +109,37 @@ def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tup
         )
     return windows
 
-# %% ../../nbs/sound/loader.ipynb #9281b8ae
-_LIKE_A_TIME = re.compile(
-    r"(.*_)?(start|begin|beg|onset|offset|end|stop)(s|time|ms|sec|_.*)?|[tx]_?(min|max|0|1)|from|to"
-)
+# %% ../../nbs/sound/loader.ipynb #a502e8d0
+@dataclass(frozen=True)
+class Loading:
+    "The options of `load_clips` that say how rows become sounds."
+
+    first: float | None = None
+    cut: float | None = None
+    skip_bad: bool = False
+    channel: Channel = None  # for the rows that choose none
+    audio: PathLike | None = None
 
 
-def _check_time_columns(table: pd.DataFrame, origin: Path) -> None:
-    names = [name for name in table.columns if _LIKE_A_TIME.fullmatch(re.sub(r"_?[(\[].*", "", name))]
-    if names:  # a length alone is most often that of the whole file
-        names += [name for name in table.columns if re.fullmatch(r"(.*_)?(dur|duration|length)(_.*)?", name)]
-    names = [name for name in names if name not in EXCERPT and table[name].str.fullmatch(r"[\d.,:]+ ?m?s?").any()]
-    if not names or set(EXCERPT) <= set(table.columns):
-        return
-    fix = f"To use a part of each file, give its times in seconds, in columns named {' and '.join(EXCERPT)}."
-    if EXCERPT[0] not in table and (table.groupby("path")[names].nunique() > 1).any(axis=None):
-        raise InputError(f"{origin} lists a file several times, with different {listing(names)}. {fix}")
-    notice(f"Warning: the column {listing(names)} does not cut the files. {fix}")
+def _files_elsewhere(paths: Iterable[str], origin: Path, audio: PathLike | None) -> FilesByName | None:
+    if audio is not None:
+        if not (files := audio_files(Path(audio).expanduser())):
+            raise InputError(f"{audio} is not a folder of audio. Name the one that holds the table's files.")
+        return FilesByName(files)
+    if not origin.is_file() or any(files_at(path, origin) for path in paths):
+        return None
+    return FilesByName(audio_files(origin.parent))
 
 # %% ../../nbs/sound/loader.ipynb #950d8ca9
 def _checked_rows(
-    table: pd.DataFrame, origin: Path, first: float | None, problems: dict[str, str]
+    table: pd.DataFrame, origin: Path, how: Loading, problems: dict[str, str]
 ) -> dict[str, tuple[Json, _Excerpt]]:
     "The good rows, by where they stand in the table. The bad ones are added to `problems`."
     starts, ends = (
         numbers(table[name], strict=False) if name in table else np.full(len(table), np.nan) for name in EXCERPT
     )
-    found = {}
+    caps_all = not np.nansum(starts) and len(set(ends)) == 1 and bool((ends <= 60).all())
+    elsewhere, found = _files_elsewhere(table["path"], origin, how.audio), {}
     for line, row, start, end in zip(
         table.index, cast(list[Json], table.to_dict("records")), starts, ends, strict=True
     ):
@@ -175,21 +150,26 @@ def _checked_rows(
             ):
                 raise InputError(f"Its {' and '.join(EXCERPT)} must be seconds, such as 2.5. Correct them.")
             start = float(np.nan_to_num(start))
-            end = float(np.fmin(end, start + (first or np.inf)))
-            found[place] = (row, _Excerpt(_located(row["path"], origin), start, end, checked_channel(row.get(CHANNEL))))
+            stop = float(np.fmin(end, start + (how.first or np.inf)))
+            file, channel = (
+                locate_file(row["path"], origin, elsewhere),
+                checked_channel(row.get(CHANNEL) or how.channel),
+            )
+            found[place] = (row, _Excerpt(file, start, stop, channel, is_cap=caps_all or stop != end))
         except InputError as error:
             problems[place] = str(error)
     taken = set()
     for (place, (row, excerpt)), stem in zip(
         list(found.items()), _default_ids([each.file for _, each in found.values()]), strict=True
     ):
+        is_near = excerpt.file.is_relative_to(Path.cwd()) and Path(shown_path(excerpt.file)).is_file()
         row |= {
             "clip_id": row.get("clip_id") or (f"{stem}@{excerpt.start:g}" if excerpt.start > 0 else stem),
-            "path": _shown(excerpt.file),
+            "path": shown_path(excerpt.file) if is_near else str(excerpt.file),
         }
         if EXCERPT[0] in row:
             row.setdefault(CUT_FROM, stem)
-        if first:
+        if how.first:
             row[EXCERPT[1]] = repr(excerpt.end)
         if row["clip_id"] in taken:
             problems[place] = (
@@ -221,22 +201,18 @@ def clips_from(
     table: pd.DataFrame,
     origin: Path,  # the table's file, or the folder
     name: str,
-    *,
-    cut: float | None = None,
-    first: float | None = None,
-    skip_bad: bool = False,
-    channel: Channel = None,  # for the rows that choose none
+    how: Loading,
     problems: dict[str, str] | None = None,  # those that reading the table has found
 ) -> ClipSet:
     "The clips of a table that has a `path` column."
-    if not all(value is None or 0.1 <= value < np.inf for value in (cut, first)):
+    cut, skip_bad = how.cut, how.skip_bad
+    if not all(value is None or 0.1 <= value < np.inf for value in (cut, how.first)):
         raise InputError("--cut and --first take a number of seconds, of at least 0.1.")
-    if (channel := checked_channel(channel)) != "mean":
+    if (channel := checked_channel(how.channel)) not in ("live", "mean"):
         table = table.assign(**{CHANNEL: table[CHANNEL].replace("", channel) if CHANNEL in table else channel})
-    problems, faults = dict(problems or {}), dict[Path, list[str]]()
-    read = _excerpt_reader(faults)
+    problems, read = dict(problems or {}), _excerpt_reader()
     total = len(table) + len(problems)
-    rows = _checked_rows(table, origin, first, problems)
+    rows = _checked_rows(table, origin, how, problems)
     clips = list(rows.values())
     if problems or cut or skip_bad:
         clips, silent = [], set(table["path"][is_reference_silence(table)].map(lambda path: Path(path).name))
@@ -259,7 +235,6 @@ def clips_from(
     loaded = ClipSet(with_pairs(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
     loaded.skipped = skipped
     loaded.source_files = {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
-    loaded.file_faults = lambda clip_id: faults.get(excerpts[clip_id].file, [])
     return loaded
 
 # %% ../../nbs/sound/loader.ipynb #dee52d1c
@@ -268,57 +243,73 @@ def _with_saved_recipe(clips: ClipSet, table: Path) -> ClipSet:
         return clips
     saved = read_json(path)
     try:
+        clips.recipe = saved["recipe"]  # a design's samples are taken as they are
         intact = all(
             audio_digest(clips.audio(clip_id)) == saved["audio"].get(clip_id) for clip_id in clips.source_files
         )
     except (InputError, KeyError):
         intact = False
     if intact:
-        clips.recipe = saved["recipe"]
         clips.name = saved["recipe"]["design"]
         clips.ideal_states = saved.get("ideal", {})
     else:
+        clips.recipe = None
         notice(f"The audio is no longer what {path.name} describes, so the clips are treated as recordings.")
     return clips
 
-# %% ../../nbs/sound/loader.ipynb #02787d21
-def _path_names(path_column: str | None) -> Sequence[str]:
-    return [column_name(path_column)] if path_column else _PATH_COLUMNS
-
-
-def _own_table(folder: Path, path_column: str | None, label_column: str | None, encoding: str | None) -> Path | None:
-    if (folder / "clips.csv").is_file():
-        return folder / "clips.csv"
-    if (metadata := folder / "metadata.csv").is_file():
-        with suppress(InputError), kept_notices():  # if it is not used, the folder's reader says so
-            if column_name(label_column or "label") in read_table(
-                metadata, _path_names(path_column), {}, encoding=encoding
-            ):
-                return metadata
-    return None
-
-
-def _with_paths(table: pd.DataFrame, origin: Path, path_column: str | None) -> pd.DataFrame:
-    if not (found := next((name for name in _path_names(path_column) if name in table), None)):
+# %% ../../nbs/sound/loader.ipynb #f4c65d54
+def _with_paths(table: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
+    if not (name := next((name for name in ([path_column] if path_column else PATH_COLUMNS) if name in table), None)):
         raise InputError(
             f"The table has no column {path_column or 'path'!r}, only {listing(table.columns, 20)}. Name its column of "
-            "files with `load_clips(table, path_column=...)`."
+            f"files with {argument('path_column', 'COLUMN')}."
         )
-    if found != "path":
-        table = table.assign(path=table[found]).drop(columns=found)
-    _check_time_columns(table, origin)
-    return table
+    return table if name == "path" else table.assign(path=table[name]).drop(columns=name)
 
 
-def _listed_clips(path: Path, path_column: str | None, encoding: str | None, problems: dict[str, str]) -> pd.DataFrame:
-    table = read_table(
-        path, _path_names(path_column), problems, hint=", or name it with --path-column", encoding=encoding
-    )
+def _frame_table(frame: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
+    if frame.empty:
+        raise InputError("The table lists no clips. Add one row for each.")
+    sounds = [str(name) for name, cells in frame.items() if any(map(is_audio_cell, cells))]
+    if len(sounds := [name for name in sounds if path_column in (None, column_name(name))]) > 1:
+        raise InputError(
+            f"The columns {listing(sounds)} each hold audio. Name one: {argument('path_column', sounds[0])}."
+        )
+    if sounds:
+        return text_table(with_audio_files(frame, sounds[0]))
+    return _with_paths(text_table(frame), path_column)
+
+
+def _typed_frame(path: Path, encoding: str | None) -> pd.DataFrame:
+    if path.suffix.lower() == ".parquet":
+        try:
+            return pd.DataFrame(extra("pyarrow.parquet", "benchmarks").read_table(path).to_pandas())
+        except (OSError, ValueError) as error:
+            raise InputError(f"{path} cannot be read as Parquet: {error}") from error
+    records = json_records(path, encoding)
+    if not all(isinstance(each, dict) for each in records):
+        return as_frame(records)
+    if len(records) == 1 and all(isinstance(each, dict) for each in records[0].values()):  # as SpeechBrain keeps them
+        records = [{"clip_id": clip_id, **row} for clip_id, row in records[0].items()]
+    return pd.DataFrame(records, dtype=object)
+
+
+def _file_table(
+    path: Path, path_column: str | None, encoding: str | None, sheet: str | None, problems: dict[str, str]
+) -> pd.DataFrame:
+    if (suffix := path.suffix.lower()) in AUDIO_SUFFIXES:
+        return pd.DataFrame({"path": [str(path.absolute())]}, index=[1])
+    if suffix in (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar"):
+        raise InputError(f"{path} is an archive. Unpack it, and give the folder or the table that it holds.")
+    if suffix in (".json", ".jsonl", ".ndjson", ".parquet"):
+        return _frame_table(_typed_frame(path, encoding), path_column)
+    needed = [path_column] if path_column else PATH_COLUMNS
+    table = read_table(path, needed, problems, hint=", or name it with --path-column", encoding=encoding, sheet=sheet)
     if table.empty and not problems:
         raise InputError(f"{path} lists no clips. Add one row for each.")
-    return _with_paths(table, path, path_column)
+    return _with_paths(table, path_column)
 
-
+# %% ../../nbs/sound/loader.ipynb #63007b79
 def _say_unlisted(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
     listed = set(clips.source_files.values())
     skipped = {PureWindowsPath(path).name for path in typed} - {file.name for file in listed}
@@ -331,33 +322,41 @@ def _say_unlisted(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
 # %% ../../nbs/sound/loader.ipynb #20fa0caa
 @file_errors()
 def load_clips(
-    source: PathLike | pd.DataFrame,
+    source: PathLike | pd.DataFrame | Iterable[Any],
     *,
     name: str | None = None,
     path_column: str | None = None,
     label_column: str | None = None,
     group_column: str | None = None,
+    audio: PathLike | None = None,
+    times: str | None = None,
     first: float | None = None,
     cut: float | None = None,
     match_level: bool = False,
     skip_bad: bool = False,
     encoding: str | None = None,
+    sheet: str | None = None,
     channel: Channel = None,
 ) -> ClipSet:
     """Clips from a table or a folder.
 
     Args:
-        source: A CSV, TSV or xlsx table, a DataFrame, or a folder laid out as `label/file` or `label/source/file`.
+        source: A CSV, TSV, xlsx, JSON Lines or Parquet table, a DataFrame, a `datasets.Dataset`, a list of files, or
+            a folder laid out as `label/file` or `label/source/file`.
         name: What results call the set; by default, the table's or the folder's name.
-        path_column: The column of files; by default `path`, or a usual name such as `file`.
+        path_column: The column of files or of sounds; by default `path`, or a usual name such as `file`.
         label_column: The column of labels; by default `label`. For a folder, a level such as `folder_2`.
         group_column: The speaker, song or key that is held out whole; by default `source`.
+        audio: The folder that holds a table's files, at any depth.
+        times: What columns such as `start` and `end` hold: `seconds` or `milliseconds` that choose a part of each
+            file, or times to `ignore`.
         first: Use only this many seconds of each recording.
         cut: Cut recordings into equal windows of at most this many seconds.
         match_level: Bring every clip to one level.
         skip_bad: Leave out bad rows and files, and record them, instead of refusing.
-        encoding: Of a table's text, such as `gbk`; by default UTF-8, UTF-16 or Windows-1252.
-        channel: `mean` (the default), `loudest`, `left`, `right`, or a number from 1.
+        encoding: Of a table's text, such as `cp1252`; by default UTF-8, or what its byte-order mark says.
+        sheet: Of a workbook in which several list clips.
+        channel: `mean`, `loudest`, `left`, `right`, or a number from 1. By default, the live channels are averaged.
 
     Returns:
         The clips. Their audio is read when it is needed.
@@ -365,35 +364,26 @@ def load_clips(
     Example:
         clips = er.load_clips("recordings.csv", label_column="emotion", group_column="actor")
     """
-    if isinstance(source, pd.DataFrame):
-        if source.empty:
-            raise InputError("The table lists no clips. Add one row for each.")
-        origin = Path("The table")  # in the working directory, where its relative paths start
-        table = named_columns(_with_paths(text_table(source), origin, path_column), label_column, group_column)
-        clips = clips_from(table, origin, name or "clips", cut=cut, first=first, skip_bad=skip_bad, channel=channel)
-        clips.labels_from = f"the column {column_name(label_column or 'label')!r}"
-        return clips.level_matched() if match_level else clips
-    path, problems = (given := Path(source).expanduser()), dict[str, str]()
-    if not given.exists():
+    path_column, label_column, group_column = (
+        each and column_name(each) for each in (path_column, label_column, group_column)
+    )
+    labels_from, problems = f"the column {label_column or 'label'!r}", dict[str, str]()
+    if not isinstance(source, str | os.PathLike):
+        given = path = Path("The table")  # in the working directory, where its relative paths start
+        table, usual_name = _frame_table(as_frame(source), path_column), "clips"
+    elif not (given := Path(source).expanduser()).exists():
         raise InputError(f"{given} does not exist. Give a clip table or a folder of audio.")
-    if given.is_dir():
-        path = _own_table(given, path_column, label_column, encoding) or given
-    label_column, group_column = (name and column_name(name) for name in (label_column, group_column))
-    labels_from = f"the column {label_column or 'label'!r} of {path.name}"
-    if path.suffix.lower() in AUDIO_SUFFIXES and path.is_file():
-        table = pd.DataFrame({"path": [str(path.absolute())]}, index=[1])
-    elif path.is_dir():
-        table = folder_table(path, problems, label_column, group_column)
-        level = FOLDER_LEVEL.fullmatch(label_column or "folder_1")
-        labels_from = f"the names of the folders at level {level[1] if level else 2}"
+    elif (path := (given.is_dir() and own_table(given, path_column, label_column, encoding)) or given).is_dir():
+        table, level = folder_table(path, problems, label_column, group_column)
+        labels_from, usual_name = f"the names of the folders at level {level}", path.resolve().stem
     else:
-        table = _listed_clips(path, path_column, encoding, problems)
-    usual = path.resolve().parent.name if path.name == "clips.csv" or path != given else path.resolve().stem
-    table = named_columns(table, label_column, group_column)
-    clips = clips_from(table, path, usual, cut=cut, first=first, skip_bad=skip_bad, channel=channel, problems=problems)
+        table, labels_from = _file_table(path, path_column, encoding, sheet, problems), f"{labels_from} of {path.name}"
+        usual_name = path.resolve().parent.name if path.name == "clips.csv" or path != given else path.resolve().stem
+    table = named_columns(with_excerpts(table, times), label_column, group_column)
+    clips = clips_from(table, path, usual_name, Loading(first, cut, skip_bad, channel, audio), problems)
     clips.labels_from = labels_from
     if path != given:
         _say_unlisted(clips, path, table["path"])
-    clips = clips if path.is_dir() else _with_saved_recipe(clips, path)
+    clips = _with_saved_recipe(clips, path) if path.is_file() else clips
     clips.name = name or clips.name
     return clips.level_matched() if match_level else clips

@@ -6,11 +6,13 @@
 __all__ = []
 
 # %% ../../nbs/sound/mixer.ipynb #64ffd139
+from collections.abc import Sequence
+
 import numpy as np
 import soxr
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.messages import InputError, argument
 
 # %% ../../nbs/sound/mixer.ipynb #ca82722a
 RATE = 16_000
@@ -18,29 +20,29 @@ Channel = str | int | None
 
 
 def checked_channel(channel: Channel) -> str:
-    "The choice as `mean`, `loudest` or a number from 1."
-    typed = str("" if channel is None else channel).strip().lower() or "mean"
+    "The choice as `live`, `mean`, `loudest` or a number from 1."
+    typed = str("" if channel is None else channel).strip().lower() or "live"
     typed = {"left": "1", "right": "2"}.get(typed, typed)
-    if typed not in ("mean", "loudest") and not (typed.isdecimal() and int(typed) > 0):
+    if typed not in ("live", "mean", "loudest") and not (typed.isdecimal() and int(typed) > 0):
         raise InputError(f"Unknown channel {channel!r}. Give mean, loudest, left, right, or a number from 1.")
     return typed
 
 # %% ../../nbs/sound/mixer.ipynb #c17a12d7
 class Mixer:
-    "Makes 16 kHz mono of one file's frames. `channel` is `mean`, or a number from 1."
+    "Makes 16 kHz mono of one file's frames, by averaging its `channels`, which count from 0, or else all of them."
 
-    def __init__(self, name: str, channel: str = "mean") -> None:
-        self.name, self.channel = name, channel
+    def __init__(self, name: str, channels: Sequence[int] = ()) -> None:
+        self.name, self.channels = name, list(channels)
         self.seconds, self.energies = 0.0, np.zeros(0)
         self.moments: list[Array] = []  # each row has the energy of the mix, of the loudest channel, and if unrelated
-        self.faults: list[str] = []  # what the decoder found
         self._parts, self._rate = [np.zeros(0, np.float32)], RATE
         self._resampler: soxr.ResampleStream | None = None
 
     def add(self, block: Array, rate: int) -> None:
         "Take a (frame, channel) block of float32."
-        mono, count = self._mono(block), block.shape[1]
-        if count > 1 and len(block):
+        block = self._chosen(block)
+        mono = block.mean(axis=1)
+        if block.shape[1] > 1 and len(block):
             self._weigh(block)
         if rate != self._rate:  # files that were joined may differ in rate
             self._flush()
@@ -59,14 +61,12 @@ class Mixer:
         self.energies[:count] += each.sum(axis=0)
         self.moments.append(np.stack([mixed, each.max(axis=1), each.sum(axis=1) / count**2], axis=1))
 
-    def _mono(self, block: Array) -> Array:
-        if self.channel == "mean" or block.shape[1] == 1:
-            return np.asarray(block.mean(axis=1))
-        if int(self.channel) > block.shape[1]:
-            raise InputError(
-                f"{self.name} has {block.shape[1]} channels, and none numbered {self.channel}. Choose another."
-            )
-        return block[:, int(self.channel) - 1].copy()
+    def _chosen(self, block: Array) -> Array:
+        if not self.channels or (count := block.shape[1]) == 1:
+            return block
+        if (last := max(self.channels) + 1) > count:
+            raise InputError(f"{self.name} has {count} channels, and none numbered {last}. Choose another.")
+        return block[:, self.channels]
 
     def _flush(self) -> None:
         if self._resampler:
@@ -83,56 +83,50 @@ class Mixer:
 _MOST_LOSS = 5  # decibels below the loudest channel
 _DEAD = 1e-4  # of the loudest channel's energy: 40 dB down
 
-CANCELLING = "The channels are out of phase and cancel when they are averaged. Choose one, as with --channel left."
-UNEQUAL = (
-    "Some channels are silent or hold other sounds than the rest, so their average is too quiet. Add --channel "
-    "loudest, or name one."
-)
+
+def live_channels(mixer: Mixer) -> list[int]:
+    "The channels that hold sound, counted from 0."
+    return [int(at) for at in np.flatnonzero(mixer.energies >= _DEAD * mixer.energies.max(initial=0))]
 
 
-def channel_faults(mixer: Mixer) -> list[str]:
-    "What went wrong when a file's channels were averaged, if anything."
-    energies = mixer.energies
-    if mixer.channel != "mean" or not energies.any():
-        return []
+def check_average(mixer: Mixer) -> None:
+    "Ask which channel is meant, if their average does not stand for the sound."
+    if not mixer.energies.any():
+        return
     mixed, loudest, if_unrelated = np.concatenate(mixer.moments).T
 
     def often(happens: Array) -> bool:
         return bool(loudest[happens].sum() > loudest.sum() / 4)
 
+    too_quiet = mixed.sum() < mixer.energies.max() / 10 ** (_MOST_LOSS / 10)
     if mixed.sum() < if_unrelated.sum() / 2 or often(mixed < if_unrelated / 10):
-        return [CANCELLING]
-    too_quiet = mixed.sum() < energies.max() / 10 ** (_MOST_LOSS / 10)
-    if too_quiet or energies.min() < _DEAD * energies.max() or often(mixed < 0.26 * loudest):  # one of two gives 0.25
-        return [UNEQUAL]
-    return []
+        fault = "are out of phase, and cancel when they are averaged"
+    elif too_quiet or often(mixed < 0.26 * loudest):  # one of two gives 0.25
+        fault = "differ so much that their average is too quiet"
+    else:
+        return
+    raise InputError(
+        f"The channels of {mixer.name} {fault}. Which should be heard? Give {argument('channel', 'loudest')}, left, "
+        f"right or a number, or {argument('channel', 'mean')} to average them anyway."
+    )
 
-# %% ../../nbs/sound/mixer.ipynb #4db9e46c
-SILENT = "The sound is silent, or never rises above −70 dB. Replace it, leave it out, or label it silence."
-OFFSET = "A DC offset, which nobody hears, counts towards the level. Remove it with a high-pass filter."
-OVER_SCALE = (
-    "The peak is far beyond full scale, as when integers are saved as floats. Scale the samples to lie within ±1, or "
-    "add --match-level."
-)
+# %% ../../nbs/sound/mixer.ipynb #83e7d5de
+def without_offset(audio: Array) -> Array:
+    "A clip with any DC offset removed."
+    offset = audio.mean(dtype=np.float64)
+    power = np.einsum("i,i", audio, audio, dtype=np.float64) / len(audio)
+    return (audio - offset).astype(np.float32) if offset**2 > 0.05**2 * (power - offset**2) else audio
 
-
-def level_faults(audio: Array) -> list[str]:
-    "What is wrong with a clip's level, if anything."
-    low = float(audio.min())
-    high = float(audio.max())
-    mean = float(audio.mean(dtype=np.float64))
-    if (high - low) / 2 < 10 ** (-70 / 20):
-        return [SILENT]
-    power = float(np.einsum("i,i", audio, audio, dtype=np.float64)) / len(audio)
-    faults = []
-    if power > (power - mean**2) * 10 ** (0.5 / 10):
-        faults.append(OFFSET)
-    if max(-low, high) > 2:  # a lossy format can overshoot a little
-        faults.append(OVER_SCALE)
-    return faults
+# %% ../../nbs/sound/mixer.ipynb #c79c8795
+def is_silent(audio: Array) -> bool:
+    "Whether a clip never rises above −70 dB."
+    return bool(np.ptp(audio) / 2 < 10 ** (-70 / 20))
 
 
-def all_faults(of_file: list[str], audio: Array) -> list[str]:
-    "A file's faults and those of a clip's level. Silence that comes of cancelling needs no second warning."
-    of_level = [fault for fault in level_faults(audio) if fault != SILENT or CANCELLING not in of_file]
-    return list(dict.fromkeys([*of_file, *of_level]))
+def check_scale(audio: Array, name: str) -> None:
+    "Refuse samples that lie more than 24 dB over full scale."
+    if (peak := np.abs(audio).max()) > 16:
+        raise InputError(
+            f"{name} has a peak of {peak:,.0f}, far beyond full scale, as when integers are saved as floats. Scale its "
+            f"samples to lie within ±1, or load the clips with {argument('match_level', True)}."
+        )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from emotional_resonance.core.messages import listing
+from emotional_resonance.core.messages import argument, listing
 from emotional_resonance.sound.groups import CUT_FROM, default_group
 from emotional_resonance.sound.labels import without_silence
 
@@ -30,7 +30,6 @@ class Summary:
     groups: dict[str, int]
     other_columns: list[str]
     skipped: int
-    faults: dict[str, list[str]]  # each fault of the sound, and the clips that have it
 
 
 _UNDERSTOOD = {
@@ -46,9 +45,7 @@ _UNDERSTOOD = {
 }
 
 
-def summary_of(
-    name: str, table: pd.DataFrame, labels_from: str, seconds: list[float], faults: dict[str, list[str]], skipped: int
-) -> Summary:
+def summary_of(name: str, table: pd.DataFrame, labels_from: str, seconds: list[float], skipped: int) -> Summary:
     "From a clip table, and what was found when its audio was decoded."
     labels = table["label"] if "label" in table else pd.Series("", index=table.index)
     group = default_group(table)
@@ -64,7 +61,6 @@ def summary_of(
         groups=_counts(without_silence(table)[group]) if group else {},
         other_columns=[column for column in table.columns if column not in {*_UNDERSTOOD, group}],
         skipped=skipped,
-        faults=faults,
     )
 
 
@@ -84,7 +80,10 @@ def duration(seconds: float) -> str:
 
 def _labels_line(found: Summary) -> str:
     if not any(found.labels):
-        return "Labels: none. A column of them is named with --label-column."
+        return (
+            "Labels: none, so these clips can be heard but not scored by label. Sort the files into a folder for each "
+            f"label, or give a table and name its column of labels, as in {argument('label_column', 'emotion')}."
+        )
     counts = [f"{label[:40] or '(none)'} {count:,}" for label, count in found.labels.items()]
     if len(counts) > _MOST_LABELS:
         counts[_MOST_LABELS:] = [f"and {len(counts) - _MOST_LABELS:,} more"]
@@ -113,9 +112,4 @@ def summary_lines(found: Summary) -> list[str]:
         lines.append(f"Other columns: {listing(found.other_columns, 12)}.")
     if found.skipped:
         lines.append(f"Left out, as they cannot be used: {found.skipped:,}.")
-    return lines + fault_lines(found.faults)
-
-
-def fault_lines(faults: dict[str, list[str]]) -> list[str]:
-    "A warning for each fault of the sound, with the clips that have it."
-    return [f"Warning: {listing(clip_ids, 3)}: {fault}" for fault, clip_ids in faults.items()]
+    return lines

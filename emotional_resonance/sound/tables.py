@@ -9,11 +9,12 @@ __all__ = []
 import codecs
 import csv
 import io
+import json
 import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, file_errors, write_text
-from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.sound.quotes import Split, split_rows
+from emotional_resonance.core.files import Array, checked_depth, file_errors, write_text
+from emotional_resonance.core.messages import InputError, argument, listing, require_choice
+from emotional_resonance.sound.audio import AUDIO_SUFFIXES
+from emotional_resonance.sound.frames import is_audio_cell
 
 # %% ../../nbs/sound/tables.ipynb #e5681c03
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -44,6 +46,26 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
     rows = [tuple(table.columns), *table.itertuples(index=False)]
     csv.writer(text, lineterminator="\n").writerows([_guarded(str(cell)) for cell in row] for row in rows)
     write_text(path, text.getvalue())
+
+# %% ../../nbs/sound/tables.ipynb #c35586b2
+_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    "The text of a file."
+    raw = path.read_bytes()
+    encoding = encoding or next((name for mark, name in _MARKS.items() if raw.startswith(mark)), "UTF-8")
+    try:
+        if "\0" not in (text := raw.decode(encoding)):
+            return text.removeprefix("\ufeff")
+    except LookupError as error:
+        raise InputError(f"Unknown encoding {encoding!r}. Give one such as utf-8, gbk, cp932 or cp1251.") from error
+    except UnicodeError:
+        pass
+    raise InputError(
+        f'{path} is not text in the encoding {encoding}. Save it from Excel as "CSV UTF-8", or name its encoding with '
+        "`encoding=` (--encoding), such as cp1252 for western Europe, cp1251, cp932, gbk or utf-16-le."
+    )
 
 # %% ../../nbs/sound/tables.ipynb #b9463c90
 _LARGEST_TABLE = 100_000_000  # bytes, unpacked
@@ -83,75 +105,74 @@ def _sheet_rows(path: Path, sheet: Any) -> Rows:
     return rows
 
 
-def _sheets(path: Path, raw: bytes) -> Iterator[Split]:
+def _sheets(path: Path) -> dict[str, Rows]:
+    "The rows of each sheet that is not hidden."
     import openpyxl
 
+    raw = io.BytesIO(path.read_bytes())
     try:
-        _check_size(path, sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(raw)).infolist()))
-        book = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=True)
-        for sheet in sorted(
-            book.worksheets, key=lambda sheet: (sheet.sheet_state != "visible", sheet is not book.active)
-        ):
-            others = [each.title for each in book.worksheets if each is not sheet and each.sheet_state == "visible"]
-            note = f"Of {path.name}, the sheet {sheet.title!r} was read, and not {listing(others)}." if others else ""
-            yield Split(_sheet_rows(path, sheet), [], [], note)
+        _check_size(path, sum(entry.file_size for entry in zipfile.ZipFile(raw).infolist()))
+        book = openpyxl.load_workbook(raw, read_only=True, data_only=True)
+        return {sheet.title: _sheet_rows(path, sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, SyntaxError) as error:
         raise InputError(f"{path} is not an xlsx workbook, or is damaged. Save it as xlsx or CSV.") from error
 
 # %% ../../nbs/sound/tables.ipynb #e76341a0
-def _as_named(raw: bytes, path: Path, encoding: str) -> str:
-    try:
-        return raw.decode(encoding).removeprefix("\ufeff")
-    except LookupError as error:
-        raise InputError(f"Unknown encoding {encoding!r}. Give one such as utf-8, gbk, cp932 or cp1251.") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not in the encoding {encoding} ({error}). Correct --encoding.") from error
+def _split(text: str, separator: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+    "Each row, with the line on which it starts."
+    reader, line = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, **dialect), 1
+    for row in reader:
+        yield line, row
+        line = reader.line_num + 1
 
 
-def _say_assumed(text: str, path: Path) -> None:
-    cells = Counter(cell.strip()[:30] for cell in re.split(r'[,;|"\t\r\n]', text) if not cell.isascii())
-    shown = listing(cell for cell, _ in cells.most_common(3))  # labels repeat, so they come first
-    notice(
-        f"{path.name} is not UTF-8, so it was read as Windows-1252, which gives {shown}. If that is not what was "
-        "typed, name its encoding with --encoding (in Python, `encoding=`), such as gbk, cp932 or cp1251."
+def _holds_rows(row: list[str], separator: str) -> bool:
+    "Whether a quoted cell of several lines names further sound files, or has a whole row's separators."
+    for _, *later in (re.split(r"[\r\n]+", cell) for cell in row):
+        pieces = [piece.strip().lower() for line in later if separator in line for piece in line.split(separator)]
+        if any(piece.endswith(tuple(AUDIO_SUFFIXES)) for piece in pieces):
+            return True
+    lines = re.split(r"[\r\n]+", separator.join(row))
+    return (
+        len(lines) > 1
+        and len(row) > 1 + (len(lines) == 2)
+        and all(line.count(separator) + 1 == len(row) for line in lines)
     )
 
 
-def decoded(path: Path, encoding: str | None = None) -> str:
-    "The text of a file."
-    raw = path.read_bytes()
-    if encoding:
-        return _as_named(raw, path, encoding)
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    if raw[:200].count(0) > len(raw[:200]) / 4:  # UTF-16 without its mark
-        return raw.decode("utf-16-le" if raw[1::2].count(0) > raw[::2].count(0) else "utf-16-be", errors="replace")
+def _stray_quote(text: str, separator: str) -> int | None:
+    "The first line whose quotes break the spreadsheet's rule."
+    line = 1
     try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        _say_assumed(text := raw.decode("cp1252", errors="replace"), path)
-        return text
+        for start, row in _split(re.sub(r'"[ \xa0]+(?=[,;|\t\r\n]|$)', '"', text), separator, strict=True):
+            if _holds_rows(row, separator):
+                return start
+            line = start + 1 + len(re.findall(r"\r\n|\r|\n", " ".join(row)))
+    except csv.Error:
+        return line
+    return None
 
-# %% ../../nbs/sound/tables.ipynb #9252bff5
-def _ways_to_read(path: Path, encoding: str | None) -> Iterator[Split]:
-    _check_size(path, path.stat().st_size)
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"\xd0\xcf\x11\xe0":
-        raise InputError(f"{path} is an old or locked Excel file. Save it as xlsx or CSV, without a password.")
-    if start == b"PK\x03\x04":
-        yield from _sheets(path, path.read_bytes())
-        return
-    csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_TABLE))  # a cell may hold a long transcript
-    text = decoded(path, encoding)
-    for separator in ",;\t|":
-        _check_shape(path, cells=text.count(separator))
-        try:
-            yield split_rows(text, separator)
-        except csv.Error:
-            continue
 
-# %% ../../nbs/sound/tables.ipynb #79fbe8c1
+def _text_rows(path: Path, text: str, separator: str) -> Rows:
+    _check_shape(path, cells=text.count(separator))
+    rows, stray = list(_split(text, separator)), _stray_quote(text, separator) if '"' in text else None
+    if separator == "\t":
+        as_typed = list(_split(text, separator, quoting=csv.QUOTE_NONE))
+        typed_widths, widths = ({len(row) for _, row in each if len(row) > 1} for each in (as_typed, rows))
+        if (
+            len(typed_widths) == 1
+            and (stray or widths != typed_widths)
+            and all(len(row) != 1 for _, row in as_typed[1:])
+        ):
+            return as_typed
+    if stray:
+        raise InputError(
+            f"Line {stray} of {path} has a quote that is not closed at the end of its cell, and could swallow other "
+            "rows. Remove it, or save the table from a spreadsheet."
+        )
+    return rows
+
+# %% ../../nbs/sound/tables.ipynb #8ed79698
 _FENCE = re.compile(r"`{3,}\w*")
 
 
@@ -160,45 +181,68 @@ def column_name(typed: str) -> str:
     return "_".join(typed.lower().split())
 
 
-def _say_doubts(path: Path, split: Split) -> None:
-    if split.note:
-        notice(split.note)
-    if split.stray:
-        notice(f"Line {listing(split.stray)} of {path.name} has a quote that is not closed. It was read as text.")
-    if split.doubtful:
-        notice(
-            f"Warning: line {listing(split.doubtful)} of {path.name} opens a quoted cell that looks like further rows. "
-            "If it is, remove that quote."
-        )
+def _tidy(rows: Iterable[tuple[int, list[str]]]) -> Rows:
+    "The rows that are not empty, without the space around their cells."
+    cleaned = [(line, [_unguarded(cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]) for line, row in rows]
+    return [(line, row) for line, row in cleaned if any(row) and (any(row[1:]) or not _FENCE.fullmatch(row[0]))]
 
 
-def _from_header(path: Path, needed: Sequence[str], hint: str, encoding: str | None) -> Split:
-    "The rows that are not empty, from the header on."
-    candidates = []
-    for found in _ways_to_read(path, encoding):
-        rows = [
-            (line, [_unguarded(cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]) for line, row in found.rows
-        ]
-        rows = [(line, row) for line, row in rows if any(row) and (any(row[1:]) or not _FENCE.fullmatch(row[0]))]
-        headers = [at for at, (_, row) in enumerate(islice(rows, 50)) if set(needed) & set(map(column_name, row))]
-        if headers:  # a title may hold such a word too, but has fewer cells
-            at = max(
-                headers, key=lambda at: (needed[0] in map(column_name, rows[at][1]), sum(map(bool, rows[at][1])), -at)
+def _header(rows: Rows, needed: Sequence[str]) -> tuple[int, list[str]] | None:
+    "The line and the names of the header. A title may hold a needed word too, but has fewer cells."
+    named = [(line, [column_name(cell) for cell in row if cell]) for line, row in rows[:50]]
+    possible = [(line, names) for line, names in named if set(needed) & set(names)]
+    return max(possible, key=lambda row: (needed[0] in row[1], len(row[1])), default=None)
+
+# %% ../../nbs/sound/tables.ipynb #f058951c
+def _from_header(path: Path, rows: Rows, needed: Sequence[str]) -> Rows:
+    header_line, names = _header(rows, needed) or (0, [])
+    header, known = dict(rows)[header_line], {*names, *needed}
+    above = [line for line, _ in rows if line < header_line]
+    for line, row in rows:
+        own = [column_name(cell) for cell in row if cell]
+        is_header = len(known & set(own)) >= min(2, len(own)) and bool(set(needed) & set(own))
+        if is_header and own != names and line not in above[-1:]:
+            raise InputError(
+                f"{path} has a header on line {min(line, header_line)} and another on line {max(line, header_line)}, "
+                "as when two tables are joined. Give all the rows one header."
             )
-            body = [row for row in rows[at + 1 :] if row[1] != rows[at][1]]
-            if at > headers[0] + 1 and sum(map(bool, rows[headers[0]][1])) > 1:
-                found = found._replace(
-                    note=f"Warning: line {rows[at][0]} of {path.name} was taken for the header, so the lines above it "
-                    "are left out. If two tables were joined, give them one header."
-                )
-            candidates.append(found._replace(rows=[rows[at], *body]))
-            if sum(map(bool, rows[at][1])) > 1:
-                return candidates[-1]
-    if candidates:  # one column, which only the separator that splits the fewest rows leaves whole
-        return min(candidates, key=lambda each: sum(any(row[len(each.rows[0][1]) :]) for _, row in each.rows))
-    raise InputError(
-        f"{path} has no column named {needed[0]!r}. Give a CSV, TSV or xlsx file whose header has one{hint}."
-    )
+    below = [(line, row) for line, row in rows if line > header_line]
+    return [
+        (header_line, header),
+        *((line, row) for line, row in below if [*filter(None, map(column_name, row))] != names),
+    ]
+
+
+def _workbook_rows(path: Path, needed: Sequence[str], sheet: str | None) -> Rows:
+    sheets = {name: _tidy(rows) for name, rows in _sheets(path).items()}
+    if sheet is not None:
+        require_choice("sheet", sheet, sheets)
+    headed = {name: rows for name, rows in sheets.items() if sheet in (None, name) and _header(rows, needed)}
+    filled = [name for name, rows in headed.items() if len(_from_header(path, rows, needed)) > 1]
+    if len(filled) > 1:
+        raise InputError(
+            f"In {path}, the sheets {listing(filled)} each hold such a table. Put all the rows on one sheet or, when "
+            f"you load clips, name one: {argument('sheet', filled[0])}."
+        )
+    return next((headed[name] for name in [*filled, *headed]), [])
+
+
+def _file_rows(path: Path, needed: Sequence[str], encoding: str | None, sheet: str | None) -> Rows:
+    "A file's rows, by the separator or from the sheet that shows a needed column."
+    _check_size(path, path.stat().st_size)
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"\xd0\xcf\x11\xe0":
+        raise InputError(f"{path} is an old or locked Excel file. Save it as xlsx or CSV, without a password.")
+    if start == b"PK\x03\x04":
+        return _workbook_rows(path, needed, sheet)
+    csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_TABLE))  # a cell may hold a long transcript
+    text, fits = read_text(path, encoding), {}
+    for separator in ",;\t|":
+        if header := _header(top := _tidy(islice(_split(text, separator), 200)), needed):
+            ragged = sum(len(row) > len(dict(top)[header[0]]) for _, row in top)
+            fits[separator] = len(header[1]), -ragged  # which settles it for a single column
+    return _tidy(_text_rows(path, text, max(fits, key=fits.__getitem__))) if fits else []
 
 # %% ../../nbs/sound/tables.ipynb #f84bdfe6
 @file_errors()
@@ -209,11 +253,14 @@ def read_table(
     hint: str = "",
     named: Callable[[str], str] = column_name,  # how a header's cells become names
     encoding: str | None = None,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
     "A table of text, indexed by line number."
-    split = _from_header(path, needed, hint, encoding)
-    _say_doubts(path, split)
-    (_, header), *rows = split.rows
+    if not _header(every_row := _file_rows(path, needed, encoding, sheet), needed):
+        raise InputError(
+            f"{path} has no column named {needed[0]!r}. Give a CSV, TSV or xlsx file whose header has one{hint}."
+        )
+    (_, header), *rows = _from_header(path, every_row, needed)
     columns = {index: named(cell) for index, cell in enumerate(header) if cell}
     names = list(columns.values())
     _check_shape(path, len(names), len(names) * len(rows))
@@ -227,6 +274,24 @@ def read_table(
         raise InputError(f"Line {listing(sorted(ragged))} of {path} has {fix}")
     cells = {line: [row[at] if at < len(row) else "" for at in columns] for line, row in rows if line not in ragged}
     return pd.DataFrame(list(cells.values()), columns=names, index=list(cells), dtype=str)
+
+# %% ../../nbs/sound/tables.ipynb #f7d5efbd
+_LARGEST_JSON = 500_000_000
+
+
+def json_records(path: Path, encoding: str | None) -> list[Any]:
+    "The records of a JSON or JSON Lines file."
+    if path.stat().st_size > _LARGEST_JSON:
+        raise InputError(f"{path} is over {_LARGEST_JSON // 10**6} MB. Split it, or save it as Parquet.")
+    text, records, at = read_text(path, encoding), list[Any](), 0
+    try:
+        while start := re.compile(r"\S").search(text, at):
+            value, at = json.JSONDecoder().raw_decode(text, start.start())
+            records += checked_depth(value) if isinstance(value, list) else [checked_depth(value)]
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON ({error}). Correct it, or download it again.") from error
+    wrapped = records[0].get("data") if len(records) == 1 and isinstance(records[0], dict) else None
+    return wrapped if isinstance(wrapped, list) else records
 
 # %% ../../nbs/sound/tables.ipynb #5e50f9e9
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+")
@@ -271,6 +336,10 @@ def text_table(frame: pd.DataFrame) -> pd.DataFrame:
     "A table of text, whose rows are numbered from 1."
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
+    is_bulky = [
+        any(is_audio_cell(cell) or isinstance(cell, np.ndarray) for cell in cells) for _, cells in frame.items()
+    ]
+    frame = frame.loc[:, np.logical_not(is_bulky)]
     names = [column_name(str(name)) for name in frame.columns]
     if twice := sorted(name for name, count in Counter(names).items() if count > 1):
         raise InputError(f"The table has more than one column named {listing(twice)}. Rename or remove one.")

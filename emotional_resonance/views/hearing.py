@@ -24,22 +24,23 @@ from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet
 from emotional_resonance.sound.corpora import CORPORA
 from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.mixer import RATE
+from emotional_resonance.sound.mixer import RATE, Channel
 from emotional_resonance.stimuli import built_in_sets, make_clips
 
 # %% ../../nbs/views/hearing.ipynb #614c59f9
-def _excerpt(clip: Json, file: Path) -> Array:
+def _excerpt(clip: Json, file: Path, channel: Channel = None) -> Array:
     start, end = (float(clip[name].replace(",", ".")) if clip.get(name) else None for name in EXCERPT)
-    whole = read_audio(file, until=end, channel=clip.get(CHANNEL) or None)
+    whole = read_audio(file, until=end, channel=clip.get(CHANNEL) or channel)
     return whole[round((start or 0) * RATE) : None if end is None else round(end * RATE)]
 
 
 def _as_heard(clip: Json, audio: Array) -> Array | None:
-    "The audio, or the same at a matched level, if one of them has the clip's digest."
+    "The audio as it is, without an offset or at a matched level, if one of those has the clip's digest."
     if clip.get(AUDIO_DIGEST) in (None, audio_digest(audio)):
         return audio
-    matched = ClipSet(pd.DataFrame({"clip_id": ["one"]}), lambda _: audio).level_matched().audio("one")
-    return matched if clip[AUDIO_DIGEST] == audio_digest(matched) else None
+    alone = ClipSet(pd.DataFrame({"clip_id": ["one"]}), lambda _: audio)
+    forms = (each.audio("one") for each in (alone, alone.level_matched()))
+    return next((form for form in forms if clip[AUDIO_DIGEST] == audio_digest(form)), None)
 
 # %% ../../nbs/views/hearing.ipynb #3376e39d
 @cache
@@ -70,7 +71,7 @@ class SoundFinder:
         if rendered := self._rendered(clip):
             yield partial(rendered.audio, clip["clip_id"])
         if path := clip.get("path"):
-            yield partial(_excerpt, clip, Path(path))
+            yield from (partial(_excerpt, clip, Path(path), channel) for channel in (None, "mean"))
             files = [file for each in self.sets for file in each.source_files.values()]
             files += _corpus_files(os.environ.get("RESONANCE_DATA", ""), clip.get("corpus", ""))
             yield from (partial(_excerpt, clip, file) for file in dict.fromkeys(files) if file.name == Path(path).name)

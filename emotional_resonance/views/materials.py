@@ -7,7 +7,7 @@ __all__ = []
 
 # %% ../../nbs/views/materials.ipynb #7a6c4957
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -15,12 +15,14 @@ from itertools import chain
 from emotional_resonance.analysis.columns import as_records
 from emotional_resonance.analysis.outcomes import Outcomes
 from emotional_resonance.analysis.results import Result
-from emotional_resonance.core.files import Array, Json, read_json
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.all_layers import with_layer
 from emotional_resonance.records.examples import sound_parts, state_parts, stored_parts
+from emotional_resonance.records.manifests import stored_manifest
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.runs import Run
+from emotional_resonance.records.sharing import shareable_result, shareable_rows, used_columns
 from emotional_resonance.sound.audio import mp3_bytes
 from emotional_resonance.sound.changes import changed
 from emotional_resonance.sound.clips import ClipSet
@@ -35,8 +37,7 @@ def _manifest_of(result: Result) -> Json:
     with suppress(InputError):
         if (
             result.path
-            and (manifest := read_json(Run.at(result.path).file("manifest.json"))).get("identity")
-            == result.data["identity"]
+            and (manifest := stored_manifest(Run.at(result.path))).get("identity") == result.data["identity"]
         ):
             return manifest
     return {}
@@ -87,6 +88,14 @@ class Materials:
         tables += [as_records(each.table) for each in result.source_clips[:1]]
         self.clips = _completed(distinct.values(), tables)
         self.partners = _partners(self.clips)
+
+    def shareable_clips(self, further: Collection[str]) -> list[Json]:
+        "The clips as a page may show them: with what the result used or says of each, and any `further` columns."
+        names = dict.fromkeys(name for clip in self.clips for name in clip)
+        if unknown := [name for name in further if name not in names]:
+            raise InputError(f"The clips have no column {listing(unknown)}. They have {listing(names, 20)}.")
+        own = [clip for clip in shareable_result(self.result.data).get("clips", []) if isinstance(clip, dict)]
+        return shareable_rows(self.clips, {*used_columns(names, self.result.data), *chain(*own), *further})
 
     def rows_of(self, outcomes: Outcomes) -> list[int | None]:
         "The row of each trial's clip."

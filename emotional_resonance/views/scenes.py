@@ -120,9 +120,9 @@ def has_scores(result: Result) -> bool:
     return result.data["analysis"] in (*VIEWABLE, "evidence") and "scores" in result.data
 
 
-def scene(materials: Materials) -> Json:
-    "All that is shown of a result before any sound or map is fetched."
-    result, columns = materials.result, _clip_columns(materials.clips)
+def scene(materials: Materials, clips: Sequence[Json] | None = None) -> Json:
+    "All that is shown of a result before any sound or map is fetched. A page gives the `clips` with fewer columns."
+    result, columns = materials.result, _clip_columns(materials.clips if clips is None else clips)
     has_layers = result.as_declared().reads_layers
     found: Json = {
         "blocks": [_block(block) for block in result.display_blocks(rich=True)],

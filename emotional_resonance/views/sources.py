@@ -9,8 +9,7 @@ __all__ = []
 from collections.abc import Iterable
 from pathlib import Path
 
-from emotional_resonance.analysis.lineage import stale_note
-from emotional_resonance.analysis.results import Result, is_result_file, load_result, saved_results, warned
+from emotional_resonance.analysis.results import Result, is_result_file, load_result, saved_results
 from emotional_resonance.core.files import PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.hearing_tests import hearing_test
@@ -31,9 +30,9 @@ def _each_question(run: Run) -> list[Result]:
     for analysis in run.analyses():
         for result in (results := saved_results(run, analysis)):
             asked = {key: value for key, value in result.data["plan"].items() if key not in _HOW}
-            if result is results[0] or not (result.path and stale_note(result.data, result.path)):
+            if result is results[0] or "stale" not in result.data:
                 found.setdefault(digest([analysis, asked, result.data["identity"]]), result)
-    return [warned(result) for result in found.values()]
+    return list(found.values())
 
 # %% ../../nbs/views/sources.ipynb #4fa997a1
 def _of_folder(folder: Path, every: bool) -> list[Result]:

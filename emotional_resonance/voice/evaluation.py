@@ -130,7 +130,7 @@ class VoicePlan(StudyPlan):
     encoding: str | None = option(
         None, "of the tables' text, such as gbk, cp932 or cp1251", metavar="NAME", stored=False
     )
-    channel: Channel = option(None, "one of mean (the default), loudest, left, right, or a number from 1", stored=False)
+    channel: Channel = option(None, "one of mean, loudest, left, right, or a number from 1", stored=False)
     group_by: str | None = group_option(added=True)
     other_speakers: bool = other_speakers_option()
     trained_on: Json | None = derived()

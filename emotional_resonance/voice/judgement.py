@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, atomic_file
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, write_image
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.figures.blocks import Block, Report, Text
 from emotional_resonance.models.answerers import Answerer
@@ -21,7 +21,7 @@ from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import Model, answerer_for
 from emotional_resonance.models.services.client import Service
 from emotional_resonance.models.services.endpoints import Endpoint
-from emotional_resonance.sound.audio import checked_audio, read_and_warn
+from emotional_resonance.sound.audio import audible_part, read_audio
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.stimuli import ClipSource
@@ -119,8 +119,8 @@ Sound = PathLike | Array
 
 def _samples(sound: Sound, channel: Channel = None) -> Array:
     if isinstance(sound, np.ndarray):
-        return checked_audio(sound, "The audio")
-    return read_and_warn(Path(sound).expanduser(), LONGEST_SECONDS, channel)
+        return audible_part(sound, "The audio")
+    return audible_part(read_audio(Path(sound).expanduser(), None, LONGEST_SECONDS, channel), str(sound))
 
 
 def baseline_from(
@@ -178,8 +178,7 @@ def measure_voice(
         notice(what_leaves(answerer))
     data = judgement(voice, answerer)
     if panels:
-        with atomic_file(Path(panels).expanduser()) as file:
-            file.write(base64.b64decode(voice.plots.partition(",")[2]))
+        write_image(Path(panels).expanduser(), base64.b64decode(voice.plots.partition(",")[2]))
     blocks: list[Block] = [
         *decision_blocks(data),
         Photo(lambda: voice.plots),

@@ -15,7 +15,7 @@ import numpy as np
 from emotional_resonance.core.files import Array, Json, now, plain, temporary_room
 from emotional_resonance.core.messages import InputError, ServiceError, require_choice
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.sound.audio import read_audio
+from emotional_resonance.sound.audio import audible_part, read_audio
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.voice.deciders import features_version
 from emotional_resonance.voice.evaluation_result import tied_for_first
@@ -35,7 +35,7 @@ def _decoded(upload: bytes) -> Array:
         raise InputError(f"The recording is over {MOST_BYTES // 10**6} MB. Give a shorter one.")
     with temporary_room(), tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "upload")).write_bytes(upload)
-        audio = read_audio(file, "The recording", until=_SECONDS[1])
+        audio = audible_part(read_audio(file, "The recording", until=_SECONDS[1]), "The recording")
     if not _SECONDS[0] * RATE <= len(audio) <= _SECONDS[1] * RATE:
         raise InputError("The recording must last from {} to {} s. Give another.".format(*_SECONDS))
     return audio
@@ -44,21 +44,26 @@ def _decoded(upload: bytes) -> Array:
 class Session:
     "One person at one page."
 
+    _turn = threading.Lock()  # the gate and the models each have a state, which all the pages share
+
     def __init__(self, answerer: Answerer, baseline: dict[str, float] | None = None) -> None:
         self.answerer = answerer
         self.baseline = baseline
         self.history = list[Json]()
         self._calm = list[dict[str, float]]()  # the features of the clips that calibrated it
         self._version = features_version(answerer)
-        self._turn = threading.Lock()  # the gate and the models each have a state
         hum = np.sin(np.arange(RATE) / 12) * np.linspace(0, 0.5, RATE)
-        gate(hum, least_speech=np.inf), Voice(hum).features  # so that the first real window is quick
+        with self._turn:
+            gate(hum, least_speech=np.inf), Voice(hum).features  # so that the first real window is quick
+
+    def _calm_pitch(self) -> float | None:
+        return float(self.baseline["pitch_median_hz"]) if self.baseline else None
 
     def about(self) -> Json:
         "What the page shows before any sound."
         return {
             "privacy": what_leaves(self.answerer),
-            "calibrated": bool(self.baseline),
+            "calm_pitch": self._calm_pitch(),
             "meanings": ABSOLUTE | RELATIVE,
             "most": MOST_BYTES,
         }
@@ -87,6 +92,7 @@ class Session:
             require_choice("action", action, ACTIONS)
             with self._turn:
                 audio = _decoded(upload)
-                return dict(plain(self._judge(audio) if action == "judge" else self._calibrate(audio, action)))
+                reply = self._judge(audio) if action == "judge" else self._calibrate(audio, action)
+                return dict(plain(reply | {"calm_pitch": self._calm_pitch()}))
         except (InputError, ServiceError) as error:
             return {"error": str(error)}

@@ -20,10 +20,9 @@ from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.groups import default_group, group_column, identity_key, person_columns
 from emotional_resonance.sound.labels import without_silence
-from emotional_resonance.sound.loader import clips_from
+from emotional_resonance.sound.loader import Loading, clips_from
 from emotional_resonance.sound.mixer import Channel
-from emotional_resonance.sound.summaries import fault_lines
-from emotional_resonance.sound.tables import decoded, filled_table, read_table
+from emotional_resonance.sound.tables import filled_table, read_table, read_text
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.voice.features import FEATURES_VERSION, baseline_of, pitch_warning
 from emotional_resonance.voice.setups import Voice
@@ -71,7 +70,7 @@ def _from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None,
             f"{listing(shared, 4)} lead to one file in {folder}. Correct those rows, or add what is missing."
         )
     table = table.drop(columns=["file", "source"], errors="ignore")
-    clips = clips_from(table, manifest, manifest.resolve().parent.name, channel=channel)
+    clips = clips_from(table, manifest, manifest.resolve().parent.name, Loading(channel=channel))
     clips.labels_from = f"the column 'emotion' of {manifest.name}"
     return clips
 
@@ -81,8 +80,10 @@ def _manifest_at(source: ClipSource, encoding: str | None) -> Path | None:
         return None
     path = Path(source).expanduser()
     found = _beside(path, "manifest") if path.is_dir() else path
-    if encoding and found and found.suffix.lower() in (".csv", ".tsv") and found.is_file():
-        decoded(found, encoding)  # a wrong one is refused here, and not taken for the sign of another kind of table
+    if found and found.suffix.lower() in (".csv", ".tsv") and found.is_file():
+        read_text(
+            found, encoding
+        )  # a wrong encoding is refused here, and not taken for the sign of another kind of table
     with suppress(InputError), kept_notices():  # whoever reads it in earnest gives them
         if (
             found
@@ -165,8 +166,8 @@ def warn_of_high_voices(clips: ClipSet, version: int = FEATURES_VERSION) -> None
     for clip_id in clips.table["clip_id"]:
         if warning := pitch_warning(clips.audio(clip_id), version):
             faults.setdefault(warning, []).append(clip_id)
-    for line in fault_lines(faults):
-        notice(line)
+    for warning, clip_ids in faults.items():
+        notice(f"Warning: {listing(clip_ids, 3)}: {warning}")
 
 
 def measured_voices(clips: ClipSet, rows: pd.DataFrame, cache: bool, version: int = FEATURES_VERSION) -> list[Voice]:

@@ -7,8 +7,9 @@ __all__ = ['serve_voice']
 
 # %% ../../nbs/voice/11_server.ipynb #6151d486
 import json
-from collections.abc import Sequence
-from functools import partial
+import uuid
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -25,7 +26,9 @@ from emotional_resonance.voice.live_page import SCRIPT, STYLE
 # %% ../../nbs/voice/11_server.ipynb #1281d6ba
 def _page(session: Session) -> str:
     stopped = {"error": "The server has stopped. Start it again with `resonance voice serve`, and reload this page."}
-    post = "fetch(action, {method: 'POST', body}).then(reply => reply.json())"
+    post = (
+        f"fetch(action, {{method: 'POST', body, headers: {{'X-Page': '{uuid.uuid4()}'}}}}).then(reply => reply.json())"
+    )
     send = f"(action, body) => {post}.catch(() => ({json.dumps(stopped)}))"
     script = f"{SCRIPT}const start = (el, about) => mount(el, about, {send});"
     return app_page(
@@ -43,8 +46,8 @@ ROUTES = {"GET": ["/"], "POST": [f"/{action}" for action in ACTIONS]}
 class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
-    def __init__(self, session: Session, *connection: Any) -> None:
-        self.session = session
+    def __init__(self, session_of: Callable[[str], Session], *connection: Any) -> None:
+        self.session_of = session_of
         super().__init__(*connection)
 
     def _send(self, status: int, body: str | dict[str, Any]) -> None:
@@ -68,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
         return None if self.path in ROUTES[self.command] else (404, {"error": "There is no such page."})
 
     def do_GET(self) -> None:
-        self._send(*self._refusal() or (200, _page(self.session)))
+        self._send(*self._refusal() or (200, _page(self.session_of("unused"))))
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
@@ -79,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif len(length) > 12 or int(length) > MOST_BYTES:
             self._send(413, {"error": f"The recording is over {MOST_BYTES // 10**6} MB. Give a shorter one."})
         else:
-            found = self.session.handle(self.path[1:], self.rfile.read(int(length)))
+            found = self.session_of(self.headers.get("X-Page", "")).handle(self.path[1:], self.rfile.read(int(length)))
             self._send(422 if "error" in found else 200, found)
 
     def log_message(self, *_: Any) -> None:
@@ -87,8 +90,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _server(session: Session, port: int) -> ThreadingHTTPServer:
+    "A server on which each page has a session of its own, which starts as `session` is."
+    session_of = cache(lambda page: Session(session.answerer, session.baseline))
     try:
-        return ThreadingHTTPServer(("127.0.0.1", port), partial(_Handler, session))
+        return ThreadingHTTPServer(("127.0.0.1", port), partial(_Handler, session_of))
     except (OSError, OverflowError) as error:
         raise InputError(f"Port {port} cannot be used ({error}). Choose another --port.") from error
 

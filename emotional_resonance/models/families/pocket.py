@@ -164,8 +164,7 @@ class Pocket(Chat):
 
     def language_description(self) -> Json:
         "Pocket models that share a language model share its answers to text."
-        changes = {"interventions": list(self.active_changes)} if self.active_changes else {}
-        return self.language.recorded_description() | {"asked_as": "pocket"} | changes
+        return self.language.recorded_description() | {"asked_as": "pocket"} | self.described_changes()
 
     def audio_lengths(self, samples: int) -> Lengths:
         positions = math.ceil(samples / FRAME)

@@ -10,6 +10,7 @@ import json
 import math
 import os
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from time import sleep
@@ -130,18 +131,29 @@ Read = TypeVar("Read")
 class _Replies(Memo):
     "A server's replies, and the answers that were read from them. Older caches may hold an error as either."
 
+    is_verified = False  # whether one earlier reply has been asked for again
+
     def __call__(self, given: Any, work: Callable[[], Mapping[str, Any]]) -> dict[str, Array]:
+        if not self.is_verified and self.is_from_before(["from a checked reply", given]):
+            work()
+            self.is_verified = True
         return super().__call__(["from a checked reply", given], work)
 
-    def reply(self, request: list[str], call: Callable[[], Json]) -> str:
+    def reply(self, request: list[str], call: Callable[[], Json], verify: Callable[[str], None]) -> str:
+        is_doubted = not self.is_verified and self.is_from_before(request)
         text = str(super().__call__(request, call)["reply"])
-        return str(self(request, call)["reply"]) if _late_status(text) else text
+        if _late_status(text):
+            return str(super().__call__(["from a checked reply", request], call)["reply"])
+        if is_doubted:
+            verify(text)
+            self.is_verified = True
+        return text
 
 
 class Service(Answerer):
     """A model behind an address.
 
-    Internal: post_json, server_url.
+    Internal: post_json, server_url, reply_shares.
     """
 
     revision = "as served"
@@ -166,7 +178,29 @@ class Service(Answerer):
                 ) from error
             return {"reply": text}
 
-        return read(json.loads(self._replies.reply([str(self.server_url), json.dumps(body)], call)))
+        def differ(*texts: str) -> bool:
+            replies = [json.loads(text) for text in texts]
+            first, second = (self.reply_shares(read(reply)) for reply in replies)
+            gaps = [abs(first.get(key, 0) - second.get(key, 0)) for key in first | second]
+            return replies[0].get("model") != replies[1].get("model") or max(gaps, default=0) > 0.05
+
+        def verify(kept: str) -> None:
+            try:
+                has_changed = differ(kept, fresh := call()["reply"]) and not differ(fresh, call()["reply"])
+            except (ServiceError, InputError):  # no model answers here now, so the cache is not taken for another's
+                return
+            if has_changed:
+                raise InputError(
+                    f"The model that {self.server_url.host} serves as {self.name} has changed: it now answers a cached "
+                    f"question otherwise. Forget the old replies with `resonance cache --clear --model "
+                    f"{shlex.quote(self.name)}`, or keep them and give `cache=False` (--no-cache)."
+                )
+
+        return read(json.loads(self._replies.reply([str(self.server_url), json.dumps(body)], call, verify)))
+
+    def reply_shares(self, said: Any) -> dict[str, float]:
+        "The probabilities in what was read from a reply, by which two replies are compared."
+        return {f"{name} {at}": share for name, odds in said.items() for at, share in enumerate(np.exp(odds))}
 
     def answer_memo(self, cache: bool) -> Memo:
         self._replies = _Replies(self.recorded_description, cache)
@@ -176,7 +210,10 @@ class Service(Answerer):
         return int(logprobs.argmax()) if np.ptp(logprobs) else -1
 
     def announce_cost(self, turns: int, questions: int = 1) -> None:
-        notice(f"This makes up to {turns * questions:,} calls to {self.server_url.host}. Cached replies need none.")
+        notice(
+            f"This makes up to {turns * questions:,} calls to {self.server_url.host}. Cached replies need none, but "
+            "for one that checks the model."
+        )
 
     def recorded_description(self) -> Json:
         return super().recorded_description() | {

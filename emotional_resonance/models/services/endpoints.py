@@ -10,6 +10,7 @@ import base64
 import os
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
@@ -93,6 +94,10 @@ class Endpoint(Service):
         if odds and "logprobs" not in self._refused:
             body |= {"logprobs": True, "top_logprobs": 20}
         return body
+
+    def reply_shares(self, said: Any) -> dict[str, float]:
+        text, top, _ = said
+        return {token: float(np.exp(logprob)) for token, logprob in reversed(top)} or {text: 1.0}
 
     def _allow_thought(self) -> None:
         self._for_thought = 4_096
