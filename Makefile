@@ -41,7 +41,7 @@ LONG := ^(00_stimuli|tutorial|your_own_cue|00_study|04_mode_test|05_thresholds|0
 CHECKED := ^(index|benchmarks|calibration|your_own_analysis)\.ipynb$$
 # Tests get a cache of their own, so that they really run the models and leave yours alone.
 # glibc keeps freed arrays for the next one, which spares a tenth of the time.
-APART = export OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=1000000000 RESONANCE_CACHE="$$(mktemp -d)"; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT;
+APART = export OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456 RESONANCE_CACHE="$$(mktemp -d)"; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT;
 
 # The parts of each run side by side, so that no core waits for the last test of one.
 test: $(VENV)/.dev fluidsynth

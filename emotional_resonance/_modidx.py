@@ -2396,6 +2396,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'emotional_resonance/extract.py'),
                                              'emotional_resonance.extract._check_options': ( 'extract.html#_check_options',
                                                                                              'emotional_resonance/extract.py'),
+                                             'emotional_resonance.extract._controls': ( 'extract.html#_controls',
+                                                                                        'emotional_resonance/extract.py'),
                                              'emotional_resonance.extract._earlier_settings': ( 'extract.html#_earlier_settings',
                                                                                                 'emotional_resonance/extract.py'),
                                              'emotional_resonance.extract._extract': ( 'extract.html#_extract',

@@ -19,7 +19,7 @@ import pandas as pd
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, launch_rank
-from emotional_resonance.models.baselines import ALWAYS, BASELINES, control_reading
+from emotional_resonance.models.baselines import ALWAYS, BASELINES, CONTROLS_REVISION, control_reading
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import (
     DEFAULT_PROMPT,
@@ -124,17 +124,27 @@ class _Survey(NamedTuple):
     summary: Summary
 
 
-def _surveyed(listener: Listener, clips: ClipSet, trim: bool, skip_bad: bool) -> _Survey:
+def _controls(clip_id: str, audio: Array, fingerprint: str, store: Cache | None) -> dict[str, Array]:
+    if store and (entry := store.get(fingerprint)):
+        return entry[0]
+    reading = control_reading(clip_id, audio)
+    if store:
+        store.put(fingerprint, reading, now())
+    return reading
+
+
+def _surveyed(listener: Listener, clips: ClipSet, trim: bool, how: _Running) -> _Survey:
     "Check every clip, and let the baselines hear it."
     spool, lengths, digests = Spool(len(clips)), dict[str, int](), dict[str, str]()
+    store = Cache({"controls": CONTROLS_REVISION}, cache_root() / "controls") if how.cache else None
 
     def check(clip_id: str, audio: Array) -> None:
         audio = sounding_part(audio, listener.shortest, clips.is_level_matched) if trim else audio
         listener.refuse_unusable_clip(clip_id, audio)
-        spool.add(len(lengths), control_reading(clip_id, audio), clip_id)
-        lengths[clip_id], digests[clip_id] = len(audio), audio_digest(audio)
+        spool.add(len(lengths), _controls(clip_id, audio, fingerprint := audio_digest(audio), store), clip_id)
+        lengths[clip_id], digests[clip_id] = len(audio), fingerprint
 
-    clips, whole_digests, summary = examined(clips, check, skip_bad)
+    clips, whole_digests, summary = examined(clips, check, how.skip_bad)
     controls = {name: spool.stacked(name)[: len(clips)] for name in spool.names}
     for name, known in clips.ideal_states.items():
         nothing = [0.0] * len(next(iter(known.values())))  # of the silent clip
@@ -245,7 +255,7 @@ def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
 def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Run | None, how: _Running) -> Readings:
     _check_options(listener, pool, how)
     twin, launched = listener.untrained_twin() if how.twin else None, now()
-    clips, heard, whole_digests, digests, lengths, extras, summary = _surveyed(listener, clips, trim, how.skip_bad)
+    clips, heard, whole_digests, digests, lengths, extras, summary = _surveyed(listener, clips, trim, how)
     table = clips.table.assign(**{AUDIO_DIGEST: list(whole_digests.values())})
     described = listener.recorded_description() | {"pool": pool} | ({"trim": True} if trim else {})
     record = clips_record(table, clips.recipe)

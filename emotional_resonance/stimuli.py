@@ -7,7 +7,7 @@ __all__ = ['make_clips']
 
 # %% ../nbs/00_stimuli.ipynb #0414eb01
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -296,7 +296,7 @@ def make_clips(design: str | Design, *, sf2: PathLike | None = None, fallback: b
     return render_design(design, sf2=sf2, fallback=fallback)
 
 # %% ../nbs/00_stimuli.ipynb #b48171b0
-ClipSource = ClipSet | Design | pd.DataFrame | PathLike | Sequence[PathLike]
+ClipSource = ClipSet | Design | pd.DataFrame | PathLike | Iterable[PathLike]
 
 
 @file_errors()

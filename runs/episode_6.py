@@ -11,7 +11,7 @@ from typing import Any
 import emotional_resonance as er
 
 READER, LARGER = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "1.7B"))
-EPISODE_3 = "Episode 3 decoded both corpora from whisper-base, on other labels and clips."
+KNOWN = "The same evaluation on untrimmed clips, whose outcome was known, and Episode 3's decodings."
 PREDICTIONS = {
     "rule": "It is above chance and below 60%, and ranks arousal with an AUC above 0.8",
     "reader": "It cannot be told from chance",
@@ -54,7 +54,7 @@ def main(out: str, lists: str, step: str = "evaluate") -> None:
         if step == "register":
             words = {
                 "question": "How often is the intended emotion named?",
-                "replicates": EPISODE_3 * ("probe" in kind) or None,
+                "replicates": KNOWN * ("probe" in kind) or None,
             }
             er.register_voice(
                 out=run, prediction=f"{PREDICTIONS[kind]} (a model-written prediction).", **words, **options

@@ -104,6 +104,7 @@ def examine(out: str, weights: str) -> None:
             analysis=analysis,
             question=QUESTIONS[analysis],
             prediction=prediction + WRITTEN,
+            replicates="The same analysis by an earlier method, whose outcome was known.",
             group_by="speaker",
             **plans[analysis],
         )

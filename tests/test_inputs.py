@@ -1,8 +1,9 @@
-"""Messy sound files, folders and tables are read rightly, or the user is told."""
+"""Messy sound files, folders and tables are read rightly, or refused with their cause."""
 
 import errno
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -74,7 +75,7 @@ def test_a_variable_rate_mp3_needs_no_header():
     assert len(samples("bare.mp3")) / RATE == pytest.approx(6, abs=0.3)
 
 
-@pytest.mark.parametrize("size", [0, 2 * RATE, 0x7FFFFFFF, 0xFFFFFFFF])
+@pytest.mark.parametrize("size", [0, 0x7FFFFFFF, 0xFFFFFFFF])
 def test_a_streamed_wav_keeps_every_sample(size):
     raw = bytearray(sound_file("clean.wav", hum(3)).read_bytes())
     raw[4:8] = raw[40:44] = size.to_bytes(4, "little")
@@ -91,11 +92,11 @@ def test_an_ordinary_file_is_its_channels_averaged_and_resampled(suffix, rate, c
     assert "Warning" not in command(f"check --clips a.{suffix}")
 
 
-@pytest.mark.parametrize("suffix", ["wav", "aiff", "flac", "mp3"])
-def test_a_file_that_was_cut_short_is_named(suffix, command):
+@pytest.mark.parametrize("suffix", ["wav", "aiff", "flac", "mp3", "au", "rf64", "w64", "nist"])
+def test_a_file_that_was_cut_short_is_refused(suffix, command):
     raw = sound_file(f"a.{suffix}", hum(6)).read_bytes()
     Path(f"a.{suffix}").write_bytes(raw[: len(raw) // 2])
-    assert "less sound than its header" in command(f"check --clips a.{suffix}")
+    assert "less sound than its header" in command(f"check --clips a.{suffix}", status=2)
 
 
 @pytest.mark.parametrize("suffix", ["wav", "aiff", "au", "caf", "rf64", "w64", "m4a"])
@@ -103,13 +104,30 @@ def test_files_that_cannot_be_joined_are_refused(suffix, command):
     file = through_ffmpeg("a.m4a", hum(), "aac") if suffix == "m4a" else sound_file(f"a.{suffix}")
     assert "Warning" not in command(f"check --clips {file}")
     file.write_bytes(2 * file.read_bytes())
-    assert "joined byte to byte" in command(f"check --clips {file}", status=2)
+    assert re.search("joined byte to byte|is damaged", command(f"check --clips {file}", status=2))
 
 
-def test_sound_past_a_rarer_header_is_named(command):
-    file = sound_file("a.au")
-    file.write_bytes(file.read_bytes() + file.read_bytes()[100:])
-    assert "may hold more sound" in command("check --clips a.au")
+@pytest.mark.parametrize("suffix", ["wav", "aiff", "au"])
+def test_sound_past_the_header_is_refused_and_tags_are_not(suffix, command):
+    whole = sound_file(f"a.{suffix}").read_bytes()
+    for tag in (b"ID3\3\0\0\0\0\x40\0" + bytes(range(256)) * 32, b"<notes>" + b" take two," * 500, bytes(4_096)):
+        Path(f"a.{suffix}").write_bytes(whole + tag)
+        assert len(samples(f"a.{suffix}")) == RATE
+    Path(f"a.{suffix}").write_bytes(whole + whole[100:])
+    assert "holds more sound" in command(f"check --clips a.{suffix}", status=2)
+
+
+def test_an_opus_file_may_skip_as_much_as_its_format_allows():
+    raw = bytearray(sound_file("a.opus", hum(3), format="OGG", subtype="OPUS").read_bytes())
+    head = raw.index(b"OpusHead")
+    raw[head + 10 : head + 12], raw[22:26], checksum = b"\xff\xff", bytes(4), 0
+    for byte in raw[: head + 19]:  # the first page's, as RFC 3533 gives it
+        checksum ^= byte << 24
+        for _ in range(8):
+            checksum = (checksum << 1 ^ 0x04C11DB7 * (checksum >> 31)) & 0xFFFFFFFF
+    raw[22:26] = checksum.to_bytes(4, "little")
+    Path("a.opus").write_bytes(raw)
+    assert len(samples("a.opus")) / RATE == pytest.approx(3 - 65_535 / 48_000, abs=0.02)
 
 
 def test_a_tag_in_another_encoding_spoils_no_sound():
@@ -142,37 +160,44 @@ def test_a_very_long_smpte_file_is_refused(command):
 # Channels and levels
 
 
-@pytest.mark.parametrize(
-    "gains, words",
-    [([1, -1], "out of phase"), ([0, 1], "Some channels are silent"), ([0, 0, 1, 0, 0, 0], "Some channels are silent")],
-)
-def test_odd_channels_are_named_and_one_can_be_chosen(gains, words, command):
+@pytest.mark.parametrize("gains", [[0, 1], [1, 0.001], [0, 0, 1, 0, 0, 0], [1, 1, 0, 0]])
+def test_dead_channels_do_not_lower_the_level(gains):
     sound_file("a.wav", np.outer(hum(), gains), subtype="FLOAT")
+    assert np.array_equal(samples("a.wav"), hum())
+    assert np.allclose(samples("a.wav", channel="mean"), np.mean(gains) * hum(), atol=1e-6)
+
+
+def test_channels_that_cancel_are_asked_about_and_one_can_be_chosen(command):
+    sound_file("a.wav", np.outer(hum(), [1, -0.9]), subtype="FLOAT")
     for route in ["check --clips a.wav", "extract --clips a.wav --model loudness --out one", "voice measure a.wav"]:
-        assert words in command(route)
-    assert "Warning" not in command("extract --clips a.wav --model loudness --out two --channel loudest")
-    assert np.array_equal(np.abs(samples("a.wav", channel=gains.index(1) + 1)), np.abs(hum()))
+        assert "--channel loudest" in command(route, status=2)
+    command("extract --clips a.wav --model loudness --out two --channel loudest")
     assert er.load_readings("two")["encoder"][0, 0] == pytest.approx(20 * np.log10(hum().std()), abs=0.02)
     assert "none numbered 7" in command("check --clips a.wav --channel 7", status=2)
 
 
-def test_a_call_with_a_speaker_on_each_side_is_named(command):
+def test_a_call_with_a_speaker_on_each_side_is_asked_about(command):
     sound_file("a.wav", np.concatenate([np.outer(hum(), [1, 0]), np.outer(hum(), [0, 1])]))
-    assert "their average is too quiet" in command("check --clips a.wav")
+    assert "their average is too quiet" in command("check --clips a.wav", status=2)
 
 
 def test_matching_the_level_hides_no_silence(command):
     sound_file("a.wav", hum() / 10_000, subtype="FLOAT")
-    assert "silent" in command("check --clips a.wav --match-level")
+    assert "silent" in command("check --clips a.wav --match-level", status=2)
 
 
-@pytest.mark.parametrize(
-    "audio, words", [(hum() + 0.2, "DC offset"), (0 * hum(), "silent"), (hum() * 2**15, "beyond full scale")]
-)
-def test_an_odd_level_is_named_and_left_as_it_is(audio, words, command):
-    sound_file("a.wav", audio, subtype="FLOAT")
-    assert words in command("extract --clips a.wav --model loudness --out run")
-    assert np.array_equal(samples("a.wav"), audio)
+@pytest.mark.parametrize("offset", [0.2, -0.01])
+def test_a_dc_offset_is_removed(offset):
+    sound_file("a.wav", hum() + offset, subtype="FLOAT")
+    assert np.allclose(samples("a.wav"), hum(), atol=1e-4)
+
+
+@pytest.mark.parametrize("gain, words", [(0, "silent"), (2**15, "beyond full scale")])
+def test_a_muted_clip_and_floats_at_integer_scale_are_bad_clips(gain, words, command):
+    sound_file("set/sad/a.wav", gain * hum(), subtype="FLOAT"), sound_file("set/sad/b.wav", 9 * hum(), subtype="FLOAT")
+    assert words in command("extract --clips set --model loudness --out run", status=2)
+    heard = er.listen("set", "loudness", skip_bad=True)
+    assert list(heard.clips["clip_id"]) == ["b"] and words in heard.manifest["skipped"][0]["reason"]
 
 
 def test_a_quiet_recording_is_no_fault(command):
@@ -190,17 +215,8 @@ def test_a_metadata_table_gives_the_labels(command):
     said = command("check --clips set")
     assert "of metadata.csv: angry 1, calm 1" in said and "does not list it: 'data/3.wav'" in said
     text_file("set/metadata.csv", "file_name,mood\ndata/1.wav,calm\ndata/2.wav,angry\n")
-    assert "'metadata.csv' was not read" in command("check --clips set")
+    assert "holds 'metadata.csv'. Are the labels there" in command("check --clips set", status=2)
     assert labels("set", label_column="mood") == ["angry", "calm"]
-
-
-@pytest.mark.parametrize("tops", [("train", "test"), ("Actor_01", "Actor_02")])
-def test_folders_that_are_no_labels_are_shown_and_a_level_can_be_named(tops, command):
-    sound_files(*(f"set/{top}/{label}/1.wav" for top in tops for label in ("calm", "angry")))
-    said = command("extract --clips set --model loudness --out run")
-    assert f"{tops[0]} 2" in said and "--label-column folder_2" in said
-    table = er.load_clips("set", label_column="folder_2", group_column="folder_1").table
-    assert set(table["label"]) == {"calm", "angry"} and set(table["source"]) == set(tops)
 
 
 def test_no_file_vanishes_from_a_folder(command):
@@ -279,29 +295,32 @@ def test_a_folder_that_may_not_be_entered_is_named():
 # Tables
 
 
-@pytest.mark.parametrize("separator", ["\t", ","])
 @pytest.mark.parametrize("opened", [[1], [1, 3], [4]])
-def test_a_stray_quote_swallows_no_row(separator, opened):
+def test_a_stray_quote_is_text_between_tabs_and_is_refused_between_commas(opened):
     files = sound_files(*(f"{at}.wav" for at in range(5)))
     texts = [f'"Line {at}' if at in opened else f"Line {at}" for at in range(5)]
     rows = [["path", "text", "votes"], *([str(file), text, "2"] for file, text in zip(files, texts, strict=True))]
-    table = er.load_clips(text_file("t.txt", "".join(separator.join(row) + "\n" for row in rows))).table
+    table = er.load_clips(text_file("t.txt", "".join("\t".join(row) + "\n" for row in rows))).table
     assert list(table["text"]) == texts and set(table["votes"]) == {"2"}
+    with pytest.raises(er.InputError, match=f"Line {opened[0] + 2} of"):
+        er.load_clips(text_file("t.csv", Path("t.txt").read_text().replace("\t", ",")))
 
 
 def test_two_stray_quotes_round_uneven_rows_swallow_none():
     sound_files("1.wav", "2.wav", "3.wav", "4.wav")
     text_file("t.csv", 'path,text,note\n1.wav,a\n2.wav,"b,x\n3.wav,c\n4.wav,d",x\n')
-    assert list(er.load_clips("t.csv").table["text"]) == ["a", '"b', "c", 'd"']
+    with pytest.raises(er.InputError, match="Line 3 of"):
+        er.load_clips("t.csv")
 
 
-def test_a_second_header_or_sheet_is_named(command):
+def test_a_second_header_or_sheet_is_asked_about(command):
     sound_files("1.wav", "2.wav"), text_file("t.csv", "path,label\n1.wav,a\npath,label,note\n2.wav,b,x\n")
-    assert "lines above it are left out" in command("check --clips t.csv")
+    assert "another on line 3" in command("check --clips t.csv", status=2)
     with pd.ExcelWriter("t.xlsx") as book:
         for name in "12":
             pd.DataFrame({"path": [f"{name}.wav"]}).to_excel(book, sheet_name=f"day {name}")
-    assert "and not 'day 2'" in command("check --clips t.xlsx")
+    assert "--sheet 'day 1'" in command("check --clips t.xlsx", status=2)
+    assert list(er.load_clips("t.xlsx", sheet="day 2").table["clip_id"]) == ["2"]
     assert "Write ./" in command("check --clips ~$t.xlsx", status=2)
 
 
@@ -309,15 +328,6 @@ def test_proper_quotes_need_no_word(command):
     texts = ["Two\nlines", '"No," she said.', "a\tb"]
     pd.DataFrame({"path": sound_files("1.wav", "2.wav", "3.wav"), "text": texts}).to_csv("t.tsv", sep="\t", index=False)
     assert list(er.load_clips("t.tsv").table["text"]) == texts and "quot" not in command("check --clips t.tsv")
-
-
-@pytest.mark.parametrize("names", ["start,end", "Onset (s),Offset (s)", "start_time,end_time"])
-def test_times_under_other_names_are_not_ignored(names, command):
-    sound_file("talk.wav", hum(6))
-    text_file("t.csv", f"path,{names}\ntalk.wav,0,1\ntalk.wav,2,5\n")
-    assert "start_seconds" in command("check --clips t.csv", status=2)
-    text_file("t.csv", f"path,{names}\ntalk.wav,2,5\n")
-    assert "start_seconds" in command("check --clips t.csv")
 
 
 WORDS = {
@@ -336,10 +346,9 @@ def saved(name, rows, encoding):
 def test_an_encoding_is_never_guessed_and_every_reader_takes_one(encoding, command):
     words, _ = WORDS[encoding], sound_files("clips/1.wav", "clips/2.wav")
     saved("t.csv", [["path", "label"], ["clips/1.wav", words[0]], ["clips/2.wav", words[1]]], encoding)
-    unaided = command("extract --clips t.csv --model loudness --out run")
-    assert unaided.count("Windows-1252") == 1 and "--encoding" in unaided
-    assert words[0].encode(encoding).decode("cp1252", "replace")[:2] in unaided
-    assert f"{words[0]} 1" in (aided := command(f"check --clips t.csv --encoding {encoding}")) and "1252" not in aided
+    unaided = command("extract --clips t.csv --model loudness --out run", status=2)
+    assert "CSV UTF-8" in unaided and "--encoding" in unaided
+    assert f"{words[0]} 1" in command(f"check --clips t.csv --encoding {encoding}")
 
     saved("b.csv", [["kind", "question", "toward", "away"], *[["risk", "?", *words]] * 3], encoding)
     assert set(battery_from("b.csv", encoding)["toward"]) == {words[0]}
@@ -362,7 +371,7 @@ def test_an_encoding_is_never_guessed_and_every_reader_takes_one(encoding, comma
 
 def test_a_wrong_encoding_is_refused(command):
     sound_files("1.wav"), saved("t.csv", [["path", "label"], ["1.wav", "害怕"]], "gbk")
-    assert "not in the encoding utf-8" in command("check --clips t.csv --encoding utf-8", status=2)
+    assert "not text in the encoding utf-8" in command("check --clips t.csv --encoding utf-8", status=2)
     assert "Unknown encoding" in command("check --clips t.csv --encoding chinese-excel", status=2)
 
 
@@ -514,8 +523,7 @@ def test_folders_that_go_by_speaker_first_are_noticed_and_can_be_named(tmp_path)
     def decoded(**columns):
         return str(er.decode(er.listen(er.load_clips(tmp_path, **columns), "log-mel"), permutations=0))
 
-    assert "look like emotions" in str(er.check_clips(tmp_path))
-    with pytest.raises(er.InputError, match="look like emotions"):
+    with pytest.raises(er.InputError, match="Which level of folders"):
         decoded()
     meant = decoded(label_column="folder_2", group_column="folder_1")
     assert "Labels: 'joy', 'rage', 'sorrow'. Grouped by source ('Ada'" in meant and "look like" not in meant

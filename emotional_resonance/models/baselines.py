@@ -91,6 +91,7 @@ class Modulation(Listener):
 
 # %% ../../nbs/models/baselines.ipynb #f8f0f4af
 ALWAYS = (Loudness(), LogMel(), Modulation())
+CONTROLS_REVISION = ["1", *(each.revision for each in ALWAYS)]  # raise the first when a measured cue changes
 
 
 def control_reading(clip_id: str, audio: Array) -> dict[str, Array]:

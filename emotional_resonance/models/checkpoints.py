@@ -35,7 +35,7 @@ FAMILIES = {
     "qwen2_audio": "qwen2_audio.Qwen2Audio",
     "audioflamingo3": "flamingo.AudioFlamingo3",
     "musicflamingo": "flamingo.AudioFlamingoNext",
-    **dict.fromkeys(["qwen2_5_omni", "qwen2_5_omni_thinker"], "omni.Omni"),
+    "qwen2_5_omni": "omni.Omni",
     "voxtral": "voxtral.Voxtral",
     "pocket": "pocket.Pocket",
 }
@@ -54,7 +54,7 @@ class Checkpoint:
 
     @property
     def family(self) -> str:
-        return str(self.config.get("model_type"))
+        return str(self.config.get("model_type")).removesuffix("_thinker")  # Omni's thinker may be saved alone
 
     @property
     def source(self) -> Json:

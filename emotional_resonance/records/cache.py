@@ -151,6 +151,8 @@ def cache(*, clear: bool = False, model: str | None = None) -> Report:
             entries.append({"listener": described, "clips": len(sizes), "bytes": sum(sizes)})
             if clear:
                 shutil.rmtree(folder)
+    if clear and model is None:
+        shutil.rmtree(cache_root() / "controls", ignore_errors=True)
     keys = ["model", "window", "layers", "dtype", "pool"]
     rows = [
         [*(each["listener"].get(key, "–") for key in keys), each["clips"], f"{each['bytes'] / 1e6:.1f}"]

@@ -130,6 +130,8 @@ def _check_size(path: Path, name: str, file: sf.SoundFile) -> None:
         raise _damaged(name)
     header = 4_096 if file.format == "CAF" else 256
     spare = path.stat().st_size - header - file.frames * file.channels * _SAMPLE_BYTES.get(file.subtype, 1)
+    if file.format == "W64" and sizes:  # which libsndfile reads to its end, whatever that holds
+        spare = int(sizes[0][1]) - int(sizes[0][0]) if int(sizes[0][0]) > header else 0
     if spare > 1_000 and (file.format in ("AU", "CAF") or "Exiting parser" in file.extra_info):
         with path.open("rb") as raw:
             raw.seek(-spare - header, os.SEEK_END)

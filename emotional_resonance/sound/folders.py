@@ -183,7 +183,7 @@ def own_table(folder: Path, path_column: str | None, label_column: str | None, e
     for file in tables[:100]:
         with suppress(InputError):
             columns[file] = list(
-                read_table(file, [path_column] if path_column else PATH_COLUMNS, {}, encoding=encoding)
+                read_table(file, [path_column] if path_column else PATH_COLUMNS, {}, encoding=encoding).columns
             )
     likely = [file for file in tables if file in columns or _NAMED_FOR_LABELS.search(file.stem)]
     labelled = [file for file in likely if (label_column or "label") in columns.get(file, [])]
