@@ -121,7 +121,7 @@ def test_simulate_clips_through_python_m(tmp_path):
 def test_bad_input_gets_one_paragraph_before_any_model_loads(finished, resonance, tmp_path, command, words):
     shutil.copytree(finished / "runs", tmp_path / "runs")
     for name, seconds in [("good", 1), ("short", 0.01), ("long", 30.1)]:
-        sf.write(tmp_path / f"{name}.wav", np.full(round(seconds * 16_000), 0.1), 16_000)
+        sf.write(tmp_path / f"{name}.wav", 0.1 * np.sin(np.arange(round(seconds * 16_000))), 16_000)
     (tmp_path / "text.wav").write_text("not sound")
     (tmp_path / "good.csv").write_text("path\ngood.wav\n")
     (tmp_path / "bad.csv").write_text("path\ngood.wav\ngone.wav\ntext.wav\nshort.wav\nlong.wav\n")

@@ -103,7 +103,7 @@ def test_only_our_own_files_are_replaced(tmp_path):
     }
     for name, text in theirs.items():
         (tmp_path / name).write_text(text)
-        with pytest.raises(er.InputError, match="not replaced"):
+        with pytest.raises(er.InputError, match=r"not replaced|Unknown ending"):
             result.save(tmp_path / name)
         assert (tmp_path / name).read_text() == text
     for name in ("table.tex", "page.html", "result.json", "result.v2") * 2:

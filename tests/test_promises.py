@@ -8,7 +8,9 @@ import importlib
 import pkgutil
 import runpy
 import shutil
+from unittest import mock
 
+import httpx
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,7 +122,8 @@ def test_a_benchmark_and_its_sidecars_need_no_new_work(stored):
 
 def test_a_reply_that_was_paid_for_is_still_in_the_cache(stored, monkeypatch):
     monkeypatch.setenv("RESONANCE_CACHE", str(stored / "cache"))
-    monkeypatch.setattr("httpx.post", Silent().logprobs)
+    monkeypatch.setattr("httpx.post", mock.Mock(side_effect=httpx.ConnectError("The server is gone.")))
+    monkeypatch.setattr("emotional_resonance.models.services.client.sleep", lambda seconds: None)
     assert er.Endpoint("m", "http://127.0.0.1:8000/v1").generate(["Hello"]) == "A stored reply."
 
 

@@ -146,10 +146,9 @@ def test_save_replaces_only_its_own_files(name):
 
 
 @pytest.mark.parametrize("name", ["figure.jpg", "figure.eps", "table.xlsx"])
-def test_json_is_never_written_under_another_ending(name, resonance):
+def test_json_is_never_written_under_another_ending(name):
     with pytest.raises(er.InputError, match="'pdf'"):
         er.decode(study().save("run"), permutations=0).save(name)
-    assert "must end in .json" in resonance("decode", "work/run", "--json", f"work/{name}", status=2).stderr
     assert not Path(name).exists()
 
 

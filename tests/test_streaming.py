@@ -106,7 +106,7 @@ def test_what_cannot_be_read_in_this_way_is_refused(qwen, tmp_path):
         er.listen(noises(2, 4), qwen, memory="1GB")
     weights = shutil.copytree(qwen, tmp_path / "cut") / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-999])
-    with refused("files are complete"):
+    with refused("cut short"):
         er.listen(noises(2, 4), weights.parent, memory="3GB")
 
 

@@ -153,7 +153,7 @@ def test_results_are_all_compared_and_say_when_they_are_stale(draw, tmp_path, ca
 
     er.listen(clips_of(**columns), Given(np.ones((144, 4)), "another"), out=tmp_path / "two", overwrite=True)
     assert ["is stale" in shown(er.load_result(each.path)) for each in made] == [False, False, True, True]
-    assert "is stale" in capsys.readouterr().err and "is stale" in shown(er.compare(tmp_path / "two"))
+    assert "is stale" in shown(er.compare(tmp_path / "two"))
 
 
 def test_rescore_corrects_what_it_can_and_names_the_rest(resonance, tmp_path):
@@ -184,4 +184,4 @@ def test_an_old_probe_is_corrected_from_its_scores(draw, tmp_path, by_speaker, v
     path.write_text(json.dumps(old))
     (tmp_path / "run.npz").unlink()
     er.rescore(tmp_path / "run")
-    assert er.load_result(tmp_path / "run").layers.loc["encoder", "test.verdict"] == verdict
+    assert er.load_result(tmp_path / "run").data["layers"]["encoder"]["test"]["verdict"] == verdict

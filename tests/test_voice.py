@@ -117,6 +117,19 @@ def test_the_live_page_calibrates_listens_and_takes_a_file(browser_page, served,
         assert page.evaluate("window.injected") is None and not page.problems
 
 
+def test_a_second_tab_leaves_the_first_ones_baseline_alone(browser_page, served, speech):
+    with browser_page(DESKTOP) as first, browser_page(DESKTOP) as second:
+        for page, voice in [(first, "neutral"), (second, "angry")]:
+            page.goto(served)
+            expect(page.locator("[data-id=baseline]")).to_contain_text("no baseline yet")
+            page.get_by_label("Calibrate from a file").set_input_files(speech[voice])
+            expect(page.get_by_role("status")).to_contain_text("Calibrated")
+        first.get_by_label("Judge a file").set_input_files(speech["neutral"])
+        expect(first.locator("[data-id=verdict]")).to_contain_text("neutral")
+        pitch = er.measure_voice(speech["neutral"]).data["features"]["pitch_median_hz"]
+        expect(first.locator("[data-id=baseline]")).to_contain_text(f"{pitch:.0f} Hz")
+
+
 def test_a_file_that_is_chosen_while_the_page_is_busy_waits_its_turn(browser_page, served, speech):
     with browser_page(DESKTOP) as page:
         page.goto(served)

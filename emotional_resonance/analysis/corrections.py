@@ -91,9 +91,7 @@ def current_sentence(result: Figures) -> str:
     if "stale" in result:
         return f"This result is outdated. {result['stale']} Score the run again for a current verdict."
     if faults_of(result):
-        return (
-            "This result is outdated. Its method has since been corrected: `resonance rescore` gives a current verdict."
-        )
+        return "This result is outdated. Its method has since been corrected: `resonance rescore` scores it again."
     return str(result["sentence"])
 
 

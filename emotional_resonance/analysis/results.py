@@ -32,7 +32,7 @@ from emotional_resonance.figures.printing import COLUMN_MM, image_bytes
 from emotional_resonance.records.examples import stored_parts
 from emotional_resonance.records.original import upgraded_result, upgraded_score
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.records.runs import Run, write_output
+from emotional_resonance.records.runs import Run, names_another_format, write_output
 from emotional_resonance.records.sharing import shareable_result
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import as_clips
@@ -183,7 +183,7 @@ class Result(Shown, Generic[Found]):
             result.save("confusions.pdf", figure="taken for which")
         """
         path, own = Path(path).expanduser(), self.as_declared()
-        form = path.suffix.lower().removeprefix(".") or "json"
+        form = path.suffix.lower().removeprefix(".") if names_another_format(path) else "json"
         require_choice("ending", form, ["csv", "tex", "pdf", "svg", "png", "html", "htm", "json"])
         if (include_audio or columns) and form not in ("html", "htm"):
             raise InputError("Only a page holds sound or further columns. Give a name that ends in .html.")

@@ -63,16 +63,17 @@ def _run(call: Any, options: dict[str, Any]) -> None:
 
     json_file, page = options.pop("json", None), options.pop("page", None)
     with file_errors():
-        if json_file or page:  # a wrong name is refused before the slow work
+        if page:  # a wrong name is refused before the slow work
             from emotional_resonance.figures.pages import page_path
-            from emotional_resonance.records.runs import json_path, write_output
 
-            json_file, page = json_file and json_path(json_file), page and page_path(page)
+            page_path(page)
         output = (getattr(er, call) if isinstance(call, str) else call)(**options)
         if output is not None:
             _show(output)
         if json_file:
-            write_output(json_file, output.data)
+            from emotional_resonance.records.runs import write_output
+
+            write_output(json_file, output.data, any_ending=True)
         if page:
             er.write_viewer(output, out=page, title=output.data["analysis"].replace("-", " ").capitalize())
     if call == "preflight" and not output.data["ready"]:

@@ -193,6 +193,9 @@ def _tested(folder: Path, most: int | None = None) -> Json:
 def _has_whole_weights(folder: Path) -> bool:
     from emotional_resonance.models.weights import stored_tensors
 
+    if [path.name for path in folder.iterdir()] == ["pocket.json"]:
+        notice(f"{folder} holds only the record of a build. For the model itself, build it in a new folder.")
+        return True
     with suppress(InputError):
         files = list(folder.glob("*.safetensors"))
         return bool(read_json(folder / "config.json") and files and all(map(stored_tensors, files)))

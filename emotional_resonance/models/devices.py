@@ -45,16 +45,6 @@ def choose_device(wanted: str = "auto") -> str:
         raise InputError(f"This machine has no device {wanted!r}. Use --device with one of {listing(present)}.")
     return device
 
-# %% ../../nbs/models/devices.ipynb #0d6c6174
-def check_kernels(device: str) -> None:
-    "Refuse a card on which this build of torch cannot compute."
-    try:
-        if "cuda" in device:
-            torch.ones(2, device=device).sum().item()
-    except RuntimeError as error:
-        if not out_of_memory(error):
-            raise InputError(f"{UNUSABLE_CARD} It said: {str(error).splitlines()[0]}") from error
-
 # %% ../../nbs/models/devices.ipynb #51f85fd3
 ROOM = 1.15  # times the weights: what a forward pass needs in all
 
@@ -70,6 +60,16 @@ def device_map(wanted: str, weight_bytes: float) -> str:
 def out_of_memory(error: RuntimeError) -> bool:
     "Whether a GPU ran out of memory. Apple's has no error type of its own for that."
     return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+
+# %% ../../nbs/models/devices.ipynb #0d6c6174
+def check_kernels(device: str) -> None:
+    "Refuse a card on which this build of torch cannot compute."
+    try:
+        if "cuda" in device:
+            torch.ones(2, device=device).sum().item()
+    except RuntimeError as error:
+        if not out_of_memory(error):
+            raise InputError(f"{UNUSABLE_CARD} It said: {str(error).splitlines()[0]}") from error
 
 # %% ../../nbs/models/devices.ipynb #57977566
 @contextmanager

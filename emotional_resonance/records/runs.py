@@ -6,6 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/records/runs.ipynb #1a558318
+import mimetypes
 import os
 import re
 from contextlib import suppress
@@ -86,24 +87,28 @@ def runs_in(folder: Path, below: bool = True) -> list[Run]:
     )
 
 # %% ../../nbs/records/runs.ipynb #9724199e
-def json_path(out: PathLike) -> Path:
-    "Where JSON may go: a name that ends in `.json`, or has no ending."
-    if (path := Path(out).expanduser()).suffix.lower() not in ("", ".json"):
-        raise InputError(f"This is JSON, so its name must end in .json, unlike {str(out)!r}.")
-    return path
-
-
 def _is_same_kind(old: Any, new: Figures) -> bool:
     if not isinstance(old, dict):
         return False
     are_results = all({"format_version", "analysis", "status", "plan"} <= each.keys() for each in (old, new))
-    return are_results or len(old.keys() & new.keys()) >= 0.7 * len(old.keys() | new.keys())
+    shared = old.keys() & new.keys()
+    if "format_version" in shared:
+        return are_results or len(shared) >= max(3, 0.6 * min(len(old), len(new)))
+    return len(shared) >= 0.7 * len(old.keys() | new.keys())
+
+
+def names_another_format(path: Path) -> bool:
+    "Whether a file's ending promises something other than JSON, as `.xlsx` does and `.v2` does not."
+    looks_like_one = re.fullmatch(r"\.[a-z]{1,7}", path.suffix.lower()) or mimetypes.guess_type(path.name)[0]
+    return bool(looks_like_one) and path.suffix.lower() != ".json"
 
 
 @file_errors()
-def write_output(out: PathLike, data: Figures) -> None:
-    "Write JSON where the user asked."
-    path, old = json_path(out), None
+def write_output(out: PathLike, data: Figures, any_ending: bool = False) -> None:
+    "Write JSON where the user asked. Unless `any_ending` will do, the name must not promise another format."
+    path, old = Path(out).expanduser(), None
+    if not any_ending and names_another_format(path):
+        raise InputError(f"This is JSON, so its name should end in .json, unlike {str(out)!r}.")
     if path.is_file() and not path.is_relative_to("/dev") and (content := path.read_bytes()):
         with suppress(ValueError):
             old = parsed_json(content)

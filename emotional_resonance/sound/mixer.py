@@ -115,7 +115,8 @@ def without_offset(audio: Array) -> Array:
     "A clip with any DC offset removed."
     offset = audio.mean(dtype=np.float64)
     power = np.einsum("i,i", audio, audio, dtype=np.float64) / len(audio)
-    return (audio - offset).astype(np.float32) if offset**2 > 0.05**2 * (power - offset**2) else audio
+    least = max(0.05, 5 / len(audio) ** 0.5)  # of the deviation; a short noise has some mean by chance
+    return (audio - offset).astype(np.float32) if offset**2 > least**2 * (power - offset**2) else audio
 
 # %% ../../nbs/sound/mixer.ipynb #c79c8795
 def is_silent(audio: Array) -> bool:

@@ -158,12 +158,8 @@ def _text_rows(path: Path, text: str, separator: str) -> Rows:
     rows, stray = list(_split(text, separator)), _stray_quote(text, separator) if '"' in text else None
     if separator == "\t":
         as_typed = list(_split(text, separator, quoting=csv.QUOTE_NONE))
-        typed_widths, widths = ({len(row) for _, row in each if len(row) > 1} for each in (as_typed, rows))
-        if (
-            len(typed_widths) == 1
-            and (stray or widths != typed_widths)
-            and all(len(row) != 1 for _, row in as_typed[1:])
-        ):
+        typed_widths, widths = ([len(row) for _, row in each if row] for each in (as_typed, rows))
+        if len({*typed_widths[1:]}) == 1 and (stray or widths != typed_widths):
             return as_typed
     if stray:
         raise InputError(

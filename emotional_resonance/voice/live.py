@@ -27,6 +27,7 @@ from emotional_resonance.voice.setups import Voice
 # %% ../../nbs/voice/09_live.ipynb #055788b3
 MOST_BYTES = 8_000_000  # under Jupyter's limit for one message
 _SECONDS = (1, 15)
+_TURN = threading.Lock()  # the gate and the models each have a state, which all the pages share
 ACTIONS = ("judge", "calibrate", "calibrate-more", "calibrate-live")
 
 
@@ -44,8 +45,6 @@ def _decoded(upload: bytes) -> Array:
 class Session:
     "One person at one page."
 
-    _turn = threading.Lock()  # the gate and the models each have a state, which all the pages share
-
     def __init__(self, answerer: Answerer, baseline: dict[str, float] | None = None) -> None:
         self.answerer = answerer
         self.baseline = baseline
@@ -53,7 +52,7 @@ class Session:
         self._calm = list[dict[str, float]]()  # the features of the clips that calibrated it
         self._version = features_version(answerer)
         hum = np.sin(np.arange(RATE) / 12) * np.linspace(0, 0.5, RATE)
-        with self._turn:
+        with _TURN:
             gate(hum, least_speech=np.inf), Voice(hum).features  # so that the first real window is quick
 
     def _calm_pitch(self) -> float | None:
@@ -90,7 +89,7 @@ class Session:
         "The reply to one of the `ACTIONS`."
         try:
             require_choice("action", action, ACTIONS)
-            with self._turn:
+            with _TURN:
                 audio = _decoded(upload)
                 reply = self._judge(audio) if action == "judge" else self._calibrate(audio, action)
                 return dict(plain(reply | {"calm_pitch": self._calm_pitch()}))
