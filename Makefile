@@ -41,7 +41,8 @@ LONG := ^(00_stimuli|tutorial|your_own_cue|00_study|04_mode_test|05_thresholds|0
 CHECKED := ^(index|benchmarks|calibration|your_own_analysis)\.ipynb$$
 # Tests get a cache of their own, so that they really run the models and leave yours alone.
 # glibc keeps freed arrays for the next one, which spares a tenth of the time.
-APART = export OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456 RESONANCE_CACHE="$$(mktemp -d)"; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT;
+APART = export OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456 RESONANCE_CACHE="$$(mktemp -d)"; \
+	export RESONANCE_TEST_RESULTS="$${RESONANCE_TEST_RESULTS:-$$RESONANCE_CACHE/results}"; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT;
 
 # The parts of each run side by side, so that no core waits for the last test of one.
 test: $(VENV)/.dev fluidsynth
@@ -56,7 +57,7 @@ quick-notebooks:
 	$(APART) "$(BIN)/nbdev_test" --n_workers 2 --skip_file_re '^[_.]|$(LONG)|$(CHECKED)' --skip_folder_re '^[_.]|^episodes$$'
 
 quick-tests:
-	$(APART) "$(BIN)/pytest" --quiet -m "not slow" $(PYTEST_FLAGS)
+	$(APART) "$(BIN)/pytest" --quiet -m "not slow" --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
 
 slow-notebooks:
 	$(APART) "$(BIN)/nbdev_test" --n_workers 0 --file_re '$(LONG)' $(NBDEV_FLAGS) && "$(BIN)/resonance" refresh --check $(PAGES)

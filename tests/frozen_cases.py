@@ -14,6 +14,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 from sklearn.naive_bayes import GaussianNB
 
 import emotional_resonance as er
@@ -223,15 +224,16 @@ class Stopped(datetime):
 
 
 @cache
-def result_of(case):
-    """A case's result, made once, with the clock stopped and a cache of its own."""
-    folder = Path(_SCRATCH.name, case)
-    folder.mkdir(exist_ok=True)
+def result_file(case):
+    """A case's result, made with the clock stopped and a cache of its own. Processes may share the folder."""
+    folder = Path(os.environ.get("RESONANCE_TEST_RESULTS") or _SCRATCH.name, case)
+    folder.mkdir(parents=True, exist_ok=True)
     with (
+        FileLock(folder / "lock"),
         mock.patch("emotional_resonance.core.files.datetime", Stopped),
         mock.patch.dict(os.environ, RESONANCE_CACHE=str(folder / "cache")),
     ):
-        return CASES[case](folder / "run")
+        return next(folder.glob("*.result.json"), None) or CASES[case](folder / "run").path
 
 
 def without_prose(stored):
@@ -242,7 +244,7 @@ def without_prose(stored):
 
 def recorded(case):
     """The numbers, verdicts, hashes and file name that a case stores."""
-    path = result_of(case).path
+    path = result_file(case)
     registration = next(path.parent.glob("run.*.registration.json"))
     stored = [without_prose(json.loads(file.read_text(encoding="utf-8"))) for file in (registration, path)]
     return {"file": path.name, "registration": stored[0], "result": stored[1]}

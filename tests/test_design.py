@@ -13,7 +13,7 @@ import typing
 
 import pytest
 from conftest import ROOT, strict_json
-from frozen_cases import CASES, result_of
+from frozen_cases import CASES, result_file
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
@@ -133,7 +133,7 @@ def misfits(value, kind, where=""):
 
 @pytest.mark.parametrize("case", CASES)
 def test_what_is_stored_has_the_type_that_is_declared(case):
-    result = strict_json(result_of(case).path)
+    result = strict_json(result_file(case))
     assert not misfits(result, findings_of(result["analysis"]))
     assert misfits(result | {"sentence": 1, "surplus": 1}, findings_of(result["analysis"])) == ["/surplus", "/sentence"]
 
