@@ -215,6 +215,12 @@ def _saved_readings(run: Run | None, identity: str) -> Readings | None:
     return None
 
 
+def _reads_alike(saved: Readings, listener: Listener, clips: ClipSet, pool: Pool) -> bool:
+    first = read_clip(listener, clip_id := saved.clips["clip_id"][0], clips.audio(clip_id), pool)
+    layers = {name: states for name, states in first.items() if "/" not in name}
+    return are_alike(layers, {name: saved[name][0] for name in saved.layers}, _rounding(listener))
+
+
 def _has_same_states(saved: Readings, spool: Spool, rows: list[int], listener: Listener) -> bool:
     layers = [name for name in spool.names if "/" not in name]
     return saved.layers == layers and all(
@@ -259,13 +265,16 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Ru
     table = clips.table.assign(**{AUDIO_DIGEST: list(whole_digests.values())})
     described = listener.recorded_description() | {"pool": pool} | ({"trim": True} if trim else {})
     record = clips_record(table, clips.recipe)
-    identity = digest([described, record, None if _cache_of(listener, pool) else now()])
+    identity, is_pinned = digest([described, record, None]), bool(_cache_of(listener, pool))
     listed = shareable_manifest({"clips": table.to_dict("records"), "recipe": clips.recipe})
     if run:
         make_folder(run.prefix.parent)
         if not how.overwrite:
             check_free(run, identity, listed["clips"])
             twin = listener.untrained_twin() if _had_twin(run) else twin
+    saved = _saved_readings(run, identity)
+    if run and saved and not (how.overwrite or is_pinned or _reads_alike(saved, listener, heard, pool)):
+        check_free(run, "other weights", [])  # before the slow work, which would not be cached
     announce(clips, summary)
     registrations, started = recorded_hashes(run, described, record), now()
 
@@ -277,11 +286,12 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Ru
         its_batches = twin.plan_batches(lengths, how.batch_size)
         extras[_TWIN] = _read_all(twin, heard, digests, its_batches, "clip", how.cache)[0].stacked(PRIMARY)
     extras |= {f"baseline/{each.name}": _baseline_states(each, heard, digests, how.cache) for each in how.baselines}
-    identities = {"identity": identity}
-    if saved := _saved_readings(run, identity):
+    own_identity = {"identity": digest([identity, now()]), "made_from": identity}
+    identities = {"identity": identity} if is_pinned else own_identity
+    if saved:
         rows = list(pd.Index(saved.clips["clip_id"]).get_indexer(list(digests)))
         if not _has_same_states(saved, spool, rows, listener):  # the model has changed under its revision
-            identities = {"identity": digest([identity, now()]), "made_from": identity}
+            identities = own_identity
         else:
             identities = {key: saved.manifest[key] for key in ("identity", "made_from") if key in saved.manifest}
             kept = {} if how.overwrite else saved.controls("baseline", rows)

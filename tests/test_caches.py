@@ -63,6 +63,22 @@ def test_another_prepare_is_read_afresh_and_replaces_no_run(hums, tmp_path):
     assert er.listen(hums, second, out=tmp_path / "run").manifest["identity"] == replaced.manifest["identity"]
 
 
+def test_a_crop_that_spares_the_first_clip_is_still_another_model():
+    sounds, module = clips([hum(100, 0.3), hum(150, 2)], label=MOODS), network()
+    whole, cropped = (er.from_torch(module, ["2"], lambda a, n=n: a[None, :n], revision="1") for n in (None, 8_000))
+    assert not np.array_equal(er.listen(sounds, whole)["2"][1], er.listen(sounds, cropped)["2"][1])
+
+
+def test_a_model_with_no_revision_may_repeat_its_run_until_it_changes(hums, tmp_path):
+    model = er.from_torch(module := network(), ["2"])
+    first = er.decode(er.listen(hums, model, out=tmp_path / "run"), permutations=0)
+    er.listen(hums, model, out=tmp_path / "run")
+    assert er.load_result(tmp_path / "run").sentence == first.sentence
+    module[2].bias.data += 1
+    with pytest.raises(er.InputError, match="other clips, settings or weights"):
+        er.listen(hums, model, out=tmp_path / "run")
+
+
 @pytest.mark.parametrize("change", ["hook", "weights"])
 def test_a_loaded_model_that_was_changed_neither_reads_nor_fills_its_cache(change, hums):
     model = er.load_model(tiny_copy("qwen2_audio"))

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile as sf
 from recordings import RATE, hum, sound_file, sound_files, text_file
 
 import emotional_resonance as er
@@ -31,6 +32,11 @@ def in_cells(files):
     return pd.DataFrame({"audio": [{"bytes": file.read_bytes(), "path": file.name} for file in files], "label": LABELS})
 
 
+def as_samples(files):
+    cells = [{"array": sf.read(file, dtype="int16")[0], "sampling_rate": 16e3, "path": file.name} for file in files]
+    return in_cells(files).assign(audio=cells, md5=b"\x01\x02")
+
+
 def dataset(files):
     """What `datasets.Dataset` shows of itself."""
     frame = in_cells(files).assign(label=[0, 1, 0])
@@ -47,6 +53,8 @@ SOURCES = {
     "audio in a subfolder": lambda files: er.load_clips(listed("set/t.csv", [file.name for file in files])),
     "audio elsewhere": lambda files: er.load_clips(listed("lists/t.csv", NAMES), audio="set"),
     "another machine's paths": lambda files: er.load_clips(listed("set/t.csv", [rf"D:\old\{n}.wav" for n in NAMES])),
+    "samples in cells": lambda files: er.load_clips(as_samples(files)),
+    "metadata.jsonl": lambda files: json_lines(files).rename("set/metadata.jsonl") and er.load_clips("set"),
     "JSON Lines": lambda files: er.load_clips(json_lines(files)),
     "bytes in cells": lambda files: er.load_clips(in_cells(files)),
     "Parquet": lambda files: in_cells(files).to_parquet("t.parquet") or er.load_clips("t.parquet"),
@@ -101,7 +109,9 @@ def test_audformats_segments_are_cut():
     [
         ("start,end", "2,5", "seconds"),
         ("Onset (s),Offset (s)", "2,5", "seconds"),
-        ("start_ms,end_ms", "2000,5000", "milliseconds"),
+        ("start.time,end.time", "2000,5000", "milliseconds"),
+        ("utterance_start_offset,utterance_end_offset", "2,5", "seconds"),
+        ("from_s,duration_ms", "2,3000", "seconds"),
         ("start_seconds,duration", "2,3", "seconds"),
         ("StartTime,EndTime", "0:02,0:05.0", "seconds"),
     ],
@@ -110,9 +120,7 @@ def test_times_under_other_names_are_asked_about(columns, cells, unit):
     sound_file("talk.wav", hum(6)), text_file("t.csv", f"path,{columns}\ntalk.wav,{cells}\n")
     with pytest.raises(er.InputError, match="Do they choose a part"):
         er.load_clips("t.csv")
-    assert seconds_of("t.csv", times=unit) == [3] and seconds_of("t.csv", times="ignore") == [
-        4 if "_seconds" in columns else 6
-    ]
+    assert seconds_of("t.csv", times=unit) == [3] and seconds_of("t.csv", times="ignore") == [6]
 
 
 def test_an_end_far_beyond_its_file_is_refused():
@@ -130,6 +138,23 @@ def test_levels_that_are_plainly_no_labels_are_passed_over(layout, source):
     sound_files(*(f"set/{layout.format(label=label, **place)}/1.wav" for place in places for label in ("dog", "cat")))
     table = er.load_clips("set").table
     assert sorted(table["label"]) == ["cat", "cat", "dog", "dog"] and min(table.get("source", [None])) == source
+
+
+@pytest.mark.parametrize("tops", [["p01", "p02"], ["my corpus"]])
+def test_a_level_that_may_be_no_labels_is_asked_about(tops):
+    sound_files(*(f"set/{top}/{label}/1.wav" for top in tops for label in ("Wut", "Freude")))
+    with pytest.raises(er.InputError, match="Which level"):
+        er.load_clips("set")
+
+
+def test_ordinary_cells_and_a_codebook_are_not_taken_for_more_tables():
+    sound_files("a.wav")
+    table = pd.DataFrame([{"path": "a.wav", "text": "Yes\nno, no, no, never", "modality": "audio", "format": "wav"}])
+    table.to_csv("t.csv", index=False)
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"column": ["path", "text"], "meaning": ["the file", "the words"]}).to_excel(book, index=False)
+        table.to_excel(book, sheet_name="clips", index=False)
+    assert all(er.load_clips(name).table.drop(columns="clip_id").equals(table) for name in ("t.csv", "t.xlsx"))
 
 
 def test_a_flat_folder_says_how_to_give_labels(capfd):

@@ -117,6 +117,13 @@ def test_sound_past_the_header_is_refused_and_tags_are_not(suffix, command):
     assert "holds more sound" in command(f"check --clips a.{suffix}", status=2)
 
 
+@pytest.mark.parametrize("suffix", ["ogg", "caf"])
+def test_a_cut_file_with_no_length_at_its_start_is_refused(suffix, command):
+    raw = sound_file(f"a.{suffix}", np.random.default_rng(0).normal(0, 0.1, 8 * RATE)).read_bytes()
+    Path(f"a.{suffix}").write_bytes(raw[: len(raw) // 2])
+    assert "is damaged" in command(f"check --clips a.{suffix}", status=2)
+
+
 def test_an_opus_file_may_skip_as_much_as_its_format_allows():
     raw = bytearray(sound_file("a.opus", hum(3), format="OGG", subtype="OPUS").read_bytes())
     head = raw.index(b"OpusHead")

@@ -1,5 +1,7 @@
 """A user's network is averaged over its time axis and no other, and its probabilities are left as they are."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 import torch
@@ -70,12 +72,26 @@ def test_moments_and_deviations_are_those_of_the_frames(kind, swelling):
 
 
 @pytest.mark.parametrize("pool", ["mean-sd", 0.25])
-@pytest.mark.parametrize("prepare", [lambda audio: framed(audio).mean(1), lambda audio: framed(audio[:3_000])])
-def test_a_layer_that_does_not_follow_the_clip_has_no_moments(pool, prepare, swelling):
-    model = er.from_torch(nn.Sequential(nn.Linear(100, 7)), ["0"], prepare)
+def test_a_layer_with_no_time_has_no_moments_and_no_deviation(pool, swelling):
+    model = er.from_torch(nn.Sequential(nn.Linear(100, 7)), ["0"], lambda audio: framed(audio).mean(1))
     assert er.listen(swelling, model)["0"].shape == (2, 7)
     with pytest.raises(er.InputError, match="Layer '0' has one"):
         er.listen(swelling, model, pool=pool)
+
+
+@pytest.mark.parametrize("kept, has_moments", [(3_000, False), (12_000, False), (20_000, True)])
+def test_a_clip_has_moments_unless_it_is_cropped(kept, has_moments, swelling):
+    model = er.from_torch(nn.Sequential(layer := nn.Linear(100, 7)), ["0"], lambda audio: framed(audio[:kept]))
+    frames = layer(framed(swelling.audio("000")[:kept]))[0].detach().numpy()
+    assert np.allclose(er.listen(swelling, model, pool="mean-sd")["0"][0, 7:], frames.std(0), atol=1e-4)
+    with nullcontext() if has_moments else pytest.raises(er.InputError, match="no moments"):
+        er.listen(swelling, model, pool=0.25)
+
+
+def test_a_flattened_or_complex_layer_is_not_averaged_away(swelling):
+    for layer, words in [(nn.Flatten(), "width_axes"), (Step(torch.fft.rfft), "complex")]:
+        with pytest.raises(er.InputError, match=words):
+            er.listen(swelling, er.from_torch(nn.Sequential(layer), ["0"], framed))
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,13 @@ class Middling(er.Answerer):
         return np.zeros(len(options))
 
 
+def test_answers_are_outdated_once_their_clips_have_other_labels():
+    table, asked = private_clips(), {"question": "How?", "options": list(MOODS), "out": "run"}
+    first = er.ask(table, Middling(), **asked)
+    second = er.ask(table.assign(label=table["label"].to_numpy()[::-1]), Middling(), **asked)
+    assert "outdated" in er.load_result(first.path).sentence and er.load_result("run").path == second.path.absolute()
+
+
 def secrets_in(*paths):
     return [(path, word) for path in paths for word in (b"jane.doe", b"@clinic") if word in Path(path).read_bytes()]
 
@@ -128,6 +135,7 @@ def test_a_packed_run_stays_registered_and_its_results_current():
     home = er.unpack(er.pack("run", "run.zip"), "home")
     assert "email" not in er.load_readings(home).clips and er.load_result(home).sentence == first.sentence
     assert first.status == er.decode(home).status == "registered"
+    assert "email" in er.load_readings(er.unpack("run.zip", ".")).clips
     edit_manifest(home, "speaker", ["7"])
     assert er.decode(home).status == "exploratory"
 
@@ -145,7 +153,7 @@ def test_save_replaces_only_its_own_files(name):
     Path(name).unlink(), result.save(name), result.save(name)
 
 
-@pytest.mark.parametrize("name", ["figure.jpg", "figure.eps", "table.xlsx"])
+@pytest.mark.parametrize("name", ["figure.jpg", "figure.eps", "table.xlsx", "states.hdf5"])
 def test_json_is_never_written_under_another_ending(name):
     with pytest.raises(er.InputError, match="'pdf'"):
         er.decode(study().save("run"), permutations=0).save(name)

@@ -9,6 +9,7 @@ __all__ = []
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from emotional_resonance.analysis.corrections import faults_of, version_of
 from emotional_resonance.core.files import SCORING_VERSION, Figures, Json, digest, read_json
@@ -17,6 +18,7 @@ from emotional_resonance.records.manifests import edited_cells, stored_manifest
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.runs import Run
 from emotional_resonance.records.sharing import used_columns
+from emotional_resonance.sound.groups import AUDIO_DIGEST
 
 # %% ../../nbs/analysis/lineage.ipynb #d405b02f
 def file_for(run: Run, result: Figures) -> Path:
@@ -95,11 +97,32 @@ def _has_other_labels(result: Figures, run: Run, manifest: Json) -> bool:
     )
 
 
+def _was_relabelled(result: Figures, run: Run) -> bool:
+    "Whether a run with no manifest has a later result of the same model and sounds, under other labels."
+
+    def sounds(each: Figures) -> dict[Any, Any]:
+        return {
+            (clip.get("clip_id"), clip.get(AUDIO_DIGEST)): [clip.get(key) for key in ("label", "truth", "group")]
+            for clip in each.get("clips", [])
+        }
+
+    with suppress(InputError, KeyError):
+        for later in (read_json(path) for path in run.results(result["analysis"])):
+            is_later = later["created"] > result["created"] and later["identity"] != result["identity"]
+            if is_later and later["listener"] == result["listener"] and sounds(later).keys() == sounds(result).keys():
+                return sounds(later) != sounds(result)
+    return False
+
+
 def stale_note(result: Figures, path: Path) -> str | None:
     "Why a saved result no longer speaks for its run, if it does not."
     run = Run.at(path)
-    if result["analysis"] in _NO_READINGS or result.get("run") != run.name or result["listener"].get("scored_by"):
+    if result.get("run") != run.name or result["listener"].get("scored_by"):
         return None
+    if result["analysis"] in _NO_READINGS:
+        return (
+            f"The run {run.name} has since been made again with other labels." if _was_relabelled(result, run) else None
+        )
     read = {run: result["identity"]}
     read |= {
         Run(path.parent / other["run"]): other["identity"] for other in result.get("other_runs", []) if other["run"]

@@ -33,7 +33,7 @@ from emotional_resonance.records.examples import stored_parts
 from emotional_resonance.records.original import upgraded_result, upgraded_score
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run, names_another_format, write_output
-from emotional_resonance.records.sharing import shareable_result
+from emotional_resonance.records.sharing import result_to_send
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import as_clips
 
@@ -192,7 +192,7 @@ class Result(Shown, Generic[Found]):
         elif form == "tex":
             save_latex(path, self.data, title_text(self.data, own.title), self._current_estimates())
         elif form == "json":
-            write_output(path, shareable_result(dict(self._stored)))
+            write_output(path, result_to_send(dict(self._stored)))
         elif form in ("html", "htm"):
             from emotional_resonance.viewer import write_viewer  # which itself builds on results
 

@@ -6,7 +6,9 @@
 __all__ = []
 
 # %% ../../nbs/analysis/saving.ipynb #e1d7260d
+import csv
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -23,16 +25,18 @@ from emotional_resonance.figures.plots import Plot, title_of
 from emotional_resonance.sound.tables import write_table
 
 # %% ../../nbs/analysis/saving.ipynb #28e8789c
-def _is_our_table(path: Path, columns: Sequence[str]) -> bool:
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        header = file.readline(100_000).strip().split(",")
-    is_tidy = header[:3] == ["analysis", "set", "model"] and "measure" in header and header[-1] == "verdict"
-    return is_tidy or not path.stat().st_size or (header == list(columns) and "path" not in header)
+def _is_our_table(path: Path) -> bool:
+    "Whether a file is empty, or is one result's tidy table and nothing more."
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file, suppress(csv.Error):
+        header, *rows = list(csv.reader(file)) or [[]]
+        is_tidy = header[:3] == ["analysis", "set", "model"] and "measure" in header and header[-1] == "verdict"
+        return not header or (is_tidy and len({tuple(row[:3]) for row in rows}) <= 1)
+    return False
 
 
 def save_csv(path: Path, table: pd.DataFrame) -> None:
     "Write a tidy table, in which no text can pass for a formula."
-    if path.is_file() and not _is_our_table(path, list(table.columns)):
+    if path.is_file() and not _is_our_table(path):
         raise not_ours(path)
     write_table(path, table.astype(object).where(table.notna(), ""))
 

@@ -51,6 +51,7 @@ from emotional_resonance.sound.changes import changed, parsed_change
 from emotional_resonance.sound.clips import ClipSet, refuse_or_skip
 from emotional_resonance.sound.groups import identities, joined_groups, person_columns
 from emotional_resonance.sound.mixer import Channel
+from emotional_resonance.sound.paths import without_folders_in
 from emotional_resonance.sound.summaries import duration
 from emotional_resonance.stats.intervals import difference, interval
 
@@ -365,7 +366,12 @@ def run_benchmark(session: _Sitting, plan: BenchmarkPlan) -> BenchmarkFindings:
         "answers": answers,
         "notes": _notes(exam),
         "clips": [
-            {"clip_id": qid, "group": exam.groups[qid], "audio": item.urls, "audio_digest": exam.digests[qid]}
+            {
+                "clip_id": qid,
+                "group": exam.groups[qid],
+                "audio": without_folders_in(item.urls),
+                "audio_digest": exam.digests[qid],
+            }
             for qid, item in every.items()
         ],
         "sentence": benchmark_sentence(figures),

@@ -35,6 +35,7 @@ from emotional_resonance.figures.blocks import Text
 from emotional_resonance.figures.pages import app_page, page_path
 from emotional_resonance.figures.plots import audio_url
 from emotional_resonance.sound.audio import mp3_bytes, read_audio
+from emotional_resonance.sound.paths import without_folders_in
 from emotional_resonance.views.apps import app_widget
 
 # %% ../../nbs/benchmarks/13_explorer.ipynb #1ca27100
@@ -120,7 +121,7 @@ def _gathered(sources: Sequence[BenchmarkSource], audio: PathLike | None) -> tup
             "wrong": item.distractors,
             "notes": _notes(item),
         }
-        | {"seconds": _seconds(item, sounds), "sounds": [{"name": url} for url in item.urls]}
+        | {"seconds": _seconds(item, sounds), "sounds": [{"name": url} for url in without_folders_in(item.urls)]}
         | {"facets": [[codes[value] for value in values[row][at]] for at, (_, codes) in facets.items()]}
         for row, (item, sounds) in enumerate(found)
     ]
@@ -182,8 +183,8 @@ def write_explorer(
     size = 0
     lacking = 0
     for question, (item, sounds) in zip(data["questions"], found, strict=True):
-        for sound in question["sounds"]:
-            file = _file(item, sound["name"], sounds)
+        for sound, url in zip(question["sounds"], item.urls, strict=True):
+            file = _file(item, url, sounds)
             if file and include_audio:
                 sound["source"] = audio_url(mp3_bytes(read_audio(file)))
             elif on_the_web(sound["name"]):

@@ -149,16 +149,10 @@ def not_ours(path: PathLike) -> InputError:
     return InputError(f"{path} holds something else, and is not replaced. Choose another name, or delete it first.")
 
 
-@file_errors()
-def check_replaceable(path: Path, mark: bytes = OUR_MARK) -> None:
-    "Refuse a file that is there, unless it is empty or holds the mark."
-    if path.is_file() and (content := path.read_bytes()) and mark not in content:
-        raise not_ours(path)
-
-
 def write_image(path: Path, image: bytes) -> None:
     "Write a PNG, JPEG, PDF or SVG with our mark, where its readers pass over it."
-    check_replaceable(path)
+    if os.path.isfile(path) and (content := path.read_bytes()) and OUR_MARK not in content[-100:]:
+        raise not_ours(path)
     if image.startswith(b"\x89PNG"):
         chunk = b"tEXtSoftware\0" + OUR_MARK
         image = image[:-12] + (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + image[-12:]

@@ -7,32 +7,38 @@ __all__ = []
 
 # %% ../../nbs/figures/pages.ipynb #fa04dbd0
 import html
+import os
 from pathlib import Path
 
 from emotional_resonance.core.assets import asset
-from emotional_resonance.core.files import Json, PathLike, check_replaceable
+from emotional_resonance.core.files import Json, PathLike, not_ours
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.figures.plots import script_json
 
 # %% ../../nbs/figures/pages.ipynb #0ad03ae0
 def page_path(out: PathLike) -> Path:
-    "Where a page goes. It replaces nothing but another of our pages, which is known by its policy."
+    "Where a page goes. It replaces nothing but another of our pages, which is known by its start and its end."
     if (path := Path(out).expanduser()).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The page's name must end in .html, unlike {str(out)!r}.")
-    check_replaceable(path, _POLICY.encode())
+    page = path.read_bytes().strip() if os.path.isfile(path) else b""
+    if page and not (page.startswith(b"<!doctype") and _POLICY.encode() in page[:500] and page.endswith(_END.encode())):
+        raise not_ours(path)
     return path
 
 # %% ../../nbs/figures/pages.ipynb #d65563c6
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:; "
 
 
+_END = 'start(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent));'
+_END += "</script></body></html>"
+
+
 def app_page(title: str, script: str, style: str, data: Json, policy: str, stand_in: str = "") -> str:
     "A page for a script that defines `start(element, data)`. It loads only what `policy` adds."
-    start = 'start(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent));'
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{_POLICY}{policy}"><link rel="icon" href="data:,">
 <title>{html.escape(title)}</title><style>{asset("page.css")}{style}</style></head>
 <body><h1>{html.escape(title)}</h1><main>{stand_in}</main>
-<script type="application/json" id="data">{script_json(data)}</script><script>{script}{start}</script></body></html>
+<script type="application/json" id="data">{script_json(data)}</script><script>{script}{_END}
 """

@@ -29,7 +29,7 @@ class States(NamedTuple):
     "One clip at one layer. Each array is (position, width)."
 
     audio: Array
-    step: float  # seconds from one audio position to the next
+    step: float  # seconds from one audio position to the next, or infinity if that is not known
     before: Array | None = None  # language layers only: the text before the audio
     after: Array | None = None  # and the text after it
 
@@ -171,6 +171,10 @@ def _pooled(layer: str, states: States, pool: Pool) -> dict[str, Array]:
             )
         pooled[layer] = np.concatenate([pooled[layer], positions.std(axis=0, dtype=np.float64)], dtype=np.float32)
     if not isinstance(pool, str):
+        if states.step == math.inf:
+            raise InputError(
+                f"Layer {layer!r} has no moments, since the clip is cropped or padded first. Pool by clip."
+            )
         if states.step > pool * (1 + 1e-6):
             raise InputError(
                 f"Layer {layer!r} has one position every {states.step:g} s. Ask for longer moments, or leave it out."

@@ -6,6 +6,7 @@
 __all__ = ['from_torch']
 
 # %% ../../nbs/models/modules.ipynb #fef3e8f7
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,13 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array, Json, digest
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.alterations import has_user_hook, weights_fingerprint
 from emotional_resonance.models.answerers import checked_options
 from emotional_resonance.models.classifiers import Classes
 from emotional_resonance.models.listeners import Keep, Listener, Settings, States
-from emotional_resonance.models.pretrained import Tapped, positions
+from emotional_resonance.models.pretrained import Tapped, positions, seeded
+from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/modules.ipynb #44ec39fe
@@ -56,6 +58,23 @@ def _called(module: torch.nn.Module, prepared: Any) -> Any:
     return module(*map(placed, prepared if isinstance(prepared, tuple) else [prepared]))
 
 
+def _prepare_digest(prepare: Callable[[Array], Any]) -> list[str]:
+    "What `prepare` makes of a short noise and of a long one, which shows any change in its padding or its cropping."
+    digests = []
+    for seconds in (0.3, 61):
+        with suppress(Exception), seeded(0):  # it may take some lengths only
+            prepared = prepare(np.random.default_rng(0).normal(0, 0.1, round(seconds * RATE)).astype(np.float32))
+            parts = (
+                prepared.values()
+                if isinstance(prepared, Mapping)
+                else prepared
+                if type(prepared) is tuple
+                else [prepared]
+            )
+            digests += [audio_digest(torch.as_tensor(part).float().numpy(force=True).ravel()) for part in parts]
+    return digests
+
+
 def _first_tensor(output: Any) -> Any:
     if isinstance(output, Mapping):
         return output.get("logits", next(iter(output.values()), None))
@@ -76,13 +95,15 @@ class _Output(NamedTuple):
 
 class _TimeAxis(NamedTuple):
     axis: int
-    per_second: float  # positions
+    per_second: float  # positions; zero if the network takes one length only
 
 
 def _unit_axis(output: _Output, changing: Sequence[int]) -> int | None:
     "The axis of a layer's units, if that is clear."
     shape, axis, made = output
     steady = [at for at in range(len(shape)) if at not in changing]
+    if len(shape) == 2 and changing == [1]:  # units and time may have been flattened into one axis
+        return None
     if len(sized := [at for at in steady if shape[at] > 1]) <= 1:
         return (sized or steady or [-1])[-1]
     if axis is None or len(made) != len(shape) or shape[axis] != made[axis] or axis % len(shape) not in sized:
@@ -116,14 +137,15 @@ class Wrapped(Tapped):
         return about | self.described_changes()
 
     def look_for_changes(self) -> None:
-        self._weights = weights_fingerprint(self.module) if self.revision and not has_user_hook(self.module) else ""
+        is_cached = self.revision and not has_user_hook(self.module)
+        self._weights = digest([weights_fingerprint(self.module), _prepare_digest(self.prepare)]) if is_cached else ""
 
     def cache_marks(self) -> Json:
         marks = {"layers": self.layers, "axes": self._given_axes, "classes": self.classes, "weights": self._weights}
         return marks if self._weights else {"revision": None}
 
-    def _outputs(self, audio: Array) -> dict[str, _Output]:
-        "Each layer's shape, in a pass that no intervention changes."
+    def _outputs(self, audio: Array) -> tuple[dict[str, _Output], list[tuple[int, ...]]]:
+        "Each layer's shape, and that of every part with weights, in a pass that no intervention changes."
         last: list[tuple[int | None, tuple[int, ...]]] = [(None, ())]
         outputs = {}
 
@@ -133,6 +155,8 @@ class Wrapped(Tapped):
         def note(layer: str, output: Any) -> None:
             if not isinstance(states := _first_tensor(output), torch.Tensor):
                 raise InputError(f"The layer {layer!r} of {self.name} gives no tensor. Name another.")
+            if states.is_complex():
+                raise InputError(f"The layer {layer!r} of {self.name} gives complex numbers. Name one after it.")
             outputs[layer] = _Output(tuple(states.shape), *last[-1])
 
         with _evaluating(self.module), ExitStack() as hooks:
@@ -144,29 +168,33 @@ class Wrapped(Tapped):
             for layer, tap in self.layer_modules().items():
                 hooks.enter_context(tap.register_forward_hook(_telling(note, layer)))
             _called(self.module, self.prepare(audio.copy()))
-        return outputs
+        return outputs, [shape for _, shape in last]
 
     def _find_axes(self, audio: Array) -> None:
         "On the first clip, find each layer's time axis, and its units where `width_axes` does not name them."
         if self._time_axes is not None:
             return
-        outputs, times = self._outputs(audio), {}
-        others, gained = outputs, 0
-        for length in (2 * len(audio) + RATE // 10, len(audio) // 2):
-            with suppress(Exception):  # it may have a longest input, or take one length only
-                if others == outputs:
-                    others, gained = self._outputs(np.resize(audio, length)), length - len(audio)
-        for layer, output in outputs.items():
-            shape, other = output.shape, others.get(layer, output).shape
-            changing = [at for at, size in enumerate(shape) if len(other) == len(shape) and size != other[at]]
+        shorter = longer = own = self._outputs(audio)
+        gained, times = 0, {}
+        for lengths in [(RATE // 2, RATE), (len(audio), 2 * len(audio) + RATE // 10), (len(audio) // 2, len(audio))]:
+            with suppress(Exception):  # it may have a shortest or a longest input, or take one length only
+                if shorter == longer:
+                    shorter, longer = (self._outputs(np.resize(audio, length)) for length in lengths)
+                    gained = lengths[1] - lengths[0]
+        for layer, output in own[0].items():
+            shape, (first, second) = output.shape, (each[0].get(layer, output).shape for each in (shorter, longer))
+            changing = [at for at in range(len(shape)) if len(first) == len(second) and first[at] != second[at]]
             if (axis := self._given_axes.get(layer, _unit_axis(output, changing))) is None:
                 raise InputError(
                     f"The layer {layer!r} of {self.name} gives shape {shape}. Which axis holds its units? Give "
                     f"width_axes={{{layer!r}: 1}} for the second, or width_axes={{{layer!r}: -1}} for the last."
                 )
             self._unit_axes[layer] = axis
+            others = [at for at, size in enumerate(shape) if size > 1 and at != axis % len(shape)]
             if len(changing) == 1 and (time := changing[0]) != axis % len(shape):
-                times[layer] = _TimeAxis(time, (other[time] - shape[time]) / gained * RATE)
+                times[layer] = _TimeAxis(time, (second[time] - first[time]) / gained * RATE)
+            elif shorter == longer and len(others) == 1:
+                times[layer] = _TimeAxis(others[0], 0)
         self._time_axes = times
 
     def output(self, audio: Array) -> Any:
@@ -197,21 +225,19 @@ class Wrapped(Tapped):
         outputs = self._layer_outputs(audio)
         return {layer: positions(each.movedim(self.width_axis(layer), -1)) for layer, each in outputs.items()}
 
-    def _over_time(self, layer: str, output: torch.Tensor, seconds: float) -> Array:
+    def _over_time(self, layer: str, output: torch.Tensor, seconds: float) -> States:
         time, units = (self._time_axes or {}).get(layer), self.width_axis(layer)
-        if (
-            time
-            and abs(output.shape[time.axis] / time.per_second - seconds) <= 0.1 + 0.05 * seconds + 2 / time.per_second
-        ):
-            moved = output.float().movedim((time.axis, units), (0, -1))
-            return positions(moved.reshape(len(moved), -1, moved.shape[-1]).mean(dim=1))
-        return np.asarray(positions(output.movedim(units, -1)).mean(axis=0, keepdims=True))
+        if time is None:
+            return States(positions(output.movedim(units, -1)).mean(axis=0, keepdims=True), seconds)
+        moved = output.float().movedim((time.axis, units), (0, -1))
+        states = positions(moved.reshape(len(moved), -1, moved.shape[-1]).mean(dim=1))
+        covers_clip = abs(len(states) - time.per_second * seconds) <= 2 + time.per_second * (0.1 + 0.05 * seconds)
+        return States(states, seconds / len(states) if time.per_second and covers_clip else math.inf)
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
         for audio, keep in zip(audios, keeps, strict=True):
             for layer, output in self._layer_outputs(audio).items():
-                states = self._over_time(layer, output, len(audio) / RATE)
-                keep(layer, States(states, len(audio) / RATE / len(states)))
+                keep(layer, self._over_time(layer, output, len(audio) / RATE))
 
 
 def _telling(call: Callable[[str, Any], None], layer: str) -> Callable[[Any, Any, Any], None]:

@@ -6,7 +6,6 @@
 __all__ = []
 
 # %% ../../nbs/records/runs.ipynb #1a558318
-import mimetypes
 import os
 import re
 from contextlib import suppress
@@ -99,8 +98,7 @@ def _is_same_kind(old: Any, new: Figures) -> bool:
 
 def names_another_format(path: Path) -> bool:
     "Whether a file's ending promises something other than JSON, as `.xlsx` does and `.v2` does not."
-    looks_like_one = re.fullmatch(r"\.[a-z]{1,7}", path.suffix.lower()) or mimetypes.guess_type(path.name)[0]
-    return bool(looks_like_one) and path.suffix.lower() != ".json"
+    return not re.fullmatch(r"|\.json|\.v?\d+", path.suffix.lower())
 
 
 @file_errors()

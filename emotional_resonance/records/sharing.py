@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../nbs/records/sharing.ipynb #4441aaf5
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import Any, cast
 
 import pandas as pd
@@ -19,14 +20,14 @@ from emotional_resonance.sound.paths import without_folders
 
 # %% ../../nbs/records/sharing.ipynb #db3392b8
 _ALWAYS = {"clip_id", "path", "label", "corpus", "pair", "recording", CUT_FROM, *EXCERPT, CHANNEL, AUDIO_DIGEST}
-_VALUES_OF_LABELS = (
-    "labels",
-    "positive",
-    "negative",
-    "missing",
-    "options",
-    "mapping",
-)  # a label may be a column's name too
+_NAME_NO_COLUMN = {"labels", "positive", "negative", "missing", "options", "mapping", "reference", "treat_as"}
+_NAME_NO_COLUMN |= {
+    "primary",
+    "detector",
+    "erase",
+    "arms",
+    "setups",
+}  # though a value of theirs may be a column's name too
 
 
 def _words_in(value: Any) -> Iterator[str]:
@@ -38,7 +39,7 @@ def _words_in(value: Any) -> Iterator[str]:
 
 def used_columns(columns: Collection[str], analysis: Figures) -> list[str]:
     "Those of a table's columns that a result, or a registration, makes use of."
-    named = set(_words_in([value for key, value in analysis["plan"].items() if key not in _VALUES_OF_LABELS]))
+    named = set(_words_in([value for key, value in analysis["plan"].items() if key not in _NAME_NO_COLUMN]))
     return [name for name in columns if name in _ALWAYS or name in named or analysis.get("recipe")]
 
 # %% ../../nbs/records/sharing.ipynb #7970324b
@@ -60,6 +61,12 @@ def shareable_result(result: Json) -> Json:
     return result | {
         "clips": shareable_rows(clips, ["part", *used_columns(clips[0], result)] if has_whole_rows else None)
     }
+
+# %% ../../nbs/records/sharing.ipynb #b0b3f033
+def result_to_send(result: Json) -> Json:
+    "A result as `save` and `pack` write it."
+    others = [each | {"run": each["run"] and Path(each["run"]).name} for each in result.get("other_runs", [])]
+    return shareable_result(result) | ({"other_runs": others} if others else {})
 
 # %% ../../nbs/records/sharing.ipynb #ce7eb8a9
 def shareable_manifest(manifest: Json, columns: Collection[str] | None = None) -> Json:

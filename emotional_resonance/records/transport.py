@@ -11,6 +11,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ from emotional_resonance.records.manifests import check_archive, stored_manifest
 from emotional_resonance.records.readings import Readings, as_readings, load_readings
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.runs import Run
-from emotional_resonance.records.sharing import shareable_manifest, shareable_result, used_columns
+from emotional_resonance.records.sharing import result_to_send, shareable_manifest, used_columns
 from emotional_resonance.sound.groups import AUDIO_DIGEST, grouping_columns
 from emotional_resonance.stats.directions import cosines
 
@@ -75,7 +76,7 @@ def _shareable_files(run: Run, further: Collection[str], scratch: Path) -> list[
     for archive in filter(Path.is_file, map(run.file, endings[:2])):
         check_archive(archive)
     for path in run.results():
-        if (shared := shareable_result(result := read_json(path))) != result:
+        if (shared := result_to_send(result := read_json(path))) != result:
             write_json(scratch / path.name, shared)
     if files[run.file("npz").name].is_file() or run.file("manifest.json").is_file() or not run.results():
         readings = load_readings(run.prefix)
@@ -131,6 +132,19 @@ def _unzipped(path: Path, scratch: Path) -> tuple[str, dict[str, str]]:
     return listed["run"], listed["sha256"]
 
 # %% ../../nbs/records/transport.ipynb #288d60be
+def _is_fuller_copy(there: Path, packed: Path) -> bool:
+    "Whether a file is the one that was packed, with the columns that the pack left out."
+    with suppress(InputError, KeyError):
+        if there.name.endswith(".result.json"):
+            return bool(result_to_send(read_json(there)) == read_json(packed))
+        if there.name.endswith((".npz", ".manifest.json")) and there.is_file():
+            ours, theirs = (stored_manifest(Run.at(each)) for each in (there, packed))
+            check_archive(Run.at(there).file("npz"))
+            cut_down = shareable_manifest(ours, theirs["clips"][0])
+            return all(cut_down[key] == theirs[key] for key in ("identity", "created", "clips"))
+    return False
+
+
 @file_errors()
 def unpack(file: PathLike, out: PathLike, *, overwrite: bool = False) -> Path:
     """Check a pack and restore its run.
@@ -154,6 +168,9 @@ def unpack(file: PathLike, out: PathLike, *, overwrite: bool = False) -> Path:
             raise InputError(
                 f"{file} is not a whole pack ({error}). Copy it again before you stop the machine."
             ) from error
+        digests = {
+            each: new for each, new in digests.items() if not _is_fuller_copy(folder / each, Path(scratch, each))
+        }
         other = [
             each for each, new in digests.items() if (folder / each).exists() and file_digest(folder / each) != new
         ]

@@ -61,7 +61,9 @@ def _header_seconds(path: Path, track: Any) -> float:
         with path.open("rb") as file:
             is_exact = bool(re.search(rb"\0{8}(Xing|Info)", file.read(200_000)))
     else:
-        is_exact = container.format.name.startswith(("flac", "mov", "matroska", "caf", "nist"))
+        is_exact = container.format.name.startswith(("flac", "mov", "matroska", "nist"))
+    if container.format.name == "caf":
+        return float(track.frames / track.sample_rate)
     if is_exact and track.duration:
         return float(track.duration * track.time_base)
     return (container.duration or 0) / 1e6 if is_exact and len(container.streams) == 1 else 0
@@ -72,6 +74,14 @@ def _starts_again(path: Path, after: int) -> bool:
         start = file.read(8)
         file.seek(after)
         return (b"ftyp" if start[4:] == b"ftyp" else start[:4]) in file.read(100_000)
+
+
+def _ends_within_an_ogg_page(path: Path) -> bool:
+    "An Ogg file states no length, but each page lists the sizes of its parts."
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 2**16))
+        page = file.read().rpartition(b"OggS")[2]
+    return len(page) < 23 or len(page) < 23 + page[22] + sum(page[23 : 23 + page[22]])
 
 
 def _packet_seconds(path: Path, name: str, most: float) -> float:
@@ -87,7 +97,9 @@ def _packet_seconds(path: Path, name: str, most: float) -> float:
             if times and seconds + min(times[0], 0) > most:
                 return most
         promised = max(times[-1] - times[0] if times else 0, _header_seconds(path, track))
-        if seconds < 0.98 * promised - _PADDING:
+        if seconds < 0.98 * promised - _PADDING or (
+            track.container.format.name == "ogg" and _ends_within_an_ogg_page(path)
+        ):
             raise _damaged(name)
         if track.container.format.name.startswith(("wav", "aiff", "mov", "asf")) and _starts_again(path, end):
             raise InputError(f"{name} is several sound files joined byte to byte. Join them in an audio editor.")

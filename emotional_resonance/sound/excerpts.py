@@ -17,26 +17,31 @@ from emotional_resonance.sound.clips import EXCERPT
 from emotional_resonance.sound.tables import numbers
 
 # %% ../../nbs/sound/excerpts.ipynb #6612b6a5
-_UNIT = r"(_?(times?|ms|msec|s|secs?|seconds|samples?|frames?|ts))*"
-_START = re.compile(rf"((clip|segment|seg|utt|time|t)_?)?(start|begin|beg|onset){_UNIT}|[tx]_?min|t0|from")
-_OFFSET = re.compile(rf"offset{_UNIT}")  # the end beside an onset, and otherwise the start
-_END = re.compile(rf"((clip|segment|seg|utt|time|t)_?)?(end|stop){_UNIT}|[tx]_?max|t1|to")
-_LENGTH = re.compile(rf"(dur|duration|length){_UNIT}")
+_START = re.compile(r"\b(start|begin|beg|onset)(time|ms|sec)?\b|^([tx] ?min|t0|from)\b")
+_OFFSET = re.compile(r"\boffset\b")  # the end beside an onset, and otherwise the start
+_END = re.compile(r"\b(end|stop)(time|ms|sec)?\b|^([tx] ?max|t1|to)\b")
+_LENGTH = re.compile(r"\b(dur|duration|length)\b")
+_NO_TIME = re.compile(r"\b(year|month|day|date|age|pitch|f0|hz|db|dc|level|rate|count|strength|density|mean|sd)\b")
+_PER_SECOND = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1_000, "msec": 1_000, "milliseconds": 1_000}
 _CLOCK = r"(\d+ days? )?(\d+:)?\d+:\d+([.,]\d+)?"
 
 
+def _words(name: object) -> str:
+    return " ".join(re.findall(r"[^\W_]+", str(name)))
+
+
 def _time_column(table: pd.DataFrame, pattern: re.Pattern[str]) -> str | None:
-    names = [name for name in table.columns if pattern.fullmatch(re.sub(r"_?[(\[].*", "", name))]
+    names = [name for name in table.columns if pattern.search(_words(name)) and not _NO_TIME.search(_words(name))]
     timed = [name for name in names if table[name].str.fullmatch(rf"[\d.,]+ ?m?s?|{_CLOCK}").any()]
-    return min(timed, key=lambda name: name not in EXCERPT, default=None)
+    return min(timed, key=lambda name: (name not in EXCERPT, len(name)), default=None)
 
 
 def _seconds(column: "pd.Series[str]", per_second: int) -> Array:
-    "Numbers in some unit, or clock times such as 1:02.5, as seconds."
+    "Numbers, or clock times such as 1:02.5, as seconds. A unit in the column's name comes before `per_second`."
     is_clock = column.str.fullmatch(_CLOCK)
     clocks = column.where(is_clock).str.replace(",", ".").str.replace(r"^(?=\d+:[\d.]+$)", "0:", regex=True)
     plain = numbers(column.where(~is_clock, "").str.replace(r" ?m?s$|^NaT$", "", regex=True))
-    scale = 1 if column.name in EXCERPT else per_second
+    scale = next((_PER_SECOND[word] for word in _words(column.name).split() if word in _PER_SECOND), per_second)
     return np.where(is_clock, pd.to_timedelta(clocks).dt.total_seconds(), plain / scale)
 
 # %% ../../nbs/sound/excerpts.ipynb #40514207
@@ -44,15 +49,14 @@ def with_excerpts(table: pd.DataFrame, times: str | None) -> pd.DataFrame:
     "A table whose times, under any usual names, have become `start_seconds` and `end_seconds`."
     if times is not None:
         require_choice("unit of times", times, ["seconds", "milliseconds", "ignore"])
+    if times == "ignore":
+        return table.rename(columns={name: f"{name}_as_typed" for name in EXCERPT})
     start, offset, end, length = (_time_column(table, each) for each in (_START, _OFFSET, _END, _LENGTH))
+    offset = None if offset in (start, end) else offset
     start, end = start or offset, end or (offset if start else None)
     length = None if end or not start else length
     columns = [name for name in (start, end, length) if name]
-    if (
-        times == "ignore"
-        or set(columns) <= set(EXCERPT)
-        or (columns == [start] and not _seconds(table[columns[0]], 1).any())
-    ):
+    if set(columns) <= set(EXCERPT) or (columns == [start] and not _seconds(table[columns[0]], 1).any()):
         return table
     if times is None and not all(table[name].str.contains(" day").any() for name in columns):
         raise InputError(

@@ -19,7 +19,7 @@ from emotional_resonance.core.messages import InputError, argument, listing, not
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, USUAL_SUFFIXES
 from emotional_resonance.sound.clips import refuse_or_skip
 from emotional_resonance.sound.groups import SPLIT_NAME, are_emotions
-from emotional_resonance.sound.tables import read_table
+from emotional_resonance.sound.tables import column_name, json_records, read_table
 
 # %% ../../nbs/sound/folders.ipynb #cddd720e
 @dataclass
@@ -103,7 +103,9 @@ def _label_level(folder: Path, inside: list[Path]) -> int | None:
     names = {level: sorted(set(_names_at(level, inside)) - {""}) for level in range(1, depth + 1)}
     possible = [level for level, own in names.items() if 2 * sum(bool(_NO_LABEL.fullmatch(n)) for n in own) <= len(own)]
     emotions = [level for level in possible if are_emotions(names[level])]
-    if 1 in possible and emotions[:1] in ([], [1]):
+    are_codes = 1 in names and all(re.fullmatch(r"[a-z]{0,3}[\W_]*\d\d+", name, re.IGNORECASE) for name in names[1])
+    is_doubtful = 2 in possible and len(names[2]) > 1 and (are_codes or len(names[1]) == 1)  # speakers, or a wrapper
+    if emotions[:1] == [1] or (1 in possible and not emotions and not is_doubtful):
         return 1
     if 1 not in possible and len(likely := emotions or possible) <= 1:
         return likely[0] if likely else None
@@ -168,8 +170,19 @@ def folder_table(
 # %% ../../nbs/sound/folders.ipynb #e1c06be5
 PATH_COLUMNS = ["path", "file", "filename", "file_name", "filepath", "file_path", "audio", "audio_path", "wav"]
 PATH_COLUMNS += ["audio_filepath", "audio_file"]
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".jsonl", ".parquet"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet", ".txt"}
 _NAMED_FOR_LABELS = re.compile(r"label|annot|metadata|rating|manifest", re.IGNORECASE)
+
+
+def _clip_columns(table: Path, path_column: str | None, encoding: str | None) -> list[str]:
+    "The columns of a table, if one of them names files."
+    needed = [path_column] if path_column else PATH_COLUMNS
+    with suppress(InputError, LookupError, TypeError):
+        if table.suffix.lower() in (".json", ".jsonl"):
+            names = [column_name(str(name)) for name in json_records(table, encoding)[0]]
+            return names if set(names) & set(needed) else []
+        return list(read_table(table, needed, {}, encoding=encoding).columns)
+    return []
 
 
 def own_table(folder: Path, path_column: str | None, label_column: str | None, encoding: str | None) -> Path | None:
@@ -178,17 +191,19 @@ def own_table(folder: Path, path_column: str | None, label_column: str | None, e
         return folder / "clips.csv"
     if FOLDER_LEVEL.fullmatch(label_column or ""):
         return None
-    files, columns = contents(folder), dict[Path, list[str]]()
+    files = contents(folder)
     tables = [file for file in files.others if file.suffix.lower() in _TABLE_SUFFIXES]
-    for file in tables[:100]:
-        with suppress(InputError):
-            columns[file] = list(
-                read_table(file, [path_column] if path_column else PATH_COLUMNS, {}, encoding=encoding).columns
-            )
-    likely = [file for file in tables if file in columns or _NAMED_FOR_LABELS.search(file.stem)]
-    labelled = [file for file in likely if (label_column or "label") in columns.get(file, [])]
+    named = [file for file in tables if _NAMED_FOR_LABELS.search(file.stem)]
+    tried = [
+        *named,
+        *(file for file in tables if file.suffix.lower() not in (".json", ".txt")),
+    ]  # often one for each clip
+    columns = {file: _clip_columns(file, path_column, encoding) for file in tried[:100]}
+    likely = [file for file in columns if columns[file] or (file in named and file.suffix.lower() != ".json")]
+    labelled = [file for file in likely if (label_column or "label") in columns[file]]
     if len(labelled) == 1 and labelled[0].parent == folder and labelled[0].stem.lower() in ("metadata", "labels"):
         return labelled[0]
+    likely += [file for file in named if file not in likely and "label" in file.stem.lower()]
     if likely and any(file.parent != folder for file in files.audio):
         names = listing((file.relative_to(folder).as_posix() for file in likely), 3)
         raise InputError(

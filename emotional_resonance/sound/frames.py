@@ -55,23 +55,25 @@ def _scratch() -> "tempfile.TemporaryDirectory[str]":
 
 def is_audio_cell(cell: object) -> bool:
     "Whether a cell holds a sound, as a Hugging Face dataset's does."
-    return isinstance(cell, bytes) or (isinstance(cell, Mapping) and bool({"bytes", "array"} & cell.keys()))
+    return isinstance(cell, bytes) or (isinstance(cell, Mapping) and bool({"bytes", "array", "path"} & cell.keys()))
 
 
 def _cell_file(cell: Any, name: str, folder: Path) -> str:
     cell = {"bytes": cell} if isinstance(cell, bytes) else cell
     if not isinstance(cell, Mapping):
         return cell if isinstance(cell, str) else ""
-    if not cell.get("bytes") and (cell.get("array") is None or not cell.get("sampling_rate")):
-        return str(cell.get("path") or "")
-    file = folder / PureWindowsPath(cell.get("path") or name).name
+    path, content = cell["path"] if isinstance(cell.get("path"), str) else "", cell.get("bytes")
+    if not isinstance(content, bytes) and (cell.get("array") is None or not cell.get("sampling_rate")):
+        return str(path)
+    file = folder / PureWindowsPath(path or name).name
     folder.mkdir()
-    if cell.get("bytes"):
-        file.write_bytes(cell["bytes"])
+    if isinstance(content, bytes):
+        file.write_bytes(content)
     else:
-        samples = np.asarray(cell["array"], dtype=np.float32)
+        samples = np.asarray(cell["array"])
+        samples = samples / 2 ** (8 * samples.itemsize - 1) if samples.dtype in (np.int16, np.int32) else samples
         frames = samples.T if len(samples) < samples.shape[-1] else samples
-        sf.write(file, frames, cell["sampling_rate"], "FLOAT", format="WAV")
+        sf.write(file, frames.astype(np.float32), int(cell["sampling_rate"]), "FLOAT", format="WAV")
     return str(file)
 
 

@@ -271,7 +271,8 @@ def _frame_table(frame: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
     if frame.empty:
         raise InputError("The table lists no clips. Add one row for each.")
     sounds = [str(name) for name, cells in frame.items() if any(map(is_audio_cell, cells))]
-    if len(sounds := [name for name in sounds if path_column in (None, column_name(name))]) > 1:
+    wanted = {path_column} if path_column else {*PATH_COLUMNS} & {column_name(str(name)) for name in frame.columns}
+    if len(sounds := [name for name in sounds if not wanted or column_name(name) in wanted]) > 1:
         raise InputError(
             f"The columns {listing(sounds)} each hold audio. Name one: {argument('path_column', sounds[0])}."
         )

@@ -10,7 +10,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path, PureWindowsPath
 
 import pandas as pd
@@ -44,6 +44,12 @@ def short_paths(cells: Collection[str]) -> dict[str, str]:
         if len(set(short.values()) - others) == len(short):
             break
     return short
+
+
+def without_folders_in(cells: Sequence[str]) -> list[str]:
+    "Some cells, of which none is then an absolute path."
+    short = short_paths(cells)
+    return [short.get(cell, cell) for cell in cells]
 
 
 def without_folders(table: pd.DataFrame) -> pd.DataFrame:

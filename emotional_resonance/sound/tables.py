@@ -126,18 +126,18 @@ def _split(text: str, separator: str, **dialect: Any) -> Iterator[tuple[int, lis
         line = reader.line_num + 1
 
 
+def _names_a_sound(cells: Iterable[str]) -> bool:
+    return any(cell.strip().lower().endswith(tuple(AUDIO_SUFFIXES)) for cell in cells)
+
+
 def _holds_rows(row: list[str], separator: str) -> bool:
-    "Whether a quoted cell of several lines names further sound files, or has a whole row's separators."
-    for _, *later in (re.split(r"[\r\n]+", cell) for cell in row):
-        pieces = [piece.strip().lower() for line in later if separator in line for piece in line.split(separator)]
-        if any(piece.endswith(tuple(AUDIO_SUFFIXES)) for piece in pieces):
-            return True
-    lines = re.split(r"[\r\n]+", separator.join(row))
-    return (
-        len(lines) > 1
-        and len(row) > 1 + (len(lines) == 2)
-        and all(line.count(separator) + 1 == len(row) for line in lines)
-    )
+    "Whether a quoted cell of several lines names further sound files or, where rows name none, has a row's separators."
+    if len(lines := re.split(r"[\r\n]+", separator.join(row))) == 1:
+        return False
+    later = [line for cell in row for line in re.split(r"[\r\n]+", cell)[1:] if separator in line]
+    if (holds_files := _names_a_sound(separator.join(later).split(separator))) or _names_a_sound(row):
+        return holds_files
+    return len(row) > 1 + (len(lines) == 2) and all(line.count(separator) + 1 == len(row) for line in lines)
 
 
 def _stray_quote(text: str, separator: str) -> int | None:
@@ -197,7 +197,7 @@ def _from_header(path: Path, rows: Rows, needed: Sequence[str]) -> Rows:
     for line, row in rows:
         own = [column_name(cell) for cell in row if cell]
         is_header = len(known & set(own)) >= min(2, len(own)) and bool(set(needed) & set(own))
-        if is_header and own != names and line not in above[-1:]:
+        if is_header and own != names and line not in above[-1:] and not _names_a_sound(row):
             raise InputError(
                 f"{path} has a header on line {min(line, header_line)} and another on line {max(line, header_line)}, "
                 "as when two tables are joined. Give all the rows one header."
@@ -215,6 +215,9 @@ def _workbook_rows(path: Path, needed: Sequence[str], sheet: str | None) -> Rows
         require_choice("sheet", sheet, sheets)
     headed = {name: rows for name, rows in sheets.items() if sheet in (None, name) and _header(rows, needed)}
     filled = [name for name, rows in headed.items() if len(_from_header(path, rows, needed)) > 1]
+    filled = [
+        name for name in filled if any(_names_a_sound(row) for _, row in headed[name])
+    ] or filled  # not a codebook
     if len(filled) > 1:
         raise InputError(
             f"In {path}, the sheets {listing(filled)} each hold such a table. Put all the rows on one sheet or, when "
@@ -333,7 +336,8 @@ def text_table(frame: pd.DataFrame) -> pd.DataFrame:
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
     is_bulky = [
-        any(is_audio_cell(cell) or isinstance(cell, np.ndarray) for cell in cells) for _, cells in frame.items()
+        any(is_audio_cell(cell) or (isinstance(cell, np.ndarray) and cell.size > 100) for cell in cells)
+        for _, cells in frame.items()
     ]
     frame = frame.loc[:, np.logical_not(is_bulky)]
     names = [column_name(str(name)) for name in frame.columns]
