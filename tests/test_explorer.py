@@ -119,7 +119,7 @@ def test_a_confusion_is_heard_and_the_map_plays_a_clip(browser_page, tmp_path):
     truth, guess = np.unravel_index(np.argmax(counts - np.diag(np.diag(counts))), (3, 3))
     labels = result.data["labels"]
     with browser_page() as page:
-        page.goto(er.write_viewer(result, out=tmp_path / "page.html", include_audio=True).as_uri())
+        page.goto(er.write_viewer(result, out=tmp_path / "page.html", include_audio=True, columns=["variant"]).as_uri())
         click_at(page.locator(".er-plot", has_text="taken for which"), labels[guess], labels[truth])
         expect(page.get_by_role("status")).to_have_text(re.compile(f"^{counts[truth][guess]} of 31 clips: 0 right"))
         expect(page.locator(".er-verdict")).to_contain_text(f"is {labels[truth]}, and was taken for {labels[guess]}")

@@ -117,13 +117,17 @@ def test_the_live_page_calibrates_listens_and_takes_a_file(browser_page, served,
         assert page.evaluate("window.injected") is None and not page.problems
 
 
+def calibrate(page, file):
+    page.get_by_label("Calibrate from a file").set_input_files(file)
+    expect(page.get_by_role("status")).to_contain_text("Calibrated")
+
+
 def test_a_second_tab_leaves_the_first_ones_baseline_alone(browser_page, served, speech):
     with browser_page(DESKTOP) as first, browser_page(DESKTOP) as second:
         for page, voice in [(first, "neutral"), (second, "angry")]:
             page.goto(served)
             expect(page.locator("[data-id=baseline]")).to_contain_text("no baseline yet")
-            page.get_by_label("Calibrate from a file").set_input_files(speech[voice])
-            expect(page.get_by_role("status")).to_contain_text("Calibrated")
+            calibrate(page, speech[voice])
         first.get_by_label("Judge a file").set_input_files(speech["neutral"])
         expect(first.locator("[data-id=verdict]")).to_contain_text("neutral")
         pitch = er.measure_voice(speech["neutral"]).data["features"]["pitch_median_hz"]
@@ -133,6 +137,7 @@ def test_a_second_tab_leaves_the_first_ones_baseline_alone(browser_page, served,
 def test_a_file_that_is_chosen_while_the_page_is_busy_waits_its_turn(browser_page, served, speech):
     with browser_page(DESKTOP) as page:
         page.goto(served)
+        calibrate(page, speech["neutral"])
         held = []
         page.route("**/judge", lambda route: route.continue_() if held else held.append(route))
         with page.expect_request("**/judge"):
@@ -181,6 +186,7 @@ def test_each_of_several_files_is_judged_or_mentioned(browser_page, served, spee
     (tmp_path / "notes.txt").write_text("no sound")
     with browser_page(PHONE) as page:
         page.goto(served)
+        calibrate(page, speech["neutral"])
         choose, history = page.get_by_label("Judge a file").set_input_files, page.locator("[data-id=history] tbody tr")
         choose([speech["angry"], tmp_path / "notes.txt", tmp_path / "quiet.wav"])
         expect(history).to_contain_text(

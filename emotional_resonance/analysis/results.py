@@ -248,7 +248,8 @@ class Result(Shown, Generic[Found]):
         shown = self.as_declared()
         body = [block for block in shown.report() if rich or block.in_terminal]
         if is_outdated(self.data):
-            body.insert(0, Text("What follows is what it said then. None of its verdicts is current.", strong=True))
+            warning = Text("What follows is what it said then. None of its verdicts is current.", strong=True)
+            body = [warning, *body, Text(f"It said then: {self.data['sentence']}")]
         return [*heading(self.data, shown.title), *body, *notes(self.data), Text(self.sentence, strong=True)]
 
 # %% ../../nbs/analysis/results.ipynb #1ef2d279
