@@ -11,7 +11,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 PAGES := nbs/index.ipynb nbs/api/index.ipynb nbs/episodes nbs/manual/benchmarks.ipynb nbs/manual/calibration.ipynb nbs/manual/your_own_analysis.ipynb
 
-.PHONY: study first-look lab site refresh test test-all test-slow test-gpu quick-notebooks quick-tests slow-notebooks slow-tests lint export torch fluidsynth chromium latex quarto
+.PHONY: study first-look lab site refresh test test-all test-slow test-gpu quick-notebooks quick-tests slow-notebooks slow-tests pages lint export torch fluidsynth chromium latex quarto
 
 study: $(VENV)/.core fluidsynth
 	"$(BIN)/resonance" study --model "$(MODEL)" --out my-runs $(ARGS)
@@ -42,25 +42,35 @@ CHECKED := ^(index|benchmarks|calibration|your_own_analysis)\.ipynb$$
 # Tests get a cache of their own, so that they really run the models and leave yours alone.
 # glibc keeps freed arrays for the next one, which spares a tenth of the time.
 APART = export OMP_NUM_THREADS=1 MALLOC_MMAP_THRESHOLD_=33554432 MALLOC_TRIM_THRESHOLD_=268435456 RESONANCE_CACHE="$$(mktemp -d)"; \
-	export RESONANCE_TEST_RESULTS="$${RESONANCE_TEST_RESULTS:-$$RESONANCE_CACHE/results}"; trap 'rm -rf "$$RESONANCE_CACHE"' EXIT;
+	trap 'rm -rf "$$RESONANCE_CACHE"' EXIT; [ -z "$$RESONANCE_TEST_RESULTS" ] || ln -s "$$RESONANCE_TEST_RESULTS/controls" "$$RESONANCE_CACHE";
+
+# They share only the baselines' readings and one result of each kind, which are then made once in a run.
+export RESONANCE_TEST_RESULTS
+SHARING = [ -n "$$RESONANCE_TEST_RESULTS" ] || { RESONANCE_TEST_RESULTS="$$(mktemp -d)"; trap 'rm -rf "$$RESONANCE_TEST_RESULTS"' EXIT; }; \
+	mkdir -p "$$RESONANCE_TEST_RESULTS/controls";
 
 # The parts of each run side by side, so that no core waits for the last test of one.
 test: $(VENV)/.dev fluidsynth
-	@$(MAKE) --jobs 3 --keep-going lint quick-notebooks quick-tests
+	@$(SHARING) $(MAKE) --jobs 3 --keep-going lint quick-notebooks quick-tests
 
-test-all: test test-slow
+test-all:
+	@$(SHARING) $(MAKE) test && $(MAKE) test-slow
 
 test-slow: $(VENV)/.dev fluidsynth chromium latex quarto
-	@$(MAKE) --jobs 2 --keep-going slow-tests slow-notebooks
+	@$(SHARING) $(MAKE) --jobs 3 --keep-going slow-tests slow-notebooks pages
 
 quick-notebooks:
-	$(APART) "$(BIN)/nbdev_test" --n_workers 2 --skip_file_re '^[_.]|$(LONG)|$(CHECKED)' --skip_folder_re '^[_.]|^episodes$$'
+	$(APART) "$(BIN)/nbdev_test" --n_workers 2 $(NBDEV_FLAGS) --skip_file_re '^[_.]|$(LONG)|$(CHECKED)' --skip_folder_re '^[_.]|^episodes$$'
 
 quick-tests:
 	$(APART) "$(BIN)/pytest" --quiet -m "not slow" --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
 
+# These give way to the tests in browsers, which wait only so long for a page.
 slow-notebooks:
-	$(APART) "$(BIN)/nbdev_test" --n_workers 0 --file_re '$(LONG)' $(NBDEV_FLAGS) && "$(BIN)/resonance" refresh --check $(PAGES)
+	$(APART) nice -n 7 "$(BIN)/nbdev_test" --n_workers 2 --file_re '$(LONG)' $(NBDEV_FLAGS)
+
+pages:
+	$(APART) nice -n 7 "$(BIN)/resonance" refresh --check $(PAGES)
 
 slow-tests:
 	$(APART) "$(BIN)/pytest" --quiet -m slow --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)

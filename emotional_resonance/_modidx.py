@@ -2408,6 +2408,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                         'emotional_resonance/extract.py'),
                                              'emotional_resonance.extract._has_same_states': ( 'extract.html#_has_same_states',
                                                                                                'emotional_resonance/extract.py'),
+                                             'emotional_resonance.extract._is_pinned': ( 'extract.html#_is_pinned',
+                                                                                         'emotional_resonance/extract.py'),
                                              'emotional_resonance.extract._read_all': ( 'extract.html#_read_all',
                                                                                         'emotional_resonance/extract.py'),
                                              'emotional_resonance.extract._read_and_repeat': ( 'extract.html#_read_and_repeat',

@@ -63,9 +63,17 @@ class _Running:
     baselines: list[Listener]
 
 
+def _is_pinned(listener: Listener) -> bool:
+    "Whether a revision stands for the model as it now is, so that its readings can be cached."
+    return bool((listener.recorded_description() | listener.cache_marks())["revision"])
+
+
 def _cache_of(listener: Listener, pool: Pool) -> Cache | None:
-    described = listener.recorded_description() | listener.cache_marks() | {"pool": pool}
-    return Cache(described) if described["revision"] else None
+    return (
+        Cache(listener.recorded_description() | listener.cache_marks() | {"pool": pool})
+        if _is_pinned(listener)
+        else None
+    )
 
 
 def _read_all(
@@ -254,7 +262,7 @@ def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
     if how.batch_size is not None and how.batch_size < 1:
         raise InputError(f"The batch size must be at least 1, not {how.batch_size}.")
-    if launch_rank()[1] > 1 and not (how.cache and _cache_of(listener, pool)):
+    if launch_rank()[1] > 1 and not (how.cache and _is_pinned(listener)):
         raise InputError("Processes share their work through the cache. Leave out --no-cache, or run one process.")
 
 # %% ../nbs/01_extract.ipynb #a8e4a719
@@ -265,7 +273,7 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Ru
     table = clips.table.assign(**{AUDIO_DIGEST: list(whole_digests.values())})
     described = listener.recorded_description() | {"pool": pool} | ({"trim": True} if trim else {})
     record = clips_record(table, clips.recipe)
-    identity, is_pinned = digest([described, record, None]), bool(_cache_of(listener, pool))
+    identity, is_pinned = digest([described, record, None]), _is_pinned(listener)
     listed = shareable_manifest({"clips": table.to_dict("records"), "recipe": clips.recipe})
     if run:
         make_folder(run.prefix.parent)

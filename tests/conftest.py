@@ -42,7 +42,10 @@ def browser_page():
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RESONANCE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("RESONANCE_CACHE", str(cache := tmp_path_factory.mktemp("cache")))
+        if shared := os.environ.get("RESONANCE_TEST_RESULTS"):  # as the Makefile says
+            Path(shared, "controls").mkdir(exist_ok=True)
+            (cache / "controls").symlink_to(Path(shared, "controls"))
         yield
 
 
