@@ -33,7 +33,7 @@ from emotional_resonance.models.listeners import (
 )
 from emotional_resonance.models.loader import fitted_to_memory, listener_for
 from emotional_resonance.records.cache import Cache, are_alike, locked
-from emotional_resonance.records.manifests import check_archive, check_free, stored_manifest
+from emotional_resonance.records.manifests import check_archive, check_free, run_exists, stored_manifest
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.registrations import clips_record, read_registration, recorded_hashes
 from emotional_resonance.records.runs import Run
@@ -229,6 +229,10 @@ def _reads_alike(saved: Readings, listener: Listener, clips: ClipSet, pool: Pool
     return are_alike(layers, {name: saved[name][0] for name in saved.layers}, _rounding(listener))
 
 
+def _rows_in(saved: Readings, clip_ids: list[str]) -> list[int]:
+    return list(pd.Index(saved.clips["clip_id"]).get_indexer(clip_ids))
+
+
 def _has_same_states(saved: Readings, spool: Spool, rows: list[int], listener: Listener) -> bool:
     layers = [name for name in spool.names if "/" not in name]
     return saved.layers == layers and all(
@@ -282,7 +286,7 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Ru
             twin = listener.untrained_twin() if _had_twin(run) else twin
     saved = _saved_readings(run, identity)
     if run and saved and not (how.overwrite or is_pinned or _reads_alike(saved, listener, heard, pool)):
-        check_free(run, "other weights", [])  # before the slow work, which would not be cached
+        raise run_exists(run)  # before the slow work, which would not be cached
     announce(clips, summary)
     registrations, started = recorded_hashes(run, described, record), now()
 
@@ -294,16 +298,13 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Ru
         its_batches = twin.plan_batches(lengths, how.batch_size)
         extras[_TWIN] = _read_all(twin, heard, digests, its_batches, "clip", how.cache)[0].stacked(PRIMARY)
     extras |= {f"baseline/{each.name}": _baseline_states(each, heard, digests, how.cache) for each in how.baselines}
-    own_identity = {"identity": digest([identity, now()]), "made_from": identity}
-    identities = {"identity": identity} if is_pinned else own_identity
-    if saved:
-        rows = list(pd.Index(saved.clips["clip_id"]).get_indexer(list(digests)))
-        if not _has_same_states(saved, spool, rows, listener):  # the model has changed under its revision
-            identities = own_identity
-        else:
-            identities = {key: saved.manifest[key] for key in ("identity", "made_from") if key in saved.manifest}
-            kept = {} if how.overwrite else saved.controls("baseline", rows)
-            extras |= {f"baseline/{name}": states for name, states in kept.items() if f"baseline/{name}" not in extras}
+    identities = {"identity": identity}
+    if saved and _has_same_states(saved, spool, rows := _rows_in(saved, list(digests)), listener):
+        identities = {key: saved.manifest[key] for key in ("identity", "made_from") if key in saved.manifest}
+        kept = {} if how.overwrite else saved.controls("baseline", rows)
+        extras |= {f"baseline/{name}": states for name, states in kept.items() if f"baseline/{name}" not in extras}
+    elif saved or not is_pinned:  # its settings do not say which model this was
+        identities = {"identity": digest([identity, now()]), "made_from": identity}
     extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
     manifest = {
         "format_version": FORMAT_VERSION,

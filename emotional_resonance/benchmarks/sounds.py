@@ -28,7 +28,7 @@ from emotional_resonance.models.hub import HubFile, check_room, hub_cache
 from emotional_resonance.sound.audio import AUDIO_SUFFIXES, audible_part, read_audio
 from emotional_resonance.sound.downloads import Archive, download, fetch
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.mixer import RATE, Channel, checked_channel
+from emotional_resonance.sound.mixer import RATE, Channel, checked_channel, is_silent
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #d842eff0
 def _path_of(url: str) -> PurePosixPath:
@@ -243,4 +243,8 @@ class Sounds:
         for url in item.urls:
             found.append(audible_part(read_audio(self.file(item, url), url, self.first, self.channel)[:most], url))
             self.seconds[url] = len(found[-1]) / RATE
+            if is_silent(found[-1]) and not re.search("silen|no sound", f"{url} {item.row}", re.IGNORECASE):
+                raise InputError(
+                    f"Its audio, {url!r}, is silent. Replace it or, if that is meant, put silence in its name."
+                )
         return found

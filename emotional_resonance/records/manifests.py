@@ -78,15 +78,19 @@ def edited_cells(run: Run) -> dict[tuple[str, str], str]:
     }
 
 # %% ../../nbs/records/manifests.ipynb #be2ba162
+def run_exists(run: Run, why: str = "was made with other clips, settings or weights") -> InputError:
+    "The refusal to replace a run."
+    return InputError(
+        f"The run {run.prefix} exists, and {why}. Choose another name, or replace it with "
+        f"{argument('overwrite', True)}."
+    )
+
+
 def check_free(run: Run, identity: str, clips: list[Json]) -> None:
     "Refuse to write over a run of other clips or settings, or over labels that were mended in its manifest."
-    replace = f"Choose another name for the run, or replace it with {argument('overwrite', True)}."
     saved, given = stored_manifest(run), {clip["clip_id"]: clip for clip in clips}
     if identity not in (saved.get("identity"), saved.get("made_from")) and (saved or run.file("npz").exists()):
-        raise InputError(f"The run {run.prefix} exists, and was made with other clips, settings or weights. {replace}")
+        raise run_exists(run)
     edits = edited_cells(run).items()
     if undone := [f"{column} of {clip}" for (clip, column), cell in edits if given.get(clip, {}).get(column) != cell]:
-        raise InputError(
-            f"The manifest of {run.prefix} has been edited ({listing(undone, 3)}), and this would undo that. Use the "
-            f"run as it is, or make the same change in the clip table. {replace}"
-        )
+        raise run_exists(run, f"its manifest has been edited ({listing(undone, 3)}), which this would undo")
