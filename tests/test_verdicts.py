@@ -181,6 +181,9 @@ def test_an_old_probe_is_corrected_from_its_scores(draw, tmp_path, by_speaker, v
     ).path
     old = json.loads(path.read_text()) | {"scoring_version": 1}
     old["layers"]["encoder"]["test"]["verdict"] = "pass"
+    old["clips"] = [
+        clip | {"speaker": str(each)} for clip, each in zip(old["clips"], speaker, strict=True)
+    ]  # as it did
     path.write_text(json.dumps(old))
     (tmp_path / "run.npz").unlink()
     er.rescore(tmp_path / "run")

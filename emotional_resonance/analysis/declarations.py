@@ -108,6 +108,7 @@ TAKEN_NAMES = {
     *("clips", "out", "question", "prediction", "analysis", "replicates", "sf2", "json", "help"),
     *("model", "revision", "pool", "trim", "prompt", "window", "layers", "dtype", "attn", "shortcuts"),
     *("name", "path_column", "label_column", "group_column", "first", "cut", "match_level", "skip_bad", "channel"),
+    *("audio", "times", "sheet"),
 }
 
 
