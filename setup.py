@@ -22,7 +22,7 @@ setup(
     license_expression="Apache-2.0",
     python_requires=f">={settings['min_python']}",
     packages=find_packages(include=[name, f"{name}.*"]),
-    package_data={name: ["py.typed", "assets/*"]},
+    package_data={name: ["py.typed", "__init__.pyi", "assets/*"]},
     install_requires=settings["requirements"].split(),
     extras_require={
         key.removesuffix("_requirements"): value.split()

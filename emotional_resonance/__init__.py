@@ -7,122 +7,9 @@ __version__ = "0.1.0"
 __all__ = []
 
 # %% ../nbs/api/index.ipynb #55606eac
-import ast
-import importlib
-import sys
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
-from emotional_resonance.core.moves import MovedModules
-
-# This is the one list of public names. A type checker reads it as imports.
-if TYPE_CHECKING:
-    from emotional_resonance.analysis.comparisons import Comparison as Comparison
-    from emotional_resonance.analysis.declarations import declare_analysis as declare_analysis
-    from emotional_resonance.analysis.estimates import Estimate as Estimate
-    from emotional_resonance.analysis.findings import Findings as Findings
-    from emotional_resonance.analysis.options import option as option
-    from emotional_resonance.analysis.outcomes import Outcomes as Outcomes
-    from emotional_resonance.analysis.plans import GroupedPlan as GroupedPlan, Plan as Plan
-    from emotional_resonance.analysis.registration import register as register
-    from emotional_resonance.analysis.results import Result as Result, load_result as load_result
-    from emotional_resonance.benchmarks.audit import audit_benchmark as audit_benchmark
-    from emotional_resonance.benchmarks.catalogue import rulebook as rulebook
-    from emotional_resonance.benchmarks.enhancement import enhance_benchmark as enhance_benchmark
-    from emotional_resonance.benchmarks.exam import (
-        register_benchmark as register_benchmark,
-        run_benchmark as run_benchmark,
-    )
-    from emotional_resonance.benchmarks.explorer import (
-        explore_benchmark as explore_benchmark,
-        write_explorer as write_explorer,
-    )
-    from emotional_resonance.benchmarks.export import export_benchmark as export_benchmark
-    from emotional_resonance.benchmarks.normalisation import normalize_benchmark as normalize_benchmark
-    from emotional_resonance.benchmarks.rulebooks import Rulebook as Rulebook
-    from emotional_resonance.benchmarks.schema import Benchmark as Benchmark, load_benchmark as load_benchmark
-    from emotional_resonance.core.messages import InputError as InputError, ServiceError as ServiceError
-    from emotional_resonance.experiments.ask import ask as ask
-    from emotional_resonance.experiments.audit import audit as audit
-    from emotional_resonance.experiments.check import check_clips as check_clips
-    from emotional_resonance.experiments.cka import cka as cka
-    from emotional_resonance.experiments.decode import decode as decode
-    from emotional_resonance.experiments.direction import direction as direction
-    from emotional_resonance.experiments.emotions import (
-        EmotionDirections as EmotionDirections,
-        emotion_directions as emotion_directions,
-    )
-    from emotional_resonance.experiments.evidence import evidence as evidence
-    from emotional_resonance.experiments.influence import influence as influence
-    from emotional_resonance.experiments.lens import Lens as Lens, lens as lens
-    from emotional_resonance.experiments.mode_test import mode_test as mode_test
-    from emotional_resonance.experiments.occlusion import occlusion as occlusion
-    from emotional_resonance.experiments.perturb import make_pairs as make_pairs, perturb as perturb
-    from emotional_resonance.experiments.pocket import build_pocket as build_pocket
-    from emotional_resonance.experiments.preflight import preflight as preflight
-    from emotional_resonance.experiments.reference_test import (
-        add_references as add_references,
-        reference_test as reference_test,
-    )
-    from emotional_resonance.experiments.study import study as study
-    from emotional_resonance.experiments.thresholds import audiogram as audiogram, thresholds as thresholds
-    from emotional_resonance.experiments.transfer import transfer as transfer
-    from emotional_resonance.extract import listen as listen
-    from emotional_resonance.figures.blocks import Block as Block, Table as Table, Text as Text
-    from emotional_resonance.figures.links import link as link
-    from emotional_resonance.figures.plots import Plot as Plot
-    from emotional_resonance.hearing_tests import hearing_test as hearing_test
-    from emotional_resonance.models.answerers import Answerer as Answerer, Picture as Picture, ReplyStart as ReplyStart
-    from emotional_resonance.models.interventions import Intervention as Intervention
-    from emotional_resonance.models.listeners import Listener as Listener
-    from emotional_resonance.models.loader import load_model as load_model
-    from emotional_resonance.models.modules import from_torch as from_torch
-    from emotional_resonance.models.services.clef import Clef as Clef
-    from emotional_resonance.models.services.endpoints import Endpoint as Endpoint
-    from emotional_resonance.probing import probe as probe
-    from emotional_resonance.records.cache import cache as cache
-    from emotional_resonance.records.directions import Direction as Direction, load_direction as load_direction
-    from emotional_resonance.records.readings import Readings as Readings, load_readings as load_readings
-    from emotional_resonance.records.registrations import Registration as Registration
-    from emotional_resonance.records.transport import diff as diff, pack as pack, unpack as unpack
-    from emotional_resonance.rescoring.rescore import rescore as rescore
-    from emotional_resonance.sound.clips import ClipSet as ClipSet
-    from emotional_resonance.sound.corpora import corpus as corpus
-    from emotional_resonance.sound.designs import Design as Design, draw_for as draw_for
-    from emotional_resonance.sound.loader import load_clips as load_clips
-    from emotional_resonance.sound.synth import Note as Note, Synthesiser as Synthesiser
-    from emotional_resonance.sound.tones import finish as finish, steady_tone as steady_tone
-    from emotional_resonance.stats.cross_validation import (
-        HeldOut as HeldOut,
-        cross_validate as cross_validate,
-        permutation_test as permutation_test,
-    )
-    from emotional_resonance.stats.detectors import Detector as Detector, DifferenceOfMeans as DifferenceOfMeans
-    from emotional_resonance.stats.estimators import Kernel as Kernel, Ridge as Ridge
-    from emotional_resonance.stats.intervals import Score as Score
-    from emotional_resonance.stats.power import simulate_clips as simulate_clips
-    from emotional_resonance.stats.tasks import TwoLabels as TwoLabels
-    from emotional_resonance.stimuli import make_clips as make_clips
-    from emotional_resonance.viewer import (
-        compare as compare,
-        journey as journey,
-        layer_trace as layer_trace,
-        score_table as score_table,
-        scratch_paper as scratch_paper,
-        write_viewer as write_viewer,
-    )
-    from emotional_resonance.views.episodes import new_episode as new_episode, refresh_pages as refresh_pages
-    from emotional_resonance.views.explorer import explore as explore
-    from emotional_resonance.views.listening_test import listening_test as listening_test
-    from emotional_resonance.voice.evaluation import evaluate_voice as evaluate_voice, register_voice as register_voice
-    from emotional_resonance.voice.judgement import measure_voice as measure_voice
-    from emotional_resonance.voice.server import serve_voice as serve_voice
-    from emotional_resonance.voice.training import (
-        FittedDecider as FittedDecider,
-        fit_decider as fit_decider,
-        load_decider as load_decider,
-    )
-    from emotional_resonance.voice.widget import live_voice as live_voice
+import lazy_loader
 
 # %% ../nbs/api/index.ipynb #110c01f8
 # nbdev puts the version above the module's docstring, which Python then does not see.
@@ -141,24 +28,6 @@ Your own analysis       declare_analysis, cross_validate
 """
 
 # %% ../nbs/api/index.ipynb #c2700748
-def _public_names() -> dict[str, str]:
-    "Each name in that list, with its module."
-    source = ast.parse((files("emotional_resonance") / "__init__.py").read_text(encoding="utf-8"))
-    imports = [node for node in ast.walk(source) if isinstance(node, ast.ImportFrom)]
-    return {each.name: str(node.module) for node in imports for each in node.names if each.asname}
-
-
-_MODULE_OF = _public_names()
-sys.meta_path.append(MovedModules())
-
-# At run time each is imported when it is first used, so importing the package is instant and loads no torch.
-if not TYPE_CHECKING:
-    __all__ = sorted(_MODULE_OF)
-
-    def __getattr__(name):
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module 'emotional_resonance' has no attribute {name!r}")
-        return getattr(importlib.import_module(_MODULE_OF[name]), name)
-
-    def __dir__():
-        return [*_MODULE_OF, "__version__"]
+# Each public name is imported when it is first used, so importing the package is instant and loads no torch.
+_NAMES = str(files("emotional_resonance") / "__init__.pyi")
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub("emotional_resonance", _NAMES)

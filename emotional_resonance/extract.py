@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, make_folder, now
+from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, launch_rank
 from emotional_resonance.models.baselines import ALWAYS, BASELINES, CONTROLS_REVISION, control_reading
@@ -33,7 +33,7 @@ from emotional_resonance.models.listeners import (
 )
 from emotional_resonance.models.loader import fitted_to_memory, listener_for
 from emotional_resonance.records.cache import Cache, are_alike, locked
-from emotional_resonance.records.manifests import check_archive, check_free, run_exists, stored_manifest
+from emotional_resonance.records.manifests import check_archive, check_free, new_manifest, run_exists, stored_manifest
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.registrations import clips_record, read_registration, recorded_hashes
 from emotional_resonance.records.runs import Run
@@ -306,23 +306,24 @@ def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Ru
     elif saved or not is_pinned:  # its settings do not say which model this was
         identities = {"identity": digest([identity, now()]), "made_from": identity}
     extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "model": listener.name,
-        "set": clips.name,
-        **identities,
-        "created": now(),
-        "earliest_reading": min((time for clip_id, time in made.items() if clip_id != SILENCE), default=started),
-        "listener": described,
-        **({"computed_with": how_computed} if (how_computed := listener.computed_with()) else {}),
-        "versions": {name: version(name) for name in ("emotional_resonance", "numpy", "soundfile", "soxr")},
-        "repeat_check_identical": repeats,
-        "registrations": registrations,
-        "skipped": clips.skipped,
-        "layers": [name for name in spool.names if "/" not in name],
-        "extras": [*(name for name in spool.names if "/" in name), *extras],
-        **listed,
-    }
+    manifest = new_manifest(
+        listener=described,
+        set_name=clips.name,
+        clips=listed["clips"],
+        identity=identity,
+        created=now(),
+        layers=[name for name in spool.names if "/" not in name],
+        extras=[*(name for name in spool.names if "/" in name), *extras],
+        recipe=listed["recipe"],
+        skipped=clips.skipped,
+        registrations=registrations,
+        earliest_reading=min((time for clip_id, time in made.items() if clip_id != SILENCE), default=started),
+        repeat_check_identical=repeats,
+    )
+    manifest |= identities | listed
+    manifest["versions"] = {name: version(name) for name in ("emotional_resonance", "numpy", "soundfile", "soxr")}
+    if computed_with := listener.computed_with():
+        manifest["computed_with"] = computed_with
     readings = Readings(manifest, lambda name: extras[name] if name in extras else spool.stacked(name))
     readings.clip_audio = clips
     return _saved(readings, run, launched, how.overwrite) if run else readings

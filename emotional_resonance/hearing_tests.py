@@ -6,10 +6,9 @@
 __all__ = ['hearing_test']
 
 # %% ../nbs/03_hearing_tests.ipynb #c84b66e8
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, NotRequired, Self, TypedDict, cast
+from typing import NotRequired, Self, TypedDict, cast
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from emotional_resonance.analysis.columns import Names, as_records, column_of, n
 from emotional_resonance.analysis.conclusions import NO_BASELINES, conclusion
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.estimates import Estimate
-from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
+from emotional_resonance.analysis.fair_comparisons import layer_detector
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
@@ -51,6 +50,15 @@ from emotional_resonance.analysis.plans import (
     group_option,
 )
 from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.score_layers import (
+    Activations,
+    ChosenLayers,
+    LayerScores,
+    Validation,
+    baseline_activations,
+    layer_activations,
+    score_layers,
+)
 from emotional_resonance.analysis.speakers import group_blocks, group_verdicts
 from emotional_resonance.analysis.study_design import check_every_class_is_learnt
 from emotional_resonance.analysis.two_labels import (
@@ -61,7 +69,6 @@ from emotional_resonance.analysis.two_labels import (
     two_label_report,
 )
 from emotional_resonance.core.files import Array, Figures, Json
-from emotional_resonance.core.messages import progress
 from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
 from emotional_resonance.figures.numbers import balanced, p_of, span
 from emotional_resonance.records.readings import Readings
@@ -69,17 +76,14 @@ from emotional_resonance.sound.designs import observed
 from emotional_resonance.sound.labels import is_reference_silence
 from emotional_resonance.sound.names import original_set
 from emotional_resonance.stats.audits import CueGap, audit_of
-from emotional_resonance.stats.best_layer import layer_bid, nested
 from emotional_resonance.stats.by_group import ByGroup
 from emotional_resonance.stats.cross_validation import bundling_notes
-from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
 from emotional_resonance.stats.directions import Diagnosis, diagnosis
 from emotional_resonance.stats.estimators import Ridge, as_detector
-from emotional_resonance.stats.folds import bundled
-from emotional_resonance.stats.intervals import Difference, Score, versus
-from emotional_resonance.stats.judge import Judge, Judged
+from emotional_resonance.stats.intervals import Difference, Score
 from emotional_resonance.stats.labellings import Labellings, renamed
-from emotional_resonance.stats.metrics import Marks, SoundCheck, compact, sound_check, verdict
+from emotional_resonance.stats.metrics import SoundCheck, compact, sound_check, verdict
 from emotional_resonance.stats.nulls import ALPHA, Null, Tested, band, null_for, p_values
 from emotional_resonance.stats.tasks import TwoLabels
 from emotional_resonance.stimuli import PUBLISHED_SETS
@@ -118,7 +122,14 @@ def _usual_further(rows: pd.DataFrame, group_by: str | None) -> list[str]:
     return [name for name in filled if rows.groupby("label")[name].nunique().min() > 1]
 
 # %% ../nbs/03_hearing_tests.ipynb #14e1d6bf
-class ControlScore(Judged):
+class HearingScore(Score):
+    "A layer's or a baseline's held-out score, with its scores in the stricter tests."
+
+    also_held_out: dict[str, Score]  # by the further column that was held out
+    original_detector: NotRequired[Score]  # with the difference of means, if another detector was used
+
+
+class ControlScore(HearingScore):
     "The score of a baseline or an ideal observer."
 
     verdict: str
@@ -254,20 +265,26 @@ class HearingResult(Result[HearingFindings]):
     def clip_outcomes(self) -> list[Outcomes]:
         return two_label_outcomes(self.data)
 
-# %% ../nbs/03_hearing_tests.ipynb #4746a35d
-def _pair_labellings(rows: pd.DataFrame, judge: Judge, plan: HearingPlan) -> Labellings | None:
-    "The original study's null, if these clips and this detector allow it."
-    paired = "pair" in rows and (rows.groupby("pair")["label"].agg(["size", "nunique"]) == 2).all(axis=None)
-    if not (paired and judge.original and plan.permutations):
+# %% ../nbs/03_hearing_tests.ipynb #6ccc2cba
+def _is_difference_of_means(detector: Detector) -> bool:
+    return type(detector) is DifferenceOfMeans
+
+
+def _pair_labellings(plan: HearingPlan) -> Labellings | None:
+    "Return the original study's shuffle within pairs, if these clips and this detector allow it."
+    rows = plan.study_design.rows
+    is_paired = "pair" in rows and (rows.groupby("pair")["label"].agg(["size", "nunique"]) == 2).all(axis=None)
+    if not (is_paired and plan.permutations and _is_difference_of_means(as_detector(plan.detector))):
         return None
     pairs = rows["pair"].to_numpy(dtype=str)
-    return Labellings(renamed, judge.task.truth, pairs, plan.permutations, plan.seed)
+    return Labellings(renamed, plan.study_design.is_positive, pairs, plan.permutations, plan.seed)
 
 
-def _pair_test(judge: Judge, states: Array, labellings: Labellings | None) -> PairTest:
+def _pair_test(validation: Validation[TwoLabels], layer: Activations, labellings: Labellings | None) -> PairTest:
+    "Test one layer against the shuffle within pairs."
     if labellings is None:
         return {"p_shuffle": None, "shuffle_band": None}
-    accuracies = judge.null(states, labellings)
+    accuracies = validation.held_out(layer, labellings=labellings).null
     return {"p_shuffle": p_values(accuracies[None])[0][0], "shuffle_band": band(accuracies)}
 
 # %% ../nbs/03_hearing_tests.ipynb #a7f43bd5
@@ -284,19 +301,39 @@ def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
     }
 
 # %% ../nbs/03_hearing_tests.ipynb #6f48ffd9
-def _controls(
-    listeners: dict[str, Array], judges: Callable[[str], Judge], marks: Marks, null: Null
-) -> tuple[dict[str, ControlScore], dict[str, Array]]:
-    "Each control's figures, and its score for each clip."
-    found: dict[str, ControlScore] = {}
-    scores = {}
-    for name, states in listeners.items():
-        judge = judges(name)
-        judged, scores[name] = judge.figures(states)
-        found[name] = cast(ControlScore, {**judged, "verdict": verdict(judged, marks, None, null.enough_groups)})
-        if _below_chance(judged, None):
-            found[name]["diagnosis"] = diagnosis(states, judge.task.truth, judge.task.groups)
-    return found, scores
+def _hearing_score(
+    validation: Validation[TwoLabels], plan: HearingPlan, activations: Activations, outputs: Array
+) -> HearingScore:
+    "Return the figures of some held-out outputs, and those of the stricter tests."
+    task = validation.task
+    score = cast(HearingScore, {**task.figures(outputs[:, 0]), "also_held_out": {}})
+    for column in name_list(plan.also_hold_out):
+        stricter = validation.held_out(activations, also_held_out=column_of(plan.study_design.rows, column))
+        score["also_held_out"][column] = task.figures(stricter.scores)
+    if not _is_difference_of_means(validation.detector):
+        original = validation.held_out(activations, detector=DifferenceOfMeans())
+        score["original_detector"] = task.figures(original.scores)
+    return score
+
+
+def _control_score(
+    validation: Validation[TwoLabels], plan: HearingPlan, null: Null, control: Activations, outputs: Array
+) -> ControlScore:
+    "Return a baseline's or an ideal observer's figures and verdict."
+    figures = _hearing_score(validation, plan, control, outputs)
+    score = cast(ControlScore, {**figures, "verdict": verdict(figures, plan.marks, None, null.enough_groups)})
+    if _below_chance(score, None):
+        score["diagnosis"] = diagnosis(control.states, validation.task.truth, validation.task.groups)
+    return score
+
+
+def _ideal_scores(
+    readings: Readings, validation: Validation[TwoLabels], plan: HearingPlan, null: Null
+) -> dict[str, ControlScore]:
+    "Score each ideal observer. What it reads is never normalised or scaled."
+    plain = replace(validation, task=TwoLabels(validation.task.truth, validation.task.groups))
+    observers = [Activations(*each) for each in _ideal_states(readings, plan.study_design.rows).items()]
+    return {each.name: _control_score(plain, plan, null, each, plain.held_out(each).outputs) for each in observers}
 
 
 def _below_chance(score: Score, p: float | None) -> bool:
@@ -304,77 +341,64 @@ def _below_chance(score: Score, p: float | None) -> bool:
     _, highest = score["balanced_interval"] or (0, 1)
     return score["balanced_accuracy"] < 0.5 and (highest < 0.5 if p is None else p <= ALPHA)
 
-# %% ../nbs/03_hearing_tests.ipynb #ea0a8f60
+# %% ../nbs/03_hearing_tests.ipynb #f0f7e37f
+def _score_hearing(
+    readings: Readings, validation: Validation[TwoLabels], plan: HearingPlan, null: Null
+) -> LayerScores[Figures, ControlScore]:
+    "Score every layer and baseline of a hearing test."
+    rows, pairs = plan.study_design.rows.index, _pair_labellings(plan)
+    silences = readings.clips.index[is_reference_silence(readings.clips)]
+
+    def measure_layer(layer: Activations, outputs: Array) -> Figures:
+        as_read = readings[layer.name]  # not normalised, since silence has no speaker
+        return {
+            **_hearing_score(validation, plan, layer, outputs),
+            **sound_check(as_read[rows], as_read[silences]),
+            **_pair_test(validation, layer, pairs),
+        }
+
+    scaled = normalised(readings, plan.normalize_by)
+    return score_layers(
+        validation,
+        layer_activations(scaled, rows),
+        baseline_activations(scaled, rows),
+        primary=plan.primary,
+        measure_layer=measure_layer,
+        measure_baseline=partial(_control_score, validation, plan, null),
+    )
+
+# %% ../nbs/03_hearing_tests.ipynb #9cc63956
 def deciding_p(figures: Figures, is_primary: bool, null: Null) -> float | None:
-    "The p-value on which a layer's verdict rests, if there is a test."
+    "Return the p-value on which a layer's verdict rests, if there is a test."
     return None if null.untestable else figures["p_value" if is_primary else "p_corrected"]
 
 
-class _Heard(NamedTuple):
-    "What is kept of one layer, once its states have been let go."
-
-    judged: Judged
-    sound: SoundCheck
-    pairs: PairTest
-    scores: Array
-    null: Array  # its accuracy under each labelling
-    bid: tuple[Array, Array] | None
-
-# %% ../nbs/03_hearing_tests.ipynb #30b08ba1
-def _hear_layers(
-    readings: Readings, rows: pd.DataFrame, unscaled: Judge, plan: HearingPlan, null: Null
-) -> dict[str, _Heard]:
-    pairs = _pair_labellings(rows, unscaled, plan)
-    wanted = [*rows.index, *readings.clips.index[is_reference_silence(readings.clips)]]
-    can_choose = len(readings.layers) > 1 and len(set(unscaled.task.groups)) > 2
-    heard = {}
-    for layer in progress(readings.layers, "Scoring", unit="layer"):
-        judge = unscaled.scaled_by(partial(layer_detector, readings=readings, layer=layer))
-        states, silence = np.split(judge.prepared(readings[layer][wanted]), [len(rows)])
-        sound = sound_check(states, silence)  # of the states as they are, since silence has no speaker
-        if plan.normalize_by:
-            states = judge.prepared(normalised(readings, plan.normalize_by)[layer][rows.index])
-        judged, scores = judge.figures(states)
-        accuracies = judge.null(states, null.blocks()) if plan.permutations else np.zeros(1)
-        bid = layer_bid(judge.detector, judge.task, states) if can_choose else None
-        heard[layer] = _Heard(judged, sound, _pair_test(judge, states, pairs), scores, accuracies, bid)
-    return heard
-
-# %% ../nbs/03_hearing_tests.ipynb #5eeab419
-def _tested_layers(
-    heard: dict[str, _Heard], task: TwoLabels, plan: HearingPlan, null: Null, rivals: dict[str, Array]
+def _layer_verdicts(
+    readings: Readings, scores: LayerScores[Figures, ControlScore], plan: HearingPlan, null: Null
 ) -> dict[str, HearingLayer]:
-    tests = null.test(np.array([each.null for each in heard.values()]))
-    layers: dict[str, HearingLayer] = {}
-    for (name, each), tested in zip(heard.items(), tests, strict=True):
-        p = deciding_p(tested, name == plan.primary, null)
-        layers[name] = cast(
-            HearingLayer,
-            {
-                **each.judged,
-                **each.sound,
-                "versus": versus(each.scores > 0, rivals, task.truth, task.groups),
-                **each.pairs,
-                **tested,
-                "verdict": verdict(each.judged, plan.marks, p, null.enough_groups),
-            },
-        )
+    "Add each layer's leads, p-values and verdict to its figures."
+    design, layers = plan.study_design, {}
+    for name, figures in scores.layers.items():
+        p_value = deciding_p(scores.tests[name], name == plan.primary, null)
+        layer = cast(HearingLayer, {**figures, "versus": scores.leads[name], **scores.tests[name]})
+        layer["verdict"] = verdict(figures, plan.marks, p_value, null.enough_groups)
+        if _below_chance(layer, p_value):
+            states = normalised(readings, plan.normalize_by)[name][design.rows.index]
+            layer["diagnosis"] = diagnosis(states, design.is_positive, design.groups)
+        layers[name] = layer
     return layers
 
 # %% ../nbs/03_hearing_tests.ipynb #e05992ba
-def _best_layer(heard: dict[str, _Heard], task: TwoLabels, primary: str, rivals: dict[str, Array]) -> BestLayer | None:
-    primary_first = sorted(heard, key=lambda name: name != primary)  # so that it wins a tie
-    bids = {name: bid for name in primary_first if (bid := heard[name].bid)}
-    if not bids:
-        return None
-    scores, chosen = nested(bids, bundled(task.groups))
-    leads = versus(scores > 0, rivals, task.truth, task.groups)
-    return {**task.figures(scores), "chosen": chosen, "versus": leads, "scores": compact(scores)}
+def _best_layer(task: TwoLabels, chosen: ChosenLayers) -> BestLayer:
+    "Return the score when each fold chooses its own layer."
+    scores = chosen.outputs[:, 0]
+    return {**task.figures(scores), "chosen": chosen.counts, "versus": chosen.leads, "scores": compact(scores)}
 
 # %% ../nbs/03_hearing_tests.ipynb #5d33f3e6
-def _notes(primary: HearingLayer, judge: Judge, plan: HearingPlan) -> list[str]:
-    notes = normalising_notes(plan.normalize_by, judge.task.levels is not None)
-    notes += bundling_notes(judge.detector, judge.task)
+def _notes(primary: HearingLayer, task: TwoLabels, detector: Detector, plan: HearingPlan) -> list[str]:
+    "Say which checks failed or could not be made."
+    notes = normalising_notes(plan.normalize_by, task.levels is not None)
+    notes += bundling_notes(detector, task)
     if not primary["versus"]:
         notes.append(NO_BASELINES)
     if primary["registers"] is None:
@@ -384,9 +408,9 @@ def _notes(primary: HearingLayer, judge: Judge, plan: HearingPlan) -> list[str]:
             f"The sound check failed at {plan.primary}: some clips are nearer to silence than clips usually are "
             "to each other."
         )
-    if judge.original and plan.permutations and primary["shuffle_band"] is None:
+    if _is_difference_of_means(as_detector(plan.detector)) and plan.permutations and primary["shuffle_band"] is None:
         notes.append("The clips are not all in matched pairs, so there is no shuffle within pairs.")
-    commoner = max(judge.task.truth.mean(), 1 - judge.task.truth.mean())
+    commoner = max(task.truth.mean(), 1 - task.truth.mean())
     if commoner > 0.5:
         notes.append(
             f"The labels are uneven: always naming the commoner one scores {percent(commoner)}. "
@@ -403,48 +427,34 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
         result = er.hearing_test(er.listen("tempo", "openai/whisper-tiny"))
         result.layers[["accuracy", "p_corrected", "verdict"]]
     """
-    rows, is_positive = plan.study_design.rows, plan.study_design.is_positive
-    task = TwoLabels(is_positive, plan.study_design.groups)
-    task.levels = levels_across_folds(rows, plan.normalize_by, task.groups)
-    judge = Judge(
-        as_detector(plan.detector), task, {name: column_of(rows, name) for name in name_list(plan.also_hold_out)}
-    )
+    design = plan.study_design
+    task = TwoLabels(design.is_positive, design.groups)
+    task.levels = levels_across_folds(design.rows, plan.normalize_by, task.groups)
     null = null_for(task.truth, task.groups, plan.permutations or 0, plan.seed)
+    can_choose = len(readings.layers) > 1 and len(set(task.groups)) > 2
+    validation = Validation(task, as_detector(plan.detector), null, design.fold_numbers, chooses_layer=can_choose)
 
-    scaled = normalised(readings, plan.normalize_by)
-    baselines, their_scores = _controls(
-        scaled.controls("baseline", rows.index),
-        lambda name: judge.scaled_by(partial(baseline_detector, readings=readings, baseline=name)),
-        plan.marks,
-        null,
-    )
-    unscaled = replace(judge, task=TwoLabels(task.truth, task.groups))
-    ideal, _ = _controls(_ideal_states(readings, rows), lambda _: unscaled, plan.marks, null)
-    rivals = {name: scores > 0 for name, scores in their_scores.items()}
-    heard = _hear_layers(readings, rows, judge, plan, null)
-    layers = _tested_layers(heard, task, plan, null, rivals)
-    for name, layer in layers.items():
-        if _below_chance(layer, deciding_p(layer, name == plan.primary, null)):
-            layer["diagnosis"] = diagnosis(scaled[name][rows.index], task.truth, task.groups)
+    scores = _score_hearing(readings, validation, plan, null)
+    layers = _layer_verdicts(readings, scores, plan, null)
+    ideal = _ideal_scores(readings, validation, plan, null)
 
-    main = layers[plan.primary]
-    primary_judge = judge.scaled_by(partial(layer_detector, readings=readings, layer=plan.primary))
-    sentence = conclusion(plan.primary, main, baselines, ideal, testable=not null.untestable)
-    found: HearingFindings = {
+    primary, primary_detector = layers[plan.primary], layer_detector(validation.detector, readings, plan.primary)
+    sentence = conclusion(plan.primary, primary, scores.baselines, ideal, testable=not null.untestable)
+    findings: HearingFindings = {
         "task": "two-class",
         "primary": plan.primary,
-        "baselines": baselines,
+        "baselines": scores.baselines,
         "ideal": ideal,
-        "audit": audit_of(readings.controls("measured", rows.index), task.truth, task.groups),
+        "audit": audit_of(readings.controls("measured", design.rows.index), task.truth, task.groups),
         "layers": layers,
-        "nested": _best_layer(heard, task, plan.primary, rivals),
-        "scores": {name: compact(each.scores) for name, each in heard.items()},
-        "baseline_scores": {name: compact(scores) for name, scores in their_scores.items()},
-        "clips": as_records(rows),
+        "nested": _best_layer(task, scores.chosen) if scores.chosen else None,
+        "scores": {name: compact(outputs[:, 0]) for name, outputs in scores.outputs.items()},
+        "baseline_scores": {name: compact(outputs[:, 0]) for name, outputs in scores.baseline_outputs.items()},
+        "clips": as_records(design.rows),
         "sentence": with_normalising(sentence, plan.normalize_by),
-        "notes": [*null.notes, *_notes(main, primary_judge, plan)],
+        "notes": [*null.notes, *_notes(primary, task, primary_detector, plan)],
     }
-    outputs = np.outer(heard[plan.primary].scores, [-1, 1])
-    if verdicts := group_verdicts(outputs, is_positive.astype(int), task.groups, plan.pair[::-1], plan.group_by):
-        found["by_group"] = verdicts
-    return found
+    by_label = scores.outputs[plan.primary] * [-1, 1]
+    if verdicts := group_verdicts(by_label, task.truth.astype(int), task.groups, plan.pair[::-1], plan.group_by):
+        findings["by_group"] = verdicts
+    return findings

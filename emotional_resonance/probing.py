@@ -6,7 +6,7 @@
 __all__ = ['probe']
 
 # %% ../nbs/02_probe.ipynb #a1ededbe
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NotRequired, Self
 
@@ -17,7 +17,6 @@ from emotional_resonance.analysis.columns import as_records, column_of
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines, score_text
 from emotional_resonance.analysis.declarations import declare_analysis
 from emotional_resonance.analysis.estimates import Estimate
-from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
 from emotional_resonance.analysis.findings import Findings
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.outcomes import Outcomes
@@ -34,6 +33,14 @@ from emotional_resonance.analysis.phrases import (
 )
 from emotional_resonance.analysis.plans import MarkedPlan, group_option
 from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.score_layers import (
+    Activations,
+    LayerScores,
+    Validation,
+    baseline_activations,
+    layer_activations,
+    score_layers,
+)
 from emotional_resonance.analysis.study_design import is_designed
 from emotional_resonance.analysis.two_labels import (
     layer_name,
@@ -50,9 +57,10 @@ from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.groups import GROUP_COLUMNS, person_columns
 from emotional_resonance.stats.audits import CueGap, audit_of
 from emotional_resonance.stats.detectors import DifferenceOfMeans
-from emotional_resonance.stats.folds import split_recordings
-from emotional_resonance.stats.metrics import compact
-from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, Split, share_to_test
+from emotional_resonance.stats.folds import NEVER_TESTED, split_recordings
+from emotional_resonance.stats.metrics import Marks, compact
+from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, TrainTestSplit, share_to_test
+from emotional_resonance.stats.tasks import TwoLabels
 
 # %% ../nbs/02_probe.ipynb #db916f2b
 @dataclass(frozen=True, kw_only=True)
@@ -110,17 +118,17 @@ def _groupings(rows: pd.DataFrame, recordings: Array) -> dict[str, Array]:
     return {name: groups for name, groups in found.items() if len(set(groups)) < len(set(recordings))}
 
 
-def split_of(rows: pd.DataFrame, parts: Array, positive: Array, kept_whole: Array) -> Split:
+def _split_of_clips(rows: pd.DataFrame, parts: Array, positive: Array, kept_whole: Array) -> TrainTestSplit:
     "A probe's split of its clips. Its groups are those on both sides that give most of the label away, if any are."
 
     def given_away(groups: Array) -> tuple[float, bool]:
         return round(float(pd.Series(positive).groupby(groups).transform("mean").var()), 9), len(set(groups)) > 1
 
     groups = max(_groupings(rows, kept_whole).values(), key=given_away, default=kept_whole)
-    return Split(positive, parts, kept_whole, groups)
+    return TrainTestSplit(positive, parts, kept_whole, groups)
 
 # %% ../nbs/02_probe.ipynb #3f068cc0
-def _notes(split: Split, group_by: str) -> list[str]:
+def _notes(split: TrainTestSplit, group_by: str) -> list[str]:
     "What limits a probe's claim."
     if len(set(split.recordings)) > len(set(split.groups)):
         return [
@@ -226,6 +234,43 @@ def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore
         f"({main['verdict']}{luck}), {against_baselines(main['versus'], baselines)}."
     )
 
+# %% ../nbs/02_probe.ipynb #683becff
+def score_part(
+    split: TrainTestSplit,
+    part: str,
+    layers: Iterable[Activations],
+    baselines: Iterable[Activations],
+    *,
+    primary: str,
+    seed: int,
+) -> LayerScores[Array, Array]:
+    "Fit on a split's training clips, and test on its `test` or `cross` part. The figures are every clip's score."
+    fold = np.flatnonzero(split.parts == "train"), np.flatnonzero(split.parts == part)
+    fold_numbers = np.where(split.parts == part, 0, NEVER_TESTED)
+    task = TwoLabels(split.positive, split.units)
+    validation = Validation(task, DifferenceOfMeans(), split.null(seed), fold_numbers, [fold])
+
+    def all_scores(activations: Activations, _: Array) -> Array:
+        return split.scores(activations.states, activations.scaled(validation.detector))
+
+    return score_layers(
+        validation, layers, baselines, primary=primary, measure_layer=all_scores, measure_baseline=all_scores
+    )
+
+# %% ../nbs/02_probe.ipynb #252c9100
+def part_verdicts(
+    split: TrainTestSplit, part: str, scores: LayerScores[Array, Array], marks: Marks, primary: str
+) -> dict[str, PartScore]:
+    "Return each layer's figures, p-values and verdict on one part of a split."
+    verdicts = {}
+    for layer, test in scores.tests.items():
+        p_value = test["p_value"] if layer == primary else test["p_corrected"]
+        verdicts[layer] = split.figures(scores.layers[layer], part, marks, p_value)
+        if part == "test":
+            verdicts[layer]["versus"] = scores.leads[layer]
+        verdicts[layer] |= {"p_value": test["p_value"], "p_corrected": test["p_corrected"], "p_floor": test["p_floor"]}
+    return verdicts
+
 # %% ../nbs/02_probe.ipynb #d9d31c84
 @declare_analysis("probe", ProbePlan, ProbeResult)
 def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
@@ -236,30 +281,37 @@ def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
     """
     design = plan.study_design
     rows, is_positive, parts = design.rows, design.is_positive, _parts(plan)
-    split = Split(is_positive, parts, design.groups, design.groups)
+    split = TrainTestSplit(is_positive, parts, design.groups, design.groups)
     if design.shared or design.group_by == "clip_id":
-        split = split_of(rows, parts, is_positive, design.groups)
-    rivals = {
-        name: split.scores(states, baseline_detector(DifferenceOfMeans(), readings, name))
-        for name, states in readings.controls("baseline", rows.index).items()
+        split = _split_of_clips(rows, parts, is_positive, design.groups)
+
+    def scores_on(part: str, baselines: Iterable[Activations] = ()) -> LayerScores[Array, Array]:
+        layers = layer_activations(readings, rows.index)
+        return score_part(split, part, layers, baselines, primary=plan.primary, seed=plan.seed)
+
+    on_test = scores_on("test", baseline_activations(readings, rows.index))
+    test = part_verdicts(split, "test", on_test, plan.marks, plan.primary)
+    cross = part_verdicts(split, "cross", scores_on("cross"), plan.marks, plan.primary) if "cross" in parts else {}
+    layers = {
+        name: ProbeLayer(
+            train_accuracy=float(np.mean(((scores > 0) == is_positive)[parts == "train"])),
+            cross=cross.get(name),
+            test=test[name],
+        )
+        for name, scores in on_test.layers.items()
     }
-    baselines = {name: split.figures(scores, "test", plan.marks) for name, scores in rivals.items()}
-    states = (
-        (name, readings[name][rows.index], layer_detector(DifferenceOfMeans(), readings, name))
-        for name in readings.layers
-    )
-    layers, scores = split.tested(states, rivals, plan.marks, plan.primary, plan.seed)
+    baselines = {name: split.figures(scores, "test", plan.marks) for name, scores in on_test.baselines.items()}
     notes = _notes(split, str(design.group_by))
-    if not rivals:
+    if not baselines:
         notes.append(NO_BASELINES)
     return {
         "task": "two-class",
         "group_by": str(design.group_by),
         "primary": plan.primary,
         "layers": layers,
-        "scores": {name: compact(each) for name, each in scores.items()},
+        "scores": {name: compact(each) for name, each in on_test.layers.items()},
         "baselines": baselines,
-        "baseline_scores": {name: compact(each) for name, each in rivals.items()},
+        "baseline_scores": {name: compact(each) for name, each in on_test.baselines.items()},
         "audit": audit_of(readings.controls("measured", rows.index), is_positive, split.units),
         "clips": as_records(rows.assign(part=split.parts)),
         "notes": notes,

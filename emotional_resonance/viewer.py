@@ -9,37 +9,24 @@ __all__ = ['compare', 'score_table', 'layer_trace', 'scratch_paper', 'journey', 
 from collections.abc import Sequence
 from pathlib import Path
 
-from emotional_resonance.analysis.columns import name_list
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.analysis.layer_trace import trace_figure
 from emotional_resonance.analysis.results import Result, result_class
 from emotional_resonance.analysis.saving import marked_if_outdated
 from emotional_resonance.analysis.scoreboard import board_figure
-from emotional_resonance.core.assets import asset
-from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
-from emotional_resonance.core.messages import InputError, notice, require_choice
+from emotional_resonance.core.files import PathLike, file_errors
+from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.figures.chart import Chart, chart
-from emotional_resonance.figures.pages import app_page, page_path
-from emotional_resonance.records.examples import stored_parts
-from emotional_resonance.sound.tables import column_name
+from emotional_resonance.figures.pages import page_path
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.clip_figures import journey_figure, scratch_figure
 from emotional_resonance.views.hearing import opened_for
 from emotional_resonance.views.materials import Materials
-from emotional_resonance.views.page_sounds import PageSounds, missing_sound_text
+from emotional_resonance.views.page_sounds import write_page
 from emotional_resonance.views.scenes import (
-    SCRIPT,
-    STYLE,
-    board,
-    clip_map,
     has_scores,
-    map_layers,
-    overlay,
-    scene,
-    scene_names,
-    stand_in,
 )
-from emotional_resonance.views.sources import VIEWABLE, Source, results_of
+from emotional_resonance.views.sources import Source, results_of
 
 # %% ../nbs/04_viewer.ipynb #ce8a3d7b
 @file_errors()
@@ -134,34 +121,6 @@ def journey(
     row = ids.index(clip_id)
     return chart(journey_figure(data, row, layer, materials.parts(row)))
 
-# %% ../nbs/04_viewer.ipynb #f12a9a9c
-def _journeys(materials: Materials, include_audio: bool) -> dict[int, Json]:
-    "The stored examples' journeys, by row."
-    result, found = materials.result, {}
-    for row, clip in enumerate(materials.clips):
-        if has_scores(result) and clip["clip_id"] in result.data.get("examples", {}):
-            parts = materials.parts(row) if include_audio else stored_parts(result.data, clip["clip_id"])
-            found[row] = journey_figure(result.data, row, result.primary, parts)
-    return found
-
-
-def _whole_scene(materials: Materials, sounds: PageSounds, columns: Sequence[str]) -> Json:
-    "A result with all that the explorer would otherwise ask the kernel for."
-    held = sounds.add(materials)
-    playable, reason = sum(key.isdecimal() for key in held), missing_sound_text(sounds)
-    about = materials.finder.note
-    if playable < len(materials.clips):
-        about = f"This page has the sound of {playable:,} of the {len(materials.clips):,} clips. {reason} {about}"
-        if sounds.include_audio:
-            notice(f"{materials.result.data['set']}: {about}")
-    return scene(materials, materials.shareable_clips(columns)) | {
-        "sounds": held,
-        "about_sound": about,
-        "no_sound": "Its sound is not in this page.",
-        "journeys": _journeys(materials, sounds.include_audio),
-        "maps": {layer: clip_map(materials, layer) for layer in map_layers(materials)},
-    }
-
 # %% ../nbs/04_viewer.ipynb #c8aff308
 @file_errors()
 def write_viewer(
@@ -188,19 +147,9 @@ def write_viewer(
     Example:
         er.write_viewer("my-runs", out="results.html")
     """
-    from plotly.offline import get_plotlyjs
-
     path = page_path(out)
     if clips is not None and not include_audio:
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")
-    found, sounds = results_of(*results, any_kind=True, every=True), PageSounds(include_audio)
-    views = [
-        _whole_scene(Materials(result, given), sounds, list(map(column_name, name_list(columns))))
-        | {"overlay": overlay(result, found)}
-        for result, given in zip(found, opened_for(found, clips), strict=True)
-    ]
-    data = {"names": scene_names(found), "board": board(found), "views": views, "sounds": sounds.urls()}
-    title = title or ("Hearing tests" if all(each.data["analysis"] in VIEWABLE for each in found) else "Results")
-    script = f"{get_plotlyjs()};{SCRIPT}{asset('explorer_page.js')}"
-    write_text(path, app_page(title, script, STYLE, data, "media-src data:", stand_in(found)))
+    shown = results_of(*results, any_kind=True, every=True)
+    write_page(shown, path, title=title, include_audio=include_audio, clips=clips, columns=columns)
     return path

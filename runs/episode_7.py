@@ -26,7 +26,7 @@ def main(step: str, out: str, pocket: str = "") -> None:
             er.write_explorer(benchmark, out=out, include_audio=True, title="The hearing benchmark")
         elif step == "register":
             words = {"question": "Does the pocket model need the sound to answer?", "prediction": PREDICTION}
-            known = "Episode 5 asked about three of these sets in these keys, without listing the options."
+            known = "The same benchmark on an earlier build of the pocket model, whose outcome was known."
             er.register_benchmark(benchmark, pocket, out=run, replicates=known, **words, **PLAN)
         else:
             print(er.run_benchmark(benchmark, pocket, out=run, **PLAN))

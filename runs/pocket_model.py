@@ -1,4 +1,4 @@
-"""The pocket model's runs: `python runs/pocket_model.py my-runs my-runs/weights/pocket`. It needs RAVDESS."""
+"""The pocket model's runs: `python runs/pocket_model.py my-runs my-runs/weights/pocket`."""
 
 import shutil
 import sys
@@ -9,10 +9,6 @@ import emotional_resonance as er
 WRITTEN = " (a model-written prediction)."
 VERDICTS = {"chords": "fail", "tunes": "fail", "roughness": "pass", "volume": "fail", "tempo": "pass"}
 ASKED, OPTIONS = "Is the sound smooth or rough?", ["rough", "smooth"]
-
-
-def voices() -> er.ClipSet:
-    return er.corpus("ravdess", part="speech").select(label=["fearful", "calm", "happy"], intensity="strong")
 
 
 def clarinet() -> er.ClipSet:
@@ -34,24 +30,19 @@ def register(runs: Path, pocket: str) -> None:
         "question": "Is roughness decodable, used and causal on an unseen instrument?",
         "prediction": f"Yes, all three{WRITTEN}",
     }
+    words["replicates"] = "The same card on an earlier build, whose outcome was known."
     er.register(clarinet(), pocket, out=runs / "clarinet", analysis="evidence", asked=ASKED, options=OPTIONS, **words)
-    words = {
-        "question": "Does fearful speech move the fear direction, and the choices through it?",
-        "prediction": f"The fear direction is valid; speech is not shown to move it or the choices{WRITTEN}",
-    }
-    er.register(voices(), pocket, out=runs / "influence", analysis="influence", battery="choices", **words)
 
 
 def main(out: str, pocket: str, *steps: str) -> None:
     runs, built = Path(out, "pocket"), er.build_pocket(pocket)
     work = {
         "register": lambda: register(runs, pocket),
-        "influence": lambda: er.influence(voices(), pocket, out=runs / "influence"),
         "card": lambda: er.evidence(clarinet(), pocket, question=ASKED, options=OPTIONS, out=runs / "clarinet"),
         "hearing": lambda: er.study(pocket, out=out),
     }
     print(built)
-    for step in steps or ("influence", "card", "hearing"):
+    for step in steps or ("card", "hearing"):
         print(work[step](), flush=True)
     shutil.copy(Path(pocket, "pocket.json"), runs / "build.json")
 

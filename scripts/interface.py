@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
+from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES, declaration_of
 from emotional_resonance.analysis.registration import registered_keywords
 from emotional_resonance.cli.flags import Parser
 from emotional_resonance.cli.main import _parser
@@ -71,7 +71,7 @@ def _passed_on() -> Interface:
         "er.register_voice": list(_arguments(er.evaluate_voice).keys() - {"out"}),
         "er.register_benchmark": list(_arguments(er.run_benchmark).keys() - {"out", "cache", "**"}),
     }
-    for kind in built_in_modules():
+    for kind in BUILT_IN_ANALYSES:
         if (plan := declaration_of(kind).plan).follows_registration:
             taken[f"er.register of {kind}"] = list(registered_keywords(plan))
     for kind in ("perturb", "evidence"):  # they have no pass marks, and take these only as `None`

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from conftest import ROOT, strict_json
 
-from emotional_resonance.analysis.catalogue import built_in_modules
+from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES
 from emotional_resonance.calibration import routines
 from emotional_resonance.calibration.claims import PRINTED
 from emotional_resonance.calibration.designs import LAYOUTS
@@ -65,7 +65,7 @@ def test_the_slice_catches_a_null_that_is_too_easy(monkeypatch):
 
 
 def test_every_analysis_has_a_row():
-    assert set(built_in_modules()) <= {each.analysis for each in PRINTED}, "List its claims in calibration/03_claims."
+    assert set(BUILT_IN_ANALYSES) <= {each.analysis for each in PRINTED}, "List its claims in calibration/03_claims."
     assert {name for each in PRINTED for name in each.routines} == {routine for routine, _ in SLICE}
 
 

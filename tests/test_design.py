@@ -16,9 +16,9 @@ from conftest import ROOT, strict_json
 from frozen_cases import CASES, result_file
 
 import emotional_resonance as er
-from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
+from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES, declaration_of
 from emotional_resonance.analysis.declarations import TAKEN_NAMES
-from emotional_resonance.core.docstrings import entries, sections
+from emotional_resonance.core.docstrings import described_names, docstring_sections
 from emotional_resonance.views.reference import public_members
 
 PROGRAM = """
@@ -73,8 +73,8 @@ def documented_things():
 def test_every_public_name_explains_its_arguments_and_what_it_returns():
     gaps = []
     for name, thing in documented_things():
-        parts = sections(thing.__doc__)
-        described = entries(parts.get("Args", "")) | entries(parts.get("Attributes", ""))
+        parts = docstring_sections(thing.__doc__)
+        described = described_names(thing.__doc__, "Args") | described_names(thing.__doc__, "Attributes")
         if typing.is_typeddict(thing):
             wanted = thing.__annotations__
         elif isinstance(thing, type) and issubclass(thing, Exception | str):
@@ -101,10 +101,10 @@ def findings_of(kind):
     return typing.get_args(base)[0]
 
 
-@pytest.mark.parametrize("kind", built_in_modules())
+@pytest.mark.parametrize("kind", BUILT_IN_ANALYSES)
 def test_each_kind_of_result_documents_its_members(kind):
     members = findings_of(kind).__annotations__.keys() - er.Findings.__annotations__.keys()
-    assert members == entries(sections(declaration_of(kind).result.__doc__)["Attributes"]).keys()
+    assert members == described_names(declaration_of(kind).result.__doc__, "Attributes").keys()
 
 
 def misfits(value, kind, where=""):
@@ -176,7 +176,12 @@ def test_the_architecture_pages_analysis_gets_its_command(tmp_path):
     page = (ROOT / "nbs/manual/architecture.md").read_text(encoding="utf-8")
     shutil.copytree(ROOT / "emotional_resonance", tmp_path / "emotional_resonance")
     module = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
-    (tmp_path / "emotional_resonance/experiments/few_units.py").write_text(module, encoding="utf-8")
+    (tmp_path / "emotional_resonance/experiments/hears/few_units.py").write_text(module, encoding="utf-8")
+    catalogue, entry = (
+        tmp_path / "emotional_resonance/analysis/catalogue.py",
+        re.search('`("few-units": .*?)`', page)[1],
+    )
+    catalogue.write_text(catalogue.read_text().replace("BUILT_IN_ANALYSES = {", f"BUILT_IN_ANALYSES = {{{entry},"))
 
     def resonance(*words):
         command = [sys.executable, "-m", "emotional_resonance", *words]

@@ -6,7 +6,7 @@ import pytest
 from conftest import strict_json
 from frozen_cases import CASES, FROZEN, recorded
 
-from emotional_resonance.analysis.catalogue import built_in_modules
+from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES
 
 # Their sounds and weights come of floating-point sums, so the digests of those, and last digits, vary by machine.
 COMPUTED = {"evidence", "influence", "influence-graded"}
@@ -37,7 +37,7 @@ def test_nothing_has_moved(case):
 
 def test_every_kind_is_frozen():
     kinds = {strict_json(FROZEN / f"{case}.json")["result"]["analysis"] for case in CASES}
-    assert kinds == set(built_in_modules()), "Add a case to frozen_cases.py, and run that file with its name."
+    assert kinds == set(BUILT_IN_ANALYSES), "Add a case to frozen_cases.py, and run that file with its name."
 
 
 def test_a_moved_number_or_key_is_noticed():

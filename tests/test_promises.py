@@ -17,7 +17,7 @@ import pytest
 from conftest import ROOT, strict_json
 
 import emotional_resonance as er
-from emotional_resonance.analysis.catalogue import built_in_modules
+from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES
 from emotional_resonance.texts.battery import battery_from
 from emotional_resonance.texts.passages import passages_from
 
@@ -68,7 +68,7 @@ def test_a_result_of_every_kind_opens_whole_and_shows_itself(stored):
             in er.write_viewer(result, out=stored / "page.html").read_text(encoding="utf-8").split("<body>")[-1]
         )
         kinds.add(written["analysis"])
-    assert len(kinds) == 12 and kinds <= set(built_in_modules())
+    assert len(kinds) == 12 and kinds <= set(BUILT_IN_ANALYSES)
 
 
 def test_a_clip_set_keeps_its_audio_and_its_recipe(stored):

@@ -166,25 +166,3 @@ def test_rescore_corrects_what_it_can_and_names_the_rest(resonance, tmp_path):
     assert all(path.read_bytes() == content for path, content in before.items())
     assert "method corrected after registration" in shown(er.load_result(stored / "run"))
     assert "flutter-rate.npz" in resonance("rescore", "stored/results/flutter-rate", status=2).stderr
-
-
-@pytest.mark.parametrize(("by_speaker", "verdict"), [(True, "unclear"), (False, "pass")])
-def test_an_old_probe_is_corrected_from_its_scores(draw, tmp_path, by_speaker, verdict):
-    speaker = NUMBER // 24
-    label = (speaker % 2) ^ (NUMBER % 24 == 0) if by_speaker else NUMBER % 2
-    states = draw.normal(size=(6, 32))[speaker if by_speaker else label] + 0.2 * draw.normal(size=(144, 32))
-    path = er.probe(
-        heard(states, tmp_path / "run", label=MOODS[label], speaker=speaker),
-        pass_above=0.8,
-        group_by="clip_id",
-        speaker_dependent=True,
-    ).path
-    old = json.loads(path.read_text()) | {"scoring_version": 1}
-    old["layers"]["encoder"]["test"]["verdict"] = "pass"
-    old["clips"] = [
-        clip | {"speaker": str(each)} for clip, each in zip(old["clips"], speaker, strict=True)
-    ]  # as it did
-    path.write_text(json.dumps(old))
-    (tmp_path / "run.npz").unlink()
-    er.rescore(tmp_path / "run")
-    assert er.load_result(tmp_path / "run").data["layers"]["encoder"]["test"]["verdict"] == verdict

@@ -10,8 +10,6 @@ import importlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 from emotional_resonance.core.messages import InputError, listing
@@ -32,29 +30,29 @@ class Declaration:
 _declared: dict[str, Declaration] = {}
 
 # %% ../../nbs/analysis/catalogue.ipynb #9c5957b6
-_ELSEWHERE = {
+BUILT_IN_ANALYSES = {
     "hearing-test": "hearing_tests",
     "probe": "probing",
     "voice-evaluation": "voice.evaluation",
     "benchmark": "benchmarks.exam",
+    "ask": "experiments.ask",
+    "cka": "experiments.cka",
+    "decode": "experiments.decode",
+    "evidence": "experiments.evidence",
+    "influence": "experiments.influence",
+    "mode-test": "experiments.mode_test",
+    "occlusion": "experiments.occlusion",
+    "perturb": "experiments.perturb",
+    "reference-test": "experiments.reference_test",
+    "thresholds": "experiments.thresholds",
+    "transfer": "experiments.transfer",
 }
-
-
-@cache
-def built_in_modules() -> dict[str, str]:
-    "The module of each kind of analysis that the package has."
-    found = dict(_ELSEWHERE)
-    for file in sorted(files("emotional_resonance.experiments").iterdir(), key=str):
-        if file.name.endswith(".py") and "\n@declare_analysis(" in file.read_text(encoding="utf-8"):
-            module = file.name.removesuffix(".py")
-            found[module.replace("_", "-")] = f"experiments.{module}"
-    return {kind: f"emotional_resonance.{module}" for kind, module in found.items()}
 
 
 def find_declaration(kind: str) -> Declaration | None:
     "The declaration of a kind, if the package has it or this session has made it."
-    if kind not in _declared and kind in built_in_modules():
-        importlib.import_module(built_in_modules()[kind])
+    if kind not in _declared and kind in BUILT_IN_ANALYSES:
+        importlib.import_module(f"emotional_resonance.{BUILT_IN_ANALYSES[kind]}")
     return _declared.get(kind)
 
 
@@ -62,7 +60,7 @@ def declaration_of(kind: str) -> Declaration:
     "The same, for a kind that must be known."
     found = find_declaration(kind)
     if found is None:
-        known = listing({**built_in_modules(), **_declared}, 20)
+        known = listing({**BUILT_IN_ANALYSES, **_declared}, 20)
         raise InputError(f"Unknown analysis {kind!r}. Choose from {known}, or first run the code that declares it.")
     return found
 
@@ -72,11 +70,8 @@ def enter(declaration: Declaration) -> None:
     kind = declaration.kind
     if not re.fullmatch(ANALYSIS_NAME, kind):
         raise InputError(f"An analysis cannot be called {kind!r}. Use small letters and hyphens, as in 'layer-spread'.")
-    module = declaration.function.__module__
-    package, _, name = module.rpartition(".")
-    if package == "emotional_resonance.experiments" and kind != name.replace("_", "-"):
-        raise InputError(f"The analysis in experiments/{name} must be called {name.replace('_', '-')!r}, not {kind!r}.")
-    if built_in_modules().get(kind, module) == module:
+    module = declaration.function.__module__.removeprefix("emotional_resonance.")
+    if BUILT_IN_ANALYSES.get(kind, module) == module:
         _declared[kind] = declaration
     elif declaration_of(kind).plan.__name__ != declaration.plan.__name__:
         raise InputError(f"The package already has an analysis called {kind!r}. Choose another name.")

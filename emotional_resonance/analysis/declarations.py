@@ -19,7 +19,7 @@ from emotional_resonance.analysis.recorder import ResultType, record
 from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.sessions import PlanType, Request, Session, load_run
 from emotional_resonance.analysis.signatures import OfModel, OfReadings, Options
-from emotional_resonance.core.docstrings import entries, joined, listed, sections
+from emotional_resonance.core.docstrings import args_section, described_names, docstring_sections, join_sections
 from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.readings import Readings
@@ -44,8 +44,8 @@ def _signature(loader: Callable[..., Any], plan: type[Plan], result: type[Result
 
 # %% ../../nbs/analysis/declarations.ipynb #b30c9192
 def _docstring(function: Callable[..., Any], declaration: Declaration, signature: inspect.Signature) -> str:
-    own = sections(function.__doc__)
-    described = entries(sections(declaration.loader.__doc__).get("Args", ""))
+    own = docstring_sections(function.__doc__)
+    described = described_names(declaration.loader.__doc__, "Args")
     for each in options_of(declaration.plan):
         described[each.name] = each.described[:1].upper() + each.described[1:].rstrip(".") + "."
     summary = own["Summary"]
@@ -54,8 +54,8 @@ def _docstring(function: Callable[..., Any], declaration: Declaration, signature
             "\n\nAn option that is left out, or is `None`, comes from the run's registration, or else has its default."
         )
     returns = f"Its `{declaration.result.__name__}`, which displays itself. `help(result)` lists what its `data` holds."
-    arguments = listed({name: described.get(name, "") for name in signature.parameters})
-    return joined(
+    arguments = args_section({name: described.get(name, "") for name in signature.parameters})
+    return join_sections(
         {"Summary": summary.strip(), "Args": arguments, "Returns": returns, "Example": own.get("Example", "")}
     )
 
@@ -67,9 +67,9 @@ def _document_members(result: type[Result]) -> None:
     "Add the members of a kind's findings to the help of its result."
     for base in vars(result).get("__orig_bases__", []):
         for findings in get_args(base):
-            if members := sections(findings.__doc__).get("Attributes"):
-                summary = sections(result.__doc__)["Summary"].removesuffix(_MEMBERS)
-                result.__doc__ = joined({"Summary": summary + _MEMBERS, "Attributes": members})
+            if members := docstring_sections(findings.__doc__).get("Attributes"):
+                summary = docstring_sections(result.__doc__)["Summary"].removesuffix(_MEMBERS)
+                result.__doc__ = join_sections({"Summary": summary + _MEMBERS, "Attributes": members})
 
 # %% ../../nbs/analysis/declarations.ipynb #14fbce92
 def loaded(declaration: Declaration, arguments: Sequence[Any], keywords: Json) -> tuple[Session, Plan]:

@@ -38,7 +38,8 @@ class Plan:
         class SpreadPlan(er.Plan):
             primary: str = er.option("encoder", "the layer that is measured")
 
-    Internal: follows_registration, over_registered, stored, implied, for_layers, check_readings, check_layers.
+    Internal:
+        follows_registration, over_registered, stored, implied, for_layers, check_readings, check_layers.
     """
 
     follows_registration: ClassVar[bool] = True  # whether an option that is left out is taken from a registration
@@ -153,7 +154,8 @@ def check_seed(seed: int) -> None:
 class StudyPlan(Plan):
     """A plan that says which clips are scored, and who is held out.
 
-    Internal: study_design, missing_values, with_design, with_held_out_design, settled_on.
+    Internal:
+        study_design, missing_values, with_design, with_held_out_design, settled_on.
     """
 
     missing: Names = option(

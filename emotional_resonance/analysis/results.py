@@ -27,6 +27,7 @@ from emotional_resonance.core.files import Figures, Json, PathLike, file_errors,
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.figures.blocks import Block, Shown, Text
 from emotional_resonance.figures.latex import latex_text
+from emotional_resonance.figures.pages import page_path
 from emotional_resonance.figures.plots import Players, Plot
 from emotional_resonance.figures.printing import COLUMN_MM, image_bytes
 from emotional_resonance.records.examples import stored_parts
@@ -36,6 +37,7 @@ from emotional_resonance.records.runs import Run, names_another_format, write_ou
 from emotional_resonance.records.sharing import result_to_send
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import as_clips
+from emotional_resonance.views.page_sounds import write_page
 
 # %% ../../nbs/analysis/results.ipynb #7c62cb71
 Found = TypeVar("Found", bound=Findings, default=Any, covariant=True)
@@ -60,8 +62,9 @@ class Result(Shown, Generic[Found]):
         result.sentence, result.status, result.table()
         result.save("figure.pdf")
 
-    Internal: source_readings, source_clips, keeps_examples, main_figure, reads_layers, together, trace, open_clips,
-    as_declared.
+    Internal:
+        source_readings, source_clips, keeps_examples, main_figure, reads_layers, together, trace, open_clips,
+        as_declared.
     """
 
     source_readings: Readings | None = None  # in the session that scored them
@@ -194,9 +197,7 @@ class Result(Shown, Generic[Found]):
         elif form == "json":
             write_output(path, result_to_send(dict(self._stored)))
         elif form in ("html", "htm"):
-            from emotional_resonance.viewer import write_viewer  # which itself builds on results
-
-            write_viewer(self, out=path, include_audio=include_audio, columns=columns)
+            write_page([self], page_path(path), include_audio=include_audio, columns=columns)
         else:
             plots = [block for block in own.report() if isinstance(block, Plot)]
             spec = chosen_figure(plots, figure, own.main_figure).spec

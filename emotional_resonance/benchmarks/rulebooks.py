@@ -84,7 +84,8 @@ class Rulebook(Shown):
         about: Credit, licence and what it was tested on.
         embedded: Whether to unpack the sound that Parquet files hold.
 
-    Internal: column_rules.
+    Internal:
+        column_rules.
     """
 
     name: str

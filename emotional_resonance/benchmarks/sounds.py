@@ -29,6 +29,7 @@ from emotional_resonance.sound.audio import AUDIO_SUFFIXES, audible_part, read_a
 from emotional_resonance.sound.downloads import Archive, download, fetch
 from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.mixer import RATE, Channel, checked_channel, is_silent
+from emotional_resonance.sound.paths import FilesByName
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #d842eff0
 def _path_of(url: str) -> PurePosixPath:
@@ -41,23 +42,17 @@ def on_the_web(url: str) -> bool:
     return bool(re.match(r"https?://[^/\s]+/", url, re.IGNORECASE)) and _path_of(url).suffix.lower() in AUDIO_SUFFIXES
 
 
-class _Folder:
-    def __init__(self, folder: Path) -> None:
-        self.by_stem: dict[str, list[Path]] = {}
-        for file in audio_files(folder):
-            self.by_stem.setdefault(file.stem, []).append(file)
-
-    def find(self, url: str, folders: int = 0) -> Path | None:
-        "The file, whose nearest `folders` must be those that `url` names."
-        path = _path_of(url)
-        stem = path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name
-        alike = self.by_stem.get(stem) or self.by_stem.get(f"{stem}.2min", [])  # as Song Describer names its files
-        alike = [file for file in alike if file.parts[-1 - folders : -1] == path.parts[-1 - folders : -1]]
-        for depth in range(1, len(path.parts) + 1):
-            alike = [file for file in alike if file.parts[-depth:] == path.parts[-depth:]] or alike
+def _find_file(files: FilesByName, url: str, same_folders: int = 0) -> Path | None:
+    "Return the file that a question's `url` names, in any format. Its nearest `same_folders` must be as named."
+    path = _path_of(url)
+    stem = path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name
+    for name in (str(path), str(path.parent / f"{stem}.2min")):  # the second is how Song Describer names its files
+        alike = files.matching(name, any_format=True, same_folders=same_folders)
         if len(alike) > 1:
             raise InputError(f"{len(alike)} files could be {url!r}. Give the folder of the right one as --audio.")
-        return alike[0] if alike else None
+        if alike:
+            return alike[0]
+    return None
 
 # %% ../../nbs/benchmarks/05_sounds.ipynb #020d41bd
 def _members(bundle: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
@@ -161,7 +156,7 @@ class Sounds:
         for path in (_path_of(tidy(url)) for listed in benchmark.table.get("url", []) for url in as_list(listed)):
             self._named[path.stem].add(path)
         self.near = self.given or (benchmark.path and benchmark.path.parent / "audio")
-        self._folder = cache(_Folder)
+        self._folder = cache(lambda folder: FilesByName(audio_files(folder)))
 
     def _folders(self, url: str) -> int:
         "How many folders it takes to tell this clip from the benchmark's others."
@@ -183,11 +178,11 @@ class Sounds:
 
     def at_hand(self, item: Item, url: str) -> Path | None:
         "A clip's file, if it needs no download."
-        if (found := self.near and self._folder(self.near).find(url, self._folders(url))) or self.given:
+        if (found := self.near and _find_file(self._folder(self.near), url, self._folders(url))) or self.given:
             return found
         if on_the_web(url):
             return file if (file := self._kept(url)).is_file() else None
-        return self._folder(self._hosting(item)[1]).find(url, self._folders(url))
+        return _find_file(self._folder(self._hosting(item)[1]), url, self._folders(url))
 
     def _kept(self, url: str) -> Path:
         return cache_root() / "benchmarks" / "web" / f"{digest(url)[:32]}{_path_of(url).suffix}"

@@ -6,7 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/calibration/01_routines.ipynb #e33f2ad0
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -14,35 +14,36 @@ import numpy as np
 from scipy.stats import binomtest
 
 from emotional_resonance.analysis.paired import judged_lead
+from emotional_resonance.analysis.score_layers import Activations, LayerScores, Validation, score_layers
 from emotional_resonance.benchmarks.audit import against_chance
 from emotional_resonance.calibration.designs import LAYOUTS, WIDTH, Layout
 from emotional_resonance.core.files import Array, Figures
 from emotional_resonance.experiments.cue_controls import cue_report
 from emotional_resonance.experiments.evidence import decodable_claim, used_claim
 from emotional_resonance.hearing_tests import deciding_p
+from emotional_resonance.probing import part_verdicts, score_part
 from emotional_resonance.stats.answers import choosing, ranking
 from emotional_resonance.stats.audits import differs
-from emotional_resonance.stats.best_layer import nested
+from emotional_resonance.stats.best_layer import Candidate, choose_layers
 from emotional_resonance.stats.by_group import by_group
 from emotional_resonance.stats.causes import beyond, causal_test, random_steps
 from emotional_resonance.stats.class_transfers import carried_classes
 from emotional_resonance.stats.contrasts import matched_pairs
 from emotional_resonance.stats.cross_validation import cross_validate, layer_tests
-from emotional_resonance.stats.detectors import DifferenceOfMeans, Standardised
+from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, Standardised
 from emotional_resonance.stats.directions import angle_tests, directions, pointing
 from emotional_resonance.stats.estimators import Ridge
 from emotional_resonance.stats.folds import NEVER_TESTED, bundled, bundled_folds, numbered_folds, split_recordings
 from emotional_resonance.stats.intervals import (
+    Score,
     auc_interval,
     difference,
     even_weights,
     gap_spread,
     mean_interval,
     paired_gain,
-    versus,
 )
 from emotional_resonance.stats.jackknife import numbered
-from emotional_resonance.stats.judge import Judge
 from emotional_resonance.stats.kernels import alignments, gram_matrices
 from emotional_resonance.stats.metrics import Marks, verdict
 from emotional_resonance.stats.moments import by_moment
@@ -62,7 +63,7 @@ from emotional_resonance.stats.shifts import (
     plain_shift,
     share_removed,
 )
-from emotional_resonance.stats.splits import Split, share_to_test
+from emotional_resonance.stats.splits import TrainTestSplit, share_to_test
 from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
 from emotional_resonance.stats.transfers import Cell, Condition, add_verdicts, carried
 
@@ -104,18 +105,31 @@ def _nulls(layout: Layout, permutations: int) -> list[Null]:
     return [null_for(layout.labels, layout.groups, permutations, seed) for seed in range(20)]
 
 # %% ../../nbs/calibration/01_routines.ipynb #793f756d
+def _two_label_scores(
+    layout: Layout, detector: Detector, null: Null, layers: Sequence[Array], baseline: Array | None = None
+) -> LayerScores[Score, Score]:
+    "Score some layers as a hearing test does. They are called `0`, `1` and so on, and the baseline `deaf`."
+    task = TwoLabels(layout.positive, layout.groups)
+
+    def figures(_: Activations, outputs: Array) -> Score:
+        return task.figures(outputs[:, 0])
+
+    return score_layers(
+        Validation(task, detector, null, bundled(layout.groups)),
+        [Activations(str(at), states) for at, states in enumerate(layers)],
+        [] if baseline is None else [Activations("deaf", baseline)],
+        primary="0",
+        measure_layer=figures,
+        measure_baseline=figures,
+    )
+
+
 def hearing(layout: Layout, draw: Draw, effect: float) -> Said:
-    judge = Judge(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups))
     null = _nulls(layout, 99)[draw.integers(20)]
     states, noise = layout.states(draw, effect), layout.states(draw, 0)
-    tests = null.test(
-        np.array([judge.null(layer, [null.labellings == 1]) for layer in (states, 0.8 * states + 0.6 * noise)])
-    )
-    judged, scores = judge.figures(states)
-    found: Figures = {**judged, **tests[0], "versus": {}}
-
-    rival = cross_validate(judge.detector, judge.task, noise).scores
-    lead = versus(scores > 0, {"deaf": rival > 0}, layout.positive, layout.groups)["deaf"]
+    layer_scores = _two_label_scores(layout, DifferenceOfMeans(), null, [states, 0.8 * states + 0.6 * noise], noise)
+    found: Figures = {**layer_scores.layers["0"], **layer_scores.tests["0"], "versus": {}}
+    tests, scores, lead = layer_scores.tests.values(), layer_scores.outputs["0"][:, 0], layer_scores.leads["0"]["deaf"]
     ranked = auc_interval(np.c_[-scores, scores], layout.labels, layout.groups, fitted=True)
     card = decodable_claim(found, _SMALLEST_EFFECT)["verdict"]
     marked = verdict(found, Marks(0.5, 0.6), deciding_p(found, True, null), null.enough_groups)
@@ -133,9 +147,8 @@ def hearing(layout: Layout, draw: Draw, effect: float) -> Said:
 
 
 def marks(layout: Layout, draw: Draw, effect: float) -> Said:
-    found, _ = Judge(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups)).figures(
-        layout.states(draw, effect)
-    )
+    task = TwoLabels(layout.positive, layout.groups)
+    found = task.figures(cross_validate(DifferenceOfMeans(), task, layout.states(draw, effect)).scores)
     enough_groups = _nulls(layout, 99)[0].enough_groups
     marked = verdict(found, _MARKS, None, enough_groups)
     return {
@@ -144,28 +157,24 @@ def marks(layout: Layout, draw: Draw, effect: float) -> Said:
     }
 
 # %% ../../nbs/calibration/01_routines.ipynb #ec582ec6
+def _one_layer_claims(layout: Layout, detector: Detector, null: Null, states: Array) -> Said:
+    scores = _two_label_scores(layout, detector, null, [states])
+    return {
+        "p": _significant(scores.tests["0"]["p_value"], null),
+        "balanced accuracy": Estimate(scores.layers["0"]["balanced_accuracy"], scores.layers["0"]["balanced_interval"]),
+    }
+
+
 def normalised(layout: Layout, draw: Draw, effect: float) -> Said:
-    judge = Judge(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups))
     null = _nulls(layout, 99)[draw.integers(20)]
     gains = draw.lognormal(size=(len(layout.sizes), WIDTH))[layout.groups]
     states = standardised_within(gains * layout.states(draw, effect), layout.groups)
-    (test,) = null.test(judge.null(states, [null.labellings == 1])[None])
-    found, _ = judge.figures(states)
-    return {
-        "p": _significant(test["p_value"], null),
-        "balanced accuracy": Estimate(found["balanced_accuracy"], found["balanced_interval"]),
-    }
+    return _one_layer_claims(layout, DifferenceOfMeans(), null, states)
 
 # %% ../../nbs/calibration/01_routines.ipynb #6cf16fde
 def standardised(layout: Layout, draw: Draw, effect: float) -> Said:
-    judge = Judge(Standardised(DifferenceOfMeans()), TwoLabels(layout.positive, layout.groups))
     null, states = _nulls(layout, 99)[draw.integers(20)], layout.states(draw, effect) * 10.0 ** np.arange(WIDTH)
-    (test,) = null.test(judge.null(states, [null.labellings == 1])[None])
-    found, _ = judge.figures(states)
-    return {
-        "p": _significant(test["p_value"], null),
-        "balanced accuracy": Estimate(found["balanced_accuracy"], found["balanced_interval"]),
-    }
+    return _one_layer_claims(layout, Standardised(DifferenceOfMeans()), null, states)
 
 
 def normalised_by_site(layout: Layout, draw: Draw, effect: float) -> Said:
@@ -191,11 +200,12 @@ def probe_of_speakers(layout: Layout, draw: Draw, effect: float) -> Said:
 
 def _probed(layout: Layout, draw: Draw, states: Array, kept_whole: Array) -> Said:
     test = split_recordings(layout.labels, kept_whole, share_to_test(kept_whole, 0.3), int(draw.integers(2**31)))
-    split = Split(layout.positive, np.where(test, "test", "train"), kept_whole, layout.groups, permutations=99)
-    layers = [("encoder", states, DifferenceOfMeans())]
-    found = split.tested(layers, {}, _MARKS, "encoder", int(draw.integers(2**31)))[0]["encoder"]["test"]
+    split = TrainTestSplit(layout.positive, np.where(test, "test", "train"), kept_whole, layout.groups, permutations=99)
+    layers = [Activations("encoder", states)]
+    scores = score_part(split, "test", layers, [], primary="encoder", seed=int(draw.integers(2**31)))
+    found = part_verdicts(split, "test", scores, _MARKS, "encoder")["encoder"]
     return {
-        "p": Claim(found["p_value"] <= ALPHA),
+        "p": Claim((found["p_value"] or 1) <= ALPHA),
         "pass or usable": Claim(found["verdict"] not in ("fail", "unclear")),
         "balanced accuracy": Estimate(found["balanced_accuracy"], found["balanced_interval"]),
     }
@@ -218,7 +228,8 @@ def best_layer(layout: Layout, draw: Draw, effect: float) -> Said:
         name: cross_validate(Ridge(), task, layout.states(draw, effect), bundled_folds(task.groups))
         for name in ("one", "two")
     }
-    outputs, _ = nested({name: (each.inside, each.outputs) for name, each in layers.items()}, bundled(layout.groups))
+    candidates = {name: Candidate(each.inside, each.outputs) for name, each in layers.items()}
+    outputs, _ = choose_layers(candidates, bundled(layout.groups))
     found = task.figures(outputs)
     pairs = matched_pairs(task, draw.normal(0, 0.5, len(outputs)), outputs, {}, ["one", "two"])
     return {

@@ -14,7 +14,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, NoReturn, Union, get_args, get_origin
 
 import emotional_resonance as er
-from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
+from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES, declaration_of
 from emotional_resonance.analysis.options import Option, options_of
 from emotional_resonance.core.messages import InputError
 
@@ -183,7 +183,7 @@ def _registered_kinds(words: Sequence[str]) -> list[str]:
     chooser.add_argument("--analysis", default=None)
     kind = chooser.parse_known_args(words)[0].analysis
     if kind is None and set(words) <= {"-h", "--help"}:
-        return list(built_in_modules())
+        return list(BUILT_IN_ANALYSES)
     return [kind or "hearing-test"]
 
 

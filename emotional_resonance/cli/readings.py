@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.analysis.catalogue import built_in_modules, declaration_of
+from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES, declaration_of
 from emotional_resonance.cli import flags
-from emotional_resonance.core.docstrings import sections
+from emotional_resonance.core.docstrings import docstring_sections
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/cli/readings.ipynb #3f36888e
@@ -128,15 +128,15 @@ def add_analysis(command: Callable[..., Any], kind: str, summary: str) -> None:
         return declaration_of(kind).function(**options)
 
     def describe(parser: argparse.ArgumentParser) -> None:
-        parser.description = sections(declaration_of(kind).function.__doc__)["Summary"].split("\n\n")[0]
+        parser.description = docstring_sections(declaration_of(kind).function.__doc__)["Summary"].split("\n\n")[0]
 
     add = command(kind, call, summary, describe, flags.PlanFlags(kind), flags.add_json_flag)
     add("readings", metavar="RUN", help=flags.RUN)
 
 
 def add_further_analyses(command: Callable[..., Any], known: Sequence[str]) -> None:
-    "Any other analysis in `experiments/` gets such a command too."
-    for kind in built_in_modules():
+    "Give a command to each analysis in the catalogue that has none of its own."
+    for kind in BUILT_IN_ANALYSES:
         if kind not in known:
             add_analysis(command, kind, f"run the {kind} analysis on a run")
 

@@ -6,34 +6,38 @@
 __all__ = []
 
 # %% ../../nbs/core/docstrings.ipynb #1031075e
-import inspect
 import re
 import textwrap
 
+from docstring_parser.google import GoogleParser, Section, SectionType
+
 # %% ../../nbs/core/docstrings.ipynb #029eb200
-_HEADING = re.compile(r"^(Args|Attributes|Returns|Example|Internal):", re.MULTILINE)
+_HEADINGS = ("Args", "Attributes", "Returns", "Example", "Internal")
 
 
-def sections(docstring: str | None) -> dict[str, str]:
-    "The text under each heading. What comes before the first is the `Summary`."
-    summary, *rest = _HEADING.split(inspect.cleandoc(docstring or ""))
-    headed = {heading: textwrap.dedent(text).strip() for heading, text in zip(rest[::2], rest[1::2], strict=True)}
-    return {"Summary": summary.strip(), **headed}
+def docstring_sections(docstring: str | None) -> dict[str, str]:
+    "Return the text under each heading of a docstring. What comes before the first is the `Summary`."
+    parsed = GoogleParser([Section(heading, heading, SectionType.SINGULAR) for heading in _HEADINGS]).parse(docstring)
+    headed = {section.args[0]: section.description or "" for section in parsed.meta}
+    return {"Summary": (parsed.description or "").strip(), **headed}
 
 
-def entries(section: str) -> dict[str, str]:
-    "What a section of arguments or attributes says of each name."
+def described_names(docstring: str | None, heading: str) -> dict[str, str]:
+    "Return what a docstring says of each name under `Args` or `Attributes`."
+    section = join_sections({"Summary": "", "Args": docstring_sections(docstring).get(heading, "")})
     return {
-        name: " ".join(text.split()) for name, text in re.findall(r"^\**(\w+):(.*(?:\n +.*)*)", section, re.MULTILINE)
+        entry.arg_name.lstrip("*"): " ".join((entry.description or "").split())
+        for entry in GoogleParser().parse(section).params
     }
 
 
 def internal_members(kind: type) -> set[str]:
-    "The members that a class, or any of its bases, calls internal."
-    return {name for base in kind.__mro__ for name in re.findall(r"\w+", sections(base.__doc__).get("Internal", ""))}
+    "Return the members that a class, or any of its bases, calls internal."
+    listed = " ".join(docstring_sections(base.__doc__).get("Internal", "") for base in kind.__mro__)
+    return set(re.findall(r"\w+", listed))
 
 # %% ../../nbs/core/docstrings.ipynb #3cc2fbc3
-def listed(described: dict[str, str]) -> str:
+def args_section(described: dict[str, str]) -> str:
     "A section of arguments or attributes."
     return "\n".join(
         textwrap.fill(f"{name}: {text}", 100, subsequent_indent="    ", break_on_hyphens=False)
@@ -41,7 +45,7 @@ def listed(described: dict[str, str]) -> str:
     )
 
 
-def joined(parts: dict[str, str]) -> str:
+def join_sections(parts: dict[str, str]) -> str:
     "A docstring from its sections."
     headed = [
         f"{heading}:\n{textwrap.indent(text, '    ')}"

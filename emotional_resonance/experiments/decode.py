@@ -7,7 +7,7 @@ __all__ = ['decode']
 
 # %% ../../nbs/experiments/07_decode.ipynb #dafc30d1
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from typing import Any, Literal, Self, cast
 
 import numpy as np
@@ -16,7 +16,7 @@ import pandas as pd
 from emotional_resonance.analysis.columns import Names, column_of, name_list, spelled
 from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines
 from emotional_resonance.analysis.declarations import declare_analysis
-from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
+from emotional_resonance.analysis.fair_comparisons import layer_detector
 from emotional_resonance.analysis.mappings import LabelMapping, as_mapping, check_mapped, mapping_option, renamed_labels
 from emotional_resonance.analysis.normalising import (
     checked_normalising,
@@ -41,10 +41,19 @@ from emotional_resonance.analysis.protocols import (
     checked_folds,
     folds_option,
 )
+from emotional_resonance.analysis.score_layers import (
+    Activations,
+    ChosenLayers,
+    LayerScores,
+    Validation,
+    baseline_activations,
+    layer_activations,
+    score_layers,
+)
 from emotional_resonance.analysis.speakers import group_verdicts
 from emotional_resonance.analysis.study_design import StudyDesign, check_every_class_is_learnt, classes_in
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
+from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.experiments.decode_result import (
     Arrival,
     DecodeFindings,
@@ -60,14 +69,11 @@ from emotional_resonance.sound.labels import MOST_CLASSES, is_rating, known_cell
 from emotional_resonance.sound.names import FLAT_TONE
 from emotional_resonance.sound.tables import column_called, numbers
 from emotional_resonance.stats.audits import CueGap, audit_of
-from emotional_resonance.stats.best_layer import inner_metrics, nested
 from emotional_resonance.stats.contrasts import class_angles, matched_pairs
-from emotional_resonance.stats.cross_validation import HeldOut, cross_validate, layer_tests
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
+from emotional_resonance.stats.detectors import DifferenceOfMeans
 from emotional_resonance.stats.directions import UNTESTED_ANGLES
 from emotional_resonance.stats.estimators import detector_for
 from emotional_resonance.stats.fits import check_detector, has_shortcut
-from emotional_resonance.stats.folds import NEVER_TESTED, numbered_folds
 from emotional_resonance.stats.metrics import compact
 from emotional_resonance.stats.moments import by_moment
 from emotional_resonance.stats.nulls import ALPHA, Null, null_for
@@ -204,140 +210,85 @@ class DecodePlan(StudyPlan):
             }
         return super().over_registered(given, registered)
 
-# %% ../../nbs/experiments/07_decode.ipynb #5572967a
-@dataclass
-class _Decoding:
-    "What every listener is given: one task and the same folds."
+# %% ../../nbs/experiments/07_decode.ipynb #26f59ec6
+DecodeValidation = Validation[Classes | Ratings]
 
-    task: Classes | Ratings
-    design: StudyDesign
-    measured: dict[str, Array]
-    erasable: dict[str, Array]  # what is erased for each of those cues
-    plan: DecodePlan
 
-    @cached_property
-    def detector(self) -> Detector:
-        return detector_for(self.plan.detector, self.design.classes)
-
-    @cached_property
-    def tested(self) -> Array:
-        "Which clips are scored: all, unless there is a single split."
-        return np.asarray(self.design.fold_numbers != NEVER_TESTED)
-
-    @cached_property
-    def scored(self) -> Classes | Ratings:
-        "The task, for those clips alone."
-        return type(self.task)(self.task.truth[self.tested], self.task.groups[self.tested])
-
-    def held_out(
-        self,
-        states: Array,
-        detector: Detector | None = None,
-        *,
-        null: Null | None = None,
-        other: Array | None = None,
-        cues: Array | None = None,
-    ) -> HeldOut:
-        "The tested clips' outputs: also under a `null`, with an `other` column held out, or with `cues` erased."
-        folds = self.design.folds if other is None else numbered_folds(self.design.fold_numbers, other)
-        labellings = null.blocks() if null else None
-        found = cross_validate(detector or self.detector, self.task, states, folds, labellings, cues=cues)
-        return replace(found, outputs=found.outputs[self.tested])
-
-# %% ../../nbs/experiments/07_decode.ipynb #459b32e4
-def _decoding_for(readings: Readings, plan: DecodePlan) -> _Decoding:
-    "The task that a plan sets on some readings."
-    design, rows = plan.study_design, plan.study_design.rows
-    task = (Classes if design.classes else Ratings)(design.truth, design.groups)
-    task.levels = levels_across_folds(rows, plan.normalize_by, design.fold_numbers)
-    erasable = {name: cue[rows.index] for name, cue in cues_to_erase(readings, plan.normalize_by).items()}
-    return _Decoding(task, design, readings.controls("measured", rows.index), erasable, plan)
+def _validation_for(readings: Readings, plan: DecodePlan) -> tuple[DecodeValidation, Null]:
+    "Return the cross-validation that a plan sets on some readings, and its permutation null."
+    design = plan.study_design
+    task: Classes | Ratings = (Classes if design.classes else Ratings)(design.truth, design.groups)
+    task.levels = levels_across_folds(design.rows, plan.normalize_by, design.fold_numbers)
+    detector = detector_for(plan.detector, design.classes)
+    null = null_for(task.truth, task.groups, plan.permutations, plan.seed)
+    return Validation(task, detector, null, design.fold_numbers, design.folds, len(readings.layers) > 1), null
 
 # %% ../../nbs/experiments/07_decode.ipynb #d9333ec2
-def _add_further_tests(decoding: _Decoding, score: DecodeScore, states: Array, detector: Detector) -> None:
-    "Add the scores with each cue erased, and with each further column held out."
-    score["erased"], score["also_held_out"] = {}, {}
-    for cue in name_list(decoding.plan.erase) if decoding.measured else []:
-        cues = np.hstack(list(decoding.erasable.values())) if cue == "all" else decoding.erasable[cue]
-        erased = decoding.held_out(states, detector, cues=cues.astype(float))
-        score["erased"][cue] = decoding.scored.figures(erased.outputs)
-    for name in name_list(decoding.plan.also_hold_out):
-        stricter = decoding.held_out(states, detector, other=column_of(decoding.design.rows, name))
-        score["also_held_out"][name] = decoding.scored.figures(stricter.outputs)
+def _score_with_further_tests(
+    readings: Readings, plan: DecodePlan, validation: DecodeValidation, activations: Activations, outputs: Array
+) -> DecodeScore:
+    "Return the score of some outputs, and the scores with each cue erased and each further column held out."
+    rows, figures_of = plan.study_design.rows, validation.tested_task.figures
+    score = cast(DecodeScore, {**figures_of(outputs), "erased": {}, "also_held_out": {}})
+    measured = cues_to_erase(readings, plan.normalize_by)
+    for cue in name_list(plan.erase) if measured else []:
+        cues = np.hstack(list(measured.values())) if cue == "all" else measured[cue]
+        erased = validation.held_out(activations, erased_cues=cues[rows.index].astype(float))
+        score["erased"][cue] = figures_of(erased.outputs)
+    for column in name_list(plan.also_hold_out):
+        stricter = validation.held_out(activations, also_held_out=column_of(rows, column))
+        score["also_held_out"][column] = figures_of(stricter.outputs)
+    return score
 
-# %% ../../nbs/experiments/07_decode.ipynb #34cc8d3b
-def _baselines(readings: Readings, decoding: _Decoding) -> tuple[dict[str, Array], dict[str, DecodeScore]]:
-    "Each baseline's held-out outputs, and its scores."
-    outputs, scores = {}, dict[str, DecodeScore]()
-    baselines = readings.controls("baseline", decoding.design.rows.index)
-    for name, states in progress(baselines.items(), "Baselines", unit="listener"):
-        detector = baseline_detector(decoding.detector, readings, name)
-        outputs[name] = decoding.held_out(states, detector).outputs
-        scores[name] = cast(DecodeScore, decoding.scored.figures(outputs[name]))
-        _add_further_tests(decoding, scores[name], states, detector)
-    return outputs, scores
-
-# %% ../../nbs/experiments/07_decode.ipynb #d2775ad5
-def _against(decoding: _Decoding, rivals: dict[str, Array], outputs: Array) -> DecodeScore:
-    "The score of some outputs, with their lead over each baseline's."
-    leads = {name: decoding.scored.lead(outputs, theirs) for name, theirs in rivals.items()}
-    return cast(DecodeScore, {**decoding.scored.figures(outputs), "versus": leads})
-
-# %% ../../nbs/experiments/07_decode.ipynb #ae0336d8
-def _every_layer(readings: Readings, decoding: _Decoding, null: Null) -> dict[str, HeldOut]:
-    "Each layer's held-out outputs, its scores under the null, and its score inside each fold."
-    folds = decoding.design.folds
-    if decoding.plan.permutations and not has_shortcut(decoding.detector):
-        fits = len(readings.layers) * len(folds) * sum(each.count for each in null.sets)
-        notice(f"The permutation test will fit your detector {fits:,} times. With permutations=0 it is left out.")
-    done = {}
-    for name in progress(readings.layers, "Decoding", unit="layer"):
-        states = readings[name][decoding.design.rows.index]
-        detector = layer_detector(decoding.detector, readings, name)
-        done[name] = decoding.held_out(states, detector, null=null)
-        if not has_shortcut(detector):
-            has_rivals = len(readings.layers) > 1
-            inside = inner_metrics(detector, decoding.task, states, folds) if has_rivals else np.zeros(len(folds))
-            done[name] = replace(done[name], inside=inside)
-    return done
-
-# %% ../../nbs/experiments/07_decode.ipynb #d0c29e9c
-def _at_chosen_layers(decoding: _Decoding, done: dict[str, HeldOut]) -> tuple[Array, dict[str, int]]:
-    "Each clip's outputs at the layer that its fold chose, and how many folds chose each layer."
-    primary_first = sorted(done, key=lambda name: name != decoding.plan.primary)  # so that it wins a tie
-    bids = {name: (done[name].inside, done[name].outputs) for name in primary_first}
-    return nested(bids, decoding.design.fold_numbers[decoding.tested])
-
-# %% ../../nbs/experiments/07_decode.ipynb #970fef0b
-def _test_primary(readings: Readings, decoding: _Decoding, score: DecodeScore) -> None:
-    "Add the tests that only the primary layer gets."
-    plan = decoding.plan
-    rows = decoding.design.rows.index
-    states = readings[plan.primary][rows]
-    detector = layer_detector(decoding.detector, readings, plan.primary)
-    _add_further_tests(decoding, score, states, detector)
+# %% ../../nbs/experiments/07_decode.ipynb #727c1a35
+def _layer_score(
+    readings: Readings, plan: DecodePlan, validation: DecodeValidation, layer: Activations, outputs: Array
+) -> DecodeScore:
+    "Return the score of one layer's outputs, with the further tests if it is the primary one."
+    figures_of = validation.tested_task.figures
+    if layer.name != plan.primary:
+        return cast(DecodeScore, figures_of(outputs))
+    score = _score_with_further_tests(readings, plan, validation, layer, outputs)
     if plan.labels and plan.detector != "difference-of-means":
-        nearest = decoding.held_out(states, layer_detector(DifferenceOfMeans(), readings, plan.primary))
-        score["original_detector"] = decoding.scored.figures(nearest.outputs)
-    after = f"after/{plan.primary}"
-    if after in readings.manifest["extras"]:
-        score["after"] = decoding.scored.figures(
-            decoding.held_out(readings.stored_array(after)[rows], detector).outputs
-        )
+        score["original_detector"] = figures_of(validation.held_out(layer, detector=DifferenceOfMeans()).outputs)
+    if (after := f"after/{layer.name}") in readings.manifest["extras"]:
+        states = normalised(readings, plan.normalize_by).stored_array(after)[plan.study_design.rows.index]
+        score["after"] = figures_of(validation.held_out(layer._replace(states=states)).outputs)
+    return score
+
+# %% ../../nbs/experiments/07_decode.ipynb #7480d243
+def _score_decoding(
+    readings: Readings, plan: DecodePlan, validation: DecodeValidation, null: Null
+) -> LayerScores[DecodeScore, DecodeScore]:
+    "Score every layer and baseline of a decoding."
+    if plan.permutations and not has_shortcut(validation.detector):
+        fits = len(readings.layers) * len(plan.study_design.folds) * sum(each.count for each in null.sets)
+        notice(f"The permutation test will fit your detector {fits:,} times. With permutations=0 it is left out.")
+    rows, scaled = plan.study_design.rows.index, normalised(readings, plan.normalize_by)
+    return score_layers(
+        validation,
+        layer_activations(scaled, rows),
+        baseline_activations(scaled, rows),
+        primary=plan.primary,
+        measure_layer=partial(_layer_score, readings, plan, validation),
+        measure_baseline=partial(_score_with_further_tests, readings, plan, validation),
+    )
+
+# %% ../../nbs/experiments/07_decode.ipynb #322fac46
+def _chosen_layers(scores: LayerScores[DecodeScore, DecodeScore], plan: DecodePlan) -> ChosenLayers:
+    "Return the outputs at the layer that each fold chose. In a run of one layer, every fold chooses that."
+    only = plan.primary
+    return scores.chosen or ChosenLayers(scores.outputs[only], {only: len(plan.study_design.folds)}, scores.leads[only])
 
 # %% ../../nbs/experiments/07_decode.ipynb #b4e3518e
-def _audits(decoding: _Decoding) -> dict[str, dict[str, CueGap]]:
+def _audits(readings: Readings, design: StudyDesign) -> dict[str, dict[str, CueGap]]:
     "How each class, or each half of the ratings, differs from the other clips."
-    truth = decoding.task.truth
-    sides = {name: truth == at for at, name in enumerate(name_list(decoding.plan.labels))}
+    truth, measured = design.truth, readings.controls("measured", design.rows.index)
+    sides = {name: truth == at for at, name in enumerate(design.classes)}
     if not sides:
         sides = {"low": truth <= np.median(truth), "high": truth > np.median(truth)}
     count = len(sides) if len(sides) > 2 else 1  # of two sides, one mirrors the other
-    return {
-        name: audit_of(decoding.measured, side, decoding.task.groups, count)
-        for name, side in sides.items()
-        if decoding.measured
-    }
+    return {name: audit_of(measured, side, design.groups, count) for name, side in sides.items() if measured}
 
 # %% ../../nbs/experiments/07_decode.ipynb #87b8e067
 def _example(rows: Array, long_enough: Array) -> int:
@@ -357,20 +308,18 @@ def _why_no_moments(readings: Readings, plan: DecodePlan) -> str | None:
     return None
 
 
-def _arrival(readings: Readings, decoding: _Decoding) -> Arrival | None:
+def _arrival(readings: Readings, plan: DecodePlan, validation: DecodeValidation) -> Arrival | None:
     "The evidence moment by moment, if the run has moments."
     seconds = readings.manifest["listener"].get("pool", "clip")
-    if isinstance(seconds, str) or _why_no_moments(readings, decoding.plan):
+    if isinstance(seconds, str) or _why_no_moments(readings, plan):
         return None
-    rows = decoding.design.rows
-    plan = decoding.plan
-    truth = decoding.task.truth
+    rows, truth = plan.study_design.rows, plan.study_design.truth
     layer, names = plan.primary, name_list(plan.labels)
     peaks = readings.controls("outline", rows.index)["peaks"]
-    lengths = decoding.measured["duration"]
+    lengths = readings.controls("measured", rows.index)["duration"]
     moments = readings.moments(layer)[rows.index]
     whole = np.minimum(np.floor(lengths[:, 0] / seconds + 1e-4), np.isfinite(moments[:, :, 0]).sum(axis=1))
-    outputs, found = by_moment(layer_detector(decoding.detector, readings, layer), decoding.task, moments, whole)
+    outputs, found = by_moment(layer_detector(validation.detector, readings, layer), validation.task, moments, whole)
     if not found["alone"]:
         return None
     kinds = [np.flatnonzero(truth == at) for at in range(len(names))] or np.array_split(
@@ -439,10 +388,9 @@ def _notes(found: DecodeFindings, plan: DecodePlan) -> list[str]:
     return notes
 
 
-def _all_notes(found: DecodeFindings, readings: Readings, decoding: _Decoding, null: Null) -> list[str]:
-    "Those notes, with the ones on the normalising, the null and the moments."
-    plan = decoding.plan
-    notes = [*normalising_notes(plan.normalize_by, decoding.task.levels is not None), *null.notes, *_notes(found, plan)]
+def _all_notes(found: DecodeFindings, readings: Readings, plan: DecodePlan, task: Task, null: Null) -> list[str]:
+    "List all of a decoding's notes: on the normalising, the null, the missing checks and the moments."
+    notes = [*normalising_notes(plan.normalize_by, task.levels is not None), *null.notes, *_notes(found, plan)]
     if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
         too_short = "Too few clips last a whole moment to score the moments. Listen with a shorter --pool."
         notes.append(_why_no_moments(readings, plan) or too_short)
@@ -494,45 +442,44 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
         er.decode(readings, target="valence")
         er.decode(readings, primary="all", folds="split", detector=LogisticRegression(), permutations=0)
     """
-    decoding = _decoding_for(readings, plan)
-    task, scored, tested = decoding.task, decoding.scored, decoding.tested
-    rows, names = plan.study_design.rows, plan.study_design.classes
-    readings = normalised(readings, plan.normalize_by)
-    null = null_for(task.truth, task.groups, plan.permutations, plan.seed)
+    validation, null = _validation_for(readings, plan)
+    scores = _score_decoding(readings, plan, validation, null)
+    chosen = _chosen_layers(scores, plan)
 
-    rivals, baselines = _baselines(readings, decoding)
-    done = _every_layer(readings, decoding, null)
-    tests = dict(zip(done, layer_tests(scored, null, list(done.values())), strict=True))
-    layers: dict[str, DecodeLayer] = {
-        name: {**_against(decoding, rivals, each.outputs), **tests[name]} for name, each in done.items()
-    }
-    _test_primary(readings, decoding, layers[plan.primary])
-    outputs, chosen = _at_chosen_layers(decoding, done)
-
-    levels = decoding.measured.get("level")
-    states = readings[plan.primary][rows.index]
-    found: DecodeFindings = {
-        "task": "many-class" if names else "continuous",
+    task, tested_task = validation.task, validation.tested_task
+    rows, classes = plan.study_design.rows, plan.study_design.classes
+    tested_rows, scaled = rows[validation.is_tested], normalised(readings, plan.normalize_by)
+    findings: DecodeFindings = {
+        "task": "many-class" if classes else "continuous",
         "metric": task.metric,
         "chance": task.chance,
         "primary": plan.primary,
-        "labels": names,
-        "baselines": baselines,
-        "layers": layers,
-        "nested": _against(decoding, rivals, outputs) | {"chosen": chosen},
-        "outcomes": {
-            "layers": {name: _outcomes(task, each.outputs) for name, each in done.items()},
-            "baselines": {name: _outcomes(task, theirs) for name, theirs in rivals.items()},
+        "labels": classes,
+        "baselines": scores.baselines,
+        "layers": {
+            name: cast(DecodeLayer, {**score, "versus": scores.leads[name], **scores.tests[name]})
+            for name, score in scores.layers.items()
         },
-        "audit": _audits(decoding),
-        "pairs": [] if levels is None else matched_pairs(scored, levels[tested, 0], outputs, rivals, names),
-        "angles": class_angles(task, states, names, plan.reference, plan.seed) if len(names) > 2 else None,
-        "arrival": _arrival(readings, decoding),
-        "clips": _clips(rows[tested], scored, _outcomes(task, outputs), names),
+        "nested": {**tested_task.figures(chosen.outputs), "versus": chosen.leads, "chosen": chosen.counts},
+        "outcomes": {
+            "layers": {name: _outcomes(task, outputs) for name, outputs in scores.outputs.items()},
+            "baselines": {name: _outcomes(task, outputs) for name, outputs in scores.baseline_outputs.items()},
+        },
+        "audit": _audits(readings, plan.study_design),
+        "pairs": [],
+        "angles": None,
+        "arrival": _arrival(scaled, plan, validation),
+        "clips": _clips(tested_rows, tested_task, _outcomes(task, chosen.outputs), classes),
         "sentence": "",
     }
-    if names and (verdicts := group_verdicts(outputs, scored.truth, scored.groups, names, plan.group_by)):
-        found["by_group"] = verdicts
-    notes = _all_notes(found, readings, decoding, null)
-    sentence = with_normalising(_sentence(found, plan, testable=not null.untestable), plan.normalize_by)
-    return found | {"notes": notes, "sentence": sentence}
+    if (levels := readings.controls("measured", tested_rows.index).get("level")) is not None:
+        findings["pairs"] = matched_pairs(tested_task, levels[:, 0], chosen.outputs, scores.baseline_outputs, classes)
+    if len(classes) > 2:
+        findings["angles"] = class_angles(task, scaled[plan.primary][rows.index], classes, plan.reference, plan.seed)
+    if classes and (
+        verdicts := group_verdicts(chosen.outputs, tested_task.truth, tested_task.groups, classes, plan.group_by)
+    ):
+        findings["by_group"] = verdicts
+    findings["notes"] = _all_notes(findings, readings, plan, task, null)
+    findings["sentence"] = with_normalising(_sentence(findings, plan, not null.untestable), plan.normalize_by)
+    return findings

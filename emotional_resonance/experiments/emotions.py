@@ -126,7 +126,8 @@ class EmotionDirections(Shown):
     Attributes:
         data: The `layers`, the `primary` one, and each of the `emotions`' tests.
 
-    Internal: topic_of, vectors_without, random_steps.
+    Internal:
+        topic_of, vectors_without, random_steps.
     """
 
     data: Json

@@ -45,7 +45,7 @@ from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stats.answers import choosing, flips, ranking
 from emotional_resonance.stats.causes import CausalTest, causal_test, random_steps, three_way
-from emotional_resonance.stats.geometry import cka
+from emotional_resonance.stats.geometry import linear_cka
 from emotional_resonance.stats.intervals import difference, even_weights, gap_spread
 from emotional_resonance.stats.metrics import auc
 from emotional_resonance.stats.nulls import ALPHA
@@ -372,7 +372,8 @@ def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
         "sentence": _sentence(decodable, used, causal, hearing, plan),
         "asked": session.asked,
         "layers": {
-            name: {**each, "cka": cka(readings[name][rows.index], anchor)} for name, each in hearing["layers"].items()
+            name: {**each, "cka": linear_cka(readings[name][rows.index], anchor)}
+            for name, each in hearing["layers"].items()
         },
         "primary": plan.primary,
         "baselines": hearing["baselines"],

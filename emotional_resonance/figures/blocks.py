@@ -28,7 +28,8 @@ def escaped(text: object) -> str:
 class Block(ABC):
     """One piece of a display, which a terminal, a notebook and a page can all show.
 
-    Internal: in_terminal, links.
+    Internal:
+        in_terminal, links.
     """
 
     in_terminal = True
@@ -119,7 +120,8 @@ class Table(Block):
 class Shown(ABC):
     """Something that displays itself.
 
-    Internal: display_blocks.
+    Internal:
+        display_blocks.
     """
 
     @abstractmethod

@@ -11,25 +11,21 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
+from pylatexenc.latexencode import unicode_to_latex
+
 from emotional_resonance.core.messages import printable
 
 # %% ../../nbs/figures/latex.ipynb #46537807
-_SPELT = {
-    **{mark: f"\\{mark}" for mark in "#$%&_{}"},
+_QUOTED = {  # marks that `pylatexenc` would leave as they are, or turn into typographic ones
     **{mark: f"{{{mark}}}" for mark in "[]*"},  # after a row's end, these would be read as its options
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "'": r"\textquotesingle{}",
     "`": r"\textasciigrave{}",
-    "−": "$-$",
-    "≤": r"$\leq$",
-    "→": r"$\rightarrow$",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
 }
+_SYMBOLS = "−≤→"
 _KNOWN = "ßæœøłÆŒØŁ–—’“”…°±×"  # to pdfLaTeX's default fonts, as are letters with these accents
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 
@@ -39,20 +35,22 @@ def needs_unicode(letter: str) -> bool:
     base, *accents = list(unicodedata.normalize("NFD", letter))
     is_latin = base.isascii() and len(accents) < 2 and set(accents) <= set(_ACCENTS)
     is_accented = is_latin and letter < "\u0180"
-    return not (is_accented or letter in _KNOWN or letter in _SPELT)
+    return not (is_accented or letter in _KNOWN or letter in _SYMBOLS)
 
 
-def _spelt(letter: str) -> str:
+def _escape_letter(letter: str) -> str:
     if needs_unicode(letter):
         return rf"\ifdefined\Umathchar{{}}{letter}\else{{[U+{ord(letter):04X}]}}\fi{{}}"
-    return _SPELT.get(letter, letter)
+    if letter in _QUOTED:
+        return _QUOTED[letter]
+    return str(unicode_to_latex(letter)) if letter.isascii() or letter in _SYMBOLS else letter
 
 
 def latex_text(text: object) -> str:
     "`text` as LaTeX sets it literally, on one line."
     line = printable(" ".join(unicodedata.normalize("NFC", str(text)).split()))
     line = re.sub(r"(?<=\w)'(?=\w)|(?<=s)'(?= )", "’", line)  # an apostrophe is no quote
-    return re.sub("-(?=-)", "-{}", "".join(map(_spelt, line)))
+    return re.sub("-(?=-)", "-{}", "".join(map(_escape_letter, line)))
 
 # %% ../../nbs/figures/latex.ipynb #77256ae6
 _COLUMN, _PAGE = 58, 112  # characters of small type, in 85 mm and in 170 mm

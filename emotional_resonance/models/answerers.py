@@ -45,7 +45,8 @@ class ReplyStart(str):
     Example:
         answerer.logprobs([audio, "How do you feel?", er.ReplyStart("I feel")], ["afraid", "relaxed"])
 
-    Internal: cache_key.
+    Internal:
+        cache_key.
     """
 
     @property
@@ -132,7 +133,8 @@ class Answerer(ABC):
         takes_reply_start: Whether a turn can end with a `ReplyStart`.
         most_clips: How many clips it takes in one turn.
 
-    Internal: weigh_options, answer_questions, place_of_choice, answer_memo, announce_cost, check_turn,
+    Internal:
+        weigh_options, answer_questions, place_of_choice, answer_memo, announce_cost, check_turn,
         refuse_unusable_clip, recorded_description, cache_marks, weighs_text.
     """
 

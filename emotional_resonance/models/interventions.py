@@ -92,7 +92,8 @@ class Intervention:
         with er.Intervention.add(model, fear, dose=1):
             er.ask(clips, model, options=["(screaming)", "(talking)"])
 
-    Internal: description.
+    Internal:
+        description.
     """
 
     def __init__(self, model: Tapped, about: Json, start: Callable[[ExitStack], object]) -> None:

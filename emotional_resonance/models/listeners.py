@@ -59,8 +59,9 @@ class Listener(ABC):
             def states(self, audio):
                 return {"encoder": np.abs(audio)[:, None]}
 
-    Internal: plan_batches, recorded_description, cache_marks, look_for_changes, computed_with,
-        untrained_twin, has_language_layers, refuse_unusable_clip.
+    Internal:
+        plan_batches, recorded_description, cache_marks, look_for_changes, computed_with, untrained_twin,
+        has_language_layers, refuse_unusable_clip.
     """
 
     name: str = "listener"

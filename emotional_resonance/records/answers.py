@@ -12,8 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from emotional_resonance.analysis.columns import as_records
 from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
 from emotional_resonance.records.cache import Cache, are_alike
+from emotional_resonance.records.manifests import new_manifest
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.registrations import clips_record, recorded_hashes
 from emotional_resonance.records.runs import Run
@@ -84,20 +86,17 @@ def readings_without_states(
     table = clips.table.assign(**{AUDIO_DIGEST: list(audio_digests.values())})
     listener = model_description | {"pool": "clip"}
     known = clips_record(table, clips.recipe)
-    manifest = {
-        "model": listener["model"],
-        "set": clips.name,
-        "identity": digest([listener, known]),
-        "listener": listener,
-        "recipe": clips.recipe,
-        "skipped": clips.skipped,
-        "clips": table.to_dict("records"),
-        "layers": [],
-        "extras": [],
-        "registrations": recorded_hashes(run, listener, known),
-        "earliest_reading": now(),
-        "repeat_check_identical": None,
-    }
+    manifest = new_manifest(
+        listener=listener,
+        set_name=clips.name,
+        clips=as_records(table),
+        identity=digest([listener, known]),
+        created=None,
+        recipe=clips.recipe,
+        skipped=clips.skipped,
+        registrations=recorded_hashes(run, listener, known),
+        earliest_reading=now(),
+    )
     readings = Readings(manifest, dict[str, Array]().__getitem__)
     readings.run, readings.clip_audio = run, clips
     return readings

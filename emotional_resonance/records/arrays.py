@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, digest, now
+from emotional_resonance.analysis.columns import as_records
+from emotional_resonance.core.files import Array, Json, digest, now
 from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.records.manifests import new_manifest
 from emotional_resonance.records.registrations import clips_record
 from emotional_resonance.sound.clips import ClipSet, checked_table
 from emotional_resonance.sound.loader import named_columns
@@ -103,19 +105,12 @@ def manifest_for(
         [layer, states.shape, sha256(states.tobytes()).hexdigest()] for layer, states in (layers | baselines).items()
     ]
     listener = {"model": model, "revision": None, "family": "arrays", "pool": "clip", "caution": _CAUTION}
-    return {
-        "format_version": FORMAT_VERSION,
-        "model": model,
-        "set": name,
-        "identity": digest([listener, contents, table["clip_id"].tolist(), clips_record(table, None)]),
-        "created": now(),
-        "earliest_reading": None,
-        "listener": listener,
-        "repeat_check_identical": None,
-        "registrations": {},
-        "recipe": None,
-        "skipped": [],
-        "layers": list(layers),
-        "extras": list(baselines),
-        "clips": table.to_dict("records"),
-    }
+    return new_manifest(
+        listener=listener,
+        set_name=name,
+        clips=as_records(table),
+        identity=digest([listener, contents, table["clip_id"].tolist(), clips_record(table, None)]),
+        created=now(),
+        layers=list(layers),
+        extras=list(baselines),
+    )

@@ -34,7 +34,8 @@ class Direction:
         leace: What LEACE reads along.
         fitted_on: A column, and its groups.
 
-    Internal: from_states, reader, description.
+    Internal:
+        from_states, reader, description.
     """
 
     name: str

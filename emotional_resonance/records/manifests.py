@@ -8,13 +8,49 @@ __all__ = []
 # %% ../../nbs/records/manifests.ipynb #82850802
 import json
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from emotional_resonance.core.files import Array, Json, read_json
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, read_json
 from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.records.cache import DAMAGED, read_array
 from emotional_resonance.records.runs import Run
+
+# %% ../../nbs/records/manifests.ipynb #bff9f061
+def new_manifest(
+    *,
+    listener: Json,  # the model and its settings
+    set_name: str,
+    clips: list[Json],  # the clip table's rows
+    identity: str,  # a digest of all that the readings depend on
+    created: str | None,
+    layers: Sequence[str] = (),
+    extras: Sequence[str] = (),  # the other arrays, such as baselines and moments
+    recipe: Json | None = None,  # how a generated set was made
+    skipped: Sequence[Any] = (),  # the clips that could not be used
+    registrations: Json | None = None,  # the hash of each one that was there before the reading
+    earliest_reading: str | None = None,  # when the oldest cached reading was made
+    repeat_check_identical: bool | None = None,
+) -> Json:
+    "Build the record of what was read, and how."
+    return {
+        "format_version": FORMAT_VERSION,
+        "model": listener["model"],
+        "set": set_name,
+        "identity": identity,
+        "created": created,
+        "earliest_reading": earliest_reading,
+        "listener": listener,
+        "repeat_check_identical": repeat_check_identical,
+        "registrations": registrations or {},
+        "recipe": recipe,
+        "skipped": list(skipped),
+        "layers": list(layers),
+        "extras": list(extras),
+        "clips": clips,
+    }
 
 # %% ../../nbs/records/manifests.ipynb #3142f31d
 INNER_MANIFEST = "/manifest"

@@ -14,8 +14,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.columns import as_records
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, digest, read_json
 from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.records.manifests import new_manifest
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import checked_table
 from emotional_resonance.sound.names import original_set, with_pairs
@@ -28,20 +30,14 @@ def upgraded_manifest(original: Json, path: Path) -> Json:
     table = with_pairs(checked_table(pd.DataFrame(original["clips"])))
     kept = ("model", "prompt", "dtype", "seed", "transformers_version", "torch_version")
     listener = {key: original.get(key) for key in kept} | {"attn": original.get("attn_implementation")}
-    return {
-        "format_version": FORMAT_VERSION,
-        "model": original["model"],
-        "set": original_set(table["clip_id"]) or path.name.removesuffix(".manifest.json"),
-        "identity": digest(original),
-        "created": None,
-        "earliest_reading": None,
-        "listener": listener | {"window": "full", "pool": "clip", "made_by": "the original study's scripts"},
-        "repeat_check_identical": original.get("repeat_check_identical"),
-        "registrations": {},
-        "recipe": None,
-        "extras": [],
-        "clips": table.to_dict("records"),
-    }
+    return new_manifest(
+        listener=listener | {"window": "full", "pool": "clip", "made_by": "the original study's scripts"},
+        set_name=original_set(table["clip_id"]) or path.name.removesuffix(".manifest.json"),
+        clips=as_records(table),
+        identity=digest(original),
+        created=None,
+        repeat_check_identical=original.get("repeat_check_identical"),
+    )
 
 # %% ../../nbs/records/original.ipynb #d1de4616
 def original_arrays(manifest: Json, load: Callable[[str], Array]) -> tuple[Json, Callable[[str], Array]]:

@@ -51,7 +51,8 @@ class Readings(Shown):
     Attributes:
         manifest: The model, its settings, the clips and the layers.
 
-    Internal: run, clip_audio, stored_array, with_arrays.
+    Internal:
+        run, clip_audio, stored_array, with_arrays.
     """
 
     def __init__(self, manifest: Json, fetch: Callable[[str], Array]) -> None:

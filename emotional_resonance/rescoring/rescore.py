@@ -8,7 +8,6 @@ __all__ = ['rescore']
 # %% ../../nbs/rescoring/rescore.ipynb #bb8add5b
 import shlex
 from contextlib import suppress
-from copy import deepcopy
 from itertools import product
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from emotional_resonance.analysis.corrections import faults_of
 from emotional_resonance.analysis.lineage import correction_of
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.recorder import keep
-from emotional_resonance.analysis.results import Result, is_result_file, load_result, result_from, saved_results
+from emotional_resonance.analysis.results import Result, is_result_file, load_result, saved_results
 from emotional_resonance.core.files import (
     FORMAT_VERSION,
     SCORING_VERSION,
@@ -25,14 +24,11 @@ from emotional_resonance.core.files import (
     PathLike,
     digest,
     file_errors,
-    now,
-    plain,
 )
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.figures.blocks import Block, Report, Text
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.runs import Run, runs_in
-from emotional_resonance.rescoring.stored import corrector_for
 from emotional_resonance.stats.estimators import DETECTORS
 
 # %% ../../nbs/rescoring/rescore.ipynb #d6b050e0
@@ -83,15 +79,6 @@ def _from_readings(old: Json, path: Path, near: list[Run]) -> Result | None:
     result.data["correction"] = correction_of(old, path)
     return result
 
-
-def _from_scores(old: Json, path: Path) -> Result | None:
-    if not (correct := corrector_for(old)):
-        return None
-    data = deepcopy(old) | {"scoring_version": 2, "created": now()}  # later corrections need the readings
-    data.pop("stale", None)  # that is found anew whenever it is opened
-    data["correction"] = correction_of(old, path) | {"left_out": correct(data)}
-    return result_from(plain(data))
-
 # %% ../../nbs/rescoring/rescore.ipynb #23dff175
 _COMMANDS = {"voice-evaluation": "voice evaluate", "benchmark": "bench run"}
 
@@ -121,9 +108,7 @@ def _rescored(old: Json, path: Path, near: list[Run]) -> Json:
     result, outcome = next(iter(done), None), "already corrected"
     fresh, needs = None, _needs(old, path)
     try:
-        if result is None:
-            fresh = _from_readings(old, path, near) or _from_scores(old, path)
-        elif result.data["correction"].get("left_out"):
+        if result is None or result.data["correction"].get("left_out"):  # an earlier release could correct a part
             fresh = _from_readings(old, path, near)
     except InputError as question:
         needs = f"Score the run again, and answer this: {question}"

@@ -95,7 +95,8 @@ class ClipSet(Shown):
         recipe: How a design made the audio, or `None`.
         skipped: The rows and files that were left out, each with its reason.
 
-    Internal: is_level_matched, with_table, quietly, source_files, labels_from, ideal_states, clip_ids.
+    Internal:
+        is_level_matched, with_table, quietly, source_files, labels_from, ideal_states, clip_ids.
     """
 
     def __init__(

@@ -88,15 +88,24 @@ class FilesByName:
             for name in (file.name, file.stem):
                 self._named[unicodedata.normalize("NFC", name)].append(file.absolute())
 
-    def matching(self, typed: str) -> list[Path]:
-        "The files whose paths end as `typed` does."
+    def matching(self, typed: str, *, any_format: bool = False, same_folders: int | None = None) -> list[Path]:
+        """Return the files whose paths end most nearly as `typed` does.
+
+        With `any_format`, `a.flac` answers for a missing `a.wav`. The nearest `same_folders` must be those that were
+        typed: by default all of them in a relative path, and none in an absolute one.
+        """
         *folders, name = _path_parts(typed) or [""]
-        files = self._named.get(name, [])
-        for depth, folder in enumerate(reversed(folders), 2):
-            inside = [file for file in files if _path_parts(str(file))[-depth:][0] == folder]
-            if not inside and PureWindowsPath(typed).root:
+        if same_folders is None:
+            same_folders = 0 if PureWindowsPath(typed).root else len(folders)
+        has_suffix = Path(name).suffix.lower() in AUDIO_SUFFIXES
+        files = self._named.get(Path(name).stem if any_format and has_suffix else name, [])
+        for depth, folder in enumerate(reversed(folders), 1):
+            inside = [file for file in files if _path_parts(str(file))[-1 - depth :][0] == folder]
+            if not inside and depth > same_folders:
                 break
             files = inside
+        if any_format:
+            files = [file for file in files if _path_parts(file.name) == (name,)] or files
         return list(dict.fromkeys(file.resolve() for file in files))
 
 

@@ -149,7 +149,8 @@ class Synthesiser:
     Attributes:
         soundfont: The SoundFont that plays, or `None` for the stand-in.
 
-    Internal: described.
+    Internal:
+        described.
     """
 
     def __init__(self, sf2: PathLike | None = None, *, fallback: bool = True) -> None:

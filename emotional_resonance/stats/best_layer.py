@@ -6,6 +6,9 @@
 __all__ = []
 
 # %% ../../nbs/stats/best_layer.ipynb #66201e2b
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from emotional_resonance.core.files import Array
@@ -16,8 +19,15 @@ from emotional_resonance.stats.fits import fit_fold, has_shortcut
 from emotional_resonance.stats.folds import Fold, bundled, bundled_folds, crossed_folds, group_folds
 from emotional_resonance.stats.tasks import Task, TwoLabels
 
-# %% ../../nbs/stats/best_layer.ipynb #e3ab9774
-def _inside(detector: Detector, task: TwoLabels, states: Array) -> float:
+# %% ../../nbs/stats/best_layer.ipynb #0c9959f7
+class Candidate(NamedTuple):
+    "A layer that the folds may choose."
+
+    inner_scores: Array  # for each fold, the cross-validated metric among its training clips
+    outputs: Array  # each clip's held-out outputs
+
+
+def _cross_validated_metric(detector: Detector, task: TwoLabels, states: Array) -> float:
     "The held-out metric among one fold's training clips. A ridge fit has found it while choosing its penalty."
     if isinstance(detector, Ridge) and has_shortcut(detector):
         truth = task.truth[:, None]
@@ -27,14 +37,17 @@ def _inside(detector: Detector, task: TwoLabels, states: Array) -> float:
     return cross_validate(detector, task, states).metric
 
 
-def layer_bid(detector: Detector, task: TwoLabels, states: Array) -> tuple[Array, Array]:
-    "For one layer: how well it does inside each fold's training clips, and each clip's held-out score."
+def two_label_candidate(detector: Detector, task: TwoLabels, states: Array) -> Candidate:
+    "Cross-validate a layer among each fold's training clips, holding out every group of them in turn."
     bundles, folds = bundled(task.groups), bundled_folds(task.groups)
-    inside = [_inside(detector, TwoLabels(task.truth[train], bundles[train]), states[train]) for train, _ in folds]
-    return np.array(inside), cross_validate(detector, task, states, folds).scores
+    inner_scores = [
+        _cross_validated_metric(detector, TwoLabels(task.truth[train], bundles[train]), states[train])
+        for train, _ in folds
+    ]
+    return Candidate(np.array(inner_scores), cross_validate(detector, task, states, folds).outputs)
 
 # %% ../../nbs/stats/best_layer.ipynb #37d530c6
-def inner_metrics(detector: Detector, task: Task, states: Array, folds: list[Fold]) -> Array:
+def inner_fold_scores(detector: Detector, task: Task, states: Array, folds: list[Fold]) -> Array:
     "The held-out metric among each fold's training clips."
     metrics = []
     for train, _ in folds:
@@ -43,11 +56,16 @@ def inner_metrics(detector: Detector, task: Task, states: Array, folds: list[Fol
     return np.array(metrics)
 
 # %% ../../nbs/stats/best_layer.ipynb #088e031a
-def nested(bids: dict[str, tuple[Array, Array]], fold_numbers: Array) -> tuple[Array, dict[str, int]]:
-    "Each clip's output at the layer that its fold chose, and how many folds chose each. A tie goes to the earlier."
-    names = list(bids)
-    chosen = np.argmax([np.round(inside, 12) for inside, _ in bids.values()], axis=0)
-    outputs = np.zeros_like(bids[names[0]][1])
+def choose_layers(candidates: dict[str, Candidate], fold_numbers: Array) -> tuple[Array, dict[str, int]]:
+    "Return each clip's outputs at the layer that its fold chose, and how many folds chose each. Ties go to the first."
+    names = list(candidates)
+    chosen = highest_scoring([candidate.inner_scores for candidate in candidates.values()])
+    outputs = np.zeros_like(candidates[names[0]].outputs)
     for fold, layer in zip(group_folds(fold_numbers), chosen, strict=True):
-        outputs[fold] = bids[names[layer]][1][fold]
+        outputs[fold] = candidates[names[layer]].outputs[fold]
     return outputs, {names[layer]: int(count) for layer, count in enumerate(np.bincount(chosen)) if count}
+
+
+def highest_scoring(inner_scores: Sequence[Array]) -> Array:
+    "Return the place of the best layer in each fold, from (layer, fold) scores. Rounding error breaks no tie."
+    return np.asarray(np.argmax(np.round(inner_scores, 12), axis=0))

@@ -20,7 +20,7 @@ from emotional_resonance.stats.folds import MOST_BUNDLES, Fold, bundled, bundled
 from emotional_resonance.stats.jackknife import cell_sums
 from emotional_resonance.stats.means import held_out_means
 from emotional_resonance.stats.normalisation import rescaled_by_training
-from emotional_resonance.stats.nulls import Null, Tested, null_for
+from emotional_resonance.stats.nulls import PermutationNull, Tested, null_for
 from emotional_resonance.stats.tasks import Classes, Task, TwoLabels
 
 # %% ../../nbs/stats/cross_validation.ipynb #e11ceabc
@@ -196,7 +196,7 @@ def permutation_test(
     return null.test(cross_validate(detector, task, states, labellings=null.blocks()).null[None])[0]
 
 # %% ../../nbs/stats/cross_validation.ipynb #98151519
-def layer_tests(task: Task, null: Null, layers: list[HeldOut]) -> list[Tested]:
+def layer_tests(task: Task, null: PermutationNull, layers: list[HeldOut]) -> list[Tested]:
     "Each layer's p-values and band."
     tests = null.test(np.array([layer.null for layer in layers]))
     if isinstance(task, Classes) and task.count > 2 and tests[0]["p_value"] is not None:

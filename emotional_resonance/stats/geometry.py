@@ -10,35 +10,26 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.detectors import centred
+from emotional_resonance.stats.kernels import cka_from_sums, gram_matrices
 
 # %% ../../nbs/stats/geometry.ipynb #7856dcff
 def leace_reader(states: Array, vector: Array) -> Array:
     "LEACE's reader for the difference of means `vector`."
+    from sklearn.covariance import ledoit_wolf_shrinkage
+
     points, (count, width) = centred(states), states.shape
     _, lengths, axes = np.linalg.svd(points, full_matrices=False)
     variances = lengths**2 / count
-    typical, squares = variances.sum() / width, variances @ variances
-    spread = squares - width * typical**2
-    noise = (np.mean(np.sum(points**2, axis=1) ** 2) - squares) / count
-    shrinkage = float(np.clip(noise / spread, 1e-6, 1)) if spread > 0 else 1.0
+    typical = variances.sum() / width
+    shrinkage = max(1e-6, ledoit_wolf_shrinkage(points, assume_centered=True))
     reader = axes.T @ (axes @ vector / np.maximum((1 - shrinkage) * variances + shrinkage * typical, 1e-300))
     return np.asarray(reader / (reader @ vector or 1))
 
-# %% ../../nbs/stats/geometry.ipynb #bc76b1d1
-def _debiased_products(states: Array) -> Array:
-    "The products of every two different clips, centred."
-    count, products = len(states), centred(states) @ centred(states).T
-    np.fill_diagonal(products, 0)
-    sums = products.sum(axis=0)
-    products += sums.sum() / ((count - 1) * (count - 2)) - (sums[:, None] + sums) / (count - 2)
-    np.fill_diagonal(products, 0)
-    return np.asarray(products)
-
-
-def cka(first: Array, second: Array) -> float | None:
-    "The debiased linear CKA of two (clip, width) arrays, or `None` if one does not vary or there are under four clips."
+# %% ../../nbs/stats/geometry.ipynb #3f96e08f
+def linear_cka(first: Array, second: Array) -> float | None:
+    "Return the CKA of two (clip, width) arrays, or `None` if one does not vary or there are under four clips."
     if len(first) < 4:
         return None
-    one, two = _debiased_products(first), _debiased_products(second)
-    scale = np.linalg.norm(one) * np.linalg.norm(two)
-    return float(np.vdot(one, two) / scale) if scale else None
+    grams = gram_matrices([first, second], np.float64)
+    value = cka_from_sums(np.tensordot(grams, grams, ((1, 2), (1, 2))), grams.sum(axis=1))[0, 1]
+    return None if np.isnan(value) else float(value)

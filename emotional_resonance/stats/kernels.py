@@ -16,7 +16,7 @@ from emotional_resonance.stats.folds import bundled, group_folds
 from emotional_resonance.stats.jackknife import Spread, freedom
 
 # %% ../../nbs/stats/kernels.ipynb #4647f1eb
-def gram_matrices(layers: Iterable[Array]) -> Array:
+def gram_matrices(layers: Iterable[Array], dtype: type = np.float32) -> Array:
     "A (layer, clip, clip) array, with zeros on each diagonal."
     grams = []
     for states in layers:
@@ -24,11 +24,11 @@ def gram_matrices(layers: Iterable[Array]) -> Array:
         gram = centred @ centred.T
         gram /= np.trace(gram) / len(gram) or 1
         np.fill_diagonal(gram, 0)
-        grams.append(gram.astype(np.float32))
+        grams.append(gram.astype(dtype))
     return np.array(grams)
 
 
-def _alignment(products: Array, row_sums: Array) -> Array:
+def cka_from_sums(products: Array, row_sums: Array) -> Array:
     "CKA between every two layers, from the sums of their matrices' products and their (layer, clip) row sums."
     count, totals = row_sums.shape[1], row_sums.sum(axis=1)
     shared = products - 2 * row_sums @ row_sums.T / (count - 2) + np.outer(totals, totals) / (count - 1) / (count - 2)
@@ -53,11 +53,11 @@ def alignments(grams: Array, groups: Array) -> Alignments:
         within.append(np.tensordot(own[:, :, rows], own[:, :, rows], ((1, 2), (1, 2))))
         sums.append(own.sum(axis=1))
     products, row_sums = np.sum(across, axis=0), np.sum(sums, axis=0)
-    values = _alignment(products, row_sums)
+    values = cka_from_sums(products, row_sums)
     if len(bundles) < 3 or len(groups) - max(map(len, bundles)) < 4:
         return Alignments(values, values * np.nan, values * np.nan)
     moves = [
-        _alignment(products - 2 * across[at] + within[at], np.delete(row_sums - sums[at], rows, axis=1)) - values
+        cka_from_sums(products - 2 * across[at] + within[at], np.delete(row_sums - sums[at], rows, axis=1)) - values
         for at, rows in enumerate(bundles)
     ]
     error = np.sqrt(np.sum(np.square(moves), axis=0) * (len(moves) - 1) / len(moves))

@@ -63,13 +63,13 @@ def one_label_groups(labels: Array, groups: Array) -> list[Array]:
     return [rows for rows in group_folds(groups) if (labels[rows] == labels[rows[0]]).all()]
 
 
-def shuffled(labels: Array, groups: Array, permutations: int, seed: int, trade: bool = True) -> Array:
-    "The true labels, then labellings that keep the counts. One-label groups keep theirs, unless they `trade`."
+def shuffled(labels: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "The true labels, then labellings that keep the counts. Groups that have one label each trade theirs."
     draw = np.random.default_rng(seed)
     found = np.tile(labels[:, None], permutations + 1)
     for rows in group_folds(groups):
         found[rows, 1:] = draw.permuted(found[rows, 1:], axis=0)
-    if trade and (pure := one_label_groups(labels, groups)):
+    if pure := one_label_groups(labels, groups):
         traded = draw.permuted(found[[rows[0] for rows in pure], 1:], axis=0)
         found[np.concatenate(pure), 1:] = traded.repeat([len(rows) for rows in pure], axis=0)
     return found

@@ -9,10 +9,11 @@ __all__ = []
 from typing import NamedTuple, TypedDict
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
+from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array, Figures
+from emotional_resonance.stats.detectors import centred
 from emotional_resonance.stats.nulls import ALPHA
 
 # %% ../../nbs/stats/metrics.ipynb #a8e43043
@@ -73,6 +74,9 @@ def sound_check(states: Array, silence: Array) -> SoundCheck:
     "Whether the clips stand clear of silence. Both arrays are (clip, width), and `silence` may be empty."
     if not len(silence):
         return {"registers": None, "nearest_to_silence": None, "median_between_clips": None}
-    sample = states[np.sort(np.random.default_rng(0).permutation(len(states))[:_SAMPLE])]
-    nearest, median = cdist(states, silence).min(), np.median(pdist(sample))
+    sample = centred(states[np.sort(np.random.default_rng(0).permutation(len(states))[:_SAMPLE])])
+    products = sample @ sample.T  # for wide layers, this is many times as quick as `pdist`
+    squared_distances = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
+    median = np.median(np.sqrt(np.maximum(squared_distances[np.triu_indices(len(sample), 1)], 0)))
+    nearest = cdist(states, silence).min()
     return {"registers": bool(nearest > median), "nearest_to_silence": nearest, "median_between_clips": median}

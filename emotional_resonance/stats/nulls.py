@@ -10,7 +10,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypedDict
+from typing import Protocol, TypedDict
 
 import numpy as np
 from scipy.stats import rankdata
@@ -61,6 +61,16 @@ class Tested(TypedDict):
 
 
 UNTESTED = Tested(p_value=None, p_corrected=None, p_floor=None, flip_band=None)
+
+
+class PermutationNull(Protocol):
+    "Labellings that mean nothing, and the test of a score against theirs."
+
+    def blocks(self) -> Iterator[Array]:
+        "Yield the labellings as (clip, labelling) arrays, with the true one first."
+
+    def test(self, values: Array) -> list[Tested]:
+        "Test each layer, from a (layer, labelling) array of its metric."
 
 # %% ../../nbs/stats/nulls.ipynb #e4e087b4
 @dataclass(frozen=True)

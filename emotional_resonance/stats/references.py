@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.best_layer import nested
+from emotional_resonance.stats.best_layer import Candidate, choose_layers
 from emotional_resonance.stats.folds import bundled, bundled_folds, group_folds
 from emotional_resonance.stats.nulls import Null, Tested
 from emotional_resonance.stats.tasks import Classes
@@ -94,13 +94,13 @@ def scores_at_chosen_layers(layers: Iterable[tuple[str, Array]], task: Classes) 
         ((_, scores),) = projections(offsets[rows], [task.truth[rows, None]], task.count, task.groups[rows])
         return scores
 
-    bids, everything = {}, np.arange(len(task.truth))
+    candidates, everything = {}, np.arange(len(task.truth))
     for name, offsets in layers:
         inside = [
             task.value(held_out(offsets, train), task.truth[train, None])[0] for train, _ in bundled_folds(task.groups)
         ]
-        bids[name] = np.array(inside), held_out(offsets, everything)
-    return nested(bids, bundled(task.groups))
+        candidates[name] = Candidate(np.array(inside), held_out(offsets, everything))
+    return choose_layers(candidates, bundled(task.groups))
 
 # %% ../../nbs/stats/references.ipynb #9dfd53e8
 def best_layer_test(layers: Iterable[Array], task: Classes, null: Null, by_group: bool = True) -> tuple[Tested, bool]:

@@ -6,21 +6,18 @@
 __all__ = []
 
 # %% ../../nbs/stats/splits.ipynb #38ae1ea4
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.detectors import Detector
-from emotional_resonance.stats.folds import group_folds
-from emotional_resonance.stats.intervals import Difference, Score, scored, versus
+from emotional_resonance.stats.intervals import Difference, Score, scored
 from emotional_resonance.stats.labellings import one_label_groups, renamed, shuffled
-from emotional_resonance.stats.metrics import Marks, balanced_accuracy, verdict
-from emotional_resonance.stats.nulls import null_for, upper_tail
-from emotional_resonance.stats.tasks import TwoLabels
+from emotional_resonance.stats.metrics import Marks, verdict
+from emotional_resonance.stats.nulls import Tested, null_for, upper_tail
 
 # %% ../../nbs/stats/splits.ipynb #a9a0187c
 PERMUTATIONS = 999
@@ -32,19 +29,31 @@ def share_to_test(groups: Array, fraction: float) -> float:
     return max(fraction, min(6, count - 2) / count) if count >= 7 and fraction > 0 else fraction
 
 
-def labels_follow_groups(positive: Array, groups: Array) -> bool:
-    "Whether the groups that hold several clips differ much in their labels."
-    shares = [positive[rows].mean() for rows in group_folds(groups) if len(rows) > 1]
-    return bool(shares and np.ptp(shares) > 0.2)
-
-
-def _labellings(
-    positive: Array, recordings: Array, groups: Array, permutations: int, seed: int, trade: bool = True
-) -> Array:
+def _labellings(positive: Array, recordings: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "Shuffle the labels of whole recordings within each group."
     _, first, recording = np.unique(recordings, return_index=True, return_inverse=True)
     if len(one_label_groups(positive, recordings)) < len(first):  # such as a clip and its changed copy
         return renamed(positive, recordings, permutations, seed)
-    return np.asarray(shuffled(positive[first], groups[first], permutations, seed, trade)[recording])
+    return np.asarray(shuffled(positive[first], groups[first], permutations, seed)[recording])
+
+
+@dataclass(frozen=True)
+class SplitNull:
+    "The one-sided permutation null of a train/test split. A score must beat each set of labellings."
+
+    sets: list[Array]  # (clip, labelling) arrays, each with the true labels first
+
+    def blocks(self) -> Iterator[Array]:
+        return iter(self.sets)
+
+    def test(self, values: Array) -> list[Tested]:
+        sizes = [each.shape[1] for each in self.sets]
+        by_set = np.split(np.round(values, 12), np.cumsum(sizes)[:-1], axis=1)
+        plain, corrected = np.max([upper_tail(each) for each in by_set], axis=0)
+        return [
+            Tested(p_value=p_value, p_corrected=p_corrected, p_floor=1 / min(sizes), flip_band=None)
+            for p_value, p_corrected in zip(plain, corrected, strict=True)
+        ]
 
 # %% ../../nbs/stats/splits.ipynb #d29c77d9
 class PartScore(Score):
@@ -52,9 +61,9 @@ class PartScore(Score):
 
     verdict: str
     versus: NotRequired[dict[str, Difference]]  # the lead over each baseline
-    p_value: NotRequired[float]
-    p_corrected: NotRequired[float]
-    p_floor: NotRequired[float]
+    p_value: NotRequired[float | None]
+    p_corrected: NotRequired[float | None]
+    p_floor: NotRequired[float | None]
 
 
 class ProbeLayer(TypedDict):
@@ -66,7 +75,7 @@ class ProbeLayer(TypedDict):
 
 # %% ../../nbs/stats/splits.ipynb #1ff15377
 @dataclass
-class Split:
+class TrainTestSplit:
     "Which clips a probe learns from (`train`), and which it is tried on (`test` and `cross`)."
 
     positive: Array
@@ -85,14 +94,14 @@ class Split:
         train = self.parts == "train"
         return detector.fit(states[train], self.positive[train]).score(states)
 
-    def _nulls(self, seed: int) -> list[Array]:
-        "One or two (clip, labelling) arrays, each of which the score must beat."
+    def null(self, seed: int) -> SplitNull:
+        "Draw the labellings that a score on this split is tested against."
         if len(np.unique(self.recordings)) > len(np.unique(self.groups)):
-            return [_labellings(self.positive, self.recordings, self.groups, self.permutations, seed)]
+            return SplitNull([_labellings(self.positive, self.recordings, self.groups, self.permutations, seed)])
         nulls = [np.hstack(list(each)) for each in null_for(self.positive, self.groups, self.permutations, seed).sets]
         for part in ("train", "test"):  # the split was drawn to have both labels on both sides, so a fair rival has too
             nulls = [each[:, np.ptp(each[self.parts == part].astype(int), axis=0) > 0] for each in nulls]
-        return nulls
+        return SplitNull(nulls)
 
     def figures(self, scores: Array, part: str, marks: Marks, p: float | None = None) -> PartScore:
         "The figures and verdict of one part."
@@ -104,60 +113,3 @@ class Split:
             return cast(PartScore, {**found, "verdict": "unclear"})
         enough_groups = len(np.unique(self.recordings[rows])) >= 5
         return cast(PartScore, {**found, "verdict": verdict(found, marks, p, enough_groups)})
-
-    def layer(self, scores: Array, rivals: dict[str, Array], marks: Marks, p_values: dict[str, float]) -> ProbeLayer:
-        "One layer's figures, from its scores, the baselines' and any p-value of each part."
-        said = scores > 0
-        train, test = self.parts == "train", self.parts == "test"
-        theirs = {name: rival[test] > 0 for name, rival in rivals.items()}
-        held_out = self.figures(scores, "test", marks, p_values.get("test"))
-        held_out["versus"] = versus(said[test], theirs, self.positive[test], self.units[test])
-        return {
-            "train_accuracy": float(np.mean(said[train] == self.positive[train])),
-            "cross": self.figures(scores, "cross", marks, p_values.get("cross")) if "cross" in self.parts else None,
-            "test": held_out,
-        }
-
-    def p_without_refitting(self, scores: Array, seed: int) -> float:
-        "A cautious p-value for the test part, from its scores alone. It cannot see past a speaker who has one label."
-        test = self.parts == "test"
-        strata = self.groups if labels_follow_groups(self.positive, self.groups) else np.zeros(len(test))
-        labellings = _labellings(
-            self.positive[test], self.recordings[test], strata[test], self.permutations, seed, trade=False
-        )
-        return float(upper_tail(np.round(balanced_accuracy(scores[test, None], labellings), 12)[None])[0][0])
-
-    def tested(
-        self,
-        layers: Iterable[tuple[str, Array, Detector]],
-        rivals: dict[str, Array],
-        marks: Marks,
-        primary: str,
-        seed: int,
-    ) -> tuple[dict[str, ProbeLayer], dict[str, Array]]:
-        "Each layer's figures with their p-values, and its scores."
-        nulls, task = self._nulls(seed), TwoLabels(self.positive, self.groups)
-        train = np.flatnonzero(self.parts == "train")
-        accuracies: dict[str, list[Array]] = {part: [] for part in ("cross", "test") if part in self.parts}
-        scores = {}
-        for name, states, detector in layers:
-            scores[name] = self.scores(states, detector)
-            for part, by_layer in accuracies.items():
-                fold = train, np.flatnonzero(self.parts == part)
-                by_layer.append(cross_validate(detector, task, states, [fold], nulls).null)
-        sizes = [each.shape[1] for each in nulls]
-        tests = {
-            part: np.max([upper_tail(each) for each in np.split(np.round(by_layer, 12), np.cumsum(sizes)[:-1], 1)], 0)
-            for part, by_layer in accuracies.items()
-        }
-        found = {}
-        for at, name in enumerate(scores):
-            deciding = {
-                part: (alone if name == primary else corrected)[at] for part, (alone, corrected) in tests.items()
-            }
-            found[name] = self.layer(scores[name], rivals, marks, deciding)
-            for part, figures in [("cross", found[name]["cross"]), ("test", found[name]["test"])]:
-                if figures:
-                    alone, corrected = tests[part]
-                    figures.update({"p_value": alone[at], "p_corrected": corrected[at], "p_floor": 1 / min(sizes)})
-        return found, scores

@@ -45,7 +45,8 @@ class TwoLabels(Task):
         truth: True, or 1, for each clip of the positive label.
         groups: Each clip's speaker, song or key.
 
-    Internal: targets, value, intercept, levels.
+    Internal:
+        targets, value, intercept, levels, lead.
     """
 
     def __init__(self, truth: Array, groups: Array) -> None:
@@ -67,6 +68,11 @@ class TwoLabels(Task):
             A `Score`.
         """
         return scored(scores, self.truth, self.groups)
+
+    def lead(self, ours: Array, theirs: Array) -> Difference:
+        "How much higher the balanced accuracy of our (clip, 1) outputs is than theirs."
+        ours, theirs = ((outputs[:, 0] > 0) == self.truth for outputs in (ours, theirs))
+        return difference(ours, theirs, self.groups, self.truth)
 
 # %% ../../nbs/stats/tasks.ipynb #6f8d5289
 Metric = Literal["balanced_accuracy", "correlation"]

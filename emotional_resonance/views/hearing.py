@@ -11,21 +11,45 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.outcomes import Outcomes
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, kept_notices
+from emotional_resonance.figures.blocks import Block
+from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.audio import audio_digest, read_audio
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet
 from emotional_resonance.sound.corpora import CORPORA
 from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.mixer import RATE, Channel
+from emotional_resonance.sound.paths import FilesByName
 from emotional_resonance.stimuli import built_in_sets, make_clips
+
+# %% ../../nbs/views/hearing.ipynb #e12b0042
+class ShownResult(Protocol):
+    "What the explorer and its pages need of a result."
+
+    data: Any
+    path: Path | None
+    source_readings: Readings | None
+    source_clips: Sequence[ClipSet]
+    title: ClassVar[str | None]
+    reads_layers: ClassVar[bool]
+
+    @property
+    def primary(self) -> str: ...
+    @property
+    def sentence(self) -> str: ...
+    @staticmethod
+    def open_clips(source: Any) -> ClipSet: ...
+    def as_declared(self) -> "ShownResult": ...
+    def clip_outcomes(self) -> list[Outcomes]: ...
+    def display_blocks(self, rich: bool) -> list[Block]: ...
 
 # %% ../../nbs/views/hearing.ipynb #614c59f9
 def _excerpt(clip: Json, file: Path, channel: Channel = None) -> Array:
@@ -44,19 +68,20 @@ def _as_heard(clip: Json, audio: Array) -> Array | None:
 
 # %% ../../nbs/views/hearing.ipynb #3376e39d
 @cache
-def _corpus_files(root: str, name: str) -> list[Path]:
+def _corpus_files(root: str, name: str) -> FilesByName:
     folder = Path(root, name)
-    return audio_files(folder) if root and name in CORPORA and folder.is_dir() else []
+    return FilesByName(audio_files(folder) if root and name in CORPORA and folder.is_dir() else [])
 
 # %% ../../nbs/views/hearing.ipynb #75771b8d
 class SoundFinder:
     "The sound of a result's clips, as far as it can be found."
 
-    def __init__(self, result: Result, given: Sequence[ClipSet] = ()) -> None:
+    def __init__(self, result: ShownResult, given: Sequence[ClipSet] = ()) -> None:
         self.recipe = result.data["recipe"] or {}
         self.sets = [*given, *result.source_clips]
         self.note = ""
         self._made = cache(make_clips)
+        self._given_files = FilesByName([file for each in self.sets for file in each.source_files.values()])
 
     def _rendered(self, clip: Json) -> ClipSet | None:
         "The built-in set that has a clip. A transfer calls each further set a `condition`."
@@ -72,9 +97,8 @@ class SoundFinder:
             yield partial(rendered.audio, clip["clip_id"])
         if path := clip.get("path"):
             yield from (partial(_excerpt, clip, Path(path), channel) for channel in (None, "mean"))
-            files = [file for each in self.sets for file in each.source_files.values()]
-            files += _corpus_files(os.environ.get("RESONANCE_DATA", ""), clip.get("corpus", ""))
-            yield from (partial(_excerpt, clip, file) for file in dict.fromkeys(files) if file.name == Path(path).name)
+            for files in self._given_files, _corpus_files(os.environ.get("RESONANCE_DATA", ""), clip.get("corpus", "")):
+                yield from (partial(_excerpt, clip, file) for file in files.matching(Path(path).name))
 
     def audio(self, clip: Json) -> Array | None:
         "A clip's samples. For two clips that were played as a pair, it is one after the other."
@@ -98,7 +122,7 @@ NOT_FOUND = (
 )
 
 # %% ../../nbs/views/hearing.ipynb #d2deb846
-def opened_for(results: Sequence[Result], clips: Any) -> list[list[ClipSet]]:
+def opened_for(results: Sequence[ShownResult], clips: Any) -> list[list[ClipSet]]:
     "For each result, the sets that `clips` names. A source that suits none of them is refused."
     openers = [result.as_declared().open_clips for result in results]
     found: dict[object, list[ClipSet]] = {opener: [] for opener in openers}

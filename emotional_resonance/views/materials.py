@@ -14,7 +14,6 @@ from itertools import chain
 
 from emotional_resonance.analysis.columns import as_records
 from emotional_resonance.analysis.outcomes import Outcomes
-from emotional_resonance.analysis.results import Result
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.all_layers import with_layer
@@ -28,10 +27,10 @@ from emotional_resonance.sound.changes import changed
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.names import SILENCE
-from emotional_resonance.views.hearing import SoundFinder
+from emotional_resonance.views.hearing import ShownResult, SoundFinder
 
 # %% ../../nbs/views/materials.ipynb #93a19afb
-def _manifest_of(result: Result) -> Json:
+def _manifest_of(result: ShownResult) -> Json:
     if readings := result.source_readings:
         return readings.manifest if readings.layers else {}
     with suppress(InputError):
@@ -72,7 +71,7 @@ def _partners(clips: Sequence[Json]) -> dict[int, int]:
 class Materials:
     "A result's clips, and whatever is at hand of each."
 
-    def __init__(self, result: Result, given: Sequence[ClipSet] = ()) -> None:
+    def __init__(self, result: ShownResult, given: Sequence[ClipSet] = ()) -> None:
         self.result, self.finder = result, SoundFinder(result, given)
         read = _manifest_of(result).get("clips", [])
         self.outcomes = result.as_declared().clip_outcomes()

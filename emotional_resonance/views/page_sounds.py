@@ -6,10 +6,34 @@
 __all__ = []
 
 # %% ../../nbs/views/page_sounds.ipynb #01b81c04
-from emotional_resonance.core.messages import progress
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from emotional_resonance.analysis.columns import name_list
+from emotional_resonance.core.assets import asset
+from emotional_resonance.core.files import Json, write_text
+from emotional_resonance.core.messages import notice, progress
+from emotional_resonance.figures.pages import app_page
 from emotional_resonance.figures.plots import audio_url
-from emotional_resonance.views.hearing import NOT_FOUND
+from emotional_resonance.records.examples import stored_parts
+from emotional_resonance.sound.tables import column_name
+from emotional_resonance.views.clip_figures import journey_figure
+from emotional_resonance.views.hearing import NOT_FOUND, ShownResult, opened_for
 from emotional_resonance.views.materials import Materials
+from emotional_resonance.views.scenes import (
+    SCRIPT,
+    STYLE,
+    VIEWABLE,
+    board,
+    clip_map,
+    has_scores,
+    map_layers,
+    overlay,
+    scene,
+    scene_names,
+    stand_in,
+)
 
 # %% ../../nbs/views/page_sounds.ipynb #dca15df0
 _MOST_BYTES = 100_000_000
@@ -64,3 +88,55 @@ def missing_sound_text(sounds: PageSounds) -> str:
             "JupyterLab."
         )
     return f"Some audio {NOT_FOUND}"
+
+# %% ../../nbs/views/page_sounds.ipynb #652b059f
+def _journeys(materials: Materials, include_audio: bool) -> dict[int, Json]:
+    "Return the figures of the stored examples' journeys, by row."
+    result, journeys = materials.result, {}
+    for row, clip in enumerate(materials.clips):
+        if has_scores(result) and clip["clip_id"] in result.data.get("examples", {}):
+            parts = materials.parts(row) if include_audio else stored_parts(result.data, clip["clip_id"])
+            journeys[row] = journey_figure(result.data, row, result.primary, parts)
+    return journeys
+
+
+def _whole_scene(materials: Materials, sounds: PageSounds, columns: Sequence[str]) -> Json:
+    "Return a result's scene, with its sounds, journeys and maps."
+    held = sounds.add(materials)
+    playable, reason = sum(key.isdecimal() for key in held), missing_sound_text(sounds)
+    about = materials.finder.note
+    if playable < len(materials.clips):
+        about = f"This page has the sound of {playable:,} of the {len(materials.clips):,} clips. {reason} {about}"
+        if sounds.include_audio:
+            notice(f"{materials.result.data['set']}: {about}")
+    return scene(materials, materials.shareable_clips(columns)) | {
+        "sounds": held,
+        "about_sound": about,
+        "no_sound": "Its sound is not in this page.",
+        "journeys": _journeys(materials, sounds.include_audio),
+        "maps": {layer: clip_map(materials, layer) for layer in map_layers(materials)},
+    }
+
+# %% ../../nbs/views/page_sounds.ipynb #5cc9937f
+def write_page(
+    results: Sequence[ShownResult],
+    path: Path,
+    *,
+    title: str | None = None,
+    include_audio: bool = False,
+    clips: Any = None,  # where the audio is, if not at the paths that the run recorded
+    columns: Sequence[str] = (),
+) -> None:
+    "Write one self-contained HTML page that explores some results."
+    from plotly.offline import get_plotlyjs
+
+    sounds = PageSounds(include_audio)
+    views = [
+        _whole_scene(Materials(result, given), sounds, list(map(column_name, name_list(columns))))
+        | {"overlay": overlay(result, results)}
+        for result, given in zip(results, opened_for(results, clips), strict=True)
+    ]
+    data = {"names": scene_names(results), "board": board(results), "views": views, "sounds": sounds.urls()}
+    title = title or ("Hearing tests" if all(each.data["analysis"] in VIEWABLE for each in results) else "Results")
+    script = f"{get_plotlyjs()};{SCRIPT}{asset('explorer_page.js')}"
+    write_text(path, app_page(title, script, STYLE, data, "media-src data:", stand_in(results)))

@@ -14,7 +14,7 @@ from typing import Any, is_typeddict
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plans import Plan
 from emotional_resonance.analysis.results import Result
-from emotional_resonance.core.docstrings import entries, internal_members, sections
+from emotional_resonance.core.docstrings import described_names, docstring_sections, internal_members
 
 # %% ../../nbs/views/reference.ipynb #fbafac60
 def signature_text(name: str, thing: Callable[..., Any]) -> str:
@@ -56,11 +56,11 @@ def _types(thing: Callable[..., Any]) -> dict[str, str]:
 
 
 def _body(thing: Callable[..., Any]) -> list[str]:
-    parts, types = sections(inspect.getdoc(thing)), _types(thing)
+    parts, types = docstring_sections(inspect.getdoc(thing)), _types(thing)
     blocks = [parts["Summary"]]
     for heading, title in [("Args", "Arguments"), ("Attributes", "Members")]:
         lines = []
-        for name, text in entries(parts.get(heading, "")).items():
+        for name, text in described_names(inspect.getdoc(thing), heading).items():
             kind = types.get(name, "Any")
             is_short = kind != "Any" and len(kind) <= 50
             lines.append(f"- **`{name}`** (`{kind}`): {text}" if is_short else f"- **`{name}`**: {text}")

@@ -13,7 +13,6 @@ from emotional_resonance.analysis.layer_trace import trace_figure
 from emotional_resonance.analysis.names import result_names
 from emotional_resonance.analysis.outcomes import Outcomes
 from emotional_resonance.analysis.reports import title_text
-from emotional_resonance.analysis.results import Result
 from emotional_resonance.analysis.scoreboard import CREDIT, board_cells, board_figure, published_for
 from emotional_resonance.core.assets import asset
 from emotional_resonance.core.files import Json, plain
@@ -24,8 +23,8 @@ from emotional_resonance.figures.plots import COLOURS, SYMBOLS, Plot, label
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.views.clip_figures import journey_figure, scratch_figure
+from emotional_resonance.views.hearing import ShownResult
 from emotional_resonance.views.materials import Materials
-from emotional_resonance.views.sources import VIEWABLE
 
 # %% ../../nbs/views/scenes.ipynb #1418c59e
 SCRIPT = "".join(
@@ -41,6 +40,7 @@ SCRIPT = "".join(
     )
 )
 STYLE = asset("explorer.css")
+VIEWABLE = ("hearing-test", "probe")  # the kinds that have the four figures of two labels
 
 
 def _block(block: Block) -> Json:
@@ -115,7 +115,7 @@ def clip_map(materials: Materials, layer: str) -> Json:
     return {"plot": plot, "rows": rows, "colours": COLOURS, "symbols": SYMBOLS}
 
 # %% ../../nbs/views/scenes.ipynb #7fcd65e8
-def has_scores(result: Result) -> bool:
+def has_scores(result: ShownResult) -> bool:
     "Whether a result has a score for each clip at each layer, and so a scratch paper and journeys."
     return result.data["analysis"] in (*VIEWABLE, "evidence") and "scores" in result.data
 
@@ -146,7 +146,7 @@ def scene(materials: Materials, clips: Sequence[Json] | None = None) -> Json:
     return found
 
 # %% ../../nbs/views/scenes.ipynb #44408698
-def scene_names(results: Sequence[Result]) -> list[str]:
+def scene_names(results: Sequence[ShownResult]) -> list[str]:
     "What the menu calls each result."
     kinds = dict.fromkeys(result.data["analysis"] for result in results)
     names = {}
@@ -159,7 +159,7 @@ def scene_names(results: Sequence[Result]) -> list[str]:
     return [names[id(result)] for result in results]
 
 # %% ../../nbs/views/scenes.ipynb #528a99d2
-def board(results: Sequence[Result]) -> Json | None:
+def board(results: Sequence[ShownResult]) -> Json | None:
     "The board, with the result that each cell opens. One result alone has it only beside published figures."
     places = [at for at, result in enumerate(results) if result.data["analysis"] in VIEWABLE]
     datas = [results[at].data for at in places]
@@ -169,7 +169,7 @@ def board(results: Sequence[Result]) -> Json | None:
     return {"plot": board_figure(datas), "results": cells, "credit": CREDIT if published_for(datas) else ""}
 
 
-def overlay(result: Result, results: Sequence[Result]) -> Json | None:
+def overlay(result: ShownResult, results: Sequence[ShownResult]) -> Json | None:
     "The layer traces of all the runs of one test, if there are several."
     alike = [each for each in results if each.data["analysis"] in VIEWABLE and each.data["set"] == result.data["set"]]
     if result not in alike or len(alike) < 2:
@@ -177,7 +177,7 @@ def overlay(result: Result, results: Sequence[Result]) -> Json | None:
     return without_links(trace_figure([each.data for each in alike]))[0]
 
 
-def stand_in(results: Sequence[Result]) -> str:
+def stand_in(results: Sequence[ShownResult]) -> str:
     "What is left of some results where no script runs: the text and tables of one, or the sentence of each."
     if len(results) == 1:
         return "".join(block.html() for block in results[0].display_blocks(rich=False))

@@ -16,10 +16,10 @@ from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.stimuli import PUBLISHED_SETS
+from emotional_resonance.views.scenes import VIEWABLE
 
 # %% ../../nbs/views/sources.ipynb #377592d0
 Source = Result | Readings | PathLike | Iterable["Source"]
-VIEWABLE = ("hearing-test", "probe")
 
 
 _HOW = ("seed", "permutations", "fail_below", "pass_above")  # options that ask no new question

@@ -28,10 +28,11 @@ from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.sound.clips import survey, whereabouts
 from emotional_resonance.sound.corpora import CORPORA
-from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.sound.groups import AUDIO_DIGEST, joined_groups
 from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.stats.answers import log_odds, ranking
-from emotional_resonance.stats.intervals import difference, even_weights, interval
+from emotional_resonance.stats.folds import group_folds
+from emotional_resonance.stats.intervals import difference, interval
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.deciders import Hybrid, decide, features_version, ingredients_of
 from emotional_resonance.voice.evaluation_result import SetupScore, VoiceFindings, VoiceResult, voice_sentence
@@ -43,14 +44,13 @@ from emotional_resonance.voice.training import FittedDecider, Training, labels_o
 
 # %% ../../nbs/voice/08_evaluation.ipynb #a8295843
 def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: list[str], fitted: bool) -> SetupScore:
-    "The figures of one set-up's decisions."
+    "Return the accuracy, F1, AUCs and confusion matrix of one set-up's decisions."
+    from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
     picks = np.array([labels.index(each["choice"]) if each["choice"] else len(labels) for each in decisions])
-    confusion = np.zeros((len(labels), len(labels) + 1), dtype=int)
-    np.add.at(confusion, (truth, picks), 1)
-    hits = confusion.diagonal()
-    due = confusion.sum(axis=1)
-    said = confusion.sum(axis=0)[:-1]
+    confusion = confusion_matrix(truth, picks, labels=range(len(labels) + 1))[:-1]  # the last column is for no choice
     present = np.unique(truth)
+    _, recalls, f1_scores, _ = precision_recall_fscore_support(truth, picks, labels=present, zero_division=0)
     shares = np.log(np.maximum([list(each["probabilities"].values()) for each in decisions], 1e-300))
     known = np.array(
         [labels[at] in AROUSED and each["arousal"] is not None for at, each in zip(truth, decisions, strict=True)]
@@ -62,9 +62,9 @@ def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: li
         "n": len(truth),
         "accuracy": float(np.mean(picks == truth)),
         "interval": interval(picks == truth, groups, fitted=fitted),
-        "balanced_accuracy": float(even_weights(truth) @ (picks == truth)),
-        "macro_f1": float(np.mean(2 * hits[present] / (due + said)[present])),
-        "recall": {labels[at]: hits[at] / due[at] for at in present},
+        "balanced_accuracy": float(recalls.mean()),
+        "macro_f1": float(f1_scores.mean()),
+        "recall": {labels[at]: recall for at, recall in zip(present, recalls, strict=True)},
         "confusion": confusion.tolist(),
         "emotion_auc": ranking(log_odds(shares), truth, groups, permutations=0)["auc"],
         "arousal_auc": arousal["auc"],
@@ -226,18 +226,16 @@ class _Study:
         return found
 
 # %% ../../nbs/voice/08_evaluation.ipynb #0d361222
-def _decider_without(study: _Study, speaker: str) -> Answerer:
+def _decider_without(study: _Study, speakers: set[str]) -> Answerer:
+    "Return the decider for one fold. One that learns has met neither its speakers nor any of their sounds."
     if study.training is None:
         assert study.answerer
         return study.answerer
-    design = study.plan.study_design
-    tied = study.rows["speaker"][np.isin(design.groups, design.groups[study.rows["speaker"] == speaker])]
-    own = study.clips.table["clip_id"][study.clips.table["speaker"].isin(tied)]
+    own = study.clips.table["clip_id"][study.clips.table["speaker"].isin(speakers)]
     theirs = study.training.clips.table
-    same = theirs["clip_id"].map(study.training.digests).isin([study.digests[each] for each in own]) | theirs[
-        "clip_id"
-    ].isin(own)
-    fitted = study.training.fit(set(tied) - {ANYONE} | set(theirs["speaker"][same]))
+    has_same_sound = theirs["clip_id"].map(study.training.digests).isin([study.digests[each] for each in own])
+    sharing = theirs["speaker"][has_same_sound | theirs["clip_id"].isin(own)]
+    fitted = study.training.fit(speakers - {ANYONE} | set(sharing))
     return Hybrid(fitted, study.answerer) if study.answerer else fitted
 
 # %% ../../nbs/voice/08_evaluation.ipynb #9d7cb752
@@ -267,10 +265,11 @@ def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], list[
     memo = study.answerer.answer_memo(cache) if study.answerer else None
     if study.answerer:
         study.answerer.announce_cost(len(heard) * len(study.setups), questions=2)
-    deciders = {
-        speaker: _decider_without(study, speaker)
-        for speaker in progress(study.rows["speaker"].unique(), "Fitting", "speaker")
-    }
+    speakers, deciders = study.rows["speaker"], dict[str, Answerer]()
+    groups = joined_groups(speakers, [pd.Series(study.plan.study_design.groups, speakers.index)])
+    for fold in progress(group_folds(groups), "Fitting", "speaker"):
+        held_out = set(speakers.iloc[fold])
+        deciders |= dict.fromkeys(held_out, _decider_without(study, held_out))
     found = {
         name: [
             decide(deciders[speaker], voice, given, study.labels, memo)

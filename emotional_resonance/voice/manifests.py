@@ -22,6 +22,7 @@ from emotional_resonance.sound.groups import default_group, group_column, identi
 from emotional_resonance.sound.labels import without_silence
 from emotional_resonance.sound.loader import Loading, clips_from
 from emotional_resonance.sound.mixer import Channel
+from emotional_resonance.sound.paths import FilesByName
 from emotional_resonance.sound.tables import filled_table, read_table, read_text
 from emotional_resonance.stimuli import ClipSource, as_clips
 from emotional_resonance.voice.features import FEATURES_VERSION, baseline_of, pitch_warning
@@ -48,23 +49,19 @@ def _from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None,
         calm = filled_table(listed, ["file", "speaker"], encoding=encoding).drop_duplicates(["file", "speaker"])
         tables.append(calm.assign(label="neutral", role="baseline"))
     table = pd.concat(tables, ignore_index=True).fillna("")
-    by_stem: dict[str, list[Path]] = {}
-    for file in files:
-        by_stem.setdefault(file.stem, []).append(file)
+    by_name = FilesByName(files)
 
-    def found(name: str) -> str:
-        alike = by_stem.get((typed := PureWindowsPath(name)).stem, [])
-        exact = [file for file in alike if file.parts[-len(typed.parts) :] == typed.parts]
-        if len(chosen := exact or alike) != 1:
+    def path_of(name: str) -> str:
+        if len(chosen := by_name.matching(name, any_format=True, same_folders=0)) != 1:
             raise InputError(f"{folder} holds {len(chosen) or 'no'} files for {name!r}. Correct that row, or --audio.")
-        return str(chosen[0].absolute())
+        return str(chosen[0])
 
     ids = [PureWindowsPath(name).with_suffix("").as_posix() for name in table["file"]]
     ids = [
         f"{name} (baseline of {row.speaker})" if row.role else name
         for name, row in zip(ids, table.itertuples(), strict=True)
     ]
-    table = table.assign(clip_id=ids, path=table["file"].map(found))
+    table = table.assign(clip_id=ids, path=table["file"].map(path_of))
     if len(shared := table["file"][table.groupby("path")["file"].transform("nunique") > 1]):
         raise InputError(
             f"{listing(shared, 4)} lead to one file in {folder}. Correct those rows, or add what is missing."

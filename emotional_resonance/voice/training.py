@@ -26,8 +26,9 @@ from emotional_resonance.sound.clips import ClipSet, survey
 from emotional_resonance.sound.groups import identity_key
 from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.sound.silences import without_edge_silence
-from emotional_resonance.stats.intervals import even_weights
+from emotional_resonance.stats.best_layer import highest_scoring
 from emotional_resonance.stats.ridge import RidgeFit
+from emotional_resonance.stats.tasks import Classes
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.deciders import Decider, clip_in, linearised, measured
 from emotional_resonance.voice.features import ABSOLUTE, FEATURES_VERSION, RELATIVE, check_length
@@ -48,22 +49,17 @@ def _logistic(values: Array, truth: Array) -> tuple[Array, Array]:
     return weights, bias - mean @ weights
 
 # %% ../../nbs/voice/06_training.ipynb #e5828354
-def _probe(states: dict[str, Array], truth: Array, speakers: Array) -> Json:
-    targets, bids = np.eye(truth.max() + 1)[truth], []
+def _fit_probe(states: dict[str, Array], truth: Array, speakers: Array) -> Json:
+    "Fit a ridge probe at the layer that does best on held-out speakers, and turn its outputs into probabilities."
+    task, targets = Classes(truth, speakers), np.eye(truth.max() + 1)[truth]
+    fits, inner_scores = [], []
     for layer, values in states.items():
         fit = RidgeFit(values, speakers)
-        solved, inner, *_ = fit.solve(targets, together=targets.shape[1])
-        bids.append(
-            (
-                even_weights(truth) @ (inner.argmax(axis=1) == truth),
-                layer,
-                fit.onto @ solved / fit.spread[:, None],
-                fit.mean,
-                inner,
-            )
-        )
-    _, layer, slopes, mean, inner = max(bids, key=lambda bid: bid[0])
-    weights, bias = _logistic(inner, truth)
+        solved, held_out, *_ = fit.solve(targets, together=targets.shape[1])
+        fits.append((layer, fit.onto @ solved / fit.spread[:, None], fit.mean, held_out))
+        inner_scores.append(task.value(held_out[:, None], truth[:, None]))
+    layer, slopes, mean, held_out = fits[highest_scoring(inner_scores)[0]]
+    weights, bias = _logistic(held_out, truth)
     return {"layer": layer, "weights": slopes @ weights, "bias": bias - mean @ slopes @ weights}
 
 # %% ../../nbs/voice/06_training.ipynb #fedc03b1
@@ -78,7 +74,8 @@ class FittedDecider(Decider, Shown):
         data: What `save` writes.
         labels: The emotions that it names.
 
-    Internal: possible_ingredients.
+    Internal:
+        possible_ingredients.
     """
 
     def __init__(self, data: Json, listener: Listener | None = None) -> None:
@@ -179,7 +176,7 @@ class Training:
             data |= {
                 "listener": self.listener.recorded_description(),
                 "trim": True,
-                "heads": [_probe(inputs, truth, rows["speaker"].to_numpy(str))],
+                "heads": [_fit_probe(inputs, truth, rows["speaker"].to_numpy(str))],
             }
         else:
             data["features_version"] = FEATURES_VERSION

@@ -11,7 +11,7 @@ import math
 import os
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from time import sleep
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ from urllib.parse import quote
 
 import httpx
 import numpy as np
+import tenacity
 
 from emotional_resonance.core.files import Array, Json, digest, parsed_json
 from emotional_resonance.core.messages import InputError, ServiceError, notice
@@ -99,30 +100,56 @@ def _stop_if_final(status: int, said: str, host: str, variable: str) -> None:
         raise RefusedError(f"{host} refused the request ({cause}). Check the model's name and address.", said)
 
 # %% ../../../nbs/models/services/client.ipynb #503bf7d7
-def _posted(url: httpx.URL, body: Json, variable: str) -> str:
-    "The text of a successful reply."
+class _PassingError(Exception):
+    "A failure that is worth another try. `waits` holds the seconds to wait after each attempt."
+
+    def __init__(self, cause: str, waits: Sequence[int] = _WAITS) -> None:
+        super().__init__(cause)
+        self.waits = waits
+
+
+def _post_once(url: httpx.URL, body: Json, variable: str) -> str:
+    "Return the text of a successful reply, or raise the error that says whether to try again."
     token = secret(variable)
     is_local = url.host in ("127.0.0.1", "localhost", "::1")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
-    for attempt in range(len(_WAITS) + 1):
-        try:
-            response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT, trust_env=not is_local)
-        except httpx.RequestError as error:
-            cause = type(error).__name__
-            asked = None
-            status = 0
-        else:
-            said, asked = _without(token, response.text), _asked_wait(response)
-            status = (response.is_success and _late_status(said)) or response.status_code
-            if status < 300 and not re.search(r'"success": *false', said):
-                return said
-            _stop_if_final(status, said, url.host, variable)
-            cause = _cause(status, said)
-        if attempt < len(_WAITS):
-            wait = (_WAITS_AT_A_LIMIT if status == 429 else _WAITS)[attempt] if asked is None else asked
-            notice(f"{url.host} failed ({cause}). Trying again in {wait} s.")
-            sleep(wait)
-    raise ServiceError(f"{url.host} failed {len(_WAITS) + 1} times ({cause}). Check that it is running. {_KEPT}")
+    try:
+        response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT, trust_env=not is_local)
+    except httpx.RequestError as error:
+        raise _PassingError(type(error).__name__) from None
+    text = _without(token, response.text)
+    status = (response.is_success and _late_status(text)) or response.status_code
+    if status < 300 and not re.search(r'"success": *false', text):
+        return text
+    _stop_if_final(status, text, url.host, variable)
+    if (asked := _asked_wait(response)) is not None:
+        raise _PassingError(_cause(status, text), [asked] * len(_WAITS))
+    raise _PassingError(_cause(status, text), _WAITS_AT_A_LIMIT if status == 429 else _WAITS)
+
+
+def _post_with_retries(url: httpx.URL, body: Json, variable: str) -> str:
+    "Return the text of a successful reply, after at most three more tries."
+
+    def wait(attempt: Any) -> int:
+        return int(attempt.outcome.exception().waits[min(attempt.attempt_number, len(_WAITS)) - 1])
+
+    def announce(attempt: Any) -> None:
+        notice(f"{url.host} failed ({attempt.outcome.exception()}). Trying again in {wait(attempt)} s.")
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(_PassingError),
+        stop=tenacity.stop_after_attempt(len(_WAITS) + 1),
+        wait=wait,
+        before_sleep=announce,
+        sleep=sleep,
+        reraise=True,
+    )
+    try:
+        return retrying(_post_once, url, body, variable)
+    except _PassingError as cause:
+        raise ServiceError(
+            f"{url.host} failed {len(_WAITS) + 1} times ({cause}). Check that it is running. {_KEPT}"
+        ) from None
 
 # %% ../../../nbs/models/services/client.ipynb #f10f99ca
 Read = TypeVar("Read")
@@ -153,7 +180,8 @@ class _Replies(Memo):
 class Service(Answerer):
     """A model behind an address.
 
-    Internal: post_json, server_url, reply_shares.
+    Internal:
+        post_json, server_url, reply_shares.
     """
 
     revision = "as served"
@@ -168,7 +196,7 @@ class Service(Answerer):
         "What `read` makes of the JSON reply to `body`."
 
         def call() -> Json:
-            text = _posted(self.server_url, body, self._variable)
+            text = _post_with_retries(self.server_url, body, self._variable)
             try:
                 read(parsed_json(text))
             except (ValueError, LookupError, TypeError, AttributeError) as error:
