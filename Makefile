@@ -36,7 +36,7 @@ refresh: $(VENV)/.lab
 	"$(BIN)/resonance" refresh $(PAGES)
 
 # The chapters and pages that read whole sets with a model, or train one. They wait for `make test-all`.
-LONG := ^(00_stimuli|tutorial|your_own_cue|00_study|04_mode_test|05_thresholds|06_transfer|11_perturb|12_evidence|13_pocket|16_influence|07_decode|episodes|transcripts|interventions|registration|streaming|conformance|08_evaluation)\.ipynb$$
+LONG := ^(00_stimuli|tutorial|your_own_cue|study|mode_test|thresholds|transfer|perturb|evidence|pocket|influence|decode|episodes|transcripts|interventions|registration|streaming|conformance|evaluation)\.ipynb$$
 # These run in `refresh --check`, which also compares their saved outputs.
 CHECKED := ^(index|benchmarks|calibration|your_own_analysis)\.ipynb$$
 # Tests get a cache of their own, so that they really run the models and leave yours alone.

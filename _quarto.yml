@@ -59,13 +59,13 @@ website:
           - 02_probe.ipynb
           - stats/folds.ipynb
           - 03_hearing_tests.ipynb
-          - stats/nulls.ipynb
+          - stats/permutation.ipynb
           - stats/intervals.ipynb
           - 04_viewer.ipynb
-          - experiments/07_decode.ipynb
-          - experiments/05_thresholds.ipynb
-          - experiments/12_evidence.ipynb
-          - experiments/16_influence.ipynb
+          - experiments/hears/decode.ipynb
+          - experiments/hears/thresholds.ipynb
+          - experiments/uses/evidence.ipynb
+          - experiments/moved/influence.ipynb
       - section: Episodes
         contents: episodes/*.ipynb
       - section: Reference

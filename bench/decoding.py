@@ -14,7 +14,7 @@ from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut, permutation_
 from sklearn.preprocessing import StandardScaler
 
 import emotional_resonance as er
-from emotional_resonance.stats.ridge import PENALTIES
+from emotional_resonance.stats.probes import PENALTIES
 
 CLIPS, SPEAKERS, CLASSES, WIDTH = 720, 12, 8, 384
 

@@ -5,7 +5,7 @@ from functools import partial
 import torch
 from measuring import timed
 
-from emotional_resonance.models.kernels import Kernel, kernel_for, linear
+from emotional_resonance.models.devices import Kernel, kernel_for, linear
 
 SHAPES = [(2_048, 2_048, 2_048), (1_200, 1_280, 5_120), (1_500, 384, 1_536)]  # rows, inputs and outputs
 

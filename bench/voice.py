@@ -5,7 +5,7 @@ import numpy as np
 from measuring import timed
 
 import emotional_resonance as er
-from emotional_resonance.voice.gate import gate
+from emotional_resonance.voice.judgement import gate
 from emotional_resonance.voice.setups import Voice
 
 clips = er.corpus("ravdess", part="speech").select(speaker=["01", "02"], label=["angry", "sad"], repetition="01")

@@ -1,16 +1,16 @@
 # The one list of public names. Editors read it as imports, and `lazy_loader` imports each name at its first use.
 
 from .analysis.comparisons import Comparison as Comparison
-from .analysis.declarations import declare_analysis as declare_analysis
-from .analysis.estimates import Estimate as Estimate
-from .analysis.findings import Findings as Findings
+from .analysis.declare import declare_analysis as declare_analysis
+from .findings.findings import Estimate as Estimate
+from .findings.findings import Findings as Findings
 from .analysis.options import option as option
-from .analysis.outcomes import Outcomes as Outcomes
-from .analysis.plans import GroupedPlan as GroupedPlan, Plan as Plan
+from .findings.findings import Outcomes as Outcomes
+from .analysis.plan import GroupedPlan as GroupedPlan, Plan as Plan
 from .analysis.registration import register as register
-from .analysis.results import Result as Result, load_result as load_result
-from .benchmarks.audit import audit_benchmark as audit_benchmark
-from .benchmarks.catalogue import rulebook as rulebook
+from .analysis.result import Result as Result, load_result as load_result
+from .benchmarks.exam import audit_benchmark as audit_benchmark
+from .benchmarks.rulebooks import rulebook as rulebook
 from .benchmarks.enhancement import enhance_benchmark as enhance_benchmark
 from .benchmarks.exam import (
     register_benchmark as register_benchmark,
@@ -25,35 +25,35 @@ from .benchmarks.normalisation import normalize_benchmark as normalize_benchmark
 from .benchmarks.rulebooks import Rulebook as Rulebook
 from .benchmarks.schema import Benchmark as Benchmark, load_benchmark as load_benchmark
 from .core.messages import InputError as InputError, ServiceError as ServiceError
-from .experiments.ask import ask as ask
-from .experiments.audit import audit as audit
-from .experiments.check import check_clips as check_clips
-from .experiments.cka import cka as cka
-from .experiments.decode import decode as decode
-from .experiments.direction import direction as direction
-from .experiments.emotions import (
+from .experiments.uses.ask import ask as ask
+from .experiments.hears.audit import audit as audit
+from .experiments.hears.audit import check_clips as check_clips
+from .experiments.hears.cka import cka as cka
+from .experiments.hears.decode import decode as decode
+from .experiments.uses.direction import direction as direction
+from .experiments.moved.text_directions import (
     EmotionDirections as EmotionDirections,
     emotion_directions as emotion_directions,
 )
-from .experiments.evidence import evidence as evidence
-from .experiments.influence import influence as influence
-from .experiments.lens import Lens as Lens, lens as lens
-from .experiments.mode_test import mode_test as mode_test
-from .experiments.occlusion import occlusion as occlusion
-from .experiments.perturb import make_pairs as make_pairs, perturb as perturb
-from .experiments.pocket import build_pocket as build_pocket
+from .experiments.uses.evidence import evidence as evidence
+from .experiments.moved.influence import influence as influence
+from .experiments.uses.lens import Lens as Lens, lens as lens
+from .experiments.hears.mode_test import mode_test as mode_test
+from .experiments.uses.occlusion import occlusion as occlusion
+from .experiments.uses.perturb import make_pairs as make_pairs, perturb as perturb
+from .experiments.moved.pocket import build_pocket as build_pocket
 from .experiments.preflight import preflight as preflight
-from .experiments.reference_test import (
+from .experiments.replication.reference_test import (
     add_references as add_references,
     reference_test as reference_test,
 )
-from .experiments.study import study as study
-from .experiments.thresholds import audiogram as audiogram, thresholds as thresholds
-from .experiments.transfer import transfer as transfer
+from .experiments.replication.study import study as study
+from .experiments.hears.thresholds import audiogram as audiogram, thresholds as thresholds
+from .experiments.hears.transfer import transfer as transfer
 from .extract import listen as listen
-from .figures.blocks import Block as Block, Table as Table, Text as Text
-from .figures.links import link as link
-from .figures.plots import Plot as Plot
+from .report.blocks import Block as Block, Table as Table, Text as Text
+from .report.blocks import link as link
+from .report.plots import Plot as Plot
 from .hearing_tests import hearing_test as hearing_test
 from .models.answerers import Answerer as Answerer, Picture as Picture, ReplyStart as ReplyStart
 from .models.interventions import Intervention as Intervention
@@ -67,21 +67,21 @@ from .records.cache import cache as cache
 from .records.directions import Direction as Direction, load_direction as load_direction
 from .records.readings import Readings as Readings, load_readings as load_readings
 from .records.registrations import Registration as Registration
-from .records.transport import diff as diff, pack as pack, unpack as unpack
-from .rescoring.rescore import rescore as rescore
+from .records.packs import diff as diff, pack as pack, unpack as unpack
+from .analysis.rescore import rescore as rescore
 from .sound.clips import ClipSet as ClipSet
 from .sound.corpora import corpus as corpus
 from .sound.designs import Design as Design, draw_for as draw_for
 from .sound.loader import load_clips as load_clips
 from .sound.synth import Note as Note, Synthesiser as Synthesiser
-from .sound.tones import finish as finish, steady_tone as steady_tone
+from .sound.synth import finish as finish, steady_tone as steady_tone
 from .stats.cross_validation import (
     HeldOut as HeldOut,
     cross_validate as cross_validate,
     permutation_test as permutation_test,
 )
-from .stats.detectors import Detector as Detector, DifferenceOfMeans as DifferenceOfMeans
-from .stats.estimators import Kernel as Kernel, Ridge as Ridge
+from .stats.probes import Detector as Detector, DifferenceOfMeans as DifferenceOfMeans
+from .stats.probes import Kernel as Kernel, Ridge as Ridge
 from .stats.intervals import Score as Score
 from .stats.power import simulate_clips as simulate_clips
 from .stats.tasks import TwoLabels as TwoLabels
@@ -99,12 +99,12 @@ from .views.explorer import explore as explore
 from .views.listening_test import listening_test as listening_test
 from .voice.evaluation import evaluate_voice as evaluate_voice, register_voice as register_voice
 from .voice.judgement import measure_voice as measure_voice
-from .voice.server import serve_voice as serve_voice
+from .voice.live import serve_voice as serve_voice
 from .voice.training import (
     FittedDecider as FittedDecider,
     fit_decider as fit_decider,
     load_decider as load_decider,
 )
-from .voice.widget import live_voice as live_voice
+from .voice.live import live_voice as live_voice
 
 __version__: str

@@ -32,21 +32,18 @@ from emotional_resonance.models.listeners import (
     read_clips,
 )
 from emotional_resonance.models.loader import fitted_to_memory, listener_for
-from emotional_resonance.records.cache import Cache, are_alike, locked
+from emotional_resonance.records.cache import Cache, Gathering, Spool, are_alike, locked
 from emotional_resonance.records.manifests import check_archive, check_free, new_manifest, run_exists, stored_manifest
+from emotional_resonance.records.packs import shareable_manifest
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.registrations import clips_record, read_registration, recorded_hashes
 from emotional_resonance.records.runs import Run
-from emotional_resonance.records.sharing import shareable_manifest
-from emotional_resonance.records.spool import Spool
-from emotional_resonance.records.work_queue import Gathering
-from emotional_resonance.sound.audio import audio_digest
-from emotional_resonance.sound.clips import ClipSet, announce, examined, sample_rows
+from emotional_resonance.sound.changes import sounding_part, trimmed
+from emotional_resonance.sound.clips import ClipSet, Summary, announce, examined, sample_rows
 from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.sound.io import audio_digest
+from emotional_resonance.sound.labels import SILENCE, original_set
 from emotional_resonance.sound.loader import BadClipsError
-from emotional_resonance.sound.names import SILENCE, original_set
-from emotional_resonance.sound.silences import sounding_part, trimmed
-from emotional_resonance.sound.summaries import Summary
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../nbs/01_extract.ipynb #175e49ff

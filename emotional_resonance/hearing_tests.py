@@ -13,23 +13,9 @@ from typing import NotRequired, Self, TypedDict, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import Names, as_records, column_of, name_list
-from emotional_resonance.analysis.conclusions import NO_BASELINES, conclusion
-from emotional_resonance.analysis.declarations import declare_analysis
-from emotional_resonance.analysis.estimates import Estimate
+from emotional_resonance.analysis.declare import declare_analysis
 from emotional_resonance.analysis.fair_comparisons import layer_detector
-from emotional_resonance.analysis.findings import Findings
-from emotional_resonance.analysis.normalising import (
-    checked_normalising,
-    levels_across_folds,
-    normalised,
-    normalising_notes,
-    normalize_option,
-    with_normalising,
-)
-from emotional_resonance.analysis.options import option
-from emotional_resonance.analysis.outcomes import Outcomes
-from emotional_resonance.analysis.phrases import (
+from emotional_resonance.analysis.methods import (
     FITTED,
     OF_SHARES,
     OVER_LAYERS,
@@ -42,14 +28,23 @@ from emotional_resonance.analysis.phrases import (
     permutation_text,
     preparation_text,
 )
-from emotional_resonance.analysis.plans import (
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plan import (
     DetectorSource,
     MarkedPlan,
     checked_permutations,
     detector_option,
     group_option,
 )
-from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.preprocessing import (
+    checked_normalising,
+    levels_across_folds,
+    normalised,
+    normalising_notes,
+    normalize_option,
+    with_normalising,
+)
+from emotional_resonance.analysis.result import Result
 from emotional_resonance.analysis.score_layers import (
     Activations,
     ChosenLayers,
@@ -59,32 +54,29 @@ from emotional_resonance.analysis.score_layers import (
     layer_activations,
     score_layers,
 )
-from emotional_resonance.analysis.speakers import group_blocks, group_verdicts
 from emotional_resonance.analysis.study_design import check_every_class_is_learnt
-from emotional_resonance.analysis.two_labels import (
+from emotional_resonance.core.files import Array, Figures, Json
+from emotional_resonance.findings.by_group import ByGroup, group_blocks, group_verdicts
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes
+from emotional_resonance.findings.two_labels import (
     layer_name,
     side_by_side,
     two_label_estimates,
     two_label_outcomes,
     two_label_report,
 )
-from emotional_resonance.core.files import Array, Figures, Json
-from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
-from emotional_resonance.figures.numbers import balanced, p_of, span
+from emotional_resonance.findings.wording import NO_BASELINES, conclusion
 from emotional_resonance.records.readings import Readings
+from emotional_resonance.report.blocks import Block, Table, balanced, figure_of, p_of, percent, span
 from emotional_resonance.sound.designs import observed
-from emotional_resonance.sound.labels import is_reference_silence
-from emotional_resonance.sound.names import original_set
-from emotional_resonance.stats.audits import CueGap, audit_of
-from emotional_resonance.stats.by_group import ByGroup
+from emotional_resonance.sound.labels import Names, as_records, column_of, is_reference_silence, name_list, original_set
+from emotional_resonance.stats.confounds import CueGap, audit_of
 from emotional_resonance.stats.cross_validation import bundling_notes
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
-from emotional_resonance.stats.directions import Diagnosis, diagnosis
-from emotional_resonance.stats.estimators import Ridge, as_detector
+from emotional_resonance.stats.geometry import Diagnosis, diagnosis
 from emotional_resonance.stats.intervals import Difference, Score
-from emotional_resonance.stats.labellings import Labellings, renamed
 from emotional_resonance.stats.metrics import SoundCheck, compact, sound_check, verdict
-from emotional_resonance.stats.nulls import ALPHA, Null, Tested, band, null_for, p_values
+from emotional_resonance.stats.permutation import ALPHA, Labellings, Null, Tested, band, null_for, p_values, renamed
+from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Ridge, as_detector
 from emotional_resonance.stats.tasks import TwoLabels
 from emotional_resonance.stimuli import PUBLISHED_SETS
 

@@ -13,14 +13,8 @@ from typing import NotRequired, Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import as_records, column_of
-from emotional_resonance.analysis.conclusions import NO_BASELINES, against_baselines, score_text
-from emotional_resonance.analysis.declarations import declare_analysis
-from emotional_resonance.analysis.estimates import Estimate
-from emotional_resonance.analysis.findings import Findings
-from emotional_resonance.analysis.options import option
-from emotional_resonance.analysis.outcomes import Outcomes
-from emotional_resonance.analysis.phrases import (
+from emotional_resonance.analysis.declare import declare_analysis
+from emotional_resonance.analysis.methods import (
     JACKKNIFE,
     OF_SHARES,
     OVER_LAYERS,
@@ -31,8 +25,9 @@ from emotional_resonance.analysis.phrases import (
     inference_text,
     preparation_text,
 )
-from emotional_resonance.analysis.plans import MarkedPlan, group_option
-from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.plan import MarkedPlan, group_option
+from emotional_resonance.analysis.result import Result
 from emotional_resonance.analysis.score_layers import (
     Activations,
     LayerScores,
@@ -42,23 +37,25 @@ from emotional_resonance.analysis.score_layers import (
     score_layers,
 )
 from emotional_resonance.analysis.study_design import is_designed
-from emotional_resonance.analysis.two_labels import (
+from emotional_resonance.core.files import Array, Figures, Json
+from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes
+from emotional_resonance.findings.two_labels import (
     layer_name,
     side_by_side,
     two_label_estimates,
     two_label_outcomes,
     two_label_report,
 )
-from emotional_resonance.core.files import Array, Figures, Json
-from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.figures.blocks import Block, Table, figure_of, percent
-from emotional_resonance.figures.numbers import balanced, p_of
+from emotional_resonance.findings.wording import NO_BASELINES, against_baselines, score_text
 from emotional_resonance.records.readings import Readings
+from emotional_resonance.report.blocks import Block, Table, balanced, figure_of, p_of, percent
 from emotional_resonance.sound.groups import GROUP_COLUMNS, person_columns
-from emotional_resonance.stats.audits import CueGap, audit_of
-from emotional_resonance.stats.detectors import DifferenceOfMeans
+from emotional_resonance.sound.labels import as_records, column_of
+from emotional_resonance.stats.confounds import CueGap, audit_of
 from emotional_resonance.stats.folds import NEVER_TESTED, split_recordings
 from emotional_resonance.stats.metrics import Marks, compact
+from emotional_resonance.stats.probes import DifferenceOfMeans
 from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, TrainTestSplit, share_to_test
 from emotional_resonance.stats.tasks import TwoLabels
 

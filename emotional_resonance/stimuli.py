@@ -18,13 +18,11 @@ from scipy.ndimage import convolve1d
 from emotional_resonance.core.files import Array, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.designs import Design, render_design
-from emotional_resonance.sound.ladders import LADDERS
+from emotional_resonance.sound.designs import LADDERS, Design, render_design
+from emotional_resonance.sound.labels import KEYS
 from emotional_resonance.sound.loader import load_clips
 from emotional_resonance.sound.mixer import RATE, Channel
-from emotional_resonance.sound.names import KEYS
-from emotional_resonance.sound.synth import Note, Synthesiser
-from emotional_resonance.sound.tones import finish, sample_times, steady_tone
+from emotional_resonance.sound.synth import Note, Synthesiser, finish, sample_times, steady_tone
 
 # %% ../nbs/00_stimuli.ipynb #00c724a9
 KEYS_AND_OCTAVES = {"key": KEYS, "octave": ("oct3", "oct4")}

@@ -5,28 +5,44 @@
 # %% auto #0
 __all__ = ['compare', 'score_table', 'layer_trace', 'scratch_paper', 'journey', 'write_viewer']
 
-# %% ../nbs/04_viewer.ipynb #b87eec38
+# %% ../nbs/04_viewer.ipynb #862bf6fb
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
+import plotly.graph_objects as go
+
 from emotional_resonance.analysis.comparisons import Comparison
-from emotional_resonance.analysis.layer_trace import trace_figure
-from emotional_resonance.analysis.results import Result, result_class
-from emotional_resonance.analysis.saving import marked_if_outdated
-from emotional_resonance.analysis.scoreboard import board_figure
-from emotional_resonance.core.files import PathLike, file_errors
+from emotional_resonance.analysis.result import Result, result_class
+from emotional_resonance.core.files import Json, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.figures.chart import Chart, chart
-from emotional_resonance.figures.pages import page_path
-from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.views.clip_figures import journey_figure, scratch_figure
-from emotional_resonance.views.hearing import opened_for
-from emotional_resonance.views.materials import Materials
-from emotional_resonance.views.page_sounds import write_page
-from emotional_resonance.views.scenes import (
+from emotional_resonance.findings.clip_figures import journey_figure, scratch_figure
+from emotional_resonance.findings.clips import Materials, opened_for
+from emotional_resonance.findings.pages import (
     has_scores,
+    write_page,
 )
+from emotional_resonance.findings.saving import marked_if_outdated
+from emotional_resonance.findings.scoreboard import board_figure
+from emotional_resonance.findings.two_labels import trace_figure
+from emotional_resonance.report.blocks import without_links
+from emotional_resonance.report.pages import page_path
+from emotional_resonance.report.plots import Plot
+from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.sources import Source, results_of
+
+# %% ../nbs/04_viewer.ipynb #83b0a207
+class Chart(go.Figure):  # type: ignore[misc]
+    "A plotly figure."
+
+    def _ipython_display_(self) -> None:
+        Plot(json.loads(self.to_json())).show()
+
+
+def chart(spec: Json) -> Chart:
+    "A `Chart` of a figure's dictionary."
+    bare, _ = without_links(spec)
+    return Chart(bare["data"], bare["layout"] | {"template": {}})
 
 # %% ../nbs/04_viewer.ipynb #ce8a3d7b
 @file_errors()

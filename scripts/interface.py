@@ -21,7 +21,7 @@ from emotional_resonance.core.docstrings import internal_members
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import OPENING_OPTIONS
 from emotional_resonance.stimuli import built_in_sets
-from emotional_resonance.voice.server import ROUTES
+from emotional_resonance.voice.live import ROUTES
 
 SNAPSHOT = Path(__file__).parents[1] / "tests/promises/interface.json"
 Interface = dict[str, dict[str, str]]  # for each function, member, command or route: its arguments, each in words

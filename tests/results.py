@@ -4,7 +4,7 @@ from conftest import ROOT, strict_json
 from frozen_cases import CASES, result_file
 
 import emotional_resonance as er
-from emotional_resonance.analysis.results import result_from
+from emotional_resonance.analysis.result import result_from
 
 RELEASED = sorted((ROOT / "tests/promises/format-1").rglob("*.result.json"))
 

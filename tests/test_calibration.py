@@ -12,7 +12,7 @@ from emotional_resonance.calibration.claims import PRINTED
 from emotional_resonance.calibration.designs import LAYOUTS
 from emotional_resonance.calibration.rates import RUNS, Rates, cases, measure, misses
 from emotional_resonance.core.files import SCORING_VERSION
-from emotional_resonance.stats import nulls
+from emotional_resonance.stats import permutation
 
 SLICE = [case for case in cases() if case[1] in ("base", "11:1, own", "between", "5 classes", "position")]
 
@@ -43,7 +43,7 @@ def test_a_permutation_test_holds_its_level_on_clips_that_are_alike(routine, des
 @pytest.mark.parametrize(("routine", "design"), PERMUTED)
 def test_that_goes_red_if_the_null_is_shuffled_over_clips(routine, design, monkeypatch):
     def over_clips(truth, groups, *rest):
-        return nulls.null_for(truth, np.arange(len(groups)), *rest)
+        return permutation.null_for(truth, np.arange(len(groups)), *rest)
 
     monkeypatch.setattr(routines, "null_for", over_clips)
     assert "false alarms" in missed(routine, design)

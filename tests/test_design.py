@@ -17,7 +17,7 @@ from frozen_cases import CASES, result_file
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES, declaration_of
-from emotional_resonance.analysis.declarations import TAKEN_NAMES
+from emotional_resonance.analysis.declare import TAKEN_NAMES
 from emotional_resonance.core.docstrings import described_names, docstring_sections
 from emotional_resonance.views.reference import public_members
 

@@ -6,9 +6,9 @@ import pytest
 from conftest import BIN, strict_json, wait_for
 
 import emotional_resonance as er
+from emotional_resonance.models.answerers import question_text
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import answerer_for
-from emotional_resonance.models.replies import question_text
 
 pytestmark = pytest.mark.slow
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -13,10 +13,9 @@ from results import every_result, frozen
 from sklearn.decomposition import PCA
 
 import emotional_resonance as er
+from emotional_resonance.findings.clips import Materials, opened_for
+from emotional_resonance.findings.pages import clip_map
 from emotional_resonance.sound.changes import changed
-from emotional_resonance.views.hearing import opened_for
-from emotional_resonance.views.materials import Materials
-from emotional_resonance.views.scenes import clip_map
 
 
 def behind(result, link):

@@ -23,10 +23,10 @@ from recordings import RATE, decibels, hum, midi_file, sound_file, sound_files, 
 
 import emotional_resonance as er
 from emotional_resonance.cli.main import main
+from emotional_resonance.experiments.moved.battery import battery_from
+from emotional_resonance.experiments.moved.passages import passages_from
 from emotional_resonance.models.baselines import control_reading
-from emotional_resonance.stats.nulls import null_for
-from emotional_resonance.texts.battery import battery_from
-from emotional_resonance.texts.passages import passages_from
+from emotional_resonance.stats.permutation import null_for
 
 
 @pytest.fixture(autouse=True)
@@ -426,7 +426,7 @@ def test_a_full_temporary_disk_is_called_that(command):
 
 INTERRUPTED = """
 import os, pathlib, signal, threading
-from emotional_resonance.sound.audio import read_audio, wav_bytes
+from emotional_resonance.sound.io import read_audio, wav_bytes
 from emotional_resonance.sound.changes import _speed
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with Ctrl-C ignored
 audio = read_audio(file := pathlib.Path("a.flac"))

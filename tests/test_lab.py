@@ -173,7 +173,7 @@ def test_play_asks_before_it_fetches_a_whole_archive(lab, tmp_path):
     shutil.make_archive(tmp_path / "data", "zip", tmp_path / "sounds")
     cells = """
         import huggingface_hub, os, pandas as pd, emotional_resonance as er
-        from emotional_resonance.models.hub import HubFile
+        from emotional_resonance.models.checkpoints import HubFile
         os.environ["RESONANCE_CACHE"] = "cache"
         huggingface_hub.list_repo_files = lambda *_, **__: ["data.zip"]
         huggingface_hub.hf_hub_download = lambda *_, **__: open("fetched", "w") and "data.zip"

@@ -18,8 +18,8 @@ from conftest import ROOT, strict_json
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES
-from emotional_resonance.texts.battery import battery_from
-from emotional_resonance.texts.passages import passages_from
+from emotional_resonance.experiments.moved.battery import battery_from
+from emotional_resonance.experiments.moved.passages import passages_from
 
 STORED = ROOT / "tests/promises/format-1"
 SCRIPT = runpy.run_path(ROOT / "scripts/interface.py")
@@ -129,7 +129,7 @@ def test_a_reply_that_was_paid_for_is_still_in_the_cache(stored, monkeypatch):
 
 def test_a_finished_pocket_build_is_not_trained_again(stored, monkeypatch):
     built = strict_json(stored / "pocket/pocket.json")
-    monkeypatch.setattr("emotional_resonance.experiments.pocket._train", Silent().logprobs)
+    monkeypatch.setattr("emotional_resonance.experiments.moved.pocket._train", Silent().logprobs)
     assert built.items() <= er.build_pocket(stored / "pocket").data.items()
 
 

@@ -5,14 +5,93 @@
 # %% auto #0
 __all__ = ['Comparison']
 
-# %% ../../nbs/analysis/comparisons.ipynb #8ede98d2
-from collections.abc import Iterable, Iterator
+# %% ../../nbs/analysis/comparisons.ipynb #69ec32b7
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypedDict
 
-from emotional_resonance.analysis.paired import decoding_leads
-from emotional_resonance.analysis.results import Result, result_class
-from emotional_resonance.analysis.scoreboard import paired_leads
-from emotional_resonance.core.files import FORMAT_VERSION, Json
-from emotional_resonance.figures.blocks import Block, Shown
+import numpy as np
+
+from emotional_resonance.analysis.result import Result, result_class
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Figures, Json
+from emotional_resonance.findings.scoreboard import paired_leads
+from emotional_resonance.findings.wording import result_names
+from emotional_resonance.report.blocks import Block, Shown
+from emotional_resonance.stats.intervals import Spread, paired_gain
+from emotional_resonance.stats.permutation import ALPHA
+from emotional_resonance.stats.tasks import Ratings
+
+# %% ../../nbs/analysis/comparisons.ipynb #6308d878
+class Lead(TypedDict):
+    "One result's score less another's."
+
+    set: str
+    model: str
+    against: str
+    difference: float
+    interval: list[float] | None
+    p_corrected: float | None
+    verdict: str  # `ahead`, `behind` or `unclear`
+
+
+def judged_lead(gain: float, spread: Spread | None, claims: int) -> tuple[list[float] | None, float | None, str]:
+    "A lead's interval, its corrected p-value and its verdict."
+    if spread is None:
+        return None, None, "unclear"
+    p = min(1.0, claims * spread.p_value(gain))
+    side = "ahead" if gain > 0 else "behind"
+    return spread.around(gain, claims), p, side if p <= ALPHA else "unclear"
+
+# %% ../../nbs/analysis/comparisons.ipynb #3da585f7
+Tested = tuple[str, str | float, str]  # a clip's id, its truth and its group
+
+
+def _guesses(result: Figures) -> dict[Tested, str | float]:
+    return {(clip["clip_id"], clip["truth"], clip["group"]): clip["guess"] for clip in result["clips"]}
+
+
+def _gain(ours: Figures, theirs: Figures) -> tuple[float, Spread | None]:
+    clips = list(_guesses(ours))
+    _, truth, groups = map(np.array, zip(*clips, strict=True))
+    guesses: list[Array] = [np.array(list(map(_guesses(each).__getitem__, clips))) for each in (ours, theirs)]
+    if ours["metric"] == "correlation":
+        return Ratings(truth, groups).paired_gain(guesses[0][:, None], guesses[1][:, None])
+    return paired_gain(guesses[0] == truth, guesses[1] == truth, groups, truth)
+
+# %% ../../nbs/analysis/comparisons.ipynb #cbcea539
+def decoding_names(results: Sequence[Figures]) -> list[str]:
+    "A different name for each."
+    plans = [result.get("plan", {}) for result in results]
+    keys = [key for key in ("detector", "folds", "target") if len({plan.get(key) for plan in plans}) > 1]
+    named = []
+    for result, plan in zip(results, plans, strict=True):
+        choices = [f"{key} {plan[key]}".replace("/", " ") for key in keys if plan.get(key)]
+        named.append({**result, "model": ", ".join([result["model"], *choices])})
+    return result_names(named)
+
+# %% ../../nbs/analysis/comparisons.ipynb #a90de230
+def decoding_leads(results: Sequence[Figures]) -> list[Lead]:
+    "The lead of each decoding over the first that tested the same clips."
+    decoded = [each for each in results if each["analysis"] == "decode"]
+    names = decoding_names(decoded)
+    firsts: dict[frozenset[Tested], int] = {}
+    pairs = [(at, firsts.setdefault(frozenset(_guesses(result)), at)) for at, result in enumerate(decoded)]
+    pairs = [(ours, theirs) for ours, theirs in pairs if ours != theirs]
+    leads = []
+    for ours, theirs in pairs:
+        gain, spread = _gain(decoded[ours], decoded[theirs])
+        interval, p, verdict = judged_lead(gain, spread, len(pairs))
+        leads.append(
+            Lead(
+                set=decoded[ours]["set"],
+                model=names[ours],
+                against=names[theirs],
+                difference=gain,
+                interval=interval,
+                p_corrected=p,
+                verdict=verdict,
+            )
+        )
+    return leads
 
 # %% ../../nbs/analysis/comparisons.ipynb #c968ec79
 class Comparison(Shown):

@@ -12,13 +12,11 @@ import pandas as pd
 from emotional_resonance.analysis.study_design import StudyDesign, is_designed
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.records.all_layers import ALL_LAYERS
-from emotional_resonance.records.readings import Readings
+from emotional_resonance.records.readings import ALL_LAYERS, Readings
 from emotional_resonance.sound.cues import CUES
 from emotional_resonance.sound.labels import is_reference_silence
 from emotional_resonance.sound.tables import column_name
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, Standardised
-from emotional_resonance.stats.estimators import Ridge
+from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Ridge, Standardised
 
 # %% ../../nbs/analysis/fair_comparisons.ipynb #5353db3a
 _OF_ONE_UNIT = ("loudness", "log-mel", "modulation", "modulation-300", "chroma")

@@ -5,22 +5,123 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/analysis/methods.ipynb #20d506d5
+# %% ../../nbs/analysis/methods.ipynb #5719fb6f
 import inspect
 import platform
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from importlib import metadata
+from typing import Any
+
+import numpy as np
 
 from emotional_resonance.analysis.catalogue import find_declaration
-from emotional_resonance.analysis.corrections import correction_notes, version_of
 from emotional_resonance.analysis.options import options_of
-from emotional_resonance.analysis.phrases import in_words
-from emotional_resonance.analysis.works import model_citation, works_cited
 from emotional_resonance.core.files import Figures, Json, plain
+from emotional_resonance.findings.corrections import correction_notes, faults_of, version_of
 from emotional_resonance.sound.corpora import CORPORA
 from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.stats.permutation import Maker, null_for, reflected, renamed, shuffled, traded
+
+# %% ../../nbs/analysis/methods.ipynb #1a6ce44c
+def in_words(items: Iterable[object]) -> str:
+    "Some items as prose lists them."
+    *first, last = [str(each) for each in items] or ["none"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def groups_text(column: str | None) -> str:
+    "What a group is."
+    return "single clips" if column in (None, "clip_id") else f"groups of clips with the same {column}"
+
+# %% ../../nbs/analysis/methods.ipynb #f1340e3d
+_DETECTORS = {
+    "difference-of-means": "a linear probe (Alain & Bengio, 2016) that takes the nearest of the labels' mean "
+    "activations",
+    "ridge": "a linear probe (Alain & Bengio, 2016) by ridge regression on standardised activations, with its penalty "
+    "chosen by holding out training groups",
+    "kernel": "Gaussian-kernel ridge regression, with its penalty chosen by holding out training groups",
+}
+
+
+def detector_text(detector: str) -> str:
+    "One of our detectors, or a user's estimator."
+    return _DETECTORS.get(detector, f"the estimator {detector}")
+
+
+def held_out_text(column: str | None) -> str:
+    "The cross-validation."
+    return (
+        f"Cross-validation held out {groups_text(column)}, and every step, including any scaling and tuning, was "
+        "fitted on the training folds alone."
+    )
+
+# %% ../../nbs/analysis/methods.ipynb #2517ea43
+def preparation_text(plan: Figures) -> list[str]:
+    "What was done to the labels and the activations before any fold was drawn."
+    said = []
+    if plan.get("speaker_dependent"):
+        said.append("The protocol let a speaker or a recording be on both sides of a fold.")
+    if plan.get("missing"):
+        said.append(f"Clips marked {in_words(cell or 'blank' for cell in plan['missing'])} were left out.")
+    if mapping := plan.get("mapping"):
+        pairs = [f"{old}={new}" for old, new in mapping.items()] if isinstance(mapping, dict) else mapping
+        said.append(f"Labels were first renamed ({', '.join(pairs)}).")
+    if column := plan.get("normalize_by"):
+        said.append(
+            f"Each unit was standardised within each {column}, by its training clips "
+            "if it had any, and otherwise by its own tested clips without their labels."
+        )
+    return said
+
+
+def held_out_groups(result: Figures, column: str | None) -> list[str]:
+    "Each stored clip's group."
+    return [clip[column or "clip_id"] for clip in result["clips"]]
+
+
+def baselines_text(baselines: Collection[str]) -> str:
+    "The features that the model was held against."
+    if not baselines:
+        return "No baseline was scored."
+    return f"The same analysis was run on acoustic baselines ({in_words(baselines)})."
+
+# %% ../../nbs/analysis/methods.ipynb #3941accb
+JACKKNIFE = "a jackknife that leaves out one group at a time (MacKinnon et al., 2023)"
+FITTED = f"{JACKKNIFE}, widened for the folds' shared training clips (Nadeau & Bengio, 2003)"
+BUNDLED = "a jackknife over the groups, in at most 24 bundles (MacKinnon et al., 2023)"
+OF_SHARES = "those of accuracies follow Korn & Graubard (1998)"
+OVER_LAYERS = "P-values were corrected for the number of layers by the min-p method (Westfall & Young, 1993)."
+
+
+_MOVES: dict[Maker, str] = {
+    renamed: "the labels' names were swapped within whole groups",
+    reflected: "whole groups' ratings were reflected about the mean",
+    traded: "whole groups traded their labels",
+    shuffled: "the labels were shuffled in a way that keeps their counts and respects the groups",
+}
+
+
+def permutation_text(plan: Figures, truth: Sequence[Any], groups: Sequence[str]) -> str:
+    "The permutation test that these clips' labels or ratings got."
+    if not plan["permutations"]:
+        return "No permutation test was run."
+    moves = ["the labels were exchanged in ways that respect the groups"]
+    if not plan.get("folds"):  # of a protocol's clips, only the tested ones are stored
+        moves = [_MOVES[each.make] for each in null_for(np.array(truth), np.array(groups), 1, 0).sets]
+    second = f" In a second test {moves[1]}, and the larger p-value was taken." if moves[1:] else ""
+    return (
+        f"For a two-sided permutation test, {moves[0]} and the probe was refitted, up to {plan['permutations']:,} "
+        f"times.{second}"
+    )
+
+# %% ../../nbs/analysis/methods.ipynb #68e5c0fc
+def inference_text(result: Figures, *sentences: str) -> list[str]:
+    "Some sentences on tests and intervals or, for a result whose method was since corrected, a gap to fill."
+    if faults_of(result):
+        return ["[The tests and intervals came from a method that has since been corrected. Run `resonance rescore`.]"]
+    return list(sentences)
 
 # %% ../../nbs/analysis/methods.ipynb #71769bd2
 def _counts(result: Figures, scored: Sequence[Json]) -> str:
@@ -68,6 +169,86 @@ def _clips_text(result: Figures) -> list[str]:
     verb = "tested on" if result["plan"].get("folds") else "analysed"
     training = " [Say how many further clips were only trained on.]" if result["plan"].get("folds") else ""
     return [f"We {verb} {counts}.{training}", _origin(result), _population(result)]
+
+# %% ../../nbs/analysis/methods.ipynb #6f03b044
+_METHODS = {
+    "Alain & Bengio, 2016": "Understanding intermediate layers using linear classifier probes. arXiv:1610.01644.",
+    "Belrose et al., 2023": "LEACE: Perfect linear concept erasure in closed form. arXiv:2306.03819.",
+    "Fieller, 1954": "Some problems in interval estimation. Journal of the Royal Statistical Society B, 16(2).",
+    "Holm, 1979": "A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics, 6(2).",
+    "Korn & Graubard, 1998": "Confidence intervals for proportions with small expected number of positive counts "
+    "estimated from survey data. Survey Methodology, 24(2).",
+    "Kornblith et al., 2019": "Similarity of neural network representations revisited. arXiv:1905.00414.",
+    "MacKinnon et al., 2023": "Fast and reliable jackknife and bootstrap methods for cluster-robust inference. Journal "
+    "of Applied Econometrics, 38(5), 671–694.",
+    "Murphy et al., 2024": "Correcting biased centered kernel alignment measures in biological and artificial neural "
+    "networks. arXiv:2405.01012.",
+    "Nadeau & Bengio, 2003": "Inference for the generalization error. Machine Learning, 52(3).",
+    "rowbyroh, 2026": "Emotional Resonance EP01: Hearing Test, and EP02.",
+    "Satterthwaite, 1946": "An approximate distribution of estimates of variance components. Biometrics Bulletin, "
+    "2(6).",
+    "Turner et al., 2023": "Steering language models with activation engineering. arXiv:2308.10248.",
+    "Westfall & Young, 1993": "Resampling-based multiple testing: Examples and methods for p-value adjustment. Wiley.",
+    "Zeiler & Fergus, 2014": "Visualizing and understanding convolutional networks. ECCV.",
+}
+
+# %% ../../nbs/analysis/methods.ipynb #c8813c6b
+_CORPORA = {
+    "Aljanaki, Yang & Soleymani, 2017": "Developing a benchmark for emotional analysis of music. PLoS ONE, 12(3).",
+    "Burkhardt et al., 2005": "A database of German emotional speech. Interspeech.",
+    "Cao et al., 2014": "CREMA-D: Crowd-sourced emotional multimodal actors dataset. IEEE Transactions on Affective "
+    "Computing, 5(4).",
+    "Eerola & Vuoskoski, 2011": "A comparison of the discrete and dimensional models of emotion in music. Psychology "
+    "of Music, 39(1).",
+    "Hung et al., 2021": "EMOPIA: A multi-modal pop piano dataset for emotion recognition and emotion-based music "
+    "generation. ISMIR.",
+    "Livingstone & Russo, 2018": "The Ryerson Audio-Visual Database of Emotional Speech and Song (RAVDESS): A dynamic, "
+    "multimodal set of facial and vocal expressions in North American English. PLoS ONE, 13(5).",
+}
+
+# %% ../../nbs/analysis/methods.ipynb #b7b60d44
+_MODELS = {
+    "openai/whisper": (
+        "Radford et al., 2022",
+        "Robust speech recognition via large-scale weak supervision. arXiv:2212.04356.",
+    ),
+    r"facebook/wav2vec2-(base|large)(-(10m|100h|960h|lv60|self))*$": (
+        "Baevski et al., 2020",
+        "wav2vec 2.0: A framework for self-supervised learning of speech representations. arXiv:2006.11477.",
+    ),
+    "facebook/wav2vec2-xls-r": (
+        "Babu et al., 2021",
+        "XLS-R: Self-supervised cross-lingual speech representation learning at scale. arXiv:2111.09296.",
+    ),
+    "facebook/w2v-bert-2": (
+        "Seamless Communication et al., 2023",
+        "Seamless: Multilingual expressive and streaming speech translation. arXiv:2312.05187.",
+    ),
+    "nvidia/audio-flamingo-next": (
+        "Ghosh et al., 2026",
+        "Audio Flamingo Next: Next-generation open audio-language models for speech, sound, and music. "
+        "arXiv:2604.10905.",
+    ),
+    "mistralai/Voxtral-(Mini-3B|Small-24B)": ("Liu et al., 2025", "Voxtral. arXiv:2507.13264."),
+    r"Qwen/Qwen2\.5-Omni": ("Xu et al., 2025", "Qwen2.5-Omni technical report. arXiv:2503.20215."),
+    "Qwen/Qwen2-Audio": ("Chu et al., 2024", "Qwen2-Audio technical report. arXiv:2407.10759."),
+}
+_WORKS = _METHODS | _CORPORA | dict(_MODELS.values())
+
+
+def model_citation(model: str) -> str | None:
+    "How a model's paper is cited, if it is known here."
+    return next((cited for start, (cited, _) in _MODELS.items() if re.match(start, model)), None)
+
+
+def works_cited(paragraph: str) -> list[str]:
+    "The works that a paragraph cites, as `(Holm, 1979)` or as `Holm (1979)`."
+    found = []
+    for cited in sorted(_WORKS, key=str.casefold):
+        authors, _, year = cited.rpartition(", ")
+        if cited in paragraph or f"{authors} ({year})" in paragraph:
+            found.append(f"{authors} ({year}). {_WORKS[cited]}")
+    return found
 
 # %% ../../nbs/analysis/methods.ipynb #e9acd774
 def _pooling(pool: object) -> str:

@@ -13,14 +13,14 @@ from typing import Self
 import pandas as pd
 
 from emotional_resonance.analysis.options import option
-from emotional_resonance.analysis.plans import Plan, TwoLabelPlan, check_seed, group_option, primary_option, seed_option
+from emotional_resonance.analysis.plan import Plan, TwoLabelPlan, check_seed, group_option, primary_option, seed_option
 from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.answerers import Answerer, checked_options, class_named
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.listeners import Listener, Pool, Settings
 from emotional_resonance.models.loader import Model, answerer_for, listener_for
-from emotional_resonance.records.all_layers import ALL_LAYERS
+from emotional_resonance.records.readings import ALL_LAYERS
 from emotional_resonance.sound.clips import ClipSet
 
 # %% ../../nbs/analysis/model_plans.ipynb #17223905

@@ -11,15 +11,14 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from emotional_resonance.analysis.catalogue import declaration_of
-from emotional_resonance.analysis.declarations import loaded
-from emotional_resonance.analysis.findings import check_storable
+from emotional_resonance.analysis.declare import loaded, settle
 from emotional_resonance.analysis.model_plans import AskedPlan, ModelPlan, Opening
 from emotional_resonance.analysis.options import options_of
-from emotional_resonance.analysis.plans import Plan, StudyPlan
-from emotional_resonance.analysis.sessions import settle
+from emotional_resonance.analysis.plan import Plan, StudyPlan
 from emotional_resonance.core.files import Json, PathLike, plain
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.extract import should_trim
+from emotional_resonance.findings.findings import check_storable
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import baseline_named
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint

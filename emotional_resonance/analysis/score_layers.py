@@ -18,14 +18,13 @@ from emotional_resonance.analysis.fair_comparisons import baseline_detector, lay
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import progress
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.stats.best_layer import Candidate, choose_layers, inner_fold_scores, two_label_candidate
 from emotional_resonance.stats.cross_validation import HeldOut, cross_validate, layer_tests
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans
-from emotional_resonance.stats.fits import has_shortcut
+from emotional_resonance.stats.fits import few_coordinates, has_shortcut
 from emotional_resonance.stats.folds import NEVER_TESTED, Fold, numbered_folds
 from emotional_resonance.stats.intervals import Difference
-from emotional_resonance.stats.means import few_coordinates
-from emotional_resonance.stats.nulls import PermutationNull, Tested
+from emotional_resonance.stats.layer_choice import Candidate, choose_layers, inner_fold_scores, two_label_candidate
+from emotional_resonance.stats.permutation import PermutationNull, Tested
+from emotional_resonance.stats.probes import Detector, DifferenceOfMeans
 from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
 
 # %% ../../nbs/analysis/score_layers.ipynb #3d280afb

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/analysis/study_design.ipynb #6ebf57d3
+# %% ../../nbs/analysis/study_design.ipynb #0c4242a5
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.columns import spelled
-from emotional_resonance.analysis.protocols import fold_numbers, protocol_note, rows_in_folds
+from emotional_resonance.analysis.options import option
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.sound.groups import (
@@ -30,10 +29,19 @@ from emotional_resonance.sound.groups import (
     person_columns,
     recording_columns,
 )
-from emotional_resonance.sound.labels import is_listed, is_placeholder, known_cells, spelling_key, without_silence
-from emotional_resonance.sound.names import original_set
-from emotional_resonance.sound.tables import numbers
-from emotional_resonance.stats.folds import Fold, bundled, numbered_folds
+from emotional_resonance.sound.labels import (
+    column_of,
+    is_listed,
+    is_placeholder,
+    known_cells,
+    original_set,
+    spelled,
+    spelling_key,
+    without_silence,
+)
+from emotional_resonance.sound.tables import column_called, numbers
+from emotional_resonance.stats.folds import NEVER_TESTED, Fold, bundled, numbered_folds
+from emotional_resonance.stats.intervals import numbered
 
 # %% ../../nbs/analysis/study_design.ipynb #449a1097
 @dataclass(frozen=True)
@@ -186,6 +194,76 @@ def _limits(design: StudyDesign, unused: dict[str, int], generated: bool) -> lis
                 "group apart can pass for its label."
             )
     return notes
+
+# %% ../../nbs/analysis/study_design.ipynb #8de0cdf0
+_PARTS = {
+    "train": ("train", "training"),
+    "test": ("test", "testing"),
+    "unused": ("validation", "valid", "val", "dev", "devel", "development"),
+}
+_PART_OF = {word: part for part, words in _PARTS.items() for word in words}
+_MOST_FOLDS = 200
+
+
+def folds_option() -> str | None:
+    about = "a column of your own folds, or of train and test; by default, each group is held out in turn"
+    return option(None, about, metavar="COLUMN", added=True)
+
+# %% ../../nbs/analysis/study_design.ipynb #fee2af56
+def _parts(rows: pd.DataFrame, column: str) -> "pd.Series[str]":
+    "Each clip's fold or, in a split, `train` or `test`. It is empty for a clip that is left out."
+    if column not in rows:
+        column_of(rows, column, "--folds")
+    cells = rows[column].str.strip().str.casefold()
+    if not cells.isin(_PARTS["train"]).any():
+        return cells.str.removesuffix(".0")  # a column of numbers with gaps is saved as 1.0, 2.0, …
+    if odd := sorted(set(cells) - {"", *_PART_OF}):
+        raise InputError(f"The column {column!r} is a split, but also holds {listing(odd)}. Use train, test or dev.")
+    return cells.map(_PART_OF | {"": ""}).replace("unused", "")
+
+
+def rows_in_folds(rows: pd.DataFrame, column: str | None) -> pd.DataFrame:
+    "The rows that are trained on or tested."
+    return rows if column is None else rows[_parts(rows, column) != ""]
+
+
+def fold_numbers(rows: pd.DataFrame, column: str) -> Array:
+    "For each of those, the number of the fold that tests it."
+    parts = _parts(rows, column).to_numpy(dtype=str)
+    return np.where(parts == "test", 0, NEVER_TESTED) if "train" in parts else numbered(parts)
+
+# %% ../../nbs/analysis/study_design.ipynb #dc331597
+def checked_folds(rows: pd.DataFrame, name: str | None, classes: Array | None) -> str | None:
+    "The column's name, if it can score the `classes` of some rows, or their ratings."
+    if name is None:
+        return None
+    column = column_called(rows, name)
+    is_used = (_parts(rows, column) != "").to_numpy()
+    numbers = fold_numbers(rows[is_used], column)
+    if not 2 <= len(set(numbers)) <= _MOST_FOLDS:
+        raise InputError(
+            f"The column {column!r} must hold train and test, or 2 to {_MOST_FOLDS} folds. It holds "
+            f"{listing(sorted(set(rows[column])), 5)}. Name another with --folds."
+        )
+    for label in np.unique(classes) if classes is not None else []:
+        if len(set(numbers[(classes == label)[is_used]])) < 2:
+            raise InputError(
+                f"By {column!r}, the {str(label)!r} clips are not both trained on and tested. Put some on each side, "
+                "or leave them out with --labels."
+            )
+    return column
+
+# %% ../../nbs/analysis/study_design.ipynb #fac4fc4a
+def protocol_note(rows: pd.DataFrame, column: str) -> str:
+    "How a column divides some rows."
+    used = rows_in_folds(rows, column)
+    numbers = fold_numbers(used, column)
+    how = f"Each of the {len(set(numbers))} folds of {column!r} was held out in turn"
+    if NEVER_TESTED in numbers:
+        how = f"By {column!r}, {sum(numbers == NEVER_TESTED)} clips were trained on and {sum(numbers == 0)} tested"
+    if len(used) < len(rows):
+        how += f", and {len(rows) - len(used)} that are blank or for validation were left out"
+    return f"{how}."
 
 # %% ../../nbs/analysis/study_design.ipynb #e1ee984a
 def is_designed(table: pd.DataFrame, recipe: Json | None) -> bool:

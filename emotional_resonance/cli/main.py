@@ -13,7 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import emotional_resonance as er
-from emotional_resonance.cli import bench, flags, questions, readings, upkeep, voice
+from emotional_resonance.cli import flags, questions, readings, tools, upkeep
 from emotional_resonance.core.messages import InputError, ServiceError, on_command_line, printable
 
 # %% ../../nbs/cli/main.ipynb #ba7d1f5f
@@ -41,8 +41,8 @@ def _parser() -> flags.Parser:
         readings.add_scoring,
         questions.add_asking,
         questions.add_influence,
-        voice.add_commands,
-        bench.add_commands,
+        tools.add_voice_commands,
+        tools.add_bench_commands,
         upkeep.add_upkeep,
         upkeep.add_publishing,
     ):
@@ -64,7 +64,7 @@ def _run(call: Any, options: dict[str, Any]) -> None:
     json_file, page = options.pop("json", None), options.pop("page", None)
     with file_errors():
         if page:  # a wrong name is refused before the slow work
-            from emotional_resonance.figures.pages import page_path
+            from emotional_resonance.report.pages import page_path
 
             page_path(page)
         output = (getattr(er, call) if isinstance(call, str) else call)(**options)

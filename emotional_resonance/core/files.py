@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/core/files.ipynb #eed0a3ce
+# %% ../../nbs/core/files.ipynb #da129aff
 import errno
 import hashlib
 import json
@@ -17,6 +17,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from importlib.resources import files
 from pathlib import Path
 from typing import IO, Any
 
@@ -247,3 +248,8 @@ def file_digest(path: PathLike) -> str:
 def now() -> str:
     "The time in UTC, to the microsecond."
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+# %% ../../nbs/core/files.ipynb #4ba46786
+def asset(name: str) -> str:
+    "The text of one such file."
+    return (files("emotional_resonance") / "assets" / name).read_text(encoding="utf-8")

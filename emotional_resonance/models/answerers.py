@@ -5,8 +5,10 @@
 # %% auto #0
 __all__ = ['Picture', 'ReplyStart', 'Answerer']
 
-# %% ../../nbs/models/answerers.ipynb #49952212
+# %% ../../nbs/models/answerers.ipynb #b6e5e65b
 import base64
+import re
+import string
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -267,3 +269,64 @@ def weighed(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequ
 def written(answerer: Answerer, memo: Memo, parts: Sequence[Part], most_tokens: int = 32) -> str:
     "The written reply."
     return str(memo([parts, most_tokens], lambda: {"reply": answerer.generate(parts, most_tokens)})["reply"])
+
+# %% ../../nbs/models/answerers.ipynb #5d5df53e
+LETTERS = string.ascii_uppercase
+_LABELLED = [
+    r"^\W*([A-Za-z])\W*$",
+    r"^\W*([A-Z])\s*(?:[).:,\]*\n]|[-–] )(?!\w\.)",
+    r"[(\[]([A-Z])[)\]]",
+    r"(?i:answer|option|choice|letter|choose|pick)(?i: is| would be)?[\s:*\"']+"
+    r"([B-HJ-Z]\b(?![-#♯']| (?:major|minor|flat|sharp))|[AI]\b(?! ?[\w'-]))",
+]
+
+
+def _by_letter(reply: str, count: int) -> set[int]:
+    if re.search(r"(?<!\w)\(?[A-Z]\)?(?:,| or| and|/) ?\(?[A-Z]\)?(?![\w']| [a-z])", reply):
+        return set(range(count))  # it names several
+    found = {
+        LETTERS.index(match[1].upper())
+        for pattern in _LABELLED
+        for match in re.finditer(pattern, reply)
+        if not _denied(reply, match.start())
+    }
+    return found & set(range(count))
+
+
+def _denied(reply: str, at: int) -> bool:
+    return bool(
+        re.search(
+            r"(?:\bnot|n't|\bno|\bnever|\bneither|\bnor|\bthan)(?: (?:a|an|the|very|so|really|sound|seem|be))* *$",
+            reply[:at],
+            re.I,
+        )
+    )
+
+# %% ../../nbs/models/answerers.ipynb #e6940e24
+def _by_text(reply: str, options: Sequence[str]) -> set[int]:
+    found = set()
+    for at, option in sorted(enumerate(options), key=lambda each: -len(each[1])):
+        words = option.strip().strip(".!") or option
+        pattern = rf"(?<![\w#]){re.escape(words)}(?![\w#♯]|\.\d)" + (r"(?! [a-z])" if words in ("A", "a", "I") else "")
+        for match in re.finditer(pattern, reply, re.I if len(words) > 1 else 0):
+            found |= set() if _denied(reply, match.start()) else {at}
+            reply = reply[: match.start()] + "\0" * len(match[0]) + reply[match.end() :]
+    return found
+
+
+def parsed(reply: str, options: Sequence[str], lettered: bool = False) -> int | None:
+    "The index of the one option that `reply` names, or `None`."
+    reply, bare = reply.strip(), [option.strip() for option in options]
+    letters = _by_letter(reply, len(options)) if lettered else set()
+    if len(letters) == 1 and re.fullmatch(_LABELLED[0], reply):
+        return letters.pop()
+    if reply in bare:
+        return bare.index(reply)
+    named = letters | _by_text(reply, bare)
+    return named.pop() if len(named) == 1 else None
+
+# %% ../../nbs/models/answerers.ipynb #b3d4edaf
+def question_text(question: str, listed: Sequence[str]) -> str:
+    "The question, and any options under their letters."
+    lines = [f"{letter}. {option.strip()}" for letter, option in zip(LETTERS, listed, strict=False)]
+    return "\n".join([question, *lines, "Answer with the letter."]) if lines else question

@@ -15,10 +15,8 @@ from scipy.signal import resample_poly
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.listeners import PRIMARY, Listener, read_clip
-from emotional_resonance.sound.cues import level, measure
+from emotional_resonance.sound.cues import level, log_mel, measure, voice_set
 from emotional_resonance.sound.mixer import RATE
-from emotional_resonance.sound.spectra import log_mel
-from emotional_resonance.sound.voice_set import voice_set
 
 # %% ../../nbs/models/baselines.ipynb #b1753882
 class Loudness(Listener):

@@ -21,7 +21,7 @@ from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Keep, Part, Settings, States
 from emotional_resonance.models.pretrained import Pretrained, numbered, positions, seeded, submodule
 from emotional_resonance.models.shortcuts import masked_tower, replaced
-from emotional_resonance.models.towers import fill_tower
+from emotional_resonance.models.weights import fill_tower
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/chat.ipynb #ac95cb2d

@@ -5,16 +5,125 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/checkpoints.ipynb #4ccd25dc
-from collections.abc import Collection
+# %% ../../nbs/models/checkpoints.ipynb #d905a631
+import shutil
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from emotional_resonance.core.files import Json, PathLike, digest, file_digest, file_errors, read_json, write_json
-from emotional_resonance.core.messages import InputError, TextBar, listing, notice
+from emotional_resonance.core.files import (
+    Json,
+    PathLike,
+    digest,
+    file_digest,
+    file_errors,
+    make_folder,
+    read_json,
+    room_on,
+    write_json,
+)
+from emotional_resonance.core.messages import InputError, NoRoomError, TextBar, listing, notice
 from emotional_resonance.core.places import cache_root
-from emotional_resonance.models.hub import HubFile, check_room, hub_cache
+
+# %% ../../nbs/models/checkpoints.ipynb #81060f6e
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def _says_absent(error: BaseException) -> bool:
+    from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+
+    if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
+        return True
+    return any(getattr(getattr(each, "response", None), "status_code", None) == 404 for each in _causes(error))
+
+
+def is_failed_download(error: BaseException) -> bool:
+    "Whether an error came from the network, and not from the files."
+    libraries = {type(each).__module__.split(".")[0] for each in _causes(error)}
+    lost = any(isinstance(each, ConnectionError | TimeoutError) for each in _causes(error))
+    clients = {"huggingface_hub", "httpx", "httpx2", "httpcore", "httpcore2", "requests"}
+    return (lost or bool(libraries & clients)) and not _says_absent(error)
+
+
+def failed_download(what: str, error: BaseException) -> InputError:
+    "The message for one."
+    cause = type(list(_causes(error))[-1]).__name__
+    return InputError(
+        f"The download of {what} failed ({cause}). Check the connection, and that HF_HUB_OFFLINE is not set, and run "
+        "the same command again. A gated repository needs `hf auth login`."
+    )
+
+# %% ../../nbs/models/checkpoints.ipynb #9dfeca39
+def hub_cache() -> Path:
+    "Where the hub's client keeps what it has fetched."
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE)
+
+
+@dataclass(frozen=True)
+class HubFile:
+    "A file of a model or a dataset on the Hugging Face hub."
+
+    repository: str
+    name: str
+    revision: str | None = None
+    kind: str | None = None  # `dataset`, or else a model
+
+    def cached(self) -> bool:
+        "Whether it has been fetched before."
+        from huggingface_hub import try_to_load_from_cache
+
+        found = try_to_load_from_cache(self.repository, self.name, revision=self.revision, repo_type=self.kind)
+        return isinstance(found, str)
+
+    def size(self) -> int | None:
+        "Its bytes, or `None` if there is no such file."
+        from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+        url = hf_hub_url(self.repository, self.name, revision=self.revision, repo_type=self.kind)
+        try:
+            return get_hf_file_metadata(url).size or 0
+        except Exception as error:  # the client and each of its transports have their own
+            if _says_absent(error):
+                return None
+            raise failed_download(f"{self.name} from {self.repository}", error) from error
+
+    def fetched(self) -> Path | None:
+        "Its path in the cache, or `None` if there is no such file."
+        from huggingface_hub import hf_hub_download
+
+        try:
+            with room_on(hub_cache()):
+                return Path(
+                    hf_hub_download(
+                        self.repository, self.name, revision=self.revision, repo_type=self.kind, tqdm_class=TextBar
+                    )
+                )
+        except (NoRoomError, PermissionError):
+            raise
+        except Exception as error:
+            if _says_absent(error):
+                return None
+            raise failed_download(f"{self.name} from {self.repository}", error) from error
+
+# %% ../../nbs/models/checkpoints.ipynb #204cb97f
+def check_room(what: str, needs: Mapping[Path, float]) -> None:
+    "Refuse unless each folder has room for so many bytes."
+    by_disk = Counter[int]()
+    for folder, size in needs.items():
+        make_folder(folder)
+        by_disk[disk := folder.stat().st_dev] += round(size)
+        if (free := shutil.disk_usage(folder).free) < by_disk[disk]:
+            raise NoRoomError(
+                f"{what} needs {by_disk[disk] / 1e9:.1f} GB on the disk of {folder}, which has {free / 1e9:.1f} GB "
+                "free. Free some, or set HF_HOME and RESONANCE_CACHE to a larger disk."
+            )
 
 # %% ../../nbs/models/checkpoints.ipynb #99bf3d8e
 WAV2VEC2_RELATIVES = (
@@ -29,14 +138,14 @@ WAV2VEC2_RELATIVES = (
 ENCODERS = (*WAV2VEC2_RELATIVES, "wav2vec2-bert", "audio-spectrogram-transformer")  # which have no decoder
 FAMILIES = {
     "whisper": "whisper.Whisper",
-    **dict.fromkeys(WAV2VEC2_RELATIVES, "wav2vec2.Wav2Vec2"),
-    "wav2vec2-bert": "w2v_bert.W2vBert",
-    "audio-spectrogram-transformer": "ast.Ast",
-    "qwen2_audio": "qwen2_audio.Qwen2Audio",
-    "audioflamingo3": "flamingo.AudioFlamingo3",
-    "musicflamingo": "flamingo.AudioFlamingoNext",
-    "qwen2_5_omni": "omni.Omni",
-    "voxtral": "voxtral.Voxtral",
+    **dict.fromkeys(WAV2VEC2_RELATIVES, "encoders.Wav2Vec2"),
+    "wav2vec2-bert": "encoders.W2vBert",
+    "audio-spectrogram-transformer": "encoders.Ast",
+    "qwen2_audio": "chat_models.Qwen2Audio",
+    "audioflamingo3": "chat_models.AudioFlamingo3",
+    "musicflamingo": "chat_models.AudioFlamingoNext",
+    "qwen2_5_omni": "chat_models.Omni",
+    "voxtral": "chat_models.Voxtral",
     "pocket": "pocket.Pocket",
 }
 DEFAULT_MODEL = "openai/whisper-tiny"

@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/devices.ipynb #ea90646f
+# %% ../../nbs/models/devices.ipynb #9e197855
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import torch
 
-from emotional_resonance.core.messages import InputError, listing, notice_once
+from emotional_resonance.core.messages import InputError, listing, notice_once, require_choice
 from emotional_resonance.core.places import launch_rank
 
 # %% ../../nbs/models/devices.ipynb #89cec30a
@@ -101,3 +102,76 @@ def repeatable() -> Iterator[None]:
     finally:
         torch.use_deterministic_algorithms(strict, warn_only=lenient)
         matmul.allow_tf32, cudnn.allow_tf32, cudnn.benchmark, cudnn.deterministic = before
+
+# %% ../../nbs/models/devices.ipynb #21d772b6
+class Kernel(NamedTuple):
+    "How a linear layer is computed."
+
+    library: str = "torch"  # or onednn
+    widens: bool = False  # whether 16-bit numbers are multiplied as float32, and rounded afterwards
+
+
+def cpu_features() -> Mapping[str, Any]:
+    "What the CPU can do. An older torch does not say, and then its usual routine is kept."
+    return dict(getattr(torch.cpu, "get_capabilities", dict)())
+
+
+def _has_instructions_for(dtype: torch.dtype, features: Mapping[str, Any]) -> bool:
+    names = {torch.bfloat16: ("avx512_bf16", "amx_bf16"), torch.float16: ("avx512_fp16", "amx_fp16")}
+    return dtype not in names or any(features.get(name) for name in names[dtype])
+
+
+def kernel_for(device: str, dtype: torch.dtype) -> Kernel:
+    "The fastest for this machine, unless RESONANCE_KERNEL names a library."
+    features = cpu_features()
+    is_wide_amd = features.get("avx512_f") and features.get("sse4a")  # only AMD has SSE4a
+    library = os.environ.get("RESONANCE_KERNEL") or ("onednn" if is_wide_amd else "torch")
+    require_choice("RESONANCE_KERNEL", library, ["torch", "onednn"])
+    widens = features.get("architecture") == "x86_64" and not _has_instructions_for(dtype, features)
+    if device != "cpu" or not (widens or dtype == torch.float32):
+        return Kernel()
+    return Kernel(library if torch.backends.mkldnn.is_available() else "torch", widens)  # type: ignore[no-untyped-call]
+
+# %% ../../nbs/models/devices.ipynb #266544be
+_FEWEST_ROWS = 32
+
+
+def _as_convolution(states: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    rows = states.reshape(-1, states.shape[-1]).contiguous()
+    spare = -len(rows) % 20  # oneDNN keeps some memory for every size that it has seen
+    padded = torch.nn.functional.pad(rows, (0, 0, 0, spare)) if spare else rows
+    image = padded.view(1, len(padded), 1, -1).permute(0, 3, 1, 2)
+    output = torch.mkldnn_convolution(image, weight[:, :, None, None], bias, (0, 0), (1, 1), (1, 1), 1)
+    return output.permute(0, 2, 3, 1)[:, : len(rows)].reshape(*states.shape[:-1], -1)
+
+
+def linear(kernel: Kernel, layer: torch.nn.Linear, states: torch.Tensor) -> torch.Tensor:
+    "The layer's output, by this kernel. Training keeps torch's own."
+    if kernel == Kernel() or torch.is_grad_enabled() or states.shape[:-1].numel() < _FEWEST_ROWS or not states.is_cpu:
+        return torch.nn.functional.linear(states, layer.weight, layer.bias)
+    product = _as_convolution if kernel.library == "onednn" else torch.nn.functional.linear
+    bias = None if layer.bias is None else layer.bias.float()
+    return product(states.float(), layer.weight.float(), bias).to(states.dtype)
+
+
+class KernelLinear(torch.nn.Linear):
+    kernel: Kernel
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        return linear(self.kernel, self, input)
+
+
+def use_kernel(kernel: Kernel, model: torch.nn.Module) -> None:
+    "Give it to each of a model's plain linear layers."
+    for layer in model.modules() if kernel != Kernel() else []:
+        if type(layer) is torch.nn.Linear:
+            layer.__class__ = KernelLinear
+            vars(layer)["kernel"] = kernel
+
+# %% ../../nbs/models/devices.ipynb #a0ecb097
+def offer_bfloat16(device: str, dtype: torch.dtype) -> None:
+    if device == "cpu" and dtype == torch.float32 and _has_instructions_for(torch.bfloat16, cpu_features()):
+        notice_once(
+            "This CPU has bfloat16, so --dtype bf16 would be faster. It is less exact: see bfloat16 in the manual's "
+            "page on performance."
+        )

@@ -20,7 +20,7 @@ from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.pretrained import Tapped
 from emotional_resonance.records.directions import Direction
-from emotional_resonance.sound.audio import audio_digest, checked_audio
+from emotional_resonance.sound.io import audio_digest, checked_audio
 
 # %% ../../nbs/models/interventions.ipynb #9bed26f7
 Change = Callable[[torch.Tensor], torch.Tensor]

@@ -125,14 +125,14 @@ def answerer_for(
     listener = listener_for(model, settings, revision, device)
     family = listener.recorded_description()["family"]
     if getattr(listener, "classes", None) and family in (*FAMILIES, "torch"):
-        from emotional_resonance.models.classifiers import FineTuned
+        from emotional_resonance.models.answering.classifiers import FineTuned
         from emotional_resonance.models.modules import ModuleClasses
 
         if language:
             raise InputError(f"--language is for Whisper's decoder, and {listener.name} is a classifier. Leave it out.")
         return ModuleClasses(listener) if family == "torch" else FineTuned(listener)
     if family == "whisper":
-        from emotional_resonance.models.transcripts import Transcripts
+        from emotional_resonance.models.answering.transcripts import Transcripts
 
         return Transcripts(listener, language)
     if family in ENCODERS or family not in FAMILIES:
@@ -143,7 +143,7 @@ def answerer_for(
         )
     if language:
         raise InputError(f"--language is for Whisper. Write the question for {listener.name} in that language instead.")
-    from emotional_resonance.models.conversation import Conversation
+    from emotional_resonance.models.answering.conversation import Conversation
 
     return Conversation(listener)
 

@@ -17,12 +17,11 @@ import torch
 
 from emotional_resonance.core.files import Array, Json, digest
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.models.alterations import has_user_hook, weights_fingerprint
 from emotional_resonance.models.answerers import checked_options
-from emotional_resonance.models.classifiers import Classes
+from emotional_resonance.models.answering.classifiers import Classes
 from emotional_resonance.models.listeners import Keep, Listener, Settings, States
-from emotional_resonance.models.pretrained import Tapped, positions, seeded
-from emotional_resonance.sound.audio import audio_digest
+from emotional_resonance.models.pretrained import Tapped, has_user_hook, positions, seeded, weights_fingerprint
+from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/modules.ipynb #44ec39fe

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/pretrained.ipynb #77d28495
+# %% ../../nbs/models/pretrained.ipynb #276bba29
 import copy
 import importlib.util
 import json
@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from functools import cached_property
+from hashlib import sha256
 from types import MappingProxyType
 from typing import Any
 
@@ -26,22 +27,23 @@ from accelerate import init_empty_weights
 from huggingface_hub.utils.tqdm import disable_progress_bars
 from safetensors import SafetensorError
 
-from emotional_resonance.core.files import Array, Json, file_errors
+from emotional_resonance.core.files import Array, Json, digest, file_errors
 from emotional_resonance.core.messages import InputError, TextBar, argument, listing, notice
-from emotional_resonance.models.alterations import has_user_hook, weights_fingerprint
 from emotional_resonance.models.budgets import host_memory
-from emotional_resonance.models.checkpoints import Checkpoint
+from emotional_resonance.models.checkpoints import Checkpoint, failed_download, is_failed_download
 from emotional_resonance.models.devices import (
     ROOM,
+    Kernel,
     card_count,
     check_kernels,
     choose_device,
     device_map,
     fitting,
+    kernel_for,
+    offer_bfloat16,
     out_of_memory,
+    use_kernel,
 )
-from emotional_resonance.models.hub import failed_download, is_failed_download
-from emotional_resonance.models.kernels import Kernel, kernel_for, offer_bfloat16, use_kernel
 from emotional_resonance.models.listeners import DTYPES, Keep, Listener, Settings, States, chosen_layers
 from emotional_resonance.sound.mixer import RATE
 
@@ -75,6 +77,34 @@ def numbered(prefix: str, blocks: torch.nn.ModuleList) -> dict[str, torch.nn.Mod
 def positions(output: torch.Tensor, count: int | None = None) -> Array:
     "The first `count` positions of a layer's output, as a float32 (position, width) array."
     return output.reshape(-1, output.shape[-1])[:count].float().cpu().numpy()
+
+# %% ../../nbs/models/pretrained.ipynb #bad70c55
+_LIBRARIES = ("emotional_resonance.", "transformers.", "accelerate.", "torch.")
+
+
+def has_user_hook(model: torch.nn.Module) -> bool:
+    "Whether someone has put a hook, or a `forward` of their own, on any part of a model."
+    everywhere = torch.nn.modules.module
+    hooks = [*everywhere._global_forward_hooks.values(), *everywhere._global_forward_pre_hooks.values()]
+    for part in model.modules():
+        hooks += [*part._forward_hooks.values(), *part._forward_pre_hooks.values()]
+        hooks += [part.forward] if "forward" in vars(part) and not hasattr(part, "_hf_hook") else []
+    return any(not str(getattr(getattr(hook, "func", hook), "__module__", "")).startswith(_LIBRARIES) for hook in hooks)
+
+# %% ../../nbs/models/pretrained.ipynb #05266173
+_WHOLE_NUMBERS = {1: torch.int8, 2: torch.int16, 4: torch.int32}
+
+
+def weights_fingerprint(model: torch.nn.Module) -> str:
+    "A digest of a model's parts, and of the values of its weights."
+    sums: list[Any] = []
+    for tensor in model.state_dict().values():
+        if type(tensor) is torch.Tensor and tensor.layout == torch.strided and tensor.numel() and not tensor.is_meta:
+            whole = _WHOLE_NUMBERS.get(tensor.itemsize, torch.int64)
+            rows = tensor.reshape(len(tensor) if tensor.ndim > 1 else 1, -1).contiguous().view(whole)
+            kept = [rows[0], rows.sum(0, dtype=whole), rows.sum(1, dtype=whole)]  # sums alone can miss a change of sign
+            sums.append(sha256(torch.cat(kept).cpu().numpy().tobytes()).hexdigest())
+    return digest([sums, [type(part).__name__ for part in model.modules()]])
 
 # %% ../../nbs/models/pretrained.ipynb #54972b01
 @contextmanager

@@ -23,7 +23,7 @@ from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.devices import fitting
 from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.models.pretrained import Loaded, loading
-from emotional_resonance.models.trees import shared_start
+from emotional_resonance.models.shortcuts import shared_start
 from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/models/readers.ipynb #72193c7b

@@ -5,27 +5,213 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/streaming.ipynb #20379c0a
+# %% ../../nbs/models/streaming.ipynb #62ad5da5
 import gc
 import math
 import time
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
 
 import psutil
 import torch
+from accelerate.utils import set_module_tensor_to_device
+from torch.nn.utils.rnn import pad_sequence
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.core.messages import InputError, notice, progress
 from emotional_resonance.models.budgets import PROGRAM_BYTES, Needs, blocks_within, bytes_in
-from emotional_resonance.models.chat import Chat
-from emotional_resonance.models.devices import check_kernels, fitting
-from emotional_resonance.models.kernels import offer_bfloat16
-from emotional_resonance.models.layerwise import POSITIONS_AT_ONCE, Hollow, through_language, through_tower
+from emotional_resonance.models.chat import Chat, Prompted, joined_inputs
+from emotional_resonance.models.devices import check_kernels, fitting, offer_bfloat16, use_kernel
 from emotional_resonance.models.listeners import Keep, Listener, Pool, States
-from emotional_resonance.models.pretrained import Pretrained, loading, seeded
+from emotional_resonance.models.pretrained import Done, Pretrained, hooked, loading, seeded, submodule
+from emotional_resonance.models.shortcuts import attention_mask, replaced, shared_start
+from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.sound.mixer import RATE
+
+# %% ../../nbs/models/streaming.ipynb #cb30a6fc
+@dataclass
+class Call:
+    "What a block is given for one batch."
+
+    given: tuple[Any, ...]  # the states come first
+    named: Json
+    output: Any = None  # of the latest block
+
+
+def call_to(module: torch.nn.Module, run: Callable[[], object]) -> Call:
+    "Start `run`, and stop it as it calls `module`."
+    calls = []
+
+    def catch(_: Any, given: tuple[Any, ...], named: Json) -> None:
+        calls.append(Call(given, dict(named)))
+        raise Done
+
+    with module.register_forward_pre_hook(catch, with_kwargs=True), suppress(Done):
+        run()
+    return calls[0]
+
+
+def passed_through(block: torch.nn.Module, weights: dict[str, torch.Tensor], call: Call) -> torch.Tensor:
+    "The block's output with these weights. The call is then ready for the next block."
+    call.output = torch.func.functional_call(block, weights, call.given, call.named)
+    states: torch.Tensor = call.output if isinstance(call.output, torch.Tensor) else call.output[0]
+    call.given = (states, *call.given[1:])
+    return states
+
+# %% ../../nbs/models/streaming.ipynb #c1acb899
+class SharedStart:
+    "One layer's cache. The first batch to use it is the start itself."
+
+    def __init__(self) -> None:
+        self.kept: tuple[torch.Tensor, ...] = ()
+
+    def update(self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, ...]:
+        if not self.kept:
+            self.kept = keys, values
+            return self.kept
+        pairs = zip(self.kept, (keys, values), strict=True)
+        return tuple(torch.cat([start.expand(len(own), -1, -1, -1), own], dim=2) for start, own in pairs)
+
+
+def _language_call(language: Any, sequences: Sequence[torch.Tensor], earlier: int) -> Call:
+    "For some (position, width) embeddings that each follow `earlier` positions. Padding comes last, so none sees it."
+    states = pad_sequence(list(sequences), batch_first=True)
+    places = earlier + torch.arange(states.shape[1], device=states.device)
+    sees = torch.arange(earlier + len(places), device=states.device) <= places[:, None]
+    given = {"attention_mask": attention_mask(sees, states), "position_ids": places.expand(len(states), -1)}
+    return call_to(language.layers[0], partial(language, inputs_embeds=states, use_cache=False, **given))
+
+# %% ../../nbs/models/streaming.ipynb #9bbe88ce
+POSITIONS_AT_ONCE = 1_280
+
+
+def batches_by_positions(lengths: Sequence[int], most: int) -> list[slice]:
+    "Runs of neighbours that hold at most so many positions once they are padded, or else a single one."
+    starts = [0]
+    for end in range(1, len(lengths)):
+        if (end + 1 - starts[-1]) * max(lengths[starts[-1] : end + 1]) > most:
+            starts.append(end)
+    return [slice(start, end) for start, end in zip(starts, [*starts[1:], len(lengths)], strict=True)]
+
+# %% ../../nbs/models/streaming.ipynb #4e8d6b71
+class Hollow:
+    "A chat model whose blocks have no weights until their turn comes."
+
+    def __init__(self, chat: Chat) -> None:
+        self.chat, self.model = chat, chat.without_layers()
+        vars(chat)["model"] = self.model
+        self.stored = StoredWeights(chat.stored_language(), fix="Save it again with `save_pretrained`.")
+        self.names = {module: name for name, module in self.model.named_modules()}
+        needed = chat.layer_names()[: chat.layer_names().index(chat.layers[-1]) + 1]
+        self.blocks = {
+            layer: module for layer, module in chat.layer_modules().items() if "_" in layer and layer in needed
+        }
+
+        small, words = self._small_weights(), self.model.get_input_embeddings()
+        table = f"{self.names[words]}.weight"
+        large = [f"{self.names[block]}.{name}" for block in self.blocks.values() for name in self._absent(block)]
+        self.stored.fetch([*small, *large, *([] if chat.tower_only() else [table])])
+        for name, empty in small.items():
+            value = self.stored.read_into(torch.empty(empty.shape, dtype=empty.dtype), name)
+            set_module_tensor_to_device(self.model, name, chat.device, value, clear_cache=False)
+        for name, _ in list(self.model.named_buffers()):
+            set_module_tensor_to_device(self.model, name, chat.device, clear_cache=False)
+        vars(words)["forward"] = lambda ids: self.stored.rows(table, ids).to(chat.device, chat.dtype)
+        use_kernel(chat.kernel, self.model)
+
+    def _absent(self, module: torch.nn.Module) -> dict[str, torch.nn.Parameter]:
+        return {name: weight for name, weight in module.named_parameters() if weight.is_meta}
+
+    def _small_weights(self) -> dict[str, torch.nn.Parameter]:
+        parts = ["audio_tower"] if self.chat.tower_only() else ["audio_tower", self.chat.projector]
+        modules = [submodule(self.model, part) for part in parts]
+        return {
+            f"{self.names[module]}.{name}": weight
+            for module in modules
+            for name, weight in self._absent(module).items()
+            if not name.startswith("layers.")
+        }
+
+    def in_turn(self, stack: str, title: str) -> Iterator[tuple[str, torch.nn.Module, dict[str, torch.Tensor]]]:
+        "Each block of the stack `enc` or `lm`, with its layer's name and its weights."
+        room: dict[str, torch.Tensor] = {}
+        layers = [layer for layer in self.blocks if layer.startswith(stack)]
+        for layer in progress(layers, title, unit="layer"):
+            block = self.blocks[layer]
+            room = room or {
+                name: torch.empty_like(each, device=self.chat.device) for name, each in self._absent(block).items()
+            }
+            with loading(self.chat.name):
+                for name, tensor in room.items():
+                    self.stored.read_into(tensor, f"{self.names[block]}.{name}")
+            yield layer, block, room
+
+# %% ../../nbs/models/streaming.ipynb #f0b8debe
+def _start_pass(chat: Chat, clips: Sequence[Prompted]) -> None:
+    inputs = chat.on_device(joined_inputs([clip.inputs for clip in clips]))
+    with chat.tower_shortcut(inputs):
+        if chat.tower_only():
+            chat.run_tower(inputs)
+        else:
+            chat.model(**inputs, use_cache=False)
+
+
+def _past_tower(chat: Chat, clips: Sequence[Prompted], call: Call) -> list[torch.Tensor]:
+    "Record the `encoder` and the `projector`, and give each clip's whole prompt as embeddings."
+    taps = {layer: tap for layer, tap in chat.layer_modules().items() if "_" not in layer and layer in chat.layers}
+    with ExitStack() as changes:
+        for block in submodule(chat.model, "audio_tower").layers:
+            changes.enter_context(replaced(block, lambda *_, **__: call.output))
+        changes.enter_context(hooked(taps, partial(chat.record, clips)))
+        if chat.tower_only():
+            _start_pass(chat, clips)
+            return []
+        language = submodule(chat.model, "language_model")
+        return list(call_to(language, partial(_start_pass, chat, clips)).named["inputs_embeds"])
+
+
+def through_tower(hollow: Hollow, clips: Sequence[Prompted]) -> list[torch.Tensor]:
+    "Record the tower's layers, and give what the language layers start from."
+    chat = hollow.chat
+    most = POSITIONS_AT_ONCE if chat.pads_exactly and chat.settings.shortcuts else 0
+    batches = [clips[some] for some in batches_by_positions([clip.lengths.blocks for clip in clips], most)]
+    calls = [call_to(hollow.blocks["enc_0"], partial(_start_pass, chat, batch)) for batch in batches]
+    for layer, block, weights in hollow.in_turn("enc", f"{len(clips)} clips in the audio tower"):
+        for batch, call in zip(batches, calls, strict=True):
+            states = passed_through(block, weights, call)
+            if layer in chat.layers:
+                chat.record(batch, layer, states)
+    if chat.layers[-1].startswith("enc_"):
+        return []
+    return [prompt for batch, call in zip(batches, calls, strict=True) for prompt in _past_tower(chat, batch, call)]
+
+# %% ../../nbs/models/streaming.ipynb #8ef5ee5f
+def through_language(hollow: Hollow, clips: Sequence[Prompted], prompts: list[torch.Tensor]) -> Iterator[str]:
+    "Record the language layers, and name each as it is done."
+    chat, is_short = hollow.chat, hollow.chat.settings.shortcuts
+    language = submodule(chat.model, "language_model")
+    shared = len(shared_start([clip.ids[: clip.start] for clip in clips])) if is_short else 0
+    ends = [clip.start + clip.lengths.tokens if is_short and not clip.with_text else len(clip.ids) for clip in clips]
+    own = [prompt[shared:end] for prompt, end in zip(prompts, ends, strict=True)]
+    batches = batches_by_positions([len(each) for each in own], POSITIONS_AT_ONCE if is_short else 0)
+    start = _language_call(language, [prompts[0][:shared]], 0) if shared else None
+    calls = [_language_call(language, own[some], shared) for some in batches]
+
+    for layer, block, weights in hollow.in_turn("lm", f"{len(clips)} clips in the language layers"):
+        if start:
+            cache = SharedStart()
+            for call in (start, *calls):
+                call.named["cache"] = cache
+            passed_through(block, weights, start)
+        for some, call in zip(batches, calls, strict=True):
+            states = passed_through(block, weights, call)
+            if layer in chat.layers:
+                before = [start.given[0].expand(len(states), -1, -1)] if start else []
+                chat.record(clips[some], layer, torch.cat([*before, states], dim=1))
+        yield layer
 
 # %% ../../nbs/models/streaming.ipynb #49b530d2
 def _fixed_bytes(chat: Chat) -> float:

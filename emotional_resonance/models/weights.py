@@ -5,17 +5,19 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/models/weights.ipynb #9658fe56
+# %% ../../nbs/models/weights.ipynb #c52cc1e3
 import json
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
+from accelerate.utils import set_module_tensor_to_device
 
 from emotional_resonance.core.files import read_json
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.models.checkpoints import Checkpoint
 
 # %% ../../nbs/models/weights.ipynb #6fc21e78
@@ -103,3 +105,23 @@ class StoredWeights:
         table = self._tensors[self._places[bare_name(name)][0]]
         wanted, places = torch.unique(ids.cpu(), return_inverse=True)
         return torch.stack([table.read(row) for row in wanted.tolist()])[places]
+
+# %% ../../nbs/models/weights.ipynb #08b3fb41
+def _needed(name: str, layers: Collection[str]) -> bool:
+    if "encoder" in layers:
+        return not name.startswith(("proj.", "audio_bos_eos_token."))  # Omni keeps its projector in the tower
+    if block := re.match(r"layers\.(\d+)\.", name):
+        return int(block[1]) <= max(int(layer.removeprefix("enc_")) for layer in layers)
+    return name.startswith(("conv", "embed_positions."))
+
+
+def fill_tower(tower: Any, checkpoint: Checkpoint, layers: Collection[str], device: str, dtype: torch.dtype) -> None:
+    "Give an empty tower the weights that `layers` depend on."
+    stored = StoredWeights(checkpoint, fix="Add --no-shortcuts to load it whole.")
+    shapes = {name: empty.shape for name, empty in tower.state_dict().items() if _needed(name, layers)}
+    stored.fetch([f"audio_tower.{name}" for name in shapes])
+    for name in progress(shapes, "Loading the audio tower", unit="tensor"):
+        value = stored.read_into(torch.empty(shapes[name], dtype=dtype), f"audio_tower.{name}")
+        set_module_tensor_to_device(tower, name, device, value, dtype=dtype, clear_cache=False)
+    for name, _ in list(tower.named_buffers()):
+        set_module_tensor_to_device(tower, name, device, clear_cache=False)

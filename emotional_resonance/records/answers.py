@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from emotional_resonance.analysis.columns import as_records
 from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
 from emotional_resonance.records.cache import Cache, are_alike
 from emotional_resonance.records.manifests import new_manifest
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.registrations import clips_record, recorded_hashes
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.audio import audio_digest
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import AUDIO_DIGEST
+from emotional_resonance.sound.io import audio_digest
+from emotional_resonance.sound.labels import as_records
 
 # %% ../../nbs/records/answers.ipynb #eb17875e
 def _keyed(given: Any) -> Any:

@@ -5,13 +5,17 @@
 # %% auto #0
 __all__ = ['cache']
 
-# %% ../../nbs/records/cache.ipynb #2b088532
+# %% ../../nbs/records/cache.ipynb #e760f1db
 import re
 import shutil
+import tempfile
+import weakref
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -26,13 +30,16 @@ from emotional_resonance.core.files import (
     digest,
     file_errors,
     make_folder,
+    now,
     read_json,
     room_on,
+    temporary_room,
     write_json,
 )
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.core.places import cache_root
-from emotional_resonance.figures.blocks import Report, Table, Text
+from emotional_resonance.core.places import cache_root, launch_rank
+from emotional_resonance.report.blocks import Report, Table, Text
+from emotional_resonance.sound.io import audio_digest
 
 # %% ../../nbs/records/cache.ipynb #442379c5
 DAMAGED = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
@@ -163,3 +170,121 @@ def cache(*, clear: bool = False, model: str | None = None) -> Report:
     return Report(
         {"format_version": FORMAT_VERSION, "entries": entries}, [Table([*keys, "clips", "MB"], rows), Text(total)]
     )
+
+# %% ../../nbs/records/cache.ipynb #03dc396f
+Reading = dict[str, Array]
+
+
+@dataclass
+class Gathering:
+    "The work of one extraction."
+
+    digests: dict[str, str]  # of each clip's audio, when it was checked
+    audio: Callable[[str], Array]
+    read: Callable[[dict[str, Array]], dict[str, Reading]]  # one batch through the model
+    cache: Cache | None
+    ahead: bool = True
+    fresh: int = 0  # how many clips this process has read itself
+
+    def _decoded(self, clip_ids: list[str]) -> dict[str, Array]:
+        audios = {clip_id: self.audio(clip_id) for clip_id in clip_ids}
+        for clip_id, audio in audios.items():
+            if audio_digest(audio) != self.digests[clip_id]:
+                raise InputError(
+                    f"The audio of {clip_id!r} changed during the run. Leave its file alone, or seed its render "
+                    "function."
+                )
+        return audios
+
+    def _kept(self, batch: list[str]) -> dict[str, tuple[Reading, str]]:
+        return {each: entry for each in batch if self.cache and (entry := self.cache.get(self.digests[each]))}
+
+    def _finish(
+        self, batch: list[str], decode: Callable[[list[str]], dict[str, Array]], wait: bool
+    ) -> dict[str, tuple[Reading, str]]:
+        "A batch's readings, or nothing if another process has it."
+        if len(found := self._kept(batch)) == len(batch):
+            return found
+        with self.cache.claim(self.digests[batch[0]], wait) if self.cache else nullcontext(True) as ours:
+            if not ours:
+                return {}
+            found |= self._kept([each for each in batch if each not in found])
+            missing = [each for each in batch if each not in found]
+            for clip_id, reading in self.read(decode(missing)).items() if missing else []:
+                found[clip_id], self.fresh = (reading, now()), self.fresh + 1
+                if self.cache:
+                    self.cache.put(self.digests[clip_id], *found[clip_id])
+        return found
+
+    def entries(self, batches: list[list[str]]) -> Iterator[tuple[str, Reading, str]]:
+        "Each clip's id, its reading and when that was made, in the order in which they come."
+        rank, world = launch_rank()
+        queue = batches[rank::world] + [batch for at, batch in enumerate(batches) if at % world != rank][::-1]
+        first_round, early = len(queue), dict[str, Array]()
+        with ThreadPoolExecutor(1) as decoder:
+            coming = None
+            for at, batch in enumerate(queue):  # a batch that is locked joins the end of the queue
+                early, coming = coming.result() if coming else {}, None
+
+                def decode(missing: list[str], at: int = at, early: dict[str, Array] = early) -> dict[str, Array]:
+                    nonlocal coming
+                    audios = early | self._decoded([each for each in missing if each not in early])
+                    if self.ahead and at + 1 < len(queue):
+                        wanted = [
+                            each for each in queue[at + 1] if not (self.cache and self.cache.has(self.digests[each]))
+                        ]
+                        coming = decoder.submit(self._decoded, wanted)
+                    return {each: audios[each] for each in missing}
+
+                if not (found := self._finish(batch, decode, wait=at >= first_round)):
+                    queue.append(batch)
+                yield from ((clip_id, *entry) for clip_id, entry in found.items())
+
+# %% ../../nbs/records/cache.ipynb #25e0bc64
+class Spool:
+    "The named arrays of `count` clips, which may be added in any order."
+
+    def __init__(self, count: int) -> None:
+        with temporary_room():
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
+        weakref.finalize(self, self._file.raw.close)  # with no flush, which would fail again on a full disk
+        self._count = count
+        self._places = dict[str, Array]()
+        self._tails = dict[str, tuple[int, ...]]()
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._places)
+
+    def add(self, row: int, reading: dict[str, Array], whose: str) -> None:
+        "Keep one clip's arrays."
+        tails = {name: array.shape[-1:] for name, array in reading.items()}
+        self._tails = self._tails or tails
+        if tails != self._tails or not tails:
+            raise InputError(
+                f"A listener must give the same layers and widths for every clip, but not so for {whose!r}."
+            )
+        with temporary_room():
+            for name, array in reading.items():
+                if name not in self._places:
+                    self._places[name] = np.zeros((self._count, 1 + array.ndim), dtype=np.int64)
+                self._places[name][row] = self._file.seek(0, 2), *array.shape
+                self._file.write(array.astype(np.float32).tobytes())
+            self._file.flush()
+
+    def _array(self, name: str, row: int) -> Array:
+        offset, *shape = self._places[name][row]
+        self._file.seek(offset)
+        return np.frombuffer(self._file.read(4 * int(np.prod(shape))), dtype=np.float32).reshape(shape)
+
+    def reading(self, row: int) -> dict[str, Array]:
+        "One clip's arrays."
+        return {name: self._array(name, row) for name in self._places}
+
+    def stacked(self, name: str) -> Array:
+        "One array with the clips on its first axis. Clips with fewer moments are padded with NaN."
+        whole = np.full((self._count, *self._places[name][:, 1:].max(axis=0)), np.nan, dtype=np.float32)
+        for row in range(self._count):
+            array = self._array(name, row)
+            whole[row, : len(array)] = array
+        return whole

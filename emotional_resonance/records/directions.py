@@ -15,8 +15,7 @@ import numpy as np
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, read_json
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.records.runs import write_output
-from emotional_resonance.stats.directions import directions
-from emotional_resonance.stats.geometry import leace_reader
+from emotional_resonance.stats.geometry import directions, leace_reader
 
 # %% ../../nbs/records/directions.ipynb #f118cbaf
 @dataclass(frozen=True, repr=False, eq=False)

@@ -5,35 +5,143 @@
 # %% auto #0
 __all__ = ['Readings', 'load_readings']
 
-# %% ../../nbs/records/readings.ipynb #f976f975
+# %% ../../nbs/records/readings.ipynb #9d2fb6e3
 import json
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, Json, PathLike, atomic_file, digest, file_errors, plain, write_json
+from emotional_resonance.core.files import (
+    Array,
+    Json,
+    PathLike,
+    atomic_file,
+    digest,
+    file_errors,
+    now,
+    plain,
+    write_json,
+)
 from emotional_resonance.core.messages import InputError, argument, listing
-from emotional_resonance.figures.blocks import Block, Shown, Table, Text
-from emotional_resonance.figures.maps import map_figure
-from emotional_resonance.figures.plots import Plot
-from emotional_resonance.records.arrays import checked_layer, clip_table, in_clip_order, manifest_for
 from emotional_resonance.records.cache import write_arrays
 from emotional_resonance.records.manifests import (
     INNER_MANIFEST,
     check_free,
     inner_manifest,
+    new_manifest,
     stored_array,
     stored_manifest,
 )
-from emotional_resonance.records.original import original_arrays, upgraded_manifest, with_moments
+from emotional_resonance.records.original_formats import original_arrays, upgraded_manifest, with_moments
+from emotional_resonance.records.registrations import clips_record
 from emotional_resonance.records.runs import Run
+from emotional_resonance.report.blocks import Block, Shown, Table, Text
+from emotional_resonance.report.figures import map_figure
+from emotional_resonance.report.plots import Plot
 from emotional_resonance.sound.clips import ClipSet, checked_table, selected
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.labels import without_silence
+from emotional_resonance.sound.labels import as_records, without_silence
+from emotional_resonance.sound.loader import named_columns
+from emotional_resonance.sound.paths import without_folders
+from emotional_resonance.sound.tables import text_table
+
+# %% ../../nbs/records/readings.ipynb #868f74df
+def clip_table(clips: pd.DataFrame | ClipSet, label_column: str | None, group_column: str | None) -> pd.DataFrame:
+    "The table as a run holds it."
+    if not isinstance(clips, pd.DataFrame | ClipSet):
+        raise InputError(
+            "`clips` must be a DataFrame with a row for each clip, such as pd.DataFrame({'label': labels})."
+        )
+    table = named_columns(text_table(clips.table if isinstance(clips, ClipSet) else clips), label_column, group_column)
+    if "clip_id" not in table:
+        table.insert(0, "clip_id", [f"{row:0{len(str(len(table)))}}" for row in range(len(table))])
+    return without_folders(checked_table(table))
+
+# %% ../../nbs/records/readings.ipynb #d2084c92
+def checked_layer(name: object, given: Any, ids: "pd.Series[str]") -> Array:
+    "A copy of one layer's states, as a (clip, width) array of finite numbers."
+    if not isinstance(name, str) or not name.strip() or "/" in name:
+        raise InputError(f"A layer's name must be text with no slash in it, not {name!r}. Rename it.")
+    try:
+        states = np.asarray(given)
+        if states.dtype.kind in "cUSM":
+            raise TypeError(f"its type is {states.dtype}")
+        states = states.astype(np.float32 if states.dtype.kind == "f" and states.itemsize <= 4 else np.float64)
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"Layer {name!r} is not one array of real numbers ({str(error).rstrip('.')}). Give one vector for "
+            "each clip, all of one length; for a tensor, give `tensor.detach().float().cpu()`."
+        ) from error
+    states = states[:, None] if states.ndim == 1 else states
+    if states.ndim != 2 or len(states) != len(ids) or not states.size:
+        fix = "Average over time first." if states.ndim > 2 else "Give one row for each row of the table."
+        raise InputError(f"Layer {name!r} has shape {states.shape}, and must be ({len(ids)}, width). {fix}")
+    if len(broken := np.flatnonzero(~np.isfinite(states).all(axis=1))):
+        raise InputError(
+            f"Layer {name!r} has missing or infinite values for the clips {listing(ids[broken], 3)}. Fill them in, or "
+            "leave those clips or columns out."
+        )
+    return states
+
+# %% ../../nbs/records/readings.ipynb #24281055
+def in_clip_order(name: str, given: Any, clips: pd.DataFrame | ClipSet, table: pd.DataFrame) -> Any:
+    "A layer's states, with a DataFrame's or a Series's rows put in the order of the clips."
+    own = clips.table.index if isinstance(clips, ClipSet) else clips.index
+    if not isinstance(given, pd.DataFrame | pd.Series) or len(given) != len(own):
+        return given
+    theirs, positions = given.index, pd.RangeIndex(len(own))
+    if theirs.equals(own):
+        return given
+    firsts = pd.Index(theirs.get_level_values(0).astype(str))
+    columns = [pd.Index(table[column]) for column in table if table[column].is_unique]
+    if theirs.equals(positions):  # it may never have had an index
+        if not own.isin(positions).all():
+            return given
+    else:
+        by_column = [(firsts, column) for column in columns]
+        by_index = [(theirs, own)] if theirs.nlevels == own.nlevels else []
+        pairings = [*by_column, *by_index] if own.equals(positions) else [*by_index, *by_column]
+        for keys, wanted in pairings:
+            if keys.is_unique and wanted.is_unique and wanted.isin(keys).all():
+                return given.iloc[keys.get_indexer(wanted)]
+        has_nothing_to_match = own.equals(positions) and not any(firsts.isin(column).any() for column in columns)
+        if has_nothing_to_match and (theirs.is_monotonic_increasing or theirs.dtype.kind not in "iu"):
+            return given
+    raise InputError(
+        f"The index of {name!r} ({listing(theirs, 3)}) is not that of the clips ({listing(own, 3)}). If its rows are "
+        "in the clips' order, give it as `.to_numpy()`. If the index says whose they are, give it as "
+        "`.loc[clips.index]`."
+    )
+
+# %% ../../nbs/records/readings.ipynb #d5cc038d
+_CAUTION = (
+    "These arrays were made elsewhere, so the sound itself was never measured. Any scaling or choice of features "
+    "that was fitted on all the clips can flatter a held-out score."
+)
+
+
+def manifest_for(
+    layers: dict[str, Array], baselines: dict[str, Array], table: pd.DataFrame, model: str, name: str
+) -> Json:
+    "The manifest of some checked layers."
+    contents = [
+        [layer, states.shape, sha256(states.tobytes()).hexdigest()] for layer, states in (layers | baselines).items()
+    ]
+    listener = {"model": model, "revision": None, "family": "arrays", "pool": "clip", "caution": _CAUTION}
+    return new_manifest(
+        listener=listener,
+        set_name=name,
+        clips=as_records(table),
+        identity=digest([listener, contents, table["clip_id"].tolist(), clips_record(table, None)]),
+        created=now(),
+        layers=list(layers),
+        extras=list(baselines),
+    )
 
 # %% ../../nbs/records/readings.ipynb #bdc2ad67
 class Readings(Shown):
@@ -325,3 +433,27 @@ def load_readings(run: PathLike) -> Readings:
 def as_readings(readings: Readings | PathLike) -> Readings:
     "The readings that an argument stands for: themselves, or those of a saved run."
     return readings if isinstance(readings, Readings) else load_readings(readings)
+
+# %% ../../nbs/records/readings.ipynb #9d74705a
+ALL_LAYERS = "all"
+_MOST_NUMBERS = 100_000_000  # clips × units: a ridge fit of that many takes about 3 GB
+
+
+def _side_by_side(readings: Readings) -> Array:
+    layers, size = [], 0
+    for name in sorted(readings.layers):  # so that two runs line up, in whatever order they list them
+        layers.append(readings[name])
+        size += layers[-1].size
+        if size > _MOST_NUMBERS:
+            raise InputError(
+                f"Side by side, these layers hold more than {_MOST_NUMBERS:,} numbers. Extract fewer with --layers, "
+                "or name one as --primary."
+            )
+    return np.hstack(layers)
+
+# %% ../../nbs/records/readings.ipynb #fb11b5b2
+def with_layer(readings: Readings, wanted: str | None) -> Readings:
+    "The same run, with the layer `all` if that is the one that is `wanted`. A layer that has that name keeps it."
+    if wanted != ALL_LAYERS or ALL_LAYERS in readings.layers:
+        return readings
+    return readings.with_arrays({ALL_LAYERS: _side_by_side(readings)}, "layers")

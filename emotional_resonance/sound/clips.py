@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['ClipSet']
 
-# %% ../../nbs/sound/clips.ipynb #ce204bd7
+# %% ../../nbs/sound/clips.ipynb #bd2a6e23
 import copy
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +19,13 @@ from pandas.api.types import is_list_like
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, atomic_file, file_errors, write_json
 from emotional_resonance.core.messages import InputError, NoRoomError, argument, listing, notice, progress
-from emotional_resonance.figures.blocks import Block, Shown, Table, Text
-from emotional_resonance.figures.plots import Players
-from emotional_resonance.sound.audio import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
-from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.labels import is_reference_silence, one_spelling, without_silence
+from emotional_resonance.report.blocks import Block, Shown, Table, Text
+from emotional_resonance.report.plots import Players
+from emotional_resonance.sound.groups import AUDIO_DIGEST, CUT_FROM, default_group
+from emotional_resonance.sound.io import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
+from emotional_resonance.sound.labels import SILENCE, is_reference_silence, one_spelling, without_silence
 from emotional_resonance.sound.mixer import RATE, check_scale, is_silent, without_offset
-from emotional_resonance.sound.names import SILENCE
 from emotional_resonance.sound.paths import without_folders
-from emotional_resonance.sound.summaries import Summary, summary_lines, summary_of
 from emotional_resonance.sound.tables import column_name, read_table, write_table
 
 # %% ../../nbs/sound/clips.ipynb #bcea66c0
@@ -211,6 +209,106 @@ class ClipSet(Shown):
             The path of `clips.csv`.
         """
         return _save(self, Path(folder), overwrite)
+
+# %% ../../nbs/sound/clips.ipynb #446a3e41
+@dataclass(frozen=True)
+class Summary:
+    "What some clips turned out to be."
+
+    name: str
+    clips: int
+    seconds: float
+    shortest: float
+    longest: float
+    labels: dict[str, int]  # an empty name counts the clips that have none
+    labels_from: str
+    group_column: str | None
+    groups: dict[str, int]
+    other_columns: list[str]
+    skipped: int
+
+
+_UNDERSTOOD = {
+    "clip_id",
+    "path",
+    "label",
+    "recording",
+    CUT_FROM,
+    "pair",
+    "start_seconds",
+    "end_seconds",
+    "audio_channel",
+}
+
+
+def summary_of(name: str, table: pd.DataFrame, labels_from: str, seconds: list[float], skipped: int) -> Summary:
+    "From a clip table, and what was found when its audio was decoded."
+    labels = table["label"] if "label" in table else pd.Series("", index=table.index)
+    group = default_group(table)
+    return Summary(
+        name=name,
+        clips=len(table),
+        seconds=sum(seconds),
+        shortest=min(seconds),
+        longest=max(seconds),
+        labels=_counts(labels),
+        labels_from=labels_from,
+        group_column=group,
+        groups=_counts(without_silence(table)[group]) if group else {},
+        other_columns=[column for column in table.columns if column not in {*_UNDERSTOOD, group}],
+        skipped=skipped,
+    )
+
+
+def _counts(column: "pd.Series[str]") -> dict[str, int]:
+    return {str(name): int(count) for name, count in column.value_counts().sort_index().items()}
+
+# %% ../../nbs/sound/clips.ipynb #831ef421
+_MOST_LABELS = 30
+
+
+def duration(seconds: float) -> str:
+    "A length of time, in the unit that suits it."
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.1f} min" if seconds < 7_200 else f"{seconds / 3_600:.1f} h"
+
+
+def _labels_line(found: Summary) -> str:
+    if not any(found.labels):
+        return (
+            "Labels: none, so these clips can be heard but not scored by label. Sort the files into a folder for each "
+            f"label, or give a table and name its column of labels, as in {argument('label_column', 'emotion')}."
+        )
+    counts = [f"{label[:40] or '(none)'} {count:,}" for label, count in found.labels.items()]
+    if len(counts) > _MOST_LABELS:
+        counts[_MOST_LABELS:] = [f"and {len(counts) - _MOST_LABELS:,} more"]
+    return f"Labels, from {found.labels_from}: {', '.join(counts)}."
+
+
+def _groups_line(found: Summary) -> str:
+    if not found.groups:
+        return "Groups: none. A column of speakers or songs is named with --group-column."
+    fewest, most = min(found.groups.values()), max(found.groups.values())
+    sizes = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    clips = "clips" if most > 1 else "clip"
+    return (
+        f"Groups, by {found.group_column}: {len(found.groups):,} ({listing(found.groups, 4)}), of {sizes} {clips} each."
+    )
+
+
+def summary_lines(found: Summary) -> list[str]:
+    "A summary in words."
+    shortest, longest = duration(found.shortest), duration(found.longest)
+    each = longest if shortest == longest else f"{shortest} to {longest}"
+    amount = f"{found.clips:,} clips, {duration(found.seconds)} in all, of {each} each"
+    lines = [f"{found.name}: {f'1 clip of {each}' if found.clips == 1 else amount}."]
+    lines += [_labels_line(found), _groups_line(found)]
+    if found.other_columns:
+        lines.append(f"Other columns: {listing(found.other_columns, 12)}.")
+    if found.skipped:
+        lines.append(f"Left out, as they cannot be used: {found.skipped:,}.")
+    return lines
 
 # %% ../../nbs/sound/clips.ipynb #e597087f
 _MOST_LISTED = 6

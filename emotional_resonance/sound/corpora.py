@@ -5,24 +5,28 @@
 # %% auto #0
 __all__ = ['corpus']
 
-# %% ../../nbs/sound/corpora.ipynb #8ec46d99
+# %% ../../nbs/sound/corpora.ipynb #e877c3f4
+import difflib
 import os
 import re
+import shutil
+import stat
+import tempfile
+import zipfile
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import PathLike, file_errors
+from emotional_resonance.core.files import PathLike, file_errors, make_folder, room_on
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.downloads import Archive, fetch
 from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.loader import Loading, clips_from
-from emotional_resonance.sound.soundtracks import only_file, read_soundtracks
 from emotional_resonance.sound.tables import numbers, read_table, write_table
 
 # %% ../../nbs/sound/corpora.ipynb #39b2a7dc
@@ -85,6 +89,108 @@ def _crema_d(root: Path) -> pd.DataFrame:
     intensity = table["intensity"].map({"LO": "low", "MD": "medium", "HI": "high"}).fillna("unspecified")
     return table.assign(label=table["label"].map(emotions), intensity=intensity, source="crema-d-" + table["speaker"])
 
+# %% ../../nbs/sound/corpora.ipynb #ba518b6d
+def _albums(names: list[str]) -> list[str]:
+    known: list[str] = []
+    for name in sorted(set(names), key=lambda name: (-names.count(name), name)):
+        if not difflib.get_close_matches(name, known, cutoff=0.85):
+            known.append(name)
+    return [difflib.get_close_matches(name, known, cutoff=0.85)[0] for name in names]
+
+
+def _repeats(tracks: pd.DataFrame) -> list[bool]:
+    kept: list[tuple[str, str, int, int]] = []
+    repeats = []
+    for album, track, times in zip(tracks["album"], tracks["track"], tracks["min:sec"], strict=True):
+        clock = [60 * int(minutes or 0) + int(seconds) for minutes, seconds in re.findall(r"(\d*):(\d+)", times)] or [0]
+        start, end = clock[0], clock[-1] if clock[-1] > clock[0] else clock[0] + 15  # a few end times are mistyped
+        repeats.append(
+            any(
+                (album, track) == (a, t) and 2 * (min(end, e) - max(start, s)) >= min(end - start, e - s)
+                for a, t, s, e in kept
+            )
+        )
+        kept += [] if repeats[-1] else [(album, track, start, end)]
+    return repeats
+
+# %% ../../nbs/sound/corpora.ipynb #e7575163
+_EMOTIONS = {"anger": "angry", "fear": "fearful", "happy": "happy", "sad": "sad", "tender": "tender"}
+
+
+def _labelled(table: pd.DataFrame, margin: float, per_label: int | None) -> pd.DataFrame:
+    if not 0 < margin < 8 or (per_label is not None and per_label < 1):
+        raise InputError("--margin must lie between 0 and 8 rating points, and --per-label must be 1 or more.")
+    ratings = np.column_stack([numbers(table[emotion]) for emotion in _EMOTIONS])
+    second, top = np.sort(ratings, axis=1)[:, -2:].T
+    labels = pd.Series(np.array(list(_EMOTIONS.values()))[ratings.argmax(axis=1)], index=table.index).where(
+        top - second >= margin - 1e-9, ""
+    )
+    rule = f"The highest-rated of five emotions, if it leads by {margin:g}"
+    if per_label:
+        labels = labels.where(pd.Series(-top, index=table.index).groupby(labels).rank(method="first") <= per_label, "")
+        rule += f"; the {per_label} highest of each"
+    return table.assign(label=labels, rule=rule)
+
+# %% ../../nbs/sound/corpora.ipynb #fde07ac4
+def only_file(root: Path, pattern: str) -> Path:
+    "A file of the makers', wherever it lies under `root`."
+    if not (found := sorted(path for path in root.rglob(pattern) if not path.name.startswith("."))):
+        raise InputError(f"{root} holds no {pattern}. Give the folder that the corpus was unpacked in as --root.")
+    return found[0]
+
+
+def read_soundtracks(root: Path, part: str = "set1", margin: float = 0.5, per_label: int | None = None) -> pd.DataFrame:
+    "One row for each different excerpt of a set."
+    if part == "ep02" and (margin, per_label) != (0.5, None):
+        raise InputError("The part ep02 has its own rule. Leave out --margin and --per-label.")
+    is_episode, part = part == "ep02", part.replace("ep02", "set1")
+    ratings, tracks = (
+        read_table(only_file(root, name), [key])
+        for name, key in [(f"mean_ratings_{part}.csv", "number"), (f"{part}_tracklist.csv", "nro")]
+    )
+    tracks = tracks.assign(number=tracks["nro"].str.zfill(3), album=_albums(list(tracks["album_name"])))
+    if any(repeats := _repeats(tracks)):
+        notice(f"Left out {sum(repeats)} excerpts that occur twice: {listing(tracks['number'][repeats], 20)}.")
+    table = tracks.loc[np.logical_not(repeats), ["number", "album"]].merge(
+        ratings.assign(number=ratings["number"].str.zfill(3))
+    )
+
+    def set_of(file: Path) -> str | None:
+        return next(
+            iter(re.findall(r"set[12]", re.sub(r"[ _-]", "", str(file.relative_to(root).parent).lower()))), None
+        )
+
+    files = {
+        file.stem.zfill(3): str(file) for wanted in (None, part) for file in audio_files(root) if set_of(file) == wanted
+    }
+    if not files:
+        raise InputError(f"{root} holds the ratings but no audio. Put 001.mp3 and the rest in {root / part.title()}.")
+    paths = [files.get(number, f"{part.title()}/{number}.mp3") for number in table["number"]]
+    table = table.assign(clip_id=f"{part}_" + table["number"], path=paths, source=table["album"])
+    kept = ["clip_id", "path", "label", "album", "source", "valence", "energy", "tension", *_EMOTIONS, "rule"]
+    return _second_episode(table, root)[[*kept, "pick"]] if is_episode else _labelled(table, margin, per_label)[kept]
+
+# %% ../../nbs/sound/corpora.ipynb #a83c9fa2
+def _drawn(rows: pd.DataFrame, count: int, draw: np.random.Generator) -> pd.DataFrame:
+    return rows.iloc[draw.permutation(len(rows))[:count]]
+
+
+def _second_episode(table: pd.DataFrame, root: Path) -> pd.DataFrame:
+    later = read_table(only_file(root, "mean_ratings_set2.csv"), ["number"])
+    linked = later["link"][later["target"].str.endswith("_HIGH")].str.zfill(3)
+    table, draw, chosen = table[~table["number"].isin(linked)], np.random.default_rng(0), []
+    ratings = table[[*_EMOTIONS, "valence", "energy", "tension"]].apply(numbers)
+    highest = ratings[list(_EMOTIONS)].max(axis=1)
+    for emotion, label in _EMOTIONS.items():
+        own = table["target"].str.casefold() == emotion
+        clear = _drawn(table[own & (ratings[emotion] == highest)], 15, draw)
+        others = _drawn(table[own].drop(clear.index), 5, draw)
+        chosen += [clear.assign(label=label, pick="clear"), others.assign(label=label, pick="other")]
+    middling = ratings[["valence", "energy", "tension"]].apply(lambda each: each.between(3.5, 6.5)).all(axis=1)
+    unused = ~table.index.isin(pd.concat(chosen).index)
+    chosen.append(_drawn(table[unused & middling & (highest <= 4)], 15, draw).assign(label="neutral", pick=""))
+    return pd.concat(chosen).sort_index().assign(rule="The rule of Emotional Resonance EP02, with seed 0")
+
 # %% ../../nbs/sound/corpora.ipynb #6f564ad0
 def _emopia(root: Path) -> pd.DataFrame:
     table = _by_name(root, r"(?P<label>Q[1-4])_(?P<song>.+)_\d+", "Q1_0vLPYiPN7qY_0.mid", prefer=".mid")
@@ -110,6 +216,82 @@ def _deam(root: Path) -> pd.DataFrame:
     return table.assign(
         label=np.select([positive & aroused, aroused, ~positive], ["Q1", "Q2", "Q3"], "Q4"), source=table["song"]
     )
+
+# %% ../../nbs/sound/corpora.ipynb #fbe8741f
+_MOST_UNPACKED = 20e9  # bytes
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    "Unpack a zip file as the new `folder`."
+    try:
+        with zipfile.ZipFile(archive) as zipped, tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
+            inside, entries = Path(scratch).resolve() / "files", zipped.infolist()
+            if unsafe := [
+                entry.filename
+                for entry in entries
+                if stat.S_ISLNK(entry.external_attr >> 16)
+                or not (inside / entry.filename.replace("\\", "/")).resolve().is_relative_to(inside)
+            ]:
+                raise InputError(
+                    f"{archive.name} holds {listing(unsafe, 3)}, which could lead out of its folder. Do not use it."
+                )
+            if (size := sum(entry.file_size for entry in entries)) > min(
+                _MOST_UNPACKED, shutil.disk_usage(scratch).free
+            ):
+                raise InputError(
+                    f"{archive.name} unpacks to {size / 1e9:.1f} GB, which is over 20 GB or the free space."
+                )
+            inside.mkdir()
+            zipped.extractall(inside)
+            inside.rename(folder)
+    except (zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(
+            f"{archive.name} is not a whole zip file. Download it by hand, and unpack it under --root."
+        ) from error
+
+# %% ../../nbs/sound/corpora.ipynb #c3bbd734
+class Archive(NamedTuple):
+    "A zip file on the web."
+
+    url: str
+    checksum: str | None = None  # such as `md5:…`, where the makers publish one
+
+
+def download(url: str, file: Path, checksum: str | None = None, by_hand: str = "--root") -> Path:
+    "`file`, fetched from `url` unless it is there. `by_hand` is the flag that takes a folder instead."
+    import pooch
+
+    make_folder(file.parent)
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        with room_on(file.parent):
+            downloader = pooch.HTTPDownloader(timeout=60)
+            return Path(pooch.retrieve(url, checksum, file.name, file.parent, downloader=downloader))
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(
+            f"{url} could not be fetched ({type(error).__name__}). Download it by hand, and unpack it under {by_hand}."
+        ) from error
+    except ValueError as error:
+        raise InputError(
+            f"{file.name} does not match its checksum ({checksum}), and was deleted. Try again."
+        ) from error
+
+
+@file_errors()
+def fetch(archive: Archive, root: Path, by_hand: str = "--root") -> Path:
+    "The folder under `root` that holds the archive's files. It is downloaded only if it is not there."
+    name = archive.url.split("?")[0].rsplit("/", 1)[-1]
+    if (folder := root / name.removesuffix(".zip")).is_dir():
+        return folder
+    notice(f"Downloading {archive.url}" + ("" if archive.checksum else ", for which we know no published checksum"))
+    zipped = download(archive.url, root / name, archive.checksum, by_hand)
+    try:
+        unpack(zipped, folder)
+    finally:
+        zipped.unlink()
+    return folder
 
 # %% ../../nbs/sound/corpora.ipynb #d862d6db
 @dataclass(frozen=True)

@@ -5,16 +5,69 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/sound/cues.ipynb #91512a5b
+# %% ../../nbs/sound/cues.ipynb #8f7fc464
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import irfft, rfft
+import pandas as pd
+from scipy.fft import dct, irfft, rfft, rfftfreq
+from scipy.linalg import solve_toeplitz
 from scipy.signal import find_peaks, resample_poly
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.sound.mixer import RATE
-from emotional_resonance.sound.spectra import HOP, WINDOW, power_blocks
+
+# %% ../../nbs/sound/cues.ipynb #dc3affb6
+WINDOW, HOP = 400, 160
+
+
+_FRAMES_AT_ONCE = 4_096  # so that a long clip's spectrogram is never held whole
+
+
+def power_blocks(audio: Array) -> Iterator[Array]:
+    "The power spectrogram as (frame, frequency) blocks, with bins 40 Hz apart."
+    padded = np.pad(audio, (0, WINDOW - len(audio))) if len(audio) < WINDOW else audio
+    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
+    taper = np.hanning(WINDOW + 1)[:-1]
+    for start in range(0, len(frames), _FRAMES_AT_ONCE):
+        yield np.abs(np.fft.rfft(frames[start : start + _FRAMES_AT_ONCE] * taper)) ** 2
+
+
+def power_spectrogram(audio: Array) -> Array:
+    "All of it, as one array."
+    return np.concatenate(list(power_blocks(audio)))
+
+
+def mel_edges(count: int) -> Array:
+    "Frequencies from 0 to 8 kHz that are evenly spaced on the mel scale."
+    return np.asarray(700 * np.expm1(np.linspace(0, np.log1p(RATE / 2 / 700), count)))
+
+
+@cache
+def mel_filters(bands: int, size: int = WINDOW) -> Array:
+    "A (band, frequency) array of triangles, for a transform of `size` samples."
+    edges = mel_edges(bands + 2)
+    return np.array([np.interp(np.fft.rfftfreq(size, 1 / RATE), edges[at : at + 3], [0, 1, 0]) for at in range(bands)])
+
+
+def log_mel(audio: Array, bands: int = 64) -> Array:
+    "A (frame, band) array in decibels, floored 80 dB below its peak."
+    mels = (power @ mel_filters(bands).T for power in power_blocks(audio))
+    decibels = np.concatenate([10 * np.log10(np.maximum(mel, 1e-10)) for mel in mels])
+    return np.asarray(np.maximum(decibels, decibels.max() - 80))
+
+# %% ../../nbs/sound/cues.ipynb #d12af176
+def outline(audio: Array) -> dict[str, Array]:
+    "A clip's `wave` and `mel`, at the size of a figure."
+    stretches = np.array_split(audio, min(len(audio), 300))
+    mel = log_mel(audio, bands=40)
+    coarse = np.array([frames.mean(axis=0) for frames in np.array_split(mel, min(len(mel), 100))])
+    return {
+        "wave": np.array([(part.min(), part.max()) for part in stretches]),
+        "mel": np.maximum(coarse, coarse.max() - 60),
+    }
 
 # %% ../../nbs/sound/cues.ipynb #974b0061
 class Cue(NamedTuple):
@@ -109,3 +162,159 @@ def measure(audio: Array) -> dict[str, float]:
         "brightness": float(amplitude @ np.fft.rfftfreq(WINDOW, 1 / RATE) / amplitude.sum()) if audio.any() else np.nan,
         "onsets": len(find_peaks(padded[3:] - padded[:-3], height=3, distance=8)[0]),
     }
+
+# %% ../../nbs/sound/cues.ipynb #3bb18004
+class Prosody(NamedTuple):
+    "One clip's measurements."
+
+    pitch: float  # as a MIDI number
+    unsteadiness: float  # the median step in pitch from one voiced frame to the next, in semitones
+    pace: float  # onsets for each second of sound
+    brightness: float  # in hertz
+
+
+def prosody_of(audio: Array) -> Prosody:
+    "Measure a clip."
+    cues = measure(audio)
+    steps = np.abs(np.diff(12 * np.log2(frame_periods(audio, most_frames=2_000))))
+    return Prosody(
+        pitch=cues["pitch"],
+        unsteadiness=float(np.median(steps)) if len(steps) else np.nan,
+        pace=cues["onsets"] / cues["sounding"] if cues["sounding"] else np.nan,
+        brightness=cues["brightness"],
+    )
+
+# %% ../../nbs/sound/cues.ipynb #02ea7503
+_STEP = 0.02  # seconds from one frame to the next
+_SIZE = 2_048  # of the transform
+_HERTZ = rfftfreq(_SIZE, 1 / RATE)
+
+
+def _decibels(power: Array) -> Array:
+    return np.asarray(10 * np.log10(np.maximum(power, 1e-12)))
+
+
+def _semitones(hertz: Array) -> Array:
+    return np.asarray(12 * np.log2(hertz / 27.5))
+
+
+def _between(low: float, high: float) -> Array:
+    return np.asarray((low <= _HERTZ) & (high > _HERTZ))
+
+# %% ../../nbs/sound/cues.ipynb #74d044e6
+def _spectral(power: Array) -> dict[str, Array]:
+    "From a (frame, frequency) array."
+    decibels, mels = _decibels(power), power @ mel_filters(26, _SIZE).T
+    shapes = np.sqrt(power / np.maximum(power.sum(axis=1, keepdims=True), 1e-20))
+    low, high = (power[:, band].sum(axis=1) for band in (_between(50, 1_000), _between(1_000, 5_000)))
+    found = {
+        "loudness": (mels**0.3).mean(axis=1),  # loudness grows as about the 0.3th power of intensity
+        "alpha ratio": _decibels(low) - _decibels(high),
+        "Hammarberg index": decibels[:, _between(0, 2_000)].max(axis=1)
+        - decibels[:, _between(2_000, 5_000)].max(axis=1),
+        "flux": np.square(np.diff(shapes, axis=0, prepend=shapes[:1])).sum(axis=1),
+    }
+    for start, end in [(0, 500), (500, 1_500)]:
+        band = _between(start, end)
+        found[f"slope {start}-{end}"] = np.polyfit(_HERTZ[band] / 1_000, decibels[:, band].T, 1)[0]  # dB a kilohertz
+    cepstrum = dct(_decibels(mels), norm="ortho") / 10
+    return found | {f"MFCC {at}": cepstrum[:, at] for at in range(1, 5)}
+
+# %% ../../nbs/sound/cues.ipynb #3ae7946e
+def _formants(power: Array) -> tuple[Array, Array]:
+    "The centres and bandwidths of one frame's first three formants, in hertz, or NaN."
+    below = _between(0, 5_500)
+    rate = 2 * _HERTZ[below][-1]
+    lifted = power[below] * np.abs(1 - 0.97 * np.exp(-2j * np.pi * _HERTZ[below] / rate)) ** 2
+    lags = irfft(lifted + 1e-9 * lifted.max() + 1e-30)[:13]
+    poles = np.roots(np.r_[1, -solve_toeplitz(lags[:-1], lags[1:])])
+    poles = poles[np.argsort(np.angle(poles))]
+    centres = np.angle(poles) * rate / (2 * np.pi)
+    widths = -np.log(np.maximum(np.abs(poles), 1e-9)) * rate / np.pi
+    sharp = (centres > 200) & (centres < 5_400) & (widths > 0) & (widths < 700)
+    return np.r_[centres[sharp], [np.nan] * 3][:3], np.r_[widths[sharp], [np.nan] * 3][:3]
+
+
+def _harmonic_level(power: Array, near: float, pitch: float) -> float:
+    "The power within half a harmonic of a frequency."
+    band = power[_between(near - pitch / 2, near + pitch / 2)]
+    return float(_decibels(band.sum())) if len(band) else np.nan
+
+# %% ../../nbs/sound/cues.ipynb #ec891891
+_FORMANTS = [f"F{number} {part}" for number in (1, 2, 3) for part in ("centre", "bandwidth", "level")]
+
+
+def _voiced_frame(power: Array, pitch: float) -> list[float]:
+    "H1-H2, H1-A3, and then the `_FORMANTS`."
+    centres, widths = _formants(power)
+    first, second, *peaks = (_harmonic_level(power, near, pitch) for near in [pitch, 2 * pitch, *centres])
+    formants = np.c_[_semitones(centres), _semitones(widths), np.array(peaks) - first]
+    return [first - second, first - peaks[2], *formants.ravel()]
+
+# %% ../../nbs/sound/cues.ipynb #bfd23427
+def _frame_table(audio: Array) -> pd.DataFrame:
+    "A row for each frame. What needs a pitch is NaN where there is none."
+    frames = pitch_frames(audio, most_frames=len(audio))
+    periods, noise = period_track(frames)
+    power = np.abs(rfft(frames * np.hanning(frames.shape[1]), _SIZE)) ** 2
+    power += 1e-8 * power.max(axis=1, keepdims=True)  # what is 80 dB down is only rounding
+    levels = np.where(np.isfinite(periods), _decibels(power.sum(axis=1)), np.nan)
+    noise = np.clip(noise, 1e-4, 1)
+    table = pd.DataFrame(_spectral(power))
+    table["pitch"] = _semitones(RATE / periods)
+    table["jitter"] = 100 * np.abs(np.diff(periods, prepend=np.nan)) / periods
+    table["shimmer"] = np.abs(np.diff(levels, prepend=np.nan))
+    table["harmonics to noise"] = _decibels((1 - noise) / noise)
+    voiced = np.full((len(frames), 2 + len(_FORMANTS)), np.nan)
+    for frame in np.flatnonzero(np.isfinite(periods)):
+        voiced[frame] = _voiced_frame(power[frame], RATE / periods[frame])
+    table[["H1-H2", "H1-A3", *_FORMANTS]] = voiced
+    return table
+
+# %% ../../nbs/sound/cues.ipynb #0436bd9f
+def _moments(table: pd.DataFrame, where: str = "") -> dict[str, float]:
+    means = {f"{name}{where}: mean": value for name, value in table.mean().items()}
+    return means | {f"{name}{where}: deviation": value for name, value in table.std(ddof=0).items()}
+
+
+def _contour(values: "pd.Series[float]") -> dict[str, float]:
+    low, middle, high = values.quantile([0.2, 0.5, 0.8])
+    slopes = values.diff() / _STEP / 10  # in a tenth of a second
+    found = {"20th percentile": low, "median": middle, "80th percentile": high, "range": high - low}
+    for name, steps in [("rise", slopes[slopes > 0]), ("fall", -slopes[slopes < 0])]:
+        found |= {f"mean {name}": steps.mean(), f"deviation of {name}": steps.std(ddof=0)}
+    return {f"{values.name}: {name}": value for name, value in found.items()}
+
+# %% ../../nbs/sound/cues.ipynb #e63f0362
+def _timing(table: pd.DataFrame) -> dict[str, float]:
+    seconds, loudness, is_voiced = len(table) * _STEP, table["loudness"], table["pitch"].notna()
+    runs = is_voiced.groupby((is_voiced != is_voiced.shift()).cumsum())
+    lengths, kinds = runs.size() * _STEP, runs.first()
+    peaks = find_peaks(loudness, prominence=0.1 * loudness.max() + 1e-9)[0]
+    return {
+        "loudness peaks a second": len(peaks) / seconds,
+        "voiced runs a second": kinds.sum() / seconds,
+        **_moments(pd.DataFrame({"voiced runs": lengths[kinds], "unvoiced runs": lengths[~kinds]})),
+    }
+
+# %% ../../nbs/sound/cues.ipynb #fe966c1c
+_BALANCE = ["alpha ratio", "Hammarberg index", "slope 0-500", "slope 500-1500", "flux"]
+_CEPSTRUM = [f"MFCC {at}" for at in range(1, 5)]
+_PIECE = 30 * RATE  # a long clip's frames are never held all at once
+
+
+def voice_set(audio: Array) -> dict[str, float]:
+    "The 88 features, by name. One that a clip does not have, such as the pitch of a whisper, is zero."
+    pieces = [_frame_table(audio[start : start + _PIECE]) for start in range(0, len(audio), _PIECE)]
+    table = pd.concat(pieces, ignore_index=True)
+    voiced, unvoiced = table[table["pitch"].notna()], table[table["pitch"].isna()]
+    found = {
+        "level": level(audio),
+        **_moments(table.drop(columns=_BALANCE[:-1])),
+        **_contour(table["pitch"]),
+        **_contour(table["loudness"]),
+        **_moments(voiced[_BALANCE + _CEPSTRUM], ", voiced"),
+        **{f"{name}, unvoiced: mean": unvoiced[name].mean() for name in _BALANCE},
+        **_timing(table),
+    }
+    return {name: float(np.nan_to_num(value)) for name, value in found.items()}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Design', 'draw_for']
 
-# %% ../../nbs/sound/designs.ipynb #aa9569d0
+# %% ../../nbs/sound/designs.ipynb #55e7ca93
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -17,10 +17,11 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json, PathLike, digest, plain
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.sound.audio import checked_audio, to_16_bit
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.names import SILENCE
-from emotional_resonance.sound.synth import Synthesiser
+from emotional_resonance.sound.io import checked_audio, to_16_bit
+from emotional_resonance.sound.labels import KEYS, SILENCE
+from emotional_resonance.sound.mixer import RATE
+from emotional_resonance.sound.synth import Synthesiser, finish, hertz, sample_times
 
 # %% ../../nbs/sound/designs.ipynb #2c8c1092
 DEFAULT_MARKS = (0.75, 0.90)
@@ -157,3 +158,75 @@ def render_design(design: Design, *, sf2: PathLike | None = None, fallback: bool
     clips = ClipSet(table, audio, name=design.name, recipe=plain(recipe))
     clips.ideal_states = observed(design)
     return clips
+
+# %% ../../nbs/sound/designs.ipynb #6917433f
+Shape = Callable[[bool, float, Array, np.random.Generator], tuple[Array | float, Array | float]]
+
+
+def _ladder(
+    name: str, labels: tuple[str, str], widest: float, unit: str, question: str, shape: Shape, seconds: float = 2
+) -> Design:
+    "`shape` gives a clip's gain and its pitch shift in semitones, at each moment."
+
+    def render(label: str, key: str, gap: float, take: int) -> Array:
+        draw = draw_for(name, label, key, gap, take)
+        times = sample_times(seconds)
+        pitch = 48 + KEYS.index(key) + 12 * draw.integers(2) + draw.uniform(-0.5, 0.5)
+        slope = draw.uniform(1, 2)
+        gain, shift = shape(label == labels[1], gap, times, draw)
+        cycles = np.cumsum(np.broadcast_to(hertz(pitch) * 2 ** (shift / 12), times.shape)) / RATE
+        tone = gain * sum(np.sin(2 * np.pi * (k * cycles + draw.random())) / k**slope for k in range(1, 7))
+        noise = draw.normal(size=len(times)) * np.std(tone) * 10 ** (draw.uniform(-40, -30) / 20)
+        return np.asarray(
+            finish((tone + noise) * np.minimum(1, times / 0.02), seconds) * 10 ** (draw.uniform(-3, 3) / 20)
+        )
+
+    factors = {"key": KEYS, "gap": [widest / 2**step for step in range(8)], "take": range(4)}
+    return Design(
+        name,
+        question=question,
+        labels=labels,
+        factors=factors,
+        render=render,
+        unit=unit,
+        observers={"the cue": lambda label, gap, **_: [gap if label == labels[1] else 0]},
+    )
+
+# %% ../../nbs/sound/designs.ipynb #21b91cac
+def _either_side(middle: float, faster: bool, gap: float) -> float:
+    return float(middle * (1 + gap / 100) ** (0.5 if faster else -0.5))
+
+
+def _flutter_rate(faster: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+    return 1 + 0.8 * np.sin(2 * np.pi * (_either_side(20, faster, gap) * times + draw.random())), 0
+
+
+def _flutter_depth(flutters: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+    return 1 + flutters * gap / 100 * np.sin(2 * np.pi * (40 * times + draw.random())), 0
+
+
+def _pulse(faster: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+    beat, note = 60 / _either_side(120, faster, gap), draw.uniform(0.1, 0.2)
+    return np.interp((times + beat * draw.random()) % beat, [0, 0.02, note - 0.02, note], [0, 1, 1, 0]), 0
+
+# %% ../../nbs/sound/designs.ipynb #01552658
+def _step(size: float, times: Array, draw: np.random.Generator) -> Array:
+    done = np.clip((times - draw.uniform(0.7, 1.3)) / 0.02, 0, 1)
+    return np.asarray(-draw.choice([-1, 1]) * size * np.cos(np.pi * done) / 2)
+
+
+def _level_step(steps: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+    return 10 ** (_step(steps * gap, times, draw) / 20), 0
+
+
+def _pitch_step(steps: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[float, Array]:
+    return 1, _step(steps * gap / 100, times, draw)
+
+
+LADDERS = [
+    _ladder("flutter-rate", ("slow", "fast"), 160, "%", "How much faster must a flutter be?", _flutter_rate),
+    _ladder("flutter-depth", ("steady", "flutter"), 80, "%", "How deep must a flutter be?", _flutter_depth),
+    _ladder("tempo-gap", ("slow", "fast"), 160, "%", "How much faster must a pulse be?", _pulse, seconds=3),
+    _ladder("level-step", ("steady", "step"), 16, "dB", "How large must a step in level be?", _level_step),
+    _ladder("pitch-step", ("steady", "step"), 800, "cents", "How large must a step in pitch be?", _pitch_step),
+]

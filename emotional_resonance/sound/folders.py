@@ -16,9 +16,9 @@ from pathlib import Path
 import pandas as pd
 
 from emotional_resonance.core.messages import InputError, argument, listing, notice, printable
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES, USUAL_SUFFIXES
 from emotional_resonance.sound.clips import refuse_or_skip
 from emotional_resonance.sound.groups import SPLIT_NAME, are_emotions
+from emotional_resonance.sound.io import AUDIO_SUFFIXES, USUAL_SUFFIXES
 from emotional_resonance.sound.tables import column_name, json_records, read_table
 
 # %% ../../nbs/sound/folders.ipynb #cddd720e

@@ -5,18 +5,58 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/sound/labels.ipynb #4a36e671
+# %% ../../nbs/sound/labels.ipynb #a7da6073
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, argument, listing, notice
-from emotional_resonance.sound.names import SILENCE
-from emotional_resonance.sound.tables import numbers
+from emotional_resonance.sound.tables import column_called, numbers
+
+# %% ../../nbs/sound/labels.ipynb #73ae2878
+KEYS = ("C", "Db", "D", "Eb", "E", "F", "Gb", "G", "Ab", "A", "Bb", "B")
+SILENCE, FLAT_TONE = "silence", "flat_tone"
+
+_VARIANTS = {
+    "chords": ("root", "inv1", "inv2"),
+    "tunes": ("melody", "arpeggio", "scale"),
+    "roughness": ("rate0", "rate1", "rate2"),
+    "volume": ("pattern0", "pattern1", "pattern2"),
+    "tempo": ("bpm60/bpm160", "bpm70/bpm180", "bpm80/bpm200"),
+}
+_MEANING = {part: (name, shared) for name, all_ in _VARIANTS.items() for shared in all_ for part in shared.split("/")}
+_NAME = re.compile(rf"({'|'.join(KEYS)})_(oct\d)_({'|'.join(_MEANING)})_(?:major|minor|calm|fear)(?:\.wav)?")
+
+
+def _parsed(clip_ids: Iterable[str]) -> list[tuple[str, ...] | None]:
+    "Key, octave and variant for each id (`None` for silence), or nothing unless every id follows the naming."
+    matches = [(clip_id, _NAME.fullmatch(clip_id)) for clip_id in clip_ids]
+    if not all(match or clip_id == SILENCE for clip_id, match in matches):
+        return []
+    return [match.groups() if match else None for _, match in matches]
+
+
+def with_pairs(table: pd.DataFrame) -> pd.DataFrame:
+    "`table`, with any of `key`, `octave`, `variant` and `pair` that it lacks and its ids can supply."
+    parsed = _parsed(table["clip_id"])
+    if not any(parsed):
+        return table
+    rows = [(found[0], found[1], _MEANING[found[2]][1]) if found else ("", "", "") for found in parsed]
+    recovered = pd.DataFrame(rows, columns=["key", "octave", "variant"], index=table.index)
+    recovered["pair"] = ["_".join(row) if row[0] else "" for row in rows]
+    return table.join(recovered.drop(columns=table.columns, errors="ignore"))
+
+# %% ../../nbs/sound/labels.ipynb #468a13e9
+def original_set(clip_ids: Iterable[str]) -> str | None:
+    "The name of the published set that these ids come from, if there is exactly one."
+    names = {_MEANING[found[2]][0] for found in _parsed(clip_ids) if found}
+    return names.pop() if len(names) == 1 else None
 
 # %% ../../nbs/sound/labels.ipynb #732efced
 def is_reference_silence(table: pd.DataFrame) -> "pd.Series[bool]":
@@ -143,3 +183,64 @@ def is_rating(known: "pd.Series[str]") -> bool:
         f"they codes for classes, or a rating? Give {argument('treat_as', 'classes')} or "
         f"{argument('treat_as', 'rating')}."
     )
+
+# %% ../../nbs/sound/labels.ipynb #66fe01cc
+def column_of(table: pd.DataFrame, name: str, flag: str = "") -> Array:
+    "A column that must be filled in for every clip."
+    name = column_called(table, name)
+    if name not in table:
+        other = f", or name another with {flag}" if flag else ""
+        raise InputError(f"The clips have no column {name!r}; they have {listing(table.columns, 12)}. Add it{other}.")
+    if len(blank := table["clip_id"][table[name] == ""]):
+        raise InputError(f"The column {name!r} is empty for {listing(blank, 3)}. Fill it in and extract again.")
+    return np.asarray(table[name], dtype=str)
+
+
+def spelled(label: str, present: Sequence[str]) -> str:
+    "`label` as the clips spell it, whatever its case. The table is text, so a number is matched as text."
+    label = str(label)
+    alike = [each for each in present if spelling_key(each) == spelling_key(label)]
+    return alike[0] if len(alike) == 1 else label
+
+# %% ../../nbs/sound/labels.ipynb #4fc5fcbb
+def as_records(rows: pd.DataFrame) -> list[Json]:
+    "Some rows of a clip table, as a result stores them."
+    return cast(list[Json], rows.to_dict("records"))
+
+
+def two_labels(present: list[str], usual: Sequence[str], positive: str | None, negative: str | None) -> tuple[str, str]:
+    "The positive and the negative label. `usual` is the design's pair, with its negative label first."
+    if positive is not None:
+        positive = spelled(positive, present)
+    if negative is not None:
+        negative = spelled(negative, present)
+    for label in (positive, negative):
+        if label is not None and label not in present:
+            raise InputError(f"The label {label!r} is not in this run. Its labels are {listing(present)}.")
+
+    usual = [spelled(label, present) for label in usual]
+    pair = usual if usual and set(usual) <= set(present) else present
+    rest = [label for label in pair if label not in (positive, negative)]
+    unnamed = [positive, negative].count(None)
+    if unnamed and len(rest) != unnamed:
+        raise InputError(
+            f"Two labels are needed, and this run has {listing(present) or 'none'}. Name them with --positive and "
+            "--negative."
+        )
+    if positive is None:
+        positive = rest[-1]
+    if negative is None:
+        negative = rest[0]
+    if positive == negative:
+        raise InputError(f"The positive and negative labels are both {positive!r}. Choose two different ones.")
+    return positive, negative
+
+# %% ../../nbs/sound/labels.ipynb #7dbcceba
+Names = Sequence[str] | str | None
+
+
+def name_list(names: Names) -> list[str]:
+    "No name, one or several, as a list."
+    if names is None:
+        return []
+    return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['load_clips']
 
-# %% ../../nbs/sound/loader.ipynb #73501524
+# %% ../../nbs/sound/loader.ipynb #517956dd
 import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -26,18 +27,25 @@ from emotional_resonance.core.messages import (
     listing,
     notice,
     progress,
+    require_choice,
 )
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES, audio_digest, read_audio
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, refuse_or_skip
-from emotional_resonance.sound.excerpts import with_excerpts
 from emotional_resonance.sound.folders import PATH_COLUMNS, audio_files, folder_table, own_table
-from emotional_resonance.sound.frames import as_frame, is_audio_cell, with_audio_files
 from emotional_resonance.sound.groups import CUT_FROM, GROUP_COLUMNS
-from emotional_resonance.sound.labels import is_reference_silence, one_spelling
+from emotional_resonance.sound.io import AUDIO_SUFFIXES, audio_digest, read_audio
+from emotional_resonance.sound.labels import SILENCE, is_reference_silence, one_spelling, with_pairs
 from emotional_resonance.sound.mixer import RATE, Channel, checked_channel
-from emotional_resonance.sound.names import SILENCE, with_pairs
 from emotional_resonance.sound.paths import FilesByName, files_at, locate_file, shown_path, without_folders
-from emotional_resonance.sound.tables import column_name, json_records, numbers, read_table, text_table
+from emotional_resonance.sound.tables import (
+    as_frame,
+    column_name,
+    is_audio_cell,
+    json_records,
+    numbers,
+    read_table,
+    text_table,
+    with_audio_files,
+)
 
 # %% ../../nbs/sound/loader.ipynb #b53b1832
 def _default_ids(files: list[Path]) -> list[str]:
@@ -236,6 +244,60 @@ def clips_from(
     loaded.skipped = skipped
     loaded.source_files = {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
     return loaded
+
+# %% ../../nbs/sound/loader.ipynb #6612b6a5
+_START = re.compile(r"\b(start|begin|beg|onset)(time|ms|sec)?\b|^([tx] ?min|t0|from)\b")
+_OFFSET = re.compile(r"\boffset\b")  # the end beside an onset, and otherwise the start
+_END = re.compile(r"\b(end|stop)(time|ms|sec)?\b|^([tx] ?max|t1|to)\b")
+_LENGTH = re.compile(r"\b(dur|duration|length)\b")
+_NO_TIME = re.compile(r"\b(year|month|day|date|age|pitch|f0|hz|db|dc|level|rate|count|strength|density|mean|sd)\b")
+_PER_SECOND = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1_000, "msec": 1_000, "milliseconds": 1_000}
+_CLOCK = r"(\d+ days? )?(\d+:)?\d+:\d+([.,]\d+)?"
+
+
+def _words(name: object) -> str:
+    return " ".join(re.findall(r"[^\W_]+", str(name)))
+
+
+def _time_column(table: pd.DataFrame, pattern: re.Pattern[str]) -> str | None:
+    names = [name for name in table.columns if pattern.search(_words(name)) and not _NO_TIME.search(_words(name))]
+    timed = [name for name in names if table[name].str.fullmatch(rf"[\d.,]+ ?m?s?|{_CLOCK}").any()]
+    return min(timed, key=lambda name: (name not in EXCERPT, len(name)), default=None)
+
+
+def _seconds(column: "pd.Series[str]", per_second: int) -> Array:
+    "Numbers, or clock times such as 1:02.5, as seconds. A unit in the column's name comes before `per_second`."
+    is_clock = column.str.fullmatch(_CLOCK)
+    clocks = column.where(is_clock).str.replace(",", ".").str.replace(r"^(?=\d+:[\d.]+$)", "0:", regex=True)
+    plain = numbers(column.where(~is_clock, "").str.replace(r" ?m?s$|^NaT$", "", regex=True))
+    scale = next((_PER_SECOND[word] for word in _words(column.name).split() if word in _PER_SECOND), per_second)
+    return np.where(is_clock, pd.to_timedelta(clocks).dt.total_seconds(), plain / scale)
+
+# %% ../../nbs/sound/loader.ipynb #40514207
+def with_excerpts(table: pd.DataFrame, times: str | None) -> pd.DataFrame:
+    "A table whose times, under any usual names, have become `start_seconds` and `end_seconds`."
+    if times is not None:
+        require_choice("unit of times", times, ["seconds", "milliseconds", "ignore"])
+    if times == "ignore":
+        return table.rename(columns={name: f"{name}_as_typed" for name in EXCERPT})
+    start, offset, end, length = (_time_column(table, each) for each in (_START, _OFFSET, _END, _LENGTH))
+    offset = None if offset in (start, end) else offset
+    start, end = start or offset, end or (offset if start else None)
+    length = None if end or not start else length
+    columns = [name for name in (start, end, length) if name]
+    if set(columns) <= set(EXCERPT) or (columns == [start] and not _seconds(table[columns[0]], 1).any()):
+        return table
+    if times is None and not all(table[name].str.contains(" day").any() for name in columns):
+        raise InputError(
+            f"The table has times, in {listing(columns)}. Do they choose a part of each file? If so, give "
+            f"{argument('times', 'seconds')} or {argument('times', 'milliseconds')}, or name them "
+            f"{' and '.join(EXCERPT)}. If the files are already cut, give {argument('times', 'ignore')}."
+        )
+    seconds = {name: _seconds(table[name], 1_000 if times == "milliseconds" else 1) for name in columns}
+    starts = seconds[start] if start else np.zeros(len(table))
+    ends = seconds[end] if end else starts + (seconds[length] if length else np.nan)
+    cells = [["" if np.isnan(each) else repr(round(float(each), 6)) for each in edge] for edge in (starts, ends)]
+    return table.drop(columns=columns).assign(**dict(zip(EXCERPT, cells, strict=True)))
 
 # %% ../../nbs/sound/loader.ipynb #dee52d1c
 def _with_saved_recipe(clips: ClipSet, table: Path) -> ClipSet:

@@ -17,7 +17,7 @@ import pandas as pd
 
 from emotional_resonance.core.files import PathLike, file_digest, file_errors
 from emotional_resonance.core.messages import InputError, argument, listing
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES
+from emotional_resonance.sound.io import AUDIO_SUFFIXES
 
 # %% ../../nbs/sound/paths.ipynb #c23588a8
 def shown_path(path: PathLike) -> str:

@@ -5,27 +5,30 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/sound/tables.ipynb #38f9e13a
+# %% ../../nbs/sound/tables.ipynb #39a9b91c
 import codecs
 import csv
 import io
 import json
+import os
 import re
+import tempfile
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import soundfile as sf
 
-from emotional_resonance.core.files import Array, checked_depth, file_errors, write_text
+from emotional_resonance.core.files import Array, checked_depth, file_errors, temporary_room, write_text
 from emotional_resonance.core.messages import InputError, argument, listing, require_choice
-from emotional_resonance.sound.audio import AUDIO_SUFFIXES
-from emotional_resonance.sound.frames import is_audio_cell
+from emotional_resonance.sound.io import AUDIO_SUFFIXES
 
 # %% ../../nbs/sound/tables.ipynb #e5681c03
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -314,6 +317,74 @@ def numbers(column: "pd.Series[str]", strict: bool = True) -> Array:
             "empty those cells."
         )
     return np.array([float(cell) if _NUMBER.fullmatch(cell) else np.nan for cell in cells])
+
+# %% ../../nbs/sound/tables.ipynb #178ea5bf
+def _dataset_frame(dataset: Any) -> pd.DataFrame:
+    frame: pd.DataFrame = dataset.to_pandas()
+    for column, feature in getattr(dataset, "features", {}).items():
+        if names := getattr(feature, "names", None):
+            frame[column] = frame[column].map(dict(enumerate(names)))
+    return frame
+
+
+def as_frame(source: Any) -> pd.DataFrame:
+    "A DataFrame of a dataset, of a list of paths, or of a list of records."
+    if isinstance(source, pd.DataFrame):
+        return source
+    if hasattr(source, "to_pandas"):
+        return _dataset_frame(source)
+    if isinstance(source, Mapping):
+        raise InputError(f"The clips have the parts {listing(source)}. Give one split, or a DataFrame.")
+    rows = list(source) if isinstance(source, Iterable) and not isinstance(source, bytes) else [source]
+    if all(isinstance(row, str | os.PathLike) for row in rows):
+        return pd.DataFrame({"path": rows})
+    if all(isinstance(row, Mapping) for row in rows):
+        return pd.DataFrame(rows)
+    raise InputError(
+        f"This {type(source).__name__} is not a set of clips. Give a table, a folder, a DataFrame, a dataset or a list "
+        "of files. For samples in memory, make an `er.ClipSet`."
+    )
+
+# %% ../../nbs/sound/tables.ipynb #e9eb358d
+@cache
+def _scratch() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="resonance-audio-")
+
+
+def is_audio_cell(cell: object) -> bool:
+    "Whether a cell holds a sound, as a Hugging Face dataset's does."
+    return isinstance(cell, bytes) or (isinstance(cell, Mapping) and bool({"bytes", "array", "path"} & cell.keys()))
+
+
+def _cell_file(cell: Any, name: str, folder: Path) -> str:
+    cell = {"bytes": cell} if isinstance(cell, bytes) else cell
+    if not isinstance(cell, Mapping):
+        return cell if isinstance(cell, str) else ""
+    path, content = cell["path"] if isinstance(cell.get("path"), str) else "", cell.get("bytes")
+    if not isinstance(content, bytes) and (cell.get("array") is None or not cell.get("sampling_rate")):
+        return str(path)
+    file = folder / PureWindowsPath(path or name).name
+    folder.mkdir()
+    if isinstance(content, bytes):
+        file.write_bytes(content)
+    else:
+        samples = np.asarray(cell["array"])
+        samples = samples / 2 ** (8 * samples.itemsize - 1) if samples.dtype in (np.int16, np.int32) else samples
+        frames = samples.T if len(samples) < samples.shape[-1] else samples
+        sf.write(file, frames.astype(np.float32), int(cell["sampling_rate"]), "FLOAT", format="WAV")
+    return str(file)
+
+
+@temporary_room()
+def with_audio_files(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    "A table whose `column` of sounds has become a column of files, called `path`."
+    folder = Path(tempfile.mkdtemp(dir=_scratch().name))
+    names = frame["path"] if "path" in frame and column != "path" else [None] * len(frame)
+    files = [
+        _cell_file(cell, name if isinstance(name, str) and name else f"{row}.wav", folder / str(row))
+        for row, (cell, name) in enumerate(zip(frame[column], names, strict=True))
+    ]
+    return frame.drop(columns=column).assign(path=files)
 
 # %% ../../nbs/sound/tables.ipynb #b9feeeba
 def filled_table(

@@ -13,10 +13,8 @@ from scipy.special import logsumexp
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.intervals import auc_interval, even_weights, interval
-from emotional_resonance.stats.jackknife import cell_sums
-from emotional_resonance.stats.labellings import group_signs
-from emotional_resonance.stats.nulls import ALPHA, null_for, p_values, too_few_groups
+from emotional_resonance.stats.intervals import auc_interval, cell_sums, even_weights, interval
+from emotional_resonance.stats.permutation import ALPHA, group_signs, null_for, p_values, too_few_groups
 
 # %% ../../nbs/stats/answers.ipynb #bc06a207
 def log_odds(logprobs: Array) -> Array:

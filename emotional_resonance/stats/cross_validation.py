@@ -5,23 +5,59 @@
 # %% auto #0
 __all__ = ['HeldOut', 'cross_validate', 'permutation_test']
 
-# %% ../../nbs/stats/cross_validation.ipynb #94a4949c
+# %% ../../nbs/stats/cross_validation.ipynb #8105a3e0
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypedDict
 
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, Standardised, as_positive
-from emotional_resonance.stats.erasure import erased
-from emotional_resonance.stats.fits import fit_fold, has_shortcut
+from emotional_resonance.stats.fits import fit_fold, has_shortcut, held_out_means
 from emotional_resonance.stats.folds import MOST_BUNDLES, Fold, bundled, bundled_folds, crossed_folds
-from emotional_resonance.stats.jackknife import cell_sums
-from emotional_resonance.stats.means import held_out_means
-from emotional_resonance.stats.normalisation import rescaled_by_training
-from emotional_resonance.stats.nulls import PermutationNull, Tested, null_for
-from emotional_resonance.stats.tasks import Classes, Task, TwoLabels
+from emotional_resonance.stats.intervals import cell_sums
+from emotional_resonance.stats.permutation import PermutationNull, Tested, null_for
+from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Standardised, as_positive
+from emotional_resonance.stats.tasks import Classes, Ratings, Task, TwoLabels
+
+# %% ../../nbs/stats/cross_validation.ipynb #f1c08a62
+def erased(train: Array, test: Array, train_cues: Array, test_cues: Array) -> tuple[Array, Array]:
+    "Both sets of states, less what (clip, cue) values predict of them. A cue that is missing counts as average."
+    middle = np.nansum(train_cues, axis=0) / np.maximum(np.isfinite(train_cues).sum(axis=0), 1)
+    train_cues, test_cues = (np.nan_to_num(cues - middle) for cues in (train_cues, test_cues))
+    slopes = np.linalg.lstsq(train_cues, train - train.mean(axis=0, dtype=np.float64), rcond=None)[0]
+    left = train - train_cues @ slopes
+    kept = np.ptp(left, axis=0) >= 1e-9 * np.ptp(train, axis=0)  # or standardising would blow rounding errors up
+    return left * kept, (test - test_cues @ slopes) * kept
+
+# %% ../../nbs/stats/cross_validation.ipynb #d6f763a3
+def standardised_within(states: Array, levels: Array, like: Array | None = None) -> Array:
+    "Each level's rows, scaled by their own mean and deviation, or by those of `like`. An empty level is left."
+    like, found = states if like is None else like, states.astype(np.result_type(states, np.float32))
+    for level in set(levels) - {""}:
+        rows = levels == level
+        mean, spread = (each(like[rows], axis=0, dtype=np.float64) for each in (np.nanmean, np.nanstd))
+        found[rows] = (states[rows] - mean) / np.where(spread > 1e-7 * np.abs(mean), spread, np.inf)
+    return found
+
+# %% ../../nbs/stats/cross_validation.ipynb #5ff174a6
+def rescaled_by_training(
+    known: Array, unknown: Array, known_levels: Array, unknown_levels: Array
+) -> tuple[Array, Array]:
+    "One fold's training and test states. A level that is on one side only is left as it is."
+    known, unknown = known.astype(np.float64), unknown.astype(np.float64)
+    for level in set(known_levels) & set(unknown_levels):
+        learnt, tested = known_levels == level, unknown_levels == level
+        mean, spread = known[learnt].mean(axis=0), known[learnt].std(axis=0)
+        spread = np.where(spread > 1e-6, spread, np.inf)  # the states come with a deviation of one
+        known[learnt], unknown[tested] = (known[learnt] - mean) / spread, (unknown[tested] - mean) / spread
+    return known, unknown
+
+
+def spans_folds(levels: Array, fold_numbers: Array) -> bool:
+    "Whether some level lies in more than one fold."
+    return len(set(zip(levels, fold_numbers, strict=True))) > len(set(levels))
 
 # %% ../../nbs/stats/cross_validation.ipynb #e11ceabc
 @dataclass(frozen=True)
@@ -205,3 +241,42 @@ def layer_tests(task: Task, null: PermutationNull, layers: list[HeldOut]) -> lis
             test["p_value"] = max(test["p_value"] or 0, steady)
             test["p_corrected"] = max(test["p_corrected"] or 0, min(1.0, steady * len(layers)))
     return tests
+
+# %% ../../nbs/stats/cross_validation.ipynb #3a7ba880
+def _comparable(task: Task, reach: Array) -> bool:
+    "Whether the clips that `reach` a moment can stand for all."
+    kinds = task.truth if isinstance(task, Classes) else np.zeros(len(reach))
+    for kind in np.unique(kinds):
+        if reach[kinds == kind].mean() < 0.5 or len(np.unique(task.groups[reach & (kinds == kind)])) < 2:
+            return False
+    return len(np.unique(task.groups[reach])) >= 3
+
+# %% ../../nbs/stats/cross_validation.ipynb #64c4034e
+class Moments(TypedDict):
+    "How well the label is decoded at each moment. Each list has one item for each."
+
+    alone: list[float]  # the metric from that moment
+    so_far: list[float]  # and from the mean of the moments up to it
+    intervals: list[list[float] | None]  # of the first
+    clips: list[int]  # how many clips last that long
+
+
+def by_moment(detector: Detector, task: Classes | Ratings, moments: Array, whole: Array) -> tuple[Array, Moments]:
+    "Held-out (clip, moment, column) outputs and their figures, from the first `whole` moments of each clip's states."
+    found = Moments(alone=[], so_far=[], intervals=[], clips=[])
+    outputs = np.full((*moments.shape[:2], task.targets(task.truth[:, None]).shape[2]), np.nan)
+    for at in range(moments.shape[1]):
+        reach = whole > at
+        if not _comparable(task, reach):
+            break
+        part = type(task)(task.truth[reach], task.groups[reach])
+        part.levels = None if task.levels is None else task.levels[reach]
+        folds = bundled_folds(part.groups)
+        alone = cross_validate(detector, part, moments[reach, at], folds)
+        so_far = cross_validate(detector, part, moments[reach, : at + 1].mean(axis=1), folds) if at else alone
+        outputs[reach, at] = alone.outputs
+        found["alone"].append(alone.metric)
+        found["so_far"].append(so_far.metric)
+        found["intervals"].append(part.figures(alone.outputs)["interval"])
+        found["clips"].append(int(reach.sum()))
+    return outputs, found

@@ -5,22 +5,95 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../nbs/stats/fits.ipynb #86e2b7c5
+# %% ../../nbs/stats/fits.ipynb #31949efe
 import copy
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.stats.detectors import Detector, DifferenceOfMeans, Standardised, deviations, without_ties
-from emotional_resonance.stats.estimators import DETECTORS, Estimator, Kernel, Ridge, as_detector
 from emotional_resonance.stats.folds import bundled, group_folds
-from emotional_resonance.stats.means import means_scorer
-from emotional_resonance.stats.ridge import RidgeFit
+from emotional_resonance.stats.probes import (
+    DETECTORS,
+    Detector,
+    DifferenceOfMeans,
+    Estimator,
+    Kernel,
+    Ridge,
+    RidgeFit,
+    Standardised,
+    as_detector,
+    centred,
+    deviations,
+    without_ties,
+)
 from emotional_resonance.stats.tasks import Classes, Ratings, Task, TwoLabels
+
+# %% ../../nbs/stats/fits.ipynb #4db669ec
+_MOST_FOR_PRODUCTS = 1_000  # clips; past this, a table of every pair costs more than it saves
+
+
+def few_coordinates(states: Array) -> Array:
+    "Centred states with the same inner products and, for a few clips, no more columns than rows."
+    states = centred(states)
+    if states.shape[1] <= len(states) or len(states) > _MOST_FOR_PRODUCTS:
+        return states
+    values, vectors = np.linalg.eigh(states @ states.T)
+    return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
+
+# %% ../../nbs/stats/fits.ipynb #ff465121
+def _margins(along: Array, squares: Array, ups: Array, downs: Array) -> Array:
+    "Scores from each clip's product with the sum of the centred positive clips, and that sum's squared length."
+    up, down = 1 / np.maximum(ups, 1), 1 / np.maximum(downs, 1)
+    return np.asarray((along - squares * (up - down) / 2) * ((up + down) * (ups * downs > 0)))
+
+
+def means_scorer(train: Array, labellings: Array) -> Callable[[Array], Array]:
+    "A function from some states to their (clip, labelling) scores, with the means taken from `train`."
+    middle = train.mean(axis=0, dtype=np.float64)
+    points = train - middle
+    sums, ups = points.T @ labellings, labellings.sum(axis=0)
+    squares = np.einsum("ij,ij->j", sums, sums)
+    scale = float(np.vdot(points, points)) / len(points)
+    return lambda test: without_ties(_margins((test - middle) @ sums, squares, ups, len(train) - ups), scale)
+
+# %% ../../nbs/stats/fits.ipynb #fb84ddde
+def _products(points: Array) -> Callable[[Array], Array]:
+    "Multiplication by the points' inner products, by whichever route is shorter."
+    if 2 * points.shape[1] < len(points) or len(points) > _MOST_FOR_PRODUCTS:
+        return lambda columns: points @ (points.T @ columns)
+    inner = cache(lambda: points @ points.T)
+    return lambda columns: inner() @ columns if columns.shape[1] > 1 else points @ (points.T @ columns)
+
+# %% ../../nbs/stats/fits.ipynb #0a76f4ee
+def held_out_means(states: Array, groups: Array) -> Callable[[Array], Array]:
+    "A function from (clip, labelling) labels to each clip's scores when its group is held out."
+    points, folds = centred(states), group_folds(groups)
+    whole = _products(points)
+    within = [_products(points[test]) for test in folds]
+    scale = float(np.vdot(points, points)) / len(points)
+
+    def scores_for(labellings: Array) -> Array:
+        labels = labellings.astype(np.float64)
+        scores = np.empty(labellings.shape)
+        with_all = whole(labels)  # each clip's product with the sum of the positive clips
+        all_squares = np.einsum("ij,ij->j", labels, with_all)
+        all_ups = labels.sum(axis=0)
+        for test, products in zip(folds, within, strict=True):
+            own, count = labels[test], len(points) - len(test)
+            along = with_all[test] - products(own)  # and with that of the positive training clips
+            squares = all_squares - np.einsum("ij,ij->j", own, with_all[test] + along)
+            ups = all_ups - own.sum(axis=0)
+            middle = -products(np.ones((len(test), 1))) / count
+            across, length = -along.sum(axis=0) / count, -middle.sum() / count
+            squares += ups * (ups * length - 2 * across)  # both now measured from the training clips' mean
+            scores[test] = _margins(along - across - ups * (middle - length), squares, ups, count - ups)
+        return without_ties(scores, scale)
+
+    return scores_for
 
 # %% ../../nbs/stats/fits.ipynb #9d9ecb5d
 class Fit(NamedTuple):

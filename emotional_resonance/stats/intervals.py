@@ -5,18 +5,96 @@
 # %% auto #0
 __all__ = ['Score']
 
-# %% ../../nbs/stats/intervals.ipynb #2c06a7c2
-from dataclasses import replace
-from typing import TypedDict
+# %% ../../nbs/stats/intervals.ipynb #068eb566
+from dataclasses import dataclass, replace
+from typing import NotRequired, TypedDict
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, stdtr, stdtrit
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.jackknife import Spread, jackknife, mean_moves, shared_training
 from emotional_resonance.stats.metrics import auc, balanced_accuracy
-from emotional_resonance.stats.nulls import ALPHA
+from emotional_resonance.stats.permutation import ALPHA
+
+# %% ../../nbs/stats/intervals.ipynb #6bf6ecda
+@dataclass(frozen=True)
+class Spread:
+    "The variance of an estimate, and the degrees of freedom with which that is known."
+
+    variance: float
+    freedom: float
+
+    def quantile(self, claims: int = 1) -> float:
+        "How many standard errors a 95% interval spans on each side."
+        return float(stdtrit(self.freedom, 1 - ALPHA / claims / 2))
+
+    def around(self, estimate: float, claims: int = 1) -> list[float]:
+        "The interval's two ends."
+        reach = self.quantile(claims) * float(np.sqrt(self.variance))
+        return [estimate - reach, estimate + reach]
+
+    def p_value(self, estimate: float) -> float:
+        "The two-sided p-value against a true value of zero."
+        if self.variance == 0:
+            return 1.0 if estimate == 0 else 0.0
+        return float(2 * stdtr(self.freedom, -abs(estimate) / np.sqrt(self.variance)))
+
+# %% ../../nbs/stats/intervals.ipynb #0ba00a6e
+def numbered(names: Array) -> Array:
+    "A number from zero for each different name."
+    return np.asarray(np.unique(names, return_inverse=True)[1])
+
+
+def cell_sums(values: Array, groups: Array, labels: Array | None = None) -> Array:
+    "The (group, label) sums of one value for each clip. Without `labels`, there is one column."
+    rows = numbered(groups)
+    columns = np.zeros_like(rows) if labels is None else numbered(labels)
+    shape = rows.max() + 1, columns.max() + 1
+    return np.bincount(rows * shape[1] + columns, values, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def mean_moves(values: Array, groups: Array, labels: Array | None = None) -> Array | None:
+    "How far each label's mean moves when each group is left out, as a (group, label) array."
+    sums = cell_sums(values, groups, labels)
+    counts = cell_sums(np.ones(len(values)), groups, labels)
+    remaining = counts.sum(axis=0) - counts
+    if not remaining.all():
+        return None
+    return np.asarray((sums.sum(axis=0) - sums) / remaining - sums.sum(axis=0) / counts.sum(axis=0))
+
+# %% ../../nbs/stats/intervals.ipynb #80d8d6a2
+def freedom(groups: Array, labels: Array | None = None, weights: Array | None = None) -> float:
+    "The degrees of freedom of the jackknife, from each group's share of each label, or of the clips' `weights`."
+    counts = cell_sums(np.ones(len(groups)) if weights is None else weights, groups, labels)
+    shares = counts / counts.sum(axis=0)
+    pulls = shares / np.maximum(1 - shares, 1e-12)
+    offsets = pulls * ((shares**2).sum(axis=0) / 2 - shares)
+    # The moves' covariance is diag(own) + left @ right.T. That (group, group) matrix is too large to build.
+    own = (pulls**2).sum(axis=1)
+    left = np.hstack([pulls, offsets])
+    right = np.hstack([offsets, pulls])
+    shared = (left * right).sum(axis=1)
+    squares = own @ own + 2 * own @ shared + np.vdot(left.T @ left, right.T @ right)
+    return max(1.0, float((own + shared).sum() ** 2 / squares))
+
+
+def jackknife(moves: Array, groups: Array, labels: Array | None = None) -> Spread:
+    "The spread of an estimate, from how far it moves when each group is left out."
+    return Spread(float(moves @ moves) * (len(moves) - 1) / len(moves), freedom(groups, labels))
+
+# %% ../../nbs/stats/intervals.ipynb #480c617f
+def shared_training(groups: Array) -> float:
+    "What the variance of a cross-validated figure is multiplied by."
+    count = len(np.unique(groups))
+    return 1 + count / (count - 1)
+
+# %% ../../nbs/stats/intervals.ipynb #b70a9a36
+def holm(p_values: list[float]) -> list[float]:
+    "P-values such that, if none of the effects is real, any one falls below 0.05 at most 5% of the time."
+    order, corrected = np.argsort(p_values), np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(p_values), 0, -1))
+    return [min(1.0, float(p)) for p in corrected]
 
 # %% ../../nbs/stats/intervals.ipynb #7147306b
 def korn_graubard(share: float, spread: Spread, clips: float, inflation: float = 1, claims: int = 1) -> list[float]:
@@ -174,3 +252,38 @@ def scored(scores: Array, positive: Array, groups: Array) -> Score:
 def versus(named: Array, baselines: dict[str, Array], labels: Array, groups: Array) -> dict[str, Difference]:
     "The model's lead over each baseline, from the label that each one `named` for every clip."
     return {name: difference(named == labels, said == labels, groups, labels) for name, said in baselines.items()}
+
+# %% ../../nbs/stats/intervals.ipynb #f9e4f55c
+def _variance_and_freedom(squares: Array, rows: int, columns: int) -> tuple[float, float]:
+    "From the mean squares of rows, columns and residuals."
+    freedoms = np.array([rows - 1, columns - 1, (rows - 1) * (columns - 1)])
+    squares = np.maximum(squares, squares[2])  # neither factor's own variance can be negative
+    total = float(squares @ [1, 1, -1])
+    return total / (rows * columns), max(
+        float(freedoms[:2].min()), total**2 / max(np.sum(squares**2 / freedoms), 1e-300)
+    )
+
+
+class CrossedMean(TypedDict):
+    "A mean over clips and items, with its 95% interval."
+
+    mean: float
+    interval: list[float]
+    p_value: NotRequired[float]  # against zero or, for a move or a removal, against random directions
+    p_floor: NotRequired[float]
+    p_corrected: NotRequired[float]
+
+
+def crossed_mean(values: Array) -> CrossedMean:
+    "The mean of a (clip, item) array, with a 95% interval. With one row or column, it covers the other factor alone."
+    mean, (rows, columns) = float(values.mean()), values.shape
+    if min(rows, columns) == 1:
+        variance, freedom = values.var(ddof=1) / values.size, values.size - 1.0
+    else:
+        across, down = values.mean(axis=1) - mean, values.mean(axis=0) - mean
+        rest = np.sum((values - mean - across[:, None] - down) ** 2) / ((rows - 1) * (columns - 1))
+        variance, freedom = _variance_and_freedom(
+            np.array([columns * across.var(ddof=1), rows * down.var(ddof=1), rest]), rows, columns
+        )
+    spread = Spread(float(variance), freedom)
+    return {"mean": mean, "interval": spread.around(mean), "p_value": spread.p_value(mean)}

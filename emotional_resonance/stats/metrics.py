@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array, Figures
-from emotional_resonance.stats.detectors import centred
-from emotional_resonance.stats.nulls import ALPHA
+from emotional_resonance.stats.permutation import ALPHA
+from emotional_resonance.stats.probes import centred
 
 # %% ../../nbs/stats/metrics.ipynb #a8e43043
 def by_marks(accuracy: float, fail_below: float, pass_above: float) -> str:

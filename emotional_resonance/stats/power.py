@@ -15,8 +15,8 @@ from scipy.stats import norm
 
 from emotional_resonance.core.files import FORMAT_VERSION, Json
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.figures.blocks import Block, Shown, Table, Text
-from emotional_resonance.stats.nulls import ALPHA
+from emotional_resonance.report.blocks import Block, Shown, Table, Text
+from emotional_resonance.stats.permutation import ALPHA
 
 # %% ../../nbs/stats/power.ipynb #aa970974
 def _reported(rate: float, accuracy: float) -> float:

@@ -12,8 +12,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.intervals import even_weights
-from emotional_resonance.stats.jackknife import Spread, jackknife, mean_moves, shared_training
+from emotional_resonance.stats.intervals import Spread, even_weights, jackknife, mean_moves, shared_training
 from emotional_resonance.stats.metrics import compact
 
 # %% ../../nbs/stats/psychometric.ipynb #9438dbda

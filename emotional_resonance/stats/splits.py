@@ -13,11 +13,10 @@ from typing import NotRequired, TypedDict, cast
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.detectors import Detector
 from emotional_resonance.stats.intervals import Difference, Score, scored
-from emotional_resonance.stats.labellings import one_label_groups, renamed, shuffled
 from emotional_resonance.stats.metrics import Marks, verdict
-from emotional_resonance.stats.nulls import Tested, null_for, upper_tail
+from emotional_resonance.stats.permutation import Tested, null_for, one_label_groups, renamed, shuffled, upper_tail
+from emotional_resonance.stats.probes import Detector
 
 # %% ../../nbs/stats/splits.ipynb #a9a0187c
 PERMUTATIONS = 999

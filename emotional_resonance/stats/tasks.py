@@ -12,10 +12,22 @@ from typing import Literal, NotRequired, TypedDict
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.detectors import as_positive
-from emotional_resonance.stats.intervals import Difference, Score, difference, even_weights, interval, scored
-from emotional_resonance.stats.jackknife import Spread, cell_sums, freedom, jackknife, mean_moves, shared_training
+from emotional_resonance.stats.intervals import (
+    Difference,
+    Score,
+    Spread,
+    cell_sums,
+    difference,
+    even_weights,
+    freedom,
+    interval,
+    jackknife,
+    mean_moves,
+    scored,
+    shared_training,
+)
 from emotional_resonance.stats.metrics import balanced_accuracy
+from emotional_resonance.stats.probes import as_positive
 
 # %% ../../nbs/stats/tasks.ipynb #fb901a20
 class Task(ABC):

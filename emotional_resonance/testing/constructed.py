@@ -16,7 +16,7 @@ import transformers
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.sound.designs import Design, draw_for
-from emotional_resonance.sound.tones import sample_times
+from emotional_resonance.sound.synth import sample_times
 from emotional_resonance.testing.miniatures import tiny_copy
 
 # %% ../../nbs/testing/constructed.ipynb #b333a082

@@ -16,8 +16,9 @@ from typing import Any
 
 from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
 from emotional_resonance.core.messages import InputError, extra, listing, notice
-from emotional_resonance.figures.blocks import escaped
-from emotional_resonance.views.sources import VIEWABLE, Source, results_of
+from emotional_resonance.findings.pages import VIEWABLE
+from emotional_resonance.report.blocks import escaped
+from emotional_resonance.views.sources import Source, results_of
 
 # %% ../../nbs/views/episodes.ipynb #9c097746
 def _executed(path: Path) -> Any:

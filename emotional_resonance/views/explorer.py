@@ -10,18 +10,16 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from emotional_resonance.analysis.results import Result
-from emotional_resonance.core.assets import asset
-from emotional_resonance.core.files import Json
+from emotional_resonance.analysis.result import Result
+from emotional_resonance.core.files import Json, asset
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.figures.plots import audio_url
+from emotional_resonance.findings.clip_figures import journey_figure
+from emotional_resonance.findings.clips import NOT_FOUND, Materials, opened_for
+from emotional_resonance.findings.pages import SCRIPT, STYLE, board, clip_map, overlay, scene, scene_names, stand_in
+from emotional_resonance.report.pages import app_widget
+from emotional_resonance.report.plots import audio_url
 from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.views.apps import app_widget
-from emotional_resonance.views.clip_figures import journey_figure
-from emotional_resonance.views.hearing import NOT_FOUND, opened_for
 from emotional_resonance.views.listening_test import blind_reply, blind_test_of
-from emotional_resonance.views.materials import Materials
-from emotional_resonance.views.scenes import SCRIPT, STYLE, board, clip_map, overlay, scene, scene_names, stand_in
 from emotional_resonance.views.sources import Source, results_of
 
 # %% ../../nbs/views/explorer.ipynb #7bdfd5a2

@@ -15,18 +15,16 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
-from emotional_resonance.analysis.names import model_label
-from emotional_resonance.core.assets import asset
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array, Json, asset
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.figures.blocks import Text
-from emotional_resonance.sound.audio import wav_bytes
+from emotional_resonance.findings.clips import NOT_FOUND, Materials, SoundFinder, opened_for
+from emotional_resonance.findings.pages import STYLE
+from emotional_resonance.findings.wording import model_label
+from emotional_resonance.report.blocks import Text
+from emotional_resonance.report.pages import app_widget
+from emotional_resonance.sound.io import wav_bytes
 from emotional_resonance.sound.labels import labels_in
 from emotional_resonance.stimuli import ClipSource, as_clips
-from emotional_resonance.views.apps import app_widget
-from emotional_resonance.views.hearing import NOT_FOUND, SoundFinder, opened_for
-from emotional_resonance.views.materials import Materials
-from emotional_resonance.views.scenes import STYLE
 from emotional_resonance.views.sources import Source, results_of
 
 # %% ../../nbs/views/listening_test.ipynb #7f387d15

@@ -12,8 +12,8 @@ from collections.abc import Callable
 from typing import Any, is_typeddict
 
 from emotional_resonance.analysis.options import options_of
-from emotional_resonance.analysis.plans import Plan
-from emotional_resonance.analysis.results import Result
+from emotional_resonance.analysis.plan import Plan
+from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.docstrings import described_names, docstring_sections, internal_members
 
 # %% ../../nbs/views/reference.ipynb #fbafac60

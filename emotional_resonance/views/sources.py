@@ -9,14 +9,14 @@ __all__ = []
 from collections.abc import Iterable
 from pathlib import Path
 
-from emotional_resonance.analysis.results import Result, is_result_file, load_result, saved_results
+from emotional_resonance.analysis.result import Result, is_result_file, load_result, saved_results
 from emotional_resonance.core.files import PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.findings.pages import VIEWABLE
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.stimuli import PUBLISHED_SETS
-from emotional_resonance.views.scenes import VIEWABLE
 
 # %% ../../nbs/views/sources.ipynb #377592d0
 Source = Result | Readings | PathLike | Iterable["Source"]

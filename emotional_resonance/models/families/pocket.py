@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = []
 
-# %% ../../../nbs/models/families/pocket.ipynb #0ee8ea97
+# %% ../../../nbs/models/families/pocket.ipynb #d57fb475
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,15 +13,18 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
+import transformers
 from safetensors.torch import load_file
 
-from emotional_resonance.core.files import Json
+from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.messages import TextBar
 from emotional_resonance.models.chat import Chat, Lengths
 from emotional_resonance.models.checkpoints import Checkpoint, find_checkpoint
 from emotional_resonance.models.families.whisper import FRAME, Whisper
 from emotional_resonance.models.listeners import Part, Settings
+from emotional_resonance.models.pretrained import loading, seeded
 from emotional_resonance.models.readers import Reader
-from emotional_resonance.models.shortcuts import convolved, placed
+from emotional_resonance.models.shortcuts import Tree, attention_mask, convolved, masked_tower, placed
 from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.sound.mixer import RATE
 
@@ -182,3 +185,113 @@ class Pocket(Chat):
             length = self.audio_lengths(len(audio)).blocks * FRAME
             inputs |= self.ears.processor(audio, sampling_rate=RATE, max_length=length, return_tensors="pt")
         return inputs
+
+# %% ../../../nbs/models/families/pocket.ipynb #7ec7e161
+EARS = "openai/whisper-tiny"
+LANGUAGE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CAUTION = (
+    "This is a pocket model: a small one, trained by this project to exercise the method. "
+    "Its results say nothing about larger models."
+)
+_TEMPLATE = (
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n"
+    "{% if message.content is string %}{{ message.content }}{% else %}{% for part in message.content %}"
+    "{{ part.text if part.type == 'text' else '<|audio_bos|><|AUDIO|><|audio_eos|>' }}{% endfor %}{% endif %}"
+    "<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+
+
+def assembled(seed: int) -> tuple[Any, Any]:
+    "The model with a fresh projector, and its processor."
+    sources = find_checkpoint(EARS), find_checkpoint(LANGUAGE, text=True)
+    for source in sources:
+        source.fetch(source.weight_files())
+    with loading("A part of the pocket model"):
+        ears = transformers.WhisperModel.from_pretrained(
+            **sources[0].source, use_kernels=False, tqdm_class=TextBar
+        ).encoder
+        extractor = transformers.WhisperFeatureExtractor.from_pretrained(**sources[0].source)
+        language = transformers.AutoModelForCausalLM.from_pretrained(
+            **sources[1].source, dtype=torch.float32, use_kernels=False, tqdm_class=TextBar
+        )
+        tokenizer = transformers.AutoTokenizer.from_pretrained(**sources[1].source, padding_side="left")
+    tokenizer.add_tokens(["<|AUDIO|>", "<|audio_bos|>", "<|audio_eos|>"], special_tokens=True)
+    processor = transformers.Qwen2AudioProcessor(extractor, tokenizer, _TEMPLATE)
+    table = language.get_input_embeddings().weight.data
+    sizes = {
+        key: getattr(ears.config, key)
+        for key in ("d_model", "encoder_layers", "encoder_attention_heads", "encoder_ffn_dim", "num_mel_bins")
+    }
+    config = transformers.Qwen2AudioConfig(
+        audio_config={"model_type": "qwen2_audio_encoder", **sizes},
+        text_config=language.config.to_dict() | {"vocab_size": len(tokenizer), "tie_word_embeddings": False},
+        audio_token_index=processor.audio_token_id,
+        caution=CAUTION,
+        made_from={each.name: each.revision for each in sources},
+    )
+    with seeded(seed):
+        model = transformers.Qwen2AudioForConditionalGeneration(config).eval().requires_grad_(False)
+    marks = table[tokenizer.encode("\n", add_special_tokens=False) * 3]  # the marks round a clip read as line breaks
+    model.model.audio_tower.load_state_dict(ears.state_dict())
+    model.model.language_model.load_state_dict(
+        language.model.state_dict() | {"embed_tokens.weight": torch.cat([table, marks])}
+    )
+    model.lm_head.weight.copy_(torch.cat([table, 0 * marks]))  # the outer head is never tied
+    model.generation_config.update(eos_token_id=tokenizer.eos_token_id, pad_token_id=tokenizer.pad_token_id)
+    return model, processor
+
+# %% ../../../nbs/models/families/pocket.ipynb #991b02ad
+class Projector:
+    "The part that learns."
+
+    def __init__(self, model: Any, processor: Any, sample: list[Array], seed: int) -> None:
+        self.model, self.processor = model, processor
+        states = torch.cat([self._heard(audio) for audio in sample])
+        table = model.get_input_embeddings().weight
+        self.mean, self.spread = states.mean(dim=0), states.std(dim=0) + 1e-4
+        with seeded(seed):
+            self.linear = torch.nn.Linear(states.shape[1], table.shape[1])
+        self.linear.weight.data *= table.std()
+        self.linear.bias.data = table.mean(dim=0)
+
+    def _heard(self, audio: Array) -> torch.Tensor:
+        mel = self.processor.feature_extractor(
+            audio, sampling_rate=RATE, max_length=len(audio) + 960, return_attention_mask=True, return_tensors="pt"
+        )
+        return torch.as_tensor(
+            masked_tower(self.model.model.audio_tower, mel.input_features, mel.attention_mask).last_hidden_state[0]
+        )
+
+    def loss(self, audio: Array, exchanges: list[tuple[str, str]]) -> torch.Tensor:
+        "The mean surprise at the answers' tokens, for some questions about one clip."
+        sound = self.linear((self._heard(audio) - self.mean) / self.spread)
+        encode = self.processor.tokenizer.encode
+        start = f"<|im_start|>user\n<|audio_bos|>{'<|AUDIO|>' * len(sound)}<|audio_eos|>"
+        answers = [encode(answer) for _, answer in exchanges]
+        tree = Tree(
+            [
+                encode(f"{start}{question}<|im_end|>\n<|im_start|>assistant\n") + answer[:-1]
+                for (question, _), answer in zip(exchanges, answers, strict=True)
+            ]
+        )
+        ids = torch.tensor(tree.tokens)
+        given = self.model.get_input_embeddings()(ids).masked_scatter(
+            (ids == self.processor.audio_token_id)[:, None], sound
+        )
+        hidden = self.model.model.language_model(
+            inputs_embeds=given[None],
+            attention_mask=attention_mask(tree.sees, given),
+            position_ids=tree.depths[None],
+            use_cache=False,
+        )[0][0]
+        before = [node for path, answer in zip(tree.paths, answers, strict=True) for node in path[-len(answer) :]]
+        return torch.nn.functional.cross_entropy(
+            self.model.lm_head(hidden[before]), torch.tensor([token for answer in answers for token in answer])
+        )
+
+    def install(self) -> None:
+        "Put what was learnt into the model."
+        own = self.model.model.multi_modal_projector.linear
+        weight = self.linear.weight.data / self.spread
+        own.weight.copy_(weight)
+        own.bias.copy_(self.linear.bias.data - weight @ self.mean)

@@ -17,11 +17,10 @@ from scipy.special import logsumexp
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice, require_choice
-from emotional_resonance.models.answerers import Picture, Question
+from emotional_resonance.models.answerers import LETTERS, Picture, Question, parsed, question_text
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.replies import LETTERS, parsed, question_text
 from emotional_resonance.models.services.client import RefusedError, Service, checked_url
-from emotional_resonance.sound.audio import to_16_bit, wav_bytes
+from emotional_resonance.sound.io import to_16_bit, wav_bytes
 
 # %% ../../../nbs/models/services/endpoints.ipynb #6cc90c79
 def _piece(part: Part) -> Json:
