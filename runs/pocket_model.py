@@ -7,7 +7,6 @@ from pathlib import Path
 import emotional_resonance as er
 
 WRITTEN = " (a model-written prediction)."
-VERDICTS = {"chords": "fail", "tunes": "fail", "roughness": "pass", "volume": "fail", "tempo": "pass"}
 ASKED, OPTIONS = "Is the sound smooth or rough?", ["rough", "smooth"]
 
 
@@ -18,14 +17,6 @@ def clarinet() -> er.ClipSet:
 
 
 def register(runs: Path, pocket: str) -> None:
-    for name, verdict in VERDICTS.items():
-        words = {
-            "question": f"Can {name} be decoded?",
-            "prediction": f"The verdict at the encoder is '{verdict}'{WRITTEN}",
-        }
-        er.register(
-            name, pocket, out=runs / name, replicates="The same test on whisper-tiny, whose encoder this has.", **words
-        )
     words = {
         "question": "Is roughness decodable, used and causal on an unseen instrument?",
         "prediction": f"Yes, all three{WRITTEN}",
@@ -39,10 +30,9 @@ def main(out: str, pocket: str, *steps: str) -> None:
     work = {
         "register": lambda: register(runs, pocket),
         "card": lambda: er.evidence(clarinet(), pocket, question=ASKED, options=OPTIONS, out=runs / "clarinet"),
-        "hearing": lambda: er.study(pocket, out=out),
     }
     print(built)
-    for step in steps or ("card", "hearing"):
+    for step in steps or ("card",):
         print(work[step](), flush=True)
     shutil.copy(Path(pocket, "pocket.json"), runs / "build.json")
 

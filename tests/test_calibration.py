@@ -51,7 +51,7 @@ def test_that_goes_red_if_the_null_is_shuffled_over_clips(routine, design, monke
 
 @pytest.mark.parametrize("design", ["base", "between", "11:1, own"])
 def test_the_slice_goes_red_if_the_effect_is_never_found(design, monkeypatch):
-    monkeypatch.setattr(nulls, "p_values", lambda accuracies: np.ones((2, len(accuracies))))
+    monkeypatch.setattr(permutation, "p_values", lambda accuracies: np.ones((2, len(accuracies))))
     assert f"hearing, p, {design}: 0% of strong effects found" in missed("hearing", design, runs=32)
 
 
