@@ -83,11 +83,11 @@ NAMED = {
     "corpora": "sound.corpora.CORPORA",
     "cues": "sound.cues.CUES",
     "changes": "sound.changes.CHANGES",
-    "detectors": "stats.estimators.DETECTORS",
+    "detectors": "stats.probes.DETECTORS",
     "baselines": "models.baselines.BASELINES",
-    "arms of ask": "experiments.trials.ARMS",
+    "arms of ask": "experiments.uses.ask.ARMS",
     "set-ups": "voice.setups.SETUPS",
-    "rulebooks": "benchmarks.catalogue.RULEBOOKS",
+    "rulebooks": "benchmarks.rulebooks.RULEBOOKS",
     "arms of a benchmark": "benchmarks.arms.ARMS",
 }
 
