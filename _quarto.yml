@@ -61,6 +61,7 @@ website:
           - 03_hearing_tests.ipynb
           - stats/permutation.ipynb
           - stats/intervals.ipynb
+          - analysis/score_layers.ipynb
           - 04_viewer.ipynb
           - experiments/hears/decode.ipynb
           - experiments/hears/thresholds.ipynb
@@ -93,7 +94,7 @@ website:
           - api/08_benchmarks.ipynb
       - section: The other notebooks
         contents:
-          - { section: Experiments, contents: experiments/*.ipynb }
+          - { section: Experiments, contents: "experiments/**/*.ipynb" }
           - { section: Analysis, contents: analysis/*.ipynb }
           - { section: Voice, contents: voice/*.ipynb }
           - { section: Benchmarks, contents: benchmarks/*.ipynb }
@@ -101,10 +102,9 @@ website:
           - { section: Models, contents: "models/**/*.ipynb" }
           - { section: Statistics, contents: stats/*.ipynb }
           - { section: Calibration, contents: calibration/*.ipynb }
-          - { section: Rescoring, contents: rescoring/*.ipynb }
-          - { section: Texts, contents: texts/*.ipynb }
+          - { section: Findings, contents: findings/*.ipynb }
           - { section: Records, contents: records/*.ipynb }
           - { section: Views, contents: views/*.ipynb }
-          - { section: Figures, contents: figures/*.ipynb }
+          - { section: Reports, contents: report/*.ipynb }
           - { section: Testing, contents: testing/*.ipynb }
           - { section: Core, contents: core/*.ipynb }

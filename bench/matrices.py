@@ -5,7 +5,7 @@ from functools import partial
 import torch
 from measuring import timed
 
-from emotional_resonance.models.devices import Kernel, kernel_for, linear
+from emotional_resonance.models.devices import MatmulKernel, choose_matmul_kernel, linear_with_kernel
 
 SHAPES = [(2_048, 2_048, 2_048), (1_200, 1_280, 5_120), (1_500, 384, 1_536)]  # rows, inputs and outputs
 
@@ -15,10 +15,13 @@ def rates(shape: tuple[int, int, int], dtype: torch.dtype = torch.float32, round
     """Each route's best rate, in operations a second."""
     rows, inputs, outputs = shape
     states, layer = torch.randn(rows, inputs, dtype=dtype), torch.nn.Linear(inputs, outputs, dtype=dtype)
-    routes = {"torch": partial(layer, states), "ours": partial(linear, kernel_for("cpu", dtype), layer, states)}
+    routes = {
+        "torch": partial(layer, states),
+        "ours": partial(linear_with_kernel, choose_matmul_kernel("cpu", dtype), layer, states),
+    }
     if torch.backends.mkldnn.is_available() and dtype == torch.float32:
         packed = torch.ops.mkldnn._reorder_linear_weight(layer.weight, rows)
-        routes["onednn"] = partial(linear, Kernel("onednn"), layer, states)
+        routes["onednn"] = partial(linear_with_kernel, MatmulKernel("onednn"), layer, states)
         routes["onednn, private and packed"] = partial(
             torch.ops.mkldnn._linear_pointwise, states, packed, layer.bias, "none", [], ""
         )
@@ -34,7 +37,7 @@ def matrix_peak() -> float:
 
 
 if __name__ == "__main__":
-    print(f"chosen for float32: {kernel_for('cpu', torch.float32)}")
+    print(f"chosen for float32: {choose_matmul_kernel('cpu', torch.float32)}")
     for dtype, shape in [*((torch.float32, shape) for shape in SHAPES), (torch.bfloat16, SHAPES[1])]:
         found = "; ".join(f"{name} {rate / 1e9:.0f}" for name, rate in rates(shape, dtype, rounds=3).items())
         print(f"{dtype} {shape}, GFLOP/s: {found}")

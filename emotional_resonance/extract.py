@@ -18,8 +18,8 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
-from emotional_resonance.core.places import cache_root, launch_rank
-from emotional_resonance.models.baselines import ALWAYS, BASELINES, CONTROLS_REVISION, control_reading
+from emotional_resonance.core.places import cache_root, rank_and_world_size
+from emotional_resonance.models.baselines import BASELINES, CONTROLS_REVISION, DEFAULT_BASELINES, control_features
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import (
     DEFAULT_PROMPT,
@@ -28,27 +28,33 @@ from emotional_resonance.models.listeners import (
     Pool,
     Settings,
     checked_pool,
-    read_clip,
-    read_clips,
+    pooled_activations,
+    pooled_batch_activations,
 )
-from emotional_resonance.models.loader import fitted_to_memory, listener_for
-from emotional_resonance.records.cache import Cache, Gathering, Spool, are_alike, locked
-from emotional_resonance.records.manifests import check_archive, check_free, new_manifest, run_exists, stored_manifest
+from emotional_resonance.models.loader import listener_for, listener_within_memory
+from emotional_resonance.records.cache import BatchExtractor, Cache, Spool, arrays_are_close, file_lock
+from emotional_resonance.records.manifests import (
+    check_archive,
+    check_safe_to_overwrite,
+    new_manifest,
+    run_exists_error,
+    stored_manifest,
+)
 from emotional_resonance.records.packs import shareable_manifest
 from emotional_resonance.records.readings import Readings, load_readings
-from emotional_resonance.records.registrations import clips_record, read_registration, recorded_hashes
+from emotional_resonance.records.registrations import clips_fingerprint, read_registration, registration_hashes
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.changes import sounding_part, trimmed
-from emotional_resonance.sound.clips import ClipSet, Summary, announce, examined, sample_rows
+from emotional_resonance.sound.changes import trim_clip, trim_clips
+from emotional_resonance.sound.clips import ClipSet, ClipSummary, announce_clips, example_rows, validate_clips
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.io import audio_digest
-from emotional_resonance.sound.labels import SILENCE, original_set
+from emotional_resonance.sound.labels import SILENCE, published_set_name
 from emotional_resonance.sound.loader import BadClipsError
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../nbs/01_extract.ipynb #175e49ff
 @dataclass(frozen=True)
-class _Running:
+class _RunOptions:
     "The options of `listen` that change no reading."
 
     cache: bool
@@ -60,65 +66,74 @@ class _Running:
     baselines: list[Listener]
 
 
-def _is_pinned(listener: Listener) -> bool:
+def _has_pinned_revision(listener: Listener) -> bool:
     "Whether a revision stands for the model as it now is, so that its readings can be cached."
     return bool((listener.recorded_description() | listener.cache_marks())["revision"])
 
 
-def _cache_of(listener: Listener, pool: Pool) -> Cache | None:
+def _readings_cache(listener: Listener, pool: Pool) -> Cache | None:
+    "Return the cache of a listener's activations under one pooling, or `None` if it has no pinned revision."
     return (
         Cache(listener.recorded_description() | listener.cache_marks() | {"pool": pool})
-        if _is_pinned(listener)
+        if _has_pinned_revision(listener)
         else None
     )
 
 
-def _read_all(
+def _read_all_clips(
     listener: Listener, clips: ClipSet, digests: dict[str, str], batches: list[list[str]], pool: Pool, cache: bool
 ) -> tuple[Spool, dict[str, str]]:
-    "Each clip's reading, and when it was made."
-    rows, store = {clip_id: row for row, clip_id in enumerate(digests)}, _cache_of(listener, pool) if cache else None
-    ahead = bool(listener.recorded_description().get("shortcuts"))
-    work = Gathering(digests, clips.audio, partial(read_clips, listener, pool=pool), store, ahead)
-    spool, made = Spool(len(rows)), {}
-    for clip_id, reading, time in progress(work.entries(batches), f"Listening to {clips.name}", total=len(rows)):
+    "Return a spool of every clip's activations, from the cache or the model, and when each clip's were computed."
+    rows, store = (
+        {clip_id: row for row, clip_id in enumerate(digests)},
+        _readings_cache(listener, pool) if cache else None,
+    )
+    prefetches = bool(listener.recorded_description().get("shortcuts"))
+    extractor = BatchExtractor(
+        digests, clips.audio, partial(pooled_batch_activations, listener, pool=pool), store, prefetches
+    )
+    spool, read_times = Spool(len(rows)), {}
+    for clip_id, reading, time in progress(extractor.entries(batches), f"Listening to {clips.name}", total=len(rows)):
         spool.add(rows[clip_id], reading, clip_id)
-        made[clip_id] = time
-    if work.fresh < len(rows):
-        notice(f"Read {work.fresh} clips, and took {len(rows) - work.fresh} from the cache.")
-    return spool, made
+        read_times[clip_id] = time
+    if extractor.fresh < len(rows):
+        notice(f"Read {extractor.fresh} clips, and took {len(rows) - extractor.fresh} from the cache.")
+    return spool, read_times
 
 # %% ../nbs/01_extract.ipynb #ac0b0a22
-def _rounding(listener: Listener) -> float:
+def _rounding_tolerance(listener: Listener) -> float:
+    "Return the relative difference in activations that counts as rounding, which is larger in half precision."
     return 1e-3 if listener.recorded_description().get("dtype", "fp32") == "fp32" else 5e-2
 
 
-def _read_and_repeat(
+def _read_with_repeat_check(
     listener: Listener, clips: ClipSet, digests: dict[str, str], batches: list[list[str]], pool: Pool, cache: bool
 ) -> tuple[Spool, dict[str, str], bool]:
-    "Each clip's reading, when it was made, and whether the oldest one came out the same a second time."
+    "Return every clip's activations, their times, and whether the oldest came out the same again. Clear a stale cache."
     started = now()
-    spool, made = _read_all(listener, clips, digests, batches, pool, cache)
-    clip_id = min(digests, key=lambda each: min(made[each], started))
-    kept, is_cached = spool.reading(list(digests).index(clip_id)), made[clip_id] < started
-    again = read_clip(listener, clip_id, clips.audio(clip_id), pool)
+    spool, read_times = _read_all_clips(listener, clips, digests, batches, pool, cache)
+    clip_id = min(digests, key=lambda each: min(read_times[each], started))
+    kept, is_cached = spool.reading(list(digests).index(clip_id)), read_times[clip_id] < started
+    again = pooled_activations(listener, clip_id, clips.audio(clip_id), pool)
     was_alone = not is_cached and len(batches) == len(digests)
-    is_steady = are_alike(again, kept if was_alone else read_clip(listener, clip_id, clips.audio(clip_id), pool), 0)
-    is_same = are_alike(again, kept, _rounding(listener))
-    if is_steady and is_cached and not is_same and (store := _cache_of(listener, pool)):
+    is_deterministic = arrays_are_close(
+        again, kept if was_alone else pooled_activations(listener, clip_id, clips.audio(clip_id), pool), 0
+    )
+    is_same = arrays_are_close(again, kept, _rounding_tolerance(listener))
+    if is_deterministic and is_cached and not is_same and (store := _readings_cache(listener, pool)):
         notice(f"{listener.name} no longer gives the states that were cached for it, so every clip is read afresh.")
         store.clear()
-        return _read_and_repeat(listener, clips, digests, batches, pool, cache)
-    if not (is_steady and is_same):
+        return _read_with_repeat_check(listener, clips, digests, batches, pool, cache)
+    if not (is_deterministic and is_same):
         notice(f"The repeat check failed: {clip_id!r} gave other states the second time. Try --attn eager.")
-    return spool, made, is_steady and is_same
+    return spool, read_times, is_deterministic and is_same
 
 # %% ../nbs/01_extract.ipynb #0db2d389
-_TWIN = "baseline/untrained"
+_UNTRAINED_BASELINE = "baseline/untrained"
 
 
-class _Survey(NamedTuple):
-    "What is known of the clips before a model hears them."
+class _CheckedClips(NamedTuple):
+    "The usable clips with their digests, lengths, baseline features and summary, before a model hears them."
 
     clips: ClipSet  # the usable ones
     heard: ClipSet  # the same as they are played, which may be trimmed
@@ -126,52 +141,56 @@ class _Survey(NamedTuple):
     digests: dict[str, str]  # and of what is played
     lengths: dict[str, int]
     controls: dict[str, Array]
-    summary: Summary
+    summary: ClipSummary
 
 
-def _controls(clip_id: str, audio: Array, fingerprint: str, store: Cache | None) -> dict[str, Array]:
+def _cached_control_features(clip_id: str, audio: Array, fingerprint: str, store: Cache | None) -> dict[str, Array]:
+    "Return one clip's standard baseline features and measured cues, from `store` if it has them."
     if store and (entry := store.get(fingerprint)):
         return entry[0]
-    reading = control_reading(clip_id, audio)
+    reading = control_features(clip_id, audio)
     if store:
         store.put(fingerprint, reading, now())
     return reading
 
 
-def _surveyed(listener: Listener, clips: ClipSet, trim: bool, how: _Running) -> _Survey:
-    "Check every clip, and let the baselines hear it."
+def _check_and_measure_clips(listener: Listener, clips: ClipSet, trim: bool, options: _RunOptions) -> _CheckedClips:
+    "Check that the listener can take every clip, trimmed if asked, and compute each one's baseline features."
     spool, lengths, digests = Spool(len(clips)), dict[str, int](), dict[str, str]()
-    store = Cache({"controls": CONTROLS_REVISION}, cache_root() / "controls") if how.cache else None
+    store = Cache({"controls": CONTROLS_REVISION}, cache_root() / "controls") if options.cache else None
 
     def check(clip_id: str, audio: Array) -> None:
-        audio = sounding_part(audio, listener.shortest, clips.is_level_matched) if trim else audio
+        audio = trim_clip(audio, listener.shortest, clips.is_level_matched) if trim else audio
         listener.refuse_unusable_clip(clip_id, audio)
-        spool.add(len(lengths), _controls(clip_id, audio, fingerprint := audio_digest(audio), store), clip_id)
+        spool.add(
+            len(lengths), _cached_control_features(clip_id, audio, fingerprint := audio_digest(audio), store), clip_id
+        )
         lengths[clip_id], digests[clip_id] = len(audio), fingerprint
 
-    clips, whole_digests, summary = examined(clips, check, how.skip_bad)
+    clips, whole_digests, summary = validate_clips(clips, check, options.skip_bad)
     controls = {name: spool.stacked(name)[: len(clips)] for name in spool.names}
-    for name, known in clips.ideal_states.items():
-        nothing = [0.0] * len(next(iter(known.values())))  # of the silent clip
-        controls[f"ideal/{name}"] = np.array([known.get(clip, nothing) for clip in digests], dtype=np.float32)
-    heard = trimmed(clips, listener.shortest) if trim else clips
-    return _Survey(clips, heard, whole_digests, digests, lengths, controls, summary)
+    for name, observer_features in clips.ideal_states.items():
+        zeros = [0.0] * len(next(iter(observer_features.values())))  # of the silent clip
+        controls[f"ideal/{name}"] = np.array([observer_features.get(clip, zeros) for clip in digests], dtype=np.float32)
+    played_clips = trim_clips(clips, listener.shortest) if trim else clips
+    return _CheckedClips(clips, played_clips, whole_digests, digests, lengths, controls, summary)
 
 
-def _had_twin(run: Run) -> bool:
-    return _TWIN in stored_manifest(run).get("extras", [])
+def _has_untrained_baseline(run: Run) -> bool:
+    "Return whether a saved run holds the activations of an untrained copy of its encoder."
+    return _UNTRAINED_BASELINE in stored_manifest(run).get("extras", [])
 
 # %% ../nbs/01_extract.ipynb #22819f2c
 def _earlier_settings(run: Run | None, overwrite: bool) -> list[Json]:
-    "How a run was to be read, by each of its registrations and by its saved manifest."
+    "Return the listener's settings in each of a run's registrations and, unless `overwrite`, in its saved manifest."
     if run is None:
         return []
     records = [read_registration(file).data for file in run.registrations().values()]
     return [each.get("listener", {}) for each in [*records, {} if overwrite else stored_manifest(run)] if each]
 
 
-def dtype_of(run: Run | None, overwrite: bool) -> str:
-    "The type that a run was registered or saved with, or else `auto`."
+def recorded_dtype(run: Run | None, overwrite: bool) -> str:
+    "Return the dtype that a run was registered or saved with, or else `auto`."
     return next(filter(None, (each.get("dtype") for each in _earlier_settings(run, overwrite))), "auto")
 
 
@@ -179,39 +198,42 @@ def should_trim(clips: ClipSet, run: Run | None = None, overwrite: bool = False)
     "Whether edge silence is trimmed by default: as the run was registered or saved, or else for recordings."
     if earlier := _earlier_settings(run, overwrite):
         return any(each.get("trim") for each in earlier)
-    return clips.recipe is None and original_set(clips.table["clip_id"]) is None
+    return clips.recipe is None and published_set_name(clips.table["clip_id"]) is None
 
 
-def as_heard(clips: ClipSet, readings: Readings, listener: Listener) -> ClipSet:
-    "Some clips as they were played for their readings."
-    return trimmed(clips, listener.shortest) if readings.manifest["listener"].get("trim") else clips
+def trim_like_readings(clips: ClipSet, readings: Readings, listener: Listener) -> ClipSet:
+    "Return `clips` with their edge silence trimmed if it was trimmed for `readings`, and otherwise unchanged."
+    return trim_clips(clips, listener.shortest) if readings.manifest["listener"].get("trim") else clips
 
 
 def _further_baselines(given: Sequence[str | Listener] | str | Listener) -> list[Listener]:
-    found = []
+    "Return the listeners for the `baselines` option, without repeats or those always read. Refuse clashing names."
+    listeners = []
     for each in [given] if isinstance(given, str | Listener) else given:
         if not isinstance(each, Listener):
             require_choice("baseline", each, BASELINES)
         elif each.name in (*BASELINES, "untrained") or each.name == Listener.name:
             raise InputError(f"A baseline of your own cannot be called {each.name!r}. Give it a `name` of its own.")
-        found.append(each if isinstance(each, Listener) else BASELINES[each])
-    found = [each for each in dict.fromkeys(found) if each not in ALWAYS]
-    if len({each.name for each in found}) < len(found):
-        raise InputError(f"Each baseline needs its own name, and these are {listing(each.name for each in found)}.")
-    return found
+        listeners.append(each if isinstance(each, Listener) else BASELINES[each])
+    listeners = [each for each in dict.fromkeys(listeners) if each not in DEFAULT_BASELINES]
+    if len({each.name for each in listeners}) < len(listeners):
+        raise InputError(f"Each baseline needs its own name, and these are {listing(each.name for each in listeners)}.")
+    return listeners
 
 
 def _baseline_states(baseline: Listener, clips: ClipSet, digests: dict[str, str], cache: bool) -> Array:
-    "Its states at its `encoder`, or else at its last layer."
+    "Return a baseline's (clip, width) activations at its `encoder` layer, or else at its last layer."
     baseline.look_for_changes()
-    read = _read_and_repeat if baseline.cache_marks() else _read_all  # one of the user's own may have changed
+    read = (
+        _read_with_repeat_check if baseline.cache_marks() else _read_all_clips
+    )  # one of the user's own may have changed
     spool = read(baseline, clips, digests, [[clip_id] for clip_id in digests], "clip", cache)[0]
     layers = [name for name in spool.names if "/" not in name]
     return spool.stacked(PRIMARY if PRIMARY in layers else layers[-1])
 
 # %% ../nbs/01_extract.ipynb #25242963
-def _saved_readings(run: Run | None, identity: str) -> Readings | None:
-    "The readings that a run already has of these clips and settings, if they are here and whole."
+def _matching_saved_readings(run: Run | None, identity: str) -> Readings | None:
+    "Return a run's saved readings if they have this `identity` of clips and settings and are intact, or else `None`."
     with suppress(InputError):  # a damaged run is what extracting again mends
         saved = load_readings(run.prefix) if run else None
         if run and saved and saved.manifest.get("made_from", saved.manifest["identity"]) == identity:
@@ -220,36 +242,41 @@ def _saved_readings(run: Run | None, identity: str) -> Readings | None:
     return None
 
 
-def _reads_alike(saved: Readings, listener: Listener, clips: ClipSet, pool: Pool) -> bool:
-    first = read_clip(listener, clip_id := saved.clips["clip_id"][0], clips.audio(clip_id), pool)
+def _first_clip_matches_saved(saved: Readings, listener: Listener, clips: ClipSet, pool: Pool) -> bool:
+    "Return whether the listener gives the first clip the activations that were saved for it, up to rounding."
+    first = pooled_activations(listener, clip_id := saved.clips["clip_id"][0], clips.audio(clip_id), pool)
     layers = {name: states for name, states in first.items() if "/" not in name}
-    return are_alike(layers, {name: saved[name][0] for name in saved.layers}, _rounding(listener))
+    return arrays_are_close(layers, {name: saved[name][0] for name in saved.layers}, _rounding_tolerance(listener))
 
 
-def _rows_in(saved: Readings, clip_ids: list[str]) -> list[int]:
+def _saved_row_indices(saved: Readings, clip_ids: list[str]) -> list[int]:
+    "Return the row of each of `clip_ids` in the saved readings."
     return list(pd.Index(saved.clips["clip_id"]).get_indexer(clip_ids))
 
 
 def _has_same_states(saved: Readings, spool: Spool, rows: list[int], listener: Listener) -> bool:
+    "Return whether saved readings have the same layers and activations as those in `spool`, up to rounding."
     layers = [name for name in spool.names if "/" not in name]
     return saved.layers == layers and all(
-        are_alike({name: saved.stored_array(name)[rows]}, {name: spool.stacked(name)}, _rounding(listener))
+        arrays_are_close(
+            {name: saved.stored_array(name)[rows]}, {name: spool.stacked(name)}, _rounding_tolerance(listener)
+        )
         for name in layers
     )
 
 # %% ../nbs/01_extract.ipynb #13bc21c8
-def _saved(readings: Readings, run: Run, started: str, overwrite: bool) -> Readings:
+def _save_run_once(readings: Readings, run: Run, started: str, overwrite: bool) -> Readings:
     "Save the run, unless a process that was launched with this one already has."
-    with locked(cache_root() / "saving.lock") if launch_rank()[1] > 1 else nullcontext():
-        there = stored_manifest(run) if launch_rank()[1] > 1 else {}
-        if there.get("identity") == readings.manifest["identity"] and there["created"] > started:
+    with file_lock(cache_root() / "saving.lock") if rank_and_world_size()[1] > 1 else nullcontext():
+        existing = stored_manifest(run) if rank_and_world_size()[1] > 1 else {}
+        if existing.get("identity") == readings.manifest["identity"] and existing["created"] > started:
             return load_readings(run.prefix)
         return readings.save(run.prefix, overwrite=overwrite)
 
 
 @contextmanager
-def _suggesting_whole_clips(is_trimmed: bool) -> Iterator[None]:
-    "A network of the user's own may take clips of one length only."
+def _hint_trim_on_error(is_trimmed: bool) -> Iterator[None]:
+    "Add a note that suggests `trim=False` to an error from trimmed clips: a user's network may need one fixed length."
     try:
         yield
     except (RuntimeError, ValueError) as error:
@@ -258,72 +285,91 @@ def _suggesting_whole_clips(is_trimmed: bool) -> Iterator[None]:
         raise
 
 
-def _check_options(listener: Listener, pool: Pool, how: _Running) -> None:
+def _check_options(listener: Listener, pool: Pool, options: _RunOptions) -> None:
+    "Refuse a pooling, a batch size or a multi-process launch that cannot work with this listener and cache."
     if pool in ("after", "text") and not listener.has_language_layers():
         raise InputError(f"pool={pool!r} needs language layers, and none of {listener.name} is read. Use pool='clip'.")
-    if how.batch_size is not None and how.batch_size < 1:
-        raise InputError(f"The batch size must be at least 1, not {how.batch_size}.")
-    if launch_rank()[1] > 1 and not (how.cache and _is_pinned(listener)):
+    if options.batch_size is not None and options.batch_size < 1:
+        raise InputError(f"The batch size must be at least 1, not {options.batch_size}.")
+    if rank_and_world_size()[1] > 1 and not (options.cache and _has_pinned_revision(listener)):
         raise InputError("Processes share their work through the cache. Leave out --no-cache, or run one process.")
 
 # %% ../nbs/01_extract.ipynb #a8e4a719
-def _extract(clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Run | None, how: _Running) -> Readings:
-    _check_options(listener, pool, how)
-    twin, launched = listener.untrained_twin() if how.twin else None, now()
-    clips, heard, whole_digests, digests, lengths, extras, summary = _surveyed(listener, clips, trim, how)
+def _extract_readings(
+    clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Run | None, options: _RunOptions
+) -> Readings:
+    "Check the clips, compute the model's and the baselines' activations, and return them, saved as `run` if given."
+    _check_options(listener, pool, options)
+    twin, launched = listener.untrained_twin() if options.twin else None, now()
+    clips, played_clips, whole_digests, digests, lengths, extras, summary = _check_and_measure_clips(
+        listener, clips, trim, options
+    )
     table = clips.table.assign(**{AUDIO_DIGEST: list(whole_digests.values())})
     described = listener.recorded_description() | {"pool": pool} | ({"trim": True} if trim else {})
-    record = clips_record(table, clips.recipe)
-    identity, is_pinned = digest([described, record, None]), _is_pinned(listener)
-    listed = shareable_manifest({"clips": table.to_dict("records"), "recipe": clips.recipe})
+    record = clips_fingerprint(table, clips.recipe)
+    identity, is_pinned = digest([described, record, None]), _has_pinned_revision(listener)
+    shareable = shareable_manifest({"clips": table.to_dict("records"), "recipe": clips.recipe})
     if run:
         make_folder(run.prefix.parent)
-        if not how.overwrite:
-            check_free(run, identity, listed["clips"])
-            twin = listener.untrained_twin() if _had_twin(run) else twin
-    saved = _saved_readings(run, identity)
-    if run and saved and not (how.overwrite or is_pinned or _reads_alike(saved, listener, heard, pool)):
-        raise run_exists(run)  # before the slow work, which would not be cached
-    announce(clips, summary)
-    registrations, started = recorded_hashes(run, described, record), now()
+        if not options.overwrite:
+            check_safe_to_overwrite(run, identity, shareable["clips"])
+            twin = listener.untrained_twin() if _has_untrained_baseline(run) else twin
+    saved = _matching_saved_readings(run, identity)
+    if (
+        run
+        and saved
+        and not (options.overwrite or is_pinned or _first_clip_matches_saved(saved, listener, played_clips, pool))
+    ):
+        raise run_exists_error(run)  # before the slow work, which would not be cached
+    announce_clips(clips, summary)
+    registrations, started = registration_hashes(run, described, record), now()
 
-    batches = listener.plan_batches(lengths, how.batch_size)
-    with _suggesting_whole_clips(digests != whole_digests):
-        reading = listener, heard, digests, batches, pool, how.cache
-        spool, made, repeats = _read_and_repeat(*reading) if how.repeat_check else (*_read_all(*reading), None)
+    batches = listener.plan_batches(lengths, options.batch_size)
+    with _hint_trim_on_error(digests != whole_digests):
+        read_arguments = listener, played_clips, digests, batches, pool, options.cache
+        spool, read_times, repeat_check_passed = (
+            _read_with_repeat_check(*read_arguments)
+            if options.repeat_check
+            else (*_read_all_clips(*read_arguments), None)
+        )
     if twin:
-        its_batches = twin.plan_batches(lengths, how.batch_size)
-        extras[_TWIN] = _read_all(twin, heard, digests, its_batches, "clip", how.cache)[0].stacked(PRIMARY)
-    extras |= {f"baseline/{each.name}": _baseline_states(each, heard, digests, how.cache) for each in how.baselines}
+        twin_batches = twin.plan_batches(lengths, options.batch_size)
+        extras[_UNTRAINED_BASELINE] = _read_all_clips(twin, played_clips, digests, twin_batches, "clip", options.cache)[
+            0
+        ].stacked(PRIMARY)
+    extras |= {
+        f"baseline/{each.name}": _baseline_states(each, played_clips, digests, options.cache)
+        for each in options.baselines
+    }
     identities = {"identity": identity}
-    if saved and _has_same_states(saved, spool, rows := _rows_in(saved, list(digests)), listener):
+    if saved and _has_same_states(saved, spool, rows := _saved_row_indices(saved, list(digests)), listener):
         identities = {key: saved.manifest[key] for key in ("identity", "made_from") if key in saved.manifest}
-        kept = {} if how.overwrite else saved.controls("baseline", rows)
+        kept = {} if options.overwrite else saved.controls("baseline", rows)
         extras |= {f"baseline/{name}": states for name, states in kept.items() if f"baseline/{name}" not in extras}
     elif saved or not is_pinned:  # its settings do not say which model this was
         identities = {"identity": digest([identity, now()]), "made_from": identity}
-    extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in sample_rows(table) if clips.recipe}
+    extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in example_rows(table) if clips.recipe}
     manifest = new_manifest(
         listener=described,
         set_name=clips.name,
-        clips=listed["clips"],
+        clips=shareable["clips"],
         identity=identity,
         created=now(),
         layers=[name for name in spool.names if "/" not in name],
         extras=[*(name for name in spool.names if "/" in name), *extras],
-        recipe=listed["recipe"],
+        recipe=shareable["recipe"],
         skipped=clips.skipped,
         registrations=registrations,
-        earliest_reading=min((time for clip_id, time in made.items() if clip_id != SILENCE), default=started),
-        repeat_check_identical=repeats,
+        earliest_reading=min((time for clip_id, time in read_times.items() if clip_id != SILENCE), default=started),
+        repeat_check_identical=repeat_check_passed,
     )
-    manifest |= identities | listed
+    manifest |= identities | shareable
     manifest["versions"] = {name: version(name) for name in ("emotional_resonance", "numpy", "soundfile", "soxr")}
     if computed_with := listener.computed_with():
         manifest["computed_with"] = computed_with
     readings = Readings(manifest, lambda name: extras[name] if name in extras else spool.stacked(name))
     readings.clip_audio = clips
-    return _saved(readings, run, launched, how.overwrite) if run else readings
+    return _save_run_once(readings, run, launched, options.overwrite) if run else readings
 
 # %% ../nbs/01_extract.ipynb #bffab7fa
 def listen(
@@ -397,7 +443,9 @@ def listen(
         error.refuse_with(listener_for(model, settings, revision, device).refuse_unusable_clip)
         raise
     listener = listener_for(model, settings, revision, device)
-    is_free = dtype == "auto" and not isinstance(model, Listener)
-    listener = fitted_to_memory(listener, memory, dtype_of(run, overwrite) if is_free else None, pool)
-    how = _Running(cache, batch_size, repeat_check, overwrite, twin, skip_bad, _further_baselines(baselines))
-    return _extract(clip_set, listener, pool, should_trim(clip_set, run, overwrite) if trim is None else trim, run, how)
+    is_dtype_open = dtype == "auto" and not isinstance(model, Listener)
+    listener = listener_within_memory(listener, memory, recorded_dtype(run, overwrite) if is_dtype_open else None, pool)
+    options = _RunOptions(cache, batch_size, repeat_check, overwrite, twin, skip_bad, _further_baselines(baselines))
+    return _extract_readings(
+        clip_set, listener, pool, should_trim(clip_set, run, overwrite) if trim is None else trim, run, options
+    )

@@ -16,15 +16,15 @@ import pandas as pd
 from emotional_resonance.analysis.declare import declare_analysis
 from emotional_resonance.analysis.fair_comparisons import layer_detector
 from emotional_resonance.analysis.methods import (
-    FITTED,
-    OF_SHARES,
-    OVER_LAYERS,
+    ACCURACY_INTERVAL_TEXT,
+    CROSS_VALIDATED_JACKKNIFE_TEXT,
+    LAYER_CORRECTION_TEXT,
     baselines_text,
     detector_text,
     held_out_groups,
     held_out_text,
-    in_words,
     inference_text,
+    join_with_and,
     permutation_text,
     preparation_text,
 )
@@ -37,12 +37,12 @@ from emotional_resonance.analysis.plan import (
     group_option,
 )
 from emotional_resonance.analysis.preprocessing import (
-    checked_normalising,
+    checked_normalising_column,
     levels_across_folds,
-    normalised,
+    normalise_readings,
     normalising_notes,
     normalize_option,
-    with_normalising,
+    with_normalising_caveat,
 )
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.analysis.score_layers import (
@@ -56,26 +56,50 @@ from emotional_resonance.analysis.score_layers import (
 )
 from emotional_resonance.analysis.study_design import check_every_class_is_learnt
 from emotional_resonance.core.files import Array, Figures, Json
-from emotional_resonance.findings.by_group import ByGroup, group_blocks, group_verdicts
+from emotional_resonance.findings.by_group import GroupLevelScores, group_blocks, group_verdicts
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes
 from emotional_resonance.findings.two_labels import (
-    layer_name,
-    side_by_side,
+    starred_layer_name,
+    two_label_comparison,
     two_label_estimates,
     two_label_outcomes,
     two_label_report,
 )
-from emotional_resonance.findings.wording import NO_BASELINES, conclusion
+from emotional_resonance.findings.wording import NO_BASELINES, hearing_sentence
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.report.blocks import Block, Table, balanced, figure_of, p_of, percent, span
-from emotional_resonance.sound.designs import observed
-from emotional_resonance.sound.labels import Names, as_records, column_of, is_reference_silence, name_list, original_set
-from emotional_resonance.stats.confounds import CueGap, audit_of
+from emotional_resonance.report.blocks import (
+    Block,
+    Table,
+    number_text,
+    p_text_of,
+    percent,
+    percent_range,
+    with_balanced_accuracy,
+)
+from emotional_resonance.sound.designs import ideal_observer_features
+from emotional_resonance.sound.labels import (
+    Names,
+    as_records,
+    is_reference_silence,
+    name_list,
+    published_set_name,
+    required_column,
+)
+from emotional_resonance.stats.confounds import CueGap, audit_cues
 from emotional_resonance.stats.cross_validation import bundling_notes
-from emotional_resonance.stats.geometry import Diagnosis, diagnosis
+from emotional_resonance.stats.geometry import BelowChanceDiagnosis, diagnose_below_chance
 from emotional_resonance.stats.intervals import Difference, Score
-from emotional_resonance.stats.metrics import SoundCheck, compact, sound_check, verdict
-from emotional_resonance.stats.permutation import ALPHA, Labellings, Null, Tested, band, null_for, p_values, renamed
+from emotional_resonance.stats.metrics import SoundCheck, round_for_storage, score_verdict, sound_check
+from emotional_resonance.stats.permutation import (
+    ALPHA,
+    GroupedNull,
+    Labellings,
+    PermutationTest,
+    null_band,
+    permutation_null,
+    swap_labels_within_groups,
+    two_sided_p_values,
+)
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Ridge, as_detector
 from emotional_resonance.stats.tasks import TwoLabels
 from emotional_resonance.stimuli import PUBLISHED_SETS
@@ -99,17 +123,22 @@ class HearingPlan(MarkedPlan):
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         plan = super().settled(table, recipe)
         plan = plan.with_held_out_design(table, recipe, classes=plan.pair, group_by=plan.group_by)
-        usual_count = 2_048 if isinstance(as_detector(plan.detector), DifferenceOfMeans | Ridge) else 99
+        default_count = 2_048 if isinstance(as_detector(plan.detector), DifferenceOfMeans | Ridge) else 99
         rows, group_by = plan.study_design.rows, plan.study_design.group_by
-        further = _usual_further(rows, group_by) if plan.also_hold_out is None else name_list(plan.also_hold_out)
+        further = (
+            _default_also_hold_out(rows, group_by) if plan.also_hold_out is None else name_list(plan.also_hold_out)
+        )
         for name in further:
-            check_every_class_is_learnt(column_of(rows, "label"), column_of(rows, name, "--also-hold-out"), name)
-        count = checked_permutations(usual_count if plan.permutations is None else plan.permutations)
-        column = checked_normalising(table, rows, plan.normalize_by)
+            check_every_class_is_learnt(
+                required_column(rows, "label"), required_column(rows, name, "--also-hold-out"), name
+            )
+        count = checked_permutations(default_count if plan.permutations is None else plan.permutations)
+        column = checked_normalising_column(table, rows, plan.normalize_by)
         return replace(plan, group_by=group_by, also_hold_out=further, permutations=count, normalize_by=column)
 
 
-def _usual_further(rows: pd.DataFrame, group_by: str | None) -> list[str]:
+def _default_also_hold_out(rows: pd.DataFrame, group_by: str | None) -> list[str]:
+    "Return those of `variant` and `instrument` that are filled in and vary within every label, except `group_by`."
     filled = [name for name in ("variant", "instrument") if name in rows and name != group_by and all(rows[name])]
     return [name for name in filled if rows.groupby("label")[name].nunique().min() > 1]
 
@@ -125,7 +154,7 @@ class ControlScore(HearingScore):
     "The score of a baseline or an ideal observer."
 
     verdict: str
-    diagnosis: NotRequired[Diagnosis | None]  # if it is reliably below chance
+    diagnosis: NotRequired[BelowChanceDiagnosis | None]  # if it is reliably below chance
 
 
 class PairTest(TypedDict):
@@ -135,8 +164,8 @@ class PairTest(TypedDict):
     shuffle_band: list[float] | None
 
 
-class HearingLayer(ControlScore, SoundCheck, PairTest, Tested):
-    "What a hearing test finds at one layer."
+class HearingLayer(ControlScore, SoundCheck, PairTest, PermutationTest):
+    "One layer's held-out score, sound check, permutation tests, verdict and leads in a hearing test."
 
     versus: dict[str, Difference]  # its lead over each baseline
 
@@ -174,11 +203,11 @@ class HearingFindings(Findings):
     scores: dict[str, list[float]]
     baseline_scores: dict[str, list[float]]
     clips: list[Json]
-    by_group: NotRequired[ByGroup]
+    by_group: NotRequired[GroupLevelScores]
 
 # %% ../nbs/03_hearing_tests.ipynb #fbd3c231
 def hearing_procedure(result: Figures) -> list[str]:
-    "How a hearing test is described in a paper."
+    "Return the sentences that describe a `hearing_test` in a methods paragraph."
     plan = result["plan"]
     if not plan:  # a result of the original study's scripts
         return [
@@ -189,7 +218,7 @@ def hearing_procedure(result: Figures) -> list[str]:
         f"We decoded {plan['positive']} against {plan['negative']} at every layer, with "
         f"{detector_text(plan['detector'])}.",
         held_out_text(plan["group_by"]),
-        *([f"A stricter test also held out {in_words(further)}."] if further else []),
+        *([f"A stricter test also held out {join_with_and(further)}."] if further else []),
         *preparation_text(plan),
         f"The verdict rests on the layer {result['primary']}, which the plan names, with marks of "
         f"{percent(plan['fail_below'])} to fail and {percent(plan['pass_above'])} to pass. Any best layer was chosen "
@@ -200,14 +229,14 @@ def hearing_procedure(result: Figures) -> list[str]:
             permutation_text(
                 plan, [clip["label"] for clip in result["clips"]], held_out_groups(result, plan["group_by"])
             ),
-            *([OVER_LAYERS] if plan["permutations"] else []),
-            f"95% confidence intervals come from {FITTED}, and {OF_SHARES}.",
+            *([LAYER_CORRECTION_TEXT] if plan["permutations"] else []),
+            f"95% confidence intervals come from {CROSS_VALIDATED_JACKKNIFE_TEXT}, and {ACCURACY_INTERVAL_TEXT}.",
         ),
     ]
 
 # %% ../nbs/03_hearing_tests.ipynb #7e2fa737
 def hearing_table(result: HearingFindings) -> Table:
-    "One row for each layer of a hearing test."
+    "Return a table of each layer's accuracy, interval, AUC, verdict, sound check and p-values."
     header = [
         "layer",
         "correct",
@@ -222,16 +251,16 @@ def hearing_table(result: HearingFindings) -> Table:
     ]
     rows = [
         [
-            layer_name(result, name),
+            starred_layer_name(result, name),
             f"{layer['correct']}/{layer['n']}",
-            percent(balanced(layer)["accuracy"]),
-            span(balanced(layer).get("interval")),
-            figure_of(layer["auc"]),
+            percent(with_balanced_accuracy(layer)["accuracy"]),
+            percent_range(with_balanced_accuracy(layer).get("interval")),
+            number_text(layer["auc"]),
             layer["verdict"],
             {True: "passed", False: "failed", None: "–"}[layer["registers"]],
-            p_of(layer),
-            p_of(layer, "p_corrected"),
-            span(layer.get("shuffle_band")),
+            p_text_of(layer),
+            p_text_of(layer, "p_corrected"),
+            percent_range(layer.get("shuffle_band")),
         ]
         for name, layer in result["layers"].items()
     ]
@@ -242,7 +271,7 @@ class HearingResult(Result[HearingFindings]):
     "The result of a `hearing_test`."
 
     keeps_examples = True
-    together = side_by_side
+    together = two_label_comparison
 
     def report(self) -> list[Block]:
         by_group = group_blocks(self.data, [self.data["plan"].get("positive", "")])
@@ -269,7 +298,7 @@ def _pair_labellings(plan: HearingPlan) -> Labellings | None:
     if not (is_paired and plan.permutations and _is_difference_of_means(as_detector(plan.detector))):
         return None
     pairs = rows["pair"].to_numpy(dtype=str)
-    return Labellings(renamed, plan.study_design.is_positive, pairs, plan.permutations, plan.seed)
+    return Labellings(swap_labels_within_groups, plan.study_design.is_positive, pairs, plan.permutations, plan.seed)
 
 
 def _pair_test(validation: Validation[TwoLabels], layer: Activations, labellings: Labellings | None) -> PairTest:
@@ -277,18 +306,19 @@ def _pair_test(validation: Validation[TwoLabels], layer: Activations, labellings
     if labellings is None:
         return {"p_shuffle": None, "shuffle_band": None}
     accuracies = validation.held_out(layer, labellings=labellings).null
-    return {"p_shuffle": p_values(accuracies[None])[0][0], "shuffle_band": band(accuracies)}
+    return {"p_shuffle": two_sided_p_values(accuracies[None])[0][0], "shuffle_band": null_band(accuracies)}
 
 # %% ../nbs/03_hearing_tests.ipynb #a7f43bd5
 def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
-    kept = readings.controls("ideal", rows.index)
-    design = PUBLISHED_SETS.get(original_set(rows["clip_id"]) or "")
-    if kept or readings.manifest["recipe"] or not design:
-        return kept
+    "Return each ideal observer's features: those stored or, for the original study's clips, those of the design."
+    stored = readings.controls("ideal", rows.index)
+    design = PUBLISHED_SETS.get(published_set_name(rows["clip_id"]) or "")
+    if stored or readings.manifest["recipe"] or not design:
+        return stored
     ids = rows["clip_id"].str.removesuffix(".wav")
     return {
         name: np.array([known[each] for each in ids])
-        for name, known in observed(design).items()
+        for name, known in ideal_observer_features(design).items()
         if set(ids) <= set(known)
     }
 
@@ -300,7 +330,7 @@ def _hearing_score(
     task = validation.task
     score = cast(HearingScore, {**task.figures(outputs[:, 0]), "also_held_out": {}})
     for column in name_list(plan.also_hold_out):
-        stricter = validation.held_out(activations, also_held_out=column_of(plan.study_design.rows, column))
+        stricter = validation.held_out(activations, also_held_out=required_column(plan.study_design.rows, column))
         score["also_held_out"][column] = task.figures(stricter.scores)
     if not _is_difference_of_means(validation.detector):
         original = validation.held_out(activations, detector=DifferenceOfMeans())
@@ -309,33 +339,36 @@ def _hearing_score(
 
 
 def _control_score(
-    validation: Validation[TwoLabels], plan: HearingPlan, null: Null, control: Activations, outputs: Array
+    validation: Validation[TwoLabels], plan: HearingPlan, null: GroupedNull, control: Activations, outputs: Array
 ) -> ControlScore:
     "Return a baseline's or an ideal observer's figures and verdict."
     figures = _hearing_score(validation, plan, control, outputs)
-    score = cast(ControlScore, {**figures, "verdict": verdict(figures, plan.marks, None, null.enough_groups)})
-    if _below_chance(score, None):
-        score["diagnosis"] = diagnosis(control.states, validation.task.truth, validation.task.groups)
+    score = cast(ControlScore, {**figures, "verdict": score_verdict(figures, plan.marks, None, null.enough_groups)})
+    if _is_below_chance(score, None):
+        score["diagnosis"] = diagnose_below_chance(control.states, validation.task.truth, validation.task.groups)
     return score
 
 
 def _ideal_scores(
-    readings: Readings, validation: Validation[TwoLabels], plan: HearingPlan, null: Null
+    readings: Readings, validation: Validation[TwoLabels], plan: HearingPlan, null: GroupedNull
 ) -> dict[str, ControlScore]:
     "Score each ideal observer. What it reads is never normalised or scaled."
-    plain = replace(validation, task=TwoLabels(validation.task.truth, validation.task.groups))
+    unnormalised = replace(validation, task=TwoLabels(validation.task.truth, validation.task.groups))
     observers = [Activations(*each) for each in _ideal_states(readings, plan.study_design.rows).items()]
-    return {each.name: _control_score(plain, plan, null, each, plain.held_out(each).outputs) for each in observers}
+    return {
+        each.name: _control_score(unnormalised, plan, null, each, unnormalised.held_out(each).outputs)
+        for each in observers
+    }
 
 
-def _below_chance(score: Score, p: float | None) -> bool:
+def _is_below_chance(score: Score, p: float | None) -> bool:
     "Whether a score is reliably below chance: by its p-value, or else by its interval."
     _, highest = score["balanced_interval"] or (0, 1)
     return score["balanced_accuracy"] < 0.5 and (highest < 0.5 if p is None else p <= ALPHA)
 
 # %% ../nbs/03_hearing_tests.ipynb #f0f7e37f
 def _score_hearing(
-    readings: Readings, validation: Validation[TwoLabels], plan: HearingPlan, null: Null
+    readings: Readings, validation: Validation[TwoLabels], plan: HearingPlan, null: GroupedNull
 ) -> LayerScores[Figures, ControlScore]:
     "Score every layer and baseline of a hearing test."
     rows, pairs = plan.study_design.rows.index, _pair_labellings(plan)
@@ -349,7 +382,7 @@ def _score_hearing(
             **_pair_test(validation, layer, pairs),
         }
 
-    scaled = normalised(readings, plan.normalize_by)
+    scaled = normalise_readings(readings, plan.normalize_by)
     return score_layers(
         validation,
         layer_activations(scaled, rows),
@@ -360,23 +393,23 @@ def _score_hearing(
     )
 
 # %% ../nbs/03_hearing_tests.ipynb #9cc63956
-def deciding_p(figures: Figures, is_primary: bool, null: Null) -> float | None:
+def deciding_p(figures: Figures, is_primary: bool, null: GroupedNull) -> float | None:
     "Return the p-value on which a layer's verdict rests, if there is a test."
     return None if null.untestable else figures["p_value" if is_primary else "p_corrected"]
 
 
 def _layer_verdicts(
-    readings: Readings, scores: LayerScores[Figures, ControlScore], plan: HearingPlan, null: Null
+    readings: Readings, scores: LayerScores[Figures, ControlScore], plan: HearingPlan, null: GroupedNull
 ) -> dict[str, HearingLayer]:
     "Add each layer's leads, p-values and verdict to its figures."
     design, layers = plan.study_design, {}
     for name, figures in scores.layers.items():
         p_value = deciding_p(scores.tests[name], name == plan.primary, null)
         layer = cast(HearingLayer, {**figures, "versus": scores.leads[name], **scores.tests[name]})
-        layer["verdict"] = verdict(figures, plan.marks, p_value, null.enough_groups)
-        if _below_chance(layer, p_value):
-            states = normalised(readings, plan.normalize_by)[name][design.rows.index]
-            layer["diagnosis"] = diagnosis(states, design.is_positive, design.groups)
+        layer["verdict"] = score_verdict(figures, plan.marks, p_value, null.enough_groups)
+        if _is_below_chance(layer, p_value):
+            states = normalise_readings(readings, plan.normalize_by)[name][design.rows.index]
+            layer["diagnosis"] = diagnose_below_chance(states, design.is_positive, design.groups)
         layers[name] = layer
     return layers
 
@@ -384,11 +417,16 @@ def _layer_verdicts(
 def _best_layer(task: TwoLabels, chosen: ChosenLayers) -> BestLayer:
     "Return the score when each fold chooses its own layer."
     scores = chosen.outputs[:, 0]
-    return {**task.figures(scores), "chosen": chosen.counts, "versus": chosen.leads, "scores": compact(scores)}
+    return {
+        **task.figures(scores),
+        "chosen": chosen.counts,
+        "versus": chosen.leads,
+        "scores": round_for_storage(scores),
+    }
 
 # %% ../nbs/03_hearing_tests.ipynb #5d33f3e6
-def _notes(primary: HearingLayer, task: TwoLabels, detector: Detector, plan: HearingPlan) -> list[str]:
-    "Say which checks failed or could not be made."
+def _hearing_caveats(primary: HearingLayer, task: TwoLabels, detector: Detector, plan: HearingPlan) -> list[str]:
+    "Return a hearing test's notes on normalising, bundling, uneven labels, and checks that failed or were not made."
     notes = normalising_notes(plan.normalize_by, task.levels is not None)
     notes += bundling_notes(detector, task)
     if not primary["versus"]:
@@ -422,7 +460,7 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
     design = plan.study_design
     task = TwoLabels(design.is_positive, design.groups)
     task.levels = levels_across_folds(design.rows, plan.normalize_by, task.groups)
-    null = null_for(task.truth, task.groups, plan.permutations or 0, plan.seed)
+    null = permutation_null(task.truth, task.groups, plan.permutations or 0, plan.seed)
     can_choose = len(readings.layers) > 1 and len(set(task.groups)) > 2
     validation = Validation(task, as_detector(plan.detector), null, design.fold_numbers, chooses_layer=can_choose)
 
@@ -431,20 +469,22 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
     ideal = _ideal_scores(readings, validation, plan, null)
 
     primary, primary_detector = layers[plan.primary], layer_detector(validation.detector, readings, plan.primary)
-    sentence = conclusion(plan.primary, primary, scores.baselines, ideal, testable=not null.untestable)
+    sentence = hearing_sentence(plan.primary, primary, scores.baselines, ideal, testable=not null.untestable)
     findings: HearingFindings = {
         "task": "two-class",
         "primary": plan.primary,
         "baselines": scores.baselines,
         "ideal": ideal,
-        "audit": audit_of(readings.controls("measured", design.rows.index), task.truth, task.groups),
+        "audit": audit_cues(readings.controls("measured", design.rows.index), task.truth, task.groups),
         "layers": layers,
         "nested": _best_layer(task, scores.chosen) if scores.chosen else None,
-        "scores": {name: compact(outputs[:, 0]) for name, outputs in scores.outputs.items()},
-        "baseline_scores": {name: compact(outputs[:, 0]) for name, outputs in scores.baseline_outputs.items()},
+        "scores": {name: round_for_storage(outputs[:, 0]) for name, outputs in scores.outputs.items()},
+        "baseline_scores": {
+            name: round_for_storage(outputs[:, 0]) for name, outputs in scores.baseline_outputs.items()
+        },
         "clips": as_records(design.rows),
-        "sentence": with_normalising(sentence, plan.normalize_by),
-        "notes": [*null.notes, *_notes(primary, task, primary_detector, plan)],
+        "sentence": with_normalising_caveat(sentence, plan.normalize_by),
+        "notes": [*null.notes, *_hearing_caveats(primary, task, primary_detector, plan)],
     }
     by_label = scores.outputs[plan.primary] * [-1, 1]
     if verdicts := group_verdicts(by_label, task.truth.astype(int), task.groups, plan.pair[::-1], plan.group_by):

@@ -15,14 +15,15 @@ import pandas as pd
 
 from emotional_resonance.analysis.declare import declare_analysis
 from emotional_resonance.analysis.methods import (
-    JACKKNIFE,
-    OF_SHARES,
-    OVER_LAYERS,
+    ACCURACY_INTERVAL_TEXT,
+    JACKKNIFE_TEXT,
+    LAYER_CORRECTION_TEXT,
     baselines_text,
     detector_text,
     groups_text,
-    in_words,
+    held_out_groups,
     inference_text,
+    join_with_and,
     preparation_text,
 )
 from emotional_resonance.analysis.options import option
@@ -41,20 +42,20 @@ from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes
 from emotional_resonance.findings.two_labels import (
-    layer_name,
-    side_by_side,
+    starred_layer_name,
+    two_label_comparison,
     two_label_estimates,
     two_label_outcomes,
     two_label_report,
 )
-from emotional_resonance.findings.wording import NO_BASELINES, against_baselines, score_text
+from emotional_resonance.findings.wording import NO_BASELINES, baseline_comparison_clause, score_text
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.report.blocks import Block, Table, balanced, figure_of, p_of, percent
+from emotional_resonance.report.blocks import Block, Table, number_text, p_text_of, percent, with_balanced_accuracy
 from emotional_resonance.sound.groups import GROUP_COLUMNS, person_columns
-from emotional_resonance.sound.labels import as_records, column_of
-from emotional_resonance.stats.confounds import CueGap, audit_of
+from emotional_resonance.sound.labels import as_records, required_column
+from emotional_resonance.stats.confounds import CueGap, audit_cues
 from emotional_resonance.stats.folds import NEVER_TESTED, split_recordings
-from emotional_resonance.stats.metrics import Marks, compact
+from emotional_resonance.stats.metrics import Marks, round_for_storage
 from emotional_resonance.stats.probes import DifferenceOfMeans
 from emotional_resonance.stats.splits import PERMUTATIONS, PartScore, ProbeLayer, TrainTestSplit, share_to_test
 from emotional_resonance.stats.tasks import TwoLabels
@@ -77,22 +78,22 @@ class ProbePlan(MarkedPlan):
         plan = replace(super().settled(table, recipe), cross_sources=sorted(set(names) - {""}))
         group_by = plan.group_by or ("clip_id" if is_designed(table, recipe) else None)
         plan = plan.with_design(table, recipe, classes=plan.pair, group_by=group_by)
-        _parts(plan)
+        _assign_split_parts(plan)
         return plan
 
 # %% ../nbs/02_probe.ipynb #ff8da766
-def _parts(plan: ProbePlan) -> Array:
-    "`train`, `test` or `cross` for each clip."
+def _assign_split_parts(plan: ProbePlan) -> Array:
+    "Assign each clip to `train`, `test` or `cross` (the sources set aside), keeping groups whole."
     rows, groups = plan.study_design.rows, plan.study_design.groups
     cross = np.zeros(len(rows), dtype=bool)
     if plan.cross_sources:
-        sources = column_of(rows, "source")
+        sources = required_column(rows, "source")
         if absent := [source for source in plan.cross_sources if source not in sources]:
             raise InputError(
                 f"The source {listing(absent)} is not in this run. Its sources are {listing(np.unique(sources))}."
             )
         cross = np.isin(groups, groups[np.isin(sources, plan.cross_sources)])
-    labels = column_of(rows, "label")
+    labels = required_column(rows, "label")
     if len(set(labels[~cross])) < 2:
         raise InputError(
             "Setting those sources aside leaves one class or none to train on. Name fewer --cross-sources."
@@ -105,28 +106,28 @@ def _parts(plan: ProbePlan) -> Array:
     return parts
 
 # %% ../nbs/02_probe.ipynb #67bdf0d1
-def _groupings(rows: pd.DataFrame, recordings: Array) -> dict[str, Array]:
-    "Each column that ties recordings together, such as `speaker`. A blank cell is a group of its own."
-    found = {
+def _coarser_groupings(rows: pd.DataFrame, recordings: Array) -> dict[str, Array]:
+    "Return each column that joins recordings into fewer groups, such as `speaker`. A blank cell joins nothing."
+    groupings = {
         name: np.where(rows[name] == "", recordings, rows[name].to_numpy(dtype=str))
         for name in dict.fromkeys([*GROUP_COLUMNS, *person_columns(rows)])
         if name in rows
     }
-    return {name: groups for name, groups in found.items() if len(set(groups)) < len(set(recordings))}
+    return {name: groups for name, groups in groupings.items() if len(set(groups)) < len(set(recordings))}
 
 
-def _split_of_clips(rows: pd.DataFrame, parts: Array, positive: Array, kept_whole: Array) -> TrainTestSplit:
-    "A probe's split of its clips. Its groups are those on both sides that give most of the label away, if any are."
+def _split_with_shared_groups(rows: pd.DataFrame, parts: Array, positive: Array, kept_whole: Array) -> TrainTestSplit:
+    "Return a split for when groups lie on both sides, grouped by the column that best predicts the label."
 
-    def given_away(groups: Array) -> tuple[float, bool]:
+    def label_variance_between(groups: Array) -> tuple[float, bool]:
         return round(float(pd.Series(positive).groupby(groups).transform("mean").var()), 9), len(set(groups)) > 1
 
-    groups = max(_groupings(rows, kept_whole).values(), key=given_away, default=kept_whole)
+    groups = max(_coarser_groupings(rows, kept_whole).values(), key=label_variance_between, default=kept_whole)
     return TrainTestSplit(positive, parts, kept_whole, groups)
 
 # %% ../nbs/02_probe.ipynb #3f068cc0
-def _notes(split: TrainTestSplit, group_by: str) -> list[str]:
-    "What limits a probe's claim."
+def _split_caveats(split: TrainTestSplit, group_by: str) -> list[str]:
+    "Return a caveat if a split held out single clips, or tested fewer than five groups."
     if len(set(split.recordings)) > len(set(split.groups)):
         return [
             "Single clips were held out, so this says nothing of a new source. A hearing test holds out whole ones."
@@ -164,16 +165,22 @@ class ProbeFindings(Findings):
 
 # %% ../nbs/02_probe.ipynb #6e01985a
 def probe_procedure(result: Figures) -> list[str]:
-    "How a probe is described in a paper."
+    "Return the sentences that describe a `probe` in a methods paragraph."
     plan = result["plan"]
-    aside = f" The sources {in_words(plan['cross_sources'])} were set aside whole." if plan["cross_sources"] else ""
+    aside = (
+        f" The sources {join_with_and(plan['cross_sources'])} were set aside whole." if plan["cross_sources"] else ""
+    )
+    share = plan["test_fraction"]
     held_out = "each label's recordings was held out, with no regard to speakers or keys"
     if result.get("group_by", "clip_id") not in ("clip_id", "recording"):
         held_out = f"the {groups_text(result['group_by'])} was held out"
+        groups = held_out_groups(result, result["group_by"])
+        parts = list(dict(zip(groups, (clip["part"] for clip in result["clips"]), strict=True)).values())
+        share = parts.count("test") / (parts.count("test") + parts.count("train"))  # few groups raise it
     return [
         f"We decoded {plan['positive']} against {plan['negative']} at every layer, with "
         f"{detector_text('difference-of-means')}.",
-        f"A random {plan['test_fraction']:.0%} of {held_out}, and the probe was fitted on the rest alone.{aside}",
+        f"A random {share:.0%} of {held_out}, and the probe was fitted on the rest alone.{aside}",
         *preparation_text(plan),
         f"The verdict rests on the layer {result['primary']}, which the plan names. We report balanced accuracy and "
         "AUC.",
@@ -182,9 +189,9 @@ def probe_procedure(result: Figures) -> list[str]:
             result,
             f"For a one-sided permutation test, the labels were exchanged in ways that respect the groups, up to "
             f"{PERMUTATIONS} times, and the probe was refitted.",
-            OVER_LAYERS,
-            f"95% confidence intervals come from {JACKKNIFE}, with its variance about doubled to allow for the "
-            f"fitting, and {OF_SHARES}.",
+            LAYER_CORRECTION_TEXT,
+            f"95% confidence intervals come from {JACKKNIFE_TEXT}, with its variance about doubled to allow for the "
+            f"fitting, and {ACCURACY_INTERVAL_TEXT}.",
         ),
     ]
 
@@ -195,11 +202,11 @@ def probe_table(result: Figures) -> Table:
     header = ["layer", "training", *(title for part in parts.values() for title in (part, "AUC", "p", "verdict"))]
     rows = []
     for name, layer in result["layers"].items():
-        row = [layer_name(result, name), percent(layer["train_accuracy"])]
+        row = [starred_layer_name(result, name), percent(layer["train_accuracy"])]
         for part in parts:
-            figures = balanced(layer[part])
-            p = p_of(figures, "p_value" if name == result["primary"] else "p_corrected")
-            row += [percent(figures["accuracy"]), figure_of(figures["auc"]), p, figures["verdict"]]
+            figures = with_balanced_accuracy(layer[part])
+            p = p_text_of(figures, "p_value" if name == result["primary"] else "p_corrected")
+            row += [percent(figures["accuracy"]), number_text(figures["auc"]), p, figures["verdict"]]
         rows.append(row)
     return Table(header, rows)
 
@@ -208,7 +215,7 @@ class ProbeResult(Result[ProbeFindings]):
     "The result of a `probe`."
 
     keeps_examples = True
-    together = side_by_side
+    together = two_label_comparison
 
     def report(self) -> list[Block]:
         return two_label_report(self.data, probe_table(self.data))
@@ -224,11 +231,11 @@ class ProbeResult(Result[ProbeFindings]):
 
 # %% ../nbs/02_probe.ipynb #20b023e4
 def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore]) -> str:
-    "The closing sentence of a probe."
+    "Return the sentence that sums up a `probe`: its held-out accuracy, verdict and standing against baselines."
     luck = ": luck, or knowing the groups, is not ruled out" if main["verdict"] == "unclear" else ""
     return (
         f"At {primary}, {score_text(main)} of {main['n']} clips from held-out recordings were right "
-        f"({main['verdict']}{luck}), {against_baselines(main['versus'], baselines)}."
+        f"({main['verdict']}{luck}), {baseline_comparison_clause(main['versus'], baselines)}."
     )
 
 # %% ../nbs/02_probe.ipynb #683becff
@@ -277,10 +284,10 @@ def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
         er.probe("my-runs/first", positive="fearful", negative="calm", test_fraction=0.4)
     """
     design = plan.study_design
-    rows, is_positive, parts = design.rows, design.is_positive, _parts(plan)
+    rows, is_positive, parts = design.rows, design.is_positive, _assign_split_parts(plan)
     split = TrainTestSplit(is_positive, parts, design.groups, design.groups)
     if design.shared or design.group_by == "clip_id":
-        split = _split_of_clips(rows, parts, is_positive, design.groups)
+        split = _split_with_shared_groups(rows, parts, is_positive, design.groups)
 
     def scores_on(part: str, baselines: Iterable[Activations] = ()) -> LayerScores[Array, Array]:
         layers = layer_activations(readings, rows.index)
@@ -298,7 +305,7 @@ def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
         for name, scores in on_test.layers.items()
     }
     baselines = {name: split.figures(scores, "test", plan.marks) for name, scores in on_test.baselines.items()}
-    notes = _notes(split, str(design.group_by))
+    notes = _split_caveats(split, str(design.group_by))
     if not baselines:
         notes.append(NO_BASELINES)
     return {
@@ -306,10 +313,10 @@ def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
         "group_by": str(design.group_by),
         "primary": plan.primary,
         "layers": layers,
-        "scores": {name: compact(each) for name, each in on_test.layers.items()},
+        "scores": {name: round_for_storage(each) for name, each in on_test.layers.items()},
         "baselines": baselines,
-        "baseline_scores": {name: compact(each) for name, each in on_test.baselines.items()},
-        "audit": audit_of(readings.controls("measured", rows.index), is_positive, split.units),
+        "baseline_scores": {name: round_for_storage(each) for name, each in on_test.baselines.items()},
+        "audit": audit_cues(readings.controls("measured", rows.index), is_positive, split.units),
         "clips": as_records(rows.assign(part=split.parts)),
         "notes": notes,
         "sentence": probe_sentence(plan.primary, layers[plan.primary]["test"], baselines),

@@ -40,16 +40,19 @@ def pitch_classes(pitches: list[int]) -> Array:
     return np.bincount(np.mod(pitches, 12), minlength=12)
 
 
-def _pattern(pitches: list[int]) -> Array:
+def _interval_pattern(pitches: list[int]) -> Array:
+    "Count how often each pair of intervals occurs above one of the notes, which is the same in every key."
     above = np.array([np.roll(pitch_classes(pitches) > 0, -step) for step in range(12)], dtype=int)
     return np.asarray((above * above[0]) @ above.T)[np.triu_indices(12, 1)]
 
 
 def mode_observers(pitches: Callable[[str, str, str, str], list[int]]) -> dict[str, Callable[..., Array]]:
-    "The two observers of a set whose notes `pitches` gives."
+    "Return the two ideal observers of a major-minor set: one knows its pitch classes, the other only its intervals."
     return {
         "the notes": lambda label, key, octave, variant, **_: pitch_classes(pitches(label, key, octave, variant)),
-        "the intervals": lambda label, key, octave, variant, **_: _pattern(pitches(label, key, octave, variant)),
+        "the intervals": lambda label, key, octave, variant, **_: _interval_pattern(
+            pitches(label, key, octave, variant)
+        ),
     }
 
 # %% ../nbs/00_stimuli.ipynb #6c697691
@@ -89,6 +92,7 @@ def tune_pitches(label: str, key: str, octave: str, variant: str) -> list[int]:
 
 
 def _play_tune(label: str, key: str, octave: str, variant: str, synth: Synthesiser) -> Array:
+    "Render an eight-note major or minor piano tune of 4 s."
     notes = [Note(pitch, beat / 2, 0.5) for beat, pitch in enumerate(tune_pitches(label, key, octave, variant))]
     return finish(synth.play(notes, program=PIANO, seconds=4), 4)
 
@@ -114,7 +118,7 @@ def flutter_rate(label: str, variant: str) -> float:
 
 
 def play_flutter(label: str, key: str, octave: str, variant: str, synth: Synthesiser, program: int = ORGAN) -> Array:
-    "A 3 s note that swells and fades."
+    "Render a 3 s note whose amplitude is modulated slowly for `calm` and fast for `fear`."
     note = synth.play([Note(root_pitch(key, octave), 0, 3)], program=program, seconds=3)
     return finish(note * (1 + 0.8 * np.sin(2 * np.pi * flutter_rate(label, variant) * sample_times(3))), 3)
 
@@ -148,6 +152,7 @@ def volume_curve(label: str, variant: str) -> Array:
 
 # %% ../nbs/00_stimuli.ipynb #e09c32d7
 def _play_volume(label: str, key: str, octave: str, variant: str) -> Array:
+    "Render a 3 s tone whose level glides for `calm` and jumps for `fear`."
     return finish(steady_tone(root_pitch(key, octave), 3) * 10 ** (volume_curve(label, variant) / 20), 3)
 
 
@@ -178,6 +183,7 @@ def repeated_note(pitch: float, starts: Array, seconds: float, note_seconds: flo
 
 # %% ../nbs/00_stimuli.ipynb #a7cbb148
 def _play_tempo(label: str, key: str, octave: str, variant: str) -> Array:
+    "Render 3 s of one short note, repeated at the tempo that `variant` names."
     return repeated_note(root_pitch(key, octave), note_starts(variant), 3)
 
 
@@ -195,7 +201,8 @@ TEMPO = Design(
 PUBLISHED_SETS = {design.name: design for design in (CHORDS, TUNES, ROUGHNESS, VOLUME, TEMPO)}
 
 # %% ../nbs/00_stimuli.ipynb #a40e053c
-def _centred_notes(key: str, octave: str, variant: str, count: int) -> Array:
+def _play_centred_notes(key: str, octave: str, variant: str, count: int) -> Array:
+    "Render `count` short notes at the tempo that `variant` names, centred in a 3 s clip of standard level."
     beats = (np.arange(count) - (count - 1) / 2) * 60 / int(variant.removeprefix("bpm"))
     return finish(repeated_note(root_pitch(key, octave), 1.425 + beats, 3), 3)
 
@@ -204,11 +211,11 @@ TEMPO_MATCHED = replace(
     TEMPO,
     name="tempo-matched",
     question="Can it tell a fast pulse from a slow one with the same notes and energy?",
-    render=lambda label, **factors: _centred_notes(**factors, count=3),
+    render=lambda label, **factors: _play_centred_notes(**factors, count=3),
 )
 
 # %% ../nbs/00_stimuli.ipynb #6486b8a8
-_COUNTS = {"few": 3, "many": 8}
+_NOTE_COUNTS = {"few": 3, "many": 8}
 
 
 NOTE_COUNT = Design(
@@ -216,12 +223,13 @@ NOTE_COUNT = Design(
     question="Can it tell many notes from few at the same tempo and energy?",
     labels=("few", "many"),
     factors={**KEYS_AND_OCTAVES, "variant": ("bpm160", "bpm180", "bpm200")},
-    render=lambda label, **factors: _centred_notes(**factors, count=_COUNTS[label]),
-    observers={"the count": lambda label, **_: [_COUNTS[label]]},
+    render=lambda label, **factors: _play_centred_notes(**factors, count=_NOTE_COUNTS[label]),
+    observers={"the count": lambda label, **_: [_NOTE_COUNTS[label]]},
 )
 
 # %% ../nbs/00_stimuli.ipynb #a01a2b73
-def _play_smooth(label: str, key: str, octave: str, variant: str) -> Array:
+def _play_smoothed_volume(label: str, key: str, octave: str, variant: str) -> Array:
+    "Render a clip of the volume set with its level curve smoothed over 20 ms, so that the jumps do not click."
     ramp = np.hanning(round(0.02 * RATE))
     curve = convolve1d(volume_curve(label, variant), ramp / ramp.sum(), mode="nearest")
     return finish(steady_tone(root_pitch(key, octave), 3) * 10 ** (curve / 20), 3)
@@ -231,14 +239,14 @@ VOLUME_SMOOTH = replace(
     VOLUME,
     name="volume-smooth",
     question="Can it tell jumps in volume from glides, without clicks?",
-    render=_play_smooth,
+    render=_play_smoothed_volume,
 )
 
 # %% ../nbs/00_stimuli.ipynb #6bcccf14
 PROGRAMS = {"piano": 0, "organ": 16, "guitar": 24, "strings": 48, "trumpet": 56, "clarinet": 71}  # General MIDI
 
 
-def _play_flutter_on(label: str, key: str, instrument: str, variant: str, synth: Synthesiser) -> Array:
+def _play_flutter_on_instrument(label: str, key: str, instrument: str, variant: str, synth: Synthesiser) -> Array:
     return play_flutter(label, key, "oct4", variant, synth, PROGRAMS[instrument])
 
 
@@ -250,11 +258,13 @@ ROUGHNESS_INSTRUMENTS = replace(
         "instrument": ("organ", "strings", "trumpet", "clarinet"),
         "variant": ROUGHNESS.factors["variant"],
     },
-    render=_play_flutter_on,
+    render=_play_flutter_on_instrument,
 )
 
 # %% ../nbs/00_stimuli.ipynb #0aaaee03
-def _play_chord_on(label: str, key: str, instrument: str, octave: str, variant: str, synth: Synthesiser) -> Array:
+def _play_chord_on_instrument(
+    label: str, key: str, instrument: str, octave: str, variant: str, synth: Synthesiser
+) -> Array:
     return play_chord(label, key, octave, variant, synth, PROGRAMS[instrument])
 
 
@@ -262,12 +272,12 @@ CHORDS_INSTRUMENTS = replace(
     CHORDS,
     name="chords-instruments",
     factors={"key": KEYS, "instrument": ("piano", "guitar", "organ", "strings", "clarinet"), **CHORDS.factors},
-    render=_play_chord_on,
+    render=_play_chord_on_instrument,
 )
 
 # %% ../nbs/00_stimuli.ipynb #a99195cc
 def built_in_sets() -> dict[str, Design]:
-    "Every design that has a name."
+    "Return every built-in design by name: the five published sets, their variants and the threshold ladders."
     further = [TEMPO_MATCHED, NOTE_COUNT, VOLUME_SMOOTH, ROUGHNESS_INSTRUMENTS, CHORDS_INSTRUMENTS, *LADDERS]
     return PUBLISHED_SETS | {design.name: design for design in further}
 

@@ -17,7 +17,7 @@ from emotional_resonance.analysis.result import Result, result_class
 from emotional_resonance.core.files import Json, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.findings.clip_figures import journey_figure, scratch_figure
-from emotional_resonance.findings.clips import Materials, opened_for
+from emotional_resonance.findings.clips import ResultClips, open_clips_for_results
 from emotional_resonance.findings.pages import (
     has_scores,
     write_page,
@@ -25,23 +25,23 @@ from emotional_resonance.findings.pages import (
 from emotional_resonance.findings.saving import marked_if_outdated
 from emotional_resonance.findings.scoreboard import board_figure
 from emotional_resonance.findings.two_labels import trace_figure
-from emotional_resonance.report.blocks import without_links
-from emotional_resonance.report.pages import page_path
+from emotional_resonance.report.blocks import split_links
+from emotional_resonance.report.pages import checked_page_path
 from emotional_resonance.report.plots import Plot
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.sources import Source, results_of
 
 # %% ../nbs/04_viewer.ipynb #83b0a207
 class Chart(go.Figure):  # type: ignore[misc]
-    "A plotly figure."
+    "A plotly figure that displays itself in a notebook as the package's own plots do."
 
     def _ipython_display_(self) -> None:
         Plot(json.loads(self.to_json())).show()
 
 
-def chart(spec: Json) -> Chart:
-    "A `Chart` of a figure's dictionary."
-    bare, _ = without_links(spec)
+def chart_from_spec(spec: Json) -> Chart:
+    "Build a `Chart` from a plotly figure's dictionary, without the explorer's links."
+    bare, _ = split_links(spec)
     return Chart(bare["data"], bare["layout"] | {"template": {}})
 
 # %% ../nbs/04_viewer.ipynb #ce8a3d7b
@@ -72,7 +72,7 @@ def score_table(*results: Source) -> Chart:
     Returns:
         A plotly figure, which displays itself.
     """
-    return chart(board_figure([result.data for result in results_of(*results)]))
+    return chart_from_spec(board_figure([result.data for result in results_of(*results)]))
 
 # %% ../nbs/04_viewer.ipynb #051e4aa1
 def layer_trace(*results: Source) -> Chart:
@@ -84,16 +84,17 @@ def layer_trace(*results: Source) -> Chart:
     Returns:
         A plotly figure, which displays itself.
     """
-    found = results_of(*results, any_kind=True)
-    traces = {result_class(result.data["analysis"]).trace for result in found}
-    if len(traces) == 1 and (own := traces.pop()):
-        datas = [result.data for result in found]
-        return chart(marked_if_outdated(own(datas), *datas))
-    datas = [result.data for result in results_of(found)]
-    return chart(marked_if_outdated(trace_figure(datas), *datas))
+    opened = results_of(*results, any_kind=True)
+    traces = {result_class(result.data["analysis"]).trace for result in opened}
+    if len(traces) == 1 and (draw_trace := traces.pop()):
+        result_data = [result.data for result in opened]
+        return chart_from_spec(marked_if_outdated(draw_trace(result_data), *result_data))
+    result_data = [result.data for result in results_of(opened)]
+    return chart_from_spec(marked_if_outdated(trace_figure(result_data), *result_data))
 
 # %% ../nbs/04_viewer.ipynb #75335e66
-def _one(source: Source) -> Result:
+def _single_scored_result(source: Source) -> Result:
+    "Open the one result that `source` names, and refuse several, or one with no scores for single clips."
     if len(results := results_of(source)) > 1:
         raise InputError(f"This figure shows one result, and there are {len(results)}. Name one run or result file.")
     if not has_scores(results[0]):
@@ -110,7 +111,7 @@ def scratch_paper(result: Source) -> Chart:
     Returns:
         A plotly figure, which displays itself.
     """
-    return chart(scratch_figure(_one(result).data))
+    return chart_from_spec(scratch_figure(_single_scored_result(result).data))
 
 # %% ../nbs/04_viewer.ipynb #61fb5b90
 def journey(
@@ -127,15 +128,15 @@ def journey(
     Returns:
         A plotly figure, which displays itself.
     """
-    found = _one(result)
-    materials, data = Materials(found, opened_for([found], clips)[0]), found.data
-    ids = [clip["clip_id"] for clip in materials.clips]
+    opened = _single_scored_result(result)
+    result_clips, data = ResultClips(opened, open_clips_for_results([opened], clips)[0]), opened.data
+    ids = [clip["clip_id"] for clip in result_clips.clips]
     clip_id = clip_id or next(iter(data["examples"]))
     layer = layer or data["primary"]
     require_choice("clip", clip_id, ids)
     require_choice("layer", layer, data["scores"])
     row = ids.index(clip_id)
-    return chart(journey_figure(data, row, layer, materials.parts(row)))
+    return chart_from_spec(journey_figure(data, row, layer, result_clips.parts(row)))
 
 # %% ../nbs/04_viewer.ipynb #c8aff308
 @file_errors()
@@ -163,7 +164,7 @@ def write_viewer(
     Example:
         er.write_viewer("my-runs", out="results.html")
     """
-    path = page_path(out)
+    path = checked_page_path(out)
     if clips is not None and not include_audio:
         raise InputError("--clips only says where the audio is. Add --include-audio to put it in the page.")
     shown = results_of(*results, any_kind=True, every=True)

@@ -16,7 +16,7 @@ import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES, declaration_of
 from emotional_resonance.analysis.registration import registered_keywords
 from emotional_resonance.cli.flags import Parser
-from emotional_resonance.cli.main import _parser
+from emotional_resonance.cli.main import _build_parser
 from emotional_resonance.core.docstrings import internal_members
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import OPENING_OPTIONS
@@ -118,7 +118,7 @@ def _commands(parser: Parser, name: str) -> Interface:
 
 def interface() -> Interface:
     routes: Interface = {f"{method} {path}": {} for method, paths in ROUTES.items() for path in paths}
-    return _python() | _passed_on() | _names() | _commands(_parser(), "resonance") | routes
+    return _python() | _passed_on() | _names() | _commands(_build_parser(), "resonance") | routes
 
 
 def broken(promised: Interface, now: Interface) -> list[str]:
@@ -138,11 +138,27 @@ def broken(promised: Interface, now: Interface) -> list[str]:
     return sorted(found)
 
 
+def unexplained(breaks: list[str], meant: list[str], changelog: str) -> list[str]:
+    """The breaks that were not asked for by name, or for which the changelog has no upgrade step."""
+    explained = [name for name in meant if f"`{name.removeprefix('er.')}`" in changelog]
+    return [
+        each
+        for each in breaks
+        if not each.startswith(tuple(f"{name}{end}" for name in explained for end in (":", " is gone")))
+    ]
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="Record the public interface.")
+    parser.add_argument(
+        "--break", dest="meant", nargs="+", default=[], metavar="NAME", help="what is changed on purpose"
+    )
+    meant, changelog = parser.parse_args().meant, (SNAPSHOT.parents[2] / "CHANGELOG.md").read_text(encoding="utf-8")
     promised = json.loads(SNAPSHOT.read_text(encoding="utf-8"))
     now = interface()
-    if breaks := broken(promised, now):
+    if breaks := unexplained(broken(promised, now), meant, changelog):
         sys.exit("\n  ".join(["These promises are broken:", *breaks]))
-    grown = {name: promised.get(name, {}) | each for name, each in now.items()}  # what was there keeps its order
+    grown = {name: {} if name in meant else promised.get(name, {}) for name in now}  # what was there keeps its order
+    grown = {name: grown[name] | each for name, each in now.items()}
     lines = [f"{json.dumps(name)}: {json.dumps(each, ensure_ascii=False)}" for name, each in grown.items()]
     SNAPSHOT.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")

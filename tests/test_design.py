@@ -17,7 +17,7 @@ from frozen_cases import CASES, result_file
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES, declaration_of
-from emotional_resonance.analysis.declare import TAKEN_NAMES
+from emotional_resonance.analysis.declare import RESERVED_OPTION_NAMES
 from emotional_resonance.core.docstrings import described_names, docstring_sections
 from emotional_resonance.views.reference import public_members
 
@@ -200,7 +200,7 @@ def test_no_option_may_take_a_name_that_register_has():
     promised = strict_json(ROOT / "tests/promises/interface.json")
     flags = {flag[2:].replace("-", "_") for flag in promised["resonance register"] if "=" not in flag}
     options = {key for name, keys in promised.items() if name.startswith("keywords of er.register of") for key in keys}
-    assert {flag.removeprefix("no_") for flag in flags} - options <= TAKEN_NAMES
+    assert {flag.removeprefix("no_") for flag in flags} - options <= RESERVED_OPTION_NAMES
 
 
 def test_a_command_imports_only_its_own_analysis():

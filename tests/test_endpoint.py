@@ -6,7 +6,7 @@ import pytest
 from conftest import BIN, strict_json, wait_for
 
 import emotional_resonance as er
-from emotional_resonance.models.answerers import question_text
+from emotional_resonance.models.answerers import lettered_question
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import answerer_for
 
@@ -34,7 +34,7 @@ def test_a_served_model_answers_as_it_does_here(url, resonance, tmp_path):
     asked = ["--question", question[0], "--options", "Paris", "Berlin", "--arms", "no-audio", "--json", "out.json"]
     said = resonance("ask", "--clips", "clips", "--model", f"{MODEL}@{url}", *asked).stderr
     found = strict_json(tmp_path / "out.json")
-    reply = here.generate([question_text(question[0], ["Paris", "Berlin"])], 16)
+    reply = here.generate([lettered_question(question[0], ["Paris", "Berlin"])], 16)
     (named,) = [at for at, city in enumerate(["Paris", "Berlin"]) if city in reply]
     assert "up to 2 calls" in said and [clip["asked"][0]["pick"] for clip in found["clips"]] == [named] * 2
     assert "127.0.0.1" not in str(found)

@@ -13,9 +13,9 @@ from results import every_result, frozen
 from sklearn.decomposition import PCA
 
 import emotional_resonance as er
-from emotional_resonance.findings.clips import Materials, opened_for
+from emotional_resonance.findings.clips import ResultClips, open_clips_for_results
 from emotional_resonance.findings.pages import clip_map
-from emotional_resonance.sound.changes import changed
+from emotional_resonance.sound.changes import apply_change
 
 
 def behind(result, link):
@@ -135,13 +135,13 @@ def test_a_confusion_is_heard_and_the_map_plays_a_clip(browser_page, tmp_path):
         expect(page.locator("audio")).to_have_js_property("ended", True)
         assert not page.problems
 
-    drawn = clip_map(Materials(result), "encoder")["plot"]["data"][0]
+    drawn = clip_map(ResultClips(result), "encoder")["plot"]["data"][0]
     expected = PCA(2).fit_transform(readings["encoder"].astype(float))
     assert np.allclose(np.abs([drawn["x"], drawn["y"]]).T, np.abs(expected), atol=1e-3 * np.abs(expected).max())
 
 
 def heard(result, clips=None):
-    materials = Materials(result, opened_for([result], clips)[0])
+    materials = ResultClips(result, open_clips_for_results([result], clips)[0])
     return {clip["clip_id"]: materials.audio(row) for row, clip in enumerate(materials.clips)}
 
 
@@ -180,7 +180,7 @@ def test_a_flipped_answer_plays_before_and_after_its_change(browser_page, tmp_pa
             }))"""
         )
     audio = clips.audio(flipped[0])
-    assert levels[1] / levels[0] == pytest.approx(np.std(changed(audio, "level=6")) / np.std(audio), rel=0.1)
+    assert levels[1] / levels[0] == pytest.approx(np.std(apply_change(audio, "level=6")) / np.std(audio), rel=0.1)
 
 
 def test_a_benchmarks_questions_and_a_second_corpus_are_heard(tmp_path):

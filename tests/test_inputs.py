@@ -23,10 +23,10 @@ from recordings import RATE, decibels, hum, midi_file, sound_file, sound_files, 
 
 import emotional_resonance as er
 from emotional_resonance.cli.main import main
-from emotional_resonance.experiments.moved.battery import battery_from
-from emotional_resonance.experiments.moved.passages import passages_from
-from emotional_resonance.models.baselines import control_reading
-from emotional_resonance.stats.permutation import null_for
+from emotional_resonance.experiments.moved.battery import load_battery
+from emotional_resonance.experiments.moved.passages import load_passages
+from emotional_resonance.models.baselines import control_features
+from emotional_resonance.stats.permutation import permutation_null
 
 
 @pytest.fixture(autouse=True)
@@ -358,9 +358,9 @@ def test_an_encoding_is_never_guessed_and_every_reader_takes_one(encoding, comma
     assert f"{words[0]} 1" in command(f"check --clips t.csv --encoding {encoding}")
 
     saved("b.csv", [["kind", "question", "toward", "away"], *[["risk", "?", *words]] * 3], encoding)
-    assert set(battery_from("b.csv", encoding)["toward"]) == {words[0]}
+    assert set(load_battery("b.csv", encoding)["toward"]) == {words[0]}
     saved("p.csv", [["text", "emotion"], *[[words[0], name] for name in ["neutral", *words] * 3]], encoding)
-    assert set(passages_from("p.csv", encoding)["emotion"]) == {"neutral", *words}
+    assert set(load_passages("p.csv", encoding)["emotion"]) == {"neutral", *words}
 
     saved(
         "manifest.csv",
@@ -460,13 +460,15 @@ def peak_bytes(work):
 
 def test_the_baselines_of_a_long_clip_need_a_few_times_its_size():
     audio = hum(600)
-    assert peak_bytes(lambda: control_reading("long", audio)) < 6 * audio.nbytes  # 0.7 GB at 30 minutes
+    assert peak_bytes(lambda: control_features("long", audio)) < 6 * audio.nbytes  # 0.7 GB at 30 minutes
 
 
 def test_many_permutations_of_many_clips_are_never_all_in_memory():
     truth, groups = np.arange(6_000) % 2, np.arange(6_000) // 100
     counted = []
-    peak = peak_bytes(lambda: counted.extend(each.shape[1] for each in null_for(truth, groups, 30_000, 0).blocks()))
+    peak = peak_bytes(
+        lambda: counted.extend(each.shape[1] for each in permutation_null(truth, groups, 30_000, 0).blocks())
+    )
     assert sum(counted) == 30_001 and peak < 0.7e9  # they would fill 1.4 GB
 
 

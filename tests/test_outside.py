@@ -17,10 +17,10 @@ from recordings import RATE, hum, sound_file, sound_files, text_file
 import emotional_resonance as er
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import answerer_for
-from emotional_resonance.models.pretrained import Loaded
+from emotional_resonance.models.pretrained import LazyModel
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.testing.miniatures import tiny_copy
-from emotional_resonance.testing.stand_ins import completion, served_folder, stand_in
+from emotional_resonance.testing.stand_ins import completion, serve_folder, stand_in
 
 
 @pytest.fixture(autouse=True)
@@ -111,7 +111,7 @@ def test_a_full_gpu_is_a_message_wherever_a_model_runs(family, error, qwen, monk
     monkeypatch.setenv("RESONANCE_KERNEL", "torch")  # as on every GPU
     name = {"text": "HuggingFaceTB/SmolLM2-135M-Instruct", "whisper": "openai/whisper-tiny"}.get(family, qwen)
     answerer, parts = answerer_for(name, Settings(), None, "cpu"), ["Why?"] if family == "text" else [hum()]
-    with mock.patch.object(Loaded, "_load", side_effect=error), pytest.raises(er.InputError, match="does not fit"):
+    with mock.patch.object(LazyModel, "_load", side_effect=error), pytest.raises(er.InputError, match="does not fit"):
         answerer.logprobs(parts, ["a", "b"])
     with mock.patch("torch.nn.Linear.forward", side_effect=error):
         for attempt in (lambda: answerer.logprobs(parts, ["a", "b"]), lambda: answerer.generate(parts)):
@@ -225,7 +225,7 @@ def test_hosted_audio_from_end_to_end_with_a_server_that_needs_sound(capfd):
     with zipfile.ZipFile("clips.zip", "w") as zipped:
         for file in sound_files("1.wav", "2.wav"):
             zipped.write(file)
-    with served_folder(Path.cwd()) as host, stand_in(audio_model) as (url, _):
+    with serve_folder(Path.cwd()) as host, stand_in(audio_model) as (url, _):
         given = {"benchmark": questions(["1.wav", "2.wav"]), "model": f"ears@{url}", "audio": f"{host}/clips.zip"}
         with pytest.raises(er.InputError, match="the arm no-audio"):
             er.run_benchmark(**given)
@@ -236,7 +236,7 @@ def test_hosted_audio_from_end_to_end_with_a_server_that_needs_sound(capfd):
 def test_a_model_that_judges_itself_is_loaded_once_and_another_judge_takes_the_device(qwen):
     sound_files("audio/1.wav")
     given = {"arms": "open", "audio": "audio", "device": "cpu", "cache": False}
-    with mock.patch.object(Loaded, "_load", autospec=True, side_effect=Loaded._load) as loaded:
+    with mock.patch.object(LazyModel, "_load", autospec=True, side_effect=LazyModel._load) as loaded:
         er.run_benchmark(questions(["1.wav"]), qwen, judge=qwen, **given)
         assert loaded.call_count == 1
         er.run_benchmark(questions(["1.wav"]), qwen, judge=shutil.copytree(qwen, "other"), **given)

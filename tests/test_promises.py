@@ -1,4 +1,4 @@
-"""What a release offered still works, and what it stored still opens.
+"""A program that follows a release's user docs keeps working, and what a release stored still opens.
 
 `promises/format-1/` holds one small file of every stored format. Never change one: a new format gets a new folder.
 Its larger results are copies from `runs/`, whose README credits the corpora behind them.
@@ -6,6 +6,7 @@ Its larger results are copies from `runs/`, whose README credits the corpora beh
 
 import importlib
 import pkgutil
+import re
 import runpy
 import shutil
 from unittest import mock
@@ -18,8 +19,8 @@ from conftest import ROOT, strict_json
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES
-from emotional_resonance.experiments.moved.battery import battery_from
-from emotional_resonance.experiments.moved.passages import passages_from
+from emotional_resonance.experiments.moved.battery import load_battery
+from emotional_resonance.experiments.moved.passages import load_passages
 
 STORED = ROOT / "tests/promises/format-1"
 SCRIPT = runpy.run_path(ROOT / "scripts/interface.py")
@@ -51,6 +52,22 @@ def test_nothing_becomes_public_unnoticed():
 def test_the_check_tells_an_addition_from_a_break(now, breaks):
     before, after = ({"f": SCRIPT["_arguments"](function)} for function in (lambda a, b=1, *, c=2: None, now))
     assert bool(SCRIPT["broken"](before, after)) == breaks
+
+
+def test_a_break_needs_both_its_name_and_an_upgrade_step():
+    breaks = ["er.decode: erase was keyword, and is gone", "er.decode_all is gone"]
+    assert SCRIPT["unexplained"](breaks, ["er.decode"], "| `decode` erases nothing. | Give `cues`. |") == breaks[1:]
+    assert SCRIPT["unexplained"](breaks, ["er.decode"], "| `probe` has changed. |") == breaks
+    assert SCRIPT["unexplained"](breaks, [], "| `decode` erases nothing. | Give `cues`. |") == breaks
+
+
+def test_the_user_docs_show_no_internal_module():
+    pages = [ROOT / "README.md", *(page for page in (ROOT / "nbs/manual").glob("*.md") if page.stem != "architecture")]
+    shown = [page.read_text(encoding="utf-8") for page in pages]
+    for notebook in [ROOT / "nbs/tutorial.ipynb", *ROOT.glob("nbs/manual/*.ipynb"), *ROOT.glob("nbs/episodes/*.ipynb")]:
+        cells = ["".join(cell["source"]) for cell in strict_json(notebook)["cells"]]
+        shown += [cell for cell in cells if not re.match(r"#\| (hide|echo: false)", cell)]
+    assert len(shown) > 100 and not re.findall(r"(?:from|import) emotional_resonance\.\w+", "\n".join(shown))
 
 
 @pytest.fixture
@@ -129,10 +146,10 @@ def test_a_reply_that_was_paid_for_is_still_in_the_cache(stored, monkeypatch):
 
 def test_a_finished_pocket_build_is_not_trained_again(stored, monkeypatch):
     built = strict_json(stored / "pocket/pocket.json")
-    monkeypatch.setattr("emotional_resonance.experiments.moved.pocket._train", Silent().logprobs)
+    monkeypatch.setattr("emotional_resonance.experiments.moved.pocket._train_projector", Silent().logprobs)
     assert built.items() <= er.build_pocket(stored / "pocket").data.items()
 
 
 def test_tables_of_texts_still_open(stored):
-    for read, name in [(battery_from, "battery.csv"), (passages_from, "passages.csv")]:
+    for read, name in [(load_battery, "battery.csv"), (load_passages, "passages.csv")]:
         assert len(read(stored / name)) == len(pd.read_csv(stored / name))

@@ -13,7 +13,7 @@ from conftest import BIN, ROOT, run_resonance
 from hostile import HOSTILE, hostile_run
 from playwright.sync_api import expect
 
-from emotional_resonance.testing.stand_ins import served_folder
+from emotional_resonance.testing.stand_ins import serve_folder
 
 pytestmark = pytest.mark.slow
 
@@ -37,7 +37,7 @@ def project(tmp_path_factory):
 @pytest.fixture(scope="module")
 def site(project):
     """The site's address, under a sub-path as on GitHub Pages."""
-    with served_folder(project) as address:
+    with serve_folder(project) as address:
         yield f"{address}/_docs"
 
 

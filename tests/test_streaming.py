@@ -36,7 +36,10 @@ def large(qwen):
         dtype = "bf16" if settings.dtype == "auto" else settings.dtype
         return type(settings)(**vars(settings) | {"dtype": dtype, "attn": "sdpa"})
 
-    with mock.patch.object(loader, "settled", settled), mock.patch.object(registration, "settled", settled):
+    with (
+        mock.patch.object(loader, "resolve_settings", settled),
+        mock.patch.object(registration, "resolve_settings", settled),
+    ):
         yield qwen
 
 
@@ -70,7 +73,7 @@ def test_each_weight_is_read_once_for_a_block_of_clips(qwen):
 
 
 def test_a_model_that_does_not_fit_is_announced_and_read_in_float32(large, capsys):
-    with mock.patch("emotional_resonance.models.pretrained.Loaded.memory_needed", return_value=(5e9, 19e9)):
+    with mock.patch("emotional_resonance.models.pretrained.LazyModel.memory_needed", return_value=(5e9, 19e9)):
         readings = er.listen(noises(4, 2), large, device="cpu")
     said = capsys.readouterr().err
     assert "needs 19.0 GB" in said and "one layer at a time, on cpu in fp32, within 4." in said

@@ -18,7 +18,7 @@ from emotional_resonance.records.runs import ANALYSIS_NAME
 # %% ../../nbs/analysis/catalogue.ipynb #e3e0add5
 @dataclass(frozen=True)
 class Declaration:
-    "The parts of one analysis."
+    "One kind of analysis: its name, plan class, result class, loader and public function."
 
     kind: str
     plan: type[Any]
@@ -57,15 +57,15 @@ def find_declaration(kind: str) -> Declaration | None:
 
 
 def declaration_of(kind: str) -> Declaration:
-    "The same, for a kind that must be known."
-    found = find_declaration(kind)
-    if found is None:
+    "Return the declaration of a kind of analysis, and refuse a kind that is unknown."
+    declaration = find_declaration(kind)
+    if declaration is None:
         known = listing({**BUILT_IN_ANALYSES, **_declared}, 20)
         raise InputError(f"Unknown analysis {kind!r}. Choose from {known}, or first run the code that declares it.")
-    return found
+    return declaration
 
 # %% ../../nbs/analysis/catalogue.ipynb #8ed8b59f
-def enter(declaration: Declaration) -> None:
+def add_declaration(declaration: Declaration) -> None:
     "Add a declaration to the catalogue."
     kind = declaration.kind
     if not re.fullmatch(ANALYSIS_NAME, kind):

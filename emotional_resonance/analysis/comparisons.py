@@ -15,14 +15,14 @@ from emotional_resonance.analysis.result import Result, result_class
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Figures, Json
 from emotional_resonance.findings.scoreboard import paired_leads
 from emotional_resonance.findings.wording import result_names
-from emotional_resonance.report.blocks import Block, Shown
+from emotional_resonance.report.blocks import Block, Displayable
 from emotional_resonance.stats.intervals import Spread, paired_gain
 from emotional_resonance.stats.permutation import ALPHA
 from emotional_resonance.stats.tasks import Ratings
 
 # %% ../../nbs/analysis/comparisons.ipynb #6308d878
-class Lead(TypedDict):
-    "One result's score less another's."
+class ModelLead(TypedDict):
+    "One result's score less another's on the same clips, with its paired interval, p-value and verdict."
 
     set: str
     model: str
@@ -33,33 +33,37 @@ class Lead(TypedDict):
     verdict: str  # `ahead`, `behind` or `unclear`
 
 
-def judged_lead(gain: float, spread: Spread | None, claims: int) -> tuple[list[float] | None, float | None, str]:
-    "A lead's interval, its corrected p-value and its verdict."
+def lead_significance(gain: float, spread: Spread | None, claims: int) -> tuple[list[float] | None, float | None, str]:
+    "Return a lead's confidence interval and p-value, both Bonferroni-corrected for `claims`, and its verdict."
     if spread is None:
         return None, None, "unclear"
     p = min(1.0, claims * spread.p_value(gain))
     side = "ahead" if gain > 0 else "behind"
-    return spread.around(gain, claims), p, side if p <= ALPHA else "unclear"
+    return spread.confidence_interval(gain, claims), p, side if p <= ALPHA else "unclear"
 
 # %% ../../nbs/analysis/comparisons.ipynb #3da585f7
-Tested = tuple[str, str | float, str]  # a clip's id, its truth and its group
+TestedClip = tuple[str, str | float, str]  # a clip's id, its truth and its group
 
 
-def _guesses(result: Figures) -> dict[Tested, str | float]:
+def _predictions_by_clip(result: Figures) -> dict[TestedClip, str | float]:
+    "Return a decoding's prediction for each clip, keyed by the clip's id, truth and group."
     return {(clip["clip_id"], clip["truth"], clip["group"]): clip["guess"] for clip in result["clips"]}
 
 
-def _gain(ours: Figures, theirs: Figures) -> tuple[float, Spread | None]:
-    clips = list(_guesses(ours))
+def _decoding_gain(ours: Figures, theirs: Figures) -> tuple[float, Spread | None]:
+    "Return one decoding's balanced accuracy or correlation less another's on the same clips, and its variance."
+    clips = list(_predictions_by_clip(ours))
     _, truth, groups = map(np.array, zip(*clips, strict=True))
-    guesses: list[Array] = [np.array(list(map(_guesses(each).__getitem__, clips))) for each in (ours, theirs)]
+    guesses: list[Array] = [
+        np.array(list(map(_predictions_by_clip(each).__getitem__, clips))) for each in (ours, theirs)
+    ]
     if ours["metric"] == "correlation":
         return Ratings(truth, groups).paired_gain(guesses[0][:, None], guesses[1][:, None])
     return paired_gain(guesses[0] == truth, guesses[1] == truth, groups, truth)
 
 # %% ../../nbs/analysis/comparisons.ipynb #cbcea539
 def decoding_names(results: Sequence[Figures]) -> list[str]:
-    "A different name for each."
+    "Return a distinct name for each decoding, with its detector, folds or target where those differ."
     plans = [result.get("plan", {}) for result in results]
     keys = [key for key in ("detector", "folds", "target") if len({plan.get(key) for plan in plans}) > 1]
     named = []
@@ -69,19 +73,19 @@ def decoding_names(results: Sequence[Figures]) -> list[str]:
     return result_names(named)
 
 # %% ../../nbs/analysis/comparisons.ipynb #a90de230
-def decoding_leads(results: Sequence[Figures]) -> list[Lead]:
+def decoding_leads(results: Sequence[Figures]) -> list[ModelLead]:
     "The lead of each decoding over the first that tested the same clips."
     decoded = [each for each in results if each["analysis"] == "decode"]
     names = decoding_names(decoded)
-    firsts: dict[frozenset[Tested], int] = {}
-    pairs = [(at, firsts.setdefault(frozenset(_guesses(result)), at)) for at, result in enumerate(decoded)]
+    firsts: dict[frozenset[TestedClip], int] = {}
+    pairs = [(at, firsts.setdefault(frozenset(_predictions_by_clip(result)), at)) for at, result in enumerate(decoded)]
     pairs = [(ours, theirs) for ours, theirs in pairs if ours != theirs]
     leads = []
     for ours, theirs in pairs:
-        gain, spread = _gain(decoded[ours], decoded[theirs])
-        interval, p, verdict = judged_lead(gain, spread, len(pairs))
+        gain, spread = _decoding_gain(decoded[ours], decoded[theirs])
+        interval, p, verdict = lead_significance(gain, spread, len(pairs))
         leads.append(
-            Lead(
+            ModelLead(
                 set=decoded[ours]["set"],
                 model=names[ours],
                 against=names[theirs],
@@ -94,7 +98,7 @@ def decoding_leads(results: Sequence[Figures]) -> list[Lead]:
     return leads
 
 # %% ../../nbs/analysis/comparisons.ipynb #c968ec79
-class Comparison(Shown):
+class Comparison(Displayable):
     """Results side by side. It displays itself, and gives its results when iterated or indexed.
 
     Args:
@@ -110,9 +114,9 @@ class Comparison(Shown):
     @property
     def data(self) -> Json:
         "Every result's plain data, and the paired `leads` between models."
-        datas = [each.data for each in self.results]
-        leads = [*paired_leads(datas), *decoding_leads(datas)]
-        return {"format_version": FORMAT_VERSION, "results": datas, "leads": leads}
+        result_data = [each.data for each in self.results]
+        leads = [*paired_leads(result_data), *decoding_leads(result_data)]
+        return {"format_version": FORMAT_VERSION, "results": result_data, "leads": leads}
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)

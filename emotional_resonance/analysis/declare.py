@@ -14,32 +14,32 @@ from typing import Any, Generic, ParamSpec, Protocol, TypeVar, get_args, overloa
 
 import pandas as pd
 
-from emotional_resonance.analysis.catalogue import Declaration, enter
+from emotional_resonance.analysis.catalogue import Declaration, add_declaration
 from emotional_resonance.analysis.fair_comparisons import check_target_is_no_feature, with_timing_baselines
-from emotional_resonance.analysis.methods import software
+from emotional_resonance.analysis.methods import software_versions
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plan import Plan, StudyPlan
 from emotional_resonance.analysis.result import Result
-from emotional_resonance.core.docstrings import args_section, described_names, docstring_sections, join_sections
+from emotional_resonance.core.docstrings import described_names, docstring_sections, format_args_section, join_sections
 from emotional_resonance.core.files import (
     FORMAT_VERSION,
     SCORING_VERSION,
     Json,
     PathLike,
     now,
-    plain,
     read_json,
+    to_json_types,
     write_json,
 )
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.findings.clips import examples
-from emotional_resonance.findings.corrections import correction_for, file_for, table_mark
+from emotional_resonance.findings.clips import examples_to_store
+from emotional_resonance.findings.corrections import find_correction, result_file_path, used_columns_digest
 from emotional_resonance.findings.findings import Findings, check_storable, checked_findings
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.records.packs import shareable_result
-from emotional_resonance.records.readings import Readings, as_readings, with_layer
-from emotional_resonance.records.registrations import read_registration, standing
+from emotional_resonance.records.readings import Readings, as_readings, with_all_layer_if_wanted
+from emotional_resonance.records.registrations import read_registration, registration_status
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.corpora import CORPORA
 from emotional_resonance.stimuli import ClipSource
@@ -49,7 +49,7 @@ PlanType = TypeVar("PlanType", bound=Plan)
 
 
 def registered_plan(run: Run | PathLike | None, kind: str) -> Json:
-    "The stored plan of a run's registration, or nothing."
+    "Return the plan that a run was registered with for a kind of analysis, or an empty dictionary."
     if run is None:
         return {}
     path = (run if isinstance(run, Run) else Run.at(run)).registrations().get(kind)
@@ -57,39 +57,39 @@ def registered_plan(run: Run | PathLike | None, kind: str) -> Json:
 
 
 @dataclass(frozen=True)
-class Request(Generic[PlanType]):
-    "The options that a caller gave."
+class AnalysisRequest(Generic[PlanType]):
+    "One call of an analysis: its kind, its plan's class, and the options that the caller gave."
 
     kind: str
     plan_class: type[PlanType]
     given: Json
 
     def plan(self, run: Run | PathLike | None = None, **fixed: Any) -> PlanType:
-        "Those options, over any that `run` was registered with. The plan is not yet settled."
+        "Build an unsettled plan from the caller's options, laid over any that `run` was registered with."
         stored = registered_plan(run, self.kind)
         options = [each for each in options_of(self.plan_class) if each.stored and stored.get(each.key) is not None]
         registered = {each.name: stored[each.key] for each in options}
         return self.plan_class(**self.plan_class.over_registered(self.given, registered) | fixed)
 
 # %% ../../nbs/analysis/declare.ipynb #f6f4c7c2
-class Dated(Protocol):
-    "Something that may hand out cached work."
+class DatedCache(Protocol):
+    "A cache that knows when the oldest work that it handed out was done."
 
     earliest: str
 
 
 @dataclass(kw_only=True)
-class Session:
-    "What one analysis is run on."
+class AnalysisInputs:
+    "The readings, further runs and caches that one analysis uses, and whether to save its result."
 
     readings: Readings  # of the run that the result belongs to; they may hold no layer
     others: list[Readings] = field(default_factory=list)  # any further runs that it reads
-    caches: list[Dated] = field(default_factory=list)  # a registration must be older than all that they gave
+    caches: list[DatedCache] = field(default_factory=list)  # a registration must be older than all that they gave
     save: bool = True
 
 # %% ../../nbs/analysis/declare.ipynb #8a07332c
-def settle(plan: PlanType, table: pd.DataFrame, recipe: Json | None) -> PlanType:
-    "A plan, settled against some clips."
+def settle_plan(plan: PlanType, table: pd.DataFrame, recipe: Json | None) -> PlanType:
+    "Fill in a plan's choices that depend on the clips, and refuse a `settled` method that returns no plan."
     settled = plan.settled(table, recipe)
     if not isinstance(settled, type(plan)):
         raise InputError(f"`{type(plan).__name__}.settled` must return the plan. End it with `return`.")
@@ -97,8 +97,8 @@ def settle(plan: PlanType, table: pd.DataFrame, recipe: Json | None) -> PlanType
 
 
 def load_run(
-    request: Request[PlanType], readings: Readings | PathLike, *, save: bool = True
-) -> tuple[Session, PlanType]:
+    request: AnalysisRequest[PlanType], readings: Readings | PathLike, *, save: bool = True
+) -> tuple[AnalysisInputs, PlanType]:
     """Open one run.
 
     Args:
@@ -107,28 +107,28 @@ def load_run(
     """
     readings = as_readings(readings)
     plan = request.plan(readings.run).for_layers(readings.layers, request.given)
-    plan = settle(plan, readings.clips, readings.manifest["recipe"])
+    plan = settle_plan(plan, readings.clips, readings.manifest["recipe"])
     if isinstance(plan, StudyPlan) and plan.study_design:
         check_target_is_no_feature(readings, plan.study_design)
-    readings = with_timing_baselines(with_layer(readings, getattr(plan, "primary", None)))
+    readings = with_timing_baselines(with_all_layer_if_wanted(readings, getattr(plan, "primary", None)))
     plan.check_readings(readings, request.given)
-    return Session(readings=readings, save=save), plan
+    return AnalysisInputs(readings=readings, save=save), plan
 
 # %% ../../nbs/analysis/declare.ipynb #4fb73784
 Options = ParamSpec("Options")
-Gives = TypeVar("Gives", covariant=True)
+ReturnedResult = TypeVar("ReturnedResult", covariant=True)
 
 
-class OfReadings(Protocol[Options, Gives]):
-    "An analysis of one run's readings."
+class ReadingsAnalysis(Protocol[Options, ReturnedResult]):
+    "The call signature of an analysis of one run's readings."
 
     def __call__(
         self, readings: Readings | PathLike, save: bool = ..., *args: Options.args, **options: Options.kwargs
-    ) -> Gives: ...
+    ) -> ReturnedResult: ...
 
 # %% ../../nbs/analysis/declare.ipynb #bc918ded
-class OfModel(Protocol[Options, Gives]):
-    "An analysis of some clips and a model."
+class ModelAnalysis(Protocol[Options, ReturnedResult]):
+    "The call signature of an analysis that takes clips and a model."
 
     def __call__(
         self,
@@ -148,10 +148,11 @@ class OfModel(Protocol[Options, Gives]):
         language: str | None = ...,
         *args: Options.args,
         **options: Options.kwargs,
-    ) -> Gives: ...
+    ) -> ReturnedResult: ...
 
 # %% ../../nbs/analysis/declare.ipynb #bd5cd967
-def _cautions(manifest: Json) -> list[str]:
+def _manifest_cautions(manifest: Json) -> list[str]:
+    "Return the notes that a run's manifest calls for, such as on skipped files, licences and interventions."
     cautions = [str(caution)] if (caution := manifest["listener"].get("caution")) else []
     if (manifest["recipe"] or {}).get("published_instruments") is False:
         played_by = (
@@ -181,9 +182,9 @@ def _cautions(manifest: Json) -> list[str]:
     return cautions
 
 # %% ../../nbs/analysis/declare.ipynb #8cf755bf
-def keep(run: Run, result: Result) -> None:
+def save_beside_run(run: Run, result: Result) -> None:
     "Save a result beside its run, unless it is registered and already there."
-    path = file_for(run, result.data)
+    path = result_file_path(run, result.data)
     if not (path.exists() and result.status == "registered"):
         write_json(path, result.data)
     elif (first := read_json(path).get("sentence")) != result.sentence:
@@ -191,11 +192,11 @@ def keep(run: Run, result: Result) -> None:
     result.path = path
 
 # %% ../../nbs/analysis/declare.ipynb #8aadc05b
-def _weakest_manifest(session: Session) -> Json:
-    "The run's manifest, with the oldest time and the worst repeat check of anything that the session used."
-    manifest = dict(session.readings.manifest)
-    times = [each.earliest for each in session.caches]
-    for other in session.others:
+def _weakest_manifest(inputs: AnalysisInputs) -> Json:
+    "Return the run's manifest, with the oldest time and the worst repeat check among all of an analysis's inputs."
+    manifest = dict(inputs.readings.manifest)
+    times = [each.earliest for each in inputs.caches]
+    for other in inputs.others:
         times.append(other.manifest["earliest_reading"] or "")
         if other.manifest["repeat_check_identical"] is False:
             manifest["repeat_check_identical"] = False
@@ -204,10 +205,10 @@ def _weakest_manifest(session: Session) -> Json:
     return manifest
 
 
-def _header(session: Session, kind: str, plan: Plan) -> Json:
-    "What every result holds before its findings."
-    manifest, run = _weakest_manifest(session), session.readings.run
-    stored = plain(plan.stored())
+def _result_header(inputs: AnalysisInputs, kind: str, plan: Plan) -> Json:
+    "Return the keys that every result holds before its findings: its provenance, registration status and plan."
+    manifest, run = _weakest_manifest(inputs), inputs.readings.run
+    stored = to_json_types(plan.stored())
     check_storable("option", stored)
     return {
         "format_version": FORMAT_VERSION,
@@ -215,9 +216,9 @@ def _header(session: Session, kind: str, plan: Plan) -> Json:
         "run": run.name if run else None,
         "created": now(),
         "scoring_version": SCORING_VERSION,
-        "scored_with": software(),
+        "scored_with": software_versions(),
         **{key: manifest[key] for key in ("model", "set", "identity", "listener", "recipe")},
-        **standing(run, manifest, kind, plan.stored(), plan.implied()),
+        **registration_status(run, manifest, kind, plan.stored(), plan.implied()),
         "plan": stored,
         "notes": [],
     }
@@ -226,43 +227,48 @@ def _header(session: Session, kind: str, plan: Plan) -> Json:
 ResultType = TypeVar("ResultType", bound=Result)
 
 
-def record(session: Session, kind: str, plan: Plan, findings: Findings, result_class: type[ResultType]) -> ResultType:
-    "The result of an analysis, saved beside its run if the run is saved."
-    readings, run = session.readings, session.readings.run
-    data = plain(_header(session, kind, plan)) | checked_findings(findings)
+def record_result(
+    inputs: AnalysisInputs, kind: str, plan: Plan, findings: Findings, result_class: type[ResultType]
+) -> ResultType:
+    "Build a result from an analysis's findings, and save it beside its run if the run is saved."
+    readings, run = inputs.readings, inputs.readings.run
+    data = to_json_types(_result_header(inputs, kind, plan)) | checked_findings(findings)
     data.setdefault("primary", getattr(plan, "primary", None))
-    cautions = [note for each in (readings, *session.others) for note in _cautions(each.manifest)]
+    cautions = [note for each in (readings, *inputs.others) for note in _manifest_cautions(each.manifest)]
     design = plan.study_design if isinstance(plan, StudyPlan) else None
     data["notes"] = list(dict.fromkeys([*cautions, *(design.notes if design else []), *data["notes"]]))
     if design and design.shared:
         data["sentence"] += f" This is speaker-dependent: the same {design.shared[0]} is on both sides."
     if result_class.keeps_examples:
         scored = readings.clips["clip_id"].isin([clip["clip_id"] for clip in data["clips"]])
-        data["examples"] = plain(examples(readings, list(readings.clips.index[scored]), data["primary"]))
+        data["examples"] = to_json_types(
+            examples_to_store(readings, list(readings.clips.index[scored]), data["primary"])
+        )
     if readings.layers:
         data["tables"] = {
-            each.manifest["identity"]: table_mark(each.manifest, data) for each in (readings, *session.others)
+            each.manifest["identity"]: used_columns_digest(each.manifest, data) for each in (readings, *inputs.others)
         }
     data = shareable_result(data)
-    if run and (correction := correction_for(run, data)):
+    if run and (correction := find_correction(run, data)):
         data["correction"] = correction
 
     result = result_class(data)
     result.source_readings = readings
-    result.source_clips = [each.clip_audio for each in (readings, *session.others) if each.clip_audio]
-    if run and session.save:
+    result.source_clips = [each.clip_audio for each in (readings, *inputs.others) if each.clip_audio]
+    if run and inputs.save:
         try:
-            keep(run, result)
+            save_beside_run(run, result)
         except (InputError, PermissionError) as error:  # someone else's run can still be scored
             notice(f"The result was not saved beside its run. {error}")
     return result
 
 # %% ../../nbs/analysis/declare.ipynb #03561147
-def _signature(loader: Callable[..., Any], plan: type[Plan], result: type[Result]) -> inspect.Signature:
-    _, *own = inspect.signature(loader).parameters.values()
+def _public_signature(loader: Callable[..., Any], plan: type[Plan], result: type[Result]) -> inspect.Signature:
+    "Build an analysis's public signature from its loader's parameters and its plan's options."
+    _, *loader_parameters = inspect.signature(loader).parameters.values()
     keywords = []
     for each in options_of(plan):
-        if each.name in [parameter.name for parameter in own]:
+        if each.name in [parameter.name for parameter in loader_parameters]:
             raise InputError(
                 f"An option cannot be called {each.name!r}, since the analysis already takes that. Rename it."
             )
@@ -273,23 +279,26 @@ def _signature(loader: Callable[..., Any], plan: type[Plan], result: type[Result
             if plan.follows_registration:
                 keyword = keyword.replace(default=None, annotation=each.annotation | None)
             keywords.append(keyword)
-    return inspect.Signature(sorted([*keywords, *own], key=lambda each: each.kind), return_annotation=result)
+    return inspect.Signature(
+        sorted([*keywords, *loader_parameters], key=lambda each: each.kind), return_annotation=result
+    )
 
 # %% ../../nbs/analysis/declare.ipynb #b30c9192
-def _docstring(function: Callable[..., Any], declaration: Declaration, signature: inspect.Signature) -> str:
-    own = docstring_sections(function.__doc__)
+def _public_docstring(function: Callable[..., Any], declaration: Declaration, signature: inspect.Signature) -> str:
+    "Build an analysis's public docstring from its function's, its loader's and the help of its options."
+    sections = docstring_sections(function.__doc__)
     described = described_names(declaration.loader.__doc__, "Args")
     for each in options_of(declaration.plan):
         described[each.name] = each.described[:1].upper() + each.described[1:].rstrip(".") + "."
-    summary = own["Summary"]
+    summary = sections["Summary"]
     if declaration.plan.follows_registration:
         summary += (
             "\n\nAn option that is left out, or is `None`, comes from the run's registration, or else has its default."
         )
     returns = f"Its `{declaration.result.__name__}`, which displays itself. `help(result)` lists what its `data` holds."
-    arguments = args_section({name: described.get(name, "") for name in signature.parameters})
+    arguments = format_args_section({name: described.get(name, "") for name in signature.parameters})
     return join_sections(
-        {"Summary": summary.strip(), "Args": arguments, "Returns": returns, "Example": own.get("Example", "")}
+        {"Summary": summary.strip(), "Args": arguments, "Returns": returns, "Example": sections.get("Example", "")}
     )
 
 
@@ -305,8 +314,10 @@ def _document_members(result: type[Result]) -> None:
                 result.__doc__ = join_sections({"Summary": summary + _MEMBERS, "Attributes": members})
 
 # %% ../../nbs/analysis/declare.ipynb #14fbce92
-def loaded(declaration: Declaration, arguments: Sequence[Any], keywords: Json) -> tuple[Session, Plan]:
-    "The session and the settled plan for one call."
+def load_inputs_and_plan(
+    declaration: Declaration, arguments: Sequence[Any], keywords: Json
+) -> tuple[AnalysisInputs, Plan]:
+    "Check one call's arguments, and run the analysis's loader to get its inputs and its settled plan."
     try:
         inspect.signature(declaration.function).bind(*arguments, **keywords)
     except TypeError as error:  # such as a misspelt option
@@ -314,30 +325,31 @@ def loaded(declaration: Declaration, arguments: Sequence[Any], keywords: Json) -
     options = [each.name for each in options_of(declaration.plan) if each.offered]
     given = {name: value for name, value in keywords.items() if name in options and value is not None}
     others = {name: value for name, value in keywords.items() if name not in options}
-    session, plan = declaration.loader(Request(declaration.kind, declaration.plan, given), *arguments, **others)
-    return session, plan
+    inputs, plan = declaration.loader(AnalysisRequest(declaration.kind, declaration.plan, given), *arguments, **others)
+    return inputs, plan
 
 # %% ../../nbs/analysis/declare.ipynb #98809b00
 def _public_function(
     function: Callable[..., Findings], kind: str, plan: type[Plan], result: type[Result], loader: Callable[..., Any]
 ) -> Callable[..., Result]:
-    signature = _signature(loader, plan, result)
+    "Wrap an analysis in the public function that loads its inputs and records its result, and catalogue it."
+    signature = _public_signature(loader, plan, result)
 
     @wraps(function)
     def public(*arguments: Any, **keywords: Any) -> Result:
-        session, settled = loaded(declaration, arguments, keywords)
-        findings = function(session.readings if loader is load_run else session, settled)
-        return record(session, kind, settled, findings, result)
+        inputs, settled = load_inputs_and_plan(declaration, arguments, keywords)
+        findings = function(inputs.readings if loader is load_run else inputs, settled)
+        return record_result(inputs, kind, settled, findings, result)
 
     declaration = Declaration(kind, plan, result, loader, public)
     public.__signature__ = signature  # type: ignore[attr-defined]
     public.__annotations__ = {name: each.annotation for name, each in signature.parameters.items()} | {"return": result}
-    public.__doc__ = _docstring(function, declaration, signature)
-    enter(declaration)
+    public.__doc__ = _public_docstring(function, declaration, signature)
+    add_declaration(declaration)
     return public
 
 # %% ../../nbs/analysis/declare.ipynb #be4372cd
-TAKEN_NAMES = {
+RESERVED_OPTION_NAMES = {
     *("clips", "out", "question", "prediction", "analysis", "replicates", "sf2", "json", "help"),
     *("model", "revision", "pool", "trim", "prompt", "window", "layers", "dtype", "attn", "shortcuts"),
     *("name", "path_column", "label_column", "group_column", "first", "cut", "match_level", "skip_bad", "channel"),
@@ -345,29 +357,30 @@ TAKEN_NAMES = {
 }
 
 
-def _check_names(plan: type[Plan]) -> None:
-    taken = [each.key for each in options_of(plan) if each.key in TAKEN_NAMES]
+def _check_option_names(plan: type[Plan]) -> None:
+    "Refuse a plan with an option whose name `register` already takes."
+    taken = [each.key for each in options_of(plan) if each.key in RESERVED_OPTION_NAMES]
     if taken and plan.follows_registration:
         raise InputError(
             f"An option cannot be called {listing(taken)}, since `register` already takes that. Rename it."
         )
 
 # %% ../../nbs/analysis/declare.ipynb #ca374215
-SessionType = TypeVar("SessionType", bound=Session)
+InputsType = TypeVar("InputsType", bound=AnalysisInputs)
 
 # %% ../../nbs/analysis/declare.ipynb #ba343c16
 @overload
 def declare_analysis(
     kind: str, plan: Callable[Options, PlanType], result: type[ResultType] = ...
-) -> Callable[[Callable[[Readings, PlanType], Findings]], OfReadings[Options, ResultType]]: ...
+) -> Callable[[Callable[[Readings, PlanType], Findings]], ReadingsAnalysis[Options, ResultType]]: ...
 @overload
 def declare_analysis(
     kind: str,
     plan: Callable[Options, PlanType],
     result: type[ResultType],
     *,
-    loader: Callable[..., tuple[SessionType, PlanType]],
-) -> Callable[[Callable[[SessionType, PlanType], Findings]], OfModel[Options, ResultType]]: ...
+    loader: Callable[..., tuple[InputsType, PlanType]],
+) -> Callable[[Callable[[InputsType, PlanType], Findings]], ModelAnalysis[Options, ResultType]]: ...
 def declare_analysis(kind: str, plan: Any, result: Any = Result, *, loader: Callable[..., Any] | None = None) -> Any:
     """Declare an analysis, by decorating a function from `(readings, plan)` to its findings.
 
@@ -392,6 +405,6 @@ def declare_analysis(kind: str, plan: Any, result: Any = Result, *, loader: Call
         raise InputError("A plan must derive from `Plan`, and have `@dataclass(frozen=True, kw_only=True)` above it.")
     if not (isinstance(result, type) and issubclass(result, Result)):
         raise InputError("An analysis's result must be a class that derives from `Result`.")
-    _check_names(plan)
+    _check_option_names(plan)
     _document_members(result)
     return lambda function: _public_function(function, kind, plan, result, loader or load_run)

@@ -19,25 +19,26 @@ from emotional_resonance.sound.tables import column_name
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Ridge, Standardised
 
 # %% ../../nbs/analysis/fair_comparisons.ipynb #5353db3a
-_OF_ONE_UNIT = ("loudness", "log-mel", "modulation", "modulation-300", "chroma")
+_SINGLE_UNIT_BASELINES = ("loudness", "log-mel", "modulation", "modulation-300", "chroma")
 
 
 def _is_designed_run(readings: Readings) -> bool:
+    "Return whether a run's clips are generated sounds and not recordings."
     return is_designed(readings.clips, readings.manifest["recipe"])
 
 
 def layer_detector(detector: Detector, readings: Readings, layer: str) -> Detector:
     "The detector for one layer of a run, with the scaling that its units need."
     listener = readings.manifest["listener"]
-    is_hand_made = listener.get("family") in ("arrays", "custom") and not _is_designed_run(readings)
-    has_mixed_units = is_hand_made or layer == ALL_LAYERS or listener.get("model") == "prosody"
+    has_custom_features = listener.get("family") in ("arrays", "custom") and not _is_designed_run(readings)
+    has_mixed_units = has_custom_features or layer == ALL_LAYERS or listener.get("model") == "prosody"
     return Standardised(detector) if has_mixed_units and type(detector) is DifferenceOfMeans else detector
 
 
 def baseline_detector(detector: Detector, readings: Readings, baseline: str) -> Detector:
     "The detector for one baseline of a run. The untrained twin is a network, and is treated as the model is."
-    as_it_is = baseline == "untrained" or (baseline in _OF_ONE_UNIT and _is_designed_run(readings))
-    return detector if as_it_is or isinstance(detector, Ridge) else Standardised(detector)
+    stays_unscaled = baseline == "untrained" or (baseline in _SINGLE_UNIT_BASELINES and _is_designed_run(readings))
+    return detector if stays_unscaled or isinstance(detector, Ridge) else Standardised(detector)
 
 # %% ../../nbs/analysis/fair_comparisons.ipynb #3bad2023
 _LENGTH_STEPS = np.arange(-3, 11, 1 / 8)  # in doublings of a second
@@ -45,11 +46,12 @@ _SILENCE_STEPS = np.linspace(0, 1, 21)
 
 
 def _soft_steps(values: Array, steps: Array) -> Array:
+    "Expand a column of values into a smooth step feature at each of `steps`, so a linear probe can fit curves."
     return np.asarray(np.arctan((values.astype(float) - steps) / (steps[1] - steps[0])))
 
 
 def with_timing_baselines(readings: Readings) -> Readings:
-    "The same run, with the baselines `duration` and `pauses` where its recordings differ in those."
+    "Add the baselines `duration` and `pauses` to a run, where its recordings differ in length or in silence."
     measured = readings.controls("measured")
     if not {"duration", "sounding"} <= measured.keys() or _is_designed_run(readings):
         return readings

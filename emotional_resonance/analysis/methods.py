@@ -18,25 +18,32 @@ import numpy as np
 
 from emotional_resonance.analysis.catalogue import find_declaration
 from emotional_resonance.analysis.options import options_of
-from emotional_resonance.core.files import Figures, Json, plain
-from emotional_resonance.findings.corrections import correction_notes, faults_of, version_of
+from emotional_resonance.core.files import Figures, Json, to_json_types
+from emotional_resonance.findings.corrections import correction_notes, method_faults, scoring_version_of
 from emotional_resonance.sound.corpora import CORPORA
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.stats.permutation import Maker, null_for, reflected, renamed, shuffled, traded
+from emotional_resonance.stats.permutation import (
+    LabellingMaker,
+    permutation_null,
+    reflect_ratings_by_group,
+    shuffle_within_groups,
+    swap_labels_within_groups,
+    trade_labels_between_groups,
+)
 
 # %% ../../nbs/analysis/methods.ipynb #1a6ce44c
-def in_words(items: Iterable[object]) -> str:
-    "Some items as prose lists them."
+def join_with_and(items: Iterable[object]) -> str:
+    "Join items as prose does, as in `a, b and c`. No items give `none`."
     *first, last = [str(each) for each in items] or ["none"]
     return f"{', '.join(first)} and {last}" if first else last
 
 
 def groups_text(column: str | None) -> str:
-    "What a group is."
+    "Return the phrase for the groups that a column defines, for a methods paragraph."
     return "single clips" if column in (None, "clip_id") else f"groups of clips with the same {column}"
 
 # %% ../../nbs/analysis/methods.ipynb #f1340e3d
-_DETECTORS = {
+_DETECTOR_PHRASES = {
     "difference-of-means": "a linear probe (Alain & Bengio, 2016) that takes the nearest of the labels' mean "
     "activations",
     "ridge": "a linear probe (Alain & Bengio, 2016) by ridge regression on standardised activations, with its penalty "
@@ -46,12 +53,12 @@ _DETECTORS = {
 
 
 def detector_text(detector: str) -> str:
-    "One of our detectors, or a user's estimator."
-    return _DETECTORS.get(detector, f"the estimator {detector}")
+    "Return the phrase that describes a built-in detector or a user's estimator, for a methods paragraph."
+    return _DETECTOR_PHRASES.get(detector, f"the estimator {detector}")
 
 
 def held_out_text(column: str | None) -> str:
-    "The cross-validation."
+    "Return the methods sentence on cross-validation that holds out the groups of `column`."
     return (
         f"Cross-validation held out {groups_text(column)}, and every step, including any scaling and tuning, was "
         "fitted on the training folds alone."
@@ -59,73 +66,77 @@ def held_out_text(column: str | None) -> str:
 
 # %% ../../nbs/analysis/methods.ipynb #2517ea43
 def preparation_text(plan: Figures) -> list[str]:
-    "What was done to the labels and the activations before any fold was drawn."
-    said = []
+    "Return the methods sentences on shared speakers, missing cells, renamed labels and normalising, if any apply."
+    sentences = []
     if plan.get("speaker_dependent"):
-        said.append("The protocol let a speaker or a recording be on both sides of a fold.")
+        sentences.append("The protocol let a speaker or a recording be on both sides of a fold.")
     if plan.get("missing"):
-        said.append(f"Clips marked {in_words(cell or 'blank' for cell in plan['missing'])} were left out.")
+        sentences.append(f"Clips marked {join_with_and(cell or 'blank' for cell in plan['missing'])} were left out.")
     if mapping := plan.get("mapping"):
         pairs = [f"{old}={new}" for old, new in mapping.items()] if isinstance(mapping, dict) else mapping
-        said.append(f"Labels were first renamed ({', '.join(pairs)}).")
+        sentences.append(f"Labels were first renamed ({', '.join(pairs)}).")
     if column := plan.get("normalize_by"):
-        said.append(
+        sentences.append(
             f"Each unit was standardised within each {column}, by its training clips "
             "if it had any, and otherwise by its own tested clips without their labels."
         )
-    return said
+    return sentences
 
 
 def held_out_groups(result: Figures, column: str | None) -> list[str]:
-    "Each stored clip's group."
+    "Return the group of each clip that a result stores: its cell in `column`, or else its id."
     return [clip[column or "clip_id"] for clip in result["clips"]]
 
 
 def baselines_text(baselines: Collection[str]) -> str:
-    "The features that the model was held against."
+    "Return the methods sentence that names the acoustic baselines, or says that there were none."
     if not baselines:
         return "No baseline was scored."
-    return f"The same analysis was run on acoustic baselines ({in_words(baselines)})."
+    return f"The same analysis was run on acoustic baselines ({join_with_and(baselines)})."
 
 # %% ../../nbs/analysis/methods.ipynb #3941accb
-JACKKNIFE = "a jackknife that leaves out one group at a time (MacKinnon et al., 2023)"
-FITTED = f"{JACKKNIFE}, widened for the folds' shared training clips (Nadeau & Bengio, 2003)"
-BUNDLED = "a jackknife over the groups, in at most 24 bundles (MacKinnon et al., 2023)"
-OF_SHARES = "those of accuracies follow Korn & Graubard (1998)"
-OVER_LAYERS = "P-values were corrected for the number of layers by the min-p method (Westfall & Young, 1993)."
+JACKKNIFE_TEXT = "a jackknife that leaves out one group at a time (MacKinnon et al., 2023)"
+CROSS_VALIDATED_JACKKNIFE_TEXT = (
+    f"{JACKKNIFE_TEXT}, widened for the folds' shared training clips (Nadeau & Bengio, 2003)"
+)
+BUNDLED_JACKKNIFE_TEXT = "a jackknife over the groups, in at most 24 bundles (MacKinnon et al., 2023)"
+ACCURACY_INTERVAL_TEXT = "those of accuracies follow Korn & Graubard (1998)"
+LAYER_CORRECTION_TEXT = "P-values were corrected for the number of layers by the min-p method (Westfall & Young, 1993)."
 
 
-_MOVES: dict[Maker, str] = {
-    renamed: "the labels' names were swapped within whole groups",
-    reflected: "whole groups' ratings were reflected about the mean",
-    traded: "whole groups traded their labels",
-    shuffled: "the labels were shuffled in a way that keeps their counts and respects the groups",
+_PERMUTATION_PHRASES: dict[LabellingMaker, str] = {
+    swap_labels_within_groups: "the labels' names were swapped within whole groups",
+    reflect_ratings_by_group: "whole groups' ratings were reflected about the mean",
+    trade_labels_between_groups: "whole groups traded their labels",
+    shuffle_within_groups: "the labels were shuffled in a way that keeps their counts and respects the groups",
 }
 
 
 def permutation_text(plan: Figures, truth: Sequence[Any], groups: Sequence[str]) -> str:
-    "The permutation test that these clips' labels or ratings got."
+    "Return the methods sentences on the permutation test that these labels or ratings and groups got."
     if not plan["permutations"]:
         return "No permutation test was run."
-    moves = ["the labels were exchanged in ways that respect the groups"]
+    schemes = ["the labels were exchanged in ways that respect the groups"]
     if not plan.get("folds"):  # of a protocol's clips, only the tested ones are stored
-        moves = [_MOVES[each.make] for each in null_for(np.array(truth), np.array(groups), 1, 0).sets]
-    second = f" In a second test {moves[1]}, and the larger p-value was taken." if moves[1:] else ""
+        schemes = [
+            _PERMUTATION_PHRASES[each.make] for each in permutation_null(np.array(truth), np.array(groups), 1, 0).sets
+        ]
+    second = f" In a second test {schemes[1]}, and the larger p-value was taken." if schemes[1:] else ""
     return (
-        f"For a two-sided permutation test, {moves[0]} and the probe was refitted, up to {plan['permutations']:,} "
+        f"For a two-sided permutation test, {schemes[0]} and the probe was refitted, up to {plan['permutations']:,} "
         f"times.{second}"
     )
 
 # %% ../../nbs/analysis/methods.ipynb #68e5c0fc
 def inference_text(result: Figures, *sentences: str) -> list[str]:
-    "Some sentences on tests and intervals or, for a result whose method was since corrected, a gap to fill."
-    if faults_of(result):
+    "Return the `sentences` on tests and intervals, or a request to rescore if the method has since been corrected."
+    if method_faults(result):
         return ["[The tests and intervals came from a method that has since been corrected. Run `resonance rescore`.]"]
     return list(sentences)
 
 # %% ../../nbs/analysis/methods.ipynb #71769bd2
-def _counts(result: Figures, scored: Sequence[Json]) -> str:
-    "How many clips there were, and how many of each label."
+def _clip_counts_text(result: Figures, scored: Sequence[Json]) -> str:
+    "Return a phrase that counts the distinct clips, pairs or questions scored, and the clips of each label."
     distinct = {(clip["clip_id"], clip.get(AUDIO_DIGEST)): clip for clip in scored}
     clips, names = list(distinct.values()), result["plan"].get("labels")
     if not clips:
@@ -139,7 +150,8 @@ def _counts(result: Figures, scored: Sequence[Json]) -> str:
     return f"{len(clips):,} {unit}" + (f" ({each_label})" if counts and unit == "clips" else "")
 
 # %% ../../nbs/analysis/methods.ipynb #149fb2dc
-def _origin(result: Figures) -> str:
+def _clip_origin_text(result: Figures) -> str:
+    "Return the methods sentence on where the clips came from, or a prompt for the author to say."
     if recipe := result["recipe"]:
         build = f" ({recipe['build']})" if recipe.get("build") else ""
         return f"The clips were synthesised{build}, and their labels follow from the design, not from listeners."
@@ -149,7 +161,8 @@ def _origin(result: Figures) -> str:
     return "[Say where the recordings came from, and who labelled them.]"
 
 
-def _population(result: Figures) -> str:
+def _population_text(result: Figures) -> str:
+    "Return the methods sentences on how many groups there were, and how far the findings generalise."
     column = result.get("group_by") or result["plan"].get("group_by")
     groups = {clip.get("group", clip.get(column)) for clip in result.get("clips", []) if not isinstance(column, list)}
     groups -= {None, ""}
@@ -161,17 +174,20 @@ def _population(result: Figures) -> str:
 
 
 def _clips_text(result: Figures) -> list[str]:
+    "Return the methods sentences on the clips: their counts, their origin and their groups."
     clips = result.get("clips", [])
     sets = {result["set"]: clips}
     if result["analysis"] == "transfer" and result["plan"]["between"] == "set":
         sets = {name: [clip for clip in clips if clip["condition"] == name] for name in result["conditions"]}
-    counts = in_words(f"{_counts(result, own)} of the set {name}" for name, own in sets.items())
+    counts = join_with_and(
+        f"{_clip_counts_text(result, set_clips)} of the set {name}" for name, set_clips in sets.items()
+    )
     verb = "tested on" if result["plan"].get("folds") else "analysed"
     training = " [Say how many further clips were only trained on.]" if result["plan"].get("folds") else ""
-    return [f"We {verb} {counts}.{training}", _origin(result), _population(result)]
+    return [f"We {verb} {counts}.{training}", _clip_origin_text(result), _population_text(result)]
 
 # %% ../../nbs/analysis/methods.ipynb #6f03b044
-_METHODS = {
+_METHOD_WORKS = {
     "Alain & Bengio, 2016": "Understanding intermediate layers using linear classifier probes. arXiv:1610.01644.",
     "Belrose et al., 2023": "LEACE: Perfect linear concept erasure in closed form. arXiv:2306.03819.",
     "Fieller, 1954": "Some problems in interval estimation. Journal of the Royal Statistical Society B, 16(2).",
@@ -193,7 +209,7 @@ _METHODS = {
 }
 
 # %% ../../nbs/analysis/methods.ipynb #c8813c6b
-_CORPORA = {
+_CORPUS_WORKS = {
     "Aljanaki, Yang & Soleymani, 2017": "Developing a benchmark for emotional analysis of music. PLoS ONE, 12(3).",
     "Burkhardt et al., 2005": "A database of German emotional speech. Interspeech.",
     "Cao et al., 2014": "CREMA-D: Crowd-sourced emotional multimodal actors dataset. IEEE Transactions on Affective "
@@ -207,7 +223,7 @@ _CORPORA = {
 }
 
 # %% ../../nbs/analysis/methods.ipynb #b7b60d44
-_MODELS = {
+_MODEL_WORKS = {
     "openai/whisper": (
         "Radford et al., 2022",
         "Robust speech recognition via large-scale weak supervision. arXiv:2212.04356.",
@@ -233,25 +249,26 @@ _MODELS = {
     r"Qwen/Qwen2\.5-Omni": ("Xu et al., 2025", "Qwen2.5-Omni technical report. arXiv:2503.20215."),
     "Qwen/Qwen2-Audio": ("Chu et al., 2024", "Qwen2-Audio technical report. arXiv:2407.10759."),
 }
-_WORKS = _METHODS | _CORPORA | dict(_MODELS.values())
+_WORKS = _METHOD_WORKS | _CORPUS_WORKS | dict(_MODEL_WORKS.values())
 
 
 def model_citation(model: str) -> str | None:
     "How a model's paper is cited, if it is known here."
-    return next((cited for start, (cited, _) in _MODELS.items() if re.match(start, model)), None)
+    return next((cited for start, (cited, _) in _MODEL_WORKS.items() if re.match(start, model)), None)
 
 
 def works_cited(paragraph: str) -> list[str]:
     "The works that a paragraph cites, as `(Holm, 1979)` or as `Holm (1979)`."
-    found = []
+    references = []
     for cited in sorted(_WORKS, key=str.casefold):
         authors, _, year = cited.rpartition(", ")
         if cited in paragraph or f"{authors} ({year})" in paragraph:
-            found.append(f"{authors} ({year}). {_WORKS[cited]}")
-    return found
+            references.append(f"{authors} ({year}). {_WORKS[cited]}")
+    return references
 
 # %% ../../nbs/analysis/methods.ipynb #e9acd774
-def _pooling(pool: object) -> str:
+def _pooling_text(pool: object) -> str:
+    "Return the methods sentence on how each layer's activations were pooled."
     if pool == "mean-sd":
         return "Each layer's activations were pooled over the clip into their mean and standard deviation."
     text = {"after": "the text tokens after the audio", "text": "the text tokens before and after the audio"}
@@ -261,35 +278,39 @@ def _pooling(pool: object) -> str:
 
 
 def _was_given_sound(result: Figures) -> bool:
-    "A text model can take a benchmark or judge a voice without hearing anything."
+    "Return whether the model got any audio. A text model can take a benchmark or judge a voice without any."
     if "setups" in result:
         return any("audio" in name for name in result["setups"])
     return "arms" not in result or bool(result["arms"].keys() - {"no-audio", "transcript", "cues"})
 
 
 def _model_text(result: Figures, reads_layers: bool) -> list[str]:
+    "Return the methods sentences on the model: its revision, input window, prompt, pooling and interventions."
     listener, cited = result["listener"], model_citation(result["model"])
     revision = re.sub(r"([0-9a-f]{12})[0-9a-f]{28,}", r"\1", listener.get("revision") or "[not recorded]")
     details = [cited, f"revision {revision}", listener.get("dtype")]
-    said = [f"The model was {result['model']} ({'; '.join(filter(None, details))})."]
+    sentences = [f"The model was {result['model']} ({'; '.join(filter(None, details))})."]
     window = listener.get("window") if _was_given_sound(result) else None
     if window == "clip":
-        said.append("It heard 16 kHz mono audio at the clip's own length, without padding to its usual window.")
+        sentences.append("It heard 16 kHz mono audio at the clip's own length, without padding to its usual window.")
     elif window:
-        said.append("It heard 16 kHz mono audio at its usual input window.")
+        sentences.append("It heard 16 kHz mono audio at its usual input window.")
     if reads_layers and listener.get("prompt"):
-        said.append(f"The prompt was “{listener['prompt']}”.")
+        sentences.append(f"The prompt was “{listener['prompt']}”.")
     if reads_layers and listener.get("pool") and listener.get("family") != "arrays":
-        said.append(_pooling(listener["pool"]))
+        sentences.append(_pooling_text(listener["pool"]))
     if listener.get("trim"):
-        said.append("Silence (40 dB below the loudest 10 ms) was first trimmed from any end that had 0.1 s or more.")
+        sentences.append(
+            "Silence (40 dB below the loudest 10 ms) was first trimmed from any end that had 0.1 s or more."
+        )
     for change in listener.get("interventions", []):
-        how = ", ".join(f"{key} {change[key]}" for key in ("layer", "dose", "method", "on") if key in change)
-        said.append(f"While it ran, the model was modified by the intervention “{change['kind']}” ({how}).")
-    return said
+        settings = ", ".join(f"{key} {change[key]}" for key in ("layer", "dose", "method", "on") if key in change)
+        sentences.append(f"While it ran, the model was modified by the intervention “{change['kind']}” ({settings}).")
+    return sentences
 
 # %% ../../nbs/analysis/methods.ipynb #be5a244f
 def _registration_text(result: Figures) -> list[str]:
+    "Return the methods sentences on whether the analysis was registered, and how it departed from the plan."
     registration = result["registration"]
     if not registration:
         return ["The analysis was exploratory: no plan was registered."]
@@ -302,43 +323,46 @@ def _registration_text(result: Figures) -> list[str]:
             f"A plan was registered {registered}, but this analysis departs from it and is exploratory.",
             *departures,
         ]
-    said = [
+    sentences = [
         f"The plan was fixed in a local registration before the model read any clip, {registered}, with the prediction "
         f"“{registration['prediction']}”."
     ]
     if registration["replicates"]:
-        said.append(f"What was already known was declared as “{registration['replicates']}”.")
+        sentences.append(f"What was already known was declared as “{registration['replicates']}”.")
     if result.get("correction"):
-        said.append("The scoring method was corrected after registration.")
-    return said
+        sentences.append("The scoring method was corrected after registration.")
+    return sentences
 
 # %% ../../nbs/analysis/methods.ipynb #84e64a01
-def software() -> dict[str, str]:
-    "What is scoring a result now."
-    found = {name: metadata.version(name) for name in ("emotional_resonance", "numpy", "scipy", "scikit-learn")}
-    return found | {"Python": platform.python_version(), "machine": f"{platform.system()} {platform.machine()}"}
+def software_versions() -> dict[str, str]:
+    "Return the versions of this package, its numerical libraries and Python, and the kind of machine."
+    versions = {name: metadata.version(name) for name in ("emotional_resonance", "numpy", "scipy", "scikit-learn")}
+    return versions | {"Python": platform.python_version(), "machine": f"{platform.system()} {platform.machine()}"}
 
 
 def _software_text(result: Figures) -> list[str]:
-    listener, used = result["listener"], dict(result.get("scored_with", {}))
-    said = []
+    "Return the methods sentences on the software and hardware that ran the model and scored the result."
+    listener, scored_with = result["listener"], dict(result.get("scored_with", {}))
+    sentences = []
     if device := listener.get("device"):
         libraries = [
             f"{name} {listener[key]}" for name in ("torch", "transformers") if (key := f"{name}_version") in listener
         ]
-        said.append(f"The model ran on {'a CPU' if device == 'cpu' else device}, with {in_words(libraries)}.")
-    machine = used.pop("machine", "[hardware not recorded]")
+        sentences.append(f"The model ran on {'a CPU' if device == 'cpu' else device}, with {join_with_and(libraries)}.")
+    machine = scored_with.pop("machine", "[hardware not recorded]")
     versions = (
-        in_words(f"{name} {number}" for name, number in used.items()) if used else "emotional_resonance [version]"
+        join_with_and(f"{name} {number}" for name, number in scored_with.items())
+        if scored_with
+        else "emotional_resonance [version]"
     )
-    return [*said, f"Scoring (methods version {version_of(result)}) used {versions}, on {machine}."]
+    return [*sentences, f"Scoring (methods version {scoring_version_of(result)}) used {versions}, on {machine}."]
 
 # %% ../../nbs/analysis/methods.ipynb #acb01799
-_EMPTIED = ("erase", "also_hold_out")  # for these, an empty list differs from leaving them out
+_EMPTY_LIST_MATTERS = ("erase", "also_hold_out")  # for these, an empty list differs from leaving them out
 
 
-def _options(result: Figures) -> Json:
-    "A stored plan, as its function takes it."
+def _plan_as_call_options(result: Figures) -> Json:
+    "Return a result's stored plan in the form that its analysis's function takes."
     plan = dict(result["plan"])
     if result["analysis"] == "benchmark":  # whose changes are stored among the arms
         plan["changes"] = [arm for arm in plan["arms"] if "=" in arm]
@@ -350,17 +374,19 @@ def _options(result: Figures) -> Json:
 
 
 def repeating_call(result: Figures) -> str | None:
-    "The Python that gives this result again, less the options that were at their defaults."
+    "Return the Python call that repeats a result, less options at their defaults, or `None` if no call can."
     declaration = find_declaration(result["analysis"])
     if not declaration or result["plan"].get("trained_on"):  # a trained decider is not all in the plan
         return None
     parameters = inspect.signature(declaration.function).parameters.values()
     given = [each.name for each in parameters if each.kind == each.POSITIONAL_OR_KEYWORD]
     given += [f"*{each.name}" for each in parameters if each.kind == each.VAR_POSITIONAL]
-    plan = _options(result)
+    plan = _plan_as_call_options(result)
     for option in options_of(declaration.plan):
         value = plan.get(option.key)
-        is_unset = value in (None, [None], "", plain(option.default)) or (value == [] and option.name not in _EMPTIED)
+        is_unset = value in (None, [None], "", to_json_types(option.default)) or (
+            value == [] and option.name not in _EMPTY_LIST_MATTERS
+        )
         if f"{option.name}_digest" in plan:  # a table of the user's, known only by its digest
             given.append(f"{option.name}={option.name}")
         elif option.offered and not is_unset:
@@ -370,7 +396,7 @@ def repeating_call(result: Figures) -> str | None:
 
 # %% ../../nbs/analysis/methods.ipynb #ecb5a164
 def methods_text(result: Figures, procedure: Sequence[str], reads_layers: bool) -> str:
-    "The paragraph, the cautions and the works to cite, with a blank line between them."
+    "Return a result's methods paragraph, its cautions and the works to cite, with a blank line between them."
     sentences = [*_clips_text(result), *_model_text(result, reads_layers), *procedure, *_registration_text(result)]
     if result["listener"].get("scored_by"):
         sentences.append("It was scored by the original study's scripts (rowbyroh, 2026).")

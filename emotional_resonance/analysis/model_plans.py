@@ -16,7 +16,7 @@ from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import Plan, TwoLabelPlan, check_seed, group_option, primary_option, seed_option
 from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.models.answerers import Answerer, checked_options, class_named
+from emotional_resonance.models.answerers import Answerer, checked_options, matching_class
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.listeners import Listener, Pool, Settings
 from emotional_resonance.models.loader import Model, answerer_for, listener_for
@@ -25,8 +25,8 @@ from emotional_resonance.sound.clips import ClipSet
 
 # %% ../../nbs/analysis/model_plans.ipynb #17223905
 @dataclass(frozen=True)
-class Opening:
-    "A model, and how it is to be read."
+class ModelChoice:
+    "A model as the caller named it, with the settings, revision and pooling with which it is to be read."
 
     model: Model
     settings: Settings
@@ -34,15 +34,16 @@ class Opening:
     pool: Pool
 
     def answerer(self) -> Answerer:
+        "Return the model as an `Answerer`."
         return answerer_for(self.model, self.settings, self.revision, "auto")
 
     def fitted(self, plan: Plan, given: Json) -> Plan:
-        "A settled plan, with the defaults that depend on a listener: its primary layer, and a classifier's options."
-        if isinstance(self.model, Answerer) or (isinstance(plan, ModelPlan) and not isinstance(plan, AskedPlan)):
+        "Fill in a settled plan's defaults that depend on the model: its primary layer and a classifier's options."
+        if isinstance(self.model, Answerer) or (isinstance(plan, ModelPlan) and not isinstance(plan, ProbeAndAskPlan)):
             return plan
         listener = listener_for(self.model, self.settings, self.revision, "auto")
         plan = plan.for_layers(getattr(listener, "layers", []), given)
-        return plan.with_classes_of(listener) if isinstance(plan, AskedPlan) else plan
+        return plan.with_classes_of(listener) if isinstance(plan, ProbeAndAskPlan) else plan
 
     def checked_listener(self, kind: str, plan: Plan) -> Listener:
         "The model as a listener, if it would give the plan's layers and this pool."
@@ -67,18 +68,18 @@ class ModelPlan(Plan):
     "The plan of an analysis that takes clips and a model, and not readings."
 
     def clips_used(self, clips: ClipSet) -> ClipSet:
-        "The clips that its run will hold."
+        "Return those of the clips that the analysis's run will hold."
         return clips
 
-    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Model:
-        "What a registration is to describe, if the model can meet this plan."
-        opening.checked_listener(kind, self)
-        return opening.model
+    def checked_model(self, kind: str, choice: ModelChoice, clips: ClipSet) -> Model:
+        "Check that the model can meet this plan, and return the model for a registration to describe."
+        choice.checked_listener(kind, self)
+        return choice.model
 
 # %% ../../nbs/analysis/model_plans.ipynb #1d927949
 @dataclass(frozen=True, kw_only=True)
-class AskedPlan(TwoLabelPlan, ModelPlan):
-    "A plan that probes two labels, and may ask about them."
+class ProbeAndAskPlan(TwoLabelPlan, ModelPlan):
+    "The plan of an analysis that probes two labels, and may also ask the model to choose between them."
 
     primary: str = primary_option("the layer that is probed")
     seed: int = seed_option("whatever is drawn")
@@ -103,7 +104,7 @@ class AskedPlan(TwoLabelPlan, ModelPlan):
 
     def with_classes_of(self, listener: Listener) -> Self:
         "With no options, a classifier is asked to choose between the two labels, if they are among its classes."
-        classes = [class_named(label, getattr(listener, "classes", ())) for label in self.pair]
+        classes = [matching_class(label, getattr(listener, "classes", ())) for label in self.pair]
         if self.options is not None or None in classes:
             return self
         return replace(self, options=[str(each) for each in classes])
@@ -111,11 +112,11 @@ class AskedPlan(TwoLabelPlan, ModelPlan):
     def clips_used(self, clips: ClipSet) -> ClipSet:
         return clips.select(label=list(self.pair))
 
-    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Model:
-        listener = opening.checked_listener(kind, self)
+    def checked_model(self, kind: str, choice: ModelChoice, clips: ClipSet) -> Model:
+        listener = choice.checked_listener(kind, self)
         if self.options:
             self.answerer_of(listener)
-        return opening.model
+        return choice.model
 
     def answerer_of(self, listener: Listener, language: str | None = None) -> tuple[Answerer, str]:
         "The listener as an answerer, and the question that it is asked."

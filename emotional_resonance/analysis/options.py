@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar, get_type_hints
 # %% ../../nbs/analysis/options.ipynb #e738e61e
 @dataclass(frozen=True)
 class Option:
-    "What is known of one field of a plan. `option` explains the members."
+    "The default, help and storage rules of one field of a plan. `option` explains the members."
 
     default: Any = inspect.Parameter.empty
     help: str = ""
@@ -29,12 +29,12 @@ class Option:
 
     @property
     def key(self) -> str:
-        "Its name in a stored plan, and in `register`."
+        "The option's name in a stored plan, and in `register`."
         return self.stored_as or self.name
 
     @property
     def described(self) -> str:
-        "Its help, with any default that says something."
+        "The option's help, followed by its default unless that is empty or true-or-false."
         if self.default in (None, (), "", inspect.Parameter.empty) or isinstance(self.default, bool):
             return self.help
         shown = " ".join(map(str, self.default)) if isinstance(self.default, tuple | list) else self.default
@@ -78,17 +78,17 @@ def option(
     return field(default_factory=lambda: copy.copy(default), metadata={"option": about})
 
 # %% ../../nbs/analysis/options.ipynb #77ec5b40
-def derived() -> Any:
-    "A field that nobody gives."
+def derived_field() -> Any:
+    "Declare a field of a plan that is computed when the plan is settled, and so is not an option."
     return field(default=None, repr=False, compare=False, metadata={"derived": True})
 
 
 def options_of(plan: type[Any]) -> list[Option]:
     "The options of a plan's class, in their order, with those that were `added` last."
-    types, found = get_type_hints(plan), []
+    types, options = get_type_hints(plan), []
     for each in fields(plan):
         if "derived" in each.metadata:
             continue
         plain_field = Option() if each.default is MISSING else Option(each.default)
-        found.append(replace(each.metadata.get("option", plain_field), name=each.name, annotation=types[each.name]))
-    return sorted(found, key=lambda each: each.added)
+        options.append(replace(each.metadata.get("option", plain_field), name=each.name, annotation=types[each.name]))
+    return sorted(options, key=lambda each: each.added)

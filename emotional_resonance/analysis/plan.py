@@ -13,20 +13,20 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.options import derived, option, options_of
+from emotional_resonance.analysis.options import derived_field, option, options_of
 from emotional_resonance.analysis.study_design import StudyDesign, check_every_class_is_learnt, classes_in, study_design
-from emotional_resonance.core.files import Array, Json, plain
+from emotional_resonance.core.files import Array, Json, to_json_types
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import PRIMARY
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.designs import DEFAULT_MARKS, check_marks
 from emotional_resonance.sound.labels import (
     Names,
-    is_listed,
+    is_declared_missing,
     labels_in,
     name_list,
-    original_set,
-    two_labels,
+    positive_and_negative,
+    published_set_name,
     without_silence,
 )
 from emotional_resonance.stats.metrics import Marks
@@ -74,17 +74,17 @@ class Plan:
 
     def stored(self) -> Json:
         "What a registration seals and a result records. Nothing is coerced, since 1 and 1.0 hash differently."
-        found = {}
+        values = {}
         for each in options_of(type(self)):
             value = getattr(self, each.name)
             is_detector = isinstance(value, Detector) or hasattr(value, "get_params")
-            if each.stored and not (each.added and plain(value) == plain(each.default)):
-                found[each.key] = as_detector(value).name if is_detector else value
-        return found
+            if each.stored and not (each.added and to_json_types(value) == to_json_types(each.default)):
+                values[each.key] = as_detector(value).name if is_detector else value
+        return values
 
     def implied(self) -> Json:
         "What a stored plan means by leaving a key out."
-        return {each.key: plain(each.default) for each in options_of(type(self)) if each.added}
+        return {each.key: to_json_types(each.default) for each in options_of(type(self)) if each.added}
 
     def for_layers(self, layers: Sequence[str], given: Json) -> Self:
         "Where there is no `encoder`, and the caller named no layer, the last one is primary."
@@ -114,14 +114,17 @@ DetectorSource = Any  # a name, a `Detector` or a scikit-learn classifier
 
 
 def primary_option(help: str = "the layer that the verdict rests on, or all for every layer side by side") -> str:
+    "Declare a plan's `primary` option: the layer that its verdict rests on."
     return option(PRIMARY, help, metavar="LAYER")
 
 
 def seed_option(use: str) -> int:
+    "Declare a plan's `seed` option. `use` says in its help what is drawn at random."
     return option(0, f"the random seed, for {use}")
 
 
 def group_option(added: bool = False) -> str | None:
+    "Declare a plan's `group_by` option: the column whose groups are held out."
     return option(
         None,
         "the column whose groups are held out; by default the speaker or song; clip_id if every clip is independent",
@@ -131,10 +134,12 @@ def group_option(added: bool = False) -> str | None:
 
 
 def other_speakers_option() -> bool:
+    "Declare a plan's `other_speakers` option, for new speakers who share ids with those trained on."
     return option(False, "these speakers only share their ids with those that were trained on", added=True)
 
 
 def detector_option() -> DetectorSource:
+    "Declare a plan's `detector` option: the kind of probe to fit."
     kinds = "one of difference-of-means, ridge and kernel; in Python, also a `Detector` or a scikit-learn classifier"
     return option(DifferenceOfMeans.name, kinds, metavar="NAME")
 
@@ -143,14 +148,14 @@ _MOST_PERMUTATIONS = 100_000
 
 
 def checked_permutations(count: int) -> int:
-    "`count`, if a null can have that size."
+    "Return a number of permutations, and refuse one that is negative or above 100,000."
     if not 0 <= count <= _MOST_PERMUTATIONS:
         raise InputError(f"The number of permutations must lie between 0 and {_MOST_PERMUTATIONS:,}, not {count}.")
     return count
 
 
 def check_seed(seed: int) -> None:
-    "Refuse a seed that NumPy would."
+    "Refuse a negative seed, which NumPy cannot take."
     if seed < 0:
         raise InputError(f"The seed must not be negative, but it is {seed}.")
 
@@ -171,7 +176,7 @@ class StudyPlan(Plan):
         added=True,
     )
     speaker_dependent: bool = option(False, "let a speaker or a recording be on both sides of a fold", added=True)
-    study_design: StudyDesign = derived()
+    study_design: StudyDesign = derived_field()
 
     @property
     def missing_values(self) -> list[str] | None:
@@ -185,7 +190,7 @@ class StudyPlan(Plan):
         return replace(self, missing=self.missing_values, study_design=design)
 
     def with_held_out_design(self, table: pd.DataFrame, recipe: Json | None, **choices: Any) -> Self:
-        "The same for an analysis that fits a probe, which needs every class on both sides."
+        "Return the plan with its study design, refusing groups that leave a fold without a class to train on."
         plan = self.with_design(table, recipe, **choices)
         design = plan.study_design
         labels = np.array(design.classes)[design.truth] if design.classes else np.full(len(design.truth), "rated")
@@ -193,14 +198,15 @@ class StudyPlan(Plan):
         return plan
 
     def settled_on(self, readings: Readings) -> Self:
-        "A plan that was settled before any sound was read, settled on the run, which knows the identical ones."
+        "Settle the plan again on a run's readings, whose digests show which clips are identical."
         return self.settled(readings.clips, readings.manifest["recipe"])
 
 # %% ../../nbs/analysis/plan.ipynb #df7024ac
-def _design_defaults(table: pd.DataFrame, recipe: Json | None) -> tuple[Sequence[str], Marks]:
+def _default_labels_and_marks(table: pd.DataFrame, recipe: Json | None) -> tuple[Sequence[str], Marks]:
+    "Return the labels and pass marks of a designed or published set, or else no labels and the default marks."
     if recipe is not None:
         return recipe["labels"], Marks(*recipe["marks"])
-    design = PUBLISHED_SETS.get(original_set(table["clip_id"]) or "")
+    design = PUBLISHED_SETS.get(published_set_name(table["clip_id"]) or "")
     return (design.labels, Marks(*design.marks)) if design else ((), Marks(*DEFAULT_MARKS))
 
 # %% ../../nbs/analysis/plan.ipynb #1eaea694
@@ -214,16 +220,16 @@ class TwoLabelPlan(StudyPlan):
     negative: str | None = option(None, "the label that it is set against", metavar="LABEL")
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        usual, _ = _design_defaults(table, recipe)
+        design_labels, _ = _default_labels_and_marks(table, recipe)
         present = labels_in(table)
-        if present and None in (self.positive, self.negative) and not usual:
+        if present and None in (self.positive, self.negative) and not design_labels:
             present = classes_in(without_silence(table)["label"], [], self.missing_values)
-        positive, negative = two_labels(present, usual, self.positive, self.negative)
+        positive, negative = positive_and_negative(present, design_labels, self.positive, self.negative)
         return replace(self, positive=positive, negative=negative)
 
     @classmethod
     def over_registered(cls, given: Json, registered: Json) -> Json:
-        return super().over_registered(given, without_stale_label(given, registered))
+        return super().over_registered(given, drop_overridden_labels(given, registered))
 
     @property
     def pair(self) -> tuple[str, str]:
@@ -242,12 +248,12 @@ class TwoLabelPlan(StudyPlan):
         """
         rows = table[table["label"].isin(self.pair)]
         if self.study_design is not None and self.missing:
-            rows = rows[~is_listed(rows[self.study_design.group_by], self.missing_values)]
+            rows = rows[~is_declared_missing(rows[self.study_design.group_by], self.missing_values)]
         return rows, (rows["label"] == self.positive).to_numpy()
 
 
-def without_stale_label(given: Json, registered: Json) -> Json:
-    "Once a caller names one label, the other follows from it, and not from the registration."
+def drop_overridden_labels(given: Json, registered: Json) -> Json:
+    "Drop both registered labels if the caller names either, so that the other follows from the caller's choice."
     if given.get("positive") or given.get("negative"):
         return {key: value for key, value in registered.items() if key not in ("positive", "negative")}
     return registered
@@ -303,12 +309,12 @@ class MarkedPlan(TwoLabelPlan):
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         plan = super().settled(table, recipe)
-        _, usual = _design_defaults(table, recipe)
+        _, default_marks = _default_labels_and_marks(table, recipe)
         fail_below, pass_above = plan.fail_below, plan.pass_above
         if fail_below is None:
-            fail_below = usual.fail_below if pass_above is None else min(usual.fail_below, pass_above)
+            fail_below = default_marks.fail_below if pass_above is None else min(default_marks.fail_below, pass_above)
         if pass_above is None:
-            pass_above = max(usual.pass_above, fail_below)
+            pass_above = max(default_marks.pass_above, fail_below)
         check_marks(fail_below, pass_above)
         check_seed(plan.seed)
         return replace(plan, fail_below=fail_below, pass_above=pass_above)

@@ -18,27 +18,28 @@ from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.groups import group_column, identity_key
-from emotional_resonance.sound.labels import column_of, is_reference_silence, name_list, spelled
-from emotional_resonance.sound.tables import column_called, numbers
-from emotional_resonance.stats.cross_validation import spans_folds, standardised_within
+from emotional_resonance.sound.labels import is_reference_silence, match_label_spelling, name_list, required_column
+from emotional_resonance.sound.tables import parse_numbers, resolve_column_name
+from emotional_resonance.stats.cross_validation import spans_folds, standardise_within_levels
 
 # %% ../../nbs/analysis/preprocessing.ipynb #640234b6
 WHOLE_SET = "set"
 
 
 def normalize_option() -> str | None:
+    "Declare a plan's `normalize_by` option: the column within whose groups activations are standardised."
     about = "scale the states within each speaker, corpus or other group of this column; set, for the whole run"
     return option(None, about, metavar="COLUMN", added=True)
 
 
-def _levels(table: pd.DataFrame, column: str) -> Array:
-    "Each clip's level. The silent clip has none."
+def _normalising_levels(table: pd.DataFrame, column: str) -> Array:
+    "Return the group within which each clip is normalised, by `column`. The silent clip gets an empty string."
     levels = table[column].map(identity_key).to_numpy(dtype=str) if column in table else np.full(len(table), WHOLE_SET)
     return np.where(is_reference_silence(table), "", levels)
 
 
 def normalising_notes(column: str | None, across_folds: bool = False) -> list[str]:
-    "What a normalised result must say."
+    "Return the caveat that a result normalised by `column` must carry, or no note if it was not normalised."
     if column is None:
         return []
     if across_folds:
@@ -53,8 +54,8 @@ def normalising_notes(column: str | None, across_folds: bool = False) -> list[st
     ]
 
 
-def with_normalising(sentence: str, column: str | None) -> str:
-    "A closing sentence that cannot be quoted without that."
+def with_normalising_caveat(sentence: str, column: str | None) -> str:
+    "Append to a result's sentence that the activations were normalised by `column`, if they were."
     return sentence if column is None else f"{sentence} The states were normalised by {column}."
 
 # %% ../../nbs/analysis/preprocessing.ipynb #ffbdae23
@@ -68,31 +69,31 @@ def share_between_levels(truth: Array, levels: Array) -> float:
     return float(1 - (within**2).sum() / max(1, len(truth) - len(set(levels))) / truth.var(axis=0, ddof=1).sum())
 
 
-def checked_normalising(
+def checked_normalising_column(
     table: pd.DataFrame, scored: pd.DataFrame, name: str | None, target: str = "label", is_rated: bool = False
 ) -> str | None:
-    "The column's name, if the `scored` rows of a table can be normalised by it."
+    "Return the column to normalise by. Refuse one whose groups are too small, or differ too much in their labels."
     if name is None:
         return None
-    column = column_called(table, name)
+    column = resolve_column_name(table, name)
     column = group_column(table, name) if column == "speaker" else column
     if column != WHOLE_SET or column in table:
-        column_of(scored, column, "--normalize-by")
-    levels = pd.Series(_levels(table, column), index=table.index)
+        required_column(scored, column, "--normalize-by")
+    levels = pd.Series(_normalising_levels(table, column), index=table.index)
     used = table[levels.isin(levels[scored.index])]
     sizes = used.groupby(levels).size()
-    if len(few := sizes.index[sizes < _FEWEST_CLIPS]):
+    if len(too_small := sizes.index[sizes < _FEWEST_CLIPS]):
         raise InputError(
-            f"The {column} {listing(few, 3)} has fewer than {_FEWEST_CLIPS} clips. Scaled by each other, so few can "
-            "give away each other's labels. Normalise by a wider column, or leave those clips out."
+            f"The {column} {listing(too_small, 3)} has fewer than {_FEWEST_CLIPS} clips. Scaled by each other, so few "
+            "can give away each other's labels. Normalise by a wider column, or leave those clips out."
         )
-    kinds, scored_kinds = (rows[target].groupby(levels).nunique() for rows in (used, scored))
-    if len(pure := kinds.index[(kinds == 1) | (scored_kinds.max() == 1)]):
+    label_counts, scored_label_counts = (rows[target].groupby(levels).nunique() for rows in (used, scored))
+    if len(single_label := label_counts.index[(label_counts == 1) | (scored_label_counts.max() == 1)]):
         raise InputError(
-            f"The {column} {listing(pure, 3)} has only one {target}, which normalising by {column} would erase. "
-            "Normalise by a wider column such as the corpus, or leave out --normalize-by."
+            f"The {column} {listing(single_label, 3)} has only one {target}, which normalising by {column} would "
+            "erase. Normalise by a wider column such as the corpus, or leave out --normalize-by."
         )
-    truth = numbers(scored[target])[:, None] if is_rated else pd.get_dummies(scored[target]).to_numpy(dtype=float)
+    truth = parse_numbers(scored[target])[:, None] if is_rated else pd.get_dummies(scored[target]).to_numpy(dtype=float)
     if (share := share_between_levels(truth, levels[scored.index].to_numpy())) > _MOST_SHARE_BETWEEN:
         raise InputError(
             f"The mix of {target}s differs so much from one {column} to another that normalising by {column} would "
@@ -101,18 +102,18 @@ def checked_normalising(
     return column
 
 # %% ../../nbs/analysis/preprocessing.ipynb #2135b015
-def normalised(readings: Readings, column: str | None) -> Readings:
-    "The same readings, with each layer and baseline normalised when it is asked for."
+def normalise_readings(readings: Readings, column: str | None) -> Readings:
+    "Return readings whose layers and baselines are standardised within each group of `column` as they are fetched."
     if column is None:
         return readings
-    levels = _levels(readings.clips, column)
+    levels = _normalising_levels(readings.clips, column)
 
     def fetch(name: str) -> Array:
         kind, _, layer = name.partition("/")
         if name in readings.layers:
-            return standardised_within(readings[name], levels)
+            return standardise_within_levels(readings[name], levels)
         if kind in ("baseline", "after", "moments"):
-            return standardised_within(
+            return standardise_within_levels(
                 readings.stored_array(name), levels, readings[layer] if kind == "moments" else None
             )
         return readings.stored_array(name)
@@ -121,32 +122,33 @@ def normalised(readings: Readings, column: str | None) -> Readings:
 
 
 def levels_across_folds(rows: pd.DataFrame, column: str | None, fold_numbers: Array) -> Array | None:
-    "Each clip's level, if some level is both trained on and tested."
-    if column is None or not spans_folds(levels := _levels(rows, column), fold_numbers):
+    "Return each clip's normalising group if any such group is both trained on and tested, and otherwise `None`."
+    if column is None or not spans_folds(levels := _normalising_levels(rows, column), fold_numbers):
         return None
     return levels
 
 
 def cues_to_erase(readings: Readings, column: str | None) -> dict[str, Array]:
-    "Each measured cue. In normalised states it lives on as its own normalised form, so that is erased with it."
+    "Return each measured cue, joined by its normalised form if the activations are normalised, since they hold that."
     measured = readings.controls("measured")
     if column is None:
         return measured
-    levels = _levels(readings.clips, column)
+    levels = _normalising_levels(readings.clips, column)
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a speaker may have no pitch at all
-        return {name: np.hstack([cue, standardised_within(cue, levels)]) for name, cue in measured.items()}
+        return {name: np.hstack([cue, standardise_within_levels(cue, levels)]) for name, cue in measured.items()}
 
 # %% ../../nbs/analysis/preprocessing.ipynb #5b60dfd8
 LabelMapping = Sequence[str] | Mapping[str, str] | str | None
 
 
 def mapping_option() -> LabelMapping:
+    "Declare a plan's `mapping` option: labels to rename or merge before scoring."
     about = "labels to rename or merge first, as anger=angry calm=neutral, or in Python as a dictionary"
     return option(None, about, metavar="OLD=NEW", added=True)
 
 
-def as_mapping(given: LabelMapping, labels: Iterable[str] = ()) -> dict[str, str]:
-    "Each old name with its new one. It is in small letters, unless its case tells it from another of the `labels`."
+def parse_label_mapping(given: LabelMapping, labels: Iterable[str] = ()) -> dict[str, str]:
+    "Parse `OLD=NEW` pairs or a dictionary. Old names are lower-cased, unless only case tells two `labels` apart."
     pairs = given.items() if isinstance(given, Mapping) else [each.partition("=")[::2] for each in name_list(given)]
     spellings = Counter(label.casefold() for label in set(labels))
     mapping: dict[str, str] = {}
@@ -158,17 +160,19 @@ def as_mapping(given: LabelMapping, labels: Iterable[str] = ()) -> dict[str, str
     return dict(sorted(mapping.items()))
 
 # %% ../../nbs/analysis/preprocessing.ipynb #41778c53
-def renamed_labels(table: pd.DataFrame, given: LabelMapping, column: str = "label") -> pd.DataFrame:
-    "The table, with the new names in a column. A new name is spelt as the table spells it."
-    if column not in table or not (mapping := as_mapping(given, table[column])):
+def apply_label_mapping(table: pd.DataFrame, given: LabelMapping, column: str = "label") -> pd.DataFrame:
+    "Return the table with a column's labels renamed by a mapping. A new name is spelt as the table spells it."
+    if column not in table or not (mapping := parse_label_mapping(given, table[column])):
         return table
     present = sorted(set(table[column]))
-    names = {spelled(old, present): spelled(new, present) for old, new in mapping.items()}
+    names = {match_label_spelling(old, present): match_label_spelling(new, present) for old, new in mapping.items()}
     return table.assign(**{column: [names.get(label, label) for label in table[column]]})
 
 
-def check_mapped(given: LabelMapping, labels: Iterable[str]) -> None:
-    "Refuse to rename what no clip is called, which is usually a slip."
+def check_mapped_labels_exist(given: LabelMapping, labels: Iterable[str]) -> None:
+    "Refuse a mapping that renames a label that no clip has, which is usually a slip."
     present = sorted(set(labels))
-    if absent := [old for old in as_mapping(given, present) if spelled(old, present) not in present]:
+    if absent := [
+        old for old in parse_label_mapping(given, present) if match_label_spelling(old, present) not in present
+    ]:
         raise InputError(f"No clip is called {listing(absent)}. Map one of {listing(present, 20)}.")

@@ -11,11 +11,11 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from emotional_resonance.analysis.catalogue import declaration_of
-from emotional_resonance.analysis.declare import loaded, settle
-from emotional_resonance.analysis.model_plans import AskedPlan, ModelPlan, Opening
+from emotional_resonance.analysis.declare import load_inputs_and_plan, settle_plan
+from emotional_resonance.analysis.model_plans import ModelChoice, ModelPlan, ProbeAndAskPlan
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plan import Plan, StudyPlan
-from emotional_resonance.core.files import Json, PathLike, plain
+from emotional_resonance.core.files import Json, PathLike, to_json_types
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.extract import should_trim
 from emotional_resonance.findings.findings import check_storable
@@ -23,21 +23,27 @@ from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import baseline_named
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, find_checkpoint
 from emotional_resonance.models.listeners import Listener, Pool, Settings, checked_pool
-from emotional_resonance.models.loader import Model, settled
-from emotional_resonance.records.registrations import Registration, clips_record, clips_record_of, seal
+from emotional_resonance.models.loader import Model, resolve_settings
+from emotional_resonance.records.registrations import (
+    Registration,
+    clips_fingerprint,
+    manifest_clips_fingerprint,
+    write_registration,
+)
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.clips import ClipSet, survey
+from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../nbs/analysis/registration.ipynb #6a1391dc
 def _listener_plan(model: PathLike | Listener | Answerer, revision: str | None, settings: Settings) -> Json:
+    "Return the model's name, revision and reading settings, as a registration fixes them."
     model = baseline_named(model) or model
     if isinstance(model, Listener | Answerer):
         fixed = {"model", "revision", *(field.name for field in fields(Settings))} - {"shortcuts"}
         return {key: value for key, value in model.recorded_description().items() if key in fixed}
     checkpoint = find_checkpoint(model, revision)
-    plan = {"model": checkpoint.name, "revision": checkpoint.revision, **asdict(settled(checkpoint, settings))}
+    plan = {"model": checkpoint.name, "revision": checkpoint.revision, **asdict(resolve_settings(checkpoint, settings))}
     del plan["shortcuts"]  # they change no reading
     return plan
 
@@ -47,15 +53,15 @@ def registered_keywords(plan: type[Plan]) -> dict[str, str]:
     return {each.key: each.name for each in options_of(plan)}
 
 
-def _sorted_out(kind: str, model: Model, options: Json) -> tuple[Plan, Settings]:
-    "The plan, not yet settled, and the model's settings."
+def _split_plan_and_settings(kind: str, model: Model, options: Json) -> tuple[Plan, Settings]:
+    "Split `register`'s options into an unsettled plan and the model's settings, and refuse any that is unknown."
     plan_class = declaration_of(kind).plan
     if not plan_class.follows_registration:
         raise InputError("Register an evaluation with `register_voice`, and a benchmark with `register_benchmark`.")
     scoring = registered_keywords(plan_class)
     reading = {each.name for each in fields(Settings)}
     known = {*scoring, *reading}
-    if issubclass(plan_class, AskedPlan):
+    if issubclass(plan_class, ProbeAndAskPlan):
         marks = [options.pop(key, None) for key in ("fail_below", "pass_above")]
         if marks != [None, None]:
             raise InputError("This analysis has no pass marks. Leave out --fail-below and --pass-above.")
@@ -68,14 +74,14 @@ def _sorted_out(kind: str, model: Model, options: Json) -> tuple[Plan, Settings]
     return plan, Settings(**{key: value for key, value in options.items() if key in reading})
 
 
-def _checked_model(kind: str, plan: Plan, opening: Opening, clips: ClipSet) -> Model:
-    "What the registration describes, once the model is known to suit the plan."
+def _checked_model(kind: str, plan: Plan, choice: ModelChoice, clips: ClipSet) -> Model:
+    "Check that the model and its pooling suit the plan, and return the model for the registration to describe."
     if not isinstance(plan, ModelPlan):
-        opening.checked_listener(kind, plan)
-        return opening.model
-    if opening.pool != "clip":
+        choice.checked_listener(kind, plan)
+        return choice.model
+    if choice.pool != "clip":
         raise InputError(f"The {kind} analysis reads whole clips. Leave out --pool.")
-    return plan.checked_model(kind, opening, clips)
+    return plan.checked_model(kind, choice, clips)
 
 # %% ../../nbs/analysis/registration.ipynb #ae2502e5
 def register(
@@ -116,19 +122,19 @@ def register(
         er.register("tempo", out="my-runs/tempo", question="Is tempo heard?", prediction="Yes, above 90%.")
         er.hearing_test(er.listen("tempo", out="my-runs/tempo")).status
     """
-    plan, settings = _sorted_out(analysis, model, options)
+    plan, settings = _split_plan_and_settings(analysis, model, options)
     run, clip_set = Run.at(out), as_clips(clips)
-    plan = settle(plan, clip_set.table, clip_set.recipe)
-    check_storable("option", plain(plan.stored()))
+    plan = settle_plan(plan, clip_set.table, clip_set.recipe)
+    check_storable("option", to_json_types(plan.stored()))
     if isinstance(plan, ModelPlan):
         clip_set = plan.clips_used(clip_set)
-    opening = Opening(model, settings, revision, checked_pool(pool))
-    plan = opening.fitted(plan, options)
-    listener = _listener_plan(_checked_model(analysis, plan, opening, clip_set), revision, settings)
-    table = clip_set.table.assign(**{AUDIO_DIGEST: list(survey(clip_set).values())})
+    choice = ModelChoice(model, settings, revision, checked_pool(pool))
+    plan = choice.fitted(plan, options)
+    listener = _listener_plan(_checked_model(analysis, plan, choice, clip_set), revision, settings)
+    table = clip_set.table.assign(**{AUDIO_DIGEST: list(check_and_digest_clips(clip_set).values())})
     if isinstance(plan, StudyPlan):  # identical sounds are known only now
-        settle(plan, table, clip_set.recipe)
-    reads_states = isinstance(plan, AskedPlan) or not isinstance(plan, ModelPlan)
+        settle_plan(plan, table, clip_set.recipe)
+    reads_states = isinstance(plan, ProbeAndAskPlan) or not isinstance(plan, ModelPlan)
     if trim and not reads_states:
         raise InputError(f"The {analysis} analysis plays whole clips. Leave out --trim.")
     if reads_states and (should_trim(clip_set) if trim is None else trim):
@@ -138,15 +144,15 @@ def register(
             f"{run.prefix} already has readings. They are older than this registration, so its results stay "
             "exploratory."
         )
-    return seal(
+    return write_registration(
         run,
         analysis=analysis,
         question=question,
         prediction=prediction,
         replicates=replicates,
-        listener=listener | {"pool": opening.pool},
+        listener=listener | {"pool": choice.pool},
         plan=plan.stored(),
-        clips=clips_record(table, clip_set.recipe),
+        clips=clips_fingerprint(table, clip_set.recipe),
     )
 
 # %% ../../nbs/analysis/registration.ipynb #63c0abc9
@@ -161,13 +167,13 @@ def register_loaded(
 ) -> Registration:
     "Register the run that an analysis would make from these inputs and options."
     declaration = declaration_of(kind)
-    session, plan = loaded(declaration, inputs, options)
-    manifest = session.readings.manifest
+    analysis_inputs, plan = load_inputs_and_plan(declaration, inputs, options)
+    manifest = analysis_inputs.readings.manifest
     fixed = ("model", "revision", "window", "dtype", "attn")
-    return seal(
+    return write_registration(
         Run.at(out),
         listener={key: manifest["listener"][key] for key in fixed if key in manifest["listener"]},
-        clips=clips_record_of(manifest),
+        clips=manifest_clips_fingerprint(manifest),
         analysis=kind,
         plan=plan.stored(),
         question=question,

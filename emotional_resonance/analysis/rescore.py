@@ -10,9 +10,10 @@ import shlex
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from typing import NotRequired, TypedDict
 
 from emotional_resonance.analysis.catalogue import declaration_of
-from emotional_resonance.analysis.declare import keep
+from emotional_resonance.analysis.declare import save_beside_run
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.result import Result, is_result_file, load_result, saved_results
 from emotional_resonance.core.files import (
@@ -24,37 +25,42 @@ from emotional_resonance.core.files import (
     file_errors,
 )
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.findings.corrections import correction_of, faults_of
+from emotional_resonance.findings.corrections import correction_record, method_faults
 from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.runs import Run, runs_in
 from emotional_resonance.report.blocks import Block, Report, Text
 from emotional_resonance.stats.probes import DETECTORS
 
 # %% ../../nbs/analysis/rescore.ipynb #d6b050e0
-_OF_READINGS = ("hearing-test", "probe", "decode", "mode-test", "thresholds", "transfer", "reference-test")
+_RESCORABLE_KINDS = ("hearing-test", "probe", "decode", "mode-test", "thresholds", "transfer", "reference-test")
 
 
-def _opened(runs: list[Run]) -> list[Readings]:
-    found = []
+def _load_available_readings(runs: list[Run]) -> list[Readings]:
+    "Load the readings of each run that still has them."
+    readings = []
     for run in runs:
         with suppress(InputError):  # its readings are gone
-            found.append(load_readings(run.prefix))
-    return found
+            readings.append(load_readings(run.prefix))
+    return readings
 
 
-def _readings_of(old: Json, path: Path, near: list[Run]) -> list[Readings] | None:
+def _readings_of(old: Json, path: Path, nearby_runs: list[Run]) -> list[Readings] | None:
     "The readings that a result was made from, if they are all at hand."
-    own = [each for each in _opened([Run.at(path)]) if each.manifest["identity"] == old["identity"]]
-    if not (own and old["plan"].get("others")):
-        return own or None
-    others = _opened(list(dict.fromkeys([*runs_in(path.parent, below=False), *near])))
+    own_readings = [
+        each for each in _load_available_readings([Run.at(path)]) if each.manifest["identity"] == old["identity"]
+    ]
+    if not (own_readings and old["plan"].get("others")):
+        return own_readings or None
+    others = _load_available_readings(list(dict.fromkeys([*runs_in(path.parent, below=False), *nearby_runs])))
     if "other_runs" in old:
-        others += _opened([Run(path.parent / each["run"]) for each in old["other_runs"] if each["run"]])
+        others += _load_available_readings(
+            [Run(path.parent / each["run"]) for each in old["other_runs"] if each["run"]]
+        )
         by_identity = {each.manifest["identity"]: each for each in others}
         wanted = [by_identity.get(each["identity"]) for each in old["other_runs"]]
-        return [*own, *filter(None, wanted)] if all(wanted) else None
+        return [*own_readings, *filter(None, wanted)] if all(wanted) else None
     for runs in product(
-        own, *([each for each in others if each.manifest["set"] == name] for name in old["plan"]["others"])
+        own_readings, *([each for each in others if each.manifest["set"] == name] for name in old["plan"]["others"])
     ):
         name = digest([[each.manifest["identity"] for each in runs], old["plan"], old["registration"], []])
         if path.name.endswith(f"-{name[:8]}.result.json"):
@@ -62,11 +68,12 @@ def _readings_of(old: Json, path: Path, near: list[Run]) -> list[Readings] | Non
     return None
 
 # %% ../../nbs/analysis/rescore.ipynb #1e8e6c17
-def _from_readings(old: Json, path: Path, near: list[Run]) -> Result | None:
+def _rescore_from_readings(old: Json, path: Path, nearby_runs: list[Run]) -> Result | None:
+    "Run an old result's analysis again on its readings, or return `None` if its kind or inputs do not allow it."
     kind = old["analysis"]
-    if kind not in _OF_READINGS or old["plan"].get("detector", "ridge") not in DETECTORS:
+    if kind not in _RESCORABLE_KINDS or old["plan"].get("detector", "ridge") not in DETECTORS:
         return None
-    if not (readings := _readings_of(old, path, near)):
+    if not (readings := _readings_of(old, path, nearby_runs)):
         return None
     declaration = declaration_of(kind)
     options = {each.name: old["plan"].get(each.key) for each in options_of(declaration.plan) if each.offered}
@@ -75,16 +82,17 @@ def _from_readings(old: Json, path: Path, near: list[Run]) -> Result | None:
     if kind == "decode" and not old["labels"]:
         options["treat_as"] = "rating"
     result: Result = declaration.function(*readings, **options, save=False)
-    result.data["correction"] = correction_of(old, path)
+    result.data["correction"] = correction_record(old, path)
     return result
 
 # %% ../../nbs/analysis/rescore.ipynb #23dff175
 _COMMANDS = {"voice-evaluation": "voice evaluate", "benchmark": "bench run"}
 
 
-def _needs(old: Json, path: Path) -> str:
+def _missing_inputs_text(old: Json, path: Path) -> str:
+    "Return a message that says what is needed to correct an old result, and what to run."
     kind, run = old["analysis"], Run.at(path)
-    if kind not in _OF_READINGS:
+    if kind not in _RESCORABLE_KINDS:
         return (
             f"It needs the model {old['model']} and the clips of {old['set']}: run "
             f"`resonance {_COMMANDS.get(kind, kind)}` again with --out {shlex.quote(run.name)}."
@@ -98,42 +106,56 @@ def _needs(old: Json, path: Path) -> str:
     )
 
 # %% ../../nbs/analysis/rescore.ipynb #2ece6849
-def _rescored(old: Json, path: Path, near: list[Run]) -> Json:
-    "Correct one result, and say what came of it."
+class RescoreOutcome(TypedDict):
+    "What came of trying to correct one result."
+
+    result: str  # its file's name
+    outcome: str  # `corrected`, `already corrected` or `not corrected`
+    old: str  # its sentence
+    needs: str | None  # what it would take to correct the rest
+    new: NotRequired[str]
+    corrected_result: NotRequired[str]
+    left_out: NotRequired[list[str]]
+
+
+def _rescore_result(old: Json, path: Path, nearby_runs: list[Run]) -> RescoreOutcome:
+    "Correct one result if possible, and return a record of the outcome with its old and any new sentence."
     run = Run.at(path)
-    done = [
+    earlier_corrections = [
         each for each in saved_results(run, old["analysis"]) if each.data.get("correction", {}).get("of") == path.name
     ]
-    result, outcome = next(iter(done), None), "already corrected"
-    fresh, needs = None, _needs(old, path)
+    result, outcome = next(iter(earlier_corrections), None), "already corrected"
+    fresh, needs = None, _missing_inputs_text(old, path)
     try:
         if result is None or result.data["correction"].get("left_out"):  # an earlier release could correct a part
-            fresh = _from_readings(old, path, near)
+            fresh = _rescore_from_readings(old, path, nearby_runs)
     except InputError as question:
         needs = f"Score the run again, and answer this: {question}"
     if fresh:
-        keep(run, fresh)
+        save_beside_run(run, fresh)
         result, outcome = fresh, "corrected"
-    found: Json = {"result": path.name, "outcome": "not corrected", "old": old["sentence"], "needs": needs}
+    record: RescoreOutcome = {"result": path.name, "outcome": "not corrected", "old": old["sentence"], "needs": needs}
     if result and result.path:
-        found |= {"outcome": outcome, "new": result.sentence, "corrected_result": result.path.name}
-        found["left_out"] = result.data["correction"].get("left_out", [])
-        found["needs"] = found["needs"] if found["left_out"] else None
-    return found
+        record |= {"outcome": outcome, "new": result.sentence, "corrected_result": result.path.name}
+        record["left_out"] = result.data["correction"].get("left_out", [])
+        record["needs"] = record["needs"] if record["left_out"] else None
+    return record
 
 
-def _shown(found: Json) -> list[Block]:
-    blocks: list[Block] = [Text(f"{found['result']}: {found['outcome']}", strong=True)]
-    if found["outcome"] == "corrected":
-        blocks += [Text(f"Was: {found['old']}"), Text(f"Now: {found['new']}")]
-    if found.get("left_out"):
-        blocks.append(Text(f"The stored scores do not give {', or '.join(found['left_out'])}. {found['needs']}"))
-    elif found["needs"]:
-        blocks.append(Text(found["needs"]))
+def _outcome_blocks(record: RescoreOutcome) -> list[Block]:
+    "Return the report blocks for one result's rescoring: the outcome, both sentences, and what is still needed."
+    blocks: list[Block] = [Text(f"{record['result']}: {record['outcome']}", strong=True)]
+    if record["outcome"] == "corrected":
+        blocks += [Text(f"Was: {record['old']}"), Text(f"Now: {record['new']}")]
+    if record.get("left_out"):
+        blocks.append(Text(f"The stored scores do not give {', or '.join(record['left_out'])}. {record['needs']}"))
+    elif record["needs"]:
+        blocks.append(Text(record["needs"]))
     return blocks
 
 
 def _results_at(source: PathLike) -> list[Result]:
+    "Open every result in a result file, a run or a folder of runs."
     path = Path(source).expanduser()
     if is_result_file(path):
         return [load_result(path)]
@@ -155,13 +177,15 @@ def rescore(*results: PathLike) -> Report:
         raise InputError(f"There is no result in {listing(results) or 'nothing'}. Give a run, or a folder of runs.")
     by_path = {result.path: result.data for result in saved if result.path}
     named = [Path(source).expanduser() for source in results]
-    near = [run for path in named for run in (runs_in(path) if path.is_dir() else [Run.at(path)])]
+    nearby_runs = [run for path in named for run in (runs_in(path) if path.is_dir() else [Run.at(path)])]
     oldest_first = sorted(
-        (path for path in by_path if faults_of(by_path[path])), key=lambda path: by_path[path]["created"]
+        (path for path in by_path if method_faults(by_path[path])), key=lambda path: by_path[path]["created"]
     )
-    found = [_rescored(by_path[path], path, near) for path in oldest_first]
-    if found and all(each["outcome"] == "not corrected" for each in found):
-        needs = " ".join(f"{each['result']}: {each['needs']}" for each in found)
+    records = [_rescore_result(by_path[path], path, nearby_runs) for path in oldest_first]
+    if records and all(each["outcome"] == "not corrected" for each in records):
+        needs = " ".join(f"{each['result']}: {each['needs']}" for each in records)
         raise InputError(f"Nothing could be corrected from what is stored. {needs}")
-    blocks = [block for each in found for block in _shown(each)] or [Text("No correction touches these results.")]
-    return Report({"format_version": FORMAT_VERSION, "scoring_version": SCORING_VERSION, "results": found}, blocks)
+    blocks = [block for each in records for block in _outcome_blocks(each)] or [
+        Text("No correction touches these results.")
+    ]
+    return Report({"format_version": FORMAT_VERSION, "scoring_version": SCORING_VERSION, "results": records}, blocks)

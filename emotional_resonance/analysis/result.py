@@ -19,27 +19,27 @@ from emotional_resonance.analysis.methods import methods_text
 from emotional_resonance.core.files import Figures, Json, PathLike, file_errors, read_json, write_image
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.findings.clips import stored_parts
-from emotional_resonance.findings.corrections import current_sentence, is_outdated, stale_note, version_of
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, numbers_in, tidy_table
+from emotional_resonance.findings.corrections import current_sentence, is_outdated, scoring_version_of, stale_note
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, estimates_of_all_numbers, tidy_table
 from emotional_resonance.findings.pages import write_page
-from emotional_resonance.findings.saving import chosen_figure, marked_if_outdated, save_csv, save_latex
-from emotional_resonance.findings.wording import heading, notes, title_text
-from emotional_resonance.records.original_formats import upgraded_result, upgraded_score
-from emotional_resonance.records.packs import result_to_send
+from emotional_resonance.findings.saving import choose_figure, marked_if_outdated, save_csv, save_latex
+from emotional_resonance.findings.wording import heading_blocks, note_blocks, title_text
+from emotional_resonance.records.original_formats import upgrade_original_result, upgrade_original_score
+from emotional_resonance.records.packs import result_for_export
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.records.runs import Run, names_another_format, write_output
-from emotional_resonance.report.blocks import Block, Shown, Text
+from emotional_resonance.records.runs import Run, names_another_format, write_json_output
+from emotional_resonance.report.blocks import Block, Displayable, Text
 from emotional_resonance.report.export import COLUMN_MM, image_bytes, latex_text
-from emotional_resonance.report.pages import page_path
-from emotional_resonance.report.plots import Players, Plot
+from emotional_resonance.report.pages import checked_page_path
+from emotional_resonance.report.plots import AudioPlayers, Plot
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import as_clips
 
 # %% ../../nbs/analysis/result.ipynb #7c62cb71
-Found = TypeVar("Found", bound=Findings, default=Any, covariant=True)
+FindingsType = TypeVar("FindingsType", bound=Findings, default=Any, covariant=True)
 
 # %% ../../nbs/analysis/result.ipynb #35136752
-class Result(Shown, Generic[Found]):
+class Result(Displayable, Generic[FindingsType]):
     """One analysis of one run. It displays itself, and needs no readings and no model once it is saved.
 
     Each kind of analysis has a subclass, `Result[ItsFindings]`. Its `report` gives its tables and figures, and
@@ -49,7 +49,7 @@ class Result(Shown, Generic[Found]):
         data: The findings, as plain JSON. `Findings` lists the keys that every kind has.
 
     Attributes:
-        data: The same.
+        data: The findings, as plain JSON.
         path: The file that it is saved in, if any.
         title: What its report calls this kind of analysis; by default, its name.
 
@@ -72,7 +72,7 @@ class Result(Shown, Generic[Found]):
     together: ClassVar[Callable[[Sequence[Any], bool], list[Block]] | None] = None  # one display for several results
     trace: ClassVar[Callable[[Sequence[Any]], Json] | None] = None  # a figure of their scores at every layer
 
-    def __init__(self, data: Found) -> None:
+    def __init__(self, data: FindingsType) -> None:
         self.data = data
         self.path: Path | None = None  # where it is saved
 
@@ -129,7 +129,7 @@ class Result(Shown, Generic[Found]):
         if not ids:
             return Text("This result holds no sound.")
         chosen = ids[2 * pair : 2 * pair + 2] or ids[:2]
-        return Players([(name, stored_parts(self.data, name)["mp3"]) for name in chosen])
+        return AudioPlayers([(name, stored_parts(self.data, name)["mp3"]) for name in chosen])
 
     def _current_estimates(self) -> list[Estimate]:
         estimates = self.as_declared().estimates()
@@ -154,8 +154,8 @@ class Result(Shown, Generic[Found]):
         Returns:
             The paragraph, then the result's cautions, and then the works to cite.
         """
-        own = self.as_declared()
-        text = methods_text(self.data, own.procedure(), own.reads_layers)
+        declared = self.as_declared()
+        text = methods_text(self.data, declared.procedure(), declared.reads_layers)
         return "\n\n".join(latex_text(line) for line in text.split("\n") if line) if latex else text
 
     @file_errors()
@@ -181,7 +181,7 @@ class Result(Shown, Generic[Found]):
         Example:
             result.save("confusions.pdf", figure="taken for which")
         """
-        path, own = Path(path).expanduser(), self.as_declared()
+        path, declared = Path(path).expanduser(), self.as_declared()
         form = path.suffix.lower().removeprefix(".") if names_another_format(path) else "json"
         require_choice("ending", form, ["csv", "tex", "pdf", "svg", "png", "html", "htm", "json"])
         if (include_audio or columns) and form not in ("html", "htm"):
@@ -189,14 +189,14 @@ class Result(Shown, Generic[Found]):
         if form == "csv":
             save_csv(path, self.table())
         elif form == "tex":
-            save_latex(path, self.data, title_text(self.data, own.title), self._current_estimates())
+            save_latex(path, self.data, title_text(self.data, declared.title), self._current_estimates())
         elif form == "json":
-            write_output(path, result_to_send(dict(self._stored)))
+            write_json_output(path, result_for_export(dict(self._stored)))
         elif form in ("html", "htm"):
-            write_page([self], page_path(path), include_audio=include_audio, columns=columns)
+            write_page([self], checked_page_path(path), include_audio=include_audio, columns=columns)
         else:
-            plots = [block for block in own.report() if isinstance(block, Plot)]
-            spec = chosen_figure(plots, figure, own.main_figure).spec
+            plots = [block for block in declared.report() if isinstance(block, Plot)]
+            spec = choose_figure(plots, figure, declared.main_figure).spec
             write_image(path, image_bytes(marked_if_outdated(spec, self.data), form, width_mm))
 
     def report(self) -> list[Block]:
@@ -213,7 +213,9 @@ class Result(Shown, Generic[Found]):
         Returns:
             By default, an `Estimate` of every single number among the findings.
         """
-        return numbers_in({key: value for key, value in self._stored.items() if key not in Findings.__annotations__})
+        return estimates_of_all_numbers(
+            {key: value for key, value in self._stored.items() if key not in Findings.__annotations__}
+        )
 
     def procedure(self) -> list[str]:
         """The part of `methods` that describes this kind of analysis. Override it to describe your own.
@@ -247,17 +249,22 @@ class Result(Shown, Generic[Found]):
         if is_outdated(self.data):
             warning = Text("What follows is what it said then. None of its verdicts is current.", strong=True)
             body = [warning, *body, Text(f"It said then: {self.data['sentence']}")]
-        return [*heading(self.data, shown.title), *body, *notes(self.data), Text(self.sentence, strong=True)]
+        return [
+            *heading_blocks(self.data, shown.title),
+            *body,
+            *note_blocks(self.data),
+            Text(self.sentence, strong=True),
+        ]
 
 # %% ../../nbs/analysis/result.ipynb #1ef2d279
 def result_class(kind: str) -> type[Result]:
-    "The class of a kind's results. One that is not known here still opens, and shows its sentence."
+    "Return the result class of a kind of analysis or, for an unknown kind, `Result`, which shows only the sentence."
     declaration = find_declaration(kind)
     return declaration.result if declaration else Result
 
 
 def result_from(data: Json) -> Result:
-    "A result of the right class."
+    "Wrap a result's stored data in the result class of its kind of analysis."
     return result_class(data["analysis"])(data)
 
 # %% ../../nbs/analysis/result.ipynb #184ad0f0
@@ -266,10 +273,11 @@ def is_result_file(path: Path) -> bool:
     return path.is_file() and not path.name.endswith((".manifest.json", ".registration.json", ".npz"))
 
 
-def _read(path: Path) -> Result:
+def _read_result_file(path: Path) -> Result:
+    "Read a result file, upgrading the original study's formats and marking it if it is stale."
     data = read_json(path)
     if "format_version" not in data:
-        data = upgraded_score(data, path) if "by_reference" in data else upgraded_result(data, path)
+        data = upgrade_original_score(data, path) if "by_reference" in data else upgrade_original_result(data, path)
     if not {"analysis", "status", "plan"} <= data.keys():
         raise InputError(f"{path} is not a result. Give a run, or a file that ends in .result.json.")
     if stale := stale_note(data, path):
@@ -280,13 +288,13 @@ def _read(path: Path) -> Result:
 
 
 def saved_results(run: Run, analysis: str) -> list[Result]:
-    "A run's results of one kind, the one to report first."
+    "Return a run's results of one kind, ranked by being current, registered, of a later method, and newer."
 
     def rank(result: Result) -> tuple[bool, bool, int, str]:
         data = result.data
-        return "stale" not in data, result.status == "registered", version_of(data), data["created"]
+        return "stale" not in data, result.status == "registered", scoring_version_of(data), data["created"]
 
-    return sorted(map(_read, run.results(analysis)), key=rank, reverse=True)
+    return sorted(map(_read_result_file, run.results(analysis)), key=rank, reverse=True)
 
 # %% ../../nbs/analysis/result.ipynb #df7681d5
 @file_errors()
@@ -305,16 +313,16 @@ def load_result(source: PathLike, analysis: str | None = None) -> Result:
     """
     path = Path(source).expanduser()
     if is_result_file(path):
-        return _read(path)
+        return _read_result_file(path)
     run = Run.at(source)
     analysis = analysis or next(iter(run.analyses()), "hearing-test")
-    if not (found := saved_results(run, analysis)):
+    if not (results := saved_results(run, analysis)):
         raise InputError(
             f"The run {run.prefix} has no {analysis} result. Check its name, or run `resonance {analysis}` on it."
         )
-    if stale := found[0].data.get("stale"):
+    if stale := results[0].data.get("stale"):
         raise InputError(
             f"The run {run.prefix} has no current {analysis} result, only a stale one. {stale} Run `resonance "
-            f"{analysis}` on it again. The old result is still whole in {found[0].path}."
+            f"{analysis}` on it again. The old result is still whole in {results[0].path}."
         )
-    return found[0]
+    return results[0]

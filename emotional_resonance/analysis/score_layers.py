@@ -9,7 +9,7 @@ __all__ = []
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Generic, NamedTuple, TypeVar, cast
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,11 @@ from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import progress
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.stats.cross_validation import HeldOut, cross_validate, layer_tests
-from emotional_resonance.stats.fits import few_coordinates, has_shortcut
+from emotional_resonance.stats.fits import has_batched_fit, reduce_columns
 from emotional_resonance.stats.folds import NEVER_TESTED, Fold, numbered_folds
 from emotional_resonance.stats.intervals import Difference
-from emotional_resonance.stats.layer_choice import Candidate, choose_layers, inner_fold_scores, two_label_candidate
-from emotional_resonance.stats.permutation import PermutationNull, Tested
+from emotional_resonance.stats.layer_choice import LayerCandidate, choose_layers, inner_fold_scores, two_label_candidate
+from emotional_resonance.stats.permutation import PermutationNull, PermutationTest
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans
 from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
 
@@ -53,7 +53,7 @@ AnyTask = TypeVar("AnyTask", bound=TwoLabels | Classes | Ratings, covariant=True
 
 @dataclass(frozen=True)
 class Validation(Generic[AnyTask]):
-    "The task, probe, folds and permutation null that every layer and baseline meets."
+    "The task, probe, folds and permutation null with which every layer and baseline is cross-validated."
 
     task: AnyTask
     detector: Detector
@@ -70,7 +70,7 @@ class Validation(Generic[AnyTask]):
     @cached_property
     def tested_task(self) -> AnyTask:
         "The task for the tested clips alone, which turns their outputs into figures."
-        return cast(AnyTask, type(self.task)(self.task.truth[self.is_tested], self.task.groups[self.is_tested]))
+        return type(self.task)(self.task.truth[self.is_tested], self.task.groups[self.is_tested])
 
     def held_out(
         self,
@@ -88,21 +88,21 @@ class Validation(Generic[AnyTask]):
         return replace(held_out, outputs=held_out.outputs[self.is_tested])
 
 # %% ../../nbs/analysis/score_layers.ipynb #e691aa42
-def _narrowed(layer: Activations, validation: Validation[AnyTask]) -> Activations:
+def _with_fewer_columns(layer: Activations, validation: Validation[AnyTask]) -> Activations:
     "Return a layer in fewer columns with the same distances, if the probe would not notice."
     is_plain = type(layer.scaled(validation.detector)) is DifferenceOfMeans and validation.task.levels is None
-    return layer._replace(states=few_coordinates(layer.states)) if is_plain and not validation.folds else layer
+    return layer._replace(states=reduce_columns(layer.states)) if is_plain and not validation.folds else layer
 
 
-def _candidate(layer: Activations, held_out: HeldOut, validation: Validation[AnyTask]) -> Candidate:
+def _layer_candidate(layer: Activations, held_out: HeldOut, validation: Validation[AnyTask]) -> LayerCandidate:
     "Return a layer's score among each fold's training clips, with its held-out outputs."
     detector, task = layer.scaled(validation.detector), validation.task
     if validation.folds is None:
         assert isinstance(task, TwoLabels)
         return two_label_candidate(detector, task, layer.states)
-    if has_shortcut(detector):
-        return Candidate(held_out.inside, held_out.outputs)
-    return Candidate(inner_fold_scores(detector, task, layer.states, validation.folds), held_out.outputs)
+    if has_batched_fit(detector):
+        return LayerCandidate(held_out.inside, held_out.outputs)
+    return LayerCandidate(inner_fold_scores(detector, task, layer.states, validation.folds), held_out.outputs)
 
 # %% ../../nbs/analysis/score_layers.ipynb #1202822a
 LayerFigures = TypeVar("LayerFigures")
@@ -110,7 +110,7 @@ BaselineFigures = TypeVar("BaselineFigures")
 
 
 class ChosenLayers(NamedTuple):
-    "The outcome of letting each fold choose its own layer."
+    "The held-out outputs, layer counts and leads when each fold chooses its layer by nested cross-validation."
 
     outputs: Array
     counts: dict[str, int]  # how many folds chose each layer
@@ -119,13 +119,13 @@ class ChosenLayers(NamedTuple):
 
 @dataclass(frozen=True)
 class LayerScores(Generic[LayerFigures, BaselineFigures]):
-    "What `score_layers` finds. Every dictionary is by the name of a layer or a baseline."
+    "Every layer's and baseline's figures, held-out outputs, permutation tests and leads, keyed by name."
 
     layers: dict[str, LayerFigures]
     baselines: dict[str, BaselineFigures]
     outputs: dict[str, Array]  # (clip, column), held out
     baseline_outputs: dict[str, Array]
-    tests: dict[str, Tested]  # the permutation test, plain and corrected for the number of layers
+    tests: dict[str, PermutationTest]  # the permutation test, plain and corrected for the number of layers
     leads: dict[str, dict[str, Difference]]  # over each baseline
     chosen: ChosenLayers | None
 
@@ -147,11 +147,11 @@ def score_layers(
         baseline_figures[baseline.name] = measure_baseline(baseline, baseline_outputs[baseline.name])
 
     held_out, layer_figures, candidates = {}, {}, {}
-    for layer in (_narrowed(each, validation) for each in layers):
+    for layer in (_with_fewer_columns(each, validation) for each in layers):
         held_out[layer.name] = validation.held_out(layer, labellings=validation.null.blocks())
         layer_figures[layer.name] = measure_layer(layer, held_out[layer.name].outputs)
         if validation.chooses_layer:
-            candidates[layer.name] = _candidate(layer, held_out[layer.name], validation)
+            candidates[layer.name] = _layer_candidate(layer, held_out[layer.name], validation)
 
     def leads_of(outputs: Array) -> dict[str, Difference]:
         return {name: task.lead(outputs, theirs) for name, theirs in baseline_outputs.items()}

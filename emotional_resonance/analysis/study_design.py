@@ -20,28 +20,28 @@ from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.sound.groups import (
     AUDIO_DIGEST,
-    default_group,
+    default_group_column,
     group_column,
-    identities,
     identity_key,
-    joined_groups,
-    on_several_sides,
+    identity_keys,
+    ids_in_several_splits,
+    merge_linked_groups,
     person_columns,
     recording_columns,
 )
 from emotional_resonance.sound.labels import (
-    column_of,
-    is_listed,
+    is_declared_missing,
     is_placeholder,
-    known_cells,
-    original_set,
-    spelled,
+    match_label_spelling,
+    non_missing_cells,
+    published_set_name,
+    required_column,
     spelling_key,
     without_silence,
 )
-from emotional_resonance.sound.tables import column_called, numbers
-from emotional_resonance.stats.folds import NEVER_TESTED, Fold, bundled, numbered_folds
-from emotional_resonance.stats.intervals import numbered
+from emotional_resonance.sound.tables import parse_numbers, resolve_column_name
+from emotional_resonance.stats.folds import NEVER_TESTED, Fold, bundle_numbers, numbered_folds
+from emotional_resonance.stats.intervals import integer_codes
 
 # %% ../../nbs/analysis/study_design.ipynb #449a1097
 @dataclass(frozen=True)
@@ -59,13 +59,13 @@ class StudyDesign:
 
     @property
     def is_positive(self) -> Array:
-        "Of two classes, whether each clip has the first."
+        "Whether each clip has the first of two classes, which is the positive one."
         return np.asarray(self.truth == 0)
 
     @cached_property
     def fold_numbers(self) -> Array:
         "The fold that tests each clip."
-        return bundled(self.groups) if self.own_folds is None else self.own_folds
+        return bundle_numbers(self.groups) if self.own_folds is None else self.own_folds
 
     @cached_property
     def folds(self) -> list[Fold]:
@@ -77,11 +77,11 @@ def classes_in(column: "pd.Series[str]", named: Sequence[str], missing: Sequence
     "The `named` classes as a column spells them or, if none is named, all of its classes."
     if named:
         present = sorted(set(column) - {""})
-        classes = list(dict.fromkeys(spelled(name, present) for name in named))
+        classes = list(dict.fromkeys(match_label_spelling(name, present) for name in named))
         if absent := [name for name in classes if name not in present]:
             raise InputError(f"The label {listing(absent)} is not in this run. Its labels are {listing(present, 20)}.")
         return classes
-    classes = sorted(set(known_cells(column, missing)))
+    classes = sorted(set(non_missing_cells(column, missing)))
     keys = Counter(map(spelling_key, classes))
     if alike := [name for name in classes if keys[spelling_key(name)] > 1]:
         raise InputError(
@@ -104,67 +104,73 @@ def check_every_class_is_learnt(labels: Array, groups: Array, column: str) -> No
         )
 
 # %% ../../nbs/analysis/study_design.ipynb #3749ee09
-def _with_known_groups(rows: pd.DataFrame, column: str, missing: Sequence[str] | None) -> pd.DataFrame:
-    rows = rows[~is_listed(rows[column], missing)]
+def _rows_with_known_groups(rows: pd.DataFrame, column: str, missing: Sequence[str] | None) -> pd.DataFrame:
+    "Drop the rows whose group is listed as `missing`, and refuse any other blank or placeholder group."
+    rows = rows[~is_declared_missing(rows[column], missing)]
     cells = sorted(rows[column].unique())
     unknown = [cell for cell in cells if cell == "" or (missing != [] and (is_placeholder(cell) or cell == "-1"))]
     if unknown and column != "clip_id":
-        what = "is empty" if unknown == [""] else f"is {listing(unknown)}"
-        real = "" if "" in unknown else f" If that is a real name, give {argument('missing', [])}."
+        problem = "is empty" if unknown == [""] else f"is {listing(unknown)}"
+        real_name_hint = "" if "" in unknown else f" If that is a real name, give {argument('missing', [])}."
         raise InputError(
-            f"The column {column!r} {what} for "
+            f"The column {column!r} {problem} for "
             f"{listing(rows.get('path', rows['clip_id'])[rows[column].isin(unknown)], 3)}, which may belong to any "
             "speaker or group. Fill it in, or move the file into its speaker's folder; or leave those clips out with "
-            f"{argument('missing', [*(missing or []), *unknown])}.{real}"
+            f"{argument('missing', [*(missing or []), *unknown])}.{real_name_hint}"
         )
     if rows.empty:
         raise InputError(f"No clip has a known {column}. Name another column with --group-by.")
     return rows
 
 # %% ../../nbs/analysis/study_design.ipynb #0eb594b2
-def _kept_whole(rows: pd.DataFrame, column: str) -> list[str]:
+def _columns_kept_whole(rows: pd.DataFrame, column: str) -> list[str]:
     "The columns whose values may not be on both sides when `column` is held out."
-    people, default = person_columns(rows), default_group(rows)
-    ours = identities(rows[column])
+    people, default = person_columns(rows), default_group_column(rows)
+    held_out_ids = identity_keys(rows[column])
     if column in people:  # other people who cross these, such as raters, are not who is heard
-        return [name for name in people if name == column or not on_several_sides(rows[column], identities(rows[name]))]
+        return [
+            name
+            for name in people
+            if name == column or not ids_in_several_splits(rows[column], identity_keys(rows[name]))
+        ]
     if people or default is None:
         return [*people, column]
-    is_finer = not on_several_sides(rows[column], identities(rows[default]))  # such as the songs of each album
-    is_single = column in recording_columns(rows) or ours.is_unique
+    is_finer = not ids_in_several_splits(rows[column], identity_keys(rows[default]))  # such as the songs of each album
+    is_single = column in recording_columns(rows) or held_out_ids.is_unique
     return [column] if is_finer and not is_single else [default, column]
 
 
 def _shared_columns(rows: pd.DataFrame, columns: list[str], sides: "pd.Series[Any]", is_allowed: bool) -> list[str]:
-    "Those of some columns that have a value on several `sides`. Unless that `is_allowed`, it asks."
-    shared = {name: ids for name in dict.fromkeys(columns) if (ids := on_several_sides(rows[name], sides))}
+    "Return the columns that have a value on several `sides` of a fold, and refuse any unless that `is_allowed`."
+    shared = {name: ids for name in dict.fromkeys(columns) if (ids := ids_in_several_splits(rows[name], sides))}
     if shared and not is_allowed:
         name, ids = next(iter(shared.items()))
-        whole = "leave out --folds" if sides.name not in rows else f"give {argument('group_by', name)}"
+        remedy = "leave out --folds" if sides.name not in rows else f"give {argument('group_by', name)}"
         raise InputError(
             f"The {name} {listing(ids, 3)} would be on both sides of a fold, so a score could come from recognising "
-            f"the speaker or the recording. To hold each out whole, {whole}. If a speaker-dependent protocol is what "
+            f"the speaker or the recording. To hold each out whole, {remedy}. If a speaker-dependent protocol is what "
             f"you want, give {argument('speaker_dependent', True)}."
         )
     return list(shared)
 
 # %% ../../nbs/analysis/study_design.ipynb #27b77f37
 def _check_no_copies(rows: pd.DataFrame, sides: Array) -> None:
+    "Refuse identical audio on both sides of a fold."
     if AUDIO_DIGEST in rows:
-        spread = pd.Series(sides, rows.index).groupby(rows[AUDIO_DIGEST]).transform("nunique")
-        if len(copies := rows[(spread > 1) & (rows[AUDIO_DIGEST] != "")].sort_values(AUDIO_DIGEST)["clip_id"]):
+        side_counts = pd.Series(sides, rows.index).groupby(rows[AUDIO_DIGEST]).transform("nunique")
+        if len(copies := rows[(side_counts > 1) & (rows[AUDIO_DIGEST] != "")].sort_values(AUDIO_DIGEST)["clip_id"]):
             raise InputError(
                 f"Identical audio would be on both sides of a fold: {listing(copies, 4)}. Keep one copy of each sound."
             )
 
 
-def _groups(rows: pd.DataFrame, column: str, joins_recordings: bool) -> tuple[Array, list[str]]:
-    "Each clip's group, and a note if some had to be joined."
+def _merge_tied_groups(rows: pd.DataFrame, column: str, joins_recordings: bool) -> tuple[Array, list[str]]:
+    "Return each clip's group, joining groups that share a recording or identical audio, with a note if any did."
     names = rows[column]
     if column != "clip_id":
         names = names.groupby(names.map({name: identity_key(name) for name in names.unique()})).transform("min")
     tied_by = [name for name in [*(recording_columns(rows) if joins_recordings else []), AUDIO_DIGEST] if name in rows]
-    groups = joined_groups(names, [rows[name] for name in tied_by])
+    groups = merge_linked_groups(names, [rows[name] for name in tied_by])
     before, after = names.nunique(), len(set(groups))
     if after == before:
         return groups, []
@@ -177,7 +183,8 @@ def _groups(rows: pd.DataFrame, column: str, joins_recordings: bool) -> tuple[Ar
     return groups, [f"Groups that share a recording or identical audio were joined, which made {after} of {before}."]
 
 # %% ../../nbs/analysis/study_design.ipynb #a6581ff6
-def _limits(design: StudyDesign, unused: dict[str, int], generated: bool) -> list[str]:
+def _design_caveats(design: StudyDesign, unused: dict[str, int], generated: bool) -> list[str]:
+    "Return notes on clips left out, speaker dependence, assumed independence and groups that hold a single label."
     notes = [f"{count} clips have no {name}, and were left out." for name, count in unused.items() if count]
     if design.shared:
         notes.append(
@@ -187,11 +194,11 @@ def _limits(design: StudyDesign, unused: dict[str, int], generated: bool) -> lis
     elif design.group_by in ("clip_id", "recording"):
         notes += [] if generated else ["Each recording was taken for an independent source, as was asked."]
     elif design.group_by and design.classes:
-        kinds = pd.Series(design.truth).groupby(design.groups).nunique()
-        if len(pure := kinds.index[kinds == 1]):
+        label_counts = pd.Series(design.truth).groupby(design.groups).nunique()
+        if len(single_label := label_counts.index[label_counts == 1]):
             notes.append(
-                f"{len(pure)} of {len(kinds)} groups hold one label only ({listing(pure, 3)}), so what sets such a "
-                "group apart can pass for its label."
+                f"{len(single_label)} of {len(label_counts)} groups hold one label only ({listing(single_label, 3)}), "
+                "so what sets such a group apart can pass for its label."
             )
     return notes
 
@@ -206,14 +213,15 @@ _MOST_FOLDS = 200
 
 
 def folds_option() -> str | None:
+    "Declare a plan's `folds` option: a column of the user's own folds, or of a train/test split."
     about = "a column of your own folds, or of train and test; by default, each group is held out in turn"
     return option(None, about, metavar="COLUMN", added=True)
 
 # %% ../../nbs/analysis/study_design.ipynb #fee2af56
-def _parts(rows: pd.DataFrame, column: str) -> "pd.Series[str]":
+def _fold_names(rows: pd.DataFrame, column: str) -> "pd.Series[str]":
     "Each clip's fold or, in a split, `train` or `test`. It is empty for a clip that is left out."
     if column not in rows:
-        column_of(rows, column, "--folds")
+        required_column(rows, column, "--folds")
     cells = rows[column].str.strip().str.casefold()
     if not cells.isin(_PARTS["train"]).any():
         return cells.str.removesuffix(".0")  # a column of numbers with gaps is saved as 1.0, 2.0, …
@@ -223,22 +231,22 @@ def _parts(rows: pd.DataFrame, column: str) -> "pd.Series[str]":
 
 
 def rows_in_folds(rows: pd.DataFrame, column: str | None) -> pd.DataFrame:
-    "The rows that are trained on or tested."
-    return rows if column is None else rows[_parts(rows, column) != ""]
+    "Return the rows that a column of folds trains on or tests, or all of them if there is no such column."
+    return rows if column is None else rows[_fold_names(rows, column) != ""]
 
 
 def fold_numbers(rows: pd.DataFrame, column: str) -> Array:
-    "For each of those, the number of the fold that tests it."
-    parts = _parts(rows, column).to_numpy(dtype=str)
-    return np.where(parts == "test", 0, NEVER_TESTED) if "train" in parts else numbered(parts)
+    "Return the number of the fold that tests each row, by a column of folds. A split's training rows get −1."
+    parts = _fold_names(rows, column).to_numpy(dtype=str)
+    return np.where(parts == "test", 0, NEVER_TESTED) if "train" in parts else integer_codes(parts)
 
 # %% ../../nbs/analysis/study_design.ipynb #dc331597
-def checked_folds(rows: pd.DataFrame, name: str | None, classes: Array | None) -> str | None:
-    "The column's name, if it can score the `classes` of some rows, or their ratings."
+def checked_folds_column(rows: pd.DataFrame, name: str | None, classes: Array | None) -> str | None:
+    "Return the name of a column of folds, refusing too few or too many, or a class not both trained on and tested."
     if name is None:
         return None
-    column = column_called(rows, name)
-    is_used = (_parts(rows, column) != "").to_numpy()
+    column = resolve_column_name(rows, name)
+    is_used = (_fold_names(rows, column) != "").to_numpy()
     numbers = fold_numbers(rows[is_used], column)
     if not 2 <= len(set(numbers)) <= _MOST_FOLDS:
         raise InputError(
@@ -255,20 +263,20 @@ def checked_folds(rows: pd.DataFrame, name: str | None, classes: Array | None) -
 
 # %% ../../nbs/analysis/study_design.ipynb #fac4fc4a
 def protocol_note(rows: pd.DataFrame, column: str) -> str:
-    "How a column divides some rows."
+    "Return a note on how a column of folds divides the rows into training, test and unused clips."
     used = rows_in_folds(rows, column)
     numbers = fold_numbers(used, column)
-    how = f"Each of the {len(set(numbers))} folds of {column!r} was held out in turn"
+    note = f"Each of the {len(set(numbers))} folds of {column!r} was held out in turn"
     if NEVER_TESTED in numbers:
-        how = f"By {column!r}, {sum(numbers == NEVER_TESTED)} clips were trained on and {sum(numbers == 0)} tested"
+        note = f"By {column!r}, {sum(numbers == NEVER_TESTED)} clips were trained on and {sum(numbers == 0)} tested"
     if len(used) < len(rows):
-        how += f", and {len(rows) - len(used)} that are blank or for validation were left out"
-    return f"{how}."
+        note += f", and {len(rows) - len(used)} that are blank or for validation were left out"
+    return f"{note}."
 
 # %% ../../nbs/analysis/study_design.ipynb #e1ee984a
 def is_designed(table: pd.DataFrame, recipe: Json | None) -> bool:
     "Whether clips are generated sounds, ours or the original study's, and not recordings."
-    return recipe is not None or original_set(table["clip_id"]) is not None
+    return recipe is not None or published_set_name(table["clip_id"]) is not None
 
 
 def _rows_with_truth(
@@ -278,16 +286,19 @@ def _rows_with_truth(
     if target is None:
         return sounds, 0
     if not classes:
-        known = known_cells(sounds[target], missing)
+        known = non_missing_cells(sounds[target], missing)
         return sounds.loc[known.index], len(sounds) - len(known)
     is_used = sounds[target].isin(classes)
-    return sounds[is_used], int((~is_used & ((sounds[target] == "") | is_listed(sounds[target], missing))).sum())
+    return sounds[is_used], int(
+        (~is_used & ((sounds[target] == "") | is_declared_missing(sounds[target], missing))).sum()
+    )
 
 
-def _truth(rows: pd.DataFrame, target: str | None, classes: Sequence[str]) -> Array:
+def _encode_truth(rows: pd.DataFrame, target: str | None, classes: Sequence[str]) -> Array:
+    "Return each row's class number or its rating, or −1 if nothing is predicted."
     if target is None:
         return np.full(len(rows), -1)
-    return rows[target].map(list(classes).index).to_numpy(dtype=int) if classes else numbers(rows[target])
+    return rows[target].map(list(classes).index).to_numpy(dtype=int) if classes else parse_numbers(rows[target])
 
 # %% ../../nbs/analysis/study_design.ipynb #14bb5a4e
 def study_design(
@@ -303,54 +314,60 @@ def study_design(
     needs_groups: bool = True,  # otherwise clips with no known groups are all put in one, which supports no claim
     makes_claim: bool = True,  # answers that are not scored have no use for groups
 ) -> StudyDesign:
-    "Settle which clips are scored and how they are held out, or stop with a question."
+    "Decide which clips are scored and how they are held out, and refuse a design that leaks between folds."
     labelled, unlabelled = _rows_with_truth(without_silence(table), target, classes, missing)
     rows, generated = rows_in_folds(labelled, folds), is_designed(table, recipe)
     notes, unused = [protocol_note(labelled, folds)] if folds else [], {target or "label": unlabelled}
     if generated and group_by is None and not person_columns(rows):
         group_by = next((name for name in ("source", "key") if name in rows), None)
-    if not needs_groups and group_by is None and (default_group(rows) is None or not makes_claim):
-        design = StudyDesign(rows, list(classes), _truth(rows, target, classes), None, np.full(len(rows), ""))
-        return replace(design, notes=tuple(_limits(design, unused, generated)))
+    if not needs_groups and group_by is None and (default_group_column(rows) is None or not makes_claim):
+        design = StudyDesign(rows, list(classes), _encode_truth(rows, target, classes), None, np.full(len(rows), ""))
+        return replace(design, notes=tuple(_design_caveats(design, unused, generated)))
     column = group_column(rows if group_by or target in (None, "label") else rows.drop(columns=target), group_by)
     if missing and target:  # a 9 that stands for no label does not drop speaker 9
         of_target = set(table[target])
         missing = [
             cell for cell in missing if cell in ("", "-1") or is_placeholder(cell) or cell not in of_target
         ] or None
-    unused[column] = len(rows) - len(rows := _with_known_groups(rows, column, [] if generated else missing))
+    unused[column] = len(rows) - len(rows := _rows_with_known_groups(rows, column, [] if generated else missing))
     own_folds = fold_numbers(rows, folds) if folds else None
-    whole = [] if generated else _kept_whole(rows, column)
+    kept_whole = [] if generated else _columns_kept_whole(rows, column)
     if own_folds is None:
         sides = rows[column] if column == "clip_id" else rows[column].map(identity_key)
-        shared = _shared_columns(rows, [name for name in whole if name != column], sides, speaker_dependent)
+        shared = _shared_columns(rows, [name for name in kept_whole if name != column], sides, speaker_dependent)
     else:
-        people = [name for name in whole if name in person_columns(rows)]
-        whole = [name for name in [*(people or whole), *recording_columns(rows)] if name != "clip_id"]
-        shared = _shared_columns(rows, whole, pd.Series(own_folds, rows.index), speaker_dependent)
+        people = [name for name in kept_whole if name in person_columns(rows)]
+        kept_whole = [name for name in [*(people or kept_whole), *recording_columns(rows)] if name != "clip_id"]
+        shared = _shared_columns(rows, kept_whole, pd.Series(own_folds, rows.index), speaker_dependent)
         _check_no_copies(rows, own_folds)
     joins_recordings = column == "clip_id" or not speaker_dependent
-    groups, joined = _groups(rows, column, joins_recordings)
+    groups, joining_notes = _merge_tied_groups(rows, column, joins_recordings)
     if not joins_recordings:
         shared += _shared_columns(rows, recording_columns(rows), pd.Series(groups, rows.index), is_allowed=True)
-    named = rows if column in ("clip_id", target) else rows.assign(**{column: groups})
+    rows_with_groups = rows if column in ("clip_id", target) else rows.assign(**{column: groups})
     design = StudyDesign(
-        named, list(classes), _truth(rows, target, classes), column, groups, own_folds, tuple(dict.fromkeys(shared))
+        rows_with_groups,
+        list(classes),
+        _encode_truth(rows, target, classes),
+        column,
+        groups,
+        own_folds,
+        tuple(dict.fromkeys(shared)),
     )
-    return replace(design, notes=(*notes, *joined, *_limits(design, unused, generated)))
+    return replace(design, notes=(*notes, *joining_notes, *_design_caveats(design, unused, generated)))
 
 # %% ../../nbs/analysis/study_design.ipynb #22c9c986
-def shared_with_training(
+def check_speaker_overlap(
     tested: Iterable[str], trained_on: Iterable[str], speaker_dependent: bool, other_speakers: bool
 ) -> list[str]:
-    "A note, if some of the tested speakers were trained on and that was asked for. If it was not, it asks."
+    "Refuse tested speakers who were trained on or, if a speaker-dependent test was asked for, return a note."
     known = set(map(identity_key, trained_on))
-    if other_speakers or not (met := sorted(name for name in set(tested) if identity_key(name) in known)):
+    if other_speakers or not (overlap := sorted(name for name in set(tested) if identity_key(name) in known)):
         return []
     if not speaker_dependent:
         raise InputError(
-            f"This model was trained on the speakers {listing(met, 4)}, so it could score by recognising them. Leave "
-            f"them out. If they are other people with the same ids, give {argument('other_speakers', True)}; for a "
-            f"speaker-dependent test, give {argument('speaker_dependent', True)}."
+            f"This model was trained on the speakers {listing(overlap, 4)}, so it could score by recognising them. "
+            f"Leave them out. If they are other people with the same ids, give {argument('other_speakers', True)}; for "
+            f"a speaker-dependent test, give {argument('speaker_dependent', True)}."
         )
-    return [f"This model was trained on {listing(met, 4)}, so this is no test on unseen speakers."]
+    return [f"This model was trained on {listing(overlap, 4)}, so this is no test on unseen speakers."]

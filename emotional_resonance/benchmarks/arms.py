@@ -7,25 +7,33 @@ __all__ = []
 
 # %% ../../nbs/benchmarks/arms.ipynb #168e9228
 from dataclasses import dataclass
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from emotional_resonance.benchmarks.schema import PIEC, Item, as_list, distinct
-from emotional_resonance.core.files import Array, Json
-from emotional_resonance.models.answerers import LETTERS, Answerer, parsed, question_text, weighed, written
+from emotional_resonance.benchmarks.schema import PIEC, Item, as_list, distinct_texts
+from emotional_resonance.core.files import Array
+from emotional_resonance.models.answerers import (
+    LETTERS,
+    Answerer,
+    cached_option_logprobs,
+    cached_reply,
+    lettered_question,
+    parse_choice,
+)
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/benchmarks/arms.ipynb #895a2543
 ARMS = ("text", "letter", "imperative", "no-audio", "transcript", "open", "rewrite")
-FORMS = ARMS[:3]
-DEAF = ARMS[3:5]
-OPEN = ARMS[5:]
+WORDING_ARMS = ARMS[:3]
+ARMS_WITHOUT_AUDIO = ARMS[3:5]
+OPEN_ARMS = ARMS[5:]
 
 
 @dataclass(frozen=True)
-class Manner:
-    "How a run puts its questions."
+class AskingSettings:
+    "How a benchmark run asks its questions: the options' order, written or scored answers, and the wording."
 
     seed: int = 0  # for the options' order
     generate: bool = False
@@ -33,29 +41,29 @@ class Manner:
     task_column: str | None = None  # the imperative rewrite
 
 
-def form_of(arm: str, manner: Manner) -> str:
-    "How an arm words its question. A control takes the form of the arm that it is a control for."
-    return arm if arm in (*FORMS, *OPEN) else manner.controls_by
+def wording_of_arm(arm: str, settings: AskingSettings) -> str:
+    "Return how an arm words its questions. A control arm takes the wording of the arm that it controls for."
+    return arm if arm in (*WORDING_ARMS, *OPEN_ARMS) else settings.controls_by
 
 
-def why_not(item: Item, arm: str, manner: Manner) -> str | None:
-    "Why a question cannot be put in an arm."
+def exclusion_reason(item: Item, arm: str, settings: AskingSettings) -> str | None:
+    "Return why a question cannot be asked in an arm (an experimental condition), or `None` if it can."
     reasons = {
         "it has no question or no answer": not (item.question and item.answers),
-        "its answer is not among its options": arm not in OPEN and not item.right,
-        "it has no wrong option": arm not in OPEN and len(item.right) == len(item.options),
-        "it has over 26 options": arm not in OPEN and len(item.options) > len(LETTERS),
+        "its answer is not among its options": arm not in OPEN_ARMS and not item.right,
+        "it has no wrong option": arm not in OPEN_ARMS and len(item.right) == len(item.options),
+        "it has over 26 options": arm not in OPEN_ARMS and len(item.options) > len(LETTERS),
         "it has no speech": arm == "transcript" and "speech" not in item.focus and not item.row.get("transcription"),
         "it has no transcription": arm == "transcript" and not item.row.get("transcription"),
         "it has no open rewrite": arm == "rewrite" and not item.row.get("question_oeq"),
-        "it has no imperative rewrite": form_of(arm, manner) == "imperative"
-        and not item.row.get(manner.task_column or ""),
+        "it has no imperative rewrite": wording_of_arm(arm, settings) == "imperative"
+        and not item.row.get(settings.task_column or ""),
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 
 # %% ../../nbs/benchmarks/arms.ipynb #02d08e71
-def shuffled(item: Item, seed: int) -> list[str]:
-    "A question's options, in an order that owes nothing to the source's."
+def shuffled_options(item: Item, seed: int) -> list[str]:
+    "Return a question's options in a seeded random order that does not depend on the source's order."
     options = sorted(item.options)
     return [options[at] for at in np.random.default_rng([seed, *item.qid.encode()]).permutation(len(options))]
 
@@ -69,14 +77,15 @@ _INSTRUCTIONS = {
 
 
 def _open_question(item: Item, arm: str) -> str:
+    "Return the prompt for an open-ended question: its rewrite, or the original with hints on the answer's form."
     if arm == "rewrite":
         return f"{item.row['question_oeq']}\n{_INSTRUCTIONS.get(item.piec, 'Answer briefly.')}"
     hints = {"Kind of question": item.row.get("question_nature"), "Form of the answer": item.row.get("answer_format")}
     return "\n".join([item.question, *(f"{name}: {hint}" for name, hint in hints.items() if hint), "Answer briefly."])
 
 # %% ../../nbs/benchmarks/arms.ipynb #cce28459
-def judge_text(item: Item, question: str, references: list[str], reply: str) -> str:
-    "What the judge is asked."
+def judge_prompt(item: Item, question: str, references: list[str], reply: str) -> str:
+    "Return the prompt that asks a judge model whether an open-ended reply agrees with the reference answers."
     lenient = item.piec in ("inferential", "experiential")
     kind = f"This question is {item.piec}: {PIEC[item.piec]}.\n" if item.piec else ""
     test = "a reading that is compatible with the reference" if lenient else "the same in meaning as the reference"
@@ -86,62 +95,73 @@ def judge_text(item: Item, question: str, references: list[str], reply: str) -> 
         f"Is that answer {test}? Reply with yes or no."
     )
 
+# %% ../../nbs/benchmarks/arms.ipynb #ad41d49d
+class MarkedAnswer(TypedDict):
+    "A model's answer to one question in one arm."
+
+    right: bool
+    parsed: bool
+    reply: NotRequired[str]  # if it wrote one
+    place: NotRequired[int]  # of the option that it chose, or −1
+    options: NotRequired[int]
+    chance: NotRequired[float]
+    confidence: NotRequired[str]  # the judge's, for an open question
+    judge_fooled: NotRequired[bool]  # whether the judge passed a known wrong answer
+
 # %% ../../nbs/benchmarks/arms.ipynb #d1e83f96
 @dataclass
-class Examiner:
-    "Puts questions to one model."
+class BenchmarkAsker:
+    "Asks one model a benchmark's questions and marks its answers, with a judge model for open-ended ones."
 
     answerer: Answerer
     memo: Memo
-    manner: Manner
+    manner: AskingSettings
     judge: tuple[Answerer, Memo] | None = None
 
-    def _written(self, parts: list[Part]) -> str:
-        return written(self.answerer, self.memo, parts, most_tokens=96)
+    def _generate_reply(self, parts: list[Part]) -> str:
+        return cached_reply(self.answerer, self.memo, parts, most_tokens=96)
 
-    def _marked(self, item: Item, arm: str, heard: list[Part]) -> Json:
+    def _judge_open_answer(self, item: Item, arm: str, stimulus: list[Part]) -> MarkedAnswer:
+        "Ask an open-ended question, have the judge mark the reply, and test the judge on a known wrong answer."
         assert self.judge
         judge, memo = self.judge
-        reply = self._written([*heard, _open_question(item, arm)])
-        rewritten = distinct(as_list(item.row.get("answer_oeq"))) if arm == "rewrite" else []
+        reply = self._generate_reply([*stimulus, _open_question(item, arm)])
+        rewritten = distinct_texts(as_list(item.row.get("answer_oeq"))) if arm == "rewrite" else []
         question = item.row["question_oeq"] if arm == "rewrite" else item.question
 
-        def odds_of(answer: str) -> Array:
-            return weighed(judge, memo, [judge_text(item, question, rewritten or item.answers, answer)], ["no", "yes"])
+        def judge_logprobs(answer: str) -> Array:
+            return cached_option_logprobs(
+                judge, memo, [judge_prompt(item, question, rewritten or item.answers, answer)], ["no", "yes"]
+            )
 
-        mark = judge.place_of_choice(odds := odds_of(reply))
-        confidence = ["low", "mid", "high"][int(np.digitize(np.exp(odds.max()), [0.7, 0.9]))]
-        found = {"right": bool(reply) and mark == 1, "parsed": mark >= 0, "reply": reply, "confidence": confidence}
-        wrong = next(iter(item.distractors), item.row.get("example_incorrect_answer"))
-        return found | ({"judge_fooled": judge.place_of_choice(odds_of(wrong)) == 1} if wrong else {})
+        mark = judge.place_of_choice(logprobs := judge_logprobs(reply))
+        confidence = ["low", "mid", "high"][int(np.digitize(np.exp(logprobs.max()), [0.7, 0.9]))]
+        answer = MarkedAnswer(right=bool(reply) and mark == 1, parsed=mark >= 0, reply=reply, confidence=confidence)
+        if wrong := next(iter(item.distractors), item.row.get("example_incorrect_answer")):
+            answer["judge_fooled"] = judge.place_of_choice(judge_logprobs(wrong)) == 1
+        return answer
 
-    def answer(self, item: Item, arm: str, clips: list[Array]) -> Json:
-        "Whether the answer was `right`, and what it was."
-        heard: list[Part] = [f'Transcript: "{item.row["transcription"]}"\n'] if arm == "transcript" else list(clips)
-        if arm in OPEN:
-            return self._marked(item, arm, heard)
-        options = shuffled(item, self.manner.seed)
-        form = form_of(arm, self.manner)
+    def answer(self, item: Item, arm: str, clips: list[Array]) -> MarkedAnswer:
+        "Ask one question in one arm. Return whether the answer was `right`, and what it was."
+        stimulus: list[Part] = [f'Transcript: "{item.row["transcription"]}"\n'] if arm == "transcript" else list(clips)
+        if arm in OPEN_ARMS:
+            return self._judge_open_answer(item, arm, stimulus)
+        options = shuffled_options(item, self.manner.seed)
+        form = wording_of_arm(arm, self.manner)
         lettered = form != "text"
         question = item.row[self.manner.task_column or ""] if form == "imperative" else item.question
         by_text = "\n".join(
             [question, "Options:", *(f"- {option}" for option in options), "Answer with one of the options."]
         )
-        parts = [*heard, question_text(question, options) if lettered else by_text]
-        found = {}
+        parts = [*stimulus, lettered_question(question, options) if lettered else by_text]
+        reply = None
         if self.manner.generate or not (lettered or self.answerer.weighs_text):
-            found["reply"] = self._written(parts)
-            place = -1 if (named := parsed(found["reply"], options, lettered)) is None else named
+            reply = self._generate_reply(parts)
+            place = -1 if (named := parse_choice(reply, options, lettered)) is None else named
         else:
             replies = list(LETTERS[: len(options)]) if lettered else options
-            place = self.answerer.place_of_choice(weighed(self.answerer, self.memo, parts, replies))
+            place = self.answerer.place_of_choice(cached_option_logprobs(self.answerer, self.memo, parts, replies))
         right = place >= 0 and options[place] in item.right
         chance = len(item.right) / len(options)
-        return {
-            "right": right,
-            "parsed": place >= 0,
-            "place": place,
-            "options": len(options),
-            "chance": chance,
-            **found,
-        }
+        answer = MarkedAnswer(right=right, parsed=place >= 0, place=place, options=len(options), chance=chance)
+        return answer if reply is None else answer | {"reply": reply}

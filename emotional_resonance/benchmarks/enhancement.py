@@ -22,34 +22,34 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.benchmarks.schema import (
-    CORE,
+    CORE_COLUMNS,
+    IMPERATIVE_PREFIX,
     MODEL_LABELLED,
     PIEC,
-    TASK,
     Benchmark,
     BenchmarkSource,
     Item,
     as_benchmark,
-    categories,
-    cell,
-    distinct,
-    is_task,
-    items,
+    as_cell_text,
+    benchmark_items,
+    category_columns,
+    distinct_texts,
+    is_imperative_column,
     load_benchmark,
-    tidy,
+    tidy_text,
 )
-from emotional_resonance.benchmarks.sounds import Sounds
+from emotional_resonance.benchmarks.sounds import BenchmarkAudio
 from emotional_resonance.core.files import (
     FORMAT_VERSION,
     Json,
     PathLike,
     digest,
+    disk_full_errors,
     file_errors,
     make_folder,
     now,
-    parsed_json,
-    plain,
-    room_on,
+    parse_json,
+    to_json_types,
 )
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
@@ -64,28 +64,31 @@ class MalformedError(ValueError):
     "A reply cannot be used. The message is given to the model, for its next attempt."
 
 
-def object_in(reply: str, field: str) -> Json:
-    "The first JSON object in a reply that has `field`."
+def first_json_object(reply: str, field: str) -> Json:
+    "Return the first JSON object in a model's reply that has `field`, or raise `MalformedError`."
     for start in re.finditer(r"\{", reply):
         with suppress(ValueError, RecursionError):
-            if field in (found := json.JSONDecoder().raw_decode(reply, start.start())[0]):
-                return dict(found)
+            if field in (candidate := json.JSONDecoder().raw_decode(reply, start.start())[0]):
+                return dict(candidate)
     raise MalformedError(f'There was no JSON object with the field "{field}".')
 
 
-def _text(found: Json, field: str) -> str:
-    if isinstance(value := found.get(field), list | dict) or not tidy(value):
+def _required_text(reply_fields: Json, field: str) -> str:
+    "Return a field of a model's JSON reply as tidied text, or raise `MalformedError` if it is not text or is empty."
+    if isinstance(value := reply_fields.get(field), list | dict) or not tidy_text(value):
         raise MalformedError(f'"{field}" must be some text.')
-    return tidy(value)
+    return tidy_text(value)
 
 
-def _one_of(found: Json, field: str, choices: Any) -> str:
-    if (value := re.sub(r"[\s/-]+", "_", _text(found, field).lower())) not in choices:
+def _required_choice(reply_fields: Json, field: str, choices: Any) -> str:
+    "Return a field of a model's JSON reply as one of `choices`, or raise `MalformedError`."
+    if (value := re.sub(r"[\s/-]+", "_", _required_text(reply_fields, field).lower())) not in choices:
         raise MalformedError(f'"{field}" must be one of {", ".join(choices)}.')
     return value
 
 
-def _shown(item: Item, distractors: bool = True) -> str:
+def _question_preamble(item: Item, distractors: bool = True) -> str:
+    "Return the opening of a prompt, which gives a question, its answers and any transcription as JSON."
     fields = {"question": item.question, "answer": item.answers, "distractors": item.distractors * distractors}
     fields["transcription"] = item.row.get("transcription", "")[:2_000]
     return (
@@ -105,10 +108,10 @@ _NATURES = {
 
 
 def labels_prompt(item: Item) -> str:
-    "Asks for the five labels."
+    "Return the prompt that asks a model for a question's five labels, such as its PIEC label and answer format."
     kinds, natures = ("; ".join(f"{name} ({told})" for name, told in each.items()) for each in (PIEC, _NATURES))
     return (
-        f"{_shown(item, distractors=False)}Describe it. Reply with one JSON object that has these fields:\n"
+        f"{_question_preamble(item, distractors=False)}Describe it. Reply with one JSON object that has these fields:\n"
         '"action_content": one to five [action, content] pairs, each a verb for what the listener must do and what it '
         'is done to, such as ["count", "drum hits"].\n'
         f'"piec": one of {kinds}.\n"question_nature": one of {natures}.\n'
@@ -117,85 +120,94 @@ def labels_prompt(item: Item) -> str:
     )
 
 
-def read_labels(item: Item, reply: str) -> Json:
-    "The five cells."
-    found = object_in(reply, "action_content")
-    pairs = found["action_content"]
-    nature = _one_of(found, "question_nature", _NATURES)
-    shaped = (
+def parse_labels_reply(item: Item, reply: str) -> Json:
+    "Return the five label cells from a model's reply, or raise `MalformedError` if one is invalid or leaks the answer."
+    reply_fields = first_json_object(reply, "action_content")
+    pairs = reply_fields["action_content"]
+    nature = _required_choice(reply_fields, "question_nature", _NATURES)
+    is_list_of_pairs = (
         isinstance(pairs, list)
         and 1 <= len(pairs) <= 5
         and all(isinstance(pair, list) and len(pair) == 2 for pair in pairs)
     )
-    if not shaped or not all(isinstance(word, str) and tidy(word) for pair in pairs for word in pair):
+    if not is_list_of_pairs or not all(isinstance(word, str) and tidy_text(word) for pair in pairs for word in pair):
         raise MalformedError('"action_content" must hold one to five pairs of words.')
     options = [*item.answers, *item.distractors]
-    polar = any(re.match(r"\W*(yes|no|true|false)\b", each, re.IGNORECASE) for each in options)
-    if nature == "true_false" and len(item.distractors) > 1 and not polar and "".join(options).isascii():
+    has_yes_no_option = any(re.match(r"\W*(yes|no|true|false)\b", each, re.IGNORECASE) for each in options)
+    if nature == "true_false" and len(item.distractors) > 1 and not has_yes_no_option and "".join(options).isascii():
         raise MalformedError('"question_nature" cannot be true_false, since the answer is not yes or no.')
-    wrong = "" if nature == "true_false" else _text(found, "example_incorrect_answer")
-    form = _text(found, "answer_format")
+    wrong = "" if nature == "true_false" else _required_text(reply_fields, "example_incorrect_answer")
+    form = _required_text(reply_fields, "answer_format")
     if wrong.casefold() in map(str.casefold, item.answers):
         raise MalformedError('"example_incorrect_answer" is the right answer.')
-    if nature != "true_false" and (hint := leak(item, form)):
+    if nature != "true_false" and (hint := leaked_answer(item, form)):
         raise MalformedError(f'"answer_format" gives away the answer: "{hint}".')
     cells = {
-        "action_content": [[tidy(action).lower(), tidy(content)] for action, content in pairs],
-        "piec": _one_of(found, "piec", PIEC),
+        "action_content": [[tidy_text(action).lower(), tidy_text(content)] for action, content in pairs],
+        "piec": _required_choice(reply_fields, "piec", PIEC),
     }
     return cells | {"question_nature": nature, "answer_format": form, "example_incorrect_answer": wrong}
 
 # %% ../../nbs/benchmarks/enhancement.ipynb #3232052e
-_COMMON = (
+_COMMON_WORDS = (
     "with that this from they there their what which when where were have been into about than because sound audio"
 )
 
 
-def _holds(text: str, phrase: str) -> bool:
+def _contains_phrase(text: str, phrase: str) -> bool:
+    "Return whether `text` contains `phrase`, whatever its case. An ASCII phrase must match as whole words."
     phrase = phrase.strip(" .!").casefold()
     edges = (r"(?<!\w)", r"(?!\w)") if phrase.isascii() else ("", "")  # other scripts may not part their words
     return bool(phrase and re.search(re.escape(phrase).join(edges), text.casefold()))
 
 
-def leak(item: Item, text: str) -> str | None:
-    "The part of the answer that `text` gives away, if any."
-    rivals_before, rivals_after = (
-        any(_holds(each, wrong) for wrong in item.distractors) for each in (item.question, text)
+def leaked_answer(item: Item, text: str) -> str | None:
+    "Return the part of a question's answer that `text` gives away, or `None`."
+    question_names_distractor, text_names_distractor = (
+        any(_contains_phrase(each, wrong) for wrong in item.distractors) for each in (item.question, text)
     )
-    known = " ".join([item.question, *item.distractors, _COMMON])
+    known = " ".join([item.question, *item.distractors, _COMMON_WORDS])
     for answer in item.answers:
-        brought_in = not _holds(item.question, answer) and not (
-            answer.casefold() in ("yes", "no", "true", "false") and rivals_after
+        is_new_to_question = not _contains_phrase(item.question, answer) and not (
+            answer.casefold() in ("yes", "no", "true", "false") and text_names_distractor
         )
-        if _holds(text, answer) and (brought_in or (rivals_before and not rivals_after)):
+        if _contains_phrase(text, answer) and (
+            is_new_to_question or (question_names_distractor and not text_names_distractor)
+        ):
             return answer
-        telling = [word for word in re.findall(r"\w{4,}", answer.casefold()) if not _holds(known, word)]
-        if word := next((word for word in telling if brought_in and _holds(text, word)), None):
+        revealing_words = [
+            word for word in re.findall(r"\w{4,}", answer.casefold()) if not _contains_phrase(known, word)
+        ]
+        if word := next(
+            (word for word in revealing_words if is_new_to_question and _contains_phrase(text, word)), None
+        ):
             return str(word)
     return None
 
 # %% ../../nbs/benchmarks/enhancement.ipynb #f1602a1d
-def _without_leak(item: Item, reply: str) -> tuple[Json, str]:
-    question = _text(found := object_in(reply, "question"), "question")
-    if hint := leak(item, question):
+def _parse_rewrite(item: Item, reply: str) -> tuple[Json, str]:
+    "Return a reply's JSON object and its rewritten question, or raise `MalformedError` if it leaks the answer."
+    question = _required_text(reply_fields := first_json_object(reply, "question"), "question")
+    if hint := leaked_answer(item, question):
         raise MalformedError(f'The rewrite gives away the answer: "{hint}".')
-    return found, question
+    return reply_fields, question
 
 
 def open_prompt(item: Item) -> str:
-    "Asks for an open question."
+    "Return the prompt that asks a model to rewrite a multiple-choice question as an open-ended one."
     return (
-        f"{_shown(item)}Rewrite it as an open question that can be answered without seeing any options. Ask for the "
+        f"{_question_preamble(item)}Rewrite it as an open question that can be answered without seeing any options. "
+        "Ask for the "
         'same thing, and give no hint of the answer. Reply with one JSON object: {"question": the new question, '
         '"answer": a list of acceptable short answers to it}.'
     )
 
 
-def read_open(item: Item, reply: str) -> Json:
-    "The open question and its answers."
-    found, question = _without_leak(item, reply)
-    given = found.get("answer") if isinstance(found.get("answer"), list) else [found.get("answer")]
-    if not (answers := distinct(each for each in given or [] if not isinstance(each, list | dict))):
+def parse_open_reply(item: Item, reply: str) -> Json:
+    "Return the open-ended question and its acceptable answers from a model's reply, or raise `MalformedError`."
+    reply_fields, question = _parse_rewrite(item, reply)
+    given = reply_fields.get("answer") if isinstance(reply_fields.get("answer"), list) else [reply_fields.get("answer")]
+    if not (answers := distinct_texts(each for each in given or [] if not isinstance(each, list | dict))):
         raise MalformedError('"answer" must list one or more answers.')
     if re.search(r"\b(of|from|among) (the following|these|the options)\b", question, re.IGNORECASE):
         raise MalformedError("The rewrite still points to options.")
@@ -206,43 +218,44 @@ _CHECKS = ("equivalent", "imperative", "answer_preserved")
 
 
 def imperative_prompt(item: Item) -> str:
-    "Asks for an order in place of a question."
+    "Return the prompt that asks a model to reword a question as an instruction that starts with a verb."
     return (
-        f"{_shown(item)}Reword the question as an order that starts with a verb, such as Identify or Count. It must "
-        "ask "
+        f"{_question_preamble(item)}Reword the question as an order that starts with a verb, such as Identify or "
+        "Count. It must ask "
         "for exactly the same thing, and give no hint of the answer. Reply with one JSON object: "
         '{"question": the order}.'
     )
 
 
-def read_imperative(item: Item, reply: str, ask: Callable[[str], str]) -> str:
-    "The order, once `ask` has confirmed it."
-    if (order := _without_leak(item, reply)[1]).endswith(
+def parse_imperative_reply(item: Item, reply: str, ask: Callable[[str], str]) -> str:
+    "Return the imperative rewrite in a model's reply, once a second call through `ask` confirms that it is faithful."
+    if (instruction := _parse_rewrite(item, reply)[1]).endswith(
         ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
     ):
         raise MalformedError("The rewrite is still a question. Start it with a verb, and end it with a full stop.")
     verdict = ask(
-        f"{_shown(item)}Someone reworded the question as: {json.dumps(order, ensure_ascii=False)}\nCheck it. Reply "
-        "with one JSON "
+        f"{_question_preamble(item)}Someone reworded the question as: "
+        f"{json.dumps(instruction, ensure_ascii=False)}\nCheck it. Reply with one JSON "
         'object of three booleans: "equivalent" (it asks for the same thing), "imperative" (it is an order) and '
         '"answer_preserved" (the answer is still the only right one).'
     )
-    found = object_in(verdict, _CHECKS[0])
-    if failed := [name for name in _CHECKS if str(found.get(name)).lower() != "true"]:
+    check_results = first_json_object(verdict, _CHECKS[0])
+    if failed := [name for name in _CHECKS if str(check_results.get(name)).lower() != "true"]:
         raise MalformedError(f"A check did not confirm: {', '.join(failed)}.")
-    return order
+    return instruction
 
 # %% ../../nbs/benchmarks/enhancement.ipynb #cd97e5db
 _ATTEMPTS, _MOST_TOKENS = 3, 320
 _LABELS = ["action_content", "piec", "question_nature", "answer_format", "example_incorrect_answer"]
 
 
-def _identity(answerer: Answerer) -> str:
+def _model_digest(answerer: Answerer) -> str:
+    "Return a digest of an answerer's model name, revision and address."
     return digest([answerer.recorded_description().get(key) for key in ("model", "revision", "address")])
 
 
-class _Writing:
-    "One of the three stages in which a model writes JSON."
+class _WritingStage:
+    "An enhancement stage in which a model replies in JSON: labels, open-ended rewrites or imperative rewrites."
 
     def __init__(self, name: str, answerer: Answerer) -> None:
         self.name, self.answerer = name, answerer
@@ -253,7 +266,7 @@ class _Writing:
         }[name]
         short = re.sub(r"[^\w.-]+", "-", answerer.name.split("/")[-1])
         self.columns = {"labels": _LABELS, "open": ["question_oeq", "answer_oeq"]}.get(
-            name, [f"{TASK}{short}.{_identity(answerer)[:8]}"]
+            name, [f"{IMPERATIVE_PREFIX}{short}.{_model_digest(answerer)[:8]}"]
         )
         self.calls = _ATTEMPTS * (1 + (name == "imperative"))
 
@@ -261,17 +274,19 @@ class _Writing:
         return bool(item.question and item.answers)
 
     def given(self, item: Item) -> str:
+        "Return a digest of this stage's input for a question, which tells whether a saved record is still valid."
         return digest([self.prompt(item), item.distractors])
 
     def work(self, item: Item) -> Json:
+        "Ask the model, again if a reply is malformed. Return the record of the calls, with the cells or an error."
         calls, objection = list[Json](), ""
 
         def ask(prompt: str) -> str:
             calls.append({"prompt": prompt, "raw_response": self.answerer.generate([prompt], _MOST_TOKENS)})
             return str(calls[-1]["raw_response"])
 
-        readers: dict[str, Callable[[Item, str], Json]] = {"labels": read_labels, "open": read_open}
-        read = readers.get(self.name, lambda item, reply: {self.columns[0]: read_imperative(item, reply, ask)})
+        readers: dict[str, Callable[[Item, str], Json]] = {"labels": parse_labels_reply, "open": parse_open_reply}
+        read = readers.get(self.name, lambda item, reply: {self.columns[0]: parse_imperative_reply(item, reply, ask)})
         record = {"calls": calls, "settings": {"most_tokens": _MOST_TOKENS, "temperature": 0}}
         for attempt in range(1, _ATTEMPTS + 1):
             try:
@@ -287,28 +302,28 @@ class _Writing:
 _TRANSCRIBE = "Write down the words that are spoken, and nothing else."
 
 
-class _Transcribing:
-    "The stage that listens."
+class _TranscriptionStage:
+    "The enhancement stage that transcribes the clips of each question about speech."
 
     name, calls = "transcription", 1
 
-    def __init__(self, transcriber: Model, sounds: Sounds, language: str | None) -> None:
+    def __init__(self, transcriber: Model, sounds: BenchmarkAudio, language: str | None) -> None:
         self.answerer = answerer_for(transcriber, Settings(), None, "auto")
         self.sounds = sounds
         self.language = language
-        self.columns, self._speaking = ["transcription"], cache(self._in_language)
+        self.columns, self._speaking = ["transcription"], cache(self._transcriber_for_language)
         self.answerer.check_turn([np.zeros(RATE)])
 
-    def _in_language(self, code: str) -> Answerer:
+    def _transcriber_for_language(self, code: str) -> Answerer:
         whisper: Any = self.answerer
         if not hasattr(whisper, "language") or not (self.language or f"<|{code}|>" in whisper.tokenizer.get_vocab()):
             return self.answerer
         return answerer_for(whisper.listener, Settings(), None, "auto", code)
 
-    def _code(self, item: Item) -> str:
+    def _language_code(self, item: Item) -> str:
         named = [
             item.row[column]
-            for column in [*categories(item.row), "language"]
+            for column in [*category_columns(item.row), "language"]
             if column.endswith("language") and column in item.row
         ]
         return self.language or next(iter(re.findall(r"\b[a-z]{2}\b", " ".join(named))), "en")
@@ -317,17 +332,19 @@ class _Transcribing:
         return "speech" in item.focus
 
     def given(self, item: Item) -> str:
+        "Return a digest of a question's audio and language, which tells whether a saved record is still valid."
         try:
-            heard = [audio_digest(clip) for clip in self.sounds.clips(item)]
+            audio_digests = [audio_digest(clip) for clip in self.sounds.clips(item)]
         except InputError as error:
             raise InputError(
                 f"{item.qid} has speech and cannot be transcribed. {error} To do without, leave transcription out of "
                 "--stages."
             ) from error
-        return digest([heard, self._code(item)])
+        return digest([audio_digests, self._language_code(item)])
 
     def work(self, item: Item) -> Json:
-        answerer = self._speaking(self._code(item))
+        "Transcribe a question's clips in pieces of up to 30 s. Return the record of the calls, with the cell."
+        answerer = self._speaking(self._language_code(item))
         prompt = _TRANSCRIBE * self.answerer.takes_text
         parts = [
             part for clip in self.sounds.clips(item) for part in np.array_split(clip, -(-len(clip) // (30 * RATE)))
@@ -336,7 +353,7 @@ class _Transcribing:
             {"prompt": prompt, "raw_response": answerer.generate([part, prompt] if prompt else [part], 400)}
             for part in parts
         ]
-        words = tidy(" ".join(call["raw_response"] for call in calls))
+        words = tidy_text(" ".join(call["raw_response"] for call in calls))
         settings = {"most_tokens": 400, "language": getattr(answerer, "language", None)}
         return {"calls": calls, "settings": settings, "audio": item.urls} | (
             {"cells": {"transcription": words}} if words else {"cells": {}, "error": "The reply was empty."}
@@ -356,32 +373,32 @@ def code_commit() -> str | None:
 
 # %% ../../nbs/benchmarks/enhancement.ipynb #6956273c
 class Sidecar:
-    "The records of one stage, by question."
+    "The hidden JSON Lines file beside a table that logs one stage's model calls and results, by question id."
 
     def __init__(self, table: Path, stage: str) -> None:
         self.path = table.with_name(f".{table.stem}.{stage}.jsonl")
         self.records = dict[str, list[Json]]()
         for line in self.path.read_bytes().splitlines() if self.path.is_file() else []:
             try:
-                found = parsed_json(line)
-                version = found["format_version"]
-                qid = found["qid"]
-                _ = (found["input"], found["cells"])
+                record = parse_json(line)
+                version = record["format_version"]
+                qid = record["qid"]
+                _ = (record["input"], record["cells"])
             except (ValueError, KeyError, TypeError):
                 continue
             if version not in range(FORMAT_VERSION + 1):
                 raise InputError(f"{self.path} has format version {version!r}. Upgrade emotional_resonance.")
-            self.records.setdefault(qid, []).append(found)
+            self.records.setdefault(qid, []).append(record)
 
     def latest(self, key: Json) -> Json | None:
         "The last record that agrees with `key`, which holds a `qid`."
         return next((each for each in reversed(self.records.get(key["qid"], [])) if key.items() <= each.items()), None)
 
     def add(self, record: Json) -> Json:
-        "Keep a record."
-        record = dict(plain({"format_version": FORMAT_VERSION, "created": now(), **record}))
+        "Append a record to the file, flush it to disk, and return it with its format version and time."
+        record = dict(to_json_types({"format_version": FORMAT_VERSION, "created": now(), **record}))
         make_folder(self.path.parent)
-        with room_on(self.path.parent), self.path.open("ab+") as file:
+        with disk_full_errors(self.path.parent), self.path.open("ab+") as file:
             file.seek(max(0, file.tell() - 1))
             if file.read(1) not in (b"", b"\n"):  # the last line was torn
                 file.write(b"\n")
@@ -392,121 +409,133 @@ class Sidecar:
         return record
 
 # %% ../../nbs/benchmarks/enhancement.ipynb #ab59f29f
-_Stage = _Writing | _Transcribing
+_Stage = _WritingStage | _TranscriptionStage
 
 
-def _authors(row: Json, stage: _Stage, sidecar: Sidecar) -> list[Json]:
-    "The records that could have written a row's present cells."
+def _records_matching_cells(row: Json, stage: _Stage, sidecar: Sidecar) -> list[Json]:
+    "Return the saved records whose output equals a row's present cells, and so could have written them."
     return [
         record
         for record in sidecar.records.get(row["qid"], [])
-        if all(cell(record["cells"].get(column, "")) == row.get(column, "") for column in stage.columns)
+        if all(as_cell_text(record["cells"].get(column, "")) == row.get(column, "") for column in stage.columns)
     ]
 
 
-def _fill(row: Json, stage: _Stage, record: Json | None) -> None:
+def _fill_row(row: Json, stage: _Stage, record: Json | None) -> None:
+    "Write a record's cells into a row (blanks if there is none), and note which model labelled them."
     cells = record["cells"] if record else {}
-    by = json.loads(row.get("model_labelled") or "{}")
-    by = {name: model for name, model in by.items() if name != stage.name} | (
+    model_by_stage = json.loads(row.get("model_labelled") or "{}")
+    model_by_stage = {name: model for name, model in model_by_stage.items() if name != stage.name} | (
         {stage.name: stage.answerer.name} if cells else {}
     )
-    row |= {column: cell(cells.get(column, "")) for column in stage.columns} | {
-        "model_labelled": cell(dict(sorted(by.items())))
+    row |= {column: as_cell_text(cells.get(column, "")) for column in stage.columns} | {
+        "model_labelled": as_cell_text(dict(sorted(model_by_stage.items())))
     }
 
 
-def _due(
+def _pending_rows(
     stage: _Stage, rows: list[Json], sidecar: Sidecar, limit: int | None, retry: bool
 ) -> tuple[list[tuple[Json, Json]], Counter[str]]:
-    "Fill what is known. Gives the rows to do, each with its key, and counts the others."
-    due: list[tuple[Json, Json]] = []
+    "Fill rows from saved records. Return the rows still to do, each with its record key, and counts of the others."
+    pending: list[tuple[Json, Json]] = []
     counts = Counter[str]()
-    asked_of = _identity(stage.answerer)
+    asked_of = _model_digest(stage.answerer)
     for row in progress([row for row in rows if stage.applies(Item(row))], f"Checking ({stage.name})", "question"):
-        authors = _authors(row, stage, sidecar)
-        if not authors and any(row.get(column) for column in stage.columns):
+        matching_records = _records_matching_cells(row, stage, sidecar)
+        if not matching_records and any(row.get(column) for column in stage.columns):
             counts["kept as they were"] += 1
-        elif limit is not None and len(due) >= limit and row["qid"] not in sidecar.records:
+        elif limit is not None and len(pending) >= limit and row["qid"] not in sidecar.records:
             counts["left for later"] += 1
         else:
             key = {"qid": row["qid"], "input": stage.given(Item(row)), "asked_of": asked_of}
             record = sidecar.latest(key)
-            fits = any(each["input"] == key["input"] for each in authors)
-            if (record and record["cells"]) or not fits:
-                _fill(row, stage, record)
+            is_up_to_date = any(each["input"] == key["input"] for each in matching_records)
+            if (record and record["cells"]) or not is_up_to_date:
+                _fill_row(row, stage, record)
             if record and not (retry and "error" in record):
                 counts["failed" if "error" in record else "done before"] += 1
             else:
-                due.append((row, key))
-    counts["left for later"] += len(due) - len(due[:limit])
-    return due[:limit], counts
+                pending.append((row, key))
+    counts["left for later"] += len(pending) - len(pending[:limit])
+    return pending[:limit], counts
 
 # %% ../../nbs/benchmarks/enhancement.ipynb #f10b2c69
 def _run_stage(stage: _Stage, rows: list[Json], out: Path, limit: int | None, retry: bool) -> str:
+    "Run one enhancement stage on the rows that need it, saving each record at once. Return a line of counts."
     sidecar, refusals = Sidecar(out, stage.name), list[Json]()
-    due, counts = _due(stage, rows, sidecar, limit, retry)
+    pending, counts = _pending_rows(stage, rows, sidecar, limit, retry)
     stage.answerer.answer_memo(cache=not retry)
-    stage.answerer.announce_cost(len(due) * stage.calls)
-    about = {
+    stage.answerer.announce_cost(len(pending) * stage.calls)
+    provenance = {
         "stage": stage.name,
         "model": stage.answerer.recorded_description(),
         "git_commit": code_commit(),
         "version": version("emotional_resonance"),
     }
-    for row, key in progress(due, f"Enhancing ({stage.name})", "question"):
+    for row, key in progress(pending, f"Enhancing ({stage.name})", "question"):
         try:
-            records, refusals = [*refusals, key | about | stage.work(Item(row))], []
+            records, refusals = [*refusals, key | provenance | stage.work(Item(row))], []
         except RefusedError as error:
-            refusals.append(key | about | {"cells": {}, "error": str(error)})
-            if len(refusals) == 3 or (row is due[-1][0] and not counts["done"] + counts["done before"]):
+            refusals.append(key | provenance | {"cells": {}, "error": str(error)})
+            if len(refusals) == 3 or (row is pending[-1][0] and not counts["done"] + counts["done before"]):
                 raise
-            records = refusals if row is due[-1][0] else []
+            records = refusals if row is pending[-1][0] else []
         for record in map(sidecar.add, records):
             counts["failed" if "error" in record else "done"] += 1
             if record["cells"]:
-                _fill(row, stage, record)
-    said = ", ".join(f"{count} {what}" for what, count in (+counts).items()) or "no row needs it"
+                _fill_row(row, stage, record)
+    counts_text = ", ".join(f"{count} {what}" for what, count in (+counts).items()) or "no row needs it"
     if counts["failed"]:
-        return f"{stage.name}: {said}. The replies that failed are in {sidecar.path.name}; --retry tries them again."
-    return f"{stage.name}: {said}."
+        where = f"The replies that failed are in {sidecar.path.name}; --retry tries them again."
+        return f"{stage.name}: {counts_text}. {where}"
+    return f"{stage.name}: {counts_text}."
 
 # %% ../../nbs/benchmarks/enhancement.ipynb #9a22d41b
-def _own(row: Json) -> str:
-    "A digest of the cells that normalising wrote."
-    return digest({name: row[name] for name in [*CORE, *categories(row), "options", "source_id"] if row.get(name)})[:12]
+def _source_digest(row: Json) -> str:
+    "Return a digest of the cells of a row that normalising wrote, leaving out those that a model added."
+    return digest(
+        {name: row[name] for name in [*CORE_COLUMNS, *category_columns(row), "options", "source_id"] if row.get(name)}
+    )[:12]
 
 
-def _merged(source: Benchmark, out: Path) -> list[Json]:
-    "The source's rows, with what an earlier table at `out` added."
-    rows = {item.qid: {"source_digest": ""} | item.row for item in items(source)}
+def _merge_with_earlier_output(source: Benchmark, out: Path) -> list[Json]:
+    "Return the source's rows with what an earlier table at `out` added. Refuse if that table's edits would be lost."
+    rows = {item.qid: {"source_digest": ""} | item.row for item in benchmark_items(source)}
     for row in rows.values():  # a table that is enhanced in place remembers its own source
         kept = row.pop("source_digest")
-        row["source_digest"] = kept if source.path and out.exists() and out.samefile(source.path) else _own(row)
-    before = {item.qid: item.row for item in items(load_benchmark(out))} if out.exists() else {}
-    changed = [qid for qid, row in before.items() if qid not in rows or _own(row) != _own(rows[qid])]
+        row["source_digest"] = (
+            kept if source.path and out.exists() and out.samefile(source.path) else _source_digest(row)
+        )
+    before = {item.qid: item.row for item in benchmark_items(load_benchmark(out))} if out.exists() else {}
+    changed = [
+        qid for qid, row in before.items() if qid not in rows or _source_digest(row) != _source_digest(rows[qid])
+    ]
     if other := [
         qid for qid in changed if qid not in rows or before[qid].get("source_id") != rows[qid].get("source_id")
     ]:
         raise InputError(
             f"{out} holds other questions than this benchmark ({listing(other, 3)}). Choose another --out."
         )
-    if edited := [qid for qid in changed if before[qid].get("source_digest") != _own(before[qid])]:
+    if edited := [qid for qid in changed if before[qid].get("source_digest") != _source_digest(before[qid])]:
         raise InputError(
             f"In {out}, {listing(edited, 3)} differs from the benchmark, and would be lost. To keep it, enhance that "
             "file itself. Or choose another --out."
         )
     for qid, row in before.items():
         for name, text in row.items():
-            by_model = name in MODEL_LABELLED or is_task(name) or name == "model_labelled"
+            by_model = name in MODEL_LABELLED or is_imperative_column(name) or name == "model_labelled"
             if (name not in rows[qid] or (by_model and text)) and not (by_model and qid in changed):
                 rows[qid][name] = text
     return list(rows.values())
 
 
-def _table(rows: list[Json]) -> pd.DataFrame:
-    "Each rewrite stands after its original."
+def _table_in_column_order(rows: list[Json]) -> pd.DataFrame:
+    "Return the rows as a table in which each rewrite's column follows the column that it rewrites."
     names = list(dict.fromkeys(name for row in rows for name in row))
-    after = {"question": ["question_oeq", *(name for name in names if is_task(name))], "answer": ["answer_oeq"]}
+    after = {
+        "question": ["question_oeq", *(name for name in names if is_imperative_column(name))],
+        "answer": ["answer_oeq"],
+    }
     moved = [name for following in after.values() for name in following]
     order = [each for name in names if name not in moved for each in [name, *after.get(name, [])] if each in names]
     return pd.DataFrame(rows, columns=order)
@@ -551,19 +580,19 @@ def enhance_benchmark(
         raise InputError("Enhancing needs an --out that ends in .csv, and any --limit must be at least 1.")
     if (writing := [name for name in order[1:] if name in stages]) and not model:
         raise InputError(f"The stage {writing[0]} needs a model that writes. Name one with --model.")
-    rows = _merged(source, path)
+    rows = _merge_with_earlier_output(source, path)
     notes: list[str] = []
     work: list[_Stage] = []
     if "transcription" in stages and any("speech" in Item(row).focus for row in rows):
-        work.append(_Transcribing(transcriber, Sounds(source, audio), language))
+        work.append(_TranscriptionStage(transcriber, BenchmarkAudio(source, audio), language))
     if model and writing:
         (writer := answerer_for(model, Settings(), None, "auto")).check_turn(["a question"])
-        work += [_Writing(name, writer) for name in writing]
+        work += [_WritingStage(name, writer) for name in writing]
     try:
         for stage in work:
             notes.append(_run_stage(stage, rows, path, limit, retry))
             notice(notes[-1])
     finally:
-        (enhanced := Benchmark(_table(rows))).save(path, overwrite=True)
+        (enhanced := Benchmark(_table_in_column_order(rows))).save(path, overwrite=True)
     enhanced.notes = notes or ["No row has speech, so there was nothing to transcribe."]
     return enhanced

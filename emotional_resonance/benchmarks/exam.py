@@ -14,18 +14,34 @@ from typing import Any, Protocol, Self, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.declare import Gives, OfModel, Options, Request, Session, declare_analysis
+from emotional_resonance.analysis.declare import (
+    AnalysisInputs,
+    AnalysisRequest,
+    ModelAnalysis,
+    Options,
+    ReturnedResult,
+    declare_analysis,
+)
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import Plan, seed_option
 from emotional_resonance.analysis.registration import register_loaded
-from emotional_resonance.benchmarks.arms import ARMS, DEAF, FORMS, OPEN, Examiner, Manner, why_not
+from emotional_resonance.benchmarks.arms import (
+    ARMS,
+    ARMS_WITHOUT_AUDIO,
+    OPEN_ARMS,
+    WORDING_ARMS,
+    AskingSettings,
+    BenchmarkAsker,
+    MarkedAnswer,
+    exclusion_reason,
+)
 from emotional_resonance.benchmarks.exam_report import (
     BenchmarkArm,
     BenchmarkFindings,
     BenchmarkResult,
     QuestionsScore,
+    benchmark_audit_blocks,
     benchmark_sentence,
-    flaws_blocks,
     question_clips,
 )
 from emotional_resonance.benchmarks.schema import (
@@ -33,42 +49,45 @@ from emotional_resonance.benchmarks.schema import (
     BenchmarkSource,
     Item,
     as_benchmark,
-    categories,
-    is_task,
-    items,
+    benchmark_items,
+    category_columns,
+    is_imperative_column,
 )
-from emotional_resonance.benchmarks.sounds import HostingError, Sounds
+from emotional_resonance.benchmarks.sounds import BenchmarkAudio, HostingError
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.loader import Model, answerer_for, helper_for, split_settings
+from emotional_resonance.models.loader import Model, answerer_for, helper_answerer, split_settings
 from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.records.registrations import Registration
 from emotional_resonance.report.blocks import Report
-from emotional_resonance.sound.changes import changed, parsed_change
-from emotional_resonance.sound.clips import ClipSet, duration, refuse_or_skip
-from emotional_resonance.sound.groups import identities, joined_groups, person_columns
+from emotional_resonance.sound.changes import apply_change, parse_change
+from emotional_resonance.sound.clips import ClipSet, duration_text, refuse_or_skip
+from emotional_resonance.sound.groups import identity_keys, merge_linked_groups, person_columns
 from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.labels import name_list
 from emotional_resonance.sound.mixer import Channel
-from emotional_resonance.sound.paths import without_folders_in
-from emotional_resonance.stats.intervals import difference, interval
+from emotional_resonance.sound.paths import shorten_paths_in_cells
+from emotional_resonance.stats.intervals import accuracy_interval, paired_difference
 
 # %% ../../nbs/benchmarks/exam.ipynb #26b21a8c
 _MOST_LEVELS = 60
 
 
 def question_groups(asked: Sequence[Item], digests: Mapping[str, str] | None = None) -> dict[str, str]:
-    "Each question's group. Questions are in one if they share a `group`, a speaker, a clip or identical audio."
+    "Return each question's group, joining those that share a `group`, a speaker, a clip or identical audio."
     links = [(item, url) for item in asked for url in item.urls or [""]]
     table = pd.DataFrame([item.row for item, _ in links]).fillna("").astype(str)
     names = pd.Series([item.row.get("group") or " ".join(item.urls) or item.qid for item, _ in links])
-    ties = [identities(table[name]) for name in ["group", *person_columns(table)] if name in table]
+    ties = [identity_keys(table[name]) for name in ["group", *person_columns(table)] if name in table]
     ties += [pd.Series([url for _, url in links]), pd.Series([(digests or {}).get(item.qid, "") for item, _ in links])]
-    return dict(zip((item.qid for item, _ in links), joined_groups(names, ties).tolist(), strict=True))
+    return dict(zip((item.qid for item, _ in links), merge_linked_groups(names, ties).tolist(), strict=True))
 
 
-def _score(asked: Sequence[Item], answers: dict[str, Json], group_of: dict[str, str]) -> QuestionsScore:
+def _score_questions(
+    asked: Sequence[Item], answers: dict[str, MarkedAnswer], group_of: dict[str, str]
+) -> QuestionsScore:
+    "Return the accuracy on some questions, with its confidence interval over groups and the chance level."
     given = [answers[item.qid] for item in asked]
     right = np.array([each["right"] for each in given])
     groups = np.array([group_of[item.qid] for item in asked])
@@ -76,49 +95,59 @@ def _score(asked: Sequence[Item], answers: dict[str, Json], group_of: dict[str, 
     return {
         "n": len(given),
         "accuracy": right.mean(),
-        "interval": interval(right, groups, fitted=False),
+        "interval": accuracy_interval(right, groups, fitted=False),
         "chance": chance,
     }
 
 
-def _figures(
-    asked: list[Item], answers: dict[str, Json], first: dict[str, Json], group_of: dict[str, str], contrasts: int
+def _score_arm(
+    asked: list[Item],
+    answers: dict[str, MarkedAnswer],
+    first_arm_answers: dict[str, MarkedAnswer],
+    group_of: dict[str, str],
+    contrasts: int,
 ) -> BenchmarkArm:
-    found = cast(
+    "Return one arm's accuracy (overall and by category), parse rate, position bias and difference from the first arm."
+    arm_score = cast(
         BenchmarkArm,
         {
-            **_score(asked, answers, group_of),
+            **_score_questions(asked, answers, group_of),
             "parse_rate": float(np.mean([each["parsed"] for each in answers.values()])),
             "by": {},
         },
     )
-    placed = [(each["place"] == 0) - 1 / each["options"] for each in answers.values() if each.get("place", -1) >= 0]
+    first_option_excess = [
+        (each["place"] == 0) - 1 / each["options"] for each in answers.values() if each.get("place", -1) >= 0
+    ]
     if fooled := [each["judge_fooled"] for each in answers.values() if "judge_fooled" in each]:
-        found["judge_fooled"] = np.mean(fooled)
-    found["position_bias"] = np.mean(placed) if placed else None
-    if answers is not first and (shared := [item for item in asked if item.qid in first]):
-        ours, theirs = (np.array([each[item.qid]["right"] for item in shared]) for each in (answers, first))
+        arm_score["judge_fooled"] = np.mean(fooled)
+    arm_score["position_bias"] = np.mean(first_option_excess) if first_option_excess else None
+    if answers is not first_arm_answers and (shared := [item for item in asked if item.qid in first_arm_answers]):
+        ours, theirs = (np.array([each[item.qid]["right"] for item in shared]) for each in (answers, first_arm_answers))
         groups = np.array([group_of[item.qid] for item in shared])
-        found["versus_first"] = difference(ours, theirs, groups, fitted=False, claims=contrasts)
-    for column in [*categories(asked[0].row), "focus", "piec"]:
+        arm_score["versus_first"] = paired_difference(ours, theirs, groups, fitted=False, claims=contrasts)
+    for column in [*category_columns(asked[0].row), "focus", "piec"]:
         levels: dict[str, list[Item]] = {}
         for item in asked:
             for level in filter(None, [item.piec] if column == "piec" else item.values(column)):
                 levels.setdefault(level, []).append(item)
         if 0 < len(levels) <= _MOST_LEVELS:
-            found["by"][column] = {level: _score(levels[level], answers, group_of) for level in sorted(levels)}
-    return found
+            arm_score["by"][column] = {
+                level: _score_questions(levels[level], answers, group_of) for level in sorted(levels)
+            }
+    return arm_score
 
 # %% ../../nbs/benchmarks/exam.ipynb #70310130
-_NEEDS = {
+_STAGE_THAT_FIXES = {
     "it has no transcription": "transcription",
     "it has no open rewrite": "open",
     "it has no imperative rewrite": "imperative",
 }
 
 
-def _task_column(columns: Sequence[Any], chosen: str | None) -> str | None:
-    known = [name for name in columns if is_task(name)]
+def _choose_task_column(columns: Sequence[Any], chosen: str | None) -> str | None:
+    "Return the column of imperative rewrites to use, if any. Refuse if there are several and none was chosen."
+    known = [name for name in columns if is_imperative_column(name)]
     if chosen is None and len(known) > 1:
         raise InputError(f"There are several imperative rewrites. Choose one of {listing(known)} with --task-column.")
     if chosen:
@@ -126,24 +155,26 @@ def _task_column(columns: Sequence[Any], chosen: str | None) -> str | None:
     return chosen or next(iter(known), None)
 
 
-def _left_out(chosen: list[Item], arm: str, manner: Manner, skip_bad: bool) -> dict[str, int]:
-    "How many questions an arm cannot put, for each reason. A missing transcription is never passed over unasked."
-    why = Counter(reason for item in chosen if (reason := why_not(item, arm, manner)))
-    if (every := why.total() == len(chosen)) or ("it has no transcription" in why and not skip_bad):
-        stage = next((stage for reason, stage in _NEEDS.items() if reason in why), None)
+def _count_exclusions(chosen: list[Item], arm: str, settings: AskingSettings, skip_bad: bool) -> dict[str, int]:
+    "Count the questions that an arm cannot ask, by reason. Refuse if all, or if (without `skip_bad`) untranscribed."
+    reasons = Counter(reason for item in chosen if (reason := exclusion_reason(item, arm, settings)))
+    if (all_excluded := reasons.total() == len(chosen)) or ("it has no transcription" in reasons and not skip_bad):
+        stage = next((stage for reason, stage in _STAGE_THAT_FIXES.items() if reason in reasons), None)
         fix = f"Run `resonance bench enhance --stages {stage}` first" if stage else "Choose other --arms"
-        if not every:
+        if not all_excluded:
             fix += ", or add --skip-bad to go on without those"
-        raise InputError(f"The arm {arm} cannot put some or all of the questions: {listing(why)}. {fix}.")
-    return dict(why)
+        raise InputError(f"The arm {arm} cannot put some or all of the questions: {listing(reasons)}. {fix}.")
+    return dict(reasons)
 
 
-def _checked_audio(heard: list[Item], sounds: Sounds, answerer: Answerer) -> tuple[dict[str, str], dict[str, str]]:
-    "The digest of each question's audio, and what is wrong with the others'."
-    if heard and not answerer.most_clips:
+def _check_question_audio(
+    questions: list[Item], sounds: BenchmarkAudio, answerer: Answerer
+) -> tuple[dict[str, str], dict[str, str]]:
+    "Return the audio digest of each question whose clips the model can take, and the problem with each other one."
+    if questions and not answerer.most_clips:
         raise InputError(f"{answerer.name} cannot hear. Give it only --arms no-audio or transcript.")
     digests, problems = {}, {}
-    for item in progress(heard, "Checking the audio", "question"):
+    for item in progress(questions, "Checking the audio", "question"):
         try:
             answerer.check_turn(clips := sounds.clips(item))
             for clip in clips:
@@ -156,12 +187,12 @@ def _checked_audio(heard: list[Item], sounds: Sounds, answerer: Answerer) -> tup
     return digests, problems
 
 # %% ../../nbs/benchmarks/exam.ipynb #db9a9766
-def _summary(name: str, kept: list[Item], groups: int, sounds: Sounds) -> str:
-    "What was understood of the questions and their audio."
-    heard = {url: sounds.seconds[url] for item in kept for url in item.urls if url in sounds.seconds}
+def _benchmark_summary_line(name: str, kept: list[Item], groups: int, sounds: BenchmarkAudio) -> str:
+    "Return one line with the numbers of questions, groups and clips, and the total length of the audio."
+    clip_seconds = {url: sounds.seconds[url] for item in kept for url in item.urls if url in sounds.seconds}
     title = f"{name}: {len(kept):,} questions in {groups:,} groups"
-    if heard:
-        title += f", on {len(heard):,} clips, {duration(sum(heard.values()))} in all"
+    if clip_seconds:
+        title += f", on {len(clip_seconds):,} clips, {duration_text(sum(clip_seconds.values()))} in all"
     return f"{title}."
 
 # %% ../../nbs/benchmarks/exam.ipynb #95ad62da
@@ -199,21 +230,22 @@ class BenchmarkPlan(Plan):
             require_choice("arm", arm, ARMS)
         if self.seed < 0 or (self.limit is not None and self.limit < 1):
             raise InputError("--limit must be at least 1, and --seed must not be negative.")
-        if bool(self.judge) != bool(set(arms) & set(OPEN)):
+        if bool(self.judge) != bool(set(arms) & set(OPEN_ARMS)):
             raise InputError(
                 "The arms open and rewrite need a --judge, and no other arm takes one. Correct --arms or --judge."
             )
-        changes = ["{}={:g}".format(*parsed_change(each)) for each in dict.fromkeys(self.changes)]
-        column = _task_column(list(table), self.task_column) if "imperative" in arms else None
+        changes = ["{}={:g}".format(*parse_change(each)) for each in dict.fromkeys(self.changes)]
+        column = _choose_task_column(list(table), self.task_column) if "imperative" in arms else None
         return replace(self, arms=arms, changes=changes, task_column=column)
 
     @property
-    def manner(self) -> Manner:
-        form = next((arm for arm in self.arms if arm in FORMS), "text")
-        return Manner(self.seed, self.generate, form, self.task_column)
+    def manner(self) -> AskingSettings:
+        "The settings by which each question is asked. Control arms take the wording of the first wording arm."
+        form = next((arm for arm in self.arms if arm in WORDING_ARMS), "text")
+        return AskingSettings(self.seed, self.generate, form, self.task_column)
 
     def stored(self) -> Json:
-        "Changes are stored among the arms, and a judge by its name and revision."
+        "Return the plan as it is saved: changes among the arms, and a judge by its name and revision."
         stored = {
             "arms": [*self.arms, *self.changes],
             "generate": self.generate,
@@ -225,8 +257,8 @@ class BenchmarkPlan(Plan):
         return stored | {key: value for key, value in super().stored().items() if key not in (*stored, "changes")}
 
 # %% ../../nbs/benchmarks/exam.ipynb #cf25825b
-class _Exam:
-    "One run, planned and checked."
+class _PreparedBenchmark:
+    "A benchmark run before any question is asked: its models, its checked audio and each arm's questions."
 
     def __init__(self, benchmark: BenchmarkSource, model: Model, plan: BenchmarkPlan, loading: Json) -> None:
         self.benchmark = as_benchmark(benchmark)
@@ -234,35 +266,45 @@ class _Exam:
         self.answerer = answerer_for(model, *split_settings(loading))
         self.judge: Answerer | None = None
         if plan.judge:  # a model that judges itself is loaded once
-            self.judge = self.answerer if plan.judge == model else helper_for(plan.judge, loading.get("device", "auto"))
+            self.judge = (
+                self.answerer if plan.judge == model else helper_answerer(plan.judge, loading.get("device", "auto"))
+            )
         for each in filter(None, [self.answerer, self.judge]):
             each.check_turn(["a question"])
         self.plan = replace(plan, judge=self.judge)
-        self.sounds = Sounds(self.benchmark, plan.audio, plan.first, plan.channel)
-        every = items(self.benchmark)
+        self.sounds = BenchmarkAudio(self.benchmark, plan.audio, plan.first, plan.channel)
+        every = benchmark_items(self.benchmark)
         sample = np.random.default_rng(plan.seed).permutation(len(every))[: plan.limit]
-        self._survey([every[at] for at in sorted(sample)], plan.skip_bad)
+        self._select_questions([every[at] for at in sorted(sample)], plan.skip_bad)
 
-    def _survey(self, chosen: list[Item], skip_bad: bool) -> None:
-        manner = self.plan.manner
-        self.left_out = {arm: _left_out(chosen, arm, manner, skip_bad) for arm in [*self.plan.arms, *self.plan.changes]}
-        hearing = [arm for arm in self.left_out if arm not in DEAF]
-        heard = [item for item in chosen if not all(why_not(item, arm, manner) for arm in hearing)]
-        digests, problems = _checked_audio(heard, self.sounds, self.answerer)
-        skipped = refuse_or_skip(problems, len(heard), skip_bad)
+    def _select_questions(self, chosen: list[Item], skip_bad: bool) -> None:
+        "Check the audio, choose the questions that each arm can ask, and group those that are not independent."
+        settings = self.plan.manner
+        self.left_out = {
+            arm: _count_exclusions(chosen, arm, settings, skip_bad) for arm in [*self.plan.arms, *self.plan.changes]
+        }
+        arms_with_audio = [arm for arm in self.left_out if arm not in ARMS_WITHOUT_AUDIO]
+        needing_audio = [
+            item for item in chosen if not all(exclusion_reason(item, arm, settings) for arm in arms_with_audio)
+        ]
+        digests, problems = _check_question_audio(needing_audio, self.sounds, self.answerer)
+        skipped = refuse_or_skip(problems, len(needing_audio), skip_bad)
         kept = [item for item in chosen if item.qid not in problems]
-        self.asked = {arm: [item for item in kept if not why_not(item, arm, manner)] for arm in self.left_out}
+        self.asked = {
+            arm: [item for item in kept if not exclusion_reason(item, arm, settings)] for arm in self.left_out
+        }
         if empty := [arm for arm, asked in self.asked.items() if not asked]:
             raise InputError(f"No question with usable audio is left for {listing(empty)}. Leave it out of --arms.")
         self.groups = question_groups(kept, digests)
-        notice(_summary(self.benchmark.name, kept, len(set(self.groups.values())), self.sounds))
+        notice(_benchmark_summary_line(self.benchmark.name, kept, len(set(self.groups.values())), self.sounds))
         table = pd.DataFrame([{"clip_id": item.qid, "content": digest(item.row)} for item in kept])
         self.clips = ClipSet(table, lambda _: np.zeros(1), name=self.benchmark.name)  # what a registration fixes
         self.clips.skipped = skipped
         self.digests = {item.qid: digests.get(item.qid, "") for item in kept}
 
 # %% ../../nbs/benchmarks/exam.ipynb #8087763e
-def _notes(exam: _Exam) -> list[str]:
+def _benchmark_notes(exam: _PreparedBenchmark) -> list[str]:
+    "Return a run's caveats: the questions left out of each arm, and what was marked or labelled by a model."
     notes = [
         f"{count} questions are left out of {arm}, where {why}."
         for arm, counts in exam.left_out.items()
@@ -279,20 +321,22 @@ def _notes(exam: _Exam) -> list[str]:
 
 # %% ../../nbs/benchmarks/exam.ipynb #106b3f84
 @dataclass(kw_only=True)
-class _Sitting(Session):
-    exam: _Exam
-    examiner: Examiner
+class _BenchmarkSession(AnalysisInputs):
+    "The session of `run_benchmark`: the prepared benchmark, and the object that asks its questions."
+
+    exam: _PreparedBenchmark
+    examiner: BenchmarkAsker
 
 
 def _load(
-    request: Request[BenchmarkPlan],
+    request: AnalysisRequest[BenchmarkPlan],
     benchmark: BenchmarkSource,
     model: Model,
     *,
     out: PathLike | None = None,
     cache: bool = True,
     **loading: Any,
-) -> tuple[_Sitting, BenchmarkPlan]:
+) -> tuple[_BenchmarkSession, BenchmarkPlan]:
     """Open the benchmark and the model.
 
     Args:
@@ -302,18 +346,18 @@ def _load(
         cache: Whether to keep and reuse each answer.
         **loading: The model's `revision`, `device`, `dtype` and `attn`, as for `listen`.
     """
-    exam = _Exam(benchmark, model, request.plan(), loading)
+    exam = _PreparedBenchmark(benchmark, model, request.plan(), loading)
     readings = readings_without_states(exam.clips, exam.digests, exam.answerer.recorded_description(), out)
     readings.clip_audio = question_clips(exam.benchmark, exam.sounds)
     memo, judging = exam.answerer.answer_memo(cache), None
     if exam.judge:
         judging = exam.judge, memo if exam.judge is exam.answerer else exam.judge.answer_memo(cache)
-    examiner = Examiner(exam.answerer, memo, exam.plan.manner, judging)
-    return _Sitting(readings=readings, caches=[memo], exam=exam, examiner=examiner), exam.plan
+    examiner = BenchmarkAsker(exam.answerer, memo, exam.plan.manner, judging)
+    return _BenchmarkSession(readings=readings, caches=[memo], exam=exam, examiner=examiner), exam.plan
 
 # %% ../../nbs/benchmarks/exam.ipynb #e314ac29
-class _OfBenchmark(Protocol[Options, Gives]):
-    "What a type checker sees of it."
+class _BenchmarkSignature(Protocol[Options, ReturnedResult]):
+    "The signature of `run_benchmark`, as a type checker sees it."
 
     def __call__(
         self,
@@ -327,16 +371,19 @@ class _OfBenchmark(Protocol[Options, Gives]):
         attn: str = ...,
         *args: Options.args,
         **options: Options.kwargs,
-    ) -> Gives: ...
+    ) -> ReturnedResult: ...
 
 
-def _of_benchmark(declared: OfModel[Options, Gives]) -> _OfBenchmark[Options, Gives]:
-    return cast(_OfBenchmark[Options, Gives], declared)
+def _with_benchmark_signature(
+    declared: ModelAnalysis[Options, ReturnedResult],
+) -> _BenchmarkSignature[Options, ReturnedResult]:
+    "Return the declared analysis unchanged, typed as taking a benchmark and a model."
+    return cast(_BenchmarkSignature[Options, ReturnedResult], declared)
 
 # %% ../../nbs/benchmarks/exam.ipynb #0c7b7300
-@_of_benchmark
+@_with_benchmark_signature
 @declare_analysis("benchmark", BenchmarkPlan, BenchmarkResult, loader=_load)
-def run_benchmark(session: _Sitting, plan: BenchmarkPlan) -> BenchmarkFindings:
+def run_benchmark(session: _BenchmarkSession, plan: BenchmarkPlan) -> BenchmarkFindings:
     """How often a model is right in each arm. The result holds ids and replies, and none of the questions' text.
 
     Example:
@@ -345,30 +392,30 @@ def run_benchmark(session: _Sitting, plan: BenchmarkPlan) -> BenchmarkFindings:
     exam = session.exam
     exam.answerer.announce_cost(sum(map(len, exam.asked.values())))
     if exam.judge:
-        exam.judge.announce_cost(2 * sum(len(exam.asked.get(arm, [])) for arm in OPEN))
-    answers: dict[str, dict[str, Json]] = {arm: {} for arm in exam.asked}
+        exam.judge.announce_cost(2 * sum(len(exam.asked.get(arm, [])) for arm in OPEN_ARMS))
+    answers: dict[str, dict[str, MarkedAnswer]] = {arm: {} for arm in exam.asked}
     for arm, asked in exam.asked.items():
         for item in progress(asked, f"Asking ({arm})", "question"):
-            clips = [] if arm in DEAF else exam.sounds.clips(item)
+            clips = [] if arm in ARMS_WITHOUT_AUDIO else exam.sounds.clips(item)
             if arm in plan.changes:
-                clips = [changed(clip, arm) for clip in clips]
+                clips = [apply_change(clip, arm) for clip in clips]
             answers[arm][item.qid] = session.examiner.answer(item, arm, clips)
 
     primary, figures = plan.arms[0], {}
     for arm, asked in exam.asked.items():
-        figures[arm] = _figures(asked, answers[arm], answers[primary], exam.groups, contrasts=len(exam.asked) - 1)
+        figures[arm] = _score_arm(asked, answers[arm], answers[primary], exam.groups, contrasts=len(exam.asked) - 1)
         figures[arm]["left_out"] = exam.left_out[arm]
     every = {item.qid: item for asked in exam.asked.values() for item in asked}
     return {
         "primary": primary,
         "arms": figures,
         "answers": answers,
-        "notes": _notes(exam),
+        "notes": _benchmark_notes(exam),
         "clips": [
             {
                 "clip_id": qid,
                 "group": exam.groups[qid],
-                "audio": without_folders_in(item.urls),
+                "audio": shorten_paths_in_cells(item.urls),
                 "audio_digest": exam.digests[qid],
             }
             for qid, item in every.items()
@@ -404,17 +451,17 @@ def register_benchmark(
     return register_loaded("benchmark", [benchmark, model], options, out, question, prediction, replicates)
 
 # %% ../../nbs/benchmarks/exam.ipynb #a81b45e7
-_TRIES = 5  # four strategies, and a model without the audio
+_AUDIT_COMPARISONS = 5  # four strategies, and a model without the audio
 
 
-def against_chance(hits: Array, groups: Array, chance: float) -> Json:
-    "Whether a score is clear of chance, allowing for the number of deaf scores that an audit tries."
-    low, high = interval(hits, groups, fitted=False, claims=_TRIES) or (0, 1)
+def compare_with_chance(hits: Array, groups: Array, chance: float) -> Json:
+    "Return whether a score differs from chance and whether it beats it, corrected for an audit's five comparisons."
+    low, high = accuracy_interval(hits, groups, fitted=False, claims=_AUDIT_COMPARISONS) or (0, 1)
     return {"biased": not low <= chance <= high, "beats_chance": bool(low > chance)}
 
 
-def _strategy(questions: list[Item], group_of: dict[str, str], worth: Any, ordered: bool) -> Json | None:
-    "The score of taking the option for which `worth(place, text)` is highest."
+def _score_guessing_strategy(questions: list[Item], group_of: dict[str, str], worth: Any, ordered: bool) -> Json | None:
+    "Score always taking the option whose `worth(place, text)` is highest, or return `None` if no question allows it."
     hits, chances, groups = [], [], []
     for item in questions:
         if len(options := item.ordered or ([] if ordered else item.options)) > 1 and item.answers:
@@ -425,16 +472,16 @@ def _strategy(questions: list[Item], group_of: dict[str, str], worth: Any, order
             groups.append(group_of[item.qid])
     if not hits:
         return None
-    ends = interval(np.array(hits), np.array(groups), fitted=False)
+    confidence_interval = accuracy_interval(np.array(hits), np.array(groups), fitted=False)
     chance = float(np.mean(chances))
-    found = {
+    score = {
         "n": len(hits),
         "right": round(sum(hits), 2),
         "accuracy": np.mean(hits),
-        "interval": ends,
+        "interval": confidence_interval,
         "chance": chance,
     }
-    return found | against_chance(np.array(hits), np.array(groups), chance)
+    return score | compare_with_chance(np.array(hits), np.array(groups), chance)
 
 
 _STRATEGIES = {
@@ -446,18 +493,18 @@ _STRATEGIES = {
 _INEXACT = {"answer matches no option", "answer matched loosely", "answer read as a letter", "answer read as an index"}
 
 # %% ../../nbs/benchmarks/exam.ipynb #b7430add
-def _flaws(item: Item) -> set[str]:
-    "What normalising noticed, and what the row itself shows, for a table that was made elsewhere."
+def _question_flaws(item: Item) -> set[str]:
+    "Return a question's flaws: those flagged in normalising, and those its row shows (for tables made elsewhere)."
     wrong = [each.casefold() for each in item.distractors]
-    seen = {
+    checks = {
         "no answer": not item.answers,
         "no distractors": not wrong,
         "answer matches no option": item.ordered and item.answers and not item.right,
         "repeated answer": any(answer.casefold() in wrong for answer in item.answers),
         "several clips": len(item.urls) > 1,
     }
-    found = {*item.flags, *(flaw for flaw, there in seen.items() if there)}
-    return found | ({"answer is not exactly an option"} if found & _INEXACT else set())
+    flaws = {*item.flags, *(flaw for flaw, there in checks.items() if there)}
+    return flaws | ({"answer is not exactly an option"} if flaws & _INEXACT else set())
 
 # %% ../../nbs/benchmarks/exam.ipynb #c5ffdf8a
 def audit_benchmark(benchmark: BenchmarkSource, model: Model | None = None, **options: Any) -> Report:
@@ -471,27 +518,37 @@ def audit_benchmark(benchmark: BenchmarkSource, model: Model | None = None, **op
     Returns:
         A report, with those in its `data`.
     """
-    found = as_benchmark(benchmark)
-    questions, flaws = items(found), dict[str, list[str]]()
+    loaded = as_benchmark(benchmark)
+    questions, flaws = benchmark_items(loaded), dict[str, list[str]]()
     for item in questions:
-        for flaw in _flaws(item):
+        for flaw in _question_flaws(item):
             flaws.setdefault(flaw, []).append(item.qid)
     data: Json = {
         "format_version": FORMAT_VERSION,
-        "benchmark": found.name,
+        "benchmark": loaded.name,
         "questions": len(questions),
         "flaws": dict(sorted(flaws.items())),
     }
     groups = question_groups(questions)
-    data["strategy"] = {name: _strategy(questions, groups, *how) for name, how in _STRATEGIES.items()}
+    data["strategy"] = {name: _score_guessing_strategy(questions, groups, *how) for name, how in _STRATEGIES.items()}
     data["counts"] = {
         column: dict(Counter(value for item in questions for value in item.values(column) or [""]).most_common())
-        for column in ["focus", *categories(found.table)]
+        for column in ["focus", *category_columns(loaded.table)]
     }
     data["counts"]["options"] = dict(sorted(Counter(len(item.ordered or item.options) for item in questions).items()))
-    deaf = run_benchmark(found, model, arms="no-audio", **options) if model else None
-    data["no_audio"] = deaf and {"model": deaf.data["model"], **deaf.data["arms"]["no-audio"]}
-    if deaf:
-        hits = np.array([deaf.data["answers"]["no-audio"][clip["clip_id"]]["right"] for clip in deaf.data["clips"]])
-        data["no_audio"] |= against_chance(hits, deaf.clips["group"].to_numpy(dtype=str), data["no_audio"]["chance"])
-    return Report(data, flaws_blocks(data))
+    no_audio_result = run_benchmark(loaded, model, arms="no-audio", **options) if model else None
+    data["no_audio"] = no_audio_result and {
+        "model": no_audio_result.data["model"],
+        **no_audio_result.data["arms"]["no-audio"],
+    }
+    if no_audio_result:
+        hits = np.array(
+            [
+                no_audio_result.data["answers"]["no-audio"][clip["clip_id"]]["right"]
+                for clip in no_audio_result.data["clips"]
+            ]
+        )
+        data["no_audio"] |= compare_with_chance(
+            hits, no_audio_result.clips["group"].to_numpy(dtype=str), data["no_audio"]["chance"]
+        )
+    return Report(data, benchmark_audit_blocks(data))

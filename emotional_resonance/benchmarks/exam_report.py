@@ -11,24 +11,24 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.methods import JACKKNIFE, OF_SHARES, in_words, inference_text
+from emotional_resonance.analysis.methods import ACCURACY_INTERVAL_TEXT, JACKKNIFE_TEXT, inference_text, join_with_and
 from emotional_resonance.analysis.result import Result
-from emotional_resonance.benchmarks.arms import DEAF
-from emotional_resonance.benchmarks.schema import Benchmark, as_benchmark, categories, items
-from emotional_resonance.benchmarks.sounds import Sounds
+from emotional_resonance.benchmarks.arms import ARMS_WITHOUT_AUDIO
+from emotional_resonance.benchmarks.schema import Benchmark, as_benchmark, benchmark_items, category_columns
+from emotional_resonance.benchmarks.sounds import BenchmarkAudio
 from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, estimate
-from emotional_resonance.report.blocks import Block, Table, Text, lead_text, link, percent, span
-from emotional_resonance.report.figures import dots, upright
-from emotional_resonance.report.plots import COLOURS, SYMBOLS, Plot, axis, figure, label
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, stored_estimate
+from emotional_resonance.report.blocks import Block, Table, Text, lead_text, link, percent, percent_range
+from emotional_resonance.report.figures import dot_plot_trace, vertical_line
+from emotional_resonance.report.plots import COLOURS, SYMBOLS, Plot, axis, figure, plotly_text
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stats.intervals import Difference
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #dd30eb5b
 class QuestionsScore(TypedDict):
-    "How many of some questions were answered rightly."
+    "The accuracy on a set of questions, with its confidence interval and the chance level."
 
     n: int
     accuracy: float
@@ -37,7 +37,7 @@ class QuestionsScore(TypedDict):
 
 
 class BenchmarkArm(QuestionsScore):
-    "The score in one arm."
+    "One arm's accuracy, overall and by category, with its parse rate, position bias and gap from the first arm."
 
     parse_rate: float
     by: dict[str, dict[str, QuestionsScore]]  # by column, and by its level
@@ -61,30 +61,31 @@ class BenchmarkFindings(Findings):
     clips: list[Json]
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #30ec6e25
-def _scored(each: Figures) -> str:
+def _accuracy_text(each: Figures) -> str:
+    "Return an accuracy as a percentage, followed by its confidence interval if it has one."
     share = percent(each["accuracy"])
-    return f"{share} ({span(each['interval'])})" if each["interval"] else share
+    return f"{share} ({percent_range(each['interval'])})" if each["interval"] else share
 
 
 def benchmark_sentence(arms: Figures) -> str:
-    "The closing sentence of a run."
+    "Return a benchmark run's conclusion: the first arm's accuracy, and whether the audio is shown to help."
     name, main = next(iter(arms.items()))
-    said: str = f"In the {name} arm it got {_scored(main)} of {main['n']} questions right"
-    said += f", where chance is {percent(main['chance'])}." if main["chance"] else ", as a model judged them."
+    sentence: str = f"In the {name} arm it got {_accuracy_text(main)} of {main['n']} questions right"
+    sentence += f", where chance is {percent(main['chance'])}." if main["chance"] else ", as a model judged them."
     for arm, each in arms.items():
         if "judge_fooled" in each:
-            said += f" In the {arm} arm, the judge accepted {percent(each['judge_fooled'])} of known wrong answers."
+            sentence += f" In the {arm} arm, the judge accepted {percent(each['judge_fooled'])} of known wrong answers."
     if main["parse_rate"] < 1:
-        said += f" {percent(1 - main['parse_rate'])} of the replies could not be read, and count as wrong."
+        sentence += f" {percent(1 - main['parse_rate'])} of the replies could not be read, and count as wrong."
     if name in ("text", "letter", "imperative") and (lead := arms.get("no-audio", {}).get("versus_first")):
         helped = lead["interval"] and lead["interval"][1] < 0
-        said += f" Without the audio it got {percent(arms['no-audio']['accuracy'])}, "
-        said += "so the sound helped." if helped else "so the sound is not shown to help."
-    return said
+        sentence += f" Without the audio it got {percent(arms['no-audio']['accuracy'])}, "
+        sentence += "so the sound helped." if helped else "so the sound is not shown to help."
+    return sentence
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #6a9e91d5
-def _levels(arms: Figures) -> list[tuple[str, list[Json | None]]]:
-    "Every question, and then each of the top category's twelve largest levels, with each arm's score."
+def _scores_by_top_category(arms: Figures) -> list[tuple[str, list[Json | None]]]:
+    "Return each arm's score on all questions, and then on each of the top category's twelve largest levels."
     by = next(iter(arms.values()))["by"]
     column = next(iter(by), "")
     levels = sorted(by.get(column, {}), key=lambda level: -by[column][level]["n"])[:12]
@@ -94,8 +95,8 @@ def _levels(arms: Figures) -> list[tuple[str, list[Json | None]]]:
 
 
 def scores_figure(arms: Figures) -> Json:
-    "Each arm's accuracy, overall and by the top category."
-    levels, column = _levels(arms), next(iter(next(iter(arms.values()))["by"]), "")
+    "Plot each arm's accuracy and confidence interval, overall and by the top category."
+    levels, column = _scores_by_top_category(arms), next(iter(next(iter(arms.values()))["by"]), "")
     data = []
     step = 0.7 / len(arms)
     for at, name in enumerate(arms):
@@ -103,7 +104,9 @@ def scores_figure(arms: Figures) -> Json:
         places = [round(y, 3) for y, each in known if each]
         scores = [each for _, each in known if each]
         values, intervals = ([each[part] for each in scores] for part in ("accuracy", "interval"))
-        data.append(dots(name, values, intervals, places, COLOURS[at % len(COLOURS)], SYMBOLS[at % len(SYMBOLS)]))
+        data.append(
+            dot_plot_trace(name, values, intervals, places, COLOURS[at % len(COLOURS)], SYMBOLS[at % len(SYMBOLS)])
+        )
         data[-1]["links"] = [
             link(name, **({column: level} if row else {})) for row, (level, scores) in enumerate(levels) if scores[at]
         ]
@@ -119,40 +122,42 @@ def scores_figure(arms: Figures) -> Json:
         xaxis=axis("accuracy; dotted: chance", range=[0, 1.02], tickformat=".0%"),
         yaxis=axis(
             tickvals=list(range(len(levels))),
-            ticktext=[label(name, 16) for name, _ in levels],
+            ticktext=[plotly_text(name, 16) for name, _ in levels],
             range=[len(levels) - 0.5, -0.5],
             showgrid=False,
         ),
-        shapes=[upright(x, y0=row - 0.45, y1=row + 0.45) for row, x in chances],
+        shapes=[vertical_line(x, y0=row - 0.45, y1=row + 0.45) for row, x in chances],
         showlegend=True,
     )
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #22ec07b7
 def benchmark_estimates(result: BenchmarkFindings) -> list[Estimate]:
-    "Each arm, and then each of its categories."
+    "Return each arm's accuracy, chance level and lead over the first arm, then its accuracy in each category."
     overall, parts = [], []
     for arm, each in result["arms"].items():
-        overall.append(estimate("accuracy", each, "accuracy", arm=arm, questions="all"))
+        overall.append(stored_estimate("accuracy", each, "accuracy", arm=arm, questions="all"))
         overall.append(Estimate("chance", each["chance"], overall[-1].of, n=each["n"]))
         if "versus_first" in each:
             lead = f"lead over {result['primary']} (simultaneous interval)"
-            overall.append(estimate(lead, each["versus_first"], "difference", arm=arm, questions="all"))
+            overall.append(stored_estimate(lead, each["versus_first"], "difference", arm=arm, questions="all"))
         for column, levels in each["by"].items():
             for level, score in levels.items():
                 questions = f"{column.split('_', 2)[-1]}: {level}"
-                parts.append(estimate("accuracy", score, "accuracy", headline=False, arm=arm, questions=questions))
+                parts.append(
+                    stored_estimate("accuracy", score, "accuracy", headline=False, arm=arm, questions=questions)
+                )
     return overall + parts
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #ccfca888
 def benchmark_procedure(result: BenchmarkFindings) -> list[str]:
-    "How a benchmark run is described in a paper."
+    "Return the sentences that describe a benchmark run in a paper's methods section."
     plan, (first, *others) = result["plan"], result["arms"]
     how = (
         "wrote its answer"
         if plan["generate"]
         else "answered by the likeliest option or letter, or in writing where it could weigh neither"
     )
-    said = [
+    sentences = [
         f"The model {how}, with the options in a seeded random order. A reply that could not be read was wrong.",
         f"The claim rests on the {first} arm, against the baseline of chance.",
     ]
@@ -161,35 +166,36 @@ def benchmark_procedure(result: BenchmarkFindings) -> list[str]:
         "first": f"Only the first {plan['first']} s of each clip was played.",
         "judge": "Open answers were marked by a model, not by people.",
     }
-    said += [words for key, words in extras.items() if plan[key]]
+    sentences += [words for key, words in extras.items() if plan[key]]
     if others:
-        said.append(f"The arms {in_words(others)} were compared with it on the same questions.")
-    said.append("Nothing was fitted, held out or permuted.")
+        sentences.append(f"The arms {join_with_and(others)} were compared with it on the same questions.")
+    sentences.append("Nothing was fitted, held out or permuted.")
     intervals = (
-        f"95% confidence intervals come from {JACKKNIFE}, with questions on one clip in one group, and {OF_SHARES}."
+        f"95% confidence intervals come from {JACKKNIFE_TEXT}, with questions on one clip in one group, and "
+        f"{ACCURACY_INTERVAL_TEXT}."
     )
     widened = ["Those of the differences between arms are Bonferroni-widened to hold together."] if others[1:] else []
-    return said + inference_text(result, intervals, *widened)
+    return sentences + inference_text(result, intervals, *widened)
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #34a87f8b
 def benchmark_outcomes(result: BenchmarkFindings) -> list[Outcomes]:
-    "Each question in each arm."
-    known, found = {clip["clip_id"]: clip for clip in result.get("clips", [])}, []
+    "Return, for each arm, whether each question was answered rightly, with any written reply."
+    known, outcomes = {clip["clip_id"]: clip for clip in result.get("clips", [])}, []
     for arm, answers in result["answers"].items():
         clips = [known.setdefault(qid, {"clip_id": qid}) for qid in answers]
         columns = {"outcome": ["right" if each["right"] else "wrong" for each in answers.values()]}
         if any("reply" in each for each in answers.values()):
             columns["reply"] = [each.get("reply", "") for each in answers.values()]
-        note = f"In the {arm} arm, the model was given no sound." if arm in DEAF else ""
-        found.append(Outcomes(arm, clips, columns, change=arm if "=" in arm else None, note=note))
-    return found
+        note = f"In the {arm} arm, the model was given no sound." if arm in ARMS_WITHOUT_AUDIO else ""
+        outcomes.append(Outcomes(arm, clips, columns, change=arm if "=" in arm else None, note=note))
+    return outcomes
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #16a60f78
-def question_clips(benchmark: Benchmark, sounds: Sounds) -> ClipSet:
+def question_clips(benchmark: Benchmark, sounds: BenchmarkAudio) -> ClipSet:
     "A clip for each question: its sounds, where they are at hand, with half a second between them."
-    asked, rows = {item.qid: item for item in items(benchmark)}, []
+    asked, rows = {item.qid: item for item in benchmark_items(benchmark)}, []
     for qid, item in asked.items():
-        levels = {column: " | ".join(item.values(column)) for column in [*categories(item.row), "focus"]}
+        levels = {column: " | ".join(item.values(column)) for column in [*category_columns(item.row), "focus"]}
         rows.append(
             {"clip_id": qid, "question": item.question, "answer": " | ".join(item.answers), "piec": item.piec, **levels}
         )
@@ -225,7 +231,7 @@ class BenchmarkResult(Result[BenchmarkFindings]):
             [
                 name,
                 each["n"],
-                _scored(each),
+                _accuracy_text(each),
                 percent(each["chance"]),
                 lead_text(each.get("versus_first")),
                 percent(each["parse_rate"]),
@@ -243,14 +249,14 @@ class BenchmarkResult(Result[BenchmarkFindings]):
             rows = [
                 [
                     level,
-                    own["n"],
-                    percent(own["chance"]),
+                    primary_score["n"],
+                    percent(primary_score["chance"]),
                     *(
-                        _scored(found) if (found := each["by"].get(column, {}).get(level)) else "–"
+                        _accuracy_text(score) if (score := each["by"].get(column, {}).get(level)) else "–"
                         for each in arms.values()
                     ),
                 ]
-                for level, own in levels.items()
+                for level, primary_score in levels.items()
             ]
             if len(rows) > 1:
                 blocks.append(
@@ -275,40 +281,43 @@ class BenchmarkResult(Result[BenchmarkFindings]):
     @staticmethod
     def open_clips(source: Any) -> ClipSet:
         benchmark = as_benchmark(source)
-        return question_clips(benchmark, Sounds(benchmark))
+        return question_clips(benchmark, BenchmarkAudio(benchmark))
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #2b506ffd
 def _commonest_values(levels: Json) -> str:
+    "Return the first eight values of a column with their counts, as one line of text."
     shown = "; ".join(
         f"{'(empty)' if value in ('', None) else value}: {count}" for value, count in list(levels.items())[:8]
     )
     return f"{shown} …" if len(levels) > 8 else shown
 
 
-def flaws_blocks(audit: Json) -> list[Block]:
-    "Everything that an audit shows."
+def benchmark_audit_blocks(audit: Json) -> list[Block]:
+    "Return the report of a benchmark audit: flawed rows, scores that need no listening, and category counts."
     flaws = [[flaw, len(ids), listing(ids, 3)] for flaw, ids in audit["flaws"].items()]
-    deaf = {f"always the {name} option": each for name, each in audit["strategy"].items() if each}
-    deaf |= {f"{audit['no_audio']['model']}, with no audio": audit["no_audio"]} if audit["no_audio"] else {}
+    scores_without_audio = {f"always the {name} option": each for name, each in audit["strategy"].items() if each}
+    scores_without_audio |= (
+        {f"{audit['no_audio']['model']}, with no audio": audit["no_audio"]} if audit["no_audio"] else {}
+    )
     rows = [
         [
             name,
             f"{round(each['accuracy'] * each['n'], 1):g} of {each['n']}",  # tied options share a point
-            _scored(each),
+            _accuracy_text(each),
             percent(each["chance"]),
             "beats chance" if each["beats_chance"] else "",
         ]
-        for name, each in deaf.items()
+        for name, each in scores_without_audio.items()
     ]
-    unread = 1 - (audit["no_audio"] or {}).get("parse_rate", 1)
+    unparsed_share = 1 - (audit["no_audio"] or {}).get("parse_rate", 1)
     blocks: list[Block] = [Text(f"Audit of {audit['benchmark']}: {audit['questions']:,} questions", strong=True)]
     blocks.append(Table(["flaw", "rows", "such as"], flaws) if flaws else Text("No row has a flaw that we look for."))
     if rows:
         blocks.append(Table(["without listening", "right", "accuracy", "chance", "corrected for five tries"], rows))
     if not audit["strategy"]["first"]:
         blocks.append(Text("The options' order is not known, so position bias cannot be measured."))
-    if unread:
-        blocks.append(Text(f"{percent(unread)} of the model's replies could not be read, and count as wrong."))
+    if unparsed_share:
+        blocks.append(Text(f"{percent(unparsed_share)} of the model's replies could not be read, and count as wrong."))
     if not audit["no_audio"]:
         blocks.append(Text("Name a --model to see what it scores with no audio."))
     counts = [[column.split("_", 2)[-1], _commonest_values(levels)] for column, levels in audit["counts"].items()]

@@ -22,19 +22,19 @@ from emotional_resonance.benchmarks.schema import (
     Item,
     as_benchmark,
     as_list,
-    categories,
-    distinct,
-    is_task,
-    items,
+    benchmark_items,
+    category_columns,
+    distinct_texts,
+    is_imperative_column,
 )
-from emotional_resonance.benchmarks.sounds import Sounds, on_the_web
+from emotional_resonance.benchmarks.sounds import BenchmarkAudio, is_web_audio_url
 from emotional_resonance.core.files import Json, PathLike, asset, write_text
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.report.blocks import Text
-from emotional_resonance.report.pages import app_page, app_widget, page_path
+from emotional_resonance.report.pages import app_page, app_widget, checked_page_path
 from emotional_resonance.report.plots import audio_url
 from emotional_resonance.sound.io import mp3_bytes, read_audio
-from emotional_resonance.sound.paths import without_folders_in
+from emotional_resonance.sound.paths import shorten_paths_in_cells
 
 # %% ../../nbs/benchmarks/explorer.ipynb #06968924
 _FACETS_SCRIPT = asset("benchmark_facets.js")
@@ -60,10 +60,13 @@ _FACETS = (
 )
 
 
-def _values(item: Item) -> list[list[str]]:
-    levels = [item.values(column) for column in categories(item.row)]
-    actions = distinct(pair[0] for pair in as_list(item.row.get("action_content")) if isinstance(pair, list) and pair)
-    found = [
+def _facet_values(item: Item) -> list[list[str]]:
+    "Return a question's values for each of the explorer's filters, in the order of `_FACETS`."
+    levels = [item.values(column) for column in category_columns(item.row)]
+    actions = distinct_texts(
+        pair[0] for pair in as_list(item.row.get("action_content")) if isinstance(pair, list) and pair
+    )
+    by_facet = [
         item.values("bench"),
         item.focus,
         *[*levels, [], []][:2],
@@ -72,43 +75,53 @@ def _values(item: Item) -> list[list[str]]:
         [str(len(item.distractors))],
         ["for any reason", *item.flags] if item.flags else [],
     ]
-    return [each or ["(none)"] for each in found]
+    return [each or ["(none)"] for each in by_facet]
 
 
-def _notes(item: Item) -> list[str]:
+def _card_notes(item: Item) -> list[str]:
+    "Return the lines under a question's card: its model-written rewrites and transcription, and its flags."
     named = {"Open rewrite": "question_oeq", "Transcription": "transcription"}
-    named["Imperative rewrite"] = next((name for name in item.row if is_task(name) and item.row[name]), "")
+    named["Imperative rewrite"] = next((name for name in item.row if is_imperative_column(name) and item.row[name]), "")
     notes = [f"{title} (model-written): {item.row[name][:300]}" for title, name in named.items() if item.row.get(name)]
     if item.flags:
         notes.append(f"Flagged: {', '.join(item.flags)}")
     return notes
 
 # %% ../../nbs/benchmarks/explorer.ipynb #759126ba
-def _file(item: Item, url: str, sounds: Sounds) -> Path | None:
+def _local_file(item: Item, url: str, sounds: BenchmarkAudio) -> Path | None:
+    "Return a clip's file if it is on this machine and unambiguous, or else `None`."
     with suppress(InputError):
         return sounds.at_hand(item, url)
     return None
 
 
-def _seconds(item: Item, sounds: Sounds) -> float | None:
-    "As the table states it, or else from the files that are at hand."
+def _audio_seconds(item: Item, sounds: BenchmarkAudio) -> float | None:
+    "Return the length of a question's audio as the table states it, or else from local files, or else `None`."
     with suppress(ValueError):
         if 0 <= (stated := float(item.row.get("seconds", "").replace(",", "."))) < np.inf:
             return stated
     with suppress(sf.SoundFileError):
-        if (files := [_file(item, url, sounds) for url in item.urls]) and all(files):
+        if (files := [_local_file(item, url, sounds) for url in item.urls]) and all(files):
             return round(sum(float(sf.info(file).duration) for file in files), 2)
     return None
 
 # %% ../../nbs/benchmarks/explorer.ipynb #331bca8c
-def _gathered(sources: Sequence[BenchmarkSource], audio: PathLike | None) -> tuple[Json, list[tuple[Item, Sounds]]]:
+def _explorer_data(
+    sources: Sequence[BenchmarkSource], audio: PathLike | None
+) -> tuple[Json, list[tuple[Item, BenchmarkAudio]]]:
+    "Return the questions and filters that the explorer shows, and each question paired with its benchmark's audio."
     benchmarks = [as_benchmark(each) for each in sources]
     if not 0 < sum(map(len, benchmarks)) <= _MOST_QUESTIONS:
         raise InputError(
             f"The explorer takes from 1 to {_MOST_QUESTIONS:,} questions. Name fewer benchmarks, or one at least."
         )
-    found = [(item, sounds) for each in benchmarks for sounds in [Sounds(each, audio)] for item in items(each)]
-    values, facets = [_values(item) for item, _ in found], {}
+    items_with_sounds = [
+        (item, sounds)
+        for each in benchmarks
+        for sounds in [BenchmarkAudio(each, audio)]
+        for item in benchmark_items(each)
+    ]
+    values, facets = [_facet_values(item) for item, _ in items_with_sounds], {}
     for at, title in enumerate(_FACETS):
         common = [value for value, _ in Counter(value for own in values for value in own[at]).most_common()]
         if common != ["(none)"]:
@@ -127,16 +140,19 @@ def _gathered(sources: Sequence[BenchmarkSource], audio: PathLike | None) -> tup
             "text": item.question,
             "right": item.answers,
             "wrong": item.distractors,
-            "notes": _notes(item),
+            "notes": _card_notes(item),
         }
-        | {"seconds": _seconds(item, sounds), "sounds": [{"name": url} for url in without_folders_in(item.urls)]}
+        | {
+            "seconds": _audio_seconds(item, sounds),
+            "sounds": [{"name": url} for url in shorten_paths_in_cells(item.urls)],
+        }
         | {"facets": [[codes[value] for value in values[row][at]] for at, (_, codes) in facets.items()]}
-        for row, (item, sounds) in enumerate(found)
+        for row, (item, sounds) in enumerate(items_with_sounds)
     ]
     longest = np.percentile([each["seconds"] for each in questions if each["seconds"] is not None] or [0], 98)
     step = next((step for step in (0.5, 1, 2, 5, 10, 30) if 12 * step > longest), 60)
     listed = [{"title": title, "values": list(codes), "tag": 0 < at < 6} for at, (title, codes) in facets.items()]
-    return {"questions": questions, "facets": listed, "step": step}, found
+    return {"questions": questions, "facets": listed, "step": step}, items_with_sounds
 
 # %% ../../nbs/benchmarks/explorer.ipynb #cd5724fd
 def explore_benchmark(*benchmarks: BenchmarkSource, audio: PathLike | None = None) -> Any:
@@ -149,10 +165,10 @@ def explore_benchmark(*benchmarks: BenchmarkSource, audio: PathLike | None = Non
     Returns:
         A widget, which JupyterLab displays.
     """
-    data, found = _gathered(benchmarks, audio)
+    data, items_with_sounds = _explorer_data(benchmarks, audio)
 
     def sound(asked: Json, _: bytes) -> Json:
-        item, sounds = found[asked["row"]]
+        item, sounds = items_with_sounds[asked["row"]]
         url = item.urls[asked["at"]]
         if not asked.get("agreed") and (download := sounds.large_download(item, url)):
             return {"download": download}
@@ -163,7 +179,7 @@ def explore_benchmark(*benchmarks: BenchmarkSource, audio: PathLike | None = Non
         STYLE,
         data,
         sound,
-        Text(f"An explorer of {len(found):,} questions.").html(),
+        Text(f"An explorer of {len(items_with_sounds):,} questions.").html(),
     )
 
 # %% ../../nbs/benchmarks/explorer.ipynb #48ac8bc5
@@ -186,16 +202,16 @@ def write_explorer(
     Returns:
         The page's path.
     """
-    path = page_path(out)
-    data, found = _gathered(benchmarks, audio)
+    path = checked_page_path(out)
+    data, items_with_sounds = _explorer_data(benchmarks, audio)
     size = 0
     lacking = 0
-    for question, (item, sounds) in zip(data["questions"], found, strict=True):
+    for question, (item, sounds) in zip(data["questions"], items_with_sounds, strict=True):
         for sound, url in zip(question["sounds"], item.urls, strict=True):
-            file = _file(item, url, sounds)
+            file = _local_file(item, url, sounds)
             if file and include_audio:
                 sound["source"] = audio_url(mp3_bytes(read_audio(file)))
-            elif on_the_web(sound["name"]):
+            elif is_web_audio_url(sound["name"]):
                 sound["source"] = sound["name"]
             elif file:
                 sound["source"] = "./" + quote(Path(os.path.relpath(file.resolve(), path.resolve().parent)).as_posix())

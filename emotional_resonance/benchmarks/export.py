@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from emotional_resonance.analysis.study_design import classes_in, study_design
-from emotional_resonance.benchmarks.schema import CORE, PIEC, Benchmark, cell
+from emotional_resonance.benchmarks.schema import CORE_COLUMNS, PIEC, Benchmark, as_cell_text
 from emotional_resonance.core.files import Json, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.models.answerers import checked_options
@@ -24,7 +24,7 @@ from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../nbs/benchmarks/export.ipynb #bb239c72
 _MODE = {"major": "major", "minor": "minor"}
-_ASKED = {
+_BUILT_IN_QUESTIONS = {
     "chords": ("Is the chord major or minor?", _MODE, "inferential"),
     "tunes": ("Is the tune major or minor?", _MODE, "inferential"),
     "roughness": ("Is the sound smooth or rough?", {"calm": "smooth", "fear": "rough"}, "perceptual"),
@@ -33,11 +33,12 @@ _ASKED = {
 }
 
 
-def _questions(
+def _question_rows(
     clips: ClipSet, question: str | None, options: Mapping[str, str] | None, piec: str | None, group_by: str | None
 ) -> list[Json]:
+    "Return one multiple-choice question for each labelled clip, with the other labels' options as distractors."
     labels = labels_in(clips.table)
-    usual = _ASKED.get(clips.name) if clips.recipe else None
+    usual = _BUILT_IN_QUESTIONS.get(clips.name) if clips.recipe else None
     asked, words, kind = usual or ("Which label fits this sound?", dict(zip(labels, labels, strict=True)), "")
     if set(labels) - set(words := dict(options or words)) or len(words) < 2:
         raise InputError(
@@ -104,7 +105,7 @@ def export_benchmark(
     rows: list[Json] = []
     places = [f"audio/{number}" for number in range(1, len(sets) + 1)]
     for clip_set, place, asked in zip(
-        sets, places, [_questions(each, question, words, piec, group_by) for each in sets], strict=True
+        sets, places, [_question_rows(each, question, words, piec, group_by) for each in sets], strict=True
     ):
         saved = read_table(clip_set.save(folder / place, overwrite=overwrite), ["path"]).set_index("clip_id")["path"]
         shared = {
@@ -118,14 +119,14 @@ def export_benchmark(
         ]
     table = pd.DataFrame(
         [
-            {"qid": f"{name}_q_{number}"} | {key: cell(value) for key, value in row.items()}
+            {"qid": f"{name}_q_{number}"} | {key: as_cell_text(value) for key, value in row.items()}
             for number, row in enumerate(rows, 1)
         ]
     )
     if table.empty:
         raise InputError("There is nothing to export. Name one or more sets, such as tempo.")
     benchmark = Benchmark(
-        table[list(dict.fromkeys([*CORE, *table]))].drop(columns=[] if table["piec"].any() else ["piec"])
+        table[list(dict.fromkeys([*CORE_COLUMNS, *table]))].drop(columns=[] if table["piec"].any() else ["piec"])
     )
     benchmark.save(folder / "benchmark.csv", overwrite=overwrite)
     return benchmark

@@ -17,17 +17,32 @@ from typing import Any
 
 import pandas as pd
 
-from emotional_resonance.benchmarks.rulebooks import WHENCE, Rulebook, field_name, records, rulebook, value_of
-from emotional_resonance.benchmarks.schema import CORE, Benchmark, as_list, categories, cell, distinct, tidy
-from emotional_resonance.benchmarks.sounds import store_for
-from emotional_resonance.core.files import Json, PathLike, parsed_json
+from emotional_resonance.benchmarks.rulebooks import (
+    SOURCE_FIELDS,
+    Rulebook,
+    apply_rule,
+    field_name,
+    read_source_records,
+    rulebook,
+)
+from emotional_resonance.benchmarks.schema import (
+    CORE_COLUMNS,
+    Benchmark,
+    as_cell_text,
+    as_list,
+    category_columns,
+    distinct_texts,
+    tidy_text,
+)
+from emotional_resonance.benchmarks.sounds import audio_cache_folder
+from emotional_resonance.core.files import Json, PathLike, parse_json
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.models.answerers import LETTERS
 
 # %% ../../nbs/benchmarks/normalisation.ipynb #d2770ee6
-def _resolved(answer: Any, options: list[Any], first: int = 0) -> tuple[str, list[str]]:
-    "The answer as its option spells it, and the flags."
-    text, listed = tidy(answer), [tidy(option) for option in options]
+def _match_answer_to_option(answer: Any, options: list[Any], first: int = 0) -> tuple[str, list[str]]:
+    "Return an answer as its option spells it (matched by text, letter or index), and flags for an inexact match."
+    text, listed = tidy_text(answer), [tidy_text(option) for option in options]
     if not options or str(answer) in map(str, options):
         return text, []
     if alike := [option for option in listed if option.casefold() == text.casefold()]:
@@ -36,13 +51,14 @@ def _resolved(answer: Any, options: list[Any], first: int = 0) -> tuple[str, lis
         return listed[at], ["answer read as a letter"]
     if re.fullmatch(r"\d{1,2}(\.0)?", text) and 0 <= (at := int(float(text)) - first) < len(listed):
         return listed[at], ["answer read as an index"]
-    lines = [tidy(line) for line in str(answer).splitlines() if tidy(line)]
+    lines = [tidy_text(line) for line in str(answer).splitlines() if tidy_text(line)]
     if len(lines) > 1 and set(lines) <= set(listed):
         return text, ["answer matches no option", "several answers"]
     return text, ["answer matches no option"]
 
 # %% ../../nbs/benchmarks/normalisation.ipynb #1ba54a47
-def _unlettered(answers: list[Any], options: list[Any]) -> tuple[list[Any], list[Any]]:
+def _strip_option_letters(answers: list[Any], options: list[Any]) -> tuple[list[Any], list[Any]]:
+    "Return the answers and options without their leading `(A)`, `(B)`…, if every option has its letter."
     marks = [f"({letter})" for letter in LETTERS[: len(options)]]
     if not options or len(marks) < len(options) or not all(map(str.startswith, map(str, options), marks)):
         return answers, options
@@ -52,114 +68,122 @@ def _unlettered(answers: list[Any], options: list[Any]) -> tuple[list[Any], list
     ]
 
 
-def _seconds(span: Any) -> str:
-    "The total length of one or more pairs of times."
-    clocks = re.findall(r"\d+(?::\d+)*(?:\.\d+)?", " ".join(map(tidy, as_list(span))))
+def _total_span_seconds(span: Any) -> str:
+    "Return the total seconds of one or more pairs of start and end times, as text; empty if they are invalid."
+    clocks = re.findall(r"\d+(?::\d+)*(?:\.\d+)?", " ".join(map(tidy_text, as_list(span))))
     times = [sum(float(part) * 60**place for place, part in enumerate(reversed(clock.split(":")))) for clock in clocks]
     lengths = [end - start for start, end in zip(times[::2], times[1::2], strict=False)]
     return f"{sum(lengths):g}" if lengths and len(times) % 2 == 0 and min(lengths) > 0 else ""
 
 # %% ../../nbs/benchmarks/normalisation.ipynb #a834a816
-def _choices(book: Rulebook, found: Json, first: int) -> tuple[Json, list[str]]:
-    answer, options = found["answer"], as_list(found.get("options"))
-    answers = [answer] if isinstance(answer, str) and tidy(answer) else as_list(answer)
-    answers, options = _unlettered(answers, options) if book.lettered else (answers, options)
-    matched = [_resolved(each, options, first) for each in answers]
-    right = distinct(text for text, _ in matched)
-    wrong = as_list(found.get("distractors"))
-    listed = [tidy(each).casefold() for each in options or [*right, *wrong]]
+def _answer_cells(book: Rulebook, raw_cells: Json, first: int) -> tuple[Json, list[str]]:
+    "Return a question's `answer`, `options` and `distractors` cells, and flags for any flaws in them."
+    answer, options = raw_cells["answer"], as_list(raw_cells.get("options"))
+    answers = [answer] if isinstance(answer, str) and tidy_text(answer) else as_list(answer)
+    answers, options = _strip_option_letters(answers, options) if book.lettered else (answers, options)
+    matched = [_match_answer_to_option(each, options, first) for each in answers]
+    right = distinct_texts(text for text, _ in matched)
+    wrong = as_list(raw_cells.get("distractors"))
+    listed = [tidy_text(each).casefold() for each in options or [*right, *wrong]]
     counts = Counter(filter(None, listed))
-    due = {each.casefold() for each in right}
+    right_keys = {each.casefold() for each in right}
     checks = {
         "no answer": not right,
-        "no distractors": not counts.keys() - due,
+        "no distractors": not counts.keys() - right_keys,
         "empty option": "" in listed,
         "repeated option": any(count > 1 for count in counts.values()),
-        "repeated answer": any(counts[each] > 1 for each in due),
+        "repeated answer": any(counts[each] > 1 for each in right_keys),
     }
-    row = {"answer": right, "options": [tidy(each) for each in options]}
-    row["distractors"] = [each for each in distinct([*options, *wrong]) if each.casefold() not in due]
-    return row, [*(flag for _, flags in matched for flag in flags), *(flag for flag, found in checks.items() if found)]
+    row = {"answer": right, "options": [tidy_text(each) for each in options]}
+    row["distractors"] = [each for each in distinct_texts([*options, *wrong]) if each.casefold() not in right_keys]
+    return row, [
+        *(flag for _, flags in matched for flag in flags),
+        *(flag for flag, raw_cells in checks.items() if raw_cells),
+    ]
 
 # %% ../../nbs/benchmarks/normalisation.ipynb #9a8a8bca
 _FOCI = ("music", "speech", "sound")
 
 
-def _fields(book: Rulebook, record: Json, place: int) -> Json:
+def _record_fields(book: Rulebook, record: Json, place: int) -> Json:
+    "Return the fields that rules can read: a record's own, any packed as JSON, its row number and its links' ids."
     packed = record.get(field_name(book.unpack or ""))
     with suppress(ValueError, TypeError):
-        packed = parsed_json(packed)  # type: ignore[arg-type]
-    if tidy(packed) and not isinstance(packed, dict):
+        packed = parse_json(packed)  # type: ignore[arg-type]
+    if tidy_text(packed) and not isinstance(packed, dict):
         raise InputError(f"In record {place}, {book.unpack} is not a JSON object. Download the file again.")
-    own = {field_name(name): value for name, value in (packed or {}).items()} | record
-    if "split" in book.only and not tidy(own.get("split")) and record["source_split"]:
-        own["split"] = record["source_split"]
+    fields = {field_name(name): value for name, value in (packed or {}).items()} | record
+    if "split" in book.only and not tidy_text(fields.get("split")) and record["source_split"]:
+        fields["split"] = record["source_split"]
     links = {
         name: re.findall(r"/(\d+)(?![\w-])", value)
-        for name, value in own.items()
+        for name, value in fields.items()
         if isinstance(value, str) and "://" in value
     }
-    return {"row": place} | {f"{name}_id": numbers[-1] for name, numbers in links.items() if numbers} | own
+    return {"row": place} | {f"{name}_id": numbers[-1] for name, numbers in links.items() if numbers} | fields
 
 # %% ../../nbs/benchmarks/normalisation.ipynb #a4e8c3df
-def _row(book: Rulebook, rules: Json, fields: Json, first: int) -> Json:
-    found = {column: value_of(rule, fields) for column, rule in rules.items()}
-    row, flags = _choices(book, found, first)
-    words = " ".join(book.synonyms.get(each, each) for each in distinct(as_list(found["focus"]))).lower()
+def _normalise_record(book: Rulebook, rules: Json, fields: Json, first: int) -> Json:
+    "Apply a rulebook's rules to one record's fields, and return a row of the shared schema with its flags."
+    raw_cells = {column: apply_rule(rule, fields) for column, rule in rules.items()}
+    row, flags = _answer_cells(book, raw_cells, first)
+    words = " ".join(book.synonyms.get(each, each) for each in distinct_texts(as_list(raw_cells["focus"]))).lower()
     row |= {
-        "focus": distinct(re.findall("|".join(_FOCI), words)),
-        "url": [url for url in map(tidy, as_list(found["url"])) if url],
+        "focus": distinct_texts(re.findall("|".join(_FOCI), words)),
+        "url": [url for url in map(tidy_text, as_list(raw_cells["url"])) if url],
     }
-    row |= {"question": tidy(found["question"]), "seconds": _seconds(found.get("seconds"))}
+    row |= {"question": tidy_text(raw_cells["question"]), "seconds": _total_span_seconds(raw_cells.get("seconds"))}
     flags += [
         f"no {name}"
         for name, column in [("question", "question"), ("audio", "url"), ("focus", "focus")]
         if not row[column]
     ]
-    for column, value in found.items():
+    for column, value in raw_cells.items():
         if column not in row:
-            listed = distinct(as_list(value))
+            listed = distinct_texts(as_list(value))
             several = not isinstance(rules[column], str) or " split " in rules[column]
             row[column] = listed if several or len(listed) > 1 else "".join(listed)
             if column.startswith("category_") and not several and isinstance(value, list):
                 flags.append("category was a list")
-    return row | {"flags": distinct(flags), "input_modality": ["audio", "text"], "output_modality": "text"}
+    return row | {"flags": distinct_texts(flags), "input_modality": ["audio", "text"], "output_modality": "text"}
 
 # %% ../../nbs/benchmarks/normalisation.ipynb #da87491b
-def _rows(book: Rulebook, source: list[tuple[int, Json]], first: int) -> tuple[list[Json], Counter[str]]:
-    "The rows of some numbered records, and how many were left out for each reason."
+def _normalise_records(book: Rulebook, source: list[tuple[int, Json]], first: int) -> tuple[list[Json], Counter[str]]:
+    "Return the schema rows for some numbered records, and how many records were left out for each reason."
     rows, left_out = [], Counter[str]()
     forms = [json.loads(json.dumps(book.column_rules()).replace("<form>", form)) for form in book.forms or [""]]
     for place, record in source:
-        fields = _fields(book, record, place)
+        fields = _record_fields(book, record, place)
         other = [
             name
             for name, value in book.only.items()
-            if tidy(fields.get(field_name(name), value)).lower() != str(value).lower()
+            if tidy_text(fields.get(field_name(name), value)).lower() != str(value).lower()
         ]
         if other:
             left_out[f"their {other[0]} is not {book.only[other[0]]!r}"] += 1
             continue
-        made = [_row(book, rules, fields, first) for rules in forms]
-        rows += [row for row in made if row["question"] or row["answer"]] or made[:1]
+        record_rows = [_normalise_record(book, rules, fields, first) for rules in forms]
+        rows += [row for row in record_rows if row["question"] or row["answer"]] or record_rows[:1]
     return rows, left_out
 
 # %% ../../nbs/benchmarks/normalisation.ipynb #68c2d3cb
-def _unmatched(rows: list[Json]) -> int:
+def _count_unmatched_answers(rows: list[Json]) -> int:
     return sum("answer matches no option" in row["flags"] for row in rows)
 
 
-def _of_file(book: Rulebook, file: str, source: list[tuple[int, Json]]) -> tuple[list[Json], list[str]]:
-    "One file's rows, and the notes on them."
-    (rows, left_out), notes = _rows(book, source, first=0), []
-    if _unmatched(rows) and _unmatched(from_one := _rows(book, source, first=1)[0]) < _unmatched(rows):
+def _normalise_file(book: Rulebook, file: str, source: list[tuple[int, Json]]) -> tuple[list[Json], list[str]]:
+    "Return one source file's rows and notes. Numeric answers count from 1 if that matches more options than from 0."
+    (rows, left_out), notes = _normalise_records(book, source, first=0), []
+    if _count_unmatched_answers(rows) and _count_unmatched_answers(
+        from_one := _normalise_records(book, source, first=1)[0]
+    ) < _count_unmatched_answers(rows):
         rows = from_one
         notes = [f"In {file}, answers that are numbers count the options from 1."]
-    if "split" in book.only and not any("split" in _fields(book, record, place) for place, record in source):
+    if "split" in book.only and not any("split" in _record_fields(book, record, place) for place, record in source):
         notes.append(f"Neither {file} nor its records name a split, so all were taken as {book.only['split']!r}.")
     for column in ("question", "answer", "url"):
         if rows and not any(row[column] for row in rows):
-            has = listing([name for name in source[0][1] if name not in WHENCE], 20)
+            has = listing([name for name in source[0][1] if name not in SOURCE_FIELDS], 20)
             raise InputError(
                 f"In {file}, the rule {book.column_rules()[column]!r} of {book.name} finds nothing; the fields "
                 f"are {has}. "
@@ -199,21 +223,23 @@ def normalize_benchmark(
         field_name(each.replace("<form>", form)) for each in book.question.split(" or ") for form in book.forms or [""]
     ]
     needed = [re.sub(r".*\{(.*?)\}.*", r"\1", each) for each in needed]
-    sounds = store_for(book.hosting) if out is None else Path(out).expanduser().parent / "audio"
-    source = records(raw, needed, encoding, sounds if book.embedded else None)
+    sounds = audio_cache_folder(book.hosting) if out is None else Path(out).expanduser().parent / "audio"
+    source = read_source_records(raw, needed, encoding, sounds if book.embedded else None)
     rows, notes = list[Json](), list[str]()
-    for file, own in groupby(enumerate(source, 1), lambda each: each[1]["source_file"]):
-        made, said = _of_file(book, file, list(own))
-        rows, notes = rows + made, notes + said
+    for file, file_records in groupby(enumerate(source, 1), lambda each: each[1]["source_file"]):
+        file_rows, file_notes = _normalise_file(book, file, list(file_records))
+        rows, notes = rows + file_rows, notes + file_notes
     rows = [row | {"qid": f"{book.name}_q_{number}", "bench": book.name} for number, row in enumerate(rows, 1)]
     if len(kept := [row for row in rows if focus in (None, *row["focus"])]) < len(rows):
         notes.append(f"{len(rows) - len(kept):,} questions were left out, because their focus is not {focus}.")
     if not kept:
         raise InputError(f"No question is left. {' '.join(notes)} Check the file and --focus.")
     columns = dict.fromkeys(
-        [*CORE, *categories(kept[0]), "source_id", "options", "seconds", *book.column_rules(), "flags"]
+        [*CORE_COLUMNS, *category_columns(kept[0]), "source_id", "options", "seconds", *book.column_rules(), "flags"]
     )
-    benchmark = Benchmark(pd.DataFrame([{column: cell(row.get(column, "")) for column in columns} for row in kept]))
+    benchmark = Benchmark(
+        pd.DataFrame([{column: as_cell_text(row.get(column, "")) for column in columns} for row in kept])
+    )
     benchmark.notes = notes
     if out is not None:
         benchmark.save(out, overwrite=overwrite)

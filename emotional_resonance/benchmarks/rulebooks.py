@@ -13,10 +13,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from emotional_resonance.benchmarks.schema import as_list, tidy
+from emotional_resonance.benchmarks.schema import as_list, tidy_text
 from emotional_resonance.core.files import Json, PathLike, atomic_file, file_errors, read_json
-from emotional_resonance.core.messages import InputError, extra, require_choice
-from emotional_resonance.report.blocks import Block, Shown, Table, Text
+from emotional_resonance.core.messages import InputError, import_optional, require_choice
+from emotional_resonance.report.blocks import Block, Displayable, Table, Text
 from emotional_resonance.sound.io import AUDIO_SUFFIXES
 from emotional_resonance.sound.tables import json_records, read_table
 
@@ -25,12 +25,12 @@ _SUFFIXES = (".json", ".jsonl", ".parquet", ".csv", ".tsv", ".xlsx")
 
 
 def field_name(typed: str) -> str:
-    "A field's name as a rulebook spells it."
+    "Return a field's name as rulebooks spell it: in lower case, with underscores for spaces and hyphens."
     return re.sub(r"[\s-]+", "_", typed.strip().lower())
 
 
-def _unpacked(sound: Json | None, folder: Path) -> str | None:
-    "Write an embedded sound into `folder`, and give its name. Its own name may be missing, or another's too."
+def _save_embedded_audio(sound: Json | None, folder: Path) -> str | None:
+    "Write a Parquet cell's audio into `folder` and return its name: a hash, as its own may be missing or shared."
     if not sound or not sound.get("bytes"):
         return (sound or {}).get("path")
     suffix = Path(sound.get("path") or "").suffix.lower()
@@ -41,16 +41,17 @@ def _unpacked(sound: Json | None, folder: Path) -> str | None:
     return name
 
 # %% ../../nbs/benchmarks/rulebooks.ipynb #563efc5d
-def _from_parquet(path: Path, sounds: Path | None) -> list[Any]:
-    parquet, rows = extra("pyarrow.parquet", "benchmarks"), []
+def _read_parquet_rows(path: Path, sounds: Path | None) -> list[Any]:
+    "Return a Parquet file's rows, with embedded audio replaced by file names, and written to `sounds` if given."
+    parquet, rows = import_optional("pyarrow.parquet", "benchmarks"), []
     try:
         file = parquet.ParquetFile(path)
         kinds = {each.name: str(each.type) for each in file.schema_arrow}
-        heavy = [name for name, kind in kinds.items() if kind.startswith("struct<") and "binary" in kind]
-        columns = [f"{name}.path" if name in heavy and not sounds else name for name in kinds]
+        audio_columns = [name for name, kind in kinds.items() if kind.startswith("struct<") and "binary" in kind]
+        columns = [f"{name}.path" if name in audio_columns and not sounds else name for name in kinds]
         for batch in file.iter_batches(64, columns=columns):
             for row in batch.to_pylist():
-                names = {name: _unpacked(row[name], sounds or Path()) for name in heavy}
+                names = {name: _save_embedded_audio(row[name], sounds or Path()) for name in audio_columns}
                 rows.append(row | names)
     except InputError:
         raise
@@ -60,15 +61,15 @@ def _from_parquet(path: Path, sounds: Path | None) -> list[Any]:
 
 # %% ../../nbs/benchmarks/rulebooks.ipynb #f75a732f
 @file_errors()
-def records(
+def read_source_records(
     source: PathLike | Sequence[PathLike],
     needed: Sequence[str],  # a table must have one of these columns
     encoding: str | None = None,
     sounds: Path | None = None,  # where to unpack the audio that a Parquet file holds
 ) -> list[Json]:
-    "Every record of some files."
+    "Return every record in a benchmark's raw files or folders, each with fields that name its source file."
     paths = [Path(each).expanduser() for each in (source if isinstance(source, list | tuple) else [source])]  # type: ignore[arg-type]
-    found: list[Json] = []
+    all_records: list[Json] = []
     for path in paths:
         inside = sorted(path.rglob("*")) if path.is_dir() else []
         files = [
@@ -79,86 +80,87 @@ def records(
         if not (files or path.is_file()):
             raise InputError(f"{path} is not a file, or a folder of {', '.join(_SUFFIXES)} files. Correct --raw.")
         for file in files or [path]:
-            found += _records_of(file, needed, encoding, sounds)
-    if not found:
+            all_records += _read_file_records(file, needed, encoding, sounds)
+    if not all_records:
         raise InputError(f"{paths[0]} holds no questions. Correct --raw.")
-    return found
+    return all_records
 
 
-WHENCE = ("source_file", "source_stem", "source_split", "source_folder")
+SOURCE_FIELDS = ("source_file", "source_stem", "source_split", "source_folder")
 _SPLIT = re.compile(r"(?<![a-z])(train|test|val|dev)(?:ing|id|idation)?(?![a-z])")
 
 
-def _whence(file: Path) -> Json:
-    "What a file's place says of its records."
+def _fields_from_path(file: Path) -> Json:
+    "Return the `source_…` fields that a file's path gives its records: its name, stem, split and Parquet folder."
     folders = [folder.name for folder in file.resolve().parents if folder.name]
     split = _SPLIT.search(file.stem.lower()) or _SPLIT.fullmatch("".join(folders[:1]).lower())
-    found = {"source_file": file.name, "source_stem": file.stem, "source_split": split[1] if split else ""}
+    fields = {"source_file": file.name, "source_stem": file.stem, "source_split": split[1] if split else ""}
     if file.suffix.lower() == ".parquet":
-        found["source_folder"] = next((name for name in folders if name != "data" and not _SPLIT.fullmatch(name)), "")
-    return found
+        fields["source_folder"] = next((name for name in folders if name != "data" and not _SPLIT.fullmatch(name)), "")
+    return fields
 
 
-def _records_of(file: Path, needed: Sequence[str], encoding: str | None, sounds: Path | None) -> list[Json]:
+def _read_file_records(file: Path, needed: Sequence[str], encoding: str | None, sounds: Path | None) -> list[Json]:
+    "Return the records of one Parquet, JSON or table file, with tidied field names and the `source_…` fields."
     with file.open("rb") as opened:
         start = opened.read(200)
     if start.startswith(b"version https://git-lfs"):
         raise InputError(f"{file} is a Git LFS pointer. Run `git lfs pull` in its repository.")
     if start.startswith(b"PAR1"):
-        rows = _from_parquet(file, sounds)
+        rows = _read_parquet_rows(file, sounds)
     elif file.suffix.lower() in (".json", ".jsonl"):
         rows = json_records(file, encoding)
     else:
         rows = read_table(file, needed, encoding=encoding).to_dict("records")
     if odd := [at for at, row in enumerate(rows, 1) if not isinstance(row, dict)]:
         raise InputError(f"Record {odd[0]} of {file} is not an object with fields. Check that it is the right file.")
-    whence = _whence(file)
-    return [whence | {field_name(name): value for name, value in row.items()} for row in rows]
+    path_fields = _fields_from_path(file)
+    return [path_fields | {field_name(name): value for name, value in row.items()} for row in rows]
 
 # %% ../../nbs/benchmarks/rulebooks.ipynb #6af784ee
 Rule = str | Sequence[str] | Mapping[str, str]
 _SLOT = re.compile(r"\{([^{}]+)\}")
 
 
-def _items(value: Any) -> list[Any]:
-    "A field's items. Text such as `[2, 2, 4]` is one item: a metre, say."
+def _field_items(value: Any) -> list[Any]:
+    "Return a field's value as a list. Text such as `[2, 2, 4]` stays one item, since it may be a metre."
     listed = as_list(value)
     return [value] if isinstance(value, str) and not all(isinstance(each, str) for each in listed) else listed or [""]
 
 
-def value_of(rule: Rule | None, record: Json) -> Any:
-    "What a rule gives for one record, or `None`."
+def apply_rule(rule: Rule | None, record: Json) -> Any:
+    "Return the value that a rulebook's rule takes from one record, or `None`."
     if isinstance(rule, Mapping):
-        return [name for name, inner in rule.items() if as_list(value_of(inner, record))]
+        return [name for name, inner in rule.items() if as_list(apply_rule(inner, record))]
     if not isinstance(rule, str):
-        found = [item for inner in rule or [] for item in _items(value_of(inner, record))]
-        while found and found[-1] == "":  # a gap keeps its place, so that a letter still finds its option
-            found.pop()
-        return found
+        values = [item for inner in rule or [] for item in _field_items(apply_rule(inner, record))]
+        while values and values[-1] == "":  # a gap keeps its place, so that a letter still finds its option
+            values.pop()
+        return values
     if rule.startswith("="):
         return rule[1:]
     if " or " in rule:
-        return next((first for each in rule.split(" or ") if tidy(first := value_of(each, record))), None)
+        return next((first for each in rule.split(" or ") if tidy_text(first := apply_rule(each, record))), None)
     if " split " in rule:
         name, separator = rule.split(" split ")
-        return [part for item in as_list(value_of(name, record)) for part in str(item).split(separator)]
+        return [part for item in as_list(apply_rule(name, record)) for part in str(item).split(separator)]
     if slots := _SLOT.findall(rule):
-        filled = {slot: tidy(record.get(field_name(slot))) for slot in slots}
+        filled = {slot: tidy_text(record.get(field_name(slot))) for slot in slots}
         return _SLOT.sub(lambda slot: filled[slot[1]], rule) if all(filled.values()) else None
     return record.get(field_name(rule))
 
 
-def in_words(rule: Rule) -> str:
-    "A rule as the manual states it."
+def describe_rule(rule: Rule) -> str:
+    "Return a rulebook's rule in plain words, as the manual states it."
     if isinstance(rule, Mapping):
-        return "; ".join(f"{name!r} if {in_words(inner)} is filled in" for name, inner in rule.items())
+        return "; ".join(f"{name!r} if {describe_rule(inner)} is filled in" for name, inner in rule.items())
     if not isinstance(rule, str):
-        return "all of " + ", ".join(map(in_words, rule))
+        return "all of " + ", ".join(map(describe_rule, rule))
     return f"always {rule[1:]!r}" if rule.startswith("=") else rule.replace(" split ", ", split at ")
 
 # %% ../../nbs/benchmarks/rulebooks.ipynb #8fb3d102
 @dataclass(frozen=True, repr=False)
-class Rulebook(Shown):
+class Rulebook(Displayable):
     """A declaration of how a source maps to the schema. It goes wherever a benchmark's name does, and displays itself.
 
     Attributes:
@@ -252,7 +254,7 @@ class Rulebook(Shown):
             also.append("Sound inside a Parquet file is unpacked into audio/ beside the table. For other files:")
         also += [f"Audio comes from {self.hosting}." if self.hosting else "Audio must be named with --audio."]
         rules = [
-            [column, f"the length of {in_words(rule)}" if column == "seconds" else in_words(rule)]
+            [column, f"the length of {describe_rule(rule)}" if column == "seconds" else describe_rule(rule)]
             for column, rule in self.column_rules().items()
         ]
         table = Table(["column", "from"], rules, folded=f"The rules of {self.name}")

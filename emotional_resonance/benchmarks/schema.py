@@ -20,11 +20,21 @@ import pandas as pd
 
 from emotional_resonance.core.files import Json, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.report.blocks import Block, Shown, Table, Text
+from emotional_resonance.report.blocks import Block, Displayable, Table, Text
 from emotional_resonance.sound.tables import column_name, read_table, write_table
 
 # %% ../../nbs/benchmarks/schema.ipynb #2a8566ad
-CORE = ("qid", "bench", "focus", "question", "answer", "distractors", "url", "input_modality", "output_modality")
+CORE_COLUMNS = (
+    "qid",
+    "bench",
+    "focus",
+    "question",
+    "answer",
+    "distractors",
+    "url",
+    "input_modality",
+    "output_modality",
+)
 MODEL_LABELLED = (
     "transcription",
     "action_content",
@@ -35,18 +45,18 @@ MODEL_LABELLED = (
     "question_oeq",
     "answer_oeq",
 )
-TASK = "question_task."  # then a model and a hash
+IMPERATIVE_PREFIX = "question_task."  # then a model and a hash
 
 
-def is_task(column: str) -> bool:
-    "Whether a column holds imperative rewrites. toward-ami's has the bare name."
-    return f"{column}.".startswith(TASK)
+def is_imperative_column(column: str) -> bool:
+    "Return whether a column holds imperative rewrites: `question_task.MODEL.HASH`, or toward-ami's `question_task`."
+    return f"{column}.".startswith(IMPERATIVE_PREFIX)
 
 # %% ../../nbs/benchmarks/schema.ipynb #d8587d71
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 
 
-def tidy(value: Any) -> str:
+def tidy_text(value: Any) -> str:
     "A value as text, with its white space collapsed. A missing one is empty."
     return "" if value is None or value != value else unicodedata.normalize("NFC", " ".join(str(value).split()))
 
@@ -59,23 +69,23 @@ def as_list(value: Any) -> list[Any]:
         if not re.sub(_QUOTED, "", text[1:-1]).strip(", \n\r"):
             with suppress(ValueError, SyntaxError):
                 return [ast.literal_eval(item) for item in re.findall(_QUOTED, text)]
-    return list(value) if isinstance(value, list | tuple) else [value] if tidy(value) else []
+    return list(value) if isinstance(value, list | tuple) else [value] if tidy_text(value) else []
 
 
-def distinct(items: Iterable[Any]) -> list[str]:
-    "The items that are not empty, each once whatever its case."
+def distinct_texts(items: Iterable[Any]) -> list[str]:
+    "Return the items as tidied text, in order, without empty ones or repeats that differ only in case."
     kept: dict[str, str] = {}
-    for text in map(tidy, items):
+    for text in map(tidy_text, items):
         kept.setdefault(text.casefold(), text)
     return [text for text in kept.values() if text]
 
 
-def cell(value: Any) -> str:
-    "Text as it is, and anything else as JSON."
+def as_cell_text(value: Any) -> str:
+    "Return a value as the text of a table's cell: a string as it is, and anything else as JSON."
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 # %% ../../nbs/benchmarks/schema.ipynb #5ad4feb8
-class Benchmark(Shown):
+class Benchmark(Displayable):
     """Questions about sounds, one in each row of its `table`.
 
     Args:
@@ -108,7 +118,7 @@ class Benchmark(Shown):
     @property
     def name(self) -> str:
         "The name of its set, or of each."
-        return "+".join(distinct(self.table.get("bench", []))) or (self.path.stem if self.path else "benchmark")
+        return "+".join(distinct_texts(self.table.get("bench", []))) or (self.path.stem if self.path else "benchmark")
 
     @file_errors()
     def save(self, path: PathLike, *, overwrite: bool = False) -> Path:
@@ -123,7 +133,7 @@ class Benchmark(Shown):
         """
         if (path := Path(path).expanduser()).suffix.lower() != ".csv":
             raise InputError(f"A benchmark is saved as CSV, so its name must end in .csv, unlike {path.name!r}.")
-        if path.exists() and not overwrite and not _holds(path, self.table):
+        if path.exists() and not overwrite and not _file_holds_table(path, self.table):
             raise InputError(f"{path} exists and holds something else. Choose another --out, or use --overwrite.")
         write_table(path, self.table)
         self.path = path
@@ -134,7 +144,7 @@ class Benchmark(Shown):
         blocks: list[Block] = [Text(f"{self.name}: {len(self):,} questions", strong=True), *map(Text, self.notes)]
         if flags:
             blocks.append(Table(["flagged as", "rows"], sorted(flags.items())))
-        labelled = [name for name in self.table if name in MODEL_LABELLED or is_task(str(name))]
+        labelled = [name for name in self.table if name in MODEL_LABELLED or is_imperative_column(str(name))]
         if labelled:
             blocks.append(Text(f"Model-labelled columns: {', '.join(map(str, labelled))}."))
         return blocks
@@ -154,19 +164,24 @@ def load_benchmark(path: PathLike, *, encoding: str | None = None) -> Benchmark:
     path = Path(path).expanduser()
     if not (path := path / "benchmark.csv" if path.is_dir() else path).is_file():
         raise InputError(f"{path} does not exist. Give a table from `resonance bench normalize` or `bench export`.")
-    return Benchmark(_read(path, encoding), path)
+    return Benchmark(_read_benchmark_table(path, encoding), path)
 
 # %% ../../nbs/benchmarks/schema.ipynb #c14cb678
-def _read(path: Path, encoding: str | None = None) -> pd.DataFrame:
+def _read_benchmark_table(path: Path, encoding: str | None = None) -> pd.DataFrame:
     hint = ", or make one with `resonance bench normalize`"
     return read_table(
-        path, ["qid"], hint=hint, named=lambda name: name if is_task(name) else column_name(name), encoding=encoding
+        path,
+        ["qid"],
+        hint=hint,
+        named=lambda name: name if is_imperative_column(name) else column_name(name),
+        encoding=encoding,
     )
 
 
-def _holds(path: Path, table: pd.DataFrame) -> bool:
+def _file_holds_table(path: Path, table: pd.DataFrame) -> bool:
+    "Return whether the file at `path` can be read and already holds exactly `table`."
     with suppress(InputError, OSError):
-        return _read(path).to_dict("list") == table.to_dict("list")
+        return _read_benchmark_table(path).to_dict("list") == table.to_dict("list")
     return False
 
 
@@ -174,27 +189,27 @@ BenchmarkSource = Benchmark | PathLike
 
 
 def as_benchmark(source: BenchmarkSource) -> Benchmark:
-    "The benchmark that `source` stands for."
+    "Return `source` if it is a `Benchmark`, or else load the CSV file or exported folder that it names."
     return source if isinstance(source, Benchmark) else load_benchmark(source)
 
 # %% ../../nbs/benchmarks/schema.ipynb #7c0aa9a6
 class Item:
-    "One question."
+    "One benchmark question, with its row's cells parsed into answers, distractors, options and audio addresses."
 
     def __init__(self, row: Json) -> None:
         self.row = row
         self.qid = row["qid"]
         self.question = row["question"]
         self.answers, self.distractors, self.flags = (
-            distinct(as_list(row.get(name))) for name in ("answer", "distractors", "flags")
+            distinct_texts(as_list(row.get(name))) for name in ("answer", "distractors", "flags")
         )
-        self.urls, ordered = ([tidy(each) for each in as_list(row.get(name))] for name in ("url", "options"))
-        self.focus = [name.lower() for name in distinct(as_list(row.get("focus")))]
+        self.urls, ordered = ([tidy_text(each) for each in as_list(row.get(name))] for name in ("url", "options"))
+        self.focus = [name.lower() for name in distinct_texts(as_list(row.get("focus")))]
         listed, right, wrong = (
             {each.casefold() for each in some if each} for some in (ordered, self.answers, self.distractors)
         )
         self.ordered = ordered if wrong <= listed <= right | wrong else []  # or else someone has edited the row
-        self.options = [each for each in dict.fromkeys(self.ordered) if each] or distinct(
+        self.options = [each for each in dict.fromkeys(self.ordered) if each] or distinct_texts(
             [*self.answers, *self.distractors]
         )
         exact = [option for option in self.options if option in self.answers]
@@ -202,10 +217,11 @@ class Item:
 
     def values(self, column: str) -> list[str]:
         "A category's values, of which there may be several."
-        return distinct(as_list(self.row.get(column)))
+        return distinct_texts(as_list(self.row.get(column)))
 
     @property
     def piec(self) -> str:
+        "Its PIEC label (perceptual, inferential, experiential or contextual) in full, or an empty string."
         return next((name for name in PIEC if name.startswith(self.row.get("piec", "").lower() or "?")), "")
 
 # %% ../../nbs/benchmarks/schema.ipynb #bab965d8
@@ -217,12 +233,12 @@ PIEC = {
 }
 
 
-def items(benchmark: Benchmark) -> list[Item]:
-    "Every question."
+def benchmark_items(benchmark: Benchmark) -> list[Item]:
+    "Return each row of a benchmark as an `Item`."
     return [Item({str(name): text for name, text in row.items()}) for row in benchmark.table.to_dict("records")]
 
 
-def categories(columns: Iterable[Any]) -> Sequence[str]:
-    "The category columns, from the top level down."
+def category_columns(columns: Iterable[Any]) -> Sequence[str]:
+    "Return the `category_N_…` names among `columns`, from the top level down."
     levels = [(int(match[1]), name) for name in columns if (match := re.match(r"category_(\d+)_", name))]
     return [name for _, name in sorted(levels, key=lambda each: each[0])]

@@ -20,31 +20,34 @@ from typing import IO
 from urllib.parse import unquote
 
 from emotional_resonance.benchmarks.rulebooks import RULEBOOKS
-from emotional_resonance.benchmarks.schema import Benchmark, Item, as_list, tidy
-from emotional_resonance.core.files import Array, PathLike, atomic_file, digest, file_errors, parsed_json
-from emotional_resonance.core.messages import InputError, TextBar, extra, notice
+from emotional_resonance.benchmarks.schema import Benchmark, Item, as_list, tidy_text
+from emotional_resonance.core.files import Array, PathLike, atomic_file, digest, file_errors, parse_json
+from emotional_resonance.core.messages import InputError, TextBar, import_optional, notice
 from emotional_resonance.core.places import cache_root
-from emotional_resonance.models.checkpoints import HubFile, check_room, hub_cache
-from emotional_resonance.sound.corpora import Archive, download, fetch
+from emotional_resonance.models.checkpoints import HubFile, check_disk_space, hub_cache
+from emotional_resonance.sound.corpora import Archive, download, fetch_archive
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.io import AUDIO_SUFFIXES, audible_part, read_audio
+from emotional_resonance.sound.io import AUDIO_SUFFIXES, checked_centred_audio, read_audio
 from emotional_resonance.sound.mixer import RATE, Channel, checked_channel, is_silent
 from emotional_resonance.sound.paths import FilesByName
 
 # %% ../../nbs/benchmarks/sounds.ipynb #d842eff0
-def _path_of(url: str) -> PurePosixPath:
+def _path_in_url(url: str) -> PurePosixPath:
+    "Return a clip's address as a path, without a web query or a prefix such as `musiccaps:`."
     web = re.match(r"https?://", url, re.IGNORECASE)
     return PurePosixPath(unquote(re.split("[?#]", url)[0]) if web else re.sub(r"^\w+:", "", url.replace("\\", "/")))
 
 
-def on_the_web(url: str) -> bool:
+def is_web_audio_url(url: str) -> bool:
     "Whether `url` is the http(s) address of a sound file, and not of a page."
-    return bool(re.match(r"https?://[^/\s]+/", url, re.IGNORECASE)) and _path_of(url).suffix.lower() in AUDIO_SUFFIXES
+    return (
+        bool(re.match(r"https?://[^/\s]+/", url, re.IGNORECASE)) and _path_in_url(url).suffix.lower() in AUDIO_SUFFIXES
+    )
 
 
 def _find_file(files: FilesByName, url: str, same_folders: int = 0) -> Path | None:
     "Return the file that a question's `url` names, in any format. Its nearest `same_folders` must be as named."
-    path = _path_of(url)
+    path = _path_in_url(url)
     stem = path.stem if path.suffix.lower() in AUDIO_SUFFIXES else path.name
     for name in (str(path), str(path.parent / f"{stem}.2min")):  # the second is how Song Describer names its files
         alike = files.matching(name, any_format=True, same_folders=same_folders)
@@ -55,15 +58,15 @@ def _find_file(files: FilesByName, url: str, same_folders: int = 0) -> Path | No
     return None
 
 # %% ../../nbs/benchmarks/sounds.ipynb #020d41bd
-def _members(bundle: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
-    "The name and content of each file in a bundle."
+def _bundle_members(bundle: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
+    "Yield the name and content of each file in a zip or tar archive, or of each sound in a Parquet file."
     if name.endswith(".zip"):
         with zipfile.ZipFile(bundle) as zipped:
             yield from ((entry.filename, zipped.open(entry)) for entry in zipped.infolist() if not entry.is_dir())
     elif name.endswith(".parquet"):
-        for batch in extra("pyarrow.parquet", "benchmarks").ParquetFile(bundle).iter_batches(16):
+        for batch in import_optional("pyarrow.parquet", "benchmarks").ParquetFile(bundle).iter_batches(16):
             for row in batch.to_pylist():
-                known = row.get("id") or parsed_json(row.get("other_attributes") or "{}").get("id")
+                known = row.get("id") or parse_json(row.get("other_attributes") or "{}").get("id")
                 for sound in (value for value in row.values() if isinstance(value, dict) and value.get("bytes")):
                     yield f"{known}.wav" if known else sound.get("path") or "", BytesIO(sound["bytes"])
     else:
@@ -71,36 +74,37 @@ def _members(bundle: Path, name: str) -> Iterator[tuple[str, IO[bytes]]]:
             yield from ((entry.name, file) for entry in tar if entry.isfile() and (file := tar.extractfile(entry)))
 
 
-def _keep(name: str, content: IO[bytes], store: Path) -> None:
-    parts = [part for part in _path_of(name).parts if part[0] not in "./"]
-    if parts and _path_of(name).suffix.lower() in AUDIO_SUFFIXES and _path_of(name).name == parts[-1]:
+def _store_audio_member(name: str, content: IO[bytes], store: Path) -> None:
+    "Copy an archive's member into `store` if it is a sound file, dropping any hidden or `..` parts of its path."
+    parts = [part for part in _path_in_url(name).parts if part[0] not in "./"]
+    if parts and _path_in_url(name).suffix.lower() in AUDIO_SUFFIXES and _path_in_url(name).name == parts[-1]:
         with atomic_file(store.joinpath(*parts)) as file:
             shutil.copyfileobj(content, file)
 
 # %% ../../nbs/benchmarks/sounds.ipynb #2bbdba60
 class HostingError(InputError):
-    "No clip can be fetched, so there is no use in trying the next."
+    "A benchmark's hosting could not be fetched from, so there is no use in trying the next clip."
 
 
 @cache
-def _listed(repository: str) -> list[str]:
+def _hub_dataset_files(repository: str) -> list[str]:
     import huggingface_hub
 
     return sorted(huggingface_hub.list_repo_files(repository, repo_type="dataset"))
 
 
-def store_for(hosting: str | None) -> Path:
-    "The folder of the cache that keeps one hosting's sounds."
+def audio_cache_folder(hosting: str | None) -> Path:
+    "Return the folder in the cache that keeps the audio fetched from one benchmark's hosting."
     return cache_root() / "benchmarks" / digest(hosting)[:16]
 
 
-def _announce(bundle: HubFile, store: Path) -> None:
-    "Say how large a bundle is, and refuse if it would not fit both packed and unpacked."
+def _announce_bundle_download(bundle: HubFile, store: Path) -> None:
+    "Say how large an archive of audio is, and refuse if the disk has no room for it both packed and unpacked."
     size = None
     with suppress(InputError):  # if the hub cannot be reached, the download will say so
         size = bundle.size()
     if size:
-        check_room(
+        check_disk_space(
             f"{bundle.name}, with its sounds unpacked,", {hub_cache(): 0 if bundle.cached() else size, store: size}
         )
     notice(
@@ -109,35 +113,36 @@ def _announce(bundle: HubFile, store: Path) -> None:
     )
 
 # %% ../../nbs/benchmarks/sounds.ipynb #25af5e71
-def _marker(name: str, store: Path) -> Path:
-    "The file that says that a download has been unpacked."
+def _unpacked_marker(name: str, store: Path) -> Path:
+    "Return the path of the empty file that marks a download as unpacked."
     return store / f".{digest(name)[:16]}"
 
 
-def _to_fetch(repository: str, url: str, store: Path) -> tuple[list[str], bool]:
-    "The files that are still to be fetched for a clip, and whether they are its own and not bundles."
-    own = [name for name in _listed(repository) if PurePosixPath(name).name == _path_of(url).name]
-    archives = [name for name in _listed(repository) if name.endswith((".zip", ".tar", ".tar.gz", ".tgz"))]
-    names = own or archives or [name for name in _listed(repository) if name.endswith(".parquet")]
-    return [name for name in names if not _marker(name, store).exists()], bool(own)
+def _hub_files_to_fetch(repository: str, url: str, store: Path) -> tuple[list[str], bool]:
+    "Return the hub files still to be fetched for a clip, and whether they are the clip itself and not archives."
+    clip_files = [name for name in _hub_dataset_files(repository) if PurePosixPath(name).name == _path_in_url(url).name]
+    archives = [name for name in _hub_dataset_files(repository) if name.endswith((".zip", ".tar", ".tar.gz", ".tgz"))]
+    names = clip_files or archives or [name for name in _hub_dataset_files(repository) if name.endswith(".parquet")]
+    return [name for name in names if not _unpacked_marker(name, store).exists()], bool(clip_files)
 
 
-def _from_hub(repository: str, url: str, store: Path) -> None:
+def _fetch_audio_from_hub(repository: str, url: str, store: Path) -> None:
+    "Download a clip from a hub dataset into `store`, or else download and unpack all the dataset's archives."
     import huggingface_hub
 
-    names, own = _to_fetch(repository, url, store)
+    names, is_single_clip = _hub_files_to_fetch(repository, url, store)
     for name in names:
-        if not own:
-            _announce(HubFile(repository, name, kind="dataset"), store)
+        if not is_single_clip:
+            _announce_bundle_download(HubFile(repository, name, kind="dataset"), store)
         file = Path(huggingface_hub.hf_hub_download(repository, name, repo_type="dataset", tqdm_class=TextBar))
-        for member, content in [(name, BytesIO(file.read_bytes()))] if own else _members(file, name):
-            _keep(member, content, store)
-        with atomic_file(_marker(name, store)):
+        for member, content in [(name, BytesIO(file.read_bytes()))] if is_single_clip else _bundle_members(file, name):
+            _store_audio_member(member, content, store)
+        with atomic_file(_unpacked_marker(name, store)):
             pass
 
 # %% ../../nbs/benchmarks/sounds.ipynb #a458f0d0
-class Sounds:
-    "The audio of one benchmark."
+class BenchmarkAudio:
+    "Finds and reads one benchmark's audio: in a folder, in the cache, or on demand from the makers' hosting."
 
     @file_errors()
     def __init__(
@@ -153,50 +158,55 @@ class Sounds:
         if self.given and not self.given.is_dir():
             raise InputError(f"{self.given} is not a folder. Correct --audio.")
         self._named = defaultdict[str, set[PurePosixPath]](set)
-        for path in (_path_of(tidy(url)) for listed in benchmark.table.get("url", []) for url in as_list(listed)):
+        for path in (
+            _path_in_url(tidy_text(url)) for listed in benchmark.table.get("url", []) for url in as_list(listed)
+        ):
             self._named[path.stem].add(path)
         self.near = self.given or (benchmark.path and benchmark.path.parent / "audio")
         self._folder = cache(lambda folder: FilesByName(audio_files(folder)))
 
-    def _folders(self, url: str) -> int:
+    def _folders_to_match(self, url: str) -> int:
         "How many folders it takes to tell this clip from the benchmark's others."
-        own = _path_of(url)
-        others = {path.parent.parts for path in self._named[own.stem]} - {own.parent.parts}
+        clip_path = _path_in_url(url)
+        others = {path.parent.parts for path in self._named[clip_path.stem]} - {clip_path.parent.parts}
         return next(
             (
                 n
-                for n in range(len(own.parts))
-                if not any(n == 0 or each[-n:] == own.parent.parts[-n:] for each in others)
+                for n in range(len(clip_path.parts))
+                if not any(n == 0 or each[-n:] == clip_path.parent.parts[-n:] for each in others)
             ),
             0,
         )
 
     def _hosting(self, item: Item) -> tuple[str | None, Path]:
+        "Return where a question's audio is hosted, if anywhere, and the folder of the cache that keeps it."
         book = RULEBOOKS.get(item.row.get("bench", ""))
         hosting = self.hosting or (book and book.hosting) or None
-        return hosting, store_for(hosting)
+        return hosting, audio_cache_folder(hosting)
 
     def at_hand(self, item: Item, url: str) -> Path | None:
         "A clip's file, if it needs no download."
-        if (found := self.near and _find_file(self._folder(self.near), url, self._folders(url))) or self.given:
-            return found
-        if on_the_web(url):
-            return file if (file := self._kept(url)).is_file() else None
-        return _find_file(self._folder(self._hosting(item)[1]), url, self._folders(url))
+        if (
+            local_file := self.near and _find_file(self._folder(self.near), url, self._folders_to_match(url))
+        ) or self.given:
+            return local_file
+        if is_web_audio_url(url):
+            return file if (file := self._web_cache_path(url)).is_file() else None
+        return _find_file(self._folder(self._hosting(item)[1]), url, self._folders_to_match(url))
 
-    def _kept(self, url: str) -> Path:
-        return cache_root() / "benchmarks" / "web" / f"{digest(url)[:32]}{_path_of(url).suffix}"
+    def _web_cache_path(self, url: str) -> Path:
+        return cache_root() / "benchmarks" / "web" / f"{digest(url)[:32]}{_path_in_url(url).suffix}"
 
     def large_download(self, item: Item, url: str) -> str | None:
-        "What `file` would fetch for a clip, in words, if that is more than the clip itself."
+        "Describe the download that a clip needs if it comes only with all the benchmark's audio; else `None`."
         hosting, store = self._hosting(item)
-        if self.at_hand(item, url) or on_the_web(url) or self.given or not hosting:
+        if self.at_hand(item, url) or is_web_audio_url(url) or self.given or not hosting:
             return None
         size = "of unknown size"
         if hosting.startswith("hub:"):
             with suppress(Exception):  # if the hub cannot be asked, the download will say why
-                names, own = _to_fetch(hosting[4:], url, store)
-                if own or not names:
+                names, is_single_clip = _hub_files_to_fetch(hosting[4:], url, store)
+                if is_single_clip or not names:
                     return None
                 size = f"{sum(HubFile(hosting[4:], name, kind='dataset').size() or 0 for name in names) / 1e9:.1f} GB"
         return (
@@ -205,14 +215,14 @@ class Sounds:
 
     def file(self, item: Item, url: str) -> Path:
         "A clip's file, fetched if need be."
-        if found := self.at_hand(item, url):
-            return found
+        if local_file := self.at_hand(item, url):
+            return local_file
         hosting, store = self._hosting(item)
-        if on_the_web(url) and not self.given:
-            return download(url, self._kept(url), by_hand="--audio")
+        if is_web_audio_url(url) and not self.given:
+            return download(url, self._web_cache_path(url), by_hand="--audio")
         if hosting and not self.given:
             try:
-                _from_hub(hosting[4:], url, store) if hosting.startswith("hub:") else fetch(
+                _fetch_audio_from_hub(hosting[4:], url, store) if hosting.startswith("hub:") else fetch_archive(
                     Archive(hosting), store, "--audio"
                 )
             except Exception as error:  # the hub's client, three kinds of bundle and the disk each have their own
@@ -225,21 +235,25 @@ class Sounds:
                     f"The audio could not be fetched from {hosting}: {cause} Or name its folder with --audio."
                 ) from error
             self._folder.cache_clear()
-        if not (found := self.at_hand(item, url)):
+        if not (local_file := self.at_hand(item, url)):
             raise InputError(f"Its audio, {url!r}, was not found. Name the folder that holds it with --audio.")
-        return found
+        return local_file
 
     def clips(self, item: Item) -> list[Array]:
         "The samples of each of a question's clips."
         if not item.urls:
             raise InputError("It names no audio. Fill in its url.")
-        most = round(self.first * RATE) if self.first else None
-        found = []
+        most_samples = round(self.first * RATE) if self.first else None
+        waveforms = []
         for url in item.urls:
-            found.append(audible_part(read_audio(self.file(item, url), url, self.first, self.channel)[:most], url))
-            self.seconds[url] = len(found[-1]) / RATE
-            if is_silent(found[-1]) and not re.search("silen|no sound", f"{url} {item.row}", re.IGNORECASE):
+            waveforms.append(
+                checked_centred_audio(
+                    read_audio(self.file(item, url), url, self.first, self.channel)[:most_samples], url
+                )
+            )
+            self.seconds[url] = len(waveforms[-1]) / RATE
+            if is_silent(waveforms[-1]) and not re.search("silen|no sound", f"{url} {item.row}", re.IGNORECASE):
                 raise InputError(
                     f"Its audio, {url!r}, is silent. Replace it or, if that is meant, put silence in its name."
                 )
-        return found
+        return waveforms

@@ -9,14 +9,14 @@ __all__ = []
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from emotional_resonance.calibration.designs import LAYOUTS
+from emotional_resonance.calibration.designs import SIMULATED_DESIGNS
 from emotional_resonance.calibration.rates import Rates
 from emotional_resonance.calibration.routines import ROUTINES
 from emotional_resonance.report.blocks import Table
 
 # %% ../../nbs/calibration/claims.ipynb #e729a1c7
-class Printed(NamedTuple):
-    "Something that an analysis prints."
+class PrintedStatistic(NamedTuple):
+    "A verdict, p-value or interval that an analysis prints, and the routines that calibrate it."
 
     analysis: str
     what: str
@@ -24,58 +24,76 @@ class Printed(NamedTuple):
 
 
 PRINTED = [
-    Printed("hearing-test", "each layer's verdict, p-values and interval; leads over baselines", ("hearing", "marks")),
-    Printed("hearing-test", "the best layer's interval", ("best layer",)),
-    Printed("hearing-test", "the audit", ("audit",)),
-    Printed(
+    PrintedStatistic(
+        "hearing-test", "each layer's verdict, p-values and interval; leads over baselines", ("hearing", "marks")
+    ),
+    PrintedStatistic("hearing-test", "the best layer's interval", ("best layer",)),
+    PrintedStatistic("hearing-test", "the audit", ("audit",)),
+    PrintedStatistic(
         "hearing-test", "the same with --normalize-by, as in decode and transfer", ("normalised", "normalised by site")
     ),
-    Printed("hearing-test", "the same for features and baselines, which are scaled in the folds", ("standardised",)),
-    Printed("probe", "verdicts, p-values and intervals", ("probe of speakers", "probe")),
-    Printed("probe", "leads over baselines; the audit", ("hearing", "audit")),
-    Printed("decode", "p-values, intervals and leads", ("classes", "ratings", "hearing", "best layer")),
-    Printed("decode", "matched pairs, angles, moments and the audit", ("best layer", "angles", "moments", "audit")),
-    Printed("decode", "the same with --folds", ("own folds",)),
-    Printed("decode", "each speaker's verdict: sensitivity and specificity, as in a hearing test", ("speakers",)),
-    Printed("reference-test", "whether the best layer is above chance", ("references",)),
-    Printed("cka", "each interval", ("cka",)),
-    Printed("occlusion", "whether an answer rests on one part; each drop's interval", ("occlusion",)),
-    Printed("mode-test", "both verdicts, from intervals, corrected p-values and leads", ("hearing",)),
-    Printed(
+    PrintedStatistic(
+        "hearing-test", "the same for features and baselines, which are scaled in the folds", ("standardised",)
+    ),
+    PrintedStatistic("probe", "verdicts, p-values and intervals", ("probe of speakers", "probe")),
+    PrintedStatistic("probe", "leads over baselines; the audit", ("hearing", "audit")),
+    PrintedStatistic("decode", "p-values, intervals and leads", ("classes", "ratings", "hearing", "best layer")),
+    PrintedStatistic(
+        "decode", "matched pairs, angles, moments and the audit", ("best layer", "angles", "moments", "audit")
+    ),
+    PrintedStatistic("decode", "the same with --folds", ("own folds",)),
+    PrintedStatistic(
+        "decode", "each speaker's verdict: sensitivity and specificity, as in a hearing test", ("speakers",)
+    ),
+    PrintedStatistic("reference-test", "whether the best layer is above chance", ("references",)),
+    PrintedStatistic("cka", "each interval", ("cka",)),
+    PrintedStatistic("occlusion", "whether an answer rests on one part; each drop's interval", ("occlusion",)),
+    PrintedStatistic("mode-test", "both verdicts, from intervals, corrected p-values and leads", ("hearing",)),
+    PrintedStatistic(
         "thresholds", "thresholds, and whether two intervals overlap; each gap's interval", ("threshold", "hearing")
     ),
-    Printed("transfer", "each cell's verdict, p-value and interval", ("transfer, same groups", "transfer, new groups")),
-    Printed("transfer", "the same with three or more labels", ("transfer, many labels",)),
-    Printed("transfer", "the test against random directions", ("transfer, unrelated cues",)),
-    Printed("transfer", "starred angles", ("angles",)),
-    Printed("ask", "p-values, and intervals for AUC and accuracy", ("answers",)),
-    Printed("perturb", "which cues moved, and their intervals", ("audit",)),
-    Printed("evidence", "decodable, used and causal", ("hearing", "used", "steering")),
-    Printed("evidence", "a loss or a use gap; intervals for doses, erasing and patching", ("hearing", "audit")),
-    Printed("emotion-directions", "valid, from a held-out AUC and steering", ("hearing", "steering")),
-    Printed("influence", "shifts, each rung, and the neutral items", ("graded shifts", "random projector")),
-    Printed("influence", "moves, steering, and a valid direction", ("graded moves", "steering", "hearing")),
-    Printed("influence", "carries, with its share; whether a cue is reported", ("share", "cue reports")),
-    Printed("voice-evaluation", "intervals for accuracy, arousal AUC and gains", ("answers", "hearing")),
-    Printed("benchmark", "intervals for each arm, category and contrast; whether the sound helped", ("answers",)),
-    Printed("bench audit", "whether a deaf strategy beats chance", ("answers",)),
-    Printed("audit", "whether each property differs", ("audit",)),
-    Printed("compare", "one model's lead over another, and its paired test", ("hearing", "paired models", "ratings")),
-    Printed("pocket build", "intervals for its lessons, or its words", ("hearing", "classes")),
-    Printed("listening test", "the chance of guessing as well", ("listening",)),
+    PrintedStatistic(
+        "transfer", "each cell's verdict, p-value and interval", ("transfer, same groups", "transfer, new groups")
+    ),
+    PrintedStatistic("transfer", "the same with three or more labels", ("transfer, many labels",)),
+    PrintedStatistic("transfer", "the test against random directions", ("transfer, unrelated cues",)),
+    PrintedStatistic("transfer", "starred angles", ("angles",)),
+    PrintedStatistic("ask", "p-values, and intervals for AUC and accuracy", ("answers",)),
+    PrintedStatistic("perturb", "which cues moved, and their intervals", ("audit",)),
+    PrintedStatistic("evidence", "decodable, used and causal", ("hearing", "used", "steering")),
+    PrintedStatistic(
+        "evidence", "a loss or a use gap; intervals for doses, erasing and patching", ("hearing", "audit")
+    ),
+    PrintedStatistic("emotion-directions", "valid, from a held-out AUC and steering", ("hearing", "steering")),
+    PrintedStatistic("influence", "shifts, each rung, and the neutral items", ("graded shifts", "random projector")),
+    PrintedStatistic("influence", "moves, steering, and a valid direction", ("graded moves", "steering", "hearing")),
+    PrintedStatistic("influence", "carries, with its share; whether a cue is reported", ("share", "cue reports")),
+    PrintedStatistic("voice-evaluation", "intervals for accuracy, arousal AUC and gains", ("answers", "hearing")),
+    PrintedStatistic(
+        "benchmark", "intervals for each arm, category and contrast; whether the sound helped", ("answers",)
+    ),
+    PrintedStatistic("bench audit", "whether a deaf strategy beats chance", ("answers",)),
+    PrintedStatistic("audit", "whether each property differs", ("audit",)),
+    PrintedStatistic(
+        "compare", "one model's lead over another, and its paired test", ("hearing", "paired models", "ratings")
+    ),
+    PrintedStatistic("pocket build", "intervals for its lessons, or its words", ("hearing", "classes")),
+    PrintedStatistic("listening test", "the chance of guessing as well", ("listening",)),
 ]
 
 
 def printed_table() -> Table:
-    "The list, for the manual."
+    "Return the manual's table of what each analysis prints, and which routines calibrate it."
     return Table(["analysis", "prints", "routines"], [[*each[:2], "; ".join(each.routines)] for each in PRINTED])
 
 # %% ../../nbs/calibration/claims.ipynb #32b524e0
-def _share(rate: float | None) -> str:
+def _format_rate(rate: float | None) -> str:
+    "Format a rate as a percentage, or as a dash if it does not apply."
     return "–" if rate is None else f"{rate:.1%}"
 
 
-def _worst(pairs: Iterable[tuple[float | None, str]], lowest: bool) -> str:
+def _worst_rate_text(pairs: Iterable[tuple[float | None, str]], lowest: bool) -> str:
+    "Format the highest or `lowest` of some (rate, design) pairs, naming its design unless it is 0% or 100%."
     known = [(rate, design) for rate, design in pairs if rate is not None]
     if not known:
         return "–"
@@ -87,14 +105,28 @@ def summary_table(rates: list[Rates]) -> Table:
     "Each statement's worst rates, and its power or width on its first design."
     rows = []
     for routine, statement in dict.fromkeys((each.routine, each.statement) for each in rates):
-        own = [each for each in rates if (each.routine, each.statement) == (routine, statement)]
-        alarms = _worst(((each.false_alarms, each.design) for each in own), lowest=False)
-        coverage = _worst(((each.coverage, each.design) for each in own), lowest=True)
-        planted = _worst(((each.coverage_planted, each.design) for each in own), lowest=True)
-        first = f"width {own[0].width:.2f}" if own[0].width is not None else f"found {own[0].found:.0%}"
-        if own[0].width is None and own[0].found_strong is None:
-            first = f"rightly said {own[0].found:.0%}"
-        rows.append([f"{routine}: {statement}", len(own), alarms, coverage, planted, ROUTINES[routine].effect, first])
+        statement_rates = [each for each in rates if (each.routine, each.statement) == (routine, statement)]
+        alarms = _worst_rate_text(((each.false_alarms, each.design) for each in statement_rates), lowest=False)
+        coverage = _worst_rate_text(((each.coverage, each.design) for each in statement_rates), lowest=True)
+        planted = _worst_rate_text(((each.coverage_planted, each.design) for each in statement_rates), lowest=True)
+        power_or_width = (
+            f"width {statement_rates[0].width:.2f}"
+            if statement_rates[0].width is not None
+            else f"found {statement_rates[0].found:.0%}"
+        )
+        if statement_rates[0].width is None and statement_rates[0].found_strong is None:
+            power_or_width = f"rightly said {statement_rates[0].found:.0%}"
+        rows.append(
+            [
+                f"{routine}: {statement}",
+                len(statement_rates),
+                alarms,
+                coverage,
+                planted,
+                ROUTINES[routine].effect,
+                power_or_width,
+            ]
+        )
     header = [
         "statement",
         "designs",
@@ -108,16 +140,16 @@ def summary_table(rates: list[Rates]) -> Table:
 
 # %% ../../nbs/calibration/claims.ipynb #efc22d53
 def design_table(rates: list[Rates], design: str) -> Table:
-    "Every rate on one design."
+    "Return a table of every statement's false alarms, power, coverage and interval width on one design."
     rows = [
         [
             f"{each.routine}: {each.statement}",
-            *map(_share, (each.declined or None, each.false_alarms, each.found, each.found_strong)),
-            *map(_share, (each.coverage, each.coverage_planted)),
+            *map(_format_rate, (each.declined or None, each.false_alarms, each.found, each.found_strong)),
+            *map(_format_rate, (each.coverage, each.coverage_planted)),
             "–" if each.width is None else each.width,
         ]
         for each in rates
         if each.design == design
     ]
     header = ["statement", "declined", "false alarms", "found", "… if strong", "coverage", "… with the effect", "width"]
-    return Table(header, rows, folded=f"{design}: {LAYOUTS[design].about}")
+    return Table(header, rows, folded=f"{design}: {SIMULATED_DESIGNS[design].about}")

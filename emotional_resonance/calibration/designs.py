@@ -18,8 +18,8 @@ WIDTH = 8
 
 
 @dataclass(frozen=True)
-class Layout:
-    "The groups and labels of a made-up study."
+class SimulatedDesign:
+    "The groups and labels of a simulated study, which draws activations and ratings with a known effect."
 
     name: str
     about: str
@@ -47,19 +47,19 @@ class Layout:
     def nuisance(self, draw: np.random.Generator, width: int = WIDTH) -> Array:
         "What the groups add to each clip's state: their offsets, and their own label effects."
         offsets = 0.5 * draw.normal(size=(len(self.sizes), width))
-        own = self.own * draw.normal(size=(len(self.sizes), self.classes, width))
+        group_effects = self.own * draw.normal(size=(len(self.sizes), self.classes, width))
         if self.classes > 2 and self.own:  # each group also shows the shared pattern, as often backwards as not
-            own += self.own * draw.normal(size=(len(self.sizes), 1, 1)) * np.eye(self.classes, width)
-        return np.asarray(offsets[self.groups] + own[self.groups, self.labels])
+            group_effects += self.own * draw.normal(size=(len(self.sizes), 1, 1)) * np.eye(self.classes, width)
+        return np.asarray(offsets[self.groups] + group_effects[self.groups, self.labels])
 
     def cue(self, effect: float, width: int = WIDTH) -> Array:
-        "What an effect adds: every two labels lie `effect` apart."
+        "Return the (clip, width) signal that puts every two labels' means `effect` apart."
         if self.classes == 2:
             return np.asarray(effect * self.positive[:, None] * np.eye(1, width))
         return np.asarray(effect / 2**0.5 * np.eye(self.classes, width)[self.labels])
 
     def states(self, draw: np.random.Generator, effect: float, width: int = WIDTH) -> Array:
-        "A (clip, width) array."
+        "Draw (clip, width) activations: unit noise, the groups' nuisance, and a cue of size `effect`."
         noise = draw.normal(size=(len(self.groups), width))
         return np.asarray(noise + self.nuisance(draw, width) + self.cue(effect, width))
 
@@ -74,26 +74,34 @@ class Layout:
 # %% ../../nbs/calibration/designs.ipynb #c295f088
 _DOMINANT = (100,) + (4,) * 11
 
-LAYOUTS = {
+SIMULATED_DESIGNS = {
     layout.name: layout
     for layout in [
-        Layout("base", "12 groups of 12 clips, with two even labels"),
-        Layout("3 groups", "3 groups of 12", sizes=(12,) * 3, comparable=False),
-        Layout("7 groups", "7 groups of 12", sizes=(12,) * 7),
-        Layout("60 groups", "60 groups of 4", sizes=(4,) * 60),
-        Layout("dominant", "one group of 100, and 11 of 4", sizes=_DOMINANT, comparable=False),
-        Layout("11:1", "one clip in twelve is positive", one_in=12),
-        Layout("between", "each group holds one label", between=True),
-        Layout("own effects", "each group's labels differ in a way of its own, as large as the noise", own=0.7),
-        Layout("5 classes", "five labels, in 12 groups of 10", sizes=(10,) * 12, classes=5),
-        Layout("ratings", "a rating, half of whose variance lies between groups", only_for="ratings"),
-        Layout("position", "moments carry their position, and one label's clips are longer", only_for="moments"),
-        Layout("dominant, own", "a dominant group, and own effects", sizes=_DOMINANT, own=0.7, comparable=False),
-        Layout("11:1, own", "lopsided labels, and own effects", one_in=12, own=0.7),
-        Layout("5 classes, own", "five labels, and own effects", sizes=(10,) * 12, classes=5, own=0.7),
-        Layout(
+        SimulatedDesign("base", "12 groups of 12 clips, with two even labels"),
+        SimulatedDesign("3 groups", "3 groups of 12", sizes=(12,) * 3, comparable=False),
+        SimulatedDesign("7 groups", "7 groups of 12", sizes=(12,) * 7),
+        SimulatedDesign("60 groups", "60 groups of 4", sizes=(4,) * 60),
+        SimulatedDesign("dominant", "one group of 100, and 11 of 4", sizes=_DOMINANT, comparable=False),
+        SimulatedDesign("11:1", "one clip in twelve is positive", one_in=12),
+        SimulatedDesign("between", "each group holds one label", between=True),
+        SimulatedDesign(
+            "own effects", "each group's labels differ in a way of its own, as large as the noise", own=0.7
+        ),
+        SimulatedDesign("5 classes", "five labels, in 12 groups of 10", sizes=(10,) * 12, classes=5),
+        SimulatedDesign("ratings", "a rating, half of whose variance lies between groups", only_for="ratings"),
+        SimulatedDesign(
+            "position", "moments carry their position, and one label's clips are longer", only_for="moments"
+        ),
+        SimulatedDesign(
+            "dominant, own", "a dominant group, and own effects", sizes=_DOMINANT, own=0.7, comparable=False
+        ),
+        SimulatedDesign("11:1, own", "lopsided labels, and own effects", one_in=12, own=0.7),
+        SimulatedDesign("5 classes, own", "five labels, and own effects", sizes=(10,) * 12, classes=5, own=0.7),
+        SimulatedDesign(
             "40 speakers", "40 groups of 4, each with one label", sizes=(4,) * 40, between=True, only_for="speakers"
         ),
-        Layout("3:1, between", "3 of the 12 groups hold the positive label", one_in=4, between=True, comparable=False),
+        SimulatedDesign(
+            "3:1, between", "3 of the 12 groups hold the positive label", one_in=4, between=True, comparable=False
+        ),
     ]
 }

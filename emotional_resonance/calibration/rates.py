@@ -11,20 +11,27 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import binom
 
-from emotional_resonance.calibration.designs import LAYOUTS
-from emotional_resonance.calibration.routines import ROUTINES, Claim, Denial, Estimate, Routine, Said
+from emotional_resonance.calibration.designs import SIMULATED_DESIGNS
+from emotional_resonance.calibration.routines import (
+    ROUTINES,
+    EffectClaim,
+    EffectDenial,
+    IntervalEstimate,
+    Routine,
+    Statements,
+)
 
 # %% ../../nbs/calibration/rates.ipynb #27defc75
 RUNS = 1_000
 MOST_FALSE_ALARMS = 0.075  # at a nominal 5%
 LEAST_COVERAGE = 0.92  # at a nominal 95%
-LEAST_FOUND = 0.8  # of moderate effects on the base design, and of strong ones on any with comparable groups
-STRONG = 3  # times the moderate effect
+LEAST_POWER = 0.8  # of moderate effects on the base design, and of strong ones on any with comparable groups
+STRONG_EFFECT_FACTOR = 3  # times the moderate effect
 
 
 @dataclass(frozen=True)
 class Rates:
-    "What came of one statement on one design. A rate that does not apply to its kind is `None`."
+    "One statement's false-alarm rate, power and coverage on one design. A rate that does not apply is `None`."
 
     routine: str
     statement: str
@@ -40,86 +47,101 @@ class Rates:
     width: float | None = None  # the median, with the effect
 
 # %% ../../nbs/calibration/rates.ipynb #08df78cf
-def _coverage(estimates: list[Estimate], routine: Routine) -> float | None:
-    if not (given := [each.ends for each in estimates if each.ends]):
+def _coverage(estimates: list[IntervalEstimate], routine: Routine) -> float | None:
+    "Return the share of confidence intervals that hold the true value, which is taken from the mean estimate."
+    if not (intervals := [each.ends for each in estimates if each.ends]):
         return None
     truth = routine.truth(np.nanmean(np.array([each.value for each in estimates]), axis=0))
-    return float(np.mean([low <= truth <= high for low, high in given]))
+    return float(np.mean([low <= truth <= high for low, high in intervals]))
 
 
-def _share_made(runs: list[Said], statement: str) -> float:
-    return float(np.mean([each.made for run in runs if isinstance(each := run[statement], Claim | Denial)]))
+def _share_made(runs: list[Statements], statement: str) -> float:
+    "Return the share of simulated runs in which a claim or a denial was made."
+    return float(np.mean([each.made for run in runs if isinstance(each := run[statement], EffectClaim | EffectDenial)]))
 
 
-def _estimates(runs: list[Said], statement: str) -> list[Estimate]:
-    return [each for run in runs if isinstance(each := run[statement], Estimate)]
+def _estimates(runs: list[Statements], statement: str) -> list[IntervalEstimate]:
+    "Return one statement's estimate from each simulated run."
+    return [each for run in runs if isinstance(each := run[statement], IntervalEstimate)]
 
 # %% ../../nbs/calibration/rates.ipynb #ad183c61
-def _strong_runs(runs: int) -> int:
+def _strong_run_count(runs: int) -> int:
+    "Return how many runs to simulate with a strong effect: a twentieth of `runs`, and at least eight."
     return max(8, runs // 20)  # with fewer, a short run could not tell a test that never fires from bad luck
 
 
-def measure(name: str, design: str, runs: int = RUNS) -> list[Rates]:
-    "The rates of everything that one routine says, on one design."
-    routine, layout = ROUTINES[name], LAYOUTS[design]
+def measure_rates(name: str, design: str, runs: int = RUNS) -> list[Rates]:
+    "Simulate one routine on one design, and return each statement's false-alarm rate, power and coverage."
+    routine, simulated_design = ROUTINES[name], SIMULATED_DESIGNS[design]
     draw = np.random.default_rng([*f"{name} {design}".encode(), runs])
-    without = [routine.run(layout, draw, 0) for _ in range(runs if routine.has_null else 0)]
+    null_runs = [routine.run(simulated_design, draw, 0) for _ in range(runs if routine.has_null else 0)]
     planted_runs = runs if design == "base" or not routine.has_null else runs // 4
-    planted = [routine.run(layout, draw, routine.effect) for _ in range(planted_runs)]
-    has_claim = any(isinstance(each, Claim) for each in planted[0].values())
-    strong = [routine.run(layout, draw, STRONG * routine.effect) for _ in range(_strong_runs(runs) if has_claim else 0)]
+    planted = [routine.run(simulated_design, draw, routine.effect) for _ in range(planted_runs)]
+    has_claim = any(isinstance(each, EffectClaim) for each in planted[0].values())
+    strong = [
+        routine.run(simulated_design, draw, STRONG_EFFECT_FACTOR * routine.effect)
+        for _ in range(_strong_run_count(runs) if has_claim else 0)
+    ]
 
-    found = []
+    all_rates = []
     for statement, kind in planted[0].items():
         rates: dict[str, float | None]
-        if isinstance(kind, Claim):
-            declined = [each.declined for run in planted if isinstance(each := run[statement], Claim)]
-            rates = {"false_alarms": _share_made(without, statement), "found": _share_made(planted, statement)}
+        if isinstance(kind, EffectClaim):
+            declined = [each.declined for run in planted if isinstance(each := run[statement], EffectClaim)]
+            rates = {"false_alarms": _share_made(null_runs, statement), "found": _share_made(planted, statement)}
             rates["found_strong"] = _share_made(strong, statement)
-        elif isinstance(kind, Denial):
+        elif isinstance(kind, EffectDenial):
             declined = [False]
-            rates = {"false_alarms": _share_made(planted, statement), "found": _share_made(without, statement)}
+            rates = {"false_alarms": _share_made(planted, statement), "found": _share_made(null_runs, statement)}
         else:
             estimates = _estimates(planted, statement)
             declined = [not each.ends for each in estimates]
             widths = [np.ptp(each.ends) for each in estimates if each.ends]
-            rates = {"coverage": _coverage(_estimates(without, statement), routine)}
+            rates = {"coverage": _coverage(_estimates(null_runs, statement), routine)}
             rates["coverage_planted"] = _coverage(estimates, routine)
             rates["width"] = round(float(np.median(widths)), 3) if widths else None
-        found.append(Rates(name, statement, design, len(without), planted_runs, float(np.mean(declined)), **rates))
-    return found
+        all_rates.append(
+            Rates(name, statement, design, len(null_runs), planted_runs, float(np.mean(declined)), **rates)
+        )
+    return all_rates
 
 
-def cases() -> list[tuple[str, str]]:
+def calibration_cases() -> list[tuple[str, str]]:
     "Every routine, with each design that suits it."
     return [
-        (name, design) for name, routine in ROUTINES.items() for design in LAYOUTS if routine.suits(LAYOUTS[design])
+        (name, design)
+        for name, routine in ROUTINES.items()
+        for design in SIMULATED_DESIGNS
+        if routine.suits(SIMULATED_DESIGNS[design])
     ]
 
 # %% ../../nbs/calibration/rates.ipynb #074f0ac7
-def _too_often(share: float, most: float, runs: int) -> bool:
+def _exceeds_bound(share: float, most: float, runs: int) -> bool:
+    "Return whether a share exceeds `most`: outright in a full calibration, or by a binomial test in a shorter one."
     if runs < RUNS:
         return bool(binom.sf(round(share * runs) - 1, runs, most) < 0.001)
     return share > most + 1e-9
 
 
-def misses(rates: Rates) -> list[str]:
-    "The bounds that some rates fail to meet."
-    comparable = LAYOUTS[rates.design].comparable
+def failed_bounds(rates: Rates) -> list[str]:
+    "Describe each bound on false alarms, coverage, declining or power that some rates fail to meet."
+    comparable = SIMULATED_DESIGNS[rates.design].comparable
     is_denial = rates.found_strong is None
-    found = []
-    if rates.false_alarms and _too_often(
+    failures = []
+    if rates.false_alarms and _exceeds_bound(
         rates.false_alarms, MOST_FALSE_ALARMS, rates.planted_runs if is_denial else rates.runs
     ):
-        found.append(f"{rates.false_alarms:.1%} false alarms")
+        failures.append(f"{rates.false_alarms:.1%} false alarms")
     for coverage, runs in [(rates.coverage, rates.runs), (rates.coverage_planted, rates.planted_runs)]:
-        if coverage is not None and _too_often(1 - coverage, 1 - LEAST_COVERAGE, runs):
-            found.append(f"{coverage:.1%} coverage")
+        if coverage is not None and _exceeds_bound(1 - coverage, 1 - LEAST_COVERAGE, runs):
+            failures.append(f"{coverage:.1%} coverage")
     if comparable and rates.declined:
-        found.append(f"{rates.declined:.0%} declined")
+        failures.append(f"{rates.declined:.0%} declined")
     if rates.found is not None and rates.found_strong is not None:
-        if rates.design in ("base", "position") and _too_often(1 - rates.found, 1 - LEAST_FOUND, rates.planted_runs):
-            found.append(f"{rates.found:.0%} of moderate effects found")
-        if comparable and _too_often(1 - rates.found_strong, 1 - LEAST_FOUND, _strong_runs(rates.runs)):
-            found.append(f"{rates.found_strong:.0%} of strong effects found")
-    return [f"{rates.routine}, {rates.statement}, {rates.design}: {each}" for each in found]
+        if rates.design in ("base", "position") and _exceeds_bound(
+            1 - rates.found, 1 - LEAST_POWER, rates.planted_runs
+        ):
+            failures.append(f"{rates.found:.0%} of moderate effects found")
+        if comparable and _exceeds_bound(1 - rates.found_strong, 1 - LEAST_POWER, _strong_run_count(rates.runs)):
+            failures.append(f"{rates.found_strong:.0%} of strong effects found")
+    return [f"{rates.routine}, {rates.statement}, {rates.design}: {each}" for each in failures]

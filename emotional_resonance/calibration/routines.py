@@ -13,103 +13,132 @@ from functools import cache
 import numpy as np
 from scipy.stats import binomtest
 
-from emotional_resonance.analysis.comparisons import judged_lead
+from emotional_resonance.analysis.comparisons import lead_significance
 from emotional_resonance.analysis.score_layers import Activations, LayerScores, Validation, score_layers
-from emotional_resonance.benchmarks.exam import against_chance
-from emotional_resonance.calibration.designs import LAYOUTS, WIDTH, Layout
+from emotional_resonance.benchmarks.exam import compare_with_chance
+from emotional_resonance.calibration.designs import SIMULATED_DESIGNS, WIDTH, SimulatedDesign
 from emotional_resonance.core.files import Array, Figures
-from emotional_resonance.experiments.moved.graded import cue_report
+from emotional_resonance.experiments.moved.graded import score_cue_report
 from emotional_resonance.experiments.replication.reference_test import best_layer_test
 from emotional_resonance.experiments.uses.evidence import decodable_claim, used_claim
-from emotional_resonance.findings.by_group import by_group
+from emotional_resonance.findings.by_group import score_whole_groups
 from emotional_resonance.hearing_tests import deciding_p
 from emotional_resonance.probing import part_verdicts, score_part
-from emotional_resonance.stats.answers import choosing, ranking
+from emotional_resonance.stats.answers import score_choices, score_ranking
 from emotional_resonance.stats.causal import (
     FEARFUL,
     Shift,
     Trials,
-    beyond,
-    carrying_verdict,
-    causal_test,
-    heard_move,
-    heard_shift,
-    neutral_move,
-    plain_shift,
-    random_steps,
-    reliance,
+    audio_projection_test,
+    audio_shift_test,
+    erasure_verdict,
+    neutral_item_shift,
+    occlusion_reliance,
+    p_against_random_effects,
+    random_unit_directions,
     share_removed,
+    shift_by_intervals,
+    steering_test,
 )
-from emotional_resonance.stats.confounds import differs
-from emotional_resonance.stats.cross_validation import by_moment, cross_validate, layer_tests, standardised_within
-from emotional_resonance.stats.folds import NEVER_TESTED, bundled, bundled_folds, numbered_folds, split_recordings
+from emotional_resonance.stats.confounds import gap_differs
+from emotional_resonance.stats.cross_validation import (
+    cross_validate,
+    cross_validate_moments,
+    layer_tests,
+    standardise_within_levels,
+)
+from emotional_resonance.stats.folds import (
+    NEVER_TESTED,
+    bundle_numbers,
+    bundled_folds,
+    numbered_folds,
+    split_recordings,
+)
 from emotional_resonance.stats.geometry import (
-    alignments,
     angle_tests,
-    directions,
+    cka_with_intervals,
+    direction_with_noise,
     gram_matrices,
-    matched_pairs,
-    pointing,
+    mean_difference_directions,
+    score_level_matched_pairs,
 )
 from emotional_resonance.stats.intervals import (
     Score,
     auc_interval,
-    difference,
-    even_weights,
     gap_spread,
+    integer_codes,
+    label_balancing_weights,
     mean_interval,
-    numbered,
+    paired_difference,
     paired_gain,
 )
-from emotional_resonance.stats.layer_choice import Candidate, choose_layers
-from emotional_resonance.stats.metrics import Marks, verdict
-from emotional_resonance.stats.permutation import ALPHA, Null, null_for
+from emotional_resonance.stats.layer_choice import LayerCandidate, choose_layers
+from emotional_resonance.stats.metrics import Marks, score_verdict
+from emotional_resonance.stats.permutation import ALPHA, GroupedNull, permutation_null
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Ridge, Standardised
 from emotional_resonance.stats.psychometric import fit_threshold
 from emotional_resonance.stats.splits import TrainTestSplit, share_to_test
 from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
-from emotional_resonance.stats.transfer import Cell, Condition, add_verdicts, carried, carried_classes
+from emotional_resonance.stats.transfer import (
+    Condition,
+    TransferScore,
+    add_verdicts,
+    class_transfer_cells,
+    two_label_transfer_cells,
+)
 
 # %% ../../nbs/calibration/routines.ipynb #2331c123
 @dataclass(frozen=True)
-class Claim:
+class EffectClaim:
+    "Whether one simulated run claimed that there is an effect. Without one, that is a false alarm."
+
     made: bool
     declined: bool = False  # the result said that this design cannot be tested
 
 
 @dataclass(frozen=True)
-class Denial:
+class EffectDenial:
+    "Whether one simulated run claimed that there is no effect. With one, that is a false alarm."
+
     made: bool
 
 
 @dataclass(frozen=True)
-class Estimate:
+class IntervalEstimate:
+    "One simulated run's estimate and the ends of its confidence interval, whose coverage is counted."
+
     value: float | Array | None
     ends: list[float] | None
 
 
-Said = dict[str, Claim | Denial | Estimate]
+Statements = dict[str, EffectClaim | EffectDenial | IntervalEstimate]
 Draw = np.random.Generator
 _MARKS = Marks(0.75, 0.9)
 _SMALLEST_EFFECT = 0.15
 
 
-def _significant(p: float | None, null: Null) -> Claim:
-    return Claim(p is not None and p <= ALPHA, declined=bool(null.untestable))
+def _claim_if_significant(p: float | None, null: GroupedNull) -> EffectClaim:
+    "Claim an effect if a p-value is significant, and mark the claim as declined if the null is untestable."
+    return EffectClaim(p is not None and p <= ALPHA, declined=bool(null.untestable))
 
 
-def _above(ends: list[float] | None, chance: float) -> Claim:
-    return Claim(ends is not None and ends[0] > chance, declined=ends is None)
+def _claim_if_above_chance(ends: list[float] | None, chance: float) -> EffectClaim:
+    "Claim an effect if a confidence interval lies above chance, and mark the claim as declined if there is none."
+    return EffectClaim(ends is not None and ends[0] > chance, declined=ends is None)
 
 
 @cache
-def _nulls(layout: Layout, permutations: int) -> list[Null]:
-    "Twenty nulls with different seeds, which the runs share."
-    return [null_for(layout.labels, layout.groups, permutations, seed) for seed in range(20)]
+def _shared_nulls(layout: SimulatedDesign, permutations: int) -> list[GroupedNull]:
+    "Return twenty permutation nulls with different seeds, which the simulated runs of a design share."
+    return [permutation_null(layout.labels, layout.groups, permutations, seed) for seed in range(20)]
 
 # %% ../../nbs/calibration/routines.ipynb #793f756d
 def _two_label_scores(
-    layout: Layout, detector: Detector, null: Null, layers: Sequence[Array], baseline: Array | None = None
+    layout: SimulatedDesign,
+    detector: Detector,
+    null: GroupedNull,
+    layers: Sequence[Array],
+    baseline: Array | None = None,
 ) -> LayerScores[Score, Score]:
     "Score some layers as a hearing test does. They are called `0`, `1` and so on, and the baseline `deaf`."
     task = TwoLabels(layout.positive, layout.groups)
@@ -118,7 +147,7 @@ def _two_label_scores(
         return task.figures(outputs[:, 0])
 
     return score_layers(
-        Validation(task, detector, null, bundled(layout.groups)),
+        Validation(task, detector, null, bundle_numbers(layout.groups)),
         [Activations(str(at), states) for at, states in enumerate(layers)],
         [] if baseline is None else [Activations("deaf", baseline)],
         primary="0",
@@ -127,257 +156,306 @@ def _two_label_scores(
     )
 
 
-def hearing(layout: Layout, draw: Draw, effect: float) -> Said:
-    null = _nulls(layout, 99)[draw.integers(20)]
+def simulate_hearing_test(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a hearing test of two layers and a baseline, and return its claims and confidence intervals."
+    null = _shared_nulls(layout, 99)[draw.integers(20)]
     states, noise = layout.states(draw, effect), layout.states(draw, 0)
     layer_scores = _two_label_scores(layout, DifferenceOfMeans(), null, [states, 0.8 * states + 0.6 * noise], noise)
-    found: Figures = {**layer_scores.layers["0"], **layer_scores.tests["0"], "versus": {}}
+    score: Figures = {**layer_scores.layers["0"], **layer_scores.tests["0"], "versus": {}}
     tests, scores, lead = layer_scores.tests.values(), layer_scores.outputs["0"][:, 0], layer_scores.leads["0"]["deaf"]
-    ranked = auc_interval(np.c_[-scores, scores], layout.labels, layout.groups, fitted=True)
-    card = decodable_claim(found, _SMALLEST_EFFECT)["verdict"]
-    marked = verdict(found, Marks(0.5, 0.6), deciding_p(found, True, null), null.enough_groups)
+    auc_ends = auc_interval(np.c_[-scores, scores], layout.labels, layout.groups, fitted=True)
+    decodable = decodable_claim(score, _SMALLEST_EFFECT)["verdict"]
+    grade = score_verdict(score, Marks(0.5, 0.6), deciding_p(score, True, null), null.enough_groups)
     return {
-        "p": _significant(found["p_value"], null),
-        "p corrected, any layer": _significant(min(test["p_corrected"] or 1 for test in tests), null),
-        "pass or usable": Claim(marked not in ("fail", "unclear"), not null.enough_groups),
-        "decodable: yes": Claim(card == "yes", bool(null.untestable)),
-        "decodable: no": Denial(card == "no"),
-        "accuracy": Estimate(found["accuracy"], found["interval"]),
-        "balanced accuracy": Estimate(found["balanced_accuracy"], found["balanced_interval"]),
-        "held-out AUC": Estimate(found["auc"], ranked),
-        "lead over a baseline": Estimate(lead["difference"], lead["interval"]),
+        "p": _claim_if_significant(score["p_value"], null),
+        "p corrected, any layer": _claim_if_significant(min(test["p_corrected"] or 1 for test in tests), null),
+        "pass or usable": EffectClaim(grade not in ("fail", "unclear"), not null.enough_groups),
+        "decodable: yes": EffectClaim(decodable == "yes", bool(null.untestable)),
+        "decodable: no": EffectDenial(decodable == "no"),
+        "accuracy": IntervalEstimate(score["accuracy"], score["interval"]),
+        "balanced accuracy": IntervalEstimate(score["balanced_accuracy"], score["balanced_interval"]),
+        "held-out AUC": IntervalEstimate(score["auc"], auc_ends),
+        "lead over a baseline": IntervalEstimate(lead["difference"], lead["interval"]),
     }
 
 
-def marks(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_pass_marks(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a verdict by the pass marks that rests on a confidence interval, with no permutation test."
     task = TwoLabels(layout.positive, layout.groups)
-    found = task.figures(cross_validate(DifferenceOfMeans(), task, layout.states(draw, effect)).scores)
-    enough_groups = _nulls(layout, 99)[0].enough_groups
-    marked = verdict(found, _MARKS, None, enough_groups)
+    score = task.figures(cross_validate(DifferenceOfMeans(), task, layout.states(draw, effect)).scores)
+    enough_groups = _shared_nulls(layout, 99)[0].enough_groups
+    grade = score_verdict(score, _MARKS, None, enough_groups)
     return {
-        "pass or usable, with no p": Claim(marked not in ("fail", "unclear"), not enough_groups),
-        "fail": Denial(marked == "fail"),
+        "pass or usable, with no p": EffectClaim(grade not in ("fail", "unclear"), not enough_groups),
+        "fail": EffectDenial(grade == "fail"),
     }
 
 # %% ../../nbs/calibration/routines.ipynb #ec582ec6
-def _one_layer_claims(layout: Layout, detector: Detector, null: Null, states: Array) -> Said:
+def _one_layer_claims(layout: SimulatedDesign, detector: Detector, null: GroupedNull, states: Array) -> Statements:
+    "Score one layer, and return its permutation test's claim and its balanced accuracy's interval."
     scores = _two_label_scores(layout, detector, null, [states])
     return {
-        "p": _significant(scores.tests["0"]["p_value"], null),
-        "balanced accuracy": Estimate(scores.layers["0"]["balanced_accuracy"], scores.layers["0"]["balanced_interval"]),
+        "p": _claim_if_significant(scores.tests["0"]["p_value"], null),
+        "balanced accuracy": IntervalEstimate(
+            scores.layers["0"]["balanced_accuracy"], scores.layers["0"]["balanced_interval"]
+        ),
     }
 
 
-def normalised(layout: Layout, draw: Draw, effect: float) -> Said:
-    null = _nulls(layout, 99)[draw.integers(20)]
+def simulate_speaker_normalising(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a hearing test on activations that have a gain for each group and are standardised within groups."
+    null = _shared_nulls(layout, 99)[draw.integers(20)]
     gains = draw.lognormal(size=(len(layout.sizes), WIDTH))[layout.groups]
-    states = standardised_within(gains * layout.states(draw, effect), layout.groups)
+    states = standardise_within_levels(gains * layout.states(draw, effect), layout.groups)
     return _one_layer_claims(layout, DifferenceOfMeans(), null, states)
 
 # %% ../../nbs/calibration/routines.ipynb #6cf16fde
-def standardised(layout: Layout, draw: Draw, effect: float) -> Said:
-    null, states = _nulls(layout, 99)[draw.integers(20)], layout.states(draw, effect) * 10.0 ** np.arange(WIDTH)
+def simulate_feature_scaling(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a hearing test on features of very different scales, which are standardised inside each fold."
+    null, states = _shared_nulls(layout, 99)[draw.integers(20)], layout.states(draw, effect) * 10.0 ** np.arange(WIDTH)
     return _one_layer_claims(layout, Standardised(DifferenceOfMeans()), null, states)
 
 
-def normalised_by_site(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_site_normalising(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a permutation test on activations normalised within sites that lie on both sides of a fold."
     task = TwoLabels(layout.positive, layout.groups)
     task.levels = layout.groups // 4
-    null = _nulls(layout, 39)[draw.integers(20)]
-    states = standardised_within(layout.states(draw, 0, 160) + layout.cue(effect, 1), task.levels)
+    null = _shared_nulls(layout, 39)[draw.integers(20)]
+    states = standardise_within_levels(layout.states(draw, 0, 160) + layout.cue(effect, 1), task.levels)
     decoded = cross_validate(Ridge(), task, states, numbered_folds(layout.groups % 4), null.labellings == 1)
-    return {"p": _significant(null.test(decoded.null[None])[0]["p_value"], null)}
+    return {"p": _claim_if_significant(null.test(decoded.null[None])[0]["p_value"], null)}
 
 # %% ../../nbs/calibration/routines.ipynb #355fc9dc
-def probe(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_probe_of_clips(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a probe that holds out single clips. With no effect, the groups are made easy to recognise."
     recordings = np.arange(len(layout.groups))
     states = layout.states(draw, effect)
     if not effect:
         states += 4 * layout.nuisance(draw)
-    return _probed(layout, draw, states, recordings)
+    return _probe_statements(layout, draw, states, recordings)
 
 
-def probe_of_speakers(layout: Layout, draw: Draw, effect: float) -> Said:
-    return _probed(layout, draw, layout.states(draw, effect), layout.groups)
+def simulate_probe_of_speakers(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a probe that holds out whole groups."
+    return _probe_statements(layout, draw, layout.states(draw, effect), layout.groups)
 
 
-def _probed(layout: Layout, draw: Draw, states: Array, kept_whole: Array) -> Said:
+def _probe_statements(layout: SimulatedDesign, draw: Draw, states: Array, kept_whole: Array) -> Statements:
+    "Run a probe on a random train/test split, and return its two claims and its balanced accuracy's interval."
     test = split_recordings(layout.labels, kept_whole, share_to_test(kept_whole, 0.3), int(draw.integers(2**31)))
     split = TrainTestSplit(layout.positive, np.where(test, "test", "train"), kept_whole, layout.groups, permutations=99)
     layers = [Activations("encoder", states)]
     scores = score_part(split, "test", layers, [], primary="encoder", seed=int(draw.integers(2**31)))
-    found = part_verdicts(split, "test", scores, _MARKS, "encoder")["encoder"]
+    score = part_verdicts(split, "test", scores, _MARKS, "encoder")["encoder"]
     return {
-        "p": Claim((found["p_value"] or 1) <= ALPHA),
-        "pass or usable": Claim(found["verdict"] not in ("fail", "unclear")),
-        "balanced accuracy": Estimate(found["balanced_accuracy"], found["balanced_interval"]),
+        "p": EffectClaim((score["p_value"] or 1) <= ALPHA),
+        "pass or usable": EffectClaim(score["verdict"] not in ("fail", "unclear")),
+        "balanced accuracy": IntervalEstimate(score["balanced_accuracy"], score["balanced_interval"]),
     }
 
 # %% ../../nbs/calibration/routines.ipynb #1e5ef926
-def classes(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_class_decoding(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate decoding classes with a ridge probe, and return its test's claim and balanced accuracy's interval."
     task = Classes(layout.labels, layout.groups)
-    null = _nulls(layout, 39)[draw.integers(20)]
+    null = _shared_nulls(layout, 39)[draw.integers(20)]
     decoded = cross_validate(Ridge(), task, layout.states(draw, effect), bundled_folds(task.groups), null.labellings)
-    found = task.figures(decoded.outputs)
+    score = task.figures(decoded.outputs)
     return {
-        "p": _significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
-        "balanced accuracy": Estimate(found["balanced_accuracy"], found["interval"]),
+        "p": _claim_if_significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
+        "balanced accuracy": IntervalEstimate(score["balanced_accuracy"], score["interval"]),
     }
 
 
-def best_layer(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_best_layer(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate choosing a layer by nested cross-validation, and return its overall and matched-pair intervals."
     task = Classes(layout.labels, layout.groups)
     layers = {
         name: cross_validate(Ridge(), task, layout.states(draw, effect), bundled_folds(task.groups))
         for name in ("one", "two")
     }
-    candidates = {name: Candidate(each.inside, each.outputs) for name, each in layers.items()}
-    outputs, _ = choose_layers(candidates, bundled(layout.groups))
-    found = task.figures(outputs)
-    pairs = matched_pairs(task, draw.normal(0, 0.5, len(outputs)), outputs, {}, ["one", "two"])
+    candidates = {name: LayerCandidate(each.inside, each.outputs) for name, each in layers.items()}
+    outputs, _ = choose_layers(candidates, bundle_numbers(layout.groups))
+    score = task.figures(outputs)
+    pairs = score_level_matched_pairs(task, draw.normal(0, 0.5, len(outputs)), outputs, {}, ["one", "two"])
     return {
-        "balanced accuracy": Estimate(found["balanced_accuracy"], found["interval"]),
-        "matched pairs": Estimate(pairs[0]["accuracy"], pairs[0]["interval"]) if pairs else Estimate(np.nan, None),
+        "balanced accuracy": IntervalEstimate(score["balanced_accuracy"], score["interval"]),
+        "matched pairs": IntervalEstimate(pairs[0]["accuracy"], pairs[0]["interval"])
+        if pairs
+        else IntervalEstimate(np.nan, None),
     }
 
 # %% ../../nbs/calibration/routines.ipynb #f8f5205b
-def _under_folds(layout: Layout, draw: Draw, effect: float, numbers: Array) -> tuple[Claim, Estimate]:
+def _decode_with_fold_numbers(
+    layout: SimulatedDesign, draw: Draw, effect: float, numbers: Array
+) -> tuple[EffectClaim, IntervalEstimate]:
+    "Decode simulated classes under given folds, and return the test's claim and the balanced accuracy's interval."
     task, tested = Classes(layout.labels, layout.groups), numbers != NEVER_TESTED
-    null = _nulls(layout, 39)[draw.integers(20)]
+    null = _shared_nulls(layout, 39)[draw.integers(20)]
     decoded = cross_validate(Ridge(), task, layout.states(draw, effect), numbered_folds(numbers), null.labellings)
     decoded = replace(decoded, outputs=decoded.outputs[tested])
-    scored = Classes(layout.labels[tested], layout.groups[tested])
-    found = scored.figures(decoded.outputs)
-    p = layer_tests(scored, null, [decoded])[0]["p_value"]
-    return _significant(p, null), Estimate(found["balanced_accuracy"], found["interval"])
+    tested_task = Classes(layout.labels[tested], layout.groups[tested])
+    score = tested_task.figures(decoded.outputs)
+    p = layer_tests(tested_task, null, [decoded])[0]["p_value"]
+    return _claim_if_significant(p, null), IntervalEstimate(score["balanced_accuracy"], score["interval"])
 
 
-def own_folds(layout: Layout, draw: Draw, effect: float) -> Said:
-    said: Said = {}
+def simulate_user_folds(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate decoding under a user's own folds: three folds, splits between groups, and a split within them."
+    statements: Statements = {}
     for name, numbers in [
         ("three folds", layout.groups % 3),
         ("a split", np.where(layout.groups < 7, 0, NEVER_TESTED)),
         ("a split within groups", np.where(draw.permutation(len(layout.groups)) % 2 == 0, 0, NEVER_TESTED)),
     ]:
-        said[f"{name}: p"], said[f"{name}: balanced accuracy"] = _under_folds(layout, draw, effect, numbers)
-    _, estimate = _under_folds(layout, draw, effect, np.where(layout.groups < 4, 0, NEVER_TESTED))
-    return said | {"a split that tests four groups: balanced accuracy": estimate}
+        statements[f"{name}: p"], statements[f"{name}: balanced accuracy"] = _decode_with_fold_numbers(
+            layout, draw, effect, numbers
+        )
+    _, estimate = _decode_with_fold_numbers(layout, draw, effect, np.where(layout.groups < 4, 0, NEVER_TESTED))
+    return statements | {"a split that tests four groups: balanced accuracy": estimate}
 
 # %% ../../nbs/calibration/routines.ipynb #de043c5f
-def paired_models(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_paired_models(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate the paired comparison of two models on the same clips, where one's cue is stronger by `effect`."
     task, shared, right = Classes(layout.labels, layout.groups), layout.states(draw, 0), []
-    for own in (0.75 + effect, 0.75):
-        states = (shared + layout.states(draw, 0)) / 2**0.5 + layout.cue(own)
+    for cue_size in (0.75 + effect, 0.75):
+        states = (shared + layout.states(draw, 0)) / 2**0.5 + layout.cue(cue_size)
         outputs = cross_validate(DifferenceOfMeans(), task, states, bundled_folds(task.groups)).outputs
         right.append(outputs.argmax(axis=1) == layout.labels)
     gain, spread = paired_gain(right[0], right[1], layout.groups, layout.labels)
-    ends, _, verdict = judged_lead(gain, spread, claims=1)
-    return {"ahead or behind": Claim(verdict != "unclear", ends is None), "lead": Estimate(gain, ends)}
+    ends, _, verdict = lead_significance(gain, spread, claims=1)
+    return {"ahead or behind": EffectClaim(verdict != "unclear", ends is None), "lead": IntervalEstimate(gain, ends)}
 
 
-def speakers(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_group_verdicts(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate classifying whole speakers, and return the intervals of sensitivity and specificity."
     task = TwoLabels(layout.positive, layout.groups)
     scores = cross_validate(DifferenceOfMeans(), task, layout.states(draw, effect)).scores
-    found = by_group(np.outer(scores, [-1, 1]), layout.labels, layout.groups, ["negative", "positive"])
-    assert found
-    rates = {"sensitivity": found["sensitivity"]["positive"], "specificity": found["specificity"]["positive"]}
-    return {name: Estimate(rate["right"] / rate["of"], rate["interval"]) for name, rate in rates.items()}
+    group_scores = score_whole_groups(np.outer(scores, [-1, 1]), layout.labels, layout.groups, ["negative", "positive"])
+    assert group_scores
+    rates = {
+        "sensitivity": group_scores["sensitivity"]["positive"],
+        "specificity": group_scores["specificity"]["positive"],
+    }
+    return {name: IntervalEstimate(rate["right"] / rate["of"], rate["interval"]) for name, rate in rates.items()}
 
 # %% ../../nbs/calibration/routines.ipynb #76cb8553
-def references(layout: Layout, draw: Draw, effect: float) -> Said:
-    null, start = _nulls(layout, 99)[draw.integers(20)], draw.normal(0, 0.5, WIDTH)
+def simulate_reference_test(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate the reference test's claim that the better of two layers is above chance."
+    null, start = _shared_nulls(layout, 99)[draw.integers(20)], draw.normal(0, 0.5, WIDTH)
     layers = [layout.states(draw, effect) - layout.cue(effect).mean(axis=0) - start for _ in range(2)]
     tested, is_above = best_layer_test(layers, Classes(layout.labels, layout.groups), null)
-    return {"above chance": Claim(is_above and (tested["p_value"] or 1) <= ALPHA, bool(null.untestable))}
+    return {"above chance": EffectClaim(is_above and (tested["p_value"] or 1) <= ALPHA, bool(null.untestable))}
 
 
-def cka(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_cka(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate two layers whose shared part has the size `effect`, and return their CKA's confidence interval."
     shared = effect * layout.states(draw, 0)
-    found = alignments(gram_matrices(shared + layout.states(draw, 0) for _ in range(2)), layout.groups)
-    return {"CKA": Estimate(found.values[0, 1], [found.low[0, 1], found.high[0, 1]])}
+    similarity = cka_with_intervals(gram_matrices(shared + layout.states(draw, 0) for _ in range(2)), layout.groups)
+    return {"CKA": IntervalEstimate(similarity.values[0, 1], [similarity.low[0, 1], similarity.high[0, 1]])}
 
 
-def occlusion(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_occlusion(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate occlusion drops, and return the claim that an answer rests on one part, and that part's interval."
     drops = 0.5 * layout.states(draw, 0) + 1 + (1 + effect) * np.eye(1, WIDTH)
-    found = reliance(drops, layout.groups, answers=1)
-    drop = found["drops"][0]
-    return {"rests on": Claim(found["rests_on"] is not None), "drop": Estimate(drop["mean"], drop["interval"])}
+    part_drops = occlusion_reliance(drops, layout.groups, answers=1)
+    drop = part_drops["drops"][0]
+    return {
+        "rests on": EffectClaim(part_drops["rests_on"] is not None),
+        "drop": IntervalEstimate(drop["mean"], drop["interval"]),
+    }
 
 # %% ../../nbs/calibration/routines.ipynb #5ef99b0b
-def ratings(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_rating_decoding(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate decoding a rating, and return its test's claim and the intervals of its correlation and its lead."
     truth, count = layout.ratings(draw), len(layout.sizes)
     slopes = effect * np.eye(1, WIDTH) + layout.own * draw.normal(size=(count, WIDTH))[layout.groups]
     states = truth[:, None] * slopes + draw.normal(size=(len(truth), WIDTH))
     states += 0.5 * draw.normal(size=(count, WIDTH))[layout.groups]
     task = Ratings(truth, layout.groups)
-    null = null_for(truth, layout.groups, 39, int(draw.integers(2**31)))
+    null = permutation_null(truth, layout.groups, 39, int(draw.integers(2**31)))
     decoded = cross_validate(Ridge(), task, states, bundled_folds(task.groups), null.labellings)
-    found = task.figures(decoded.outputs)
+    score = task.figures(decoded.outputs)
     lead = task.lead(decoded.outputs, states[:, :2].sum(axis=1, keepdims=True))
     return {
-        "p": _significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
-        "correlation": Estimate(found["correlation"], found["interval"]),
-        "lead over a baseline": Estimate(lead["difference"], lead["interval"]),
+        "p": _claim_if_significant(layer_tests(task, null, [decoded])[0]["p_value"], null),
+        "correlation": IntervalEstimate(score["correlation"], score["interval"]),
+        "lead over a baseline": IntervalEstimate(lead["difference"], lead["interval"]),
     }
 
 
-def moments(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_moment_decoding(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate decoding each moment, where activations show their position and one label's clips are longer."
     positions = draw.normal(0, 5, (3, WIDTH))
     states = np.stack([layout.states(draw, effect) + position for position in positions], axis=1)
-    _, found = by_moment(Ridge(), Classes(layout.labels, layout.groups), states, whole=2 + layout.labels)
+    _, moment_scores = cross_validate_moments(
+        Ridge(), Classes(layout.labels, layout.groups), states, whole=2 + layout.labels
+    )
     return {
-        "the last moment is above chance": _above(found["intervals"][-1], 0.5),
-        "a moment alone": Estimate(found["alone"][-1], found["intervals"][-1]),
+        "the last moment is above chance": _claim_if_above_chance(moment_scores["intervals"][-1], 0.5),
+        "a moment alone": IntervalEstimate(moment_scores["alone"][-1], moment_scores["intervals"][-1]),
     }
 
 # %% ../../nbs/calibration/routines.ipynb #1a59078a
-def _tested_cell(source: Condition, target: Condition) -> Cell:
-    cells = (carried if source.truth.dtype == bool else carried_classes)(DifferenceOfMeans(), source, [target])
+def _tested_cell(source: Condition, target: Condition) -> TransferScore:
+    "Return the transfer cell, with its verdict, of a difference-of-means probe from one condition to another."
+    cells = (two_label_transfer_cells if source.truth.dtype == bool else class_transfer_cells)(
+        DifferenceOfMeans(), source, [target]
+    )
     add_verdicts(cells, DifferenceOfMeans(), [source], [target])
     return cells[0]
 
 
-def _transfer(layout: Layout, source: Array, target: Array, first_group: int = 0) -> tuple[Claim, Estimate]:
+def _transfer_statements(
+    layout: SimulatedDesign, source: Array, target: Array, first_group: int = 0
+) -> tuple[EffectClaim, IntervalEstimate]:
+    "Return a two-label transfer's claim and its AUC's interval. The target's groups count from `first_group`."
     tested = Condition(target, layout.positive, layout.groups + first_group)
     cell = _tested_cell(Condition(source, layout.positive, layout.groups), tested)
-    return Claim(cell["verdict"] != "unclear"), Estimate(cell["auc"], cell["interval"])
+    return EffectClaim(cell["verdict"] != "unclear"), IntervalEstimate(cell["auc"], cell["interval"])
 
 
-def transfer_to_same_groups(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_same_group_transfer(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a transfer between two conditions that share their groups, where the target always has a cue."
     source, target = draw.normal(size=(2, len(layout.groups), WIDTH)) + layout.nuisance(draw)
-    claim, estimate = _transfer(layout, source + layout.cue(effect), target + layout.cue(effect or 3))
+    claim, estimate = _transfer_statements(layout, source + layout.cue(effect), target + layout.cue(effect or 3))
     return {"carries or reversed": claim, "AUC": estimate}
 
 
-def transfer_to_new_groups(layout: Layout, draw: Draw, effect: float) -> Said:
-    maybe = layout.states(draw, effect)
-    clear = layout.states(draw, effect or 3)
-    onto, estimate = _transfer(layout, maybe, clear, first_group=100)
-    return {"onto a clear cue": onto, "from a clear cue": _transfer(layout, clear, maybe, 100)[0], "AUC": estimate}
+def simulate_new_group_transfer(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate transfer both ways between conditions with different groups, one of which always has a cue."
+    cue_if_effect = layout.states(draw, effect)
+    cue_always = layout.states(draw, effect or 3)
+    onto, estimate = _transfer_statements(layout, cue_if_effect, cue_always, first_group=100)
+    return {
+        "onto a clear cue": onto,
+        "from a clear cue": _transfer_statements(layout, cue_always, cue_if_effect, 100)[0],
+        "AUC": estimate,
+    }
 
 # %% ../../nbs/calibration/routines.ipynb #be0d1992
-def class_transfer(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_class_transfer(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate transfer of three or more classes to and from a condition that always has a cue."
     labels = (
         layout.labels
         if layout.classes > 2
         else np.where(layout.positive, 1, 2 * (np.arange(len(layout.groups)) // 2 % 2))
     )
     cue = np.eye(labels.max() + 1, WIDTH)[labels] / 2**0.5
-    maybe = Condition(layout.states(draw, 0) + effect * cue, labels, layout.groups)
-    same = Condition(layout.states(draw, 0) + (effect or 3) * cue, labels, layout.groups)
-    new = replace(same, groups=layout.groups + 100)
+    cue_if_effect = Condition(layout.states(draw, 0) + effect * cue, labels, layout.groups)
+    same_groups = Condition(layout.states(draw, 0) + (effect or 3) * cue, labels, layout.groups)
+    new_groups = replace(same_groups, groups=layout.groups + 100)
     cells = {
-        "onto a clear cue": _tested_cell(maybe, new),
-        "onto the same groups": _tested_cell(maybe, same),
-        "from a clear cue": _tested_cell(new, maybe),
+        "onto a clear cue": _tested_cell(cue_if_effect, new_groups),
+        "onto the same groups": _tested_cell(cue_if_effect, same_groups),
+        "from a clear cue": _tested_cell(new_groups, cue_if_effect),
     }
     onto = cells["onto a clear cue"]
-    said: Said = {name: Claim(cell["verdict"] == "carries") for name, cell in cells.items()}
-    return said | {"balanced accuracy": Estimate(onto["balanced_accuracy"], onto["interval"])}
+    statements: Statements = {name: EffectClaim(cell["verdict"] == "carries") for name, cell in cells.items()}
+    return statements | {"balanced accuracy": IntervalEstimate(onto["balanced_accuracy"], onto["interval"])}
 
 
-def unrelated_cues(layout: Layout, draw: Draw, effect: float) -> Said:
-    "Two corpora each have a strong cue, of which only the `effect` is shared. A few units are far noisier than most."
+def simulate_unrelated_cues(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate transfer between corpora whose strong cues share only `effect`, with a few units far noisier than most."
     width, conditions = 32, []
     shared, noisiness = draw.normal(size=(layout.classes, width)), np.where(np.arange(width) < 3, 4, 1)
     for first_group in (0, 100):
@@ -386,106 +464,123 @@ def unrelated_cues(layout: Layout, draw: Draw, effect: float) -> Said:
         conditions.append(
             Condition(noisiness * layout.states(draw, 0, width) + cue, truth, layout.groups + first_group)
         )
-    return {"carries or reversed": Claim(_tested_cell(*conditions)["verdict"] != "unclear")}
+    return {"carries or reversed": EffectClaim(_tested_cell(*conditions)["verdict"] != "unclear")}
 
 # %% ../../nbs/calibration/routines.ipynb #64640e8d
-def angles(layout: Layout, draw: Draw, effect: float) -> Said:
-    bundles = bundled(layout.groups)
-    weights = even_weights(layout.positive) * np.where(layout.positive, 2, -2)
+def simulate_angle_tests(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate three layers' directions for the same clips, and claim an effect if any angle is significant."
+    bundles = bundle_numbers(layout.groups)
+    weights = label_balancing_weights(layout.positive) * np.where(layout.positive, 2, -2)
     shared = layout.states(draw, effect)  # three layers of the same clips
     layers = shared + draw.normal(size=(3, *shared.shape))
-    tests = angle_tests([pointing(each, layout.labels, weights, bundles, bundles.max() + 1) for each in layers], seed=0)
+    tests = angle_tests(
+        [direction_with_noise(each, layout.labels, weights, bundles, bundles.max() + 1) for each in layers], seed=0
+    )
     p_values = [each["angle_p_corrected"] for each in tests.values()]
-    return {"any starred angle": Claim(any((p or 1) <= ALPHA for p in p_values), declined=None in p_values)}
+    return {"any starred angle": EffectClaim(any((p or 1) <= ALPHA for p in p_values), declined=None in p_values)}
 
 # %% ../../nbs/calibration/routines.ipynb #1cd99c7c
 GAPS = 2.0 ** np.arange(-2, 4)
 
 
-def threshold(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_threshold(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate decoding at each of `GAPS`, and return the fitted threshold's confidence interval in doublings."
     count, right = len(layout.groups), []
-    own = layout.own * draw.normal(size=(len(layout.sizes), WIDTH))[layout.groups] * (layout.labels[:, None] - 0.5)
+    group_effects = (
+        layout.own * draw.normal(size=(len(layout.sizes), WIDTH))[layout.groups] * (layout.labels[:, None] - 0.5)
+    )
     offsets = 0.5 * draw.normal(size=(len(layout.sizes), WIDTH))[layout.groups]
     for gap in GAPS:
-        states = draw.normal(size=(count, WIDTH)) + offsets + gap * (layout.cue(effect) + own / 2)
+        states = draw.normal(size=(count, WIDTH)) + offsets + gap * (layout.cue(effect) + group_effects / 2)
         scores = cross_validate(DifferenceOfMeans(), TwoLabels(layout.positive, layout.groups), states).scores
         right.append((scores > 0) == layout.positive)
     repeated = np.tile(layout.groups, len(GAPS)), np.tile(layout.positive, len(GAPS))
     fit = fit_threshold(np.concatenate(right), GAPS.repeat(count), *repeated)
-    return {"threshold, in doublings": Estimate(np.array(fit["accuracies"]), np.log2(fit["bounds"]).tolist())}
+    return {"threshold, in doublings": IntervalEstimate(np.array(fit["accuracies"]), np.log2(fit["bounds"]).tolist())}
 
 
 def true_threshold(accuracies: Array) -> float:
+    "Return the gap, in doublings, at which the mean accuracies over `GAPS` cross 75%."
     return float(np.interp(0.75, accuracies, np.log2(GAPS)))
 
 # %% ../../nbs/calibration/routines.ipynb #96994336
-def answers(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_answers(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a model's answers, and return the claims and intervals that `ask` and benchmarks report."
     odds, other = (layout.states(draw, each)[:, : layout.classes] for each in (effect, 0))
     if layout.classes == 2:
         odds, other = (np.c_[effect / 2 - each[:, 0], each[:, 0] - effect / 2] for each in (odds, other))
-    found = ranking(odds, layout.labels, layout.groups, int(draw.integers(2**31)), permutations=99)
-    chosen = choosing(odds.argmax(axis=1), layout.labels, layout.groups, layout.classes)
-    right, wrong = (each.argmax(axis=1) == layout.labels for each in (odds, other))
-    gain = difference(right, wrong, layout.groups, fitted=False)
+    ranking_score = score_ranking(odds, layout.labels, layout.groups, int(draw.integers(2**31)), permutations=99)
+    choice_score = score_choices(odds.argmax(axis=1), layout.labels, layout.groups, layout.classes)
+    right, other_right = (each.argmax(axis=1) == layout.labels for each in (odds, other))
+    gain = paired_difference(right, other_right, layout.groups, fitted=False)
     return {
-        "p": Claim((found["p_value"] or 1) <= ALPHA, bool(found["untestable"])),
-        "AUC": Estimate(found["auc"], found["auc_interval"]),
-        "balanced accuracy": Estimate(chosen["balanced_accuracy"], chosen["interval"]),
-        "gain of one arm over another": Estimate(gain["difference"], gain["interval"]),
-        "a deaf score is clear of chance": Claim(against_chance(right, layout.groups, 1 / layout.classes)["biased"]),
+        "p": EffectClaim((ranking_score["p_value"] or 1) <= ALPHA, bool(ranking_score["untestable"])),
+        "AUC": IntervalEstimate(ranking_score["auc"], ranking_score["auc_interval"]),
+        "balanced accuracy": IntervalEstimate(choice_score["balanced_accuracy"], choice_score["interval"]),
+        "gain of one arm over another": IntervalEstimate(gain["difference"], gain["interval"]),
+        "a deaf score is clear of chance": EffectClaim(
+            compare_with_chance(right, layout.groups, 1 / layout.classes)["biased"]
+        ),
     }
 
 
-def used(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_used_claim(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate the evidence card's verdicts on whether a model's preferences and answers follow the cue."
     odds, seed = layout.states(draw, effect)[:, 0] - effect / 2, int(draw.integers(2**31))
     card = used_claim(odds, (odds <= 0).astype(int), layout.positive, layout.groups, _SMALLEST_EFFECT, seed, 99)
     claims = {"preferences rank": card["preferences"], "answers follow": card["answers"], "used": card}
-    said: Said = {}
+    statements: Statements = {}
     for name, claim in claims.items():
-        said[f"{name}: yes"] = Claim(claim["verdict"] == "yes", bool(card["untestable"]))
-        said[f"{name}: no"] = Denial(claim["verdict"] == "no")
-    return said
+        statements[f"{name}: yes"] = EffectClaim(claim["verdict"] == "yes", bool(card["untestable"]))
+        statements[f"{name}: no"] = EffectDenial(claim["verdict"] == "no")
+    return statements
 
 
-def audit(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_cue_audit(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate an audit of six measured cues, and return its claim, its denial and two confidence intervals."
     cues, positive = layout.states(draw, effect, width=6).T, layout.positive
     gaps = [cue[positive].mean() - cue[~positive].mean() for cue in cues]
     spreads = [gap_spread(cue, positive, layout.groups) for cue in cues]
-    steady = [differs(gap, spread, least=0.01, claims=6) for gap, spread in zip(gaps, spreads, strict=True)]
+    cue_differs = [gap_differs(gap, spread, least=0.01, claims=6) for gap, spread in zip(gaps, spreads, strict=True)]
     mean = mean_interval(cues[0], layout.groups)
     return {
-        "any property differs": Claim(any(steady)),
-        "does not differ": Denial(differs(gaps[0], spreads[0], least=1, claims=6) is False),
-        "gap": Estimate(gaps[0], spreads[0].around(gaps[0]) if spreads[0] else None),
-        "mean": Estimate(mean["mean"], mean["interval"]),
+        "any property differs": EffectClaim(any(cue_differs)),
+        "does not differ": EffectDenial(gap_differs(gaps[0], spreads[0], least=1, claims=6) is False),
+        "gap": IntervalEstimate(gaps[0], spreads[0].confidence_interval(gaps[0]) if spreads[0] else None),
+        "mean": IntervalEstimate(mean["mean"], mean["interval"]),
     }
 
 
-def listening(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_listening_test(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a person's twelve blind guesses, and their binomial test against chance."
     right = draw.binomial(12, min(0.99, 0.5 + effect))
-    return {"p": Claim(binomtest(right, 12, alternative="greater").pvalue <= ALPHA)}
+    return {"p": EffectClaim(binomtest(right, 12, alternative="greater").pvalue <= ALPHA)}
 
 # %% ../../nbs/calibration/routines.ipynb #aed12a41
-def steering(layout: Layout, draw: Draw, effect: float) -> Said:
+def simulate_steering(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate steering along cross-validated directions beside 39 random ones, and return its `yes` and its `no`."
     states = layout.states(draw, effect, width=32)
-    bundles = bundled(layout.groups)
+    bundles = bundle_numbers(layout.groups)
     if not effect:
         states[:, :3] *= 5
     gains, seed = 1 + 0.3 * layout.states(draw, 0)[:, 0], int(draw.integers(2**31))  # some clips respond more
     pushes = np.zeros((len(states), 40))
     for bundle in np.unique(bundles):
         train = bundles != bundle
-        (direction,) = directions(states[train], layout.positive[train, None])
+        (direction,) = mean_difference_directions(states[train], layout.positive[train, None])
         pushes[~train] = np.r_[
-            direction[0], np.linalg.norm(direction) * random_steps(states, 39, seed, layout.labels, train)[:, 0]
+            direction[0],
+            np.linalg.norm(direction) * random_unit_directions(states, 39, seed, layout.labels, train)[:, 0],
         ]
     odds = gains[:, None] * pushes
-    found = causal_test([-1, 0, 1], odds[:, :1] * [-1, 0, 1], np.zeros((len(odds), 3)), odds[:, 1:], layout.groups, 0.2)
-    return {"yes": Claim(found["verdict"] == "yes"), "no": Denial(found["verdict"] == "no")}
+    test = steering_test(
+        [-1, 0, 1], odds[:, :1] * [-1, 0, 1], np.zeros((len(odds), 3)), odds[:, 1:], layout.groups, 0.2
+    )
+    return {"yes": EffectClaim(test["verdict"] == "yes"), "no": EffectDenial(test["verdict"] == "no")}
 
 # %% ../../nbs/calibration/routines.ipynb #747466ed
-def _trials(layout: Layout) -> Trials:
-    "A quarter of each group's clips for each foil, and fewer fearful ones in a lopsided design."
+def _simulated_trials(layout: SimulatedDesign) -> Trials:
+    "Build trials with a quarter of each group's clips for each role, and fewer fearful ones in a lopsided design."
     rows = [
         (role, group)
         for group, size in enumerate(layout.sizes)
@@ -496,9 +591,9 @@ def _trials(layout: Layout) -> Trials:
     return Trials(np.array(roles), np.array(groups))
 
 
-def _crossed_noise(trials: Trials, layout: Layout, draw: Draw, items: int) -> Array:
+def _crossed_noise(trials: Trials, layout: SimulatedDesign, draw: Draw, items: int) -> Array:
     "(trial, item) scores, in which each role has an effect of its own for each speaker, and for each item."
-    roles = numbered(trials.roles)
+    roles = integer_codes(trials.roles)
     by_speaker = (0.2 + layout.own) * draw.normal(size=(len(layout.sizes), 4, 1))[trials.groups, roles]
     by_item = 0.3 * draw.normal(size=(4, items))[roles]
     return np.asarray(
@@ -507,133 +602,164 @@ def _crossed_noise(trials: Trials, layout: Layout, draw: Draw, items: int) -> Ar
 
 
 def _written_control(effect: float) -> Shift:
-    "A control that passes, and whose fifth is this `effect`."
-    trials = _trials(LAYOUTS["3 groups"])
-    return plain_shift(trials, 5.0 * effect * (trials.roles == FEARFUL)[:, None], None)
+    "Return a written control that passes, and whose smallest effect of interest (a fifth of its shift) is `effect`."
+    trials = _simulated_trials(SIMULATED_DESIGNS["3 groups"])
+    return shift_by_intervals(trials, 5.0 * effect * (trials.roles == FEARFUL)[:, None], None)
 
 # %% ../../nbs/calibration/routines.ipynb #ff9b0574
-def graded_shifts(layout: Layout, draw: Draw, effect: float) -> Said:
-    trials = _trials(layout)
+def simulate_graded_shifts(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate the test of whether fearful audio shifts answers, with its neutral items and its interval."
+    trials = _simulated_trials(layout)
     raised = effect * (trials.roles == FEARFUL) - 3 * np.isin(trials.roles, ["calm", "happy"])
     odds = _crossed_noise(trials, layout, draw, 16) + raised[:, None]
-    neutral = neutral_move(trials, _crossed_noise(trials, layout, draw, 8))
-    ears = draw.normal(size=(len(odds), 32))
-    found = heard_shift(trials, odds, neutral, _written_control(1), ears, seed=0)
-    swayed = neutral_move(trials, _crossed_noise(trials, layout, draw, 8) + effect * (trials.roles == FEARFUL)[:, None])
+    neutral = neutral_item_shift(trials, _crossed_noise(trials, layout, draw, 8))
+    encoder_states = draw.normal(size=(len(odds), 32))
+    shift = audio_shift_test(trials, odds, neutral, _written_control(1), encoder_states, seed=0)
+    shifted_neutral = neutral_item_shift(
+        trials, _crossed_noise(trials, layout, draw, 8) + effect * (trials.roles == FEARFUL)[:, None]
+    )
     return {
-        "yes": Claim(found["verdict"] == "yes"),
-        "no": Denial(found["verdict"] == "no"),
-        "the neutral items move": Claim(any(each["p_corrected"] <= ALPHA for each in swayed["contrasts"].values())),
-        "shift": Estimate(found["contrasts"]["sad"]["mean"], found["contrasts"]["sad"]["interval"]),
+        "yes": EffectClaim(shift["verdict"] == "yes"),
+        "no": EffectDenial(shift["verdict"] == "no"),
+        "the neutral items move": EffectClaim(
+            any(each["p_corrected"] <= ALPHA for each in shifted_neutral["contrasts"].values())
+        ),
+        "shift": IntervalEstimate(shift["contrasts"]["sad"]["mean"], shift["contrasts"]["sad"]["interval"]),
     }
 
 
-def graded_moves(layout: Layout, draw: Draw, effect: float) -> Said:
-    trials, fear = _trials(layout), np.eye(32)[0]
+def simulate_graded_moves(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate the test of whether fearful audio moves activations along the fear direction."
+    trials, fear = _simulated_trials(layout), np.eye(32)[0]
     states = np.hstack([_crossed_noise(trials, layout, draw, 1) for _ in fear])
     states += effect * np.outer(trials.roles == FEARFUL, fear)
-    steps, ears = random_steps(draw.normal(size=(60, 32)), 100, seed=0), draw.normal(size=(len(states), 32))
-    verdict = heard_move(trials, states, fear, steps, _written_control(1), ears, seed=0)["verdict"]
-    return {"yes": Claim(verdict == "yes"), "no": Denial(verdict == "no")}
+    random_directions, encoder_states = (
+        random_unit_directions(draw.normal(size=(60, 32)), 100, seed=0),
+        draw.normal(size=(len(states), 32)),
+    )
+    verdict = audio_projection_test(
+        trials, states, fear, random_directions, _written_control(1), encoder_states, seed=0
+    )["verdict"]
+    return {"yes": EffectClaim(verdict == "yes"), "no": EffectDenial(verdict == "no")}
 
 # %% ../../nbs/calibration/routines.ipynb #57cf8572
-def random_projector(layout: Layout, draw: Draw, effect: float) -> Said:
-    trials, clusters = _trials(layout), draw.normal(size=(4, 64))
-    roles = numbered(trials.roles)
-    own = layout.own * draw.normal(size=(len(layout.sizes), 4, 64))[trials.groups, roles]
-    ears = clusters[roles] + own + draw.normal(size=own.shape)
-    knowing = clusters[roles[trials.roles == FEARFUL][0]] - clusters.mean(axis=0)
-    odds = (ears @ (draw.normal(size=64) + effect * knowing))[:, None] + draw.normal(size=(len(ears), 16))
-    found = heard_shift(trials, odds, None, _written_control(1), ears, int(draw.integers(2**31)))
-    return {"yes": Claim(found["verdict"] == "yes")}
+def simulate_random_projector(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate the shift test where answers are a random readout of clustered encoder states, plus `effect` of fear."
+    trials, clusters = _simulated_trials(layout), draw.normal(size=(4, 64))
+    roles = integer_codes(trials.roles)
+    group_effects = layout.own * draw.normal(size=(len(layout.sizes), 4, 64))[trials.groups, roles]
+    encoder_states = clusters[roles] + group_effects + draw.normal(size=group_effects.shape)
+    fear_direction = clusters[roles[trials.roles == FEARFUL][0]] - clusters.mean(axis=0)
+    odds = (encoder_states @ (draw.normal(size=64) + effect * fear_direction))[:, None] + draw.normal(
+        size=(len(encoder_states), 16)
+    )
+    shift = audio_shift_test(trials, odds, None, _written_control(1), encoder_states, int(draw.integers(2**31)))
+    return {"yes": EffectClaim(shift["verdict"] == "yes")}
 
 # %% ../../nbs/calibration/routines.ipynb #2d911703
-def share(layout: Layout, draw: Draw, effect: float) -> Said:
-    trials = _trials(layout)
+def simulate_removed_share(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate an erasure that removes the share `effect` of a shift, and return its verdicts and its interval."
+    trials = _simulated_trials(layout)
     shift = 3 + trials.gaps(_crossed_noise(trials, layout, draw, 16))["calm"]
     noises = [0.3 * trials.gaps(_crossed_noise(trials, layout, draw, 16))["calm"] for _ in range(20)]
-    found = share_removed(shift, (1 - effect) * shift + noises[0])
-    p = beyond(max(0, found["share"]), np.array([each.mean() / shift.mean() for each in noises[1:]]))
-    verdict = carrying_verdict(found, p, written={"share": 0.5, "interval": [0.4, 0.6]})
+    removed = share_removed(shift, (1 - effect) * shift + noises[0])
+    p = p_against_random_effects(
+        max(0, removed["share"]), np.array([each.mean() / shift.mean() for each in noises[1:]])
+    )
+    verdict = erasure_verdict(removed, p, written={"share": 0.5, "interval": [0.4, 0.6]})
     return {
-        "yes": Claim(verdict == "yes", declined=verdict == "no claim"),
-        "no": Denial(verdict == "no"),
-        "share": Estimate(found["share"], found["interval"]),
+        "yes": EffectClaim(verdict == "yes", declined=verdict == "no claim"),
+        "no": EffectDenial(verdict == "no"),
+        "share": IntervalEstimate(removed["share"], removed["interval"]),
     }
 
 
-def cue_reports(layout: Layout, draw: Draw, effect: float) -> Said:
-    found = cue_report(layout.states(draw, effect)[:, 0], 2 * layout.labels, layout.groups)
+def simulate_cue_reports(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate the test of whether a model's answers report a cue, and return its claim and its AUC's interval."
+    report = score_cue_report(layout.states(draw, effect)[:, 0], 2 * layout.labels, layout.groups)
     return {
-        "reported": Claim(found["reported"], found["interval"] is None),
-        "AUC": Estimate(found["auc"], found["interval"]),
+        "reported": EffectClaim(report["reported"], report["interval"] is None),
+        "AUC": IntervalEstimate(report["auc"], report["interval"]),
     }
 
 # %% ../../nbs/calibration/routines.ipynb #1e95d0ff
 @dataclass(frozen=True)
 class Routine:
-    "How one routine is calibrated."
+    "One statistical routine to calibrate: its simulation, a moderate effect size, and the designs that suit it."
 
-    run: Callable[[Layout, Draw, float], Said]
+    run: Callable[[SimulatedDesign, Draw, float], Statements]
     effect: float
-    suits: Callable[[Layout], bool]
+    suits: Callable[[SimulatedDesign], bool]
     truth: Callable[[Array], float] = float  # from the mean of an estimate's values
     has_null: bool = True
 
 
-def _labelled(layout: Layout) -> bool:
+def _is_general_design(layout: SimulatedDesign) -> bool:
+    "Return whether a design is for any routine of labels, and not only for ratings, moments or speakers."
     return not layout.only_for
 
 
-def _two_labels(layout: Layout) -> bool:
-    return _labelled(layout) and layout.classes == 2
+def _is_two_label_design(layout: SimulatedDesign) -> bool:
+    "Return whether a design has two labels, and is not reserved for ratings, moments or speakers."
+    return _is_general_design(layout) and layout.classes == 2
 
 
-def _named(*names: str) -> Callable[[Layout], bool]:
+def _is_one_of(*names: str) -> Callable[[SimulatedDesign], bool]:
+    "Return a test of whether a design has one of these names."
     return lambda layout: layout.name in names
 
 
-_EVERY_SPEAKER_EVERY_LABEL = _named("base", "3 groups", "7 groups", "dominant", "11:1", "own effects", "11:1, own")
+_EVERY_SPEAKER_EVERY_LABEL = _is_one_of("base", "3 groups", "7 groups", "dominant", "11:1", "own effects", "11:1, own")
 
 # %% ../../nbs/calibration/routines.ipynb #9bbf35b4
 ROUTINES = {
-    "hearing": Routine(hearing, 1.5, _two_labels),
-    "marks": Routine(marks, 4, _two_labels),
-    "normalised": Routine(normalised, 1.5, lambda layout: _two_labels(layout) and not layout.between),
-    "normalised by site": Routine(normalised_by_site, 0.5, _named("base", "between")),
-    "standardised": Routine(standardised, 1.5, _named("base", "between", "dominant", "11:1, own")),
-    "probe of speakers": Routine(probe_of_speakers, 2.5, _two_labels),
-    "probe": Routine(probe, 2.5, lambda layout: _two_labels(layout) and not layout.own),
-    "classes": Routine(classes, 2, _named("base", "between", "5 classes", "11:1, own", "5 classes, own")),
-    "best layer": Routine(best_layer, 1.5, _named("base", "3 groups")),
-    "own folds": Routine(own_folds, 3, _named("base", "between", "dominant", "5 classes, own", "own effects")),
+    "hearing": Routine(simulate_hearing_test, 1.5, _is_two_label_design),
+    "marks": Routine(simulate_pass_marks, 4, _is_two_label_design),
+    "normalised": Routine(
+        simulate_speaker_normalising, 1.5, lambda layout: _is_two_label_design(layout) and not layout.between
+    ),
+    "normalised by site": Routine(simulate_site_normalising, 0.5, _is_one_of("base", "between")),
+    "standardised": Routine(simulate_feature_scaling, 1.5, _is_one_of("base", "between", "dominant", "11:1, own")),
+    "probe of speakers": Routine(simulate_probe_of_speakers, 2.5, _is_two_label_design),
+    "probe": Routine(simulate_probe_of_clips, 2.5, lambda layout: _is_two_label_design(layout) and not layout.own),
+    "classes": Routine(
+        simulate_class_decoding, 2, _is_one_of("base", "between", "5 classes", "11:1, own", "5 classes, own")
+    ),
+    "best layer": Routine(simulate_best_layer, 1.5, _is_one_of("base", "3 groups")),
+    "own folds": Routine(
+        simulate_user_folds, 3, _is_one_of("base", "between", "dominant", "5 classes, own", "own effects")
+    ),
     "paired models": Routine(
-        paired_models, 2, _named("base", "3 groups", "dominant", "between", "11:1, own", "5 classes, own")
+        simulate_paired_models, 2, _is_one_of("base", "3 groups", "dominant", "between", "11:1, own", "5 classes, own")
     ),
-    "speakers": Routine(speakers, 1.5, lambda layout: layout.between),
-    "references": Routine(references, 2, _labelled),
-    "cka": Routine(cka, 1, _named("base", "3 groups", "7 groups", "60 groups", "dominant", "own effects")),
+    "speakers": Routine(simulate_group_verdicts, 1.5, lambda layout: layout.between),
+    "references": Routine(simulate_reference_test, 2, _is_general_design),
+    "cka": Routine(simulate_cka, 1, _is_one_of("base", "3 groups", "7 groups", "60 groups", "dominant", "own effects")),
     "occlusion": Routine(
-        occlusion, 2.5, _named("base", "3 groups", "7 groups", "60 groups", "dominant", "own effects")
+        simulate_occlusion, 2.5, _is_one_of("base", "3 groups", "7 groups", "60 groups", "dominant", "own effects")
     ),
-    "ratings": Routine(ratings, 0.75, lambda layout: _two_labels(layout) or layout.only_for == "ratings"),
-    "moments": Routine(moments, 2, _named("position")),
-    "transfer, same groups": Routine(transfer_to_same_groups, 1.5, _two_labels),
-    "transfer, new groups": Routine(transfer_to_new_groups, 1.5, _two_labels),
-    "transfer, many labels": Routine(class_transfer, 2, _named("base", "7 groups", "11:1, own", "5 classes, own")),
+    "ratings": Routine(
+        simulate_rating_decoding, 0.75, lambda layout: _is_two_label_design(layout) or layout.only_for == "ratings"
+    ),
+    "moments": Routine(simulate_moment_decoding, 2, _is_one_of("position")),
+    "transfer, same groups": Routine(simulate_same_group_transfer, 1.5, _is_two_label_design),
+    "transfer, new groups": Routine(simulate_new_group_transfer, 1.5, _is_two_label_design),
+    "transfer, many labels": Routine(
+        simulate_class_transfer, 2, _is_one_of("base", "7 groups", "11:1, own", "5 classes, own")
+    ),
     "transfer, unrelated cues": Routine(
-        unrelated_cues, 1.5, _named("base", "7 groups", "dominant", "11:1, own", "5 classes")
+        simulate_unrelated_cues, 1.5, _is_one_of("base", "7 groups", "dominant", "11:1, own", "5 classes")
     ),
-    "angles": Routine(angles, 2, _two_labels),
-    "threshold": Routine(threshold, 1, _two_labels, true_threshold, has_null=False),
-    "answers": Routine(answers, 1.5, _labelled),
-    "used": Routine(used, 1.5, _two_labels),
-    "audit": Routine(audit, 1, _two_labels),
-    "listening": Routine(listening, 0.4, _named("base")),
-    "steering": Routine(steering, 1.5, _two_labels),
-    "graded shifts": Routine(graded_shifts, 1.25, _EVERY_SPEAKER_EVERY_LABEL),
-    "graded moves": Routine(graded_moves, 2, _EVERY_SPEAKER_EVERY_LABEL),
-    "random projector": Routine(random_projector, 1, _EVERY_SPEAKER_EVERY_LABEL),
-    "share": Routine(share, 0.25, _EVERY_SPEAKER_EVERY_LABEL),
-    "cue reports": Routine(cue_reports, 1.5, _two_labels),
+    "angles": Routine(simulate_angle_tests, 2, _is_two_label_design),
+    "threshold": Routine(simulate_threshold, 1, _is_two_label_design, true_threshold, has_null=False),
+    "answers": Routine(simulate_answers, 1.5, _is_general_design),
+    "used": Routine(simulate_used_claim, 1.5, _is_two_label_design),
+    "audit": Routine(simulate_cue_audit, 1, _is_two_label_design),
+    "listening": Routine(simulate_listening_test, 0.4, _is_one_of("base")),
+    "steering": Routine(simulate_steering, 1.5, _is_two_label_design),
+    "graded shifts": Routine(simulate_graded_shifts, 1.25, _EVERY_SPEAKER_EVERY_LABEL),
+    "graded moves": Routine(simulate_graded_moves, 2, _EVERY_SPEAKER_EVERY_LABEL),
+    "random projector": Routine(simulate_random_projector, 1, _EVERY_SPEAKER_EVERY_LABEL),
+    "share": Routine(simulate_removed_share, 0.25, _EVERY_SPEAKER_EVERY_LABEL),
+    "cue reports": Routine(simulate_cue_reports, 1.5, _is_two_label_design),
 }

@@ -28,7 +28,7 @@ class Parser(argparse.ArgumentParser):
         self.waiting: list[Callable[[Parser], None]] = []
 
     def complete(self) -> None:
-        "Add the groups. Those of an analysis import it, which takes seconds."
+        "Add the groups of flags that were deferred. Those of an analysis import it, which takes seconds."
         while self.waiting:
             self.waiting.pop(0)(self)
 
@@ -42,7 +42,7 @@ class Parser(argparse.ArgumentParser):
 
 # %% ../../nbs/cli/flags.ipynb #b172119e
 def add_model_flags(parser: argparse.ArgumentParser, reading: bool = True) -> None:
-    "What a reading depends on."
+    "Add the flags that choose the model and its settings. With `reading`, add the prompt, layers and seed too."
     add = parser.add_argument_group("the model").add_argument
     add("--model", help=f"a hub name{'' if reading else ', NAME@URL'} or a local folder (default: openai/whisper-tiny)")
     add("--revision", help="a hub branch, tag or commit")
@@ -55,13 +55,13 @@ def add_model_flags(parser: argparse.ArgumentParser, reading: bool = True) -> No
         add("--seed", type=int, help="default: 0")
 
 
-DEVICE = "cuda, cuda:1, mps, cpu, or all the cards (default: the best there is)"
+DEVICE_HELP = "cuda, cuda:1, mps, cpu, or all the cards (default: the best there is)"
 
 
 def add_running_flags(parser: argparse.ArgumentParser) -> None:
-    "How an extraction runs."
+    "Add the flags that say how an extraction runs: device, memory, batch size, cache, checks and overwriting."
     add = parser.add_argument_group("running").add_argument
-    add("--device", help=DEVICE)
+    add("--device", help=DEVICE_HELP)
     add("--memory", metavar="6GB", help="read a chat model one layer at a time, within this (default: if it must be)")
     add("--batch-size", type=int, metavar="N", help="the most clips in one pass (default: 8 where that helps)")
     add("--twin", action="store_true", help="also read an untrained copy of the encoder, as a further baseline")
@@ -73,7 +73,7 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
 # %% ../../nbs/cli/flags.ipynb #1191cb88
-LOADING: tuple[str, ...] = (
+CLIP_LOADING_OPTIONS: tuple[str, ...] = (
     "name",
     "path_column",
     "label_column",
@@ -84,15 +84,15 @@ LOADING: tuple[str, ...] = (
     "encoding",
     "channel",
 )
-LOADING += ("audio", "times", "sheet")
+CLIP_LOADING_OPTIONS += ("audio", "times", "sheet")
 
 
-ENCODING = "of the tables' text, such as cp1252, cp932 or gbk (default: UTF-8, or what a byte-order mark says)"
-CHANNEL = "mean, loudest, left, right, or a number from 1 (default: the mean of the live ones)"
+ENCODING_HELP = "of the tables' text, such as cp1252, cp932 or gbk (default: UTF-8, or what a byte-order mark says)"
+CHANNEL_HELP = "mean, loudest, left, right, or a number from 1 (default: the mean of the live ones)"
 
 
 def add_clip_flags(parser: argparse.ArgumentParser) -> None:
-    "Which clips, and how a table or folder is read."
+    "Add the flags that choose the clips, and say how a table or folder is read."
     add = parser.add_argument_group("the clips").add_argument
     add(
         "--clips",
@@ -110,36 +110,36 @@ def add_clip_flags(parser: argparse.ArgumentParser) -> None:
     add("--cut", type=float, metavar="SECONDS", help="cut recordings into equal windows no longer than this")
     add("--match-level", action="store_true", help="bring every clip to one level")
     add("--skip-bad", action="store_true", help="leave out bad rows and files, and record them")
-    add("--encoding", metavar="NAME", help=ENCODING)
-    add("--channel", help=CHANNEL)
+    add("--encoding", metavar="NAME", help=ENCODING_HELP)
+    add("--channel", help=CHANNEL_HELP)
 
 
 def add_pool_flag(parser: argparse.ArgumentParser) -> None:
-    "Which positions are averaged."
+    "Add `--pool`, which chooses the positions whose activations are averaged, and `--trim`."
     parser.add_argument("--pool", help="clip (default), mean-sd, a moment's length in seconds, after, or text")
     add_trim_flag(parser)
 
 
 def add_trim_flag(parser: argparse.ArgumentParser) -> None:
-    "Whether silence is averaged in."
+    "Add `--trim` and `--no-trim`, which say whether the silence at each clip's ends is cut."
     about = "cut the silence from each clip's ends (default: for recordings)"
     parser.add_argument("--trim", action=argparse.BooleanOptionalAction, help=about)
 
 # %% ../../nbs/cli/flags.ipynb #fcd01a7c
-CHANGES = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
+CHANGES_HELP = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
 
 # %% ../../nbs/cli/flags.ipynb #a264f28c
-def _leaves(annotation: Any) -> list[Any]:
-    "The types that a union is made of, but for `None`."
+def _union_members(annotation: Any) -> list[Any]:
+    "Return the types that a union annotation is made of, without `None`."
     if get_origin(annotation) in (Union, UnionType):
-        return [leaf for part in get_args(annotation) for leaf in _leaves(part)]
+        return [leaf for part in get_args(annotation) for leaf in _union_members(part)]
     return [] if annotation is NoneType else [annotation]
 
 
 def flag_settings(option: Option) -> dict[str, Any]:
-    "What argparse must know of an option, from its type."
+    "Return the keyword arguments of argparse's `add_argument` for an analysis option, from its type."
     settings: dict[str, Any] = {"help": option.described.replace("%", "%%").replace("`", "")}
-    kinds = _leaves(option.annotation)
+    kinds = _union_members(option.annotation)
     if kinds == [bool]:
         can_be_on = option.default is True or option.stored  # a registration may have turned it on
         return settings | {"action": argparse.BooleanOptionalAction if can_be_on else "store_true"}
@@ -153,7 +153,7 @@ def flag_settings(option: Option) -> dict[str, Any]:
     return settings | {"metavar": option.metavar, "nargs": {"one": None, "some": "+", "any": "*"}[values]}
 
 
-def _flag(name: str) -> str:
+def _flag_name(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 # %% ../../nbs/cli/flags.ipynb #b47b0a0a
@@ -171,14 +171,14 @@ class PlanFlags:
         group = parser.add_argument_group("the analysis (by default, as registered)" if is_whole else None)
         for each in options_of(plan):
             if each.offered and each.name in (self.only or [each.name]) and each.name not in self.without:
-                group.add_argument(_flag(each.name), **flag_settings(each))
+                group.add_argument(_flag_name(each.name), **flag_settings(each))
 
 # %% ../../nbs/cli/flags.ipynb #dc388c68
 LABELS_AND_GROUPS = PlanFlags("thresholds", only=["positive", "negative", "group_by"])
 
 
-def _registered_kinds(words: Sequence[str]) -> list[str]:
-    "The analysis that `register` is asked for. Only its bare help, which names none, shows them all."
+def _analyses_to_register(words: Sequence[str]) -> list[str]:
+    "Return the analysis that a `register` command line names, by default the hearing test, or all for a bare `--help`."
     chooser = Parser(prog="resonance register", add_help=False)
     chooser.add_argument("--analysis", default=None)
     kind = chooser.parse_known_args(words)[0].analysis
@@ -188,48 +188,48 @@ def _registered_kinds(words: Sequence[str]) -> list[str]:
 
 
 def add_registrable_flags(parser: Parser) -> None:
-    "The options of the analysis that is registered. The clips and the model bring `--encoding` and `--seed`."
-    takers: dict[str, dict[str, Option]] = {}
-    for kind in _registered_kinds(parser.words):
+    "Add the options of the analysis being registered, but for `--encoding` and `--seed`, which other groups add."
+    options_by_key: dict[str, dict[str, Option]] = {}
+    for kind in _analyses_to_register(parser.words):
         plan = declaration_of(kind).plan
         for each in options_of(plan) if plan.follows_registration else []:
-            takers.setdefault(each.key, {})[kind] = each
+            options_by_key.setdefault(each.key, {})[kind] = each
     group = parser.add_argument_group("the analysis (add --analysis to see one's own help)")
-    for key, options in takers.items():
+    for key, options in options_by_key.items():
         if key not in ("encoding", "seed"):
             settings = flag_settings(next(iter(options.values())))
             if "--analysis" not in parser.words:
                 settings["help"] = f"for {', '.join(options)}"
-            group.add_argument(_flag(key), **settings)
+            group.add_argument(_flag_name(key), **settings)
 
 # %% ../../nbs/cli/flags.ipynb #4a8106ae
-OPENING = ("model", "revision", "window", "dtype", "attn", "device", "shortcuts")
-INTERVENING = ("direction", "dose", "erase", "on", "knockout")
+MODEL_LOADING_OPTIONS = ("model", "revision", "window", "dtype", "attn", "device", "shortcuts")
+INTERVENTION_OPTIONS = ("direction", "dose", "erase", "on", "knockout")
 
 
 def add_asking_flags(parser: argparse.ArgumentParser) -> None:
-    "What every command that asks a model takes."
+    "Add the flags of every command that asks a model questions: language, outputs, the model and how it runs."
     add = parser.add_argument_group("asking").add_argument
     add("--language", metavar="CODE", help="of Whisper's options (default: en)")
-    add("--out", metavar="RUN", help=SAVED_AS)
+    add("--out", metavar="RUN", help=OUT_RUN_HELP)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
     add_answerer_flags(parser)
 
 
-SAVED_AS = "save the result as this run's, under any registration that it has"
+OUT_RUN_HELP = "save the result as this run's, under any registration that it has"
 
 
 def add_answerer_flags(parser: argparse.ArgumentParser) -> None:
-    "Which model answers, and how it runs."
+    "Add the flags that choose the model which answers, and how it runs."
     add_model_flags(parser, reading=False)
     add = parser.add_argument_group("running").add_argument
-    add("--device", help=DEVICE)
+    add("--device", help=DEVICE_HELP)
     add("--no-cache", dest="cache", action="store_false", help="ask afresh, and keep nothing")
     add("--no-shortcuts", dest="shortcuts", action="store_false", help="run every layer in every pass")
 
 
-def add_intervening_flags(parser: argparse.ArgumentParser) -> None:
-    "A change to the model while it answers."
+def add_intervention_flags(parser: argparse.ArgumentParser) -> None:
+    "Add the flags that steer along a direction, erase it, or knock out attention while the model answers."
     add = parser.add_argument_group("changing the inside").add_argument
     add("--direction", metavar="FILE.json", help="from `resonance direction`")
     add("--dose", type=float, help="add this many times the direction")
@@ -239,7 +239,7 @@ def add_intervening_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_prediction_flags(parser: argparse.ArgumentParser) -> None:
-    "What every registration holds."
+    "Add the flags that every registration takes: its run, question, prediction and what it replicates."
     add = parser.add_argument_group("the registration").add_argument
     add("--out", required=True, metavar="RUN", help="the run that it is for: the path prefix of its files")
     add("--question", required=True)
@@ -248,19 +248,19 @@ def add_prediction_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_json_flag(parser: argparse.ArgumentParser) -> None:
-    "Where to write the output as JSON."
+    "Add `--json`, which also writes a command's output to a JSON file."
     parser.add_argument("--json", metavar="FILE", help="also write the output as strict JSON")
 
 # %% ../../nbs/cli/flags.ipynb #ca9ab637
-RUN = "a run: the path prefix of its files"
+RUN_HELP = "a run: the path prefix of its files"
 
 
-def taken_clips(options: dict[str, Any]) -> Any:
-    "Take the flags of the clips out of `options`, and give the clips."
+def pop_clips(options: dict[str, Any]) -> Any:
+    "Remove the clip flags from `options`. Return the loaded clips, or their source if no flag says how to load them."
     source = options.pop("clips")
     sf2 = options.pop("sf2", None)
     skip_bad = options.pop("skip_bad", False)
-    loading = {name: options.pop(name) for name in LOADING if name in options}
+    loading = {name: options.pop(name) for name in CLIP_LOADING_OPTIONS if name in options}
     if "encoding" in loading and options.keys() & {"battery", "passages"}:  # these tables are read with it too
         options["encoding"] = loading["encoding"]
     is_built_in = loading and loading.keys() <= {"match_level", "encoding"} and not Path(source).expanduser().exists()
@@ -270,6 +270,6 @@ def taken_clips(options: dict[str, Any]) -> Any:
     return er.load_clips(source, skip_bad=skip_bad, **loading) if loading or skip_bad else source
 
 
-def with_clips(name: str) -> Callable[..., Any]:
-    "The function of that name, given those clips first."
-    return lambda **options: getattr(er, name)(taken_clips(options), **options)
+def command_with_clips(name: str) -> Callable[..., Any]:
+    "Return a command that calls the public function `name` with the clips that its flags name, then the other flags."
+    return lambda **options: getattr(er, name)(pop_clips(options), **options)

@@ -17,10 +17,15 @@ from emotional_resonance.cli import flags, questions, readings, tools, upkeep
 from emotional_resonance.core.messages import InputError, ServiceError, on_command_line, printable
 
 # %% ../../nbs/cli/main.ipynb #ba7d1f5f
-_FAMILIES = {"pocket": "the pocket model", "voice": "measure and judge voices", "bench": "listening benchmarks"}
+_COMMAND_GROUP_HELP = {
+    "pocket": "the pocket model",
+    "voice": "measure and judge voices",
+    "bench": "listening benchmarks",
+}
 
 
-def _parser() -> flags.Parser:
+def _build_parser() -> flags.Parser:
+    "Build the parser of `resonance`, with every subcommand."
     parser = flags.Parser(prog="resonance", description="Does a model hear the cues that people link with emotion?")
     parser.add_argument("--version", action="version", version=er.__version__)
     families = {"": parser.add_subparsers(required=True, metavar="COMMAND")}
@@ -29,7 +34,9 @@ def _parser() -> flags.Parser:
         family, _, name = name.rpartition(" ")
         if family not in families:
             families[family] = (
-                families[""].add_parser(family, help=_FAMILIES[family]).add_subparsers(required=True, metavar="COMMAND")
+                families[""]
+                .add_parser(family, help=_COMMAND_GROUP_HELP[family])
+                .add_subparsers(required=True, metavar="COMMAND")
             )
         sub = families[family].add_parser(name, help=summary, description=summary)
         sub.set_defaults(call=call, parser=sub)
@@ -37,43 +44,45 @@ def _parser() -> flags.Parser:
         return sub.add_argument
 
     for add_commands in (
-        readings.add_reading,
-        readings.add_scoring,
-        questions.add_asking,
-        questions.add_influence,
+        readings.add_reading_commands,
+        readings.add_scoring_commands,
+        questions.add_asking_commands,
+        questions.add_influence_commands,
         tools.add_voice_commands,
         tools.add_bench_commands,
-        upkeep.add_upkeep,
-        upkeep.add_publishing,
+        upkeep.add_upkeep_commands,
+        upkeep.add_publishing_commands,
     ):
         add_commands(command)
     readings.add_further_analyses(command, known=[*families[""].choices, "voice-evaluation", "benchmark"])
     return parser
 
 # %% ../../nbs/cli/main.ipynb #def5c1d1
-def _show(output: Any) -> None:
+def _print_output(output: Any) -> None:
+    "Print a command's output, and carry on quietly if the pipe has been closed."
     try:
         print(printable(str(output)), flush=True)
     except BrokenPipeError:  # as after `| head`; the files that were asked for are still written
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _run(call: Any, options: dict[str, Any]) -> None:
+def _run_command(call: Any, options: dict[str, Any]) -> None:
+    "Call a command's function, print its output, write any `--json` or `--page`, and raise if its check failed."
     from emotional_resonance.core.files import file_errors
 
     json_file, page = options.pop("json", None), options.pop("page", None)
     with file_errors():
         if page:  # a wrong name is refused before the slow work
-            from emotional_resonance.report.pages import page_path
+            from emotional_resonance.report.pages import checked_page_path
 
-            page_path(page)
+            checked_page_path(page)
         output = (getattr(er, call) if isinstance(call, str) else call)(**options)
         if output is not None:
-            _show(output)
+            _print_output(output)
         if json_file:
-            from emotional_resonance.records.runs import write_output
+            from emotional_resonance.records.runs import write_json_output
 
-            write_output(json_file, output.data, any_ending=True)
+            write_json_output(json_file, output.data, any_ending=True)
         if page:
             er.write_viewer(output, out=page, title=output.data["analysis"].replace("-", " ").capitalize())
     if call == "preflight" and not output.data["ready"]:
@@ -88,11 +97,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     as_flags = on_command_line.set(True)
     try:
-        known, unknown = _parser().parse_known_args(argv)
+        known, unknown = _build_parser().parse_known_args(argv)
         parser = (options := vars(known)).pop("parser")
         if unknown:
             parser.error(f"unrecognized arguments: {' '.join(unknown)}")
-        _run(options.pop("call"), options)
+        _run_command(options.pop("call"), options)
     except (InputError, ServiceError) as error:
         print(f"resonance: {printable(' '.join(str(error).split()))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1

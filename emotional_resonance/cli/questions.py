@@ -15,48 +15,58 @@ from emotional_resonance.cli import flags
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/cli/questions.ipynb #b1b7ab57
-def _make_pairs(change: str, out: str, overwrite: bool = False, **options: Any) -> str:
-    pairs = er.make_pairs(flags.taken_clips(options), change)
+def _make_pairs_command(change: str, out: str, overwrite: bool = False, **options: Any) -> str:
+    "Run `resonance make-pairs`: save each clip beside a changed copy, and say where."
+    pairs = er.make_pairs(flags.pop_clips(options), change)
     return f"Wrote {len(pairs)} clips, listed in {pairs.save(out, overwrite=overwrite)}"
 
 
-def _direction(out: str, **options: Any) -> str:
-    (found := er.direction(**options)).save(out)
-    return f"{found}, is in {out}"
+def _direction_command(out: str, **options: Any) -> str:
+    "Run `resonance direction`: save the direction between two labels, and say where."
+    (direction := er.direction(**options)).save(out)
+    return f"{direction}, is in {out}"
 
 
-def _ask(**options: Any) -> Any:
-    clips = flags.taken_clips(options)
-    how = {key: options.pop(key) for key in flags.INTERVENING if key in options}
-    if not how:
+def _ask_command(**options: Any) -> Any:
+    "Run `resonance ask`, under any steering, erasure or attention knockout that its flags request."
+    clips = flags.pop_clips(options)
+    intervention = {key: options.pop(key) for key in flags.INTERVENTION_OPTIONS if key in options}
+    if not intervention:
         return er.ask(clips, **options)
-    if ("direction" in how) != (("dose" in how) != ("erase" in how)) or (
-        how.keys() - {"knockout"} and "direction" not in how
+    if ("direction" in intervention) != (("dose" in intervention) != ("erase" in intervention)) or (
+        intervention.keys() - {"knockout"} and "direction" not in intervention
     ):
         raise InputError("--direction goes with one of --dose and --erase. See `resonance ask --help`.")
-    model = er.load_model(**{key: options.pop(key) for key in flags.OPENING if key in options})
-    where = {"on": how.get("on", "audio")}
+    model = er.load_model(**{key: options.pop(key) for key in flags.MODEL_LOADING_OPTIONS if key in options})
+    where = {"on": intervention.get("on", "audio")}
     with ExitStack() as changes:
-        if "dose" in how:
-            changes.enter_context(er.Intervention.add(model, er.load_direction(how["direction"]), how["dose"], **where))
-        if "erase" in how:
+        if "dose" in intervention:
             changes.enter_context(
-                er.Intervention.erase(model, er.load_direction(how["direction"]), how["erase"], **where)
+                er.Intervention.add(model, er.load_direction(intervention["direction"]), intervention["dose"], **where)
             )
-        if "knockout" in how:
-            changes.enter_context(er.Intervention.knockout(model, how["knockout"]))
+        if "erase" in intervention:
+            changes.enter_context(
+                er.Intervention.erase(
+                    model, er.load_direction(intervention["direction"]), intervention["erase"], **where
+                )
+            )
+        if "knockout" in intervention:
+            changes.enter_context(er.Intervention.knockout(model, intervention["knockout"]))
         return er.ask(clips, model, **options)
 
 # %% ../../nbs/cli/questions.ipynb #a2ab23ea
-def add_asking(command: Callable[..., Any]) -> None:
+def add_asking_commands(command: Callable[..., Any]) -> None:
+    "Add the commands `ask`, `evidence`, `perturb`, `occlusion`, `make-pairs` and `direction`."
     shared = flags.add_clip_flags, flags.add_asking_flags, flags.add_json_flag
     scoring = flags.PlanFlags("ask")
-    command("ask", _ask, "see what a model answers for each clip", scoring, *shared, flags.add_intervening_flags)
+    command(
+        "ask", _ask_command, "see what a model answers for each clip", scoring, *shared, flags.add_intervention_flags
+    )
 
     scoring = flags.PlanFlags("evidence")
     add = command(
         "evidence",
-        flags.with_clips("evidence"),
+        flags.command_with_clips("evidence"),
         "test whether a cue is decodable, used and causal",
         scoring,
         *shared,
@@ -67,7 +77,7 @@ def add_asking(command: Callable[..., Any]) -> None:
     scoring = flags.PlanFlags("perturb")
     add = command(
         "perturb",
-        flags.with_clips("perturb"),
+        flags.command_with_clips("perturb"),
         "change the sound and see which predictions flip",
         scoring,
         *shared,
@@ -76,15 +86,15 @@ def add_asking(command: Callable[..., Any]) -> None:
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
 
     about = "silence each band and stretch of a clip, and see which moves the answer"
-    command("occlusion", flags.with_clips("occlusion"), about, flags.PlanFlags("occlusion"), *shared)
+    command("occlusion", flags.command_with_clips("occlusion"), about, flags.PlanFlags("occlusion"), *shared)
 
-    add = command("make-pairs", _make_pairs, "write each clip beside a changed copy", flags.add_clip_flags)
-    add("--change", required=True, help=f"one of {flags.CHANGES}")
+    add = command("make-pairs", _make_pairs_command, "write each clip beside a changed copy", flags.add_clip_flags)
+    add("--change", required=True, help=f"one of {flags.CHANGES_HELP}")
     add("--out", required=True, metavar="FOLDER")
     add("--overwrite", action="store_true", help="replace other clips in the folder")
 
-    add = command("direction", _direction, "save the direction between two labels", flags.LABELS_AND_GROUPS)
-    add("readings", metavar="RUN", help=flags.RUN)
+    add = command("direction", _direction_command, "save the direction between two labels", flags.LABELS_AND_GROUPS)
+    add("readings", metavar="RUN", help=flags.RUN_HELP)
     add("--layer", help="default: encoder")
     add("--hold-out", nargs="+", metavar="GROUP", help="groups to leave out, for testing on")
     add("--missing", nargs="*", metavar="CELL", help="cells that stand for no label or speaker, such as NA")
@@ -92,27 +102,29 @@ def add_asking(command: Callable[..., Any]) -> None:
     add("--out", required=True, metavar="FILE.json")
 
 # %% ../../nbs/cli/questions.ipynb #6acd093d
-def _chat_model(options: dict[str, Any]) -> Any:
+def _pop_chat_model(options: dict[str, Any]) -> Any:
+    "Remove `--model` from `options` and return it. Refuse if none was given."
     if "model" not in options:
         raise InputError("Name a chat model with --model. `resonance pocket build` makes one that runs on a laptop.")
     return options.pop("model")
 
 
-def _emotions(**options: Any) -> Any:
-    return er.emotion_directions(_chat_model(options), **options)
+def _emotion_directions_command(**options: Any) -> Any:
+    return er.emotion_directions(_pop_chat_model(options), **options)
 
 
-def _influence(**options: Any) -> Any:
-    model = _chat_model(options)
-    return er.influence(flags.taken_clips(options), model, **options)
+def _influence_command(**options: Any) -> Any:
+    model = _pop_chat_model(options)
+    return er.influence(flags.pop_clips(options), model, **options)
 
 
-def _lens(**options: Any) -> Any:
-    model = _chat_model(options)
-    return er.lens(flags.taken_clips(options), model, **options)
+def _lens_command(**options: Any) -> Any:
+    model = _pop_chat_model(options)
+    return er.lens(flags.pop_clips(options), model, **options)
 
 
-def add_influence(command: Callable[..., Any]) -> None:
+def add_influence_commands(command: Callable[..., Any]) -> None:
+    "Add the commands `pocket build`, `emotion-directions`, `influence` and `lens`."
     add = command("pocket build", "build_pocket", "train a small audio-language model on a laptop", flags.add_json_flag)
     add("--out", required=True, metavar="FOLDER")
     add("--steps", type=int, help="default: 90")
@@ -127,28 +139,28 @@ def add_influence(command: Callable[..., Any]) -> None:
     shared = flags.add_answerer_flags, flags.add_json_flag
     add = command(
         "emotion-directions",
-        _emotions,
+        _emotion_directions_command,
         "make and test emotion directions from text",
         flags.PlanFlags("influence", only=["passages", "primary", "seed"]),
         *shared,
     )
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
     add("--out", metavar="FOLDER", help="save each direction here")
 
     scoring = flags.PlanFlags("influence", without=["encoding"])  # which the clips' flags have
     add = command(
         "influence",
-        _influence,
+        _influence_command,
         "test whether sound moves those directions, and behaviour",
         flags.add_clip_flags,
         scoring,
         *shared,
     )
-    add("--out", metavar="RUN", help=flags.SAVED_AS)
+    add("--out", metavar="RUN", help=flags.OUT_RUN_HELP)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
 
     about = "show which words a sound points to, layer by layer"
-    add = command("lens", _lens, about, flags.add_clip_flags, flags.add_model_flags, flags.add_json_flag)
+    add = command("lens", _lens_command, about, flags.add_clip_flags, flags.add_model_flags, flags.add_json_flag)
     add("--top", type=int, metavar="N", help="how many words to list (default: 5)")
     add("--by", metavar="COLUMN", help="what is set side by side (default: label); clip_id shows each clip alone")
-    add("--device", help=flags.DEVICE)
+    add("--device", help=flags.DEVICE_HELP)

@@ -17,34 +17,40 @@ from emotional_resonance.core.docstrings import docstring_sections
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/cli/readings.ipynb #3f36888e
-def _make_clips(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
+def _make_clips_command(design: str, out: str, overwrite: bool = False, **options: Any) -> str:
+    "Run `resonance make-clips`: render and save a stimulus set, and say where."
     clips = er.make_clips(design, **options)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
 
 
-def _corpus(**options: Any) -> str:
+def _corpus_command(**options: Any) -> str:
+    "Run `resonance corpus`: write a corpus's clip table, and say where."
     return f"{er.corpus(**options)}\nListed in {options['out']}"
 
 
-def _add_references(out: str, overwrite: bool = False, seconds: float = 15, **options: Any) -> str:
-    clips = er.add_references(flags.taken_clips(options), seconds=seconds)
+def _add_references_command(out: str, overwrite: bool = False, seconds: float = 15, **options: Any) -> str:
+    "Run `resonance add-references`: save the clips with a silence and a flat tone added, and say where."
+    clips = er.add_references(flags.pop_clips(options), seconds=seconds)
     return f"Wrote {len(clips)} clips, listed in {clips.save(out, overwrite=overwrite)}"
 
 
-def _extract(**options: Any) -> str:
+def _extract_command(**options: Any) -> str:
+    "Run `resonance extract`: save a model's activations for the clips as a run, and say what was saved."
     skip_bad = options.get("skip_bad", False)
-    readings = er.listen(flags.taken_clips(options), skip_bad=skip_bad, **options)
+    readings = er.listen(flags.pop_clips(options), skip_bad=skip_bad, **options)
     return f"Saved {len(readings.clips)} clips at {len(readings.layers)} layers as the run {options['out']}"
 
 
-def _study(out: str = "my-runs", **options: Any) -> str:
+def _study_command(out: str = "my-runs", **options: Any) -> str:
+    "Run `resonance study`: return the hearing tests' comparison as text, and say where the runs are."
     comparison = er.study(out=out, **options)
     saved = comparison[0].path
     assert saved
     return f"{comparison}\n\nThe runs and their results are in {saved.parent}"
 
 
-def _thresholds(run: str | None = None, **options: Any) -> Any:
+def _thresholds_command(run: str | None = None, **options: Any) -> Any:
+    "Run `resonance thresholds` on a saved run or, without one, measure a model's audiogram. Refuse misplaced flags."
     scoring = options.keys() & {"positive", "negative", "group_by", "primary", "missing", "speaker_dependent"}
     if misplaced := sorted(options.keys() - scoring - {"detector"} if run else scoring):
         flag = "--" + misplaced[0].replace("_", "-")
@@ -52,15 +58,16 @@ def _thresholds(run: str | None = None, **options: Any) -> Any:
     return er.thresholds(run, **options) if run else er.audiogram(**{"out": "my-runs", **options})
 
 
-def _transfer(runs: list[str], **options: Any) -> Any:
+def _transfer_command(runs: list[str], **options: Any) -> Any:
     return er.transfer(*runs, **options)
 
 # %% ../../nbs/cli/readings.ipynb #a917d2ac
-def add_reading(command: Callable[..., Any]) -> None:
+def add_reading_commands(command: Callable[..., Any]) -> None:
+    "Add the commands `check`, `study`, `make-clips`, `corpus`, `add-references`, `register` and `extract`."
     summary = "say what is understood of some clips, and load no model"
     command("check", "check_clips", summary, flags.add_clip_flags, flags.add_json_flag)
     add = command(
-        "study", _study, "run the five hearing tests on a model", flags.add_model_flags, flags.add_running_flags
+        "study", _study_command, "run the five hearing tests on a model", flags.add_model_flags, flags.add_running_flags
     )
     add("--out", metavar="FOLDER", help="where the runs go (default: my-runs)")
     add("--sets", nargs="+", metavar="SET", help="any of chords, tunes, roughness, volume, tempo (default: all)")
@@ -71,7 +78,7 @@ def add_reading(command: Callable[..., Any]) -> None:
     )
     add("--sf2", metavar="FILE", help="a SoundFont (default: FluidR3_GM)")
 
-    add = command("make-clips", _make_clips, "write a stimulus set as WAV files and clips.csv")
+    add = command("make-clips", _make_clips_command, "write a stimulus set as WAV files and clips.csv")
     add(
         "--set",
         dest="design",
@@ -83,7 +90,7 @@ def add_reading(command: Callable[..., Any]) -> None:
     add("--sf2", metavar="FILE", help="a SoundFont (default: FluidR3_GM)")
     add("--overwrite", action="store_true", help="replace other clips in the folder")
 
-    add = command("corpus", _corpus, "list an emotion-labelled corpus as a clip table")
+    add = command("corpus", _corpus_command, "list an emotion-labelled corpus as a clip table")
     add("name", help="ravdess, emodb, crema-d, emopia, soundtracks or deam")
     add("--root", metavar="FOLDER", help="where it was unpacked (default: its folder in RESONANCE_DATA)")
     add("--out", required=True, metavar="TABLE.csv")
@@ -97,7 +104,7 @@ def add_reading(command: Callable[..., Any]) -> None:
     add("--overwrite", action="store_true", help="replace another table")
 
     about = "write some clips with the silence and the flat tone that reference-test takes"
-    add = command("add-references", _add_references, about, flags.add_clip_flags)
+    add = command("add-references", _add_references_command, about, flags.add_clip_flags)
     add("--out", required=True, metavar="FOLDER")
     add("--seconds", type=float, help="how long each reference lasts (default: 15)")
     add("--overwrite", action="store_true", help="replace other clips in the folder")
@@ -110,19 +117,22 @@ def add_reading(command: Callable[..., Any]) -> None:
         flags.add_prediction_flags,
     )
     add = command(
-        "register", flags.with_clips("register"), "fix a question, a prediction and a plan before any reading", *plans
+        "register",
+        flags.command_with_clips("register"),
+        "fix a question, a prediction and a plan before any reading",
+        *plans,
     )
     add("--analysis", help="the command that will score it (default: hearing-test)")
     add("--sf2", metavar="FILE", help="a SoundFont, for a built-in set")
 
     reading = flags.add_clip_flags, flags.add_model_flags, flags.add_pool_flag, flags.add_running_flags
-    add = command("extract", _extract, "read a model's states for a set of clips", *reading)
+    add = command("extract", _extract_command, "read a model's states for a set of clips", *reading)
     add("--baselines", nargs="+", metavar="NAME", help="further baselines: prosody, chroma or modulation-300")
-    add("--out", required=True, metavar="RUN", help=flags.RUN)
+    add("--out", required=True, metavar="RUN", help=flags.RUN_HELP)
 
 # %% ../../nbs/cli/readings.ipynb #a17aed1f
-def add_analysis(command: Callable[..., Any], kind: str, summary: str) -> None:
-    "The command of an analysis that takes one run."
+def add_analysis_command(command: Callable[..., Any], kind: str, summary: str) -> None:
+    "Add the command for an analysis that takes one saved run, with a flag for each of its options."
 
     def call(**options: Any) -> Any:
         return declaration_of(kind).function(**options)
@@ -131,48 +141,57 @@ def add_analysis(command: Callable[..., Any], kind: str, summary: str) -> None:
         parser.description = docstring_sections(declaration_of(kind).function.__doc__)["Summary"].split("\n\n")[0]
 
     add = command(kind, call, summary, describe, flags.PlanFlags(kind), flags.add_json_flag)
-    add("readings", metavar="RUN", help=flags.RUN)
+    add("readings", metavar="RUN", help=flags.RUN_HELP)
 
 
 def add_further_analyses(command: Callable[..., Any], known: Sequence[str]) -> None:
     "Give a command to each analysis in the catalogue that has none of its own."
     for kind in BUILT_IN_ANALYSES:
         if kind not in known:
-            add_analysis(command, kind, f"run the {kind} analysis on a run")
+            add_analysis_command(command, kind, f"run the {kind} analysis on a run")
 
 # %% ../../nbs/cli/readings.ipynb #2d2d4f25
-def add_scoring(command: Callable[..., Any]) -> None:
-    add_analysis(command, "hearing-test", "score a run with each group held out in turn")
-    add_analysis(command, "probe", "score a run on one split of its recordings")
-    add_analysis(command, "decode", "decode several labels, or a rating")
-    add_analysis(command, "mode-test", "ask whether a run of chords holds their notes, and a key-free mode")
+def add_scoring_commands(command: Callable[..., Any]) -> None:
+    "Add the commands that score saved runs, such as `probe` and `decode`, and `audit` and `simulate-clips`."
+    add_analysis_command(command, "hearing-test", "score a run with each group held out in turn")
+    add_analysis_command(command, "probe", "score a run on one split of its recordings")
+    add_analysis_command(command, "decode", "decode several labels, or a rating")
+    add_analysis_command(command, "mode-test", "ask whether a run of chords holds their notes, and a key-free mode")
 
     groups = (
         flags.PlanFlags("thresholds"),
         flags.add_model_flags,
         flags.add_running_flags,
     )
-    add = command("thresholds", _thresholds, "find the smallest gap that can be decoded", *groups, flags.add_json_flag)
+    add = command(
+        "thresholds", _thresholds_command, "find the smallest gap that can be decoded", *groups, flags.add_json_flag
+    )
     add("run", nargs="?", metavar="RUN", help="a run with a gap column; without one, --model listens to the ladders")
     add("--sets", nargs="+", metavar="SET", help="of flutter-rate, flutter-depth, tempo-gap, level-step and pitch-step")
     add("--out", metavar="FOLDER", help="where the runs go (default: my-runs)")
 
     scoring = flags.PlanFlags("transfer")
     add = command(
-        "transfer", _transfer, "train on one set, level or layer and test on another", scoring, flags.add_json_flag
+        "transfer",
+        _transfer_command,
+        "train on one set, level or layer and test on another",
+        scoring,
+        flags.add_json_flag,
     )
     add("runs", nargs="+", metavar="RUN", help="several runs of one model, or one with --between")
 
     add = command("cka", "cka", "compare every two layers of two runs", flags.PlanFlags("cka"), flags.add_json_flag)
-    add("first", metavar="RUN", help=flags.RUN)
+    add("first", metavar="RUN", help=flags.RUN_HELP)
     add("second", nargs="?", metavar="OTHER", help="another model's run of the same clips (default: the first again)")
 
-    add_analysis(command, "reference-test", "score emotions against a reference, as the original study's EP02 did")
+    add_analysis_command(
+        command, "reference-test", "score emotions against a reference, as the original study's EP02 did"
+    )
 
     scoring = flags.LABELS_AND_GROUPS
     command(
         "audit",
-        flags.with_clips("audit"),
+        flags.command_with_clips("audit"),
         "check a set's balance, and what differs between its labels",
         flags.add_clip_flags,
         scoring,

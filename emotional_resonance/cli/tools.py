@@ -14,7 +14,8 @@ import emotional_resonance as er
 from emotional_resonance.cli import flags
 
 # %% ../../nbs/cli/tools.ipynb #09aebc23
-def _decider_flags(parser: argparse.ArgumentParser) -> None:
+def _add_decider_flags(parser: argparse.ArgumentParser) -> None:
+    "Add the flags that choose the decider which judges a voice, its model and its training clips."
     add = parser.add_argument_group("the decider").add_argument
     add(
         "--decider",
@@ -23,13 +24,15 @@ def _decider_flags(parser: argparse.ArgumentParser) -> None:
     flags.PlanFlags("voice-evaluation", only=["model", "train", "takes"])(parser)
 
 
-def _labelled_flags(parser: argparse.ArgumentParser) -> None:
+def _add_labelled_clip_flags(parser: argparse.ArgumentParser) -> None:
+    "Add the flags that name labelled voice clips, and say how they are read."
     add = parser.add_argument_group("the clips").add_argument
     add("--clips", required=True, help="SpectroMood's manifest.csv or its folder, or any labelled clips")
     flags.PlanFlags("voice-evaluation", only=["audio", "labels", "window", "encoding", "channel"])(parser)
 
 
-def _fit(out: str, **options: Any) -> str:
+def _voice_fit_command(out: str, **options: Any) -> str:
+    "Run `resonance voice fit`: fit a decider, save it, and say where."
     (fitted := er.fit_decider(**options)).save(out)
     return f"{fitted}, is in {out}"
 
@@ -38,74 +41,82 @@ def add_voice_commands(command: Callable[..., Any]) -> None:
     "Add every voice command."
     calm: dict[str, Any] = {"nargs": "+", "metavar": "FILE", "help": "the speaker's calm voice, or other people's"}
     add = command(
-        "voice measure", "measure_voice", "gate, measure and judge one voice", _decider_flags, flags.add_json_flag
+        "voice measure", "measure_voice", "gate, measure and judge one voice", _add_decider_flags, flags.add_json_flag
     )
     add("clip", metavar="FILE")
     add("--baseline", **calm)
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
-    add("--channel", help=flags.CHANNEL)
+    add("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
+    add("--channel", help=flags.CHANNEL_HELP)
     add("--panels", metavar="FILE.jpg", help="also write the three panels")
 
-    add = command("voice serve", "serve_voice", "serve the live page to this machine", _decider_flags)
+    add = command("voice serve", "serve_voice", "serve the live page to this machine", _add_decider_flags)
     add("--baseline", **calm)
     add("--port", type=int, help="default: 8765")
 
-    add = command("voice fit", _fit, "fit a decider on labelled clips, and save it", _labelled_flags)
+    add = command(
+        "voice fit", _voice_fit_command, "fit a decider on labelled clips, and save it", _add_labelled_clip_flags
+    )
     add("--decider", choices=["classifier", "probe"], help="default: classifier")
     add("--model", help="what a probe reads (default: openai/whisper-base at the clip window)")
     add("--out", required=True, metavar="FILE.json")
 
-    shared = _labelled_flags, _decider_flags, flags.PlanFlags("voice-evaluation", only=["setups"])
+    shared = _add_labelled_clip_flags, _add_decider_flags, flags.PlanFlags("voice-evaluation", only=["setups"])
     add = command(
         "voice evaluate", "evaluate_voice", "score a decider on labelled voices", *shared, flags.add_json_flag
     )
-    add("--out", metavar="RUN", help=flags.SAVED_AS)
+    add("--out", metavar="RUN", help=flags.OUT_RUN_HELP)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
     add("--no-cache", dest="cache", action="store_false", help="ask afresh, and keep nothing")
 
     command("voice register", "register_voice", "fix the plan of an evaluation", *shared, flags.add_prediction_flags)
 
 # %% ../../nbs/cli/tools.ipynb #c5a44025
-_TABLE = "a normalised or enhanced CSV file, or an exported folder"
-_AUDIO = "a folder, hub:OWNER/NAME or a zip's address (default: audio/ beside the table, then the makers' hosting)"
-_MODEL = "a hub name, a folder, or NAME@URL"
+_TABLE_HELP = "a normalised or enhanced CSV file, or an exported folder"
+_AUDIO_HELP = "a folder, hub:OWNER/NAME or a zip's address (default: audio/ beside the table, then the makers' hosting)"
+_MODEL_HELP = "a hub name, a folder, or NAME@URL"
 
 
-def _opened(options: dict[str, Any]) -> dict[str, Any]:
-    "The options, with any benchmark that has an encoding already read."
+def _with_benchmark_loaded(options: dict[str, Any]) -> dict[str, Any]:
+    "Return `options`, with the benchmark loaded in place of its path if an `encoding` was given for it."
     if "benchmark" in options and "encoding" in options:
         options["benchmark"] = er.load_benchmark(options["benchmark"], encoding=options.pop("encoding"))
     return options
 
 
-def _calling(name: str) -> Callable[..., Any]:
-    return lambda **options: getattr(er, name)(**_opened(options))
+def _bench_command(name: str) -> Callable[..., Any]:
+    "Return a command that calls the public function `name`, first loading its benchmark in any given encoding."
+    return lambda **options: getattr(er, name)(**_with_benchmark_loaded(options))
 
 
-def _saying_where(name: str) -> Callable[..., str]:
+def _file_writing_bench_command(name: str) -> Callable[..., str]:
+    "Return a command that calls the public function `name`, and adds the path that it wrote to its output."
+
     def call(**options: Any) -> str:
-        made = _calling(name)(**options)
-        return f"{made}\n\nWrote {made.path}"
+        written = _bench_command(name)(**options)
+        return f"{written}\n\nWrote {written.path}"
 
     return call
 
 
-def _export(clips: list[str], **options: Any) -> str:
+def _bench_export_command(clips: list[str], **options: Any) -> str:
+    "Run `resonance bench export`: write clip sets as a benchmark, and say where."
     loading: dict[str, Any] = {name: options.pop(name) for name in ("encoding", "channel") if name in options}
-    made = er.export_benchmark(*(flags.taken_clips({"clips": each, **loading}) for each in clips), **options)
-    return f"{made}\n\nWrote {made.path}"
+    benchmark = er.export_benchmark(*(flags.pop_clips({"clips": each, **loading}) for each in clips), **options)
+    return f"{benchmark}\n\nWrote {benchmark.path}"
 
 
-def _explore(benchmarks: list[str], encoding: str | None = None, **options: Any) -> str:
+def _bench_explore_command(benchmarks: list[str], encoding: str | None = None, **options: Any) -> str:
+    "Run `resonance bench explore`: write a page for browsing benchmarks, and say where."
     opened = [er.load_benchmark(each, encoding=encoding) for each in benchmarks]
     return f"Wrote {er.write_explorer(*opened, **options)}"
 
 # %% ../../nbs/cli/tools.ipynb #03f90a5b
-def _plan_flags(parser: argparse.ArgumentParser) -> None:
+def _add_benchmark_plan_flags(parser: argparse.ArgumentParser) -> None:
+    "Add the flags that `bench run` and `bench register` share: the benchmark, the model and the plan's options."
     add = parser.add_argument
-    add("benchmark", metavar="TABLE", help=_TABLE)
-    add("--model", required=True, help=_MODEL)
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("benchmark", metavar="TABLE", help=_TABLE_HELP)
+    add("--model", required=True, help=_MODEL_HELP)
+    add("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
     add("--revision", help="a hub branch, tag or commit")
     add("--dtype", choices=["auto", "bf16", "fp16", "fp32"])
     add("--attn", help="sdpa or eager")
@@ -114,20 +125,24 @@ def _plan_flags(parser: argparse.ArgumentParser) -> None:
 # %% ../../nbs/cli/tools.ipynb #c9f303bb
 def add_bench_commands(command: Callable[..., Any]) -> None:
     "Add every benchmark command."
-    add = command("bench normalize", _saying_where("normalize_benchmark"), "put a question set into the shared schema")
+    add = command(
+        "bench normalize",
+        _file_writing_bench_command("normalize_benchmark"),
+        "put a question set into the shared schema",
+    )
     add("name", help="mmar, mmau, mmau_pro, muchomusic, hummusqa, pitchbench, aha, parsa_bench, or your RULEBOOK.json")
     add("--raw", required=True, nargs="+", metavar="FILE", help="the makers' file, files or folder")
     add("--out", required=True, metavar="TABLE.csv")
     add("--focus", choices=["music", "speech", "sound"], help="keep only these questions")
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
     add("--overwrite", action="store_true", help="replace another table")
 
-    add = command("bench export", _export, "write clip sets as a benchmark, with their audio")
+    add = command("bench export", _bench_export_command, "write clip sets as a benchmark, with their audio")
     add("--clips", required=True, nargs="+", help="built-in sets, tables or folders")
     add("--out", required=True, metavar="FOLDER")
     add("--name", help="default: hearing")
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
-    add("--channel", help=flags.CHANNEL)
+    add("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
+    add("--channel", help=flags.CHANNEL_HELP)
     add("--question", metavar="TEXT")
     add("--options", nargs="+", metavar="TEXT", help="the possible replies (default: the labels)")
     add("--labels", nargs="+", metavar="LABEL", help="the label that each option stands for")
@@ -138,48 +153,54 @@ def add_bench_commands(command: Callable[..., Any]) -> None:
 
     add = command(
         "bench audit",
-        _calling("audit_benchmark"),
+        _bench_command("audit_benchmark"),
         "look for flaws, and for ways to score without listening",
         flags.add_json_flag,
     )
-    add("benchmark", metavar="TABLE", help=_TABLE)
-    add("--model", help=f"also score this model with no audio: {_MODEL}")
+    add("benchmark", metavar="TABLE", help=_TABLE_HELP)
+    add("--model", help=f"also score this model with no audio: {_MODEL_HELP}")
     add("--limit", type=int, metavar="N", help="give that model a random sample of the questions")
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
 
     add = command(
-        "bench enhance", _saying_where("enhance_benchmark"), "let a model add transcriptions, labels and rewrites"
+        "bench enhance",
+        _file_writing_bench_command("enhance_benchmark"),
+        "let a model add transcriptions, labels and rewrites",
     )
-    add("benchmark", metavar="TABLE", help=_TABLE)
-    add("--model", help=_MODEL)
+    add("benchmark", metavar="TABLE", help=_TABLE_HELP)
+    add("--model", help=_MODEL_HELP)
     add("--out", metavar="TABLE.csv", help="default: NAME_enhanced.csv")
     add("--stages", nargs="+", metavar="STAGE", help="any of transcription, labels, open, imperative (default: all)")
     add("--limit", type=int, metavar="N", help="do at most this many further rows in each stage")
     add("--transcriber", metavar="MODEL", help="default: openai/whisper-base")
     add("--language", metavar="CODE", help="Whisper's, for every row")
-    add("--audio", help=_AUDIO)
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--audio", help=_AUDIO_HELP)
+    add("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
     add("--retry", action="store_true", help="try again the rows whose replies could not be used")
 
     add = command(
-        "bench run", _calling("run_benchmark"), "score a model on a benchmark", _plan_flags, flags.add_json_flag
+        "bench run",
+        _bench_command("run_benchmark"),
+        "score a model on a benchmark",
+        _add_benchmark_plan_flags,
+        flags.add_json_flag,
     )
-    add("--device", help=flags.DEVICE)
-    add("--out", metavar="RUN", help=flags.SAVED_AS)
+    add("--device", help=flags.DEVICE_HELP)
+    add("--out", metavar="RUN", help=flags.OUT_RUN_HELP)
     add("--page", metavar="PAGE.html", help="also write the result as a page")
     add("--no-cache", dest="cache", action="store_false", help="ask afresh, and keep nothing")
     command(
         "bench register",
-        _calling("register_benchmark"),
+        _bench_command("register_benchmark"),
         "fix the plan of a run",
-        _plan_flags,
+        _add_benchmark_plan_flags,
         flags.add_prediction_flags,
     )
 
-    add = command("bench explore", _explore, "write a page for browsing benchmarks")
-    add("benchmarks", nargs="+", metavar="TABLE", help=_TABLE)
+    add = command("bench explore", _bench_explore_command, "write a page for browsing benchmarks")
+    add("benchmarks", nargs="+", metavar="TABLE", help=_TABLE_HELP)
     add("--out", required=True, metavar="PAGE.html")
     add("--title")
-    add("--encoding", metavar="NAME", help=flags.ENCODING)
+    add("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
     add("--audio", metavar="FOLDER", help="where the clips are")
     add("--include-audio", action="store_true", help="embed the clips, if they may be republished")

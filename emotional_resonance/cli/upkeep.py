@@ -13,70 +13,72 @@ import emotional_resonance as er
 from emotional_resonance.cli import flags
 
 # %% ../../nbs/cli/upkeep.ipynb #72f241e2
-def _pack(**options: Any) -> str:
+def _pack_command(**options: Any) -> str:
     return f"Wrote {er.pack(**options)}"
 
 
-def _unpack(**options: Any) -> str:
+def _unpack_command(**options: Any) -> str:
     return f"Every checksum matched. The run is {er.unpack(**options)}"
 
 
-def _rescore(runs: list[str]) -> Any:
+def _rescore_command(runs: list[str]) -> Any:
     return er.rescore(*runs)
 
 
-def add_upkeep(command: Callable[..., Any]) -> None:
+def add_upkeep_commands(command: Callable[..., Any]) -> None:
+    "Add the commands `preflight`, `cache`, `rescore`, `pack`, `unpack` and `diff`."
     add = command(
         "preflight", "preflight", "check a machine before a long run", flags.add_model_flags, flags.add_json_flag
     )
-    add("--device", help=flags.DEVICE)
+    add("--device", help=flags.DEVICE_HELP)
     add("--sf2", metavar="FILE", help="a SoundFont (default: FluidR3_GM)")
 
     add = command("cache", "cache", "show or clear the cached readings", flags.add_json_flag)
     add("--clear", action="store_true", help="delete what is listed")
     add("--model", help="only this model's readings")
 
-    add = command("rescore", _rescore, "correct results that an older method scored", flags.add_json_flag)
+    add = command("rescore", _rescore_command, "correct results that an older method scored", flags.add_json_flag)
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
 
-    add = command("pack", _pack, "put a run's files into one checksummed file")
-    add("run", metavar="RUN", help=flags.RUN)
+    add = command("pack", _pack_command, "put a run's files into one checksummed file")
+    add("run", metavar="RUN", help=flags.RUN_HELP)
     add("--out", required=True, metavar="FILE.zip")
     add("--columns", nargs="+", metavar="COLUMN", help="also keep these columns of the clip table, or all")
     add("--overwrite", action="store_true", help="replace a file that holds something else")
 
-    add = command("unpack", _unpack, "check a pack and restore its run")
+    add = command("unpack", _unpack_command, "check a pack and restore its run")
     add("file", metavar="FILE.zip")
     add("--out", required=True, metavar="FOLDER")
     add("--overwrite", action="store_true", help="replace files of that run which differ")
 
     add = command("diff", "diff", "compare two runs clip by clip", flags.add_json_flag)
-    add("first", metavar="RUN", help=flags.RUN)
+    add("first", metavar="RUN", help=flags.RUN_HELP)
     add("second", metavar="RUN")
 
 # %% ../../nbs/cli/upkeep.ipynb #dd6730fc
-def _viewer(runs: list[str], **options: Any) -> str:
+def _viewer_command(runs: list[str], **options: Any) -> str:
     page = er.write_viewer(*runs, **options)
     return f"Wrote {page} ({page.stat().st_size / 1e6:.1f} MB)"
 
 
-def _compare(runs: list[str]) -> Any:
+def _compare_command(runs: list[str]) -> Any:
     return er.compare(*runs)
 
 
-def _episode(runs: list[str], **options: Any) -> str:
+def _episode_command(runs: list[str], **options: Any) -> str:
     return f"Wrote {er.new_episode(*runs, **options)}. Write its prose in JupyterLab, then run `make site`."
 
 
-def _refresh(pages: list[str], **options: Any) -> str:
+def _refresh_command(pages: list[str], **options: Any) -> str:
     return "\n".join(f"Refreshed {page}" for page in er.refresh_pages(*pages, **options)) or "Every page is up to date."
 
 
-def add_publishing(command: Callable[..., Any]) -> None:
-    add = command("compare", _compare, "set results side by side", flags.add_json_flag)
+def add_publishing_commands(command: Callable[..., Any]) -> None:
+    "Add the commands `compare`, `viewer`, `episode` and `refresh`."
+    add = command("compare", _compare_command, "set results side by side", flags.add_json_flag)
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
 
-    add = command("viewer", _viewer, "write one self-contained page of results")
+    add = command("viewer", _viewer_command, "write one self-contained page of results")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
     add("--out", required=True, metavar="PAGE.html")
     add("--title")
@@ -84,11 +86,11 @@ def add_publishing(command: Callable[..., Any]) -> None:
     add("--clips", help="where that audio is, if it has moved")
     add("--columns", nargs="+", metavar="COLUMN", help="also show these columns of the clip table")
 
-    add = command("episode", _episode, "start a write-up of some runs for the site")
+    add = command("episode", _episode_command, "start a write-up of some runs for the site")
     add("runs", nargs="+", metavar="RUN", help="runs, result files, or folders of runs")
     add("--title", required=True)
     add("--folder", help="default: nbs/episodes")
 
-    add = command("refresh", _refresh, "run pages again and save their outputs")
+    add = command("refresh", _refresh_command, "run pages again and save their outputs")
     add("pages", nargs="+", metavar="PAGE", help="notebooks, or folders of them")
     add("--check", action="store_true", help="change nothing, and fail if a saved output is stale")

@@ -24,7 +24,7 @@ def docstring_sections(docstring: str | None) -> dict[str, str]:
 
 def described_names(docstring: str | None, heading: str) -> dict[str, str]:
     "Return what a docstring says of each name under `Args` or `Attributes`."
-    section = join_sections({"Summary": "", "Args": docstring_sections(docstring).get(heading, "")})
+    section = "\nArgs:\n" + textwrap.indent(docstring_sections(docstring).get(heading, ""), "    ")
     return {
         entry.arg_name.lstrip("*"): " ".join((entry.description or "").split())
         for entry in GoogleParser().parse(section).params
@@ -37,16 +37,16 @@ def internal_members(kind: type) -> set[str]:
     return set(re.findall(r"\w+", listed))
 
 # %% ../../nbs/core/docstrings.ipynb #3cc2fbc3
-def args_section(described: dict[str, str]) -> str:
-    "A section of arguments or attributes."
+def format_args_section(descriptions: dict[str, str]) -> str:
+    "Return the body of a docstring's `Args` or `Attributes` section, from each name's description."
     return "\n".join(
         textwrap.fill(f"{name}: {text}", 100, subsequent_indent="    ", break_on_hyphens=False)
-        for name, text in described.items()
+        for name, text in descriptions.items()
     )
 
 
 def join_sections(parts: dict[str, str]) -> str:
-    "A docstring from its sections."
+    "Return a docstring built from its summary and the text under each heading."
     headed = [
         f"{heading}:\n{textwrap.indent(text, '    ')}"
         for heading, text in parts.items()

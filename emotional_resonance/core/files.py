@@ -33,16 +33,16 @@ Figures = Mapping[str, Any]  # any typed record or stored JSON, for code that on
 PathLike = str | os.PathLike[str]
 
 # %% ../../nbs/core/files.ipynb #9d8e1c0c
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL_ERRNOS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
-def room_on(folder: PathLike) -> Iterator[None]:
-    "Turn a full disk into a message."
+def disk_full_errors(folder: PathLike) -> Iterator[None]:
+    "Raise `NoRoomError`, naming `folder`, if the block fails because the disk is full."
     try:
         yield
     except OSError as error:
-        if error.errno not in _FULL:
+        if error.errno not in _DISK_FULL_ERRNOS:
             raise
         raise NoRoomError(
             f"There is no room to write in {folder} ({error.strerror}). Free some and run the same command again: "
@@ -51,21 +51,21 @@ def room_on(folder: PathLike) -> Iterator[None]:
 
 
 @contextmanager
-def temporary_room() -> Iterator[None]:
-    "Turn a full temporary disk into a message."
+def temp_disk_full_errors() -> Iterator[None]:
+    "Raise `NoRoomError` if the block fails because the temporary folder's disk is full."
     fix = "Free some, or set TMPDIR to a larger disk, and run the same command again: finished work is kept."
     try:
         folder = tempfile.gettempdir()
     except FileNotFoundError as error:  # it has tried to write in each of the usual places
         raise NoRoomError(f"There is no room in any temporary folder. {fix}") from error
     try:
-        with room_on(folder):
+        with disk_full_errors(folder):
             yield
     except NoRoomError as error:
         raise NoRoomError(f"There is no room to write in the temporary folder, {folder}. {fix}") from error
 
 # %% ../../nbs/core/files.ipynb #daee0a59
-_FIXES = {
+_FIX_BY_ERRNO = {
     errno.EACCES: "Check its permissions and those of the folders above it, or choose another place.",
     errno.EPERM: "Check its permissions, or choose another place.",
     errno.EROFS: "Choose another place.",
@@ -78,18 +78,18 @@ _FIXES = {
 
 @contextmanager
 def file_errors() -> Iterator[None]:
-    "Turn the system's refusal of a path into a message. It also serves as a decorator."
+    "Turn the system's refusal of a path into an `InputError` that names the fix. It also serves as a decorator."
     try:
         yield
     except OSError as error:
-        if error.errno in _FULL:
+        if error.errno in _DISK_FULL_ERRNOS:
             raise NoRoomError(
                 f"There is no room to write {error.filename or 'a file'} ({error.strerror}). Free some, in the "
                 "temporary folder too, and run the same command again: finished work is kept."
             ) from error
-        if error.errno not in _FIXES or not error.filename:
+        if error.errno not in _FIX_BY_ERRNO or not error.filename:
             raise
-        raise InputError(f"{error.filename} cannot be used ({error.strerror}). {_FIXES[error.errno]}") from error
+        raise InputError(f"{error.filename} cannot be used ({error.strerror}). {_FIX_BY_ERRNO[error.errno]}") from error
     except RuntimeError as error:
         if "home directory" not in str(error):
             raise
@@ -99,7 +99,7 @@ def file_errors() -> Iterator[None]:
 def make_folder(folder: Path) -> None:
     "Create `folder`, or say why nothing can be written there."
     try:
-        with room_on(folder):
+        with disk_full_errors(folder):
             folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder} ({error.strerror}). Choose another place.") from error
@@ -126,7 +126,7 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     make_folder(path.parent)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with room_on(path.parent), partial.open("wb") as file:
+        with disk_full_errors(path.parent), partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -142,62 +142,63 @@ def write_text(path: PathLike, text: str) -> None:
         file.write(text.encode())
 
 # %% ../../nbs/core/files.ipynb #19b5ec91
-OUR_MARK = b"Written by emotional_resonance"
+IMAGE_SIGNATURE = b"Written by emotional_resonance"
 
 
-def not_ours(path: PathLike) -> InputError:
-    "The refusal to replace someone's file."
+def foreign_file_error(path: PathLike) -> InputError:
+    "Return the error that refuses to overwrite a file which holds something other than this package's output."
     return InputError(f"{path} holds something else, and is not replaced. Choose another name, or delete it first.")
 
 
 def write_image(path: Path, image: bytes) -> None:
-    "Write a PNG, JPEG, PDF or SVG with our mark, where its readers pass over it."
-    if os.path.isfile(path) and (content := path.read_bytes()) and OUR_MARK not in content[-100:]:
-        raise not_ours(path)
+    "Write a PNG, JPEG, PDF or SVG with a hidden `IMAGE_SIGNATURE`. Refuse to overwrite a file that lacks it."
+    if os.path.isfile(path) and (content := path.read_bytes()) and IMAGE_SIGNATURE not in content[-100:]:
+        raise foreign_file_error(path)
     if image.startswith(b"\x89PNG"):
-        chunk = b"tEXtSoftware\0" + OUR_MARK
+        chunk = b"tEXtSoftware\0" + IMAGE_SIGNATURE
         image = image[:-12] + (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + image[-12:]
     else:
-        image += b"\n<!-- %b -->\n" % OUR_MARK if image.startswith(b"<") else b"\n%% %b\n" % OUR_MARK
+        image += b"\n<!-- %b -->\n" % IMAGE_SIGNATURE if image.startswith(b"<") else b"\n%% %b\n" % IMAGE_SIGNATURE
     with atomic_file(path) as file:
         file.write(image)
 
 # %% ../../nbs/core/files.ipynb #d67311b3
-def plain(value: Any) -> Any:
-    "`value` in JSON's own types, with `None` for a number that is not finite."
+def to_json_types(value: Any) -> Any:
+    "Return `value` in JSON's own types, with `None` for a number that is not finite."
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {str(key): to_json_types(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [to_json_types(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _laid_out(value: Any, depth: int = 0) -> str:
+def _format_json(value: Any, depth: int = 0) -> str:
+    "Return JSON text with one entry to a line in the top two levels, and anything deeper kept on one line."
     inner, outer = "\n" + " " * (depth + 1), "\n" + " " * depth
     if depth < 2 and isinstance(value, dict) and value:
-        lines = [f"{_laid_out(key)}: {_laid_out(item, depth + 1)}" for key, item in value.items()]
+        lines = [f"{_format_json(key)}: {_format_json(item, depth + 1)}" for key, item in value.items()]
         return "{" + inner + f",{inner}".join(lines) + outer + "}"
     if depth < 2 and isinstance(value, list) and value and isinstance(value[0], dict):
-        return "[" + inner + f",{inner}".join(_laid_out(item, 2) for item in value) + outer + "]"
+        return "[" + inner + f",{inner}".join(_format_json(item, 2) for item in value) + outer + "]"
     return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
 
 def write_json(path: PathLike, data: Figures) -> None:
     "Write strict JSON atomically."
-    write_text(path, _laid_out(plain(data)) + "\n")
+    write_text(path, _format_json(to_json_types(data)) + "\n")
 
 # %% ../../nbs/core/files.ipynb #cb58dfe8
 FORMAT_VERSION = 1
 SCORING_VERSION = 3  # it rises whenever a correction can change a verdict, a p-value or an interval
 
 
-_DEEPEST = 100  # lists and objects within one another; our own files have under ten
+_MAX_JSON_DEPTH = 100  # lists and objects within one another; our own files have under ten
 
 
-def parsed_json(text: str | bytes) -> Any:
-    "What some JSON holds. Raises `ValueError` if it is not JSON, or is nested too deeply to work with."
+def parse_json(text: str | bytes) -> Any:
+    "Parse JSON text. Raises `ValueError` if it is not JSON, or is nested too deeply to work with."
     try:
         return checked_depth(json.loads(text))
     except RecursionError as error:
@@ -205,9 +206,9 @@ def parsed_json(text: str | bytes) -> Any:
 
 
 def checked_depth(value: Any) -> Any:
-    "`value`, unless it is nested so deeply that printing or copying it would fail."
+    "Return `value`, or raise `ValueError` if it is nested so deeply that printing or copying it would fail."
     level = [value]
-    for _ in range(_DEEPEST):
+    for _ in range(_MAX_JSON_DEPTH):
         lists = (each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list))
         if not (level := [item for each in lists for item in each if isinstance(item, dict | list)]):
             return value
@@ -217,7 +218,7 @@ def checked_depth(value: Any) -> Any:
 def read_json(path: PathLike) -> Json:
     "A JSON object from a file, in a format that this release knows."
     try:
-        data = parsed_json(Path(path).read_bytes())
+        data = parse_json(Path(path).read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path} ({error.strerror}). Check the path.") from error
     except UnicodeDecodeError as error:
@@ -236,7 +237,7 @@ def read_json(path: PathLike) -> Json:
 # %% ../../nbs/core/files.ipynb #a547e67e
 def digest(value: Any) -> str:
     "The SHA-256 of anything that JSON can hold."
-    return hashlib.sha256(json.dumps(plain(value), sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(to_json_types(value), sort_keys=True).encode()).hexdigest()
 
 
 def file_digest(path: PathLike) -> str:
@@ -251,5 +252,5 @@ def now() -> str:
 
 # %% ../../nbs/core/files.ipynb #4ba46786
 def asset(name: str) -> str:
-    "The text of one such file."
+    "Return the text of a script, style sheet or other file in the package's `assets` folder."
     return (files("emotional_resonance") / "assets" / name).read_text(encoding="utf-8")

@@ -22,12 +22,12 @@ from tqdm import tqdm
 from emotional_resonance.core.places import with_heartbeat
 
 # %% ../../nbs/core/messages.ipynb #78d65c06
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     "`text` with each character that a terminal would obey, or could not print, written as its code."
-    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
+    return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
 
 # %% ../../nbs/core/messages.ipynb #5bfc4a19
 class InputError(ValueError):
@@ -59,8 +59,8 @@ def require_choice(what: str, value: object, choices: Iterable[object]) -> None:
         raise InputError(f"Unknown {what} {value!r}. Choose from {listing(choices, 20)}.")
 
 # %% ../../nbs/core/messages.ipynb #a9fb8383
-def extra(module: str, name: str) -> Any:
-    "Import `module`, or say how to install the extra that has it."
+def import_optional(module: str, name: str) -> Any:
+    "Import an optional dependency, or raise `InputError` with the command that installs the extra `name`."
     try:
         return importlib.import_module(module)
     except ImportError as error:
@@ -72,33 +72,33 @@ def extra(module: str, name: str) -> Any:
 Item = TypeVar("Item")
 
 
-_kept: ContextVar[list[str] | None] = ContextVar("kept notices", default=None)
+_captured_notices: ContextVar[list[str] | None] = ContextVar("kept notices", default=None)
 
 
 def notice(text: str) -> None:
     "Tell the user something, without breaking a progress bar."
-    if (kept := _kept.get()) is None:
+    if (captured := _captured_notices.get()) is None:
         tqdm.write(printable(text), file=sys.stderr)
     else:
-        kept.append(text)
+        captured.append(text)
 
 
 @contextmanager
-def kept_notices() -> Iterator[list[str]]:
-    "The block's notices, which are gathered in a list and not printed."
-    kept: list[str] = []
-    token = _kept.set(kept)
+def capture_notices() -> Iterator[list[str]]:
+    "Collect the notices given inside the block in a list, instead of printing them."
+    notices: list[str] = []
+    token = _captured_notices.set(notices)
     try:
-        yield kept
+        yield notices
     finally:
-        _kept.reset(token)
+        _captured_notices.reset(token)
 
 
 notice_once = cache(notice)  # for what stays true as long as the process lives
 
 
 class TextBar(tqdm):  # type: ignore[type-arg]
-    "A progress bar that waits a second. It is text, since a widget is an error once a notebook is opened again."
+    "A text progress bar that appears after a second. A widget bar would be an error in a reopened notebook."
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         options.pop("name", None)  # which the model hub gives its own bars
@@ -115,7 +115,7 @@ on_command_line: ContextVar[bool] = ContextVar("on the command line", default=Fa
 
 
 def argument(name: str, value: str | Sequence[str] | Literal[True]) -> str:
-    "An option with its value, as the caller would type it."
+    "Format an option and its value for a message: `name=value` in Python, `--name value` on the command line."
     if not on_command_line.get():
         return f"{name}={True if value is True else json.dumps(value, ensure_ascii=False)}"
     values = [] if value is True else [value] if isinstance(value, str) else value

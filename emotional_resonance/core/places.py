@@ -25,17 +25,17 @@ Item = TypeVar("Item")
 
 
 def with_heartbeat(items: Iterable[Item]) -> Iterator[Item]:
-    "`items`, touching the cache's `heartbeat` as they go by."
-    due = 0.0
+    "Yield `items`, touching the cache's `heartbeat` file at most once a second so that a watchdog sees progress."
+    next_touch = 0.0
     for item in items:
-        if time.monotonic() >= due:
-            due = time.monotonic() + 1
+        if time.monotonic() >= next_touch:
+            next_touch = time.monotonic() + 1
             with suppress(OSError):  # a cache that cannot be written is reported where it matters
                 cache_root().mkdir(parents=True, exist_ok=True)
                 (cache_root() / "heartbeat").touch()
         yield item
 
 # %% ../../nbs/core/places.ipynb #7fe34867
-def launch_rank() -> tuple[int, int]:
-    "This process's number, and how many were launched together."
+def rank_and_world_size() -> tuple[int, int]:
+    "Return this process's `RANK` and the `WORLD_SIZE` of a multi-process launch, or 0 and 1 if it runs alone."
     return int(os.environ.get("RANK") or 0), int(os.environ.get("WORLD_SIZE") or 1)

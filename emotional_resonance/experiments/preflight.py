@@ -21,13 +21,14 @@ from emotional_resonance.core.files import FORMAT_VERSION, PathLike, make_folder
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.core.places import cache_root
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL, hub_cache
-from emotional_resonance.models.listeners import Settings, read_clip
+from emotional_resonance.models.listeners import Settings, pooled_activations
 from emotional_resonance.models.loader import open_model
 from emotional_resonance.report.blocks import Report, Table, Text
 from emotional_resonance.stimuli import make_clips
 
 # %% ../../nbs/experiments/preflight.ipynb #0c1df671
-def _driver(listener: Any, device: str) -> str:
+def _check_driver(listener: Any, device: str) -> str:
+    "Return the GPUs' names and driver versions, or refuse a GPU that cannot be used. A CPU or MPS needs no driver."
     if device in ("cpu", "mps") or listener.device == "mps":
         return f"not needed on {listener.device}"
     try:
@@ -35,15 +36,16 @@ def _driver(listener: Any, device: str) -> str:
         cards = subprocess.run(query, capture_output=True, text=True, check=True, timeout=60).stdout.splitlines()
     except (OSError, subprocess.SubprocessError) as error:
         raise InputError("nvidia-smi does not answer. Rent another machine, or pass --device cpu.") from error
-    from emotional_resonance.models.devices import UNUSABLE_CARD, check_kernels
+    from emotional_resonance.models.devices import UNUSABLE_CARD, check_gpu_works
 
-    check_kernels(listener.device)
+    check_gpu_works(listener.device)
     if listener.device == "cpu":
         raise InputError(f"{'; '.join(cards)}: {UNUSABLE_CARD}")
     return "; ".join(cards)
 
 
-def _enough(what: str, *sizes: float, fix: str) -> str:
+def _require_free_space(what: str, *sizes: float, fix: str) -> str:
+    "Return a line that sets the free bytes against the needed ones, or refuse with the `fix` if too few are free."
     free, needed = sizes
     line = f"{what}: {free / 1e9:.1f} GB free, {needed / 1e9:.1f} GB needed"
     if free < needed:
@@ -51,7 +53,8 @@ def _enough(what: str, *sizes: float, fix: str) -> str:
     return line
 
 
-def _disk(listener: Any) -> str:
+def _check_disk_space(listener: Any) -> str:
+    "Refuse disks with too little room for readings, temporary files or weights; otherwise say how much is free."
     places = {"readings": (cache_root(), 1e9), "temporary files": (Path(tempfile.gettempdir()), 1e9)}
     if not listener.checkpoint.folder:
         places["weights"] = hub_cache(), 1e9 + listener.checkpoint.bytes_to_fetch(listener.weight_files())
@@ -59,29 +62,33 @@ def _disk(listener: Any) -> str:
         make_folder(Path(folder))
     fix = "Free some, or set HF_HOME, RESONANCE_CACHE and TMPDIR to a larger disk."
     return "; ".join(
-        _enough(what, shutil.disk_usage(folder).free, size, fix=fix) for what, (folder, size) in places.items()
+        _require_free_space(what, shutil.disk_usage(folder).free, size, fix=fix)
+        for what, (folder, size) in places.items()
     )
 
 
-def _memory(listener: Any) -> str:
+def _check_memory(listener: Any) -> str:
+    "Refuse a device with too little free memory for the model; otherwise say how much is free and needed."
     fix = "Use a larger card, or --layers encoder."
     if listener.has_language_layers():
         fix += " `extract` and `study` can do without: they read one layer at a time, which is slower."
-    return _enough(listener.device, *listener.memory_needed(), fix=fix)
+    return _require_free_space(listener.device, *listener.memory_needed(), fix=fix)
 
 
-def _soundfont(sf2: PathLike | None) -> str:
+def _check_soundfont(sf2: PathLike | None) -> str:
+    "Return the synthesiser's build, or refuse if the published instruments are missing and no `sf2` is given."
     recipe = make_clips("chords", sf2=sf2).recipe or {}
     if not recipe["published_instruments"] and sf2 is None:
         raise InputError("FluidSynth or FluidR3_GM is missing. Run `make fluidsynth`.")
     return str(recipe["build"])
 
 # %% ../../nbs/experiments/preflight.ipynb #8c8ea43e
-def _one_clip(listener: Any) -> str:
+def _check_one_clip(listener: Any) -> str:
+    "Read one clip's activations twice, and once without shortcuts if possible; refuse the model if they disagree."
     audio = make_clips("volume").audio("C_oct3_pattern1_fear")
-    first = read_clip(listener, "one clip", audio, "clip")
+    first = pooled_activations(listener, "one clip", audio, "clip")
     start = time.perf_counter()
-    again = read_clip(listener, "one clip", audio, "clip")
+    again = pooled_activations(listener, "one clip", audio, "clip")
     seconds = time.perf_counter() - start
     if any(states.tobytes() != again[name].tobytes() for name, states in first.items()):
         raise InputError("The same clip gave other states the second time. Try --attn eager.")
@@ -89,11 +96,14 @@ def _one_clip(listener: Any) -> str:
     if listener.tower_only():
         return f"{line}; the shortcuts were not checked, since that needs the whole model"
     listener.settings = replace(listener.settings, shortcuts=False)
-    plain = read_clip(listener, "one clip", audio, "clip")
-    gap = max(np.linalg.norm(first[name] - plain[name]) / np.linalg.norm(plain[name]) for name in listener.layers)
-    if gap > (1e-3 if listener.settings.dtype == "fp32" else 0.1):
-        raise InputError(f"The shortcuts move a reading by {gap:.1%}. Run with --no-shortcuts.")
-    return f"{line}; within {gap:.0e} of the plain pass"
+    without_shortcuts = pooled_activations(listener, "one clip", audio, "clip")
+    relative_error = max(
+        np.linalg.norm(first[name] - without_shortcuts[name]) / np.linalg.norm(without_shortcuts[name])
+        for name in listener.layers
+    )
+    if relative_error > (1e-3 if listener.settings.dtype == "fp32" else 0.1):
+        raise InputError(f"The shortcuts move a reading by {relative_error:.1%}. Run with --no-shortcuts.")
+    return f"{line}; within {relative_error:.0e} of the plain pass"
 
 # %% ../../nbs/experiments/preflight.ipynb #3dd74935
 def preflight(
@@ -118,24 +128,24 @@ def preflight(
     """
     listener: Any = open_model(model, Settings(**settings), revision=revision, device=device)
     checks: dict[str, Callable[[], str]] = {
-        "driver": lambda: _driver(listener, device),
-        "memory": lambda: _memory(listener),
-        "disk": lambda: _disk(listener),
-        "SoundFont": lambda: _soundfont(sf2),
-        "one clip": lambda: _one_clip(listener),
+        "driver": lambda: _check_driver(listener, device),
+        "memory": lambda: _check_memory(listener),
+        "disk": lambda: _check_disk_space(listener),
+        "SoundFont": lambda: _check_soundfont(sf2),
+        "one clip": lambda: _check_one_clip(listener),
     }
-    found: dict[str, tuple[str, str]] = {}
+    outcomes: dict[str, tuple[str, str]] = {}
     for name, check in checks.items():
-        pointless = name == "one clip" and any(found[each][0] != "ok" for each in ("driver", "memory", "disk"))
+        should_skip = name == "one clip" and any(outcomes[each][0] != "ok" for each in ("driver", "memory", "disk"))
         try:
-            found[name] = ("skipped", "mend the failures above first") if pointless else ("ok", check())
+            outcomes[name] = ("skipped", "mend the failures above first") if should_skip else ("ok", check())
         except InputError as error:
-            found[name] = "FAILED", str(error)
-    ready = all(outcome == "ok" for outcome, _ in found.values())
+            outcomes[name] = "FAILED", str(error)
+    ready = all(outcome == "ok" for outcome, _ in outcomes.values())
     data = {
         "format_version": FORMAT_VERSION,
         "ready": ready,
-        "checks": {name: {"outcome": outcome, "detail": detail} for name, (outcome, detail) in found.items()},
+        "checks": {name: {"outcome": outcome, "detail": detail} for name, (outcome, detail) in outcomes.items()},
     }
-    table = Table(["check", "outcome", "detail"], [[name, *each] for name, each in found.items()])
+    table = Table(["check", "outcome", "detail"], [[name, *each] for name, each in outcomes.items()])
     return Report(data, [table, Text(f"{listener.name} is {'ready' if ready else 'not ready'} to run.", strong=True)])

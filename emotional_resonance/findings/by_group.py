@@ -12,13 +12,13 @@ from typing import TypedDict
 import numpy as np
 
 from emotional_resonance.core.files import Array, Figures
-from emotional_resonance.report.blocks import Block, PageOnly, Table, Text, link, percent, span
+from emotional_resonance.report.blocks import Block, PageOnly, Table, Text, link, percent, percent_range
 from emotional_resonance.stats.folds import group_folds
-from emotional_resonance.stats.intervals import interval
+from emotional_resonance.stats.intervals import accuracy_interval
 
 # %% ../../nbs/findings/by_group.ipynb #3e681e19
 class GroupVerdict(TypedDict):
-    "What one speaker was taken for."
+    "One group's (such as a speaker's) true and predicted label, and how many of its clips were right."
 
     group: str
     label: str
@@ -27,7 +27,7 @@ class GroupVerdict(TypedDict):
     clips_right: int
 
 
-class Rate(TypedDict):
+class GroupRate(TypedDict):
     "How many speakers were right, with a 95% interval for their share."
 
     right: int
@@ -35,25 +35,26 @@ class Rate(TypedDict):
     interval: list[float] | None
 
 
-class ByGroup(TypedDict):
-    "The verdicts on whole speakers, and each label's two rates."
+class GroupLevelScores(TypedDict):
+    "The predicted label of each whole group, and each label's sensitivity and specificity over groups."
 
     verdicts: list[GroupVerdict]
-    sensitivity: dict[str, Rate]
-    specificity: dict[str, Rate]
+    sensitivity: dict[str, GroupRate]
+    specificity: dict[str, GroupRate]
 
 # %% ../../nbs/findings/by_group.ipynb #6706ef87
-def _rate(right: Array) -> Rate:
-    return {"right": int(right.sum()), "of": len(right), "interval": interval(right, np.arange(len(right)))}
+def _rate_with_interval(right: Array) -> GroupRate:
+    "Count the groups that were right, with a 95% confidence interval for their share."
+    return {"right": int(right.sum()), "of": len(right), "interval": accuracy_interval(right, np.arange(len(right)))}
 
 
-def by_group(outputs: Array, truth: Array, groups: Array, names: Sequence[str]) -> ByGroup | None:
-    "From held-out (clip, class) outputs. It is `None` unless every group has one label."
+def score_whole_groups(outputs: Array, truth: Array, groups: Array, names: Sequence[str]) -> GroupLevelScores | None:
+    "Classify each group by the mean of its held-out (clip, class) outputs; `None` unless each has a single label."
     members = group_folds(groups)
     if any(len(set(truth[rows])) > 1 for rows in members):
         return None
     labels = np.array([truth[rows[0]] for rows in members])
-    named = np.array([outputs[rows].mean(axis=0).argmax() for rows in members])
+    predicted = np.array([outputs[rows].mean(axis=0).argmax() for rows in members])
     right = outputs.argmax(axis=1) == truth
     verdicts = [
         GroupVerdict(
@@ -63,43 +64,47 @@ def by_group(outputs: Array, truth: Array, groups: Array, names: Sequence[str]) 
             clips=len(rows),
             clips_right=int(right[rows].sum()),
         )
-        for rows, label, guess in zip(members, labels, named, strict=True)
+        for rows, label, guess in zip(members, labels, predicted, strict=True)
     ]
     return {
         "verdicts": verdicts,
-        "sensitivity": {name: _rate(named[labels == at] == at) for at, name in enumerate(names)},
-        "specificity": {name: _rate(named[labels != at] != at) for at, name in enumerate(names)},
+        "sensitivity": {name: _rate_with_interval(predicted[labels == at] == at) for at, name in enumerate(names)},
+        "specificity": {name: _rate_with_interval(predicted[labels != at] != at) for at, name in enumerate(names)},
     }
 
 # %% ../../nbs/findings/by_group.ipynb #198db3b3
 def group_verdicts(
     outputs: Array, truth: Array, groups: Array, names: Sequence[str], group_by: str | None
-) -> ByGroup | None:
-    "The verdicts on whole groups, where they say something."
+) -> GroupLevelScores | None:
+    "Score whole groups, or return `None` if a group mixes labels or the groups are just single clips."
     if group_by in ("clip_id", "recording") and len(set(groups)) == len(groups):
         return None
-    return by_group(outputs, truth, groups, names)
+    return score_whole_groups(outputs, truth, groups, names)
 
 # %% ../../nbs/findings/by_group.ipynb #3d591d9b
-def _rate_text(rate: Rate) -> str:
-    return f"{rate['right']} of {rate['of']}: {percent(rate['right'] / rate['of'])} ({span(rate['interval'])})"
+def _rate_text(rate: GroupRate) -> str:
+    "Format a rate as its count, its percentage and its confidence interval."
+    return f"{rate['right']} of {rate['of']}: {percent(rate['right'] / rate['of'])} ({percent_range(rate['interval'])})"
 
 
 def group_blocks(result: Figures, labels: Sequence[str]) -> list[Block]:
-    "The rates of some labels, and every verdict, if a result has them."
-    if not (found := result.get("by_group")):
+    "Return report blocks of the `labels`' sensitivity and specificity and each group's verdict, if any are stored."
+    if not (group_scores := result.get("by_group")):
         return []
-    column, verdicts = result["plan"]["group_by"], found["verdicts"]
+    column, verdicts = result["plan"]["group_by"], group_scores["verdicts"]
     right = sum(each["named"] == each["label"] for each in verdicts)
-    rates = [[name, _rate_text(found["sensitivity"][name]), _rate_text(found["specificity"][name])] for name in labels]
+    rates = [
+        [name, _rate_text(group_scores["sensitivity"][name]), _rate_text(group_scores["specificity"][name])]
+        for name in labels
+    ]
     rows = [
         [each["group"], each["label"], each["named"], f"{each['clips_right']}/{each['clips']}"] for each in verdicts
     ]
-    of_rates = [link(really=name) for name in labels]
+    rate_links = [link(really=name) for name in labels]
     stored_as = "group" if result["analysis"] == "decode" else column
-    of_groups = [link(**{stored_as: each["group"]}) for each in verdicts]
+    group_links = [link(**{stored_as: each["group"]}) for each in verdicts]
     return [
         Text(f"Each {column} has one label. By the mean of its clips, {right} of {len(verdicts)} are named rightly."),
-        Table([f"by {column}", "sensitivity (95% interval)", "specificity (95% interval)"], rates, links=of_rates),
-        PageOnly(Table([column, "label", "named", "clips right"], rows, f"The verdict on each {column}", of_groups)),
+        Table([f"by {column}", "sensitivity (95% interval)", "specificity (95% interval)"], rates, links=rate_links),
+        PageOnly(Table([column, "label", "named", "clips right"], rows, f"The verdict on each {column}", group_links)),
     ]

@@ -11,11 +11,22 @@ import numpy as np
 from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.report.blocks import link
 from emotional_resonance.report.figures import layer_order
-from emotional_resonance.report.plots import BLUE, DIVERGING, GREY, INK, ORANGE, axis, faint, figure, label, rule
+from emotional_resonance.report.plots import (
+    BLUE,
+    DIVERGING,
+    GREY,
+    INK,
+    ORANGE,
+    axis,
+    figure,
+    horizontal_line,
+    plotly_text,
+    with_opacity,
+)
 
 # %% ../../nbs/findings/clip_figures.ipynb #4170f284
 def scratch_rows(result: Figures) -> list[int]:
-    "The clips from top to bottom: the positive label first, then by group."
+    "Return the order of the clips in the scratch paper's heat map: the positive label first, then by group."
     clips, plan = result["clips"], result["plan"]
     groups = [clip.get(plan.get("group_by", "source"), "") for clip in clips]
     first = {group: at for at, group in enumerate(dict.fromkeys(groups))}
@@ -23,7 +34,7 @@ def scratch_rows(result: Figures) -> list[int]:
 
 # %% ../../nbs/findings/clip_figures.ipynb #f98d8ac3
 def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> Json:
-    "Each clip's held-out score at every layer. `playable` clips get a note sign."
+    "Draw the scratch paper: a heat map of each clip's held-out score at every layer. `playable` clips get a ♪."
     plan, rows = result["plan"], scratch_rows(result)
     columns = {layer: result["scores"][layer] for layer in layer_order(result["scores"])}
     layers = list(columns := columns | {f"({name})": each for name, each in result.get("baseline_scores", {}).items()})
@@ -31,10 +42,10 @@ def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> J
     positive = np.array([result["clips"][row]["label"] == plan["positive"] for row in rows])
     scores = np.array(list(columns.values()), dtype=float).T[rows]
     scaled = scores / np.maximum(np.sqrt(np.mean(scores**2, axis=0)), 1e-300)
-    x = [label(layer) for layer in layers]
-    y = [label(name) for name in ids]
+    x = [plotly_text(layer) for layer in layers]
+    y = [plotly_text(name) for name in ids]
     wrong = np.argwhere((scores > 0) != positive[:, None])
-    sides = [label(f"said {plan[side]}"[:24]) for side in ("negative", "positive")]
+    sides = [plotly_text(f"said {plan[side]}"[:24]) for side in ("negative", "positive")]
     colours = {
         "tickvals": [-1.6, 1.6],
         "ticktext": sides,
@@ -57,11 +68,13 @@ def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> J
     crosses = {"type": "scatter", "mode": "markers", "name": "mistake", "showlegend": True, "hoverinfo": "skip"}
     crosses |= {"x": [x[column] for _, column in wrong], "y": [y[row] for row, _ in wrong]}
     crosses["marker"] = {"symbol": "x-thin", "size": 4, "line": {"color": INK, "width": 1}}
-    ups = int(positive.sum())
+    positive_count = int(positive.sum())
     style = {"xref": "paper", "x": 0, "xanchor": "right", "xshift": -20, "textangle": -90, "showarrow": False}
-    captions = [{"y": (ups - 1) / 2, "text": label(f"really {plan['positive']}"[:40]), **style}]
-    captions.append({"y": (ups + len(rows) - 1) / 2, "text": label(f"really {plan['negative']}"[:40]), **style})
-    notes = [label(name) for name in ids if name in playable]
+    captions = [{"y": (positive_count - 1) / 2, "text": plotly_text(f"really {plan['positive']}"[:40]), **style}]
+    captions.append(
+        {"y": (positive_count + len(rows) - 1) / 2, "text": plotly_text(f"really {plan['negative']}"[:40]), **style}
+    )
+    playable_ticks = [plotly_text(name) for name in ids if name in playable]
     spec = figure(
         "Which clips were wrong, and where?",
         [heat, crosses],
@@ -78,11 +91,11 @@ def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> J
             showgrid=False,
             range=[len(y) - 0.5, -0.5],
             tickmode="array",
-            tickvals=notes,
-            ticktext=["♪"] * len(notes),
-            showticklabels=bool(notes),
+            tickvals=playable_ticks,
+            ticktext=["♪"] * len(playable_ticks),
+            showticklabels=bool(playable_ticks),
         ),
-        shapes=[rule(ups - 0.5, "solid", layer="above", line={"color": INK, "width": 2})],
+        shapes=[horizontal_line(positive_count - 0.5, "solid", layer="above", line={"color": INK, "width": 2})],
         annotations=captions,
     )
     if (edge := len(result["scores"]) - 0.5) < len(x) - 1:
@@ -94,13 +107,13 @@ def scratch_figure(result: Figures, playable: frozenset[str] = frozenset()) -> J
             "y1": 1,
             "line": {"color": "white", "width": 6},
         }
-        spec["layout"]["shapes"].append(rule(0, layer="above", **gap))
+        spec["layout"]["shapes"].append(horizontal_line(0, layer="above", **gap))
     spec["layout"]["margin"] |= {"l": 44, "t": spec["layout"]["margin"]["t"] + 36}
     return spec
 
 # %% ../../nbs/findings/clip_figures.ipynb #15d690ec
 def _sound_panels(parts: Json) -> list[tuple[str, list[Json], Json, Json]]:
-    "The caption, traces, x axis and y axis of each panel above the score."
+    "Return the caption, traces and two axes of each waveform, spectrogram or activation panel of a clip's journey."
     panels, seconds = [], parts.get("seconds", 0)
     hidden = axis(showticklabels=False, showgrid=False, ticks="")
     time = axis(
@@ -159,9 +172,14 @@ def _sound_panels(parts: Json) -> list[tuple[str, list[Json], Json, Json]]:
 
 # %% ../../nbs/findings/clip_figures.ipynb #b6baf7c4
 def _score_panel(result: Figures, row: int, layer: str) -> tuple[str, list[Json], Json, Json]:
+    "Return the caption, traces and two axes of the panel that rings one clip's score among all the clips'."
     plan, scores = result["plan"], result["scores"][layer]
     side = [int(clip["label"] == plan["positive"]) for clip in result["clips"]]
-    cloud = {"color": [faint((BLUE, ORANGE)[up], 0.5) for up in side], "symbol": "line-ns-open", "size": 14}
+    cloud = {
+        "color": [with_opacity((BLUE, ORANGE)[is_positive], 0.5) for is_positive in side],
+        "symbol": "line-ns-open",
+        "size": 14,
+    }
     ring = {"color": INK, "symbol": "circle-open-dot", "size": 18, "line": {"width": 2.5}}
     traces = [
         {
@@ -183,29 +201,29 @@ def _score_panel(result: Figures, row: int, layer: str) -> tuple[str, list[Json]
             "hoverinfo": "x",
         },
     ]
-    names = [label(plan[key][:14]) for key in ("negative", "positive")]
-    across = axis(
+    names = [plotly_text(plan[key][:14]) for key in ("negative", "positive")]
+    x_axis = axis(
         f"score at {layer}", zeroline=True, zerolinecolor=INK, zerolinewidth=2, showgrid=False, rangemode="tozero"
     )
     return (
         "5. Its score (ringed) against the cutoff at 0",
         traces,
-        across,
+        x_axis,
         axis(tickvals=[0, 1], ticktext=names, range=[-0.6, 1.6]),
     )
 
 # %% ../../nbs/findings/clip_figures.ipynb #7ed46fd6
 def journey_figure(result: Figures, row: int, layer: str, parts: Json) -> Json:
-    "One clip from its waveform to its score. `parts` holds what is known of it."
+    "Draw one clip's journey: whichever of its waveform, spectrogram and activations `parts` holds, then its score."
     panels = [*_sound_panels(parts), _score_panel(result, row, layer)]
     data, axes, captions = [], {}, []
-    for at, (caption, traces, across, up) in enumerate(panels):
+    for at, (caption, traces, x_axis, y_axis) in enumerate(panels):
         n = str(at + 1) if at else ""
         top = 1 - at / len(panels)
         share = 1 / len(panels)
         bottom = 0 if at == len(panels) - 1 else top - 0.8 * share
-        axes[f"xaxis{n}"] = across | {"anchor": f"y{n}"}
-        axes[f"yaxis{n}"] = up | {"anchor": f"x{n}", "domain": [round(bottom, 4), round(top - 0.2 * share, 4)]}
+        axes[f"xaxis{n}"] = x_axis | {"anchor": f"y{n}"}
+        axes[f"yaxis{n}"] = y_axis | {"anchor": f"x{n}", "domain": [round(bottom, 4), round(top - 0.2 * share, 4)]}
         data += [trace | {"xaxis": f"x{n}", "yaxis": f"y{n}"} for trace in traces]
         place = {
             "xref": "paper",
@@ -215,6 +233,6 @@ def journey_figure(result: Figures, row: int, layer: str, parts: Json) -> Json:
             "xanchor": "left",
             "yanchor": "bottom",
         }
-        captions.append({"text": label(f"{at + 1}{caption[1:]}"), "showarrow": False, **place})
+        captions.append({"text": plotly_text(f"{at + 1}{caption[1:]}"), "showarrow": False, **place})
     question = f"What became of {result['clips'][row]['clip_id']}?"
     return figure(question, data, height=110 + 128 * len(panels), annotations=captions, showlegend=False, **axes)

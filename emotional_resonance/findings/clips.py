@@ -20,17 +20,17 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.core.files import Array, Figures, Json
-from emotional_resonance.core.messages import InputError, kept_notices, listing
+from emotional_resonance.core.messages import InputError, capture_notices, listing
 from emotional_resonance.findings.findings import Outcomes
 from emotional_resonance.records.manifests import stored_manifest
 from emotional_resonance.records.packs import shareable_result, shareable_rows, used_columns
-from emotional_resonance.records.readings import Readings, load_readings, with_layer
+from emotional_resonance.records.readings import Readings, load_readings, with_all_layer_if_wanted
 from emotional_resonance.records.runs import Run
 from emotional_resonance.report.blocks import Block
-from emotional_resonance.sound.changes import changed
-from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, sample_rows
+from emotional_resonance.sound.changes import apply_change
+from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, example_rows
 from emotional_resonance.sound.corpora import CORPORA
-from emotional_resonance.sound.cues import outline
+from emotional_resonance.sound.cues import waveform_and_mel_preview
 from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.io import audio_digest, mp3_bytes, read_audio
@@ -40,19 +40,21 @@ from emotional_resonance.sound.paths import FilesByName
 from emotional_resonance.stimuli import built_in_sets, make_clips
 
 # %% ../../nbs/findings/clips.ipynb #f325326e
-def _packed(values: Array) -> Json:
+def _quantise_array(values: Array) -> Json:
+    "Encode an array for JSON as base64 bytes of 256 levels, with its shape and range."
     low, high = float(values.min()), float(values.max())
     levels = np.round(255 * (values - low) / ((high - low) or 1)).astype(np.uint8)
     return {"shape": values.shape, "range": [low, high], "uint8": base64.b64encode(levels.tobytes()).decode()}
 
 
-def _unpacked(packed: Json) -> Array:
+def _dequantise_array(packed: Json) -> Array:
+    "Decode an array that `_quantise_array` encoded."
     levels = np.frombuffer(base64.b64decode(packed["uint8"]), dtype=np.uint8).reshape(packed["shape"])
     return np.asarray(np.interp(levels, [0, 255], packed["range"]))
 
 # %% ../../nbs/findings/clips.ipynb #1aa49a2d
 def state_parts(readings: Readings, row: int, layer: str) -> Json:
-    "What the readings hold of one clip's journey."
+    "Return one clip's pooled activations at a layer and, if stored, some units over time, for its journey figure."
     parts = {"layer": layer, "pooled": readings[layer][row]}
     if f"sketch/{layer}" in readings.manifest["extras"]:
         sketch = readings.stored_array(f"sketch/{layer}")[row]
@@ -62,20 +64,24 @@ def state_parts(readings: Readings, row: int, layer: str) -> Json:
 
 
 def sound_parts(audio: Array) -> Json:
-    "What the audio gives to a journey."
-    return {"seconds": len(audio) / RATE, "mp3": mp3_bytes(audio), **outline(audio)}
+    "Return a clip's duration, MP3, waveform outline and mel spectrogram, for its journey figure."
+    return {"seconds": len(audio) / RATE, "mp3": mp3_bytes(audio), **waveform_and_mel_preview(audio)}
 
 
-def examples(readings: Readings, scored: list[int], layer: str) -> Json:
-    "The stored journeys of a few of the `scored` rows, by clip id."
+def examples_to_store(readings: Readings, scored: list[int], layer: str) -> Json:
+    "Return the activations and any sound of a few of the `scored` rows, encoded for JSON and keyed by clip id."
     extras, stored = readings.manifest["extras"], {}
     with_sound = [row for row in scored if f"sound/{row}" in extras]
-    for row in with_sound or sample_rows(readings.clips.iloc[scored]):
+    for row in with_sound or example_rows(readings.clips.iloc[scored]):
         parts = state_parts(readings, row, layer)
         if with_sound:
             parts |= sound_parts(readings.stored_array(f"sound/{row}"))
             parts["mp3"] = base64.b64encode(parts["mp3"]).decode()
-        packed = {key: _packed(part) for key, part in parts.items() if isinstance(part, np.ndarray) and key != "pooled"}
+        packed = {
+            key: _quantise_array(part)
+            for key, part in parts.items()
+            if isinstance(part, np.ndarray) and key != "pooled"
+        }
         stored[readings.clips["clip_id"][row]] = (
             parts | packed | {"pooled": [float(f"{x:.3g}") for x in parts["pooled"]]}
         )
@@ -83,9 +89,9 @@ def examples(readings: Readings, scored: list[int], layer: str) -> Json:
 
 
 def stored_parts(result: Figures, clip_id: str) -> Json:
-    "What a result holds of one clip's journey: nothing, unless it is an example."
+    "Decode the activations and sound that a result stores of one clip. Only its example clips have any."
     parts: Json = {
-        key: _unpacked(part) if isinstance(part, dict) else part
+        key: _dequantise_array(part) if isinstance(part, dict) else part
         for key, part in result.get("examples", {}).get(clip_id, {}).items()
     }
     return parts | ({"mp3": base64.b64decode(parts["mp3"])} if "mp3" in parts else {})
@@ -112,14 +118,15 @@ class ShownResult(Protocol):
     def display_blocks(self, rich: bool) -> list[Block]: ...
 
 # %% ../../nbs/findings/clips.ipynb #614c59f9
-def _excerpt(clip: Json, file: Path, channel: Channel = None) -> Array:
+def _read_excerpt(clip: Json, file: Path, channel: Channel = None) -> Array:
+    "Read a clip's samples from a file, between the start and end times and on the channel that its row gives."
     start, end = (float(clip[name].replace(",", ".")) if clip.get(name) else None for name in EXCERPT)
     whole = read_audio(file, until=end, channel=clip.get(CHANNEL) or channel)
     return whole[round((start or 0) * RATE) : None if end is None else round(end * RATE)]
 
 
-def _as_heard(clip: Json, audio: Array) -> Array | None:
-    "The audio as it is, without an offset or at a matched level, if one of those has the clip's digest."
+def _audio_matching_digest(clip: Json, audio: Array) -> Array | None:
+    "Return the audio as it is, without an offset or level-matched, whichever has the clip's digest; else `None`."
     if clip.get(AUDIO_DIGEST) in (None, audio_digest(audio)):
         return audio
     alone = ClipSet(pd.DataFrame({"clip_id": ["one"]}), lambda _: audio)
@@ -129,12 +136,13 @@ def _as_heard(clip: Json, audio: Array) -> Array | None:
 # %% ../../nbs/findings/clips.ipynb #3376e39d
 @cache
 def _corpus_files(root: str, name: str) -> FilesByName:
+    "Index the audio files of a known corpus under `root` by name. The index is empty if the corpus is not there."
     folder = Path(root, name)
     return FilesByName(audio_files(folder) if root and name in CORPORA and folder.is_dir() else [])
 
 # %% ../../nbs/findings/clips.ipynb #75771b8d
 class SoundFinder:
-    "The sound of a result's clips, as far as it can be found."
+    "Finds the audio of a result's clips in given sets, built-in sets, recorded paths and corpus folders."
 
     def __init__(self, result: ShownResult, given: Sequence[ClipSet] = ()) -> None:
         self.recipe = result.data["recipe"] or {}
@@ -143,7 +151,7 @@ class SoundFinder:
         self._made = cache(make_clips)
         self._given_files = FilesByName([file for each in self.sets for file in each.source_files.values()])
 
-    def _rendered(self, clip: Json) -> ClipSet | None:
+    def _built_in_set_of(self, clip: Json) -> ClipSet | None:
         "The built-in set that has a clip. A transfer calls each further set a `condition`."
         for name in (clip.get("condition", ""), self.recipe.get("design", "")):
             design = name.removesuffix("-level-matched")
@@ -152,13 +160,14 @@ class SoundFinder:
         return None
 
     def _candidates(self, clip: Json) -> Iterator[Callable[[], Array]]:
+        "Yield a loader for each place where a clip's audio may be, in the order in which to try them."
         yield from (partial(each.audio, clip["clip_id"]) for each in self.sets if clip["clip_id"] in each.clip_ids)
-        if rendered := self._rendered(clip):
+        if rendered := self._built_in_set_of(clip):
             yield partial(rendered.audio, clip["clip_id"])
         if path := clip.get("path"):
-            yield from (partial(_excerpt, clip, Path(path), channel) for channel in (None, "mean"))
+            yield from (partial(_read_excerpt, clip, Path(path), channel) for channel in (None, "mean"))
             for files in self._given_files, _corpus_files(os.environ.get("RESONANCE_DATA", ""), clip.get("corpus", "")):
-                yield from (partial(_excerpt, clip, file) for file in files.matching(Path(path).name))
+                yield from (partial(_read_excerpt, clip, file) for file in files.matching(Path(path).name))
 
     def audio(self, clip: Json) -> Array | None:
         "A clip's samples. For two clips that were played as a pair, it is one after the other."
@@ -166,39 +175,40 @@ class SoundFinder:
             first, second = (self.audio(each) for each in clip["pair"])
             return None if first is None or second is None else np.r_[first, np.zeros(RATE // 2, np.float32), second]
         for candidate in self._candidates(clip):
-            with suppress(InputError, ValueError), kept_notices():
-                if (audio := _as_heard(clip, candidate())) is not None:
+            with suppress(InputError, ValueError), capture_notices():
+                if (audio := _audio_matching_digest(clip, candidate())) is not None:
                     return audio
-        rendered = self._rendered(clip)
+        rendered = self._built_in_set_of(clip)
         if rendered and (rendered.recipe or {}).get("build") != self.recipe.get("build"):
             self.note = "These sounds come from another synthesiser than the one that the model heard."
             return rendered.audio(clip["clip_id"])
         return None
 
 # %% ../../nbs/findings/clips.ipynb #8cbeae23
-NOT_FOUND = (
+AUDIO_NOT_FOUND = (
     "was not found, or has changed. A saved run looks for it only under the working directory, so say where it is "
     "with --clips (clips=)."
 )
 
 # %% ../../nbs/findings/clips.ipynb #d2deb846
-def opened_for(results: Sequence[ShownResult], clips: Any) -> list[list[ClipSet]]:
-    "For each result, the sets that `clips` names. A source that suits none of them is refused."
+def open_clips_for_results(results: Sequence[ShownResult], clips: Any) -> list[list[ClipSet]]:
+    "Open the sources that `clips` names, as a list of clip sets for each result. Refuse one that suits no result."
     openers = [result.as_declared().open_clips for result in results]
-    found: dict[object, list[ClipSet]] = {opener: [] for opener in openers}
+    sets_by_opener: dict[object, list[ClipSet]] = {opener: [] for opener in openers}
     for source in clips if isinstance(clips, list | tuple) else [] if clips is None else [clips]:
         refusals = []
         for opener in dict.fromkeys(openers):
             try:
-                found[opener].append(opener(source))
+                sets_by_opener[opener].append(opener(source))
             except InputError as error:
                 refusals.append(error)
-        if len(refusals) == len(found):
+        if len(refusals) == len(sets_by_opener):
             raise refusals[0]
-    return [found[opener] for opener in openers]
+    return [sets_by_opener[opener] for opener in openers]
 
 # %% ../../nbs/findings/clips.ipynb #93a19afb
 def _manifest_of(result: ShownResult) -> Json:
+    "Return the manifest of the readings that a result was scored on, or an empty one if it is not at hand."
     if readings := result.source_readings:
         return readings.manifest if readings.layers else {}
     with suppress(InputError):
@@ -210,25 +220,25 @@ def _manifest_of(result: ShownResult) -> Json:
     return {}
 
 
-def _key(clip: Json) -> tuple[str, str | None]:
-    "Two sets may use one id for different sounds."
+def _clip_key(clip: Json) -> tuple[str, str | None]:
+    "Return a clip's id with its audio digest, since two sets may use one id for different sounds."
     return clip["clip_id"], clip.get(AUDIO_DIGEST)
 
 # %% ../../nbs/findings/clips.ipynb #dc0f9308
-def _completed(clips: Iterable[Json], tables: Iterable[Sequence[Json]]) -> list[Json]:
-    "Some clips, with the further columns that other tables have for them."
-    found = list(clips)
+def _with_columns_from(clips: Iterable[Json], tables: Iterable[Sequence[Json]]) -> list[Json]:
+    "Return the clips with any further columns that `tables` hold for the same id, unless the audio digests differ."
+    merged = list(clips)
     for table in tables:
         rows = {row["clip_id"]: row for row in table}
-        for at, clip in enumerate(found):
+        for at, clip in enumerate(merged):
             row = rows.get(clip["clip_id"], {})
             if len({clip.get(AUDIO_DIGEST), row.get(AUDIO_DIGEST)} - {None}) < 2:
-                found[at] = row | clip
-    return found
+                merged[at] = row | clip
+    return merged
 
 
-def _partners(clips: Sequence[Json]) -> dict[int, int]:
-    "The other clip of each matched pair."
+def _pair_partners(clips: Sequence[Json]) -> dict[int, int]:
+    "Map the row of each clip in a matched pair to the row of the other."
     pairs = defaultdict[str, list[int]](list)
     for row, clip in enumerate(clips):
         if clip.get("pair") and isinstance(clip["pair"], str):
@@ -236,37 +246,37 @@ def _partners(clips: Sequence[Json]) -> dict[int, int]:
     return {row: sum(rows) - row for rows in pairs.values() if len(rows) == 2 for row in rows}
 
 # %% ../../nbs/findings/clips.ipynb #f15fa473
-class Materials:
-    "A result's clips, and whatever is at hand of each."
+class ResultClips:
+    "A result's clips, with their outcomes and whatever audio and activations can be found for each."
 
     def __init__(self, result: ShownResult, given: Sequence[ClipSet] = ()) -> None:
         self.result, self.finder = result, SoundFinder(result, given)
-        read = _manifest_of(result).get("clips", [])
+        manifest_clips = _manifest_of(result).get("clips", [])
         self.outcomes = result.as_declared().clip_outcomes()
         stored = [clip for clip in result.data.get("clips", []) if isinstance(clip, dict) and "clip_id" in clip]
-        if not self.outcomes and (listed := stored or [clip for clip in read if clip["clip_id"] != SILENCE]):
+        if not self.outcomes and (listed := stored or [clip for clip in manifest_clips if clip["clip_id"] != SILENCE]):
             self.outcomes = [Outcomes("all the clips", listed)]
         distinct: dict[tuple[str, str | None], Json] = {}
         for clip in chain(stored, *(each.clips for each in self.outcomes)):
             if clip is not None:
-                distinct.setdefault(_key(clip), clip)
+                distinct.setdefault(_clip_key(clip), clip)
         self._rows = {key: row for row, key in enumerate(distinct)}
-        tables = [read, *(as_records(each.table) for each in given)]
+        tables = [manifest_clips, *(as_records(each.table) for each in given)]
         tables += [as_records(each.table) for each in result.source_clips[:1]]
-        self.clips = _completed(distinct.values(), tables)
-        self.partners = _partners(self.clips)
+        self.clips = _with_columns_from(distinct.values(), tables)
+        self.partners = _pair_partners(self.clips)
 
     def shareable_clips(self, further: Collection[str]) -> list[Json]:
         "The clips as a page may show them: with what the result used or says of each, and any `further` columns."
         names = dict.fromkeys(name for clip in self.clips for name in clip)
         if unknown := [name for name in further if name not in names]:
             raise InputError(f"The clips have no column {listing(unknown)}. They have {listing(names, 20)}.")
-        own = [clip for clip in shareable_result(self.result.data).get("clips", []) if isinstance(clip, dict)]
-        return shareable_rows(self.clips, {*used_columns(names, self.result.data), *chain(*own), *further})
+        result_clips = [clip for clip in shareable_result(self.result.data).get("clips", []) if isinstance(clip, dict)]
+        return shareable_rows(self.clips, {*used_columns(names, self.result.data), *chain(*result_clips), *further})
 
     def rows_of(self, outcomes: Outcomes) -> list[int | None]:
         "The row of each trial's clip."
-        return [None if clip is None else self._rows[_key(clip)] for clip in outcomes.clips]
+        return [None if clip is None else self._rows[_clip_key(clip)] for clip in outcomes.clips]
 
     def audio(self, row: int) -> Array | None:
         "A clip's samples."
@@ -278,7 +288,7 @@ class Materials:
             return bytes(stored)
         if (audio := self.audio(row)) is None:
             return None
-        return mp3_bytes(changed(audio, change) if change else audio)
+        return mp3_bytes(apply_change(audio, change) if change else audio)
 
     @cached_property
     def readings(self) -> Readings | None:
@@ -291,12 +301,12 @@ class Materials:
         return readings if is_own else None
 
     def parts(self, row: int) -> Json:
-        "All that can be found of a clip's journey."
+        "Return whatever can be found of a clip's sound and activations, for its journey figure."
         clip_id, layer = self.clips[row]["clip_id"], self.result.primary
         parts = stored_parts(self.result.data, clip_id)
         if self.readings:
             at = self.readings.clips["clip_id"].tolist().index(clip_id)
-            parts |= state_parts(with_layer(self.readings, layer), at, layer)
+            parts |= state_parts(with_all_layer_if_wanted(self.readings, layer), at, layer)
         if "mp3" not in parts and (audio := self.audio(row)) is not None:
             parts |= sound_parts(audio)
         return parts

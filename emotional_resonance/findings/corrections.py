@@ -18,30 +18,30 @@ from emotional_resonance.records.packs import used_columns
 from emotional_resonance.records.registrations import read_registration
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.labels import original_set
+from emotional_resonance.sound.labels import published_set_name
 
 # %% ../../nbs/findings/corrections.ipynb #12a4b366
-_INTERVALS = "intervals could be too narrow for uneven groups, or too wide for tied ones"
-_UNEVEN = "p-values could be too small for uneven labels"
-_LUCK = "a verdict could pass by luck, or by naming the commoner label"
-_AUDIT = '"no difference" could stand for "cannot tell"'
-_STEERING = "random directions were too easy to beat"
-_NO = '"no" could stand for "cannot tell"'
+_INTERVALS_FAULT = "intervals could be too narrow for uneven groups, or too wide for tied ones"
+_UNEVEN_LABELS_FAULT = "p-values could be too small for uneven labels"
+_LUCKY_PASS_FAULT = "a verdict could pass by luck, or by naming the commoner label"
+_AUDIT_FAULT = '"no difference" could stand for "cannot tell"'
+_STEERING_FAULT = "random directions were too easy to beat"
+_FALSE_NO_FAULT = '"no" could stand for "cannot tell"'
 
-_CORRECTED = {
+_FAULTS_FIXED_IN_VERSION = {
     2: {
-        "hearing-test": [_LUCK, _UNEVEN, _INTERVALS, _AUDIT],
-        "probe": [_LUCK, "it could pass by recognising the speakers", _INTERVALS, _AUDIT],
-        "decode": [_UNEVEN, _INTERVALS, "angles were not corrected for their number", _AUDIT],
-        "mode-test": [_UNEVEN, _INTERVALS],
+        "hearing-test": [_LUCKY_PASS_FAULT, _UNEVEN_LABELS_FAULT, _INTERVALS_FAULT, _AUDIT_FAULT],
+        "probe": [_LUCKY_PASS_FAULT, "it could pass by recognising the speakers", _INTERVALS_FAULT, _AUDIT_FAULT],
+        "decode": [_UNEVEN_LABELS_FAULT, _INTERVALS_FAULT, "angles were not corrected for their number", _AUDIT_FAULT],
+        "mode-test": [_UNEVEN_LABELS_FAULT, _INTERVALS_FAULT],
         "thresholds": ["intervals could be too narrow", "uneven labels could pass for a cue"],
         "transfer": ["a lucky detector could be called a transfer", "cells were not corrected for their number"],
-        "ask": ["p-values could be too small for uneven labels, or for more than two", _INTERVALS],
+        "ask": ["p-values could be too small for uneven labels, or for more than two", _INTERVALS_FAULT],
         "perturb": ['"did not move" could stand for "cannot tell"'],
-        "evidence": [_STEERING, _NO, _UNEVEN, _INTERVALS, "CKA was biased upward"],
-        "influence": [_STEERING, _NO],
-        "voice-evaluation": [_INTERVALS],
-        "benchmark": [_INTERVALS],
+        "evidence": [_STEERING_FAULT, _FALSE_NO_FAULT, _UNEVEN_LABELS_FAULT, _INTERVALS_FAULT, "CKA was biased upward"],
+        "influence": [_STEERING_FAULT, _FALSE_NO_FAULT],
+        "voice-evaluation": [_INTERVALS_FAULT],
+        "benchmark": [_INTERVALS_FAULT],
     },
     3: {
         "transfer": ["cells were not held against random directions"],
@@ -51,7 +51,7 @@ _CORRECTED = {
 }
 
 # %% ../../nbs/findings/corrections.ipynb #c59bef70
-def version_of(result: Figures) -> int:
+def scoring_version_of(result: Figures) -> int:
     "The scoring version that made a result."
     return int(result.get("scoring_version", 1))
 
@@ -59,11 +59,11 @@ def version_of(result: Figures) -> int:
 _WITH_BASELINES = ("hearing-test", "probe", "decode", "mode-test", "thresholds", "transfer", "evidence")
 
 
-def _former_guesses(result: Figures) -> list[str]:
-    "What versions 1 and 2 could get wrong in some results only, such as those of recordings."
+def _conditional_faults(result: Figures) -> list[str]:
+    "List the faults of scoring versions 1 and 2 that touch only some results, such as those of recordings."
     kind, plan, faults = result["analysis"], result["plan"], []
     ids = [clip["clip_id"] for clip in result.get("clips", [])]
-    of_recordings = result.get("recipe") is None and not (ids and original_set(ids))
+    of_recordings = result.get("recipe") is None and not (ids and published_set_name(ids))
     if of_recordings and kind in _WITH_BASELINES:
         faults.append("speakers could be on both sides of a fold, and the baselines were weaker")
     if of_recordings and kind in ("ask", "perturb", "cka") and plan.get("group_by") in ("clip_id", "recording"):
@@ -77,14 +77,16 @@ def _former_guesses(result: Figures) -> list[str]:
     return faults
 
 
-def faults_of(result: Figures) -> list[str]:
-    "What has since been corrected in the method behind a result."
-    kind, version = result["analysis"], version_of(result)
+def method_faults(result: Figures) -> list[str]:
+    "List the faults, since corrected, of the method that scored a result."
+    kind, version = result["analysis"], scoring_version_of(result)
     if result["listener"].get("scored_by") or (kind == "ask" and not result["plan"]["labels"]):
         return []
-    faults = [fault for since, kinds in _CORRECTED.items() if since > version for fault in kinds.get(kind, [])]
+    faults = [
+        fault for since, kinds in _FAULTS_FIXED_IN_VERSION.items() if since > version for fault in kinds.get(kind, [])
+    ]
     if version < 3:
-        faults += _former_guesses(result)
+        faults += _conditional_faults(result)
     if version == 1 and result.get("metric") == "correlation":
         faults.insert(0, "correlations were biased downward")
     if version == 1 and result.get("arrival"):
@@ -94,19 +96,19 @@ def faults_of(result: Figures) -> list[str]:
 # %% ../../nbs/findings/corrections.ipynb #c560af52
 def is_outdated(result: Figures) -> bool:
     "Whether a result's readings, labels or method have changed, so that it has no current verdict."
-    return "stale" in result or bool(faults_of(result))
+    return "stale" in result or bool(method_faults(result))
 
 
 def current_sentence(result: Figures) -> str:
     "A result's sentence or, if it is outdated, the reason why it has none."
     if "stale" in result:
         return f"This result is outdated. {result['stale']} Score the run again for a current verdict."
-    if faults_of(result):
+    if method_faults(result):
         return "This result is outdated. Its method has since been corrected: `resonance rescore` scores it again."
     return str(result["sentence"])
 
 
-def standing_text(result: Figures) -> str:
+def status_text(result: Figures) -> str:
     "A result's status, and whether it is outdated or corrects another."
     if is_outdated(result):
         return f"{result['status']}, outdated"
@@ -117,13 +119,13 @@ def standing_text(result: Figures) -> str:
 
 
 def correction_notes(result: Figures, brief: bool = False) -> list[str]:
-    "What a reader must know of corrections. In a table of many results, only what is still to be done is `brief`."
+    "Return notes on a result's staleness, faults and correction. `brief` keeps only those that call for action."
     notes, correction = [], result.get("correction") or {}
     if "stale" in result:
         notes.append(f"This result is stale. {result['stale']}")
-    if faults := faults_of(result):
+    if faults := method_faults(result):
         notes.append(
-            f"Scored by an older method (version {version_of(result)}), which has since been corrected: "
+            f"Scored by an older method (version {scoring_version_of(result)}), which has since been corrected: "
             f"{'; '.join(faults)}. `resonance rescore` writes the corrected result beside it."
         )
     if correction.get("old_sentence") and not brief:
@@ -135,11 +137,11 @@ def correction_notes(result: Figures, brief: bool = False) -> list[str]:
     return notes
 
 # %% ../../nbs/findings/corrections.ipynb #d405b02f
-def file_for(run: Run, result: Figures) -> Path:
-    "Where a result is kept."
-    read = [result["identity"], *(other["identity"] for other in result.get("other_runs", []))]
-    how = [version_of(result), (result.get("correction") or {}).get("left_out")]
-    key = [read, result["plan"], result["registration"], list(result.get("baselines", [])), how]
+def result_file_path(run: Run, result: Figures) -> Path:
+    "Return the path of a result's file in its run, named by a digest of its readings, plan and scoring version."
+    identities = [result["identity"], *(other["identity"] for other in result.get("other_runs", []))]
+    method = [scoring_version_of(result), (result.get("correction") or {}).get("left_out")]
+    key = [identities, result["plan"], result["registration"], list(result.get("baselines", [])), method]
     path = run.file(f"{result['analysis']}-{digest(key)[:8]}.result.json")
     with suppress(InputError):
         if read_json(path).get("tables") not in (None, result.get("tables")):  # the labels have been edited since
@@ -159,31 +161,32 @@ def verdicts_of(result: Figures) -> dict[str, str]:
     return {claim: figures["verdict"] for claim, figures in claims.items() if "verdict" in figures}
 
 
-def correction_of(old: Figures, path: Path) -> Json:
-    "What a corrected result keeps of the one that it replaces."
+def correction_record(old: Figures, path: Path) -> Json:
+    "Return the file name, version, verdicts and sentence that a corrected result keeps of the `old` one."
     return {
         "of": path.name,
-        "from_version": version_of(old),
+        "from_version": scoring_version_of(old),
         "old_verdicts": verdicts_of(old),
         "old_sentence": old["sentence"],
     }
 
 # %% ../../nbs/findings/corrections.ipynb #7e2d421b
-def _same_analysis(old: Figures, new: Figures) -> bool:
+def _is_same_analysis(old: Figures, new: Figures) -> bool:
+    "Return whether two results share a registration or, unless both are registered, readings, plan and status."
     if old["status"] == new["status"] == "registered":
         return bool(old["registration"]["hash"] == new["registration"]["hash"])
     return all(old[key] == new[key] for key in ("identity", "plan", "status"))
 
 
-def correction_for(run: Run, result: Figures) -> Json | None:
-    "What a new result corrects: an older method's result of the same analysis, or a registration made under one."
+def find_correction(run: Run, result: Figures) -> Json | None:
+    "Return a record of the faulty older result or registration that a new result corrects, or `None`."
     for path in run.results(result["analysis"]):
         with suppress(InputError, KeyError):  # a damaged file beside it must not stop the scoring
-            if faults_of(old := read_json(path)) and _same_analysis(old, result):
-                return correction_of(old, path)
+            if method_faults(old := read_json(path)) and _is_same_analysis(old, result):
+                return correction_record(old, path)
     if result["status"] == "registered":
-        version = version_of(read_registration(run.registrations()[result["analysis"]]).data)
-        if version < SCORING_VERSION and faults_of({**result, "scoring_version": version}):
+        version = scoring_version_of(read_registration(run.registrations()[result["analysis"]]).data)
+        if version < SCORING_VERSION and method_faults({**result, "scoring_version": version}):
             return {"from_version": version}
     return None
 
@@ -192,16 +195,18 @@ _NO_READINGS = ("ask", "influence", "voice-evaluation", "benchmark")
 
 
 def _cells_digest(manifest: Json, columns: Sequence[str]) -> str:
+    "Return a digest of the manifest's cells in some columns, whatever the order of the clips."
     return digest(sorted([str(clip.get(name, "")) for name in columns] for clip in manifest["clips"]))
 
 
-def table_mark(manifest: Json, result: Figures) -> Json:
+def used_columns_digest(manifest: Json, result: Figures) -> Json:
     "The columns of a run that a result rests on, and a digest of their cells."
     columns = sorted(set(used_columns(manifest["clips"][0], result)) - {"path"})
     return {"columns": columns, "sha256": _cells_digest(manifest, columns)}
 
 
 def _has_other_labels(result: Figures, run: Run, manifest: Json) -> bool:
+    "Return whether any manifest cell that a result rests on has been edited since it was scored."
     if mark := result.get("tables", {}).get(manifest.get("identity")):
         return bool(_cells_digest(manifest, mark["columns"]) != mark["sha256"])
     stored = {clip.get("clip_id"): set(map(str, clip.values())) for clip in result.get("clips", [])}
@@ -229,7 +234,7 @@ def _was_relabelled(result: Figures, run: Run) -> bool:
 
 
 def stale_note(result: Figures, path: Path) -> str | None:
-    "Why a saved result no longer speaks for its run, if it does not."
+    "Return a note if a saved result's readings or labels have since been replaced or edited, or else `None`."
     run = Run.at(path)
     if result.get("run") != run.name or result["listener"].get("scored_by"):
         return None
@@ -237,11 +242,11 @@ def stale_note(result: Figures, path: Path) -> str | None:
         return (
             f"The run {run.name} has since been made again with other labels." if _was_relabelled(result, run) else None
         )
-    read = {run: result["identity"]}
-    read |= {
+    identities = {run: result["identity"]}
+    identities |= {
         Run(path.parent / other["run"]): other["identity"] for other in result.get("other_runs", []) if other["run"]
     }
-    for each, identity in read.items():
+    for each, identity in identities.items():
         with suppress(InputError):  # a result opens whatever has become of the files beside it
             if not (manifest := stored_manifest(each)):
                 continue

@@ -13,9 +13,9 @@ from typing import Any, NotRequired, TypedDict
 
 import pandas as pd
 
-from emotional_resonance.core.files import Figures, Json, plain
+from emotional_resonance.core.files import Figures, Json, to_json_types
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.report.blocks import balanced
+from emotional_resonance.report.blocks import with_balanced_accuracy
 
 # %% ../../nbs/findings/findings.ipynb #fd8d0262
 class Findings(TypedDict):
@@ -70,7 +70,7 @@ class Findings(TypedDict):
     examples: NotRequired[Json]
 
 # %% ../../nbs/findings/findings.ipynb #d06f4f49
-_RECORDED = Findings.__optional_keys__ - {"notes", "primary"}
+_RESERVED_KEYS = Findings.__optional_keys__ - {"notes", "primary"}
 
 
 def check_storable(what: str, values: Figures) -> None:
@@ -85,16 +85,16 @@ def check_storable(what: str, values: Figures) -> None:
 
 
 def checked_findings(findings: object) -> Json:
-    "What an analysis returned, in JSON's own types."
+    "Check what an analysis returned, and convert it to JSON's own types."
     if not (isinstance(findings, dict) and isinstance(findings.get("sentence"), str)):
         raise InputError("An analysis must return a dictionary with a `sentence` that says what it found.")
-    if taken := sorted(findings.keys() & _RECORDED):
+    if taken := sorted(findings.keys() & _RESERVED_KEYS):
         raise InputError(f"Every result has its own {listing(taken)}. Give that finding another name.")
-    found: Json = plain(findings)
-    if not isinstance(found.get("notes", []), list):
+    converted: Json = to_json_types(findings)
+    if not isinstance(converted.get("notes", []), list):
         raise InputError("An analysis's `notes` must be a list of sentences.")
-    check_storable("finding", found)
-    return found
+    check_storable("finding", converted)
+    return converted
 
 # %% ../../nbs/findings/findings.ipynb #828a1571
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Estimate:
         interval: The ends of its 95% confidence interval.
         n: How many clips or trials it rests on.
         p_value: Its p-value.
-        p_corrected: The same, corrected for the number of tests.
+        p_corrected: Its p-value, corrected for the number of tests.
         p_floor: The smallest p-value that the test could give.
         verdict: The verdict that rests on it.
         headline: Whether it stays in a LaTeX table that has no room for every row.
@@ -126,38 +126,40 @@ class Estimate:
     headline: bool = True
 
 # %% ../../nbs/findings/findings.ipynb #247e85e2
-def estimate(measure: str, figures: Figures, key: str, /, *, headline: bool = True, **of: str) -> Estimate:
-    "One of some stored figures, with the interval and the test that are stored beside it."
+def stored_estimate(measure: str, figures: Figures, key: str, /, *, headline: bool = True, **of: str) -> Estimate:
+    "Build an `Estimate` of `figures[key]`, with the interval, p-values and verdict that are stored beside it."
     beside = {name: figures.get(name) for name in ("interval", "n", "p_value", "p_corrected", "p_floor", "verdict")}
     return Estimate(measure, figures[key], of, headline=headline, **beside)
 
 
 def accuracy_estimate(figures: Figures, /, *, headline: bool = True, **of: str) -> Estimate:
-    "A two-label score. Its accuracy is the balanced one, if that was kept."
+    "Build an `Estimate` of a two-label score's balanced accuracy, or of its accuracy if only that was stored."
     measure = "balanced accuracy" if "balanced_interval" in figures else "accuracy"
-    return estimate(measure, balanced(figures), "accuracy", headline=headline, **of)
+    return stored_estimate(measure, with_balanced_accuracy(figures), "accuracy", headline=headline, **of)
 
 
 def lead_estimates(versus: Mapping[str, Figures], /, **of: str) -> list[Estimate]:
     "A model's paired lead over each baseline."
-    return [estimate(f"lead over {name}", lead, "difference", headline=True, **of) for name, lead in versus.items()]
+    return [
+        stored_estimate(f"lead over {name}", lead, "difference", headline=True, **of) for name, lead in versus.items()
+    ]
 
 # %% ../../nbs/findings/findings.ipynb #4c64dfda
-def numbers_in(findings: Figures, prefix: str = "") -> list[Estimate]:
-    "Each number in some nested dictionaries, named by its keys."
-    found = []
+def estimates_of_all_numbers(findings: Figures, prefix: str = "") -> list[Estimate]:
+    "Build an `Estimate` of each number in some nested dictionaries, named by its dotted keys."
+    estimates = []
     for key, value in findings.items():
         if isinstance(value, dict):
-            found += numbers_in(value, f"{prefix}{key}.")
+            estimates += estimates_of_all_numbers(value, f"{prefix}{key}.")
         elif isinstance(value, int | float) and not isinstance(value, bool):
-            found.append(Estimate(f"{prefix}{key}", value))
-    return found
+            estimates.append(Estimate(f"{prefix}{key}", value))
+    return estimates
 
 # %% ../../nbs/findings/findings.ipynb #7346983a
 _NUMBERS = ["value", "low", "high", "n", "p_value", "p_corrected", "p_floor"]
 
 
-def keys_of(estimates: Sequence[Estimate]) -> list[str]:
+def estimate_key_columns(estimates: Sequence[Estimate]) -> list[str]:
     "The columns that say what each estimate belongs to."
     return list(dict.fromkeys(key for each in estimates for key in each.of))
 
@@ -169,7 +171,7 @@ def tidy_table(result: Figures, estimates: Sequence[Estimate]) -> pd.DataFrame:
     for each in estimates:
         low, high = each.interval or (None, None)
         rows.append({**about, **vars(each), **each.of, "low": low, "high": high})
-    columns = dict.fromkeys([*about, *keys_of(estimates), "measure", *_NUMBERS, "verdict"])
+    columns = dict.fromkeys([*about, *estimate_key_columns(estimates), "measure", *_NUMBERS, "verdict"])
     return pd.DataFrame(rows, columns=list(columns)).astype(dict.fromkeys(_NUMBERS, float) | {"n": "Int64"})
 
 # %% ../../nbs/findings/findings.ipynb #b85cb867
@@ -202,13 +204,15 @@ class Outcomes:
 NO_ANSWER = "no answer"
 
 
-def judged(truths: Sequence[str], guesses: Sequence[str]) -> dict[str, Sequence[Any]]:
-    "The columns of some guesses at labels."
+def outcome_columns(truths: Sequence[str], guesses: Sequence[str]) -> dict[str, Sequence[Any]]:
+    "Return the explorer's columns for some predictions: the true label, the predicted one, and right or wrong."
     outcomes = ["right" if truth == guess else "wrong" for truth, guess in zip(truths, guesses, strict=True)]
     return {"really": truths, "said": guesses, "outcome": outcomes}
 
 
-def judged_by_sign(clips: Sequence[Json], scores: Sequence[float], plan: Figures) -> dict[str, Sequence[Any]]:
-    "The same where a score above zero names the plan's positive label."
+def outcome_columns_from_scores(
+    clips: Sequence[Json], scores: Sequence[float], plan: Figures
+) -> dict[str, Sequence[Any]]:
+    "Return the explorer's outcome columns, where a score above zero predicts the plan's positive label."
     guesses = [plan["positive"] if score > 0 else plan["negative"] for score in scores]
-    return judged([clip["label"] for clip in clips], guesses)
+    return outcome_columns([clip["label"] for clip in clips], guesses)

@@ -10,18 +10,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from emotional_resonance.core.files import Json, asset, plain, write_text
+from emotional_resonance.core.files import Json, asset, to_json_types, write_text
 from emotional_resonance.core.messages import notice, progress
 from emotional_resonance.findings.clip_figures import journey_figure, scratch_figure
-from emotional_resonance.findings.clips import NOT_FOUND, Materials, ShownResult, opened_for, stored_parts
+from emotional_resonance.findings.clips import (
+    AUDIO_NOT_FOUND,
+    ResultClips,
+    ShownResult,
+    open_clips_for_results,
+    stored_parts,
+)
 from emotional_resonance.findings.findings import Outcomes
-from emotional_resonance.findings.scoreboard import CREDIT, board_cells, board_figure, published_for
+from emotional_resonance.findings.scoreboard import PUBLISHED_CREDIT, board_cells, board_figure, published_for
 from emotional_resonance.findings.two_labels import trace_figure
 from emotional_resonance.findings.wording import result_names, title_text
-from emotional_resonance.report.blocks import Block, PageOnly, Text, without_links
-from emotional_resonance.report.figures import even_sample, map_figure
+from emotional_resonance.report.blocks import Block, PageOnly, Text, split_links
+from emotional_resonance.report.figures import even_sample, pca_figure
 from emotional_resonance.report.pages import app_page
-from emotional_resonance.report.plots import COLOURS, SYMBOLS, Plot, audio_url, label
+from emotional_resonance.report.plots import COLOURS, SYMBOLS, Plot, audio_url, plotly_text
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.labels import name_list
@@ -41,19 +47,21 @@ SCRIPT = "".join(
     )
 )
 STYLE = asset("explorer.css")
-VIEWABLE = ("hearing-test", "probe")  # the kinds that have the four figures of two labels
+TWO_LABEL_KINDS = ("hearing-test", "probe")  # the kinds that have the four figures of two labels
 
 
-def _block(block: Block) -> Json:
+def _block_as_json(block: Block) -> Json:
+    "Convert a report block to the plot or HTML, with its links, that the explorer's script draws."
     block = block.block if isinstance(block, PageOnly) else block
     content = {"plot": block.spec} if isinstance(block, Plot) else {"html": block.html()}
     return content | {"links": block.links}
 
 # %% ../../nbs/findings/pages.ipynb #81f5178e
-_UNSENT = {"clip_id", "path", "truth", "guess", "audio_digest", "content", AUDIO_DIGEST, CHANNEL, *EXCERPT}
+_HIDDEN_COLUMNS = {"clip_id", "path", "truth", "guess", "audio_digest", "content", AUDIO_DIGEST, CHANNEL, *EXCERPT}
 
 
-def _column(values: Sequence[Any]) -> Json:
+def _encode_column(values: Sequence[Any]) -> Json:
+    "Encode a column for the explorer: as levels and codes if it holds text, and otherwise as plain values."
     if not any(isinstance(each, str) for each in values):
         return {"values": list(values)}
     levels = {level: code for code, level in enumerate(dict.fromkeys(values))}
@@ -61,14 +69,16 @@ def _column(values: Sequence[Any]) -> Json:
 
 
 def _clip_columns(clips: Sequence[Json]) -> Json:
-    "Each column of text, less any that only repeats the ids."
+    "Encode the clips' text columns for the explorer, less the hidden ones and any that only repeats the ids."
     names = dict.fromkeys(name for clip in clips for name, cell in clip.items() if cell and isinstance(cell, str))
     columns = {name: [cell if isinstance(cell := clip.get(name), str) else "" for clip in clips] for name in names}
     ids = [clip["clip_id"] for clip in clips]
-    return {name: _column(cells) for name, cells in columns.items() if name not in _UNSENT and cells != ids}
+    return {
+        name: _encode_column(cells) for name, cells in columns.items() if name not in _HIDDEN_COLUMNS and cells != ids
+    }
 
 
-def _repeated(columns: Json) -> list[str]:
+def _redundant_columns(columns: Json) -> list[str]:
     "The columns that sort the clips as an earlier one does, as `source` repeats `speaker`. They get no menu."
     firsts: dict[tuple[int, ...], str] = {}
     for name, column in columns.items():
@@ -76,13 +86,14 @@ def _repeated(columns: Json) -> list[str]:
     return [name for name, column in columns.items() if name not in firsts.values() and len(column["levels"]) > 1]
 
 # %% ../../nbs/findings/pages.ipynb #5c8e77e3
-def _outcomes(materials: Materials, outcomes: Outcomes) -> Json:
-    rows = materials.rows_of(outcomes)
+def _outcomes_as_json(result_clips: ResultClips, outcomes: Outcomes) -> Json:
+    "Encode one condition's outcomes for the explorer, with the row of each trial's clip."
+    rows = result_clips.rows_of(outcomes)
     return {
         "name": outcomes.name,
-        "label": label(outcomes.name),
-        "rows": None if rows == list(range(len(materials.clips))) else rows,
-        "columns": {name: _column(plain(list(values))) for name, values in outcomes.columns.items()},
+        "label": plotly_text(outcomes.name),
+        "rows": None if rows == list(range(len(result_clips.clips))) else rows,
+        "columns": {name: _encode_column(to_json_types(list(values))) for name, values in outcomes.columns.items()},
         "layer": outcomes.layer,
         "change": outcomes.change,
         "note": outcomes.note,
@@ -92,47 +103,49 @@ def _outcomes(materials: Materials, outcomes: Outcomes) -> Json:
 _MOST_MAPPED = 1_500
 
 
-def map_layers(materials: Materials) -> list[str]:
+def map_layers(result_clips: ResultClips) -> list[str]:
     "The layers that can be mapped, with the primary one first."
-    layers = materials.readings.layers if materials.readings else []
-    return sorted(layers, key=lambda layer: layer != materials.result.data["primary"])
+    layers = result_clips.readings.layers if result_clips.readings else []
+    return sorted(layers, key=lambda layer: layer != result_clips.result.data["primary"])
 
 
-def clip_map(materials: Materials, layer: str) -> Json:
-    "The clips at one layer, in one colour, with the row of each point."
-    readings = materials.readings
+def clip_map(result_clips: ResultClips, layer: str) -> Json:
+    "Return a two-dimensional map of up to 1,500 clips' activations at one layer, with each point's clip row."
+    readings = result_clips.readings
     assert readings
-    read = {clip["clip_id"]: (at, clip.get(AUDIO_DIGEST)) for at, clip in enumerate(readings.manifest["clips"])}
-    own = [
+    manifest_rows = {
+        clip["clip_id"]: (at, clip.get(AUDIO_DIGEST)) for at, clip in enumerate(readings.manifest["clips"])
+    }
+    rows_with_readings = [
         row
-        for row, clip in enumerate(materials.clips)
-        if clip["clip_id"] in read and read[clip["clip_id"]][1] == clip.get(AUDIO_DIGEST)
+        for row, clip in enumerate(result_clips.clips)
+        if clip["clip_id"] in manifest_rows and manifest_rows[clip["clip_id"]][1] == clip.get(AUDIO_DIGEST)
     ]
-    rows = [own[at] for at in even_sample(len(own), _MOST_MAPPED)]
-    ids = [materials.clips[row]["clip_id"] for row in rows]
-    states = readings[layer][[read[clip_id][0] for clip_id in ids]]
-    plot = map_figure(states, ids, ["" for _ in ids], layer, _MOST_MAPPED)
+    rows = [rows_with_readings[at] for at in even_sample(len(rows_with_readings), _MOST_MAPPED)]
+    ids = [result_clips.clips[row]["clip_id"] for row in rows]
+    states = readings[layer][[manifest_rows[clip_id][0] for clip_id in ids]]
+    plot = pca_figure(states, ids, ["" for _ in ids], layer, _MOST_MAPPED)
     plot["layout"]["height"] = 440
     return {"plot": plot, "rows": rows, "colours": COLOURS, "symbols": SYMBOLS}
 
 # %% ../../nbs/findings/pages.ipynb #7fcd65e8
 def has_scores(result: ShownResult) -> bool:
     "Whether a result has a score for each clip at each layer, and so a scratch paper and journeys."
-    return result.data["analysis"] in (*VIEWABLE, "evidence") and "scores" in result.data
+    return result.data["analysis"] in (*TWO_LABEL_KINDS, "evidence") and "scores" in result.data
 
 
-def scene(materials: Materials, clips: Sequence[Json] | None = None) -> Json:
-    "All that is shown of a result before any sound or map is fetched. A page gives the `clips` with fewer columns."
-    result, columns = materials.result, _clip_columns(materials.clips if clips is None else clips)
+def explorer_view(result_clips: ResultClips, clips: Sequence[Json] | None = None) -> Json:
+    "Return a result's data for the explorer, without sounds or maps. `clips` can limit the columns shown."
+    result, columns = result_clips.result, _clip_columns(result_clips.clips if clips is None else clips)
     has_layers = result.as_declared().reads_layers
-    found: Json = {
-        "blocks": [_block(block) for block in result.display_blocks(rich=True)],
-        "ids": [clip["clip_id"] for clip in materials.clips],
+    view: Json = {
+        "blocks": [_block_as_json(block) for block in result.display_blocks(rich=True)],
+        "ids": [clip["clip_id"] for clip in result_clips.clips],
         "columns": columns,
-        "repeated": _repeated(columns),
-        "partners": materials.partners,
-        "outcomes": [_outcomes(materials, each) for each in materials.outcomes],
-        "layers": map_layers(materials),
+        "repeated": _redundant_columns(columns),
+        "partners": result_clips.partners,
+        "outcomes": [_outcomes_as_json(result_clips, each) for each in result_clips.outcomes],
+        "layers": map_layers(result_clips),
         "no_map": "A map of the clips needs the run's readings (its .npz file), which are not here."
         if has_layers
         else "",
@@ -142,47 +155,53 @@ def scene(materials: Materials, clips: Sequence[Json] | None = None) -> Json:
         "journeys": {},
     }
     if has_scores(result):
-        found["scratch"] = _block(Plot(scratch_figure(result.data)))
-        found["bare"] = journey_figure(result.data, 0, result.primary, {})
-    return found
+        view["scratch"] = _block_as_json(Plot(scratch_figure(result.data)))
+        view["bare"] = journey_figure(result.data, 0, result.primary, {})
+    return view
 
 # %% ../../nbs/findings/pages.ipynb #44408698
-def scene_names(results: Sequence[ShownResult]) -> list[str]:
-    "What the menu calls each result."
+def explorer_menu_names(results: Sequence[ShownResult]) -> list[str]:
+    "Return the name of each result in the explorer's menu."
     kinds = dict.fromkeys(result.data["analysis"] for result in results)
     names = {}
     for kind in kinds:
-        own = [result for result in results if result.data["analysis"] == kind]
-        title = title_text(own[0].data, own[0].as_declared().title)
-        for result, name in zip(own, result_names([each.data for each in own], with_set=True), strict=True):
+        of_kind = [result for result in results if result.data["analysis"] == kind]
+        title = title_text(of_kind[0].data, of_kind[0].as_declared().title)
+        for result, name in zip(of_kind, result_names([each.data for each in of_kind], with_set=True), strict=True):
             target = result.data["plan"].get("target")
             names[id(result)] = (f"{title}: " if len(kinds) > 1 else "") + name + (f" ({target})" if target else "")
     return [names[id(result)] for result in results]
 
 # %% ../../nbs/findings/pages.ipynb #528a99d2
-def board(results: Sequence[ShownResult]) -> Json | None:
-    "The board, with the result that each cell opens. One result alone has it only beside published figures."
-    places = [at for at, result in enumerate(results) if result.data["analysis"] in VIEWABLE]
-    datas = [results[at].data for at in places]
-    if len(datas) < 2 and not published_for(datas):
+def explorer_scoreboard(results: Sequence[ShownResult]) -> Json | None:
+    "Return the scoreboard figure and the result that each cell opens; `None` if there is nothing to compare."
+    places = [at for at, result in enumerate(results) if result.data["analysis"] in TWO_LABEL_KINDS]
+    result_data = [results[at].data for at in places]
+    if len(result_data) < 2 and not published_for(result_data):
         return None
-    cells = [[None if at is None else places[at] for at in row] for row in board_cells(datas).values()]
-    return {"plot": board_figure(datas), "results": cells, "credit": CREDIT if published_for(datas) else ""}
+    cells = [[None if at is None else places[at] for at in row] for row in board_cells(result_data).values()]
+    return {
+        "plot": board_figure(result_data),
+        "results": cells,
+        "credit": PUBLISHED_CREDIT if published_for(result_data) else "",
+    }
 
 
-def overlay(result: ShownResult, results: Sequence[ShownResult]) -> Json | None:
-    "The layer traces of all the runs of one test, if there are several."
-    alike = [each for each in results if each.data["analysis"] in VIEWABLE and each.data["set"] == result.data["set"]]
+def overlaid_layer_traces(result: ShownResult, results: Sequence[ShownResult]) -> Json | None:
+    "Return one figure of the layer traces of all the two-label results on `result`'s set, if there are several."
+    alike = [
+        each for each in results if each.data["analysis"] in TWO_LABEL_KINDS and each.data["set"] == result.data["set"]
+    ]
     if result not in alike or len(alike) < 2:
         return None
-    return without_links(trace_figure([each.data for each in alike]))[0]
+    return split_links(trace_figure([each.data for each in alike]))[0]
 
 
-def stand_in(results: Sequence[ShownResult]) -> str:
-    "What is left of some results where no script runs: the text and tables of one, or the sentence of each."
+def no_script_html(results: Sequence[ShownResult]) -> str:
+    "Return the HTML shown where no script runs: one result's text and tables, or the sentence of each of several."
     if len(results) == 1:
         return "".join(block.html() for block in results[0].display_blocks(rich=False))
-    lines = [f"{name}. {result.sentence}" for name, result in zip(scene_names(results), results, strict=True)]
+    lines = [f"{name}. {result.sentence}" for name, result in zip(explorer_menu_names(results), results, strict=True)]
     return "".join(Text(line).html() for line in lines)
 
 # %% ../../nbs/findings/pages.ipynb #dca15df0
@@ -204,29 +223,31 @@ class PageSounds:
     def urls(self) -> list[str]:
         return [audio_url(mp3) for mp3 in self.places]
 
-    def add(self, materials: Materials) -> dict[str, int]:
-        "Keep a result's sounds. The answer says where each is, by its clip's row and any change."
-        stored = [name for name, parts in materials.result.data.get("examples", {}).items() if "mp3" in parts]
+    def add(self, result_clips: ResultClips) -> dict[str, int]:
+        "Add a result's sounds, and return each one's index in the page, keyed by its clip's row and any change."
+        stored = [name for name, parts in result_clips.result.data.get("examples", {}).items() if "mp3" in parts]
         wanted: list[tuple[int, str | None]] = [
-            (row, None) for row, clip in enumerate(materials.clips) if clip["clip_id"] in stored
+            (row, None) for row, clip in enumerate(result_clips.clips) if clip["clip_id"] in stored
         ]
-        examples = len(wanted)
+        example_count = len(wanted)
         if self.include_audio:
-            wanted += [(row, None) for row in range(len(materials.clips))]
-            for outcomes in materials.outcomes:
+            wanted += [(row, None) for row in range(len(result_clips.clips))]
+            for outcomes in result_clips.outcomes:
                 wanted += [
-                    (row, outcomes.change) for row in materials.rows_of(outcomes) if row is not None and outcomes.change
+                    (row, outcomes.change)
+                    for row in result_clips.rows_of(outcomes)
+                    if row is not None and outcomes.change
                 ]
-        found = {}
+        indices = {}
         for at, (row, change) in enumerate(progress(dict.fromkeys(wanted), "Adding the sounds")):
-            if (at < examples or not self.is_full) and (mp3 := materials.mp3(row, change)):
+            if (at < example_count or not self.is_full) and (mp3 := result_clips.mp3(row, change)):
                 self.size += 0 if mp3 in self.places else len(mp3)
-                found[f"{row} {change}" if change else str(row)] = self.places.setdefault(mp3, len(self.places))
-        return found
+                indices[f"{row} {change}" if change else str(row)] = self.places.setdefault(mp3, len(self.places))
+        return indices
 
 # %% ../../nbs/findings/pages.ipynb #afd4881b
 def missing_sound_text(sounds: PageSounds) -> str:
-    "Why some clips cannot be played."
+    "Return a message that says why a page lacks some clips' audio, and how to hear them."
     if not sounds.include_audio:
         return (
             "To hear every clip, write the page with --include-audio (include_audio=True), or use er.explore in "
@@ -237,34 +258,36 @@ def missing_sound_text(sounds: PageSounds) -> str:
             f"The page is full, at {_MOST_BYTES // 10**6} MB of sound. To hear every clip, use er.explore in "
             "JupyterLab."
         )
-    return f"Some audio {NOT_FOUND}"
+    return f"Some audio {AUDIO_NOT_FOUND}"
 
 # %% ../../nbs/findings/pages.ipynb #652b059f
-def _journeys(materials: Materials, include_audio: bool) -> dict[int, Json]:
+def _journeys(result_clips: ResultClips, include_audio: bool) -> dict[int, Json]:
     "Return the figures of the stored examples' journeys, by row."
-    result, journeys = materials.result, {}
-    for row, clip in enumerate(materials.clips):
+    result, journeys = result_clips.result, {}
+    for row, clip in enumerate(result_clips.clips):
         if has_scores(result) and clip["clip_id"] in result.data.get("examples", {}):
-            parts = materials.parts(row) if include_audio else stored_parts(result.data, clip["clip_id"])
+            parts = result_clips.parts(row) if include_audio else stored_parts(result.data, clip["clip_id"])
             journeys[row] = journey_figure(result.data, row, result.primary, parts)
     return journeys
 
 
-def _whole_scene(materials: Materials, sounds: PageSounds, columns: Sequence[str]) -> Json:
-    "Return a result's scene, with its sounds, journeys and maps."
-    held = sounds.add(materials)
-    playable, reason = sum(key.isdecimal() for key in held), missing_sound_text(sounds)
-    about = materials.finder.note
-    if playable < len(materials.clips):
-        about = f"This page has the sound of {playable:,} of the {len(materials.clips):,} clips. {reason} {about}"
+def _self_contained_view(result_clips: ResultClips, sounds: PageSounds, columns: Sequence[str]) -> Json:
+    "Return a result's data for the explorer, with its sounds, journey figures and maps included."
+    sound_indices = sounds.add(result_clips)
+    playable, reason = sum(key.isdecimal() for key in sound_indices), missing_sound_text(sounds)
+    sound_note = result_clips.finder.note
+    if playable < len(result_clips.clips):
+        sound_note = (
+            f"This page has the sound of {playable:,} of the {len(result_clips.clips):,} clips. {reason} {sound_note}"
+        )
         if sounds.include_audio:
-            notice(f"{materials.result.data['set']}: {about}")
-    return scene(materials, materials.shareable_clips(columns)) | {
-        "sounds": held,
-        "about_sound": about,
+            notice(f"{result_clips.result.data['set']}: {sound_note}")
+    return explorer_view(result_clips, result_clips.shareable_clips(columns)) | {
+        "sounds": sound_indices,
+        "about_sound": sound_note,
         "no_sound": "Its sound is not in this page.",
-        "journeys": _journeys(materials, sounds.include_audio),
-        "maps": {layer: clip_map(materials, layer) for layer in map_layers(materials)},
+        "journeys": _journeys(result_clips, sounds.include_audio),
+        "maps": {layer: clip_map(result_clips, layer) for layer in map_layers(result_clips)},
     }
 
 # %% ../../nbs/findings/pages.ipynb #5cc9937f
@@ -282,11 +305,18 @@ def write_page(
 
     sounds = PageSounds(include_audio)
     views = [
-        _whole_scene(Materials(result, given), sounds, list(map(column_name, name_list(columns))))
-        | {"overlay": overlay(result, results)}
-        for result, given in zip(results, opened_for(results, clips), strict=True)
+        _self_contained_view(ResultClips(result, given), sounds, list(map(column_name, name_list(columns))))
+        | {"overlay": overlaid_layer_traces(result, results)}
+        for result, given in zip(results, open_clips_for_results(results, clips), strict=True)
     ]
-    data = {"names": scene_names(results), "board": board(results), "views": views, "sounds": sounds.urls()}
-    title = title or ("Hearing tests" if all(each.data["analysis"] in VIEWABLE for each in results) else "Results")
+    data = {
+        "names": explorer_menu_names(results),
+        "board": explorer_scoreboard(results),
+        "views": views,
+        "sounds": sounds.urls(),
+    }
+    title = title or (
+        "Hearing tests" if all(each.data["analysis"] in TWO_LABEL_KINDS for each in results) else "Results"
+    )
     script = f"{get_plotlyjs()};{SCRIPT}{asset('explorer_page.js')}"
-    write_text(path, app_page(title, script, STYLE, data, "media-src data:", stand_in(results)))
+    write_text(path, app_page(title, script, STYLE, data, "media-src data:", no_script_html(results)))

@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from emotional_resonance.core.files import OUR_MARK, Figures, Json, not_ours, write_text
+from emotional_resonance.core.files import IMAGE_SIGNATURE, Figures, Json, foreign_file_error, write_text
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.findings.corrections import is_outdated, standing_text
-from emotional_resonance.findings.findings import Estimate, keys_of
+from emotional_resonance.findings.corrections import is_outdated, status_text
+from emotional_resonance.findings.findings import Estimate, estimate_key_columns
 from emotional_resonance.findings.wording import model_label
-from emotional_resonance.report.blocks import figure_of, p_of
+from emotional_resonance.report.blocks import number_text, p_text_of
 from emotional_resonance.report.export import MOST_ROWS, latex_table, needs_unicode
 from emotional_resonance.report.plots import Plot, title_of
 from emotional_resonance.sound.tables import write_table
@@ -36,38 +36,47 @@ def _is_our_table(path: Path) -> bool:
 def save_csv(path: Path, table: pd.DataFrame) -> None:
     "Write a tidy table, in which no text can pass for a formula."
     if path.is_file() and not _is_our_table(path):
-        raise not_ours(path)
+        raise foreign_file_error(path)
     write_table(path, table.astype(object).where(table.notna(), ""))
 
 # %% ../../nbs/findings/saving.ipynb #057392c3
-def _number(value: float | None) -> str:
+def _format_number(value: float | None) -> str:
+    "Format a number for a table: whole or to three decimals, with a true minus sign."
     digits = 0 if isinstance(value, int) else 3
-    return figure_of(value, digits).replace("-", "−")
+    return number_text(value, digits).replace("-", "−")
 
 
-def _cells(each: Estimate, keys: Sequence[str]) -> dict[str, str]:
-    ends = f" ({_number(each.interval[0])} to {_number(each.interval[1])})" if each.interval else ""
+def _estimate_cells(estimate: Estimate, keys: Sequence[str]) -> dict[str, str]:
+    "Format one estimate as the text cells of a table's row, by column."
+    interval_text = (
+        f" ({_format_number(estimate.interval[0])} to {_format_number(estimate.interval[1])})"
+        if estimate.interval
+        else ""
+    )
     tests = {"p": "p_value", "p corrected": "p_corrected"}
     return {
-        **{key: each.of.get(key, "") for key in keys},
-        "measure": each.measure,
-        "value": _number(each.value) + ends,
-        "n": "" if each.n is None else str(each.n),
-        **{title: "" if vars(each)[key] is None else p_of(vars(each), key) for title, key in tests.items()},
-        "verdict": each.verdict or "",
+        **{key: estimate.of.get(key, "") for key in keys},
+        "measure": estimate.measure,
+        "value": _format_number(estimate.value) + interval_text,
+        "n": "" if estimate.n is None else str(estimate.n),
+        **{
+            title: "" if vars(estimate)[key] is None else p_text_of(vars(estimate), key) for title, key in tests.items()
+        },
+        "verdict": estimate.verdict or "",
     }
 
 # %% ../../nbs/findings/saving.ipynb #9927ccfa
-def _latex(result: Figures, title: str, estimates: Sequence[Estimate]) -> str:
+def _estimates_as_latex(result: Figures, title: str, estimates: Sequence[Estimate]) -> str:
+    "Return a LaTeX table of estimates, with constant columns in its caption, and only headline rows if it is long."
     shown = estimates if len(estimates) <= MOST_ROWS else [each for each in estimates if each.headline]
-    rows = [_cells(each, keys_of(shown)) for each in shown]
-    caption = [f"{title} of {result['set']} on {model_label(result)} ({standing_text(result)})."]
+    rows = [_estimate_cells(each, estimate_key_columns(shown)) for each in shown]
+    caption = [f"{title} of {result['set']} on {model_label(result)} ({status_text(result)})."]
     header = []
     for column in rows[0] if rows else ["value"]:
         values = {row[column] for row in rows}
         if column == "n" and len(values - {""}) == 1:
             caption.append(f"n = {max(values)}.")
-        elif column in ("measure", *keys_of(shown)) and len(values) == 1 and len(rows) > 1:
+        elif column in ("measure", *estimate_key_columns(shown)) and len(values) == 1 and len(rows) > 1:
             caption.append(f"{column.capitalize()}: {values.pop()}.")
         elif values != {""}:
             header.append(column)
@@ -79,37 +88,37 @@ def _latex(result: Figures, title: str, estimates: Sequence[Estimate]) -> str:
 
 # %% ../../nbs/findings/saving.ipynb #44e98ddd
 def save_latex(path: Path, result: Figures, title: str, estimates: Sequence[Estimate]) -> None:
-    "Write a table for `\\input`."
-    heading = f"% {OUR_MARK.decode()}. Saving again replaces this file.\n"
+    "Write a result's estimates as a LaTeX table for `\\input`. Refuse to replace a file that is not ours."
+    heading = f"% {IMAGE_SIGNATURE.decode()}. Saving again replaces this file.\n"
     if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(heading.strip().encode()):
-        raise not_ours(path)
-    text = _latex(result, title, estimates)
+        raise foreign_file_error(path)
+    text = _estimates_as_latex(result, title, estimates)
     if letters := [letter for letter in dict.fromkeys(text) if needs_unicode(letter)]:
         notice(f"pdfLaTeX shows {listing(letters, 3)} as code points. XeLaTeX or LuaLaTeX can set them, given a font.")
     write_text(path, heading + text)
 
 # %% ../../nbs/findings/saving.ipynb #3386aee6
 def marked_if_outdated(spec: Json, *results: Figures) -> Json:
-    "A figure whose title says so, if any result behind it is outdated."
+    "Return a figure with `Outdated:` before its title, if any result behind it is outdated."
     if not any(map(is_outdated, results)):
         return spec
     title = spec["layout"].get("title", {})
     return spec | {"layout": spec["layout"] | {"title": title | {"text": f"Outdated: {title.get('text', '')}"}}}
 
 
-def chosen_figure(plots: Sequence[Plot], wanted: int | str | None, main: str | None = None) -> Plot:
-    "One of a report's figures, counting from 1. With none `wanted`, it is the `main` one if that is there."
+def choose_figure(plots: Sequence[Plot], wanted: int | str | None, main: str | None = None) -> Plot:
+    "Pick a report's figure by its number from 1 or by words of its title; by default the `main` one, or the first."
     if not plots:
         raise InputError("This result has no figure. Save its table, as .csv or .tex.")
     if wanted is None:
         return next((plot for plot in plots if main and main in title_of(plot.spec)), plots[0])
     titles = dict(enumerate((title_of(plot.spec) for plot in plots), 1))
-    found = [
+    matches = [
         at
         for at, title in titles.items()
         if at == wanted or (isinstance(wanted, str) and wanted.casefold() in title.casefold())
     ]
-    if len(found) != 1:
+    if len(matches) != 1:
         listed = " ".join(f"{at}: {title}" for at, title in titles.items())
         raise InputError(f"{wanted!r} does not name one figure. Give its number, or words of its title. {listed}")
-    return plots[found[0] - 1]
+    return plots[matches[0] - 1]

@@ -11,11 +11,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.findings.corrections import correction_notes, current_sentence, standing_text
-from emotional_resonance.findings.wording import best_baseline, held_out, model_label, result_names
-from emotional_resonance.report.blocks import Block, Table, Text, lead_text, p_of, percent
-from emotional_resonance.report.plots import PALE, Plot, axis, figure, label
-from emotional_resonance.stats.intervals import difference
+from emotional_resonance.findings.corrections import correction_notes, current_sentence, status_text
+from emotional_resonance.findings.wording import best_baseline, held_out_figures, model_label, result_names
+from emotional_resonance.report.blocks import Block, Table, Text, lead_text, p_text_of, percent
+from emotional_resonance.report.plots import PALE_COLOUR_SCALE, Plot, axis, figure, plotly_text
+from emotional_resonance.stats.intervals import paired_difference
 
 # %% ../../nbs/findings/scoreboard.ipynb #8121c40f
 PUBLISHED = {
@@ -23,7 +23,9 @@ PUBLISHED = {
     "Audio Flamingo Next": {"chords": 61, "tunes": 49, "roughness": 144, "volume": 144, "tempo": 144},
 }
 PUBLISHED_CLIPS = 144
-CREDIT = "Published figures are from Emotional Resonance EP01 and EP02 (rowbyroh, 2026), and were not reproduced here."
+PUBLISHED_CREDIT = (
+    "Published figures are from Emotional Resonance EP01 and EP02 (rowbyroh, 2026), and were not reproduced here."
+)
 
 
 def published_for(results: Sequence[Figures]) -> dict[str, dict[str, int]]:
@@ -32,12 +34,13 @@ def published_for(results: Sequence[Figures]) -> dict[str, dict[str, int]]:
     return {f"{name} (published)": counts for name, counts in PUBLISHED.items() if tests & counts.keys()}
 
 
-def _count(correct: int | None, clips: int = PUBLISHED_CLIPS) -> str:
+def _count_text(correct: int | None, clips: int = PUBLISHED_CLIPS) -> str:
+    "Format a number of correct clips as a fraction and a percentage, or as a dash if there is none."
     return "–" if correct is None else f"{correct}/{clips} ({percent(correct / clips)})"
 
 # %% ../../nbs/findings/scoreboard.ipynb #5696f5f6
 def board_cells(results: Sequence[Figures]) -> dict[str, list[int | None]]:
-    "For each row of the figure, the index of the result in each test's column."
+    "Return, for each model's row of the scoreboard, the index of its result in each test's column, or `None`."
     tests = list(dict.fromkeys(result["set"] for result in results))
     rows: dict[str, list[int | None]] = {}
     for index, result in enumerate(results):
@@ -48,12 +51,12 @@ def board_cells(results: Sequence[Figures]) -> dict[str, list[int | None]]:
     return rows
 
 # %% ../../nbs/findings/scoreboard.ipynb #a280380b
-def _board(results: Sequence[Figures]) -> tuple[list[str], dict[str, list[Json | None]]]:
-    "The tests, and for each model its figures on each."
+def _scoreboard_rows(results: Sequence[Figures]) -> tuple[list[str], dict[str, list[Json | None]]]:
+    "Return the tests, and the scores on each of our models, the published models and the best baseline."
     tests = list(dict.fromkeys(result["set"] for result in results))
     cells = board_cells(results)
     published = published_for(results)
-    ours = [held_out(result, result["primary"]) for result in results]
+    ours = [held_out_figures(result, result["primary"]) for result in results]
     rows = [[None if at is None else ours[at] for at in row] for row in cells.values()]
     for counts in published.values():
         shares = {
@@ -61,26 +64,30 @@ def _board(results: Sequence[Figures]) -> tuple[list[str], dict[str, list[Json |
         }
         rows.append([shares.get(test) for test in tests])
     board = dict(zip([*cells, *published], rows, strict=True))
-    rivals: dict[str, Json] = {}
+    best_baselines: dict[str, Json] = {}
     for result in results:
         best = best_baseline(result)
-        if best and best[1]["accuracy"] > rivals.get(result["set"], {"accuracy": -1})["accuracy"]:
-            rivals[result["set"]] = best[1] | {"baseline": best[0]}
-    return tests, board | ({"best baseline": [rivals.get(test) for test in tests]} if rivals else {})
+        if best and best[1]["accuracy"] > best_baselines.get(result["set"], {"accuracy": -1})["accuracy"]:
+            best_baselines[result["set"]] = best[1] | {"baseline": best[0]}
+    return tests, board | ({"best baseline": [best_baselines.get(test) for test in tests]} if best_baselines else {})
 
 # %% ../../nbs/findings/scoreboard.ipynb #ae7a5c82
 def board_figure(results: Sequence[Figures]) -> Json:
-    "Accuracy at the primary layer, for each test and model."
-    tests, board = _board(results)
+    "Draw the scoreboard: a heat map of accuracy at the primary layer, for each test and model."
+    tests, board = _scoreboard_rows(results)
     rows = list(board.values())
 
-    def words(cell: Json | None) -> str:
+    def cell_text(cell: Json | None) -> str:
         if cell is None or "verdict" not in cell:
             return f"<i>{percent(cell['accuracy'])}</i>" if cell else ""
         share = f"<b>{percent(cell['accuracy'])}</b>"
-        return share if "baseline" in cell else f"{share}<br>{label(cell['verdict'].split('-')[0])}"
+        return share if "baseline" in cell else f"{share}<br>{plotly_text(cell['verdict'].split('-')[0])}"
 
-    heat: Json = {"type": "heatmap", "x": [label(test, 14) for test in tests], "y": [label(name, 14) for name in board]}
+    heat: Json = {
+        "type": "heatmap",
+        "x": [plotly_text(test, 14) for test in tests],
+        "y": [plotly_text(name, 14) for name in board],
+    }
     heat |= {
         "z": [[cell and round(cell["accuracy"], 4) for cell in row] for row in rows],
         "zmin": 0,
@@ -88,20 +95,22 @@ def board_figure(results: Sequence[Figures]) -> Json:
         "showscale": False,
     }
     heat |= {
-        "colorscale": PALE,
+        "colorscale": PALE_COLOUR_SCALE,
         "xgap": 3,
         "ygap": 3,
         "hoverongaps": False,
     }
     heat |= {
-        "text": [[words(cell) for cell in row] for row in rows],
+        "text": [[cell_text(cell) for cell in row] for row in rows],
         "texttemplate": "%{text}",
         "textfont": {"size": 12, "color": "black"},
     }
     heat |= {
         "hovertext": [
             [
-                f"{_count(cell['correct'], cell['n'])} {label(cell.get('baseline', ''))}".strip() if cell else ""
+                f"{_count_text(cell['correct'], cell['n'])} {plotly_text(cell.get('baseline', ''))}".strip()
+                if cell
+                else ""
                 for cell in row
             ]
             for row in rows
@@ -122,17 +131,17 @@ def scoreboard(results: Sequence[Figures], rich: bool) -> list[Block]:
     published, rows = published_for(results), []
     notes: dict[str, dict[str, None]] = {}
     for result in results:
-        layer = held_out(result, result["primary"])
-        count = _count(layer["correct"], layer["n"])
+        layer = held_out_figures(result, result["primary"])
+        count = _count_text(layer["correct"], layer["n"])
         if percent(layer["accuracy"]) != percent(layer["correct"] / layer["n"]):
             count += f", {percent(layer['accuracy'])} balanced"
         rows.append([result["set"], model_label(result), count, layer["verdict"]])
         best = best_baseline(result)
         rows[-1] += [
-            p_of(layer),
+            p_text_of(layer),
             f"{percent(best[1]['accuracy'])} ({best[0]})" if best else "–",
-            standing_text(result),
-            *(_count(counts.get(result["set"])) for counts in published.values()),
+            status_text(result),
+            *(_count_text(counts.get(result["set"])) for counts in published.values()),
         ]
         departures = (result["registration"] or {}).get("departures", [])
         for note in [*correction_notes(result, brief=True), *result["notes"], *departures]:
@@ -147,11 +156,11 @@ def scoreboard(results: Sequence[Figures], rich: bool) -> list[Block]:
     if len(board_cells(results)) == 1:
         blocks += [Text(f"{result['set']}: {current_sentence(result)}") for result in results]
     blocks += [Text(f"Note on {', '.join(tests)}: {note}") for note, tests in notes.items()]
-    return [*blocks, *([Text(CREDIT)] if published else [])]
+    return [*blocks, *([Text(PUBLISHED_CREDIT)] if published else [])]
 
 # %% ../../nbs/findings/scoreboard.ipynb #3b030a65
-def _right(result: Figures) -> dict[tuple[str, ...], bool]:
-    "Whether each clip was named rightly, by its id, label and group."
+def _correct_by_clip(result: Figures) -> dict[tuple[str, ...], bool]:
+    "Return whether each clip was classified rightly at the primary layer, keyed by its id, label and group."
     scores, plan = result["scores"][result["primary"]], result["plan"]
     return {
         (clip["clip_id"], clip["label"], clip[plan["group_by"]]): (score > 0) == (clip["label"] == plan["positive"])
@@ -165,7 +174,7 @@ def paired_leads(results: Sequence[Figures]) -> list[Json]:
     firsts: dict[object, tuple[str, dict[tuple[str, ...], bool]]] = {}
     pairs, leads = [], []
     for name, result in zip(result_names(scored, with_set=False), scored, strict=True):
-        ours = _right(result)
+        ours = _correct_by_clip(result)
         other, theirs = firsts.setdefault((result["set"], frozenset(ours)), (name, ours))
         if theirs is not ours:
             about = {"set": result["set"], "model": name.partition(":")[0], "against": other.partition(":")[0]}
@@ -173,12 +182,12 @@ def paired_leads(results: Sequence[Figures]) -> list[Json]:
     for about, ours, theirs in pairs:
         _, labels, groups = map(np.array, zip(*ours, strict=True))
         first, second = (np.array([each[clip] for clip in ours]) for each in (ours, theirs))
-        leads.append(about | difference(first, second, groups, labels, claims=len(pairs)))
+        leads.append(about | paired_difference(first, second, groups, labels, claims=len(pairs)))
     return leads
 
 
 def leads_table(results: Sequence[Figures]) -> list[Block]:
-    "Those leads as a table, if there are any."
+    "Return a table of each model's paired lead over the first that was tested on the same clips, if any was."
     rows = [[each["set"], each["model"], each["against"], lead_text(each)] for each in paired_leads(results)]
     header = ["test", "model", "against", "lead, in points (95% for all rows together)"]
     return [Table(header, rows, folded="Do the models differ?")] if rows else []

@@ -11,28 +11,51 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.findings.findings import Estimate, Outcomes, accuracy_estimate, judged_by_sign, lead_estimates
+from emotional_resonance.findings.findings import (
+    Estimate,
+    Outcomes,
+    accuracy_estimate,
+    lead_estimates,
+    outcome_columns_from_scores,
+)
 from emotional_resonance.findings.scoreboard import leads_table, scoreboard
-from emotional_resonance.findings.wording import CHOSEN_LAYER, held_out, result_names, tested_part
+from emotional_resonance.findings.wording import CHOSEN_LAYER, held_out_figures, result_names, tested_part
 from emotional_resonance.report.blocks import (
     Block,
     PageOnly,
     Table,
     Text,
-    balanced,
-    figure_of,
     lead_text,
     link,
+    number_text,
     percent,
-    span,
+    percent_range,
+    with_balanced_accuracy,
 )
-from emotional_resonance.report.figures import accuracy_points, baseline_points, layer_lines, layer_order, stretches
-from emotional_resonance.report.plots import BLUE, GREY, SHARES, Plot, axis, faint, figure, label, rule
+from emotional_resonance.report.figures import (
+    accuracy_trace,
+    baseline_trace,
+    break_line_at_gaps,
+    contiguous_layer_runs,
+    layer_order,
+)
+from emotional_resonance.report.plots import (
+    ACCURACY_AXIS,
+    BLUE,
+    GREY,
+    Plot,
+    axis,
+    figure,
+    horizontal_line,
+    plotly_text,
+    with_opacity,
+)
 
 # %% ../../nbs/findings/two_labels.ipynb #beb38664
-def _band(layers: Mapping[str, Figures], in_legend: bool, runs: int) -> list[Json]:
+def _null_band_traces(layers: Mapping[str, Figures], in_legend: bool, runs: int) -> list[Json]:
+    "Return the shaded band of the permutation null's middle 95% across some layers, if they have one."
     kind = "shuffle_band" if next(iter(layers.values())).get("shuffle_band") else "flip_band"
-    bands = {label(name): layer[kind] for name, layer in layers.items() if layer.get(kind)}
+    bands = {plotly_text(name): layer[kind] for name, layer in layers.items() if layer.get(kind)}
     outline = [(name, low) for name, (low, _) in bands.items()] + [
         (name, high) for name, (_, high) in reversed(bands.items())
     ]
@@ -43,8 +66,8 @@ def _band(layers: Mapping[str, Figures], in_legend: bool, runs: int) -> list[Jso
         "x": [x for x, _ in outline],
         "y": [round(y, 4) for _, y in outline],
         "fill": "toself",
-        "fillcolor": faint(GREY, round(0.2 / runs**0.7, 3)),
-        "line": {"width": 0 if len(bands) > 1 else 12, "color": faint(GREY, 0.2)},
+        "fillcolor": with_opacity(GREY, round(0.2 / runs**0.7, 3)),
+        "line": {"width": 0 if len(bands) > 1 else 12, "color": with_opacity(GREY, 0.2)},
         "hoverinfo": "skip",
         "showlegend": in_legend,
         "legendgroup": "band",
@@ -53,7 +76,7 @@ def _band(layers: Mapping[str, Figures], in_legend: bool, runs: int) -> list[Jso
     return [trace] if bands else []
 
 # %% ../../nbs/findings/two_labels.ipynb #f3a75af9
-def _marks(results: Sequence[Figures]) -> tuple[list[Json], list[Json]]:
+def _chance_and_mark_lines(results: Sequence[Figures]) -> tuple[list[Json], list[Json]]:
     "Lines and captions for chance and for each result's pass marks."
     captions = {0.5: "chance"}
     for result in results:
@@ -61,27 +84,31 @@ def _marks(results: Sequence[Figures]) -> tuple[list[Json], list[Json]]:
             if result["plan"].get(key) is not None:
                 captions.setdefault(round(result["plan"][key], 4), word)
     style = {"xref": "x domain", "x": 1, "xanchor": "left", "showarrow": False, "font": {"size": 10, "color": GREY}}
-    shapes = [rule(y, "solid" if word == "chance" else "dot") for y, word in captions.items()]
+    shapes = [horizontal_line(y, "solid" if word == "chance" else "dot") for y, word in captions.items()]
     return shapes, [{"y": y, "text": word, **style} for y, word in captions.items()]
 
 # %% ../../nbs/findings/two_labels.ipynb #86968c40
 def trace_figure(results: Sequence[Figures]) -> Json:
-    "The layer trace of one result, or of several overlaid."
-    bands, lines, dashes = list[Json](), [], []
+    "Draw held-out accuracy at every layer, with baselines and the null band, for one result or several overlaid."
+    bands, lines, baseline_traces = list[Json](), [], []
     every_layer = layer_order(layer for result in results for layer in result["layers"])
-    order = [label(layer) for layer in every_layer]
+    order = [plotly_text(layer) for layer in every_layer]
     for index, (name, result) in enumerate(zip(result_names(results), results, strict=True)):
-        layers = {layer: held_out(result, layer) for layer in layer_order(result["layers"])}
+        layers = {layer: held_out_figures(result, layer) for layer in layer_order(result["layers"])}
         tested = tested_part(result)
-        for part in stretches(layers, every_layer):
-            bands += _band({layer: layers[layer] for layer in part}, not bands, len(results))
-        lines += layer_lines(accuracy_points(layers, name, index, **tested), order)
+        for part in contiguous_layer_runs(layers, every_layer):
+            bands += _null_band_traces({layer: layers[layer] for layer in part}, not bands, len(results))
+        lines += break_line_at_gaps(accuracy_trace(layers, name, index, **tested), order)
         if result.get("baselines"):
-            dashes.append(baseline_points(result["baselines"], name, index, **tested))
-    if len(dashes) > 1 and all(each["y"] == dashes[0]["y"] for each in dashes):  # they belong to no one model
-        for each in dashes:
+            baseline_traces.append(baseline_trace(result["baselines"], name, index, **tested))
+    if len(baseline_traces) > 1 and all(
+        each["y"] == baseline_traces[0]["y"] for each in baseline_traces
+    ):  # they belong to no one model
+        for each in baseline_traces:
             each["marker"]["line"]["color"] = each["error_y"]["color"] = GREY
-    rivals = list(dict.fromkeys(label(name) for result in results for name in result.get("baselines", [])))
+    baseline_names = list(
+        dict.fromkeys(plotly_text(name) for result in results for name in result.get("baselines", []))
+    )
     step = math.ceil(len(order) / 14)
     anchors = [at for at, name in enumerate(order) if name == "encoder" or (name == "projector" and step == 1)]
     ticks = [
@@ -90,10 +117,10 @@ def trace_figure(results: Sequence[Figures]) -> Json:
         if at in anchors or (at % step == 0 and all(abs(at - a) >= step for a in anchors))
     ]
     sets = {result["set"] for result in results}
-    shapes, captions = _marks(results)
-    if rivals:
-        edge = len(rivals) - 0.5
-        shapes.append(rule(0, "solid", xref="x", x0=edge, x1=edge, yref="y domain", y1=1))
+    shapes, captions = _chance_and_mark_lines(results)
+    if baseline_names:
+        edge = len(baseline_names) - 0.5
+        shapes.append(horizontal_line(0, "solid", xref="x", x0=edge, x1=edge, yref="y domain", y1=1))
         captions.append(
             {
                 "x": edge,
@@ -107,17 +134,17 @@ def trace_figure(results: Sequence[Figures]) -> Json:
         )
     spec = figure(
         f"At which layers can {sets.pop() if len(sets) == 1 else 'the cue'} be decoded?",
-        bands + lines + dashes,
+        bands + lines + baseline_traces,
         height=430 + 12 * len(results),
         xaxis=axis(
             "bars: 95% intervals; filled points: corrected p ≤ 0.05",
             type="category",
             categoryorder="array",
-            categoryarray=rivals + order,
-            tickvals=rivals + ticks if step <= 2 else ticks,
+            categoryarray=baseline_names + order,
+            tickvals=baseline_names + ticks if step <= 2 else ticks,
             showgrid=False,
         ),
-        yaxis=SHARES,
+        yaxis=ACCURACY_AXIS,
         shapes=shapes,
         annotations=captions,
         showlegend=True,
@@ -127,8 +154,8 @@ def trace_figure(results: Sequence[Figures]) -> Json:
 
 # %% ../../nbs/findings/two_labels.ipynb #cdace48e
 def controls_table(result: Figures) -> Table:
-    "The model, its best layer, the baselines and the ideal observers."
-    main = held_out(result, result["primary"])
+    "Return a table of the accuracy of the primary layer, the best layer, each baseline and each ideal observer."
+    main = held_out_figures(result, result["primary"])
     stricter = list(main.get("also_held_out", []))
     leads = main.get("versus", {})
     rows = [(f"the model at {result['primary']}", main, None)]
@@ -140,9 +167,12 @@ def controls_table(result: Figures) -> Table:
     rows += [(f"ideal observer: {name}", figures, None) for name, figures in result.get("ideal", {}).items()]
 
     def cells(name: str, figures: Json, lead: Json | None) -> list[str]:
-        shown = [balanced(figures), *(balanced(figures.get("also_held_out", {}).get(each, {})) for each in stricter)]
+        shown = [
+            with_balanced_accuracy(figures),
+            *(with_balanced_accuracy(figures.get("also_held_out", {}).get(each, {})) for each in stricter),
+        ]
         main, *others = (percent(each.get("accuracy")) for each in shown)
-        return [name, main, span(shown[0]["interval"]), *others, lead_text(lead)]
+        return [name, main, percent_range(shown[0]["interval"]), *others, lead_text(lead)]
 
     metric = "balanced accuracy" if "balanced_interval" in main else "accuracy"
     further = [f"{column} held out too" for column in stricter]
@@ -153,38 +183,38 @@ def controls_table(result: Figures) -> Table:
     return Table(header, [cells(*row) for row in rows], links=links)
 
 # %% ../../nbs/findings/two_labels.ipynb #4762f743
-def undecided(audit: Figures) -> list[str]:
-    "The properties whose gap is large in these clips, but not shown to be steady."
+def large_uncertain_cues(audit: Figures) -> list[str]:
+    "List the audited cues whose gap between the labels is large in these clips, but not significant over groups."
     return [name for name, cue in audit.items() if cue["differs"] is None and cue.get("large")]
 
 
 def audit_sentence(audit: Figures, positive: str, negative: str) -> str:
-    "What differs between the labels, and what may."
+    "Return a sentence on which measured cues differ between the labels, and which may."
 
     def gaps(names: list[str]) -> str:
         return "; ".join(f"{name} {audit[name]['difference']:+.3g} {audit[name]['unit']}".strip() for name in names)
 
     differ, same = ([name for name, cue in audit.items() if cue["differs"] is each] for each in (True, False))
-    vague = [name for name, cue in audit.items() if cue["differs"] is None and cue.get("large") is False]
-    said = []
+    small_uncertain = [name for name, cue in audit.items() if cue["differs"] is None and cue.get("large") is False]
+    clauses = []
     if differ:
-        said.append(f"from {negative} to {positive}, the clips differ in {gaps(differ)}")
-    if large := undecided(audit):
+        clauses.append(f"from {negative} to {positive}, the clips differ in {gaps(differ)}")
+    if large := large_uncertain_cues(audit):
         steady = "but these groups cannot tell whether that is steady"
-        said.append(f"from {negative} to {positive}, there is a gap in {gaps(large)}, {steady}")
-    if not said and same:
-        said.append(f"the labels show no steady difference in {', '.join(same)}")
-    if vague and not (differ or large):
-        said.append(f"these groups cannot tell whether the labels differ in {', '.join(vague)}")
-    return "Audit: " + ". And ".join(said or ["nothing could be measured"]) + "."
+        clauses.append(f"from {negative} to {positive}, there is a gap in {gaps(large)}, {steady}")
+    if not clauses and same:
+        clauses.append(f"the labels show no steady difference in {', '.join(same)}")
+    if small_uncertain and not (differ or large):
+        clauses.append(f"these groups cannot tell whether the labels differ in {', '.join(small_uncertain)}")
+    return "Audit: " + ". And ".join(clauses or ["nothing could be measured"]) + "."
 
 
 def audit_table(audit: Figures, plan: Figures) -> Table:
-    "Each property's mean under both labels."
+    "Return a table of each measured cue's mean under both labels, its AUC, and whether it differs."
     rows = [
         [
             f"{name} ({cue['unit']})" if cue["unit"] else name,
-            *(figure_of(cue[key]) for key in ("negative", "positive", "auc")),
+            *(number_text(cue[key]) for key in ("negative", "positive", "auc")),
             "–" if cue["difference"] is None else {True: "yes", False: "no", None: "cannot tell"}[cue["differs"]],
         ]
         for name, cue in audit.items()
@@ -200,33 +230,35 @@ def audit_blocks(audit: Figures, plan: Figures) -> list[Block]:
 
 # %% ../../nbs/findings/two_labels.ipynb #43d6c1e9
 def diagnosis_figure(diagnosis: Figures, who: str, group_by: str = "source") -> Json:
-    "Each group's direction against the others' mean."
+    "Draw the cosine of each group's direction with the mean of the others', to explain a score below chance."
     cosines = diagnosis["cosines"]
-    bars = {"type": "bar", "x": [label(group) for group in cosines], "y": [round(c, 3) for c in cosines.values()]}
+    bars = {"type": "bar", "x": [plotly_text(group) for group in cosines], "y": [round(c, 3) for c in cosines.values()]}
     return figure(
         f"For {who}, does each group's change agree with the others'?",
         [bars | {"marker": {"color": BLUE}, "links": [link(who, **{group_by: group}) for group in cosines]}],
         height=300,
         xaxis=axis("held-out group", type="category"),
         yaxis=axis("cosine", range=[-1.05, 1.05], tickvals=[-1, 0, 1], ticktext=["opposite", "unrelated", "same"]),
-        shapes=[rule(0, "solid")],
+        shapes=[horizontal_line(0, "solid")],
     )
 
 
 def diagnosis_blocks(result: Figures) -> list[Block]:
-    "A sentence on what is reliably below chance: the primary layer or else the worst one, and any control."
+    "Return blocks that explain below-chance scores: of the primary layer or else the worst, and of any control."
     below = {name: layer for name, layer in result["layers"].items() if layer.get("diagnosis")}
     layer = min(below, key=lambda name: (name != result["primary"], below[name]["accuracy"]), default=None)
-    found = {f"the model at {layer}": below[layer]} if layer else {}
+    below_chance = {f"the model at {layer}": below[layer]} if layer else {}
     for kind, words in [("baselines", "the {} baseline"), ("ideal", "an observer of {}")]:
-        found |= {words.format(name): each for name, each in result.get(kind, {}).items() if each.get("diagnosis")}
-    if not found:
+        below_chance |= {
+            words.format(name): each for name, each in result.get(kind, {}).items() if each.get("diagnosis")
+        }
+    if not below_chance:
         return []
     parts = [
         f"for {who} ({percent(each['accuracy'])}), {sum(c < 0 for c in each['diagnosis']['cosines'].values())} of "
         f"{len(each['diagnosis']['cosines'])} groups change against the others' mean, and "
         f"{percent(max(0, each['diagnosis']['cancelled']))} of the change cancels"
-        for who, each in found.items()
+        for who, each in below_chance.items()
     ]
     plot = [Plot(diagnosis_figure(below[layer]["diagnosis"], layer, result["plan"]["group_by"]))] if layer else []
     return [Text(f"Below chance: {'; '.join(parts)}."), *plot]
@@ -237,13 +269,13 @@ def layer_words(layer: str) -> str:
     return "all layers side by side" if layer == "all" else layer
 
 
-def layer_name(result: Figures, layer: str) -> str:
+def starred_layer_name(result: Figures, layer: str) -> str:
     "A layer's name, starred if the verdict rests on it."
     return f"{layer} *" if layer == result["primary"] else layer
 
 
 def two_label_report(result: Figures, layers: Table) -> list[Block]:
-    "The body of the report, around its table of layers."
+    "Return the body of a two-label report: the layer trace, the `layers` table, the controls and the audit."
     trace = Plot(trace_figure([result]))
     layers = replace(layers, links=[link(name, **tested_part(result)) for name in result["layers"]])
     if "baselines" not in result:  # the original scripts made no controls
@@ -259,40 +291,42 @@ def two_label_report(result: Figures, layers: Table) -> list[Block]:
     return blocks
 
 
-def side_by_side(results: Sequence[Figures], rich: bool) -> list[Block]:
-    "Several results as one table of tests by models."
+def two_label_comparison(results: Sequence[Figures], rich: bool) -> list[Block]:
+    "Return the blocks that compare several two-label results: a scoreboard, and the paired leads between models."
     return [*scoreboard(results, rich), *leads_table(results)]
 
 # %% ../../nbs/findings/two_labels.ipynb #35bb1e03
 def two_label_estimates(result: Figures) -> list[Estimate]:
     "The estimates of a probe, a hearing test, or the first part of an evidence card."
-    found = []
+    estimates = []
     for name, layer in result["layers"].items():
         figures, is_main = layer.get("test", layer), name == result["primary"]
-        found.append(accuracy_estimate(figures, headline=is_main, listener="model", layer=name))
-        found.append(Estimate("AUC", figures["auc"], {"listener": "model", "layer": name}, headline=is_main))
+        estimates.append(accuracy_estimate(figures, headline=is_main, listener="model", layer=name))
+        estimates.append(Estimate("AUC", figures["auc"], {"listener": "model", "layer": name}, headline=is_main))
         if layer.get("cross"):
-            found.append(
+            estimates.append(
                 accuracy_estimate(layer["cross"], headline=is_main, listener="model, on other sources", layer=name)
             )
     for column, figures in result["layers"][result["primary"]].get("also_held_out", {}).items():
-        found.append(accuracy_estimate(figures, listener=f"model, {column} held out too", layer=result["primary"]))
+        estimates.append(accuracy_estimate(figures, listener=f"model, {column} held out too", layer=result["primary"]))
     if result.get("nested"):
-        found.append(accuracy_estimate(result["nested"], listener="model", layer=CHOSEN_LAYER))
+        estimates.append(accuracy_estimate(result["nested"], listener="model", layer=CHOSEN_LAYER))
     for kind, words in [("baselines", "baseline"), ("ideal", "ideal observer")]:
-        found += [accuracy_estimate(each, listener=f"{words}: {name}") for name, each in result.get(kind, {}).items()]
-    leads = held_out(result, result["primary"]).get("versus", {})
-    return found + lead_estimates(leads, listener="model", layer=result["primary"])
+        estimates += [
+            accuracy_estimate(each, listener=f"{words}: {name}") for name, each in result.get(kind, {}).items()
+        ]
+    leads = held_out_figures(result, result["primary"]).get("versus", {})
+    return estimates + lead_estimates(leads, listener="model", layer=result["primary"])
 
 # %% ../../nbs/findings/two_labels.ipynb #90c472f2
 def two_label_outcomes(result: Figures) -> list[Outcomes]:
-    "Each clip at each layer and baseline, with the primary layer first."
+    "Return each clip's prediction and score at every layer and baseline, with the primary layer first."
     if "scores" not in result:
         return []
     layers = {name: result["scores"][name] for name in [result["primary"], *layer_order(result["scores"])]}
     chosen = {CHOSEN_LAYER: result["nested"]["scores"]} if "scores" in (result.get("nested") or {}) else {}
-    found, clips = [], result["clips"]
+    outcomes, clips = [], result["clips"]
     for name, scores in (layers | chosen | result.get("baseline_scores", {})).items():
-        columns = judged_by_sign(clips, scores, result["plan"]) | {"score": scores}
-        found.append(Outcomes(name, clips, columns, layer=name if name in layers else None))
-    return found
+        columns = outcome_columns_from_scores(clips, scores, result["plan"]) | {"score": scores}
+        outcomes.append(Outcomes(name, clips, columns, layer=name if name in layers else None))
+    return outcomes

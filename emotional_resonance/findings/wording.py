@@ -9,8 +9,8 @@ __all__ = []
 from collections.abc import Callable, Sequence
 
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.findings.corrections import correction_notes, is_outdated, standing_text
-from emotional_resonance.report.blocks import Block, Text, balanced, percent
+from emotional_resonance.findings.corrections import correction_notes, is_outdated, status_text
+from emotional_resonance.report.blocks import Block, Text, percent, with_balanced_accuracy
 from emotional_resonance.sound.labels import name_list
 from emotional_resonance.stats.permutation import ALPHA
 
@@ -37,10 +37,10 @@ def result_names(results: Sequence[Figures], *, with_set: bool | None = None) ->
     ]
 
 # %% ../../nbs/findings/wording.ipynb #c86a2f67
-def held_out(result: Figures, layer: str) -> Json:
-    "A layer's figures on held-out clips, as they are shown."
+def held_out_figures(result: Figures, layer: str) -> Json:
+    "Return a layer's held-out figures for display, with balanced accuracy and any outdated verdict so marked."
     figures: Json = result["layers"][layer]
-    shown = balanced(figures.get("test", figures))
+    shown = with_balanced_accuracy(figures.get("test", figures))
     return shown | {"verdict": "outdated"} if "verdict" in shown and is_outdated(result) else shown
 
 
@@ -48,27 +48,27 @@ CHOSEN_LAYER = "layer chosen in the folds"
 
 
 def tested_part(result: Figures) -> dict[str, str]:
-    "Which clips a held-out figure counts: in a probe, only those of the test part."
+    "Return the explorer's filter for the clips behind a held-out figure: a probe's test part, or else no filter."
     return {"part": "test"} if result.get("analysis") == "probe" else {}
 
 
 def best_baseline(result: Figures) -> tuple[str, Json] | None:
     "The name and figures of the baseline that scored highest."
-    shown = [(name, balanced(figures)) for name, figures in result.get("baselines", {}).items()]
+    shown = [(name, with_balanced_accuracy(figures)) for name, figures in result.get("baselines", {}).items()]
     return max(shown, key=lambda each: each[1]["accuracy"], default=None)
 
 # %% ../../nbs/findings/wording.ipynb #02508a00
 def title_text(result: Figures, title: str | None = None) -> str:
-    "What a kind of analysis is called."
+    "Return `title` or, without one, the result's kind of analysis written as a title."
     return title or str(result["analysis"]).replace("-", " ").capitalize()
 
 
-def heading(result: Figures, title: str | None = None) -> list[Block]:
-    "What was tested, its standing, and the prediction if there was one."
+def heading_blocks(result: Figures, title: str | None = None) -> list[Block]:
+    "Return a report's opening: what was tested, its status, any corrections, and any registered prediction."
     registration = result["registration"] or {}
     sets = ", ".join([result["set"], *name_list(result.get("plan", {}).get("others"))])
     title = f"{title_text(result, title)} of {sets} on {model_label(result)}"
-    blocks: list[Block] = [Text(f"{title}: {standing_text(result)}", strong=True), *map(Text, correction_notes(result))]
+    blocks: list[Block] = [Text(f"{title}: {status_text(result)}", strong=True), *map(Text, correction_notes(result))]
     if registration.get("departures"):
         blocks.append(Text("This is not the registered result. " + " ".join(registration["departures"])))
     if registration.get("prediction"):
@@ -80,12 +80,12 @@ def heading(result: Figures, title: str | None = None) -> list[Block]:
     return blocks
 
 
-def notes(result: Figures) -> list[Block]:
-    "What a reader should know before trusting the figures."
+def note_blocks(result: Figures) -> list[Block]:
+    "Return a text block for each of a result's notes and its registration's notes."
     return [Text(f"Note: {note}") for note in [*result["notes"], *(result["registration"] or {}).get("notes", [])]]
 
 # %% ../../nbs/findings/wording.ipynb #6ac5eee6
-_IN_WORDS = {
+_BASELINE_PHRASES = {
     "loudness": "loudness alone",
     "log-mel": "a spectrogram",
     "modulation": "a modulation spectrum",
@@ -101,52 +101,55 @@ NO_BASELINES = (
 )
 
 
-def _percent(figures: Figures) -> str:
-    return percent(balanced(figures)["accuracy"])
+def _balanced_percent(figures: Figures) -> str:
+    "Format a score's balanced accuracy, or its accuracy if only that was stored, as a percentage."
+    return percent(with_balanced_accuracy(figures)["accuracy"])
 
 
-def unbeaten(leads: Figures) -> list[str]:
+def unbeaten_baselines(leads: Figures) -> list[str]:
     "The baselines that the model is not clearly ahead of, strongest first."
     behind = [name for name, lead in leads.items() if not (lead["interval"] and lead["interval"][0] > 0)]
     return sorted(behind, key=lambda name: leads[name]["difference"])
 
 
-def against_baselines(leads: Figures, baselines: Figures, score: Callable[[Figures], str] = _percent) -> str:
-    "The end of a sentence that has said that something was heard."
+def baseline_comparison_clause(
+    leads: Figures, baselines: Figures, score: Callable[[Figures], str] = _balanced_percent
+) -> str:
+    "Return the clause that compares a model's score with its strongest baseline's, to end a sentence."
     if not leads:
         return "but there are no baselines to compare it with"
-    name = next(iter(unbeaten(leads)), min(leads, key=lambda name: leads[name]["difference"]))
-    rival = f"{_IN_WORDS.get(name, name)} ({score(baselines[name])})"
+    name = next(iter(unbeaten_baselines(leads)), min(leads, key=lambda name: leads[name]["difference"]))
+    rival = f"{_BASELINE_PHRASES.get(name, name)} ({score(baselines[name])})"
     lead = leads[name]
-    if not unbeaten(leads):
+    if not unbeaten_baselines(leads):
         return f"and better than every baseline, of which the best is {rival}"
     if lead["interval"] and lead["interval"][1] < 0:
         return f"but less well than by {rival}"
-    perfect = balanced(baselines[name]).get("accuracy") == 1
+    perfect = with_balanced_accuracy(baselines[name]).get("accuracy") == 1
     return f"but {'no' if perfect else 'not clearly'} better than {rival}"
 
 # %% ../../nbs/findings/wording.ipynb #c8b1473a
 def score_text(figures: Figures) -> str:
     "The accuracy on which a verdict rests, called balanced where that makes a difference."
-    shown = _percent(figures)
+    shown = _balanced_percent(figures)
     return shown if shown == percent(figures["accuracy"]) else f"{shown} balanced"
 
 
-def conclusion(primary: str, main: Figures, baselines: Figures, ideals: Figures, testable: bool) -> str:
+def hearing_sentence(primary: str, main: Figures, baselines: Figures, ideals: Figures, testable: bool) -> str:
     "The closing sentence of a hearing test. `testable` says whether its p-value could have reached 0.05."
     score = f"at {primary} ({score_text(main)}, {main['verdict']})"
-    rivals = against_baselines(main["versus"], baselines)
+    comparison = baseline_comparison_clause(main["versus"], baselines)
     if not testable:
-        how = "with too few groups or permutations to rule out luck"
+        caveat = "with too few groups or permutations to rule out luck"
         if main["verdict"] not in ("fail", "unclear"):
-            how = "with an interval above chance but no permutation test"
-        return f"Scored {score} {how}, {rivals.replace('but', 'and', 1)}."
+            caveat = "with an interval above chance but no permutation test"
+        return f"Scored {score} {caveat}, and {comparison.partition(' ')[2]}."
     if main["p_value"] <= ALPHA and main["balanced_accuracy"] > 0.5:
-        return f"Heard {score}, {rivals}."
-    found = f"Not told from chance {score}"
+        return f"Heard {score}, {comparison}."
+    opening = f"Not told from chance {score}"
     if main["p_value"] <= ALPHA:
-        found = f"Reliably below chance {score}: the label changes the states, but in ways that cancel between groups"
+        opening = f"Reliably below chance {score}: the label changes the states, but in ways that cancel between groups"
     for name, ideal in ideals.items():
         if ideal["verdict"] == "fail":
-            return f"{found}; an ideal observer that knows {name} fails this test too ({_percent(ideal)})."
-    return f"{found}."
+            return f"{opening}; an ideal observer that knows {name} fails this test too ({_balanced_percent(ideal)})."
+    return f"{opening}."

@@ -20,7 +20,7 @@ from scipy.special import log_softmax
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.models.listeners import Part, class_mark
+from emotional_resonance.models.listeners import Part, class_cache_key
 from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/models/answerers.ipynb #05e91f57
@@ -60,25 +60,25 @@ class ReplyStart(str):
 Asked = str | tuple[str, ReplyStart]  # a question, and perhaps the start of its reply
 
 
-def turn_of(lead: Sequence[Part], asked: Asked) -> list[Part]:
-    "A whole turn: whatever comes first, and then what is asked."
+def build_turn(lead: Sequence[Part], asked: Asked) -> list[Part]:
+    "Return the parts of a turn: the `lead` (such as a clip), then the question and any start of its reply."
     return [*lead, asked] if isinstance(asked, str) else [*lead, *asked]
 
 
-def split_reply(parts: Sequence[Part]) -> tuple[Sequence[Part], str]:
-    "The user's own parts, and the start of the reply, which may be empty."
+def split_reply_start(parts: Sequence[Part]) -> tuple[Sequence[Part], str]:
+    "Split a turn into the user's own parts and the text of its `ReplyStart`, which is empty if it has none."
     if parts and isinstance(last := parts[-1], ReplyStart):
         return parts[:-1], last.strip()
     return parts, ""
 
 
-def next_tokens(encode: Callable[[str], list[int]], start: str, option: str) -> list[int]:
+def continuation_tokens(encode: Callable[[str], list[int]], start: str, option: str) -> list[int]:
     "The tokens of an option that follows a reply's `start`. Chinese and Japanese put no space between the two."
     if not start:
         return encode(option.strip())
     space = "" if unicodedata.east_asian_width(start[-1]) in "WF" else " "
-    begun, whole = encode(start), encode(start + space + option.strip())
-    return whole[len(begun) :] if whole[: len(begun)] == begun else encode(space + option.strip())
+    start_tokens, whole = encode(start), encode(start + space + option.strip())
+    return whole[len(start_tokens) :] if whole[: len(start_tokens)] == start_tokens else encode(space + option.strip())
 
 # %% ../../nbs/models/answerers.ipynb #7e0f53d8
 class Passage(str):
@@ -90,20 +90,20 @@ class Passage(str):
 
 # %% ../../nbs/models/answerers.ipynb #7839a524
 class Question(NamedTuple):
-    "One of several questions about the same parts."
+    "A question with its options, to be asked with others about the same audio, text or pictures."
 
     text: str
     options: Mapping[str, str]  # each with its description, or an empty one
     ordered: bool = False  # the options are the levels of a scale, lowest first
 
     def written(self) -> str:
-        "For a model that only reads."
+        "Return the question and its options as one line of text, for a model that takes only a prompt."
         listed = "; ".join(f"{name} ({told})" if self.ordered else name for name, told in self.options.items())
         return f"{self.text} Reply with one of: {listed}."
 
 # %% ../../nbs/models/answerers.ipynb #6c8affef
-def over_options(name: str, logprobs: Array, count: int) -> Array:
-    "What a model gave for `count` options, checked and normalised over them."
+def normalise_logprobs(name: str, logprobs: Array, count: int) -> Array:
+    "Return a model's log-probabilities normalised over `count` options. Refuse any that are missing or not finite."
     given = np.asarray(logprobs, dtype=float)
     if given.shape != (count,) or not np.isfinite(given).all():
         raise InputError(
@@ -114,7 +114,7 @@ def over_options(name: str, logprobs: Array, count: int) -> Array:
 
 # %% ../../nbs/models/answerers.ipynb #608616a5
 def exclusive_logprobs(logprobs: Array, tokens: Sequence[Sequence[int]]) -> Array:
-    "Along the last axis, each option's log-probability less that of the options whose `tokens` begin with its own."
+    "Return each option's log-probability (last axis), less the probability of longer options that start with it."
     exclusive = np.array(logprobs, dtype=float)
     for at in sorted(range(len(tokens)), key=lambda at: -len(tokens[at])):
         size = len(tokens[at])
@@ -175,7 +175,7 @@ class Answerer(ABC):
     def weigh_options(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         "The log-probabilities, normalised over the options."
         self.check_turn(parts)
-        return over_options(self.name, self.logprobs(parts, options), len(options))
+        return normalise_logprobs(self.name, self.logprobs(parts, options), len(options))
 
     def answer_questions(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
         "The normalised log-probabilities for each of several questions."
@@ -193,7 +193,7 @@ class Answerer(ABC):
 
     def cache_marks(self) -> Json:
         "What else tells its cached answers from those of another model of the same name."
-        return class_mark(self)
+        return class_cache_key(self)
 
     def announce_cost(self, turns: int, questions: int = 1) -> None:
         "Say what a batch will cost, if it costs anything."
@@ -226,18 +226,18 @@ class Answerer(ABC):
 
 # %% ../../nbs/models/answerers.ipynb #092b9cee
 def classes_of(answerer: Answerer) -> list[str]:
-    "A classifier's classes. Any other model has none."
+    "Return the class names of an answerer that is a classifier, or an empty list for any other model."
     return list(getattr(getattr(answerer, "listener", None), "classes", None) or ())
 
 
-def class_named(option: str, classes: Sequence[str]) -> str | None:
-    "The one class that an option spells, whatever its case."
+def matching_class(option: str, classes: Sequence[str]) -> str | None:
+    "Return the one class that an option names, whatever its case, or `None`."
     alike = [each for each in classes if each.strip().casefold() == option.strip().casefold()]
     return option if option in classes else alike[0] if len(alike) == 1 else None
 
 
 def checked_options(options: Sequence[str] | None) -> list[str]:
-    "`options`, if there are at least two and all differ."
+    "Return `options` as a list of text. Refuse fewer than two, an empty one or a repeated one."
     given = [options] if isinstance(options, str) else [str(option) for option in options or []]
     bare = [option.strip() for option in given]
     if len(given) < 2:
@@ -253,26 +253,26 @@ def chosen_option(answerer: Answerer, memo: Memo, parts: Sequence[Part], options
     "The place of the option that is a classifier's answer, or −1 if it names another of its classes."
     classes = classes_of(answerer)
     answer, named = (
-        classes[weighed(answerer, memo, parts, classes).argmax()],
-        [class_named(each, classes) for each in options],
+        classes[cached_option_logprobs(answerer, memo, parts, classes).argmax()],
+        [matching_class(each, classes) for each in options],
     )
     return named.index(answer) if answer in named else -1
 
 
-def weighed(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str]) -> Array:
-    "The options' normalised log-probabilities."
+def cached_option_logprobs(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str]) -> Array:
+    "Return the options' normalised log-probabilities as the reply to `parts`, from the cache if they are in it."
     is_nested = any(other.startswith(one) for one, other in permutations(map(str.strip, options), 2))
     key = [parts, options, "exclusive"] if is_nested else [parts, options]  # a cache may hold their inclusive odds
     return memo(key, lambda: {"logprobs": answerer.weigh_options(parts, options)})["logprobs"]
 
 
-def written(answerer: Answerer, memo: Memo, parts: Sequence[Part], most_tokens: int = 32) -> str:
-    "The written reply."
+def cached_reply(answerer: Answerer, memo: Memo, parts: Sequence[Part], most_tokens: int = 32) -> str:
+    "Return the text that a model generates in reply to `parts`, from the cache if it is there."
     return str(memo([parts, most_tokens], lambda: {"reply": answerer.generate(parts, most_tokens)})["reply"])
 
 # %% ../../nbs/models/answerers.ipynb #5d5df53e
 LETTERS = string.ascii_uppercase
-_LABELLED = [
+_LETTER_PATTERNS = [
     r"^\W*([A-Za-z])\W*$",
     r"^\W*([A-Z])\s*(?:[).:,\]*\n]|[-–] )(?!\w\.)",
     r"[(\[]([A-Z])[)\]]",
@@ -281,19 +281,21 @@ _LABELLED = [
 ]
 
 
-def _by_letter(reply: str, count: int) -> set[int]:
+def _options_named_by_letter(reply: str, count: int) -> set[int]:
+    "Return the indices of the options whose letters a reply names and does not negate; all, if it lists several."
     if re.search(r"(?<!\w)\(?[A-Z]\)?(?:,| or| and|/) ?\(?[A-Z]\)?(?![\w']| [a-z])", reply):
         return set(range(count))  # it names several
-    found = {
+    indices = {
         LETTERS.index(match[1].upper())
-        for pattern in _LABELLED
+        for pattern in _LETTER_PATTERNS
         for match in re.finditer(pattern, reply)
-        if not _denied(reply, match.start())
+        if not _follows_negation(reply, match.start())
     }
-    return found & set(range(count))
+    return indices & set(range(count))
 
 
-def _denied(reply: str, at: int) -> bool:
+def _follows_negation(reply: str, at: int) -> bool:
+    "Return whether the text just before position `at` in a reply negates what follows, as `not a` does."
     return bool(
         re.search(
             r"(?:\bnot|n't|\bno|\bnever|\bneither|\bnor|\bthan)(?: (?:a|an|the|very|so|really|sound|seem|be))* *$",
@@ -303,30 +305,31 @@ def _denied(reply: str, at: int) -> bool:
     )
 
 # %% ../../nbs/models/answerers.ipynb #e6940e24
-def _by_text(reply: str, options: Sequence[str]) -> set[int]:
-    found = set()
+def _options_named_by_text(reply: str, options: Sequence[str]) -> set[int]:
+    "Return the indices of the options whose text a reply holds and does not negate. Longer options match first."
+    indices = set()
     for at, option in sorted(enumerate(options), key=lambda each: -len(each[1])):
         words = option.strip().strip(".!") or option
         pattern = rf"(?<![\w#]){re.escape(words)}(?![\w#♯]|\.\d)" + (r"(?! [a-z])" if words in ("A", "a", "I") else "")
         for match in re.finditer(pattern, reply, re.I if len(words) > 1 else 0):
-            found |= set() if _denied(reply, match.start()) else {at}
+            indices |= set() if _follows_negation(reply, match.start()) else {at}
             reply = reply[: match.start()] + "\0" * len(match[0]) + reply[match.end() :]
-    return found
+    return indices
 
 
-def parsed(reply: str, options: Sequence[str], lettered: bool = False) -> int | None:
-    "The index of the one option that `reply` names, or `None`."
+def parse_choice(reply: str, options: Sequence[str], lettered: bool = False) -> int | None:
+    "Return the index of the one option that a written `reply` names, or `None` if it names none or several."
     reply, bare = reply.strip(), [option.strip() for option in options]
-    letters = _by_letter(reply, len(options)) if lettered else set()
-    if len(letters) == 1 and re.fullmatch(_LABELLED[0], reply):
+    letters = _options_named_by_letter(reply, len(options)) if lettered else set()
+    if len(letters) == 1 and re.fullmatch(_LETTER_PATTERNS[0], reply):
         return letters.pop()
     if reply in bare:
         return bare.index(reply)
-    named = letters | _by_text(reply, bare)
+    named = letters | _options_named_by_text(reply, bare)
     return named.pop() if len(named) == 1 else None
 
 # %% ../../nbs/models/answerers.ipynb #b3d4edaf
-def question_text(question: str, listed: Sequence[str]) -> str:
-    "The question, and any options under their letters."
+def lettered_question(question: str, listed: Sequence[str]) -> str:
+    "Return a question followed by any options, lettered A, B…, and a request to answer with the letter."
     lines = [f"{letter}. {option.strip()}" for letter, option in zip(LETTERS, listed, strict=False)]
     return "\n".join([question, *lines, "Answer with the letter."]) if lines else question

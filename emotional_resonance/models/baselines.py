@@ -14,13 +14,13 @@ from scipy.fft import ifft, next_fast_len, rfft, rfftfreq
 from scipy.signal import resample_poly
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.models.listeners import PRIMARY, Listener, read_clip
-from emotional_resonance.sound.cues import level, log_mel, measure, voice_set
+from emotional_resonance.models.listeners import PRIMARY, Listener, pooled_activations
+from emotional_resonance.sound.cues import level, log_mel, measure_cues, voice_features
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/baselines.ipynb #b1753882
 class Loudness(Listener):
-    "The level of the whole clip."
+    "A baseline whose one feature is the level of the whole clip, in decibels."
 
     name, revision = "loudness", "1"
 
@@ -29,7 +29,7 @@ class Loudness(Listener):
 
 # %% ../../nbs/models/baselines.ipynb #99a0b32e
 class LogMel(Listener):
-    "The mean and deviation over time of each band of a spectrogram."
+    "A baseline whose features are the mean and standard deviation over time of each log-mel band."
 
     name, revision = "log-mel", "1"
 
@@ -42,7 +42,7 @@ _BAND_EDGES = (50, 250, 500, 1_000, 2_000, 4_000, 8_000)
 MODULATION_RATES = 0.5 * 2 ** (np.arange(17) / 2)
 
 
-def _envelopes(audio: Array, size: int) -> Array:
+def _band_envelopes(audio: Array, size: int) -> Array:
     "Each band's envelope, as a (band, sample) array, from a transform of `size` samples."
     spectrum, hertz = rfft(audio, size), rfftfreq(size, 1 / RATE)
     bands = np.array([spectrum * ((low <= hertz) & (hertz < high)) for low, high in pairwise(_BAND_EDGES)])
@@ -54,30 +54,30 @@ _PIECE = 30 * RATE
 _THINNING = 16
 
 
-def _thinned_envelopes(audio: Array) -> Array:
-    "The same at 1 kHz, for a clip too long to transform whole. Each piece is read with a second on either side."
+def _downsampled_envelopes(audio: Array) -> Array:
+    "Return each band's envelope at 1 kHz, for a clip too long to transform whole: in pieces with 1 s margins."
     pieces = []
     for start in range(0, len(audio), _PIECE):
         before = min(start, RATE)
         around = audio[start - before : start + _PIECE + RATE]
-        thinned = resample_poly(_envelopes(around, next_fast_len(len(around))), 1, _THINNING, axis=1)
+        thinned = resample_poly(_band_envelopes(around, next_fast_len(len(around))), 1, _THINNING, axis=1)
         pieces.append(thinned[:, before // _THINNING : (before + _PIECE) // _THINNING])
     return np.hstack(pieces)
 
 # %% ../../nbs/models/baselines.ipynb #3747e137
 class Modulation(Listener):
-    "The spectrum of each band's envelope."
+    "A baseline whose features are the modulation spectrum of each frequency band's envelope, from 0.5 to 128 Hz."
 
     name, revision = "modulation", "1"
     rates = MODULATION_RATES
 
     def states(self, audio: Array) -> dict[str, Array]:
         if len(audio) > _LONGEST_WHOLE:
-            envelopes, rate = _thinned_envelopes(audio), RATE // _THINNING
+            envelopes, rate = _downsampled_envelopes(audio), RATE // _THINNING
             size = next_fast_len(envelopes.shape[1])
         else:
             size = next_fast_len(max(len(audio), 4 * RATE))  # a short clip is padded, so that every rate has a bin
-            envelopes, rate = _envelopes(audio, size), RATE
+            envelopes, rate = _band_envelopes(audio, size), RATE
         means = envelopes.mean(axis=1, keepdims=True)
         taper = np.hanning(envelopes.shape[1] + 2)[1:-1]
         hertz = rfftfreq(size, 1 / rate)
@@ -88,28 +88,32 @@ class Modulation(Listener):
         return {PRIMARY: 10 * np.log10(np.maximum(depths, 1e-6)).ravel()}
 
 # %% ../../nbs/models/baselines.ipynb #f8f0f4af
-ALWAYS = (Loudness(), LogMel(), Modulation())
-CONTROLS_REVISION = ["1", *(each.revision for each in ALWAYS)]  # raise the first when a measured cue changes
+DEFAULT_BASELINES = (Loudness(), LogMel(), Modulation())
+CONTROLS_REVISION = ["1", *(each.revision for each in DEFAULT_BASELINES)]  # raise the first when a measured cue changes
 
 
-def control_reading(clip_id: str, audio: Array) -> dict[str, Array]:
-    "What the baselines make of one clip, and its measured cues."
-    heard = {f"baseline/{each.name}": read_clip(each, clip_id, audio, "clip")[PRIMARY] for each in ALWAYS}
-    heard["outline/peaks"] = np.maximum.reduceat(np.abs(audio), np.arange(100) * len(audio) // 100)
-    return heard | {f"measured/{name}": np.array([value], dtype=np.float32) for name, value in measure(audio).items()}
+def control_features(clip_id: str, audio: Array) -> dict[str, Array]:
+    "Return one clip's features under each default baseline, its waveform's outline and its measured acoustic cues."
+    features = {
+        f"baseline/{each.name}": pooled_activations(each, clip_id, audio, "clip")[PRIMARY] for each in DEFAULT_BASELINES
+    }
+    features["outline/peaks"] = np.maximum.reduceat(np.abs(audio), np.arange(100) * len(audio) // 100)
+    return features | {
+        f"measured/{name}": np.array([value], dtype=np.float32) for name, value in measure_cues(audio).items()
+    }
 
 # %% ../../nbs/models/baselines.ipynb #544c9d75
-class VoiceSet(Listener):
-    "Pitch, loudness, voice quality and timing."
+class ProsodyBaseline(Listener):
+    "A baseline whose features measure pitch, loudness, voice quality and timing."
 
     name, revision = "prosody", "1"
 
     def states(self, audio: Array) -> dict[str, Array]:
-        return {PRIMARY: np.array(list(voice_set(audio).values()))}
+        return {PRIMARY: np.array(list(voice_features(audio).values()))}
 
 
 class FastModulation(Modulation):
-    "The same, through the whole range of roughness."
+    "The modulation-spectrum baseline, extended past 300 Hz to cover the whole range of roughness."
 
     name, rates = "modulation-300", 0.5 * 2 ** (np.arange(20) / 2)
 
@@ -118,7 +122,7 @@ _CHROMA_FRAME = 4_096  # its bins are 3.9 Hz apart, and a semitone at 100 Hz is 
 
 
 class Chroma(Listener):
-    "How much of the sound lies on each pitch class."
+    "A baseline whose features are the mean and standard deviation of each pitch class's share of the power."
 
     name, revision = "chroma", "1"
 
@@ -134,10 +138,12 @@ class Chroma(Listener):
         return {PRIMARY: np.r_[shares.mean(axis=0), shares.std(axis=0)]}
 
 # %% ../../nbs/models/baselines.ipynb #a780e235
-BASELINES = {baseline.name: baseline for baseline in (*ALWAYS, VoiceSet(), Chroma(), FastModulation())}
+BASELINES = {
+    baseline.name: baseline for baseline in (*DEFAULT_BASELINES, ProsodyBaseline(), Chroma(), FastModulation())
+}
 
 
 def baseline_named(model: object) -> Listener | None:
     "The baseline that a `model` argument stands for, if any."
     baseline = BASELINES.get(str(model))
-    return baseline if baseline in (None, *ALWAYS) or not Path(str(model), "config.json").is_file() else None
+    return baseline if baseline in (None, *DEFAULT_BASELINES) or not Path(str(model), "config.json").is_file() else None

@@ -17,12 +17,12 @@ import psutil
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/models/budgets.ipynb #f402fed8
-def bytes_in(memory: object) -> int:
-    "The bytes of a size such as `6GB`."
-    found = re.fullmatch(r"(\d{1,7}\.?\d*|\.\d+) *([MG])(i?)B?", str(memory).strip(), re.IGNORECASE)
-    if not found:
+def parse_memory_size(memory: object) -> int:
+    "Return the number of bytes in a size such as `6GB` or `4500MiB`."
+    match = re.fullmatch(r"(\d{1,7}\.?\d*|\.\d+) *([MG])(i?)B?", str(memory).strip(), re.IGNORECASE)
+    if not match:
         raise InputError(f"{memory!r} is not an amount of memory. Write it with its unit, such as 6GB or 4500MB.")
-    number, unit, is_binary = found.groups()
+    number, unit, is_binary = match.groups()
     return round(float(number) * (1_024 if is_binary else 1_000) ** (3 if unit in "gG" else 2))
 
 # %% ../../nbs/models/budgets.ipynb #07cb64af
@@ -55,16 +55,18 @@ POSITIONS_IN_A_BLOCK = 5_000
 
 
 @dataclass(frozen=True)
-class Needs:
-    "What one clip calls for, in bytes."
+class ClipMemory:
+    "The bytes that one clip takes while a model is run layer by layer, and its number of audio tokens."
 
     working: float  # while it passes through a layer
     waiting: float
     positions: int  # in the language layers
 
 
-def blocks_within(budget: int, fixed: float, needs: dict[str, Needs], most_clips: int | None) -> list[list[str]]:
-    "The clips in blocks of about one size, shortest first."
+def split_clips_to_fit_memory(
+    budget: int, fixed: float, needs: dict[str, ClipMemory], most_clips: int | None
+) -> list[list[str]]:
+    "Split the clips, shortest first, into blocks of about equal size that each fit in `budget` bytes."
     order = sorted(needs, key=lambda clip_id: needs[clip_id].positions)
     least = {clip_id: fixed + each.working + each.waiting for clip_id, each in needs.items()}
     if least[largest := max(order, key=least.__getitem__)] > budget:

@@ -18,15 +18,15 @@ from torch.nn.functional import pad
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.listeners import Keep, Part, Settings, States
-from emotional_resonance.models.pretrained import Pretrained, numbered, positions, seeded, submodule
-from emotional_resonance.models.shortcuts import masked_tower, replaced
-from emotional_resonance.models.weights import fill_tower
+from emotional_resonance.models.listeners import Part, Settings, States, StatesCallback
+from emotional_resonance.models.pretrained import Pretrained, activations_array, name_blocks, seeded_torch, submodule
+from emotional_resonance.models.shortcuts import replace_forward, run_tower_without_padding
+from emotional_resonance.models.weights import load_tower_weights
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/chat.ipynb #ac95cb2d
-class Lengths(NamedTuple):
-    "How many positions cover a clip at each stage."
+class AudioLengths(NamedTuple):
+    "How many positions cover a clip in the encoder's blocks, at its output and in the language model's prompt."
 
     blocks: int
     encoder: int
@@ -34,10 +34,10 @@ class Lengths(NamedTuple):
     placeholders: int  # in the prompt; more than `tokens` only if padding gets tokens too
 
 
-def audio_lengths(samples: int) -> Lengths:
-    "The lengths of a clip of `samples` in most families."
+def audio_lengths(samples: int) -> AudioLengths:
+    "Return how many positions a clip of `samples` takes at each stage, by the rule that most families follow."
     frames = math.ceil(math.ceil(samples / 160) / 2)
-    return Lengths(frames, frames // 2, frames // 2, frames // 2)
+    return AudioLengths(frames, frames // 2, frames // 2, frames // 2)
 
 # %% ../../nbs/models/chat.ipynb #4402d25e
 class ChatModel(Pretrained):
@@ -57,15 +57,16 @@ class ChatModel(Pretrained):
         return self.layers[-1].startswith("lm_")
 
     def tower_only(self) -> bool:
+        "Return whether only encoder layers are read, so that the projector and language model need not load."
         return self.settings.shortcuts and self.layers[-1].startswith("enc")
 
     def layer_modules(self) -> dict[str, torch.nn.Module]:
         tower = submodule(self.model, "audio_tower")
-        taps = {**numbered("enc", tower.layers), "encoder": getattr(tower, self.tower_norm)}
+        taps = {**name_blocks("enc", tower.layers), "encoder": getattr(tower, self.tower_norm)}
         return (
             taps
             | {"projector": submodule(self.model, self.projector)}
-            | numbered("lm", submodule(self.model, "language_model").layers)
+            | name_blocks("lm", submodule(self.model, "language_model").layers)
         )
 
     def weight_bytes(self) -> int:
@@ -77,11 +78,11 @@ class ChatModel(Pretrained):
         return self.checkpoint.weight_files("audio_tower." if self.tower_only() else "")
 
     def stored_language(self) -> Checkpoint:
-        "Where the language layers' weights are."
+        "Return the checkpoint that holds the language layers' weights."
         return self.checkpoint
 
     def without_layers(self) -> Any:
-        "The model for a pass that reads its layers from the checkpoint. Weights that it lacks are read too."
+        "Return the model without its weights, for a pass that reads them from the checkpoint layer by layer."
         return self.skeleton()
 
     def _load(self) -> Any:
@@ -90,17 +91,17 @@ class ChatModel(Pretrained):
         model = self.skeleton()
         tower = submodule(model, "audio_tower")
         if self.untrained:
-            with seeded(self.settings.seed):
+            with seeded_torch(self.settings.seed):
                 model.model.audio_tower = (
                     type(tower)._from_config(tower.config, dtype=self.dtype).to(self.device).eval()
                 )
         else:
-            fill_tower(tower, self.checkpoint, self.layers, self.device, self.dtype)
+            load_tower_weights(tower, self.checkpoint, self.layers, self.device, self.dtype)
         return model
 
 # %% ../../nbs/models/chat.ipynb #04d5ccd8
-def joined_inputs(inputs: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
-    "Several clips' inputs as one batch."
+def pad_into_batch(inputs: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, torch.Tensor]:
+    "Return several clips' model inputs as one batch, padded with zeros on the right."
     widths = {key: max(each[key].shape[-1] for each in inputs) for key in inputs[0]}
     return {
         key: torch.cat([pad(each[key], (0, width - each[key].shape[-1])) for each in inputs])
@@ -108,8 +109,8 @@ def joined_inputs(inputs: Sequence[Mapping[str, torch.Tensor]]) -> dict[str, tor
     }
 
 
-def _ending_at(language: torch.nn.Module, end: int) -> Any:
-    "A hook that gives the language model only its first `end` positions."
+def _truncate_language_input(language: torch.nn.Module, end: int) -> Any:
+    "Register a hook that gives the language model only its first `end` positions, and return its handle."
 
     def cut(module: Any, given: Any, named: Json) -> tuple[Any, Json]:
         shorter = {
@@ -120,13 +121,13 @@ def _ending_at(language: torch.nn.Module, end: int) -> Any:
     return language.register_forward_pre_hook(cut, with_kwargs=True)
 
 # %% ../../nbs/models/chat.ipynb #73ec610f
-class Prompted(NamedTuple):
-    "One clip in its prompt."
+class PromptedClip(NamedTuple):
+    "One clip in its prompt: the model's inputs, where its audio tokens lie, and the callback for its activations."
 
     inputs: dict[str, torch.Tensor]
-    lengths: Lengths
+    lengths: AudioLengths
     start: int  # of its tokens
-    keep: Keep  # takes its states at each layer
+    keep: StatesCallback  # takes its states at each layer
     with_text: bool  # whether those include the text's
 
     @property
@@ -135,7 +136,7 @@ class Prompted(NamedTuple):
 
 # %% ../../nbs/models/chat.ipynb #369d5521
 class Chat(ChatModel):
-    "A listener that reads all three parts."
+    "A listener that records a chat model's audio encoder, projector and language layers in one forward pass."
 
     encoder_step, token_step = 0.04, 0.04  # seconds
     most_clips = 32  # in one turn
@@ -146,19 +147,20 @@ class Chat(ChatModel):
         self.check_text(settings.prompt)
 
     def check_text(self, text: str) -> None:
+        "Refuse text that holds one of the tokenizer's special tokens."
         reserved = [token.content for token in self.processor.tokenizer.added_tokens_decoder.values() if token.special]
         if used := [token for token in {*reserved, self.processor.audio_token} if token in text]:
             raise InputError(f"The text holds {listing(used)}, which {self.name} reserves. Give plain text.")
 
     def language_description(self) -> Json:
-        "Everything that its answers to text alone depend on."
+        "Return everything that the model's answers to text alone depend on, as the key for caching them."
         return self.recorded_description()
 
-    def audio_lengths(self, samples: int) -> Lengths:
+    def audio_lengths(self, samples: int) -> AudioLengths:
         return audio_lengths(samples)
 
     def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
-        "The inputs for one turn of the user's. They are `short` only for a pass that takes the shortcuts."
+        "Return the model's inputs for one user turn. `short` trims the spectrogram's padding, for the shortcuts."
         content = [
             {"type": "text", "text": part} if isinstance(part, str) else {"type": "audio", "audio": "clip"}
             for part in parts
@@ -174,50 +176,52 @@ class Chat(ChatModel):
             }
         return dict(self.processor(text=[text], return_tensors="pt", **options))
 
-    def audio_starts(self, ids: torch.Tensor, lengths: Sequence[Lengths]) -> list[int]:
+    def audio_starts(self, ids: torch.Tensor, lengths: Sequence[AudioLengths]) -> list[int]:
         "Where each clip's tokens begin in a prompt."
-        at = torch.nonzero(ids == self.config.audio_token_id).flatten().tolist()
-        due = [each.placeholders for each in lengths]
-        if len(at) != sum(due):
+        audio_positions = torch.nonzero(ids == self.config.audio_token_id).flatten().tolist()
+        expected_counts = [each.placeholders for each in lengths]
+        if len(audio_positions) != sum(expected_counts):
             raise InputError(
-                f"The processor of {self.name} gave {len(at)} audio tokens where {sum(due)} were due. Check that the "
-                "processor and the weights come from one checkpoint."
+                f"The processor of {self.name} gave {len(audio_positions)} audio tokens where {sum(expected_counts)} "
+                "were due. Check that the processor and the weights come from one checkpoint."
             )
-        return [at[sum(due[:index])] for index in range(len(due))]
+        return [audio_positions[sum(expected_counts[:index])] for index in range(len(expected_counts))]
 
     def run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
         submodule(self.model, "audio_tower")(inputs["input_features"])
 
     @contextmanager
     def tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
+        "Skip the audio tower's work on padding within the block, in families that allow it. Here it does nothing."
         yield
 
     def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         return super().plan_batches(lengths, size if self.pads_exactly else 1)
 
-    def prompted(self, audio: Array, keep: Keep, text: bool) -> Prompted:
+    def prompted(self, audio: Array, keep: StatesCallback, text: bool) -> PromptedClip:
+        "Place one clip in the prompt, and return its inputs with the positions of its audio tokens."
         inputs = self.processed([audio, self.settings.prompt], self.settings.shortcuts)
         lengths = self.audio_lengths(len(audio))
-        return Prompted(inputs, lengths, self.audio_starts(inputs["input_ids"][0], [lengths])[0], keep, text)
+        return PromptedClip(inputs, lengths, self.audio_starts(inputs["input_ids"][0], [lengths])[0], keep, text)
 
-    def record(self, clips: Sequence[Prompted], layer: str, output: torch.Tensor) -> None:
+    def record(self, clips: Sequence[PromptedClip], layer: str, output: torch.Tensor) -> None:
         "Hand each clip of a batch its own part of a layer's output."
         windows = [len(clip.inputs["input_features"]) for clip in clips]
         rows = torch.split(output, 1 if layer.startswith("lm_") else windows) if len(clips) > 1 else [output]
-        for clip, own in zip(clips, rows, strict=True):
+        for clip, clip_output in zip(clips, rows, strict=True):
             length, start = clip.lengths, clip.start
             if layer.startswith("lm_"):
-                states = positions(own, clip.inputs["input_ids"].shape[1])
+                states = activations_array(clip_output, clip.inputs["input_ids"].shape[1])
                 around = (states[:start], states[start + length.placeholders :]) if clip.with_text else ()
                 clip.keep(layer, States(states[start : start + length.tokens], self.token_step, *around))
             else:
                 stages = {"encoder": (length.encoder, self.encoder_step), "projector": (length.tokens, self.token_step)}
                 count, step = stages.get(layer, (length.blocks, 0.02))
-                clip.keep(layer, States(positions(own, count), step))
+                clip.keep(layer, States(activations_array(clip_output, count), step))
 
-    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         clips = [self.prompted(audio, keep, text) for audio, keep in zip(audios, keeps, strict=True)]
-        inputs = self.on_device(joined_inputs([clip.inputs for clip in clips]))
+        inputs = self.on_device(pad_into_batch([clip.inputs for clip in clips]))
 
         first = clips[0].lengths
         places = torch.arange(inputs["input_ids"].shape[1]) - clips[0].start
@@ -233,7 +237,7 @@ class Chat(ChatModel):
             if self.tower_only():
                 self.run_tower(inputs)
             with (
-                _ending_at(submodule(self.model, "language_model"), end)
+                _truncate_language_input(submodule(self.model, "language_model"), end)
                 if self.settings.shortcuts and not text
                 else nullcontext()
             ):
@@ -251,7 +255,7 @@ class MaskedChat(Chat):
         tower = submodule(self.model, "audio_tower")
 
         def forward(*_: Any, **__: Any) -> Any:
-            return masked_tower(tower, inputs["input_features"], inputs[self.mask_name])
+            return run_tower_without_padding(tower, inputs["input_features"], inputs[self.mask_name])
 
-        with replaced(tower, forward) if self.settings.shortcuts else nullcontext():
+        with replace_forward(tower, forward) if self.settings.shortcuts else nullcontext():
             yield

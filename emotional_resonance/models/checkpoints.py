@@ -17,42 +17,44 @@ from emotional_resonance.core.files import (
     Json,
     PathLike,
     digest,
+    disk_full_errors,
     file_digest,
     file_errors,
     make_folder,
     read_json,
-    room_on,
     write_json,
 )
 from emotional_resonance.core.messages import InputError, NoRoomError, TextBar, listing, notice
 from emotional_resonance.core.places import cache_root
 
 # %% ../../nbs/models/checkpoints.ipynb #81060f6e
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
+def _exception_chain(error: BaseException | None) -> Iterator[BaseException]:
+    "Yield an error, then its cause, then that one's cause, and so on."
     while error is not None:
         yield error
         error = error.__cause__
 
 
-def _says_absent(error: BaseException) -> bool:
+def _is_not_found_error(error: BaseException) -> bool:
+    "Return whether an error is the hub's answer that a file does not exist, and not a failure to reach the hub."
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
     if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
         return True
-    return any(getattr(getattr(each, "response", None), "status_code", None) == 404 for each in _causes(error))
+    return any(getattr(getattr(each, "response", None), "status_code", None) == 404 for each in _exception_chain(error))
 
 
 def is_failed_download(error: BaseException) -> bool:
     "Whether an error came from the network, and not from the files."
-    libraries = {type(each).__module__.split(".")[0] for each in _causes(error)}
-    lost = any(isinstance(each, ConnectionError | TimeoutError) for each in _causes(error))
+    libraries = {type(each).__module__.split(".")[0] for each in _exception_chain(error)}
+    lost = any(isinstance(each, ConnectionError | TimeoutError) for each in _exception_chain(error))
     clients = {"huggingface_hub", "httpx", "httpx2", "httpcore", "httpcore2", "requests"}
-    return (lost or bool(libraries & clients)) and not _says_absent(error)
+    return (lost or bool(libraries & clients)) and not _is_not_found_error(error)
 
 
-def failed_download(what: str, error: BaseException) -> InputError:
-    "The message for one."
-    cause = type(list(_causes(error))[-1]).__name__
+def download_error(what: str, error: BaseException) -> InputError:
+    "Return the `InputError` that explains a failed download of `what`, and what to check."
+    cause = type(list(_exception_chain(error))[-1]).__name__
     return InputError(
         f"The download of {what} failed ({cause}). Check the connection, and that HF_HUB_OFFLINE is not set, and run "
         "the same command again. A gated repository needs `hf auth login`."
@@ -79,8 +81,8 @@ class HubFile:
         "Whether it has been fetched before."
         from huggingface_hub import try_to_load_from_cache
 
-        found = try_to_load_from_cache(self.repository, self.name, revision=self.revision, repo_type=self.kind)
-        return isinstance(found, str)
+        cached_path = try_to_load_from_cache(self.repository, self.name, revision=self.revision, repo_type=self.kind)
+        return isinstance(cached_path, str)
 
     def size(self) -> int | None:
         "Its bytes, or `None` if there is no such file."
@@ -90,16 +92,16 @@ class HubFile:
         try:
             return get_hf_file_metadata(url).size or 0
         except Exception as error:  # the client and each of its transports have their own
-            if _says_absent(error):
+            if _is_not_found_error(error):
                 return None
-            raise failed_download(f"{self.name} from {self.repository}", error) from error
+            raise download_error(f"{self.name} from {self.repository}", error) from error
 
     def fetched(self) -> Path | None:
-        "Its path in the cache, or `None` if there is no such file."
+        "Download the file if need be, and return its path in the cache, or `None` if there is no such file."
         from huggingface_hub import hf_hub_download
 
         try:
-            with room_on(hub_cache()):
+            with disk_full_errors(hub_cache()):
                 return Path(
                     hf_hub_download(
                         self.repository, self.name, revision=self.revision, repo_type=self.kind, tqdm_class=TextBar
@@ -108,13 +110,13 @@ class HubFile:
         except (NoRoomError, PermissionError):
             raise
         except Exception as error:
-            if _says_absent(error):
+            if _is_not_found_error(error):
                 return None
-            raise failed_download(f"{self.name} from {self.repository}", error) from error
+            raise download_error(f"{self.name} from {self.repository}", error) from error
 
 # %% ../../nbs/models/checkpoints.ipynb #204cb97f
-def check_room(what: str, needs: Mapping[Path, float]) -> None:
-    "Refuse unless each folder has room for so many bytes."
+def check_disk_space(what: str, needs: Mapping[Path, float]) -> None:
+    "Refuse unless each folder's disk has room for the bytes in `needs`. Folders on one disk are added together."
     by_disk = Counter[int]()
     for folder, size in needs.items():
         make_folder(folder)
@@ -178,31 +180,31 @@ class Checkpoint:
             return self.folder / name if (self.folder / name).is_file() else None
         return HubFile(self.name, name, self.revision).fetched()
 
-    def _at_hand(self, name: str) -> bool:
+    def _has_locally(self, name: str) -> bool:
         return bool(self.file(name)) if self.folder else HubFile(self.name, name, self.revision).cached()
 
     def weight_files(self, tensors: str = "") -> list[str]:
         "The files that hold its weights, or those with `tensors` in their names. None of them is fetched."
         # What is here already comes first, so that a machine with no connection asks the hub nothing.
-        for name in sorted(_WEIGHTS, key=lambda name: not self._at_hand(name)):
+        for name in sorted(_WEIGHTS, key=lambda name: not self._has_locally(name)):
             if name.endswith(".json"):
                 if index := self.file(name):
                     return sorted({file for key, file in read_json(index)["weight_map"].items() if tensors in key})
-            elif self._at_hand(name) or (
+            elif self._has_locally(name) or (
                 not self.folder and HubFile(self.name, name, self.revision).size() is not None
             ):
                 return [name]
         return []
 
     def bytes_to_fetch(self, names: Collection[str]) -> int:
-        "The size of those among some files that are not on this machine yet."
-        absent = [] if self.folder else [name for name in names if not self._at_hand(name)]
+        "Return the total size of the named files that are not on this machine yet."
+        absent = [] if self.folder else [name for name in names if not self._has_locally(name)]
         return sum(HubFile(self.name, name, self.revision).size() or 0 for name in absent)
 
     def fetch(self, names: Collection[str]) -> None:
         "Download some files, once it is known that they fit."
         if size := self.bytes_to_fetch(names):
-            check_room(self.name, {hub_cache(): size})
+            check_disk_space(self.name, {hub_cache(): size})
             notice(f"Downloading {size / 1e9:.2f} GB of {self.name}.")
         if absent := [name for name in names if self.file(name) is None]:
             raise InputError(f"{self.name} lacks the file {listing(absent)}. Use a complete checkpoint.")
@@ -215,6 +217,7 @@ _ADAPTER = "adapter_config.json"
 
 
 def _adapter_refusal(model: PathLike) -> InputError:
+    "Return the error for a checkpoint with a LoRA or other adapter, which would not be applied."
     return InputError(
         f"{model} holds a LoRA or another adapter ({_ADAPTER}), which would not be applied. Merge it into its base "
         "with PEFT's `merge_and_unload()`, save the model and its processor in a new folder, and give that. To read "
@@ -222,11 +225,11 @@ def _adapter_refusal(model: PathLike) -> InputError:
     )
 
 
-_OWN_CODE = "For a model that needs its own code, load it with that and give it to `er.from_torch`."
+_CUSTOM_CODE_HINT = "For a model that needs its own code, load it with that and give it to `er.from_torch`."
 
 
-def _remembered_digest(path: Path) -> str:
-    "A file's SHA-256. That of a large one is kept for as long as its place, size and times are the same."
+def _cached_file_digest(path: Path) -> str:
+    "Return a file's SHA-256. A large file's is cached for as long as its path, size and times are the same."
     status = path.stat()
     if status.st_size < 10**8:
         return file_digest(path)
@@ -240,22 +243,25 @@ def _remembered_digest(path: Path) -> str:
     return sha256
 
 
-def _from_folder(folder: Path) -> Checkpoint:
+def _checkpoint_from_folder(folder: Path) -> Checkpoint:
+    "Return the checkpoint in a local folder, with a digest of its files as its revision. Refuse an adapter."
     if (folder / _ADAPTER).is_file():
         raise _adapter_refusal(folder)
     if not (folder / "config.json").is_file():
         raise InputError(
-            f"{folder} has no config.json. Give the folder that `save_pretrained` wrote, or a hub name. {_OWN_CODE}"
+            f"{folder} has no config.json. Give the folder that `save_pretrained` wrote, or a hub name. "
+            f"{_CUSTOM_CODE_HINT}"
         )
     files = {
-        path.name: _remembered_digest(path)
+        path.name: _cached_file_digest(path)
         for path in folder.iterdir()
         if path.suffix in _MODEL_FILES and path.is_file()
     }
     return Checkpoint(folder.name, f"sha256:{digest(files)}", read_json(folder / "config.json"), folder)
 
 
-def _from_hub(name: str, revision: str | None) -> Checkpoint:
+def _checkpoint_from_hub(name: str, revision: str | None) -> Checkpoint:
+    "Fetch a hub model's config.json and return its checkpoint, pinned to a commit. Refuse an adapter."
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 
@@ -268,7 +274,9 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
         config = Path(hf_hub_download(name, "config.json", revision=revision, tqdm_class=TextBar))
     except (OSError, ValueError, EntryNotFoundError) as error:
         if isinstance(error, EntryNotFoundError) and not isinstance(error, LocalEntryNotFoundError):
-            raise InputError(f"{name} has no config.json, so it is not a transformers model. {_OWN_CODE}") from error
+            raise InputError(
+                f"{name} has no config.json, so it is not a transformers model. {_CUSTOM_CODE_HINT}"
+            ) from error
         raise InputError(
             f"The model {name!r} is not a folder and could not be fetched from the Hugging Face hub "
             f"({type(error).__name__}). Check its name (such as {DEFAULT_MODEL!r}), its revision and your connection. "
@@ -281,14 +289,20 @@ def _from_hub(name: str, revision: str | None) -> Checkpoint:
 def find_checkpoint(model: PathLike, revision: str | None = None, text: bool = False) -> Checkpoint:
     "The checkpoint in a local folder or on the hub, if its family is supported or a `text` model will do."
     folder = Path(model).expanduser()
-    checkpoint = _from_folder(folder.resolve()) if str(model) and folder.is_dir() else _from_hub(str(model), revision)
+    checkpoint = (
+        _checkpoint_from_folder(folder.resolve())
+        if str(model) and folder.is_dir()
+        else _checkpoint_from_hub(str(model), revision)
+    )
     if checkpoint.folder and revision not in (None, checkpoint.revision):
         raise InputError(f"{model} is at revision {checkpoint.revision}, not {revision}. Leave out --revision.")
     if "model_type" not in checkpoint.config:
-        raise InputError(f"{checkpoint.name} is not a transformers model: its config.json names no type. {_OWN_CODE}")
+        raise InputError(
+            f"{checkpoint.name} is not a transformers model: its config.json names no type. {_CUSTOM_CODE_HINT}"
+        )
     if checkpoint.family not in FAMILIES and not text:
         raise InputError(
             f"{checkpoint.name} is a {checkpoint.family!r} model, which is not supported. "
-            f"Choose one of these types: {listing(FAMILIES, 20)}. {_OWN_CODE}"
+            f"Choose one of these types: {listing(FAMILIES, 20)}. {_CUSTOM_CODE_HINT}"
         )
     return checkpoint

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import torch
 
 from emotional_resonance.core.messages import InputError, listing, notice_once, require_choice
-from emotional_resonance.core.places import launch_rank
+from emotional_resonance.core.places import rank_and_world_size
 
 # %% ../../nbs/models/devices.ipynb #89cec30a
 UNUSABLE_CARD = (
@@ -25,14 +25,14 @@ UNUSABLE_CARD = (
 )
 
 
-def card_count() -> int:
-    "The cards that torch can use. It also counts those on which CUDA cannot start, so we ask about that first."
+def usable_gpu_count() -> int:
+    "Return how many CUDA GPUs torch can use. Its own count includes those on which CUDA cannot start."
     return torch.cuda.device_count() if torch.cuda.is_available() else 0
 
 
 def choose_device(wanted: str = "auto") -> str:
-    "The name of the device to run on. For `all` the cards, that is the first."
-    cards = [f"cuda:{index}" for index in range(card_count())]
+    "Return the name of the device to run on, or refuse one that is absent. For `all`, it is the first GPU."
+    cards = [f"cuda:{index}" for index in range(usable_gpu_count())]
     is_hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
     if not cards and not is_hidden and (torch.cuda.device_count() or shutil.which("nvidia-smi")):
         if wanted == "all" or wanted.startswith("cuda"):
@@ -40,53 +40,53 @@ def choose_device(wanted: str = "auto") -> str:
         if wanted == "auto":
             notice_once(f"Warning: this runs on the CPU, since {UNUSABLE_CARD}")
     present = [*cards, "mps", "cpu"] if torch.backends.mps.is_available() else [*cards, "cpu"]
-    own = cards[int(os.environ.get("LOCAL_RANK") or 0) % len(cards)] if cards else "cuda:0"
-    device = {"auto": own if cards else present[0], "cuda": own, "all": "cuda:0"}.get(wanted, wanted)
+    process_card = cards[int(os.environ.get("LOCAL_RANK") or 0) % len(cards)] if cards else "cuda:0"
+    device = {"auto": process_card if cards else present[0], "cuda": process_card, "all": "cuda:0"}.get(wanted, wanted)
     if device not in present:
         raise InputError(f"This machine has no device {wanted!r}. Use --device with one of {listing(present)}.")
     return device
 
 # %% ../../nbs/models/devices.ipynb #51f85fd3
-ROOM = 1.15  # times the weights: what a forward pass needs in all
+MEMORY_HEADROOM = 1.15  # times the weights: what a forward pass needs in all
 
 
 def device_map(wanted: str, weight_bytes: float) -> str:
-    "What `from_pretrained` is told: a device, or `auto` to spread the model."
+    "Return the `device_map` for `from_pretrained`: one device, or `auto` to spread the model over the GPUs."
     device = choose_device(wanted)
-    free_to_spread = wanted in ("auto", "cuda") and card_count() > 1 and launch_rank()[1] == 1
-    too_big = free_to_spread and ROOM * weight_bytes > torch.cuda.mem_get_info(device)[0]
+    free_to_spread = wanted in ("auto", "cuda") and usable_gpu_count() > 1 and rank_and_world_size()[1] == 1
+    too_big = free_to_spread and MEMORY_HEADROOM * weight_bytes > torch.cuda.mem_get_info(device)[0]
     return "auto" if wanted == "all" or too_big else device
 
 
-def out_of_memory(error: RuntimeError) -> bool:
+def is_out_of_memory(error: RuntimeError) -> bool:
     "Whether a GPU ran out of memory. Apple's has no error type of its own for that."
     return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
 
 # %% ../../nbs/models/devices.ipynb #0d6c6174
-def check_kernels(device: str) -> None:
-    "Refuse a card on which this build of torch cannot compute."
+def check_gpu_works(device: str) -> None:
+    "Refuse a GPU on which this build of torch cannot compute."
     try:
         if "cuda" in device:
             torch.ones(2, device=device).sum().item()
     except RuntimeError as error:
-        if not out_of_memory(error):
+        if not is_out_of_memory(error):
             raise InputError(f"{UNUSABLE_CARD} It said: {str(error).splitlines()[0]}") from error
 
 # %% ../../nbs/models/devices.ipynb #57977566
 @contextmanager
-def fitting(message: str) -> Iterator[None]:
+def refuse_if_out_of_memory(message: str) -> Iterator[None]:
     "Refuse with `message` if the block runs out of a GPU's memory."
     try:
         yield
     except RuntimeError as error:
-        if not out_of_memory(error):
+        if not is_out_of_memory(error):
             raise
         raise InputError(message) from error
 
 # %% ../../nbs/models/devices.ipynb #58e61cf0
 @contextmanager
-def repeatable() -> Iterator[None]:
-    "Deterministic algorithms and cuDNN, with neither TF32 nor cuDNN's benchmarking."
+def deterministic_torch() -> Iterator[None]:
+    "Within the block, use torch's and cuDNN's deterministic algorithms, without TF32 or cuDNN's benchmarking."
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # it is read once, when CUDA starts
     strict = torch.are_deterministic_algorithms_enabled()
     lenient = torch.is_deterministic_algorithms_warn_only_enabled()
@@ -104,39 +104,41 @@ def repeatable() -> Iterator[None]:
         matmul.allow_tf32, cudnn.allow_tf32, cudnn.benchmark, cudnn.deterministic = before
 
 # %% ../../nbs/models/devices.ipynb #21d772b6
-class Kernel(NamedTuple):
-    "How a linear layer is computed."
+class MatmulKernel(NamedTuple):
+    "How a linear layer's matrix product is computed on a CPU: by which library, and whether in float32."
 
     library: str = "torch"  # or onednn
     widens: bool = False  # whether 16-bit numbers are multiplied as float32, and rounded afterwards
 
 
 def cpu_features() -> Mapping[str, Any]:
-    "What the CPU can do. An older torch does not say, and then its usual routine is kept."
+    "Return the CPU's instruction sets as torch reports them. An older torch reports none, and keeps its own kernel."
     return dict(getattr(torch.cpu, "get_capabilities", dict)())
 
 
 def _has_instructions_for(dtype: torch.dtype, features: Mapping[str, Any]) -> bool:
+    "Return whether a CPU with these `features` can compute in `dtype` natively."
     names = {torch.bfloat16: ("avx512_bf16", "amx_bf16"), torch.float16: ("avx512_fp16", "amx_fp16")}
     return dtype not in names or any(features.get(name) for name in names[dtype])
 
 
-def kernel_for(device: str, dtype: torch.dtype) -> Kernel:
-    "The fastest for this machine, unless RESONANCE_KERNEL names a library."
+def choose_matmul_kernel(device: str, dtype: torch.dtype) -> MatmulKernel:
+    "Return the fastest kernel for linear layers on this device, unless RESONANCE_KERNEL names a library."
     features = cpu_features()
     is_wide_amd = features.get("avx512_f") and features.get("sse4a")  # only AMD has SSE4a
     library = os.environ.get("RESONANCE_KERNEL") or ("onednn" if is_wide_amd else "torch")
     require_choice("RESONANCE_KERNEL", library, ["torch", "onednn"])
     widens = features.get("architecture") == "x86_64" and not _has_instructions_for(dtype, features)
     if device != "cpu" or not (widens or dtype == torch.float32):
-        return Kernel()
-    return Kernel(library if torch.backends.mkldnn.is_available() else "torch", widens)  # type: ignore[no-untyped-call]
+        return MatmulKernel()
+    return MatmulKernel(library if torch.backends.mkldnn.is_available() else "torch", widens)  # type: ignore[no-untyped-call]
 
 # %% ../../nbs/models/devices.ipynb #266544be
 _FEWEST_ROWS = 32
 
 
-def _as_convolution(states: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+def _linear_by_convolution(states: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    "Compute a linear layer as a 1 × 1 convolution, so that oneDNN runs it."
     rows = states.reshape(-1, states.shape[-1]).contiguous()
     spare = -len(rows) % 20  # oneDNN keeps some memory for every size that it has seen
     padded = torch.nn.functional.pad(rows, (0, 0, 0, spare)) if spare else rows
@@ -145,31 +147,39 @@ def _as_convolution(states: torch.Tensor, weight: torch.Tensor, bias: torch.Tens
     return output.permute(0, 2, 3, 1)[:, : len(rows)].reshape(*states.shape[:-1], -1)
 
 
-def linear(kernel: Kernel, layer: torch.nn.Linear, states: torch.Tensor) -> torch.Tensor:
-    "The layer's output, by this kernel. Training keeps torch's own."
-    if kernel == Kernel() or torch.is_grad_enabled() or states.shape[:-1].numel() < _FEWEST_ROWS or not states.is_cpu:
+def linear_with_kernel(kernel: MatmulKernel, layer: torch.nn.Linear, states: torch.Tensor) -> torch.Tensor:
+    "Return a linear layer's output by `kernel`. Training, small inputs and GPUs keep torch's own routine."
+    if (
+        kernel == MatmulKernel()
+        or torch.is_grad_enabled()
+        or states.shape[:-1].numel() < _FEWEST_ROWS
+        or not states.is_cpu
+    ):
         return torch.nn.functional.linear(states, layer.weight, layer.bias)
-    product = _as_convolution if kernel.library == "onednn" else torch.nn.functional.linear
+    product = _linear_by_convolution if kernel.library == "onednn" else torch.nn.functional.linear
     bias = None if layer.bias is None else layer.bias.float()
     return product(states.float(), layer.weight.float(), bias).to(states.dtype)
 
 
 class KernelLinear(torch.nn.Linear):
-    kernel: Kernel
+    "A linear layer whose matrix product is computed by a chosen `MatmulKernel`."
+
+    kernel: MatmulKernel
 
     def forward(self, input: torch.Tensor) -> torch.Tensor:
-        return linear(self.kernel, self, input)
+        return linear_with_kernel(self.kernel, self, input)
 
 
-def use_kernel(kernel: Kernel, model: torch.nn.Module) -> None:
-    "Give it to each of a model's plain linear layers."
-    for layer in model.modules() if kernel != Kernel() else []:
+def use_kernel(kernel: MatmulKernel, model: torch.nn.Module) -> None:
+    "Make each plain linear layer of a model compute with `kernel`."
+    for layer in model.modules() if kernel != MatmulKernel() else []:
         if type(layer) is torch.nn.Linear:
             layer.__class__ = KernelLinear
             vars(layer)["kernel"] = kernel
 
 # %% ../../nbs/models/devices.ipynb #a0ecb097
-def offer_bfloat16(device: str, dtype: torch.dtype) -> None:
+def suggest_bfloat16(device: str, dtype: torch.dtype) -> None:
+    "Say once that bf16 would be faster, if a model runs in float32 on a CPU that has bfloat16 instructions."
     if device == "cpu" and dtype == torch.float32 and _has_instructions_for(torch.bfloat16, cpu_features()):
         notice_once(
             "This CPU has bfloat16, so --dtype bf16 would be faster. It is less exact: see bfloat16 in the manual's "

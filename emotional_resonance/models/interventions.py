@@ -18,15 +18,19 @@ import torch
 from emotional_resonance.core.files import Array, Json, digest
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.models.pretrained import Tapped
+from emotional_resonance.models.pretrained import HookableListener
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.io import audio_digest, checked_audio
 
 # %% ../../nbs/models/interventions.ipynb #9bed26f7
-Change = Callable[[torch.Tensor], torch.Tensor]
+ActivationEdit = Callable[[torch.Tensor], torch.Tensor]
 
 
-def _hook(model: Tapped, layer: str, on: str, change: Change) -> Callable[[Any, Any, Any], Any]:
+def _intervention_hook(
+    model: HookableListener, layer: str, on: str, change: ActivationEdit
+) -> Callable[[Any, Any, Any], Any]:
+    "Return a forward hook that applies `change` to a layer's activations at the positions that `on` names."
+
     def hook(module: Any, given: Any, output: Any) -> Any:
         if model.is_measuring:
             return output
@@ -56,8 +60,11 @@ def _hook(model: Tapped, layer: str, on: str, change: Change) -> Callable[[Any, 
     return hook
 
 # %% ../../nbs/models/interventions.ipynb #3348b606
-def _checked(model: Listener, layer: str | None, on: str = "audio", direction: Direction | None = None) -> Tapped:
-    if not isinstance(model, Tapped):
+def _check_intervention(
+    model: Listener, layer: str | None, on: str = "audio", direction: Direction | None = None
+) -> HookableListener:
+    "Return the model, after refusing one that is not loaded or that does not suit the layer, positions or direction."
+    if not isinstance(model, HookableListener):
         raise InputError("An intervention needs a loaded model. Make one with `er.load_model`, and ask that same one.")
     if direction and (direction.revision != model.revision or direction.window != model.settings.window):
         raise InputError(
@@ -96,7 +103,7 @@ class Intervention:
         description.
     """
 
-    def __init__(self, model: Tapped, about: Json, start: Callable[[ExitStack], object]) -> None:
+    def __init__(self, model: HookableListener, about: Json, start: Callable[[ExitStack], object]) -> None:
         self._model = model
         self.description = about
         self._start = start
@@ -114,8 +121,8 @@ class Intervention:
         self._undo.pop().close()
 
     @classmethod
-    def _at(cls, model: Tapped, layer: str, on: str, change: Change, **about: Any) -> Self:
-        hook = _hook(model, layer, on, change)
+    def _at(cls, model: HookableListener, layer: str, on: str, change: ActivationEdit, **about: Any) -> Self:
+        hook = _intervention_hook(model, layer, on, change)
         return cls(
             model,
             about | {"layer": layer, "on": on},
@@ -138,7 +145,7 @@ class Intervention:
         Returns:
             The change, for a `with` block.
         """
-        loaded = _checked(model, layer or direction.layer, on, direction)
+        loaded = _check_intervention(model, layer or direction.layer, on, direction)
         step = torch.tensor(dose * direction.vector)
         if not np.isfinite(dose):
             raise InputError(f"The dose must be a finite number, not {dose}.")
@@ -174,7 +181,7 @@ class Intervention:
         Returns:
             The change, for a `with` block.
         """
-        loaded = _checked(model, layer or direction.layer, on, direction)
+        loaded = _check_intervention(model, layer or direction.layer, on, direction)
         vector, reader, mean = (
             torch.tensor(each) for each in (direction.vector, direction.reader(method), direction.mean)
         )
@@ -196,7 +203,7 @@ class Intervention:
         Returns:
             The change, for a `with` block.
         """
-        loaded = _checked(model, layer)
+        loaded = _check_intervention(model, layer)
         audio = checked_audio(audio, "The clip to patch in")
         loaded.refuse_unusable_clip("to patch in", audio)
         require_choice("layer", layer, loaded.layers)
@@ -220,7 +227,7 @@ class Intervention:
         Returns:
             The change, for a `with` block.
         """
-        if not (loaded := _checked(model, None)).has_language_layers():
+        if not (loaded := _check_intervention(model, None)).has_language_layers():
             raise InputError(
                 f"{model.name} has no language layers whose attention can be knocked out. Use a chat model."
             )

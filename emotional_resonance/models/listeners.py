@@ -26,7 +26,7 @@ DEFAULT_PROMPT = "Listen to this audio clip."
 
 
 class States(NamedTuple):
-    "One clip at one layer. Each array is (position, width)."
+    "One clip's activations at one layer. Each array is (position, width)."
 
     audio: Array
     step: float  # seconds from one audio position to the next, or infinity if that is not known
@@ -34,12 +34,12 @@ class States(NamedTuple):
     after: Array | None = None  # and the text after it
 
 
-Keep = Callable[[str, States], None]
+StatesCallback = Callable[[str, States], None]
 Part = str | Array  # a piece of what a chat model is given: text, or a clip
 
 # %% ../../nbs/models/listeners.ipynb #ab8957d3
-def class_mark(model: object) -> Json:
-    "The class of a user's own model, since two classes may share a name and a revision."
+def class_cache_key(model: object) -> Json:
+    "Return the class of a user's own model for its cache key, since two classes may share a name and a revision."
     return {} if type(model).__module__.startswith("emotional_resonance.") else {"class": type(model).__qualname__}
 
 # %% ../../nbs/models/listeners.ipynb #3ec39182
@@ -80,7 +80,7 @@ class Listener(ABC):
             The arrays, by layer name.
         """
 
-    def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         "Hand each clip's layers to its `keep`, with any text's states if `text`. A large model does so as they come."
         for audio, keep in zip(audios, keeps, strict=True):
             for layer, given in self.states(audio).items():
@@ -101,7 +101,7 @@ class Listener(ABC):
 
     def cache_marks(self) -> Json:
         "What else tells its cached work from that of another model of the same name."
-        return class_mark(self)
+        return class_cache_key(self)
 
     def look_for_changes(self) -> None:
         "Notice whatever the user has done to the model since it was last used."
@@ -140,7 +140,7 @@ _SHORTEST_MOMENT = 0.04  # the longest step of any family, so that every moment 
 
 
 def checked_pool(pool: Pool) -> Pool:
-    "`pool` as one of its names, or as seconds."
+    "Return a pooling method as one of its names or as a number of seconds, and refuse anything else."
     try:
         seconds = float(pool)
     except (TypeError, ValueError):
@@ -151,13 +151,14 @@ def checked_pool(pool: Pool) -> Pool:
     return seconds
 
 # %% ../../nbs/models/listeners.ipynb #d3596ea1
-def _means(states: Array, starts: Array) -> Array:
+def _segment_means(states: Array, starts: Array) -> Array:
     "The mean of each stretch of positions, from one of `starts` to the next."
     sums = np.add.reduceat(states, starts, axis=0, dtype=np.float64)
     return np.asarray(sums / np.diff([*starts, len(states)])[:, None], dtype=np.float32)
 
 
-def _pooled(layer: str, states: States, pool: Pool) -> dict[str, Array]:
+def _pool_layer(layer: str, states: States, pool: Pool) -> dict[str, Array]:
+    "Pool one layer's activations over positions as `pool` says, and return the arrays by their names in a reading."
     positions = states.audio
     if pool in ("after", "text"):
         if states.before is None or states.after is None:
@@ -181,7 +182,7 @@ def _pooled(layer: str, states: States, pool: Pool) -> dict[str, Array]:
                 f"Layer {layer!r} has one position every {states.step:g} s. Ask for longer moments, or leave it out."
             )
         moment = np.floor((np.arange(len(positions)) + 0.5) * states.step / pool)
-        pooled[MOMENTS + layer] = _means(positions, np.flatnonzero(np.diff(moment, prepend=-1)))
+        pooled[MOMENTS + layer] = _segment_means(positions, np.flatnonzero(np.diff(moment, prepend=-1)))
         if states.after is not None:
             pooled[f"after/{layer}"] = states.after.mean(axis=0, dtype=np.float64).astype(np.float32)
     return pooled
@@ -190,18 +191,21 @@ def _pooled(layer: str, states: States, pool: Pool) -> dict[str, Array]:
 _SKETCH_MOMENTS, _SKETCH_UNITS = 50, 48
 
 
-def _sketch(states: Array) -> Array:
+def _downsample_activations(states: Array) -> Array:
+    "Return a small picture of (position, width) activations: at most 50 stretches of time by 48 evenly spaced units."
     starts = np.unique(np.arange(_SKETCH_MOMENTS) * len(states) // _SKETCH_MOMENTS)
     units = np.unique(np.arange(_SKETCH_UNITS) * states.shape[1] // _SKETCH_UNITS)
-    return _means(states[:, units], starts)
+    return _segment_means(states[:, units], starts)
 
 
-def read_clips(listener: Listener, audios: Mapping[str, Array], pool: Pool) -> dict[str, dict[str, Array]]:
-    "One forward pass for a batch of clips, pooled at every layer."
+def pooled_batch_activations(
+    listener: Listener, audios: Mapping[str, Array], pool: Pool
+) -> dict[str, dict[str, Array]]:
+    "Run a listener on a batch of clips, and return each clip's pooled activations at every layer."
     readings: dict[str, dict[str, Array]] = {clip_id: {} for clip_id in audios}
 
     def keep(clip_id: str, layer: str, states: States) -> None:
-        pooled = _pooled(layer, states, pool)
+        pooled = _pool_layer(layer, states, pool)
         if not all(np.isfinite(values).all() for values in pooled.values()):
             raise InputError(
                 f"{listener.name} gave states that are not finite at layer {layer!r} for clip {clip_id!r}. "
@@ -209,16 +213,16 @@ def read_clips(listener: Listener, audios: Mapping[str, Array], pool: Pool) -> d
             )
         readings[clip_id].update(pooled)
         if layer == PRIMARY and pooled:
-            readings[clip_id][SKETCH + layer] = _sketch(states.audio)
+            readings[clip_id][SKETCH + layer] = _downsample_activations(states.audio)
 
     keeps = [partial(keep, clip_id) for clip_id in audios]
     listener._hear(list(audios.values()), keeps, text=pool not in ("clip", MEAN_SD))
     return readings
 
 
-def read_clip(listener: Listener, clip_id: str, audio: Array, pool: Pool) -> dict[str, Array]:
-    "The same for one clip."
-    return read_clips(listener, {clip_id: audio}, pool)[clip_id]
+def pooled_activations(listener: Listener, clip_id: str, audio: Array, pool: Pool) -> dict[str, Array]:
+    "Run a listener on one clip, and return its pooled activations at every layer."
+    return pooled_batch_activations(listener, {clip_id: audio}, pool)[clip_id]
 
 # %% ../../nbs/models/listeners.ipynb #01368ac9
 _LAYER = r"(enc_\d+|encoder|projector|lm_\d+)"
@@ -227,7 +231,7 @@ DTYPES = {"bf16": "bfloat16", "fp16": "float16", "fp32": "float32"}
 
 @dataclass(frozen=True)
 class Settings:
-    "How a model is asked to listen."
+    "How a model is run: its prompt, window, layers, number type, attention, seed, and whether it takes shortcuts."
 
     prompt: str = DEFAULT_PROMPT
     window: str = "full"
@@ -250,8 +254,8 @@ class Settings:
             raise InputError(f"The seed must lie between 0 and {2**32 - 1}, not {self.seed}.")
 
 # %% ../../nbs/models/listeners.ipynb #e6f71e64
-def chosen_layers(names: list[str], wanted: str) -> list[str]:
-    "The `wanted` ones among a model's layers."
+def select_layers(names: list[str], wanted: str) -> list[str]:
+    "Return the layers among `names` that `wanted` selects: `all`, `encoder`, one layer, or a range `first:last`."
     ends = {"all": [names[0], names[-1]], "encoder": [names[0], PRIMARY]}.get(wanted, wanted.split(":"))
     if any(end not in names for end in ends) or names.index(ends[0]) > names.index(ends[-1]):
         landmarks = [name for at, name in enumerate(names) if not 0 < at < len(names) - 1 or "_" not in name]

@@ -18,7 +18,7 @@ from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import baseline_named
-from emotional_resonance.models.budgets import bytes_in
+from emotional_resonance.models.budgets import parse_memory_size
 from emotional_resonance.models.checkpoints import (
     DEFAULT_MODEL,
     ENCODERS,
@@ -29,8 +29,8 @@ from emotional_resonance.models.checkpoints import (
 from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Pool, Settings
 
 # %% ../../nbs/models/loader.ipynb #b9a7938d
-def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
-    "The settings that will really apply to this model."
+def resolve_settings(checkpoint: Checkpoint, settings: Settings) -> Settings:
+    "Return the settings that will apply to a checkpoint, with `auto` resolved and what it cannot use dropped."
     text = checkpoint.config.get("thinker_config", checkpoint.config).get("text_config")
     if settings.dtype == "auto":
         large = text is not None and text.get("hidden_size", 4096) >= 2048  # Qwen2 leaves out its default width
@@ -51,20 +51,20 @@ def settled(checkpoint: Checkpoint, settings: Settings) -> Settings:
 
 # %% ../../nbs/models/loader.ipynb #13b129ad
 def open_model(model: PathLike, settings: Settings, *, revision: str | None = None, device: str = "auto") -> Listener:
-    "A listener for a real model. Its weights load when it first hears a clip."
+    "Return the listener for a hub name or a local folder. Its weights load when it first hears a clip."
     checkpoint = find_checkpoint(model, revision)
     module, name = FAMILIES[checkpoint.family].split(".")
     family: Callable[..., Listener] = getattr(
         importlib.import_module(f"emotional_resonance.models.families.{module}"), name
     )
-    return family(checkpoint, settled(checkpoint, settings), device)
+    return family(checkpoint, resolve_settings(checkpoint, settings), device)
 
 
 OPENING_OPTIONS = ("revision", "device", "language")
 
 
 def split_settings(given: Json) -> tuple[Settings, str | None, str, str | None]:
-    "The settings, revision, device and language among a function's further options."
+    "Split a function's model options into `Settings`, revision, device and language. Refuse an unknown option."
     known = [field.name for field in fields(Settings)]
     rest = OPENING_OPTIONS
     if unknown := sorted(given.keys() - {*known, *rest}):
@@ -78,8 +78,8 @@ def split_settings(given: Json) -> tuple[Settings, str | None, str, str | None]:
 Model = PathLike | Listener | Answerer
 
 
-def _without_listener(model: str, settings: Settings, revision: str | None, device: str) -> Answerer | None:
-    "The service or the text model that a name stands for, if it is one."
+def _service_or_text_model(model: str, settings: Settings, revision: str | None, device: str) -> Answerer | None:
+    "Return the answerer for a name that stands for a server or a text-only model, or `None` for an audio model."
     name, url = re.fullmatch(r"(.*?)(?:@(https?://.*))?", model, re.DOTALL).groups()  # type: ignore[union-attr]
     if url or (name in ("clef", "clef-flash") and not Path(name).is_dir()):
         from emotional_resonance.models.services.clef import Clef
@@ -90,12 +90,13 @@ def _without_listener(model: str, settings: Settings, revision: str | None, devi
         return Clef(name, url) if name in ("clef", "clef-flash") else Endpoint(name, url)
     if baseline_named(model) or (checkpoint := find_checkpoint(model, revision, text=True)).family in FAMILIES:
         return None
-    from emotional_resonance.models.readers import Reader
+    from emotional_resonance.models.readers import TextAnswerer
 
-    return Reader(checkpoint, settings, device)
+    return TextAnswerer(checkpoint, settings, device)
 
 # %% ../../nbs/models/loader.ipynb #e5a927c0
-def _check_kind(model: object) -> None:
+def _check_model_type(model: object) -> None:
+    "Refuse a `model` argument that is not a name, a folder, a `Listener` or an `Answerer`."
     if not isinstance(model, str | os.PathLike | Listener | Answerer):
         raise InputError(
             f"A {type(model).__name__} is not a model's name, its folder or a Listener. Give a torch module to "
@@ -111,12 +112,12 @@ def answerer_for(
     language: str | None = None,
 ) -> Answerer:
     "The answerer that a `model` argument stands for."
-    _check_kind(model)
+    _check_model_type(model)
     if isinstance(model, Answerer):
         if settings != Settings() or revision or device != "auto" or language:
             raise InputError("An Answerer brings its own settings. Leave them out here, or name a model instead.")
         return model
-    if not isinstance(model, Listener) and (other := _without_listener(str(model), settings, revision, device)):
+    if not isinstance(model, Listener) and (other := _service_or_text_model(str(model), settings, revision, device)):
         if language:
             raise InputError(
                 f"--language is for Whisper. Write the question for {other.name} in that language instead."
@@ -125,16 +126,16 @@ def answerer_for(
     listener = listener_for(model, settings, revision, device)
     family = listener.recorded_description()["family"]
     if getattr(listener, "classes", None) and family in (*FAMILIES, "torch"):
-        from emotional_resonance.models.answering.classifiers import FineTuned
-        from emotional_resonance.models.modules import ModuleClasses
+        from emotional_resonance.models.answering.classifiers import FineTunedClassifier
+        from emotional_resonance.models.modules import ModuleClassifier
 
         if language:
             raise InputError(f"--language is for Whisper's decoder, and {listener.name} is a classifier. Leave it out.")
-        return ModuleClasses(listener) if family == "torch" else FineTuned(listener)
+        return ModuleClassifier(listener) if family == "torch" else FineTunedClassifier(listener)
     if family == "whisper":
-        from emotional_resonance.models.answering.transcripts import Transcripts
+        from emotional_resonance.models.answering.transcripts import WhisperAnswerer
 
-        return Transcripts(listener, language)
+        return WhisperAnswerer(listener, language)
     if family in ENCODERS or family not in FAMILIES:
         raise InputError(
             f"{listener.name} only listens, and cannot take a question or weigh options. Use Whisper or a chat model, "
@@ -143,13 +144,13 @@ def answerer_for(
         )
     if language:
         raise InputError(f"--language is for Whisper. Write the question for {listener.name} in that language instead.")
-    from emotional_resonance.models.answering.conversation import Conversation
+    from emotional_resonance.models.answering.conversation import ChatAnswerer
 
-    return Conversation(listener)
+    return ChatAnswerer(listener)
 
 # %% ../../nbs/models/loader.ipynb #1fe0c999
-def helper_for(model: Model, device: str) -> Answerer:
-    "A second answerer, such as a judge or a transcriber. It goes on `device` if it is loaded here."
+def helper_answerer(model: Model, device: str) -> Answerer:
+    "Return a second answerer, such as a judge or a transcriber. It goes on `device` if it is loaded here."
     is_opened = isinstance(model, Listener | Answerer)
     is_remote = re.fullmatch(r"clef(-flash)?|.*@https?://.*", str(model), re.DOTALL)
     return answerer_for(model, Settings(), None, "auto" if is_opened or is_remote else device)
@@ -157,7 +158,7 @@ def helper_for(model: Model, device: str) -> Answerer:
 
 def listener_for(model: PathLike | Listener, settings: Settings, revision: str | None, device: str) -> Listener:
     "The listener that a `model` argument stands for."
-    _check_kind(model)
+    _check_model_type(model)
     model = baseline_named(model) or model
     if not isinstance(model, Listener):
         return open_model(model, settings, revision=revision, device=device)
@@ -167,15 +168,15 @@ def listener_for(model: PathLike | Listener, settings: Settings, revision: str |
     return model
 
 # %% ../../nbs/models/loader.ipynb #2d7e7adf
-def fitted_to_memory(listener: Listener, memory: str | None, dtype: str | None, pool: Pool = "clip") -> Listener:
-    "The listener, or one that reads its model within the `memory`. `dtype` is `auto` if any type will do."
+def listener_within_memory(listener: Listener, memory: str | None, dtype: str | None, pool: Pool = "clip") -> Listener:
+    "Return the listener, or one that streams its layers to fit in `memory`. `dtype` is `auto` if any type will do."
     if memory is not None:
-        bytes_in(memory)
+        parse_memory_size(memory)
     if not hasattr(listener, "checkpoint"):
         return listener
-    from emotional_resonance.models.streaming import within_memory
+    from emotional_resonance.models.streaming import stream_if_needed
 
-    return within_memory(listener, memory, dtype, pool)
+    return stream_if_needed(listener, memory, dtype, pool)
 
 # %% ../../nbs/models/loader.ipynb #72c324fb
 def load_model(

@@ -18,15 +18,22 @@ import torch
 from emotional_resonance.core.files import Array, Json, digest
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.answerers import checked_options
-from emotional_resonance.models.answering.classifiers import Classes
-from emotional_resonance.models.listeners import Keep, Listener, Settings, States
-from emotional_resonance.models.pretrained import Tapped, has_user_hook, positions, seeded, weights_fingerprint
+from emotional_resonance.models.answering.classifiers import ClassifierAnswerer
+from emotional_resonance.models.listeners import Listener, Settings, States, StatesCallback
+from emotional_resonance.models.pretrained import (
+    HookableListener,
+    activations_array,
+    has_user_hook,
+    seeded_torch,
+    weights_fingerprint,
+)
 from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/modules.ipynb #44ec39fe
 @contextmanager
-def _evaluating(module: torch.nn.Module) -> Iterator[None]:
+def _evaluation_mode(module: torch.nn.Module) -> Iterator[None]:
+    "Within the block, run a module in eval mode, without gradients or torch's attention fast path."
     modes = {part: part.training for part in module.modules()}
     had_fast_path = torch.backends.mha.get_fastpath_enabled()
     torch.backends.mha.set_fastpath_enabled(
@@ -42,26 +49,26 @@ def _evaluating(module: torch.nn.Module) -> Iterator[None]:
             part.training = was_training
 
 
-def _called(module: torch.nn.Module, prepared: Any) -> Any:
-    "The module's output for a tensor, an array, a tuple of arguments or a dictionary of keywords."
+def _call_module(module: torch.nn.Module, prepared: Any) -> Any:
+    "Call a module on a tensor, an array, a tuple of arguments or a dictionary of keywords, moved to its device."
     weight = next(module.parameters(), torch.zeros(0))
 
-    def placed(value: Any) -> Any:
+    def to_device(value: Any) -> Any:
         if not isinstance(value, torch.Tensor | np.ndarray):
             return value
         tensor = torch.as_tensor(value)
         return tensor.to(weight.device, weight.dtype if tensor.is_floating_point() else tensor.dtype)
 
     if isinstance(prepared, Mapping):
-        return module(**{name: placed(value) for name, value in prepared.items()})
-    return module(*map(placed, prepared if isinstance(prepared, tuple) else [prepared]))
+        return module(**{name: to_device(value) for name, value in prepared.items()})
+    return module(*map(to_device, prepared if isinstance(prepared, tuple) else [prepared]))
 
 
 def _prepare_digest(prepare: Callable[[Array], Any]) -> list[str]:
-    "What `prepare` makes of a short noise and of a long one, which shows any change in its padding or its cropping."
+    "Return digests of `prepare`'s output for a short and a long noise, which show a change in padding or cropping."
     digests = []
     for seconds in (0.3, 61):
-        with suppress(Exception), seeded(0):  # it may take some lengths only
+        with suppress(Exception), seeded_torch(0):  # it may take some lengths only
             prepared = prepare(np.random.default_rng(0).normal(0, 0.1, round(seconds * RATE)).astype(np.float32))
             parts = (
                 prepared.values()
@@ -75,6 +82,7 @@ def _prepare_digest(prepare: Callable[[Array], Any]) -> list[str]:
 
 
 def _first_tensor(output: Any) -> Any:
+    "Return a module's main output: the `logits` or first value of a mapping, or the first item of a sequence."
     if isinstance(output, Mapping):
         return output.get("logits", next(iter(output.values()), None))
     return _first_tensor(output[0]) if isinstance(output, tuple | list) and output else output
@@ -84,8 +92,8 @@ _CONVOLUTIONS = (torch.nn.Conv1d, torch.nn.Conv2d, torch.nn.Conv3d, torch.nn.Con
 _UNITS_LAST = (torch.nn.Linear, torch.nn.RNNBase, torch.nn.MultiheadAttention, torch.nn.TransformerEncoderLayer)
 
 
-class _Output(NamedTuple):
-    "The shape of a layer's output, and what ran last before it."
+class _OutputShape(NamedTuple):
+    "The shape of a layer's output, with the unit axis and shape of the last part with weights that ran before it."
 
     shape: tuple[int, ...]
     last_axis: int | None  # where the last layer with weights has its units
@@ -93,25 +101,32 @@ class _Output(NamedTuple):
 
 
 class _TimeAxis(NamedTuple):
+    "The axis of a layer's output that runs over time, and its positions per second."
+
     axis: int
     per_second: float  # positions; zero if the network takes one length only
 
 
-def _unit_axis(output: _Output, changing: Sequence[int]) -> int | None:
-    "The axis of a layer's units, if that is clear."
-    shape, axis, made = output
-    steady = [at for at in range(len(shape)) if at not in changing]
+def _unit_axis(output: _OutputShape, changing: Sequence[int]) -> int | None:
+    "Return the axis of a layer's units, or `None` if it is ambiguous. The `changing` axes vary with clip length."
+    shape, axis, last_shape = output
+    fixed_axes = [at for at in range(len(shape)) if at not in changing]
     if len(shape) == 2 and changing == [1]:  # units and time may have been flattened into one axis
         return None
-    if len(sized := [at for at in steady if shape[at] > 1]) <= 1:
-        return (sized or steady or [-1])[-1]
-    if axis is None or len(made) != len(shape) or shape[axis] != made[axis] or axis % len(shape) not in sized:
+    if len(candidates := [at for at in fixed_axes if shape[at] > 1]) <= 1:
+        return (candidates or fixed_axes or [-1])[-1]
+    if (
+        axis is None
+        or len(last_shape) != len(shape)
+        or shape[axis] != last_shape[axis]
+        or axis % len(shape) not in candidates
+    ):
         return None
-    return axis if [shape[at] for at in sized].count(shape[axis]) == 1 or shape == made else None
+    return axis if [shape[at] for at in candidates].count(shape[axis]) == 1 or shape == last_shape else None
 
 # %% ../../nbs/models/modules.ipynb #e31be8b6
-class Wrapped(Tapped):
-    "A user's module, as a listener."
+class ModuleListener(HookableListener):
+    "A listener that records the named layers of a user's own torch module. `from_torch` makes one."
 
     def __init__(
         self, module: torch.nn.Module, layers: list[str], prepare: Callable[[Array], Any], axes: dict[str, int]
@@ -143,7 +158,7 @@ class Wrapped(Tapped):
         marks = {"layers": self.layers, "axes": self._given_axes, "classes": self.classes, "weights": self._weights}
         return marks if self._weights else {"revision": None}
 
-    def _outputs(self, audio: Array) -> tuple[dict[str, _Output], list[tuple[int, ...]]]:
+    def _measure_shapes(self, audio: Array) -> tuple[dict[str, _OutputShape], list[tuple[int, ...]]]:
         "Each layer's shape, and that of every part with weights, in a pass that no intervention changes."
         last: list[tuple[int | None, tuple[int, ...]]] = [(None, ())]
         outputs = {}
@@ -156,31 +171,31 @@ class Wrapped(Tapped):
                 raise InputError(f"The layer {layer!r} of {self.name} gives no tensor. Name another.")
             if states.is_complex():
                 raise InputError(f"The layer {layer!r} of {self.name} gives complex numbers. Name one after it.")
-            outputs[layer] = _Output(tuple(states.shape), *last[-1])
+            outputs[layer] = _OutputShape(tuple(states.shape), *last[-1])
 
-        with _evaluating(self.module), ExitStack() as hooks:
+        with _evaluation_mode(self.module), ExitStack() as hooks:
             self.is_measuring = True
             hooks.callback(setattr, self, "is_measuring", False)
             for part in self.module.modules():
                 if isinstance(part, _CONVOLUTIONS + _UNITS_LAST):
                     hooks.enter_context(part.register_forward_hook(note_weighted))
             for layer, tap in self.layer_modules().items():
-                hooks.enter_context(tap.register_forward_hook(_telling(note, layer)))
-            _called(self.module, self.prepare(audio.copy()))
+                hooks.enter_context(tap.register_forward_hook(_named_forward_hook(note, layer)))
+            _call_module(self.module, self.prepare(audio.copy()))
         return outputs, [shape for _, shape in last]
 
     def _find_axes(self, audio: Array) -> None:
         "On the first clip, find each layer's time axis, and its units where `width_axes` does not name them."
         if self._time_axes is not None:
             return
-        shorter = longer = own = self._outputs(audio)
-        gained, times = 0, {}
+        shorter = longer = clip_shapes = self._measure_shapes(audio)
+        extra_samples, times = 0, {}
         for lengths in [(RATE // 2, RATE), (len(audio), 2 * len(audio) + RATE // 10), (len(audio) // 2, len(audio))]:
             with suppress(Exception):  # it may have a shortest or a longest input, or take one length only
                 if shorter == longer:
-                    shorter, longer = (self._outputs(np.resize(audio, length)) for length in lengths)
-                    gained = lengths[1] - lengths[0]
-        for layer, output in own[0].items():
+                    shorter, longer = (self._measure_shapes(np.resize(audio, length)) for length in lengths)
+                    extra_samples = lengths[1] - lengths[0]
+        for layer, output in clip_shapes[0].items():
             shape, (first, second) = output.shape, (each[0].get(layer, output).shape for each in (shorter, longer))
             changing = [at for at in range(len(shape)) if len(first) == len(second) and first[at] != second[at]]
             if (axis := self._given_axes.get(layer, _unit_axis(output, changing))) is None:
@@ -191,16 +206,16 @@ class Wrapped(Tapped):
             self._unit_axes[layer] = axis
             others = [at for at, size in enumerate(shape) if size > 1 and at != axis % len(shape)]
             if len(changing) == 1 and (time := changing[0]) != axis % len(shape):
-                times[layer] = _TimeAxis(time, (second[time] - first[time]) / gained * RATE)
+                times[layer] = _TimeAxis(time, (second[time] - first[time]) / extra_samples * RATE)
             elif shorter == longer and len(others) == 1:
                 times[layer] = _TimeAxis(others[0], 0)
         self._time_axes = times
 
     def output(self, audio: Array) -> Any:
-        "One pass."
+        "Run the module on one clip, and return its output."
         self._find_axes(audio)
-        with _evaluating(self.module):
-            return _called(self.module, self.prepare(audio.copy()))
+        with _evaluation_mode(self.module):
+            return _call_module(self.module, self.prepare(audio.copy()))
 
     def _layer_outputs(self, audio: Array) -> dict[str, torch.Tensor]:
         given: dict[str, list[torch.Tensor]] = {layer: [] for layer in self.layers}
@@ -211,7 +226,7 @@ class Wrapped(Tapped):
         self._find_axes(audio)
         with ExitStack() as hooks:
             for layer, tap in self.layer_modules().items():
-                hooks.enter_context(tap.register_forward_hook(_telling(record, layer)))
+                hooks.enter_context(tap.register_forward_hook(_named_forward_hook(record, layer)))
             self.output(audio)
         for layer, outputs in given.items():
             if len(outputs) != 1:
@@ -222,28 +237,30 @@ class Wrapped(Tapped):
 
     def states(self, audio: Array) -> dict[str, Array]:
         outputs = self._layer_outputs(audio)
-        return {layer: positions(each.movedim(self.width_axis(layer), -1)) for layer, each in outputs.items()}
+        return {layer: activations_array(each.movedim(self.width_axis(layer), -1)) for layer, each in outputs.items()}
 
-    def _over_time(self, layer: str, output: torch.Tensor, seconds: float) -> States:
+    def _states_over_time(self, layer: str, output: torch.Tensor, seconds: float) -> States:
+        "Return a layer's output as (time, width) activations, averaged over other axes; one row if it has no time."
         time, units = (self._time_axes or {}).get(layer), self.width_axis(layer)
         if time is None:
-            return States(positions(output.movedim(units, -1)).mean(axis=0, keepdims=True), seconds)
+            return States(activations_array(output.movedim(units, -1)).mean(axis=0, keepdims=True), seconds)
         moved = output.float().movedim((time.axis, units), (0, -1))
-        states = positions(moved.reshape(len(moved), -1, moved.shape[-1]).mean(dim=1))
+        states = activations_array(moved.reshape(len(moved), -1, moved.shape[-1]).mean(dim=1))
         covers_clip = abs(len(states) - time.per_second * seconds) <= 2 + time.per_second * (0.1 + 0.05 * seconds)
         return States(states, seconds / len(states) if time.per_second and covers_clip else math.inf)
 
-    def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         for audio, keep in zip(audios, keeps, strict=True):
             for layer, output in self._layer_outputs(audio).items():
-                keep(layer, self._over_time(layer, output, len(audio) / RATE))
+                keep(layer, self._states_over_time(layer, output, len(audio) / RATE))
 
 
-def _telling(call: Callable[[str, Any], None], layer: str) -> Callable[[Any, Any, Any], None]:
+def _named_forward_hook(call: Callable[[str, Any], None], layer: str) -> Callable[[Any, Any, Any], None]:
+    "Return a forward hook that calls `call(layer, output)`."
     return lambda module, given, output: call(layer, output)
 
 # %% ../../nbs/models/modules.ipynb #f3a821ee
-class _LastCalls(torch.overrides.TorchFunctionMode):
+class _SigmoidWatcher(torch.overrides.TorchFunctionMode):
     "Notes whether a sigmoid has been called since the last layer with weights."
 
     ends_in_sigmoid = False
@@ -254,11 +271,11 @@ class _LastCalls(torch.overrides.TorchFunctionMode):
         return func(*args, **(kwargs or {}))
 
 
-class ModuleClasses(Classes):
-    "The answerer of such a listener, if it was given labels."
+class ModuleClassifier(ClassifierAnswerer):
+    "The answerer for a user's torch module that has labels. Its outputs may be logits or probabilities."
 
     def logits(self, audio: Array) -> torch.Tensor:
-        with _LastCalls() as calls:
+        with _SigmoidWatcher() as calls:
             output, count = _first_tensor(self.listener.output(audio)), len(self.listener.classes)
         if not isinstance(output, torch.Tensor) or output.numel() != count:
             gave = f"shape {tuple(output.shape)}" if isinstance(output, torch.Tensor) else "no tensor"
@@ -266,10 +283,10 @@ class ModuleClasses(Classes):
                 f"{self.name} gave {gave} for one clip. It must give one logit for each of its {count} labels."
             )
         values, rounding = output.flatten().cpu().double(), 1e-5 if output.itemsize > 2 else 1e-2
-        are_shares = 0 <= values.min() <= values.max() <= 1 and (
+        are_probabilities = 0 <= values.min() <= values.max() <= 1 and (
             calls.ends_in_sigmoid or abs(values.sum() - 1) < rounding
         )
-        return values.clamp_min(1e-30).log() if are_shares else values
+        return values.clamp_min(1e-30).log() if are_probabilities else values
 
     @contextmanager
     def reusing(self, layer: str) -> Iterator[None]:
@@ -317,7 +334,7 @@ def from_torch(
         raise InputError("The layers of a TorchScript module take no hooks. Give the module that it was scripted from.")
     if (unknown := [layer for layer in wanted if layer not in known]) or not wanted:
         raise InputError(f"The module has no layer {listing(unknown) or 'named'}. Choose from {listing(known, 20)}.")
-    model = Wrapped(module, wanted, prepare or (lambda audio: audio[None]), dict(width_axes or {}))
+    model = ModuleListener(module, wanted, prepare or (lambda audio: audio[None]), dict(width_axes or {}))
     model.name, model.revision = name or type(module).__name__, revision
     model.classes = () if labels is None else checked_options(list(labels))
     return model

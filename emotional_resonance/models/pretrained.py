@@ -30,27 +30,27 @@ from safetensors import SafetensorError
 from emotional_resonance.core.files import Array, Json, digest, file_errors
 from emotional_resonance.core.messages import InputError, TextBar, argument, listing, notice
 from emotional_resonance.models.budgets import host_memory
-from emotional_resonance.models.checkpoints import Checkpoint, failed_download, is_failed_download
+from emotional_resonance.models.checkpoints import Checkpoint, download_error, is_failed_download
 from emotional_resonance.models.devices import (
-    ROOM,
-    Kernel,
-    card_count,
-    check_kernels,
+    MEMORY_HEADROOM,
+    MatmulKernel,
+    check_gpu_works,
     choose_device,
+    choose_matmul_kernel,
     device_map,
-    fitting,
-    kernel_for,
-    offer_bfloat16,
-    out_of_memory,
+    is_out_of_memory,
+    refuse_if_out_of_memory,
+    suggest_bfloat16,
+    usable_gpu_count,
     use_kernel,
 )
-from emotional_resonance.models.listeners import DTYPES, Keep, Listener, Settings, States, chosen_layers
+from emotional_resonance.models.listeners import DTYPES, Listener, Settings, States, StatesCallback, select_layers
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/pretrained.ipynb #d5271d81
 @contextmanager
-def hooked(modules: Mapping[str, torch.nn.Module], call: Callable[[str, torch.Tensor], None]) -> Iterator[None]:
-    "Call `call(name, output)` each time one of `modules` runs."
+def forward_hooks(modules: Mapping[str, torch.nn.Module], call: Callable[[str, torch.Tensor], None]) -> Iterator[None]:
+    "Within the block, call `call(name, output)` each time one of `modules` runs."
 
     def hook_for(name: str) -> Callable[[Any, Any, Any], None]:
         return lambda module, inputs, output: call(name, output if isinstance(output, torch.Tensor) else output[0])
@@ -69,12 +69,12 @@ def submodule(model: torch.nn.Module, suffix: str) -> Any:
     raise LookupError(f"{type(model).__name__} has no module {suffix!r} in transformers {transformers.__version__}.")
 
 
-def numbered(prefix: str, blocks: torch.nn.ModuleList) -> dict[str, torch.nn.Module]:
-    "Blocks under their layer names: `enc_0`, `enc_1` and so on."
+def name_blocks(prefix: str, blocks: torch.nn.ModuleList) -> dict[str, torch.nn.Module]:
+    "Return a stack's blocks by their layer names: `enc_0`, `enc_1` and so on, for the prefix `enc`."
     return {f"{prefix}_{index}": block for index, block in enumerate(blocks)}
 
 
-def positions(output: torch.Tensor, count: int | None = None) -> Array:
+def activations_array(output: torch.Tensor, count: int | None = None) -> Array:
     "The first `count` positions of a layer's output, as a float32 (position, width) array."
     return output.reshape(-1, output.shape[-1])[:count].float().cpu().numpy()
 
@@ -108,7 +108,7 @@ def weights_fingerprint(model: torch.nn.Module) -> str:
 
 # %% ../../nbs/models/pretrained.ipynb #54972b01
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def guarded_loading(name: str) -> Iterator[None]:
     "Keep transformers' own reports quiet, and turn a failed download or a damaged file into a message."
     level = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
@@ -117,7 +117,7 @@ def loading(name: str) -> Iterator[None]:
         with (
             disable_progress_bars(),
             file_errors(),
-            fitting(f"{name} does not fit on the GPU. Use --layers encoder, or more cards."),
+            refuse_if_out_of_memory(f"{name} does not fit on the GPU. Use --layers encoder, or more cards."),
         ):
             yield
     except InputError:
@@ -126,7 +126,7 @@ def loading(name: str) -> Iterator[None]:
         raise InputError(f"One of the JSON or text files of {name} is not in UTF-8. Save it as that.") from error
     except Exception as error:
         if is_failed_download(error):
-            raise failed_download(name, error) from error
+            raise download_error(name, error) from error
         if "unable to mmap" in str(error):
             raise InputError(
                 f"A weights file of {name} is larger than this machine's memory, so it cannot be loaded whole. Listen "
@@ -142,8 +142,8 @@ def loading(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _without_conversion() -> Iterator[None]:
-    "Given only a `.bin`, transformers would ask the hub to convert it, and download the copy in the background."
+def _no_safetensors_conversion() -> Iterator[None]:
+    "Stop transformers from having the hub convert a `.bin` checkpoint, and downloading the copy in the background."
     before = os.environ.get("DISABLE_SAFETENSORS_CONVERSION", "0")
     os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
     try:
@@ -153,14 +153,14 @@ def _without_conversion() -> Iterator[None]:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    "Draw from `seed`, and leave the user's own random numbers as they were."
+def seeded_torch(seed: int) -> Iterator[None]:
+    "Within the block, draw torch's CPU random numbers from `seed`. Restore the user's own state afterwards."
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         yield
 
 # %% ../../nbs/models/pretrained.ipynb #b18bf508
-class Loaded:
+class LazyModel:
     "A transformers checkpoint whose weights load when they are first needed."
 
     model_class = "AutoModel"
@@ -178,12 +178,12 @@ class Loaded:
         self.dtype = getattr(torch, DTYPES[settings.dtype])
         if settings.attn == "flash_attention_2" and not importlib.util.find_spec("flash_attn"):
             raise InputError("flash_attention_2 needs the flash-attn package. Install it, or use --attn sdpa.")
-        with loading(self.name):
+        with guarded_loading(self.name):
             self.config = self._config()
 
     @property
-    def kernel(self) -> Kernel:
-        return kernel_for(self.device, self.dtype) if self.settings.shortcuts else Kernel()
+    def kernel(self) -> MatmulKernel:
+        return choose_matmul_kernel(self.device, self.dtype) if self.settings.shortcuts else MatmulKernel()
 
     def _attention(self) -> str | None:
         return None if self.settings.attn == "auto" else self.settings.attn  # with none, transformers chooses
@@ -191,27 +191,27 @@ class Loaded:
     def _config(self) -> Any:
         return transformers.AutoConfig.from_pretrained(**self.checkpoint.source)
 
-    def _built(self) -> Any:
-        "The architecture as it is before training."
+    def _build_untrained(self) -> Any:
+        "Return the checkpoint's architecture with freshly initialised weights."
         kind = getattr(transformers, self.model_class)
         options = {"dtype": self.dtype, "attn_implementation": self._attention()}
         return (getattr(kind, "from_config", None) or kind._from_config)(copy.deepcopy(self.config), **options).eval()
 
     def skeleton(self) -> Any:
-        "The same with no memory behind its weights."
-        with init_empty_weights(), seeded(0):
-            return self._built()
+        "Return the checkpoint's architecture with empty weights, which take no memory."
+        with init_empty_weights(), seeded_torch(0):
+            return self._build_untrained()
 
     def weight_bytes(self) -> int:
         return int(self.skeleton().num_parameters() * self.dtype.itemsize)
 
     def memory_needed(self) -> tuple[float, float]:
         "The bytes that are free where the model would go, and the bytes that it needs."
-        needed, cards = self.weight_bytes(), range(card_count())
+        needed, cards = self.weight_bytes(), range(usable_gpu_count())
         if "cuda" not in self.device:
-            return host_memory().available, ROOM * needed
+            return host_memory().available, MEMORY_HEADROOM * needed
         used = cards if device_map(self.wanted, needed) == "auto" else [int(self.device.split(":")[1])]
-        return sum(torch.cuda.mem_get_info(card)[0] for card in used), ROOM * needed
+        return sum(torch.cuda.mem_get_info(card)[0] for card in used), MEMORY_HEADROOM * needed
 
     def weight_files(self) -> list[str]:
         "The checkpoint's files that loading needs."
@@ -219,7 +219,7 @@ class Loaded:
 
     def _load(self) -> Any:
         self.checkpoint.fetch(self.weight_files())
-        place = device_map(self.wanted, self.weight_bytes() if card_count() > 1 else 0)
+        place = device_map(self.wanted, self.weight_bytes() if usable_gpu_count() > 1 else 0)
         if place == "auto":
             notice("The model is spread over the cards.")
         options = {"dtype": self.dtype, "attn_implementation": self._attention(), "device_map": place}
@@ -227,7 +227,7 @@ class Loaded:
         options["tqdm_class"] = TextBar
         loader = getattr(transformers, self.model_class).from_pretrained
         options |= {"output_loading_info": True, "ignore_mismatched_sizes": True}
-        with _without_conversion():
+        with _no_safetensors_conversion():
             model, report = loader(**self.checkpoint.source, config=self.config, **options)
         self.absent_weights = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
         if missing := sorted(key for key in self.absent_weights if not re.search(self.unused_weights, key)):
@@ -238,6 +238,7 @@ class Loaded:
         return model.eval()
 
     def announce_terms(self) -> None:
+        "Print the model's licence if it limits use, and any caution in its config."
         if self.licence:
             notice(f"{self.name} is under the {self.licence}.")
         if caution := self.checkpoint.config.get("caution"):
@@ -249,10 +250,10 @@ class Loaded:
 
     @cached_property
     def model(self) -> Any:
-        check_kernels(self.device)
+        check_gpu_works(self.device)
         notice(f"Loading {self.name} on {self.device} in {self.settings.dtype}.")
         self.announce_terms()
-        with loading(self.name), torch.inference_mode(False):  # so that the weights stay ordinary tensors
+        with guarded_loading(self.name), torch.inference_mode(False):  # so that the weights stay ordinary tensors
             try:
                 model = self._load()
             except ValueError as error:
@@ -262,13 +263,14 @@ class Loaded:
         use_kernel(self.kernel, model)
         self.loaded_weights = weights_fingerprint(model)
         if sum(weight.numel() for weight in model.parameters() if not weight.is_meta) > 5e8:
-            offer_bfloat16(self.device, self.dtype)
+            suggest_bfloat16(self.device, self.dtype)
         return model
 
     def on_device(self, inputs: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         return {k: v.to(self.device, self.dtype if v.is_floating_point() else v.dtype) for k, v in inputs.items()}
 
     def base_description(self) -> Json:
+        "Return what a run records of the model: its checkpoint, settings, device and library versions."
         return {
             "model": self.name,
             "revision": self.checkpoint.revision,
@@ -285,8 +287,8 @@ class Loaded:
 _SAMPLES_EACH = 10 * RATE  # a batch's budget for each clip that it may hold
 
 
-def batches_of(lengths: dict[str, int], size: int, equal: bool) -> list[list[str]]:
-    "The clips in batches of at most `size`."
+def batch_by_length(lengths: dict[str, int], size: int, equal: bool) -> list[list[str]]:
+    "Split clip ids into batches of at most `size`, and fewer if long. With `equal`, a batch has clips of one length."
     batches: list[list[str]] = []
     for clip_id in sorted(lengths, key=lengths.__getitem__) if size > 1 else lengths:
         last, length = batches[-1] if batches else [], lengths[clip_id]
@@ -298,11 +300,11 @@ def batches_of(lengths: dict[str, int], size: int, equal: bool) -> list[list[str
     return batches
 
 # %% ../../nbs/models/pretrained.ipynb #60d9e7a4
-class Done(Exception):
-    "Ends a forward pass early."
+class StopForwardPass(Exception):
+    "Raised by a hook to end a forward pass early, once the last layer that is needed has run."
 
 # %% ../../nbs/models/pretrained.ipynb #aa20b6e9
-class Tapped(Listener):
+class HookableListener(Listener):
     "A listener whose layers are torch modules, so that an intervention can change them."
 
     settings: Settings
@@ -318,17 +320,17 @@ class Tapped(Listener):
 
     @abstractmethod
     def layer_names(self) -> list[str]:
-        "Every layer that it has, in order."
+        "Return the name of every layer of the model, in order."
 
     @abstractmethod
     def layer_modules(self) -> dict[str, torch.nn.Module]:
-        "The module whose output is each layer."
+        "Return, for each layer's name, the torch module whose output is that layer's activations."
 
     def cache_marks(self) -> Json:
         return {"revision": None} if self.is_altered else {}
 
     def described_changes(self) -> Json:
-        "What a description says of the interventions, and of the user's own changes."
+        "Return the active interventions, and any hooks or weights of the user's own, for the model's description."
         changes = [*self.active_changes, *([{"kind": "hooks or weights of the user's own"}] if self.is_altered else [])]
         return {"interventions": changes} if changes else {}
 
@@ -343,8 +345,8 @@ class Tapped(Listener):
 _HEAD = r"^(projector|classifier|layer_weights)\b"
 
 
-def _classes_of(checkpoint: Checkpoint, config: Any) -> list[str]:
-    "The classes of a fine-tuned classifier. Any other model has none, and neither has a regression."
+def _classifier_classes(checkpoint: Checkpoint, config: Any) -> list[str]:
+    "Return the class names of a fine-tuned classifier, or an empty list for a regression or any other model."
     kinds = checkpoint.config.get("architectures") or []
     if not any(kind.endswith(("ForAudioClassification", "ForSequenceClassification")) for kind in kinds):
         return []
@@ -352,7 +354,7 @@ def _classes_of(checkpoint: Checkpoint, config: Any) -> list[str]:
     return [] if is_regression else [str(config.id2label[at]) for at in range(config.num_labels)]
 
 # %% ../../nbs/models/pretrained.ipynb #951f7a21
-class Pretrained(Loaded, Tapped):
+class Pretrained(LazyModel, HookableListener):
     "A listener backed by a transformers checkpoint."
 
     processor_class = "AutoFeatureExtractor"
@@ -362,11 +364,11 @@ class Pretrained(Loaded, Tapped):
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
-        self.revision, self.layers = checkpoint.revision, chosen_layers(self.layer_names(), settings.layers)
-        if classes := _classes_of(checkpoint, self.config):
+        self.revision, self.layers = checkpoint.revision, select_layers(self.layer_names(), settings.layers)
+        if classes := _classifier_classes(checkpoint, self.config):
             self.classes, self.model_class = classes, "AutoModelForAudioClassification"
             self.unused_weights = f"{self.unused_weights}|{_HEAD}"  # without its head, it can still listen
-        with loading(self.name):
+        with guarded_loading(self.name):
             self.processor = self._processor()
         if (rate := getattr(self.processor, "feature_extractor", self.processor).sampling_rate) != RATE:
             raise InputError(f"{self.name} listens at {rate} Hz. Choose a model that listens at {RATE} Hz.")
@@ -397,43 +399,45 @@ class Pretrained(Loaded, Tapped):
         return twin
 
     def _load(self) -> Any:
-        with seeded(self.settings.seed):
-            return self._built().to(self.device) if self.untrained else super()._load()
+        with seeded_torch(self.settings.seed):
+            return self._build_untrained().to(self.device) if self.untrained else super()._load()
 
     @abstractmethod
-    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         "One forward pass, which hands each layer's real positions to each clip's `keep`."
 
     @contextmanager
     def recording_layers(self, record: Callable[[str, torch.Tensor], None]) -> Iterator[None]:
+        "Call `record(layer, output)` for each layer that is read. With shortcuts, stop the pass after the last."
+
         def record_and_stop(layer: str, output: torch.Tensor) -> None:
             record(layer, output)
             if layer == self.layers[-1] and self.settings.shortcuts:
-                raise Done
+                raise StopForwardPass
 
         with (
-            hooked(
+            forward_hooks(
                 {layer: tap for layer, tap in self.layer_modules().items() if layer in self.layers}, record_and_stop
             ),
-            suppress(Done),
+            suppress(StopForwardPass),
         ):
             yield
 
     def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         size = size or (8 if self.pads_exactly or self.device != "cpu" else 1)
-        return batches_of(lengths, size if self.settings.shortcuts else 1, equal=not self.pads_exactly)
+        return batch_by_length(lengths, size if self.settings.shortcuts else 1, equal=not self.pads_exactly)
 
-    def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         if self.knocked_out:
             raise InputError("A knockout applies only to answers. Listen outside its `with` block.")
         while audios:
             count = 1 if self.active_changes else int(min(len(audios), self.room))
             try:
-                with torch.inference_mode(), seeded(self.settings.seed):
+                with torch.inference_mode(), seeded_torch(self.settings.seed):
                     self._run(audios[:count], keeps[:count], text)
                 audios, keeps = audios[count:], keeps[count:]
             except RuntimeError as error:
-                if not out_of_memory(error):
+                if not is_out_of_memory(error):
                     raise
                 if count == 1:
                     raise InputError(
@@ -443,9 +447,9 @@ class Pretrained(Loaded, Tapped):
                 notice(f"The GPU ran out of memory. Going on in batches of {self.room}.")
 
     def states(self, audio: Array) -> dict[str, Array]:
-        heard: dict[str, States] = {}
-        self._hear([audio], [heard.__setitem__], text=False)
-        return {layer: states.audio for layer, states in heard.items()}
+        by_layer: dict[str, States] = {}
+        self._hear([audio], [by_layer.__setitem__], text=False)
+        return {layer: states.audio for layer, states in by_layer.items()}
 
     def computed_with(self) -> Json:
         return {"kernel": self.kernel._asdict()}

@@ -17,18 +17,18 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice_once
-from emotional_resonance.models.answerers import Answerer, exclusive_logprobs, next_tokens, split_reply
+from emotional_resonance.models.answerers import Answerer, continuation_tokens, exclusive_logprobs, split_reply_start
 from emotional_resonance.models.budgets import host_memory
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.devices import fitting
+from emotional_resonance.models.devices import refuse_if_out_of_memory
 from emotional_resonance.models.listeners import Part, Settings
-from emotional_resonance.models.pretrained import Loaded, loading
-from emotional_resonance.models.shortcuts import shared_start
+from emotional_resonance.models.pretrained import LazyModel, guarded_loading
+from emotional_resonance.models.shortcuts import common_prefix
 from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/models/readers.ipynb #72193c7b
-class _Memory:
-    "Gives a causal model's logits, and reruns only the tokens that are new."
+class _PrefixCache:
+    "Computes a causal language model's logits, reusing the key-value cache for tokens shared with the last call."
 
     def __init__(self, model: Any, reuse: bool) -> None:
         self.model = model
@@ -39,7 +39,7 @@ class _Memory:
     def last(self, tokens: list[int], count: int) -> torch.Tensor:
         "The logits at the last `count` of `tokens`."
         cache, self.cache = self.cache, None  # an interrupted pass must leave nothing behind
-        kept = len(shared_start([self.seen, tokens[:-count]])) if cache is not None else 0
+        kept = len(common_prefix([self.seen, tokens[:-count]])) if cache is not None else 0
         if 0 < kept < len(self.seen):
             cache.crop(kept - len(self.seen))
         given = torch.tensor([tokens[kept:]], device=self.model.device)
@@ -50,8 +50,8 @@ class _Memory:
         return torch.as_tensor(output.logits[0, -count:])
 
 # %% ../../nbs/models/readers.ipynb #ef823a50
-class Reader(Loaded, Answerer):
-    "A causal or sequence-to-sequence language model."
+class TextAnswerer(LazyModel, Answerer):
+    "An answerer that takes only text, backed by a causal or sequence-to-sequence language model."
 
     most_clips = 0
 
@@ -73,19 +73,20 @@ class Reader(Loaded, Answerer):
         if emulated and 2 * self.weight_bytes() <= host_memory().total / 2:
             self.settings = replace(self.settings, dtype="fp32")
             self.dtype = torch.float32
-        with loading(self.name):
+        with guarded_loading(self.name):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**checkpoint.source)
 
     @cached_property
-    def _memory_of_last(self) -> _Memory:
-        return _Memory(self.model, self.settings.shortcuts)
+    def _prefix_cache(self) -> _PrefixCache:
+        return _PrefixCache(self.model, self.settings.shortcuts)
 
-    def _encoded(self, text: str) -> list[int]:
+    def _tokenise(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
-    def _prompt(self, parts: Sequence[Part], room: int) -> list[int]:
+    def _prompt_tokens(self, parts: Sequence[Part], room: int) -> list[int]:
+        "Return the tokens of a turn in the model's chat template. Refuse if `room` more tokens would not fit."
         self.check_turn(parts)
-        parts, start = split_reply(parts)
+        parts, start = split_reply_start(parts)
         text = "".join(map(str, parts))
         if self.tokenizer.chat_template:
             turn = [{"role": "user", "content": text}]
@@ -94,7 +95,7 @@ class Reader(Loaded, Answerer):
             text += "\nAnswer:"
             start = f" {start}" if start else ""
         tokens = self.tokenizer.encode(text, add_special_tokens=not self.tokenizer.chat_template, verbose=False)
-        tokens += self._encoded(start)
+        tokens += self._tokenise(start)
         if len(tokens) + room > (most := getattr(self.config, "max_position_embeddings", np.inf)):
             raise InputError(
                 f"The prompt and reply need {len(tokens) + room} tokens, and {self.name} holds {most}. Choose "
@@ -104,21 +105,23 @@ class Reader(Loaded, Answerer):
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         space = "" if self.paired or self.tokenizer.chat_template else " "
-        begun = split_reply(parts)[1]
+        reply_start = split_reply_start(parts)[1]
         endings = [
-            next_tokens(self._encoded, begun, each) if begun else self._encoded(space + each.strip())
+            continuation_tokens(self._tokenise, reply_start, each)
+            if reply_start
+            else self._tokenise(space + each.strip())
             for each in options
         ]
-        prompt = self._prompt(parts, max(map(len, endings)))
+        prompt = self._prompt_tokens(parts, max(map(len, endings)))
         totals = []
         tables = {}
-        with torch.inference_mode(), fitting(self._too_large):
+        with torch.inference_mode(), refuse_if_out_of_memory(self._too_large):
             for ending in endings:
                 if (start := tuple(ending[:-1])) not in tables:
                     tables[start] = self._logits(prompt, ending).float().log_softmax(dim=-1)
                 totals.append(tables[start][range(len(ending)), ending].sum().item())
         if (
-            not begun and max(map(len, endings)) <= 2 and np.exp(totals).sum() < 0.05
+            not reply_start and max(map(len, endings)) <= 2 and np.exp(totals).sum() < 0.05
         ):  # long options are always unlikely
             notice_once(
                 f"{self.name} would seldom open its reply with any of the options, so their odds are those of replies "
@@ -127,14 +130,15 @@ class Reader(Loaded, Answerer):
         return exclusive_logprobs(np.array(totals), endings)
 
     def _logits(self, prompt: list[int], ending: list[int]) -> torch.Tensor:
+        "Return the logits that predict each token of `ending` as the reply to `prompt`."
         if not self.paired:
-            return self._memory_of_last.last(prompt + ending[:-1], len(ending))
+            return self._prefix_cache.last(prompt + ending[:-1], len(ending))
         given = {"input_ids": torch.tensor([prompt]), "labels": torch.tensor([ending])}
         return torch.as_tensor(self.model(**self.on_device(given)).logits[0])
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
-        prompt = torch.tensor([self._prompt(parts, most_tokens)], device=self.model.device)
-        with torch.inference_mode(), loading(self.name), fitting(self._too_large):
+        prompt = torch.tensor([self._prompt_tokens(parts, most_tokens)], device=self.model.device)
+        with torch.inference_mode(), guarded_loading(self.name), refuse_if_out_of_memory(self._too_large):
             written = self.model.generate(
                 prompt, attention_mask=torch.ones_like(prompt), max_new_tokens=most_tokens, do_sample=False
             )

@@ -19,14 +19,14 @@ from transformers.modeling_outputs import BaseModelOutputWithPooling
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.devices import fitting
+from emotional_resonance.models.devices import refuse_if_out_of_memory
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.records.answers import Memo
 
 # %% ../../nbs/models/shortcuts.ipynb #d85e9177
 @contextmanager
-def replaced(module: torch.nn.Module, forward: Callable[..., Any]) -> Iterator[None]:
-    "Run `forward` in place of the module's own."
+def replace_forward(module: torch.nn.Module, forward: Callable[..., Any]) -> Iterator[None]:
+    "Within the block, run `forward` in place of the module's own forward method."
     own = vars(module)
     before = own.get("forward")  # set if the model is spread over several cards, or by an outer block
     own["forward"] = forward
@@ -38,73 +38,75 @@ def replaced(module: torch.nn.Module, forward: Callable[..., Any]) -> Iterator[N
             own["forward"] = before
 
 
-def convolved(tower: Any, mel: torch.Tensor) -> torch.Tensor:
-    "A (clip, bin, frame) spectrogram after the two convolutions, as (clip, position, width)."
+def apply_convolutions(tower: Any, mel: torch.Tensor) -> torch.Tensor:
+    "Run a Whisper-style encoder's two convolutions on a (clip, bin, frame) spectrogram: (clip, position, width)."
     gelu = torch.nn.functional.gelu
     return gelu(tower.conv2(gelu(tower.conv1(mel)))).transpose(1, 2)
 
 
-def placed(tower: Any, hidden: torch.Tensor) -> torch.Tensor:
-    "`hidden` with each position's embedding added."
+def add_position_embeddings(tower: Any, hidden: torch.Tensor) -> torch.Tensor:
+    "Return (clip, position, width) activations with the audio tower's position embeddings added."
     table: torch.Tensor = tower.embed_positions.weight
     return (hidden + table[: hidden.shape[1]].to(hidden)).contiguous()
 
 # %% ../../nbs/models/shortcuts.ipynb #18b117cd
 @contextmanager
-def _in_place(block: Any, room: torch.Tensor) -> Iterator[None]:
-    "Let a block's widest states reuse `room`. On a CPU, fresh memory for them costs a twentieth of the time."
+def _reuse_feed_forward_buffer(block: Any, buffer: torch.Tensor) -> Iterator[None]:
+    "Write a block's feed-forward activations into `buffer`. On a CPU, fresh memory costs a twentieth of the time."
 
     def widened(hidden: torch.Tensor) -> torch.Tensor:
         return (
-            torch.mm(hidden.flatten(0, 1), block.fc1.weight.T, out=room)
+            torch.mm(hidden.flatten(0, 1), block.fc1.weight.T, out=buffer)
             .add_(block.fc1.bias)
             .view(*hidden.shape[:2], -1)
         )
 
-    usual = block.fc1.weight.is_cpu and room.dtype == torch.float32 and isinstance(block.activation_fn, GELUActivation)
+    usual = (
+        block.fc1.weight.is_cpu and buffer.dtype == torch.float32 and isinstance(block.activation_fn, GELUActivation)
+    )
     has_own_kernel = type(block.fc1) is not torch.nn.Linear
     with ExitStack() as changes:
         if usual and not has_own_kernel and not torch.is_grad_enabled():
-            changes.enter_context(replaced(block.fc1, widened))
-            changes.enter_context(replaced(block.activation_fn, torch.ops.aten.gelu_))
+            changes.enter_context(replace_forward(block.fc1, widened))
+            changes.enter_context(replace_forward(block.activation_fn, torch.ops.aten.gelu_))
         yield
 
 
-def masked_tower(tower: Any, mel: torch.Tensor, real: torch.Tensor) -> Any:
-    "What the tower gives at the real positions. `real` marks the spectrogram's frames that are not padding."
+def run_tower_without_padding(tower: Any, mel: torch.Tensor, real: torch.Tensor) -> Any:
+    "Run an audio tower only up to the longest clip's end. `real` marks the spectrogram's frames that are not padding."
     counts = (real.sum(dim=1) + 1) // 2
     longest = int(counts.max())
-    hidden = placed(tower, convolved(tower, mel[..., : 2 * longest + 2])[:, :longest])
-    heard = torch.arange(longest, device=hidden.device) < counts.to(hidden.device)[:, None]
-    mask = create_bidirectional_mask(config=tower.config, inputs_embeds=hidden, attention_mask=heard)
-    room = hidden.new_empty(hidden.shape[0] * longest, tower.layers[0].fc1.out_features)
+    hidden = add_position_embeddings(tower, apply_convolutions(tower, mel[..., : 2 * longest + 2])[:, :longest])
+    is_real = torch.arange(longest, device=hidden.device) < counts.to(hidden.device)[:, None]
+    mask = create_bidirectional_mask(config=tower.config, inputs_embeds=hidden, attention_mask=is_real)
+    buffer = hidden.new_empty(hidden.shape[0] * longest, tower.layers[0].fc1.out_features)
     for block in tower.layers:
-        with _in_place(block, room):
+        with _reuse_feed_forward_buffer(block, buffer):
             hidden = block(hidden, mask)
-    in_twos = tower.avg_pooler(hidden.transpose(1, 2)).transpose(1, 2)
-    return BaseModelOutputWithPooling(last_hidden_state=tower.layer_norm(in_twos))
+    pooled = tower.avg_pooler(hidden.transpose(1, 2)).transpose(1, 2)
+    return BaseModelOutputWithPooling(last_hidden_state=tower.layer_norm(pooled))
 
 # %% ../../nbs/models/shortcuts.ipynb #1e66a98d
 MARGIN = 4  # positions past a clip's end: two that still hear it, one flat one, and the edge
 
 
-def stretched(hidden: torch.Tensor, positions: int) -> torch.Tensor:
-    "The convolutions' output for a whole window, from that for a clip and its `MARGIN`."
+def extend_to_full_window(hidden: torch.Tensor, positions: int) -> torch.Tensor:
+    "Extend the convolutions' output for a clip and its `MARGIN` to a whole window, by repeating a silent position."
     flat = hidden[:, -2:-1].expand(-1, positions - hidden.shape[1], -1)
     return torch.cat([hidden[:, :-1], flat, hidden[:, -1:]], dim=1)
 
 
-def first_positions(block: Any, count: int, hidden: torch.Tensor, *_: Any) -> torch.Tensor:
+def run_block_on_first_positions(block: Any, count: int, hidden: torch.Tensor, *_: Any) -> torch.Tensor:
     "A Whisper block's output at the first `count` positions, which attend to all of `hidden`."
     normed = block.self_attn_layer_norm(hidden)
-    heard: torch.Tensor = block.self_attn(normed[:, :count], key_value_states=normed)[0]
-    hidden = hidden[:, :count] + heard
+    attended: torch.Tensor = block.self_attn(normed[:, :count], key_value_states=normed)[0]
+    hidden = hidden[:, :count] + attended
     change: torch.Tensor = block.fc2(block.activation_fn(block.fc1(block.final_layer_norm(hidden))))
     return hidden + change
 
 # %% ../../nbs/models/shortcuts.ipynb #6e631f2c
 class DirectAttention:
-    "Whisper's cross-attention, to the states that it is called with and then some (position, width) `padding`."
+    "Whisper's cross-attention over a batch of clips and their shared `padding`, without projecting every position."
 
     def __init__(self, attention: Any, padding: torch.Tensor) -> None:
         self.attention, self.heads = attention, (attention.num_heads, attention.head_dim)
@@ -114,24 +116,26 @@ class DirectAttention:
         )
 
     def __call__(self, hidden: torch.Tensor, key_value_states: torch.Tensor, **_: Any) -> tuple[torch.Tensor, None]:
-        "The letters stand for clip, token, head, a head's width, the whole width, and position."
+        "Attend to the clips and padding. Axes: c clip, t token, h head, d head width, w full width, p position."
         attention, sound, count = self.attention, key_value_states, key_value_states.shape[1]
         queries = (attention.q_proj(hidden) * attention.scaling).unflatten(-1, self.heads)
-        carried_back = torch.einsum("cthd,hdw->cthw", queries, attention.k_proj.weight.unflatten(0, self.heads))
-        of_sound = torch.einsum("cthw,cpw->hctp", carried_back, sound)
-        shares = torch.cat([of_sound, torch.einsum("cthd,hpd->hctp", queries, self.keys)], dim=-1).softmax(dim=-1)
+        projected_queries = torch.einsum("cthd,hdw->cthw", queries, attention.k_proj.weight.unflatten(0, self.heads))
+        sound_scores = torch.einsum("cthw,cpw->hctp", projected_queries, sound)
+        attention_weights = torch.cat(
+            [sound_scores, torch.einsum("cthd,hpd->hctp", queries, self.keys)], dim=-1
+        ).softmax(dim=-1)
 
-        found = torch.einsum("hctp,cpw->cthw", shares[..., :count], sound)
-        values = torch.einsum("cthw,hdw->cthd", found, attention.v_proj.weight.unflatten(0, self.heads))
-        values = values + torch.einsum("hctp,hpd->cthd", shares[..., count:], self.values)
+        attended_states = torch.einsum("hctp,cpw->cthw", attention_weights[..., :count], sound)
+        values = torch.einsum("cthw,hdw->cthd", attended_states, attention.v_proj.weight.unflatten(0, self.heads))
+        values = values + torch.einsum("hctp,hpd->cthd", attention_weights[..., count:], self.values)
         return attention.out_proj(values.flatten(2) + attention.v_proj.bias), None
 
 # %% ../../nbs/models/shortcuts.ipynb #e6944cda
 Token = TypeVar("Token", bound=Hashable)
 
 
-class Tree(Generic[Token]):
-    "The distinct prefixes of some sequences. `paths` holds each sequence's nodes."
+class PrefixTree(Generic[Token]):
+    "The distinct prefixes of some token sequences, so that one pass scores all. `paths` holds each sequence's nodes."
 
     def __init__(self, sequences: Sequence[Sequence[Token]]) -> None:
         nodes: dict[tuple[int, Token], int] = {}
@@ -149,18 +153,20 @@ class Tree(Generic[Token]):
         self.depths = self.sees.sum(dim=1) - 1
 
 
-def shared_start(sequences: Sequence[Sequence[Token]]) -> list[Token]:
+def common_prefix(sequences: Sequence[Sequence[Token]]) -> list[Token]:
     "The tokens that all the sequences start with."
     return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, zip(*sequences, strict=False))]
 
 
-def attention_mask(sees: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
-    "A (query, key) table of who sees whom, in the form that transformers takes as it is."
-    return like.new_zeros(sees.shape).masked_fill(~sees.to(like.device), torch.finfo(like.dtype).min)[None, None]
+def attention_mask(can_attend: torch.Tensor, like: torch.Tensor) -> torch.Tensor:
+    "Turn a boolean (query, key) table into the additive 4-D attention mask that transformers uses as it is."
+    return like.new_zeros(can_attend.shape).masked_fill(~can_attend.to(like.device), torch.finfo(like.dtype).min)[
+        None, None
+    ]
 
 # %% ../../nbs/models/shortcuts.ipynb #508fb9a2
-def logits_of(states: torch.Tensor, head: Any) -> torch.Tensor:
-    "In float32 always: bfloat16 would round a logit by as much as the shifts that we measure."
+def float32_logits(states: torch.Tensor, head: Any) -> torch.Tensor:
+    "Apply the output head to hidden states in float32: bfloat16 would round a logit by as much as the shifts measured."
     if head.weight.is_meta:  # accelerate keeps it elsewhere, and brings it when it is called
         return torch.as_tensor(head(states)).float()
     states = states.to(head.weight.device, torch.float32)
@@ -173,18 +179,18 @@ def ending_logprobs(
     paths: Sequence[Sequence[int]],
     endings: Sequence[Sequence[int]],
 ) -> list[float]:
-    "For sequences that each lack their very last token: the log-probability of their `endings`."
+    "Return the log-probability of each of `endings`, from the hidden states of sequences that lack their last token."
     before = [list(path[len(path) - len(ending) :]) for path, ending in zip(paths, endings, strict=True)]
     rows = {node: row for row, node in enumerate(dict.fromkeys(node for nodes in before for node in nodes))}
-    table = logits_of(hidden[list(rows)], head).log_softmax(dim=-1)
+    table = float32_logits(hidden[list(rows)], head).log_softmax(dim=-1)
     return [
         table[[rows[node] for node in nodes], list(ending)].cpu().double().sum().item()
         for nodes, ending in zip(before, endings, strict=True)
     ]
 
 # %% ../../nbs/models/shortcuts.ipynb #3513d6b9
-class Replay:
-    "Keeps a layer's outputs from one pass, for the passes after it."
+class LayerReplay:
+    "Records a layer's outputs in one forward pass and replays them in later ones, skipping the blocks below it."
 
     def __init__(self, taps: Mapping[str, torch.nn.Module], layer: str) -> None:
         names = list(taps)
@@ -194,12 +200,13 @@ class Replay:
 
     @contextmanager
     def one_pass(self) -> Iterator[None]:
+        "Wrap one forward pass: record the layer's outputs the first time, and replay them from then on."
         with ExitStack() as changes:
             if self.outputs:
                 kept = iter(self.outputs)
-                changes.enter_context(replaced(self.module, lambda *_, **__: next(kept)))
+                changes.enter_context(replace_forward(self.module, lambda *_, **__: next(kept)))
                 for block, in_tuple in self.in_tuples.items():
-                    changes.enter_context(replaced(block, lambda x, *_, t=in_tuple, **__: (x,) if t else x))
+                    changes.enter_context(replace_forward(block, lambda x, *_, t=in_tuple, **__: (x,) if t else x))
             else:
                 changes.enter_context(
                     self.module.register_forward_hook(lambda _, __, out: self.outputs.append(out), prepend=True)
@@ -213,8 +220,8 @@ class Replay:
             yield
 
 # %% ../../nbs/models/shortcuts.ipynb #b2dc733e
-class Local(Answerer):
-    "An answerer that runs a listener's model."
+class LocalAnswerer(Answerer):
+    "An answerer that runs a listener's model on this machine, so that interventions can change its answers."
 
     writes_text = True  # if not, there is no fluency to lose
     hears_apart = False  # whether no layer's states depend on what is asked, so that one `reusing` serves for all
@@ -223,7 +230,7 @@ class Local(Answerer):
         self.listener = listener
         self.name = listener.name
         self.revision = listener.revision
-        self._replay: Replay | None = None
+        self._replay: LayerReplay | None = None
 
     def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
         self.listener.refuse_unusable_clip(clip_id, audio)
@@ -245,7 +252,8 @@ class Local(Answerer):
 
     @contextmanager
     def reusing(self, layer: str) -> Iterator[None]:
-        self._replay = Replay(self.listener.layer_modules(), layer) if self.listener.settings.shortcuts else None
+        "Within the block, compute the activations up to `layer` once and replay them, for passes on the same input."
+        self._replay = LayerReplay(self.listener.layer_modules(), layer) if self.listener.settings.shortcuts else None
         try:
             yield
         finally:
@@ -254,21 +262,23 @@ class Local(Answerer):
     def logprobs_under(
         self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
     ) -> Array:
-        "A (change, option) array, for interventions that are all at one layer."
-        found = []
+        "Return (intervention, option) log-probabilities, for interventions that are all at one layer."
+        by_change = []
         with self.reusing(layer):
             for change in changes:
                 with change:
-                    found.append(self.logprobs(parts, options))
-        return np.array(found)
+                    by_change.append(self.logprobs(parts, options))
+        return np.array(by_change)
 
     @contextmanager
     def inferring(self) -> Iterator[None]:
+        "Run the block in torch's inference mode, and explain it if the GPU runs out of memory."
         too_large = f"One turn does not fit on {self.listener.device}. Use fewer or shorter clips."
-        with fitting(too_large), torch.inference_mode():
+        with refuse_if_out_of_memory(too_large), torch.inference_mode():
             yield
 
     @contextmanager
     def single_pass(self) -> Iterator[None]:
+        "Wrap one forward pass in inference mode, replaying a layer if `reusing` is active."
         with self.inferring(), self._replay.one_pass() if self._replay else nullcontext():
             yield

@@ -22,48 +22,55 @@ from torch.nn.utils.rnn import pad_sequence
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice, progress
-from emotional_resonance.models.budgets import PROGRAM_BYTES, Needs, blocks_within, bytes_in
-from emotional_resonance.models.chat import Chat, Prompted, joined_inputs
-from emotional_resonance.models.devices import check_kernels, fitting, offer_bfloat16, use_kernel
-from emotional_resonance.models.listeners import Keep, Listener, Pool, States
-from emotional_resonance.models.pretrained import Done, Pretrained, hooked, loading, seeded, submodule
-from emotional_resonance.models.shortcuts import attention_mask, replaced, shared_start
+from emotional_resonance.models.budgets import PROGRAM_BYTES, ClipMemory, parse_memory_size, split_clips_to_fit_memory
+from emotional_resonance.models.chat import Chat, PromptedClip, pad_into_batch
+from emotional_resonance.models.devices import check_gpu_works, refuse_if_out_of_memory, suggest_bfloat16, use_kernel
+from emotional_resonance.models.listeners import Listener, Pool, States, StatesCallback
+from emotional_resonance.models.pretrained import (
+    Pretrained,
+    StopForwardPass,
+    forward_hooks,
+    guarded_loading,
+    seeded_torch,
+    submodule,
+)
+from emotional_resonance.models.shortcuts import attention_mask, common_prefix, replace_forward
 from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/streaming.ipynb #cb30a6fc
 @dataclass
-class Call:
-    "What a block is given for one batch."
+class BlockCall:
+    "The arguments of a transformer block for one batch, and the latest block's output."
 
     given: tuple[Any, ...]  # the states come first
     named: Json
     output: Any = None  # of the latest block
 
 
-def call_to(module: torch.nn.Module, run: Callable[[], object]) -> Call:
-    "Start `run`, and stop it as it calls `module`."
+def capture_call(module: torch.nn.Module, run: Callable[[], object]) -> BlockCall:
+    "Start `run`, stop it just as it calls `module`, and return the arguments of that call."
     calls = []
 
     def catch(_: Any, given: tuple[Any, ...], named: Json) -> None:
-        calls.append(Call(given, dict(named)))
-        raise Done
+        calls.append(BlockCall(given, dict(named)))
+        raise StopForwardPass
 
-    with module.register_forward_pre_hook(catch, with_kwargs=True), suppress(Done):
+    with module.register_forward_pre_hook(catch, with_kwargs=True), suppress(StopForwardPass):
         run()
     return calls[0]
 
 
-def passed_through(block: torch.nn.Module, weights: dict[str, torch.Tensor], call: Call) -> torch.Tensor:
-    "The block's output with these weights. The call is then ready for the next block."
+def run_block_with_weights(block: torch.nn.Module, weights: dict[str, torch.Tensor], call: BlockCall) -> torch.Tensor:
+    "Return a block's output with these weights, and update `call` so that it is ready for the next block."
     call.output = torch.func.functional_call(block, weights, call.given, call.named)
     states: torch.Tensor = call.output if isinstance(call.output, torch.Tensor) else call.output[0]
     call.given = (states, *call.given[1:])
     return states
 
 # %% ../../nbs/models/streaming.ipynb #c1acb899
-class SharedStart:
-    "One layer's cache. The first batch to use it is the start itself."
+class PrefixKeyValues:
+    "One layer's key-value cache for the prompts' shared prefix, which must be the first batch to use it."
 
     def __init__(self) -> None:
         self.kept: tuple[torch.Tensor, ...] = ()
@@ -76,20 +83,20 @@ class SharedStart:
         return tuple(torch.cat([start.expand(len(own), -1, -1, -1), own], dim=2) for start, own in pairs)
 
 
-def _language_call(language: Any, sequences: Sequence[torch.Tensor], earlier: int) -> Call:
-    "For some (position, width) embeddings that each follow `earlier` positions. Padding comes last, so none sees it."
+def _language_call(language: Any, sequences: Sequence[torch.Tensor], earlier: int) -> BlockCall:
+    "Return the first language block's arguments for a right-padded batch that follows `earlier` cached positions."
     states = pad_sequence(list(sequences), batch_first=True)
     places = earlier + torch.arange(states.shape[1], device=states.device)
-    sees = torch.arange(earlier + len(places), device=states.device) <= places[:, None]
-    given = {"attention_mask": attention_mask(sees, states), "position_ids": places.expand(len(states), -1)}
-    return call_to(language.layers[0], partial(language, inputs_embeds=states, use_cache=False, **given))
+    can_attend = torch.arange(earlier + len(places), device=states.device) <= places[:, None]
+    given = {"attention_mask": attention_mask(can_attend, states), "position_ids": places.expand(len(states), -1)}
+    return capture_call(language.layers[0], partial(language, inputs_embeds=states, use_cache=False, **given))
 
 # %% ../../nbs/models/streaming.ipynb #9bbe88ce
 POSITIONS_AT_ONCE = 1_280
 
 
 def batches_by_positions(lengths: Sequence[int], most: int) -> list[slice]:
-    "Runs of neighbours that hold at most so many positions once they are padded, or else a single one."
+    "Split sequences into consecutive batches of at most `most` positions once padded. A longer one goes alone."
     starts = [0]
     for end in range(1, len(lengths)):
         if (end + 1 - starts[-1]) * max(lengths[starts[-1] : end + 1]) > most:
@@ -97,8 +104,8 @@ def batches_by_positions(lengths: Sequence[int], most: int) -> list[slice]:
     return [slice(start, end) for start, end in zip(starts, [*starts[1:], len(lengths)], strict=True)]
 
 # %% ../../nbs/models/streaming.ipynb #4e8d6b71
-class Hollow:
-    "A chat model whose blocks have no weights until their turn comes."
+class LayerwiseModel:
+    "A chat model whose blocks have no weights in memory: each block's are read from the checkpoint in its turn."
 
     def __init__(self, chat: Chat) -> None:
         self.chat, self.model = chat, chat.without_layers()
@@ -112,7 +119,9 @@ class Hollow:
 
         small, words = self._small_weights(), self.model.get_input_embeddings()
         table = f"{self.names[words]}.weight"
-        large = [f"{self.names[block]}.{name}" for block in self.blocks.values() for name in self._absent(block)]
+        large = [
+            f"{self.names[block]}.{name}" for block in self.blocks.values() for name in self._unloaded_weights(block)
+        ]
         self.stored.fetch([*small, *large, *([] if chat.tower_only() else [table])])
         for name, empty in small.items():
             value = self.stored.read_into(torch.empty(empty.shape, dtype=empty.dtype), name)
@@ -122,36 +131,39 @@ class Hollow:
         vars(words)["forward"] = lambda ids: self.stored.rows(table, ids).to(chat.device, chat.dtype)
         use_kernel(chat.kernel, self.model)
 
-    def _absent(self, module: torch.nn.Module) -> dict[str, torch.nn.Parameter]:
+    def _unloaded_weights(self, module: torch.nn.Module) -> dict[str, torch.nn.Parameter]:
         return {name: weight for name, weight in module.named_parameters() if weight.is_meta}
 
     def _small_weights(self) -> dict[str, torch.nn.Parameter]:
+        "Return the unloaded weights outside the blocks, in the audio tower and projector. They stay in memory."
         parts = ["audio_tower"] if self.chat.tower_only() else ["audio_tower", self.chat.projector]
         modules = [submodule(self.model, part) for part in parts]
         return {
             f"{self.names[module]}.{name}": weight
             for module in modules
-            for name, weight in self._absent(module).items()
+            for name, weight in self._unloaded_weights(module).items()
             if not name.startswith("layers.")
         }
 
     def in_turn(self, stack: str, title: str) -> Iterator[tuple[str, torch.nn.Module, dict[str, torch.Tensor]]]:
-        "Each block of the stack `enc` or `lm`, with its layer's name and its weights."
-        room: dict[str, torch.Tensor] = {}
+        "Yield each block of the stack `enc` or `lm`, with its layer's name and its weights in reused buffers."
+        buffers: dict[str, torch.Tensor] = {}
         layers = [layer for layer in self.blocks if layer.startswith(stack)]
         for layer in progress(layers, title, unit="layer"):
             block = self.blocks[layer]
-            room = room or {
-                name: torch.empty_like(each, device=self.chat.device) for name, each in self._absent(block).items()
+            buffers = buffers or {
+                name: torch.empty_like(each, device=self.chat.device)
+                for name, each in self._unloaded_weights(block).items()
             }
-            with loading(self.chat.name):
-                for name, tensor in room.items():
+            with guarded_loading(self.chat.name):
+                for name, tensor in buffers.items():
                     self.stored.read_into(tensor, f"{self.names[block]}.{name}")
-            yield layer, block, room
+            yield layer, block, buffers
 
 # %% ../../nbs/models/streaming.ipynb #f0b8debe
-def _start_pass(chat: Chat, clips: Sequence[Prompted]) -> None:
-    inputs = chat.on_device(joined_inputs([clip.inputs for clip in clips]))
+def _run_forward_pass(chat: Chat, clips: Sequence[PromptedClip]) -> None:
+    "Run the model, or only its audio tower, on a batch of clips. The caller's hooks may stop it early."
+    inputs = chat.on_device(pad_into_batch([clip.inputs for clip in clips]))
     with chat.tower_shortcut(inputs):
         if chat.tower_only():
             chat.run_tower(inputs)
@@ -159,55 +171,63 @@ def _start_pass(chat: Chat, clips: Sequence[Prompted]) -> None:
             chat.model(**inputs, use_cache=False)
 
 
-def _past_tower(chat: Chat, clips: Sequence[Prompted], call: Call) -> list[torch.Tensor]:
-    "Record the `encoder` and the `projector`, and give each clip's whole prompt as embeddings."
+def _finish_tower_and_project(chat: Chat, clips: Sequence[PromptedClip], call: BlockCall) -> list[torch.Tensor]:
+    "Record the `encoder` and `projector` layers after the last block, and return each clip's prompt as embeddings."
     taps = {layer: tap for layer, tap in chat.layer_modules().items() if "_" not in layer and layer in chat.layers}
     with ExitStack() as changes:
         for block in submodule(chat.model, "audio_tower").layers:
-            changes.enter_context(replaced(block, lambda *_, **__: call.output))
-        changes.enter_context(hooked(taps, partial(chat.record, clips)))
+            changes.enter_context(replace_forward(block, lambda *_, **__: call.output))
+        changes.enter_context(forward_hooks(taps, partial(chat.record, clips)))
         if chat.tower_only():
-            _start_pass(chat, clips)
+            _run_forward_pass(chat, clips)
             return []
         language = submodule(chat.model, "language_model")
-        return list(call_to(language, partial(_start_pass, chat, clips)).named["inputs_embeds"])
+        return list(capture_call(language, partial(_run_forward_pass, chat, clips)).named["inputs_embeds"])
 
 
-def through_tower(hollow: Hollow, clips: Sequence[Prompted]) -> list[torch.Tensor]:
-    "Record the tower's layers, and give what the language layers start from."
-    chat = hollow.chat
+def stream_audio_tower(layerwise: LayerwiseModel, clips: Sequence[PromptedClip]) -> list[torch.Tensor]:
+    "Run and record the audio tower one block at a time. Return each clip's prompt as embeddings, if it is needed."
+    chat = layerwise.chat
     most = POSITIONS_AT_ONCE if chat.pads_exactly and chat.settings.shortcuts else 0
     batches = [clips[some] for some in batches_by_positions([clip.lengths.blocks for clip in clips], most)]
-    calls = [call_to(hollow.blocks["enc_0"], partial(_start_pass, chat, batch)) for batch in batches]
-    for layer, block, weights in hollow.in_turn("enc", f"{len(clips)} clips in the audio tower"):
+    calls = [capture_call(layerwise.blocks["enc_0"], partial(_run_forward_pass, chat, batch)) for batch in batches]
+    for layer, block, weights in layerwise.in_turn("enc", f"{len(clips)} clips in the audio tower"):
         for batch, call in zip(batches, calls, strict=True):
-            states = passed_through(block, weights, call)
+            states = run_block_with_weights(block, weights, call)
             if layer in chat.layers:
                 chat.record(batch, layer, states)
     if chat.layers[-1].startswith("enc_"):
         return []
-    return [prompt for batch, call in zip(batches, calls, strict=True) for prompt in _past_tower(chat, batch, call)]
+    return [
+        prompt
+        for batch, call in zip(batches, calls, strict=True)
+        for prompt in _finish_tower_and_project(chat, batch, call)
+    ]
 
 # %% ../../nbs/models/streaming.ipynb #8ef5ee5f
-def through_language(hollow: Hollow, clips: Sequence[Prompted], prompts: list[torch.Tensor]) -> Iterator[str]:
-    "Record the language layers, and name each as it is done."
-    chat, is_short = hollow.chat, hollow.chat.settings.shortcuts
+def stream_language_layers(
+    layerwise: LayerwiseModel, clips: Sequence[PromptedClip], prompts: list[torch.Tensor]
+) -> Iterator[str]:
+    "Run and record the language model one block at a time, yielding each layer's name once it is done."
+    chat, takes_shortcuts = layerwise.chat, layerwise.chat.settings.shortcuts
     language = submodule(chat.model, "language_model")
-    shared = len(shared_start([clip.ids[: clip.start] for clip in clips])) if is_short else 0
-    ends = [clip.start + clip.lengths.tokens if is_short and not clip.with_text else len(clip.ids) for clip in clips]
-    own = [prompt[shared:end] for prompt, end in zip(prompts, ends, strict=True)]
-    batches = batches_by_positions([len(each) for each in own], POSITIONS_AT_ONCE if is_short else 0)
+    shared = len(common_prefix([clip.ids[: clip.start] for clip in clips])) if takes_shortcuts else 0
+    ends = [
+        clip.start + clip.lengths.tokens if takes_shortcuts and not clip.with_text else len(clip.ids) for clip in clips
+    ]
+    suffixes = [prompt[shared:end] for prompt, end in zip(prompts, ends, strict=True)]
+    batches = batches_by_positions([len(each) for each in suffixes], POSITIONS_AT_ONCE if takes_shortcuts else 0)
     start = _language_call(language, [prompts[0][:shared]], 0) if shared else None
-    calls = [_language_call(language, own[some], shared) for some in batches]
+    calls = [_language_call(language, suffixes[some], shared) for some in batches]
 
-    for layer, block, weights in hollow.in_turn("lm", f"{len(clips)} clips in the language layers"):
+    for layer, block, weights in layerwise.in_turn("lm", f"{len(clips)} clips in the language layers"):
         if start:
-            cache = SharedStart()
+            cache = PrefixKeyValues()
             for call in (start, *calls):
                 call.named["cache"] = cache
-            passed_through(block, weights, start)
+            run_block_with_weights(block, weights, start)
         for some, call in zip(batches, calls, strict=True):
-            states = passed_through(block, weights, call)
+            states = run_block_with_weights(block, weights, call)
             if layer in chat.layers:
                 before = [start.given[0].expand(len(states), -1, -1)] if start else []
                 chat.record(clips[some], layer, torch.cat([*before, states], dim=1))
@@ -215,13 +235,14 @@ def through_language(hollow: Hollow, clips: Sequence[Prompted], prompts: list[to
 
 # %% ../../nbs/models/streaming.ipynb #49b530d2
 def _fixed_bytes(chat: Chat) -> float:
-    "The program, the largest block while one of its tensors is being converted, and the small parts."
+    "Estimate the bytes needed whatever the clips: the program, the largest block as it loads, and the small parts."
     text = chat.config.text_config
     language = text.hidden_size * (4 * text.hidden_size + 3 * text.intermediate_size)
     return float(PROGRAM_BYTES + 3e8 + 1.4 * chat.dtype.itemsize * (language if chat.has_language_layers() else 2e7))
 
 
-def _needs_of(chat: Chat, samples: int, pool: Pool) -> Needs:
+def _estimate_clip_memory(chat: Chat, samples: int, pool: Pool) -> ClipMemory:
+    "Estimate the bytes that a clip of `samples` takes while it passes through a layer, and while it waits."
     text, tower_width = chat.config.text_config, 1_280
     padded = 1_500 * math.ceil(samples / (30 * RATE))
     tokens = chat.audio_lengths(samples).placeholders
@@ -233,11 +254,11 @@ def _needs_of(chat: Chat, samples: int, pool: Pool) -> Needs:
     in_language = 6 * text.intermediate_size * max(prompt, POSITIONS_AT_ONCE) + tables * prompt**2
     readings = len(chat.layers) * max(text.hidden_size, tower_width) * (3 + moments)
     waiting = (tower_width + 512) * padded + 3 * text.hidden_size * prompt + prompt**2 + readings
-    return Needs(4 * max(in_tower, in_language), 4 * waiting, tokens)
+    return ClipMemory(4 * max(in_tower, in_language), 4 * waiting, tokens)
 
 # %% ../../nbs/models/streaming.ipynb #d212f189
-class Streamed(Listener):
-    "A chat model that is read one layer at a time."
+class StreamingListener(Listener):
+    "A listener that runs a chat model one layer at a time from its checkpoint, within a memory budget."
 
     def __init__(self, chat: Chat, budget: int, pool: Pool = "clip") -> None:
         self.chat, self.budget, self.pool = chat, budget, pool
@@ -265,50 +286,50 @@ class Streamed(Listener):
 
     def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         self._untimed = sum(lengths.values())
-        needs = {clip_id: _needs_of(self.chat, samples, self.pool) for clip_id, samples in lengths.items()}
-        return blocks_within(self.budget, _fixed_bytes(self.chat), needs, size)
+        needs = {clip_id: _estimate_clip_memory(self.chat, samples, self.pool) for clip_id, samples in lengths.items()}
+        return split_clips_to_fit_memory(self.budget, _fixed_bytes(self.chat), needs, size)
 
     @cached_property
-    def _hollow(self) -> Hollow:
-        check_kernels((chat := self.chat).device)
+    def _layerwise_model(self) -> LayerwiseModel:
+        check_gpu_works((chat := self.chat).device)
         notice(
             f"Reading {self.name} one layer at a time, on {chat.device} in {chat.settings.dtype}, within "
             f"{self.budget / 1e9:.1f} GB."
         )
         chat.announce_terms()
-        offer_bfloat16(chat.device, chat.dtype)
-        with loading(self.name), torch.inference_mode(False), torch.no_grad():
-            return Hollow(chat)
+        suggest_bfloat16(chat.device, chat.dtype)
+        with guarded_loading(self.name), torch.inference_mode(False), torch.no_grad():
+            return LayerwiseModel(chat)
 
     def _announce_time(self, block_seconds: float, block_samples: int) -> None:
         minutes, self._untimed = block_seconds * self._untimed / block_samples / 60, 0
         if minutes >= 2:
             notice(f"All the clips will take about {minutes:.0f} minutes, less any that are in the cache.")
 
-    def _hear(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
-        chat, hollow, started = self.chat, self._hollow, time.perf_counter()
+    def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
+        chat, layerwise, started = self.chat, self._layerwise_model, time.perf_counter()
         too_large = f"This block of clips does not fit on {chat.device}. Give a smaller --memory or --batch-size."
-        with torch.inference_mode(), seeded(chat.settings.seed), fitting(too_large):
+        with torch.inference_mode(), seeded_torch(chat.settings.seed), refuse_if_out_of_memory(too_large):
             clips = [chat.prompted(audio, keep, text) for audio, keep in zip(audios, keeps, strict=True)]
-            prompts = through_tower(hollow, clips)
-            in_tower = time.perf_counter() - started
-            for layer in through_language(hollow, clips, prompts) if chat.has_language_layers() else []:
+            prompts = stream_audio_tower(layerwise, clips)
+            tower_seconds = time.perf_counter() - started
+            for layer in stream_language_layers(layerwise, clips, prompts) if chat.has_language_layers() else []:
                 if layer == "lm_0":
-                    each = time.perf_counter() - started - in_tower
+                    layer_seconds = time.perf_counter() - started - tower_seconds
                     count = 1 + int(chat.layers[-1].removeprefix("lm_"))
-                    self._announce_time(in_tower + count * each, sum(map(len, audios)))
+                    self._announce_time(tower_seconds + count * layer_seconds, sum(map(len, audios)))
 
     def states(self, audio: Array) -> dict[str, Array]:
-        heard: dict[str, States] = {}
-        self._hear([audio], [heard.__setitem__], text=False)
-        return {layer: states.audio for layer, states in heard.items()}
+        by_layer: dict[str, States] = {}
+        self._hear([audio], [by_layer.__setitem__], text=False)
+        return {layer: states.audio for layer, states in by_layer.items()}
 
 # %% ../../nbs/models/streaming.ipynb #c5e926d0
 _LANGUAGE_MODELS = ("llama", "qwen2", "qwen3", "qwen2_5_omni_text")
 
 
-def _obstacle(chat: Chat) -> str | None:
-    "Why a model cannot be read one layer at a time."
+def _why_cannot_stream(chat: Chat) -> str | None:
+    "Return why a chat model cannot be run one layer at a time, or `None` if it can."
     text = chat.config.text_config
     if any("quantization_config" in each.config for each in (chat.checkpoint, chat.stored_language())):
         return "its weights are quantized"
@@ -320,6 +341,7 @@ def _obstacle(chat: Chat) -> str | None:
 
 # %% ../../nbs/models/streaming.ipynb #9c2329be
 def _budget_if_too_large(chat: Chat) -> int | None:
+    "Return and announce a budget of 80% of the free memory if the model does not fit whole, or else `None`."
     free, needed = chat.memory_needed()
     if needed > free:  # an earlier model may be waiting to be let go
         gc.collect()
@@ -338,13 +360,13 @@ def _budget_if_too_large(chat: Chat) -> int | None:
     return int(budget)
 
 # %% ../../nbs/models/streaming.ipynb #ee591030
-def _reopened(chat: Chat, dtype: str) -> Chat:
+def _reopen_with_dtype(chat: Chat, dtype: str) -> Chat:
     return type(chat)(chat.checkpoint, replace(chat.settings, dtype=dtype), chat.wanted)
 
 
-def within_memory(listener: Listener, memory: str | None, dtype: str | None, pool: Pool = "clip") -> Listener:
-    "The listener, or one that reads its model layer by layer. `dtype` is `auto` for any, or `None` for its own."
-    budget = None if memory is None else bytes_in(memory)
+def stream_if_needed(listener: Listener, memory: str | None, dtype: str | None, pool: Pool = "clip") -> Listener:
+    "Return the listener, or one that runs it layer by layer. `dtype` is `auto` for any type, or `None` for its own."
+    budget = None if memory is None else parse_memory_size(memory)
     if not isinstance(listener, Chat):
         if budget and isinstance(listener, Pretrained) and (needed := PROGRAM_BYTES + listener.weight_bytes()) > budget:
             raise InputError(
@@ -352,12 +374,14 @@ def within_memory(listener: Listener, memory: str | None, dtype: str | None, poo
             )
         return listener
     if dtype and dtype not in ("auto", listener.settings.dtype):
-        listener = _reopened(listener, dtype)
-    if obstacle := _obstacle(listener):
+        listener = _reopen_with_dtype(listener, dtype)
+    if obstacle := _why_cannot_stream(listener):
         if budget is not None:
             raise InputError(f"{listener.name} cannot be read one layer at a time: {obstacle}. Leave out --memory.")
         return listener
     if budget is None and (budget := _budget_if_too_large(listener)) is None:
         return listener
-    is_free = dtype == "auto" and listener.device == "cpu"
-    return Streamed(_reopened(listener, "fp32" if is_free else listener.settings.dtype), budget, pool)
+    may_use_fp32 = dtype == "auto" and listener.device == "cpu"
+    return StreamingListener(
+        _reopen_with_dtype(listener, "fp32" if may_use_fp32 else listener.settings.dtype), budget, pool
+    )

@@ -21,7 +21,8 @@ from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.models.checkpoints import Checkpoint
 
 # %% ../../nbs/models/weights.ipynb #6fc21e78
-def bare_name(name: str) -> str:
+def canonical_weight_name(name: str) -> str:
+    "Return a weight's name without the prefixes that differ between checkpoints and transformers releases."
     if "audio_tower." in name:
         return name[name.index("audio_tower.") :]
     return ".".join(part for part in name.split(".") if part not in ("model", "thinker", "language_model"))
@@ -49,7 +50,7 @@ class StoredTensor(NamedTuple):
 
 
 def stored_tensors(path: Path) -> dict[str, StoredTensor]:
-    "The contents of a safetensors file, if it is whole."
+    "Return where each tensor lies in a safetensors file, from its header. Refuse a file that is cut short or damaged."
     with path.open("rb") as file, suppress(ValueError, LookupError, TypeError):
         start = 8 + min(int.from_bytes(file.read(8), "little"), 10**8)
         listed = {key: each for key, each in dict(json.loads(file.read(start - 8))).items() if key != "__metadata__"}
@@ -62,7 +63,7 @@ def stored_tensors(path: Path) -> dict[str, StoredTensor]:
 
 # %% ../../nbs/models/weights.ipynb #23d78927
 class StoredWeights:
-    "A checkpoint's tensors, by their names in the model."
+    "Reads single tensors from a checkpoint's safetensors files, by their names in the model."
 
     def __init__(self, checkpoint: Checkpoint, fix: str) -> None:
         self.checkpoint = checkpoint
@@ -74,23 +75,25 @@ class StoredWeights:
             files = read_json(index)["weight_map"]
         else:
             raise InputError(f"{checkpoint.name} has no safetensors weights. {fix}")
-        self._places = {bare_name(key): (key, file) for key, file in files.items()}
+        self._places = {canonical_weight_name(key): (key, file) for key, file in files.items()}
         self._tensors: dict[str, StoredTensor] = {}
 
     def fetch(self, names: Collection[str]) -> None:
         "Download the files that hold some tensors. Only then can they be read."
-        if missing := [bare_name(name) for name in names if bare_name(name) not in self._places]:
+        if missing := [
+            canonical_weight_name(name) for name in names if canonical_weight_name(name) not in self._places
+        ]:
             raise InputError(
                 f"{self.checkpoint.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint."
             )
-        files = sorted({self._places[bare_name(name)][1] for name in names})
+        files = sorted({self._places[canonical_weight_name(name)][1] for name in names})
         self.checkpoint.fetch(files)
         for file in files:
             self._tensors |= stored_tensors(Path(str(self.checkpoint.file(file))))
 
     def read_into(self, tensor: torch.Tensor, name: str) -> torch.Tensor:
-        "Fill a tensor, which keeps its own type and device."
-        stored = self._tensors[key := self._places[bare_name(name)][0]]
+        "Copy the stored weight `name` into a tensor, which keeps its own type and device, and return it."
+        stored = self._tensors[key := self._places[canonical_weight_name(name)][0]]
         if stored.dtype is None or (tensor.is_floating_point() and not stored.dtype.is_floating_point):
             raise InputError(f"{key} is quantized in {self.checkpoint.name}. Add --no-shortcuts to load it whole.")
         if stored.shape != list(tensor.shape):
@@ -102,12 +105,13 @@ class StoredWeights:
 
     def rows(self, name: str, ids: torch.Tensor) -> torch.Tensor:
         "Some rows of a table, such as the embeddings of a prompt's words. The whole table can be 2.5 GB."
-        table = self._tensors[self._places[bare_name(name)][0]]
+        table = self._tensors[self._places[canonical_weight_name(name)][0]]
         wanted, places = torch.unique(ids.cpu(), return_inverse=True)
         return torch.stack([table.read(row) for row in wanted.tolist()])[places]
 
 # %% ../../nbs/models/weights.ipynb #08b3fb41
-def _needed(name: str, layers: Collection[str]) -> bool:
+def _is_weight_needed(name: str, layers: Collection[str]) -> bool:
+    "Return whether the audio tower's weight `name` is needed to compute `layers`."
     if "encoder" in layers:
         return not name.startswith(("proj.", "audio_bos_eos_token."))  # Omni keeps its projector in the tower
     if block := re.match(r"layers\.(\d+)\.", name):
@@ -115,10 +119,12 @@ def _needed(name: str, layers: Collection[str]) -> bool:
     return name.startswith(("conv", "embed_positions."))
 
 
-def fill_tower(tower: Any, checkpoint: Checkpoint, layers: Collection[str], device: str, dtype: torch.dtype) -> None:
-    "Give an empty tower the weights that `layers` depend on."
+def load_tower_weights(
+    tower: Any, checkpoint: Checkpoint, layers: Collection[str], device: str, dtype: torch.dtype
+) -> None:
+    "Load into an empty audio tower only the weights that `layers` depend on."
     stored = StoredWeights(checkpoint, fix="Add --no-shortcuts to load it whole.")
-    shapes = {name: empty.shape for name, empty in tower.state_dict().items() if _needed(name, layers)}
+    shapes = {name: empty.shape for name, empty in tower.state_dict().items() if _is_weight_needed(name, layers)}
     stored.fetch([f"audio_tower.{name}" for name in shapes])
     for name in progress(shapes, "Loading the audio tower", unit="tensor"):
         value = stored.read_into(torch.empty(shapes[name], dtype=dtype), f"audio_tower.{name}")

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
-from emotional_resonance.records.cache import Cache, are_alike
+from emotional_resonance.records.cache import Cache, arrays_are_close
 from emotional_resonance.records.manifests import new_manifest
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.records.registrations import clips_record, recorded_hashes
+from emotional_resonance.records.registrations import clips_fingerprint, registration_hashes
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.groups import AUDIO_DIGEST
@@ -24,16 +24,17 @@ from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.labels import as_records
 
 # %% ../../nbs/records/answers.ipynb #eb17875e
-def _keyed(given: Any) -> Any:
+def _cache_key_parts(given: Any) -> Any:
+    "Return a model's input in a form that can be hashed: audio as its digest, and an object as its `cache_key`."
     if isinstance(given, np.ndarray):
         return audio_digest(given)
     if isinstance(given, Sequence) and not isinstance(given, str):
-        return [_keyed(each) for each in given]
+        return [_cache_key_parts(each) for each in given]
     return getattr(given, "cache_key", given)
 
 
 class Memo:
-    "Remembers what a model gave for each input. With `verifies`, it does not take the revision on trust."
+    "A disk cache of a model's output for each input. With `verifies`, one old entry is recomputed as a check."
 
     def __init__(self, describe: Callable[[], Json], cache: bool = True, verifies: bool = False) -> None:
         self.describe = describe
@@ -43,37 +44,40 @@ class Memo:
         self._verified: set[Path] = set()
 
     def _store(self) -> Cache | None:
+        "Return the cache for the model as it now is, or `None` if caching is off or the model has no revision."
         described = self.describe() | {"pool": "answers"}
         return Cache(described) if self.cache and described["revision"] else None
 
     def has(self, given: Any) -> bool:
-        "Whether this input would cost no work."
+        "Return whether the output for the input `given` is in the cache."
         store = self._store()
-        return store is not None and store.has(digest(_keyed(given)))
+        return store is not None and store.has(digest(_cache_key_parts(given)))
 
     def is_from_before(self, given: Any) -> bool:
-        "Whether an earlier analysis left the answer to this input."
-        entry = (store := self._store()) and store.get(digest(_keyed(given)))
+        "Return whether the output for the input `given` was cached before this analysis started."
+        entry = (store := self._store()) and store.get(digest(_cache_key_parts(given)))
         return bool(entry and entry[1] < self.started)
 
     def __call__(self, given: Any, work: Callable[[], Mapping[str, Any]]) -> dict[str, Array]:
-        def afresh() -> dict[str, Array]:
+        "Return the cached output for the input `given`, or else run `work` and cache what it returns."
+
+        def compute() -> dict[str, Array]:
             return {name: np.asarray(value) for name, value in work().items()}
 
-        key, store = digest(_keyed(given)), self._store()
+        key, store = digest(_cache_key_parts(given)), self._store()
         if store and (entry := store.get(key)):
-            kept, made = entry
-            is_trusted = not self.verifies or made >= self.started or store.folder in self._verified
+            cached, cached_at = entry
+            is_trusted = not self.verifies or cached_at >= self.started or store.folder in self._verified
             if not is_trusted:
                 self._verified.add(store.folder)
-            if is_trusted or are_alike(kept, fresh := afresh()) or not are_alike(fresh, afresh()):
-                self.earliest = min(self.earliest, made)
-                return kept
+            if is_trusted or arrays_are_close(cached, fresh := compute()) or not arrays_are_close(fresh, compute()):
+                self.earliest = min(self.earliest, cached_at)
+                return cached
             store.clear()
-        done = afresh()
+        output = compute()
         if store:
-            store.put(key, done, now())
-        return done
+            store.put(key, output, now())
+        return output
 
 # %% ../../nbs/records/answers.ipynb #b8474e9d
 def readings_without_states(
@@ -85,16 +89,16 @@ def readings_without_states(
         make_folder(run.prefix.parent)
     table = clips.table.assign(**{AUDIO_DIGEST: list(audio_digests.values())})
     listener = model_description | {"pool": "clip"}
-    known = clips_record(table, clips.recipe)
+    clip_record = clips_fingerprint(table, clips.recipe)
     manifest = new_manifest(
         listener=listener,
         set_name=clips.name,
         clips=as_records(table),
-        identity=digest([listener, known]),
+        identity=digest([listener, clip_record]),
         created=None,
         recipe=clips.recipe,
         skipped=clips.skipped,
-        registrations=recorded_hashes(run, listener, known),
+        registrations=registration_hashes(run, listener, clip_record),
         earliest_reading=now(),
     )
     readings = Readings(manifest, dict[str, Array]().__getitem__)

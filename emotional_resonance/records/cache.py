@@ -28,21 +28,21 @@ from emotional_resonance.core.files import (
     Json,
     atomic_file,
     digest,
+    disk_full_errors,
     file_errors,
     make_folder,
     now,
     read_json,
-    room_on,
-    temporary_room,
+    temp_disk_full_errors,
     write_json,
 )
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.core.places import cache_root, launch_rank
+from emotional_resonance.core.places import cache_root, rank_and_world_size
 from emotional_resonance.report.blocks import Report, Table, Text
 from emotional_resonance.sound.io import audio_digest
 
 # %% ../../nbs/records/cache.ipynb #442379c5
-DAMAGED = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+DAMAGED_ARCHIVE_ERRORS = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def write_arrays(file: IO[bytes], arrays: Iterable[tuple[str, Array]]) -> None:
@@ -54,7 +54,7 @@ def write_arrays(file: IO[bytes], arrays: Iterable[tuple[str, Array]]) -> None:
 
 
 def read_array(archive: zipfile.ZipFile, name: str) -> Array:
-    "One array of such an archive, once its checksum has passed."
+    "Read one array from an open `.npz` archive, and verify its checksum."
     with archive.open(f"{name}.npy") as member:
         try:
             return np.asarray(np.lib.format.read_array(member, allow_pickle=False))  # type: ignore[no-untyped-call]
@@ -63,7 +63,7 @@ def read_array(archive: zipfile.ZipFile, name: str) -> Array:
                 pass
 
 # %% ../../nbs/records/cache.ipynb #3f79e1c9
-def are_alike(first: Mapping[str, Array], second: Mapping[str, Array], rounding: float = 1e-3) -> bool:
+def arrays_are_close(first: Mapping[str, Array], second: Mapping[str, Array], rounding: float = 1e-3) -> bool:
     "Whether two sets of named arrays differ only by rounding, as a share of each one's largest value."
 
     def is_close(one: Array, other: Array) -> bool:
@@ -74,22 +74,22 @@ def are_alike(first: Mapping[str, Array], second: Mapping[str, Array], rounding:
     return first.keys() == second.keys() and all(is_close(first[name], second[name]) for name in first)
 
 # %% ../../nbs/records/cache.ipynb #a1886662
-_READER = 1  # raise this when the code that makes a reading changes what it gives
-_MADE = "/made"
+_READING_CODE_VERSION = 1  # raise this when the code that makes a reading changes what it gives
+_CREATED_KEY = "/made"
 
 
 @contextmanager
-def locked(path: Path, wait: bool = True) -> Iterator[bool]:
+def file_lock(path: Path, wait: bool = True) -> Iterator[bool]:
     "Hold a lock that other processes respect. Without `wait`, gives false if one of them has it."
     make_folder(path.parent)
     with ExitStack() as held:
         try:
-            with room_on(path.parent):
+            with disk_full_errors(path.parent):
                 held.enter_context(FileLock(path, timeout=-1 if wait else 0))
-            ours = True
+            is_acquired = True
         except Timeout:
-            ours = False
-        yield ours
+            is_acquired = False
+        yield is_acquired
 
 # %% ../../nbs/records/cache.ipynb #e3bb9c6f
 class Cache:
@@ -97,23 +97,25 @@ class Cache:
 
     def __init__(self, described: Json, folder: Path | None = None) -> None:
         self.described = described
-        self.folder = (folder or cache_root() / "readings") / digest([_READER, described])[:32]
+        self.folder = (folder or cache_root() / "readings") / digest([_READING_CODE_VERSION, described])[:32]
 
     def has(self, audio_digest: str) -> bool:
-        "Whether there is an entry, whole or not."
+        "Return whether the cache has a file for a clip's audio, without checking that it is intact."
         return (self.folder / f"{audio_digest}.npz").exists()
 
     def claim(self, audio_digest: str, wait: bool) -> AbstractContextManager[bool]:
-        "Lock the batch that starts with this clip."
-        return locked(self.folder / f"{audio_digest[:2]}.lock", wait)
+        "Return a lock, shared between processes, on the batch whose first clip has `audio_digest`."
+        return file_lock(self.folder / f"{audio_digest[:2]}.lock", wait)
 
     def get(self, audio_digest: str) -> tuple[dict[str, Array], str] | None:
         "A reading and when it was made, or `None` if it is absent or damaged."
         try:
             with zipfile.ZipFile(self.folder / f"{audio_digest}.npz") as entry:
                 names = [name.removesuffix(".npy") for name in entry.namelist()]
-                return {name: read_array(entry, name) for name in names if name != _MADE}, str(read_array(entry, _MADE))
-        except DAMAGED:
+                return {name: read_array(entry, name) for name in names if name != _CREATED_KEY}, str(
+                    read_array(entry, _CREATED_KEY)
+                )
+        except DAMAGED_ARCHIVE_ERRORS:
             return None
 
     def clear(self) -> None:
@@ -121,12 +123,12 @@ class Cache:
         for entry in self.folder.glob("*.npz"):
             entry.unlink(missing_ok=True)
 
-    def put(self, audio_digest: str, reading: dict[str, Array], made: str) -> None:
-        "Keep a reading."
+    def put(self, audio_digest: str, reading: dict[str, Array], created: str) -> None:
+        "Store one clip's reading under its audio digest, with the time at which it was made."
         if not (self.folder / "listener.json").exists():
             write_json(self.folder / "listener.json", self.described)
         with atomic_file(self.folder / f"{audio_digest}.npz") as file:
-            write_arrays(file, [*reading.items(), (_MADE, np.array(made))])
+            write_arrays(file, [*reading.items(), (_CREATED_KEY, np.array(created))])
 
 # %% ../../nbs/records/cache.ipynb #a264f8d1
 @file_errors()
@@ -140,19 +142,19 @@ def cache(*, clear: bool = False, model: str | None = None) -> Report:
     Returns:
         A report.
     """
-    found = {}
+    listener_by_folder = {}
     for folder in sorted((cache_root() / "readings").glob("*/")):
         if re.fullmatch("[0-9a-f]{32}", folder.name):
-            found[folder] = {"model": "unknown"}
+            listener_by_folder[folder] = {"model": "unknown"}
             with suppress(InputError):
-                found[folder] = read_json(folder / "listener.json")
-    models = {each["model"] for each in found.values()}
+                listener_by_folder[folder] = read_json(folder / "listener.json")
+    models = {each["model"] for each in listener_by_folder.values()}
     if model and model not in models and Path(model).expanduser().is_dir():
         model = Path(model).expanduser().resolve().name  # which is all that a reading records of a folder
     if model is not None and model not in models:
         raise InputError(f"The cache has no readings of {model!r}. It has {listing(sorted(models)) or 'none'}.")
     entries: list[Json] = []
-    for folder, described in found.items():
+    for folder, described in listener_by_folder.items():
         if model in (None, described["model"]):
             sizes = [file.stat().st_size for file in folder.glob("*.npz")]
             entries.append({"listener": described, "clips": len(sizes), "bytes": sum(sizes)})
@@ -176,8 +178,8 @@ Reading = dict[str, Array]
 
 
 @dataclass
-class Gathering:
-    "The work of one extraction."
+class BatchExtractor:
+    "Gets each clip's activations from the cache or the model, batch by batch, sharing the work with other processes."
 
     digests: dict[str, str]  # of each clip's audio, when it was checked
     audio: Callable[[str], Array]
@@ -186,7 +188,8 @@ class Gathering:
     ahead: bool = True
     fresh: int = 0  # how many clips this process has read itself
 
-    def _decoded(self, clip_ids: list[str]) -> dict[str, Array]:
+    def _decode_clips(self, clip_ids: list[str]) -> dict[str, Array]:
+        "Return each clip's audio. Refuse a clip whose audio has changed since it was checked."
         audios = {clip_id: self.audio(clip_id) for clip_id in clip_ids}
         for clip_id, audio in audios.items():
             if audio_digest(audio) != self.digests[clip_id]:
@@ -196,56 +199,58 @@ class Gathering:
                 )
         return audios
 
-    def _kept(self, batch: list[str]) -> dict[str, tuple[Reading, str]]:
+    def _cached_entries(self, batch: list[str]) -> dict[str, tuple[Reading, str]]:
         return {each: entry for each in batch if self.cache and (entry := self.cache.get(self.digests[each]))}
 
-    def _finish(
+    def _read_batch(
         self, batch: list[str], decode: Callable[[list[str]], dict[str, Array]], wait: bool
     ) -> dict[str, tuple[Reading, str]]:
-        "A batch's readings, or nothing if another process has it."
-        if len(found := self._kept(batch)) == len(batch):
-            return found
-        with self.cache.claim(self.digests[batch[0]], wait) if self.cache else nullcontext(True) as ours:
-            if not ours:
+        "Return a batch's readings and their times, computing any not cached, or `{}` if another process holds it."
+        if len(entries := self._cached_entries(batch)) == len(batch):
+            return entries
+        with self.cache.claim(self.digests[batch[0]], wait) if self.cache else nullcontext(True) as is_claimed:
+            if not is_claimed:
                 return {}
-            found |= self._kept([each for each in batch if each not in found])
-            missing = [each for each in batch if each not in found]
+            entries |= self._cached_entries([each for each in batch if each not in entries])
+            missing = [each for each in batch if each not in entries]
             for clip_id, reading in self.read(decode(missing)).items() if missing else []:
-                found[clip_id], self.fresh = (reading, now()), self.fresh + 1
+                entries[clip_id], self.fresh = (reading, now()), self.fresh + 1
                 if self.cache:
-                    self.cache.put(self.digests[clip_id], *found[clip_id])
-        return found
+                    self.cache.put(self.digests[clip_id], *entries[clip_id])
+        return entries
 
     def entries(self, batches: list[list[str]]) -> Iterator[tuple[str, Reading, str]]:
         "Each clip's id, its reading and when that was made, in the order in which they come."
-        rank, world = launch_rank()
+        rank, world = rank_and_world_size()
         queue = batches[rank::world] + [batch for at, batch in enumerate(batches) if at % world != rank][::-1]
-        first_round, early = len(queue), dict[str, Array]()
+        first_round, prefetched = len(queue), dict[str, Array]()
         with ThreadPoolExecutor(1) as decoder:
-            coming = None
+            prefetch = None
             for at, batch in enumerate(queue):  # a batch that is locked joins the end of the queue
-                early, coming = coming.result() if coming else {}, None
+                prefetched, prefetch = prefetch.result() if prefetch else {}, None
 
-                def decode(missing: list[str], at: int = at, early: dict[str, Array] = early) -> dict[str, Array]:
-                    nonlocal coming
-                    audios = early | self._decoded([each for each in missing if each not in early])
+                def decode(
+                    missing: list[str], at: int = at, prefetched: dict[str, Array] = prefetched
+                ) -> dict[str, Array]:
+                    nonlocal prefetch
+                    audios = prefetched | self._decode_clips([each for each in missing if each not in prefetched])
                     if self.ahead and at + 1 < len(queue):
                         wanted = [
                             each for each in queue[at + 1] if not (self.cache and self.cache.has(self.digests[each]))
                         ]
-                        coming = decoder.submit(self._decoded, wanted)
+                        prefetch = decoder.submit(self._decode_clips, wanted)
                     return {each: audios[each] for each in missing}
 
-                if not (found := self._finish(batch, decode, wait=at >= first_round)):
+                if not (batch_entries := self._read_batch(batch, decode, wait=at >= first_round)):
                     queue.append(batch)
-                yield from ((clip_id, *entry) for clip_id, entry in found.items())
+                yield from ((clip_id, *entry) for clip_id, entry in batch_entries.items())
 
 # %% ../../nbs/records/cache.ipynb #25e0bc64
 class Spool:
-    "The named arrays of `count` clips, which may be added in any order."
+    "A temporary file that holds the named arrays of `count` clips, which may be added in any order."
 
     def __init__(self, count: int) -> None:
-        with temporary_room():
+        with temp_disk_full_errors():
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the spool)
         weakref.finalize(self, self._file.raw.close)  # with no flush, which would fail again on a full disk
         self._count = count
@@ -256,15 +261,15 @@ class Spool:
     def names(self) -> list[str]:
         return list(self._places)
 
-    def add(self, row: int, reading: dict[str, Array], whose: str) -> None:
-        "Keep one clip's arrays."
-        tails = {name: array.shape[-1:] for name, array in reading.items()}
-        self._tails = self._tails or tails
-        if tails != self._tails or not tails:
+    def add(self, row: int, reading: dict[str, Array], clip_id: str) -> None:
+        "Write one clip's arrays to the file as `row`. Refuse layers or widths that differ from the other clips'."
+        widths = {name: array.shape[-1:] for name, array in reading.items()}
+        self._tails = self._tails or widths
+        if widths != self._tails or not widths:
             raise InputError(
-                f"A listener must give the same layers and widths for every clip, but not so for {whose!r}."
+                f"A listener must give the same layers and widths for every clip, but not so for {clip_id!r}."
             )
-        with temporary_room():
+        with temp_disk_full_errors():
             for name, array in reading.items():
                 if name not in self._places:
                     self._places[name] = np.zeros((self._count, 1 + array.ndim), dtype=np.int64)
@@ -278,11 +283,11 @@ class Spool:
         return np.frombuffer(self._file.read(4 * int(np.prod(shape))), dtype=np.float32).reshape(shape)
 
     def reading(self, row: int) -> dict[str, Array]:
-        "One clip's arrays."
+        "Return the arrays of the clip at `row`, by name."
         return {name: self._array(name, row) for name in self._places}
 
     def stacked(self, name: str) -> Array:
-        "One array with the clips on its first axis. Clips with fewer moments are padded with NaN."
+        "Return every clip's array `name`, stacked on the first axis. Clips with fewer moments are padded with NaN."
         whole = np.full((self._count, *self._places[name][:, 1:].max(axis=0)), np.nan, dtype=np.float32)
         for row in range(self._count):
             array = self._array(name, row)

@@ -14,8 +14,8 @@ import numpy as np
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, read_json
 from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.records.runs import write_output
-from emotional_resonance.stats.geometry import directions, leace_reader
+from emotional_resonance.records.runs import write_json_output
+from emotional_resonance.stats.geometry import leace_reader, mean_difference_directions
 
 # %% ../../nbs/records/directions.ipynb #f118cbaf
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,7 +49,7 @@ class Direction:
 
     @classmethod
     def from_states(cls, states: Array, positive: Array, listener: Json, layer: str, **about: Any) -> Self:
-        vector = directions(states.astype(float), positive[:, None])[0]
+        vector = mean_difference_directions(states.astype(float), positive[:, None])[0]
         source = {key: listener.get(key) for key in ("model", "revision", "window")}
         arrays = {"vector": vector, "mean": states.mean(axis=0, dtype=float), "leace": leace_reader(states, vector)}
         about |= source | arrays
@@ -72,7 +72,7 @@ class Direction:
         Args:
             path: The file.
         """
-        write_output(path, {"format_version": FORMAT_VERSION, **asdict(self)})
+        write_json_output(path, {"format_version": FORMAT_VERSION, **asdict(self)})
 
     def __repr__(self) -> str:
         return (

@@ -15,7 +15,7 @@ from typing import Any
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, read_json
 from emotional_resonance.core.messages import InputError, argument, listing
-from emotional_resonance.records.cache import DAMAGED, read_array
+from emotional_resonance.records.cache import DAMAGED_ARCHIVE_ERRORS, read_array
 from emotional_resonance.records.runs import Run
 
 # %% ../../nbs/records/manifests.ipynb #bff9f061
@@ -56,7 +56,8 @@ def new_manifest(
 INNER_MANIFEST = "/manifest"
 
 
-def _damaged(path: Path, cause: str) -> InputError:
+def _damaged_archive_error(path: Path, cause: str) -> InputError:
+    "Return the error for a run's `.npz` archive that is damaged or belongs to another run."
     return InputError(
         f"{path} is damaged, or is not this run's readings ({cause}). Copy it again, or extract again with "
         f"{argument('overwrite', True)}."
@@ -64,12 +65,12 @@ def _damaged(path: Path, cause: str) -> InputError:
 
 
 def stored_array(path: Path, name: str) -> Array:
-    "One array of a run's archive."
+    "Read one array from a run's `.npz` archive. Refuse a damaged archive."
     try:
         with zipfile.ZipFile(path) as archive:
             return read_array(archive, name)
-    except DAMAGED as error:
-        raise _damaged(path, f"{name!r}: {error}") from error
+    except DAMAGED_ARCHIVE_ERRORS as error:
+        raise _damaged_archive_error(path, f"{name!r}: {error}") from error
 
 
 def check_archive(path: Path) -> None:
@@ -77,10 +78,10 @@ def check_archive(path: Path) -> None:
     try:
         with zipfile.ZipFile(path) as archive:
             broken = archive.testzip()
-    except DAMAGED as error:
-        raise _damaged(path, str(error)) from error
+    except DAMAGED_ARCHIVE_ERRORS as error:
+        raise _damaged_archive_error(path, str(error)) from error
     if broken:
-        raise _damaged(path, f"{broken} fails its checksum")
+        raise _damaged_archive_error(path, f"{broken} fails its checksum")
 
 
 def inner_manifest(path: Path) -> Json:
@@ -88,23 +89,23 @@ def inner_manifest(path: Path) -> Json:
     return dict(json.loads(stored_array(path, INNER_MANIFEST).tobytes()))
 
 
-def _both_copies(run: Run) -> tuple[Json, Json]:
-    "The manifest that counts, and the archive's own. Either is empty if there is none."
-    outer, inner = read_json(listed) if (listed := run.file("manifest.json")).is_file() else {}, {}
+def _current_and_inner_manifests(run: Run) -> tuple[Json, Json]:
+    "Return a run's manifest file, or the archive's copy if they are of different readings, and then that copy."
+    outer, inner = read_json(manifest_path) if (manifest_path := run.file("manifest.json")).is_file() else {}, {}
     with suppress(InputError):  # the readings are not here, or are the original scripts'
         inner = inner_manifest(run.file("npz"))
-    is_of_others = inner and any(outer.get(key) != inner[key] for key in ("identity", "created"))
-    return inner if is_of_others else outer, inner
+    is_outer_stale = inner and any(outer.get(key) != inner[key] for key in ("identity", "created"))
+    return inner if is_outer_stale else outer, inner
 
 
 def stored_manifest(run: Run) -> Json:
     "The manifest of the readings that a run now has, which is empty if it has none."
-    return _both_copies(run)[0]
+    return _current_and_inner_manifests(run)[0]
 
 
 def edited_cells(run: Run) -> dict[tuple[str, str], str]:
     "What has been changed in a manifest's table since the clips were read, by clip id and column."
-    manifest, inner = _both_copies(run)
+    manifest, inner = _current_and_inner_manifests(run)
     as_read = {clip["clip_id"]: clip for clip in inner.get("clips", [])}
     return {
         (clip["clip_id"], column): cell
@@ -114,19 +115,19 @@ def edited_cells(run: Run) -> dict[tuple[str, str], str]:
     }
 
 # %% ../../nbs/records/manifests.ipynb #be2ba162
-def run_exists(run: Run, why: str = "was made with other clips, settings or weights") -> InputError:
-    "The refusal to replace a run."
+def run_exists_error(run: Run, why: str = "was made with other clips, settings or weights") -> InputError:
+    "Return the error that refuses to overwrite an existing run, saying `why`."
     return InputError(
         f"The run {run.prefix} exists, and {why}. Choose another name, or replace it with "
         f"{argument('overwrite', True)}."
     )
 
 
-def check_free(run: Run, identity: str, clips: list[Json]) -> None:
+def check_safe_to_overwrite(run: Run, identity: str, clips: list[Json]) -> None:
     "Refuse to write over a run of other clips or settings, or over labels that were mended in its manifest."
     saved, given = stored_manifest(run), {clip["clip_id"]: clip for clip in clips}
     if identity not in (saved.get("identity"), saved.get("made_from")) and (saved or run.file("npz").exists()):
-        raise run_exists(run)
+        raise run_exists_error(run)
     edits = edited_cells(run).items()
     if undone := [f"{column} of {clip}" for (clip, column), cell in edits if given.get(clip, {}).get(column) != cell]:
-        raise run_exists(run, f"its manifest has been edited ({listing(undone, 3)}), which this would undo")
+        raise run_exists_error(run, f"its manifest has been edited ({listing(undone, 3)}), which this would undo")

@@ -18,20 +18,20 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, digest, 
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.records.manifests import new_manifest
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.clips import checked_table
-from emotional_resonance.sound.labels import as_records, original_set, with_pairs
+from emotional_resonance.sound.clips import checked_clip_table
+from emotional_resonance.sound.labels import as_records, published_set_name, with_pair_columns
 
 # %% ../../nbs/records/original_formats.ipynb #b82d83ff
-def upgraded_manifest(original: Json, path: Path) -> Json:
-    "An original manifest in today's format, but for its layers."
+def upgrade_original_manifest(original: Json, path: Path) -> Json:
+    "Convert a manifest of the original study's scripts to the current format, leaving its layers empty."
     if not isinstance(original.get("clips"), list) or "model" not in original:
         raise InputError(f"{path} is not a run's manifest: it lacks 'model' or 'clips'. Check the run's name.")
-    table = with_pairs(checked_table(pd.DataFrame(original["clips"])))
+    table = with_pair_columns(checked_clip_table(pd.DataFrame(original["clips"])))
     kept = ("model", "prompt", "dtype", "seed", "transformers_version", "torch_version")
     listener = {key: original.get(key) for key in kept} | {"attn": original.get("attn_implementation")}
     return new_manifest(
         listener=listener | {"window": "full", "pool": "clip", "made_by": "the original study's scripts"},
-        set_name=original_set(table["clip_id"]) or path.name.removesuffix(".manifest.json"),
+        set_name=published_set_name(table["clip_id"]) or path.name.removesuffix(".manifest.json"),
         clips=as_records(table),
         identity=digest(original),
         created=None,
@@ -39,8 +39,8 @@ def upgraded_manifest(original: Json, path: Path) -> Json:
     )
 
 # %% ../../nbs/records/original_formats.ipynb #d1de4616
-def original_arrays(manifest: Json, load: Callable[[str], Array]) -> tuple[Json, Callable[[str], Array]]:
-    "The manifest with its layers, and a way to fetch each one."
+def original_layers(manifest: Json, load: Callable[[str], Array]) -> tuple[Json, Callable[[str], Array]]:
+    "Return an original run's manifest with its layers listed, and a function that fetches a layer's activations."
     load = cache(load)
     if load("lm").ndim != 3:
         raise InputError(
@@ -52,8 +52,8 @@ def original_arrays(manifest: Json, load: Callable[[str], Array]) -> tuple[Json,
     }, lambda name: load("lm")[:, language[name]] if name in language else load(name)
 
 # %% ../../nbs/records/original_formats.ipynb #1f00ec9c
-def _by_clip(rows: Array, owners: Array, clips: int) -> Array:
-    "A (clip, row, width) array, with NaN past each clip's end."
+def _stack_by_clip(rows: Array, owners: Array, clips: int) -> Array:
+    "Group rows by the clip that owns each into a (clip, row, width) array, with NaN past each clip's end."
     if rows.ndim != 2 or owners.shape != (len(rows),) or set(owners.tolist()) != set(range(clips)):
         raise InputError(
             "The run's moments.npz does not hold every clip of its manifest. Check that they belong together."
@@ -65,10 +65,10 @@ def _by_clip(rows: Array, owners: Array, clips: int) -> Array:
     return stacked
 
 # %% ../../nbs/records/original_formats.ipynb #d1f42233
-def with_moments(
+def with_original_moments(
     manifest: Json, fetch: Callable[[str], Array], original: Json, load: Callable[[str], Array]
 ) -> tuple[Json, Callable[[str], Array]]:
-    "A run's manifest and arrays, with what `load` gives from its moments file."
+    "Extend an original run's manifest and `fetch` function with the time windows in its `moments.npz`."
     try:
         seconds = original["moments_window_tokens"] / original["audio_tokens_per_second"]
     except (KeyError, TypeError, ZeroDivisionError):
@@ -79,21 +79,21 @@ def with_moments(
         f"after/{layer}" for layer in manifest["layers"][1:]
     ]
 
-    def either(name: str) -> Array:
+    def fetch_with_moments(name: str) -> Array:
         if name not in extras:
             return fetch(name)
         if name == "moments/encoder":
-            return _by_clip(load("enc_windows"), load("window_clip"), count)
+            return _stack_by_clip(load("enc_windows"), load("window_clip"), count)
         layer = int(name.rpartition("_")[2])
         if name.startswith("moments/"):
-            return _by_clip(load("lm_windows")[:, layer], load("window_clip"), count)
-        return np.asarray(np.nanmean(_by_clip(load("lm_tail")[:, layer], load("tail_clip"), count), axis=1))
+            return _stack_by_clip(load("lm_windows")[:, layer], load("window_clip"), count)
+        return np.asarray(np.nanmean(_stack_by_clip(load("lm_tail")[:, layer], load("tail_clip"), count), axis=1))
 
-    return manifest | {"extras": extras, "listener": manifest["listener"] | {"pool": seconds}}, either
+    return manifest | {"extras": extras, "listener": manifest["listener"] | {"pool": seconds}}, fetch_with_moments
 
 # %% ../../nbs/records/original_formats.ipynb #8616aa13
-def upgraded_result(original: Json, path: Path) -> Json:
-    "An original result in today's format."
+def upgrade_original_result(original: Json, path: Path) -> Json:
+    "Convert a hearing-test result of the original study's scripts to the current format."
     layers = {}
     try:
         for name, layer in original["layers"].items():
@@ -108,7 +108,7 @@ def upgraded_result(original: Json, path: Path) -> Json:
         raise InputError(f"{path} is not a result. Give a run, or a file that ends in .result.json.") from error
     run = Run.at(path)
     manifest = run.file("manifest.json")
-    test = upgraded_manifest(read_json(manifest), manifest)["set"] if manifest.is_file() else run.name
+    test = upgrade_original_manifest(read_json(manifest), manifest)["set"] if manifest.is_file() else run.name
     return {
         "format_version": FORMAT_VERSION,
         "analysis": "hearing-test",
@@ -131,23 +131,24 @@ def upgraded_result(original: Json, path: Path) -> Json:
     }
 
 # %% ../../nbs/records/original_formats.ipynb #f79276b6
-def _main_tally(checks: Any) -> str:
+def _accuracy_phrase(checks: Any) -> str:
+    "Return the phrase that says how many clips an original score's five-emotion check named rightly."
     main = checks["all_five"]
     return f"{main['right']}/{main['total']} of the clips were named rightly"
 
 
-def upgraded_score(original: Json, path: Path) -> Json:
-    "An original score in today's format."
+def upgrade_original_score(original: Json, path: Path) -> Json:
+    "Convert a score file of the original study's scripts to a reference-test result in the current format."
     try:
         primary, clips = original["primary"], list(original.get("clips") or [])
-        found = {"model": original["model"], "primary": primary["layer"], "reference": primary["reference"]}
-        found |= {"checks": primary["checks"], "by_reference": original["by_reference"], "clips": clips}
-        sentence = f"At the best layer, {primary['layer']}, {_main_tally(primary['checks'])}."
+        scores = {"model": original["model"], "primary": primary["layer"], "reference": primary["reference"]}
+        scores |= {"checks": primary["checks"], "by_reference": original["by_reference"], "clips": clips}
+        sentence = f"At the best layer, {primary['layer']}, {_accuracy_phrase(primary['checks'])}."
         labels = [clip["label"] for clip in clips if clip["label"] not in ("silence", "flat_tone", "neutral")]
     except (KeyError, TypeError) as error:
         raise InputError(f"{path} is not a whole score of the original study: it lacks {error}.") from error
     name = path.name.removesuffix(".json").removesuffix(".score")
-    return found | {
+    return scores | {
         "format_version": FORMAT_VERSION,
         "analysis": "reference-test",
         "run": name,

@@ -24,31 +24,42 @@ from emotional_resonance.core.files import (
     Json,
     PathLike,
     atomic_file,
+    disk_full_errors,
     file_digest,
     file_errors,
     make_folder,
-    parsed_json,
-    plain,
+    parse_json,
     read_json,
-    room_on,
+    to_json_types,
     write_json,
 )
 from emotional_resonance.core.messages import InputError, argument, listing, notice
-from emotional_resonance.records.cache import DAMAGED
+from emotional_resonance.records.cache import DAMAGED_ARCHIVE_ERRORS
 from emotional_resonance.records.manifests import check_archive, stored_manifest
 from emotional_resonance.records.readings import Readings, as_readings, load_readings
-from emotional_resonance.records.registrations import clips_record, clips_record_of, read_registration
+from emotional_resonance.records.registrations import clips_fingerprint, manifest_clips_fingerprint, read_registration
 from emotional_resonance.records.runs import Run
 from emotional_resonance.report.blocks import Report, Table, Text
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT
 from emotional_resonance.sound.groups import AUDIO_DIGEST, CUT_FROM, grouping_columns
-from emotional_resonance.sound.paths import without_folders
+from emotional_resonance.sound.paths import shorten_paths_in_table
 from emotional_resonance.stats.geometry import cosines
 
 # %% ../../nbs/records/packs.ipynb #db3392b8
-_ALWAYS = {"clip_id", "path", "label", "corpus", "pair", "recording", CUT_FROM, *EXCERPT, CHANNEL, AUDIO_DIGEST}
-_NAME_NO_COLUMN = {"labels", "positive", "negative", "missing", "options", "mapping", "reference", "treat_as"}
-_NAME_NO_COLUMN |= {
+_ALWAYS_KEPT_COLUMNS = {
+    "clip_id",
+    "path",
+    "label",
+    "corpus",
+    "pair",
+    "recording",
+    CUT_FROM,
+    *EXCERPT,
+    CHANNEL,
+    AUDIO_DIGEST,
+}
+_NON_COLUMN_OPTIONS = {"labels", "positive", "negative", "missing", "options", "mapping", "reference", "treat_as"}
+_NON_COLUMN_OPTIONS |= {
     "primary",
     "detector",
     "erase",
@@ -57,22 +68,23 @@ _NAME_NO_COLUMN |= {
 }  # though a value of theirs may be a column's name too
 
 
-def _words_in(value: Any) -> Iterator[str]:
+def _strings_in(value: Any) -> Iterator[str]:
+    "Yield every string in a value, or in its nested lists and tuples."
     if isinstance(value, str):
         yield value
     elif isinstance(value, list | tuple):
-        yield from (word for item in value for word in _words_in(item))
+        yield from (word for item in value for word in _strings_in(item))
 
 
 def used_columns(columns: Collection[str], analysis: Figures) -> list[str]:
     "Those of a table's columns that a result, or a registration, makes use of."
-    named = set(_words_in([value for key, value in analysis["plan"].items() if key not in _NAME_NO_COLUMN]))
-    return [name for name in columns if name in _ALWAYS or name in named or analysis.get("recipe")]
+    named = set(_strings_in([value for key, value in analysis["plan"].items() if key not in _NON_COLUMN_OPTIONS]))
+    return [name for name in columns if name in _ALWAYS_KEPT_COLUMNS or name in named or analysis.get("recipe")]
 
 # %% ../../nbs/records/packs.ipynb #7970324b
 def shareable_rows(rows: list[Json], columns: Collection[str] | None = None) -> list[Json]:
-    "Some clips' records with no absolute path, and with only `columns` if those are given."
-    cells = cast(list[Json], without_folders(pd.DataFrame(rows, dtype=object)).to_dict("records"))
+    "Return clip records with their absolute paths shortened, and with only `columns` if those are given."
+    cells = cast(list[Json], shorten_paths_in_table(pd.DataFrame(rows, dtype=object)).to_dict("records"))
     return [
         {name: short[name] for name in row if columns is None or name in columns}
         for row, short in zip(rows, cells or rows, strict=True)
@@ -80,7 +92,7 @@ def shareable_rows(rows: list[Json], columns: Collection[str] | None = None) -> 
 
 
 def shareable_result(result: Json) -> Json:
-    "A result whose clips hold nothing that it did not use."
+    "Return a result whose clip records have no absolute path, and no column of the clip table that it did not use."
     clips = result.get("clips")
     if not (clips and isinstance(clips, list) and all(isinstance(clip, dict) for clip in clips)):
         return result
@@ -90,8 +102,8 @@ def shareable_result(result: Json) -> Json:
     }
 
 # %% ../../nbs/records/packs.ipynb #b0b3f033
-def result_to_send(result: Json) -> Json:
-    "A result as `save` and `pack` write it."
+def result_for_export(result: Json) -> Json:
+    "Return a result as `save` and `pack` write it: shareable, and with the other runs named without their folders."
     others = [each | {"run": each["run"] and Path(each["run"]).name} for each in result.get("other_runs", [])]
     return shareable_result(result) | ({"other_runs": others} if others else {})
 
@@ -100,19 +112,21 @@ def shareable_manifest(manifest: Json, columns: Collection[str] | None = None) -
     "A manifest with no absolute path in its table, and with only `columns` if those are given."
     if (clips := shareable_rows(manifest["clips"], columns)) == manifest["clips"]:
         return manifest
-    whole, cut = clips_record_of(manifest)["table"], clips_record(pd.DataFrame(clips), None)["table"]
+    whole, cut = manifest_clips_fingerprint(manifest)["table"], clips_fingerprint(pd.DataFrame(clips), None)["table"]
     return manifest | {"clips": clips} | ({} if cut == whole else {"full_table": {cut: whole}})
 
 # %% ../../nbs/records/packs.ipynb #7b4828a4
-def _all_kept(path: Path, digests: dict[str, str]) -> bool:
+def _pack_is_subset(path: Path, digests: dict[str, str]) -> bool:
+    "Return whether every file in the pack at `path` is unchanged in `digests`, so that replacing it loses nothing."
     try:
         with zipfile.ZipFile(path) as archive:
-            return bool(parsed_json(archive.read("pack.json"))["sha256"].items() <= digests.items())
+            return bool(parse_json(archive.read("pack.json"))["sha256"].items() <= digests.items())
     except (OSError, ValueError, KeyError, zipfile.BadZipFile):
         return False
 
 # %% ../../nbs/records/packs.ipynb #b5a9344c
 def _packed_columns(run: Run, manifest: Json, further: Collection[str]) -> list[str]:
+    "Return the clip-table columns that a pack keeps: those used, for grouping or in `further`. Announce the rest."
     table = pd.DataFrame(manifest["clips"]).astype(str)
     if unknown := set(further) - {*table.columns, "all"}:
         raise InputError(f"The run has no column {listing(sorted(unknown))}. It has {listing(table.columns, 20)}.")
@@ -136,7 +150,7 @@ def _shareable_files(run: Run, further: Collection[str], scratch: Path) -> list[
     for archive in filter(Path.is_file, map(run.file, endings[:2])):
         check_archive(archive)
     for path in run.results():
-        if (shared := result_to_send(result := read_json(path))) != result:
+        if (shared := result_for_export(result := read_json(path))) != result:
             write_json(scratch / path.name, shared)
     if files[run.file("npz").name].is_file() or run.file("manifest.json").is_file() or not run.results():
         readings = load_readings(run.prefix)
@@ -168,7 +182,7 @@ def pack(run: PathLike, out: PathLike, *, columns: Sequence[str] | str = (), ove
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
         files = _shareable_files(place, [columns] if isinstance(columns, str) else columns, Path(scratch))
         digests = {file.name: file_digest(file) for file in files}
-        if path.exists() and not (overwrite or _all_kept(path, digests)):
+        if path.exists() and not (overwrite or _pack_is_subset(path, digests)):
             raise InputError(f"{path} holds other files than this run's. Choose another --out, or add --overwrite.")
         with atomic_file(path) as raw, zipfile.ZipFile(raw, "w", strict_timestamps=False) as archive:
             archive.writestr(
@@ -179,27 +193,28 @@ def pack(run: PathLike, out: PathLike, *, columns: Sequence[str] | str = (), ove
     return path
 
 # %% ../../nbs/records/packs.ipynb #c6ead9d3
-def _unzipped(path: Path, scratch: Path) -> tuple[str, dict[str, str]]:
+def _extract_pack(path: Path, scratch: Path) -> tuple[str, dict[str, str]]:
+    "Extract a pack into `scratch`, checking each file's name and checksum. Return the run's name and the digests."
     with zipfile.ZipFile(path) as archive:
-        listed = read_json(archive.extract("pack.json", scratch))
-        for name, expected in listed["sha256"].items():
-            if Path(name).name != name or not name.startswith(f"{listed['run']}."):
+        index = read_json(archive.extract("pack.json", scratch))
+        for name, expected in index["sha256"].items():
+            if Path(name).name != name or not name.startswith(f"{index['run']}."):
                 raise ValueError(f"{name!r} is not one of a run's files")
-            with room_on(scratch), archive.open(name) as packed, (scratch / name).open("wb") as file:
+            with disk_full_errors(scratch), archive.open(name) as packed, (scratch / name).open("wb") as file:
                 shutil.copyfileobj(packed, file)
             if file_digest(scratch / name) != expected:
                 raise ValueError(f"{name} fails its checksum")
-    return listed["run"], listed["sha256"]
+    return index["run"], index["sha256"]
 
 # %% ../../nbs/records/packs.ipynb #288d60be
-def _is_fuller_copy(there: Path, packed: Path) -> bool:
-    "Whether a file is the one that was packed, with the columns that the pack left out."
+def _is_fuller_copy(existing: Path, packed: Path) -> bool:
+    "Return whether the file `existing` is the same as `packed`, apart from columns that the pack left out."
     with suppress(InputError, KeyError):
-        if there.name.endswith(".result.json"):
-            return bool(result_to_send(read_json(there)) == read_json(packed))
-        if there.name.endswith((".npz", ".manifest.json")) and there.is_file():
-            ours, theirs = (stored_manifest(Run.at(each)) for each in (there, packed))
-            check_archive(Run.at(there).file("npz"))
+        if existing.name.endswith(".result.json"):
+            return bool(result_for_export(read_json(existing)) == read_json(packed))
+        if existing.name.endswith((".npz", ".manifest.json")) and existing.is_file():
+            ours, theirs = (stored_manifest(Run.at(each)) for each in (existing, packed))
+            check_archive(Run.at(existing).file("npz"))
             cut_down = shareable_manifest(ours, theirs["clips"][0])
             return all(cut_down[key] == theirs[key] for key in ("identity", "created", "clips"))
     return False
@@ -221,10 +236,10 @@ def unpack(file: PathLike, out: PathLike, *, overwrite: bool = False) -> Path:
     make_folder(folder)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
         try:
-            name, digests = _unzipped(path, Path(scratch))
+            name, digests = _extract_pack(path, Path(scratch))
         except InputError:
             raise
-        except DAMAGED as error:
+        except DAMAGED_ARCHIVE_ERRORS as error:
             raise InputError(
                 f"{file} is not a whole pack ({error}). Copy it again before you stop the machine."
             ) from error
@@ -266,17 +281,21 @@ def diff(first: Readings | PathLike, second: Readings | PathLike) -> Report:
         raise InputError(
             "The runs have no clip in common, or no layer of one name and width. Compare runs of one model and set."
         )
-    heard = [run.clips.set_index("clip_id").get(AUDIO_DIGEST) for run in runs]
-    made = [run.manifest["listener"] for run in runs]
+    audio_digests = [run.clips.set_index("clip_id").get(AUDIO_DIGEST) for run in runs]
+    listeners = [run.manifest["listener"] for run in runs]
     data: Json = {
         "settings": {
-            key: [each.get(key) for each in made] for key in made[0] | made[1] if made[0].get(key) != made[1].get(key)
+            key: [each.get(key) for each in listeners]
+            for key in listeners[0] | listeners[1]
+            if listeners[0].get(key) != listeners[1].get(key)
         },
         "in_one_run_only": sorted(rows[0].keys() ^ rows[1].keys()),
         "other_audio": [
             each
             for each in shared
-            if heard[0] is not None and heard[1] is not None and heard[0][each] != heard[1][each]
+            if audio_digests[0] is not None
+            and audio_digests[1] is not None
+            and audio_digests[0][each] != audio_digests[1][each]
         ],
     }
     table = Table(
@@ -301,6 +320,6 @@ def diff(first: Readings | PathLike, second: Readings | PathLike) -> Report:
         if data[key]
     ]
     return Report(
-        plain({"format_version": FORMAT_VERSION, **data, "clips": shared, "layers": layers}),
+        to_json_types({"format_version": FORMAT_VERSION, **data, "clips": shared, "layers": layers}),
         [table, *map(Text, remarks)],
     )

@@ -24,43 +24,51 @@ from emotional_resonance.core.files import (
     digest,
     file_errors,
     now,
-    plain,
+    to_json_types,
     write_json,
 )
 from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.records.cache import write_arrays
 from emotional_resonance.records.manifests import (
     INNER_MANIFEST,
-    check_free,
+    check_safe_to_overwrite,
     inner_manifest,
     new_manifest,
     stored_array,
     stored_manifest,
 )
-from emotional_resonance.records.original_formats import original_arrays, upgraded_manifest, with_moments
-from emotional_resonance.records.registrations import clips_record
+from emotional_resonance.records.original_formats import (
+    original_layers,
+    upgrade_original_manifest,
+    with_original_moments,
+)
+from emotional_resonance.records.registrations import clips_fingerprint
 from emotional_resonance.records.runs import Run
-from emotional_resonance.report.blocks import Block, Shown, Table, Text
-from emotional_resonance.report.figures import map_figure
+from emotional_resonance.report.blocks import Block, Displayable, Table, Text
+from emotional_resonance.report.figures import pca_figure
 from emotional_resonance.report.plots import Plot
-from emotional_resonance.sound.clips import ClipSet, checked_table, selected
+from emotional_resonance.sound.clips import ClipSet, checked_clip_table, matching_rows
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.labels import as_records, without_silence
-from emotional_resonance.sound.loader import named_columns
-from emotional_resonance.sound.paths import without_folders
+from emotional_resonance.sound.loader import with_label_and_source
+from emotional_resonance.sound.paths import shorten_paths_in_table
 from emotional_resonance.sound.tables import text_table
 
 # %% ../../nbs/records/readings.ipynb #868f74df
-def clip_table(clips: pd.DataFrame | ClipSet, label_column: str | None, group_column: str | None) -> pd.DataFrame:
-    "The table as a run holds it."
+def clip_table_for_arrays(
+    clips: pd.DataFrame | ClipSet, label_column: str | None, group_column: str | None
+) -> pd.DataFrame:
+    "Return the clip table of `Readings.from_arrays`: text, with ids, `label` and `source`, and no absolute path."
     if not isinstance(clips, pd.DataFrame | ClipSet):
         raise InputError(
             "`clips` must be a DataFrame with a row for each clip, such as pd.DataFrame({'label': labels})."
         )
-    table = named_columns(text_table(clips.table if isinstance(clips, ClipSet) else clips), label_column, group_column)
+    table = with_label_and_source(
+        text_table(clips.table if isinstance(clips, ClipSet) else clips), label_column, group_column
+    )
     if "clip_id" not in table:
         table.insert(0, "clip_id", [f"{row:0{len(str(len(table)))}}" for row in range(len(table))])
-    return without_folders(checked_table(table))
+    return shorten_paths_in_table(checked_clip_table(table))
 
 # %% ../../nbs/records/readings.ipynb #d2084c92
 def checked_layer(name: object, given: Any, ids: "pd.Series[str]") -> Array:
@@ -89,62 +97,70 @@ def checked_layer(name: object, given: Any, ids: "pd.Series[str]") -> Array:
     return states
 
 # %% ../../nbs/records/readings.ipynb #24281055
-def in_clip_order(name: str, given: Any, clips: pd.DataFrame | ClipSet, table: pd.DataFrame) -> Any:
-    "A layer's states, with a DataFrame's or a Series's rows put in the order of the clips."
-    own = clips.table.index if isinstance(clips, ClipSet) else clips.index
-    if not isinstance(given, pd.DataFrame | pd.Series) or len(given) != len(own):
+def align_rows_to_clips(name: str, given: Any, clips: pd.DataFrame | ClipSet, table: pd.DataFrame) -> Any:
+    "Reorder a DataFrame or Series of activations to match the clips, by its index. Other arrays are left as they are."
+    clip_index = clips.table.index if isinstance(clips, ClipSet) else clips.index
+    if not isinstance(given, pd.DataFrame | pd.Series) or len(given) != len(clip_index):
         return given
-    theirs, positions = given.index, pd.RangeIndex(len(own))
-    if theirs.equals(own):
+    given_index, positions = given.index, pd.RangeIndex(len(clip_index))
+    if given_index.equals(clip_index):
         return given
-    firsts = pd.Index(theirs.get_level_values(0).astype(str))
+    first_level = pd.Index(given_index.get_level_values(0).astype(str))
     columns = [pd.Index(table[column]) for column in table if table[column].is_unique]
-    if theirs.equals(positions):  # it may never have had an index
-        if not own.isin(positions).all():
+    if given_index.equals(positions):  # it may never have had an index
+        if not clip_index.isin(positions).all():
             return given
     else:
-        by_column = [(firsts, column) for column in columns]
-        by_index = [(theirs, own)] if theirs.nlevels == own.nlevels else []
-        pairings = [*by_column, *by_index] if own.equals(positions) else [*by_index, *by_column]
+        by_column = [(first_level, column) for column in columns]
+        by_index = [(given_index, clip_index)] if given_index.nlevels == clip_index.nlevels else []
+        pairings = [*by_column, *by_index] if clip_index.equals(positions) else [*by_index, *by_column]
         for keys, wanted in pairings:
             if keys.is_unique and wanted.is_unique and wanted.isin(keys).all():
                 return given.iloc[keys.get_indexer(wanted)]
-        has_nothing_to_match = own.equals(positions) and not any(firsts.isin(column).any() for column in columns)
-        if has_nothing_to_match and (theirs.is_monotonic_increasing or theirs.dtype.kind not in "iu"):
+        has_nothing_to_match = clip_index.equals(positions) and not any(
+            first_level.isin(column).any() for column in columns
+        )
+        if has_nothing_to_match and (given_index.is_monotonic_increasing or given_index.dtype.kind not in "iu"):
             return given
     raise InputError(
-        f"The index of {name!r} ({listing(theirs, 3)}) is not that of the clips ({listing(own, 3)}). If its rows are "
-        "in the clips' order, give it as `.to_numpy()`. If the index says whose they are, give it as "
+        f"The index of {name!r} ({listing(given_index, 3)}) is not that of the clips ({listing(clip_index, 3)}). If "
+        "its rows are in the clips' order, give it as `.to_numpy()`. If the index says whose they are, give it as "
         "`.loc[clips.index]`."
     )
 
 # %% ../../nbs/records/readings.ipynb #d5cc038d
-_CAUTION = (
+_EXTERNAL_ARRAYS_CAUTION = (
     "These arrays were made elsewhere, so the sound itself was never measured. Any scaling or choice of features "
     "that was fitted on all the clips can flatter a held-out score."
 )
 
 
-def manifest_for(
+def manifest_for_arrays(
     layers: dict[str, Array], baselines: dict[str, Array], table: pd.DataFrame, model: str, name: str
 ) -> Json:
-    "The manifest of some checked layers."
+    "Return the manifest for layers and baselines that were computed elsewhere, identified by their contents."
     contents = [
         [layer, states.shape, sha256(states.tobytes()).hexdigest()] for layer, states in (layers | baselines).items()
     ]
-    listener = {"model": model, "revision": None, "family": "arrays", "pool": "clip", "caution": _CAUTION}
+    listener = {
+        "model": model,
+        "revision": None,
+        "family": "arrays",
+        "pool": "clip",
+        "caution": _EXTERNAL_ARRAYS_CAUTION,
+    }
     return new_manifest(
         listener=listener,
         set_name=name,
         clips=as_records(table),
-        identity=digest([listener, contents, table["clip_id"].tolist(), clips_record(table, None)]),
+        identity=digest([listener, contents, table["clip_id"].tolist(), clips_fingerprint(table, None)]),
         created=now(),
         layers=list(layers),
         extras=list(baselines),
     )
 
 # %% ../../nbs/records/readings.ipynb #bdc2ad67
-class Readings(Shown):
+class Readings(Displayable):
     """Pooled states (activations) for each clip at each layer. `listen` makes them, and `load_readings` opens them.
 
     `readings[layer]` is a (clip, width) array. `enc_0` is the output of the encoder's first block, which
@@ -201,19 +217,21 @@ class Readings(Shown):
         """
         if not isinstance(arrays, Mapping) or not arrays:
             raise InputError('Give each array a name, as in `from_arrays({"features": array}, clips)`.')
-        table = clip_table(clips, label_column, group_column)
+        table = clip_table_for_arrays(clips, label_column, group_column)
         layers = {
-            layer: checked_layer(layer, in_clip_order(layer, given, clips, table), table["clip_id"])
+            layer: checked_layer(layer, align_rows_to_clips(layer, given, clips, table), table["clip_id"])
             for layer, given in arrays.items()
         }
-        rivals = {
-            f"baseline/{rival}": checked_layer(rival, in_clip_order(rival, given, clips, table), table["clip_id"])
-            for rival, given in (baselines or {}).items()
+        baseline_arrays = {
+            f"baseline/{baseline}": checked_layer(
+                baseline, align_rows_to_clips(baseline, given, clips, table), table["clip_id"]
+            )
+            for baseline, given in (baselines or {}).items()
         }
-        manifest = manifest_for(layers, rivals, table, model, name)
+        manifest = manifest_for_arrays(layers, baseline_arrays, table, model, name)
         if frames := {layer: each for layer, each in sorted(arrays.items()) if isinstance(each, pd.DataFrame)}:
             manifest["feature_names"] = {layer: list(map(str, each.columns)) for layer, each in frames.items()}
-        return cls(manifest, (layers | rivals).__getitem__)
+        return cls(manifest, (layers | baseline_arrays).__getitem__)
 
     def select(self, **values: str | list[str]) -> "Readings":
         """The readings of the clips whose columns hold the given values: `readings.select(label=["calm", "sad"])`.
@@ -226,7 +244,7 @@ class Readings(Shown):
         Returns:
             Those clips' readings, and the silent clip's.
         """
-        return _selection(self, np.flatnonzero(selected(self.clips, values, self.manifest["set"])), list(values))
+        return _select_rows(self, np.flatnonzero(matching_rows(self.clips, values, self.manifest["set"])), list(values))
 
     def with_arrays(self, added: Mapping[str, Array], among: Literal["layers", "extras"]) -> "Readings":
         "The same run, with further arrays that follow from its own."
@@ -245,7 +263,7 @@ class Readings(Shown):
     @cached_property
     def clips(self) -> pd.DataFrame:
         "The clip table, with one row for each row of a layer."
-        return checked_table(pd.DataFrame(self.manifest["clips"]))
+        return checked_clip_table(pd.DataFrame(self.manifest["clips"]))
 
     def display_blocks(self, rich: bool) -> list[Block]:
         title = Text(
@@ -263,11 +281,11 @@ class Readings(Shown):
             return [title, table]
         return [
             title,
-            Plot(map_figure(self[layer][clips.index], list(clips["clip_id"]), list(clips["label"]), layer)),
+            Plot(pca_figure(self[layer][clips.index], list(clips["clip_id"]), list(clips["label"]), layer)),
             table,
         ]
 
-    def _known(self, layer: str) -> str:
+    def _checked_layer_name(self, layer: str) -> str:
         if layer not in self.layers:
             raise InputError(f"This run has no layer {layer!r}. It has {listing(self.layers, 12)}.")
         return layer
@@ -300,7 +318,7 @@ class Readings(Shown):
         return {name.removeprefix(f"{kind}/"): self.stored_array(name)[rows] for name in names}
 
     def __getitem__(self, layer: str) -> Array:
-        return self._states(self._known(layer))
+        return self._states(self._checked_layer_name(layer))
 
     def moments(self, layer: str) -> Array:
         """A (clip, moment, width) array, with NaN past each clip's end. Needs a run pooled by moments.
@@ -313,7 +331,7 @@ class Readings(Shown):
         """
         if isinstance(self.manifest["listener"]["pool"], str):
             raise InputError("This run has no moments. Listen again with `pool` set to a number of seconds.")
-        return self.stored_array(f"moments/{self._known(layer)}")
+        return self.stored_array(f"moments/{self._checked_layer_name(layer)}")
 
     def save(self, run: PathLike, *, overwrite: bool = False) -> "Readings":
         """Write `RUN.npz` and `RUN.manifest.json`, and give the saved readings.
@@ -325,10 +343,11 @@ class Readings(Shown):
         Returns:
             The same readings, as that run's.
         """
-        return _save(self, Run.at(run), overwrite)
+        return _save_readings(self, Run.at(run), overwrite)
 
 # %% ../../nbs/records/readings.ipynb #ff69bd0b
-def _selection(whole: Readings, rows: Array, columns: list[str]) -> Readings:
+def _select_rows(whole: Readings, rows: Array, columns: list[str]) -> Readings:
+    "Return the readings of some `rows`, chosen by `columns`, with a new identity and no registration."
     table, extras = whole.clips.iloc[rows], whole.manifest["extras"]
     sounds = {f"sound/{new}": f"sound/{old}" for new, old in enumerate(rows) if f"sound/{old}" in extras}
     manifest = whole.manifest | {
@@ -347,10 +366,11 @@ def _selection(whole: Readings, rows: Array, columns: list[str]) -> Readings:
     return part
 
 # %% ../../nbs/records/readings.ipynb #28b2cd51
-def _save(readings: Readings, run: Run, overwrite: bool) -> Readings:
-    manifest = plain(readings.manifest)
+def _save_readings(readings: Readings, run: Run, overwrite: bool) -> Readings:
+    "Write readings as a run's `.npz` archive and manifest, and return them as loaded from there."
+    manifest = to_json_types(readings.manifest)
     if not overwrite:
-        check_free(run, manifest["identity"], manifest["clips"])
+        check_safe_to_overwrite(run, manifest["identity"], manifest["clips"])
 
     def arrays() -> Iterator[tuple[str, Array]]:
         yield INNER_MANIFEST, np.frombuffer(json.dumps(manifest).encode(), dtype=np.uint8)
@@ -364,17 +384,17 @@ def _save(readings: Readings, run: Run, overwrite: bool) -> Readings:
     return saved
 
 # %% ../../nbs/records/readings.ipynb #7a99cb28
-def _original(run: Run, manifest: Json) -> Readings:
-    "A run of the original study's scripts."
-    upgraded = upgraded_manifest(manifest, run.file("manifest.json"))
-    parts = original_arrays(upgraded, partial(stored_array, run.file("npz").resolve()))
+def _load_original_run(run: Run, manifest: Json) -> Readings:
+    "Open the readings of a run that the original study's scripts made."
+    upgraded = upgrade_original_manifest(manifest, run.file("manifest.json"))
+    parts = original_layers(upgraded, partial(stored_array, run.file("npz").resolve()))
     if run.file("moments.npz").is_file():
-        parts = with_moments(*parts, manifest, partial(stored_array, run.file("moments.npz").resolve()))
+        parts = with_original_moments(*parts, manifest, partial(stored_array, run.file("moments.npz").resolve()))
     return Readings(*parts)
 
 # %% ../../nbs/records/readings.ipynb #69565579
-def _in_row_order(manifest: Json, inner: Json, path: Path) -> Json:
-    "`manifest`, with its clips in the order of the arrays' rows."
+def _manifest_in_row_order(manifest: Json, inner: Json, path: Path) -> Json:
+    "Return `manifest` with its clips in the order of the arrays' rows. Refuse one that lists other clips."
     clips = manifest.get("clips")
     by_id = {clip.get("clip_id"): clip for clip in clips if isinstance(clip, dict)} if isinstance(clips, list) else {}
     ids = [clip["clip_id"] for clip in inner["clips"]]
@@ -405,18 +425,18 @@ def load_readings(run: PathLike) -> Readings:
         er.load_readings("my-runs/first")["encoder"]
     """
     place = Run.at(run)
-    archive, listed = place.file("npz"), place.file("manifest.json")
+    archive, manifest_path = place.file("npz"), place.file("manifest.json")
     if not archive.is_file():
-        if listed.is_file():
+        if manifest_path.is_file():
             raise InputError(f"{archive} is missing: readings are not kept in git. Copy it here, or extract again.")
         raise InputError(
-            f"There is no run {place.prefix} ({listed} is missing). Give the --out of `resonance extract`."
+            f"There is no run {place.prefix} ({manifest_path} is missing). Give the --out of `resonance extract`."
         )
     if (manifest := stored_manifest(place)) and "format_version" not in manifest:
-        readings = _original(place, manifest)
+        readings = _load_original_run(place, manifest)
     else:
         inner = inner_manifest(archive)
-        manifest = _in_row_order(manifest, inner, listed)
+        manifest = _manifest_in_row_order(manifest, inner, manifest_path)
         path, stamp = archive.resolve(), archive.stat().st_mtime_ns
 
         def fetch(name: str) -> Array:
@@ -439,7 +459,8 @@ ALL_LAYERS = "all"
 _MOST_NUMBERS = 100_000_000  # clips × units: a ridge fit of that many takes about 3 GB
 
 
-def _side_by_side(readings: Readings) -> Array:
+def _concatenate_layers(readings: Readings) -> Array:
+    "Return every layer's activations joined into one (clip, total width) array. Refuse one too large to fit."
     layers, size = [], 0
     for name in sorted(readings.layers):  # so that two runs line up, in whatever order they list them
         layers.append(readings[name])
@@ -452,8 +473,8 @@ def _side_by_side(readings: Readings) -> Array:
     return np.hstack(layers)
 
 # %% ../../nbs/records/readings.ipynb #fb11b5b2
-def with_layer(readings: Readings, wanted: str | None) -> Readings:
-    "The same run, with the layer `all` if that is the one that is `wanted`. A layer that has that name keeps it."
+def with_all_layer_if_wanted(readings: Readings, wanted: str | None) -> Readings:
+    "Return `readings`, adding the layer `all` (every layer concatenated) if that is `wanted` and is not there yet."
     if wanted != ALL_LAYERS or ALL_LAYERS in readings.layers:
         return readings
-    return readings.with_arrays({ALL_LAYERS: _side_by_side(readings)}, "layers")
+    return readings.with_arrays({ALL_LAYERS: _concatenate_layers(readings)}, "layers")

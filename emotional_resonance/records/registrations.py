@@ -17,8 +17,8 @@ from emotional_resonance.core.files import (
     Json,
     digest,
     now,
-    plain,
     read_json,
+    to_json_types,
     write_json,
 )
 from emotional_resonance.core.messages import InputError, notice
@@ -55,8 +55,8 @@ class Registration:
         return "\n".join(lines)
 
 # %% ../../nbs/records/registrations.ipynb #6764b98a
-def clips_record(table: pd.DataFrame, recipe: Json | None) -> Json:
-    "What identifies a set of clips, in any order and wherever its files are."
+def clips_fingerprint(table: pd.DataFrame, recipe: Json | None) -> Json:
+    "Return the digests and recipe that identify a set of clips, in any order and wherever its files are."
     table = table.sort_values("clip_id")
     return {
         "table": digest(table.drop(columns=["path", CUT_FROM, AUDIO_DIGEST], errors="ignore").to_dict("records")),
@@ -66,14 +66,14 @@ def clips_record(table: pd.DataFrame, recipe: Json | None) -> Json:
     }
 
 
-def clips_record_of(manifest: Json) -> Json:
-    "The record of a run's clips. A table that has only lost folders or unused columns is still the one that was read."
-    record = clips_record(pd.DataFrame(manifest["clips"]), manifest["recipe"])
+def manifest_clips_fingerprint(manifest: Json) -> Json:
+    "Return the `clips_fingerprint` of a run's clips, as it was before any folders or unused columns were removed."
+    record = clips_fingerprint(pd.DataFrame(manifest["clips"]), manifest["recipe"])
     return record | {"table": manifest.get("full_table", {}).get(record["table"], record["table"])}
 
 
-def seal(run: Run, **content: object) -> Registration:
-    "Write a new registration for `run`."
+def write_registration(run: Run, **content: object) -> Registration:
+    "Write a new registration for `run`, with its time and hash. An existing one is never replaced."
     path = run.file(f"{content['analysis']}.registration.json")
     if path.exists():
         raise InputError(
@@ -81,14 +81,16 @@ def seal(run: Run, **content: object) -> Registration:
         )
     if not all(str(content[key]).strip() for key in ("question", "prediction")):
         raise InputError("A registration needs both a question and a prediction. Write one sentence for each.")
-    data = plain({"format_version": FORMAT_VERSION, "scoring_version": SCORING_VERSION, "created": now(), **content})
+    data = to_json_types(
+        {"format_version": FORMAT_VERSION, "scoring_version": SCORING_VERSION, "created": now(), **content}
+    )
     data["hash"] = Registration(data).hash
     write_json(path, data)
     return Registration(data)
 
 
 def read_registration(path: Path) -> Registration:
-    "A registration as it stands, edited or not."
+    "Read a registration file as it stands, edited or not. One that cannot be read comes back blank."
     blank: Json = {
         "created": "",
         "question": None,
@@ -104,17 +106,18 @@ def read_registration(path: Path) -> Registration:
         return Registration(blank)  # it counts as edited, and scoring goes on
 
 # %% ../../nbs/records/registrations.ipynb #0ee42965
-def _differences(planned: Json, done: Json) -> list[str]:
+def _plan_departures(planned: Json, actual: Json) -> list[str]:
+    "Return a sentence for each registered option whose `actual` value differs from the `planned` one."
     return [
-        f"Departs from the plan: {key} is {done.get(key)!r}, but {value!r} was registered."
+        f"Departs from the plan: {key} is {actual.get(key)!r}, but {value!r} was registered."
         for key, value in planned.items()
-        if plain(done.get(key)) != value
+        if to_json_types(actual.get(key)) != value
     ]
 
 
 def reading_departures(registration: Registration, listener: Json, clips: Json) -> tuple[list[str], list[str]]:
-    "How a reading departs from the plan, and notes on differences that are allowed."
-    departures = _differences({"trim": None} | registration.data["listener"], listener)
+    "Return how a model's settings and clips depart from a registration, and notes on differences that are allowed."
+    departures = _plan_departures({"trim": None} | registration.data["listener"], listener)
     if "interventions" in listener:
         departures.append("Departs from the plan: the model was changed by an intervention.")
     notes, planned = [], registration.data["clips"]
@@ -130,7 +133,7 @@ def reading_departures(registration: Registration, listener: Json, clips: Json) 
     return departures, notes
 
 
-def recorded_hashes(run: Run | None, described: Json, clips: Json) -> dict[str, str]:
+def registration_hashes(run: Run | None, described: Json, clips: Json) -> dict[str, str]:
     "The hash of each of a run's registrations, as work starts. A departure is announced while it is cheap to stop."
     hashes = {}
     for analysis, path in run.registrations().items() if run else []:
@@ -141,8 +144,10 @@ def recorded_hashes(run: Run | None, described: Json, clips: Json) -> dict[str, 
     return hashes
 
 # %% ../../nbs/records/registrations.ipynb #0284630c
-def standing(run: Run | None, manifest: Json, analysis: str, plan: Json, implied: Json | None = None) -> Json:
-    "A result's `status`, and the `registration` that it answers to with every objection to it."
+def registration_status(
+    run: Run | None, manifest: Json, analysis: str, plan: Json, implied: Json | None = None
+) -> Json:
+    "Return a result's `status`, registered or exploratory, and its `registration` with every departure from the plan."
     implied = implied or {}  # what a plan means by leaving a key out
     recorded = manifest["registrations"].get(analysis)
     path = run.registrations().get(analysis) if run else None
@@ -151,8 +156,8 @@ def standing(run: Run | None, manifest: Json, analysis: str, plan: Json, implied
         return {"status": "exploratory", "registration": {"hash": recorded, **lost} if recorded else None}
     registration = read_registration(path)
     data = registration.data
-    departures, notes = reading_departures(registration, manifest["listener"], clips_record_of(manifest))
-    departures += _differences(implied | data["plan"], implied | plan)
+    departures, notes = reading_departures(registration, manifest["listener"], manifest_clips_fingerprint(manifest))
+    departures += _plan_departures(implied | data["plan"], implied | plan)
     if recorded is None or (manifest["earliest_reading"] or "") < data["created"]:
         departures.insert(0, "Some readings, perhaps from the cache, are older than the registration.")
     if data.get("hash") != registration.hash or recorded not in (None, registration.hash):

@@ -17,9 +17,9 @@ from emotional_resonance.core.files import (
     Figures,
     PathLike,
     file_errors,
-    not_ours,
-    parsed_json,
-    plain,
+    foreign_file_error,
+    parse_json,
+    to_json_types,
     write_json,
 )
 from emotional_resonance.core.messages import InputError
@@ -33,13 +33,14 @@ _ANY_FILE = re.compile(rf"(\.npz|\.manifest\.json|{_REGISTRATION}|{_RESULT}|\.re
 
 @dataclass(frozen=True)
 class Run:
-    "The place of a run."
+    "A saved run: the path prefix that its readings, manifest, registrations and results share."
 
     prefix: Path
 
     @classmethod
     @file_errors()
     def at(cls, path: PathLike) -> "Run":
+        "Return the run at a path prefix, or the run that one of its files belongs to."
         prefix = Path(path).expanduser()
         if prefix.name in ("", "..") or str(path).endswith(("/", os.sep)):
             raise InputError(
@@ -57,12 +58,13 @@ class Run:
 
     @file_errors()
     def _matching(self, ending: str) -> list[tuple[str, Path]]:
+        "Return the analysis and the path of each of the run's files whose name ends in the pattern `ending`."
         paths = sorted(self.prefix.parent.iterdir()) if self.prefix.parent.is_dir() else []
         pattern = re.compile(re.escape(self.name) + ending)
         return [(match[1], path) for path in paths if (match := pattern.fullmatch(path.name))]
 
     def registrations(self) -> dict[str, Path]:
-        "The registration of each kind of analysis."
+        "Return the path of the run's registration for each kind of analysis."
         return dict(self._matching(_REGISTRATION))
 
     def analyses(self) -> list[str]:
@@ -86,7 +88,8 @@ def runs_in(folder: Path, below: bool = True) -> list[Run]:
     )
 
 # %% ../../nbs/records/runs.ipynb #9724199e
-def _is_same_kind(old: Any, new: Figures) -> bool:
+def _is_same_kind_of_output(old: Any, new: Figures) -> bool:
+    "Return whether existing JSON shares enough keys with `new` to be an earlier output that may be overwritten."
     if not isinstance(old, dict):
         return False
     are_results = all({"format_version", "analysis", "status", "plan"} <= each.keys() for each in (old, new))
@@ -102,18 +105,18 @@ def names_another_format(path: Path) -> bool:
 
 
 @file_errors()
-def write_output(out: PathLike, data: Figures, any_ending: bool = False) -> None:
+def write_json_output(out: PathLike, data: Figures, any_ending: bool = False) -> None:
     "Write JSON where the user asked. Unless `any_ending` will do, the name must not promise another format."
     path, old = Path(out).expanduser(), None
     if not any_ending and names_another_format(path):
         raise InputError(f"This is JSON, so its name should end in .json, unlike {str(out)!r}.")
     if path.is_file() and not path.is_relative_to("/dev") and (content := path.read_bytes()):
         with suppress(ValueError):
-            old = parsed_json(content)
+            old = parse_json(content)
         if path.name.endswith((".manifest.json", ".registration.json", ".result.json")):
-            if isinstance(old, dict) and old | {"created": None} == plain(data) | {"created": None}:
+            if isinstance(old, dict) and old | {"created": None} == to_json_types(data) | {"created": None}:
                 return
             raise InputError(f"{path} is one of a run's records, and is not replaced. Choose another file name.")
-        if not _is_same_kind(old, data):
-            raise not_ours(path)
+        if not _is_same_kind_of_output(old, data):
+            raise foreign_file_error(path)
     write_json(path, data)

@@ -19,7 +19,7 @@ from emotional_resonance.core.messages import printable
 
 # %% ../../nbs/report/blocks.ipynb #c28c4d8c
 class Link(TypedDict):
-    "Some clips of a result."
+    "A filter that picks the clips behind one number of a result, for the explorer to show."
 
     outcomes: str | None  # the name of one of the result's `Outcomes`, or `None` for the first
     where: dict[str, Any]
@@ -38,15 +38,15 @@ def link(outcomes: str | None = None, /, **where: Any) -> Link:
     return {"outcomes": outcomes, "where": where}
 
 # %% ../../nbs/report/blocks.ipynb #27d5f82c
-def without_links(spec: Json) -> tuple[Json, list[Any]]:
-    "A figure as plotly takes it, and each trace's links."
+def split_links(spec: Json) -> tuple[Json, list[Any]]:
+    "Return a figure without its `links` keys, which plotly does not take, and each trace's links."
     traces = spec.get("data", [])
     bare = [{key: value for key, value in trace.items() if key != "links"} for trace in traces]
     return spec | {"data": bare}, [trace.get("links") for trace in traces]
 
 # %% ../../nbs/report/blocks.ipynb #f561b8d9
-def escaped(text: object) -> str:
-    "`text` in a form that HTML and Markdown both show as it was typed."
+def escape_markup(text: object) -> str:
+    "Escape `text` so that HTML and Markdown both show it as it was typed."
     return re.sub(
         r"""[&<>"'`*_\\\[\]{}$~^@#|\n\r]|:(?=\S)|-(?=-)|\.(?=\.)""", lambda match: f"&#{ord(match[0])};", str(text)
     )
@@ -107,7 +107,11 @@ class Text(Block):
         return textwrap.fill(printable(self.text), 110, break_on_hyphens=False, break_long_words=False)
 
     def html(self) -> str:
-        return f"<p><strong>{escaped(self.text)}</strong></p>" if self.strong else f"<p>{escaped(self.text)}</p>"
+        return (
+            f"<p><strong>{escape_markup(self.text)}</strong></p>"
+            if self.strong
+            else f"<p>{escape_markup(self.text)}</p>"
+        )
 
 # %% ../../nbs/report/blocks.ipynb #b577b6fd
 @dataclass(repr=False)
@@ -135,17 +139,19 @@ class Table(Block):
     def html(self) -> str:
         def line(tag: str, cells: Sequence[Any]) -> str:
             return (
-                "<tr>" + "".join(f'<{tag} style="text-align:left">{escaped(cell)}</{tag}>' for cell in cells) + "</tr>"
+                "<tr>"
+                + "".join(f'<{tag} style="text-align:left">{escape_markup(cell)}</{tag}>' for cell in cells)
+                + "</tr>"
             )
 
         body = "".join(line("td", row) for row in self.rows)
         table = f'<table class="table table-sm"><thead>{line("th", self.header)}</thead><tbody>{body}</tbody></table>'
         table = f'<div style="overflow-x:auto">{table}</div>'
-        return f"<details><summary>{escaped(self.folded)}</summary>{table}</details>" if self.folded else table
+        return f"<details><summary>{escape_markup(self.folded)}</summary>{table}</details>" if self.folded else table
 
 # %% ../../nbs/report/blocks.ipynb #82822e59
-class Shown(ABC):
-    """Something that displays itself.
+class Displayable(ABC):
+    """Base class for objects that display as a list of blocks, in a terminal or a notebook.
 
     Internal:
         display_blocks.
@@ -153,7 +159,7 @@ class Shown(ABC):
 
     @abstractmethod
     def display_blocks(self, rich: bool) -> list[Block]:
-        "What to show. Figures and sound are worth making only if `rich`."
+        "Return the blocks to show. Figures and sound are worth making only if `rich`."
 
     def __repr__(self) -> str:
         return printable("\n\n".join(block.plain() for block in self.display_blocks(rich=False)))
@@ -164,7 +170,7 @@ class Shown(ABC):
 
 
 @dataclass(repr=False)
-class Report(Shown):
+class Report(Displayable):
     "Plain `data`, and the blocks that show it."
 
     data: dict[str, Any]
@@ -193,8 +199,8 @@ def percent(share: float | None) -> str:
     return "–" if share is None else f"{min(share, 0.99) if share < 1 - 1e-9 else share:.0%}"
 
 
-def figure_of(value: float | None, digits: int = 2) -> str:
-    "A number, or a dash where there is none."
+def number_text(value: float | None, digits: int = 2) -> str:
+    "Format a number to `digits` decimals, or as a dash if it is `None`."
     return "–" if value is None else f"{value:z.{digits}f}"
 
 
@@ -202,37 +208,37 @@ def p_text(p: float | None, floor: float | None = None) -> str:
     "A p-value to three decimals. One that is as small as its test allows is shown as a bound."
     if p is not None and floor is not None and p <= floor * (1 + 1e-9) < 1:
         return f"≤{math.ceil(round(p * 1_000, 6)) / 1_000:.3f}"
-    return "<0.001" if p is not None and p < 0.0005 else figure_of(p, 3)
+    return "<0.001" if p is not None and p < 0.0005 else number_text(p, 3)
 
 # %% ../../nbs/report/blocks.ipynb #df672343
-def balanced(figures: Figures) -> Json:
-    "Figures whose `accuracy` and `interval` are the balanced ones, on which verdicts rest, if those were kept."
+def with_balanced_accuracy(figures: Figures) -> Json:
+    "Return scores whose `accuracy` and `interval` are the balanced ones, on which verdicts rest, if those were kept."
     if "balanced_interval" not in figures:
         return dict(figures)
     return {**figures, "accuracy": figures["balanced_accuracy"], "interval": figures["balanced_interval"]}
 
 
-def p_of(figures: Figures, key: str = "p_value") -> str:
-    "A p-value among some figures. If the plain one is at its floor, the corrected one is only a bound too."
+def p_text_of(figures: Figures, key: str = "p_value") -> str:
+    "Format the p-value under `key` in some scores, as a bound if the uncorrected p-value is at its test's floor."
     p, floor = figures.get("p_value"), figures.get("p_floor")
     at_floor = p is not None and floor is not None and p <= floor * (1 + 1e-9)
     return p_text(figures.get(key), figures.get(key) if at_floor else None)
 
 
-def starred(text: str, is_clear: bool | None) -> str:
-    "A figure, with a star if it is clear of chance."
-    return f"{text}*" if is_clear else text
+def star_if_significant(text: str, is_significant: bool | None) -> str:
+    "Return `text`, followed by a star if its value differs significantly from chance."
+    return f"{text}*" if is_significant else text
 
 
-def span(band: list[float] | None) -> str:
-    "A range of accuracies."
+def percent_range(band: list[float] | None) -> str:
+    "Format an interval of shares as percentages, such as `60–75%`, or as a dash if there is none."
     return f"{percent(band[0])[:-1]}–{percent(band[1])}" if band else "–"
 
 
 def with_interval(value: float | None, ends: list[float] | None, digits: int = 2) -> str:
-    "A number and its interval."
-    return figure_of(value, digits) + (
-        f" ({figure_of(ends[0], digits)} to {figure_of(ends[1], digits)})" if ends else ""
+    "Format a number and its interval, such as `0.52 (0.40 to 0.61)`."
+    return number_text(value, digits) + (
+        f" ({number_text(ends[0], digits)} to {number_text(ends[1], digits)})" if ends else ""
     )
 
 

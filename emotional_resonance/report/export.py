@@ -19,7 +19,7 @@ from emotional_resonance.core.messages import InputError, printable
 from emotional_resonance.report.plots import SYMBOLS
 
 # %% ../../nbs/report/export.ipynb #46537807
-_QUOTED = {  # marks that `pylatexenc` would leave as they are, or turn into typographic ones
+_LATEX_ESCAPES = {  # marks that `pylatexenc` would leave as they are, or turn into typographic ones
     **{mark: f"{{{mark}}}" for mark in "[]*"},  # after a row's end, these would be read as its options
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
@@ -29,7 +29,7 @@ _QUOTED = {  # marks that `pylatexenc` would leave as they are, or turn into typ
     ">": r"\textgreater{}",
 }
 _SYMBOLS = "−≤→"
-_KNOWN = "ßæœøłÆŒØŁ–—’“”…°±×"  # to pdfLaTeX's default fonts, as are letters with these accents
+_PDFLATEX_CHARACTERS = "ßæœøłÆŒØŁ–—’“”…°±×"  # to pdfLaTeX's default fonts, as are letters with these accents
 _ACCENTS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 
 # %% ../../nbs/report/export.ipynb #2f5b9edd
@@ -38,14 +38,15 @@ def needs_unicode(letter: str) -> bool:
     base, *accents = list(unicodedata.normalize("NFD", letter))
     is_latin = base.isascii() and len(accents) < 2 and set(accents) <= set(_ACCENTS)
     is_accented = is_latin and letter < "\u0180"
-    return not (is_accented or letter in _KNOWN or letter in _SYMBOLS)
+    return not (is_accented or letter in _PDFLATEX_CHARACTERS or letter in _SYMBOLS)
 
 
 def _escape_letter(letter: str) -> str:
+    "Return LaTeX for one character. One that needs a Unicode engine falls back to its code point in pdfLaTeX."
     if needs_unicode(letter):
         return rf"\ifdefined\Umathchar{{}}{letter}\else{{[U+{ord(letter):04X}]}}\fi{{}}"
-    if letter in _QUOTED:
-        return _QUOTED[letter]
+    if letter in _LATEX_ESCAPES:
+        return _LATEX_ESCAPES[letter]
     return str(unicode_to_latex(letter)) if letter.isascii() or letter in _SYMBOLS else letter
 
 
@@ -56,20 +57,21 @@ def latex_text(text: object) -> str:
     return re.sub("-(?=-)", "-{}", "".join(map(_escape_letter, line)))
 
 # %% ../../nbs/report/export.ipynb #77256ae6
-_COLUMN, _PAGE = 58, 112  # characters of small type, in 85 mm and in 170 mm
+_COLUMN_CHARACTERS, _PAGE_CHARACTERS = 58, 112  # characters of small type, in 85 mm and in 170 mm
 MOST_ROWS = 40  # lines in one float
 
 
-def _widths(header: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[list[int], int]:
-    "Each column's longest cell, and the length beyond which a cell must be wrapped."
+def _column_widths(header: Sequence[str], rows: Sequence[Sequence[str]]) -> tuple[list[int], int]:
+    "Return the length of each column's longest cell, and the length beyond which a cell must be wrapped."
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     widest = max(widths)
-    while sum(min(width, widest) + 2 for width in widths) > _PAGE and widest > 10:
+    while sum(min(width, widest) + 2 for width in widths) > _PAGE_CHARACTERS and widest > 10:
         widest -= 1
     return widths, widest
 
 
-def _pages(rows: Sequence[Sequence[str]], widest: int) -> list[list[Sequence[str]]]:
+def _paginate_rows(rows: Sequence[Sequence[str]], widest: int) -> list[list[Sequence[str]]]:
+    "Split a table's rows into pages of at most `MOST_ROWS` lines, counting cells as wrapped at `widest`."
     pages: list[list[Sequence[str]]] = [[]]
     used = 0
     for row in rows:
@@ -83,12 +85,12 @@ def _pages(rows: Sequence[Sequence[str]], widest: int) -> list[list[Sequence[str
 
 # %% ../../nbs/report/export.ipynb #cf94042f
 def latex_table(caption: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    "Rows of plain text as a floating table."
-    widths, widest = _widths(header, rows)
-    environment = "table" if sum(width + 2 for width in widths) <= _COLUMN else "table*"
+    "Return rows of plain text as a floating LaTeX table, continued in further floats if it is long."
+    widths, widest = _column_widths(header, rows)
+    environment = "table" if sum(width + 2 for width in widths) <= _COLUMN_CHARACTERS else "table*"
     columns = "".join("l" if width <= widest else f"p{{{widest / 2}em}}" for width in widths)
     lines = []
-    for at, page in enumerate(_pages(rows, widest)):
+    for at, page in enumerate(_paginate_rows(rows, widest)):
         titles, *body = [" & ".join(map(latex_text, row)) + r" \\" for row in [header, *page]]
         lines += [rf"\begin{{{environment}}}[tbp]", r"\centering"]
         lines += [rf"\caption{{{latex_text('Continued.' if at else caption)}}}", r"\smallskip\footnotesize"]
@@ -101,8 +103,8 @@ _DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _HATCHES = ("", "/", ".", "x")
 
 
-def _grey_safe(trace: Json, series: int) -> Json:
-    "A trace that can be told from the others without its colour."
+def _greyscale_safe_trace(trace: Json, series: int) -> Json:
+    "Restyle a plotly trace with dashes, hatching or symbols, so that it can be told apart without colour."
     marker = trace.get("marker", {})
     if trace.get("type") == "bar":
         return trace | {"marker": marker | {"pattern": {"shape": _HATCHES[series % len(_HATCHES)]}}}
@@ -119,8 +121,8 @@ def _grey_safe(trace: Json, series: int) -> Json:
     return trace
 
 # %% ../../nbs/report/export.ipynb #9f831bec
-def for_print(spec: Json) -> Json:
-    "A figure that needs neither colour nor a mouse."
+def figure_for_print(spec: Json) -> Json:
+    "Return a copy of a plotly figure that needs neither colour nor a mouse."
     layout = copy.deepcopy(spec.get("layout", {}))
     layout["template"] = {}
     layout["font"] = layout.get("font", {}) | {"family": "Helvetica, Arial, sans-serif"}
@@ -133,26 +135,26 @@ def for_print(spec: Json) -> Json:
         name = trace.get("legendgroup", trace.get("name"))
         if name not in names and "fill" not in trace:
             names.append(name)
-        traces.append(_grey_safe(trace, names.index(name) if name in names else 0))
+        traces.append(_greyscale_safe_trace(trace, names.index(name) if name in names else 0))
     return {"data": traces, "layout": layout}
 
 # %% ../../nbs/report/export.ipynb #0a3c4f83
 COLUMN_MM = 85
-_MM_A_PIXEL = 25.4 / 72 * 7.5 / 12  # our type is 12 pixels high
-_DOTS_AN_INCH = {"pdf": 96, "svg": 96, "png": 600}
+_MM_PER_PIXEL = 25.4 / 72 * 7.5 / 12  # our type is 12 pixels high
+_DOTS_PER_INCH = {"pdf": 96, "svg": 96, "png": 600}
 
 
 def image_bytes(spec: Json, form: str, width_mm: float = COLUMN_MM) -> bytes:
-    "A figure as `pdf`, `svg` or `png`."
+    "Render a plotly figure, restyled for print, as the bytes of a `pdf`, `svg` or `png` file."
     import kaleido
     from kaleido.errors import ChromeNotFoundError
 
     if not 70 <= width_mm <= 500:
         raise InputError(f"A figure must be from 70 to 500 mm wide, not {width_mm}. One column is about {COLUMN_MM}.")
-    size = {"width": round(width_mm / _MM_A_PIXEL), "height": spec.get("layout", {}).get("height", 450)}
-    options = {"format": form, "scale": _MM_A_PIXEL / 25.4 * _DOTS_AN_INCH[form], **size}
+    size = {"width": round(width_mm / _MM_PER_PIXEL), "height": spec.get("layout", {}).get("height", 450)}
+    options = {"format": form, "scale": _MM_PER_PIXEL / 25.4 * _DOTS_PER_INCH[form], **size}
     try:  # MathJax would be fetched from the web
-        return bytes(kaleido.calc_fig_sync(for_print(spec), opts=options, kopts={"mathjax": False}))
+        return bytes(kaleido.calc_fig_sync(figure_for_print(spec), opts=options, kopts={"mathjax": False}))
     except ChromeNotFoundError as error:
         raise InputError(
             "Saving a figure needs Chrome or Chromium, and none was found. Run `plotly_get_chrome` in a terminal to "

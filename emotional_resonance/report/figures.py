@@ -19,59 +19,59 @@ from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.report.blocks import (
     Block,
     Link,
-    balanced,
-    escaped,
-    figure_of,
+    escape_markup,
     link,
-    p_of,
+    number_text,
+    p_text_of,
     percent,
-    span,
-    starred,
+    percent_range,
+    star_if_significant,
+    with_balanced_accuracy,
 )
 from emotional_resonance.report.plots import (
     BLUE,
     COLOURS,
     GREY,
     ORANGE,
-    PALE,
+    PALE_COLOUR_SCALE,
     SYMBOLS,
     axis,
-    faint,
     figure,
-    label,
-    rule,
+    horizontal_line,
+    plotly_text,
+    with_opacity,
 )
 
 # %% ../../nbs/report/figures.ipynb #4fb25f37
 def layer_order(names: Iterable[str]) -> list[str]:
-    "Layers from the ears inward. Names of a listener's own keep their order, and come first."
+    "Sort layer names from the audio encoder to the language model. Other names come first, in their given order."
 
-    def place(name: str) -> tuple[int, int]:
+    def sort_key(name: str) -> tuple[int, int]:
         if match := re.fullmatch(r"(enc|lm)_(\d+)", name):
             return (1 if match[1] == "enc" else 4), int(match[2])
         return {"encoder": 2, "projector": 3, "all": 5}.get(name, 0), 0
 
-    return sorted(dict.fromkeys(names), key=place)
+    return sorted(dict.fromkeys(names), key=sort_key)
 
 # %% ../../nbs/report/figures.ipynb #8b9a7620
-def dots(
+def dot_plot_trace(
     name: str, values: list[float], intervals: list[Any], places: list[Any], colour: str, symbol: str, along: str = "x"
 ) -> Json:
-    "A trace of values with their intervals, which run `along` one axis at `places` on the other."
+    "Return a trace of points with error bars, whose values run `along` one axis at `places` on the other."
     values = [round(value, 4) for value in values]
     marker = {"color": colour, "symbol": symbol, "size": 9}
-    trace = {"type": "scatter", "mode": "markers", "name": label(name), "marker": marker, "cliponaxis": False}
+    trace = {"type": "scatter", "mode": "markers", "name": plotly_text(name), "marker": marker, "cliponaxis": False}
     trace |= {along: values, "xy".replace(along, ""): places, f"error_{along}": error_bars(values, intervals, colour)}
     return trace | {"hoverinfo": f"{along}+name"}
 
 
-def upright(x: float, **extent: Any) -> Json:
-    "A dotted vertical line, for chance. By default it runs through the whole plot."
+def vertical_line(x: float, **extent: Any) -> Json:
+    "Return a dotted vertical line at `x`, such as for chance. By default it runs through the whole plot."
     return {
         "type": "line",
         "x0": x,
         "x1": x,
-        "line": rule(0)["line"],
+        "line": horizontal_line(0)["line"],
         **(extent or {"yref": "paper", "y0": 0, "y1": 1}),
     }
 
@@ -85,53 +85,54 @@ def error_bars(values: list[float], intervals: list[list[float] | None], colour:
         "array": above,
         "arrayminus": below,
         "symmetric": False,
-        "color": faint(colour, 0.45),
+        "color": with_opacity(colour, 0.45),
         "thickness": 1.2,
         "width": 0,
     }
 
 # %% ../../nbs/report/figures.ipynb #d2fdfa5c
-def _hover(name: str, place: str, figures: Figures) -> str:
-    lines = [label(name), f"{label(place)}: {percent(figures['accuracy'])}"]
+def _accuracy_hover_text(name: str, place: str, figures: Figures) -> str:
+    "Return a point's hover text: its series, its layer or baseline, accuracy, interval and corrected p-value."
+    lines = [plotly_text(name), f"{plotly_text(place)}: {percent(figures['accuracy'])}"]
     if figures.get("interval"):
-        lines.append(f"95% interval {span(figures['interval'])}")
+        lines.append(f"95% interval {percent_range(figures['interval'])}")
     if figures.get("p_corrected"):
-        lines.append(f"corrected p: {label(p_of(figures, 'p_corrected'))}")
+        lines.append(f"corrected p: {plotly_text(p_text_of(figures, 'p_corrected'))}")
     return "<br>".join(lines)
 
 
-def accuracy_points(places: Mapping[str, Figures], name: str, index: int, **where: str) -> Json:
-    "A line through each place's accuracy. A point leads to the outcomes of its place's name, `where` they count."
+def accuracy_trace(places: Mapping[str, Figures], name: str, index: int, **where: str) -> Json:
+    "Return a line trace of accuracy at each layer or other place, filled where significant and linked to the clips."
     colour = COLOURS[index % len(COLOURS)]
     symbol = SYMBOLS[index % len(SYMBOLS)]
-    places = {place: balanced(figures) for place, figures in places.items()}
+    places = {place: with_balanced_accuracy(figures) for place, figures in places.items()}
     values = [round(figures["accuracy"], 4) for figures in places.values()]
     fills = [colour if (figures.get("p_corrected") or 1) <= 0.05 else "white" for figures in places.values()]
     return {
         "type": "scatter",
         "mode": "lines+markers",
-        "name": label(name),
+        "name": plotly_text(name),
         "legendgroup": str(index),
         "cliponaxis": False,
-        "x": [label(place) for place in places],
+        "x": [plotly_text(place) for place in places],
         "y": values,
         "line": {"color": colour, "width": 2},
         "marker": {"symbol": symbol, "size": 8, "color": fills, "line": {"color": colour, "width": 1.5}},
         "error_y": error_bars(values, [figures.get("interval") for figures in places.values()], colour),
         "hoverinfo": "text",
-        "hovertext": [_hover(name, place, figures) for place, figures in places.items()],
+        "hovertext": [_accuracy_hover_text(name, place, figures) for place, figures in places.items()],
         "links": [link(place, **where) for place in places],
     }
 
 
-def stretches(own: Collection[str], order: Sequence[str]) -> list[list[str]]:
-    "A model's layers, split wherever the axis has a layer that the model lacks."
-    return [list(layers) for is_own, layers in groupby(order, key=lambda layer: layer in own) if is_own]
+def contiguous_layer_runs(model_layers: Collection[str], order: Sequence[str]) -> list[list[str]]:
+    "Split a model's layers into unbroken runs, wherever the axis `order` has a layer that the model lacks."
+    return [list(layers) for is_own, layers in groupby(order, key=lambda layer: layer in model_layers) if is_own]
 
 
-def layer_lines(points: Json, order: Sequence[str]) -> list[Json]:
-    "A trace of `accuracy_points` whose line does not cross another model's layers, as if it had them too."
-    parts = stretches(points["x"], order)
+def break_line_at_gaps(points: Json, order: Sequence[str]) -> list[Json]:
+    "Return an `accuracy_trace` as traces whose line is broken at layers of the axis that its model lacks."
+    parts = contiguous_layer_runs(points["x"], order)
     if len(parts) == 1:
         return [points]
     heights = dict(zip(points["x"], points["y"], strict=True))
@@ -141,10 +142,10 @@ def layer_lines(points: Json, order: Sequence[str]) -> list[Json]:
     return [*lines, points | {"mode": "markers"}]
 
 
-def baseline_points(places: Mapping[str, Figures], name: str, index: int, **where: str) -> Json:
-    "A dash at each baseline's accuracy, in the colour of the line that it belongs to."
+def baseline_trace(places: Mapping[str, Figures], name: str, index: int, **where: str) -> Json:
+    "Return a trace with a dash at each baseline's accuracy, in the colour of the line that it belongs to."
     marker = {"symbol": "line-ew", "size": 14, "line": {"color": COLOURS[index % len(COLOURS)], "width": 3}}
-    return accuracy_points(places, name, index, **where) | {"mode": "markers", "marker": marker, "showlegend": False}
+    return accuracy_trace(places, name, index, **where) | {"mode": "markers", "marker": marker, "showlegend": False}
 
 # %% ../../nbs/report/figures.ipynb #705d8d34
 def matrix_figure(
@@ -155,19 +156,19 @@ def matrix_figure(
     limits: tuple[float, float],  # the values that are fully orange and fully blue
     links: Sequence[Sequence[Link]] | None = None,
 ) -> Json:
-    "A table of coloured cells."
+    "Return a heatmap figure from each cell's value, text and hover text."
     values, texts, hovers = ([[cell[part] for cell in row] for row in cells] for part in range(3))
     low, high = sorted(limits)
     heat: Json = {
         "type": "heatmap",
-        "x": [label(name, 12) for name in columns[1]],
-        "y": [label(name, 12) for name in rows[1]],
+        "x": [plotly_text(name, 12) for name in columns[1]],
+        "y": [plotly_text(name, 12) for name in rows[1]],
         "z": values,
     }
     heat |= {
         "zmin": low,
         "zmax": high,
-        "colorscale": PALE,
+        "colorscale": PALE_COLOUR_SCALE,
         "reversescale": limits[0] > limits[1],
         "showscale": False,
         "xgap": 2,
@@ -186,30 +187,31 @@ def matrix_figure(
 
 # %% ../../nbs/report/figures.ipynb #4099f4bd
 def confusion_links(outcomes: str, truths: Sequence[str], guesses: Sequence[str]) -> list[list[Link]]:
-    "The clips in each cell of a confusion matrix."
+    "Return a link to the clips in each cell of a confusion matrix."
     return [[link(outcomes, really=truth, said=guess) for guess in guesses] for truth in truths]
 
 
 def range_text(ends: list[float] | None, digits: int) -> str:
-    return " to ".join(figure_of(end, digits) for end in ends) if ends else "–"
+    "Format an interval as `low to high`, or as a dash if there is none."
+    return " to ".join(number_text(end, digits) for end in ends) if ends else "–"
 
 
 def angle_cell(cell: Figures) -> tuple[float | None, str, str]:
-    "An angle as a cell, starred if meaningless labels do not give it."
+    "Return a heatmap cell for an angle between directions, starred if it differs from that of shuffled labels."
     if cell["angle"] is None:
         return None, "", ""
-    clear = not cell["angle_band"][0] <= cell["angle"] <= cell["angle_band"][1]
+    is_significant = not cell["angle_band"][0] <= cell["angle"] <= cell["angle_band"][1]
     if "angle_p_corrected" in cell:
-        clear = (cell["angle_p_corrected"] or 1) <= 0.05
+        is_significant = (cell["angle_p_corrected"] or 1) <= 0.05
     return (
         round(cell["angle"], 1),
-        starred(f"{cell['angle']:.0f}°", clear),
+        star_if_significant(f"{cell['angle']:.0f}°", is_significant),
         f"meaningless labels: {range_text(cell['angle_band'], 0)}°",
     )
 
 
-def angle_key(cell: Figures) -> str:
-    "What the star on such an angle means."
+def angle_star_legend(cell: Figures) -> str:
+    "Return the legend that explains the star on an `angle_cell`."
     return "* corrected p ≤ 0.05" if "angle_p_corrected" in cell else "* unlike shuffled labels"
 
 # %% ../../nbs/report/figures.ipynb #d640b39e
@@ -217,12 +219,12 @@ _MOST_POINTS = 600
 
 
 def even_sample(count: int, most: int) -> Array:
-    "Up to `most` of some rows, spread evenly."
+    "Return the indices of up to `most` of `count` rows, spread evenly."
     return np.unique(np.linspace(0, count - 1, most).astype(int))
 
 
-def _components(states: Array) -> Array:
-    "The first two, from the clips' products with each other, which is quick however wide the layer."
+def _first_two_components(states: Array) -> Array:
+    "Project activations onto two principal components, by the Gram matrix, which is quick however wide the layer."
     centred = states.astype(float) - states.mean(axis=0)
     top = [max(len(states) - 2, 0), len(states) - 1]
     variances, axes = eigh(centred @ centred.T, subset_by_index=top)
@@ -231,10 +233,10 @@ def _components(states: Array) -> Array:
     return np.asarray(np.pad(points, [(0, 0), (0, 1)])[:, :2])
 
 
-def map_figure(states: Array, ids: list[str], labels: list[str], layer: str, most: int = _MOST_POINTS) -> Json:
-    "The clips on their first two principal components, or an even sample of them."
+def pca_figure(states: Array, ids: list[str], labels: list[str], layer: str, most: int = _MOST_POINTS) -> Json:
+    "Return a scatter plot of up to `most` clips on the first two principal components of a layer's activations."
     rows = even_sample(len(states), most)
-    points = _components(states[rows])
+    points = _first_two_components(states[rows])
     points = points.round(max(1, 4 - int(np.log10(np.abs(points).max() or 1))))
     data = []
     for index, name in enumerate(sorted({labels[row] for row in rows})):
@@ -243,12 +245,13 @@ def map_figure(states: Array, ids: list[str], labels: list[str], layer: str, mos
         trace = {
             "type": "scatter",
             "mode": "markers",
-            "name": label(name or "no label"),
+            "name": plotly_text(name or "no label"),
             "marker": marker,
             "hoverinfo": "text",
         }
         data.append(
-            trace | {"x": points[at, 0], "y": points[at, 1], "hovertext": [label(ids[rows[place]]) for place in at]}
+            trace
+            | {"x": points[at, 0], "y": points[at, 1], "hovertext": [plotly_text(ids[rows[place]]) for place in at]}
         )
     return figure(
         f"How do the clips spread out at {layer}?",
@@ -260,7 +263,7 @@ def map_figure(states: Array, ids: list[str], labels: list[str], layer: str, mos
 
 # %% ../../nbs/report/figures.ipynb #8830bba0
 @dataclass(repr=False)
-class Card(Block):
+class VerdictCard(Block):
     "A row of tiles: each a claim, its verdict, and some lines of text."
 
     tiles: list[tuple[str, str, list[str]]]
@@ -271,11 +274,12 @@ class Card(Block):
 
     def html(self) -> str:
         colours = {"yes": BLUE, "no": ORANGE}
-        style = f"flex:1 1 200px;padding:8px 12px;background:{faint(GREY, 0.08)};border-top:5px solid"
+        style = f"flex:1 1 200px;padding:8px 12px;background:{with_opacity(GREY, 0.08)};border-top:5px solid"
         tiles = [
             f'<div class="er-tile" style="{style} {colours.get(verdict, GREY)}">'
-            f'<div>{escaped(claim)}</div><div style="font-size:1.7em;font-weight:600">{escaped(verdict)}</div>'
-            + "".join(f'<div style="font-size:.85em;margin-top:5px">{escaped(line)}</div>' for line in lines)
+            f"<div>{escape_markup(claim)}</div>"
+            f'<div style="font-size:1.7em;font-weight:600">{escape_markup(verdict)}</div>'
+            + "".join(f'<div style="font-size:.85em;margin-top:5px">{escape_markup(line)}</div>' for line in lines)
             + "</div>"
             for claim, verdict, lines in self.tiles
         ]

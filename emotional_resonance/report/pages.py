@@ -13,66 +13,75 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from emotional_resonance.core.files import Json, PathLike, asset, digest, not_ours, plain
-from emotional_resonance.core.messages import InputError, extra
+from emotional_resonance.core.files import Json, PathLike, asset, digest, foreign_file_error, to_json_types
+from emotional_resonance.core.messages import InputError, import_optional
 from emotional_resonance.report.blocks import Text
 from emotional_resonance.report.plots import script_json
 
 # %% ../../nbs/report/pages.ipynb #0ad03ae0
-def page_path(out: PathLike) -> Path:
-    "Where a page goes. It replaces nothing but another of our pages, which is known by its start and its end."
+def checked_page_path(out: PathLike) -> Path:
+    "Return `out` as a path. Refuse a name without `.html`, or an existing file that is not a page of this package's."
     if (path := Path(out).expanduser()).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The page's name must end in .html, unlike {str(out)!r}.")
     page = path.read_bytes().strip() if os.path.isfile(path) else b""
-    if page and not (page.startswith(b"<!doctype") and _POLICY.encode() in page[:500] and page.endswith(_END.encode())):
-        raise not_ours(path)
+    if page and not (
+        page.startswith(b"<!doctype")
+        and _CONTENT_SECURITY_POLICY.encode() in page[:500]
+        and page.endswith(_PAGE_ENDING.encode())
+    ):
+        raise foreign_file_error(path)
     return path
 
 # %% ../../nbs/report/pages.ipynb #d65563c6
-_POLICY = "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:; "
+_CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' blob:; style-src 'unsafe-inline'; img-src data: blob:; "
+)
 
 
-_END = 'start(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent));'
-_END += "</script></body></html>"
+_PAGE_ENDING = 'start(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent));'
+_PAGE_ENDING += "</script></body></html>"
 
 
 def app_page(title: str, script: str, style: str, data: Json, policy: str, stand_in: str = "") -> str:
-    "A page for a script that defines `start(element, data)`. It loads only what `policy` adds."
+    "Return an HTML page that runs a script's `start(element, data)`. It may load only what `policy` allows."
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}{policy}"><link rel="icon" href="data:,">
+<meta http-equiv="Content-Security-Policy" content="{_CONTENT_SECURITY_POLICY}{policy}"><link rel="icon" href="data:,">
 <title>{html.escape(title)}</title><style>{asset("page.css")}{style}</style></head>
 <body><h1>{html.escape(title)}</h1><main>{stand_in}</main>
-<script type="application/json" id="data">{script_json(data)}</script><script>{script}{_END}
+<script type="application/json" id="data">{script_json(data)}</script><script>{script}{_PAGE_ENDING}
 """
 
 # %% ../../nbs/report/pages.ipynb #e3e7f5ff
-def _display(widget: Any, **options: Any) -> Any:
-    "The stand-in under a Jupyter server, which names its kernels' sessions, and elsewhere an ordinary widget's view."
+def _widget_mimebundle(widget: Any, **options: Any) -> Any:
+    "Return a widget's display data: its static fallback under a Jupyter server, and elsewhere the usual widget view."
     if "JPY_SESSION_NAME" not in os.environ:
-        return extra("anywidget", "lab").AnyWidget._repr_mimebundle_(widget, **options)
-    again = Text("Run this cell to use its controls and hear its sounds.").html()
-    page = f'<div class="{widget.place} mathjax_ignore">{widget.stand_in}<em>{again}</em></div>'
+        return import_optional("anywidget", "lab").AnyWidget._repr_mimebundle_(widget, **options)
+    rerun_hint = Text("Run this cell to use its controls and hear its sounds.").html()
+    page = f'<div class="{widget.place} mathjax_ignore">{widget.stand_in}<em>{rerun_hint}</em></div>'
     return {"text/html": page, "text/plain": repr(widget)}
 
 # %% ../../nbs/report/pages.ipynb #9a84f349
 def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, bytes], Json], stand_in: str = "") -> Any:
-    "A widget that runs `script`. What `answer` raises is sent as an `error`, or else the page would wait for ever."
-    anywidget = extra("anywidget", "lab")
-    traitlets = extra("traitlets", "lab")
+    "Return a Jupyter widget that runs `script`. `answer` serves its requests, and an exception is sent as `error`."
+    anywidget = import_optional("anywidget", "lab")
+    traitlets = import_optional("traitlets", "lab")
     members: Json = {"_esm": script + asset("widget_bridge.js"), "_css": style, "stand_in": stand_in}
     members |= {"data": traitlets.Dict().tag(sync=True), "place": traitlets.Unicode().tag(sync=True)}
-    members |= {"__repr__": lambda _: "[A widget: run this cell in JupyterLab]", "_repr_mimebundle_": _display}
-    kind = type(f"App{digest(style)[:8]}", (anywidget.AnyWidget,), members)  # a name has one style sheet
+    members |= {
+        "__repr__": lambda _: "[A widget: run this cell in JupyterLab]",
+        "_repr_mimebundle_": _widget_mimebundle,
+    }
+    widget_class = type(f"App{digest(style)[:8]}", (anywidget.AnyWidget,), members)  # a name has one style sheet
     model_id = uuid.uuid4().hex
-    widget = kind(model_id=model_id, data=plain(data), place=f"er-{model_id}")
+    widget = widget_class(model_id=model_id, data=to_json_types(data), place=f"er-{model_id}")
 
-    def reply(_: Any, asked: Json, buffers: list[memoryview]) -> None:
+    def reply(_: Any, request: Json, buffers: list[memoryview]) -> None:
         try:
-            found = plain(answer(asked, b"".join(buffers)))
+            response = to_json_types(answer(request, b"".join(buffers)))
         except Exception as error:
-            found = {"error": str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"}
-        widget.send({"id": asked["id"], "found": found})
+            response = {"error": str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"}
+        widget.send({"id": request["id"], "found": response})
 
     widget.on_msg(reply)
     return widget

@@ -14,41 +14,41 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from emotional_resonance.core.files import Json, asset, plain
-from emotional_resonance.report.blocks import Block, escaped, without_links
+from emotional_resonance.core.files import Json, asset, to_json_types
+from emotional_resonance.report.blocks import Block, escape_markup, split_links
 
 # %% ../../nbs/report/plots.ipynb #17dd0fb2
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#767676", "#222222"
 COLOURS = (BLUE, ORANGE, "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "pentagon", "star", "hexagram")
 DIVERGING = [[0, BLUE], [0.5, "#F7F7F7"], [1, ORANGE]]
-PALE = [[0, "#E69F00"], [0.5, "#F4F4F4"], [1, "#56B4E9"]]  # light enough to write on
+PALE_COLOUR_SCALE = [[0, "#E69F00"], [0.5, "#F4F4F4"], [1, "#56B4E9"]]  # light enough to write on
 CONFIG = {"responsive": True, "displayModeBar": False}
 
 
-def label(text: object, width: int = 0) -> str:
-    "`text` as plotly shows it literally, wrapped at `width` characters if one is given."
+def plotly_text(text: object, width: int = 0) -> str:
+    "Escape `text` so that plotly shows it literally, and wrap it at `width` characters if that is given."
     lines = textwrap.wrap(str(text), width) if width else [str(text)]
     return "<br>".join(html.escape(line, quote=False).replace("$", "&#36;") for line in lines)
 
 
-def faint(colour: str, opacity: float) -> str:
-    "A see-through form of a hex colour."
+def with_opacity(colour: str, opacity: float) -> str:
+    "Return a hex colour as an `rgba(…)` colour of the given opacity."
     return f"rgba({','.join(str(int(colour[at : at + 2], 16)) for at in (1, 3, 5))},{opacity})"
 
 
 def axis(title: str = "", **settings: Any) -> Json:
     "An axis in the shared style."
     shared = {"fixedrange": True, "automargin": True, "gridcolor": "#EEEEEE", "zeroline": False}
-    return {"title": {"text": label(title, 48), "font": {"size": 12}, "standoff": 8}, **shared, **settings}
+    return {"title": {"text": plotly_text(title, 48), "font": {"size": 12}, "standoff": 8}, **shared, **settings}
 
 
-SHARES = axis("held-out accuracy", range=[0, 1.02], tickformat=".0%", showgrid=False)
+ACCURACY_AXIS = axis("held-out accuracy", range=[0, 1.02], tickformat=".0%", showgrid=False)
 
 # %% ../../nbs/report/plots.ipynb #522942a5
 def figure(question: str, data: list[Json], height: int = 440, **layout: Any) -> Json:
     "A figure whose title is the question that it answers."
-    title = label(question, 40)
+    title = plotly_text(question, 40)
     shared = {
         "title": {
             "text": title,
@@ -68,11 +68,11 @@ def figure(question: str, data: list[Json], height: int = 440, **layout: Any) ->
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
     }
-    return dict(plain({"data": data, "layout": shared | layout}))
+    return dict(to_json_types({"data": data, "layout": shared | layout}))
 
 
-def rule(y: float, dash: str = "dot", **settings: Any) -> Json:
-    "A horizontal line across a plot."
+def horizontal_line(y: float, dash: str = "dot", **settings: Any) -> Json:
+    "Return a grey horizontal line across a plot at `y`, as a plotly shape."
     line = {"color": GREY, "width": 1, "dash": dash}
     return {
         "type": "line",
@@ -95,7 +95,7 @@ def title_of(spec: Json) -> str:
 
 def script_json(data: Any) -> str:
     "JSON that can stand inside a `<script>` element, whatever text it holds."
-    text = json.dumps(plain(data), separators=(",", ":"), allow_nan=False)
+    text = json.dumps(to_json_types(data), separators=(",", ":"), allow_nan=False)
     return text.replace("<", "\\u003c").replace("`", "\\u0060").replace("&", "\\u0026")
 
 # %% ../../nbs/report/plots.ipynb #4e0b4a3b
@@ -113,7 +113,7 @@ class Plot(Block):
     def __post_init__(self) -> None:
         if not isinstance(self.spec, dict):
             self.spec = json.loads(self.spec.to_json())
-        self.spec, self.links = without_links(self.spec)
+        self.spec, self.links = split_links(self.spec)
 
     def plain(self) -> str:
         return f"[Figure: {title_of(self.spec)}]"
@@ -137,7 +137,7 @@ def audio_url(mp3: bytes) -> str:
 
 
 @dataclass(repr=False)
-class Players(Block):
+class AudioPlayers(Block):
     "A row of sounds to play, each a caption and an MP3."
 
     sounds: Sequence[tuple[str, bytes]]
@@ -147,7 +147,7 @@ class Players(Block):
 
     def html(self) -> str:
         players = [
-            f'<span style="flex:1 1 240px;max-width:360px">{escaped(caption)}<br>'
+            f'<span style="flex:1 1 240px;max-width:360px">{escape_markup(caption)}<br>'
             f'<audio controls style="width:100%" src="{audio_url(mp3)}"></audio></span>'
             for caption, mp3 in self.sounds
         ]
@@ -155,8 +155,8 @@ class Players(Block):
 
 # %% ../../nbs/report/plots.ipynb #936103cc
 @dataclass(repr=False)
-class PlayingPlot(Plot):
-    "A figure, and the caption and MP3 of each point that can be played."
+class PlayablePlot(Plot):
+    "A figure whose points play a sound when clicked, with each sound's caption and MP3."
 
     sounds: Sequence[tuple[str, bytes]]
 

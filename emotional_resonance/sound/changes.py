@@ -19,12 +19,13 @@ from scipy.signal import ShortTimeFFT, fftconvolve
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.cues import CUES, WINDOW, Cue, level, measure, mel_edges, power_spectrogram
-from emotional_resonance.sound.io import audio_digest, in_a_thread
+from emotional_resonance.sound.cues import CUES, WINDOW, Cue, level, measure_cues, mel_edges, power_spectrogram
+from emotional_resonance.sound.io import audio_digest, run_in_thread
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/sound/changes.ipynb #ec6c070f
-def _through_atempo(audio: Array, factor: float) -> Array:
+def _ffmpeg_atempo(audio: Array, factor: float) -> Array:
+    "Speed audio up by `factor` without changing its pitch, with FFmpeg's `atempo` filter."
     import av
 
     graph: Any = av.filter.Graph()
@@ -42,34 +43,39 @@ def _through_atempo(audio: Array, factor: float) -> Array:
     return np.asarray(np.concatenate(parts)[: max(1, round(len(audio) / factor))])
 
 
-def _speed(audio: Array, factor: float) -> Array:
-    return in_a_thread(lambda: _through_atempo(audio, factor))
+def _change_speed(audio: Array, factor: float) -> Array:
+    "Speed audio up by `factor` without changing its pitch, in a thread so that Ctrl-C still works."
+    return run_in_thread(lambda: _ffmpeg_atempo(audio, factor))
 
 
-def _pitch(audio: Array, semitones: float) -> Array:
+def _shift_pitch(audio: Array, semitones: float) -> Array:
+    "Shift the pitch of audio by `semitones` without changing its duration."
     ratio = 2 ** (semitones / 12)
-    shifted = _speed(soxr.resample(np.pad(audio, (0, 16)), RATE * ratio, RATE), 1 / ratio)
+    shifted = _change_speed(soxr.resample(np.pad(audio, (0, 16)), RATE * ratio, RATE), 1 / ratio)
     return np.asarray(shifted[: len(audio)])
 
 
-def _tilt(audio: Array, decibels: float) -> Array:
+def _tilt_spectrum(audio: Array, decibels: float) -> Array:
+    "Apply a gain that rises from none below 500 Hz to `decibels` above 2 kHz."
     size = next_fast_len(len(audio) + 1_024)
     rise = np.clip(np.log2(np.maximum(rfftfreq(size, 1 / RATE), 1) / 500) / 2, 0, 1)  # from 500 Hz to 2 kHz
     return np.asarray(irfft(rfft(audio, size) * 10 ** (decibels * rise / 20), size)[: len(audio)])
 
 
-def _noise_for(audio: Array, samples: int) -> Array:
+def _seeded_noise(audio: Array, samples: int) -> Array:
+    "Return white Gaussian noise that is seeded by the audio's digest, so a clip always gets the same noise."
     return np.random.default_rng(int(audio_digest(audio)[:8], 16)).normal(size=samples)
 
 
-def _reverb(audio: Array, seconds: float) -> Array:
+def _add_reverb(audio: Array, seconds: float) -> Array:
+    "Add synthetic reverberation that takes `seconds` to fall by 60 dB."
     times = np.arange(round(seconds * RATE)) / RATE
-    room = _noise_for(audio, len(times)) * 10 ** (-3 * times / seconds)
+    room = _seeded_noise(audio, len(times)) * 10 ** (-3 * times / seconds)
     return np.asarray(audio + fftconvolve(audio, room / np.linalg.norm(room))[: len(audio)])
 
 # %% ../../nbs/sound/changes.ipynb #fd689878
 class Change(NamedTuple):
-    "One way to change a clip."
+    "An audio perturbation: its function, the unit and limits of its amount, and the cue that it should move."
 
     apply: Callable[[Array, float], Array]
     unit: str
@@ -78,10 +84,10 @@ class Change(NamedTuple):
 
 
 CHANGES = {
-    "pitch": Change(_pitch, "semitones", (-12, 12), "pitch"),
+    "pitch": Change(_shift_pitch, "semitones", (-12, 12), "pitch"),
     "level": Change(lambda audio, gain: audio * 10 ** (gain / 20), "dB", (-60, 40), "level"),
-    "tilt": Change(_tilt, "dB above 2 kHz", (-40, 40), "tilt"),
-    "speed": Change(_speed, "times", (0.5, 2), "duration"),
+    "tilt": Change(_tilt_spectrum, "dB above 2 kHz", (-40, 40), "tilt"),
+    "speed": Change(_change_speed, "times", (0.5, 2), "duration"),
     "flutter": Change(
         lambda audio, depth: audio * (1 + depth * np.sin(2 * np.pi * 40 * np.arange(len(audio)) / RATE)),
         "depth at 40 Hz",
@@ -89,17 +95,17 @@ CHANGES = {
         "flutter",
     ),
     "noise": Change(
-        lambda audio, ratio: audio + _noise_for(audio, len(audio)) * np.sqrt(np.mean(audio**2)) / 10 ** (ratio / 20),
+        lambda audio, ratio: audio + _seeded_noise(audio, len(audio)) * np.sqrt(np.mean(audio**2)) / 10 ** (ratio / 20),
         "dB of signal over white noise",
         (-20, 80),
         "floor",
     ),
-    "reverb": Change(_reverb, "seconds to fall by 60 dB", (0.05, 5), "decay"),
+    "reverb": Change(_add_reverb, "seconds to fall by 60 dB", (0.05, 5), "decay"),
 }
 
 # %% ../../nbs/sound/changes.ipynb #a0c5791f
-def parsed_change(text: str) -> tuple[str, float]:
-    "The name and the amount in `pitch=4`."
+def parse_change(text: str) -> tuple[str, float]:
+    "Return the name and the amount in a change such as `pitch=4`, refusing an amount outside its limits."
     name, _, typed = (part.strip() for part in text.partition("="))
     require_choice("change", name, CHANGES)
     (low, high), amount = CHANGES[name].limits, np.nan
@@ -112,15 +118,15 @@ def parsed_change(text: str) -> tuple[str, float]:
     return name, amount
 
 
-def changed(audio: Array, change: str) -> Array:
-    "`audio` after one change."
-    name, amount = parsed_change(change)
+def apply_change(audio: Array, change: str) -> Array:
+    "Return `audio` after a change such as `pitch=4`, at its original RMS level unless the change is of `level`."
+    name, amount = parse_change(change)
     after = CHANGES[name].apply(audio, amount)
     scale = 1 if name == "level" or not after.any() else np.sqrt(np.mean(audio**2) / np.mean(after**2))
     return np.asarray(after * scale, dtype=np.float32)
 
 # %% ../../nbs/sound/changes.ipynb #3b7626ff
-MOVABLE = CUES | {
+CHANGEABLE_CUES = CUES | {
     "tilt": Cue("dB", 1),  # power above 2 kHz against that below 500 Hz
     "flutter": Cue("", 0.05),  # the depth of the envelope's swell at 40 Hz
     "floor": Cue("dB", 1),  # the quietest tenth of the frames, against the whole clip
@@ -128,13 +134,13 @@ MOVABLE = CUES | {
 }
 
 
-def measure_movable(audio: Array) -> dict[str, float]:
-    "Every property in `MOVABLE`."
+def measure_changeable_cues(audio: Array) -> dict[str, float]:
+    "Measure a clip's `CHANGEABLE_CUES`: the usual cues, and spectral tilt, flutter, noise floor and decay."
     power = power_spectrogram(audio) + 1e-20
     hertz = rfftfreq(WINDOW, 1 / RATE)
     envelope = np.abs(audio)
     frames = np.maximum(10 * np.log10(power.sum(axis=1) / power.sum(axis=1).mean()), -60)
-    return measure(audio) | {
+    return measure_cues(audio) | {
         "tilt": 10 * np.log10(power[:, hertz > 2_000].sum() / power[:, hertz < 500].sum()),
         "flutter": 2 * abs(envelope @ np.exp(2j * np.pi * 40 * np.arange(len(audio)) / RATE)) / (envelope.sum() or 1),
         "floor": np.quantile(frames, 0.1),
@@ -143,7 +149,7 @@ def measure_movable(audio: Array) -> dict[str, float]:
 
 # %% ../../nbs/sound/changes.ipynb #a58ddf61
 def band_edges(bands: int) -> list[float]:
-    "In hertz, from 0 to 8,000."
+    "Return the edges in hertz of `bands` mel-spaced frequency bands from 0 to 8,000, to two significant figures."
     return [float(f"{edge:.2g}") for edge in mel_edges(bands + 1)]
 
 # %% ../../nbs/sound/changes.ipynb #d935ad26
@@ -151,7 +157,7 @@ _WINDOW = 512
 
 
 class Masker:
-    "Makes copies of one clip that lack a part."
+    "Makes copies of one clip with a frequency band, a stretch of time, or their overlap silenced, for occlusion."
 
     def __init__(self, audio: Array, bands: int, stretches: int) -> None:
         self.samples, self.size = len(audio), np.linalg.norm(audio)
@@ -164,7 +170,7 @@ class Masker:
         )
 
     def without(self, band: int | None = None, stretch: int | None = None) -> Array:
-        "`None` stands for every band, or for the whole clip."
+        "Return the clip with `band` silenced during `stretch`, at its original level. `None` means all of either."
         rows = np.full(len(self.band_of), True) if band is None else self.band_of == band
         columns = np.full(len(self.stretch_of), True) if stretch is None else self.stretch_of == stretch
         kept = self.spectrum * ~np.outer(rows, columns)
@@ -172,7 +178,7 @@ class Masker:
         return np.asarray(rest * self.size / (np.linalg.norm(rest) or 1), dtype=np.float32)
 
 # %% ../../nbs/sound/changes.ipynb #02dc1ca4
-_QUIETEST = 10 ** (-40 / 20)  # of the loudest frame's amplitude
+_SILENCE_THRESHOLD = 10 ** (-40 / 20)  # of the loudest frame's amplitude
 _FRAME = RATE // 100
 _LEAST_SILENCE = RATE // 10
 
@@ -181,7 +187,7 @@ def without_edge_silence(audio: Array, shortest: int = 1) -> Array:
     "A clip from its first sound to its last, but no shorter than a tenth of a second, or than `shortest` samples."
     frames = np.pad(audio, (0, -len(audio) % _FRAME)).reshape(-1, _FRAME)
     amplitudes = np.sqrt(np.einsum("ij,ij->i", frames, frames, dtype=np.float64) / _FRAME)
-    floor = _QUIETEST * amplitudes.max()
+    floor = _SILENCE_THRESHOLD * amplitudes.max()
     first, last = np.flatnonzero(amplitudes >= floor)[[0, -1]]
     start = first * _FRAME + np.argmax(np.abs(frames[first]) >= floor)
     end = (last + 1) * _FRAME - np.argmax(np.abs(frames[last, ::-1]) >= floor)
@@ -191,16 +197,16 @@ def without_edge_silence(audio: Array, shortest: int = 1) -> Array:
     return audio[start : start + length]
 
 # %% ../../nbs/sound/changes.ipynb #365deb0a
-def sounding_part(audio: Array, shortest: int, keeps_level: bool) -> Array:
-    "A clip without its edge silence. That raises its level, which would undo a matching of levels."
+def trim_clip(audio: Array, shortest: int, keeps_level: bool) -> Array:
+    "Return a clip without its edge silence. Trimming raises its level, so `keeps_level` scales that back."
     part = without_edge_silence(audio, shortest)
     return part * np.float32(10 ** ((level(audio) - level(part)) / 20)) if keeps_level else part
 
 
-def trimmed(clips: ClipSet, shortest: int = 1) -> ClipSet:
-    "The same clips, each without the silence at its ends."
+def trim_clips(clips: ClipSet, shortest: int = 1) -> ClipSet:
+    "Return a clip set in which every clip has lost the silence at its ends."
     return ClipSet(
         clips.table,
-        lambda clip_id: sounding_part(clips.audio(clip_id), shortest, clips.is_level_matched),
+        lambda clip_id: trim_clip(clips.audio(clip_id), shortest, clips.is_level_matched),
         name=clips.name,
     )

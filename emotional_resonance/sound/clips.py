@@ -19,20 +19,20 @@ from pandas.api.types import is_list_like
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, atomic_file, file_errors, write_json
 from emotional_resonance.core.messages import InputError, NoRoomError, argument, listing, notice, progress
-from emotional_resonance.report.blocks import Block, Shown, Table, Text
-from emotional_resonance.report.plots import Players
-from emotional_resonance.sound.groups import AUDIO_DIGEST, CUT_FROM, default_group
+from emotional_resonance.report.blocks import Block, Displayable, Table, Text
+from emotional_resonance.report.plots import AudioPlayers
+from emotional_resonance.sound.groups import AUDIO_DIGEST, CUT_FROM, default_group_column
 from emotional_resonance.sound.io import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
-from emotional_resonance.sound.labels import SILENCE, is_reference_silence, one_spelling, without_silence
-from emotional_resonance.sound.mixer import RATE, check_scale, is_silent, without_offset
-from emotional_resonance.sound.paths import without_folders
+from emotional_resonance.sound.labels import SILENCE, is_reference_silence, unify_spellings, without_silence
+from emotional_resonance.sound.mixer import RATE, check_peak_level, is_silent, without_dc_offset
+from emotional_resonance.sound.paths import shorten_paths_in_table
 from emotional_resonance.sound.tables import column_name, read_table, write_table
 
 # %% ../../nbs/sound/clips.ipynb #bcea66c0
 EXCERPT, CHANNEL = ("start_seconds", "end_seconds"), "audio_channel"
 
 
-def checked_table(table: pd.DataFrame) -> pd.DataFrame:
+def checked_clip_table(table: pd.DataFrame) -> pd.DataFrame:
     "`table` as text, with a unique id in every row and one spelling for each label."
     if "clip_id" not in table or table.empty:
         raise InputError("A clip table needs a 'clip_id' column and at least one row.")
@@ -41,11 +41,11 @@ def checked_table(table: pd.DataFrame) -> pd.DataFrame:
         raise InputError("A clip has an empty id. Give every row a clip_id.")
     if len(twice := table["clip_id"][table["clip_id"].duplicated()].unique()):
         raise InputError(f"Duplicate clip id {listing(twice)}. Give every clip an id of its own.")
-    return table.assign(label=one_spelling(table["label"])) if "label" in table else table
+    return table.assign(label=unify_spellings(table["label"])) if "label" in table else table
 
 # %% ../../nbs/sound/clips.ipynb #16a69451
-def selected(table: pd.DataFrame, values: Json, name: str) -> Array:
-    "Which rows hold the given values, or are the silent clip. The table is text, so a number is matched as text."
+def matching_rows(table: pd.DataFrame, values: Json, name: str) -> Array:
+    "Return a mask of the rows that hold `values`, and the silent clip. Numbers are matched as text."
     values = {column if column in table else column_name(column): wanted for column, wanted in values.items()}
     if unknown := [column for column in values if column not in table]:
         raise InputError(f"{name} has no column {listing(unknown)}. It has {listing(table.columns)}.")
@@ -57,7 +57,7 @@ def selected(table: pd.DataFrame, values: Json, name: str) -> Array:
     return np.asarray(keep | ((table["clip_id"] == SILENCE) & is_reference_silence(table)))
 
 
-def sample_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
+def example_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
     "The rows of a few pairs spread evenly through the table or, without pairs, of a few clips of each label."
     table = without_silence(table) if "label" in table else table.assign(label="")
 
@@ -71,14 +71,14 @@ def sample_rows(table: pd.DataFrame, pairs: int = 3) -> list[int]:
     return sorted(row for _, clips in list(table.groupby("label"))[:8] for row in spread(list(clips.index)))
 
 # %% ../../nbs/sound/clips.ipynb #d2809ad8
-def _file_names(clip_ids: list[str]) -> list[str]:
+def _wav_file_names(clip_ids: list[str]) -> list[str]:
     "A different file name for each id, valid on every system, even one that ignores case."
     names = [re.sub(r'[\\/:*?"<>|\x00-\x1f]|^[.\s]', "_", clip_id)[:60] for clip_id in clip_ids]
     clash = len({name.casefold() for name in names}) < len(names)
     return [f"{index}_{name}.wav" if clash else f"{name}.wav" for index, name in enumerate(names)]
 
 # %% ../../nbs/sound/clips.ipynb #966697cb
-class ClipSet(Shown):
+class ClipSet(Displayable):
     """A table of clips, and lazy access to their audio.
 
     Args:
@@ -100,7 +100,7 @@ class ClipSet(Shown):
     def __init__(
         self, table: pd.DataFrame, audio: Callable[[str], Array], *, name: str = "clips", recipe: Json | None = None
     ) -> None:
-        self.table = checked_table(table)
+        self.table = checked_clip_table(table)
         self.name = name
         self.recipe = recipe
         self._fetch, self.clip_ids = audio, set(self.table["clip_id"])
@@ -123,7 +123,7 @@ class ClipSet(Shown):
         )
         if not rich:
             return [title]
-        first_rows = without_folders(self.table.head(12)).to_numpy().tolist()
+        first_rows = shorten_paths_in_table(self.table.head(12)).to_numpy().tolist()
         head = Table(list(self.table.columns), first_rows, folded="The first rows")
         return [
             title,
@@ -140,8 +140,8 @@ class ClipSet(Shown):
         Returns:
             A block that displays the players.
         """
-        chosen = clip_ids or self.table["clip_id"][sample_rows(self.table, pairs=1)]
-        return Players([(clip_id, mp3_bytes(self.audio(clip_id))) for clip_id in chosen])
+        chosen = clip_ids or self.table["clip_id"][example_rows(self.table, pairs=1)]
+        return AudioPlayers([(clip_id, mp3_bytes(self.audio(clip_id))) for clip_id in chosen])
 
     def audio(self, clip_id: str) -> Array:
         """One clip's samples: 16 kHz, mono, float32. A recording's DC offset is removed.
@@ -155,7 +155,7 @@ class ClipSet(Shown):
         if clip_id not in self.clip_ids:
             raise InputError(f"{self.name} has no clip {clip_id!r}. Its ids are {listing(self.table['clip_id'], 3)}.")
         audio = checked_audio(self._fetch(clip_id), f"Clip {clip_id!r}")
-        return audio if self.recipe else without_offset(audio)
+        return audio if self.recipe else without_dc_offset(audio)
 
     def select(self, **values: str | list[str]) -> "ClipSet":
         """The clips whose columns hold the given values, and the silent clip: `clips.select(key=['C', 'G'])`.
@@ -166,11 +166,11 @@ class ClipSet(Shown):
         Returns:
             Those clips, as a new set.
         """
-        return self.with_table(self.table[selected(self.table, values, self.name)])
+        return self.with_table(self.table[matching_rows(self.table, values, self.name)])
 
     def with_table(self, table: pd.DataFrame) -> "ClipSet":
         changed = copy.copy(self)
-        changed.table = checked_table(table)
+        changed.table = checked_clip_table(table)
         changed.clip_ids = set(table["clip_id"])
         return changed
 
@@ -208,12 +208,12 @@ class ClipSet(Shown):
         Returns:
             The path of `clips.csv`.
         """
-        return _save(self, Path(folder), overwrite)
+        return _save_clips(self, Path(folder), overwrite)
 
 # %% ../../nbs/sound/clips.ipynb #446a3e41
 @dataclass(frozen=True)
-class Summary:
-    "What some clips turned out to be."
+class ClipSummary:
+    "The count, durations, labels and groups of a set of clips, as reported once its audio has been checked."
 
     name: str
     clips: int
@@ -228,7 +228,7 @@ class Summary:
     skipped: int
 
 
-_UNDERSTOOD = {
+_STANDARD_COLUMNS = {
     "clip_id",
     "path",
     "label",
@@ -241,82 +241,85 @@ _UNDERSTOOD = {
 }
 
 
-def summary_of(name: str, table: pd.DataFrame, labels_from: str, seconds: list[float], skipped: int) -> Summary:
-    "From a clip table, and what was found when its audio was decoded."
+def summarise_clips(
+    name: str, table: pd.DataFrame, labels_from: str, seconds: list[float], skipped: int
+) -> ClipSummary:
+    "Return the `ClipSummary` of a clip table, given each clip's duration and the number of clips skipped."
     labels = table["label"] if "label" in table else pd.Series("", index=table.index)
-    group = default_group(table)
-    return Summary(
+    group = default_group_column(table)
+    return ClipSummary(
         name=name,
         clips=len(table),
         seconds=sum(seconds),
         shortest=min(seconds),
         longest=max(seconds),
-        labels=_counts(labels),
+        labels=_value_counts(labels),
         labels_from=labels_from,
         group_column=group,
-        groups=_counts(without_silence(table)[group]) if group else {},
-        other_columns=[column for column in table.columns if column not in {*_UNDERSTOOD, group}],
+        groups=_value_counts(without_silence(table)[group]) if group else {},
+        other_columns=[column for column in table.columns if column not in {*_STANDARD_COLUMNS, group}],
         skipped=skipped,
     )
 
 
-def _counts(column: "pd.Series[str]") -> dict[str, int]:
+def _value_counts(column: "pd.Series[str]") -> dict[str, int]:
     return {str(name): int(count) for name, count in column.value_counts().sort_index().items()}
 
 # %% ../../nbs/sound/clips.ipynb #831ef421
 _MOST_LABELS = 30
 
 
-def duration(seconds: float) -> str:
-    "A length of time, in the unit that suits it."
+def duration_text(seconds: float) -> str:
+    "Format a duration in seconds, minutes or hours, whichever suits it."
     if seconds < 120:
         return f"{seconds:.1f} s"
     return f"{seconds / 60:.1f} min" if seconds < 7_200 else f"{seconds / 3_600:.1f} h"
 
 
-def _labels_line(found: Summary) -> str:
-    if not any(found.labels):
+def _labels_line(summary: ClipSummary) -> str:
+    "Return the line of a clip summary that counts each label, or says how to add labels."
+    if not any(summary.labels):
         return (
             "Labels: none, so these clips can be heard but not scored by label. Sort the files into a folder for each "
             f"label, or give a table and name its column of labels, as in {argument('label_column', 'emotion')}."
         )
-    counts = [f"{label[:40] or '(none)'} {count:,}" for label, count in found.labels.items()]
+    counts = [f"{label[:40] or '(none)'} {count:,}" for label, count in summary.labels.items()]
     if len(counts) > _MOST_LABELS:
         counts[_MOST_LABELS:] = [f"and {len(counts) - _MOST_LABELS:,} more"]
-    return f"Labels, from {found.labels_from}: {', '.join(counts)}."
+    return f"Labels, from {summary.labels_from}: {', '.join(counts)}."
 
 
-def _groups_line(found: Summary) -> str:
-    if not found.groups:
+def _groups_line(summary: ClipSummary) -> str:
+    "Return the line of a clip summary that gives the number and size of the groups, such as speakers."
+    if not summary.groups:
         return "Groups: none. A column of speakers or songs is named with --group-column."
-    fewest, most = min(found.groups.values()), max(found.groups.values())
+    fewest, most = min(summary.groups.values()), max(summary.groups.values())
     sizes = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
     clips = "clips" if most > 1 else "clip"
-    return (
-        f"Groups, by {found.group_column}: {len(found.groups):,} ({listing(found.groups, 4)}), of {sizes} {clips} each."
-    )
+    groups = f"{len(summary.groups):,} ({listing(summary.groups, 4)})"
+    return f"Groups, by {summary.group_column}: {groups}, of {sizes} {clips} each."
 
 
-def summary_lines(found: Summary) -> list[str]:
-    "A summary in words."
-    shortest, longest = duration(found.shortest), duration(found.longest)
-    each = longest if shortest == longest else f"{shortest} to {longest}"
-    amount = f"{found.clips:,} clips, {duration(found.seconds)} in all, of {each} each"
-    lines = [f"{found.name}: {f'1 clip of {each}' if found.clips == 1 else amount}."]
-    lines += [_labels_line(found), _groups_line(found)]
-    if found.other_columns:
-        lines.append(f"Other columns: {listing(found.other_columns, 12)}.")
-    if found.skipped:
-        lines.append(f"Left out, as they cannot be used: {found.skipped:,}.")
+def summary_lines(summary: ClipSummary) -> list[str]:
+    "Return a `ClipSummary` as lines of text for the user."
+    shortest, longest = duration_text(summary.shortest), duration_text(summary.longest)
+    clip_length = longest if shortest == longest else f"{shortest} to {longest}"
+    amount = f"{summary.clips:,} clips, {duration_text(summary.seconds)} in all, of {clip_length} each"
+    lines = [f"{summary.name}: {f'1 clip of {clip_length}' if summary.clips == 1 else amount}."]
+    lines += [_labels_line(summary), _groups_line(summary)]
+    if summary.other_columns:
+        lines.append(f"Other columns: {listing(summary.other_columns, 12)}.")
+    if summary.skipped:
+        lines.append(f"Left out, as they cannot be used: {summary.skipped:,}.")
     return lines
 
 # %% ../../nbs/sound/clips.ipynb #e597087f
 _MOST_LISTED = 6
-_FOLDERS = re.compile(r"(?:^|(?<=[\s']))/(?:[^/\s]+/)+")  # of an absolute path, which a record must not hold
+_ABSOLUTE_FOLDERS = re.compile(r"(?:^|(?<=[\s']))/(?:[^/\s]+/)+")  # of an absolute path, which a record must not hold
 
 
 def refuse_or_skip(problems: dict[str, str], total: int, skip_bad: bool) -> list[Json]:
-    "Refuse with every problem or, if `skip_bad` and something is left, announce them and give their record."
+    "Raise an error that lists the bad clips or, if `skip_bad` and some are good, announce them and return records."
     if not problems:
         return []
     places = sorted(problems, key=lambda place: (len(place), place) if place.startswith("Line ") else (0, ""))
@@ -324,14 +327,17 @@ def refuse_or_skip(problems: dict[str, str], total: int, skip_bad: bool) -> list
     if len(problems) > _MOST_LISTED:
         listed += f" And {len(problems) - _MOST_LISTED:,} more, which `check_clips` (`resonance check`) lists."
     if not skip_bad or len(problems) >= total:
-        way_on = f" To go on without them, add {argument('skip_bad', True)}." if len(problems) < total else ""
-        raise InputError(f"{len(problems)} of {total} clips cannot be used. {listed}{way_on}")
+        skip_hint = f" To go on without them, add {argument('skip_bad', True)}." if len(problems) < total else ""
+        raise InputError(f"{len(problems)} of {total} clips cannot be used. {listed}{skip_hint}")
     notice(f"Skipping {len(problems)} of {total} clips. {listed}")
-    return [{"clip": _FOLDERS.sub("", place), "reason": _FOLDERS.sub("", problems[place])} for place in places]
+    return [
+        {"clip": _ABSOLUTE_FOLDERS.sub("", place), "reason": _ABSOLUTE_FOLDERS.sub("", problems[place])}
+        for place in places
+    ]
 
 # %% ../../nbs/sound/clips.ipynb #2065a63c
-def _descriptions(clips: ClipSet) -> dict[str, tuple[str, ...]]:
-    "What the table says of each recording, apart from where it is. Two with one sound and one description are copies."
+def _metadata_by_clip(clips: ClipSet) -> dict[str, tuple[str, ...]]:
+    "Return each recording's cells, apart from its path. Clips with equal audio and equal cells are duplicates."
     table = clips.table.set_index("clip_id").drop(columns=["path", AUDIO_DIGEST], errors="ignore")
     if clips.recipe or clips._quiet or table.columns.empty:
         return {}
@@ -339,28 +345,29 @@ def _descriptions(clips: ClipSet) -> dict[str, tuple[str, ...]]:
 
 
 def _check_level(audio: Array, clip_id: str, label: str) -> None:
-    check_scale(audio, "It")
+    "Refuse a clip that is far beyond full scale, or is silent without its id or label saying so."
+    check_peak_level(audio, "It")
     if is_silent(audio) and not re.search("silen", f"{clip_id} {label}", re.IGNORECASE):
         raise InputError("It is silent, or never rises above −70 dB. Replace it, or label it silence.")
 
 
-def examined(
+def validate_clips(
     clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False
-) -> tuple[ClipSet, dict[str, str], Summary]:
-    "The clips that can be decoded and pass `check`, each one's audio digest, and their summary."
+) -> tuple[ClipSet, dict[str, str], ClipSummary]:
+    "Decode and check every clip. Return the usable clips, each one's audio digest, and their summary."
     digests = {}
     problems = {}
     seconds = []
     labels = dict(zip(clips.table["clip_id"], clips.table.get("label", clips.table["clip_id"]), strict=True))
-    described, first_listed = _descriptions(clips), dict[tuple[str, ...], str]()
+    metadata, first_listed = _metadata_by_clip(clips), dict[tuple[str, ...], str]()
     for clip_id in progress(clips.table["clip_id"], f"Checking {clips.name}"):
         try:
             audio = clips.audio(clip_id)
             fingerprint = audio_digest(audio)
             if not clips.recipe:
                 _check_level(audio, clip_id, labels[clip_id])
-            if clip_id in described and audio.any():
-                original = first_listed.setdefault((fingerprint, *described[clip_id]), clip_id)
+            if clip_id in metadata and audio.any():
+                original = first_listed.setdefault((fingerprint, *metadata[clip_id]), clip_id)
                 if original != clip_id:
                     raise InputError(f"It is a copy of {original!r}, with identical audio. Keep one of them.")
             if check:
@@ -375,56 +382,57 @@ def examined(
     if skipped := refuse_or_skip(problems, len(clips), skip_bad):
         clips = clips.with_table(clips.table[clips.table["clip_id"].isin(list(digests))])
         clips.skipped = [*clips.skipped, *skipped]
-    summary = summary_of(clips.name, clips.table, clips.labels_from, seconds, len(clips.skipped))
+    summary = summarise_clips(clips.name, clips.table, clips.labels_from, seconds, len(clips.skipped))
     return clips, digests, replace(summary, other_columns=[]) if clips.recipe else summary
 
 
-def announce(clips: ClipSet, summary: Summary) -> None:
-    "Print what was found, unless the user has been told already."
+def announce_clips(clips: ClipSet, summary: ClipSummary) -> None:
+    "Print the summary of a set of clips, unless the user has been told already."
     if not clips._quiet:
         notice("\n  ".join(summary_lines(summary)))
 
 
-def survey(clips: ClipSet, check: Callable[[str, Array], None] | None = None) -> dict[str, str]:
-    "Each clip's audio digest, once all have been decoded and have passed `check`. The summary is printed."
-    _, digests, summary = examined(clips, check)
-    announce(clips, summary)
+def check_and_digest_clips(clips: ClipSet, check: Callable[[str, Array], None] | None = None) -> dict[str, str]:
+    "Decode and check every clip, print their summary, and return each clip's audio digest."
+    _, digests, summary = validate_clips(clips, check)
+    announce_clips(clips, summary)
     return digests
 
 # %% ../../nbs/sound/clips.ipynb #e3e03bc5
 @file_errors()
-def _save(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
-    digests = survey(clips.quietly() if clips.recipe else clips)
+def _save_clips(clips: ClipSet, folder: Path, overwrite: bool) -> Path:
+    "Write each clip as a WAV file, with `clips.csv` and any recipe, into `folder`. Return the table's path."
+    digests = check_and_digest_clips(clips.quietly() if clips.recipe else clips)
     table = clips.table.drop(columns=["path", *EXCERPT, CHANNEL], errors="ignore")
-    table.insert(1, "path", _file_names(list(digests)))
-    listed, recipe = folder / "clips.csv", folder / "clips.recipe.json"
+    table.insert(1, "path", _wav_file_names(list(digests)))
+    table_path, recipe_path = folder / "clips.csv", folder / "clips.recipe.json"
     if not overwrite:
         files = zip(table["path"], digests.values(), strict=True)
-        other = [
+        conflicting = [
             name for name, new in files if (folder / name).exists() and audio_digest(read_audio(folder / name)) != new
         ]
-        if listed.exists() and read_table(listed, ["path"]).to_dict("list") != table.to_dict("list"):
-            other.insert(0, listed.name)
-        if other:
+        if table_path.exists() and read_table(table_path, ["path"]).to_dict("list") != table.to_dict("list"):
+            conflicting.insert(0, table_path.name)
+        if conflicting:
             raise InputError(
-                f"{folder} holds a different {listing(other, 3)}. Choose another folder, or use --overwrite."
+                f"{folder} holds a different {listing(conflicting, 3)}. Choose another folder, or use --overwrite."
             )
     for clip_id, name in zip(table["clip_id"], table["path"], strict=True):
         with atomic_file(folder / name) as file:
             file.write(wav_bytes(clips.audio(clip_id)))
     if clips.recipe:
         write_json(
-            recipe,
+            recipe_path,
             {"format_version": FORMAT_VERSION, "recipe": clips.recipe, "audio": digests, "ideal": clips.ideal_states},
         )
     else:
-        recipe.unlink(missing_ok=True)
-    write_table(listed, table)
-    return listed
+        recipe_path.unlink(missing_ok=True)
+    write_table(table_path, table)
+    return table_path
 
 # %% ../../nbs/sound/clips.ipynb #6ed0bf51
-def whereabouts(rows: pd.DataFrame, *columns: str) -> list[Json]:
-    "Each clip's id, file, corpus, excerpt and digest, and any further `columns`, as far as the table has them."
+def identifying_columns(rows: pd.DataFrame, *columns: str) -> list[Json]:
+    "Return each clip's id, file, corpus, excerpt and digest, with any further `columns` that the table has."
     wanted = dict.fromkeys(["clip_id", "path", "corpus", *EXCERPT, CHANNEL, AUDIO_DIGEST, *columns])
-    records = without_folders(rows[[name for name in wanted if name in rows]]).to_dict("records")
+    records = shorten_paths_in_table(rows[[name for name in wanted if name in rows]]).to_dict("records")
     return [{str(name): cell for name, cell in record.items()} for record in records]

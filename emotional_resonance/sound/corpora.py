@@ -22,16 +22,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import PathLike, file_errors, make_folder, room_on
+from emotional_resonance.core.files import PathLike, disk_full_errors, file_errors, make_folder
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.loader import Loading, clips_from
-from emotional_resonance.sound.tables import numbers, read_table, write_table
+from emotional_resonance.sound.loader import LoadingOptions, clips_from_table
+from emotional_resonance.sound.tables import parse_numbers, read_table, write_table
 
 # %% ../../nbs/sound/corpora.ipynb #39b2a7dc
-def _by_name(root: Path, pattern: str, example: str, prefer: str = ".wav") -> pd.DataFrame:
-    "A row for each audio file whose name matches, with a column for each named part. A second copy is left out."
+def _table_from_file_names(root: Path, pattern: str, example: str, prefer: str = ".wav") -> pd.DataFrame:
+    "Return a row for each audio file whose name matches `pattern`, with a column for each named group and no copies."
     files = sorted(audio_files(root), key=lambda file: (file.stem, file.suffix.lower() != prefer))
     named = [
         (file, re.sub(r"( ?\(\d+\)|( -)? [Cc]opy( \d+)?)+$", "", file.stem)) for file in files
@@ -50,7 +50,8 @@ def _by_name(root: Path, pattern: str, example: str, prefer: str = ".wav") -> pd
     return pd.DataFrame(rows).drop_duplicates("clip_id")
 
 # %% ../../nbs/sound/corpora.ipynb #f716e76b
-def _ravdess(root: Path, part: str | None = None) -> pd.DataFrame:
+def _read_ravdess(root: Path, part: str | None = None) -> pd.DataFrame:
+    "Return the clip table of RAVDESS's speech, song or both, from the codes in its file names."
     channel = {None: "0[12]", "speech": "01", "song": "02"}[part]
     pattern = rf"03-(?P<channel>{channel})-(?P<label>0[1-8])-(?P<intensity>0[12])"
     pattern += r"-(?P<sentence>0[12])-(?P<repetition>0[12])-(?P<speaker>\d\d)"
@@ -61,7 +62,7 @@ def _ravdess(root: Path, part: str | None = None) -> pd.DataFrame:
         "intensity": ["normal", "strong"],
         "sentence": ["kids", "dogs"],
     }
-    table = _by_name(root, pattern, f"03-{channel[:2] if part else '01'}-06-01-02-01-12.wav")
+    table = _table_from_file_names(root, pattern, f"03-{channel[:2] if part else '01'}-06-01-02-01-12.wav")
     table = table.assign(
         **{column: [names[int(code) - 1] for code in table[column]] for column, names in words.items()}
     )
@@ -70,27 +71,32 @@ def _ravdess(root: Path, part: str | None = None) -> pd.DataFrame:
     )
 
 # %% ../../nbs/sound/corpora.ipynb #0230e06a
-def _emodb(root: Path) -> pd.DataFrame:
-    table = _by_name(root, r"(?P<speaker>\d\d)(?P<sentence>[ab]\d\d)(?P<label>[WLEAFTN])[a-z]", "03a01Fa.wav")
+def _read_emodb(root: Path) -> pd.DataFrame:
+    "Return the clip table of Berlin EmoDB, from the codes in its file names."
+    table = _table_from_file_names(
+        root, r"(?P<speaker>\d\d)(?P<sentence>[ab]\d\d)(?P<label>[WLEAFTN])[a-z]", "03a01Fa.wav"
+    )
     emotions = dict(zip("WLEAFTN", ["angry", "bored", "disgust", "fearful", "happy", "sad", "neutral"], strict=True))
     return table.assign(label=table["label"].map(emotions), source="emodb-" + table["speaker"])
 
 
-def _crema_d(root: Path) -> pd.DataFrame:
+def _read_crema_d(root: Path) -> pd.DataFrame:
+    "Return the clip table of CREMA-D from its file names, without the clips that it holds under two emotions."
     emotions = {"ANG": "angry", "DIS": "disgust", "FEA": "fearful", "HAP": "happy", "NEU": "neutral", "SAD": "sad"}
     pattern = (
         rf"(?P<speaker>\d{{4}})_(?P<sentence>[A-Z]{{3}})_(?P<label>{'|'.join(emotions)})_(?P<intensity>LO|MD|HI|XX?)"
     )
-    table = _by_name(root, pattern, "1001_DFA_ANG_XX.wav")
-    is_twin = table["clip_id"].str.match(r"1006_TIE_(HAP|NEU)|1013_WSI_(DIS|SAD)|1017_IWW_(ANG|FEA)")
-    if is_twin.any():
-        notice(f"Left out {is_twin.sum()} clips that CREMA-D holds twice, under two emotions.")
-    table = table[~is_twin]
+    table = _table_from_file_names(root, pattern, "1001_DFA_ANG_XX.wav")
+    is_duplicate = table["clip_id"].str.match(r"1006_TIE_(HAP|NEU)|1013_WSI_(DIS|SAD)|1017_IWW_(ANG|FEA)")
+    if is_duplicate.any():
+        notice(f"Left out {is_duplicate.sum()} clips that CREMA-D holds twice, under two emotions.")
+    table = table[~is_duplicate]
     intensity = table["intensity"].map({"LO": "low", "MD": "medium", "HI": "high"}).fillna("unspecified")
     return table.assign(label=table["label"].map(emotions), intensity=intensity, source="crema-d-" + table["speaker"])
 
 # %% ../../nbs/sound/corpora.ipynb #ba518b6d
-def _albums(names: list[str]) -> list[str]:
+def _unify_album_spellings(names: list[str]) -> list[str]:
+    "Return each album's name, with near-identical spellings replaced by the commonest one."
     known: list[str] = []
     for name in sorted(set(names), key=lambda name: (-names.count(name), name)):
         if not difflib.get_close_matches(name, known, cutoff=0.85):
@@ -98,7 +104,8 @@ def _albums(names: list[str]) -> list[str]:
     return [difflib.get_close_matches(name, known, cutoff=0.85)[0] for name in names]
 
 
-def _repeats(tracks: pd.DataFrame) -> list[bool]:
+def _repeated_excerpts(tracks: pd.DataFrame) -> list[bool]:
+    "Flag each soundtrack excerpt that overlaps an earlier one of its track by half of the shorter or more."
     kept: list[tuple[str, str, int, int]] = []
     repeats = []
     for album, track, times in zip(tracks["album"], tracks["track"], tracks["min:sec"], strict=True):
@@ -117,10 +124,11 @@ def _repeats(tracks: pd.DataFrame) -> list[bool]:
 _EMOTIONS = {"anger": "angry", "fear": "fearful", "happy": "happy", "sad": "sad", "tender": "tender"}
 
 
-def _labelled(table: pd.DataFrame, margin: float, per_label: int | None) -> pd.DataFrame:
+def _label_by_top_rating(table: pd.DataFrame, margin: float, per_label: int | None) -> pd.DataFrame:
+    "Label each excerpt with its highest-rated emotion if that leads by `margin`, up to `per_label` for each emotion."
     if not 0 < margin < 8 or (per_label is not None and per_label < 1):
         raise InputError("--margin must lie between 0 and 8 rating points, and --per-label must be 1 or more.")
-    ratings = np.column_stack([numbers(table[emotion]) for emotion in _EMOTIONS])
+    ratings = np.column_stack([parse_numbers(table[emotion]) for emotion in _EMOTIONS])
     second, top = np.sort(ratings, axis=1)[:, -2:].T
     labels = pd.Series(np.array(list(_EMOTIONS.values()))[ratings.argmax(axis=1)], index=table.index).where(
         top - second >= margin - 1e-9, ""
@@ -132,24 +140,24 @@ def _labelled(table: pd.DataFrame, margin: float, per_label: int | None) -> pd.D
     return table.assign(label=labels, rule=rule)
 
 # %% ../../nbs/sound/corpora.ipynb #fde07ac4
-def only_file(root: Path, pattern: str) -> Path:
-    "A file of the makers', wherever it lies under `root`."
-    if not (found := sorted(path for path in root.rglob(pattern) if not path.name.startswith("."))):
+def find_corpus_file(root: Path, pattern: str) -> Path:
+    "Return the first file under `root` that matches `pattern`, at any depth, or refuse if there is none."
+    if not (matches := sorted(path for path in root.rglob(pattern) if not path.name.startswith("."))):
         raise InputError(f"{root} holds no {pattern}. Give the folder that the corpus was unpacked in as --root.")
-    return found[0]
+    return matches[0]
 
 
 def read_soundtracks(root: Path, part: str = "set1", margin: float = 0.5, per_label: int | None = None) -> pd.DataFrame:
-    "One row for each different excerpt of a set."
+    "Return the clip table of one part of Eerola and Vuoskoski's film soundtracks, without repeated excerpts."
     if part == "ep02" and (margin, per_label) != (0.5, None):
         raise InputError("The part ep02 has its own rule. Leave out --margin and --per-label.")
     is_episode, part = part == "ep02", part.replace("ep02", "set1")
     ratings, tracks = (
-        read_table(only_file(root, name), [key])
+        read_table(find_corpus_file(root, name), [key])
         for name, key in [(f"mean_ratings_{part}.csv", "number"), (f"{part}_tracklist.csv", "nro")]
     )
-    tracks = tracks.assign(number=tracks["nro"].str.zfill(3), album=_albums(list(tracks["album_name"])))
-    if any(repeats := _repeats(tracks)):
+    tracks = tracks.assign(number=tracks["nro"].str.zfill(3), album=_unify_album_spellings(list(tracks["album_name"])))
+    if any(repeats := _repeated_excerpts(tracks)):
         notice(f"Left out {sum(repeats)} excerpts that occur twice: {listing(tracks['number'][repeats], 20)}.")
     table = tracks.loc[np.logical_not(repeats), ["number", "album"]].merge(
         ratings.assign(number=ratings["number"].str.zfill(3))
@@ -168,32 +176,39 @@ def read_soundtracks(root: Path, part: str = "set1", margin: float = 0.5, per_la
     paths = [files.get(number, f"{part.title()}/{number}.mp3") for number in table["number"]]
     table = table.assign(clip_id=f"{part}_" + table["number"], path=paths, source=table["album"])
     kept = ["clip_id", "path", "label", "album", "source", "valence", "energy", "tension", *_EMOTIONS, "rule"]
-    return _second_episode(table, root)[[*kept, "pick"]] if is_episode else _labelled(table, margin, per_label)[kept]
+    return (
+        _select_ep02_excerpts(table, root)[[*kept, "pick"]]
+        if is_episode
+        else _label_by_top_rating(table, margin, per_label)[kept]
+    )
 
 # %% ../../nbs/sound/corpora.ipynb #a83c9fa2
-def _drawn(rows: pd.DataFrame, count: int, draw: np.random.Generator) -> pd.DataFrame:
-    return rows.iloc[draw.permutation(len(rows))[:count]]
+def _random_rows(rows: pd.DataFrame, count: int, rng: np.random.Generator) -> pd.DataFrame:
+    "Return up to `count` rows, drawn at random without replacement."
+    return rows.iloc[rng.permutation(len(rows))[:count]]
 
 
-def _second_episode(table: pd.DataFrame, root: Path) -> pd.DataFrame:
-    later = read_table(only_file(root, "mean_ratings_set2.csv"), ["number"])
-    linked = later["link"][later["target"].str.endswith("_HIGH")].str.zfill(3)
-    table, draw, chosen = table[~table["number"].isin(linked)], np.random.default_rng(0), []
-    ratings = table[[*_EMOTIONS, "valence", "energy", "tension"]].apply(numbers)
+def _select_ep02_excerpts(table: pd.DataFrame, root: Path) -> pd.DataFrame:
+    "Choose and label soundtrack excerpts by the original study's EP02 rule: up to 20 an emotion, and 15 neutral."
+    set2_ratings = read_table(find_corpus_file(root, "mean_ratings_set2.csv"), ["number"])
+    linked = set2_ratings["link"][set2_ratings["target"].str.endswith("_HIGH")].str.zfill(3)
+    table, rng, chosen = table[~table["number"].isin(linked)], np.random.default_rng(0), []
+    ratings = table[[*_EMOTIONS, "valence", "energy", "tension"]].apply(parse_numbers)
     highest = ratings[list(_EMOTIONS)].max(axis=1)
     for emotion, label in _EMOTIONS.items():
-        own = table["target"].str.casefold() == emotion
-        clear = _drawn(table[own & (ratings[emotion] == highest)], 15, draw)
-        others = _drawn(table[own].drop(clear.index), 5, draw)
+        is_target = table["target"].str.casefold() == emotion
+        clear = _random_rows(table[is_target & (ratings[emotion] == highest)], 15, rng)
+        others = _random_rows(table[is_target].drop(clear.index), 5, rng)
         chosen += [clear.assign(label=label, pick="clear"), others.assign(label=label, pick="other")]
     middling = ratings[["valence", "energy", "tension"]].apply(lambda each: each.between(3.5, 6.5)).all(axis=1)
     unused = ~table.index.isin(pd.concat(chosen).index)
-    chosen.append(_drawn(table[unused & middling & (highest <= 4)], 15, draw).assign(label="neutral", pick=""))
+    chosen.append(_random_rows(table[unused & middling & (highest <= 4)], 15, rng).assign(label="neutral", pick=""))
     return pd.concat(chosen).sort_index().assign(rule="The rule of Emotional Resonance EP02, with seed 0")
 
 # %% ../../nbs/sound/corpora.ipynb #6f564ad0
-def _emopia(root: Path) -> pd.DataFrame:
-    table = _by_name(root, r"(?P<label>Q[1-4])_(?P<song>.+)_\d+", "Q1_0vLPYiPN7qY_0.mid", prefer=".mid")
+def _read_emopia(root: Path) -> pd.DataFrame:
+    "Return the clip table of EMOPIA, labelled by valence-arousal quadrant from its file names."
+    table = _table_from_file_names(root, r"(?P<label>Q[1-4])_(?P<song>.+)_\d+", "Q1_0vLPYiPN7qY_0.mid", prefer=".mid")
     if listed := next(root.rglob("label.csv"), None):
         annotators = read_table(listed, ["id"]).drop_duplicates("id").set_index("id")["annotator"]
         table["annotator"] = table["clip_id"].map(annotators).fillna("")
@@ -204,15 +219,18 @@ def _emopia(root: Path) -> pd.DataFrame:
     )
 
 
-def _deam(root: Path) -> pd.DataFrame:
+def _read_deam(root: Path) -> pd.DataFrame:
+    "Return the clip table of DEAM, labelled by the quadrant of each song's mean valence and arousal ratings."
     pattern = "static_annotations_averaged_songs_*.csv"
-    lists = sorted(only_file(root, pattern).parent.glob(pattern))
+    lists = sorted(find_corpus_file(root, pattern).parent.glob(pattern))
     ratings = pd.concat([read_table(path, ["song_id"])[["song_id", "valence_mean", "arousal_mean"]] for path in lists])
     ratings = ratings.set_axis(["song", "valence", "arousal"], axis=1).drop_duplicates("song")
-    table = _by_name(root, r"(?P<song>\d+)", "MEMD_audio/2.mp3", prefer=".mp3").merge(ratings, how="right")
+    table = _table_from_file_names(root, r"(?P<song>\d+)", "MEMD_audio/2.mp3", prefer=".mp3").merge(
+        ratings, how="right"
+    )
     table = table.assign(clip_id=table["song"], path=table["path"].fillna("MEMD_audio/" + table["song"] + ".mp3"))
-    positive = numbers(table["valence"]) > 5
-    aroused = numbers(table["arousal"]) > 5
+    positive = parse_numbers(table["valence"]) > 5
+    aroused = parse_numbers(table["arousal"]) > 5
     return table.assign(
         label=np.select([positive & aroused, aroused, ~positive], ["Q1", "Q2", "Q3"], "Q4"), source=table["song"]
     )
@@ -221,8 +239,8 @@ def _deam(root: Path) -> pd.DataFrame:
 _MOST_UNPACKED = 20e9  # bytes
 
 
-def unpack(archive: Path, folder: Path) -> None:
-    "Unpack a zip file as the new `folder`."
+def unzip_archive(archive: Path, folder: Path) -> None:
+    "Unpack a zip file as the new `folder`. Refuse one that is too large, or has links or paths that lead outside."
     try:
         with zipfile.ZipFile(archive) as zipped, tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as scratch:
             inside, entries = Path(scratch).resolve() / "files", zipped.infolist()
@@ -258,13 +276,13 @@ class Archive(NamedTuple):
 
 
 def download(url: str, file: Path, checksum: str | None = None, by_hand: str = "--root") -> Path:
-    "`file`, fetched from `url` unless it is there. `by_hand` is the flag that takes a folder instead."
+    "Download `url` to `file` unless it is there, and return the path. Errors point to the flag `by_hand`."
     import pooch
 
     make_folder(file.parent)
     pooch.get_logger().setLevel("WARNING")
     try:
-        with room_on(file.parent):
+        with disk_full_errors(file.parent):
             downloader = pooch.HTTPDownloader(timeout=60)
             return Path(pooch.retrieve(url, checksum, file.name, file.parent, downloader=downloader))
     except InputError:
@@ -280,15 +298,15 @@ def download(url: str, file: Path, checksum: str | None = None, by_hand: str = "
 
 
 @file_errors()
-def fetch(archive: Archive, root: Path, by_hand: str = "--root") -> Path:
-    "The folder under `root` that holds the archive's files. It is downloaded only if it is not there."
+def fetch_archive(archive: Archive, root: Path, by_hand: str = "--root") -> Path:
+    "Download and unpack an archive under `root`, unless its folder is already there, and return that folder."
     name = archive.url.split("?")[0].rsplit("/", 1)[-1]
     if (folder := root / name.removesuffix(".zip")).is_dir():
         return folder
     notice(f"Downloading {archive.url}" + ("" if archive.checksum else ", for which we know no published checksum"))
     zipped = download(archive.url, root / name, archive.checksum, by_hand)
     try:
-        unpack(zipped, folder)
+        unzip_archive(zipped, folder)
     finally:
         zipped.unlink()
     return folder
@@ -311,7 +329,7 @@ _ZENODO = "https://zenodo.org/records"
 _GENEVA = "https://cvml.unige.ch/databases/DEAM"
 CORPORA = {
     "ravdess": Corpus(
-        _ravdess,
+        _read_ravdess,
         "RAVDESS (Livingstone & Russo, 2018), labelled with the actors' intended emotions",
         "CC BY-NC-SA 4.0",
         f"{_ZENODO}/1188976",
@@ -327,20 +345,20 @@ CORPORA = {
         ("speech", "song"),
     ),
     "emodb": Corpus(
-        _emodb,
+        _read_emodb,
         "Berlin EmoDB (Burkhardt et al., 2005), labelled with the actors' intended emotions",
         "CC0 1.0, as audEERING's edition states",
         "http://emodb.bilderbar.info",
         {"all": Archive("http://emodb.bilderbar.info/download/download.zip")},
     ),
     "crema-d": Corpus(
-        _crema_d,
+        _read_crema_d,
         "CREMA-D (Cao et al., 2014), labelled with the actors' intended emotions",
         "Open Database License",
         "https://github.com/CheyneyComputerScience/CREMA-D",
     ),
     "emopia": Corpus(
-        _emopia,
+        _read_emopia,
         "EMOPIA (Hung et al., 2021), labelled by its four annotators from the original recordings",
         "CC BY-NC-SA 4.0",
         f"{_ZENODO}/5090631",
@@ -355,7 +373,7 @@ CORPORA = {
         parts=("set1", "set2", "ep02"),
     ),
     "deam": Corpus(
-        _deam,
+        _read_deam,
         "DEAM (Aljanaki, Yang & Soleymani, 2017), rated by its listeners",
         "Creative Commons, for non-commercial use; see the makers' page",
         _GENEVA,
@@ -364,7 +382,8 @@ CORPORA = {
 }
 
 # %% ../../nbs/sound/corpora.ipynb #68472402
-def _root_of(name: str, root: PathLike | None, download: bool) -> Path:
+def _corpus_folder(name: str, root: PathLike | None, download: bool) -> Path:
+    "Return a corpus's folder, from `root` or `RESONANCE_DATA`. Refuse one that is absent and will not be downloaded."
     if root is None and not os.environ.get("RESONANCE_DATA"):
         raise InputError(
             f"Say where {name} is with --root, or set RESONANCE_DATA to a folder that holds a folder {name!r}."
@@ -378,7 +397,8 @@ def _root_of(name: str, root: PathLike | None, download: bool) -> Path:
     return folder.absolute()
 
 
-def _write(clips: ClipSet, out: Path, overwrite: bool) -> None:
+def _write_corpus_table(clips: ClipSet, out: Path, overwrite: bool) -> None:
+    "Write a corpus's clip table to `out`, with paths relative to it. Only `overwrite` replaces a different table."
     paths = [
         Path(os.path.relpath(clips.source_files[each], out.resolve().parent)).as_posix()
         for each in clips.table["clip_id"]
@@ -389,18 +409,19 @@ def _write(clips: ClipSet, out: Path, overwrite: bool) -> None:
     write_table(out, table)
 
 # %% ../../nbs/sound/corpora.ipynb #55feb8db
-def _spoken_by(table: pd.DataFrame, speakers: Iterable[int | str] | int) -> pd.DataFrame:
-    "The rows of some speakers. Each is a number, or a range such as `1-16`."
+def _select_speakers(table: pd.DataFrame, speakers: Iterable[int | str] | int) -> pd.DataFrame:
+    "Return the rows of the given speakers. Each is a number, or a range such as `1-16`."
     if "speaker" not in table:
         raise InputError("This corpus has no speakers. Leave out --speakers.")
-    known, kept = table["speaker"].astype(int), pd.Series(False, index=table.index)
+    speaker_numbers, kept = table["speaker"].astype(int), pd.Series(False, index=table.index)
     for given in [speakers] if isinstance(speakers, int | str) else speakers:
         ends = re.fullmatch(r"(\d+)(?:[-–](\d+))?", str(given).strip())
-        if not ends or not (own := known.between(int(ends[1]), int(ends[2] or ends[1]))).any():
+        if not ends or not (in_range := speaker_numbers.between(int(ends[1]), int(ends[2] or ends[1]))).any():
             raise InputError(
-                f"There is no speaker {given!r}. Give numbers or ranges from {known.min()} to {known.max()}."
+                f"There is no speaker {given!r}. Give numbers or ranges from {speaker_numbers.min()} to "
+                f"{speaker_numbers.max()}."
             )
-        kept |= own
+        kept |= in_range
     return table[kept]
 
 # %% ../../nbs/sound/corpora.ipynb #b45d2ef4
@@ -449,15 +470,15 @@ def corpus(
         raise InputError(f"{name} has no option {listing(unknown)}. Leave it out.")
     if part:
         require_choice("part", part, known.parts)
-    folder = _root_of(name, root, download)
+    folder = _corpus_folder(name, root, download)
     notice(f"This is {known.credit}. Licence: {known.licence} ({known.home}).")
     for key, archive in known.archives.items() if download else []:
         if part in (None, key):
-            fetch(archive, folder)
+            fetch_archive(archive, folder)
     table = known.read(folder, **options).assign(corpus=name)
     if speakers is not None:
-        table = _spoken_by(table, speakers)
-    clips = clips_from(table.reset_index(drop=True), folder, name, Loading(first=first, skip_bad=skip_bad))
+        table = _select_speakers(table, speakers)
+    clips = clips_from_table(table.reset_index(drop=True), folder, name, LoadingOptions(first=first, skip_bad=skip_bad))
     if out is not None:
-        _write(clips, Path(out).expanduser(), overwrite)
+        _write_corpus_table(clips, Path(out).expanduser(), overwrite)
     return clips

@@ -36,7 +36,7 @@ def power_blocks(audio: Array) -> Iterator[Array]:
 
 
 def power_spectrogram(audio: Array) -> Array:
-    "All of it, as one array."
+    "Return a clip's whole power spectrogram as one (frame, frequency) array, with bins 40 Hz apart."
     return np.concatenate(list(power_blocks(audio)))
 
 
@@ -47,20 +47,20 @@ def mel_edges(count: int) -> Array:
 
 @cache
 def mel_filters(bands: int, size: int = WINDOW) -> Array:
-    "A (band, frequency) array of triangles, for a transform of `size` samples."
+    "Return a (band, frequency) bank of triangular mel filters, for a Fourier transform of `size` samples."
     edges = mel_edges(bands + 2)
     return np.array([np.interp(np.fft.rfftfreq(size, 1 / RATE), edges[at : at + 3], [0, 1, 0]) for at in range(bands)])
 
 
 def log_mel(audio: Array, bands: int = 64) -> Array:
-    "A (frame, band) array in decibels, floored 80 dB below its peak."
+    "Return a clip's log-mel spectrogram as a (frame, band) array in decibels, floored 80 dB below its peak."
     mels = (power @ mel_filters(bands).T for power in power_blocks(audio))
     decibels = np.concatenate([10 * np.log10(np.maximum(mel, 1e-10)) for mel in mels])
     return np.asarray(np.maximum(decibels, decibels.max() - 80))
 
 # %% ../../nbs/sound/cues.ipynb #d12af176
-def outline(audio: Array) -> dict[str, Array]:
-    "A clip's `wave` and `mel`, at the size of a figure."
+def waveform_and_mel_preview(audio: Array) -> dict[str, Array]:
+    "Return a clip's waveform envelope (`wave`) and log-mel spectrogram (`mel`), reduced to the size of a figure."
     stretches = np.array_split(audio, min(len(audio), 300))
     mel = log_mel(audio, bands=40)
     coarse = np.array([frames.mean(axis=0) for frames in np.array_split(mel, min(len(mel), 100))])
@@ -71,7 +71,7 @@ def outline(audio: Array) -> dict[str, Array]:
 
 # %% ../../nbs/sound/cues.ipynb #974b0061
 class Cue(NamedTuple):
-    "How a property is reported."
+    "An acoustic cue's unit, and the least difference in it that is worth reporting."
 
     unit: str
     least: float
@@ -93,7 +93,7 @@ _MOST_FRAMES = 100
 
 
 def pitch_frames(audio: Array, most_frames: int) -> Array:
-    "A (frame, sample) array. Each frame lasts 60 ms, and they are 20 ms apart or more."
+    "Cut a clip into a (frame, sample) array for pitch tracking. Frames last 60 ms, and are 20 ms apart or more."
     size = 3 * _LONGEST_PERIOD
     padded = np.pad(audio, (0, size - len(audio))) if len(audio) < size else audio
     frames = np.lib.stride_tricks.sliding_window_view(padded, size)
@@ -101,23 +101,23 @@ def pitch_frames(audio: Array, most_frames: int) -> Array:
 
 
 def period_track(frames: Array, fineness: int = 1) -> tuple[Array, Array]:
-    "Each frame's period in samples, and the share of its power that does not repeat. Both are NaN without a pitch."
+    "Return each frame's pitch period in samples and its aperiodic share of power, by YIN. Both are NaN if unvoiced."
     if fineness > 1:
         frames = resample_poly(frames, fineness, 1, axis=1)
     size = frames.shape[1]
     energy = np.cumsum(np.pad(frames**2, [(0, 0), (1, 0)]), axis=1)
     span, lags = size - size // 3, np.arange(1, size // 3 + 1)
     products = irfft(rfft(frames, size) * rfft(frames[:, :span], size).conj(), size)[:, lags]
-    change = energy[:, [span]] + energy[:, lags + span] - energy[:, lags] - 2 * products
-    change *= lags / np.maximum(np.cumsum(change, axis=1), 1e-30)
-    periods, noise = np.full((2, len(frames)), np.nan)
+    difference = energy[:, [span]] + energy[:, lags + span] - energy[:, lags] - 2 * products
+    difference *= lags / np.maximum(np.cumsum(difference, axis=1), 1e-30)
+    periods, aperiodicity = np.full((2, len(frames)), np.nan)
     for frame in np.flatnonzero(energy[:, span] > 1e-3 * energy[:, span].max()):
-        dips = find_peaks(-change[frame], height=-0.2)[0]
+        dips = find_peaks(-difference[frame], height=-0.2)[0]
         if len(dips := dips[dips >= _SHORTEST_PERIOD * fineness - 1]):
-            before, at, after = change[frame, dips[0] - 1 : dips[0] + 2]
+            before, at, after = difference[frame, dips[0] - 1 : dips[0] + 2]
             periods[frame] = dips[0] + 1 + (before - after) / (2 * (before - 2 * at + after) or 1)
-            noise[frame] = at
-    return periods / fineness, noise
+            aperiodicity[frame] = at
+    return periods / fineness, aperiodicity
 
 
 def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES, fineness: int = 1) -> Array:
@@ -126,7 +126,8 @@ def frame_periods(audio: Array, most_frames: int = _MOST_FRAMES, fineness: int =
     return np.asarray(periods[np.isfinite(periods)])
 
 
-def _pitch(audio: Array) -> float:
+def _median_pitch(audio: Array) -> float:
+    "Return a clip's median pitch as a MIDI number, or NaN if no frame is voiced."
     if not len(periods := frame_periods(audio)):
         return np.nan
     hertz = RATE / np.median(periods)
@@ -139,14 +140,14 @@ def _pitch(audio: Array) -> float:
 
 # %% ../../nbs/sound/cues.ipynb #5a8e86c1
 def level(audio: Array) -> float:
-    "The root mean square in decibels, floored at −100."
+    "Return a clip's root-mean-square level in decibels against full scale, floored at −100."
     minutes = (audio[start : start + 60 * RATE] for start in range(0, len(audio), 60 * RATE))
     energy = sum(np.square(minute, dtype=np.float64).sum() for minute in minutes)
     return float(10 * np.log10(np.maximum(energy / max(1, len(audio)), 1e-10)))
 
 
-def measure(audio: Array) -> dict[str, float]:
-    "Every property in `CUES`."
+def measure_cues(audio: Array) -> dict[str, float]:
+    "Measure a clip's `CUES`: level, duration, sounding time, pitch, brightness and number of onsets."
     by_frame, by_frequency = zip(
         *((power.sum(axis=1), power.sum(axis=0)) for power in power_blocks(audio)), strict=True
     )
@@ -158,14 +159,14 @@ def measure(audio: Array) -> dict[str, float]:
         "level": level(audio),
         "duration": len(audio) / RATE,
         "sounding": np.count_nonzero(above) * HOP / RATE,
-        "pitch": _pitch(audio),
+        "pitch": _median_pitch(audio),
         "brightness": float(amplitude @ np.fft.rfftfreq(WINDOW, 1 / RATE) / amplitude.sum()) if audio.any() else np.nan,
         "onsets": len(find_peaks(padded[3:] - padded[:-3], height=3, distance=8)[0]),
     }
 
 # %% ../../nbs/sound/cues.ipynb #3bb18004
 class Prosody(NamedTuple):
-    "One clip's measurements."
+    "One clip's pitch, pitch unsteadiness, pace and brightness."
 
     pitch: float  # as a MIDI number
     unsteadiness: float  # the median step in pitch from one voiced frame to the next, in semitones
@@ -173,9 +174,9 @@ class Prosody(NamedTuple):
     brightness: float  # in hertz
 
 
-def prosody_of(audio: Array) -> Prosody:
-    "Measure a clip."
-    cues = measure(audio)
+def measure_prosody(audio: Array) -> Prosody:
+    "Measure a clip's pitch, pitch unsteadiness, pace and brightness."
+    cues = measure_cues(audio)
     steps = np.abs(np.diff(12 * np.log2(frame_periods(audio, most_frames=2_000))))
     return Prosody(
         pitch=cues["pitch"],
@@ -185,9 +186,9 @@ def prosody_of(audio: Array) -> Prosody:
     )
 
 # %% ../../nbs/sound/cues.ipynb #02ea7503
-_STEP = 0.02  # seconds from one frame to the next
-_SIZE = 2_048  # of the transform
-_HERTZ = rfftfreq(_SIZE, 1 / RATE)
+_FRAME_STEP_SECONDS = 0.02  # seconds from one frame to the next
+_FFT_SIZE = 2_048  # of the transform
+_BIN_HERTZ = rfftfreq(_FFT_SIZE, 1 / RATE)
 
 
 def _decibels(power: Array) -> Array:
@@ -195,39 +196,43 @@ def _decibels(power: Array) -> Array:
 
 
 def _semitones(hertz: Array) -> Array:
+    "Convert hertz to semitones above 27.5 Hz."
     return np.asarray(12 * np.log2(hertz / 27.5))
 
 
-def _between(low: float, high: float) -> Array:
-    return np.asarray((low <= _HERTZ) & (high > _HERTZ))
+def _band_mask(low: float, high: float) -> Array:
+    "Return a mask of the frequency bins from `low` up to, but not including, `high` hertz."
+    return np.asarray((low <= _BIN_HERTZ) & (high > _BIN_HERTZ))
 
 # %% ../../nbs/sound/cues.ipynb #74d044e6
-def _spectral(power: Array) -> dict[str, Array]:
-    "From a (frame, frequency) array."
-    decibels, mels = _decibels(power), power @ mel_filters(26, _SIZE).T
+def _spectral_features(power: Array) -> dict[str, Array]:
+    "Return each frame's loudness, spectral balance, flux, slopes and MFCCs 1 to 4, from a power spectrogram."
+    decibels, mels = _decibels(power), power @ mel_filters(26, _FFT_SIZE).T
     shapes = np.sqrt(power / np.maximum(power.sum(axis=1, keepdims=True), 1e-20))
-    low, high = (power[:, band].sum(axis=1) for band in (_between(50, 1_000), _between(1_000, 5_000)))
-    found = {
+    low, high = (power[:, band].sum(axis=1) for band in (_band_mask(50, 1_000), _band_mask(1_000, 5_000)))
+    features = {
         "loudness": (mels**0.3).mean(axis=1),  # loudness grows as about the 0.3th power of intensity
         "alpha ratio": _decibels(low) - _decibels(high),
-        "Hammarberg index": decibels[:, _between(0, 2_000)].max(axis=1)
-        - decibels[:, _between(2_000, 5_000)].max(axis=1),
+        "Hammarberg index": decibels[:, _band_mask(0, 2_000)].max(axis=1)
+        - decibels[:, _band_mask(2_000, 5_000)].max(axis=1),
         "flux": np.square(np.diff(shapes, axis=0, prepend=shapes[:1])).sum(axis=1),
     }
     for start, end in [(0, 500), (500, 1_500)]:
-        band = _between(start, end)
-        found[f"slope {start}-{end}"] = np.polyfit(_HERTZ[band] / 1_000, decibels[:, band].T, 1)[0]  # dB a kilohertz
+        band = _band_mask(start, end)
+        features[f"slope {start}-{end}"] = np.polyfit(_BIN_HERTZ[band] / 1_000, decibels[:, band].T, 1)[
+            0
+        ]  # dB a kilohertz
     cepstrum = dct(_decibels(mels), norm="ortho") / 10
-    return found | {f"MFCC {at}": cepstrum[:, at] for at in range(1, 5)}
+    return features | {f"MFCC {at}": cepstrum[:, at] for at in range(1, 5)}
 
 # %% ../../nbs/sound/cues.ipynb #3ae7946e
 def _formants(power: Array) -> tuple[Array, Array]:
     "The centres and bandwidths of one frame's first three formants, in hertz, or NaN."
-    below = _between(0, 5_500)
-    rate = 2 * _HERTZ[below][-1]
-    lifted = power[below] * np.abs(1 - 0.97 * np.exp(-2j * np.pi * _HERTZ[below] / rate)) ** 2
-    lags = irfft(lifted + 1e-9 * lifted.max() + 1e-30)[:13]
-    poles = np.roots(np.r_[1, -solve_toeplitz(lags[:-1], lags[1:])])
+    below = _band_mask(0, 5_500)
+    rate = 2 * _BIN_HERTZ[below][-1]
+    pre_emphasised = power[below] * np.abs(1 - 0.97 * np.exp(-2j * np.pi * _BIN_HERTZ[below] / rate)) ** 2
+    autocorrelation = irfft(pre_emphasised + 1e-9 * pre_emphasised.max() + 1e-30)[:13]
+    poles = np.roots(np.r_[1, -solve_toeplitz(autocorrelation[:-1], autocorrelation[1:])])
     poles = poles[np.argsort(np.angle(poles))]
     centres = np.angle(poles) * rate / (2 * np.pi)
     widths = -np.log(np.maximum(np.abs(poles), 1e-9)) * rate / np.pi
@@ -236,85 +241,90 @@ def _formants(power: Array) -> tuple[Array, Array]:
 
 
 def _harmonic_level(power: Array, near: float, pitch: float) -> float:
-    "The power within half a harmonic of a frequency."
-    band = power[_between(near - pitch / 2, near + pitch / 2)]
+    "Return the power in decibels within half of `pitch` on either side of the frequency `near`."
+    band = power[_band_mask(near - pitch / 2, near + pitch / 2)]
     return float(_decibels(band.sum())) if len(band) else np.nan
 
 # %% ../../nbs/sound/cues.ipynb #ec891891
 _FORMANTS = [f"F{number} {part}" for number in (1, 2, 3) for part in ("centre", "bandwidth", "level")]
 
 
-def _voiced_frame(power: Array, pitch: float) -> list[float]:
-    "H1-H2, H1-A3, and then the `_FORMANTS`."
+def _voiced_frame_features(power: Array, pitch: float) -> list[float]:
+    "Return one voiced frame's H1-H2 and H1-A3, then the centre, bandwidth and level of its first three formants."
     centres, widths = _formants(power)
     first, second, *peaks = (_harmonic_level(power, near, pitch) for near in [pitch, 2 * pitch, *centres])
     formants = np.c_[_semitones(centres), _semitones(widths), np.array(peaks) - first]
     return [first - second, first - peaks[2], *formants.ravel()]
 
 # %% ../../nbs/sound/cues.ipynb #bfd23427
-def _frame_table(audio: Array) -> pd.DataFrame:
-    "A row for each frame. What needs a pitch is NaN where there is none."
+def _frame_features(audio: Array) -> pd.DataFrame:
+    "Return a table of acoustic features with a row for each frame. Those that need a pitch are NaN if unvoiced."
     frames = pitch_frames(audio, most_frames=len(audio))
     periods, noise = period_track(frames)
-    power = np.abs(rfft(frames * np.hanning(frames.shape[1]), _SIZE)) ** 2
+    power = np.abs(rfft(frames * np.hanning(frames.shape[1]), _FFT_SIZE)) ** 2
     power += 1e-8 * power.max(axis=1, keepdims=True)  # what is 80 dB down is only rounding
     levels = np.where(np.isfinite(periods), _decibels(power.sum(axis=1)), np.nan)
     noise = np.clip(noise, 1e-4, 1)
-    table = pd.DataFrame(_spectral(power))
+    table = pd.DataFrame(_spectral_features(power))
     table["pitch"] = _semitones(RATE / periods)
     table["jitter"] = 100 * np.abs(np.diff(periods, prepend=np.nan)) / periods
     table["shimmer"] = np.abs(np.diff(levels, prepend=np.nan))
     table["harmonics to noise"] = _decibels((1 - noise) / noise)
     voiced = np.full((len(frames), 2 + len(_FORMANTS)), np.nan)
     for frame in np.flatnonzero(np.isfinite(periods)):
-        voiced[frame] = _voiced_frame(power[frame], RATE / periods[frame])
+        voiced[frame] = _voiced_frame_features(power[frame], RATE / periods[frame])
     table[["H1-H2", "H1-A3", *_FORMANTS]] = voiced
     return table
 
 # %% ../../nbs/sound/cues.ipynb #0436bd9f
-def _moments(table: pd.DataFrame, where: str = "") -> dict[str, float]:
-    means = {f"{name}{where}: mean": value for name, value in table.mean().items()}
-    return means | {f"{name}{where}: deviation": value for name, value in table.std(ddof=0).items()}
+def _means_and_deviations(table: pd.DataFrame, suffix: str = "") -> dict[str, float]:
+    "Return each column's mean and standard deviation as named features, with `suffix` after the column's name."
+    means = {f"{name}{suffix}: mean": value for name, value in table.mean().items()}
+    return means | {f"{name}{suffix}: deviation": value for name, value in table.std(ddof=0).items()}
 
 
-def _contour(values: "pd.Series[float]") -> dict[str, float]:
+def _contour_statistics(values: "pd.Series[float]") -> dict[str, float]:
+    "Return the percentiles, range, and rising and falling slopes of a pitch or loudness contour, as named features."
     low, middle, high = values.quantile([0.2, 0.5, 0.8])
-    slopes = values.diff() / _STEP / 10  # in a tenth of a second
-    found = {"20th percentile": low, "median": middle, "80th percentile": high, "range": high - low}
+    slopes = values.diff() / _FRAME_STEP_SECONDS / 10  # in a tenth of a second
+    statistics = {"20th percentile": low, "median": middle, "80th percentile": high, "range": high - low}
     for name, steps in [("rise", slopes[slopes > 0]), ("fall", -slopes[slopes < 0])]:
-        found |= {f"mean {name}": steps.mean(), f"deviation of {name}": steps.std(ddof=0)}
-    return {f"{values.name}: {name}": value for name, value in found.items()}
+        statistics |= {f"mean {name}": steps.mean(), f"deviation of {name}": steps.std(ddof=0)}
+    return {f"{values.name}: {name}": value for name, value in statistics.items()}
 
 # %% ../../nbs/sound/cues.ipynb #e63f0362
-def _timing(table: pd.DataFrame) -> dict[str, float]:
-    seconds, loudness, is_voiced = len(table) * _STEP, table["loudness"], table["pitch"].notna()
+def _timing_features(table: pd.DataFrame) -> dict[str, float]:
+    "Return the rates of loudness peaks and of voiced runs, and the lengths of voiced and unvoiced runs."
+    seconds, loudness, is_voiced = len(table) * _FRAME_STEP_SECONDS, table["loudness"], table["pitch"].notna()
     runs = is_voiced.groupby((is_voiced != is_voiced.shift()).cumsum())
-    lengths, kinds = runs.size() * _STEP, runs.first()
+    lengths, is_voiced_run = runs.size() * _FRAME_STEP_SECONDS, runs.first()
     peaks = find_peaks(loudness, prominence=0.1 * loudness.max() + 1e-9)[0]
     return {
         "loudness peaks a second": len(peaks) / seconds,
-        "voiced runs a second": kinds.sum() / seconds,
-        **_moments(pd.DataFrame({"voiced runs": lengths[kinds], "unvoiced runs": lengths[~kinds]})),
+        "voiced runs a second": is_voiced_run.sum() / seconds,
+        **_means_and_deviations(
+            pd.DataFrame({"voiced runs": lengths[is_voiced_run], "unvoiced runs": lengths[~is_voiced_run]})
+        ),
     }
 
 # %% ../../nbs/sound/cues.ipynb #fe966c1c
-_BALANCE = ["alpha ratio", "Hammarberg index", "slope 0-500", "slope 500-1500", "flux"]
+_SPECTRAL_BALANCE = ["alpha ratio", "Hammarberg index", "slope 0-500", "slope 500-1500", "flux"]
 _CEPSTRUM = [f"MFCC {at}" for at in range(1, 5)]
-_PIECE = 30 * RATE  # a long clip's frames are never held all at once
+_PIECE_SAMPLES = 30 * RATE  # a long clip's frames are never held all at once
 
 
-def voice_set(audio: Array) -> dict[str, float]:
-    "The 88 features, by name. One that a clip does not have, such as the pitch of a whisper, is zero."
-    pieces = [_frame_table(audio[start : start + _PIECE]) for start in range(0, len(audio), _PIECE)]
+def voice_features(audio: Array) -> dict[str, float]:
+    "Return a clip's 88 eGeMAPS-style features by name. One that it lacks, such as a whisper's pitch, is zero."
+    pieces = [_frame_features(audio[start : start + _PIECE_SAMPLES]) for start in range(0, len(audio), _PIECE_SAMPLES)]
     table = pd.concat(pieces, ignore_index=True)
     voiced, unvoiced = table[table["pitch"].notna()], table[table["pitch"].isna()]
-    found = {
+    features = {
         "level": level(audio),
-        **_moments(table.drop(columns=_BALANCE[:-1])),
-        **_contour(table["pitch"]),
-        **_contour(table["loudness"]),
-        **_moments(voiced[_BALANCE + _CEPSTRUM], ", voiced"),
-        **{f"{name}, unvoiced: mean": unvoiced[name].mean() for name in _BALANCE},
-        **_timing(table),
+        **_means_and_deviations(table.drop(columns=_SPECTRAL_BALANCE[:-1])),
+        **_contour_statistics(table["pitch"]),
+        **_contour_statistics(table["loudness"]),
+        **_means_and_deviations(voiced[_SPECTRAL_BALANCE + _CEPSTRUM], ", voiced"),
+        **{f"{name}, unvoiced: mean": unvoiced[name].mean() for name in _SPECTRAL_BALANCE},
+        **_timing_features(table),
     }
-    return {name: float(np.nan_to_num(value)) for name, value in found.items()}
+    return {name: float(np.nan_to_num(value)) for name, value in features.items()}

@@ -15,17 +15,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, Json, PathLike, digest, plain
+from emotional_resonance.core.files import Array, Json, PathLike, digest, to_json_types
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.io import checked_audio, to_16_bit
 from emotional_resonance.sound.labels import KEYS, SILENCE
 from emotional_resonance.sound.mixer import RATE
-from emotional_resonance.sound.synth import Synthesiser, finish, hertz, sample_times
+from emotional_resonance.sound.synth import Synthesiser, finish, midi_to_hertz, sample_times
 
 # %% ../../nbs/sound/designs.ipynb #2c8c1092
 DEFAULT_MARKS = (0.75, 0.90)
-_RESERVED = {"clip_id", "label", "source", "recording", "pair", "path", "synth"}
+_RESERVED_COLUMNS = {"clip_id", "label", "source", "recording", "pair", "path", "synth"}
 
 
 def check_marks(fail_below: float, pass_above: float) -> None:
@@ -74,12 +74,13 @@ class Design:
             raise InputError(f"A design needs two different labels, as text and not 'silence', but got {labels!r}.")
         if not self.factors or not all(len(levels) for levels in self.factors.values()):
             raise InputError("A design needs at least one factor, and every factor needs a level.")
-        if taken := sorted(_RESERVED & set(self.factors)):
+        if taken := sorted(_RESERVED_COLUMNS & set(self.factors)):
             raise InputError(f"A factor cannot be called {listing(taken)}. Give it another name.")
         check_marks(*self.marks)
 
 # %% ../../nbs/sound/designs.ipynb #7c1e5336
-def _for_label(level: Any, label: str) -> Any:
+def _level_for_label(level: Any, label: str) -> Any:
+    "Return a factor's level for one label: the label's entry if the level is a mapping, or else the level itself."
     if not isinstance(level, Mapping):
         return level
     if label not in level:
@@ -88,30 +89,32 @@ def _for_label(level: Any, label: str) -> Any:
 
 
 def design_cells(design: Design) -> list[tuple[Json, Json]]:
-    "For each clip, its row of the table and the arguments that render it."
+    "Return, for each clip of a design, its row of the clip table and the arguments that render it."
     cells = []
     for levels in itertools.product(*design.factors.values()):
-        shared = ["/".join(dict.fromkeys(str(_for_label(level, x)) for x in design.labels)) for level in levels]
+        pair_levels = [
+            "/".join(dict.fromkeys(str(_level_for_label(level, x)) for x in design.labels)) for level in levels
+        ]
         for label in design.labels:
-            own = [_for_label(level, label) for level in levels]
-            clip_id = "_".join([*map(str, own), label])
-            row = {"clip_id": clip_id, "label": label, "source": shared[0], "recording": clip_id}
-            row |= dict(zip(design.factors, shared, strict=True)) | {"pair": "_".join(shared)}
-            cells.append((row, {"label": label, **dict(zip(design.factors, own, strict=True))}))
+            label_levels = [_level_for_label(level, label) for level in levels]
+            clip_id = "_".join([*map(str, label_levels), label])
+            row = {"clip_id": clip_id, "label": label, "source": pair_levels[0], "recording": clip_id}
+            row |= dict(zip(design.factors, pair_levels, strict=True)) | {"pair": "_".join(pair_levels)}
+            cells.append((row, {"label": label, **dict(zip(design.factors, label_levels, strict=True))}))
     return cells
 
 # %% ../../nbs/sound/designs.ipynb #c8a5b4f0
-def observed(design: Design) -> dict[str, dict[str, list[float]]]:
-    "For each ideal observer, what it knows of each clip."
-    known, cells = {}, design_cells(design)
+def ideal_observer_features(design: Design) -> dict[str, dict[str, list[float]]]:
+    "Return the feature vector that each of a design's ideal observers gives each clip, by observer and clip id."
+    features, cells = {}, design_cells(design)
     for name, observer in design.observers.items():
-        facts = {row["clip_id"]: np.ravel(observer(**given)) for row, given in cells}
-        if len({each.size for each in facts.values()}) > 1 or not all(
-            each.size and each.dtype.kind in "biuf" and np.isfinite(each).all() for each in facts.values()
+        vectors = {row["clip_id"]: np.ravel(observer(**given)) for row, given in cells}
+        if len({each.size for each in vectors.values()}) > 1 or not all(
+            each.size and each.dtype.kind in "biuf" and np.isfinite(each).all() for each in vectors.values()
         ):
             raise InputError(f"The observer {name!r} must give the same number of finite numbers for every clip.")
-        known[name] = {clip_id: each.astype(float).tolist() for clip_id, each in facts.items()}
-    return known
+        features[name] = {clip_id: each.astype(float).tolist() for clip_id, each in vectors.items()}
+    return features
 
 # %% ../../nbs/sound/designs.ipynb #bd822c0a
 def draw_for(*arguments: Any) -> np.random.Generator:
@@ -155,30 +158,30 @@ def render_design(design: Design, *, sf2: PathLike | None = None, fallback: bool
         **({"unit": design.unit} if design.unit else {}),
         **(synth.described() if synth else {}),
     }
-    clips = ClipSet(table, audio, name=design.name, recipe=plain(recipe))
-    clips.ideal_states = observed(design)
+    clips = ClipSet(table, audio, name=design.name, recipe=to_json_types(recipe))
+    clips.ideal_states = ideal_observer_features(design)
     return clips
 
 # %% ../../nbs/sound/designs.ipynb #6917433f
 Shape = Callable[[bool, float, Array, np.random.Generator], tuple[Array | float, Array | float]]
 
 
-def _ladder(
+def _threshold_design(
     name: str, labels: tuple[str, str], widest: float, unit: str, question: str, shape: Shape, seconds: float = 2
 ) -> Design:
-    "`shape` gives a clip's gain and its pitch shift in semitones, at each moment."
+    "Build a design whose cue's gap halves over eight steps. `shape` gives the gain and pitch shift at each moment."
 
     def render(label: str, key: str, gap: float, take: int) -> Array:
-        draw = draw_for(name, label, key, gap, take)
+        rng = draw_for(name, label, key, gap, take)
         times = sample_times(seconds)
-        pitch = 48 + KEYS.index(key) + 12 * draw.integers(2) + draw.uniform(-0.5, 0.5)
-        slope = draw.uniform(1, 2)
-        gain, shift = shape(label == labels[1], gap, times, draw)
-        cycles = np.cumsum(np.broadcast_to(hertz(pitch) * 2 ** (shift / 12), times.shape)) / RATE
-        tone = gain * sum(np.sin(2 * np.pi * (k * cycles + draw.random())) / k**slope for k in range(1, 7))
-        noise = draw.normal(size=len(times)) * np.std(tone) * 10 ** (draw.uniform(-40, -30) / 20)
+        pitch = 48 + KEYS.index(key) + 12 * rng.integers(2) + rng.uniform(-0.5, 0.5)
+        slope = rng.uniform(1, 2)
+        gain, shift = shape(label == labels[1], gap, times, rng)
+        cycles = np.cumsum(np.broadcast_to(midi_to_hertz(pitch) * 2 ** (shift / 12), times.shape)) / RATE
+        tone = gain * sum(np.sin(2 * np.pi * (k * cycles + rng.random())) / k**slope for k in range(1, 7))
+        noise = rng.normal(size=len(times)) * np.std(tone) * 10 ** (rng.uniform(-40, -30) / 20)
         return np.asarray(
-            finish((tone + noise) * np.minimum(1, times / 0.02), seconds) * 10 ** (draw.uniform(-3, 3) / 20)
+            finish((tone + noise) * np.minimum(1, times / 0.02), seconds) * 10 ** (rng.uniform(-3, 3) / 20)
         )
 
     factors = {"key": KEYS, "gap": [widest / 2**step for step in range(8)], "take": range(4)}
@@ -193,40 +196,57 @@ def _ladder(
     )
 
 # %% ../../nbs/sound/designs.ipynb #21b91cac
-def _either_side(middle: float, faster: bool, gap: float) -> float:
+def _rate_around(middle: float, faster: bool, gap: float) -> float:
+    "Return the faster or the slower of two rates that are `gap` per cent apart, with `middle` as geometric mean."
     return float(middle * (1 + gap / 100) ** (0.5 if faster else -0.5))
 
 
-def _flutter_rate(faster: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
-    return 1 + 0.8 * np.sin(2 * np.pi * (_either_side(20, faster, gap) * times + draw.random())), 0
+def _flutter_rate_shape(faster: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+    "Return the gain of a flutter that is faster or slower than 20 Hz, the two `gap` per cent apart, and no shift."
+    return 1 + 0.8 * np.sin(2 * np.pi * (_rate_around(20, faster, gap) * times + draw.random())), 0
 
 
-def _flutter_depth(flutters: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+def _flutter_depth_shape(flutters: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+    "Return the gain of a 40 Hz flutter that is `gap` per cent deep, or of a steady tone, and no pitch shift."
     return 1 + flutters * gap / 100 * np.sin(2 * np.pi * (40 * times + draw.random())), 0
 
 
-def _pulse(faster: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
-    beat, note = 60 / _either_side(120, faster, gap), draw.uniform(0.1, 0.2)
+def _pulse_shape(faster: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+    "Return the gain of a pulse that is faster or slower than 120 bpm, the two `gap` per cent apart, and no shift."
+    beat, note = 60 / _rate_around(120, faster, gap), draw.uniform(0.1, 0.2)
     return np.interp((times + beat * draw.random()) % beat, [0, 0.02, note - 0.02, note], [0, 1, 1, 0]), 0
 
 # %% ../../nbs/sound/designs.ipynb #01552658
-def _step(size: float, times: Array, draw: np.random.Generator) -> Array:
-    done = np.clip((times - draw.uniform(0.7, 1.3)) / 0.02, 0, 1)
-    return np.asarray(-draw.choice([-1, 1]) * size * np.cos(np.pi * done) / 2)
+def _smooth_step(size: float, times: Array, draw: np.random.Generator) -> Array:
+    "Return a curve, centred on zero, that steps up or down by `size` over 20 ms at a random time near 1 s."
+    fraction_done = np.clip((times - draw.uniform(0.7, 1.3)) / 0.02, 0, 1)
+    return np.asarray(-draw.choice([-1, 1]) * size * np.cos(np.pi * fraction_done) / 2)
 
 
-def _level_step(steps: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
-    return 10 ** (_step(steps * gap, times, draw) / 20), 0
+def _level_step_shape(steps: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[Array, float]:
+    "Return the gain of a tone that steps by `gap` decibels, or stays steady, and no pitch shift."
+    return 10 ** (_smooth_step(steps * gap, times, draw) / 20), 0
 
 
-def _pitch_step(steps: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[float, Array]:
-    return 1, _step(steps * gap / 100, times, draw)
+def _pitch_step_shape(steps: bool, gap: float, times: Array, draw: np.random.Generator) -> tuple[float, Array]:
+    "Return a gain of 1, and the shift in semitones of a tone that steps by `gap` cents or stays steady."
+    return 1, _smooth_step(steps * gap / 100, times, draw)
 
 
 LADDERS = [
-    _ladder("flutter-rate", ("slow", "fast"), 160, "%", "How much faster must a flutter be?", _flutter_rate),
-    _ladder("flutter-depth", ("steady", "flutter"), 80, "%", "How deep must a flutter be?", _flutter_depth),
-    _ladder("tempo-gap", ("slow", "fast"), 160, "%", "How much faster must a pulse be?", _pulse, seconds=3),
-    _ladder("level-step", ("steady", "step"), 16, "dB", "How large must a step in level be?", _level_step),
-    _ladder("pitch-step", ("steady", "step"), 800, "cents", "How large must a step in pitch be?", _pitch_step),
+    _threshold_design(
+        "flutter-rate", ("slow", "fast"), 160, "%", "How much faster must a flutter be?", _flutter_rate_shape
+    ),
+    _threshold_design(
+        "flutter-depth", ("steady", "flutter"), 80, "%", "How deep must a flutter be?", _flutter_depth_shape
+    ),
+    _threshold_design(
+        "tempo-gap", ("slow", "fast"), 160, "%", "How much faster must a pulse be?", _pulse_shape, seconds=3
+    ),
+    _threshold_design(
+        "level-step", ("steady", "step"), 16, "dB", "How large must a step in level be?", _level_step_shape
+    ),
+    _threshold_design(
+        "pitch-step", ("steady", "step"), 800, "cents", "How large must a step in pitch be?", _pitch_step_shape
+    ),
 ]

@@ -23,8 +23,8 @@ from emotional_resonance.sound.tables import column_name, json_records, read_tab
 
 # %% ../../nbs/sound/folders.ipynb #cddd720e
 @dataclass
-class Contents:
-    "The files under a folder."
+class FolderContents:
+    "The files under a folder, sorted into audio, converted copies, hidden audio and others, and unreadable folders."
 
     audio: list[Path] = field(default_factory=list)
     converted: list[Path] = field(default_factory=list)  # sound that is also there in a usual format
@@ -33,51 +33,55 @@ class Contents:
     unreadable: dict[Path, str] = field(default_factory=dict)  # folders, each with the system's reason
 
 
-def _is_litter(name: str) -> bool:
+def _is_hidden_or_system_file(name: str) -> bool:
     return name.startswith(".") or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
 
-def contents(folder: Path) -> Contents:
-    "What is under `folder`."
+def scan_folder(folder: Path) -> FolderContents:
+    "Walk `folder` and its subfolders, and sort their files into a `FolderContents`."
 
-    def note(error: OSError) -> None:
-        found.unreadable[Path(error.filename)] = str(error.strerror)
+    def record_unreadable(error: OSError) -> None:
+        scanned.unreadable[Path(error.filename)] = str(error.strerror)
 
-    found, seen = Contents(), set()
-    for root, folders, names in os.walk(folder, onerror=note, followlinks=True):
+    scanned, seen = FolderContents(), set()
+    for root, folders, names in os.walk(folder, onerror=record_unreadable, followlinks=True):
         seen.add(os.path.realpath(root))
         dotted = [Path(root, name) for name in [*names, *folders] if re.match(r"\.(?!_|ipynb_|Trash)", name)]
         beneath = [file for each in dotted for file in (each.glob("*") if each.name in folders else [each])]
-        found.hidden += sorted(file for file in beneath if file.suffix.lower() in AUDIO_SUFFIXES)
+        scanned.hidden += sorted(file for file in beneath if file.suffix.lower() in AUDIO_SUFFIXES)
         folders[:] = sorted(
-            name for name in folders if not _is_litter(name) and os.path.realpath(Path(root, name)) not in seen
+            name
+            for name in folders
+            if not _is_hidden_or_system_file(name) and os.path.realpath(Path(root, name)) not in seen
         )
-        files = [Path(root, name) for name in sorted(names) if not _is_litter(name)]
+        files = [Path(root, name) for name in sorted(names) if not _is_hidden_or_system_file(name)]
         usual = {file.stem for file in files if file.suffix.lower() in USUAL_SUFFIXES}
         for file in files:
             if file.suffix.lower() not in AUDIO_SUFFIXES:
-                found.others.append(file)
+                scanned.others.append(file)
             elif file.suffix.lower() not in USUAL_SUFFIXES and file.stem in usual:
-                found.converted.append(file)
+                scanned.converted.append(file)
             else:
-                found.audio.append(file)
-    return found
+                scanned.audio.append(file)
+    return scanned
 
 
 def audio_files(folder: Path) -> list[Path]:
     "The audio under `folder`, in order."
-    return sorted(contents(folder).audio) if folder.is_dir() else []
+    return sorted(scan_folder(folder).audio) if folder.is_dir() else []
 
 # %% ../../nbs/sound/folders.ipynb #a74a1304
-def _say_left_out(found: Contents, folder: Path) -> None:
+def _announce_ignored_files(scanned: FolderContents, folder: Path) -> None:
+    "Tell the user which files of a folder are left out: converted copies, hidden audio, and what is not sound."
+
     def named(files: list[Path]) -> str:
         return listing((file.relative_to(folder).as_posix() for file in files), 3)
 
-    if found.converted:
-        notice(f"Left out, as a file of the same name in a usual format is beside it: {named(found.converted)}.")
-    if found.hidden:
-        notice(f"Left out, as a name that starts with a dot is hidden: {named(found.hidden)}.")
-    if rest := found.others:
+    if scanned.converted:
+        notice(f"Left out, as a file of the same name in a usual format is beside it: {named(scanned.converted)}.")
+    if scanned.hidden:
+        notice(f"Left out, as a name that starts with a dot is hidden: {named(scanned.hidden)}.")
+    if rest := scanned.others:
         kinds = Counter(file.suffix.lower() or "with no suffix" for file in rest).most_common(8)
         counts = ", ".join(f"{count:,} {suffix}" for suffix, count in kinds)
         notice(f"Left out, as not known to be sound: {counts} ({named(rest)}).")
@@ -85,23 +89,27 @@ def _say_left_out(found: Contents, folder: Path) -> None:
 # %% ../../nbs/sound/folders.ipynb #46aeba11
 FOLDER_LEVEL = re.compile(r"folder_([1-9]\d*)")
 _SPEAKER_FOLDER = re.compile(r"(speaker|spk|actor|subject|participant)[\W_]*\d+", re.IGNORECASE)
-_NO_LABEL = re.compile(
+_NON_LABEL_FOLDER = re.compile(
     rf"({SPLIT_NAME.pattern})([\W_]*(set|data))?|data|audios?|wavs?|clips|sounds|files|recordings"
     rf"|{_SPEAKER_FOLDER.pattern}|(session|fold|split|batch|part|dis[ck]|cd)[\W_]*\d+",
     re.IGNORECASE,
 )
 
 
-def _names_at(level: int, inside: list[Path]) -> list[str]:
-    "Each file's folder at one level, or nothing for a file that lies higher up."
-    return [path.parts[level - 1] if len(path.parts) > level else "" for path in inside]
+def _folder_names_at(level: int, relative_paths: list[Path]) -> list[str]:
+    "Return each file's folder name at one level of nesting, or an empty name for a file that lies higher up."
+    return [path.parts[level - 1] if len(path.parts) > level else "" for path in relative_paths]
 
 
-def _label_level(folder: Path, inside: list[Path]) -> int | None:
+def _label_level(folder: Path, relative_paths: list[Path]) -> int | None:
     "The level of folders that holds the labels, or `None` if none can."
-    depth = max(len(path.parts) for path in inside) - 1
-    names = {level: sorted(set(_names_at(level, inside)) - {""}) for level in range(1, depth + 1)}
-    possible = [level for level, own in names.items() if 2 * sum(bool(_NO_LABEL.fullmatch(n)) for n in own) <= len(own)]
+    depth = max(len(path.parts) for path in relative_paths) - 1
+    names = {level: sorted(set(_folder_names_at(level, relative_paths)) - {""}) for level in range(1, depth + 1)}
+    possible = [
+        level
+        for level, level_names in names.items()
+        if 2 * sum(bool(_NON_LABEL_FOLDER.fullmatch(n)) for n in level_names) <= len(level_names)
+    ]
     emotions = [level for level in possible if are_emotions(names[level])]
     are_codes = 1 in names and all(re.fullmatch(r"[a-z]{0,3}[\W_]*\d\d+", name, re.IGNORECASE) for name in names[1])
     is_doubtful = 2 in possible and len(names[2]) > 1 and (are_codes or len(names[1]) == 1)  # speakers, or a wrapper
@@ -113,23 +121,23 @@ def _label_level(folder: Path, inside: list[Path]) -> int | None:
     raise InputError(f"Which level of folders in {folder} holds the labels? Load the clips with {choices}.")
 
 # %% ../../nbs/sound/folders.ipynb #d1888654
-def _usable(found: Contents, folder: Path, problems: dict[str, str]) -> list[Path]:
-    "The sound, from `folder` on. What cannot be opened, or named in a run, is added to `problems`."
-    for place, reason in found.unreadable.items():
+def _usable_audio_paths(scanned: FolderContents, folder: Path, problems: dict[str, str]) -> list[Path]:
+    "Return the audio's paths relative to `folder`. Unreadable folders and non-UTF-8 paths are added to `problems`."
+    for place, reason in scanned.unreadable.items():
         problems[str(place)] = f"This folder cannot be read ({reason}). Check its permissions."
-    inside = []
-    for file in sorted(found.audio):
+    relative_paths = []
+    for file in sorted(scanned.audio):
         if re.search(r"[\ud800-\udfff]", str(file.absolute())):
             problems[printable(str(file))] = "Its path is in an older encoding than UTF-8. Rename it."
         else:
-            inside.append(file.relative_to(folder))
-    return inside
+            relative_paths.append(file.relative_to(folder))
+    return relative_paths
 
 
-def _group_levels(inside: list[Path], label_level: int) -> dict[str, list[str]]:
-    "The level of the speakers as `source`. If that could be any of several, every level under its own name."
-    depth = max(len(path.parts) for path in inside) - 1
-    levels = {level: _names_at(level, inside) for level in range(1, depth + 1) if level != label_level}
+def _group_columns_from_folders(relative_paths: list[Path], label_level: int) -> dict[str, list[str]]:
+    "Return the speakers' folder names as the column `source` or, if their level is unclear, each as `folder_N`."
+    depth = max(len(path.parts) for path in relative_paths) - 1
+    levels = {level: _folder_names_at(level, relative_paths) for level in range(1, depth + 1) if level != label_level}
     possible = [level for level, names in levels.items() if not all(map(SPLIT_NAME.fullmatch, set(names) - {""}))]
     above = [level for level in possible if level < label_level and len(set(levels[level])) > 1]
     numbered = [level for level in possible if all(map(_SPEAKER_FOLDER.fullmatch, set(levels[level]) - {""}))]
@@ -143,28 +151,34 @@ def _group_levels(inside: list[Path], label_level: int) -> dict[str, list[str]]:
 def folder_table(
     folder: Path, problems: dict[str, str], label_column: str | None = None, group_column: str | None = None
 ) -> tuple[pd.DataFrame, int | None]:
-    "A row for each sound under `folder`, with any `label`, `source` and level that was named; and the labels' level."
-    found = contents(folder)
-    _say_left_out(found, folder)
-    if not (inside := _usable(found, folder, problems)):
+    "Return a clip table of the audio under `folder`, with labels and groups from subfolders, and the labels' level."
+    scanned = scan_folder(folder)
+    _announce_ignored_files(scanned, folder)
+    if not (relative_paths := _usable_audio_paths(scanned, folder, problems)):
         refuse_or_skip(problems, len(problems), skip_bad=False)
         raise InputError(f"{folder} holds no clips.csv and no audio ({', '.join(sorted(AUDIO_SUFFIXES))}).")
-    table = pd.DataFrame({"path": [str(folder.absolute() / path) for path in inside]})
+    table = pd.DataFrame({"path": [str(folder.absolute() / path) for path in relative_paths]})
     levels = {
         name: int(match[1]) for name in (label_column, group_column) if (match := FOLDER_LEVEL.fullmatch(name or ""))
     }
     for name in (label_column, group_column):
         if name and name not in (*levels, "label", "source", "path"):
-            found_at = [f"folder_{level} ({listing([part], 1)})" for level, part in enumerate(inside[0].parts[:-1], 1)]
-            fix = f"Name a level: {', '.join(found_at)}." if found_at else "Sort it into subfolders, or give a table."
+            level_examples = [
+                f"folder_{level} ({listing([part], 1)})" for level, part in enumerate(relative_paths[0].parts[:-1], 1)
+            ]
+            fix = (
+                f"Name a level: {', '.join(level_examples)}."
+                if level_examples
+                else "Sort it into subfolders, or give a table."
+            )
             raise InputError(f"{folder} is a folder, so it has no column {name!r}. {fix}")
     for name, level in levels.items():
-        if not any(names := _names_at(level, inside)):
+        if not any(names := _folder_names_at(level, relative_paths)):
             raise InputError(f"{folder} has no sound {level} folders down, so there is no {name}. Name a higher level.")
         table[name] = names
-    label_level = levels[label_column] if label_column in levels else _label_level(folder, inside)
-    table["label"] = _names_at(label_level, inside) if label_level else ""
-    groups = {} if group_column in levels else _group_levels(inside, label_level or 0)
+    label_level = levels[label_column] if label_column in levels else _label_level(folder, relative_paths)
+    table["label"] = _folder_names_at(label_level, relative_paths) if label_level else ""
+    groups = {} if group_column in levels else _group_columns_from_folders(relative_paths, label_level or 0)
     return table.assign(**groups), label_level
 
 # %% ../../nbs/sound/folders.ipynb #e1c06be5
@@ -174,8 +188,8 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".parquet
 _NAMED_FOR_LABELS = re.compile(r"label|annot|metadata|rating|manifest", re.IGNORECASE)
 
 
-def _clip_columns(table: Path, path_column: str | None, encoding: str | None) -> list[str]:
-    "The columns of a table, if one of them names files."
+def _clip_table_columns(table: Path, path_column: str | None, encoding: str | None) -> list[str]:
+    "Return a table's column names if one of the columns names files, and otherwise an empty list."
     needed = [path_column] if path_column else PATH_COLUMNS
     with suppress(InputError, LookupError, TypeError):
         if table.suffix.lower() in (".json", ".jsonl"):
@@ -185,20 +199,22 @@ def _clip_columns(table: Path, path_column: str | None, encoding: str | None) ->
     return []
 
 
-def own_table(folder: Path, path_column: str | None, label_column: str | None, encoding: str | None) -> Path | None:
-    "The table that says what a folder's clips are, or `None` if its subfolders do."
+def find_clip_table(
+    folder: Path, path_column: str | None, label_column: str | None, encoding: str | None
+) -> Path | None:
+    "Return the table in `folder` that lists its clips, or `None` if its subfolders give the labels. Refuse if unclear."
     if (folder / "clips.csv").is_file():
         return folder / "clips.csv"
     if FOLDER_LEVEL.fullmatch(label_column or ""):
         return None
-    files = contents(folder)
+    files = scan_folder(folder)
     tables = [file for file in files.others if file.suffix.lower() in _TABLE_SUFFIXES]
     named = [file for file in tables if _NAMED_FOR_LABELS.search(file.stem)]
     tried = [
         *named,
         *(file for file in tables if file.suffix.lower() not in (".json", ".txt")),
     ]  # often one for each clip
-    columns = {file: _clip_columns(file, path_column, encoding) for file in tried[:100]}
+    columns = {file: _clip_table_columns(file, path_column, encoding) for file in tried[:100]}
     likely = [file for file in columns if columns[file] or (file in named and file.suffix.lower() != ".json")]
     labelled = [file for file in likely if (label_column or "label") in columns[file]]
     if len(labelled) == 1 and labelled[0].parent == folder and labelled[0].stem.lower() in ("metadata", "labels"):

@@ -19,7 +19,7 @@ from scipy.sparse.csgraph import connected_components
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.sound.labels import is_placeholder, whole_number, without_silence
-from emotional_resonance.sound.tables import column_called
+from emotional_resonance.sound.tables import resolve_column_name
 
 # %% ../../nbs/sound/groups.ipynb #e1dcb986
 _PERSON = (
@@ -29,7 +29,7 @@ _PERSON = (
 
 
 def identity_key(name: str) -> str:
-    "What every spelling of one speaker's id has in common."
+    "Normalise a speaker's id, ignoring case, accents, punctuation, leading zeros and a prefix such as `speaker`."
     unaccented = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).casefold()
     bare = re.sub(rf"^({_PERSON})[\W_]*(?=\d)", "", unaccented.strip())
     parts = re.findall(r"\d+|\D+", whole_number(bare) or bare)
@@ -37,7 +37,7 @@ def identity_key(name: str) -> str:
     return " ".join(filter(None, kept)) or name
 
 
-def identities(column: "pd.Series[str]") -> "pd.Series[str]":
+def identity_keys(column: "pd.Series[str]") -> "pd.Series[str]":
     "Each cell's `identity_key`, which is empty where the cell names nobody."
     return column.map({cell: "" if is_placeholder(cell) else identity_key(cell) for cell in column.unique()})
 
@@ -52,6 +52,7 @@ SPLIT_NAME = re.compile(r"train(ing)?|test(ing)?|dev(el(opment)?)?|val(id(ation)
 
 
 def _filled_columns(table: pd.DataFrame, pattern: re.Pattern[str]) -> list[str]:
+    "Return the columns whose names match `pattern` and that have at least one filled cell."
     return [name for name in table.columns if pattern.fullmatch(str(name).lower()) and (table[name] != "").any()]
 
 
@@ -60,21 +61,21 @@ _FILE_COLUMN = re.compile(r"(audio|wav)?[\W_]*(file|path|filename|filepath)([\W_
 
 
 def person_columns(table: pd.DataFrame) -> list[str]:
-    "The columns that say who is heard. People who share one whole file have listened to it."
+    "Return the columns that name the speaker or performer. People who share a whole file are raters, and left out."
     people = _filled_columns(table, _PERSON_COLUMN)
     if "path" not in table or AUDIO_DIGEST in table or _filled_columns(table, _TIME_COLUMN):
         return people
     return [name for name in people if table.groupby("path")[name].nunique().min() == 1]
 
 
-def on_several_sides(ids: "pd.Series[str]", sides: "pd.Series[Any]") -> list[str]:
+def ids_in_several_splits(ids: "pd.Series[str]", sides: "pd.Series[Any]") -> list[str]:
     "The ids that occur with more than one value of `sides`, such as the speakers who are in two folds."
-    keys = identities(ids)
+    keys = identity_keys(ids)
     spread = sides.groupby(keys).transform("nunique")
     return sorted(ids[(keys != "") & (spread > 1) & ~keys.duplicated()])
 
 # %% ../../nbs/sound/groups.ipynb #b70c25b2
-def _is_doubtful(sounds: pd.DataFrame, name: str, has_rival: bool) -> bool:
+def _is_doubtful_group_column(sounds: pd.DataFrame, name: str, has_rival: bool) -> bool:
     "Whether a column only restates the labels, or cuts across another whose many groups each have one label."
     if "label" not in sounds or (labels := sounds["label"].nunique()) < 2:
         return False
@@ -93,7 +94,7 @@ def _is_doubtful(sounds: pd.DataFrame, name: str, has_rival: bool) -> bool:
     )
 
 
-def default_group(table: pd.DataFrame) -> str | None:
+def default_group_column(table: pd.DataFrame) -> str | None:
     "The column whose groups are held out unless another is named, or `None` if no column is clearly that."
     sounds = without_silence(table)
     named = person_columns(sounds) or _filled_columns(sounds, _WORK_COLUMN)
@@ -106,9 +107,9 @@ def default_group(table: pd.DataFrame) -> str | None:
     ]
     if not named and {"key", "source"} <= set(sounds) and sounds["key"].equals(sounds["source"]):  # a designed set
         return "source"
-    general = [name for name in general if not _is_doubtful(sounds, name, has_rival=bool(named))]
+    general = [name for name in general if not _is_doubtful_group_column(sounds, name, has_rival=bool(named))]
     for name in [*general, *named]:
-        if not any(on_several_sides(sounds[other], identities(sounds[name])) for other in named):
+        if not any(ids_in_several_splits(sounds[other], identity_keys(sounds[name])) for other in named):
             return name
     return None
 
@@ -124,12 +125,12 @@ CUT_FROM = "cut_from"  # the file that an excerpt is a part of
 
 
 def are_emotions(names: Collection[str]) -> bool:
-    "Whether most of some names are English words for emotions."
+    "Return whether more than half of `names` are English words for emotions."
     return 2 * sum(bool(_EMOTION.fullmatch(name)) for name in names) > len(names)
 
 
-def groups_question(rows: pd.DataFrame) -> str:
-    "What is asked when the groups are not known."
+def unknown_groups_message(rows: pd.DataFrame) -> str:
+    "Return the message that asks which column holds the speakers or songs, with the likeliest candidates."
     unlike_groups = ["label", "path", "pair", "start_seconds", "end_seconds", "recording", CUT_FROM, AUDIO_DIGEST]
     others = rows.drop(columns=unlike_groups, errors="ignore")
     labels = list(rows.get("label", []))
@@ -150,7 +151,7 @@ def groups_question(rows: pd.DataFrame) -> str:
 def group_column(rows: pd.DataFrame, group_by: str | None) -> str:
     "The name of the column whose groups are held out. `speaker` stands for whichever column names the speakers."
     if group_by is not None:
-        name = column_called(rows, group_by)
+        name = resolve_column_name(rows, group_by)
         if name == "speaker" and name not in rows:
             name = next(iter(person_columns(rows)), "source" if "source" in rows and "key" not in rows else name)
         if name not in rows:
@@ -159,8 +160,8 @@ def group_column(rows: pd.DataFrame, group_by: str | None) -> str:
                 "with --group-by."
             )
         return name
-    if (default := default_group(rows)) is None:
-        raise InputError(groups_question(rows))
+    if (default := default_group_column(rows)) is None:
+        raise InputError(unknown_groups_message(rows))
     if "label" in rows and are_emotions(rows[default].unique()) and not are_emotions(rows["label"].unique()):
         raise InputError(
             f"The groups ({listing(rows[default].unique(), 3)}) look like emotions, and the labels "
@@ -187,8 +188,8 @@ def grouping_columns(table: pd.DataFrame) -> list[str]:
     return [name for name in table.columns if name in named or str(name).startswith("folder_")]
 
 
-def joined_groups(names: "pd.Series[str]", ties: Iterable["pd.Series[str]"]) -> Array:
-    "Each clip's group, once clips that share a name, or a filled cell of any of the `ties`, are in one."
+def merge_linked_groups(names: "pd.Series[str]", ties: Iterable["pd.Series[str]"]) -> Array:
+    "Return each clip's group, after merging the groups in `names` that share a filled cell in any column of `ties`."
     count, links = len(names), []
     for tie in [names, *ties]:
         firsts = pd.Series(np.arange(count)).groupby(tie.to_numpy()).transform("min")
@@ -197,5 +198,5 @@ def joined_groups(names: "pd.Series[str]", ties: Iterable["pd.Series[str]"]) -> 
     _, joined = connected_components(coo_array((np.ones(len(ends[0])), ends), (count, count)), directed=False)
     members = pd.DataFrame({"joined": joined, "name": names.to_numpy()}).drop_duplicates().sort_values("name")
     grouped = members.groupby("joined")["name"]
-    called = grouped.first() + grouped.size().map(lambda size: f" +{size - 1}" if size > 1 else "")
-    return np.asarray(called[joined], dtype=str)
+    group_names = grouped.first() + grouped.size().map(lambda size: f" +{size - 1}" if size > 1 else "")
+    return np.asarray(group_names[joined], dtype=str)

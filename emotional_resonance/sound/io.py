@@ -28,29 +28,30 @@ from emotional_resonance.sound.mixer import (
     RATE as RATE,
     Channel,
     Mixer,
-    check_average,
-    check_scale,
+    check_channel_average,
+    check_peak_level,
     checked_channel,
     live_channels,
-    without_offset,
+    without_dc_offset,
 )
 
 # %% ../../nbs/sound/io.ipynb #1e5079bc
 _CONTAINERS = "mov,mp4,m4a,aac,matroska,webm,ogg,mp3,wav,w64,aiff,au,nistsphere,flac,caf,asf,amr"
 
 
-def too_long(name: str, seconds: float, longest: float) -> InputError:
-    "The error for a file past the limit."
+def too_long_error(name: str, seconds: float, longest: float) -> InputError:
+    "Return the error for an audio file that lasts longer than the limit of `longest` seconds."
     return InputError(f"{name} lasts {seconds:.0f} s or more; the limit is {longest:g} s. Split it, or use --first.")
 
 
-def _damaged(name: str, how: str = "holds less sound than its header tells of") -> InputError:
+def _damaged_audio_error(name: str, how: str = "holds less sound than its header tells of") -> InputError:
+    "Return the error for a damaged audio file, saying `how` it is damaged."
     return InputError(f"{name} is damaged: it {how}. Copy it again, or save it afresh in an audio editor.")
 
 
 @contextmanager
-def _track(path: Path, name: str) -> Iterator[Any]:
-    "A file's one sound track."
+def _open_audio_track(path: Path, name: str) -> Iterator[Any]:
+    "Open a file with FFmpeg and yield its audio stream. Refuse a file that is unreadable or has several."
     import av
 
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
@@ -67,7 +68,7 @@ def _track(path: Path, name: str) -> Iterator[Any]:
         ) from error
 
 # %% ../../nbs/sound/io.ipynb #86cab847
-_PADDING = 0.25  # seconds that an encoder may add to the packets, and a decoder takes off again
+_CODEC_PADDING_SECONDS = 0.25  # seconds that an encoder may add to the packets, and a decoder takes off again
 
 
 def _header_seconds(path: Path, track: Any) -> float:
@@ -85,15 +86,16 @@ def _header_seconds(path: Path, track: Any) -> float:
     return (container.duration or 0) / 1e6 if is_exact and len(container.streams) == 1 else 0
 
 
-def _starts_again(path: Path, after: int) -> bool:
+def _has_second_header(path: Path, after: int) -> bool:
+    "Return whether a file's opening signature recurs soon after byte `after`, as when two files are concatenated."
     with path.open("rb") as file:
         start = file.read(8)
         file.seek(after)
         return (b"ftyp" if start[4:] == b"ftyp" else start[:4]) in file.read(100_000)
 
 
-def _ends_within_an_ogg_page(path: Path) -> bool:
-    "An Ogg file states no length, but each page lists the sizes of its parts."
+def _is_truncated_ogg(path: Path) -> bool:
+    "Return whether an Ogg file stops partway through its last page. It states no length, but each page lists its own."
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 2**16))
         page = file.read().rpartition(b"OggS")[2]
@@ -101,9 +103,9 @@ def _ends_within_an_ogg_page(path: Path) -> bool:
 
 
 def _packet_seconds(path: Path, name: str, most: float) -> float:
-    "A file's length, found without decoding it. It stops counting past `most`."
+    "Return a file's duration, up to `most`, from its packets without decoding. Refuse a truncated or joined file."
     seconds, times, end = 0.0, list[float](), 0
-    with _track(path, name) as track:
+    with _open_audio_track(path, name) as track:
         for packet in track.container.demux(track):
             # The last duration in an Ogg file can be negative, and wraps round. An edit list discards packets.
             if 0 < (packet.duration or 0) < 2**31 and not packet.is_discard:
@@ -113,11 +115,11 @@ def _packet_seconds(path: Path, name: str, most: float) -> float:
             if times and seconds + min(times[0], 0) > most:
                 return most
         promised = max(times[-1] - times[0] if times else 0, _header_seconds(path, track))
-        if seconds < 0.98 * promised - _PADDING or (
-            track.container.format.name == "ogg" and _ends_within_an_ogg_page(path)
+        if seconds < 0.98 * promised - _CODEC_PADDING_SECONDS or (
+            track.container.format.name == "ogg" and _is_truncated_ogg(path)
         ):
-            raise _damaged(name)
-        if track.container.format.name.startswith(("wav", "aiff", "mov", "asf")) and _starts_again(path, end):
+            raise _damaged_audio_error(name)
+        if track.container.format.name.startswith(("wav", "aiff", "mov", "asf")) and _has_second_header(path, end):
             raise InputError(f"{name} is several sound files joined byte to byte. Join them in an audio editor.")
     return seconds + min([0, *times[:1]])  # what comes before time zero only primes the decoder
 
@@ -126,6 +128,7 @@ _BLOCK = 2**20  # frames
 
 
 def _feed_from_libsndfile(mixer: Mixer, file: sf.SoundFile, seconds: float) -> None:
+    "Read up to `seconds` of an open libsndfile file into `mixer`."
     left = min(file.frames, round(seconds * file.samplerate))
     step = left if file.format == "MP3" else _BLOCK  # an MP3 read in parts makes its decoder complain
     while left and len(frames := file.read(min(step, left), dtype="float32", always_2d=True)):
@@ -135,11 +138,14 @@ def _feed_from_libsndfile(mixer: Mixer, file: sf.SoundFile, seconds: float) -> N
 
 
 def _feed_from_ffmpeg(mixer: Mixer, packets: Iterator[Any], seconds: float) -> None:
+    "Decode FFmpeg packets into `mixer` until it holds `seconds` of sound or the packets end."
     import av
 
     converters: dict[tuple[Any, ...], Any] = {}  # files that were joined may differ in form
     for packet in packets:
-        with suppress(av.InvalidDataError):  # such as the tag between two MP3s; `decode` checks that no sound is lost
+        with suppress(
+            av.InvalidDataError
+        ):  # such as the tag between two MP3s; `decode_audio_file` checks that no sound is lost
             for frame in packet.decode():
                 if (form := (frame.format.name, frame.layout.name, frame.sample_rate)) not in converters:
                     converters[form] = av.AudioResampler(format="fltp")
@@ -152,10 +158,11 @@ def _feed_from_ffmpeg(mixer: Mixer, packets: Iterator[Any], seconds: float) -> N
 _SAMPLE_BYTES = {"PCM_16": 2, "PCM_24": 3, "PCM_32": 4, "FLOAT": 4, "DOUBLE": 8}
 
 
-def _check_size(path: Path, name: str, file: sf.SoundFile) -> None:
+def _check_header_size(path: Path, name: str, file: sf.SoundFile) -> None:
+    "Refuse an audio file that holds less sound, or more, than its header states."
     sizes = re.findall(r"(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)", file.extra_info)
-    if any(int(there) + 1_000 < int(told) < 0x7F00_0000 for told, there in sizes):
-        raise _damaged(name)
+    if any(int(actual) + 1_000 < int(stated) < 0x7F00_0000 for stated, actual in sizes):
+        raise _damaged_audio_error(name)
     header = 4_096 if file.format == "CAF" else 256
     spare = path.stat().st_size - header - file.frames * file.channels * _SAMPLE_BYTES.get(file.subtype, 1)
     if file.format == "W64" and sizes:  # which libsndfile reads to its end, whatever that holds
@@ -165,55 +172,59 @@ def _check_size(path: Path, name: str, file: sf.SoundFile) -> None:
             raw.seek(-spare - header, os.SEEK_END)
             rest = raw.read()
         if not (re.search(rb"ID3[\2-\4]\0|APETAGEX", rest) or rest[-spare:][-1_000:].isascii()):
-            raise _damaged(name, "holds more sound than its header tells of")
+            raise _damaged_audio_error(name, "holds more sound than its header tells of")
 
 # %% ../../nbs/sound/io.ipynb #57f267e2
-def _by_libsndfile(path: Path, mixer: Mixer, longest: float, wanted: float) -> bool:
-    "Whether libsndfile could decode all that is wanted."
+def _decode_with_libsndfile(path: Path, mixer: Mixer, longest: float, wanted: float) -> bool:
+    "Decode up to `wanted` seconds into `mixer` with libsndfile, and return whether it gave all that was expected."
     with suppress(sf.SoundFileError), sf.SoundFile(os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))) as file:
         seconds = min(file.frames / file.samplerate, wanted)
         if file.format in ("MP3", "OGG", "FLAC", "NIST"):
             seconds = _packet_seconds(path, mixer.name, wanted)
         elif file.frames:
-            _check_size(path, mixer.name, file)
+            _check_header_size(path, mixer.name, file)
         if seconds > longest + 1:
-            raise too_long(mixer.name, seconds, longest)
+            raise too_long_error(mixer.name, seconds, longest)
         _feed_from_libsndfile(mixer, file, min(wanted, seconds + 1))
-        return mixer.seconds > max(0, seconds - _PADDING)
+        return mixer.seconds > max(0, seconds - _CODEC_PADDING_SECONDS)
     return False
 
 
-def _by_ffmpeg(path: Path, mixer: Mixer, longest: float, wanted: float) -> None:
+def _decode_with_ffmpeg(path: Path, mixer: Mixer, longest: float, wanted: float) -> None:
+    "Decode about `wanted` seconds into `mixer` with FFmpeg. Refuse a file that is too long or damaged."
     if (seconds := _packet_seconds(path, mixer.name, wanted)) > longest + 1:
-        raise too_long(mixer.name, seconds, longest)
-    with _track(path, mixer.name) as track:
+        raise too_long_error(mixer.name, seconds, longest)
+    with _open_audio_track(path, mixer.name) as track:
         _feed_from_ffmpeg(mixer, track.container.demux(track), wanted)
-    if mixer.seconds < 0.98 * seconds - 2 * _PADDING:
-        raise _damaged(mixer.name, f"gives only {mixer.seconds:.1f} s of its {seconds:.1f} s")
+    if mixer.seconds < 0.98 * seconds - 2 * _CODEC_PADDING_SECONDS:
+        raise _damaged_audio_error(mixer.name, f"gives only {mixer.seconds:.1f} s of its {seconds:.1f} s")
 
 # %% ../../nbs/sound/io.ipynb #e51e3e21
-def decode(path: Path, name: str, longest: float, until: float | None = None, channels: Sequence[int] = ()) -> Mixer:
-    "A file's sound, in a mixer. With `until`, it stops a second after that."
+def decode_audio_file(
+    path: Path, name: str, longest: float, until: float | None = None, channels: Sequence[int] = ()
+) -> Mixer:
+    "Decode a file into a `Mixer`, with libsndfile or else FFmpeg. With `until`, stop a second after that time."
     wanted, mixer = min(until + 1 if until else np.inf, longest + 2), Mixer(name, channels)
-    if not _by_libsndfile(path, mixer, longest, wanted):
-        _by_ffmpeg(path, mixer := Mixer(name, channels), longest, wanted)
+    if not _decode_with_libsndfile(path, mixer, longest, wanted):
+        _decode_with_ffmpeg(path, mixer := Mixer(name, channels), longest, wanted)
     if mixer.seconds > longest + bool(until) + 1e-6:
-        raise too_long(name, mixer.seconds, longest)
+        raise too_long_error(name, mixer.seconds, longest)
     return mixer
 
 # %% ../../nbs/sound/io.ipynb #eb5d244e
 _SET_TEMPO = 0x51
-_one_at_a_time = threading.Lock()
+_mido_patch_lock = threading.Lock()
 
 
 def _tempo_or_marker(kind: int, data: list[int], ticks: int = 0) -> Any:
+    "Build a MIDI meta message for mido: a tempo change as it is, and any other as an empty marker that cannot fail."
     if kind == _SET_TEMPO and any(data):
         return mido.MetaMessage("set_tempo", tempo=int.from_bytes(data[:3]), time=ticks)
     return mido.MetaMessage("marker", time=ticks)
 
 
-def _standard_chunks(raw: bytes) -> bytes:
-    "The header and the tracks, without any RIFF wrapper or any chunk of another kind, which mido would refuse."
+def _standard_midi_chunks(raw: bytes) -> bytes:
+    "Return a MIDI file's header and tracks, without any RIFF wrapper or other chunk, which mido would refuse."
     at, kept = raw.index(b"MThd"), list[bytes]()
     while at + 8 <= len(raw):
         kind = raw[at : at + 4]
@@ -226,10 +237,10 @@ def _standard_chunks(raw: bytes) -> bytes:
     return b"".join(kept)
 
 
-def _timed_messages(path: Path) -> Iterator[tuple[float, Any]]:
-    "Each message, with the seconds since the last. Time runs in beats, or in the SMPTE frames of film."
-    with _one_at_a_time, patch("mido.midifiles.midifiles.build_meta_message", _tempo_or_marker):
-        file = mido.MidiFile(file=io.BytesIO(_standard_chunks(path.read_bytes())), clip=True)
+def _timed_midi_messages(path: Path) -> Iterator[tuple[float, Any]]:
+    "Return each MIDI message with the seconds since the last, whether the file counts beats or SMPTE frames."
+    with _mido_patch_lock, patch("mido.midifiles.midifiles.build_meta_message", _tempo_or_marker):
+        file = mido.MidiFile(file=io.BytesIO(_standard_midi_chunks(path.read_bytes())), clip=True)
     if file.ticks_per_beat >= 0:
         return ((message.time, message) for message in file)
     frames = -(file.ticks_per_beat >> 8)
@@ -238,8 +249,8 @@ def _timed_messages(path: Path) -> Iterator[tuple[float, Any]]:
     return ((message.time / ticks_per_second, message) for message in file.merged_track)
 
 # %% ../../nbs/sound/io.ipynb #871dbe22
-_GAIN = 0.3  # loud piano chords stay below full scale
-_CALLS = {
+_MIDI_GAIN = 0.3  # loud piano chords stay below full scale
+_SYNTH_CALL_BY_MESSAGE = {
     "note_on": ("noteon", "note", "velocity"),
     "note_off": ("noteoff", "note"),
     "control_change": ("cc", "control", "value"),
@@ -249,25 +260,25 @@ _CALLS = {
 
 
 def decode_midi(path: Path, name: str, longest: float, until: float | None) -> Array:
-    "A MIDI file at 16 kHz."
+    "Render a MIDI file as 16 kHz mono audio with FluidSynth, stopping at `until` seconds if that is given."
     from emotional_resonance.sound.synth import Event, Synthesiser, render_events
 
     events, now = list[Event](), 0.0
     try:
-        for wait, message in _timed_messages(path):
+        for wait, message in _timed_midi_messages(path):
             now += wait
-            if message.type in _CALLS:
-                method, *fields = _CALLS[message.type]
+            if message.type in _SYNTH_CALL_BY_MESSAGE:
+                method, *fields = _SYNTH_CALL_BY_MESSAGE[message.type]
                 events.append((now, method, (message.channel, *(getattr(message, field) for field in fields))))
     except (OSError, EOFError, ValueError, TypeError, LookupError, ZeroDivisionError) as error:
         raise InputError(
             f"{name} cannot be read as MIDI. Save it again as a type 0 or 1 file, or leave it out."
         ) from error
     if (seconds := min(now + 1, until or np.inf)) > longest:
-        raise too_long(name, seconds, longest)
+        raise too_long_error(name, seconds, longest)
     if not any(method == "noteon" for _, method, _ in events):
         raise InputError(f"{name} holds no notes. Replace it or leave it out.")
-    return render_events(Synthesiser(fallback=False).soundfont, events, seconds, gain=_GAIN)
+    return render_events(Synthesiser(fallback=False).soundfont, events, seconds, gain=_MIDI_GAIN)
 
 # %% ../../nbs/sound/io.ipynb #3af6d5a2
 LONGEST_FILE_SECONDS = 1_800  # the longest window of any supported model
@@ -298,7 +309,7 @@ _LARGEST_FILE = 2_000_000_000  # bytes
 
 @file_errors()
 def _opening_bytes(path: Path, name: str) -> bytes:
-    "The first bytes of a file that could be sound."
+    "Return a file's first 40 bytes. Refuse one that is missing, too large, unreadable, empty or a Git LFS pointer."
     if not path.is_file():
         raise InputError(f"{name} does not exist. Correct its path or leave it out.")
     if (size := path.stat().st_size) > _LARGEST_FILE:
@@ -318,8 +329,8 @@ def _opening_bytes(path: Path, name: str) -> bytes:
 Made = TypeVar("Made")
 
 
-def in_a_thread(work: Callable[[], Made]) -> Made:
-    "A codec can swallow a Ctrl-C. Only the main thread is interrupted, so it works in another."
+def run_in_thread(work: Callable[[], Made]) -> Made:
+    "Run `work` in another thread and return its result, so that a codec cannot swallow the main thread's Ctrl-C."
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(work).result()
 
@@ -331,7 +342,7 @@ def read_audio(path: Path, name: str | None = None, until: float | None = None, 
         return checked_audio(decode_midi(path, name, LONGEST_FILE_SECONDS, until), name)
 
     def mixed(*channels: int) -> Mixer:
-        return in_a_thread(lambda: decode(path, name, LONGEST_FILE_SECONDS, until, channels))
+        return run_in_thread(lambda: decode_audio_file(path, name, LONGEST_FILE_SECONDS, until, channels))
 
     mixer = mixed(int(choice) - 1) if choice.isdecimal() else mixed()
     if choice == "loudest" and len(mixer.energies):
@@ -339,32 +350,33 @@ def read_audio(path: Path, name: str | None = None, until: float | None = None, 
     if choice == "live":
         live = live_channels(mixer)
         mixer = mixed(*live) if 0 < len(live) < len(mixer.energies) else mixer
-        check_average(mixer)
+        check_channel_average(mixer)
     return checked_audio(mixer.samples(), name)
 
 # %% ../../nbs/sound/io.ipynb #36364397
-def audible_part(audio: Array, name: str) -> Array:
-    "Checked samples, with no DC offset."
-    samples = without_offset(checked_audio(audio, name))
-    check_scale(samples, name)
+def checked_centred_audio(audio: Array, name: str) -> Array:
+    "Return `audio` as float32 without any DC offset. Refuse it if empty, not finite or far beyond full scale."
+    samples = without_dc_offset(checked_audio(audio, name))
+    check_peak_level(samples, name)
     return samples
 
 # %% ../../nbs/sound/io.ipynb #04090aba
-def _encoded(audio: Array, **form: Any) -> bytes:
+def _encode_audio(audio: Array, **form: Any) -> bytes:
+    "Return 16 kHz audio as the bytes of a file, in the format that `form` gives to `soundfile.write`."
     buffer = io.BytesIO()
-    in_a_thread(lambda: sf.write(buffer, audio, RATE, **form))
+    run_in_thread(lambda: sf.write(buffer, audio, RATE, **form))
     return buffer.getvalue()
 
 
 def to_16_bit(audio: Array) -> Array:
     "The samples that come back from a 16-bit WAV of `audio`."
-    wav = io.BytesIO(_encoded(audio, format="WAV", subtype="PCM_16"))
-    return np.asarray(in_a_thread(lambda: sf.read(wav, dtype="float32"))[0])
+    wav = io.BytesIO(_encode_audio(audio, format="WAV", subtype="PCM_16"))
+    return np.asarray(run_in_thread(lambda: sf.read(wav, dtype="float32"))[0])
 
 
 def wav_bytes(audio: Array) -> bytes:
     "A WAV file that holds `audio` exactly."
-    return _encoded(audio, format="WAV", subtype="PCM_16" if np.array_equal(to_16_bit(audio), audio) else "FLOAT")
+    return _encode_audio(audio, format="WAV", subtype="PCM_16" if np.array_equal(to_16_bit(audio), audio) else "FLOAT")
 
 
 def audio_digest(audio: Array) -> str:
@@ -376,4 +388,4 @@ def audio_digest(audio: Array) -> str:
 # %% ../../nbs/sound/io.ipynb #388bac69
 def mp3_bytes(audio: Array) -> bytes:
     "An MP3 of `audio`, for people to listen to."
-    return _encoded(np.clip(audio, -1, 1), format="MP3", bitrate_mode="CONSTANT", compression_level=0.83)
+    return _encode_audio(np.clip(audio, -1, 1), format="MP3", bitrate_mode="CONSTANT", compression_level=0.83)

@@ -17,7 +17,7 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, argument, listing, notice
-from emotional_resonance.sound.tables import column_called, numbers
+from emotional_resonance.sound.tables import parse_numbers, resolve_column_name
 
 # %% ../../nbs/sound/labels.ipynb #73ae2878
 KEYS = ("C", "Db", "D", "Eb", "E", "F", "Gb", "G", "Ab", "A", "Bb", "B")
@@ -30,32 +30,36 @@ _VARIANTS = {
     "volume": ("pattern0", "pattern1", "pattern2"),
     "tempo": ("bpm60/bpm160", "bpm70/bpm180", "bpm80/bpm200"),
 }
-_MEANING = {part: (name, shared) for name, all_ in _VARIANTS.items() for shared in all_ for part in shared.split("/")}
-_NAME = re.compile(rf"({'|'.join(KEYS)})_(oct\d)_({'|'.join(_MEANING)})_(?:major|minor|calm|fear)(?:\.wav)?")
+_SET_AND_VARIANT = {
+    part: (name, shared) for name, all_ in _VARIANTS.items() for shared in all_ for part in shared.split("/")
+}
+_PUBLISHED_CLIP_ID = re.compile(
+    rf"({'|'.join(KEYS)})_(oct\d)_({'|'.join(_SET_AND_VARIANT)})_(?:major|minor|calm|fear)(?:\.wav)?"
+)
 
 
-def _parsed(clip_ids: Iterable[str]) -> list[tuple[str, ...] | None]:
-    "Key, octave and variant for each id (`None` for silence), or nothing unless every id follows the naming."
-    matches = [(clip_id, _NAME.fullmatch(clip_id)) for clip_id in clip_ids]
+def _parse_published_ids(clip_ids: Iterable[str]) -> list[tuple[str, ...] | None]:
+    "Return each id's key, octave and variant (`None` for silence), or `[]` unless all follow the published naming."
+    matches = [(clip_id, _PUBLISHED_CLIP_ID.fullmatch(clip_id)) for clip_id in clip_ids]
     if not all(match or clip_id == SILENCE for clip_id, match in matches):
         return []
     return [match.groups() if match else None for _, match in matches]
 
 
-def with_pairs(table: pd.DataFrame) -> pd.DataFrame:
+def with_pair_columns(table: pd.DataFrame) -> pd.DataFrame:
     "`table`, with any of `key`, `octave`, `variant` and `pair` that it lacks and its ids can supply."
-    parsed = _parsed(table["clip_id"])
+    parsed = _parse_published_ids(table["clip_id"])
     if not any(parsed):
         return table
-    rows = [(found[0], found[1], _MEANING[found[2]][1]) if found else ("", "", "") for found in parsed]
+    rows = [(parts[0], parts[1], _SET_AND_VARIANT[parts[2]][1]) if parts else ("", "", "") for parts in parsed]
     recovered = pd.DataFrame(rows, columns=["key", "octave", "variant"], index=table.index)
     recovered["pair"] = ["_".join(row) if row[0] else "" for row in rows]
     return table.join(recovered.drop(columns=table.columns, errors="ignore"))
 
 # %% ../../nbs/sound/labels.ipynb #468a13e9
-def original_set(clip_ids: Iterable[str]) -> str | None:
-    "The name of the published set that these ids come from, if there is exactly one."
-    names = {_MEANING[found[2]][0] for found in _parsed(clip_ids) if found}
+def published_set_name(clip_ids: Iterable[str]) -> str | None:
+    "Return the name of the published stimulus set that `clip_ids` come from, if there is exactly one."
+    names = {_SET_AND_VARIANT[parts[2]][0] for parts in _parse_published_ids(clip_ids) if parts}
     return names.pop() if len(names) == 1 else None
 
 # %% ../../nbs/sound/labels.ipynb #732efced
@@ -73,7 +77,7 @@ def without_silence(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def labels_in(table: pd.DataFrame) -> list[str]:
-    "The labels of a table's sounds, in order."
+    "Return a clip table's distinct labels, sorted, without the silent reference clip's or the empty one."
     return sorted(set(without_silence(table).get("label", [])) - {""})
 
 # %% ../../nbs/sound/labels.ipynb #d88690f4
@@ -84,26 +88,27 @@ def whole_number(text: str) -> str | None:
 
 
 def _is_word(text: str) -> bool:
+    "Return whether `text` holds a word of three letters or more, and so is no code whose case matters, such as `EbM`."
     words = [word for word in re.findall(r"[^\W\d_]{3,}", text) if not re.fullmatch("[ivx]+", word, re.IGNORECASE)]
     return bool(words) and not re.match(r"[A-G][b#]?M(?![A-Z])", text)  # EbM is a chord
 
 
 def spelling_key(text: str) -> str:
-    "What all the spellings of a cell have in common, whatever their case and spacing."
+    "Normalise a cell's case, spacing and way of writing a whole number, so that its spellings compare equal."
     return whole_number(text) or unicodedata.normalize("NFC", " ".join(text.split())).casefold()
 
 # %% ../../nbs/sound/labels.ipynb #94711272
-_COMMON = 5  # clips
+_COMMON_SPELLING_COUNT = 5  # clips
 
 
-def one_spelling(column: "pd.Series[str]", any_case: bool = False) -> "pd.Series[str]":
+def unify_spellings(column: "pd.Series[str]", any_case: bool = False) -> "pd.Series[str]":
     "A column in which each value has its commonest spelling. Case is kept where it may matter, unless `any_case`."
     counts, commonest, renamed = Counter(column), {SILENCE: SILENCE}, {}
     for text in sorted(counts, key=lambda text: (-counts[text], text != text.lower(), text)):
         usual = commonest.setdefault(spelling_key(text), text)
-        is_slip = counts[text] == 1 and counts[usual] >= _COMMON
+        is_typo = counts[text] == 1 and counts[usual] >= _COMMON_SPELLING_COUNT
         same_case = unicodedata.normalize("NFC", text).split() == unicodedata.normalize("NFC", usual).split()
-        is_same = any_case or is_slip or same_case or whole_number(text) or (_is_word(text) and _is_word(usual))
+        is_same = any_case or is_typo or same_case or whole_number(text) or (_is_word(text) and _is_word(usual))
         renamed[text] = unicodedata.normalize("NFC", usual if is_same else text)
     if changed := [text for text in counts if renamed[text] != unicodedata.normalize("NFC", text)]:
         notice(f"In the column {column.name!r}, {listing(changed)} are read as {listing(map(renamed.get, changed))}.")
@@ -125,7 +130,7 @@ def is_placeholder(cell: str) -> bool:
 
 def missing_codes(cells: Collection[str]) -> list[str]:
     "Those of a column's distinct cells that look like numeric codes for a missing value."
-    values = dict(zip(cells, numbers(pd.Series(list(cells), dtype=str), strict=False), strict=True))
+    values = dict(zip(cells, parse_numbers(pd.Series(list(cells), dtype=str), strict=False), strict=True))
     coded = {cell for cell in cells if _MISSING_CODE.fullmatch(whole_number(cell) or "")}
     suspects = []
     for cell in [cell for cell in cells if whole_number(cell)]:
@@ -139,15 +144,15 @@ def missing_codes(cells: Collection[str]) -> list[str]:
     return suspects
 
 # %% ../../nbs/sound/labels.ipynb #22263bbe
-def is_listed(column: "pd.Series[str]", missing: Collection[str] | None) -> "pd.Series[bool]":
-    "Which cells are among those that the caller has declared `missing`."
+def is_declared_missing(column: "pd.Series[str]", missing: Collection[str] | None) -> "pd.Series[bool]":
+    "Return a mask of the cells that match a value which the caller has declared `missing`, in any spelling."
     declared = {spelling_key(cell) for cell in missing or []}
     return column.isin([cell for cell in column.unique() if spelling_key(cell) in declared])
 
 
-def known_cells(column: "pd.Series[str]", missing: Sequence[str] | None) -> "pd.Series[str]":
-    "The cells that hold a label or a rating. It asks about any that may stand for none."
-    known = column[(column != "") & ~is_listed(column, missing)]
+def non_missing_cells(column: "pd.Series[str]", missing: Sequence[str] | None) -> "pd.Series[str]":
+    "Return the cells that are neither empty nor declared `missing`. Refuse any that look like an undeclared gap."
+    known = column[(column != "") & ~is_declared_missing(column, missing)]
     cells = sorted(known.unique())
     suspects = list(dict.fromkeys([*filter(is_placeholder, cells), *missing_codes(cells)]))
     if suspects and (missing is None or any(missing)):
@@ -165,8 +170,8 @@ _RATING_NAME = re.compile(r"(^|[\W_])(valence|arousal|dominance|tension|energy|r
 
 
 def is_rating(known: "pd.Series[str]") -> bool:
-    "Whether a column's known cells are a rating, and not classes."
-    values = numbers(known, strict=False)
+    "Return whether a column's non-missing cells are a numeric rating and not classes. Refuse if they could be either."
+    values = parse_numbers(known, strict=False)
     if np.isfinite(values).sum() <= len(values) / 2:
         return False
     distinct = np.unique(values[np.isfinite(values)])
@@ -185,9 +190,9 @@ def is_rating(known: "pd.Series[str]") -> bool:
     )
 
 # %% ../../nbs/sound/labels.ipynb #66fe01cc
-def column_of(table: pd.DataFrame, name: str, flag: str = "") -> Array:
-    "A column that must be filled in for every clip."
-    name = column_called(table, name)
+def required_column(table: pd.DataFrame, name: str, flag: str = "") -> Array:
+    "Return a column of the clip table as text. Refuse it if it is absent, or empty for any clip."
+    name = resolve_column_name(table, name)
     if name not in table:
         other = f", or name another with {flag}" if flag else ""
         raise InputError(f"The clips have no column {name!r}; they have {listing(table.columns, 12)}. Add it{other}.")
@@ -196,29 +201,31 @@ def column_of(table: pd.DataFrame, name: str, flag: str = "") -> Array:
     return np.asarray(table[name], dtype=str)
 
 
-def spelled(label: str, present: Sequence[str]) -> str:
-    "`label` as the clips spell it, whatever its case. The table is text, so a number is matched as text."
+def match_label_spelling(label: str, present: Sequence[str]) -> str:
+    "Return `label` as it is spelt in `present`, whatever its case or spacing. A number is matched as text."
     label = str(label)
     alike = [each for each in present if spelling_key(each) == spelling_key(label)]
     return alike[0] if len(alike) == 1 else label
 
 # %% ../../nbs/sound/labels.ipynb #4fc5fcbb
 def as_records(rows: pd.DataFrame) -> list[Json]:
-    "Some rows of a clip table, as a result stores them."
+    "Return rows of a clip table as a list of dictionaries, which is how a result stores them."
     return cast(list[Json], rows.to_dict("records"))
 
 
-def two_labels(present: list[str], usual: Sequence[str], positive: str | None, negative: str | None) -> tuple[str, str]:
-    "The positive and the negative label. `usual` is the design's pair, with its negative label first."
+def positive_and_negative(
+    present: list[str], usual: Sequence[str], positive: str | None, negative: str | None
+) -> tuple[str, str]:
+    "Return the positive and the negative label, inferring any not named. `usual` is the design's pair, negative first."
     if positive is not None:
-        positive = spelled(positive, present)
+        positive = match_label_spelling(positive, present)
     if negative is not None:
-        negative = spelled(negative, present)
+        negative = match_label_spelling(negative, present)
     for label in (positive, negative):
         if label is not None and label not in present:
             raise InputError(f"The label {label!r} is not in this run. Its labels are {listing(present)}.")
 
-    usual = [spelled(label, present) for label in usual]
+    usual = [match_label_spelling(label, present) for label in usual]
     pair = usual if usual and set(usual) <= set(present) else present
     rest = [label for label in pair if label not in (positive, negative)]
     unnamed = [positive, negative].count(None)
@@ -240,7 +247,7 @@ Names = Sequence[str] | str | None
 
 
 def name_list(names: Names) -> list[str]:
-    "No name, one or several, as a list."
+    "Return `None`, one name or several names as a list of strings."
     if names is None:
         return []
     return [str(names)] if isinstance(names, str | int | float) else [str(name) for name in names]

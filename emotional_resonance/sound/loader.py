@@ -23,32 +23,39 @@ from emotional_resonance.core.messages import (
     InputError,
     NoRoomError,
     argument,
-    extra,
+    import_optional,
     listing,
     notice,
     progress,
     require_choice,
 )
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, refuse_or_skip
-from emotional_resonance.sound.folders import PATH_COLUMNS, audio_files, folder_table, own_table
+from emotional_resonance.sound.folders import PATH_COLUMNS, audio_files, find_clip_table, folder_table
 from emotional_resonance.sound.groups import CUT_FROM, GROUP_COLUMNS
 from emotional_resonance.sound.io import AUDIO_SUFFIXES, audio_digest, read_audio
-from emotional_resonance.sound.labels import SILENCE, is_reference_silence, one_spelling, with_pairs
+from emotional_resonance.sound.labels import SILENCE, is_reference_silence, unify_spellings, with_pair_columns
 from emotional_resonance.sound.mixer import RATE, Channel, checked_channel
-from emotional_resonance.sound.paths import FilesByName, files_at, locate_file, shown_path, without_folders
+from emotional_resonance.sound.paths import (
+    FilesByName,
+    candidate_files,
+    display_path,
+    locate_file,
+    shorten_paths_in_table,
+)
 from emotional_resonance.sound.tables import (
     as_frame,
     column_name,
     is_audio_cell,
     json_records,
-    numbers,
+    parse_numbers,
     read_table,
     text_table,
     with_audio_files,
 )
 
 # %% ../../nbs/sound/loader.ipynb #b53b1832
-def _default_ids(files: list[Path]) -> list[str]:
+def _default_clip_ids(files: list[Path]) -> list[str]:
+    "Return an id for each file: its stem or, if any stems clash, its path from the files' common folder."
     different = set(files)
     if len({file.stem for file in different}) == len(different):
         return [file.stem for file in files]
@@ -56,22 +63,24 @@ def _default_ids(files: list[Path]) -> list[str]:
     return [file.absolute().relative_to(root).as_posix() for file in files]
 
 # %% ../../nbs/sound/loader.ipynb #8c896b64
-def named_columns(table: pd.DataFrame, label_column: str | None, group_column: str | None) -> pd.DataFrame:
-    "A table with its `label` and `source` columns, in which each value has one spelling."
-    given = table  # one column may be named for the other's meaning
-    for meaning, typed in [("label", label_column), ("source", group_column)]:
-        if typed is not None and column_name(typed) not in given:
+def with_label_and_source(table: pd.DataFrame, label_column: str | None, group_column: str | None) -> pd.DataFrame:
+    "Return a table with the chosen columns copied to `label` and `source`, and their spellings unified."
+    original = table  # one column may be named for the other's meaning
+    for standard_name, typed in [("label", label_column), ("source", group_column)]:
+        if typed is not None and column_name(typed) not in original:
             raise InputError(f"The clips have no column {typed!r}. They have {listing(table.columns, 20)}.")
-        if typed is not None and column_name(typed) != meaning:
-            kept = {f"{meaning}_as_typed": table[meaning]} if meaning in table else {}
-            table = table.assign(**kept, **{meaning: given[column_name(typed)]})
+        if typed is not None and column_name(typed) != standard_name:
+            kept = {f"{standard_name}_as_typed": table[standard_name]} if standard_name in table else {}
+            table = table.assign(**kept, **{standard_name: original[column_name(typed)]})
     if "clip_id" in table:  # an id is shown wherever its clip is
-        table = table.assign(clip_id=without_folders(table[["clip_id"]])["clip_id"])
+        table = table.assign(clip_id=shorten_paths_in_table(table[["clip_id"]])["clip_id"])
     columns = [name for name in ("label", *GROUP_COLUMNS) if name in table]
-    return table.assign(**{name: one_spelling(table[name], any_case=name != "label") for name in columns})
+    return table.assign(**{name: unify_spellings(table[name], any_case=name != "label") for name in columns})
 
 # %% ../../nbs/sound/loader.ipynb #caf73154
 class _Excerpt(NamedTuple):
+    "The file, the start and end in seconds, and the channel that one clip is read from."
+
     file: Path
     start: float
     end: float  # infinite for the end of the file
@@ -80,11 +89,11 @@ class _Excerpt(NamedTuple):
 
 
 def _excerpt_reader() -> Callable[[_Excerpt], Array]:
-    "What gives an excerpt's samples."
+    "Return a function that reads an excerpt's samples, and keeps the last decoded file for the next excerpt."
 
     @lru_cache(maxsize=1)  # windows come in a row
     def samples_of(file: Path, until: float | None, channel: str) -> Array:
-        return read_audio(file, shown_path(file), until, channel)
+        return read_audio(file, display_path(file), until, channel)
 
     def read(excerpt: _Excerpt) -> Array:
         file, start, end, channel, is_cap = excerpt
@@ -92,7 +101,7 @@ def _excerpt_reader() -> Callable[[_Excerpt], Array]:
         part, seconds = whole[round(start * RATE) : round(min(end * RATE, len(whole)))], len(whole) / RATE
         if not len(part) or (not is_cap and end > 1.25 * seconds + 1):
             raise InputError(
-                f"{shown_path(file)} lasts {seconds:.1f} s, and has no excerpt from {start:g} to {end:g} s. Correct "
+                f"{display_path(file)} lasts {seconds:.1f} s, and has no excerpt from {start:g} to {end:g} s. Correct "
                 f"{' or '.join(EXCERPT)}, which are in seconds."
             )
         return part
@@ -100,7 +109,8 @@ def _excerpt_reader() -> Callable[[_Excerpt], Array]:
     return read
 
 # %% ../../nbs/sound/loader.ipynb #9a282820
-def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tuple[Json, _Excerpt]]:
+def _cut_into_windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tuple[Json, _Excerpt]]:
+    "Cut an excerpt into equal windows of at most `cut` seconds, and return each one's table row and excerpt."
     count = -(-samples // round(cut * RATE))
     edges = excerpt.start + np.arange(count + 1) * samples // count / RATE
     row = row | {"recording": row.get("recording") or row["clip_id"]}
@@ -108,10 +118,10 @@ def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tup
         return [(row, excerpt)]
     windows = []
     for at, (start, end) in enumerate(pairwise(edges.tolist()), 1):
-        own = {"clip_id": f"{row['clip_id']}#{at}", EXCERPT[0]: repr(start), EXCERPT[1]: repr(end)}
+        window_cells = {"clip_id": f"{row['clip_id']}#{at}", EXCERPT[0]: repr(start), EXCERPT[1]: repr(end)}
         windows.append(
             (
-                row | own | ({"pair": f"{row['pair']}#{at}"} if row.get("pair") else {}),
+                row | window_cells | ({"pair": f"{row['pair']}#{at}"} if row.get("pair") else {}),
                 excerpt._replace(start=start, end=end),
             )
         )
@@ -119,7 +129,7 @@ def _windows(row: Json, excerpt: _Excerpt, samples: int, cut: float) -> list[tup
 
 # %% ../../nbs/sound/loader.ipynb #a502e8d0
 @dataclass(frozen=True)
-class Loading:
+class LoadingOptions:
     "The options of `load_clips` that say how rows become sounds."
 
     first: float | None = None
@@ -129,25 +139,26 @@ class Loading:
     audio: PathLike | None = None
 
 
-def _files_elsewhere(paths: Iterable[str], origin: Path, audio: PathLike | None) -> FilesByName | None:
+def _audio_search_index(paths: Iterable[str], origin: Path, audio: PathLike | None) -> FilesByName | None:
+    "Index by name the files in `audio` or, if no path of the table leads to a file, those beside it. Else `None`."
     if audio is not None:
         if not (files := audio_files(Path(audio).expanduser())):
             raise InputError(f"{audio} is not a folder of audio. Name the one that holds the table's files.")
         return FilesByName(files)
-    if not origin.is_file() or any(files_at(path, origin) for path in paths):
+    if not origin.is_file() or any(candidate_files(path, origin) for path in paths):
         return None
     return FilesByName(audio_files(origin.parent))
 
 # %% ../../nbs/sound/loader.ipynb #950d8ca9
-def _checked_rows(
-    table: pd.DataFrame, origin: Path, how: Loading, problems: dict[str, str]
+def _rows_with_excerpts(
+    table: pd.DataFrame, origin: Path, options: LoadingOptions, problems: dict[str, str]
 ) -> dict[str, tuple[Json, _Excerpt]]:
-    "The good rows, by where they stand in the table. The bad ones are added to `problems`."
+    "Return each usable row with its excerpt, keyed by its line or file. Bad rows are added to `problems`."
     starts, ends = (
-        numbers(table[name], strict=False) if name in table else np.full(len(table), np.nan) for name in EXCERPT
+        parse_numbers(table[name], strict=False) if name in table else np.full(len(table), np.nan) for name in EXCERPT
     )
-    caps_all = not np.nansum(starts) and len(set(ends)) == 1 and bool((ends <= 60).all())
-    elsewhere, found = _files_elsewhere(table["path"], origin, how.audio), {}
+    ends_are_limits = not np.nansum(starts) and len(set(ends)) == 1 and bool((ends <= 60).all())
+    elsewhere, usable = _audio_search_index(table["path"], origin, options.audio), {}
     for line, row, start, end in zip(
         table.index, cast(list[Json], table.to_dict("records")), starts, ends, strict=True
     ):
@@ -158,44 +169,45 @@ def _checked_rows(
             ):
                 raise InputError(f"Its {' and '.join(EXCERPT)} must be seconds, such as 2.5. Correct them.")
             start = float(np.nan_to_num(start))
-            stop = float(np.fmin(end, start + (how.first or np.inf)))
+            stop = float(np.fmin(end, start + (options.first or np.inf)))
             file, channel = (
                 locate_file(row["path"], origin, elsewhere),
-                checked_channel(row.get(CHANNEL) or how.channel),
+                checked_channel(row.get(CHANNEL) or options.channel),
             )
-            found[place] = (row, _Excerpt(file, start, stop, channel, is_cap=caps_all or stop != end))
+            usable[place] = (row, _Excerpt(file, start, stop, channel, is_cap=ends_are_limits or stop != end))
         except InputError as error:
             problems[place] = str(error)
-    taken = set()
+    used_ids = set()
     for (place, (row, excerpt)), stem in zip(
-        list(found.items()), _default_ids([each.file for _, each in found.values()]), strict=True
+        list(usable.items()), _default_clip_ids([each.file for _, each in usable.values()]), strict=True
     ):
-        is_near = excerpt.file.is_relative_to(Path.cwd()) and Path(shown_path(excerpt.file)).is_file()
+        is_near = excerpt.file.is_relative_to(Path.cwd()) and Path(display_path(excerpt.file)).is_file()
         row |= {
             "clip_id": row.get("clip_id") or (f"{stem}@{excerpt.start:g}" if excerpt.start > 0 else stem),
-            "path": shown_path(excerpt.file) if is_near else str(excerpt.file),
+            "path": display_path(excerpt.file) if is_near else str(excerpt.file),
         }
         if EXCERPT[0] in row:
             row.setdefault(CUT_FROM, stem)
-        if how.first:
+        if options.first:
             row[EXCERPT[1]] = repr(excerpt.end)
-        if row["clip_id"] in taken:
+        if row["clip_id"] in used_ids:
             problems[place] = (
                 f"Duplicate clip id {row['clip_id']!r}. Give every clip an id of its own, or remove the row."
             )
-            del found[place]
-        taken.add(row["clip_id"])
-    return found
+            del usable[place]
+        used_ids.add(row["clip_id"])
+    return usable
 
 # %% ../../nbs/sound/loader.ipynb #bb8ada6e
 class BadClipsError(InputError):
-    "Some rows are bad. It keeps the others, so that a model's own objections can join the same list."
+    "Some rows of a clip table are bad. It keeps the good clips, so that a model's objections can join the same list."
 
     def __init__(self, message: str, problems: dict[str, str], rest: dict[str, Callable[[], Array]]) -> None:
         super().__init__(message)
         self.problems, self.rest = problems, rest
 
     def refuse_with(self, check: Callable[[str, Array], None]) -> None:
+        "Run `check` on the good clips too, and raise one `InputError` that lists every problem."
         problems = dict(self.problems)
         for clip_id, audio in progress(self.rest.items(), "Checking the rest"):
             try:
@@ -205,22 +217,22 @@ class BadClipsError(InputError):
         refuse_or_skip(problems, len(self.problems) + len(self.rest), skip_bad=False)
 
 # %% ../../nbs/sound/loader.ipynb #fe8f6350
-def clips_from(
+def clips_from_table(
     table: pd.DataFrame,
     origin: Path,  # the table's file, or the folder
     name: str,
-    how: Loading,
+    options: LoadingOptions,
     problems: dict[str, str] | None = None,  # those that reading the table has found
 ) -> ClipSet:
-    "The clips of a table that has a `path` column."
-    cut, skip_bad = how.cut, how.skip_bad
-    if not all(value is None or 0.1 <= value < np.inf for value in (cut, how.first)):
+    "Build a `ClipSet` from a table that has a `path` column, finding its files and cutting or skipping as asked."
+    cut, skip_bad = options.cut, options.skip_bad
+    if not all(value is None or 0.1 <= value < np.inf for value in (cut, options.first)):
         raise InputError("--cut and --first take a number of seconds, of at least 0.1.")
-    if (channel := checked_channel(how.channel)) not in ("live", "mean"):
+    if (channel := checked_channel(options.channel)) not in ("live", "mean"):
         table = table.assign(**{CHANNEL: table[CHANNEL].replace("", channel) if CHANNEL in table else channel})
     problems, read = dict(problems or {}), _excerpt_reader()
     total = len(table) + len(problems)
-    rows = _checked_rows(table, origin, how, problems)
+    rows = _rows_with_excerpts(table, origin, options, problems)
     clips = list(rows.values())
     if problems or cut or skip_bad:
         clips, silent = [], set(table["path"][is_reference_silence(table)].map(lambda path: Path(path).name))
@@ -228,7 +240,7 @@ def clips_from(
             try:
                 samples = len(read(excerpt))
                 is_reference = row.get("label") == SILENCE and excerpt.file.name in silent
-                clips += _windows(row, excerpt, samples, cut) if cut and not is_reference else [(row, excerpt)]
+                clips += _cut_into_windows(row, excerpt, samples, cut) if cut and not is_reference else [(row, excerpt)]
             except NoRoomError:
                 raise
             except InputError as error:
@@ -240,7 +252,7 @@ def clips_from(
         raise BadClipsError(str(error), problems, rest) from None
     excerpts = {row["clip_id"]: excerpt for row, excerpt in clips}
     listed = pd.DataFrame([{"clip_id": row["clip_id"], **row} for row, _ in clips])
-    loaded = ClipSet(with_pairs(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
+    loaded = ClipSet(with_pair_columns(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
     loaded.skipped = skipped
     loaded.source_files = {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
     return loaded
@@ -250,31 +262,39 @@ _START = re.compile(r"\b(start|begin|beg|onset)(time|ms|sec)?\b|^([tx] ?min|t0|f
 _OFFSET = re.compile(r"\boffset\b")  # the end beside an onset, and otherwise the start
 _END = re.compile(r"\b(end|stop)(time|ms|sec)?\b|^([tx] ?max|t1|to)\b")
 _LENGTH = re.compile(r"\b(dur|duration|length)\b")
-_NO_TIME = re.compile(r"\b(year|month|day|date|age|pitch|f0|hz|db|dc|level|rate|count|strength|density|mean|sd)\b")
+_NON_TIME_WORD = re.compile(
+    r"\b(year|month|day|date|age|pitch|f0|hz|db|dc|level|rate|count|strength|density|mean|sd)\b"
+)
 _PER_SECOND = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1_000, "msec": 1_000, "milliseconds": 1_000}
 _CLOCK = r"(\d+ days? )?(\d+:)?\d+:\d+([.,]\d+)?"
 
 
-def _words(name: object) -> str:
+def _spaced_words(name: object) -> str:
+    "Return a column's name with its words parted by spaces instead of underscores or punctuation."
     return " ".join(re.findall(r"[^\W_]+", str(name)))
 
 
 def _time_column(table: pd.DataFrame, pattern: re.Pattern[str]) -> str | None:
-    names = [name for name in table.columns if pattern.search(_words(name)) and not _NO_TIME.search(_words(name))]
+    "Return the best column whose name matches `pattern` and that holds times, or `None` if there is none."
+    names = [
+        name
+        for name in table.columns
+        if pattern.search(_spaced_words(name)) and not _NON_TIME_WORD.search(_spaced_words(name))
+    ]
     timed = [name for name in names if table[name].str.fullmatch(rf"[\d.,]+ ?m?s?|{_CLOCK}").any()]
     return min(timed, key=lambda name: (name not in EXCERPT, len(name)), default=None)
 
 
-def _seconds(column: "pd.Series[str]", per_second: int) -> Array:
+def _column_as_seconds(column: "pd.Series[str]", per_second: int) -> Array:
     "Numbers, or clock times such as 1:02.5, as seconds. A unit in the column's name comes before `per_second`."
     is_clock = column.str.fullmatch(_CLOCK)
     clocks = column.where(is_clock).str.replace(",", ".").str.replace(r"^(?=\d+:[\d.]+$)", "0:", regex=True)
-    plain = numbers(column.where(~is_clock, "").str.replace(r" ?m?s$|^NaT$", "", regex=True))
-    scale = next((_PER_SECOND[word] for word in _words(column.name).split() if word in _PER_SECOND), per_second)
+    plain = parse_numbers(column.where(~is_clock, "").str.replace(r" ?m?s$|^NaT$", "", regex=True))
+    scale = next((_PER_SECOND[word] for word in _spaced_words(column.name).split() if word in _PER_SECOND), per_second)
     return np.where(is_clock, pd.to_timedelta(clocks).dt.total_seconds(), plain / scale)
 
 # %% ../../nbs/sound/loader.ipynb #40514207
-def with_excerpts(table: pd.DataFrame, times: str | None) -> pd.DataFrame:
+def with_excerpt_columns(table: pd.DataFrame, times: str | None) -> pd.DataFrame:
     "A table whose times, under any usual names, have become `start_seconds` and `end_seconds`."
     if times is not None:
         require_choice("unit of times", times, ["seconds", "milliseconds", "ignore"])
@@ -285,7 +305,7 @@ def with_excerpts(table: pd.DataFrame, times: str | None) -> pd.DataFrame:
     start, end = start or offset, end or (offset if start else None)
     length = None if end or not start else length
     columns = [name for name in (start, end, length) if name]
-    if set(columns) <= set(EXCERPT) or (columns == [start] and not _seconds(table[columns[0]], 1).any()):
+    if set(columns) <= set(EXCERPT) or (columns == [start] and not _column_as_seconds(table[columns[0]], 1).any()):
         return table
     if times is None and not all(table[name].str.contains(" day").any() for name in columns):
         raise InputError(
@@ -293,7 +313,7 @@ def with_excerpts(table: pd.DataFrame, times: str | None) -> pd.DataFrame:
             f"{argument('times', 'seconds')} or {argument('times', 'milliseconds')}, or name them "
             f"{' and '.join(EXCERPT)}. If the files are already cut, give {argument('times', 'ignore')}."
         )
-    seconds = {name: _seconds(table[name], 1_000 if times == "milliseconds" else 1) for name in columns}
+    seconds = {name: _column_as_seconds(table[name], 1_000 if times == "milliseconds" else 1) for name in columns}
     starts = seconds[start] if start else np.zeros(len(table))
     ends = seconds[end] if end else starts + (seconds[length] if length else np.nan)
     cells = [["" if np.isnan(each) else repr(round(float(each), 6)) for each in edge] for edge in (starts, ends)]
@@ -301,6 +321,7 @@ def with_excerpts(table: pd.DataFrame, times: str | None) -> pd.DataFrame:
 
 # %% ../../nbs/sound/loader.ipynb #dee52d1c
 def _with_saved_recipe(clips: ClipSet, table: Path) -> ClipSet:
+    "Restore a designed set's recipe from the `.recipe.json` beside its table, if the audio still matches it."
     if not (path := table.with_suffix(".recipe.json")).is_file():
         return clips
     saved = read_json(path)
@@ -320,7 +341,8 @@ def _with_saved_recipe(clips: ClipSet, table: Path) -> ClipSet:
     return clips
 
 # %% ../../nbs/sound/loader.ipynb #f4c65d54
-def _with_paths(table: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
+def _with_path_column(table: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
+    "Return a table whose column of files is called `path`. Refuse one that has no such column."
     if not (name := next((name for name in ([path_column] if path_column else PATH_COLUMNS) if name in table), None)):
         raise InputError(
             f"The table has no column {path_column or 'path'!r}, only {listing(table.columns, 20)}. Name its column of "
@@ -329,7 +351,8 @@ def _with_paths(table: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
     return table if name == "path" else table.assign(path=table[name]).drop(columns=name)
 
 
-def _frame_table(frame: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
+def _table_from_frame(frame: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
+    "Return a DataFrame as a table of text with a `path` column, writing any audio in its cells to temporary files."
     if frame.empty:
         raise InputError("The table lists no clips. Add one row for each.")
     sounds = [str(name) for name, cells in frame.items() if any(map(is_audio_cell, cells))]
@@ -340,13 +363,14 @@ def _frame_table(frame: pd.DataFrame, path_column: str | None) -> pd.DataFrame:
         )
     if sounds:
         return text_table(with_audio_files(frame, sounds[0]))
-    return _with_paths(text_table(frame), path_column)
+    return _with_path_column(text_table(frame), path_column)
 
 
-def _typed_frame(path: Path, encoding: str | None) -> pd.DataFrame:
+def _read_json_or_parquet(path: Path, encoding: str | None) -> pd.DataFrame:
+    "Read a Parquet, JSON or JSON Lines file as a DataFrame whose cells keep their types."
     if path.suffix.lower() == ".parquet":
         try:
-            return pd.DataFrame(extra("pyarrow.parquet", "benchmarks").read_table(path).to_pandas())
+            return pd.DataFrame(import_optional("pyarrow.parquet", "benchmarks").read_table(path).to_pandas())
         except (OSError, ValueError) as error:
             raise InputError(f"{path} cannot be read as Parquet: {error}") from error
     records = json_records(path, encoding)
@@ -357,23 +381,25 @@ def _typed_frame(path: Path, encoding: str | None) -> pd.DataFrame:
     return pd.DataFrame(records, dtype=object)
 
 
-def _file_table(
+def _table_from_file(
     path: Path, path_column: str | None, encoding: str | None, sheet: str | None, problems: dict[str, str]
 ) -> pd.DataFrame:
+    "Return a table of text with a `path` column, from a table file of any supported format or a single audio file."
     if (suffix := path.suffix.lower()) in AUDIO_SUFFIXES:
         return pd.DataFrame({"path": [str(path.absolute())]}, index=[1])
     if suffix in (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar"):
         raise InputError(f"{path} is an archive. Unpack it, and give the folder or the table that it holds.")
     if suffix in (".json", ".jsonl", ".ndjson", ".parquet"):
-        return _frame_table(_typed_frame(path, encoding), path_column)
+        return _table_from_frame(_read_json_or_parquet(path, encoding), path_column)
     needed = [path_column] if path_column else PATH_COLUMNS
     table = read_table(path, needed, problems, hint=", or name it with --path-column", encoding=encoding, sheet=sheet)
     if table.empty and not problems:
         raise InputError(f"{path} lists no clips. Add one row for each.")
-    return _with_paths(table, path_column)
+    return _with_path_column(table, path_column)
 
 # %% ../../nbs/sound/loader.ipynb #63007b79
-def _say_unlisted(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
+def _announce_unlisted_audio(clips: ClipSet, table: Path, typed: "pd.Series[str]") -> None:
+    "Tell the user which audio files under a table's folder are left out because the table does not list them."
     listed = set(clips.source_files.values())
     skipped = {PureWindowsPath(path).name for path in typed} - {file.name for file in listed}
     if rest := [
@@ -433,20 +459,23 @@ def load_clips(
     labels_from, problems = f"the column {label_column or 'label'!r}", dict[str, str]()
     if not isinstance(source, str | os.PathLike):
         given = path = Path("The table")  # in the working directory, where its relative paths start
-        table, usual_name = _frame_table(as_frame(source), path_column), "clips"
+        table, usual_name = _table_from_frame(as_frame(source), path_column), "clips"
     elif not (given := Path(source).expanduser()).exists():
         raise InputError(f"{given} does not exist. Give a clip table or a folder of audio.")
-    elif (path := (given.is_dir() and own_table(given, path_column, label_column, encoding)) or given).is_dir():
+    elif (path := (given.is_dir() and find_clip_table(given, path_column, label_column, encoding)) or given).is_dir():
         table, level = folder_table(path, problems, label_column, group_column)
         labels_from, usual_name = f"the names of the folders at level {level}", path.resolve().stem
     else:
-        table, labels_from = _file_table(path, path_column, encoding, sheet, problems), f"{labels_from} of {path.name}"
+        table, labels_from = (
+            _table_from_file(path, path_column, encoding, sheet, problems),
+            f"{labels_from} of {path.name}",
+        )
         usual_name = path.resolve().parent.name if path.name == "clips.csv" or path != given else path.resolve().stem
-    table = named_columns(with_excerpts(table, times), label_column, group_column)
-    clips = clips_from(table, path, usual_name, Loading(first, cut, skip_bad, channel, audio), problems)
+    table = with_label_and_source(with_excerpt_columns(table, times), label_column, group_column)
+    clips = clips_from_table(table, path, usual_name, LoadingOptions(first, cut, skip_bad, channel, audio), problems)
     clips.labels_from = labels_from
     if path != given:
-        _say_unlisted(clips, path, table["path"])
+        _announce_unlisted_audio(clips, path, table["path"])
     clips = _with_saved_recipe(clips, path) if path.is_file() else clips
     clips.name = name or clips.name
     return clips.level_matched() if match_level else clips

@@ -20,7 +20,7 @@ Channel = str | int | None
 
 
 def checked_channel(channel: Channel) -> str:
-    "The choice as `live`, `mean`, `loudest` or a number from 1."
+    "Return a choice of channel as `live`, `mean`, `loudest` or a number from 1. Refuse any other."
     typed = str("" if channel is None else channel).strip().lower() or "live"
     typed = {"left": "1", "right": "2"}.get(typed, typed)
     if typed not in ("live", "mean", "loudest") and not (typed.isdecimal() and int(typed) > 0):
@@ -39,11 +39,11 @@ class Mixer:
         self._resampler: soxr.ResampleStream | None = None
 
     def add(self, block: Array, rate: int) -> None:
-        "Take a (frame, channel) block of float32."
-        block = self._chosen(block)
+        "Mix down, resample and append one (frame, channel) block of float32 samples."
+        block = self._select_channels(block)
         mono = block.mean(axis=1)
         if block.shape[1] > 1 and len(block):
-            self._weigh(block)
+            self._record_energies(block)
         if rate != self._rate:  # files that were joined may differ in rate
             self._flush()
             self._rate = rate
@@ -51,7 +51,7 @@ class Mixer:
         self._parts.append(self._resampler.resample_chunk(mono) if self._resampler else mono)
         self.seconds += len(block) / rate
 
-    def _weigh(self, block: Array) -> None:
+    def _record_energies(self, block: Array) -> None:
         "Note each channel's energy, without any DC offset, in all and in each short moment."
         starts, count = np.arange(0, len(block), 4_096), block.shape[1]
         centred = block - block.mean(axis=0, dtype=np.float64)
@@ -61,7 +61,7 @@ class Mixer:
         self.energies[:count] += each.sum(axis=0)
         self.moments.append(np.stack([mixed, each.max(axis=1), each.sum(axis=1) / count**2], axis=1))
 
-    def _chosen(self, block: Array) -> Array:
+    def _select_channels(self, block: Array) -> Array:
         if not self.channels or (count := block.shape[1]) == 1:
             return block
         if (last := max(self.channels) + 1) > count:
@@ -74,23 +74,23 @@ class Mixer:
         self._resampler = None
 
     def samples(self) -> Array:
-        "All the sound, once the last block is in."
+        "Return the whole 16 kHz mono signal. Call it once the last block has been added."
         self._flush()
         self._parts = [np.concatenate(self._parts)]
         return self._parts[0]
 
 # %% ../../nbs/sound/mixer.ipynb #e6b35768
-_MOST_LOSS = 5  # decibels below the loudest channel
-_DEAD = 1e-4  # of the loudest channel's energy: 40 dB down
+_MOST_MIXING_LOSS_DB = 5  # decibels below the loudest channel
+_DEAD_CHANNEL_ENERGY = 1e-4  # of the loudest channel's energy: 40 dB down
 
 
 def live_channels(mixer: Mixer) -> list[int]:
     "The channels that hold sound, counted from 0."
-    return [int(at) for at in np.flatnonzero(mixer.energies >= _DEAD * mixer.energies.max(initial=0))]
+    return [int(at) for at in np.flatnonzero(mixer.energies >= _DEAD_CHANNEL_ENERGY * mixer.energies.max(initial=0))]
 
 
-def check_average(mixer: Mixer) -> None:
-    "Ask which channel is meant, if their average does not stand for the sound."
+def check_channel_average(mixer: Mixer) -> None:
+    "Refuse a file whose channels cancel, or become too quiet, when they are averaged, and ask which one is meant."
     if not mixer.energies.any():
         return
     mixed, loudest, if_unrelated = np.concatenate(mixer.moments).T
@@ -98,7 +98,7 @@ def check_average(mixer: Mixer) -> None:
     def often(happens: Array) -> bool:
         return bool(loudest[happens].sum() > loudest.sum() / 4)
 
-    too_quiet = mixed.sum() < mixer.energies.max() / 10 ** (_MOST_LOSS / 10)
+    too_quiet = mixed.sum() < mixer.energies.max() / 10 ** (_MOST_MIXING_LOSS_DB / 10)
     if mixed.sum() < if_unrelated.sum() / 2 or often(mixed < if_unrelated / 10):
         fault = "are out of phase, and cancel when they are averaged"
     elif too_quiet or often(mixed < 0.26 * loudest):  # one of two gives 0.25
@@ -111,7 +111,7 @@ def check_average(mixer: Mixer) -> None:
     )
 
 # %% ../../nbs/sound/mixer.ipynb #83e7d5de
-def without_offset(audio: Array) -> Array:
+def without_dc_offset(audio: Array) -> Array:
     "A clip with any DC offset removed."
     offset = audio.mean(dtype=np.float64)
     power = np.einsum("i,i", audio, audio, dtype=np.float64) / len(audio)
@@ -124,7 +124,7 @@ def is_silent(audio: Array) -> bool:
     return bool(np.ptp(audio) / 2 < 10 ** (-70 / 20))
 
 
-def check_scale(audio: Array, name: str) -> None:
+def check_peak_level(audio: Array, name: str) -> None:
     "Refuse samples that lie more than 24 dB over full scale."
     if (peak := np.abs(audio).max()) > 16:
         raise InputError(

@@ -20,7 +20,7 @@ from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.sound.io import AUDIO_SUFFIXES
 
 # %% ../../nbs/sound/paths.ipynb #c23588a8
-def shown_path(path: PathLike) -> str:
+def display_path(path: PathLike) -> str:
     "A path from the working directory if the file is under it, and otherwise the file's name."
     file, here = Path(path), Path.cwd()
     if not file.is_absolute():
@@ -35,25 +35,25 @@ _ABSOLUTE_PATH = re.compile(
 
 
 def short_paths(cells: Collection[str]) -> dict[str, str]:
-    "The short form of each cell that is an absolute path."
+    "Map each cell that is an absolute path to a short form: from the working directory, or its last distinct parts."
     parts = {cell: PureWindowsPath(cell).parts[1:] for cell in cells if _ABSOLUTE_PATH.fullmatch(cell)}
-    near = {cell: shown for cell in parts if cell[0] == "/" and "/" in (shown := shown_path(cell))}
+    near = {cell: shown for cell in parts if cell[0] == "/" and "/" in (shown := display_path(cell))}
     others, short = set(cells) - parts.keys(), {}
     for depth in range(1, max(map(len, parts.values()), default=0) + 1):
-        short = {cell: "/".join(own[-depth:]) for cell, own in parts.items()} | near
+        short = {cell: "/".join(path_parts[-depth:]) for cell, path_parts in parts.items()} | near
         if len(set(short.values()) - others) == len(short):
             break
     return short
 
 
-def without_folders_in(cells: Sequence[str]) -> list[str]:
-    "Some cells, of which none is then an absolute path."
+def shorten_paths_in_cells(cells: Sequence[str]) -> list[str]:
+    "Return `cells` with every absolute path shortened, so that the user's folders are not passed on."
     short = short_paths(cells)
     return [short.get(cell, cell) for cell in cells]
 
 
-def without_folders(table: pd.DataFrame) -> pd.DataFrame:
-    "A table in which no cell is an absolute path."
+def shorten_paths_in_table(table: pd.DataFrame) -> pd.DataFrame:
+    "Return a copy of `table` with every absolute path shortened, so that the user's folders are not passed on."
     shortened = table.copy()
     for name, column in table.items():
         if short := short_paths({cell for cell in column if isinstance(cell, str)}):
@@ -61,7 +61,7 @@ def without_folders(table: pd.DataFrame) -> pd.DataFrame:
     return shortened
 
 # %% ../../nbs/sound/paths.ipynb #7e4b25f0
-def files_at(typed: str, table: Path) -> list[Path]:
+def candidate_files(typed: str, table: Path) -> list[Path]:
     "The files that a table's cell leads to, from the table's folder or from the working directory."
     texts = (typed, typed.replace("\\", "/"))
     spellings = dict.fromkeys(
@@ -80,7 +80,7 @@ def _path_parts(path: str) -> tuple[str, ...]:
 
 
 class FilesByName:
-    "Some audio files, by their names with and without the suffix."
+    "An index of audio files by name, with and without the suffix, for finding files that have moved."
 
     def __init__(self, files: Collection[Path]) -> None:
         self._named = defaultdict[str, list[Path]](list)
@@ -110,12 +110,12 @@ class FilesByName:
 
 
 def locate_file(typed: str, table: Path, elsewhere: FilesByName | None = None) -> Path:
-    "The one file that a table's cell names."
+    "Return the one file that a table's cell names. Refuse a path that is empty, missing or ambiguous."
     if not typed:
         raise InputError("It has no path. Fill it in or remove the row.")
-    if re.search(r"[\ud800-\udfff]", shown := shown_path(typed)):
+    if re.search(r"[\ud800-\udfff]", shown := display_path(typed)):
         raise InputError("Its name is in an older encoding than UTF-8, and could not be saved in a run. Rename it.")
-    if not (files := elsewhere.matching(typed) if elsewhere else files_at(typed, table)):
+    if not (files := elsewhere.matching(typed) if elsewhere else candidate_files(typed, table)):
         with file_errors():
             (table.parent / typed).exists()  # raises if a folder on the way may not be entered
         raise InputError(

@@ -43,7 +43,7 @@ INSTALL_HINT = (
     "Install FluidSynth and the FluidR3_GM SoundFont (`apt install libfluidsynth3 fluid-soundfont-gm`, or "
     "`brew install fluid-synth` and name the SoundFont with --sf2 or RESONANCE_SF2)."
 )
-_FOLDERS = [
+_SOUNDFONT_FOLDERS = [
     Path.home() / ".local/share/soundfonts",
     Path(sys.prefix, "share/soundfonts"),
     *map(Path, ["/usr/share/sounds/sf2", "/usr/share/soundfonts", "/opt/homebrew/share/soundfonts"]),
@@ -61,8 +61,9 @@ def _fluidsynth() -> Any:
 
 
 def _find_soundfont(sf2: PathLike | None) -> Path | None:
+    "Return the SoundFont that `sf2` or `RESONANCE_SF2` names, or else FluidR3_GM from a usual folder, or `None`."
     if not (named := sf2 or os.environ.get("RESONANCE_SF2")):
-        return next((path for folder in _FOLDERS if (path := folder / "FluidR3_GM.sf2").is_file()), None)
+        return next((path for folder in _SOUNDFONT_FOLDERS if (path := folder / "FluidR3_GM.sf2").is_file()), None)
     path = Path(named).expanduser()
     if not path.is_file():
         raise InputError(f"The SoundFont {path} does not exist. Correct --sf2 or RESONANCE_SF2.")
@@ -74,6 +75,7 @@ def _find_soundfont(sf2: PathLike | None) -> Path | None:
 
 @cache
 def _soundfont_digest(path: Path, modified: int) -> str:
+    "Return a SoundFont's SHA-256, cached until its time of modification changes."
     return file_digest(path)
 
 # %% ../../nbs/sound/synth.ipynb #24d940f2
@@ -96,16 +98,16 @@ def render_events(soundfont: Path | None, events: Sequence[Event], seconds: floa
         if synth.sfload(str(soundfont), update_midi_preset=1) < 0:
             raise InputError(f"{soundfont} is damaged. Use FluidR3_GM.sf2.")
         stereo = np.zeros((round(seconds * _RENDER_RATE), 2), dtype=np.float32)
-        done = 0
+        frames_rendered = 0
         for time, method, arguments in [
             *(event for event in events if event[0] < seconds),
             (seconds, "noteoff", (0, 0)),
         ]:
             until = min(round(time * _RENDER_RATE), len(stereo))
-            if until > done:
-                address = stereo[done:].ctypes.data
-                write_float(synth.synth, until - done, address, 0, 2, address, 1, 2)
-                done = until
+            if until > frames_rendered:
+                address = stereo[frames_rendered:].ctypes.data
+                write_float(synth.synth, until - frames_rendered, address, 0, 2, address, 1, 2)
+                frames_rendered = until
             if getattr(synth, method)(*arguments) < 0 and method == "program_select":
                 raise InputError(f"{soundfont} has no program {arguments[-1]}. Use FluidR3_GM.sf2.")
     finally:
@@ -114,6 +116,7 @@ def render_events(soundfont: Path | None, events: Sequence[Event], seconds: floa
 
 
 def _play_soundfont(soundfont: Path, notes: Sequence[Note], program: int, seconds: float) -> Array:
+    "Render `notes` on a General MIDI `program` with FluidSynth, as 16 kHz mono audio."
     changes = [(n.start, _VELOCITY, n.pitch) for n in notes] + [(n.start + n.seconds, 0, n.pitch) for n in notes]
     events: list[Event] = [(0, "program_select", (0, 1, 0, program))]  # channel 0 of the first SoundFont
     events += [
@@ -122,7 +125,7 @@ def _play_soundfont(soundfont: Path, notes: Sequence[Note], program: int, second
     return render_events(soundfont, events, seconds)
 
 # %% ../../nbs/sound/synth.ipynb #68e80448
-def hertz(pitch: float) -> float:
+def midi_to_hertz(pitch: float) -> float:
     "The frequency of a MIDI pitch."
     return float(440.0 * 2.0 ** ((pitch - 69) / 12))
 
@@ -142,7 +145,7 @@ def steady_tone(pitch: float, seconds: float) -> Array:
     Returns:
         16 kHz mono samples.
     """
-    times, base = sample_times(seconds), hertz(pitch)
+    times, base = sample_times(seconds), midi_to_hertz(pitch)
     ramp = np.linspace(0, 1, round(0.02 * RATE))
     if len(times) < 2 * len(ramp) or base >= RATE / 2:
         raise InputError(f"A tone needs 0.04 s or more and a pitch below 8 kHz, not {seconds} s at {base:.0f} Hz.")
@@ -172,6 +175,7 @@ def finish(audio: Array, seconds: float) -> Array:
 
 # %% ../../nbs/sound/synth.ipynb #bd20e6ea
 def _play_built_in(notes: Sequence[Note], program: int, seconds: float) -> Array:
+    "Render `notes` by additive synthesis, which stands in when FluidSynth or its SoundFont is missing."
     times = sample_times(seconds)
     decay = 1.5 if program < 16 or 24 <= program < 40 else 0.0
     rolloff = 1 + (program * 3 % 7) / 6  # each program gets a brightness of its own
@@ -179,9 +183,10 @@ def _play_built_in(notes: Sequence[Note], program: int, seconds: float) -> Array
     for note in notes:
         envelope = np.interp(times - note.start, [0, 0.005, note.seconds, note.seconds + 0.1], [0, 1, 1, 0])
         age = times[envelope > 0] - note.start
-        partials = [k for k in range(1, 9) if k * hertz(note.pitch) < RATE / 2]
+        partials = [k for k in range(1, 9) if k * midi_to_hertz(note.pitch) < RATE / 2]
         tone = sum(
-            np.sin(2 * np.pi * k * hertz(note.pitch) * age) * np.exp(-decay * k * age) / k**rolloff for k in partials
+            np.sin(2 * np.pi * k * midi_to_hertz(note.pitch) * age) * np.exp(-decay * k * age) / k**rolloff
+            for k in partials
         )
         audio[envelope > 0] += 0.1 * envelope[envelope > 0] * tone
     return audio
@@ -202,8 +207,8 @@ class Synthesiser:
     """
 
     def __init__(self, sf2: PathLike | None = None, *, fallback: bool = True) -> None:
-        found = _find_soundfont(sf2)
-        self.soundfont = found if _fluidsynth() else None
+        soundfont_path = _find_soundfont(sf2)
+        self.soundfont = soundfont_path if _fluidsynth() else None
         if self.soundfont is None:
             missing = "The FluidR3_GM SoundFont" if _fluidsynth() else "FluidSynth"
             if not fallback or sf2:

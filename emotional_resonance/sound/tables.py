@@ -26,7 +26,7 @@ import numpy as np
 import pandas as pd
 import soundfile as sf
 
-from emotional_resonance.core.files import Array, checked_depth, file_errors, temporary_room, write_text
+from emotional_resonance.core.files import Array, checked_depth, file_errors, temp_disk_full_errors, write_text
 from emotional_resonance.core.messages import InputError, argument, listing, require_choice
 from emotional_resonance.sound.io import AUDIO_SUFFIXES
 
@@ -35,11 +35,13 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
-def _guarded(cell: str) -> str:
+def _escape_formula(cell: str) -> str:
+    "Put an apostrophe before a cell that a spreadsheet would run as a formula."
     return f"'{cell}" if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell) else cell
 
 
-def _unguarded(cell: str) -> str:
+def _unescape_formula(cell: str) -> str:
+    "Remove the apostrophe that `_escape_formula` put before a cell."
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -47,17 +49,17 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
     "Write `table` as UTF-8 CSV in which no cell is a formula."
     text = io.StringIO()
     rows = [tuple(table.columns), *table.itertuples(index=False)]
-    csv.writer(text, lineterminator="\n").writerows([_guarded(str(cell)) for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows([_escape_formula(str(cell)) for cell in row] for row in rows)
     write_text(path, text.getvalue())
 
 # %% ../../nbs/sound/tables.ipynb #c35586b2
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_ENCODING_BY_BOM = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    "The text of a file."
+    "Return a file's text, decoded by `encoding`, its byte-order mark, or else UTF-8. Refuse what is not such text."
     raw = path.read_bytes()
-    encoding = encoding or next((name for mark, name in _MARKS.items() if raw.startswith(mark)), "UTF-8")
+    encoding = encoding or next((name for mark, name in _ENCODING_BY_BOM.items() if raw.startswith(mark)), "UTF-8")
     try:
         if "\0" not in (text := raw.decode(encoding)):
             return text.removeprefix("\ufeff")
@@ -76,12 +78,14 @@ _MOST_COLUMNS, _MOST_CELLS = 10_000, 20_000_000
 Rows = list[tuple[int, list[str]]]  # each with its line number
 
 
-def _check_size(path: Path, size: int) -> None:
+def _check_table_size(path: Path, size: int) -> None:
+    "Refuse a table file of more than `_LARGEST_TABLE` bytes."
     if size > _LARGEST_TABLE:
         raise InputError(f"{path} is over {_LARGEST_TABLE // 10**6} MB, too large for a table. Check the path.")
 
 
-def _check_shape(path: Path, columns: int = 0, cells: int = 0) -> None:
+def _check_table_shape(path: Path, columns: int = 0, cells: int = 0) -> None:
+    "Refuse a table that has too many columns or cells."
     if columns > _MOST_COLUMNS or cells > _MOST_CELLS:
         raise InputError(
             f"{path} is too wide: the limit is {_MOST_COLUMNS:,} columns and {_MOST_CELLS:,} cells, empty ones "
@@ -90,6 +94,7 @@ def _check_shape(path: Path, columns: int = 0, cells: int = 0) -> None:
 
 # %% ../../nbs/sound/tables.ipynb #ecd0a5b0
 def _cell_text(cell: Any) -> str:
+    "Return a workbook cell as text. A whole number has no decimals, and keeps the leading zeros of its format."
     if isinstance(cell.value, int | float) and not isinstance(cell.value, bool) and cell.value == int(cell.value):
         return str(int(cell.value)).zfill(
             len(cell.number_format) if re.fullmatch("0+", cell.number_format or "") else 0
@@ -98,57 +103,60 @@ def _cell_text(cell: Any) -> str:
 
 
 def _sheet_rows(path: Path, sheet: Any) -> Rows:
+    "Return a worksheet's rows as text, each with its line number and without its trailing empty cells."
     rows, cells = [], 0
     sheet.reset_dimensions()
     for line, row in enumerate(sheet.iter_rows(), 1):
         filled = [at for at, cell in enumerate(row, 1) if cell.value is not None]
         width, cells = max(filled, default=0), cells + len(row)
-        _check_shape(path, width, cells)
+        _check_table_shape(path, width, cells)
         rows.append((line, [_cell_text(cell) for cell in row[:width]]))
     return rows
 
 
-def _sheets(path: Path) -> dict[str, Rows]:
-    "The rows of each sheet that is not hidden."
+def _read_visible_sheets(path: Path) -> dict[str, Rows]:
+    "Return the rows of each sheet of an xlsx workbook that is not hidden, by the sheet's name."
     import openpyxl
 
     raw = io.BytesIO(path.read_bytes())
     try:
-        _check_size(path, sum(entry.file_size for entry in zipfile.ZipFile(raw).infolist()))
+        _check_table_size(path, sum(entry.file_size for entry in zipfile.ZipFile(raw).infolist()))
         book = openpyxl.load_workbook(raw, read_only=True, data_only=True)
         return {sheet.title: _sheet_rows(path, sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, OSError, SyntaxError) as error:
         raise InputError(f"{path} is not an xlsx workbook, or is damaged. Save it as xlsx or CSV.") from error
 
 # %% ../../nbs/sound/tables.ipynb #e76341a0
-def _split(text: str, separator: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
-    "Each row, with the line on which it starts."
+def _parse_delimited_rows(text: str, separator: str, **dialect: Any) -> Iterator[tuple[int, list[str]]]:
+    "Yield each row of CSV or other delimited text, with the line on which it starts."
     reader, line = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, **dialect), 1
     for row in reader:
         yield line, row
         line = reader.line_num + 1
 
 
-def _names_a_sound(cells: Iterable[str]) -> bool:
+def _names_an_audio_file(cells: Iterable[str]) -> bool:
     return any(cell.strip().lower().endswith(tuple(AUDIO_SUFFIXES)) for cell in cells)
 
 
-def _holds_rows(row: list[str], separator: str) -> bool:
-    "Whether a quoted cell of several lines names further sound files or, where rows name none, has a row's separators."
+def _has_swallowed_rows(row: list[str], separator: str) -> bool:
+    "Return whether a quoted cell of several lines seems to hold further rows of the table, as after an unclosed quote."
     if len(lines := re.split(r"[\r\n]+", separator.join(row))) == 1:
         return False
     later = [line for cell in row for line in re.split(r"[\r\n]+", cell)[1:] if separator in line]
-    if (holds_files := _names_a_sound(separator.join(later).split(separator))) or _names_a_sound(row):
+    if (holds_files := _names_an_audio_file(separator.join(later).split(separator))) or _names_an_audio_file(row):
         return holds_files
     return len(row) > 1 + (len(lines) == 2) and all(line.count(separator) + 1 == len(row) for line in lines)
 
 
-def _stray_quote(text: str, separator: str) -> int | None:
-    "The first line whose quotes break the spreadsheet's rule."
+def _stray_quote_line(text: str, separator: str) -> int | None:
+    "Return the number of the first line with an unclosed or misplaced quote, or `None` if there is none."
     line = 1
     try:
-        for start, row in _split(re.sub(r'"[ \xa0]+(?=[,;|\t\r\n]|$)', '"', text), separator, strict=True):
-            if _holds_rows(row, separator):
+        for start, row in _parse_delimited_rows(
+            re.sub(r'"[ \xa0]+(?=[,;|\t\r\n]|$)', '"', text), separator, strict=True
+        ):
+            if _has_swallowed_rows(row, separator):
                 return start
             line = start + 1 + len(re.findall(r"\r\n|\r|\n", " ".join(row)))
     except csv.Error:
@@ -157,10 +165,14 @@ def _stray_quote(text: str, separator: str) -> int | None:
 
 
 def _text_rows(path: Path, text: str, separator: str) -> Rows:
-    _check_shape(path, cells=text.count(separator))
-    rows, stray = list(_split(text, separator)), _stray_quote(text, separator) if '"' in text else None
+    "Return the numbered rows of delimited text. Refuse a stray quote, unless a TSV file reads evenly without quoting."
+    _check_table_shape(path, cells=text.count(separator))
+    rows, stray = (
+        list(_parse_delimited_rows(text, separator)),
+        _stray_quote_line(text, separator) if '"' in text else None,
+    )
     if separator == "\t":
-        as_typed = list(_split(text, separator, quoting=csv.QUOTE_NONE))
+        as_typed = list(_parse_delimited_rows(text, separator, quoting=csv.QUOTE_NONE))
         typed_widths, widths = ([len(row) for _, row in each if row] for each in (as_typed, rows))
         if len({*typed_widths[1:]}) == 1 and (stray or widths != typed_widths):
             return as_typed
@@ -172,35 +184,38 @@ def _text_rows(path: Path, text: str, separator: str) -> Rows:
     return rows
 
 # %% ../../nbs/sound/tables.ipynb #8ed79698
-_FENCE = re.compile(r"`{3,}\w*")
+_CODE_FENCE = re.compile(r"`{3,}\w*")
 
 
 def column_name(typed: str) -> str:
-    "A column's name as the project spells it."
+    "Normalise a column's name to lower case, with underscores for spaces."
     return "_".join(typed.lower().split())
 
 
-def _tidy(rows: Iterable[tuple[int, list[str]]]) -> Rows:
-    "The rows that are not empty, without the space around their cells."
-    cleaned = [(line, [_unguarded(cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]) for line, row in rows]
-    return [(line, row) for line, row in cleaned if any(row) and (any(row[1:]) or not _FENCE.fullmatch(row[0]))]
+def _clean_rows(rows: Iterable[tuple[int, list[str]]]) -> Rows:
+    "Strip the space and formula escapes from each cell, and drop empty rows and Markdown code fences."
+    cleaned = [
+        (line, [_unescape_formula(cell.strip().strip("\ufeff\u200b\x1a")) for cell in row]) for line, row in rows
+    ]
+    return [(line, row) for line, row in cleaned if any(row) and (any(row[1:]) or not _CODE_FENCE.fullmatch(row[0]))]
 
 
-def _header(rows: Rows, needed: Sequence[str]) -> tuple[int, list[str]] | None:
-    "The line and the names of the header. A title may hold a needed word too, but has fewer cells."
+def _find_header(rows: Rows, needed: Sequence[str]) -> tuple[int, list[str]] | None:
+    "Return the line and names of the header: the widest early row with a `needed` name, which passes over a title."
     named = [(line, [column_name(cell) for cell in row if cell]) for line, row in rows[:50]]
     possible = [(line, names) for line, names in named if set(needed) & set(names)]
     return max(possible, key=lambda row: (needed[0] in row[1], len(row[1])), default=None)
 
 # %% ../../nbs/sound/tables.ipynb #f058951c
-def _from_header(path: Path, rows: Rows, needed: Sequence[str]) -> Rows:
-    header_line, names = _header(rows, needed) or (0, [])
+def _rows_from_header_on(path: Path, rows: Rows, needed: Sequence[str]) -> Rows:
+    "Return the header and the rows below it, without repeats of the header. Refuse a second, different header."
+    header_line, names = _find_header(rows, needed) or (0, [])
     header, known = dict(rows)[header_line], {*names, *needed}
     above = [line for line, _ in rows if line < header_line]
     for line, row in rows:
-        own = [column_name(cell) for cell in row if cell]
-        is_header = len(known & set(own)) >= min(2, len(own)) and bool(set(needed) & set(own))
-        if is_header and own != names and line not in above[-1:] and not _names_a_sound(row):
+        row_names = [column_name(cell) for cell in row if cell]
+        is_header = len(known & set(row_names)) >= min(2, len(row_names)) and bool(set(needed) & set(row_names))
+        if is_header and row_names != names and line not in above[-1:] and not _names_an_audio_file(row):
             raise InputError(
                 f"{path} has a header on line {min(line, header_line)} and another on line {max(line, header_line)}, "
                 "as when two tables are joined. Give all the rows one header."
@@ -213,13 +228,14 @@ def _from_header(path: Path, rows: Rows, needed: Sequence[str]) -> Rows:
 
 
 def _workbook_rows(path: Path, needed: Sequence[str], sheet: str | None) -> Rows:
-    sheets = {name: _tidy(rows) for name, rows in _sheets(path).items()}
+    "Return the rows of the workbook's sheet that has a `needed` column. Refuse if several do and none is named."
+    sheets = {name: _clean_rows(rows) for name, rows in _read_visible_sheets(path).items()}
     if sheet is not None:
         require_choice("sheet", sheet, sheets)
-    headed = {name: rows for name, rows in sheets.items() if sheet in (None, name) and _header(rows, needed)}
-    filled = [name for name, rows in headed.items() if len(_from_header(path, rows, needed)) > 1]
+    headed = {name: rows for name, rows in sheets.items() if sheet in (None, name) and _find_header(rows, needed)}
+    filled = [name for name, rows in headed.items() if len(_rows_from_header_on(path, rows, needed)) > 1]
     filled = [
-        name for name in filled if any(_names_a_sound(row) for _, row in headed[name])
+        name for name in filled if any(_names_an_audio_file(row) for _, row in headed[name])
     ] or filled  # not a codebook
     if len(filled) > 1:
         raise InputError(
@@ -230,8 +246,8 @@ def _workbook_rows(path: Path, needed: Sequence[str], sheet: str | None) -> Rows
 
 
 def _file_rows(path: Path, needed: Sequence[str], encoding: str | None, sheet: str | None) -> Rows:
-    "A file's rows, by the separator or from the sheet that shows a needed column."
-    _check_size(path, path.stat().st_size)
+    "Return the numbered rows of a text table or workbook, by the separator or sheet that shows a `needed` column."
+    _check_table_size(path, path.stat().st_size)
     with path.open("rb") as file:
         start = file.read(4)
     if start == b"\xd0\xcf\x11\xe0":
@@ -241,10 +257,10 @@ def _file_rows(path: Path, needed: Sequence[str], encoding: str | None, sheet: s
     csv.field_size_limit(max(csv.field_size_limit(), _LARGEST_TABLE))  # a cell may hold a long transcript
     text, fits = read_text(path, encoding), {}
     for separator in ",;\t|":
-        if header := _header(top := _tidy(islice(_split(text, separator), 200)), needed):
+        if header := _find_header(top := _clean_rows(islice(_parse_delimited_rows(text, separator), 200)), needed):
             ragged = sum(len(row) > len(dict(top)[header[0]]) for _, row in top)
             fits[separator] = len(header[1]), -ragged  # which settles it for a single column
-    return _tidy(_text_rows(path, text, max(fits, key=fits.__getitem__))) if fits else []
+    return _clean_rows(_text_rows(path, text, max(fits, key=fits.__getitem__))) if fits else []
 
 # %% ../../nbs/sound/tables.ipynb #f84bdfe6
 @file_errors()
@@ -257,15 +273,15 @@ def read_table(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    "A table of text, indexed by line number."
-    if not _header(every_row := _file_rows(path, needed, encoding, sheet), needed):
+    "Read a CSV, TSV or xlsx file as a table of text, indexed by line number."
+    if not _find_header(every_row := _file_rows(path, needed, encoding, sheet), needed):
         raise InputError(
             f"{path} has no column named {needed[0]!r}. Give a CSV, TSV or xlsx file whose header has one{hint}."
         )
-    (_, header), *rows = _from_header(path, every_row, needed)
+    (_, header), *rows = _rows_from_header_on(path, every_row, needed)
     columns = {index: named(cell) for index, cell in enumerate(header) if cell}
     names = list(columns.values())
-    _check_shape(path, len(names), len(names) * len(rows))
+    _check_table_shape(path, len(names), len(names) * len(rows))
     if twice := sorted(name for name, count in Counter(names).items() if count > 1):
         raise InputError(f"{path} has more than one column named {listing(twice)}. Rename or remove one.")
     fix = "more cells than columns. Put quotes round text that holds the separator."
@@ -299,7 +315,7 @@ def json_records(path: Path, encoding: str | None) -> list[Any]:
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+")
 
 
-def numbers(column: "pd.Series[str]", strict: bool = True) -> Array:
+def parse_numbers(column: "pd.Series[str]", strict: bool = True) -> Array:
     "A column as floats, with NaN for an empty cell. Other text is refused if `strict`, and is otherwise NaN too."
     cells = [cell.replace("−", "-") for cell in column]
     commas = [cell for cell in cells if "," in cell]
@@ -320,6 +336,7 @@ def numbers(column: "pd.Series[str]", strict: bool = True) -> Array:
 
 # %% ../../nbs/sound/tables.ipynb #178ea5bf
 def _dataset_frame(dataset: Any) -> pd.DataFrame:
+    "Return a Hugging Face dataset as a DataFrame, with its class labels as names instead of numbers."
     frame: pd.DataFrame = dataset.to_pandas()
     for column, feature in getattr(dataset, "features", {}).items():
         if names := getattr(feature, "names", None):
@@ -347,7 +364,8 @@ def as_frame(source: Any) -> pd.DataFrame:
 
 # %% ../../nbs/sound/tables.ipynb #e9eb358d
 @cache
-def _scratch() -> "tempfile.TemporaryDirectory[str]":
+def _audio_temp_folder() -> "tempfile.TemporaryDirectory[str]":
+    "Return the temporary folder, kept as long as the process lives, for audio that is written out of tables' cells."
     return tempfile.TemporaryDirectory(prefix="resonance-audio-")
 
 
@@ -356,7 +374,8 @@ def is_audio_cell(cell: object) -> bool:
     return isinstance(cell, bytes) or (isinstance(cell, Mapping) and bool({"bytes", "array", "path"} & cell.keys()))
 
 
-def _cell_file(cell: Any, name: str, folder: Path) -> str:
+def _audio_cell_to_file(cell: Any, name: str, folder: Path) -> str:
+    "Return the path of a cell's audio, first writing it into `folder` if the cell holds bytes or samples."
     cell = {"bytes": cell} if isinstance(cell, bytes) else cell
     if not isinstance(cell, Mapping):
         return cell if isinstance(cell, str) else ""
@@ -375,22 +394,22 @@ def _cell_file(cell: Any, name: str, folder: Path) -> str:
     return str(file)
 
 
-@temporary_room()
+@temp_disk_full_errors()
 def with_audio_files(frame: pd.DataFrame, column: str) -> pd.DataFrame:
     "A table whose `column` of sounds has become a column of files, called `path`."
-    folder = Path(tempfile.mkdtemp(dir=_scratch().name))
+    folder = Path(tempfile.mkdtemp(dir=_audio_temp_folder().name))
     names = frame["path"] if "path" in frame and column != "path" else [None] * len(frame)
     files = [
-        _cell_file(cell, name if isinstance(name, str) and name else f"{row}.wav", folder / str(row))
+        _audio_cell_to_file(cell, name if isinstance(name, str) and name else f"{row}.wav", folder / str(row))
         for row, (cell, name) in enumerate(zip(frame[column], names, strict=True))
     ]
     return frame.drop(columns=column).assign(path=files)
 
 # %% ../../nbs/sound/tables.ipynb #b9feeeba
-def filled_table(
+def read_complete_table(
     path: Path, columns: Sequence[str], optional: Sequence[str] = (), encoding: str | None = None
 ) -> pd.DataFrame:
-    "A table that has all of `columns`, with no empty cell in them or in the `optional` ones."
+    "Read a table that must have all of `columns`, with no empty cell in them or in the `optional` ones."
     table = read_table(path, columns, encoding=encoding)
     if absent := [name for name in columns if name not in table]:
         raise InputError(f"{path} has no column {listing(absent)}. It needs {listing(columns)}.")
@@ -403,7 +422,7 @@ def filled_table(
 
 # %% ../../nbs/sound/tables.ipynb #127e025e
 def text_table(frame: pd.DataFrame) -> pd.DataFrame:
-    "A table of text, whose rows are numbered from 1."
+    "Return a DataFrame as text, with normalised column names, no audio or large arrays, and rows numbered from 1."
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     frame = frame.reset_index(named) if named else frame
     is_bulky = [
@@ -418,8 +437,8 @@ def text_table(frame: pd.DataFrame) -> pd.DataFrame:
     return cells.map(lambda cell: str(cell).strip()).set_axis(names, axis=1).set_axis(range(1, len(frame) + 1))
 
 # %% ../../nbs/sound/tables.ipynb #653bc7d1
-def column_called(table: pd.DataFrame, name: str) -> str:
-    "The name that a table would have for the column that an option names."
+def resolve_column_name(table: pd.DataFrame, name: str) -> str:
+    "Return `name` if the table has such a column, and otherwise its normalised spelling."
     if not isinstance(name, str):
         raise InputError(f"Give the name of one column, not a {type(name).__name__}. Put its values in the clip table.")
     return name if name in table else column_name(name)

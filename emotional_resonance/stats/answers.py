@@ -13,34 +13,47 @@ from scipy.special import logsumexp
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.intervals import auc_interval, cell_sums, even_weights, interval
-from emotional_resonance.stats.permutation import ALPHA, group_signs, null_for, p_values, too_few_groups
+from emotional_resonance.stats.intervals import accuracy_interval, auc_interval, cell_sums, label_balancing_weights
+from emotional_resonance.stats.permutation import (
+    ALPHA,
+    group_signs,
+    permutation_null,
+    too_few_groups_note,
+    two_sided_p_values,
+)
 
 # %% ../../nbs/stats/answers.ipynb #bc06a207
 def log_odds(logprobs: Array) -> Array:
-    "Each option against all the others, for a (clip, option) array."
+    "Return each option's log-odds against all the others, from (clip, option) log-probabilities."
     others = [logsumexp(np.delete(logprobs, at, axis=1), axis=1) for at in range(logprobs.shape[1])]
     return np.asarray(np.round(logprobs - np.transpose(others), 4))
 
 
-def _aucs(scores: Array, labellings: Array) -> Array:
-    ups = labellings.sum(axis=0)
-    pairs = ups * (len(scores) - ups)
-    return np.where(pairs > 0, (rankdata(scores) @ labellings - ups * (ups + 1) / 2) / np.maximum(pairs, 1), 0.5)
+def _auc_per_labelling(scores: Array, labellings: Array) -> Array:
+    "Return the AUC of the scores under each column of (clip, labelling) labels, or 0.5 where a label is absent."
+    positives = labellings.sum(axis=0)
+    pairs = positives * (len(scores) - positives)
+    return np.where(
+        pairs > 0, (rankdata(scores) @ labellings - positives * (positives + 1) / 2) / np.maximum(pairs, 1), 0.5
+    )
 
 
-def _flipped_gaps(odds: Array, truth: Array, groups: Array, permutations: int, seed: int) -> Array:
-    "The AUC less 0.5, and then the same with some groups' parts flipped."
-    parts = []
+def _sign_flipped_auc_gaps(odds: Array, truth: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "Return the mean AUC less 0.5, followed by its null values when groups' contributions change sign at random."
+    contributions = []
     for label in np.unique(truth):
-        own = truth == label
+        has_label = truth == label
         ranks = (rankdata(odds[:, label]) - (len(truth) + 1) / 2) / len(truth)
-        parts.append(cell_sums(ranks * np.where(own, 1 / own.sum(), -1 / (~own).sum()), groups)[:, 0])
-    return np.asarray(np.round(np.mean(parts, axis=0) @ group_signs(len(parts[0]), permutations, seed), 12))
+        contributions.append(
+            cell_sums(ranks * np.where(has_label, 1 / has_label.sum(), -1 / (~has_label).sum()), groups)[:, 0]
+        )
+    return np.asarray(
+        np.round(np.mean(contributions, axis=0) @ group_signs(len(contributions[0]), permutations, seed), 12)
+    )
 
 # %% ../../nbs/stats/answers.ipynb #96b43278
-class Ranking(TypedDict):
-    "How well a model's preferences rank the clips."
+class RankingScore(TypedDict):
+    "The AUC of a model's log-odds against the true labels, with its confidence interval and permutation test."
 
     auc: float | None
     auc_interval: list[float] | None
@@ -50,33 +63,39 @@ class Ranking(TypedDict):
     untestable: str | None  # why luck cannot be ruled out, if it cannot
 
 
-def ranking(
+def score_ranking(
     odds: Array, truth: Array, groups: Array, seed: int = 0, permutations: int = 2_048, fitted: bool = False
-) -> Ranking:
-    "How well (clip, option) log-odds rank each clip's right option."
-    found = Ranking(auc=None, auc_interval=None, p_value=None, p_floor=None, auc_band=None, untestable=None)
+) -> RankingScore:
+    "Return the AUC with which (clip, option) log-odds rank the right options, its interval and its p-value."
+    score = RankingScore(auc=None, auc_interval=None, p_value=None, p_floor=None, auc_band=None, untestable=None)
     present = np.unique(truth)
     if len(present) < 2:
-        return found
-    gaps = _flipped_gaps(odds, truth, groups, permutations, seed)
-    null = null_for(truth, groups, permutations, seed)
-    count = len(np.unique(groups))
-    found["auc"] = 0.5 + gaps[0]
-    found["auc_interval"] = auc_interval(odds, truth, groups, fitted)
-    found["untestable"] = too_few_groups(count) if count < 7 else null.untestable
+        return score
+    gaps = _sign_flipped_auc_gaps(odds, truth, groups, permutations, seed)
+    null = permutation_null(truth, groups, permutations, seed)
+    group_count = len(np.unique(groups))
+    score["auc"] = 0.5 + gaps[0]
+    score["auc_interval"] = auc_interval(odds, truth, groups, fitted)
+    score["untestable"] = too_few_groups_note(group_count) if group_count < 7 else null.untestable
     if len(gaps) == 1:
-        return found
+        return score
 
     floor = max(min(1.0, 2 / len(gaps)), null.floor)
-    tests = [floor, float(np.mean(np.abs(gaps) >= abs(gaps[0])))]
+    candidate_p_values = [floor, float(np.mean(np.abs(gaps) >= abs(gaps[0])))]
     if null.shuffles is not None:
-        by_block = [np.mean([_aucs(odds[:, at], block == at) for at in present], axis=0) for block in null.shuffles]
-        tests.append(p_values(np.concatenate(by_block)[None])[0][0])
-    reach = np.quantile(np.abs(gaps[1:]), 1 - ALPHA)
-    return found | {"p_value": max(tests), "p_floor": floor, "auc_band": [0.5 - reach, 0.5 + reach]}
+        by_block = [
+            np.mean([_auc_per_labelling(odds[:, at], block == at) for at in present], axis=0) for block in null.shuffles
+        ]
+        candidate_p_values.append(two_sided_p_values(np.concatenate(by_block)[None])[0][0])
+    half_width = np.quantile(np.abs(gaps[1:]), 1 - ALPHA)
+    return score | {
+        "p_value": max(candidate_p_values),
+        "p_floor": floor,
+        "auc_band": [0.5 - half_width, 0.5 + half_width],
+    }
 
 # %% ../../nbs/stats/answers.ipynb #7146ef8b
-class Choosing(TypedDict):
+class ChoiceScore(TypedDict):
     "How often a model picks the right option. The scores are `None` if no option is known to be right."
 
     n: int
@@ -89,10 +108,10 @@ class Choosing(TypedDict):
     answer_bias: float | None  # how much too often its favourite option is picked
 
 
-def choosing(picks: Array, truth: Array, groups: Array, count: int) -> Choosing:
-    "The figures of each clip's pick among `count` options, or its picks in several orders. −1 stands for none."
+def score_choices(picks: Array, truth: Array, groups: Array, count: int) -> ChoiceScore:
+    "Return the accuracy and bias of picks among `count` options, one or several for each clip. −1 means no pick."
     shares = np.bincount(picks[picks >= 0], minlength=count) / max(1, (picks >= 0).sum())
-    found = Choosing(
+    score = ChoiceScore(
         n=picks.size,
         parse_rate=float(np.mean(picks >= 0)),
         answer_shares=shares.tolist(),
@@ -104,21 +123,21 @@ def choosing(picks: Array, truth: Array, groups: Array, count: int) -> Choosing:
     )
     known = truth >= 0
     if not known.any():
-        return found
+        return score
     right = np.mean(picks.reshape(len(truth), -1)[known] == truth[known, None], axis=1)
-    due = np.bincount(truth[known], minlength=count) / known.sum()
-    found |= {
+    label_shares = np.bincount(truth[known], minlength=count) / known.sum()
+    score |= {
         "accuracy": right.mean(),
-        "balanced_accuracy": float(even_weights(truth[known]) @ right),
-        "interval": interval(right, groups[known], truth[known], fitted=False),
-        "majority": due.max(),
-        "answer_bias": (shares - due).max() if shares.any() else None,
+        "balanced_accuracy": float(label_balancing_weights(truth[known]) @ right),
+        "interval": accuracy_interval(right, groups[known], truth[known], fitted=False),
+        "majority": label_shares.max(),
+        "answer_bias": (shares - label_shares).max() if shares.any() else None,
     }
-    return found
+    return score
 
 
 def position_bias(places: Array, count: int) -> float | None:
-    "How much too often the first of `count` places was picked."
+    "Return how far the share of picks of the first of `count` positions exceeds chance, or `None` with no picks."
     return float(np.mean(places[places >= 0] == 0) - 1 / count) if (places >= 0).any() else None
 
 # %% ../../nbs/stats/answers.ipynb #cb934484
@@ -131,7 +150,7 @@ class Flips(TypedDict):
     share: float
 
 
-def flips(before: Array, after: Array) -> Flips:
-    "How many true-or-false predictions changed, each way."
+def count_flips(before: Array, after: Array) -> Flips:
+    "Count the true-or-false predictions that changed from `before` to `after`, in each direction."
     up, down = int((~before & after).sum()), int((before & ~after).sum())
     return {"n": len(before), "to_positive": up, "to_negative": down, "share": (up + down) / len(before)}

@@ -16,11 +16,11 @@ from scipy.optimize import brentq
 from emotional_resonance.core.files import Array, Figures
 from emotional_resonance.stats.intervals import CrossedMean, Mean, crossed_mean, holm, mean_interval, mean_spread
 from emotional_resonance.stats.permutation import ALPHA
-from emotional_resonance.stats.probes import centred
+from emotional_resonance.stats.probes import centre_columns
 
 # %% ../../nbs/stats/causal.ipynb #dd76c96e
-def three_way(beats_null: bool, ends: Sequence[float] | None, smallest: float, chance: float = 0) -> str:
-    "`yes`, `no` or `unclear`. The `smallest` effect of interest is measured from `chance`."
+def three_way_verdict(beats_null: bool, ends: Sequence[float] | None, smallest: float, chance: float = 0) -> str:
+    "Return `yes` if the null is beaten, `no` if the interval is within `smallest` of `chance`, or else `unclear`."
     if beats_null:
         return "yes"
     if ends is not None and chance - smallest < ends[0] and ends[1] < chance + smallest:
@@ -28,40 +28,44 @@ def three_way(beats_null: bool, ends: Sequence[float] | None, smallest: float, c
     return "unclear"
 
 # %% ../../nbs/stats/causal.ipynb #d7df4366
-def clear_of_zero(found: Figures) -> int:
-    "The side of zero on which a whole interval lies, or 0."
-    return int(found["interval"][0] > 0) - int(found["interval"][1] < 0)
+def interval_sign(contrast: Figures) -> int:
+    "Return 1 if a confidence interval lies wholly above zero, −1 if wholly below, and otherwise 0."
+    return int(contrast["interval"][0] > 0) - int(contrast["interval"][1] < 0)
 
 
-def two_sided(contrasts: Sequence[Figures], smallest: float) -> str:
-    "`yes`, `no` or `unclear`, for a claim that needs all of some contrasts."
-    if abs(sum(map(clear_of_zero, contrasts))) == len(contrasts):
+def joint_contrast_verdict(contrasts: Sequence[Figures], smallest: float) -> str:
+    "Return `yes` if all the intervals lie on one side of zero, `no` if any is within ±`smallest`, else `unclear`."
+    if abs(sum(map(interval_sign, contrasts))) == len(contrasts):
         return "yes"
-    return "no" if any(three_way(False, each["interval"], smallest) == "no" for each in contrasts) else "unclear"
+    return (
+        "no" if any(three_way_verdict(False, each["interval"], smallest) == "no" for each in contrasts) else "unclear"
+    )
 
 # %% ../../nbs/stats/causal.ipynb #cc1efe65
-def random_steps(states: Array, count: int, seed: int, labels: Array | None = None, used: Array | None = None) -> Array:
-    "Random directions of length one, along which the `used` rows of some (clip, width) states vary."
+def random_unit_directions(
+    states: Array, count: int, seed: int, labels: Array | None = None, used: Array | None = None
+) -> Array:
+    "Draw unit vectors as random mixtures of the `used` rows of (clip, width) activations, centred within labels."
     weights = np.random.default_rng(seed).normal(size=(count, len(states)))
-    steps = np.zeros((count, states.shape[1]))
+    vectors = np.zeros((count, states.shape[1]))
     labels = np.zeros(len(states)) if labels is None else labels
     for label in np.unique(labels):
         rows = labels == label if used is None else (labels == label) & used
-        steps += weights[:, rows] @ centred(states[rows])
-    lengths = np.linalg.norm(steps, axis=1, keepdims=True)
-    return np.asarray(steps / np.where(lengths > 0, lengths, 1))
+        vectors += weights[:, rows] @ centre_columns(states[rows])
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return np.asarray(vectors / np.where(lengths > 0, lengths, 1))
 
 # %% ../../nbs/stats/causal.ipynb #c296bf8f
 MOST_FLUENCY_LOST = 1.0
 
 
-def beyond(effect: float, null: Array) -> float:
-    "The p-value of an effect against those of random directions, by size."
+def p_against_random_effects(effect: float, null: Array) -> float:
+    "Return the two-sided p-value of an effect against a `null` of the effects of random directions."
     return float((1 + np.sum(np.abs(null) >= abs(effect))) / (1 + len(null)))
 
 
 class Dose(Mean):
-    "The shift in log-odds at one dose."
+    "The mean shift in log-odds at one steering strength (dose), and the fluency that it costs."
 
     dose: float
     fluency_lost: float  # in nats a token
@@ -82,23 +86,23 @@ class CausalTest(TypedDict):
     curve: list[Dose]
 
 # %% ../../nbs/stats/causal.ipynb #13989cab
-def causal_test(
+def steering_test(
     doses: Sequence[float], odds: Array, fluency: Array, randoms: Array, groups: Array, smallest: float
 ) -> CausalTest:
-    "The verdict from (clip, dose) log-odds and fluency, and the (clip, direction) log-odds of random directions."
+    "Test whether steering shifts (clip, dose) log-odds more than random directions do, while fluency holds."
     down, zero, up = (list(doses).index(dose) for dose in (-1, 0, 1))
-    moved = odds - odds[:, [zero]]
+    shifts = odds - odds[:, [zero]]
     null = (randoms - odds[:, [zero]]).mean(axis=0)
-    lost = (fluency[:, [zero]] - fluency).mean(axis=0)
-    means = moved.mean(axis=0)
-    shift = mean_interval((moved[:, up] - moved[:, down]) / 2, groups)
-    p = max(beyond(means[up], null), beyond(means[down], null))
+    fluency_lost = (fluency[:, [zero]] - fluency).mean(axis=0)
+    means = shifts.mean(axis=0)
+    shift = mean_interval((shifts[:, up] - shifts[:, down]) / 2, groups)
+    p = max(p_against_random_effects(means[up], null), p_against_random_effects(means[down], null))
     reverses = bool(means[up] > 0 > means[down])
-    intact = not lost[[down, up]].max() > MOST_FLUENCY_LOST  # a classifier has none to lose, and gives NaN
-    beats = reverses and p <= ALPHA and shift["interval"] is not None and shift["interval"][0] > 0
+    intact = not fluency_lost[[down, up]].max() > MOST_FLUENCY_LOST  # a classifier has none to lose, and gives NaN
+    beats_null = reverses and p <= ALPHA and shift["interval"] is not None and shift["interval"][0] > 0
     backwards = bool(p <= ALPHA and shift["mean"] <= -smallest)
     return {
-        "verdict": three_way(beats, shift["interval"], smallest) if intact else "unclear",
+        "verdict": three_way_verdict(beats_null, shift["interval"], smallest) if intact else "unclear",
         "backwards": backwards,
         "shift": shift["mean"],
         "interval": shift["interval"],
@@ -108,7 +112,7 @@ def causal_test(
         "intact": intact,
         "random_shifts": null.round(4).tolist(),
         "curve": [
-            {"dose": dose, **mean_interval(moved[:, at], groups), "fluency_lost": lost[at]}
+            {"dose": dose, **mean_interval(shifts[:, at], groups), "fluency_lost": fluency_lost[at]}
             for at, dose in enumerate(doses)
         ],
     }
@@ -119,80 +123,90 @@ FEARFUL = "fearful"
 
 @dataclass(frozen=True)
 class Trials:
-    "The role and the group of each trial."
+    "Each trial's role (`fearful`, or a foil such as `calm`) and its group."
 
     roles: Array
     groups: Array
 
     def means(self, values: Array, role: str) -> Array:
-        "One row for each group, from one for each trial."
-        own = self.roles == role
-        return np.array([values[own & (self.groups == group)].mean(axis=0) for group in np.unique(self.groups)])
+        "Return each group's mean of `values` over its trials of one role."
+        has_role = self.roles == role
+        return np.array([values[has_role & (self.groups == group)].mean(axis=0) for group in np.unique(self.groups)])
 
     def gaps(self, values: Array) -> dict[str, Array]:
-        "For each foil: each group's fearful mean, less its mean for that foil."
+        "Return, for each foil, each group's mean over fearful trials less its mean over that foil's trials."
         foils = [str(role) for role in dict.fromkeys(self.roles) if role != FEARFUL]
         return {foil: self.means(values, FEARFUL) - self.means(values, foil) for foil in foils}
 
     def contrasts(self, values: Array) -> dict[str, CrossedMean]:
-        "The mean of those gaps, for (trial, item) values. Rounding errors can be steady, and are no shift."
+        "Return the mean fearful-less-foil gap of (trial, item) values, by foil. Rounding error counts as zero."
         return {foil: crossed_mean(gap.round(9)) for foil, gap in self.gaps(values).items()}
 
 # %% ../../nbs/stats/causal.ipynb #2aa20c80
-READOUTS = 999
+RANDOM_READOUTS = 999
 
 
-def _within_groups(trials: Trials, values: Array) -> Array:
-    centred = values.astype(float)
+def _centre_within_groups(trials: Trials, values: Array) -> Array:
+    "Return each trial's values less the mean of its group."
+    residuals = values.astype(float)
     for group in np.unique(trials.groups):
-        centred[trials.groups == group] -= values[trials.groups == group].mean(axis=0)
-    return centred
+        residuals[trials.groups == group] -= values[trials.groups == group].mean(axis=0)
+    return residuals
 
 
-def _lead(trials: Trials, scores: Array) -> Array:
-    "For each column of scores: how far fear lies above its foils on average, if it lies above them all."
+def _standardised_fear_lead(trials: Trials, scores: Array) -> Array:
+    "Return each column's mean gap of fear over its foils, in standard deviations; −inf unless above every foil."
     gaps = np.array([gap.mean(axis=0) for gap in trials.gaps(scores).values()])
-    spread = np.maximum(_within_groups(trials, scores).std(axis=0), 1e-12)
+    spread = np.maximum(_centre_within_groups(trials, scores).std(axis=0), 1e-12)
     return np.where(gaps.min(axis=0) > 0, gaps.mean(axis=0) / spread, -np.inf)
 
 
-def p_against_readouts(trials: Trials, scores: Array, ears: Array, seed: int) -> float:
-    "The share of random readouts of some (trial, width) encoder states that do as well as these scores."
-    standard = (ears - ears.mean(axis=0)) / np.maximum(ears.std(axis=0), 1e-12)
-    readouts = standard @ np.random.default_rng(seed).normal(size=(ears.shape[1], READOUTS))
-    return float((1 + np.sum(_lead(trials, readouts) >= _lead(trials, scores[:, None]))) / (1 + READOUTS))
+def p_against_readouts(trials: Trials, scores: Array, encoder_states: Array, seed: int) -> float:
+    "Return the p-value of the scores' fear gap against random linear readouts of (trial, width) encoder states."
+    standardised = (encoder_states - encoder_states.mean(axis=0)) / np.maximum(encoder_states.std(axis=0), 1e-12)
+    readouts = standardised @ np.random.default_rng(seed).normal(size=(encoder_states.shape[1], RANDOM_READOUTS))
+    return float(
+        (1 + np.sum(_standardised_fear_lead(trials, readouts) >= _standardised_fear_lead(trials, scores[:, None])))
+        / (1 + RANDOM_READOUTS)
+    )
 
 # %% ../../nbs/stats/causal.ipynb #7f624e56
 SMALLEST_SHARE = 0.2
 
 
-class Neutral(TypedDict):
-    "How the neutral items move, against each foil."
+class NeutralShift(TypedDict):
+    "How far fearful trials shift the neutral control items, against each foil."
 
     contrasts: dict[str, CrossedMean]  # with p-values that are corrected for the number of foils
     sizes: dict[str, float]
 
 
-def _size(gaps: Array) -> float:
-    "Each group's (group, item) gaps are signed by the other groups', so that noise alone has a size of zero."
+def _cross_validated_gap_size(gaps: Array) -> float:
+    "Return the mean size of (group, item) gaps, each signed by the other groups', so that noise averages zero."
     return float(np.mean(gaps * np.sign(gaps.sum(axis=0) - gaps)))
 
 
-def neutral_move(trials: Trials, odds: Array) -> Neutral:
-    "From the neutral items' (trial, item) log-odds."
+def neutral_item_shift(trials: Trials, odds: Array) -> NeutralShift:
+    "Return the Holm-corrected contrasts and gap sizes of the neutral items' (trial, item) log-odds."
     contrasts = trials.contrasts(odds)
     for each, p in zip(contrasts.values(), holm([each["p_value"] for each in contrasts.values()]), strict=True):
         each["p_corrected"] = p
-    return {"contrasts": contrasts, "sizes": {foil: _size(gap) for foil, gap in trials.gaps(odds).items()}}
+    return {
+        "contrasts": contrasts,
+        "sizes": {foil: _cross_validated_gap_size(gap) for foil, gap in trials.gaps(odds).items()},
+    }
 
 
-def _disturbed(neutral: Neutral, shift: dict[str, CrossedMean], written: dict[str, CrossedMean]) -> bool:
-    shifted = all(clear_of_zero(each) > 0 for each in shift.values())
-    for foil, move in neutral["contrasts"].items():
-        smaller = min(written[foil]["mean"], shift[foil]["mean"] if shifted else np.inf)
-        if move["p_corrected"] <= ALPHA and abs(move["mean"]) > SMALLEST_SHARE * smaller:
+def _neutral_items_move_too(
+    neutral: NeutralShift, shift: dict[str, CrossedMean], written: dict[str, CrossedMean]
+) -> bool:
+    "Return whether the neutral items move enough, beside the shift and the written control, to rule out a `yes`."
+    is_shifted = all(interval_sign(each) > 0 for each in shift.values())
+    for foil, neutral_contrast in neutral["contrasts"].items():
+        smaller = min(written[foil]["mean"], shift[foil]["mean"] if is_shifted else np.inf)
+        if neutral_contrast["p_corrected"] <= ALPHA and abs(neutral_contrast["mean"]) > SMALLEST_SHARE * smaller:
             return True
-        if shifted and neutral["sizes"][foil] >= shift[foil]["mean"] / 2:
+        if is_shifted and neutral["sizes"][foil] >= shift[foil]["mean"] / 2:
             return True
     return False
 
@@ -210,11 +224,15 @@ class Shift(TypedDict):
     smallest: NotRequired[dict[str, float]]  # the least effect of interest, against each foil
 
 
-def plain_shift(trials: Trials, values: Array, neutral: Neutral | None, written: Shift | None = None) -> Shift:
-    "The test of (trial, item) values by their intervals. With no `written` control, it is that control's own."
+def shift_by_intervals(
+    trials: Trials, values: Array, neutral: NeutralShift | None, written: Shift | None = None
+) -> Shift:
+    "Test a shift of (trial, item) values by its confidence intervals. Omit `written` to test the control itself."
     contrasts = trials.contrasts(values)
-    sides = {clear_of_zero(each) for each in contrasts.values()}
-    disturbed = neutral is not None and _disturbed(neutral, contrasts, written["contrasts"] if written else contrasts)
+    sides = {interval_sign(each) for each in contrasts.values()}
+    disturbed = neutral is not None and _neutral_items_move_too(
+        neutral, contrasts, written["contrasts"] if written else contrasts
+    )
     return {
         "verdict": "yes" if sides == {1} and not disturbed else "unclear",
         "contrasts": contrasts,
@@ -224,53 +242,61 @@ def plain_shift(trials: Trials, values: Array, neutral: Neutral | None, written:
     }
 
 # %% ../../nbs/stats/causal.ipynb #67b59cee
-def too_small_against(shift: Shift) -> list[str]:
+def foils_with_negligible_shift(shift: Shift) -> list[str]:
     "The foils for which the whole interval lies within the smallest effect of interest."
     return [
         foil
         for foil, each in shift["contrasts"].items()
-        if three_way(False, each["interval"], shift["smallest"][foil]) == "no"
+        if three_way_verdict(False, each["interval"], shift["smallest"][foil]) == "no"
     ]
 
 
-def controlled_shift(
-    trials: Trials, values: Array, neutral: Neutral | None, written: Shift, p_chance: float = 0
+def shift_against_written_control(
+    trials: Trials, values: Array, neutral: NeutralShift | None, written: Shift, p_chance: float = 0
 ) -> Shift:
-    "The same beside the written control. A `yes` also needs a small `p_chance`."
-    found = plain_shift(trials, values, neutral, written)
+    "Test a shift, giving `cannot tell` if the written control failed. A `yes` also needs a small `p_chance`."
+    shift = shift_by_intervals(trials, values, neutral, written)
     if written["verdict"] != "yes":
-        return found | {"verdict": "cannot tell"}
-    found["smallest"] = {foil: SMALLEST_SHARE * written["contrasts"][foil]["mean"] for foil in found["contrasts"]}
-    if found["verdict"] == "yes" and p_chance <= ALPHA:
-        return found
-    return found | {"verdict": "no" if too_small_against(found) else "unclear"}
+        return shift | {"verdict": "cannot tell"}
+    shift["smallest"] = {foil: SMALLEST_SHARE * written["contrasts"][foil]["mean"] for foil in shift["contrasts"]}
+    if shift["verdict"] == "yes" and p_chance <= ALPHA:
+        return shift
+    return shift | {"verdict": "no" if foils_with_negligible_shift(shift) else "unclear"}
 
 
-def heard_shift(trials: Trials, odds: Array, neutral: Neutral | None, written: Shift, ears: Array, seed: int) -> Shift:
-    "The verdict on a sound's shift of some (trial, item) log-odds."
-    p = p_against_readouts(trials, odds.mean(axis=1), ears, seed)
-    return controlled_shift(trials, odds, neutral, written, p) | {"p_readouts": p}
+def audio_shift_test(
+    trials: Trials, odds: Array, neutral: NeutralShift | None, written: Shift, encoder_states: Array, seed: int
+) -> Shift:
+    "Test whether fearful audio shifts (trial, item) log-odds, against the written control and random readouts."
+    p = p_against_readouts(trials, odds.mean(axis=1), encoder_states, seed)
+    return shift_against_written_control(trials, odds, neutral, written, p) | {"p_readouts": p}
 
 # %% ../../nbs/stats/causal.ipynb #379e1b16
-def doses(states: Array, vector: Array) -> Array:
-    "A (trial, 1) array, from (trial, width) states."
+def doses_along(states: Array, vector: Array) -> Array:
+    "Project (trial, width) activations onto a vector, in multiples of that vector, as a (trial, 1) array."
     return np.asarray(states @ vector / (vector @ vector or 1))[:, None]
 
 
-def heard_move(
-    trials: Trials, states: Array, vector: Array, steps: Array, written: Shift, ears: Array, seed: int
+def audio_projection_test(
+    trials: Trials,
+    states: Array,
+    vector: Array,
+    random_directions: Array,
+    written: Shift,
+    encoder_states: Array,
+    seed: int,
 ) -> Shift:
-    "The verdict on a sound's move along a `vector`, against random `steps` of length one."
-    along, unit = doses(states, vector), vector / (np.linalg.norm(vector) or 1)
+    "Test whether fearful audio moves activations along `vector`, against random directions and random readouts."
+    projections, unit = doses_along(states, vector), vector / (np.linalg.norm(vector) or 1)
     changes = [gap.mean(axis=0) for gap in trials.gaps(states).values()]
-    p_directions = max(beyond(change @ unit, steps @ change) for change in changes)
-    p_readouts = p_against_readouts(trials, along[:, 0], ears, seed)
-    found = controlled_shift(trials, along, None, written, max(p_directions, p_readouts))
-    return found | {"p_readouts": p_readouts, "p_directions": p_directions}
+    p_directions = max(p_against_random_effects(change @ unit, random_directions @ change) for change in changes)
+    p_readouts = p_against_readouts(trials, projections[:, 0], encoder_states, seed)
+    shift = shift_against_written_control(trials, projections, None, written, max(p_directions, p_readouts))
+    return shift | {"p_readouts": p_readouts, "p_directions": p_directions}
 
 # %% ../../nbs/stats/causal.ipynb #c7349ec3
-def reach(verdicts: dict[str, str]) -> str | None:
-    "The last of an unbroken run of `yes`, from the bottom."
+def highest_rung_passed(verdicts: dict[str, str]) -> str | None:
+    "Return the key of the last verdict in the opening run of `yes`, or `None` if the first is not `yes`."
     reached = None
     for kind, verdict in verdicts.items():
         if verdict != "yes":
@@ -279,53 +305,62 @@ def reach(verdicts: dict[str, str]) -> str | None:
     return reached
 
 # %% ../../nbs/stats/causal.ipynb #a5f96d25
-class Share(TypedDict):
-    "The part of a shift that an erasure removes."
+class RemovedShare(TypedDict):
+    "The share of a shift that an erasure removes, with its 95% confidence interval."
 
     share: float
     interval: list[float] | None
 
 
-def share_removed(shift: Array, left: Array) -> Share:
-    "From a (group, item) shift, and what is `left` of it."
+def share_removed(shift: Array, left: Array) -> RemovedShare:
+    "Return the share of a (group, item) shift that is not `left`, with Fieller's interval if it is above zero."
     removed = shift - left
     share = float(removed.mean() / shift.mean()) if shift.mean() else np.nan
-    if clear_of_zero(crossed_mean(shift)) <= 0:
+    if interval_sign(crossed_mean(shift)) <= 0:
         return {"share": share, "interval": None}
 
-    def end(guess: float, side: int) -> float:
+    def interval_end(guess: float, side: int) -> float:
         return crossed_mean(removed - guess * shift)["interval"][side]
 
     far, near = 1e9, 1e-9
-    low, high = brentq(end, share - far, share + near, args=(0,)), brentq(end, share - near, share + far, args=(1,))
+    low, high = (
+        brentq(interval_end, share - far, share + near, args=(0,)),
+        brentq(interval_end, share - near, share + far, args=(1,)),
+    )
     return {"share": share, "interval": [float(low), float(high)]}
 
 # %% ../../nbs/stats/causal.ipynb #4cc2f3e7
-def carrying_verdict(heard: Share, p_random: float, written: Share) -> str:
-    "The verdict on a sound's share."
-    if heard["interval"] is None:
+def erasure_verdict(audio_share: RemovedShare, p_random: float, written: RemovedShare) -> str:
+    "Return whether an erasure removes a share of the audio's shift. A `no` needs it to work on `written` text."
+    if audio_share["interval"] is None:
         return "no claim"
-    verdict = three_way(heard["interval"][0] > 0 and p_random <= ALPHA, heard["interval"], SMALLEST_SHARE)
+    verdict = three_way_verdict(
+        audio_share["interval"][0] > 0 and p_random <= ALPHA, audio_share["interval"], SMALLEST_SHARE
+    )
     erasure_works = written["interval"] is not None and written["interval"][0] > 0
     return "cannot tell" if verdict == "no" and not erasure_works else verdict
 
 # %% ../../nbs/stats/causal.ipynb #5074898f
 class Reliance(TypedDict):
-    "What taking out each part costs one answer, in log-odds."
+    "How far occluding each part of a clip lowers one answer's log-odds, and which part stands out."
 
     drops: list[Mean]
     rests_on: int | None  # the part that stands out, if one is shown to
 
 
-def _mean(values: Array, groups: Array, claims: int) -> Mean:
+def _mean_with_corrected_interval(values: Array, groups: Array, claims: int) -> Mean:
+    "Return a mean with its confidence interval over groups, Bonferroni-corrected for `claims` tests."
     mean, spread = float(values.mean()), mean_spread(values, groups)
-    return {"mean": mean, "interval": spread.around(mean, claims) if spread else None}
+    return {"mean": mean, "interval": spread.confidence_interval(mean, claims) if spread else None}
 
 
-def reliance(drops: Array, groups: Array, answers: int) -> Reliance:
-    "From a (clip, part) array for one of some `answers`."
+def occlusion_reliance(drops: Array, groups: Array, answers: int) -> Reliance:
+    "Return the mean (clip, part) drops in log-odds, and any part reliably over log 2 and twice every other's."
     claims, top = answers * drops.shape[1], int(drops.mean(axis=0).argmax())
     margins = [drops[:, top] - np.log(2), *(drops[:, top] - 2 * other for other in np.delete(drops, top, axis=1).T)]
-    intervals = [_mean(margin, groups, claims)["interval"] for margin in margins]
+    intervals = [_mean_with_corrected_interval(margin, groups, claims)["interval"] for margin in margins]
     stands_out = len(set(groups)) > 2 and all(ends and ends[0] > 0 for ends in intervals)
-    return {"drops": [_mean(part, groups, claims) for part in drops.T], "rests_on": top if stands_out else None}
+    return {
+        "drops": [_mean_with_corrected_interval(part, groups, claims) for part in drops.T],
+        "rests_on": top if stands_out else None,
+    }

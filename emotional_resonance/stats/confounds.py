@@ -16,11 +16,11 @@ from emotional_resonance.stats.intervals import Spread, gap_spread
 from emotional_resonance.stats.metrics import auc
 
 # %% ../../nbs/stats/confounds.ipynb #a3ce0111
-def differs(gap: float, spread: Spread | None, least: float, claims: int) -> bool | None:
-    "Whether a gap is steady and at least `least`, or `None` if the groups cannot tell."
+def gap_differs(gap: float, spread: Spread | None, least: float, claims: int) -> bool | None:
+    "Return true if a gap is significant and at least `least`, false if it is surely less, and otherwise `None`."
     if spread is None:
         return None
-    low, high = spread.around(gap, claims)
+    low, high = spread.confidence_interval(gap, claims)
     if abs(gap) >= least and (low > 0 or high < 0):
         return True
     return False if -least < low and high < least else None
@@ -39,33 +39,34 @@ class CueGap(TypedDict):
     large: NotRequired[bool]  # whether the gap in these clips is large enough to matter
 
 
-def _compared(values: Array, positive: Array, groups: Array, cue: Cue, claims: int) -> CueGap:
+def _cue_gap(values: Array, positive: Array, groups: Array, cue: Cue, claims: int) -> CueGap:
+    "Compare one measured cue between the two labels: their means, the difference, its interval and the AUC."
     if positive.all() or not positive.any():
         return CueGap(
             unit=cue.unit, negative=None, positive=None, difference=None, interval=None, auc=None, differs=None
         )
-    low, high = values[~positive].mean(), values[positive].mean()
+    negative_mean, positive_mean = values[~positive].mean(), values[positive].mean()
     spread = gap_spread(values, positive, groups)
     return {
         "unit": cue.unit,
-        "negative": low,
-        "positive": high,
-        "difference": high - low,
-        "interval": spread.around(high - low) if spread else None,
+        "negative": negative_mean,
+        "positive": positive_mean,
+        "difference": positive_mean - negative_mean,
+        "interval": spread.confidence_interval(positive_mean - negative_mean) if spread else None,
         "auc": auc(np.round(values / cue.least, 1), positive),
-        "differs": differs(high - low, spread, cue.least, claims),
-        "large": bool(abs(high - low) >= cue.least),
+        "differs": gap_differs(positive_mean - negative_mean, spread, cue.least, claims),
+        "large": bool(abs(positive_mean - negative_mean) >= cue.least),
     }
 
 
-def audit_of(measured: dict[str, Array], positive: Array, groups: Array, audits: int = 1) -> dict[str, CueGap]:
-    "For each measured property: both labels' means, their difference, and whether it counts. A result has `audits`."
-    found = {}
+def audit_cues(measured: dict[str, Array], positive: Array, groups: Array, audits: int = 1) -> dict[str, CueGap]:
+    "Compare each measured cue between two labels, correcting for the number of cues in all of a result's `audits`."
+    gaps = {}
     claims = audits * len(measured)
     if len(np.unique(groups)) == 1:  # the audit then speaks of that one speaker
         groups = np.arange(len(groups))
     for name, column in measured.items():
         values = column.ravel().astype(float)
         known = np.isfinite(values)  # noise has no pitch
-        found[name] = _compared(values[known], positive[known], groups[known], CUES[name], claims)
-    return found
+        gaps[name] = _cue_gap(values[known], positive[known], groups[known], CUES[name], claims)
+    return gaps

@@ -14,45 +14,47 @@ from typing import TypedDict
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.fits import fit_fold, has_shortcut, held_out_means
-from emotional_resonance.stats.folds import MOST_BUNDLES, Fold, bundled, bundled_folds, crossed_folds
+from emotional_resonance.stats.fits import closed_form_held_out_scorer, fit_fold, has_batched_fit
+from emotional_resonance.stats.folds import MOST_BUNDLES, Fold, bundle_numbers, bundled_folds, crossed_folds
 from emotional_resonance.stats.intervals import cell_sums
-from emotional_resonance.stats.permutation import PermutationNull, Tested, null_for
+from emotional_resonance.stats.permutation import PermutationNull, PermutationTest, permutation_null
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Standardised, as_positive
 from emotional_resonance.stats.tasks import Classes, Ratings, Task, TwoLabels
 
 # %% ../../nbs/stats/cross_validation.ipynb #f1c08a62
-def erased(train: Array, test: Array, train_cues: Array, test_cues: Array) -> tuple[Array, Array]:
-    "Both sets of states, less what (clip, cue) values predict of them. A cue that is missing counts as average."
-    middle = np.nansum(train_cues, axis=0) / np.maximum(np.isfinite(train_cues).sum(axis=0), 1)
-    train_cues, test_cues = (np.nan_to_num(cues - middle) for cues in (train_cues, test_cues))
+def regress_out_cues(train: Array, test: Array, train_cues: Array, test_cues: Array) -> tuple[Array, Array]:
+    "Remove from training and test activations what (clip, cue) values predict. A missing cue counts as average."
+    cue_means = np.nansum(train_cues, axis=0) / np.maximum(np.isfinite(train_cues).sum(axis=0), 1)
+    train_cues, test_cues = (np.nan_to_num(cues - cue_means) for cues in (train_cues, test_cues))
     slopes = np.linalg.lstsq(train_cues, train - train.mean(axis=0, dtype=np.float64), rcond=None)[0]
-    left = train - train_cues @ slopes
-    kept = np.ptp(left, axis=0) >= 1e-9 * np.ptp(train, axis=0)  # or standardising would blow rounding errors up
-    return left * kept, (test - test_cues @ slopes) * kept
+    residuals = train - train_cues @ slopes
+    still_varies = np.ptp(residuals, axis=0) >= 1e-9 * np.ptp(
+        train, axis=0
+    )  # or standardising would blow rounding errors up
+    return residuals * still_varies, (test - test_cues @ slopes) * still_varies
 
 # %% ../../nbs/stats/cross_validation.ipynb #d6f763a3
-def standardised_within(states: Array, levels: Array, like: Array | None = None) -> Array:
-    "Each level's rows, scaled by their own mean and deviation, or by those of `like`. An empty level is left."
-    like, found = states if like is None else like, states.astype(np.result_type(states, np.float32))
+def standardise_within_levels(states: Array, levels: Array, like: Array | None = None) -> Array:
+    "Standardise each level's rows by their own mean and deviation, or by `like`'s. Rows with no level are left."
+    like, scaled = states if like is None else like, states.astype(np.result_type(states, np.float32))
     for level in set(levels) - {""}:
         rows = levels == level
         mean, spread = (each(like[rows], axis=0, dtype=np.float64) for each in (np.nanmean, np.nanstd))
-        found[rows] = (states[rows] - mean) / np.where(spread > 1e-7 * np.abs(mean), spread, np.inf)
-    return found
+        scaled[rows] = (states[rows] - mean) / np.where(spread > 1e-7 * np.abs(mean), spread, np.inf)
+    return scaled
 
 # %% ../../nbs/stats/cross_validation.ipynb #5ff174a6
-def rescaled_by_training(
-    known: Array, unknown: Array, known_levels: Array, unknown_levels: Array
+def rescale_by_training_clips(
+    train: Array, test: Array, train_levels: Array, test_levels: Array
 ) -> tuple[Array, Array]:
-    "One fold's training and test states. A level that is on one side only is left as it is."
-    known, unknown = known.astype(np.float64), unknown.astype(np.float64)
-    for level in set(known_levels) & set(unknown_levels):
-        learnt, tested = known_levels == level, unknown_levels == level
-        mean, spread = known[learnt].mean(axis=0), known[learnt].std(axis=0)
+    "Standardise a fold's two sides within each level, by its training clips. A level on one side only is left."
+    train, test = train.astype(np.float64), test.astype(np.float64)
+    for level in set(train_levels) & set(test_levels):
+        train_rows, test_rows = train_levels == level, test_levels == level
+        mean, spread = train[train_rows].mean(axis=0), train[train_rows].std(axis=0)
         spread = np.where(spread > 1e-6, spread, np.inf)  # the states come with a deviation of one
-        known[learnt], unknown[tested] = (known[learnt] - mean) / spread, (unknown[tested] - mean) / spread
-    return known, unknown
+        train[train_rows], test[test_rows] = (train[train_rows] - mean) / spread, (test[test_rows] - mean) / spread
+    return train, test
 
 
 def spans_folds(levels: Array, fold_numbers: Array) -> bool:
@@ -85,7 +87,7 @@ class HeldOut:
         return self.outputs[:, 0]
 
 # %% ../../nbs/stats/cross_validation.ipynb #a1f8e65a
-def _fold_by_fold(
+def _fit_and_score_folds(
     detector: Detector,
     task: Task,
     states: Array,
@@ -94,29 +96,32 @@ def _fold_by_fold(
     cues: Array | None,
     tested: Array,
 ) -> tuple[Array, list[float]]:
-    "The (clip, labelling, column) outputs, and each fold's metric among its training clips."
-    outputs, inside = np.zeros(task.targets(labellings).shape), []
+    "Fit each fold, and return the held-out (clip, labelling, column) outputs and each fold's inner metric."
+    outputs, inner_metrics = np.zeros(task.targets(labellings).shape), []
     for train, test in folds:
         if len(train) < 2:
             continue
-        known, unknown = states[train], tested[test]
+        train_states, test_states = states[train], tested[test]
         if task.levels is not None:
-            known, unknown = rescaled_by_training(known, unknown, task.levels[train], task.levels[test])
+            train_states, test_states = rescale_by_training_clips(
+                train_states, test_states, task.levels[train], task.levels[test]
+            )
         if cues is not None:
-            known, unknown = erased(known, unknown, cues[train], cues[test])
-        fit = fit_fold(detector, task, known, labellings[train], task.groups[train])
-        outputs[test] = fit.outputs(unknown)
+            train_states, test_states = regress_out_cues(train_states, test_states, cues[train], cues[test])
+        fit = fit_fold(detector, task, train_states, labellings[train], task.groups[train])
+        outputs[test] = fit.outputs(test_states)
         if fit.inner is not None:
-            inside.append(task.value(fit.inner, labellings[train, :1])[0])
+            inner_metrics.append(task.value(fit.inner, labellings[train, :1])[0])
         del fit  # or two would be in memory at once
-    return outputs, inside
+    return outputs, inner_metrics
 
 # %% ../../nbs/stats/cross_validation.ipynb #c282d304
 _CELLS_AT_ONCE = 4_000_000  # clips × labellings × columns
 _CELLS_FOR_A_FIT = 22_000_000  # each part is fitted anew, so many clips must not mean many parts
 
 
-def _in_parts(task: Task, labellings: Array | Iterable[Array] | None, is_refitted: bool) -> Iterator[Array]:
+def _labelling_batches(task: Task, labellings: Array | Iterable[Array] | None, is_refitted: bool) -> Iterator[Array]:
+    "Yield the labellings, or the truth alone, as (clip, labelling) batches small enough to fit in memory."
     truth = task.truth[:, None]
     if labellings is None:
         labellings = truth
@@ -139,8 +144,9 @@ _MOST_SCALED_FOLDS = 200  # each has a scaling of its own, so there is no closed
 
 
 def _has_closed_form(detector: Detector, task: Task) -> bool:
+    "Return whether leave-one-group-out scores need no refitting: an unscaled difference of two labels' means."
     is_plain = isinstance(task, TwoLabels) and task.levels is None
-    return is_plain and isinstance(detector, DifferenceOfMeans) and has_shortcut(detector)
+    return is_plain and isinstance(detector, DifferenceOfMeans) and has_batched_fit(detector)
 
 
 def is_bundled(detector: Detector, task: Task) -> bool:
@@ -149,14 +155,14 @@ def is_bundled(detector: Detector, task: Task) -> bool:
     has_many_folds = isinstance(detector, Standardised) and count > _MOST_SCALED_FOLDS
     if count <= MOST_BUNDLES or (len(task.groups) <= _MOST_CLIPS_UNBUNDLED and not has_many_folds):
         return False
-    if not isinstance(task, TwoLabels) or not has_shortcut(detector) or _has_closed_form(detector, task):
+    if not isinstance(task, TwoLabels) or not has_batched_fit(detector) or _has_closed_form(detector, task):
         return False
-    counts = cell_sums(np.ones(len(task.truth)), bundled(task.groups), task.truth)
+    counts = cell_sums(np.ones(len(task.truth)), bundle_numbers(task.groups), task.truth)
     return bool(np.all(2 * counts.max(axis=0) <= counts.sum(axis=0)))
 
 
 def bundling_notes(detector: Detector, task: Task) -> list[str]:
-    "What a result says of that."
+    "Return a note for the result if its groups were held out in bundles and not one at a time."
     note = f"With so many clips, the groups were held out in {MOST_BUNDLES} bundles, and not one at a time."
     return [note] if is_bundled(detector, task) else []
 
@@ -193,29 +199,29 @@ def cross_validate(
     """
     closed_form = None
     if folds is None and cues is None and tested is None and _has_closed_form(detector, task):
-        closed_form = held_out_means(states, task.groups)
+        closed_form = closed_form_held_out_scorer(states, task.groups)
     elif folds is None:
         folds = bundled_folds(task.groups) if is_bundled(detector, task) else crossed_folds(task.groups)
     rows = _tested_rows(folds or [], len(states))
 
     first, null = None, []
-    for part in _in_parts(task, labellings, is_refitted=closed_form is None):
+    for part in _labelling_batches(task, labellings, is_refitted=closed_form is None):
         if closed_form:
-            outputs, inside = closed_form(part)[:, :, None], list[float]()
+            outputs, inner_metrics = closed_form(part)[:, :, None], list[float]()
         else:
-            outputs, inside = _fold_by_fold(
+            outputs, inner_metrics = _fit_and_score_folds(
                 detector, task, states, folds or [], part, cues, states if tested is None else tested
             )
         null.append(task.value(outputs[rows], part[rows]))
         if first is None:
-            first = HeldOut(outputs[:, 0].copy(), null[0], np.array(inside))
+            first = HeldOut(outputs[:, 0].copy(), null[0], np.array(inner_metrics))
     assert first
     return replace(first, null=np.concatenate(null))
 
 # %% ../../nbs/stats/cross_validation.ipynb #c82ff8b6
 def permutation_test(
     detector: Detector, task: TwoLabels, states: Array, *, permutations: int = 999, seed: int = 0
-) -> Tested:
+) -> PermutationTest:
     """Test a held-out score against labels that mean nothing, as a hearing test does.
 
     Args:
@@ -228,32 +234,32 @@ def permutation_test(
     Returns:
         The two-sided `p_value`, the `p_floor` that these groups allow, and the null's middle 95% as `flip_band`.
     """
-    null = null_for(task.truth, task.groups, permutations, seed)
+    null = permutation_null(task.truth, task.groups, permutations, seed)
     return null.test(cross_validate(detector, task, states, labellings=null.blocks()).null[None])[0]
 
 # %% ../../nbs/stats/cross_validation.ipynb #98151519
-def layer_tests(task: Task, null: PermutationNull, layers: list[HeldOut]) -> list[Tested]:
-    "Each layer's p-values and band."
+def layer_tests(task: Task, null: PermutationNull, layers: list[HeldOut]) -> list[PermutationTest]:
+    "Return each layer's permutation test. With three or more classes, the jackknife's p-value is used if larger."
     tests = null.test(np.array([layer.null for layer in layers]))
     if isinstance(task, Classes) and task.count > 2 and tests[0]["p_value"] is not None:
         for layer, test in zip(layers, tests, strict=True):
-            steady = task.steady_p(layer.outputs)
-            test["p_value"] = max(test["p_value"] or 0, steady)
-            test["p_corrected"] = max(test["p_corrected"] or 0, min(1.0, steady * len(layers)))
+            jackknife_p = task.jackknife_p_value(layer.outputs)
+            test["p_value"] = max(test["p_value"] or 0, jackknife_p)
+            test["p_corrected"] = max(test["p_corrected"] or 0, min(1.0, jackknife_p * len(layers)))
     return tests
 
 # %% ../../nbs/stats/cross_validation.ipynb #3a7ba880
-def _comparable(task: Task, reach: Array) -> bool:
-    "Whether the clips that `reach` a moment can stand for all."
-    kinds = task.truth if isinstance(task, Classes) else np.zeros(len(reach))
-    for kind in np.unique(kinds):
-        if reach[kinds == kind].mean() < 0.5 or len(np.unique(task.groups[reach & (kinds == kind)])) < 2:
+def _enough_clips_remain(task: Task, lasts: Array) -> bool:
+    "Return whether the clips that last to a moment hold half of each class, and enough groups to cross-validate."
+    classes = task.truth if isinstance(task, Classes) else np.zeros(len(lasts))
+    for label in np.unique(classes):
+        if lasts[classes == label].mean() < 0.5 or len(np.unique(task.groups[lasts & (classes == label)])) < 2:
             return False
-    return len(np.unique(task.groups[reach])) >= 3
+    return len(np.unique(task.groups[lasts])) >= 3
 
 # %% ../../nbs/stats/cross_validation.ipynb #64c4034e
-class Moments(TypedDict):
-    "How well the label is decoded at each moment. Each list has one item for each."
+class MomentScores(TypedDict):
+    "How well the label is decoded at each moment (time window) of the clips. Each list has one item a moment."
 
     alone: list[float]  # the metric from that moment
     so_far: list[float]  # and from the mean of the moments up to it
@@ -261,22 +267,24 @@ class Moments(TypedDict):
     clips: list[int]  # how many clips last that long
 
 
-def by_moment(detector: Detector, task: Classes | Ratings, moments: Array, whole: Array) -> tuple[Array, Moments]:
-    "Held-out (clip, moment, column) outputs and their figures, from the first `whole` moments of each clip's states."
-    found = Moments(alone=[], so_far=[], intervals=[], clips=[])
+def cross_validate_moments(
+    detector: Detector, task: Classes | Ratings, moments: Array, whole: Array
+) -> tuple[Array, MomentScores]:
+    "Cross-validate a probe at each moment, and return its outputs and scores. `whole` counts each clip's moments."
+    scores = MomentScores(alone=[], so_far=[], intervals=[], clips=[])
     outputs = np.full((*moments.shape[:2], task.targets(task.truth[:, None]).shape[2]), np.nan)
     for at in range(moments.shape[1]):
-        reach = whole > at
-        if not _comparable(task, reach):
+        lasts = whole > at
+        if not _enough_clips_remain(task, lasts):
             break
-        part = type(task)(task.truth[reach], task.groups[reach])
-        part.levels = None if task.levels is None else task.levels[reach]
-        folds = bundled_folds(part.groups)
-        alone = cross_validate(detector, part, moments[reach, at], folds)
-        so_far = cross_validate(detector, part, moments[reach, : at + 1].mean(axis=1), folds) if at else alone
-        outputs[reach, at] = alone.outputs
-        found["alone"].append(alone.metric)
-        found["so_far"].append(so_far.metric)
-        found["intervals"].append(part.figures(alone.outputs)["interval"])
-        found["clips"].append(int(reach.sum()))
-    return outputs, found
+        moment_task = type(task)(task.truth[lasts], task.groups[lasts])
+        moment_task.levels = None if task.levels is None else task.levels[lasts]
+        folds = bundled_folds(moment_task.groups)
+        alone = cross_validate(detector, moment_task, moments[lasts, at], folds)
+        so_far = cross_validate(detector, moment_task, moments[lasts, : at + 1].mean(axis=1), folds) if at else alone
+        outputs[lasts, at] = alone.outputs
+        scores["alone"].append(alone.metric)
+        scores["so_far"].append(so_far.metric)
+        scores["intervals"].append(moment_task.figures(alone.outputs)["interval"])
+        scores["clips"].append(int(lasts.sum()))
+    return outputs, scores

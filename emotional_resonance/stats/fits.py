@@ -15,20 +15,20 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.stats.folds import bundled, group_folds
+from emotional_resonance.stats.folds import bundle_numbers, group_folds
 from emotional_resonance.stats.probes import (
     DETECTORS,
     Detector,
     DifferenceOfMeans,
-    Estimator,
     Kernel,
     Ridge,
     RidgeFit,
+    SklearnDetector,
     Standardised,
     as_detector,
-    centred,
-    deviations,
-    without_ties,
+    centre_columns,
+    snap_ties_to_zero,
+    unit_deviations,
 )
 from emotional_resonance.stats.tasks import Classes, Ratings, Task, TwoLabels
 
@@ -36,75 +36,82 @@ from emotional_resonance.stats.tasks import Classes, Ratings, Task, TwoLabels
 _MOST_FOR_PRODUCTS = 1_000  # clips; past this, a table of every pair costs more than it saves
 
 
-def few_coordinates(states: Array) -> Array:
-    "Centred states with the same inner products and, for a few clips, no more columns than rows."
-    states = centred(states)
+def reduce_columns(states: Array) -> Array:
+    "Centre activations and, for up to 1,000 clips, keep their inner products in no more columns than rows."
+    states = centre_columns(states)
     if states.shape[1] <= len(states) or len(states) > _MOST_FOR_PRODUCTS:
         return states
     values, vectors = np.linalg.eigh(states @ states.T)
     return np.asarray(vectors * np.sqrt(np.maximum(values, 0)))
 
 # %% ../../nbs/stats/fits.ipynb #ff465121
-def _margins(along: Array, squares: Array, ups: Array, downs: Array) -> Array:
-    "Scores from each clip's product with the sum of the centred positive clips, and that sum's squared length."
-    up, down = 1 / np.maximum(ups, 1), 1 / np.maximum(downs, 1)
-    return np.asarray((along - squares * (up - down) / 2) * ((up + down) * (ups * downs > 0)))
+def _difference_of_means_scores(along: Array, squares: Array, positives: Array, negatives: Array) -> Array:
+    "Return probe scores from each clip's product with the centred positive clips' sum, and its squared length."
+    positive_weight, negative_weight = 1 / np.maximum(positives, 1), 1 / np.maximum(negatives, 1)
+    return np.asarray(
+        (along - squares * (positive_weight - negative_weight) / 2)
+        * ((positive_weight + negative_weight) * (positives * negatives > 0))
+    )
 
 
-def means_scorer(train: Array, labellings: Array) -> Callable[[Array], Array]:
-    "A function from some states to their (clip, labelling) scores, with the means taken from `train`."
-    middle = train.mean(axis=0, dtype=np.float64)
-    points = train - middle
-    sums, ups = points.T @ labellings, labellings.sum(axis=0)
+def difference_of_means_scorer(train: Array, labellings: Array) -> Callable[[Array], Array]:
+    "Fit the difference of means under each labelling, and return a function giving (clip, labelling) scores."
+    mean = train.mean(axis=0, dtype=np.float64)
+    points = train - mean
+    sums, positives = points.T @ labellings, labellings.sum(axis=0)
     squares = np.einsum("ij,ij->j", sums, sums)
     scale = float(np.vdot(points, points)) / len(points)
-    return lambda test: without_ties(_margins((test - middle) @ sums, squares, ups, len(train) - ups), scale)
+    return lambda test: snap_ties_to_zero(
+        _difference_of_means_scores((test - mean) @ sums, squares, positives, len(train) - positives), scale
+    )
 
 # %% ../../nbs/stats/fits.ipynb #fb84ddde
-def _products(points: Array) -> Callable[[Array], Array]:
-    "Multiplication by the points' inner products, by whichever route is shorter."
+def _gram_multiplier(points: Array) -> Callable[[Array], Array]:
+    "Return a function that multiplies columns by the points' Gram matrix, by whichever route is quicker."
     if 2 * points.shape[1] < len(points) or len(points) > _MOST_FOR_PRODUCTS:
         return lambda columns: points @ (points.T @ columns)
-    inner = cache(lambda: points @ points.T)
-    return lambda columns: inner() @ columns if columns.shape[1] > 1 else points @ (points.T @ columns)
+    gram = cache(lambda: points @ points.T)
+    return lambda columns: gram() @ columns if columns.shape[1] > 1 else points @ (points.T @ columns)
 
 # %% ../../nbs/stats/fits.ipynb #0a76f4ee
-def held_out_means(states: Array, groups: Array) -> Callable[[Array], Array]:
-    "A function from (clip, labelling) labels to each clip's scores when its group is held out."
-    points, folds = centred(states), group_folds(groups)
-    whole = _products(points)
-    within = [_products(points[test]) for test in folds]
+def closed_form_held_out_scorer(states: Array, groups: Array) -> Callable[[Array], Array]:
+    "Return a function from (clip, labelling) labels to leave-one-group-out difference-of-means scores."
+    points, folds = centre_columns(states), group_folds(groups)
+    times_gram = _gram_multiplier(points)
+    times_group_grams = [_gram_multiplier(points[test]) for test in folds]
     scale = float(np.vdot(points, points)) / len(points)
 
     def scores_for(labellings: Array) -> Array:
         labels = labellings.astype(np.float64)
         scores = np.empty(labellings.shape)
-        with_all = whole(labels)  # each clip's product with the sum of the positive clips
+        with_all = times_gram(labels)  # each clip's product with the sum of the positive clips
         all_squares = np.einsum("ij,ij->j", labels, with_all)
-        all_ups = labels.sum(axis=0)
-        for test, products in zip(folds, within, strict=True):
-            own, count = labels[test], len(points) - len(test)
-            along = with_all[test] - products(own)  # and with that of the positive training clips
-            squares = all_squares - np.einsum("ij,ij->j", own, with_all[test] + along)
-            ups = all_ups - own.sum(axis=0)
+        all_positives = labels.sum(axis=0)
+        for test, products in zip(folds, times_group_grams, strict=True):
+            test_labels, count = labels[test], len(points) - len(test)
+            along = with_all[test] - products(test_labels)  # and with that of the positive training clips
+            squares = all_squares - np.einsum("ij,ij->j", test_labels, with_all[test] + along)
+            positives = all_positives - test_labels.sum(axis=0)
             middle = -products(np.ones((len(test), 1))) / count
             across, length = -along.sum(axis=0) / count, -middle.sum() / count
-            squares += ups * (ups * length - 2 * across)  # both now measured from the training clips' mean
-            scores[test] = _margins(along - across - ups * (middle - length), squares, ups, count - ups)
-        return without_ties(scores, scale)
+            squares += positives * (positives * length - 2 * across)  # both now measured from the training clips' mean
+            scores[test] = _difference_of_means_scores(
+                along - across - positives * (middle - length), squares, positives, count - positives
+            )
+        return snap_ties_to_zero(scores, scale)
 
     return scores_for
 
 # %% ../../nbs/stats/fits.ipynb #9d9ecb5d
 class Fit(NamedTuple):
-    "What a detector has learnt from one fold."
+    "A probe fitted on one fold: a function from activations to outputs, and any inner cross-validated outputs."
 
     outputs: Callable[[Array], Array]
     inner: Array | None = None  # for the first labelling alone
 
 # %% ../../nbs/stats/fits.ipynb #746d4c04
-def fit_afresh(detector: Detector, states: Array, labellings: Array, groups: Array) -> Fit:
-    "Only one labelling's detector is in memory at a time. One that leaves a single label to learn from scores zero."
+def refit_per_labelling(detector: Detector, states: Array, labellings: Array, groups: Array) -> Fit:
+    "Fit a copy of the detector for each labelling, one in memory at a time. A one-label labelling scores zero."
 
     @lru_cache(maxsize=1)
     def fitted(column: int) -> Detector:
@@ -122,28 +129,30 @@ def fit_afresh(detector: Detector, states: Array, labellings: Array, groups: Arr
 # %% ../../nbs/stats/fits.ipynb #82515a91
 def _class_scores(fitted: Any, states: Array, count: int) -> Array:
     "A (clip, class) array, whose largest score is that of the class which the estimator predicts."
-    known = np.zeros((len(states), len(fitted.classes_)))
+    seen_class_scores = np.zeros((len(states), len(fitted.classes_)))
     if hasattr(fitted, "decision_function"):
-        given = np.asarray(fitted.decision_function(states), dtype=float)
-        given = np.c_[-given, given] if given.ndim == 1 else given
-        known = given if given.shape == known.shape else known  # some give a score for each two classes
+        decisions = np.asarray(fitted.decision_function(states), dtype=float)
+        decisions = np.c_[-decisions, decisions] if decisions.ndim == 1 else decisions
+        seen_class_scores = (
+            decisions if decisions.shape == seen_class_scores.shape else seen_class_scores
+        )  # some give a score for each two classes
     elif hasattr(fitted, "predict_proba"):
-        known = fitted.predict_proba(states)
-    scores = np.full((len(states), count), known.min() - 1.0)
-    scores[:, fitted.classes_] = known
+        seen_class_scores = fitted.predict_proba(states)
+    scores = np.full((len(states), count), seen_class_scores.min() - 1.0)
+    scores[:, fitted.classes_] = seen_class_scores
     scores[np.arange(len(states)), fitted.predict(states)] = np.nextafter(scores.max(axis=1), np.inf)
     return scores
 
 # %% ../../nbs/stats/fits.ipynb #1f1ecd66
-def _own_outputs(
+def _fit_custom_detector(
     detector: Detector, task: Task, states: Array, truth: Array, groups: Array
 ) -> Callable[[Array], Array]:
-    "What gives (clip, column) outputs, after one fit on classes or ratings."
+    "Fit a user's detector on classes or ratings, and return a function giving (clip, column) outputs."
     columns = task.count if isinstance(task, Classes) else 1
     if not np.ptp(truth):
         return lambda others: np.zeros((len(others), columns))
-    if not isinstance(detector, Estimator):
-        each_class = [fit_afresh(detector, states, truth[:, None] == at, groups) for at in range(columns)]
+    if not isinstance(detector, SklearnDetector):
+        each_class = [refit_per_labelling(detector, states, truth[:, None] == at, groups) for at in range(columns)]
         return lambda others: np.hstack([fit.outputs(others)[:, 0] for fit in each_class])
     fitted = detector.fitted_copy(states, truth, groups)
     if isinstance(task, Classes):
@@ -151,15 +160,18 @@ def _own_outputs(
     return lambda others: (np.reshape(fitted.predict(others), (-1, 1)) - truth.mean()) / truth.std()
 
 
-def _own_fit(detector: Detector, task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
+def _refit_custom_per_labelling(detector: Detector, task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
+    "Fit a user's detector on classes or ratings under each labelling, with one in memory at a time."
+
     @lru_cache(maxsize=1)
     def fitted(column: int) -> Callable[[Array], Array]:
-        return _own_outputs(detector, task, states, labellings[:, column], groups)
+        return _fit_custom_detector(detector, task, states, labellings[:, column], groups)
 
     return Fit(lambda others: np.stack([fitted(column)(others) for column in range(labellings.shape[1])], axis=1))
 
 # %% ../../nbs/stats/fits.ipynb #51fda462
-def _regression(task: Task, states: Array, labellings: Array, groups: Array, kernel: bool) -> Fit:
+def _fit_ridge(task: Task, states: Array, labellings: Array, groups: Array, kernel: bool) -> Fit:
+    "Fit linear or kernel ridge regression under every labelling at once."
     targets = task.targets(labellings)
     flat = targets.reshape(len(states), -1)
     fit = RidgeFit(states, groups, kernel)
@@ -171,15 +183,16 @@ def _regression(task: Task, states: Array, labellings: Array, groups: Array, ker
 
     def outputs(others: Array) -> Array:
         predicted = fit.predict(others, weights).reshape(len(others), *shape) + intercept
-        return without_ties(predicted, 100) if isinstance(task, TwoLabels) else predicted
+        return snap_ties_to_zero(predicted, 100) if isinstance(task, TwoLabels) else predicted
 
     return Fit(outputs, inner[:, None])
 
 # %% ../../nbs/stats/fits.ipynb #384fbc3a
-def _nearest_mean(task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
-    middle = states.mean(axis=0, dtype=np.float64)
+def _fit_nearest_mean(task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
+    "Fit a nearest-class-mean classifier under every labelling at once, with inner held-out outputs for the first."
+    mean = states.mean(axis=0, dtype=np.float64)
     member = (task.targets(labellings) > 0).astype(float)
-    points = states - middle
+    points = states - mean
     sums, counts = np.tensordot(points, member, (0, 0)), member.sum(axis=0)
 
     def nearness(others: Array, sums: Array, counts: Array) -> Array:
@@ -187,36 +200,40 @@ def _nearest_mean(task: Task, states: Array, labellings: Array, groups: Array) -
         return np.where(counts > 0, np.tensordot(others, means, 1) - (means**2).sum(axis=0) / 2, -1e30)
 
     inner = np.zeros((len(states), 1, member.shape[2]))
-    for rows in group_folds(bundled(groups)):
-        own = member[rows, :1]
+    for rows in group_folds(bundle_numbers(groups)):
+        held_out_members = member[rows, :1]
         inner[rows] = nearness(
-            points[rows], sums[:, :1] - np.tensordot(points[rows], own, (0, 0)), counts[:1] - own.sum(axis=0)
+            points[rows],
+            sums[:, :1] - np.tensordot(points[rows], held_out_members, (0, 0)),
+            counts[:1] - held_out_members.sum(axis=0),
         )
-    return Fit(lambda others: nearness(others - middle, sums, counts), inner)
+    return Fit(lambda others: nearness(others - mean, sums, counts), inner)
 
 # %% ../../nbs/stats/fits.ipynb #8c4f3ec2
-def has_shortcut(detector: Detector) -> bool:
-    "Whether algebra gives this detector's scores."
-    own = type(detector.detector if isinstance(detector, Standardised) else detector)
-    return any(own.fit is kind.fit and own.score is kind.score for kind in (DifferenceOfMeans, Ridge))
+def has_batched_fit(detector: Detector) -> bool:
+    "Return whether a detector can be fitted under all labellings at once, as our mean and ridge probes can."
+    detector_type = type(detector.detector if isinstance(detector, Standardised) else detector)
+    return any(
+        detector_type.fit is kind.fit and detector_type.score is kind.score for kind in (DifferenceOfMeans, Ridge)
+    )
 
 
 def fit_fold(detector: Detector, task: Task, states: Array, labellings: Array, groups: Array) -> Fit:
     "Fit on (clip, width) training states, under each of their (clip, labelling) labels."
     if isinstance(detector, Standardised):
-        mean, spread = states.mean(axis=0, dtype=np.float64), deviations(states)
+        mean, spread = states.mean(axis=0, dtype=np.float64), unit_deviations(states)
         scaled = fit_fold(detector.detector, task, (states - mean) / spread, labellings, groups)
         return Fit(lambda others: scaled.outputs((others - mean) / spread), scaled.inner)
-    if not has_shortcut(detector):
+    if not has_batched_fit(detector):
         if isinstance(task, TwoLabels):
-            return fit_afresh(detector, states, labellings, groups)
-        return _own_fit(detector, task, states, labellings, groups)
+            return refit_per_labelling(detector, states, labellings, groups)
+        return _refit_custom_per_labelling(detector, task, states, labellings, groups)
     if isinstance(detector, Ridge):
-        return _regression(task, states, labellings, groups, kernel=isinstance(detector, Kernel))
+        return _fit_ridge(task, states, labellings, groups, kernel=isinstance(detector, Kernel))
     if isinstance(task, TwoLabels):
-        scores = means_scorer(states, labellings)
+        scores = difference_of_means_scorer(states, labellings)
         return Fit(lambda others: scores(others)[:, :, None])
-    return _nearest_mean(task, states, labellings, groups)
+    return _fit_nearest_mean(task, states, labellings, groups)
 
 # %% ../../nbs/stats/fits.ipynb #95650724
 def check_detector(given: Any, is_rating: bool) -> None:
@@ -228,10 +245,10 @@ def check_detector(given: Any, is_rating: bool) -> None:
     from sklearn.base import is_classifier, is_regressor
 
     detector = as_detector(given)
-    if isinstance(detector, Estimator):
+    if isinstance(detector, SklearnDetector):
         suits = is_regressor(given) if is_rating else is_classifier(given)
     else:
-        suits = not is_rating or (isinstance(detector, Ridge) and has_shortcut(detector))
+        suits = not is_rating or (isinstance(detector, Ridge) and has_batched_fit(detector))
     if not suits:
         wanted = (
             "a rating. Give a regressor, such as SVR(), or, if the numbers are codes, name them with --labels"

@@ -30,7 +30,7 @@ Fold = tuple[Array, Array]  # the rows to train on, and the rows to test
 
 
 def crossed_folds(groups: Array, other: Array | None = None) -> list[Fold]:
-    "A fold for each group or, with `other`, for each group at each of its levels."
+    "Return leave-one-group-out folds. With `other`, each also holds out one of that column's levels."
     folds = []
     for rows in group_folds(groups):
         rest = groups != groups[rows[0]]
@@ -44,27 +44,27 @@ def crossed_folds(groups: Array, other: Array | None = None) -> list[Fold]:
 MOST_BUNDLES = 24
 
 
-def bundled(groups: Array, most: int = MOST_BUNDLES) -> Array:
-    "A bundle number for each clip: its group's own, unless there are more than `most`."
+def bundle_numbers(groups: Array, most: int = MOST_BUNDLES) -> Array:
+    "Number each clip's group, dealing the groups into `most` bundles if there are more than that."
     return np.asarray(np.unique(groups, return_inverse=True)[1] % most)
 
 
 def bundled_folds(groups: Array, other: Array | None = None) -> list[Fold]:
-    "The same folds, but past 24 groups each holds out a bundle of them."
-    return crossed_folds(bundled(groups), other)
+    "Return leave-one-group-out folds, of 24 bundles of groups if there are more. `other` is held out as well."
+    return crossed_folds(bundle_numbers(groups), other)
 
 # %% ../../nbs/stats/folds.ipynb #4d96ccd5
 NEVER_TESTED = -1
 
 
 def numbered_folds(numbers: Array, other: Array | None = None) -> list[Fold]:
-    "A fold for each number but `NEVER_TESTED`."
+    "Return the train and test rows for each fold number. Clips marked `NEVER_TESTED` are only trained on."
     return [(train, test) for train, test in crossed_folds(numbers, other) if numbers[test[0]] != NEVER_TESTED]
 
 # %% ../../nbs/stats/folds.ipynb #ea6e8970
 def mixed_bundles(groups: Array, positive: Array, most: int = MOST_BUNDLES) -> Array:
-    "A bundle number for each clip, such that every bundle holds both labels, and whole groups."
-    usual = bundled(groups, most)
+    "Return a bundle number for each clip, such that groups stay whole and every bundle holds both labels."
+    usual = bundle_numbers(groups, most)
     if set(usual[positive]) == set(usual[~positive]):
         return usual
     codes = np.unique(groups, return_inverse=True)[1]
@@ -77,15 +77,15 @@ def mixed_bundles(groups: Array, positive: Array, most: int = MOST_BUNDLES) -> A
 
 # %% ../../nbs/stats/folds.ipynb #8c0cae53
 def split_recordings(labels: Array, recordings: Array, fraction: float, seed: int) -> Array:
-    "True for the clips of the held-out recordings."
+    "Draw a train/test split of whole recordings, stratified by label, and return true for each test clip."
     if not 0 < fraction < 1:
         raise InputError(f"The test fraction must lie between 0 and 1, such as 0.3, not {fraction}.")
-    kinds: dict[tuple[str, ...], list[Array]] = {}
+    recordings_by_labels: dict[tuple[str, ...], list[Array]] = {}
     for clips in group_folds(recordings):
-        kinds.setdefault(tuple(np.unique(labels[clips])), []).append(clips)
+        recordings_by_labels.setdefault(tuple(np.unique(labels[clips])), []).append(clips)
     draw = np.random.default_rng(seed)
     held_out = np.zeros(len(labels), dtype=bool)
-    for _, takes in sorted(kinds.items()):
+    for _, takes in sorted(recordings_by_labels.items()):
         count = min(max(1, round(fraction * len(takes))), len(takes) - 1)
         for index in draw.permutation(len(takes))[:count]:
             held_out[takes[index]] = True

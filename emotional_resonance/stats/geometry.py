@@ -14,15 +14,15 @@ from typing import Literal, NamedTuple, TypedDict
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.folds import bundled, group_folds
-from emotional_resonance.stats.intervals import Spread, freedom, interval
-from emotional_resonance.stats.permutation import band, group_signs, p_values
-from emotional_resonance.stats.probes import centred
+from emotional_resonance.stats.folds import bundle_numbers, group_folds
+from emotional_resonance.stats.intervals import Spread, accuracy_interval, jackknife_degrees_of_freedom
+from emotional_resonance.stats.permutation import group_signs, null_band, two_sided_p_values
+from emotional_resonance.stats.probes import centre_columns
 from emotional_resonance.stats.tasks import Task
 
 # %% ../../nbs/stats/geometry.ipynb #b1c66c60
-def directions(states: Array, labellings: Array) -> Array:
-    "A (labelling, width) array, from (clip, labelling) labels."
+def mean_difference_directions(states: Array, labellings: Array) -> Array:
+    "Return the positive clips' mean less the others', as (labelling, width), from (clip, labelling) labels."
     return np.asarray((labellings / labellings.sum(axis=0) - ~labellings / (~labellings).sum(axis=0)).T @ states)
 
 
@@ -32,40 +32,42 @@ def cosines(first: Array, second: Array) -> Array:
     return np.asarray(np.clip((first * second).sum(axis=-1) / np.where(lengths > 0, lengths, np.inf), -1, 1))
 
 
-def angles(first: Array, second: Array) -> Array:
-    "The same in degrees."
+def angles_in_degrees(first: Array, second: Array) -> Array:
+    "Return the angle in degrees between each row of one array and the same row of another."
     return np.asarray(np.degrees(np.arccos(cosines(first, second))))
 
 # %% ../../nbs/stats/geometry.ipynb #5881aa7f
-class Pointing(NamedTuple):
-    "A direction, and the (bundle, width) noise that each bundle of groups adds to it."
+class NoisyDirection(NamedTuple):
+    "A direction, the (bundle, width) noise that each bundle of groups adds to it, and its degrees of freedom."
 
     direction: Array
     parts: Array
     freedom: float
 
 
-def pointing(states: Array, labels: Array, weights: Array, bundles: Array, count: int) -> Pointing:
-    "The direction `weights @ states`, which is a contrast between the labels' means, for `count` bundles."
+def direction_with_noise(states: Array, labels: Array, weights: Array, bundles: Array, count: int) -> NoisyDirection:
+    "Return the contrast of label means `weights @ states`, with the noise that each of `count` bundles adds."
     noise = states.astype(float)
     for rows in group_folds(labels):
         noise[rows] -= noise[rows].mean(axis=0)
-    return Pointing(weights @ states, (np.eye(count)[bundles].T * weights) @ noise, freedom(bundles, labels))
+    return NoisyDirection(
+        weights @ states, (np.eye(count)[bundles].T * weights) @ noise, jackknife_degrees_of_freedom(bundles, labels)
+    )
 
 # %% ../../nbs/stats/geometry.ipynb #376b15fc
 UNTESTED_ANGLES = "Some angles were not tested: their groups are too few, or too unequal."
 
 
 class Angle(TypedDict):
-    "The angle between two directions, in degrees."
+    "The angle between two directions in degrees, with its null band and corrected p-value."
 
     angle: float
     angle_band: list[float]  # the middle 95% of the angles that meaningless labels give
     angle_p_corrected: float | None
 
 
-def angle_tests(cues: list[Pointing], seed: int) -> dict[tuple[int, int], Angle]:
-    "For every two directions, in both orders: their angle, its null's middle 95%, and its corrected p-value."
+def angle_tests(cues: list[NoisyDirection], seed: int) -> dict[tuple[int, int], Angle]:
+    "Test the angle between every two directions against a sign-flipping null, keyed by the pair in both orders."
     signs, rows = group_signs(len(cues[0].parts), 2_048, seed)[:, 1:], []
 
     def products(a: int, b: int) -> Array:
@@ -77,31 +79,31 @@ def angle_tests(cues: list[Pointing], seed: int) -> dict[tuple[int, int], Angle]
         null = np.degrees(np.arccos(np.clip(products(a, b) / lengths[a] / lengths[b], -1, 1)))
         widening = 1 + 2 / min(cues[a].freedom, cues[b].freedom)
         null = np.clip(null.mean() + (null - null.mean()) * widening, 0, 180)
-        rows.append(np.r_[angles(cues[a].direction, cues[b].direction), null].round(3))
-    found: dict[tuple[int, int], Angle] = {}
-    for (a, b), row, p in zip(pairs, rows, p_values(np.array(rows) / 180)[1], strict=True):
+        rows.append(np.r_[angles_in_degrees(cues[a].direction, cues[b].direction), null].round(3))
+    tests: dict[tuple[int, int], Angle] = {}
+    for (a, b), row, p in zip(pairs, rows, two_sided_p_values(np.array(rows) / 180)[1], strict=True):
         testable = all(cues[at].freedom >= 4 and cues[at].parts.any() for at in (a, b))
-        found[a, b] = found[b, a] = {
+        tests[a, b] = tests[b, a] = {
             "angle": row[0],
-            "angle_band": band(row),
+            "angle_band": null_band(row),
             "angle_p_corrected": p if testable else None,
         }
-    return found
+    return tests
 
 # %% ../../nbs/stats/geometry.ipynb #ab34a437
-class Diagnosis(TypedDict):
-    "Why a score is below chance."
+class BelowChanceDiagnosis(TypedDict):
+    "How far the groups' directions oppose each other, which can put a held-out score below chance."
 
     cosines: dict[str, float]  # of each group's direction with the mean of the others'
     cancelled: float  # the share of the change that cancels between groups
 
 
-def diagnosis(states: Array, positive: Array, groups: Array) -> Diagnosis | None:
+def diagnose_below_chance(states: Array, positive: Array, groups: Array) -> BelowChanceDiagnosis | None:
     "How far the groups' directions oppose each other, or `None` unless two groups hold both labels."
     folds = [rows for rows in group_folds(groups) if 0 < positive[rows].sum() < len(rows)]
     if len(folds) < 2:
         return None
-    changes = np.concatenate([directions(states[rows], positive[rows, None]) for rows in folds])
+    changes = np.concatenate([mean_difference_directions(states[rows], positive[rows, None]) for rows in folds])
     total = changes.sum(axis=0)
     return {
         "cosines": dict(zip((str(groups[rows[0]]) for rows in folds), cosines(changes, total - changes), strict=True)),
@@ -112,8 +114,8 @@ def diagnosis(states: Array, positive: Array, groups: Array) -> Diagnosis | None
 _WITHIN_DB, _FEWEST_PAIRS = 1.0, 10
 
 
-def _matches(first: Array, second: Array, levels: Array) -> Array:
-    "(row, row) pairs within reach, the closest first. Making as many as possible would let one label stay the louder."
+def _level_matched_pairs(first: Array, second: Array, levels: Array) -> Array:
+    "Pair rows within 1 dB of each other, closest first. Maximising the pairs would let one label stay the louder."
     gaps = np.abs(levels[first, None] - levels[second])
     taken: set[int] = set()
     pairs = []
@@ -125,13 +127,13 @@ def _matches(first: Array, second: Array, levels: Array) -> Array:
     return np.array(pairs, dtype=int).reshape(-1, 2)
 
 
-def _matches_in_parts(first: Array, second: Array, levels: Array) -> Array:
-    "The same, among a few hundred clips of each label at a time, since every two of them are compared."
+def _level_matched_pairs_in_batches(first: Array, second: Array, levels: Array) -> Array:
+    "Pair rows of matching level a few hundred of each label at a time, since every two in a batch are compared."
     parts = max(1, math.ceil(math.sqrt(len(first) * len(second)) / 300))
-    return np.concatenate([_matches(first[at::parts], second[at::parts], levels) for at in range(parts)])
+    return np.concatenate([_level_matched_pairs(first[at::parts], second[at::parts], levels) for at in range(parts)])
 
 
-def _told_apart(outputs: Array, pairs: Array, a: int, b: int) -> Array:
+def _pair_is_ranked_rightly(outputs: Array, pairs: Array, a: int, b: int) -> Array:
     "For each pair, 1 if its second clip leans further toward class `b`, and a half for a tie."
     leans = outputs[:, b] - outputs[:, a]
     return np.asarray((np.sign(leans[pairs[:, 1]] - leans[pairs[:, 0]]) + 1) / 2)
@@ -147,29 +149,34 @@ class MatchedPairs(TypedDict):
     baselines: dict[str, float]
 
 
-def matched_pairs(
+def score_level_matched_pairs(
     task: Task, levels: Array, outputs: Array, baselines: dict[str, Array], names: list[str]
 ) -> list[MatchedPairs]:
-    "For every two classes with enough matched pairs, how often each listener tells which clip is which."
-    bundles = bundled(task.groups)
+    "For every two classes, return how often the model and each baseline rank equally loud clips rightly."
+    bundles = bundle_numbers(task.groups)
     matched = {}
     for a, b in combinations(range(len(names)), 2):
         sides = [(rows[task.truth[rows] == a], rows[task.truth[rows] == b]) for rows in group_folds(bundles)]
-        if len(pairs := np.concatenate([_matches_in_parts(*side, levels) for side in sides])) >= _FEWEST_PAIRS:
+        if (
+            len(pairs := np.concatenate([_level_matched_pairs_in_batches(*side, levels) for side in sides]))
+            >= _FEWEST_PAIRS
+        ):
             matched[a, b] = pairs
-    found: list[MatchedPairs] = []
+    scores: list[MatchedPairs] = []
     for (a, b), pairs in matched.items():
-        right = _told_apart(outputs, pairs, a, b)
-        found.append(
+        right = _pair_is_ranked_rightly(outputs, pairs, a, b)
+        scores.append(
             {
                 "labels": [names[a], names[b]],
                 "pairs": len(pairs),
                 "accuracy": right.mean(),
-                "interval": interval(right, bundles[pairs[:, 0]], claims=len(matched)),
-                "baselines": {name: _told_apart(theirs, pairs, a, b).mean() for name, theirs in baselines.items()},
+                "interval": accuracy_interval(right, bundles[pairs[:, 0]], claims=len(matched)),
+                "baselines": {
+                    name: _pair_is_ranked_rightly(theirs, pairs, a, b).mean() for name, theirs in baselines.items()
+                },
             }
         )
-    return found
+    return scores
 
 # %% ../../nbs/stats/geometry.ipynb #3d21fdd8
 class ClassAngles(TypedDict):
@@ -184,12 +191,12 @@ class ClassAngles(TypedDict):
 def class_angles(task: Task, states: Array, names: list[str], reference: str | None, seed: int) -> ClassAngles:
     "The angle between every two classes' directions, each with its null's middle 95% and its corrected p-value."
     member = task.truth == np.arange(len(names))[:, None]
-    bundles = bundled(task.groups)
+    bundles = bundle_numbers(task.groups)
     means = member / member.sum(axis=1, keepdims=True)  # each class's mean, as weights on the clips
     origin = means[names.index(reference)] if reference else means.mean(axis=0)
     kept = [at for at, name in enumerate(names) if name != reference]
     tests = angle_tests(
-        [pointing(states, task.truth, means[at] - origin, bundles, bundles.max() + 1) for at in kept], seed
+        [direction_with_noise(states, task.truth, means[at] - origin, bundles, bundles.max() + 1) for at in kept], seed
     )
 
     def matrix(key: Literal["angle", "angle_band", "angle_p_corrected"], diagonal: object) -> Array:
@@ -205,7 +212,7 @@ def class_angles(task: Task, states: Array, names: list[str], reference: str | N
 
 # %% ../../nbs/stats/geometry.ipynb #4647f1eb
 def gram_matrices(layers: Iterable[Array], dtype: type = np.float32) -> Array:
-    "A (layer, clip, clip) array, with zeros on each diagonal."
+    "Return each layer's centred and scaled Gram matrix with a zero diagonal, as a (layer, clip, clip) array."
     grams = []
     for states in layers:
         centred = states - states.mean(axis=0, dtype=np.float64)
@@ -224,40 +231,42 @@ def cka_from_sums(products: Array, row_sums: Array) -> Array:
     return np.asarray(np.clip(shared / np.outer(sizes, sizes), -1, 1))
 
 # %% ../../nbs/stats/geometry.ipynb #cfabdd9f
-class Alignments(NamedTuple):
-    "(layer, layer) arrays. The intervals' ends are NaN where the groups are too few."
+class CkaIntervals(NamedTuple):
+    "CKA and its 95% confidence limits, as (layer, layer) arrays. The limits are NaN if the groups are too few."
 
     values: Array
     low: Array
     high: Array
 
 
-def alignments(grams: Array, groups: Array) -> Alignments:
+def cka_with_intervals(grams: Array, groups: Array) -> CkaIntervals:
     "CKA between every two layers, with 95% intervals over the groups."
-    bundles, across, within, sums = group_folds(bundled(groups)), [], [], []
+    bundles, across, within, sums = group_folds(bundle_numbers(groups)), [], [], []
     for rows in bundles:
-        own = grams[:, rows].astype(np.float64)
-        across.append(np.tensordot(own, own, ((1, 2), (1, 2))))
-        within.append(np.tensordot(own[:, :, rows], own[:, :, rows], ((1, 2), (1, 2))))
-        sums.append(own.sum(axis=1))
+        bundle_rows = grams[:, rows].astype(np.float64)
+        across.append(np.tensordot(bundle_rows, bundle_rows, ((1, 2), (1, 2))))
+        within.append(np.tensordot(bundle_rows[:, :, rows], bundle_rows[:, :, rows], ((1, 2), (1, 2))))
+        sums.append(bundle_rows.sum(axis=1))
     products, row_sums = np.sum(across, axis=0), np.sum(sums, axis=0)
     values = cka_from_sums(products, row_sums)
     if len(bundles) < 3 or len(groups) - max(map(len, bundles)) < 4:
-        return Alignments(values, values * np.nan, values * np.nan)
-    moves = [
+        return CkaIntervals(values, values * np.nan, values * np.nan)
+    leave_one_out_changes = [
         cka_from_sums(products - 2 * across[at] + within[at], np.delete(row_sums - sums[at], rows, axis=1)) - values
         for at, rows in enumerate(bundles)
     ]
-    error = np.sqrt(np.sum(np.square(moves), axis=0) * (len(moves) - 1) / len(moves))
-    reach = error * Spread(1, freedom(bundled(groups))).quantile()
-    return Alignments(values, np.maximum(values - reach, -1), np.minimum(values + reach, 1))
+    standard_error = np.sqrt(
+        np.sum(np.square(leave_one_out_changes), axis=0) * (len(leave_one_out_changes) - 1) / len(leave_one_out_changes)
+    )
+    half_width = standard_error * Spread(1, jackknife_degrees_of_freedom(bundle_numbers(groups))).quantile()
+    return CkaIntervals(values, np.maximum(values - half_width, -1), np.minimum(values + half_width, 1))
 
 # %% ../../nbs/stats/geometry.ipynb #7856dcff
 def leace_reader(states: Array, vector: Array) -> Array:
-    "LEACE's reader for the difference of means `vector`."
+    "Return the weights by which LEACE, with a shrunk covariance, measures how much of `vector` to erase."
     from sklearn.covariance import ledoit_wolf_shrinkage
 
-    points, (count, width) = centred(states), states.shape
+    points, (count, width) = centre_columns(states), states.shape
     _, lengths, axes = np.linalg.svd(points, full_matrices=False)
     variances = lengths**2 / count
     typical = variances.sum() / width

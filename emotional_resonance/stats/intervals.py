@@ -26,13 +26,13 @@ class Spread:
     freedom: float
 
     def quantile(self, claims: int = 1) -> float:
-        "How many standard errors a 95% interval spans on each side."
+        "Return how many standard errors a 95% interval spans on each side, Bonferroni-corrected for `claims`."
         return float(stdtrit(self.freedom, 1 - ALPHA / claims / 2))
 
-    def around(self, estimate: float, claims: int = 1) -> list[float]:
-        "The interval's two ends."
-        reach = self.quantile(claims) * float(np.sqrt(self.variance))
-        return [estimate - reach, estimate + reach]
+    def confidence_interval(self, estimate: float, claims: int = 1) -> list[float]:
+        "Return the 95% t interval around an estimate, Bonferroni-corrected for `claims` tests."
+        half_width = self.quantile(claims) * float(np.sqrt(self.variance))
+        return [estimate - half_width, estimate + half_width]
 
     def p_value(self, estimate: float) -> float:
         "The two-sided p-value against a true value of zero."
@@ -41,21 +41,21 @@ class Spread:
         return float(2 * stdtr(self.freedom, -abs(estimate) / np.sqrt(self.variance)))
 
 # %% ../../nbs/stats/intervals.ipynb #0ba00a6e
-def numbered(names: Array) -> Array:
-    "A number from zero for each different name."
+def integer_codes(names: Array) -> Array:
+    "Replace each name by its place among the sorted distinct names, counting from zero."
     return np.asarray(np.unique(names, return_inverse=True)[1])
 
 
 def cell_sums(values: Array, groups: Array, labels: Array | None = None) -> Array:
     "The (group, label) sums of one value for each clip. Without `labels`, there is one column."
-    rows = numbered(groups)
-    columns = np.zeros_like(rows) if labels is None else numbered(labels)
+    rows = integer_codes(groups)
+    columns = np.zeros_like(rows) if labels is None else integer_codes(labels)
     shape = rows.max() + 1, columns.max() + 1
     return np.bincount(rows * shape[1] + columns, values, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def mean_moves(values: Array, groups: Array, labels: Array | None = None) -> Array | None:
-    "How far each label's mean moves when each group is left out, as a (group, label) array."
+def leave_one_out_mean_changes(values: Array, groups: Array, labels: Array | None = None) -> Array | None:
+    "Return the (group, label) change in label means as each group is left out; `None` if that empties a label."
     sums = cell_sums(values, groups, labels)
     counts = cell_sums(np.ones(len(values)), groups, labels)
     remaining = counts.sum(axis=0) - counts
@@ -64,107 +64,114 @@ def mean_moves(values: Array, groups: Array, labels: Array | None = None) -> Arr
     return np.asarray((sums.sum(axis=0) - sums) / remaining - sums.sum(axis=0) / counts.sum(axis=0))
 
 # %% ../../nbs/stats/intervals.ipynb #80d8d6a2
-def freedom(groups: Array, labels: Array | None = None, weights: Array | None = None) -> float:
+def jackknife_degrees_of_freedom(groups: Array, labels: Array | None = None, weights: Array | None = None) -> float:
     "The degrees of freedom of the jackknife, from each group's share of each label, or of the clips' `weights`."
     counts = cell_sums(np.ones(len(groups)) if weights is None else weights, groups, labels)
     shares = counts / counts.sum(axis=0)
-    pulls = shares / np.maximum(1 - shares, 1e-12)
-    offsets = pulls * ((shares**2).sum(axis=0) / 2 - shares)
+    influences = shares / np.maximum(1 - shares, 1e-12)
+    offsets = influences * ((shares**2).sum(axis=0) / 2 - shares)
     # The moves' covariance is diag(own) + left @ right.T. That (group, group) matrix is too large to build.
-    own = (pulls**2).sum(axis=1)
-    left = np.hstack([pulls, offsets])
-    right = np.hstack([offsets, pulls])
-    shared = (left * right).sum(axis=1)
-    squares = own @ own + 2 * own @ shared + np.vdot(left.T @ left, right.T @ right)
-    return max(1.0, float((own + shared).sum() ** 2 / squares))
+    diagonal = (influences**2).sum(axis=1)
+    left = np.hstack([influences, offsets])
+    right = np.hstack([offsets, influences])
+    low_rank_diagonal = (left * right).sum(axis=1)
+    squares = diagonal @ diagonal + 2 * diagonal @ low_rank_diagonal + np.vdot(left.T @ left, right.T @ right)
+    return max(1.0, float((diagonal + low_rank_diagonal).sum() ** 2 / squares))
 
 
-def jackknife(moves: Array, groups: Array, labels: Array | None = None) -> Spread:
-    "The spread of an estimate, from how far it moves when each group is left out."
-    return Spread(float(moves @ moves) * (len(moves) - 1) / len(moves), freedom(groups, labels))
+def jackknife(leave_one_out_changes: Array, groups: Array, labels: Array | None = None) -> Spread:
+    "Return an estimate's jackknife variance and degrees of freedom, from its change as each group is left out."
+    return Spread(
+        float(leave_one_out_changes @ leave_one_out_changes)
+        * (len(leave_one_out_changes) - 1)
+        / len(leave_one_out_changes),
+        jackknife_degrees_of_freedom(groups, labels),
+    )
 
 # %% ../../nbs/stats/intervals.ipynb #480c617f
-def shared_training(groups: Array) -> float:
-    "What the variance of a cross-validated figure is multiplied by."
+def cross_validation_inflation(groups: Array) -> float:
+    "Return the factor that widens a cross-validated variance for shared training clips (Nadeau and Bengio)."
     count = len(np.unique(groups))
     return 1 + count / (count - 1)
 
 # %% ../../nbs/stats/intervals.ipynb #b70a9a36
 def holm(p_values: list[float]) -> list[float]:
-    "P-values such that, if none of the effects is real, any one falls below 0.05 at most 5% of the time."
+    "Return Holm-corrected p-values, which hold the chance of any false positive to the test's level."
     order, corrected = np.argsort(p_values), np.empty(len(p_values))
     corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(p_values), 0, -1))
     return [min(1.0, float(p)) for p in corrected]
 
 # %% ../../nbs/stats/intervals.ipynb #7147306b
 def korn_graubard(share: float, spread: Spread, clips: float, inflation: float = 1, claims: int = 1) -> list[float]:
-    "The interval for a share of at most `clips` independent clips. `inflation` multiplies its variance."
+    "Return Korn and Graubard's interval for a share of up to `clips` clips. `inflation` multiplies its variance."
     share = min(1.0, max(0.0, share))
-    worth = min(clips, share * (1 - share) / spread.variance) if spread.variance > 1e-15 else clips
+    effective_clips = min(clips, share * (1 - share) / spread.variance) if spread.variance > 1e-15 else clips
     if_independent = Spread(spread.variance, max(clips - 1, spread.freedom))
-    worth *= (if_independent.quantile(claims) / spread.quantile(claims)) ** 2 / inflation
-    hits = worth * share
-    misses = worth * (1 - share)
+    effective_clips *= (if_independent.quantile(claims) / spread.quantile(claims)) ** 2 / inflation
+    hits = effective_clips * share
+    misses = effective_clips * (1 - share)
     tail = ALPHA / claims / 2
     low = betaincinv(hits, misses + 1, tail) if share > 1e-12 else 0
     high = betaincinv(hits + 1, misses, 1 - tail) if share < 1 - 1e-12 else 1
     return [float(low), float(high)]
 
 # %% ../../nbs/stats/intervals.ipynb #c285520f
-def even_weights(labels: Array) -> Array:
+def label_balancing_weights(labels: Array) -> Array:
     "Weights that sum to one, and give every label the same share."
     _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
     return np.asarray(1 / (len(counts) * counts[codes]))
 
 
-def interval(
+def accuracy_interval(
     right: Array, groups: Array, labels: Array | None = None, fitted: bool = True, claims: int = 1
 ) -> list[float] | None:
-    "A 95% interval for the share of clips that are `right`, if the groups allow one. `fitted` means cross-validated."
-    if (moves := mean_moves(right, groups, labels)) is None:
+    "Return a 95% interval over groups for accuracy, balanced over any `labels`. `fitted` means cross-validated."
+    if (changes := leave_one_out_mean_changes(right, groups, labels)) is None:
         return None
-    weights = even_weights(np.zeros(len(right)) if labels is None else labels)
-    spread = jackknife(moves.mean(axis=1), groups, labels)
-    inflation = shared_training(groups) if fitted else 1
+    weights = label_balancing_weights(np.zeros(len(right)) if labels is None else labels)
+    spread = jackknife(changes.mean(axis=1), groups, labels)
+    inflation = cross_validation_inflation(groups) if fitted else 1
     return korn_graubard(float(weights @ right), spread, 1 / (weights @ weights), inflation, claims)
 
 # %% ../../nbs/stats/intervals.ipynb #4b12ea30
 def placements(scores: Array, positive: Array) -> Array:
     "For each clip, the share of the other label's clips that lie on the right side of it."
-    ranks, found = rankdata(scores), np.zeros(len(scores))
-    found[positive] = (ranks[positive] - rankdata(scores[positive])) / (~positive).sum()
-    found[~positive] = 1 - (ranks[~positive] - rankdata(scores[~positive])) / positive.sum()
-    return found
+    ranks, shares = rankdata(scores), np.zeros(len(scores))
+    shares[positive] = (ranks[positive] - rankdata(scores[positive])) / (~positive).sum()
+    shares[~positive] = 1 - (ranks[~positive] - rankdata(scores[~positive])) / positive.sum()
+    return shares
 
 
 def auc_interval(scores: Array, truth: Array, groups: Array, fitted: bool = False) -> list[float] | None:
     "A 95% interval for the mean AUC of (clip, label) scores, each label against the rest."
-    aucs, moves, clips = [], [], []
+    aucs, changes, clips = [], [], []
     for label in np.unique(truth):
-        own = truth == label
-        placed = placements(scores[:, label], own)
-        if (moved := mean_moves(placed, groups, own)) is None:
+        has_label = truth == label
+        placement_values = placements(scores[:, label], has_label)
+        if (label_changes := leave_one_out_mean_changes(placement_values, groups, has_label)) is None:
             return None
-        aucs.append(placed[own].mean())
-        moves.append(moved.sum(axis=1))
-        clips.append(3 * own.sum() * (~own).sum() / (len(own) + 1))  # as many as give Mann and Whitney's variance
+        aucs.append(placement_values[has_label].mean())
+        changes.append(label_changes.sum(axis=1))
+        clips.append(
+            3 * has_label.sum() * (~has_label).sum() / (len(has_label) + 1)
+        )  # as many as give Mann and Whitney's variance
     if not np.ptp(scores, axis=0).any():  # one answer to everything ranks no other clips either
         return [0.5, 0.5]
-    spread = jackknife(np.mean(moves, axis=0), groups, truth)
-    inflation = shared_training(groups) if fitted else 1
+    spread = jackknife(np.mean(changes, axis=0), groups, truth)
+    inflation = cross_validation_inflation(groups) if fitted else 1
     return korn_graubard(float(np.mean(aucs)), spread, float(np.mean(clips)), inflation)
 
 # %% ../../nbs/stats/intervals.ipynb #4320b46c
 def mean_spread(values: Array, groups: Array) -> Spread | None:
-    "The spread of a measurement's mean."
-    moves = mean_moves(values, groups)
-    return None if moves is None else jackknife(moves[:, 0], groups)
+    "Return the jackknife variance of a mean over groups, or `None` if there is only one group."
+    changes = leave_one_out_mean_changes(values, groups)
+    return None if changes is None else jackknife(changes[:, 0], groups)
 
 
 def gap_spread(values: Array, positive: Array, groups: Array) -> Spread | None:
-    "The spread of the positive clips' mean less the others'."
-    moves = mean_moves(values, groups, positive)
-    return None if moves is None else jackknife(moves[:, 1] - moves[:, 0], groups, positive)
+    "Return the jackknife variance of the positive clips' mean less the others', if the groups allow one."
+    changes = leave_one_out_mean_changes(values, groups, positive)
+    return None if changes is None else jackknife(changes[:, 1] - changes[:, 0], groups, positive)
 
 
 class Mean(TypedDict):
@@ -177,7 +184,7 @@ class Mean(TypedDict):
 def mean_interval(values: Array, groups: Array) -> Mean:
     "The mean of a measurement, with a 95% interval over its groups."
     mean, spread = float(values.mean()), mean_spread(values, groups)
-    return {"mean": mean, "interval": spread.around(mean) if spread else None}
+    return {"mean": mean, "interval": spread.confidence_interval(mean) if spread else None}
 
 # %% ../../nbs/stats/intervals.ipynb #5884a296
 class Difference(TypedDict):
@@ -190,26 +197,26 @@ class Difference(TypedDict):
 def paired_gain(
     ours: Array, theirs: Array, groups: Array, labels: Array | None = None, fitted: bool = True
 ) -> tuple[float, Spread | None]:
-    "How much more often `ours` is right than `theirs`, and the spread of that if the groups allow one."
+    "Return how much more often `ours` is right than `theirs`, and its jackknife variance if the groups allow one."
     gains = ours.astype(float) - theirs
-    weights = even_weights(np.zeros(len(ours)) if labels is None else labels)
+    weights = label_balancing_weights(np.zeros(len(ours)) if labels is None else labels)
     gain, clips = float(weights @ gains), 1 / (weights @ weights)
-    if (moves := mean_moves(gains, groups, labels)) is None:
+    if (changes := leave_one_out_mean_changes(gains, groups, labels)) is None:
         return gain, None
-    spread = jackknife(moves.mean(axis=1), groups, labels)
-    least = (clips * (weights @ gains**2 - gain**2) + 1) / clips**2
-    variance = spread.variance * (shared_training(groups) if fitted else 1)
-    return gain, replace(spread, variance=max(least, variance))
+    spread = jackknife(changes.mean(axis=1), groups, labels)
+    variance_floor = (clips * (weights @ gains**2 - gain**2) + 1) / clips**2
+    variance = spread.variance * (cross_validation_inflation(groups) if fitted else 1)
+    return gain, replace(spread, variance=max(variance_floor, variance))
 
 
-def difference(
+def paired_difference(
     ours: Array, theirs: Array, groups: Array, labels: Array | None = None, fitted: bool = True, claims: int = 1
 ) -> Difference:
-    "The same, with a 95% interval."
+    "Return how much more often `ours` is right than `theirs`, with a paired 95% confidence interval over groups."
     gain, spread = paired_gain(ours, theirs, groups, labels, fitted)
     if spread is None:
         return {"difference": gain, "interval": None}
-    low, high = spread.around(gain, claims)
+    low, high = spread.confidence_interval(gain, claims)
     return {"difference": gain, "interval": [max(-1.0, low), min(1.0, high)]}
 
 # %% ../../nbs/stats/intervals.ipynb #bf0f5e2d
@@ -235,32 +242,36 @@ class Score(TypedDict):
     auc: float | None
 
 # %% ../../nbs/stats/intervals.ipynb #45f18486
-def scored(scores: Array, positive: Array, groups: Array) -> Score:
-    "The figures of one listener's held-out scores."
+def two_label_score(scores: Array, positive: Array, groups: Array) -> Score:
+    "Return the accuracy, balanced accuracy and AUC of held-out scores, with intervals for both accuracies."
     right = (scores > 0) == positive
     return {
         "n": len(right),
         "correct": int(right.sum()),
         "accuracy": float(right.mean()),
-        "interval": interval(right, groups),
+        "interval": accuracy_interval(right, groups),
         "balanced_accuracy": float(balanced_accuracy(scores, positive)),
-        "balanced_interval": interval(right, groups, positive),
+        "balanced_interval": accuracy_interval(right, groups, positive),
         "auc": auc(scores, positive),
     }
 
 
-def versus(named: Array, baselines: dict[str, Array], labels: Array, groups: Array) -> dict[str, Difference]:
-    "The model's lead over each baseline, from the label that each one `named` for every clip."
-    return {name: difference(named == labels, said == labels, groups, labels) for name, said in baselines.items()}
+def leads_over_baselines(
+    named: Array, baselines: dict[str, Array], labels: Array, groups: Array
+) -> dict[str, Difference]:
+    "Return the model's paired lead in balanced accuracy over each baseline, from each one's predicted labels."
+    return {
+        name: paired_difference(named == labels, theirs == labels, groups, labels) for name, theirs in baselines.items()
+    }
 
 # %% ../../nbs/stats/intervals.ipynb #f9e4f55c
-def _variance_and_freedom(squares: Array, rows: int, columns: int) -> tuple[float, float]:
-    "From the mean squares of rows, columns and residuals."
-    freedoms = np.array([rows - 1, columns - 1, (rows - 1) * (columns - 1)])
-    squares = np.maximum(squares, squares[2])  # neither factor's own variance can be negative
-    total = float(squares @ [1, 1, -1])
+def _satterthwaite_variance(mean_squares: Array, rows: int, columns: int) -> tuple[float, float]:
+    "Return a crossed mean's variance and degrees of freedom, from the row, column and residual mean squares."
+    degrees_of_freedom = np.array([rows - 1, columns - 1, (rows - 1) * (columns - 1)])
+    mean_squares = np.maximum(mean_squares, mean_squares[2])  # neither factor's own variance can be negative
+    total = float(mean_squares @ [1, 1, -1])
     return total / (rows * columns), max(
-        float(freedoms[:2].min()), total**2 / max(np.sum(squares**2 / freedoms), 1e-300)
+        float(degrees_of_freedom[:2].min()), total**2 / max(np.sum(mean_squares**2 / degrees_of_freedom), 1e-300)
     )
 
 
@@ -278,12 +289,16 @@ def crossed_mean(values: Array) -> CrossedMean:
     "The mean of a (clip, item) array, with a 95% interval. With one row or column, it covers the other factor alone."
     mean, (rows, columns) = float(values.mean()), values.shape
     if min(rows, columns) == 1:
-        variance, freedom = values.var(ddof=1) / values.size, values.size - 1.0
+        variance, degrees_of_freedom = values.var(ddof=1) / values.size, values.size - 1.0
     else:
-        across, down = values.mean(axis=1) - mean, values.mean(axis=0) - mean
-        rest = np.sum((values - mean - across[:, None] - down) ** 2) / ((rows - 1) * (columns - 1))
-        variance, freedom = _variance_and_freedom(
-            np.array([columns * across.var(ddof=1), rows * down.var(ddof=1), rest]), rows, columns
+        row_effects, column_effects = values.mean(axis=1) - mean, values.mean(axis=0) - mean
+        residual_mean_square = np.sum((values - mean - row_effects[:, None] - column_effects) ** 2) / (
+            (rows - 1) * (columns - 1)
         )
-    spread = Spread(float(variance), freedom)
-    return {"mean": mean, "interval": spread.around(mean), "p_value": spread.p_value(mean)}
+        variance, degrees_of_freedom = _satterthwaite_variance(
+            np.array([columns * row_effects.var(ddof=1), rows * column_effects.var(ddof=1), residual_mean_square]),
+            rows,
+            columns,
+        )
+    spread = Spread(float(variance), degrees_of_freedom)
+    return {"mean": mean, "interval": spread.confidence_interval(mean), "p_value": spread.p_value(mean)}

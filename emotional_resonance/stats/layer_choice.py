@@ -13,14 +13,14 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.cross_validation import cross_validate
-from emotional_resonance.stats.fits import fit_fold, has_shortcut
-from emotional_resonance.stats.folds import Fold, bundled, bundled_folds, crossed_folds, group_folds
+from emotional_resonance.stats.fits import fit_fold, has_batched_fit
+from emotional_resonance.stats.folds import Fold, bundle_numbers, bundled_folds, crossed_folds, group_folds
 from emotional_resonance.stats.probes import Detector, Ridge
 from emotional_resonance.stats.tasks import Task, TwoLabels
 
 # %% ../../nbs/stats/layer_choice.ipynb #0c9959f7
-class Candidate(NamedTuple):
-    "A layer that the folds may choose."
+class LayerCandidate(NamedTuple):
+    "One layer's inner cross-validation scores and held-out outputs, from which each fold chooses its layer."
 
     inner_scores: Array  # for each fold, the cross-validated metric among its training clips
     outputs: Array  # each clip's held-out outputs
@@ -28,7 +28,7 @@ class Candidate(NamedTuple):
 
 def _cross_validated_metric(detector: Detector, task: TwoLabels, states: Array) -> float:
     "The held-out metric among one fold's training clips. A ridge fit has found it while choosing its penalty."
-    if isinstance(detector, Ridge) and has_shortcut(detector):
+    if isinstance(detector, Ridge) and has_batched_fit(detector):
         truth = task.truth[:, None]
         inner = fit_fold(detector, task, states, truth, task.groups).inner
         assert inner is not None
@@ -36,35 +36,37 @@ def _cross_validated_metric(detector: Detector, task: TwoLabels, states: Array) 
     return cross_validate(detector, task, states).metric
 
 
-def two_label_candidate(detector: Detector, task: TwoLabels, states: Array) -> Candidate:
+def two_label_candidate(detector: Detector, task: TwoLabels, states: Array) -> LayerCandidate:
     "Cross-validate a layer among each fold's training clips, holding out every group of them in turn."
-    bundles, folds = bundled(task.groups), bundled_folds(task.groups)
+    bundles, folds = bundle_numbers(task.groups), bundled_folds(task.groups)
     inner_scores = [
         _cross_validated_metric(detector, TwoLabels(task.truth[train], bundles[train]), states[train])
         for train, _ in folds
     ]
-    return Candidate(np.array(inner_scores), cross_validate(detector, task, states, folds).outputs)
+    return LayerCandidate(np.array(inner_scores), cross_validate(detector, task, states, folds).outputs)
 
 # %% ../../nbs/stats/layer_choice.ipynb #37d530c6
 def inner_fold_scores(detector: Detector, task: Task, states: Array, folds: list[Fold]) -> Array:
-    "The held-out metric among each fold's training clips."
+    "Return the metric of a three-fold cross-validation among each fold's training clips."
     metrics = []
     for train, _ in folds:
-        parts = [(train[known], train[unknown]) for known, unknown in crossed_folds(bundled(task.groups[train], 3))]
+        parts = [
+            (train[known], train[unknown]) for known, unknown in crossed_folds(bundle_numbers(task.groups[train], 3))
+        ]
         metrics.append(cross_validate(detector, task, states, parts).metric)
     return np.array(metrics)
 
 # %% ../../nbs/stats/layer_choice.ipynb #088e031a
-def choose_layers(candidates: dict[str, Candidate], fold_numbers: Array) -> tuple[Array, dict[str, int]]:
+def choose_layers(candidates: dict[str, LayerCandidate], fold_numbers: Array) -> tuple[Array, dict[str, int]]:
     "Return each clip's outputs at the layer that its fold chose, and how many folds chose each. Ties go to the first."
     names = list(candidates)
-    chosen = highest_scoring([candidate.inner_scores for candidate in candidates.values()])
+    chosen = best_layer_per_fold([candidate.inner_scores for candidate in candidates.values()])
     outputs = np.zeros_like(candidates[names[0]].outputs)
     for fold, layer in zip(group_folds(fold_numbers), chosen, strict=True):
         outputs[fold] = candidates[names[layer]].outputs[fold]
     return outputs, {names[layer]: int(count) for layer, count in enumerate(np.bincount(chosen)) if count}
 
 
-def highest_scoring(inner_scores: Sequence[Array]) -> Array:
+def best_layer_per_fold(inner_scores: Sequence[Array]) -> Array:
     "Return the place of the best layer in each fold, from (layer, fold) scores. Rounding error breaks no tie."
     return np.asarray(np.argmax(np.round(inner_scores, 12), axis=0))

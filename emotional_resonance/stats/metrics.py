@@ -14,11 +14,11 @@ from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array, Figures
 from emotional_resonance.stats.permutation import ALPHA
-from emotional_resonance.stats.probes import centred
+from emotional_resonance.stats.probes import centre_columns
 
 # %% ../../nbs/stats/metrics.ipynb #a8e43043
-def by_marks(accuracy: float, fail_below: float, pass_above: float) -> str:
-    "`fail`, `usable-more-clips` or `pass`. A score exactly on a mark is usable."
+def grade_by_marks(accuracy: float, fail_below: float, pass_above: float) -> str:
+    "Grade an accuracy as `fail`, `usable-more-clips` or `pass`. A score exactly on a mark is usable."
     accuracy, fail_below, pass_above = (round(each, 12) for each in (accuracy, fail_below, pass_above))
     return "fail" if accuracy < fail_below else "pass" if accuracy > pass_above else "usable-more-clips"
 
@@ -30,21 +30,25 @@ class Marks(NamedTuple):
     pass_above: float
 
 
-def verdict(figures: Figures, marks: Marks, p: float | None, enough_groups: bool = True) -> str:
-    "The verdict on some held-out figures. Without a p-value, their interval must clear chance."
+def score_verdict(figures: Figures, marks: Marks, p: float | None, enough_groups: bool = True) -> str:
+    "Grade a held-out score by the marks, or return `unclear` if luck or too few groups could explain the grade."
     score = figures["balanced_accuracy"]
     low, high = figures["balanced_interval"] or (0, 1)
-    marked = by_marks(score, *marks)
-    if marked == "fail":
+    grade = grade_by_marks(score, *marks)
+    if grade == "fail":
         return "fail" if enough_groups or high < marks.pass_above else "unclear"
     beats_luck = low > 0.5 if p is None else p <= ALPHA and score > 0.5
-    return marked if enough_groups and beats_luck else "unclear"
+    return grade if enough_groups and beats_luck else "unclear"
 
 # %% ../../nbs/stats/metrics.ipynb #e974ba64
 def auc(scores: Array, positive: Array) -> float | None:
     "The chance that a positive clip outscores a negative one, or `None` without both."
-    ups, downs = positive.sum(), (~positive).sum()
-    return float((rankdata(scores)[positive].sum() - ups * (ups + 1) / 2) / (ups * downs)) if ups and downs else None
+    positives, negatives = positive.sum(), (~positive).sum()
+    return (
+        float((rankdata(scores)[positive].sum() - positives * (positives + 1) / 2) / (positives * negatives))
+        if positives and negatives
+        else None
+    )
 
 
 def balanced_accuracy(scores: Array, positive: Array) -> Array:
@@ -54,8 +58,8 @@ def balanced_accuracy(scores: Array, positive: Array) -> Array:
     return np.asarray((recalls[0] + recalls[1]) / 2)
 
 
-def compact(values: Array) -> list[float]:
-    "Four significant figures, which keeps every sign and makes a result small."
+def round_for_storage(values: Array) -> list[float]:
+    "Round values to four significant figures, which keeps every sign and makes a stored result small."
     return [float(f"{value:.4g}") for value in values]
 
 # %% ../../nbs/stats/metrics.ipynb #8d590928
@@ -74,7 +78,7 @@ def sound_check(states: Array, silence: Array) -> SoundCheck:
     "Whether the clips stand clear of silence. Both arrays are (clip, width), and `silence` may be empty."
     if not len(silence):
         return {"registers": None, "nearest_to_silence": None, "median_between_clips": None}
-    sample = centred(states[np.sort(np.random.default_rng(0).permutation(len(states))[:_SAMPLE])])
+    sample = centre_columns(states[np.sort(np.random.default_rng(0).permutation(len(states))[:_SAMPLE])])
     products = sample @ sample.T  # for wide layers, this is many times as quick as `pdist`
     squared_distances = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
     median = np.median(np.sqrt(np.maximum(squared_distances[np.triu_indices(len(sample), 1)], 0)))

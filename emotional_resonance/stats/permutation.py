@@ -23,23 +23,23 @@ from emotional_resonance.stats.folds import group_folds
 ALPHA = 0.05
 
 # %% ../../nbs/stats/permutation.ipynb #9b227e04
-def upper_tail(accuracies: Array) -> tuple[Array, Array]:
-    "One-sided p-values, plain and corrected."
+def upper_tail_p_values(accuracies: Array) -> tuple[Array, Array]:
+    "Return one-sided p-values, plain and min-p corrected, from (layer, labelling) scores with the truth first."
     as_high = rankdata(-accuracies, method="max", axis=1)
-    ordinary = as_high - accuracies / 4  # small means extreme; the second term only breaks ties
-    return as_high[:, 0] / accuracies.shape[1], (ordinary.min(axis=0) <= ordinary[:, :1]).mean(axis=1)
+    ranks = as_high - accuracies / 4  # small means extreme; the second term only breaks ties
+    return as_high[:, 0] / accuracies.shape[1], (ranks.min(axis=0) <= ranks[:, :1]).mean(axis=1)
 
 
-def p_values(accuracies: Array) -> tuple[Array, Array]:
+def two_sided_p_values(accuracies: Array) -> tuple[Array, Array]:
     "Two-sided p-values, plain and corrected, from a (layer, labelling) array whose first column is the truth."
     rounded = np.round(accuracies, 12)
-    tails = np.array([upper_tail(rounded), upper_tail(-rounded)])
+    tails = np.array([upper_tail_p_values(rounded), upper_tail_p_values(-rounded)])
     alone, corrected = np.minimum(1, 2 * tails.min(axis=0))
     return alone, corrected
 
 
-def band(accuracies: Array) -> list[float]:
-    "The middle 95% of one layer's null."
+def null_band(accuracies: Array) -> list[float]:
+    "Return the middle 95% of a permutation null, given one layer's scores with the true labelling's first."
     return [float(edge) for edge in np.quantile(accuracies[1:], [ALPHA / 2, 1 - ALPHA / 2])]
 
 # %% ../../nbs/stats/permutation.ipynb #a1effab4
@@ -47,7 +47,7 @@ _MOST_LISTED = 100_000  # with fewer patterns than this, a sample would hold rep
 
 
 def pattern_count(groups: int, labels: int) -> int:
-    "In how many ways some groups can rename some labels. Beyond forty groups, it is simply vast."
+    "Count the distinct ways in which groups can each permute the labels' names, counting at most 40 groups."
     return int(math.factorial(labels) ** (min(int(groups), 40) - 1))
 
 
@@ -66,20 +66,20 @@ def _renamings(groups: int, labels: int, permutations: int, seed: int) -> Array:
     return np.asarray(orders[chosen // len(orders) ** np.arange(groups)[:, None] % len(orders)])
 
 
-def renamed(labels: Array, groups: Array, permutations: int, seed: int) -> Array:
-    "The true labels, then labellings in which each group has swapped them about in a way of its own."
+def swap_labels_within_groups(labels: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "Return the true labels, then labellings in which each group permutes the labels' names in a way of its own."
     present, label = np.unique(labels, return_inverse=True)
     group = np.unique(groups, return_inverse=True)[1]
     return np.asarray(present[_renamings(group.max() + 1, len(present), permutations, seed)][group, :, label])
 
 
 def group_signs(count: int, permutations: int, seed: int) -> Array:
-    "A (group, labelling) array of +1 and −1, whose first column is all +1."
+    "Draw sign flips for a permutation test: a (group, labelling) array of ±1, whose first column is all +1."
     return np.asarray(1.0 - 2 * _renamings(count, 2, permutations, seed)[:, :, 0])
 
 # %% ../../nbs/stats/permutation.ipynb #a6e0a3ff
-def reflected(ratings: Array, groups: Array, permutations: int, seed: int) -> Array:
-    "The true ratings, then ratings in which whole groups are turned upside down."
+def reflect_ratings_by_group(ratings: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "Return the true ratings, then copies in which random whole groups are reflected about the overall mean."
     group = np.unique(groups, return_inverse=True)[1]
     signs = group_signs(group.max() + 1, permutations, seed)
     return np.asarray(ratings.mean() + (ratings - ratings.mean())[:, None] * signs[group])
@@ -90,23 +90,25 @@ def one_label_groups(labels: Array, groups: Array) -> list[Array]:
     return [rows for rows in group_folds(groups) if (labels[rows] == labels[rows[0]]).all()]
 
 
-def shuffled(labels: Array, groups: Array, permutations: int, seed: int) -> Array:
-    "The true labels, then labellings that keep the counts. Groups that have one label each trade theirs."
+def shuffle_within_groups(labels: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "Return the true labels, then shuffles of them within each group. One-label groups trade their labels instead."
     draw = np.random.default_rng(seed)
-    found = np.tile(labels[:, None], permutations + 1)
+    labellings = np.tile(labels[:, None], permutations + 1)
     for rows in group_folds(groups):
-        found[rows, 1:] = draw.permuted(found[rows, 1:], axis=0)
-    if pure := one_label_groups(labels, groups):
-        traded = draw.permuted(found[[rows[0] for rows in pure], 1:], axis=0)
-        found[np.concatenate(pure), 1:] = traded.repeat([len(rows) for rows in pure], axis=0)
-    return found
+        labellings[rows, 1:] = draw.permuted(labellings[rows, 1:], axis=0)
+    if single_label_groups := one_label_groups(labels, groups):
+        traded_labels = draw.permuted(labellings[[rows[0] for rows in single_label_groups], 1:], axis=0)
+        labellings[np.concatenate(single_label_groups), 1:] = traded_labels.repeat(
+            [len(rows) for rows in single_label_groups], axis=0
+        )
+    return labellings
 
 # %% ../../nbs/stats/permutation.ipynb #bf9abaa1
-def traded(labels: Array, groups: Array, permutations: int, seed: int) -> Array:
-    "The true labels, then different ways for one-label groups to trade theirs."
+def trade_labels_between_groups(labels: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "Return the true labels, then distinct ways for groups that each hold one label to trade their labels."
     _, first, group = np.unique(groups, return_index=True, return_inverse=True)
-    present, own = np.unique(labels[first], return_inverse=True)
-    drawn = shuffled(own, np.zeros(len(own)), 3 * permutations, seed)
+    present, group_labels = np.unique(labels[first], return_inverse=True)
+    drawn = shuffle_within_groups(group_labels, np.zeros(len(group_labels)), 3 * permutations, seed)
     first_holder = np.array([(drawn == label).argmax(axis=0) for label in range(len(present))])
     sorting = drawn if labels.dtype.kind == "f" else np.take_along_axis(first_holder, drawn, axis=0)
     different = np.sort(np.unique(sorting, axis=1, return_index=True)[1])[: permutations + 1]
@@ -114,14 +116,20 @@ def traded(labels: Array, groups: Array, permutations: int, seed: int) -> Array:
 
 # %% ../../nbs/stats/permutation.ipynb #31598448
 _CELLS_IN_A_BLOCK, _SMALLEST_BLOCK = 20_000_000, 2_048
-Maker = Callable[[Array, Array, int, int], Array]
+LabellingMaker = Callable[[Array, Array, int, int], Array]
 
 
 class Labellings:
-    "What `make` gives, as (clip, labelling) blocks. The `first` starts with the true labels, and `count` counts all."
+    "A permutation test's labellings, drawn by `make` in (clip, labelling) blocks. `first` starts with the truth."
 
     def __init__(
-        self, make: Maker, labels: Array, groups: Array, permutations: int, seed: int, patterns: float = math.inf
+        self,
+        make: LabellingMaker,
+        labels: Array,
+        groups: Array,
+        permutations: int,
+        seed: int,
+        patterns: float = math.inf,
     ) -> None:
         self.make = make
         self._labels = labels
@@ -134,14 +142,14 @@ class Labellings:
 
     def __iter__(self) -> Iterator[Array]:
         yield self.first
-        for done in range(self._at_once, self._wanted, self._at_once):
-            size = min(self._at_once, self._wanted - done)
-            if (block := self.make(self._labels, self._groups, size, self._seed + done)[:, 1:]).size:
+        for start in range(self._at_once, self._wanted, self._at_once):
+            size = min(self._at_once, self._wanted - start)
+            if (block := self.make(self._labels, self._groups, size, self._seed + start)[:, 1:]).size:
                 yield block
 
 # %% ../../nbs/stats/permutation.ipynb #f11f9166
-class Tested(TypedDict):
-    "What a permutation test says of one layer. Each member is `None` if there were no permutations."
+class PermutationTest(TypedDict):
+    "One layer's permutation p-values and null band. Each member is `None` if there were no permutations."
 
     p_value: float | None
     p_corrected: float | None  # for the number of layers
@@ -149,22 +157,22 @@ class Tested(TypedDict):
     flip_band: list[float] | None  # the middle 95% of the null
 
 
-UNTESTED = Tested(p_value=None, p_corrected=None, p_floor=None, flip_band=None)
+UNTESTED = PermutationTest(p_value=None, p_corrected=None, p_floor=None, flip_band=None)
 
 
 class PermutationNull(Protocol):
-    "Labellings that mean nothing, and the test of a score against theirs."
+    "The interface of a permutation null: its labellings, and the test of the true score against theirs."
 
     def blocks(self) -> Iterator[Array]:
         "Yield the labellings as (clip, labelling) arrays, with the true one first."
 
-    def test(self, values: Array) -> list[Tested]:
+    def test(self, values: Array) -> list[PermutationTest]:
         "Test each layer, from a (layer, labelling) array of its metric."
 
 # %% ../../nbs/stats/permutation.ipynb #e4e087b4
 @dataclass(frozen=True)
-class Null:
-    "One or two sets of labellings. Each set starts with the truth."
+class GroupedNull:
+    "A two-sided permutation null that respects groups: one or two sets of labellings, each with the truth first."
 
     sets: list[Labellings]
     floor: float
@@ -174,7 +182,7 @@ class Null:
 
     @property
     def starts(self) -> list[int]:
-        "Where each set begins, when all stand side by side."
+        "The column at which each set of labellings begins, when all stand side by side."
         return [sum(each.count for each in self.sets[:at]) for at in range(len(self.sets))]
 
     @cached_property
@@ -183,33 +191,35 @@ class Null:
         return np.hstack([block for each in self.sets for block in each])
 
     def blocks(self) -> Iterator[Array]:
-        "The same columns, in one array if they are few and in several if not."
+        "Yield every labelling, in one (clip, labelling) array if they are few and in several if not."
         if all(each.count == each.first.shape[1] for each in self.sets):
             return iter([self.labellings])
         return (block for each in self.sets for block in each)
 
     @property
     def notes(self) -> list[str]:
-        "What a result must say of this null."
+        "A note for the result, if no p-value under this null can be significant."
         return [self.untestable] if self.untestable else []
 
-    def test(self, values: Array) -> list[Tested]:
+    def test(self, values: Array) -> list[PermutationTest]:
         "Each layer's p-values and band, from its metric under each labelling: a (layer, labelling) array."
         if all(each.count == 1 for each in self.sets):
             return [UNTESTED.copy() for _ in values]
         parts = np.split(values, self.starts[1:], axis=1)
-        found = []
-        alone, corrected = np.max([p_values(part) for part in parts], axis=0)
+        tests = []
+        uncorrected, corrected = np.max([two_sided_p_values(part) for part in parts], axis=0)
         for layer in range(len(values)):
-            edges = [edge for part in parts if part.shape[1] > 1 for edge in band(part[layer])]
-            middle = [min(edges), max(edges)]
-            found.append(
-                Tested(p_value=alone[layer], p_corrected=corrected[layer], p_floor=self.floor, flip_band=middle)
+            edges = [edge for part in parts if part.shape[1] > 1 for edge in null_band(part[layer])]
+            null_range = [min(edges), max(edges)]
+            tests.append(
+                PermutationTest(
+                    p_value=uncorrected[layer], p_corrected=corrected[layer], p_floor=self.floor, flip_band=null_range
+                )
             )
-        return found
+        return tests
 
 # %% ../../nbs/stats/permutation.ipynb #5a7e0e7e
-def is_even(labels: Array, groups: Array) -> bool:
+def is_balanced_within_groups(labels: Array, groups: Array) -> bool:
     "Whether every group holds every label equally often."
     label, group = (np.unique(each, return_inverse=True)[1] for each in (labels, groups))
     counts = np.zeros((group.max() + 1, label.max() + 1))
@@ -225,36 +235,39 @@ def _ways_to_trade(counts: list[int]) -> int:
     return ways
 
 # %% ../../nbs/stats/permutation.ipynb #b3ad8bdf
-def too_few_groups(count: int) -> str:
-    "What a result says when its groups cannot rule out luck."
+def too_few_groups_note(count: int) -> str:
+    "Return the note that `count` groups are too few for any p-value to be significant."
     return (
         f"There are too few groups to test: with these {count}, no p-value can reach {ALPHA}. It takes about seven, or "
         "more if few of them hold one of the labels."
     )
 
 
-def null_for(truth: Array, groups: Array, permutations: int, seed: int) -> Null:
-    "The null for some clips' labels or, if `truth` holds floats, their ratings."
-    count, rated = len(np.unique(groups)), truth.dtype.kind == "f"
-    flip = reflected if rated else renamed
-    makers: list[Maker] = [flip]
-    patterns = pattern_count(count, 2 if rated else len(np.unique(truth)))
-    if len(pure := one_label_groups(truth, groups)) == count:
-        holders = np.unique([truth[rows[0]] for rows in pure], return_counts=True)[1].tolist()
-        ways = math.factorial(min(count, 40)) if len(holders) == count else _ways_to_trade(holders)
-        if ways >= 2 / ALPHA or max(holders) - min(holders) > 1:
-            makers, patterns = [traded if count <= 100 else shuffled], ways  # among more, repeats are rare
-    elif not rated and not is_even(truth, groups):
-        makers = [flip, shuffled]
+def permutation_null(truth: Array, groups: Array, permutations: int, seed: int) -> GroupedNull:
+    "Build the permutation null that suits these groups and labels or, if `truth` holds floats, ratings."
+    count, is_rating = len(np.unique(groups)), truth.dtype.kind == "f"
+    flip = reflect_ratings_by_group if is_rating else swap_labels_within_groups
+    makers: list[LabellingMaker] = [flip]
+    patterns = pattern_count(count, 2 if is_rating else len(np.unique(truth)))
+    if len(single_label_groups := one_label_groups(truth, groups)) == count:
+        groups_per_label = np.unique([truth[rows[0]] for rows in single_label_groups], return_counts=True)[1].tolist()
+        ways = math.factorial(min(count, 40)) if len(groups_per_label) == count else _ways_to_trade(groups_per_label)
+        if ways >= 2 / ALPHA or max(groups_per_label) - min(groups_per_label) > 1:
+            makers, patterns = (
+                [trade_labels_between_groups if count <= 100 else shuffle_within_groups],
+                ways,
+            )  # among more, repeats are rare
+    elif not is_rating and not is_balanced_within_groups(truth, groups):
+        makers = [flip, shuffle_within_groups]
 
     sets = [
-        Labellings(make, truth, groups, permutations, seed, math.inf if make is shuffled else patterns)
+        Labellings(make, truth, groups, permutations, seed, math.inf if make is shuffle_within_groups else patterns)
         for make in makers
     ]
     floor = min(1.0, 2 / min(each.count for each in sets))
     enough_groups, untestable = patterns >= 2 / ALPHA, None
     if not enough_groups:
-        untestable = too_few_groups(count)
+        untestable = too_few_groups_note(count)
     elif floor > ALPHA:
         untestable = f"With {permutations} permutations, no p-value can reach {ALPHA}."
-    return Null(sets, floor, untestable, enough_groups, None if makers == [flip] else sets[-1])
+    return GroupedNull(sets, floor, untestable, enough_groups, None if makers == [flip] else sets[-1])

@@ -15,26 +15,29 @@ from scipy.stats import norm
 
 from emotional_resonance.core.files import FORMAT_VERSION, Json
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.report.blocks import Block, Shown, Table, Text
+from emotional_resonance.report.blocks import Block, Displayable, Table, Text
 from emotional_resonance.stats.permutation import ALPHA
 
 # %% ../../nbs/stats/power.ipynb #aa970974
-def _reported(rate: float, accuracy: float) -> float:
+def _detected_rate(rate: float, accuracy: float) -> float:
     "How often the detector says yes, when the state is present at `rate`."
     return rate * accuracy + (1 - rate) * (1 - accuracy)
 
 
-def _analytic(first: float, second: float, power: float) -> int:
+def _sample_size_by_formula(first: float, second: float, power: float) -> int:
+    "Return the clips per condition needed to tell two rates apart, by the normal approximation."
     mean = (first + second) / 2
     pooled = math.sqrt(2 * mean * (1 - mean))
-    apart = math.sqrt(first * (1 - first) + second * (1 - second))
-    return math.ceil(float((norm.isf(ALPHA / 2) * pooled + norm.ppf(power) * apart) / (second - first)) ** 2)
+    unpooled = math.sqrt(first * (1 - first) + second * (1 - second))
+    return math.ceil(float((norm.isf(ALPHA / 2) * pooled + norm.ppf(power) * unpooled) / (second - first)) ** 2)
 
 # %% ../../nbs/stats/power.ipynb #278a0798
 _MOST_CLIPS, _MOST_SIMS = 10**9, 10**6
 
 
-def _simulated(first: float, second: float, power: float, sims: int, draw: np.random.Generator) -> int:
+def _sample_size_by_simulation(first: float, second: float, power: float, sims: int, draw: np.random.Generator) -> int:
+    "Return the clips per condition needed to tell two rates apart, from a probit fit to simulated power."
+
     def power_at(size: int) -> float:
         one = draw.binomial(size, first, sims) / size
         two = draw.binomial(size, second, sims) / size
@@ -53,7 +56,7 @@ def _simulated(first: float, second: float, power: float, sims: int, draw: np.ra
 
 
 @dataclass(repr=False)
-class ClipsNeeded(Shown):
+class ClipsNeeded(Displayable):
     "How many clips each condition needs. `data['clips_per_condition']` is keyed by accuracy."
 
     data: Json
@@ -90,7 +93,7 @@ def simulate_clips(
     Returns:
         A table, whose `data['clips_per_condition']` is keyed by accuracy.
     """
-    for fine, rule in [
+    for is_valid, rule in [
         (
             len(accuracies) and all(0.5 < x <= 1 for x in accuracies),
             f"Each accuracy must be above 0.5 and at most 1, not {list(accuracies)}.",
@@ -104,11 +107,13 @@ def simulate_clips(
         (100 <= sims <= _MOST_SIMS, f"The number of simulations must lie between 100 and {_MOST_SIMS:,}, not {sims}."),
         (seed >= 0, f"The seed must not be negative, but it is {seed}."),
     ]:
-        if not fine:
+        if not is_valid:
             raise InputError(rule)
-    rates = {str(float(x)): (_reported(base_rate, x), _reported(base_rate + effect, x)) for x in accuracies}
-    simulated = {key: _simulated(*pair, power, sims, np.random.default_rng(seed)) for key, pair in rates.items()}
-    analytic = {key: _analytic(*pair, power) for key, pair in rates.items()}
+    rates = {str(float(x)): (_detected_rate(base_rate, x), _detected_rate(base_rate + effect, x)) for x in accuracies}
+    simulated = {
+        key: _sample_size_by_simulation(*pair, power, sims, np.random.default_rng(seed)) for key, pair in rates.items()
+    }
+    analytic = {key: _sample_size_by_formula(*pair, power) for key, pair in rates.items()}
     settings = {"base_rate": base_rate, "effect": effect, "power": power, "sims": sims, "seed": seed}
     return ClipsNeeded(
         {

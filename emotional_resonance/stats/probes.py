@@ -15,7 +15,7 @@ import numpy as np
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.stats.folds import bundled, group_folds
+from emotional_resonance.stats.folds import bundle_numbers, group_folds
 
 # %% ../../nbs/stats/probes.ipynb #49a508f2
 class Detector(ABC):
@@ -53,7 +53,7 @@ class Detector(ABC):
 
 # %% ../../nbs/stats/probes.ipynb #bcba95a8
 def as_positive(labels: Array) -> Array:
-    "True for each clip of the positive label."
+    "Convert true-or-false, 0/1 or ±1 labels to booleans, and refuse any others."
     labels = np.asarray(labels)
     if labels.dtype == bool:
         return labels
@@ -69,13 +69,13 @@ def as_positive(labels: Array) -> Array:
 _TIE = 1e-11  # of the states' variance: a score this small is rounding error on an exact tie
 
 
-def centred(states: Array) -> Array:
-    "The states less their mean, in double precision."
+def centre_columns(states: Array) -> Array:
+    "Subtract each unit's mean from (clip, width) activations, in double precision."
     return np.asarray(states - states.mean(axis=0, dtype=np.float64))
 
 
-def without_ties(scores: Array, scale: float) -> Array:
-    "`scores`, with rounding error about zero made exactly zero."
+def snap_ties_to_zero(scores: Array, scale: float) -> Array:
+    "Set scores that are only rounding error, relative to `scale`, to exactly zero, in place."
     scores[np.abs(scores) <= _TIE * scale] = 0
     return scores
 
@@ -111,22 +111,22 @@ class DifferenceOfMeans(Detector):
         Returns:
             The scores.
         """
-        return without_ties((states - self.midpoint) @ self.direction, self._scale)
+        return snap_ties_to_zero((states - self.midpoint) @ self.direction, self._scale)
 
 # %% ../../nbs/stats/probes.ipynb #01b87894
-def deviations(states: Array) -> Array:
+def unit_deviations(states: Array) -> Array:
     "Each unit's standard deviation. It is infinite for a unit that never changes, which dividing then silences."
     return np.where(np.ptp(states, axis=0) > 0, states.std(axis=0, dtype=np.float64), np.inf)
 
 
 class Standardised(Detector):
-    "Another detector, on features that are standardised by its training clips."
+    "A detector that standardises each feature by the training clips, and then fits the detector that it wraps."
 
     def __init__(self, detector: Detector) -> None:
         self.detector, self.name = detector, detector.name
 
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
-        self.mean, self.deviations = states.mean(axis=0, dtype=np.float64), deviations(states)
+        self.mean, self.deviations = states.mean(axis=0, dtype=np.float64), unit_deviations(states)
         self.detector.fit((states - self.mean) / self.deviations, positive, groups)
         return self
 
@@ -142,48 +142,48 @@ def _squared_distances(some: Array, others: Array) -> Array:
     return np.asarray(np.maximum((some**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * some @ others.T, 0))
 
 
-def _leading(products: Array) -> tuple[Array, Array]:
+def _nonzero_eigenpairs(products: Array) -> tuple[Array, Array]:
     "The eigenvalues that are more than rounding error, and their vectors."
     values, vectors = np.linalg.eigh(products)
     kept = values > 1e-12 * max(values[-1], 1)
     return values[kept], vectors[:, kept]
 
 # %% ../../nbs/stats/probes.ipynb #77dd86d1
-def _solved(systems: Array, sides: Array) -> Array:
-    "With more right-hand sides than rows, an inverse is quicker."
+def _solve_systems(systems: Array, sides: Array) -> Array:
+    "Solve stacked linear systems, by an inverse where more right-hand sides than rows make that quicker."
     return np.linalg.inv(systems) @ sides if sides.shape[-1] > systems.shape[-1] else np.linalg.solve(systems, sides)
 
 
-def _misses_by_clips(basis: Array, targets: Array, along: Array, shares: Array) -> Iterator[Array]:
-    "For each penalty's `shares`, the (group, clip, target) misses of groups with few clips."
+def _held_out_residuals_by_clips(basis: Array, targets: Array, along: Array, shares: Array) -> Iterator[Array]:
+    "Yield each penalty's (group, clip, target) held-out ridge residuals, by a system as large as the group."
     for share in shares:
         scaled = basis * np.sqrt(share)
-        pull = scaled @ scaled.transpose(0, 2, 1)
+        leverage = scaled @ scaled.transpose(0, 2, 1)
         fitted = (basis * share).reshape(-1, len(share)) @ along
-        yield _solved(np.eye(basis.shape[1]) - pull, targets - fitted.reshape(targets.shape))
+        yield _solve_systems(np.eye(basis.shape[1]) - leverage, targets - fitted.reshape(targets.shape))
 
 
-def _misses_by_axes(basis: Array, targets: Array, along: Array, shares: Array) -> Iterator[Array]:
-    "The same, for groups with more clips than there are axes."
-    across = basis.transpose(0, 2, 1)
-    own, along_the_rest = across @ basis, along - across @ targets
+def _held_out_residuals_by_axes(basis: Array, targets: Array, along: Array, shares: Array) -> Iterator[Array]:
+    "Yield each penalty's (group, clip, target) held-out ridge residuals, for groups with more clips than axes."
+    transposed = basis.transpose(0, 2, 1)
+    group_gram, along_the_rest = transposed @ basis, along - transposed @ targets
     for share in shares:
-        yield targets - basis @ _solved(np.diag(1 / share) - own, along_the_rest)
+        yield targets - basis @ _solve_systems(np.diag(1 / share) - group_gram, along_the_rest)
 
 # %% ../../nbs/stats/probes.ipynb #7a635e97
 _CLIPS_AT_ONCE = 1_000
 
 
-def _stacked(folds: list[Array]) -> Iterator[Array]:
-    "The folds' rows, as (fold, clip) arrays."
+def _stack_equal_sized_folds(folds: list[Array]) -> Iterator[Array]:
+    "Yield the rows of folds of equal size as (fold, clip) arrays, about 1,000 clips at a time."
     for size in sorted({len(fold) for fold in folds}):
         alike = np.array([fold for fold in folds if len(fold) == size])
         step = max(1, _CLIPS_AT_ONCE // size)
         yield from (alike[start : start + step] for start in range(0, len(alike), step))
 
 
-class Solution(NamedTuple):
-    "What `RidgeFit.solve` finds."
+class RidgeSolution(NamedTuple):
+    "A ridge regression's weights, and its inner cross-validated predictions at the chosen penalty."
 
     weights: Array  # (axis, target)
     inner: Array  # the first run of targets, as predicted while each clip's group is left out
@@ -192,7 +192,7 @@ class Solution(NamedTuple):
 
 # %% ../../nbs/stats/probes.ipynb #e00ebd77
 class RidgeFit:
-    "Ridge regression from some clips' states, for any targets."
+    "Linear or kernel ridge regression, which decomposes the activations once and can then fit any targets."
 
     def __init__(self, states: Array, groups: Array | None, kernel: bool = False) -> None:
         if kernel and len(states) > MOST_KERNEL_CLIPS:
@@ -200,70 +200,74 @@ class RidgeFit:
                 f"The kernel detector takes up to {MOST_KERNEL_CLIPS:,} clips, not {len(states):,}. Use ridge."
             )
         self.kernel, self.mean = kernel, states.mean(axis=0, dtype=np.float64)
-        self.spread = deviations(states)
+        self.spread = unit_deviations(states)
         points = (states - self.mean) / self.spread
         if kernel:
             distances = _squared_distances(points, points)
             self.points = points
             self.width = float(np.median(distances[np.triu_indices(len(points), 1)])) or 1.0
-            likeness = np.exp(-distances / self.width)
-            self.typical = likeness.mean(axis=0)
-            self.values, self.basis = _leading(self._centred(likeness))
+            kernel_matrix = np.exp(-distances / self.width)
+            self.typical = kernel_matrix.mean(axis=0)
+            self.values, self.basis = _nonzero_eigenpairs(self._centre_kernel(kernel_matrix))
             self.onto = self.basis
         elif points.shape[1] >= len(points):
-            self.values, self.basis = _leading(points @ points.T)
+            self.values, self.basis = _nonzero_eigenpairs(points @ points.T)
             self.onto = points.T @ self.basis
         else:
-            self.values, axes = _leading(points.T @ points)
+            self.values, axes = _nonzero_eigenpairs(points.T @ points)
             self.basis, self.onto = points @ (axes / np.sqrt(self.values)), axes * np.sqrt(self.values)
         self.penalties = PENALTIES * (self.values.sum() / len(points) or 1.0)
         grouped = groups is not None and len(np.unique(groups)) > 1
-        self.folds = group_folds(bundled(groups) if grouped and groups is not None else np.arange(len(points)) // 2 % 5)
+        self.folds = group_folds(
+            bundle_numbers(groups) if grouped and groups is not None else np.arange(len(points)) // 2 % 5
+        )
 
-    def _centred(self, likeness: Array) -> Array:
-        return np.asarray(likeness - self.typical - likeness.mean(axis=1, keepdims=True) + self.typical.mean())
+    def _centre_kernel(self, kernel_matrix: Array) -> Array:
+        return np.asarray(
+            kernel_matrix - self.typical - kernel_matrix.mean(axis=1, keepdims=True) + self.typical.mean()
+        )
 
-    def _misses(self, targets: Array, along: Array) -> Iterator[tuple[Array, int, Array]]:
-        "For some groups' rows and a penalty's number: each centred target less its prediction without that group."
+    def _held_out_residuals(self, targets: Array, along: Array) -> Iterator[tuple[Array, int, Array]]:
+        "Yield some groups' rows, a penalty's index, and those rows' residuals when their group is held out."
         shares = self.values / (self.values + self.penalties[:, None])
         shares = np.c_[shares, np.ones(len(shares))]  # the intercept is one more axis, which is never shrunk
         along = np.r_[along, np.zeros((1, along.shape[1]))]
-        for rows in _stacked(self.folds):
+        for rows in _stack_equal_sized_folds(self.folds):
             basis = np.concatenate([self.basis[rows], np.full((*rows.shape, 1), len(targets) ** -0.5)], axis=2)
-            route = _misses_by_clips if rows.shape[1] <= len(along) else _misses_by_axes
-            for at, misses in enumerate(route(basis, targets[rows], along, shares)):
-                yield rows, at, misses
+            route = _held_out_residuals_by_clips if rows.shape[1] <= len(along) else _held_out_residuals_by_axes
+            for at, residuals in enumerate(route(basis, targets[rows], along, shares)):
+                yield rows, at, residuals
 
-    def solve(self, targets: Array, together: int = 1) -> Solution:
+    def solve(self, targets: Array, together: int = 1) -> RidgeSolution:
         "Fit (clip, target) values. Each run of `together` targets shares a penalty."
         targets = targets - targets.mean(axis=0)
         along = self.basis.T @ targets
         errors, squares = np.zeros((2, len(self.penalties), targets.shape[1]))
         inner, from_states = np.zeros((2, len(self.penalties), len(targets), together))
-        for rows, at, misses in self._misses(targets, along):
-            errors[at] += np.einsum("gct,gct->t", misses, misses)
-            guesses = targets[rows]
-            others_mean = -guesses.sum(axis=1, keepdims=True) / (len(targets) - rows.shape[1])
-            guesses -= misses
-            inner[at, rows] = guesses[:, :, :together]
-            guesses -= others_mean
-            from_states[at, rows] = guesses[:, :, :together]
-            squares[at] += np.einsum("gct,gct->t", guesses, guesses)
+        for rows, at, residuals in self._held_out_residuals(targets, along):
+            errors[at] += np.einsum("gct,gct->t", residuals, residuals)
+            predictions = targets[rows]
+            others_mean = -predictions.sum(axis=1, keepdims=True) / (len(targets) - rows.shape[1])
+            predictions -= residuals
+            inner[at, rows] = predictions[:, :, :together]
+            predictions -= others_mean
+            from_states[at, rows] = predictions[:, :, :together]
+            squares[at] += np.einsum("gct,gct->t", predictions, predictions)
         best = errors.reshape(len(errors), -1, together).sum(axis=2).argmin(axis=0).repeat(together)
         sizes = np.sqrt(squares[best, np.arange(len(best))] / len(targets))
-        return Solution(
+        return RidgeSolution(
             along / (self.values[:, None] + self.penalties[best]), inner[best[0]], from_states[best[0]], sizes
         )
 
     def best_penalty(self, targets: Array) -> float:
         "The one penalty that predicts all of some (clip, target) values best, in the groups that are left out."
         targets, errors = targets - targets.mean(axis=0), np.zeros(len(self.penalties))
-        for _, at, misses in self._misses(targets, self.basis.T @ targets):
-            errors[at] += np.sum(misses**2)
+        for _, at, residuals in self._held_out_residuals(targets, self.basis.T @ targets):
+            errors[at] += np.sum(residuals**2)
         return float(self.penalties[errors.argmin()])
 
     def linear_map(self, targets: Array, penalty: float) -> tuple[Array, Array]:
-        "The (target, width) weight and the bias that predict them from states as they are."
+        "Return the (target, width) weight and the bias that predict the targets from unscaled activations."
         along = self.basis.T @ (targets - targets.mean(axis=0))
         weight = (self.onto @ (along / (self.values[:, None] + penalty))).T / self.spread
         return weight, targets.mean(axis=0) - weight @ self.mean
@@ -272,7 +276,7 @@ class RidgeFit:
         "The (clip, target) predictions for other clips, as distances from each target's training mean."
         points = (states - self.mean) / self.spread
         if self.kernel:
-            points = self._centred(np.exp(-_squared_distances(points, self.points) / self.width))
+            points = self._centre_kernel(np.exp(-_squared_distances(points, self.points) / self.width))
         return np.asarray(np.linalg.multi_dot([points, self.onto, weights]))
 
 # %% ../../nbs/stats/probes.ipynb #4e0f82f6
@@ -305,16 +309,16 @@ class Ridge(Detector):
         Returns:
             The scores.
         """
-        return without_ties(self._fit.predict(states, self._weights)[:, 0], 100)
+        return snap_ties_to_zero(self._fit.predict(states, self._weights)[:, 0], 100)
 
 # %% ../../nbs/stats/probes.ipynb #0aae608a
 class Kernel(Ridge):
-    "The same with a Gaussian kernel, for up to 5,000 clips."
+    "Ridge regression with a Gaussian kernel, for up to 5,000 clips."
 
     name = "kernel"
 
 # %% ../../nbs/stats/probes.ipynb #557256de
-class Estimator(Detector):
+class SklearnDetector(Detector):
     "A scikit-learn estimator as a detector."
 
     def __init__(self, estimator: Any) -> None:
@@ -326,12 +330,12 @@ class Estimator(Detector):
         from sklearn.base import clone
         from sklearn.model_selection import GroupKFold
 
-        fitted, given = clone(self.estimator), {}
+        fitted, fit_options = clone(self.estimator), {}
         if hasattr(fitted, "refit") and hasattr(fitted, "estimator") and groups is not None:
-            given["groups"] = groups
+            fit_options["groups"] = groups
             if (fitted.cv is None or isinstance(fitted.cv, int)) and (count := len(np.unique(groups))) > 1:
                 fitted.set_params(cv=GroupKFold(min(fitted.cv or 5, count)))
-        fitted.fit(states, targets, **given)
+        fitted.fit(states, targets, **fit_options)
         return fitted
 
     def fit(self, states: Array, positive: Array, groups: Array | None = None) -> Self:
@@ -360,13 +364,13 @@ def as_detector(given: Any) -> Detector:
             f"Unknown detector {given!r}. Choose from {listing(DETECTORS)} or, in Python, pass a `Detector` or a "
             "scikit-learn estimator such as `LogisticRegression()`."
         )
-    return Estimator(given)
+    return SklearnDetector(given)
 
 # %% ../../nbs/stats/probes.ipynb #2f2b6ebe
 def detector_for(given: Any, names: Sequence[str]) -> Detector:
-    "The same, for the classes that have these names."
+    "Return the detector that `given` stands for, with any `class_weight` keyed by the places of the class `names`."
     detector = as_detector(given)
-    if not isinstance(detector, Estimator):
+    if not isinstance(detector, SklearnDetector):
         return detector
     from sklearn.base import clone
 
@@ -378,4 +382,4 @@ def detector_for(given: Any, names: Sequence[str]) -> Detector:
                     f"class_weight has {listing(unknown)}. Give it the labels, which are {listing(names, 20)}."
                 )
             renumbered[key] = {names.index(str(label)): weight for label, weight in weights.items()}
-    return Estimator(clone(detector.estimator).set_params(**renumbered))
+    return SklearnDetector(clone(detector.estimator).set_params(**renumbered))

@@ -12,31 +12,37 @@ import numpy as np
 from scipy.special import expit, logit
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.intervals import Spread, even_weights, jackknife, mean_moves, shared_training
-from emotional_resonance.stats.metrics import compact
+from emotional_resonance.stats.intervals import (
+    Spread,
+    cross_validation_inflation,
+    jackknife,
+    label_balancing_weights,
+    leave_one_out_mean_changes,
+)
+from emotional_resonance.stats.metrics import round_for_storage
 
 # %% ../../nbs/stats/psychometric.ipynb #9438dbda
 CRITERION, _CEILING = 0.75, 0.99
 
 
-def curve(gaps: Array, threshold: Array | float, spread: Array | float) -> Array:
-    "The share of clips that are right at each gap. `spread` is in doublings of the gap."
+def psychometric_curve(gaps: Array, threshold: Array | float, spread: Array | float) -> Array:
+    "Return the expected accuracy at each gap, on a logistic curve. `spread` is in doublings of the gap."
     offset = logit((CRITERION - 0.5) / (_CEILING - 0.5))
     return np.asarray(0.5 + (_CEILING - 0.5) * expit(np.log2(gaps / threshold) / spread + offset))
 
 # %% ../../nbs/stats/psychometric.ipynb #66607cf8
-def _design_effect(moves: Array, clips: Array, shares: Array, groups: Array) -> Spread:
-    "How many times more the likelihood's slope varies than for independent `clips`, from (group, gap) moves."
+def _design_effect(leave_one_out_changes: Array, clips: Array, shares: Array, groups: Array) -> Spread:
+    "Return the factor by which grouping and cross-validation inflate the variance of the likelihood's slope."
     slopes = (shares - 0.5) * (_CEILING - shares)  # of the curve, up to a factor
     weights = clips * slopes / (shares * (1 - shares))
     if_independent = float(weights @ slopes)
-    spread = jackknife(moves @ weights, groups)
+    spread = jackknife(leave_one_out_changes @ weights, groups)
     ratio = spread.variance / if_independent if if_independent > 0 else 1
-    return Spread(shared_training(groups) * max(1.0, ratio), spread.freedom)
+    return Spread(cross_validation_inflation(groups) * max(1.0, ratio), spread.freedom)
 
 
-class Curve(TypedDict):
-    "A fitted curve, and some points on it."
+class PsychometricFit(TypedDict):
+    "A fitted psychometric curve's threshold and spread, and some points on it."
 
     middle: float  # its threshold, which may lie outside the gaps that were tried
     spread: float
@@ -52,43 +58,43 @@ class Threshold(TypedDict):
     bounds: list[float]  # the interval's ends, wherever they lie
     outside: str | None  # `finer` or `coarser`
     accuracies: list[float]  # at each gap
-    curve: Curve
+    curve: PsychometricFit
 
 # %% ../../nbs/stats/psychometric.ipynb #c3cc2a6f
 def fit_threshold(right: Array, gaps: Array, groups: Array, positive: Array) -> Threshold:
     "The threshold and its 95% interval, from whether each clip was `right` at its gap. Both labels count equally."
     tried, steps = np.unique(gaps, return_inverse=True)
-    weights = even_weights(2 * steps + positive) * len(tried)
+    weights = label_balancing_weights(2 * steps + positive) * len(tried)
     accuracies = np.bincount(steps, weights * right).round(12)
     clips = 1 / np.bincount(steps, weights**2)
 
     thresholds = np.geomspace(tried[0] / 16, tried[-1] * 16, 600)
     spreads = np.geomspace(0.15, 4, 30)
-    shares = curve(tried, thresholds[:, None, None], spreads[:, None])
+    shares = psychometric_curve(tried, thresholds[:, None, None], spreads[:, None])
     likelihood = np.log(shares) @ (clips * accuracies) + np.log1p(-shares) @ (clips * (1 - accuracies))
     profile = likelihood.max(axis=1)
     best = int(profile.argmax())
     spread = likelihood[best].argmax()
 
-    allowed = thresholds
-    if (moves := mean_moves(right, groups, 2 * steps + positive)) is not None:
-        effect = _design_effect((moves[:, ::2] + moves[:, 1::2]) / 2, clips, shares[best, spread], groups)
-        allowed = thresholds[2 * (profile[best] - profile) <= effect.quantile() ** 2 * effect.variance]
+    within_interval = thresholds
+    if (changes := leave_one_out_mean_changes(right, groups, 2 * steps + positive)) is not None:
+        effect = _design_effect((changes[:, ::2] + changes[:, 1::2]) / 2, clips, shares[best, spread], groups)
+        within_interval = thresholds[2 * (profile[best] - profile) <= effect.quantile() ** 2 * effect.variance]
 
     def in_range(gap: float) -> float | None:
         return float(gap) if tried[0] <= gap <= tried[-1] else None
 
-    along = np.geomspace(tried[0], tried[-1], 30)
-    fitted = Curve(
+    plotted_gaps = np.geomspace(tried[0], tried[-1], 30)
+    fitted = PsychometricFit(
         middle=thresholds[best],
         spread=spreads[spread],
-        gaps=compact(along),
-        shares=curve(along, thresholds[best], spreads[spread]).round(3).tolist(),
+        gaps=round_for_storage(plotted_gaps),
+        shares=psychometric_curve(plotted_gaps, thresholds[best], spreads[spread]).round(3).tolist(),
     )
     return {
         "threshold": in_range(thresholds[best]),
-        "interval": [in_range(allowed[0]), in_range(allowed[-1])],
-        "bounds": [allowed[0], allowed[-1]],
+        "interval": [in_range(within_interval[0]), in_range(within_interval[-1])],
+        "bounds": [within_interval[0], within_interval[-1]],
         "outside": "finer" if thresholds[best] < tried[0] else "coarser" if thresholds[best] > tried[-1] else None,
         "accuracies": accuracies.tolist(),
         "curve": fitted,

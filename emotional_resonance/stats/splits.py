@@ -13,9 +13,16 @@ from typing import NotRequired, TypedDict, cast
 import numpy as np
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.intervals import Difference, Score, scored
-from emotional_resonance.stats.metrics import Marks, verdict
-from emotional_resonance.stats.permutation import Tested, null_for, one_label_groups, renamed, shuffled, upper_tail
+from emotional_resonance.stats.intervals import Difference, Score, two_label_score
+from emotional_resonance.stats.metrics import Marks, score_verdict
+from emotional_resonance.stats.permutation import (
+    PermutationTest,
+    one_label_groups,
+    permutation_null,
+    shuffle_within_groups,
+    swap_labels_within_groups,
+    upper_tail_p_values,
+)
 from emotional_resonance.stats.probes import Detector
 
 # %% ../../nbs/stats/splits.ipynb #a9a0187c
@@ -23,17 +30,17 @@ PERMUTATIONS = 999
 
 
 def share_to_test(groups: Array, fraction: float) -> float:
-    "`fraction`, or enough to test six groups where two are left. With four, one relabelling in 16 matches any score."
+    "Return `fraction`, raised to test up to six of seven or more groups, since fewer allow too few relabellings."
     count = len(np.unique(groups))
     return max(fraction, min(6, count - 2) / count) if count >= 7 and fraction > 0 else fraction
 
 
-def _labellings(positive: Array, recordings: Array, groups: Array, permutations: int, seed: int) -> Array:
-    "Shuffle the labels of whole recordings within each group."
+def _permute_whole_recordings(positive: Array, recordings: Array, groups: Array, permutations: int, seed: int) -> Array:
+    "Shuffle whole recordings' labels within each group, or swap them within recordings if any holds both."
     _, first, recording = np.unique(recordings, return_index=True, return_inverse=True)
     if len(one_label_groups(positive, recordings)) < len(first):  # such as a clip and its changed copy
-        return renamed(positive, recordings, permutations, seed)
-    return np.asarray(shuffled(positive[first], groups[first], permutations, seed)[recording])
+        return swap_labels_within_groups(positive, recordings, permutations, seed)
+    return np.asarray(shuffle_within_groups(positive[first], groups[first], permutations, seed)[recording])
 
 
 @dataclass(frozen=True)
@@ -45,18 +52,18 @@ class SplitNull:
     def blocks(self) -> Iterator[Array]:
         return iter(self.sets)
 
-    def test(self, values: Array) -> list[Tested]:
+    def test(self, values: Array) -> list[PermutationTest]:
         sizes = [each.shape[1] for each in self.sets]
         by_set = np.split(np.round(values, 12), np.cumsum(sizes)[:-1], axis=1)
-        plain, corrected = np.max([upper_tail(each) for each in by_set], axis=0)
+        uncorrected, corrected = np.max([upper_tail_p_values(each) for each in by_set], axis=0)
         return [
-            Tested(p_value=p_value, p_corrected=p_corrected, p_floor=1 / min(sizes), flip_band=None)
-            for p_value, p_corrected in zip(plain, corrected, strict=True)
+            PermutationTest(p_value=p_value, p_corrected=p_corrected, p_floor=1 / min(sizes), flip_band=None)
+            for p_value, p_corrected in zip(uncorrected, corrected, strict=True)
         ]
 
 # %% ../../nbs/stats/splits.ipynb #d29c77d9
 class PartScore(Score):
-    "The score on the held-out recordings, or on the sources that were set aside."
+    "A probe's score and verdict on one part of a split: the held-out recordings, or the sources set aside."
 
     verdict: str
     versus: NotRequired[dict[str, Difference]]  # the lead over each baseline
@@ -66,7 +73,7 @@ class PartScore(Score):
 
 
 class ProbeLayer(TypedDict):
-    "What a probe finds at one layer."
+    "One layer's training accuracy, and its scores on the `test` and `cross` parts of a split."
 
     train_accuracy: float
     cross: PartScore | None
@@ -85,30 +92,34 @@ class TrainTestSplit:
 
     @property
     def units(self) -> Array:
-        "What an interval counts in: the groups, unless fewer than three are tested."
+        "The clusters for confidence intervals: the groups, or the recordings if under three groups are tested."
         return self.groups if len(np.unique(self.groups[self.parts == "test"])) >= 3 else self.recordings
 
     def scores(self, states: Array, detector: Detector) -> Array:
-        "Every clip's score."
+        "Fit the detector on the training part, and return every clip's score."
         train = self.parts == "train"
         return detector.fit(states[train], self.positive[train]).score(states)
 
     def null(self, seed: int) -> SplitNull:
         "Draw the labellings that a score on this split is tested against."
         if len(np.unique(self.recordings)) > len(np.unique(self.groups)):
-            return SplitNull([_labellings(self.positive, self.recordings, self.groups, self.permutations, seed)])
-        nulls = [np.hstack(list(each)) for each in null_for(self.positive, self.groups, self.permutations, seed).sets]
+            return SplitNull(
+                [_permute_whole_recordings(self.positive, self.recordings, self.groups, self.permutations, seed)]
+            )
+        nulls = [
+            np.hstack(list(each)) for each in permutation_null(self.positive, self.groups, self.permutations, seed).sets
+        ]
         for part in ("train", "test"):  # the split was drawn to have both labels on both sides, so a fair rival has too
             nulls = [each[:, np.ptp(each[self.parts == part].astype(int), axis=0) > 0] for each in nulls]
         return SplitNull(nulls)
 
     def figures(self, scores: Array, part: str, marks: Marks, p: float | None = None) -> PartScore:
-        "The figures and verdict of one part."
+        "Return the accuracies, AUC and verdict of the scores in one part of the split."
         rows = self.parts == part
         units = self.units if len(np.unique(self.units[rows])) >= 3 else self.recordings
-        found = scored(scores[rows], self.positive[rows], units[rows])
-        if found["auc"] is None:  # sources that were set aside may hold one label, and one answer would name them all
-            found |= {"balanced_accuracy": found["accuracy"], "balanced_interval": found["interval"]}
-            return cast(PartScore, {**found, "verdict": "unclear"})
+        score = two_label_score(scores[rows], self.positive[rows], units[rows])
+        if score["auc"] is None:  # sources that were set aside may hold one label, and one answer would name them all
+            score |= {"balanced_accuracy": score["accuracy"], "balanced_interval": score["interval"]}
+            return cast(PartScore, {**score, "verdict": "unclear"})
         enough_groups = len(np.unique(self.recordings[rows])) >= 5
-        return cast(PartScore, {**found, "verdict": verdict(found, marks, p, enough_groups)})
+        return cast(PartScore, {**score, "verdict": score_verdict(score, marks, p, enough_groups)})

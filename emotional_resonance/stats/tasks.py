@@ -16,15 +16,15 @@ from emotional_resonance.stats.intervals import (
     Difference,
     Score,
     Spread,
+    accuracy_interval,
     cell_sums,
-    difference,
-    even_weights,
-    freedom,
-    interval,
+    cross_validation_inflation,
     jackknife,
-    mean_moves,
-    scored,
-    shared_training,
+    jackknife_degrees_of_freedom,
+    label_balancing_weights,
+    leave_one_out_mean_changes,
+    paired_difference,
+    two_label_score,
 )
 from emotional_resonance.stats.metrics import balanced_accuracy
 from emotional_resonance.stats.probes import as_positive
@@ -39,11 +39,11 @@ class Task(ABC):
 
     @abstractmethod
     def targets(self, labellings: Array) -> Array:
-        "What a regression is fitted to."
+        "Return the (clip, labelling, column) targets that a regression is fitted to."
 
     @abstractmethod
     def value(self, outputs: Array, labellings: Array) -> Array:
-        "The metric, for each labelling."
+        "Return the task's metric of (clip, labelling, column) outputs, for each labelling."
 
     def intercept(self, targets: Array) -> Array | float:
         "What is added to a regression's outputs, which are otherwise measured from the training clips' mean."
@@ -79,12 +79,12 @@ class TwoLabels(Task):
         Returns:
             A `Score`.
         """
-        return scored(scores, self.truth, self.groups)
+        return two_label_score(scores, self.truth, self.groups)
 
     def lead(self, ours: Array, theirs: Array) -> Difference:
         "How much higher the balanced accuracy of our (clip, 1) outputs is than theirs."
         ours, theirs = ((outputs[:, 0] > 0) == self.truth for outputs in (ours, theirs))
-        return difference(ours, theirs, self.groups, self.truth)
+        return paired_difference(ours, theirs, self.groups, self.truth)
 
 # %% ../../nbs/stats/tasks.ipynb #6f8d5289
 Metric = Literal["balanced_accuracy", "correlation"]
@@ -102,7 +102,7 @@ class TaskScore(TypedDict):
 
 # %% ../../nbs/stats/tasks.ipynb #814c70a3
 class Classes(Task):
-    "Clips that each belong to one of some classes, numbered from zero."
+    "The task of telling classes apart, scored by balanced accuracy. The classes are numbered from zero."
 
     metric: Metric = "balanced_accuracy"
 
@@ -124,61 +124,66 @@ class Classes(Task):
         )
 
     def figures(self, outputs: Array) -> TaskScore:
-        named = outputs.argmax(axis=1)
-        right = named == self.truth
-        confusion = np.bincount(self.count * self.truth + named, minlength=self.count**2)
+        "Return the accuracies, confidence interval and confusion matrix of (clip, class) outputs."
+        predicted = outputs.argmax(axis=1)
+        right = predicted == self.truth
+        confusion = np.bincount(self.count * self.truth + predicted, minlength=self.count**2)
         return {
-            "balanced_accuracy": min(1.0, float(even_weights(self.truth) @ right)),
-            "interval": interval(right, self.groups, self.truth),
+            "balanced_accuracy": min(1.0, float(label_balancing_weights(self.truth) @ right)),
+            "interval": accuracy_interval(right, self.groups, self.truth),
             "n": len(right),
             "accuracy": right.mean(),
             "confusion": confusion.reshape(self.count, -1).tolist(),
         }
 
-    def steady_p(self, outputs: Array) -> float:
+    def jackknife_p_value(self, outputs: Array) -> float:
         "The jackknife's p-value for the metric against chance."
         right = outputs.argmax(axis=1) == self.truth
-        if (moves := mean_moves(right, self.groups, self.truth)) is None:
+        if (changes := leave_one_out_mean_changes(right, self.groups, self.truth)) is None:
             return 1.0
-        spread = jackknife(moves.mean(axis=1), self.groups, self.truth)
-        gain = round(float(even_weights(self.truth) @ right) - self.chance, 12)
-        return Spread(shared_training(self.groups) * spread.variance, spread.freedom).p_value(gain)
+        spread = jackknife(changes.mean(axis=1), self.groups, self.truth)
+        gain = round(float(label_balancing_weights(self.truth) @ right) - self.chance, 12)
+        return Spread(cross_validation_inflation(self.groups) * spread.variance, spread.freedom).p_value(gain)
 
     def lead(self, ours: Array, theirs: Array) -> Difference:
+        "Return how much higher our balanced accuracy is than theirs, with a paired confidence interval."
         ours, theirs = (outputs.argmax(axis=1) == self.truth for outputs in (ours, theirs))
-        return difference(ours, theirs, self.groups, self.truth)
+        return paired_difference(ours, theirs, self.groups, self.truth)
 
 # %% ../../nbs/stats/tasks.ipynb #edc05785
-def _from_sums(count: Array, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
+def _correlation_from_sums(count: Array, x: Array, y: Array, xx: Array, yy: Array, xy: Array) -> Array:
     "A correlation from the sums of two variables, their squares and their product."
     spreads = np.maximum(xx - x * x / count, 0) * np.maximum(yy - y * y / count, 0)
     varies = spreads > 1e-12 * xx * yy
     return np.asarray(np.clip((xy - x * y / count) / np.sqrt(np.where(varies, spreads, np.inf)), -1, 1))
 
 
-def _terms(guess: Array, truth: Array) -> list[Array]:
+def _correlation_terms(guess: Array, truth: Array) -> list[Array]:
+    "Return the terms whose sums give a correlation: ones, both centred variables, their squares and their product."
     x, y = guess - guess.mean(axis=0), truth - truth.mean(axis=0)
     return [np.ones_like(x), x, y, x * x, y * y, x * y]
 
 
 def correlation(guess: Array, truth: Array) -> Array:
-    "The correlation down the first axis."
-    return _from_sums(*(term.sum(axis=0) for term in _terms(guess, truth)))
+    "Return Pearson's correlation down the first axis, or zero where either variable is constant."
+    return _correlation_from_sums(*(term.sum(axis=0) for term in _correlation_terms(guess, truth)))
 
 
-def correlations_without(guess: Array, truth: Array, groups: Array) -> Array:
+def leave_one_out_correlations(guess: Array, truth: Array, groups: Array) -> Array:
     "The correlation with each group left out."
     if len(set(groups)) < 2:
         return np.zeros(1)
-    return _from_sums(*(term.sum() - cell_sums(term, groups)[:, 0] for term in _terms(guess, truth)))
+    return _correlation_from_sums(
+        *(term.sum() - cell_sums(term, groups)[:, 0] for term in _correlation_terms(guess, truth))
+    )
 
 # %% ../../nbs/stats/tasks.ipynb #0ebe8325
-def _fisher(r: Array) -> Array:
+def _fisher_z(r: Array) -> Array:
     return np.asarray(np.arctanh(np.clip(r, -1 + 1e-9, 1 - 1e-9)))
 
 
 class Ratings(Task):
-    "Clips that each have a number."
+    "The task of predicting a number for each clip, scored by Pearson's correlation."
 
     metric: Metric = "correlation"
     chance = 0.0
@@ -190,32 +195,42 @@ class Ratings(Task):
         return correlation(outputs[:, :, 0], labellings)
 
     def guesses(self, outputs: Array) -> Array:
-        "Outputs, which are standard scores, on the scale of the ratings."
+        "Convert outputs, which are standard scores, to predictions on the scale of the ratings."
         return np.asarray(self.truth.mean() + self.truth.std() * outputs[:, 0])
 
-    def _spread(self, moves: Array, least: float = 0) -> Spread | None:
-        if len(moves) < 2:  # a split may test a single group
+    def _spread(self, leave_one_out_changes: Array, least: float = 0) -> Spread | None:
+        "Return the jackknife variance, at least `least`, widened for cross-validation; `None` for one group."
+        if len(leave_one_out_changes) < 2:  # a split may test a single group
             return None
-        variance = shared_training(self.groups) * max(least, jackknife(moves, self.groups).variance)
-        return Spread(variance, freedom(self.groups, weights=(self.truth - self.truth.mean()) ** 2))
+        variance = cross_validation_inflation(self.groups) * max(
+            least, jackknife(leave_one_out_changes, self.groups).variance
+        )
+        return Spread(
+            variance, jackknife_degrees_of_freedom(self.groups, weights=(self.truth - self.truth.mean()) ** 2)
+        )
 
-    def _with_and_without(self, outputs: Array) -> tuple[Array, Array]:
-        return correlation(outputs[:, 0], self.truth), correlations_without(outputs[:, 0], self.truth, self.groups)
+    def _full_and_leave_one_out(self, outputs: Array) -> tuple[Array, Array]:
+        "Return the correlation over all the clips, and the correlations with each group left out."
+        return correlation(outputs[:, 0], self.truth), leave_one_out_correlations(
+            outputs[:, 0], self.truth, self.groups
+        )
 
     def figures(self, outputs: Array) -> TaskScore:
-        r, without = self._with_and_without(outputs)
-        spread = self._spread(_fisher(without) - _fisher(r), least=1 / max(1, len(outputs) - 3))
+        "Return the correlation of the outputs with the ratings, and its 95% confidence interval."
+        r, leave_one_out = self._full_and_leave_one_out(outputs)
+        spread = self._spread(_fisher_z(leave_one_out) - _fisher_z(r), least=1 / max(1, len(outputs) - 3))
         return {
             "correlation": float(r),
-            "interval": np.tanh(spread.around(float(_fisher(r)))).tolist() if spread else None,
+            "interval": np.tanh(spread.confidence_interval(float(_fisher_z(r)))).tolist() if spread else None,
             "n": len(outputs),
         }
 
     def paired_gain(self, ours: Array, theirs: Array) -> tuple[float, Spread | None]:
-        "How much higher our correlation is, and the spread of that."
-        gain, without = map(np.subtract, self._with_and_without(ours), self._with_and_without(theirs))
-        return float(gain), self._spread(without - gain)
+        "Return how much higher our correlation is than theirs, and the jackknife variance of that difference."
+        gain, leave_one_out = map(np.subtract, self._full_and_leave_one_out(ours), self._full_and_leave_one_out(theirs))
+        return float(gain), self._spread(leave_one_out - gain)
 
     def lead(self, ours: Array, theirs: Array) -> Difference:
+        "Return how much higher our correlation is than theirs, with a paired confidence interval."
         gain, spread = self.paired_gain(ours, theirs)
-        return {"difference": gain, "interval": spread.around(gain) if spread else None}
+        return {"difference": gain, "interval": spread.confidence_interval(gain) if spread else None}

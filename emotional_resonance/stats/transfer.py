@@ -16,19 +16,26 @@ import numpy as np
 from scipy.stats import norm
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.stats.causal import beyond, random_steps
-from emotional_resonance.stats.fits import Fit, fit_afresh, fit_fold
-from emotional_resonance.stats.folds import bundled, group_folds, mixed_bundles
-from emotional_resonance.stats.intervals import Spread, cell_sums, even_weights, freedom, holm, interval
-from emotional_resonance.stats.metrics import auc, compact
+from emotional_resonance.stats.causal import p_against_random_effects, random_unit_directions
+from emotional_resonance.stats.fits import Fit, fit_fold, refit_per_labelling
+from emotional_resonance.stats.folds import bundle_numbers, group_folds, mixed_bundles
+from emotional_resonance.stats.intervals import (
+    Spread,
+    accuracy_interval,
+    cell_sums,
+    holm,
+    jackknife_degrees_of_freedom,
+    label_balancing_weights,
+)
+from emotional_resonance.stats.metrics import auc, round_for_storage
 from emotional_resonance.stats.permutation import ALPHA
-from emotional_resonance.stats.probes import Detector, centred
+from emotional_resonance.stats.probes import Detector, centre_columns
 from emotional_resonance.stats.tasks import Classes, TwoLabels
 
 # %% ../../nbs/stats/transfer.ipynb #cac837b8
 @dataclass
 class Condition:
-    "Some labelled states."
+    "One side of a transfer test: its clips' activations, labels and groups."
 
     states: Array
     truth: Array  # true for the positive label or, with more labels, each clip's class
@@ -45,77 +52,92 @@ def _overlap(source: Condition, target: Condition, rows: Array) -> Array:
 
 
 @dataclass
-class Layout:
-    "What is left out of each fit."
+class TransferFolds:
+    "The target's test bundles, and the source clips that each fit of a transfer's jackknife leaves out."
 
     bundles: Array  # of each target clip
     overlaps: list[Array]  # for each bundle, the source clips that must not be learnt from
     left_out: list[Array]  # source clips, for each fit: none, each bundle's overlap, then the source's own groups
 
 
-def layout_of(source: Condition, target: Condition, bundles: Array) -> Layout:
+def transfer_folds(source: Condition, target: Condition, bundles: Array) -> TransferFolds:
+    "Find the source clips that each fit leaves out: those tied to a target bundle, then its own other groups."
     overlaps = [_overlap(source, target, rows) for rows in group_folds(bundles)]
-    own = ~np.any(overlaps, axis=0)
-    own_bundles = np.full(len(own), -1)
-    own_bundles[own] = bundled(source.groups[own])
-    rest = [own_bundles == bundle for bundle in range(own_bundles.max() + 1)]
-    return Layout(bundles, overlaps, [np.zeros(len(own), dtype=bool), *overlaps, *rest])
+    is_source_only = ~np.any(overlaps, axis=0)
+    source_bundles = np.full(len(is_source_only), -1)
+    source_bundles[is_source_only] = bundle_numbers(source.groups[is_source_only])
+    rest = [source_bundles == bundle for bundle in range(source_bundles.max() + 1)]
+    return TransferFolds(bundles, overlaps, [np.zeros(len(is_source_only), dtype=bool), *overlaps, *rest])
 
 # %% ../../nbs/stats/transfer.ipynb #2a524e04
-def refitted(
-    fit_on: Callable[[Array], Fit], columns: int, source: Condition, targets: list[Condition], layouts: list[Layout]
+def jackknife_transfer_scores(
+    fit_on: Callable[[Array], Fit],
+    columns: int,
+    source: Condition,
+    targets: list[Condition],
+    target_folds: list[TransferFolds],
 ) -> list[Array]:
-    "For each target, its (fit, clip, column) scores. `fit_on` learns from some of the source's clips."
-    found, wanted = [], defaultdict(list)
-    for target, layout in zip(targets, layouts, strict=True):
-        found.append(np.zeros((len(layout.left_out), len(target.truth), columns)))
-        for test, overlap in zip(group_folds(layout.bundles), layout.overlaps, strict=True):
+    "Refit on the source for each jackknife fit, and return every target's (fit, clip, column) scores."
+    target_scores, jobs_by_training_set = [], defaultdict(list)
+    for target, folds in zip(targets, target_folds, strict=True):
+        target_scores.append(np.zeros((len(folds.left_out), len(target.truth), columns)))
+        for test, overlap in zip(group_folds(folds.bundles), folds.overlaps, strict=True):
             states = target.states[test]
-            for scores, left_out in zip(found[-1], layout.left_out, strict=True):
-                wanted[(~(overlap | left_out)).tobytes()].append((states, scores, test))
-    for key, jobs in wanted.items():
+            for scores, left_out in zip(target_scores[-1], folds.left_out, strict=True):
+                jobs_by_training_set[(~(overlap | left_out)).tobytes()].append((states, scores, test))
+    for key, jobs in jobs_by_training_set.items():
         train = np.frombuffer(key, dtype=bool)
         if set(source.truth[train]) == set(source.truth):  # with a label missing, every score stays zero
             fit = fit_on(train)
             for states, scores, test in jobs:
                 scores[test] = fit.outputs(states)[:, 0]
-    return found
+    return target_scores
 
 # %% ../../nbs/stats/transfer.ipynb #58ea6148
 def two_sample_variance(values: Array, bundles: int) -> float:
-    "From a figure under each fit of a `Layout`."
+    "Return the sum of the target's and the source's jackknife variances, from a value for each `TransferFolds` fit."
     variance = 0.0
-    for moves in np.split(values[1:] - values[0], [bundles]):
-        variance += moves @ moves * max(len(moves) - 1, 1) / max(len(moves), 1)
+    for changes in np.split(values[1:] - values[0], [bundles]):
+        variance += changes @ changes * max(len(changes) - 1, 1) / max(len(changes), 1)
     return float(variance)
 
 # %% ../../nbs/stats/transfer.ipynb #89ef25a0
-def _gap(scores: Array, source: Condition, target: Condition, bundles: Array) -> tuple[float, Spread]:
-    "The gap and its spread, from (fit, clip) scores."
+def _score_gap_with_variance(
+    scores: Array, source: Condition, target: Condition, bundles: Array
+) -> tuple[float, Spread]:
+    "Return the within-bundle gap between the labels' mean scores, and its variance, from (fit, clip) scores."
     counts = cell_sums(np.ones(len(bundles)), bundles, target.truth)
     contrast = np.where(target.truth, 1 / counts[bundles, 1], -1 / counts[bundles, 0])
     gaps = (scores * contrast) @ np.eye(len(counts))[bundles]  # (fit, bundle)
     weights = np.tile(counts[:, 1], (len(scores), 1))
     np.fill_diagonal(weights[1:], 0)  # a bundle that is left out of the training is left out of the test too
     values = np.average(gaps, axis=1, weights=weights)
-    sides = freedom(bundles[target.truth]), freedom(bundled(source.groups), source.truth)
-    return float(values[0]), Spread(two_sample_variance(values, len(counts)), min(sides))
+    degrees_of_freedom = (
+        jackknife_degrees_of_freedom(bundles[target.truth]),
+        jackknife_degrees_of_freedom(bundle_numbers(source.groups), source.truth),
+    )
+    return float(values[0]), Spread(two_sample_variance(values, len(counts)), min(degrees_of_freedom))
 
 # %% ../../nbs/stats/transfer.ipynb #a6d4c200
-def _wins(scores: Array, positive: Array, bundles: Array) -> Array:
+def _within_bundle_placements(scores: Array, positive: Array, bundles: Array) -> Array:
     "For each positive clip, the share of its bundle's negative clips that it outscores. A tie is half."
     wins = np.zeros(len(scores))
     for rows in group_folds(bundles):
-        ups = rows[positive[rows]]
-        lower = np.sort(scores[rows[~positive[rows]]])
-        wins[ups] = (
-            (lower.searchsorted(scores[ups], "left") + lower.searchsorted(scores[ups], "right")) / 2 / len(lower)
+        positive_rows = rows[positive[rows]]
+        negative_scores = np.sort(scores[rows[~positive[rows]]])
+        wins[positive_rows] = (
+            (
+                negative_scores.searchsorted(scores[positive_rows], "left")
+                + negative_scores.searchsorted(scores[positive_rows], "right")
+            )
+            / 2
+            / len(negative_scores)
         )
     return np.asarray(wins[positive])
 
 # %% ../../nbs/stats/transfer.ipynb #45da95fd
-class Cell(TypedDict):
-    "How a detector from one condition does on another."
+class TransferScore(TypedDict):
+    "One cell of a transfer matrix: how a probe that was trained on one condition scores on another."
 
     auc: float  # within each held-out group; with more labels, the mean of each against the rest
     interval: list[float]  # of the balanced accuracy if there is one, and otherwise of the AUC
@@ -131,50 +153,56 @@ class Cell(TypedDict):
     verdict: NotRequired[str]
 
 
-def _cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> Cell:
-    gap, spread = _gap(scores, source, target, bundles)
-    wins = _wins(scores[0], target.truth, bundles)
-    ends = [_wins(scores[0] + slide * target.truth, target.truth, bundles).mean() for slide in spread.around(0)]
-    ends += interval(wins, bundles[target.truth], fitted=False) or [0, 1]
+def _two_label_cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> TransferScore:
+    "Return a two-label transfer's AUC, confidence interval, accuracy and p-value, from (fit, clip) scores."
+    gap, spread = _score_gap_with_variance(scores, source, target, bundles)
+    wins = _within_bundle_placements(scores[0], target.truth, bundles)
+    ends = [
+        _within_bundle_placements(scores[0] + shift * target.truth, target.truth, bundles).mean()
+        for shift in spread.confidence_interval(0)
+    ]
+    ends += accuracy_interval(wins, bundles[target.truth], fitted=False) or [0, 1]
     return {
         "auc": wins.mean(),
         "interval": [min(ends), max(ends)],
         "accuracy": float(np.mean((scores[0] > 0) == target.truth)),
         "p_value": spread.p_value(gap),
-        "scores": compact(scores[0]),
+        "scores": round_for_storage(scores[0]),
     }
 
 
-def carried(detector: Detector, source: Condition, targets: list[Condition]) -> list[Cell]:
-    "How a detector that is trained on `source` ranks and names the clips of each target."
+def two_label_transfer_cells(detector: Detector, source: Condition, targets: list[Condition]) -> list[TransferScore]:
+    "Train a two-label probe on `source`, and return its AUC, accuracy and p-value on each target."
 
     def fit_on(train: Array) -> Fit:
-        return fit_afresh(detector, source.states[train], source.truth[train, None], source.groups[train])
+        return refit_per_labelling(detector, source.states[train], source.truth[train, None], source.groups[train])
 
-    layouts = [layout_of(source, target, mixed_bundles(target.groups, target.truth)) for target in targets]
+    target_folds = [transfer_folds(source, target, mixed_bundles(target.groups, target.truth)) for target in targets]
     return [
-        _cell(scores[:, :, 0], source, target, layout.bundles)
-        for scores, target, layout in zip(refitted(fit_on, 1, source, targets, layouts), targets, layouts, strict=True)
+        _two_label_cell(scores[:, :, 0], source, target, folds.bundles)
+        for scores, target, folds in zip(
+            jackknife_transfer_scores(fit_on, 1, source, targets, target_folds), targets, target_folds, strict=True
+        )
     ]
 
 # %% ../../nbs/stats/transfer.ipynb #dbf190b9
 RANDOM_DIRECTIONS = 199
 
 
-def _p_beyond(effect: float, null: Array) -> float:
-    "Past the largest random effect, the p-value comes from a normal tail, so that it can survive a correction."
-    p, floor = beyond(effect, null), 1 / (1 + len(null))
+def _p_with_normal_tail(effect: float, null: Array) -> float:
+    "Return an effect's p-value against random ones, from a normal tail past the largest, to survive a correction."
+    p, floor = p_against_random_effects(effect, null), 1 / (1 + len(null))
     return p if p > floor else min(floor, float(2 * norm.sf(abs(effect) / max(np.sqrt(np.mean(null**2)), 1e-300))))
 
 
 def random_direction_test(target: Condition, seed: int) -> Callable[[Fit], float]:
-    "What gives a fitted probe's p-value: whether it responds to the target's cue more than to random ones."
+    "Return a function giving a fitted probe's p-value for responding more to the target's cue than to random ones."
     classes, spread = target.truth.astype(int), target.states.std(axis=0, dtype=np.float64)
-    standard = centred(target.states) / np.where(spread > 0, spread, np.inf)
+    standard = centre_columns(target.states) / np.where(spread > 0, spread, np.inf)
     means = np.array([target.states[classes == at].mean(axis=0, dtype=np.float64) for at in range(classes.max() + 1)])
     centre, shape = means.mean(axis=0), (RANDOM_DIRECTIONS, *means.shape)
     size = np.linalg.norm((means - centre) / np.where(spread > 0, spread, np.inf))
-    natural = random_steps(standard, RANDOM_DIRECTIONS * len(means), seed, classes).reshape(shape)
+    natural = random_unit_directions(standard, RANDOM_DIRECTIONS * len(means), seed, classes).reshape(shape)
     cues = [means[None]]
     for steps in (natural, np.random.default_rng(seed).normal(size=shape) * (spread > 0)):
         steps = steps - steps.mean(axis=1, keepdims=True)
@@ -189,12 +217,13 @@ def random_direction_test(target: Condition, seed: int) -> Callable[[Fit], float
 
     def p_value(fit: Fit) -> float:
         (real,), *nulls = (responses(fit, each) for each in cues)
-        return max(_p_beyond(0.999_999 * real, null) for null in nulls)  # a tie within rounding is no lead
+        return max(_p_with_normal_tail(0.999_999 * real, null) for null in nulls)  # a tie within rounding is no lead
 
     return p_value
 
 # %% ../../nbs/stats/transfer.ipynb #d04f046a
-def _side(cell: Cell) -> str:
+def _side_of_chance(cell: TransferScore) -> str:
+    "Return `above` or `below` if a cell is significant and its interval clears chance, or else an empty string."
     low, high = cell["interval"]
     if cell["p_corrected"] > ALPHA:
         return ""
@@ -204,12 +233,12 @@ def _side(cell: Cell) -> str:
 
 
 def add_verdicts(
-    cells: list[Cell], detector: Detector, sources: list[Condition], targets: list[Condition], seed: int = 0
+    cells: list[TransferScore], detector: Detector, sources: list[Condition], targets: list[Condition], seed: int = 0
 ) -> None:
     "Give each cell of a matrix, row by row, its corrected p-values and a verdict: `carries`, `reversed` or `unclear`."
     for cell, p in zip(cells, holm([cell["p_value"] for cell in cells]), strict=True):
         cell["p_corrected"] = p
-        cell["side"] = _side(cell)
+        cell["side"] = _side_of_chance(cell)
     pairs = len({frozenset([id(one), id(other)]) for one in sources for other in targets if one is not other})
     for column, target in enumerate(targets):
         test = cache(partial(random_direction_test, target, seed))
@@ -222,27 +251,35 @@ def add_verdicts(
             cell["verdict"] = {"above": "carries", "below": "reversed"}[cell["side"]] if is_shown else "unclear"
 
 # %% ../../nbs/stats/transfer.ipynb #b8ff49ff
-def _margin(scores: Array, source: Condition, target: Condition, bundles: Array) -> tuple[float, Spread]:
-    "The mean margin and its spread, from (fit, clip, class) scores."
-    own = scores[:, np.arange(len(bundles)), target.truth]
-    margins: Array = own - (scores.sum(axis=2) - own) / (scores.shape[2] - 1)
-    values = np.average(margins, axis=1, weights=even_weights(target.truth))
+def _class_margin_with_variance(
+    scores: Array, source: Condition, target: Condition, bundles: Array
+) -> tuple[float, Spread]:
+    "Return the true class's mean lead over the other classes, and its variance, from (fit, clip, class) scores."
+    true_class_scores = scores[:, np.arange(len(bundles)), target.truth]
+    margins: Array = true_class_scores - (scores.sum(axis=2) - true_class_scores) / (scores.shape[2] - 1)
+    values = np.average(margins, axis=1, weights=label_balancing_weights(target.truth))
     for bundle in range(bundles.max() + 1):  # one that is left out of the training is left out of the test too
         kept = bundles != bundle
-        values[1 + bundle] = np.average(margins[1 + bundle, kept], weights=even_weights(target.truth[kept]))
-    sides = freedom(bundles, target.truth), freedom(bundled(source.groups), source.truth)
-    return float(values[0]), Spread(two_sample_variance(values, bundles.max() + 1), min(sides))
+        values[1 + bundle] = np.average(margins[1 + bundle, kept], weights=label_balancing_weights(target.truth[kept]))
+    degrees_of_freedom = (
+        jackknife_degrees_of_freedom(bundles, target.truth),
+        jackknife_degrees_of_freedom(bundle_numbers(source.groups), source.truth),
+    )
+    return float(values[0]), Spread(two_sample_variance(values, bundles.max() + 1), min(degrees_of_freedom))
 
 # %% ../../nbs/stats/transfer.ipynb #b793cb70
-def _class_cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> Cell:
+def _class_cell(scores: Array, source: Condition, target: Condition, bundles: Array) -> TransferScore:
+    "Return a multi-class transfer's accuracies, interval, confusions and p-value, from (fit, clip, class) scores."
     task, outputs = Classes(target.truth, target.groups), scores[0]
-    margin, spread = _margin(scores, source, target, bundles)
-    is_own = target.truth[:, None] == np.arange(task.count)
+    margin, spread = _class_margin_with_variance(scores, source, target, bundles)
+    is_true_class = target.truth[:, None] == np.arange(task.count)
     figures = task.figures(outputs)
-    ends = [task.figures(outputs + slide * is_own)["balanced_accuracy"] for slide in spread.around(0)]
+    ends = [
+        task.figures(outputs + shift * is_true_class)["balanced_accuracy"] for shift in spread.confidence_interval(0)
+    ]
     ends += figures["interval"] or [0, 1]
     return {
-        "auc": sum(auc(outputs[:, at], is_own[:, at]) or 0 for at in range(task.count)) / task.count,
+        "auc": sum(auc(outputs[:, at], is_true_class[:, at]) or 0 for at in range(task.count)) / task.count,
         "balanced_accuracy": figures["balanced_accuracy"],
         "interval": [min(ends), max(ends)],
         "accuracy": figures["accuracy"],
@@ -252,16 +289,16 @@ def _class_cell(scores: Array, source: Condition, target: Condition, bundles: Ar
     }
 
 # %% ../../nbs/stats/transfer.ipynb #4eb88b99
-def carried_classes(detector: Detector, source: Condition, targets: list[Condition]) -> list[Cell]:
-    "How a classifier that is trained on `source` names the clips of each target."
+def class_transfer_cells(detector: Detector, source: Condition, targets: list[Condition]) -> list[TransferScore]:
+    "Train a multi-class probe on `source`, and return its accuracies, confusions and p-value on each target."
     task = Classes(source.truth, source.groups)
 
     def fit_on(train: Array) -> Fit:
         return fit_fold(detector, task, source.states[train], source.truth[train, None], source.groups[train])
 
-    layouts = [layout_of(source, target, bundled(target.groups)) for target in targets]
-    scores = refitted(fit_on, task.count, source, targets, layouts)
+    target_folds = [transfer_folds(source, target, bundle_numbers(target.groups)) for target in targets]
+    scores = jackknife_transfer_scores(fit_on, task.count, source, targets, target_folds)
     return [
-        _class_cell(each, source, target, layout.bundles)
-        for each, target, layout in zip(scores, targets, layouts, strict=True)
+        _class_cell(each, source, target, folds.bundles)
+        for each, target, folds in zip(scores, targets, target_folds, strict=True)
     ]

@@ -20,16 +20,20 @@ from emotional_resonance.sound.synth import sample_times
 from emotional_resonance.testing.miniatures import tiny_copy
 
 # %% ../../nbs/testing/constructed.ipynb #b333a082
-def _play(label: str, room: int, take: int) -> Array:
+def _render_whistle_clip(label: str, room: int, take: int) -> Array:
+    "Render 0.3 s of a 200 Hz hum and faint noise, with a 4 kHz whistle if the label is `whistle`."
     draw, times = draw_for(label, room, take), sample_times(0.3)
     hum = 10 ** draw.uniform(-1.5, -0.5) * np.sin(2 * np.pi * 200 * times) + draw.normal(0, 0.002, len(times))
     return np.asarray(hum + 0.02 * (label == "whistle") * np.sin(2 * np.pi * 4_000 * times))
 
 
-WHISTLES = Design("whistles", labels=("plain", "whistle"), factors={"room": range(16), "take": range(6)}, render=_play)
+WHISTLES = Design(
+    "whistles", labels=("plain", "whistle"), factors={"room": range(16), "take": range(6)}, render=_render_whistle_clip
+)
 
 # %% ../../nbs/testing/constructed.ipynb #b61b5730
-def _wire_tower(model: Any, hears: bool, passes: bool, filters: Array) -> None:
+def _wire_audio_tower(model: Any, hears: bool, passes: bool, filters: Array) -> None:
+    "Set the encoder's and projector's weights so that unit 0 carries the whistle, if allowed, and unit 1 the hum."
     tower = model.model.audio_tower
     whistle, hum = (int(filters[hertz // 40].argmax()) for hertz in (4_000, 200))
     tower.conv1.weight[0, whistle, 1], tower.conv1.weight[1, hum, 1] = float(hears), 1
@@ -45,14 +49,14 @@ def _wire_tower(model: Any, hears: bool, passes: bool, filters: Array) -> None:
 
 # %% ../../nbs/testing/constructed.ipynb #480549ce
 def wired(hears: bool, reads: bool, passes: bool = True) -> tuple[Path, Any, Any]:
-    "A folder, and the model and tokenizer that belong in it."
+    "Return a toy Qwen2-Audio's folder, unsaved model and tokenizer. It may encode, pass on and answer by a whistle."
     folder = tiny_copy("qwen2_audio")
     model = transformers.Qwen2AudioForConditionalGeneration.from_pretrained(folder)
     processor = transformers.AutoProcessor.from_pretrained(folder)
     model.requires_grad_(False)
     for name, weight in model.named_parameters():
         weight.fill_(100 / 48**0.5 if "language_model" in name and "norm" in name else 0)
-    _wire_tower(model, hears, passes, processor.feature_extractor.mel_filters)
+    _wire_audio_tower(model, hears, passes, processor.feature_extractor.mel_filters)
     language = model.model.language_model
     yes = processor.tokenizer.convert_tokens_to_ids("y")
     language.embed_tokens.weight[:, -1] = 100
@@ -63,20 +67,20 @@ def wired(hears: bool, reads: bool, passes: bool = True) -> tuple[Path, Any, Any
 
 
 def constructed(hears: bool, reads: bool, passes: bool = True) -> Path:
-    "The folder of a model that does or does not hear the whistle, and does or does not answer by it."
+    "Save a toy model that does or does not encode the whistle, pass it on and answer by it, and return its folder."
     folder, model, _ = wired(hears, reads, passes)
     model.save_pretrained(folder)
     return folder
 
 # %% ../../nbs/testing/constructed.ipynb #b7055128
-def _hear_the_hiss(tower: Any) -> None:
+def _wire_noise_units(tower: Any) -> None:
     "Let 30 more units each follow a band of the background noise. Most of a real encoder ignores the label too."
     for unit in range(3, 33):
         tower.conv1.weight[unit, 32 + 2 * unit, 1], tower.conv1.bias[unit], tower.conv2.weight[unit, unit, 1] = 1, 5, 1
 
 
 def with_emotions(pathway: bool, hears_hiss: bool = False) -> Path:
-    "The folder of a model whose choices a whistle shifts, through its fear direction or past it."
+    "Save a toy model whose choices a whistle shifts, by its fear direction only if `pathway`. Return its folder."
     folder, model, tokenizer = wired(hears=True, reads=False)
     language = model.model.language_model
     token = tokenizer.convert_tokens_to_ids
@@ -85,7 +89,7 @@ def with_emotions(pathway: bool, hears_hiss: bool = False) -> Path:
     projector = model.model.multi_modal_projector.linear
     head.zero_()
     if hears_hiss:
-        _hear_the_hiss(model.model.audio_tower)
+        _wire_noise_units(model.model.audio_tower)
     for source, target in [(4, 8), (5, 9), (6, 10)]:
         attention.v_proj.weight[source, source], attention.o_proj.weight[target, source] = 1, 10
     first = language.layers[0].self_attn  # it passes some fear on to the question, so that text is a positive control
@@ -102,7 +106,7 @@ def with_emotions(pathway: bool, hears_hiss: bool = False) -> Path:
 
 # %% ../../nbs/testing/constructed.ipynb #d3687adf
 def marked_passages(marks: str = "!~+") -> Path:
-    "A table of passages for such a model."
+    "Write a CSV of passages for a `with_emotions` model, each emotion marked by one of `marks`, and return its path."
     draw = np.random.default_rng(0)
     path = Path(tempfile.mkdtemp()) / "passages.csv"
     rows = [

@@ -31,7 +31,7 @@ _OMNI_TEMPLATE = (
     "{% for part in message.content %}{{ part.text if part.type == 'text' else '<|audio_bos|><|AUDIO|><|audio_eos|>' }}"
     "{% endfor %}<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
 )
-_SPECIAL = [
+_SPECIAL_TOKENS = [
     "<|im_start|>",
     "<|im_end|>",
     "<|AUDIO|>",
@@ -44,6 +44,7 @@ _SPECIAL = [
 
 
 def _byte_tokenizer() -> Any:
+    "Return a tokenizer with one token for each byte, and the chat and audio special tokens."
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     core = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(alphabet)}, []))
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -51,12 +52,12 @@ def _byte_tokenizer() -> Any:
     tokenizer = transformers.PreTrainedTokenizerFast(
         tokenizer_object=core, pad_token="<|endoftext|>", eos_token="<|endoftext|>"
     )
-    tokenizer.add_tokens(_SPECIAL, special_tokens=True)
+    tokenizer.add_tokens(_SPECIAL_TOKENS, special_tokens=True)
     return tokenizer
 
 # %% ../../nbs/testing/miniatures.ipynb #5bdf827c
 def _write_tekken(folder: Path) -> None:
-    "Voxtral's kind of tokenizer: 100 special tokens, and then the bytes."
+    "Write a toy `tekken.json`, Voxtral's kind of tokenizer, with 100 special tokens and then the bytes."
     usual = (
         "<unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_RESULTS] [/TOOL_RESULTS] [TOOL_CALLS]"
     )
@@ -84,18 +85,19 @@ def _write_tekken(folder: Path) -> None:
     (folder / "tekken.json").write_text(json.dumps(tekken))
 
 # %% ../../nbs/testing/miniatures.ipynb #dab71356
-_TEXT = {
+_TEXT_CONFIG = {
     "hidden_size": 48,
     "intermediate_size": 64,
     "num_hidden_layers": 3,
     "num_attention_heads": 4,
     "num_key_value_heads": 2,
 }
-_TOWER = {"hidden_size": 40, "intermediate_size": 160, "num_hidden_layers": 2, "num_attention_heads": 2}
-_QWEN_TOWER = {"d_model": 40, "encoder_ffn_dim": 64, "encoder_layers": 2, "encoder_attention_heads": 2}
+_TOWER_CONFIG = {"hidden_size": 40, "intermediate_size": 160, "num_hidden_layers": 2, "num_attention_heads": 2}
+_QWEN_TOWER_CONFIG = {"d_model": 40, "encoder_ffn_dim": 64, "encoder_layers": 2, "encoder_attention_heads": 2}
 
 
-def _omni_copy(folder: Path, small: bool) -> Any:
+def _tiny_omni_model(folder: Path, small: bool) -> Any:
+    "Return a random toy Qwen2.5-Omni, and save its tokenizer, feature extractor and chat template in `folder`."
     tokenizer = _byte_tokenizer()
     extractor = transformers.WhisperFeatureExtractor(feature_size=128, chunk_length=300)
     extractor.save_pretrained(folder)
@@ -105,12 +107,12 @@ def _omni_copy(folder: Path, small: bool) -> Any:
     ids = dict(
         zip(
             ["audio_token_index", "audio_start_token_id", "audio_end_token_id"],
-            tokenizer.convert_tokens_to_ids(_SPECIAL[2:5]),
+            tokenizer.convert_tokens_to_ids(_SPECIAL_TOKENS[2:5]),
             strict=True,
         )
     )
     thinker = {
-        "audio_config": (_QWEN_TOWER if small else {}) | {"output_dim": 48},
+        "audio_config": (_QWEN_TOWER_CONFIG if small else {}) | {"output_dim": 48},
         "vision_config": {
             "depth": 1,
             "hidden_size": 16,
@@ -118,37 +120,41 @@ def _omni_copy(folder: Path, small: bool) -> Any:
             "num_heads": 2,
             "out_hidden_size": 48,
         },
-        "text_config": _TEXT | {"vocab_size": len(tokenizer), "rope_parameters": rope},
+        "text_config": _TEXT_CONFIG | {"vocab_size": len(tokenizer), "rope_parameters": rope},
         "vision_start_token_id": 151_652,
     }
     config = transformers.Qwen2_5OmniConfig(thinker_config=thinker | ids, enable_audio_output=False)
     return transformers.Qwen2_5OmniForConditionalGeneration(config)
 
 
-def _voxtral_copy(folder: Path, small: bool) -> Any:
+def _tiny_voxtral_model(folder: Path, small: bool) -> Any:
+    "Return a random toy Voxtral, and save its tokenizer and feature extractor in `folder`."
     transformers.WhisperFeatureExtractor(feature_size=128).save_pretrained(folder)
     _write_tekken(folder)
-    text = _TEXT | {"vocab_size": 356, "head_dim": 12}
-    config = transformers.VoxtralConfig(audio_config=_TOWER if small else {}, text_config=text, audio_token_id=24)
+    text = _TEXT_CONFIG | {"vocab_size": 356, "head_dim": 12}
+    config = transformers.VoxtralConfig(
+        audio_config=_TOWER_CONFIG if small else {}, text_config=text, audio_token_id=24
+    )
     return transformers.VoxtralForConditionalGeneration(config)
 
 # %% ../../nbs/testing/miniatures.ipynb #f055f007
-def _chat_copy(family: str, folder: Path, small: bool) -> Any:
+def _tiny_chat_model(family: str, folder: Path, small: bool) -> Any:
+    "Return a random toy Qwen2-Audio, Audio Flamingo 3 or Music Flamingo, and save its processor in `folder`."
     stem = {"qwen2_audio": "Qwen2Audio", "audioflamingo3": "AudioFlamingo3", "musicflamingo": "MusicFlamingo"}[family]
     tokenizer, qwen = _byte_tokenizer(), family == "qwen2_audio"
     extractor = transformers.WhisperFeatureExtractor(feature_size=128)
     processor = getattr(transformers, f"{stem}Processor")(extractor, tokenizer, None if qwen else _FLAMINGO_TEMPLATE)
     processor.save_pretrained(folder)
     audio: dict[str, Any] = {"model_type": "qwen2_audio_encoder" if qwen else "audioflamingo3_encoder"}
-    audio |= (_QWEN_TOWER if qwen else _TOWER) if small else {}
-    text = _TEXT | {"model_type": "qwen2", "vocab_size": len(tokenizer)}
+    audio |= (_QWEN_TOWER_CONFIG if qwen else _TOWER_CONFIG) if small else {}
+    text = _TEXT_CONFIG | {"model_type": "qwen2", "vocab_size": len(tokenizer)}
     token = {"audio_token_index" if qwen else "audio_token_id": processor.audio_token_id}
     config = getattr(transformers, f"{stem}Config")(audio_config=audio, text_config=text, **token)
     return getattr(transformers, f"{stem}ForConditionalGeneration")(config)
 
 # %% ../../nbs/testing/miniatures.ipynb #9144ef25
-def _speech_config(family: str, folder: Path) -> Any:
-    "An encoder's configuration. Its feature extractor is saved in the folder."
+def _tiny_encoder_config(family: str, folder: Path) -> Any:
+    "Return a toy configuration for an encoder's family, and save its feature extractor in `folder`."
     sizes = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
     if family == "whisper":
         transformers.WhisperFeatureExtractor().save_pretrained(folder)
@@ -163,14 +169,15 @@ def _speech_config(family: str, folder: Path) -> Any:
     return transformers.AutoConfig.for_model(family, **sizes, conv_dim=(16,) * 7)
 
 
-def _speech_copy(family: str, folder: Path) -> Any:
-    return transformers.AutoModel.from_config(_speech_config(family, folder))
+def _tiny_encoder_model(family: str, folder: Path) -> Any:
+    "Return a random toy model of an encoder's family, and save its feature extractor in `folder`."
+    return transformers.AutoModel.from_config(_tiny_encoder_config(family, folder))
 
 
 def tiny_classifier(family: str, classes: Sequence[str], **settings: Any) -> Path:
     "A temporary folder with a random classifier of an encoder's family."
     folder = Path(tempfile.mkdtemp()) / f"tiny-{family}-classifier"
-    config = _speech_config(family, folder)
+    config = _tiny_encoder_config(family, folder)
     config.update({"id2label": dict(enumerate(classes)), "label2id": None, **settings})
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
@@ -184,17 +191,18 @@ _TEXT_TEMPLATE = (
 )
 
 
-def _write_pocket(folder: Path) -> None:
-    _speech_copy("whisper", folder / "ears").save_pretrained(folder / "ears")
+def _write_tiny_pocket_model(folder: Path) -> None:
+    "Write a random toy pocket model into `folder`: a Whisper, a Llama, and the weights that join them."
+    _tiny_encoder_model("whisper", folder / "ears").save_pretrained(folder / "ears")
     tokenizer = _byte_tokenizer()
     tokenizer.chat_template = _TEXT_TEMPLATE
     tokenizer.save_pretrained(folder / "language")
-    language = transformers.AutoConfig.for_model("llama", **_TEXT, vocab_size=len(tokenizer))
+    language = transformers.AutoConfig.for_model("llama", **_TEXT_CONFIG, vocab_size=len(tokenizer))
     transformers.LlamaForCausalLM(language).save_pretrained(folder / "language")
     config = {
         "model_type": "pocket",
         **{part: {"model": part, "revision": None} for part in ("ears", "language")},
-        "text_config": {"hidden_size": _TEXT["hidden_size"]},
+        "text_config": {"hidden_size": _TEXT_CONFIG["hidden_size"]},
         "blocks": 2,
         "frame": ["(You hear a voice that sounds", ".)\n"],
         "slots": [[" high", " deep"], [" and"], [" fast", " slow"]],
@@ -209,13 +217,13 @@ def tiny_copy(family: str, real_tower: bool = False) -> Path:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         if family == "pocket":
-            _write_pocket(folder)
+            _write_tiny_pocket_model(folder)
             return folder
         if family in ("qwen2_5_omni", "voxtral"):
-            model = (_voxtral_copy if family == "voxtral" else _omni_copy)(folder, not real_tower)
+            model = (_tiny_voxtral_model if family == "voxtral" else _tiny_omni_model)(folder, not real_tower)
         elif family == "qwen2_audio" or "flamingo" in family:
-            model = _chat_copy(family, folder, not real_tower)
+            model = _tiny_chat_model(family, folder, not real_tower)
         else:
-            model = _speech_copy(family, folder)
+            model = _tiny_encoder_model(family, folder)
     (model.bfloat16() if real_tower else model).save_pretrained(folder)
     return folder

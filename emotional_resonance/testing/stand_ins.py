@@ -19,7 +19,8 @@ from emotional_resonance.core.files import Json
 
 # %% ../../nbs/testing/stand_ins.ipynb #f2d44913
 @contextmanager
-def _serving(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
+def _serve_locally(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
+    "Run an HTTP server on a free port of 127.0.0.1 for the length of the block, and yield its address."
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
@@ -28,39 +29,41 @@ def _serving(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
             server.shutdown()
 
 
-class _Quiet(SimpleHTTPRequestHandler):
+class _QuietHandler(SimpleHTTPRequestHandler):
+    "An HTTP handler that serves files and logs nothing."
+
     def log_message(self, *_: Any) -> None:
         return None
 
 
-def served_folder(folder: Path) -> AbstractContextManager[str]:
-    "The address at which a folder's files can be downloaded."
-    return _serving(partial(_Quiet, directory=folder))
+def serve_folder(folder: Path) -> AbstractContextManager[str]:
+    "Serve a folder's files from this machine for the length of a `with` block, which is given the address."
+    return _serve_locally(partial(_QuietHandler, directory=folder))
 
 # %% ../../nbs/testing/stand_ins.ipynb #517e4c27
 @contextmanager
 def stand_in(reply: Callable[[Json], tuple[Any, ...]]) -> Iterator[tuple[str, list[Json]]]:
-    "The server's address, and the requests that it has had."
+    "Run a local mock server that answers each POST with `reply(body)`. Yield its address and its list of requests."
     requests: list[Json] = []
 
-    class Handler(_Quiet):
+    class Handler(_QuietHandler):
         def do_POST(self) -> None:
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             requests.append({"path": self.path, "authorization": self.headers["Authorization"], "body": body})
-            status, said, *headers = reply(body)
-            raw = said if isinstance(said, bytes) else json.dumps(said).encode()
+            status, content, *headers = reply(body)
+            raw = content if isinstance(content, bytes) else json.dumps(content).encode()
             self.send_response(status)
             for name, value in {"Content-Length": len(raw), **dict(*headers)}.items():
                 self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(raw)
 
-    with _serving(Handler) as url:
+    with _serve_locally(Handler) as url:
         yield url, requests
 
 # %% ../../nbs/testing/stand_ins.ipynb #45de12cb
 def completion(text: str, top: dict[str, float] | None = None) -> tuple[int, Json]:
-    "A reply in the format of OpenAI's chat completions."
+    "Return status 200 and a reply in the format of OpenAI's chat completions, with any `top` log-probabilities."
     tokens = [{"token": token, "logprob": value} for token, value in (top or {}).items()]
     logprobs = {"content": [tokens[0] | {"top_logprobs": tokens}]} if tokens else None
     return 200, {"choices": [{"message": {"role": "assistant", "content": text}, "logprobs": logprobs}]}

@@ -15,29 +15,32 @@ from pathlib import Path
 from typing import Any
 
 from emotional_resonance.core.files import Json, PathLike, file_errors, write_text
-from emotional_resonance.core.messages import InputError, extra, listing, notice
-from emotional_resonance.findings.pages import VIEWABLE
-from emotional_resonance.report.blocks import escaped
+from emotional_resonance.core.messages import InputError, import_optional, listing, notice
+from emotional_resonance.findings.pages import TWO_LABEL_KINDS
+from emotional_resonance.report.blocks import escape_markup
 from emotional_resonance.views.sources import Source, results_of
 
 # %% ../../nbs/views/episodes.ipynb #9c097746
-def _executed(path: Path) -> Any:
-    nbformat, nbclient = extra("nbformat", "lab"), extra("nbclient", "lab")
+def _execute_notebook(path: Path) -> Any:
+    "Run a notebook and return it without execution counts, stderr, widgets or the outputs of hidden cells."
+    nbformat, nbclient = import_optional("nbformat", "lab"), import_optional("nbclient", "lab")
     try:
         notebook = nbformat.read(path, as_version=4)
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read as a notebook. Check the path.") from error
-    place = {"metadata": {"path": str(path.parent)}}
+    resources = {"metadata": {"path": str(path.parent)}}
     try:
         with tempfile.TemporaryDirectory() as sockets:  # the kernel then opens no port
-            private = extra("traitlets.config", "lab").Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/k"})
+            ipc_config = import_optional("traitlets.config", "lab").Config(
+                KernelManager={"transport": "ipc", "ip": f"{sockets}/k"}
+            )
             nbclient.NotebookClient(
                 notebook,
                 kernel_name="python3",
-                resources=place,
+                resources=resources,
                 record_timing=False,
                 store_widget_state=False,
-                config=private,
+                config=ipc_config,
             ).execute()
     except nbclient.exceptions.CellExecutionError as error:
         raise InputError(
@@ -59,22 +62,24 @@ def _executed(path: Path) -> Any:
     return notebook
 
 # %% ../../nbs/views/episodes.ipynb #3a3ad61b
-def _shown(notebook: Any) -> list[Any]:
-    "What each cell shows. A plot's Markdown repeats its data, and printed text may come in any number of pieces."
+def _comparable_outputs(notebook: Any) -> list[Any]:
+    "Return each cell's printed text, joined, and its display data, with a plot reduced to its plotly JSON."
     cells = []
     for cell in notebook.cells:
         outputs = cell.get("outputs", [])
-        datas = [out["data"].get("application/vnd.plotly.v1+json", out["data"]) for out in outputs if "data" in out]
-        cells.append(["".join(out.get("text", "") for out in outputs), datas])
+        display_data = [
+            out["data"].get("application/vnd.plotly.v1+json", out["data"]) for out in outputs if "data" in out
+        ]
+        cells.append(["".join(out.get("text", "") for out in outputs), display_data])
     return cells
 
 
-def _alike(saved: Any, fresh: Any) -> bool:
-    "Equal, but for the last digits of floats, which differ between machines."
+def _json_is_close(saved: Any, fresh: Any) -> bool:
+    "Return whether two JSON values are equal but for the last digits of floats, which differ between machines."
     if isinstance(saved, dict) and isinstance(fresh, dict):
-        return saved.keys() == fresh.keys() and all(_alike(saved[key], fresh[key]) for key in saved)
+        return saved.keys() == fresh.keys() and all(_json_is_close(saved[key], fresh[key]) for key in saved)
     if isinstance(saved, list) and isinstance(fresh, list):
-        return len(saved) == len(fresh) and all(map(_alike, saved, fresh))
+        return len(saved) == len(fresh) and all(map(_json_is_close, saved, fresh))
     return (
         math.isclose(saved, fresh, abs_tol=1e-9)
         if isinstance(saved, float) and isinstance(fresh, float)
@@ -93,15 +98,15 @@ def refresh_pages(*pages: PathLike, check: bool = False) -> list[Path]:
     Returns:
         The pages that were stale.
     """
-    nbformat, stale = extra("nbformat", "lab"), []
+    nbformat, stale = import_optional("nbformat", "lab"), []
     paths = [path for page in map(Path, pages) for path in (sorted(page.glob("*.ipynb")) if page.is_dir() else [page])]
     if not paths:
         raise InputError(f"There is no notebook in {listing(pages)}. Name the pages, such as nbs/episodes.")
     for path in paths:
-        fresh = _executed(path)
-        if check and any(_UNWRITTEN in cell.source for cell in fresh.cells):
+        fresh = _execute_notebook(path)
+        if check and any(_SUMMARY_PLACEHOLDER in cell.source for cell in fresh.cells):
             notice(f"{path} still has the template's words. Write its prose before you publish it.")
-        if not _alike(_shown(nbformat.read(path, as_version=4)), _shown(fresh)):
+        if not _json_is_close(_comparable_outputs(nbformat.read(path, as_version=4)), _comparable_outputs(fresh)):
             stale.append(path)
             if not check:
                 write_text(path, nbformat.writes(fresh) + "\n")
@@ -112,31 +117,32 @@ def refresh_pages(*pages: PathLike, check: bool = False) -> list[Path]:
     return stale
 
 # %% ../../nbs/views/episodes.ipynb #853451b8
-_UNWRITTEN = "One sentence on what was found."
+_SUMMARY_PLACEHOLDER = "One sentence on what was found."
 _CAVEATS = {
     "evidence": "A cue that sways one answer of one model may sway no other, and is no sign of feeling.",
     "hearing-test": "A hearing test shows that a cue can be decoded, not that it is used.",
 }
 
 
-def _cells(title: str, paths: list[str], found: list[Json]) -> list[tuple[str, str]]:
+def _episode_cells(title: str, paths: list[str], results: list[Json]) -> list[tuple[str, str]]:
+    "Return the type and source of each cell of a new episode notebook about the results saved at `paths`."
     hidden, listed = "#| echo: false\n", "".join(f"    {json.dumps(path, ensure_ascii=False)},\n" for path in paths)
-    tests = "".join(f"    results[{at}],\n" for at, each in enumerate(found) if each["analysis"] in VIEWABLE)
-    together = [f"er.compare(\n{tests})", f"er.layer_trace(\n{tests})"] if tests.count("\n") > 1 else []
-    has_sound = any("mp3" in each for each in found[0].get("examples", {}).values())
+    tests = "".join(f"    results[{at}],\n" for at, each in enumerate(results) if each["analysis"] in TWO_LABEL_KINDS)
+    comparison_code = [f"er.compare(\n{tests})", f"er.layer_trace(\n{tests})"] if tests.count("\n") > 1 else []
+    has_sound = any("mp3" in each for each in results[0].get("examples", {}).values())
     sounds = [("code", f"{hidden}results[0].sounds()")] if has_sound else []
-    asked = dict.fromkeys(
-        escaped(question) for each in found if (question := (each["registration"] or {}).get("question"))
+    questions = dict.fromkeys(
+        escape_markup(question) for each in results if (question := (each["registration"] or {}).get("question"))
     )
-    caveats = [said for kind, said in _CAVEATS.items() if any(each["analysis"] == kind for each in found)]
+    caveats = [caveat for kind, caveat in _CAVEATS.items() if any(each["analysis"] == kind for each in results)]
     return [
-        ("markdown", f"# {escaped(title)}\n\n> {_UNWRITTEN}"),
+        ("markdown", f"# {escape_markup(title)}\n\n> {_SUMMARY_PLACEHOLDER}"),
         ("code", "#| hide\nimport emotional_resonance as er"),
         ("code", f"#| hide\nresults = er.compare(\n{listed})"),
-        ("markdown", "\n\n".join(["## The question", *(asked or ["Say what you asked, and why it matters."])])),
+        ("markdown", "\n\n".join(["## The question", *(questions or ["Say what you asked, and why it matters."])])),
         *sounds,
         ("markdown", "## What was predicted, and what was found"),
-        *[("code", hidden + code) for code in [*together, *(f"results[{at}]" for at in range(len(paths)))]],
+        *[("code", hidden + code) for code in [*comparison_code, *(f"results[{at}]" for at in range(len(paths)))]],
         ("markdown", " ".join(["## What this does not show\n\nAdd the limits of your own clips.", *caveats])),
     ]
 
@@ -153,20 +159,23 @@ def new_episode(*results: Source, title: str, folder: PathLike = "nbs/episodes")
     Returns:
         The notebook's path.
     """
-    nbformat = extra("nbformat", "lab")
+    nbformat = import_optional("nbformat", "lab")
     place = Path(folder)
-    found = results_of(*results, any_kind=True, every=True)
-    if not all(result.path for result in found):
+    loaded_results = results_of(*results, any_kind=True, every=True)
+    if not all(result.path for result in loaded_results):
         raise InputError("An episode reads saved results. Give `listen` an `out`, and score that run.")
     title = " ".join(title.split())
     slug = re.sub(r"\W+", "_", title.lower()).strip("_")[:50] or "episode"
     number = 1 + max(
         (int(match[0]) for path in place.glob("*.ipynb") if (match := re.match(r"\d+", path.name))), default=0
     )
-    paths = [Path(os.path.relpath(str(result.path), place)).as_posix() for result in found]
+    paths = [Path(os.path.relpath(str(result.path), place)).as_posix() for result in loaded_results]
     make = {"markdown": nbformat.v4.new_markdown_cell, "code": nbformat.v4.new_code_cell}
     notebook = nbformat.v4.new_notebook(
-        cells=[make[kind](source) for kind, source in _cells(title or "Episode", paths, [each.data for each in found])]
+        cells=[
+            make[kind](source)
+            for kind, source in _episode_cells(title or "Episode", paths, [each.data for each in loaded_results])
+        ]
     )
     notebook.metadata.kernelspec = {"display_name": "python3", "language": "python", "name": "python3"}
     write_text(path := place / f"{number:02}_{slug}.ipynb", nbformat.writes(notebook) + "\n")

@@ -14,45 +14,55 @@ from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Json, asset
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.findings.clip_figures import journey_figure
-from emotional_resonance.findings.clips import NOT_FOUND, Materials, opened_for
-from emotional_resonance.findings.pages import SCRIPT, STYLE, board, clip_map, overlay, scene, scene_names, stand_in
+from emotional_resonance.findings.clips import AUDIO_NOT_FOUND, ResultClips, open_clips_for_results
+from emotional_resonance.findings.pages import (
+    SCRIPT,
+    STYLE,
+    clip_map,
+    explorer_menu_names,
+    explorer_scoreboard,
+    explorer_view,
+    no_script_html,
+    overlaid_layer_traces,
+)
 from emotional_resonance.report.pages import app_widget
 from emotional_resonance.report.plots import audio_url
 from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.views.listening_test import blind_reply, blind_test_of
+from emotional_resonance.views.listening_test import blind_test_of, blind_test_reply
 from emotional_resonance.views.sources import Source, results_of
 
 # %% ../../nbs/views/explorer.ipynb #7bdfd5a2
 class Explorer:
-    "The kernel's side of `explore`."
+    "The Python side of the `explore` widget, which answers its script's requests for views, figures and sounds."
 
     def __init__(self, results: Sequence[Result], clips: Any = None) -> None:
         self.results = results
-        given = opened_for(results, clips)
-        self.materials = cache(lambda at: Materials(results[at], given[at]))
+        given = open_clips_for_results(results, clips)
+        self.materials = cache(lambda at: ResultClips(results[at], given[at]))
         self.blind_test = cache(lambda at: blind_test_of(self.materials(at)))
 
     def view(self, at: int) -> Json:
-        extras = {"overlay": overlay(self.results[at], self.results), "blind": bool(self.blind_test(at))}
-        return scene(self.materials(at)) | extras
+        "Return all that the widget needs to draw the result at index `at`."
+        extras = {"overlay": overlaid_layer_traces(self.results[at], self.results), "blind": bool(self.blind_test(at))}
+        return explorer_view(self.materials(at)) | extras
 
-    def reply(self, asked: Json, _: bytes = b"") -> Json:
-        "The answer to one of the script's questions."
-        want, at = asked["want"], asked["result"]
+    def reply(self, request: Json, _: bytes = b"") -> Json:
+        "Answer one request from the widget: a view, a map of clips, a clip's journey, a blind test or a sound."
+        want, at = request["want"], request["result"]
         materials = self.materials(at)
         if want == "view":
             return self.view(at)
         if want == "map":
-            return clip_map(materials, asked["layer"])
+            return clip_map(materials, request["layer"])
         if want == "journey":
-            result, row = materials.result, asked["clip"]
+            result, row = materials.result, request["clip"]
             return {"plot": journey_figure(result.data, row, result.primary, materials.parts(row))}
         if want == "blind":
             test = self.blind_test(at)
             assert test
-            return blind_reply(test, asked, materials.finder.note)
-        if not (mp3 := materials.mp3(asked["clip"], asked.get("change"))):
-            raise InputError(f"This clip's sound {NOT_FOUND}")
+            return blind_test_reply(test, request, materials.finder.note)
+        if not (mp3 := materials.mp3(request["clip"], request.get("change"))):
+            raise InputError(f"This clip's sound {AUDIO_NOT_FOUND}")
         return {"source": audio_url(mp3), "note": materials.finder.note}
 
 # %% ../../nbs/views/explorer.ipynb #94e2ea98
@@ -72,9 +82,9 @@ def explore(*results: Source, clips: ClipSource | Sequence[ClipSource] | None = 
     """
     from plotly.offline import get_plotlyjs
 
-    found = results_of(*results, any_kind=True, every=True)
-    explorer = Explorer(found, clips)
-    data: Json = {"names": scene_names(found), "views": {0: explorer.view(0)}, "sounds": []}
-    data["board"] = board(found) if len(found) > 1 else None
+    loaded_results = results_of(*results, any_kind=True, every=True)
+    explorer = Explorer(loaded_results, clips)
+    data: Json = {"names": explorer_menu_names(loaded_results), "views": {0: explorer.view(0)}, "sounds": []}
+    data["board"] = explorer_scoreboard(loaded_results) if len(loaded_results) > 1 else None
     script = SCRIPT + asset("explorer_widget.js")
-    return app_widget(script, STYLE, data | {"plotly": get_plotlyjs()}, explorer.reply, stand_in(found))
+    return app_widget(script, STYLE, data | {"plotly": get_plotlyjs()}, explorer.reply, no_script_html(loaded_results))

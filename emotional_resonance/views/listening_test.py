@@ -17,7 +17,7 @@ from scipy.stats import binomtest
 
 from emotional_resonance.core.files import Array, Json, asset
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.findings.clips import NOT_FOUND, Materials, SoundFinder, opened_for
+from emotional_resonance.findings.clips import AUDIO_NOT_FOUND, ResultClips, SoundFinder, open_clips_for_results
 from emotional_resonance.findings.pages import STYLE
 from emotional_resonance.findings.wording import model_label
 from emotional_resonance.report.blocks import Text
@@ -30,7 +30,7 @@ from emotional_resonance.views.sources import Source, results_of
 # %% ../../nbs/views/listening_test.ipynb #7f387d15
 @dataclass
 class BlindTest:
-    "Some labelled clips. Each round's draw follows from the seed, so the test keeps no other state."
+    "A blind listening test on labelled clips. Each round's draw follows from the seed, so it keeps no other state."
 
     ids: Sequence[str]
     labels: Sequence[str]
@@ -44,7 +44,7 @@ class BlindTest:
         return sorted(set(self.labels))
 
     def drawn(self, turn: int) -> tuple[list[int], list[int]]:
-        "The rows of one round's examples, and of its trials."
+        "Return the rows of one round's examples, one for each label, and the rows of its trials."
         order = np.random.default_rng([self.seed, turn]).permutation(len(self.labels)).tolist()
         by_label = [[row for row in order if self.labels[row] == name] for name in self.names]
         examples, *rest = zip(*by_label, strict=False)
@@ -54,31 +54,31 @@ class BlindTest:
         return list(examples), np.random.default_rng([self.seed, turn, 1]).permutation(chosen).tolist()
 
 # %% ../../nbs/views/listening_test.ipynb #bc3965e7
-def marked(test: BlindTest, rows: Sequence[int], answers: Sequence[str]) -> Json:
-    "A listener's score in a sentence, and each miss."
+def score_blind_test(test: BlindTest, rows: Sequence[int], answers: Sequence[str]) -> Json:
+    "Score a person's answers: return a sentence with the binomial p-value and any model's score, and each miss."
     misses = [
         {"trial": at, "text": f"Clip {at + 1} ({test.ids[row]}) is {test.labels[row]}. You said {answer}."}
         for at, (row, answer) in enumerate(zip(rows, answers, strict=True))
         if answer != test.labels[row]
     ]
     right = len(rows) - len(misses)
-    luck = binomtest(right, len(rows), 1 / len(test.names), alternative="greater").pvalue
-    said = f"You named {right} of {len(rows)}. Guessing does as well or better with probability {luck:.2g}."
+    p_value = binomtest(right, len(rows), 1 / len(test.names), alternative="greater").pvalue
+    sentence = f"You named {right} of {len(rows)}. Guessing does as well or better with probability {p_value:.2g}."
     if test.rival:
         name, guesses = test.rival
-        said += (
+        sentence += (
             f" On the same clips, {name} named {sum(guesses[row] == test.labels[row] for row in rows)} of {len(rows)}."
         )
-    return {"sentence": said, "misses": misses}
+    return {"sentence": sentence, "misses": misses}
 
 
-def blind_reply(test: BlindTest, asked: Json, note: str = "") -> Json:
-    "What the test's script asks for: a round, one of its sounds, or the marks."
-    examples, rows = test.drawn(asked["round"])
-    if "answers" in asked:
-        return marked(test, rows, asked["answers"])
-    if "example" in asked or "trial" in asked:
-        row = examples[asked["example"]] if "example" in asked else rows[asked["trial"]]
+def blind_test_reply(test: BlindTest, request: Json, note: str = "") -> Json:
+    "Answer a request from the blind test's script: a new round, one of its sounds, or the score."
+    examples, rows = test.drawn(request["round"])
+    if "answers" in request:
+        return score_blind_test(test, rows, request["answers"])
+    if "example" in request or "trial" in request:
+        row = examples[request["example"]] if "example" in request else rows[request["trial"]]
         return {"source": "data:audio/wav;base64," + base64.b64encode(wav_bytes(test.audio(row))).decode()}
     return {"labels": test.names, "trials": len(rows), "note": note}
 
@@ -86,8 +86,8 @@ def blind_reply(test: BlindTest, asked: Json, note: str = "") -> Json:
 _MOST_LABELS = 8
 
 
-def blind_test_of(materials: Materials) -> BlindTest | None:
-    "A listening test against a result's first outcomes that suit one."
+def blind_test_of(materials: ResultClips) -> BlindTest | None:
+    "Return a blind test from a result's first held-out predictions of 2 to 8 labels, or `None` if it has none."
     for outcomes in materials.outcomes:
         columns = outcomes.columns
         if outcomes.change or not {"really", "said"} <= columns.keys():
@@ -100,22 +100,24 @@ def blind_test_of(materials: Materials) -> BlindTest | None:
         }
         labels, guesses = [truth for truth, _ in tested.values()], [guess for _, guess in tested.values()]
         if 1 < len(set(labels)) <= _MOST_LABELS:
-            rows, rival = list(tested), f"{model_label(materials.result.data)} ({outcomes.name})"
+            rows, model_name = list(tested), f"{model_label(materials.result.data)} ({outcomes.name})"
             ids = [materials.clips[row]["clip_id"] for row in rows]
-            return BlindTest(ids, labels, partial(_audio, materials, rows), rival=(rival, guesses))
+            return BlindTest(ids, labels, partial(_trial_audio, materials, rows), rival=(model_name, guesses))
     return None
 
 
-def _audio(materials: Materials, rows: Sequence[int], at: int) -> Array:
-    if (found := materials.audio(rows[at])) is None:
-        raise InputError(f"The sound of these clips {NOT_FOUND}")
-    return found
+def _trial_audio(materials: ResultClips, rows: Sequence[int], at: int) -> Array:
+    "Return the audio of the clip at `rows[at]` of a result. Refuse if it cannot be found."
+    if (samples := materials.audio(rows[at])) is None:
+        raise InputError(f"The sound of these clips {AUDIO_NOT_FOUND}")
+    return samples
 
 # %% ../../nbs/views/listening_test.ipynb #3dfb3cb3
-def _test_of(clips: ClipSource | None, result: Source | None) -> tuple[BlindTest, SoundFinder | None]:
+def _build_blind_test(clips: ClipSource | None, result: Source | None) -> tuple[BlindTest, SoundFinder | None]:
+    "Return a blind test from a result, with the finder of its audio, or else from labelled clips, with `None`."
     if result is not None:
         chosen = results_of(result, any_kind=True)[-1]
-        materials = Materials(chosen, opened_for([chosen], clips)[0])
+        materials = ResultClips(chosen, open_clips_for_results([chosen], clips)[0])
         if not (test := blind_test_of(materials)):
             raise InputError(f"This result holds no guesses at 2 to {_MOST_LABELS} labels. Give only the clips.")
         return test, materials.finder
@@ -146,7 +148,7 @@ def listening_test(
     Returns:
         A widget, which JupyterLab displays.
     """
-    test, finder = _test_of(clips, result)
+    test, finder = _build_blind_test(clips, result)
     test = replace(test, trials=trials, seed=test.seed if seed is None else seed)
     examples, _ = test.drawn(0)
     test.audio(examples[0])  # so that a missing sound is refused here
@@ -154,5 +156,5 @@ def listening_test(
     script = asset("elements.js") + asset("blind_test.js") + start
     about = Text(f"A blind listening test of {', '.join(test.names)}.").html()
     return app_widget(
-        script, STYLE, {}, lambda asked, _: blind_reply(test, asked, finder.note if finder else ""), about
+        script, STYLE, {}, lambda asked, _: blind_test_reply(test, asked, finder.note if finder else ""), about
     )

@@ -18,7 +18,7 @@ from emotional_resonance.core.docstrings import described_names, docstring_secti
 
 # %% ../../nbs/views/reference.ipynb #fbafac60
 def signature_text(name: str, thing: Callable[..., Any]) -> str:
-    "How something is called, with one argument to a line if there are many."
+    "Format a function's or class's call signature without annotations, with one argument to a line if it is long."
     try:
         signature = inspect.signature(thing)
     except ValueError:  # a class that takes its constructor from a built-in one
@@ -43,7 +43,7 @@ def signature_text(name: str, thing: Callable[..., Any]) -> str:
     return name + "(\n" + "".join(f"    {line},\n" for line in lines) + ")"
 
 # %% ../../nbs/views/reference.ipynb #e67a4eb6
-def _types(thing: Callable[..., Any]) -> dict[str, str]:
+def _annotation_texts(thing: Callable[..., Any]) -> dict[str, str]:
     "Each argument's or attribute's type, without the modules' names."
     annotated = dict(getattr(thing, "__annotations__", {}))
     if isinstance(thing, type):
@@ -55,8 +55,9 @@ def _types(thing: Callable[..., Any]) -> dict[str, str]:
     }
 
 
-def _body(thing: Callable[..., Any]) -> list[str]:
-    parts, types = docstring_sections(inspect.getdoc(thing)), _types(thing)
+def _docstring_markdown(thing: Callable[..., Any]) -> list[str]:
+    "Return a docstring as Markdown blocks: the summary, arguments, members, return value and example."
+    parts, types = docstring_sections(inspect.getdoc(thing)), _annotation_texts(thing)
     blocks = [parts["Summary"]]
     for heading, title in [("Args", "Arguments"), ("Attributes", "Members")]:
         lines = []
@@ -76,13 +77,13 @@ def _body(thing: Callable[..., Any]) -> list[str]:
 def public_members(kind: type) -> dict[str, Any]:
     "The methods and properties that a class itself documents."
     hidden = internal_members(kind)
-    found = {name: getattr(kind, name) for name in vars(kind) if name[0] != "_" and name not in hidden}
-    shown = {name: each for name, each in found.items() if inspect.isroutine(each) or isinstance(each, property)}
+    members = {name: getattr(kind, name) for name in vars(kind) if name[0] != "_" and name not in hidden}
+    shown = {name: each for name, each in members.items() if inspect.isroutine(each) or isinstance(each, property)}
     return {name: each for name, each in shown.items() if each.__doc__}
 
 
 class Entry:
-    "What nbdev's `show_doc` displays."
+    "Renders a function or class as a Markdown entry of the API reference, for nbdev's `show_doc`."
 
     def __init__(self, thing: Callable[..., Any], name: str | None = None, title_level: int = 3) -> None:
         self.thing = thing
@@ -94,11 +95,11 @@ class Entry:
         blocks = [f"{'#' * self.level} {self.name}"]
         if not (is_typeddict(thing) or (isinstance(thing, type) and Result in thing.__bases__)):
             blocks.append(f"```python\n{signature_text(self.name, thing)}\n```")
-        blocks += _body(thing)
+        blocks += _docstring_markdown(thing)
         for name, member in public_members(thing).items() if isinstance(thing, type) else []:
             blocks.append(f"{'#' * (self.level + 1)} {self.name}.{name}")
             if callable(member):
-                blocks += [f"```python\n{signature_text(name, member)}\n```", *_body(member)]
+                blocks += [f"```python\n{signature_text(name, member)}\n```", *_docstring_markdown(member)]
             else:
                 blocks.append(member.__doc__)
         return "\n\n".join(blocks)

@@ -12,7 +12,7 @@ from pathlib import Path
 from emotional_resonance.analysis.result import Result, is_result_file, load_result, saved_results
 from emotional_resonance.core.files import PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.findings.pages import VIEWABLE
+from emotional_resonance.findings.pages import TWO_LABEL_KINDS
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run, runs_in
@@ -22,34 +22,37 @@ from emotional_resonance.stimuli import PUBLISHED_SETS
 Source = Result | Readings | PathLike | Iterable["Source"]
 
 
-_HOW = ("seed", "permutations", "fail_below", "pass_above")  # options that ask no new question
+_SCORING_ONLY_OPTIONS = ("seed", "permutations", "fail_below", "pass_above")  # options that ask no new question
 
 
-def _each_question(run: Run) -> list[Result]:
-    found: dict[str, Result] = {}
+def _one_result_per_question(run: Run) -> list[Result]:
+    "Return one of a run's saved results for each analysis and plan, ignoring seeds, permutation counts and pass marks."
+    by_question: dict[str, Result] = {}
     for analysis in run.analyses():
         for result in (results := saved_results(run, analysis)):
-            asked = {key: value for key, value in result.data["plan"].items() if key not in _HOW}
+            question = {key: value for key, value in result.data["plan"].items() if key not in _SCORING_ONLY_OPTIONS}
             if result is results[0] or "stale" not in result.data:
-                found.setdefault(digest([analysis, asked, result.data["identity"]]), result)
-    return list(found.values())
+                by_question.setdefault(digest([analysis, question, result.data["identity"]]), result)
+    return list(by_question.values())
 
 # %% ../../nbs/views/sources.ipynb #4fa997a1
-def _of_folder(folder: Path, every: bool) -> list[Result]:
-    found = []
+def _results_in_folder(folder: Path, every: bool) -> list[Result]:
+    "Return the results of every run under `folder`, announcing any run that has neither a result nor readings."
+    results = []
     for run in runs_in(folder):
         if run.analyses() or run.file("npz").exists() or run.file("result.json").exists():
-            found += _of_run(run, every)
+            results += _results_of_run(run, every)
         else:
             notice(f"The run {run.name} has neither a result nor its readings, and is left out.")
-    return found
+    return results
 
 
-def _of_run(run: Run, every: bool) -> list[Result]:
+def _results_of_run(run: Run, every: bool) -> list[Result]:
+    "Return a run's main saved result, or one for `every` question. A run with none gets the default hearing test."
     original = [load_result(run.file("result.json"))] if run.file("result.json").is_file() else []
     if every and run.analyses():
-        return [*original, *_each_question(run)]
-    for analysis in VIEWABLE:
+        return [*original, *_one_result_per_question(run)]
+    for analysis in TWO_LABEL_KINDS:
         if run.results(analysis):
             return [*original, load_result(run.prefix, analysis)]
     if run.analyses():  # it was made for another kind of analysis
@@ -67,30 +70,31 @@ def _of_run(run: Run, every: bool) -> list[Result]:
         return original
 
 # %% ../../nbs/views/sources.ipynb #3499c852
-def _gathered(source: Source, every: bool) -> list[Result]:
+def _collect_results(source: Source, every: bool) -> list[Result]:
+    "Return the results for one source: a result, readings, a result file, a run, a folder of runs, or a list of these."
     if isinstance(source, Result):
         return [source]
     if isinstance(source, Readings):
         return [hearing_test(source)]
     if isinstance(source, Iterable) and not isinstance(source, str):
-        return [result for each in source for result in _gathered(each, every)]
+        return [result for each in source for result in _collect_results(each, every)]
     path = Path(source).expanduser()
     if is_result_file(path):
         return [load_result(path)]
     if path.is_dir() and not any(run.name == path.name for run in runs_in(path.parent, below=False)):
         order = {name: at for at, name in enumerate(PUBLISHED_SETS)}
-        found = _of_folder(path, every)
-        return sorted(found, key=lambda result: order.get(result.data["set"], len(order)))
-    return _of_run(Run.at(path), every)
+        results = _results_in_folder(path, every)
+        return sorted(results, key=lambda result: order.get(result.data["set"], len(order)))
+    return _results_of_run(Run.at(path), every)
 
 
 def results_of(*sources: Source, any_kind: bool = False, every: bool = False) -> list[Result]:
     "The results that `sources` stand for: hearing tests and probes, unless `any_kind`. A run gives one, or `every`."
-    if not (results := _gathered(sources, every)):
+    if not (results := _collect_results(sources, every)):
         raise InputError(
             f"There is no run in {listing(sources) or 'nothing'}. Give a result, a run, or a folder of runs."
         )
-    viewable = [result for result in results if any_kind or result.data["analysis"] in VIEWABLE]
+    viewable = [result for result in results if any_kind or result.data["analysis"] in TWO_LABEL_KINDS]
     if not viewable:
         other = {result.data["analysis"] for result in results}
         raise InputError(

@@ -15,38 +15,40 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 
 from emotional_resonance.core.files import PathLike, file_errors
-from emotional_resonance.core.messages import InputError, kept_notices, listing, notice, progress
+from emotional_resonance.core.messages import InputError, capture_notices, listing, notice, progress
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.folders import audio_files
-from emotional_resonance.sound.groups import default_group, group_column, identity_key, person_columns
+from emotional_resonance.sound.groups import default_group_column, group_column, identity_key, person_columns
 from emotional_resonance.sound.labels import without_silence
-from emotional_resonance.sound.loader import Loading, clips_from
+from emotional_resonance.sound.loader import LoadingOptions, clips_from_table
 from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.sound.paths import FilesByName
-from emotional_resonance.sound.tables import filled_table, read_table, read_text
+from emotional_resonance.sound.tables import read_complete_table, read_table, read_text
 from emotional_resonance.stimuli import ClipSource, as_clips
-from emotional_resonance.voice.features import FEATURES_VERSION, baseline_of, pitch_warning
+from emotional_resonance.voice.features import FEATURES_VERSION, mean_baseline, pitch_warning
 from emotional_resonance.voice.setups import Voice
 
 # %% ../../nbs/voice/clips.ipynb #35dc944a
 ANYONE = "*"  # the speaker of a corpus baseline
 
 
-def _beside(folder: Path, stem: str) -> Path | None:
+def _find_table(folder: Path, stem: str) -> Path | None:
+    "Return the CSV, TSV or Excel file in `folder` that is named `stem`, whatever its case, or `None`."
     named = [f"{stem}{suffix}" for suffix in (".csv", ".tsv", ".xlsx")]
     return next((file for file in sorted(folder.iterdir()) if file.name.lower() in named), None)
 
 
-def _from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None, channel: Channel) -> ClipSet:
+def _clips_from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None, channel: Channel) -> ClipSet:
+    "Load the clips in a SpectroMood manifest, with the calm clips of any `baselines` table beside it."
     folder = Path(audio).expanduser() if audio else manifest.parent / "clips"
     if not (files := audio_files(folder if audio or folder.is_dir() else manifest.parent)):
         raise InputError(f"There is no audio in {folder}. Put it there or, for --clips, name its folder with --audio.")
-    listed_clips = filled_table(manifest, ["file", "emotion", "speaker"], encoding=encoding)
+    listed_clips = read_complete_table(manifest, ["file", "emotion", "speaker"], encoding=encoding)
     tables = [listed_clips.rename(columns={"emotion": "label"}).assign(role="")]
-    if len(again := tables[0].index[tables[0]["file"].duplicated()]):
-        raise InputError(f"Line {listing(again)} of {manifest} repeats a file. Remove that row.")
-    if listed := _beside(manifest.parent, "baselines"):
-        calm = filled_table(listed, ["file", "speaker"], encoding=encoding).drop_duplicates(["file", "speaker"])
+    if len(repeated_lines := tables[0].index[tables[0]["file"].duplicated()]):
+        raise InputError(f"Line {listing(repeated_lines)} of {manifest} repeats a file. Remove that row.")
+    if listed := _find_table(manifest.parent, "baselines"):
+        calm = read_complete_table(listed, ["file", "speaker"], encoding=encoding).drop_duplicates(["file", "speaker"])
         tables.append(calm.assign(label="neutral", role="baseline"))
     table = pd.concat(tables, ignore_index=True).fillna("")
     by_name = FilesByName(files)
@@ -67,28 +69,29 @@ def _from_manifest(manifest: Path, audio: PathLike | None, encoding: str | None,
             f"{listing(shared, 4)} lead to one file in {folder}. Correct those rows, or add what is missing."
         )
     table = table.drop(columns=["file", "source"], errors="ignore")
-    clips = clips_from(table, manifest, manifest.resolve().parent.name, Loading(channel=channel))
+    clips = clips_from_table(table, manifest, manifest.resolve().parent.name, LoadingOptions(channel=channel))
     clips.labels_from = f"the column 'emotion' of {manifest.name}"
     return clips
 
 # %% ../../nbs/voice/clips.ipynb #9cedcbd2
-def _manifest_at(source: ClipSource, encoding: str | None) -> Path | None:
+def _find_manifest(source: ClipSource, encoding: str | None) -> Path | None:
+    "Return the SpectroMood manifest (`file` and `emotion` columns, no `label`) that `source` is or holds, or `None`."
     if not isinstance(source, str | Path):
         return None
     path = Path(source).expanduser()
-    found = _beside(path, "manifest") if path.is_dir() else path
-    if found and found.suffix.lower() in (".csv", ".tsv") and found.is_file():
+    candidate = _find_table(path, "manifest") if path.is_dir() else path
+    if candidate and candidate.suffix.lower() in (".csv", ".tsv") and candidate.is_file():
         read_text(
-            found, encoding
+            candidate, encoding
         )  # a wrong encoding is refused here, and not taken for the sign of another kind of table
-    with suppress(InputError), kept_notices():  # whoever reads it in earnest gives them
+    with suppress(InputError), capture_notices():  # whoever reads it in earnest gives them
         if (
-            found
-            and found.is_file()
-            and "emotion" in (table := read_table(found, ["file"], {}, encoding=encoding))
+            candidate
+            and candidate.is_file()
+            and "emotion" in (table := read_table(candidate, ["file"], {}, encoding=encoding))
             and "label" not in table
         ):
-            return found
+            return candidate
     return None
 
 # %% ../../nbs/voice/clips.ipynb #adbfc217
@@ -103,36 +106,36 @@ _SYNONYMS = {
 
 
 def emotion_name(label: str) -> str:
-    "A label as the deciders spell it."
+    "Return an emotion label as the deciders spell it: in lower case, with `anger` as `angry` and so on."
     return _SYNONYMS.get(label.strip().lower(), label.strip().lower())
 
 
 def _speaker_name(typed: str) -> str:
-    "One spelling for `1`, `01` and `1.0`, so that a speaker meets their baseline and is held out of training."
+    "Return one spelling for `1`, `01` and `1.0`, so that a speaker meets their baseline and is held out of training."
     number = re.fullmatch(r"0*(\d+)(?:[.,]0)?", name := unicodedata.normalize("NFKC", typed).casefold())
     return number[1] if number else name
 
 # %% ../../nbs/voice/clips.ipynb #06841838
 @file_errors()
-def voices(
+def load_voice_clips(
     source: ClipSource,
     audio: PathLike | None = None,
     encoding: str | None = None,
     channel: Channel = None,
     group_by: str | None = None,
 ) -> ClipSet:
-    "Clips with a `label`, a `speaker` and a `role`."
-    manifest = _manifest_at(source, encoding)
+    "Load labelled speech with `label`, `speaker` and `role` columns. `role` marks each speaker's calm baseline clips."
+    manifest = _find_manifest(source, encoding)
     if audio and not manifest:
         raise InputError("--audio goes with a manifest.csv. A clip table says itself where its audio is.")
     if manifest:
-        clips = _from_manifest(manifest, audio, encoding, channel)
+        clips = _clips_from_manifest(manifest, audio, encoding, channel)
     else:
         clips = as_clips(source, encoding=encoding, channel=channel)
     if "label" not in clips.table:
         raise InputError(f"{clips.name} has no labels. Add a 'label' column, or give SpectroMood's manifest.csv.")
     table = without_silence(clips.table[clips.table["label"] != ""])
-    group = "speaker" if "speaker" in table else next(iter(person_columns(table)), default_group(table))
+    group = "speaker" if "speaker" in table else next(iter(person_columns(table)), default_group_column(table))
     group = group_column(table, group_by) if group_by not in (None, "clip_id") else group
     speakers = table[group].replace("", ANYONE) if group else ANYONE
     table = table.assign(label=table["label"].map(emotion_name), speaker=speakers)
@@ -145,8 +148,8 @@ def voices(
     return clips.with_table(table)
 
 
-def judged(clips: ClipSet, labels: Sequence[str] | None = None) -> pd.DataFrame:
-    "The rows that are not baselines, with one of `labels`."
+def non_baseline_rows(clips: ClipSet, labels: Sequence[str] | None = None) -> pd.DataFrame:
+    "Return the rows that are not baselines and have one of `labels`, if given. Refuse if under two labels remain."
     rows = clips.table[clips.table["role"] != "baseline"]
     if len(set((kept := rows[rows["label"].isin(labels)] if labels else rows)["label"])) < 2:
         raise InputError(
@@ -158,7 +161,7 @@ def judged(clips: ClipSet, labels: Sequence[str] | None = None) -> pd.DataFrame:
 
 # %% ../../nbs/voice/clips.ipynb #77243412
 def warn_of_high_voices(clips: ClipSet, version: int = FEATURES_VERSION) -> None:
-    "Name the clips whose pitch cannot be measured."
+    "Warn of the clips whose pitch is too high to be measured."
     faults: dict[str, list[str]] = {}
     for clip_id in clips.table["clip_id"]:
         if warning := pitch_warning(clips.audio(clip_id), version):
@@ -167,18 +170,25 @@ def warn_of_high_voices(clips: ClipSet, version: int = FEATURES_VERSION) -> None
         notice(f"Warning: {listing(clip_ids, 3)}: {warning}")
 
 
-def measured_voices(clips: ClipSet, rows: pd.DataFrame, cache: bool, version: int = FEATURES_VERSION) -> list[Voice]:
-    "A voice for each row, with its speaker's baseline."
+def voices_with_baselines(
+    clips: ClipSet, rows: pd.DataFrame, cache: bool, version: int = FEATURES_VERSION
+) -> list[Voice]:
+    "Return a `Voice` for each row, with its speaker's calm baseline, or else one from other speakers if there is any."
     calm = clips.table[clips.table["role"] == "baseline"]
-    own: dict[str, list[dict[str, float]]] = {}
+    by_speaker: dict[str, list[dict[str, float]]] = {}
     for clip_id, speaker in progress(
         zip(calm["clip_id"], calm["speaker"], strict=True), "Measuring baselines", total=len(calm)
     ):
-        if not (found := Voice(clips.audio(clip_id), None, cache, version).features)["pitch_median_hz"]:
+        if not (calm_features := Voice(clips.audio(clip_id), None, cache, version).features)["pitch_median_hz"]:
             raise InputError(f"The baseline {clip_id!r} has no pitch that can be measured. Replace it or leave it out.")
-        own.setdefault(speaker, []).append(found)
-    anyone = own.get(ANYONE) or [each for listed in own.values() for each in listed]
+        by_speaker.setdefault(speaker, []).append(calm_features)
+    fallback = by_speaker.get(ANYONE) or [each for listed in by_speaker.values() for each in listed]
     return [
-        Voice(clips.audio(clip_id), baseline_of(own.get(speaker, anyone)) if own else None, cache, version)
+        Voice(
+            clips.audio(clip_id),
+            mean_baseline(by_speaker.get(speaker, fallback)) if by_speaker else None,
+            cache,
+            version,
+        )
         for clip_id, speaker in zip(rows["clip_id"], rows["speaker"], strict=True)
     ]

@@ -9,21 +9,22 @@ __all__ = []
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import TypedDict
 
 import numpy as np
 from scipy.special import log_softmax
 
-from emotional_resonance.core.files import Array, Json, digest
+from emotional_resonance.core.files import Array, digest
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.records.answers import Memo
-from emotional_resonance.voice.features import FEATURES_VERSION, RELATIVE, relative
-from emotional_resonance.voice.setups import AROUSED, EMOTIONS, Measurements, Voice, questions
+from emotional_resonance.voice.features import FEATURES_VERSION, RELATIVE_FEATURES, relative_features
+from emotional_resonance.voice.setups import AROUSED, EMOTIONS, Measurements, Voice, voice_questions
 
 # %% ../../nbs/voice/deciders.ipynb #72301dea
 class Decider(Answerer):
-    "An answerer that weighs a fixed set of labels."
+    "An answerer that scores a fixed set of emotion labels from a voice's features or audio, and takes no question."
 
     takes_text = False
     labels: Sequence[str] = EMOTIONS
@@ -31,7 +32,7 @@ class Decider(Answerer):
 
     @abstractmethod
     def _scores(self, parts: Sequence[Part]) -> Array:
-        "The log-probability of each of its labels."
+        "Return an unnormalised log-probability for each of the decider's labels."
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         known = [label.casefold() for label in self.labels]
@@ -40,7 +41,7 @@ class Decider(Answerer):
         return np.asarray(self._scores(parts)[[known.index(option.strip().casefold()) for option in options]])
 
     def _arousal(self, parts: Sequence[Part], shares: Mapping[str, float]) -> float | None:
-        "From 0 to 4."
+        "Return arousal from 0 to 4, from the aroused labels' share; `None` unless there are calm and aroused ones."
         known = {label: share for label, share in shares.items() if label in AROUSED}
         if len({AROUSED[label] for label in known}) < 2:
             return None
@@ -48,36 +49,36 @@ class Decider(Answerer):
 
 
 def features_version(answerer: Answerer | None) -> int:
-    "How voices are measured for an answerer: a fitted one needs the features that it learnt from."
+    "Return the version of the voice features to give an answerer: a fitted one needs the version that it learnt from."
     return int(getattr(getattr(answerer, "adviser", answerer), "_features_version", FEATURES_VERSION))
 
 
-def measured(parts: Sequence[Part], version: int = FEATURES_VERSION) -> Mapping[str, float]:
-    "The measurements among some parts or, failing those, the features of their clip."
+def features_in_turn(parts: Sequence[Part], version: int = FEATURES_VERSION) -> Mapping[str, float]:
+    "Return the voice features among a turn's parts or, if it has none, measure them from its clip."
     given = next((part.values for part in parts if isinstance(part, Measurements)), None)
-    return given or Voice(clip_in(parts), version=version).features
+    return given or Voice(clip_in_turn(parts), version=version).features
 
 
-def clip_in(parts: Sequence[Part]) -> Array:
-    "The clip among some parts."
+def clip_in_turn(parts: Sequence[Part]) -> Array:
+    "Return the first clip among a turn's parts, and refuse a turn that has none."
     if (clip := next((part for part in parts if not isinstance(part, str)), None)) is None:
         raise InputError("This decider needs a clip. Use the arms `audio` and `reversed` only.")
     return clip
 
 # %% ../../nbs/voice/deciders.ipynb #17c2d29a
-class Hybrid(Answerer):
-    "A reader that is also told what a decider thinks."
+class HybridDecider(Answerer):
+    "An answerer that gives a language model a fitted classifier's probabilities along with the question."
 
     def __init__(self, adviser: Decider, reader: Answerer) -> None:
         self.adviser = adviser
         self.reader = reader
         self.labels = adviser.labels
         self.name = f"hybrid with {reader.name.split('/')[-1]}"
-        self.possible_ingredients = ingredients_of(reader) - {"audio"}
+        self.possible_ingredients = accepted_ingredients(reader) - {"audio"}
         self.takes_pictures = reader.takes_pictures
 
     def advised(self, parts: Sequence[Part], numbers: Sequence[Part] = ()) -> list[Part]:
-        "`parts` with the advice. It comes from their own measurements or, if they hold none, from `numbers`."
+        "Return the text and pictures in `parts`, then the classifier's probabilities for `parts` or else `numbers`."
         shares = np.exp(log_softmax(self.adviser._scores([*parts, *numbers])))
         listed = ", ".join(f"{label} {share:.2f}" for label, share in zip(self.labels, shares, strict=True))
         read: list[Part] = [part for part in parts if isinstance(part, str)]
@@ -93,10 +94,10 @@ class Hybrid(Answerer):
         self.reader.announce_cost(turns, questions)
 
 # %% ../../nbs/voice/deciders.ipynb #e31154a8
-def ingredients_of(answerer: Answerer) -> set[str]:
-    "What an answerer can be shown."
-    if (own := getattr(answerer, "possible_ingredients", None)) is not None:
-        return set(own)
+def accepted_ingredients(answerer: Answerer) -> set[str]:
+    "Return the kinds of input that an answerer can be given, such as `absolute` features, `plots` or `audio`."
+    if (declared := getattr(answerer, "possible_ingredients", None)) is not None:
+        return set(declared)
     if not answerer.takes_text:
         raise InputError(f"{answerer.name} cannot be asked a question. Use it as the --model of --decider probe.")
     taken = {"absolute", "relative", "guide"}
@@ -107,30 +108,38 @@ def ingredients_of(answerer: Answerer) -> set[str]:
     return taken
 
 
-def decide(
+class Decision(TypedDict):
+    "What a decider makes of one voice."
+
+    probabilities: dict[str, float]  # of each emotion
+    choice: str | None
+    arousal: float | None  # from 0 to 4
+
+
+def decide_emotion(
     answerer: Answerer, voice: Voice, given: set[str], labels: Sequence[str] | None = None, memo: Memo | None = None
-) -> Json:
-    "The `probabilities` of the labels, the `choice`, and the `arousal` from 0 to 4."
+) -> Decision:
+    "Ask an answerer which emotion a voice has, and how aroused it is."
     parts = voice.parts(given)
     labels = list(labels or getattr(answerer, "labels", EMOTIONS))
-    if isinstance(answerer, Hybrid):
+    if isinstance(answerer, HybridDecider):
         parts = answerer.advised(parts, voice.parts({"absolute", "relative"}))
         answerer = answerer.reader
     if isinstance(answerer, Decider):
         logprobs = log_softmax(answerer.logprobs(parts, labels))
         arousal = answerer._arousal(parts, dict(zip(labels, np.exp(logprobs), strict=True)))
     else:
-        asked = questions(labels, "guide" in given)
-        survey = partial(answerer.answer_questions, parts, asked)
-        found = memo([parts, repr(asked)], survey) if memo else survey()
-        logprobs, levels = found["emotion"], found["arousal"]
+        asked = voice_questions(labels, "guide" in given)
+        ask_questions = partial(answerer.answer_questions, parts, asked)
+        answers = memo([parts, repr(asked)], ask_questions) if memo else ask_questions()
+        logprobs, levels = answers["emotion"], answers["arousal"]
         arousal = float(np.exp(levels) @ np.arange(len(levels))) if answerer.place_of_choice(levels) >= 0 else None
     pick = answerer.place_of_choice(logprobs)
     shares = dict(zip(labels, np.exp(logprobs).tolist(), strict=True))
     return {"probabilities": shares, "choice": labels[pick] if pick >= 0 else None, "arousal": arousal}
 
 # %% ../../nbs/voice/deciders.ipynb #a8111dd7
-_EXPECTED = {  # the usual spread, then the shift when angry, fearful, happy, sad and neutral
+_EXPECTED_SHIFTS = {  # the usual spread, then the shift when angry, fearful, happy, sad and neutral
     "pitch_vs_baseline_st": (3, 6, 8, 6, -1, 0),
     "level_vs_baseline_db": (6, 13, 6, 8, -4, 0),
     "tilt_vs_baseline_db": (4, 8, 3, 4, -3, 0),
@@ -139,7 +148,7 @@ _EXPECTED = {  # the usual spread, then the shift when angry, fearful, happy, sa
     "rate_vs_baseline": (0.5, 0.1, 0.25, 0.1, -0.3, 0),
     "pitch_instability_vs_baseline": (0.7, 0.2, 0.3, 0.1, 0.1, 0),
 }
-_ANY_ADULT = {
+_TYPICAL_ADULT = {
     "pitch_range_st": 7,
     "spectral_tilt_db": -15,
     "hnr_db": 12,
@@ -148,32 +157,34 @@ _ANY_ADULT = {
 }
 
 
-def linearised(values: Mapping[str, float], names: Sequence[str]) -> Array:
-    "Some features as a vector, with ratios in doublings."
+def feature_vector(values: Mapping[str, float], names: Sequence[str]) -> Array:
+    "Return the named voice features as a vector, with ratios to the baseline as base-2 logarithms clipped to ±3."
     return np.array(
         [np.log2(np.clip(values[name], 1 / 8, 8)) if name.endswith("_baseline") else values[name] for name in names]
     )
 
 
-class Rule(Decider):
-    "Which emotion's expected shifts are nearest."
+class RuleDecider(Decider):
+    "An untrained decider that picks the emotion whose expected shifts from a calm voice are nearest those measured."
 
-    name, revision = "rule", digest([_EXPECTED, _ANY_ADULT])[:12]
+    name, revision = "rule", digest([_EXPECTED_SHIFTS, _TYPICAL_ADULT])[:12]
 
     def _shifts(self, parts: Sequence[Part]) -> tuple[Array, Array]:
         "The (cue) shifts that were measured and the (cue, emotion) ones that are expected, in usual spreads."
-        values, names = measured(parts), list(RELATIVE)
+        values, names = features_in_turn(parts), list(RELATIVE_FEATURES)
         if names[0] not in values:  # with no baseline, pitch and level say nothing
-            values = relative({**values, "level_dbfs": 0}, {**values, **_ANY_ADULT, "level_dbfs": 0})
+            values = relative_features({**values, "level_dbfs": 0}, {**values, **_TYPICAL_ADULT, "level_dbfs": 0})
             names = names[2:]
-        table = np.array([_EXPECTED[name] for name in names])
-        return linearised(values, names) / table[:, 0], table[:, 1:] / table[:, :1]
+        table = np.array([_EXPECTED_SHIFTS[name] for name in names])
+        return feature_vector(values, names) / table[:, 0], table[:, 1:] / table[:, :1]
 
     def _scores(self, parts: Sequence[Part]) -> Array:
-        found, expected = self._shifts(parts)
-        return np.asarray(-((found[:, None] - expected) ** 2).sum(axis=0) / 4)  # halved, as the cues go together
+        observed, expected = self._shifts(parts)
+        return np.asarray(-((observed[:, None] - expected) ** 2).sum(axis=0) / 4)  # halved, as the cues go together
 
     def _arousal(self, parts: Sequence[Part], shares: Mapping[str, float]) -> float:
-        found, expected = self._shifts(parts)
-        toward = expected[:, :3].mean(axis=1)  # calm is near 1, and the mean aroused voice is near 3
-        return float(4 / (1 + 3 * np.exp(-2.2 * np.clip(found @ toward / (toward @ toward), -9, 9))))
+        observed, expected = self._shifts(parts)
+        aroused_shift = expected[:, :3].mean(axis=1)  # calm is near 1, and the mean aroused voice is near 3
+        return float(
+            4 / (1 + 3 * np.exp(-2.2 * np.clip(observed @ aroused_shift / (aroused_shift @ aroused_shift), -9, 9)))
+        )

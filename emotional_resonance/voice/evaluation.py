@@ -13,35 +13,55 @@ from typing import Any, Literal, Protocol, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.declare import Dated, Gives, OfModel, Options, Request, Session, declare_analysis
-from emotional_resonance.analysis.options import derived, option
+from emotional_resonance.analysis.declare import (
+    AnalysisInputs,
+    AnalysisRequest,
+    DatedCache,
+    ModelAnalysis,
+    Options,
+    ReturnedResult,
+    declare_analysis,
+)
+from emotional_resonance.analysis.options import derived_field, option
 from emotional_resonance.analysis.plan import StudyPlan, group_option, other_speakers_option
 from emotional_resonance.analysis.registration import register_loaded
-from emotional_resonance.analysis.study_design import shared_with_training
+from emotional_resonance.analysis.study_design import check_speaker_overlap
 from emotional_resonance.core.files import Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.loader import Model
 from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.records.registrations import Registration
-from emotional_resonance.sound.clips import survey, whereabouts
+from emotional_resonance.sound.clips import check_and_digest_clips, identifying_columns
 from emotional_resonance.sound.corpora import CORPORA
-from emotional_resonance.sound.groups import AUDIO_DIGEST, joined_groups
+from emotional_resonance.sound.groups import AUDIO_DIGEST, merge_linked_groups
 from emotional_resonance.sound.mixer import Channel
-from emotional_resonance.stats.answers import log_odds, ranking
+from emotional_resonance.stats.answers import log_odds, score_ranking
 from emotional_resonance.stats.folds import group_folds
-from emotional_resonance.stats.intervals import difference, interval
+from emotional_resonance.stats.intervals import accuracy_interval, paired_difference
 from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.voice.clips import ANYONE, judged, measured_voices, voices, warn_of_high_voices
-from emotional_resonance.voice.deciders import Hybrid, decide, features_version, ingredients_of
+from emotional_resonance.voice.clips import (
+    ANYONE,
+    load_voice_clips,
+    non_baseline_rows,
+    voices_with_baselines,
+    warn_of_high_voices,
+)
+from emotional_resonance.voice.deciders import (
+    Decision,
+    HybridDecider,
+    accepted_ingredients,
+    decide_emotion,
+    features_version,
+)
 from emotional_resonance.voice.evaluation_report import SetupScore, VoiceFindings, VoiceResult, voice_sentence
 from emotional_resonance.voice.features import check_length
-from emotional_resonance.voice.judgement import TRAINED, decider_for, reader_for
+from emotional_resonance.voice.judgement import TRAINED_DECIDERS, decider_for, open_hybrid_reader
 from emotional_resonance.voice.setups import AROUSED, EMOTIONS, SETUPS, setup_name
-from emotional_resonance.voice.training import FittedDecider, Training, labels_of, probed
+from emotional_resonance.voice.training import DeciderTrainer, FittedDecider, choose_emotion_labels, listener_for_probe
 
 # %% ../../nbs/voice/evaluation.ipynb #a8295843
-def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: list[str], fitted: bool) -> SetupScore:
+def score_setup(decisions: list[Decision], truth: Array, groups: Array, labels: list[str], fitted: bool) -> SetupScore:
     "Return the accuracy, F1, AUCs and confusion matrix of one set-up's decisions."
     from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
@@ -55,38 +75,38 @@ def setup_figures(decisions: list[Json], truth: Array, groups: Array, labels: li
     )
     scores = np.array([each["arousal"] or 0 for each in decisions])[known]
     aroused = np.array([AROUSED[labels[at]] for at in truth[known]], dtype=int)
-    arousal = ranking(np.stack([-scores, scores], axis=1), aroused, groups[known], permutations=0, fitted=fitted)
+    arousal = score_ranking(np.stack([-scores, scores], axis=1), aroused, groups[known], permutations=0, fitted=fitted)
     return {
         "n": len(truth),
         "accuracy": float(np.mean(picks == truth)),
-        "interval": interval(picks == truth, groups, fitted=fitted),
+        "interval": accuracy_interval(picks == truth, groups, fitted=fitted),
         "balanced_accuracy": float(recalls.mean()),
         "macro_f1": float(f1_scores.mean()),
         "recall": {labels[at]: recall for at, recall in zip(present, recalls, strict=True)},
         "confusion": confusion.tolist(),
-        "emotion_auc": ranking(log_odds(shares), truth, groups, permutations=0)["auc"],
+        "emotion_auc": score_ranking(log_odds(shares), truth, groups, permutations=0)["auc"],
         "arousal_auc": arousal["auc"],
         "arousal_interval": arousal["auc_interval"],
     }
 
 # %% ../../nbs/voice/evaluation.ipynb #6a026eb2
-_USUAL = [name for name in SETUPS if name != "relative"]
+_DEFAULT_SETUPS = [name for name in SETUPS if name != "relative"]
 _ADDED = {"the guide": {"guide"}, "the baseline": {"relative"}, "the plots": {"plots"}}
 
 
-def _setups(wanted: Sequence[str] | None, possible: set[str]) -> dict[str, set[str]]:
-    "The richest comes first, and is the one that the closing sentence reports."
+def _choose_setups(wanted: Sequence[str] | None, possible: set[str]) -> dict[str, set[str]]:
+    "Return the set-ups cut down to the `possible` inputs, richest first. The conclusion reports the first."
     known = SETUPS | {"features+guide": SETUPS["features"] | {"guide"}}
     for name in wanted or []:
         require_choice("set-up", name, known)
-    cut = sorted((known[name] & possible for name in wanted or _USUAL), key=len, reverse=True)
-    if not (found := {setup_name(given): given for given in cut if given}):
+    cut = sorted((known[name] & possible for name in wanted or _DEFAULT_SETUPS), key=len, reverse=True)
+    if not (setups := {setup_name(given): given for given in cut if given}):
         raise InputError(f"This decider and these clips allow only {listing(sorted(possible))}. Choose other --setups.")
-    return found
+    return setups
 
 
-def gains_of(right: dict[str, Array], setups: dict[str, set[str]], groups: Array, fitted: bool) -> Json:
-    "What adding each ingredient changes. The intervals are widened for their number."
+def ingredient_gains(right: dict[str, Array], setups: dict[str, set[str]], groups: Array, fitted: bool) -> Json:
+    "Return the change in accuracy from adding the guide, baseline or plots, with simultaneous confidence intervals."
     pairs: dict[str, tuple[str, str]] = {}
     for what, added in _ADDED.items():
         for name, given in setups.items():
@@ -94,7 +114,7 @@ def gains_of(right: dict[str, Array], setups: dict[str, set[str]], groups: Array
                 pairs.setdefault(what, (name, setup_name(given - added)))
     return {
         what: {
-            **difference(right[name], right[other], groups, fitted=fitted, claims=len(pairs)),
+            **paired_difference(right[name], right[other], groups, fitted=fitted, claims=len(pairs)),
             "with": name,
             "without": other,
         }
@@ -131,33 +151,33 @@ class VoicePlan(StudyPlan):
     channel: Channel = option(None, "one of mean, loudest, left, right, or a number from 1", stored=False)
     group_by: str | None = group_option(added=True)
     other_speakers: bool = other_speakers_option()
-    trained_on: Json | None = derived()
+    trained_on: Json | None = derived_field()
 
     def stored(self) -> Json:
         return super().stored() | {"trained_on": self.trained_on}
 
 # %% ../../nbs/voice/evaluation.ipynb #32f374b8
-class _Study:
-    "One evaluation, planned and checked."
+class _PreparedEvaluation:
+    "A voice evaluation before any decision is made: its checked clips, decider, labels, set-ups and plan."
 
     def __init__(self, clips: ClipSource, decider: Model, plan: VoicePlan, cache: bool = True) -> None:
-        self.clips = voices(clips, plan.audio, plan.encoding, plan.channel, plan.group_by)
-        self.labels = labels_of(self.clips, plan.labels, plan.missing_values)
-        self.training: Training | None = None
+        self.clips = load_voice_clips(clips, plan.audio, plan.encoding, plan.channel, plan.group_by)
+        self.labels = choose_emotion_labels(self.clips, plan.labels, plan.missing_values)
+        self.training: DeciderTrainer | None = None
         self.answerer: Answerer | None = None
         self._open_decider(decider, plan, cache)
-        self.rows, self.version = judged(self.clips, self.labels), features_version(self.answerer)
-        self.digests = self._survey(learns_from_these=self.training is not None and plan.train is None)
+        self.rows, self.version = non_baseline_rows(self.clips, self.labels), features_version(self.answerer)
+        self.digests = self._check_clips(learns_from_these=self.training is not None and plan.train is None)
         plan = plan.with_design(self._table_with_digests(), None, classes=self.labels, group_by=self._group_by(plan))
         self.rows = self.rows.loc[plan.study_design.rows.index]
         self.notes = self._training_notes(plan)
-        self.setups = _setups(plan.setups, self._possible())
-        self.plan = replace(plan, labels=self.labels, setups=list(self.setups), trained_on=_trained_on(self))
+        self.setups = _choose_setups(plan.setups, self._possible_ingredients())
+        self.plan = replace(plan, labels=self.labels, setups=list(self.setups), trained_on=_training_summary(self))
 
     def _open_decider(self, decider: Model, plan: VoicePlan, cache: bool) -> None:
         if plan.window and decider != "probe":
             raise InputError("--window is for --decider probe. Leave it out.")
-        if decider not in TRAINED:
+        if decider not in TRAINED_DECIDERS:
             self.answerer = decider_for(decider, plan.model, plan.train, plan.takes)
             known = getattr(self.answerer, "labels", EMOTIONS)
             if not plan.labels and set(self.labels) <= set(known):
@@ -166,15 +186,15 @@ class _Study:
         listened = plan.model if decider == "probe" else None
         if isinstance(listened, Answerer) or (plan.model and decider == "classifier"):
             raise InputError("A classifier takes no --model, and a probe takes a model's name. Correct it.")
-        self.answerer = reader_for(plan.model, plan.takes) if decider == "hybrid" else None
-        listener = probed(listened, plan.window) if decider == "probe" else None
-        examples = self.clips if plan.train is None else voices(plan.train, None, plan.encoding, plan.channel)
-        self.training = Training(examples, self.labels, listener, cache)
+        self.answerer = open_hybrid_reader(plan.model, plan.takes) if decider == "hybrid" else None
+        listener = listener_for_probe(listened, plan.window) if decider == "probe" else None
+        examples = self.clips if plan.train is None else load_voice_clips(plan.train, None, plan.encoding, plan.channel)
+        self.training = DeciderTrainer(examples, self.labels, listener, cache)
 
-    def _survey(self, learns_from_these: bool) -> dict[str, str]:
-        "Each clip's digest, once all are known to be usable. The training has already shown the clips that it read."
+    def _check_clips(self, learns_from_these: bool) -> dict[str, str]:
+        "Check that every clip is usable, and return their digests. Clips that training read are not reported again."
         table = self.clips.table
-        digests = survey(
+        digests = check_and_digest_clips(
             self.clips.quietly() if learns_from_these else self.clips, lambda _, sound: check_length(sound)
         )
         if not learns_from_these:
@@ -196,48 +216,55 @@ class _Study:
         return table.assign(**{AUDIO_DIGEST: table["clip_id"].map(self.digests)})
 
     def _group_by(self, plan: VoicePlan) -> str | None:
-        "The speakers are the groups. With none named, the design asks."
+        "Return the column that groups the clips: the speaker unless told otherwise, or `None` if none is named."
         return "clip_id" if plan.group_by == "clip_id" else "speaker" if any(self.rows["speaker"] != ANYONE) else None
 
     def _training_notes(self, plan: VoicePlan) -> list[str]:
-        "Ask before a saved decider is tested on speakers that it learnt from. Two corpora number theirs alike."
+        "Check whether a saved decider learnt from these speakers. Two corpora may number their speakers alike."
         if not isinstance(self.answerer, FittedDecider):
             return []
         fitted, ours = self.answerer.data["fitted_on"], set(self.rows.get("corpus", [""]))
         theirs = set(fitted.get("corpora", [fitted["set"] if fitted["set"] in CORPORA else ""]))
         are_others = plan.other_speakers or ("" not in ours | theirs and not ours & theirs)
-        return shared_with_training(self.rows["speaker"], fitted["speakers"], plan.speaker_dependent, are_others)
+        return check_speaker_overlap(self.rows["speaker"], fitted["speakers"], plan.speaker_dependent, are_others)
 
-    def _possible(self) -> set[str]:
+    def _possible_ingredients(self) -> set[str]:
+        "Return the kinds of input that the decider can take and that these clips can supply."
         own = {"audio"} if self.training and self.training.listener else {"absolute", "relative"}
         taken = own
         if self.answerer:
-            taken = ingredients_of(self.answerer) - ({"audio"} if self.training else set())
+            taken = accepted_ingredients(self.answerer) - ({"audio"} if self.training else set())
         sets = [self.clips, *([self.training.clips] if self.training else [])]
         return taken if all((each.table["role"] == "baseline").any() for each in sets) else taken - {"relative"}
 
     def described(self) -> Json:
+        "Return what the run records as its model: the decider's name, revision and family."
         source = self.answerer or (self.training and self.training.listener)
-        found = source.recorded_description() if source else {"revision": "1", "family": "decider"}
+        description = source.recorded_description() if source else {"revision": "1", "family": "decider"}
         if self.training:
-            found["model"] = f"hybrid with {self.answerer.name.split('/')[-1]}" if self.answerer else self.training.name
-        return found
+            description["model"] = (
+                f"hybrid with {self.answerer.name.split('/')[-1]}" if self.answerer else self.training.name
+            )
+        return description
 
 # %% ../../nbs/voice/evaluation.ipynb #0d361222
-def _decider_without(study: _Study, speakers: set[str]) -> Answerer:
+def _decider_without(study: _PreparedEvaluation, speakers: set[str]) -> Answerer:
     "Return the decider for one fold. One that learns has met neither its speakers nor any of their sounds."
     if study.training is None:
         assert study.answerer
         return study.answerer
-    own = study.clips.table["clip_id"][study.clips.table["speaker"].isin(speakers)]
-    theirs = study.training.clips.table
-    has_same_sound = theirs["clip_id"].map(study.training.digests).isin([study.digests[each] for each in own])
-    sharing = theirs["speaker"][has_same_sound | theirs["clip_id"].isin(own)]
+    held_out_ids = study.clips.table["clip_id"][study.clips.table["speaker"].isin(speakers)]
+    training_table = study.training.clips.table
+    has_same_sound = (
+        training_table["clip_id"].map(study.training.digests).isin([study.digests[each] for each in held_out_ids])
+    )
+    sharing = training_table["speaker"][has_same_sound | training_table["clip_id"].isin(held_out_ids)]
     fitted = study.training.fit(speakers - {ANYONE} | set(sharing))
-    return Hybrid(fitted, study.answerer) if study.answerer else fitted
+    return HybridDecider(fitted, study.answerer) if study.answerer else fitted
 
 # %% ../../nbs/voice/evaluation.ipynb #9d7cb752
-def _trained_on(study: _Study) -> Json | None:
+def _training_summary(study: _PreparedEvaluation) -> Json | None:
+    "Return what the decider is trained on, or `None`. Refuse a saved decider that was fitted on the test clips."
     if isinstance(study.answerer, FittedDecider):
         fitted = study.answerer.data["fitted_on"]
         if {study.digests[clip_id][:12] for clip_id in study.rows["clip_id"]} & set(fitted["audio"]):
@@ -257,37 +284,38 @@ def _trained_on(study: _Study) -> Json | None:
     }
 
 # %% ../../nbs/voice/evaluation.ipynb #7b9ecacb
-def _decisions(study: _Study, cache: bool) -> tuple[dict[str, list[Json]], list[Dated]]:
-    "Each set-up's decisions, and all that may have handed out cached work for them."
-    heard = measured_voices(study.clips, study.rows, cache, study.version)
+def _decide_all_setups(study: _PreparedEvaluation, cache: bool) -> tuple[dict[str, list[Decision]], list[DatedCache]]:
+    "Return each set-up's decision for each clip, with speakers held out of any training, and the caches used."
+    test_voices = voices_with_baselines(study.clips, study.rows, cache, study.version)
     memo = study.answerer.answer_memo(cache) if study.answerer else None
     if study.answerer:
-        study.answerer.announce_cost(len(heard) * len(study.setups), questions=2)
+        study.answerer.announce_cost(len(test_voices) * len(study.setups), questions=2)
     speakers, deciders = study.rows["speaker"], dict[str, Answerer]()
-    groups = joined_groups(speakers, [pd.Series(study.plan.study_design.groups, speakers.index)])
+    groups = merge_linked_groups(speakers, [pd.Series(study.plan.study_design.groups, speakers.index, dtype=str)])
     for fold in progress(group_folds(groups), "Fitting", "speaker"):
         held_out = set(speakers.iloc[fold])
         deciders |= dict.fromkeys(held_out, _decider_without(study, held_out))
-    found = {
+    by_setup = {
         name: [
-            decide(deciders[speaker], voice, given, study.labels, memo)
+            decide_emotion(deciders[speaker], voice, given, study.labels, memo)
             for voice, speaker in progress(
-                zip(heard, study.rows["speaker"], strict=True), f"Deciding ({name})", total=len(heard)
+                zip(test_voices, study.rows["speaker"], strict=True), f"Deciding ({name})", total=len(test_voices)
             )
         ]
         for name, given in study.setups.items()
     }
-    return found, [each for each in (memo, study.training, *(voice.memo for voice in heard)) if each]
+    return by_setup, [each for each in (memo, study.training, *(voice.memo for voice in test_voices)) if each]
 
 
-def _notes(study: _Study) -> list[str]:
+def _evaluation_notes(study: _PreparedEvaluation) -> list[str]:
+    "Return an evaluation's caveats: a single speaker, labels left out, and missing or reserved baseline clips."
     table, notes = study.clips.table, list(study.notes)
     if len(set(study.plan.study_design.groups)) == 1:
         notes.append("These clips are of one speaker, so there are no intervals.")
-    if left_out := sorted(set(judged(study.clips)["label"]) - set(study.labels)):
+    if left_out := sorted(set(non_baseline_rows(study.clips)["label"]) - set(study.labels)):
         notes.append(f"Clips labelled {listing(left_out)} were left out.")
-    if "relative" not in study._possible():
-        if "absolute" in study._possible():
+    if "relative" not in study._possible_ingredients():
+        if "absolute" in study._possible_ingredients():
             notes.append("The clips or the training lack baselines, so no relative feature was given.")
     elif shared := sorted(set(study.rows["speaker"]) - set(table["speaker"][table["role"] == "baseline"])):
         notes.append(f"Speaker {listing(shared, 3)} has no baseline, and was held against other people's calm voices.")
@@ -297,19 +325,21 @@ def _notes(study: _Study) -> list[str]:
 
 # %% ../../nbs/voice/evaluation.ipynb #61ef43b8
 @dataclass(kw_only=True)
-class _Evaluation(Session):
-    study: _Study
+class _VoiceSession(AnalysisInputs):
+    "The session of `evaluate_voice`: the prepared evaluation, and whether it uses the cache."
+
+    study: _PreparedEvaluation
     cache: bool
 
 
 def _load(
-    request: Request[VoicePlan],
+    request: AnalysisRequest[VoicePlan],
     clips: ClipSource,
     decider: Model = "rule",
     *,
     out: PathLike | None = None,
     cache: bool = True,
-) -> tuple[_Evaluation, VoicePlan]:
+) -> tuple[_VoiceSession, VoicePlan]:
     """Open the clips and the decider.
 
     Args:
@@ -318,13 +348,13 @@ def _load(
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each measurement and answer.
     """
-    study = _Study(clips, decider, request.plan(), cache)
+    study = _PreparedEvaluation(clips, decider, request.plan(), cache)
     readings = readings_without_states(study.clips, study.digests, study.described(), out)
-    return _Evaluation(readings=readings, study=study, cache=cache), study.plan
+    return _VoiceSession(readings=readings, study=study, cache=cache), study.plan
 
 # %% ../../nbs/voice/evaluation.ipynb #02a50d10
-class _OfVoices(Protocol[Options, Gives]):
-    "What a type checker sees of it."
+class _VoiceSignature(Protocol[Options, ReturnedResult]):
+    "The signature of `evaluate_voice`, as a type checker sees it."
 
     def __call__(
         self,
@@ -334,14 +364,16 @@ class _OfVoices(Protocol[Options, Gives]):
         cache: bool = ...,
         *args: Options.args,
         **options: Options.kwargs,
-    ) -> Gives: ...
+    ) -> ReturnedResult: ...
 
 
-def _of_voices(declared: OfModel[Options, Gives]) -> _OfVoices[Options, Gives]:
-    return cast(_OfVoices[Options, Gives], declared)
+def _with_voice_signature(declared: ModelAnalysis[Options, ReturnedResult]) -> _VoiceSignature[Options, ReturnedResult]:
+    "Return the declared analysis unchanged, typed as taking clips and a decider."
+    return cast(_VoiceSignature[Options, ReturnedResult], declared)
 
 
-def _stored(decisions: list[Json]) -> Json:
+def _decisions_as_columns(decisions: list[Decision]) -> Json:
+    "Return a set-up's decisions as columns of probabilities, choices and arousal, rounded for saving."
     return {
         "probabilities": np.round([list(each["probabilities"].values()) for each in decisions], 4),
         "choice": [each["choice"] for each in decisions],
@@ -349,32 +381,35 @@ def _stored(decisions: list[Json]) -> Json:
     }
 
 # %% ../../nbs/voice/evaluation.ipynb #e81d5b97
-@_of_voices
+@_with_voice_signature
 @declare_analysis("voice-evaluation", VoicePlan, VoiceResult, loader=_load)
-def evaluate_voice(session: _Evaluation, plan: VoicePlan) -> VoiceFindings:
+def evaluate_voice(session: _VoiceSession, plan: VoicePlan) -> VoiceFindings:
     """Accuracy, macro-F1, arousal AUC and the confusion matrix, in each set-up. The clips are not gated.
 
     Example:
         er.evaluate_voice(er.corpus("emodb"), "classifier", labels=["angry", "fearful", "happy", "neutral", "sad"])
     """
     study, rows = session.study, session.study.rows
-    decisions, session.caches = _decisions(study, session.cache)
+    decisions, session.caches = _decide_all_setups(study, session.cache)
     fitted, truth, groups = study.training is not None, plan.study_design.truth, plan.study_design.groups
     right = {
-        name: np.array([each["choice"] for each in made]) == rows["label"].to_numpy()
-        for name, made in decisions.items()
+        name: np.array([each["choice"] for each in setup_decisions]) == rows["label"].to_numpy()
+        for name, setup_decisions in decisions.items()
     }
-    found: VoiceFindings = {
+    findings: VoiceFindings = {
         "primary": next(iter(decisions)),
-        "gains": gains_of(right, study.setups, groups, fitted),
-        "setups": {name: setup_figures(made, truth, groups, study.labels, fitted) for name, made in decisions.items()},
-        "clips": whereabouts(rows.assign(audio_sha256=rows["clip_id"].map(study.digests)), "label", "speaker"),
-        "decisions": {name: _stored(made) for name, made in decisions.items()},
+        "gains": ingredient_gains(right, study.setups, groups, fitted),
+        "setups": {
+            name: score_setup(setup_decisions, truth, groups, study.labels, fitted)
+            for name, setup_decisions in decisions.items()
+        },
+        "clips": identifying_columns(rows.assign(audio_sha256=rows["clip_id"].map(study.digests)), "label", "speaker"),
+        "decisions": {name: _decisions_as_columns(setup_decisions) for name, setup_decisions in decisions.items()},
         "features_version": study.version,
-        "notes": _notes(study),
+        "notes": _evaluation_notes(study),
         "sentence": "",
     }
-    return found | {"sentence": voice_sentence(found, plan.stored())}
+    return findings | {"sentence": voice_sentence(findings, plan.stored())}
 
 # %% ../../nbs/voice/evaluation.ipynb #353a0ff5
 def register_voice(

@@ -10,29 +10,42 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
-from emotional_resonance.analysis.methods import FITTED, JACKKNIFE, OF_SHARES, in_words, inference_text
+from emotional_resonance.analysis.methods import (
+    ACCURACY_INTERVAL_TEXT,
+    CROSS_VALIDATED_JACKKNIFE_TEXT,
+    JACKKNIFE_TEXT,
+    inference_text,
+    join_with_and,
+)
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.findings.corrections import correction_notes
-from emotional_resonance.findings.findings import NO_ANSWER, Estimate, Findings, Outcomes, estimate, judged
+from emotional_resonance.findings.findings import (
+    NO_ANSWER,
+    Estimate,
+    Findings,
+    Outcomes,
+    outcome_columns,
+    stored_estimate,
+)
 from emotional_resonance.report.blocks import (
     Block,
     Table,
     Text,
-    figure_of,
     lead_text,
     link,
+    number_text,
     percent,
-    span,
+    percent_range,
     with_interval,
 )
-from emotional_resonance.report.figures import confusion_links, dots, matrix_figure, upright
-from emotional_resonance.report.plots import BLUE, GREY, ORANGE, Plot, axis, figure, label
+from emotional_resonance.report.figures import confusion_links, dot_plot_trace, matrix_figure, vertical_line
+from emotional_resonance.report.plots import BLUE, GREY, ORANGE, Plot, axis, figure, plotly_text
 
 # %% ../../nbs/voice/evaluation_report.ipynb #044ce3c4
 @dataclass(repr=False)
-class Photo(Block):
-    "The panels, which are only drawn if they are shown."
+class VoicePanels(Block):
+    "A report block with a voice's spectrogram, pitch and loudness, which are drawn only if it is shown as HTML."
 
     url: Callable[[], str]
 
@@ -43,33 +56,33 @@ class Photo(Block):
         return f'<img alt="The spectrogram, pitch and loudness" style="width:100%;max-width:720px" src="{self.url()}">'
 
 
-def tied_for_first(found: Json) -> list[str]:
-    "The labels whose probability is shown as the highest. There are none if the decider chose nothing."
-    shares = found["probabilities"] if found["choice"] else {}
+def tied_for_first(decision: Json) -> list[str]:
+    "Return the labels whose probability rounds to the highest percentage, or none if the decider chose nothing."
+    shares = decision["probabilities"] if decision["choice"] else {}
     return [name for name, share in shares.items() if percent(share) == percent(max(shares.values()))]
 
 
-def decision_blocks(found: Json) -> list[Block]:
-    "The gate's verdict, or the decision."
-    if not found["probabilities"] and found["gate"] == "speech":
+def decision_blocks(decision: Json) -> list[Block]:
+    "Return the report of one voice: the speech gate's verdict, and any chosen emotion, arousal and probabilities."
+    if not decision["probabilities"] and decision["gate"] == "speech":
         return [Text("Gate: speech. To name an emotion, the rule needs a calm voice as a baseline.", strong=True)]
-    if not found["probabilities"]:
-        return [Text(f"Gate: {found['gate']}. No decider was asked.", strong=True)]
-    arousal = figure_of(found["arousal"], 1)
-    tied = tied_for_first(found)
-    chose = f"has a tie between {in_words(tied)}" if len(tied) > 1 else f"chose {found['choice'] or 'nothing'}"
-    said = f"Gate: speech. The decider ({found['decider']}) {chose}; arousal {arousal} of 4."
+    if not decision["probabilities"]:
+        return [Text(f"Gate: {decision['gate']}. No decider was asked.", strong=True)]
+    arousal = number_text(decision["arousal"], 1)
+    tied = tied_for_first(decision)
+    chose = f"has a tie between {join_with_and(tied)}" if len(tied) > 1 else f"chose {decision['choice'] or 'nothing'}"
+    headline = f"Gate: speech. The decider ({decision['decider']}) {chose}; arousal {arousal} of 4."
     return [
-        Text(said, strong=True),
-        Table(list(found["probabilities"]), [list(map(percent, found["probabilities"].values()))]),
+        Text(headline, strong=True),
+        Table(list(decision["probabilities"]), [list(map(percent, decision["probabilities"].values()))]),
     ]
 
 
 def features_table(values: Mapping[str, float], meanings: Mapping[str, str]) -> Table:
-    "Every feature."
+    "Return a table of each voice feature's name, value and meaning."
     return Table(
         ["feature", "value", "meaning"],
-        [[name, figure_of(value), meanings.get(name, "")] for name, value in values.items()],
+        [[name, number_text(value), meanings.get(name, "")] for name, value in values.items()],
     )
 
 # %% ../../nbs/voice/evaluation_report.ipynb #702db853
@@ -106,45 +119,46 @@ class VoiceFindings(Findings):
     features_version: int
 
 # %% ../../nbs/voice/evaluation_report.ipynb #b5373926
-def _kind(result: Figures) -> str:
+def _training_description(result: Figures) -> str:
+    "Say in a few words whether a result's decider was trained on labels, and whether speakers were held out."
     trained = result["plan"]["trained_on"]
     if not trained:
         return "not trained on labels"
     return "trained on labels, speakers held out" if trained["speakers_held_out"] else "trained on labels"
 
 
-def _commonest(figures: Figures) -> float:
-    "What always naming the commonest emotion would score. In an uneven set, that is above chance."
+def _majority_class_accuracy(figures: Figures) -> float:
+    "Return the accuracy of always naming the commonest emotion. In an uneven set, that is above chance."
     return float(max(map(sum, figures["confusion"])) / figures["n"])
 
 
-def voice_sentence(found: Figures, plan: Figures) -> str:
-    "The closing sentence of an evaluation."
-    main = found["setups"][found["primary"]]
+def voice_sentence(findings: Figures, plan: Figures) -> str:
+    "Return an evaluation's conclusion: the primary set-up's accuracy against chance, and emotions never recognised."
+    main = findings["setups"][findings["primary"]]
     chance = percent(1 / len(plan["labels"]))
-    if percent(_commonest(main)) != chance:
-        chance += f", and one fixed answer gets {percent(_commonest(main))}"
-    said = (
-        f"Given {found['primary']}, it named {percent(main['accuracy'])} of {main['n']} clips "
-        f"({span(main['interval'])}; chance is {chance}), and was {_kind({'plan': plan})}."
+    if percent(_majority_class_accuracy(main)) != chance:
+        chance += f", and one fixed answer gets {percent(_majority_class_accuracy(main))}"
+    sentence = (
+        f"Given {findings['primary']}, it named {percent(main['accuracy'])} of {main['n']} clips "
+        f"({percent_range(main['interval'])}; chance is {chance}), and was {_training_description({'plan': plan})}."
     )
     if never := [name for name, share in main["recall"].items() if not share]:
-        said += f" It never recognised {' or '.join(never)}."
-    if unread := sum(row[-1] for row in main["confusion"]):
-        said += f" {unread} replies named no emotion, and count as wrong."
-    return said
+        sentence += f" It never recognised {' or '.join(never)}."
+    if unanswered := sum(row[-1] for row in main["confusion"]):
+        sentence += f" {unanswered} replies named no emotion, and count as wrong."
+    return sentence
 
 # %% ../../nbs/voice/evaluation_report.ipynb #7abef733
 def _accuracy_figure(question: str, rows: Sequence[tuple[str, str, Figures]], chance: float) -> Json:
-    "Each row is a name, a kind and some figures."
+    "Plot the accuracy and confidence interval of each (name, kind of training, scores) row, coloured by kind."
     data = []
     for kind in dict.fromkeys(kind for _, kind, _ in rows):
-        own = [(label(name, 20), each) for name, other, each in rows if other == kind]
+        rows_of_kind = [(plotly_text(name, 20), each) for name, other, each in rows if other == kind]
         colour, symbol = {"not": (BLUE, "circle"), "trained": (ORANGE, "square")}.get(
             kind.split()[0], (GREY, "diamond")
         )
-        values, intervals = ([each[part] for _, each in own] for part in ("accuracy", "interval"))
-        data.append(dots(kind, values, intervals, [name for name, _ in own], colour, symbol))
+        values, intervals = ([each[part] for _, each in rows_of_kind] for part in ("accuracy", "interval"))
+        data.append(dot_plot_trace(kind, values, intervals, [name for name, _ in rows_of_kind], colour, symbol))
         data[-1]["links"] = [link(name) for name, other, _ in rows if other == kind]
     return figure(
         question,
@@ -152,39 +166,40 @@ def _accuracy_figure(question: str, rows: Sequence[tuple[str, str, Figures]], ch
         height=210 + 44 * len(rows),
         xaxis=axis("dotted: one fixed answer", range=[0, 1.02], tickformat=".0%"),
         yaxis=axis(type="category", range=[len(rows) - 0.5, -0.5], showgrid=False),
-        shapes=[upright(chance)],
+        shapes=[vertical_line(chance)],
         showlegend=True,
     )
 
 
-def _scores(each: Figures) -> list[str]:
+def _score_cells(each: Figures) -> list[str]:
+    "Return a set-up's accuracy, macro-F1, emotion AUC and arousal AUC as the text of table cells."
     return [
-        f"{percent(each['accuracy'])} ({span(each['interval'])})",
-        figure_of(each["macro_f1"]),
-        figure_of(each.get("emotion_auc")),
+        f"{percent(each['accuracy'])} ({percent_range(each['interval'])})",
+        number_text(each["macro_f1"]),
+        number_text(each.get("emotion_auc")),
         with_interval(each["arousal_auc"], each.get("arousal_interval")),
     ]
 
 
-_SCORES = ["accuracy", "macro-F1", "emotion AUC", "arousal AUC"]
+_SCORE_HEADERS = ["accuracy", "macro-F1", "emotion AUC", "arousal AUC"]
 
 # %% ../../nbs/voice/evaluation_report.ipynb #ba758524
 def confusion_figure(result: VoiceFindings) -> Json:
-    "What each emotion was taken for, in the first set-up."
+    "Plot the confusion matrix of intended against chosen emotions, in the primary set-up."
     labels = result["plan"]["labels"]
     counts = result["setups"][result["primary"]]["confusion"]
-    said = [*labels, "no answer"] if any(row[-1] for row in counts) else labels
+    chosen_labels = [*labels, "no answer"] if any(row[-1] for row in counts) else labels
     cells = [
-        [(count / max(1, sum(row)), str(count), f"{count} of {sum(row)}") for count in row[: len(said)]]
+        [(count / max(1, sum(row)), str(count), f"{count} of {sum(row)}") for count in row[: len(chosen_labels)]]
         for row in counts
     ]
     return matrix_figure(
         f"What was each emotion taken for? ({result['model'].split('/')[-1]})",
         ("intended", labels),
-        ("chosen", said),
+        ("chosen", chosen_labels),
         cells,
         (-1, 1),
-        confusion_links(result["primary"], labels, said),
+        confusion_links(result["primary"], labels, chosen_labels),
     )
 
 # %% ../../nbs/voice/evaluation_report.ipynb #a90a44df
@@ -197,66 +212,73 @@ SPECTROMOOD: Json = {
 }
 
 
-def deciders_blocks(results: Sequence[VoiceFindings], rich: bool, published: bool = False) -> list[Block]:
-    "Several evaluations, each in its richest set-up."
-    sets = len({result["set"] for result in results}) > 1
+def decider_comparison_blocks(results: Sequence[VoiceFindings], rich: bool, published: bool = False) -> list[Block]:
+    "Return a report that compares several deciders, each in its richest set-up, and SpectroMood's if `published`."
+    has_several_sets = len({result["set"] for result in results}) > 1
     rows: list[tuple[str, str, Figures]] = []
     if published:
         rows.append(("clef-flash", "published by SpectroMood; not trained on labels", SPECTROMOOD))
-    for result in sorted(results, key=_kind):
+    for result in sorted(results, key=_training_description):
         name = result["model"].split("/")[-1]
-        if sets:
+        if has_several_sets:
             name = f"{result['set']}: {name}"
         if any(name == row[0] for row in rows):
             name += f" ({result['run']})"
-        rows.append((name, _kind(result), result["setups"][result["primary"]]))
+        rows.append((name, _training_description(result), result["setups"][result["primary"]]))
     labels = list(dict.fromkeys(emotion for *_, each in rows for emotion in each["recall"]))
     question = "Which decider names the emotion most often?"
-    chance = _commonest(rows[-1][2])
+    chance = _majority_class_accuracy(rows[-1][2])
     blocks: list[Block] = [Plot(_accuracy_figure(question, rows, chance))] if rich else []
     for kind in dict.fromkeys(kind for _, kind, _ in rows):
         table = [
-            [name, *_scores(each), "/".join(percent(each["recall"].get(emotion)).rstrip("%") for emotion in labels)]
+            [
+                name,
+                *_score_cells(each),
+                "/".join(percent(each["recall"].get(emotion)).rstrip("%") for emotion in labels),
+            ]
             for name, other, each in rows
             if other == kind
         ]
-        blocks += [Text(kind[0].upper() + kind[1:], strong=True), Table(["decider", *_SCORES, "recall (%)"], table)]
+        blocks += [
+            Text(kind[0].upper() + kind[1:], strong=True),
+            Table(["decider", *_SCORE_HEADERS, "recall (%)"], table),
+        ]
     notes = dict.fromkeys(note for result in results for note in correction_notes(result, brief=True))
     return [*blocks, Text(f"Recall is in the order {', '.join(labels)}."), *map(Text, notes)]
 
 # %% ../../nbs/voice/evaluation_report.ipynb #6bf6b447
 def voice_estimates(result: VoiceFindings) -> list[Estimate]:
-    "Each set-up's scores, and what each ingredient adds."
-    found = []
+    "Return each set-up's accuracy, macro-F1, AUCs and recalls, and the gain in accuracy from each added input."
+    estimates = []
     for name, each in result["setups"].items():
         of, n = {"setup": name}, each["n"]
-        found += [
-            estimate("accuracy", each, "accuracy", setup=name),
+        estimates += [
+            stored_estimate("accuracy", each, "accuracy", setup=name),
             Estimate("macro-F1", each["macro_f1"], of, n=n),
             Estimate("emotion AUC", each.get("emotion_auc"), of, n=n),
             Estimate("arousal AUC", each["arousal_auc"], of, each.get("arousal_interval"), n),
         ]
-        found += [
+        estimates += [
             Estimate(f"recall of {emotion}", share, of, headline=False) for emotion, share in each["recall"].items()
         ]
-    return found + [
-        estimate(f"gain from {what} (simultaneous interval)", each, "difference", setup=each["with"])
+    return estimates + [
+        stored_estimate(f"gain from {what} (simultaneous interval)", each, "difference", setup=each["with"])
         for what, each in result["gains"].items()
     ]
 
 # %% ../../nbs/voice/evaluation_report.ipynb #97d3adbd
 def voice_procedure(result: VoiceFindings) -> list[str]:
-    "How an evaluation is described in a paper."
+    "Return the sentences that describe a voice evaluation in a paper's methods section."
     plan, trained = result["plan"], result["plan"]["trained_on"]
-    learning, method = "It was not trained on labels here, so nothing was held out.", JACKKNIFE
+    learning, method = "It was not trained on labels here, so nothing was held out.", JACKKNIFE_TEXT
     if trained:
         how = "afresh for each tested speaker, without them" if trained["speakers_held_out"] else "beforehand"
         learning = f"It was fitted on {trained['set']} ({trained['clips']:,} clips), {how}."
-        method = FITTED if trained["speakers_held_out"] else JACKKNIFE
+        method = CROSS_VALIDATED_JACKKNIFE_TEXT if trained["speakers_held_out"] else JACKKNIFE_TEXT
     groups = "speakers" if len({clip.get("speaker") for clip in result["clips"]}) > 1 else "single clips"
     return [
-        f"The decider chose among {in_words(plan['labels'])} in the set-ups {in_words(result['setups'])}, which name "
-        f"what it was given; the claim rests on {result['primary']}.",
+        f"The decider chose among {join_with_and(plan['labels'])} in the set-ups {join_with_and(result['setups'])}, "
+        f"which name what it was given; the claim rests on {result['primary']}.",
         *(
             ["Its features include some that are set against a calm baseline."]
             if "features" in result["primary"]
@@ -266,37 +288,41 @@ def voice_procedure(result: VoiceFindings) -> list[str]:
         "We report accuracy, macro-F1 and AUC, against the baseline of one fixed answer. Nothing was permuted.",
         *inference_text(
             result,
-            f"95% confidence intervals come from {method}, over {groups}, and {OF_SHARES}.",
+            f"95% confidence intervals come from {method}, over {groups}, and {ACCURACY_INTERVAL_TEXT}.",
             *(["Those of the gains are Bonferroni-widened to hold together."] if len(result["gains"]) > 1 else []),
         ),
     ]
 
 # %% ../../nbs/voice/evaluation_report.ipynb #1977d946
 def voice_outcomes(result: VoiceFindings) -> list[Outcomes]:
-    "Each voice in each set-up."
-    clips, found = result["clips"], []
+    "Return, for each set-up, each clip's chosen emotion, whether it was right, and its arousal."
+    clips, outcomes = result["clips"], []
     for name in dict.fromkeys([result["primary"], *result["decisions"]]):
         decisions = result["decisions"][name]
-        columns = judged([clip["label"] for clip in clips], [choice or NO_ANSWER for choice in decisions["choice"]])
-        found.append(Outcomes(name, clips, columns | {"arousal": decisions["arousal"]}))
-    return found
+        columns = outcome_columns(
+            [clip["label"] for clip in clips], [choice or NO_ANSWER for choice in decisions["choice"]]
+        )
+        outcomes.append(Outcomes(name, clips, columns | {"arousal": decisions["arousal"]}))
+    return outcomes
 
 # %% ../../nbs/voice/evaluation_report.ipynb #125bcb7f
 class VoiceResult(Result[VoiceFindings]):
     "The result of `evaluate_voice`."
 
-    together = deciders_blocks
+    together = decider_comparison_blocks
     reads_layers = False
 
     def report(self) -> list[Block]:
         result = self.data
         setups, labels = result["setups"], result["plan"]["labels"]
-        rows = [(name, _kind(result), each) for name, each in setups.items()]
-        blocks: list[Block] = [Plot(_accuracy_figure("How often is the emotion named?", rows, _commonest(rows[0][2])))]
+        rows = [(name, _training_description(result), each) for name, each in setups.items()]
+        blocks: list[Block] = [
+            Plot(_accuracy_figure("How often is the emotion named?", rows, _majority_class_accuracy(rows[0][2])))
+        ]
         blocks.append(
             Table(
-                ["set-up", *_SCORES],
-                [[name, *_scores(each)] for name, each in setups.items()],
+                ["set-up", *_SCORE_HEADERS],
+                [[name, *_score_cells(each)] for name, each in setups.items()],
                 links=[link(name) for name in setups],
             )
         )

@@ -18,29 +18,30 @@ from scipy.signal import resample_poly
 from scipy.signal.windows import hann
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.core.messages import InputError, extra
+from emotional_resonance.core.messages import InputError, import_optional
 from emotional_resonance.core.places import cache_root
-from emotional_resonance.records.cache import locked
-from emotional_resonance.sound.cues import HOP, frame_periods, measure
+from emotional_resonance.records.cache import file_lock
+from emotional_resonance.sound.cues import HOP, frame_periods, measure_cues
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/voice/features.ipynb #f0aadc1b
-def _lock_for(package: Path) -> Path:
+def _compile_lock_path(package: Path) -> Path:
+    "Return the lock file that lets one process at a time compile a package: in its `__pycache__`, or in our cache."
     return (package / "__pycache__" if os.access(package, os.W_OK) else cache_root()) / "compiling.lock"
 
 
 @cache
 def load_librosa() -> Any:
-    "librosa, with every part that we use compiled. Calling another part of it means adding that part here."
-    librosa = extra("librosa", "voice")  # which loads nothing yet: its parts come on first use
-    with locked(_lock_for(Path(librosa.__file__).parent)):
+    "Import librosa and, under a lock, compile every part that we use. A part that is newly used must be added here."
+    librosa = import_optional("librosa", "voice")  # which loads nothing yet: its parts come on first use
+    with file_lock(_compile_lock_path(Path(librosa.__file__).parent)):
         tone = librosa.effects.trim(np.sin(np.arange(2_048, dtype=np.float32) / 10))[0]
         librosa.pyin(tone, fmin=200, fmax=400, resolution=0.5)
         librosa.power_to_db(librosa.feature.melspectrogram(y=tone))
     return librosa
 
 # %% ../../nbs/voice/features.ipynb #238b76ea
-FRAME, LOWEST, HIGHEST = 1_024, 60, 600  # samples, and the usual range of pitch in hertz
+FRAME, LOWEST_PITCH, HIGHEST_PITCH = 1_024, 60, 600  # samples, and the usual range of pitch in hertz
 HIGHEST_SCREAM = 2_000
 FEATURES_VERSION = 2  # version 1 never looks for a pitch above HIGHEST
 LONGEST_SECONDS = 120
@@ -59,8 +60,8 @@ def frame_levels(audio: Array) -> Array:
     return np.asarray(10 * np.log10(np.maximum(np.mean(frames**2, axis=1), 1e-12)))
 
 
-def trimmed(audio: Array) -> Array:
-    "`audio` without the ends that are 35 dB below its loudest frame, at a peak of 0.95."
+def trim_and_normalise(audio: Array) -> Array:
+    "Return `audio` scaled to a peak of 0.95, without the ends that are 35 dB below its loudest frame."
     peak = np.abs(audio).max()
     kept = load_librosa().effects.trim(audio * 0.95 / (peak or 1), top_db=35)[0]
     return np.pad(kept, (0, max(0, FRAME - len(kept))))
@@ -69,55 +70,58 @@ def trimmed(audio: Array) -> Array:
 _STEP = 0.25  # semitones
 
 
-def _periodicity(frames: Array, hertz: Array) -> tuple[Array, Array]:
-    "For voiced frames: the refined pitch, and the peak of the window-corrected autocorrelation."
+def _refine_pitch(frames: Array, hertz: Array) -> tuple[Array, Array]:
+    "Return each voiced frame's refined pitch, and the peak of its window-corrected autocorrelation."
     window = hann(FRAME, sym=False)
     lags = np.arange(FRAME // 2)
     rows = np.arange(len(frames))
-    own = irfft(np.abs(rfft(window, 2 * FRAME)) ** 2)[lags]
-    alike = irfft(np.abs(rfft((frames - frames.mean(axis=1, keepdims=True)) * window, 2 * FRAME)) ** 2)[:, lags] / own
-    alike /= np.maximum(alike[:, :1], 1e-30)
+    window_autocorrelation = irfft(np.abs(rfft(window, 2 * FRAME)) ** 2)[lags]
+    autocorrelation = (
+        irfft(np.abs(rfft((frames - frames.mean(axis=1, keepdims=True)) * window, 2 * FRAME)) ** 2)[:, lags]
+        / window_autocorrelation
+    )
+    autocorrelation /= np.maximum(autocorrelation[:, :1], 1e-30)
     period = RATE / hertz
-    best = np.where(np.abs(lags / period[:, None] - 1) <= 0.1, alike, -np.inf).argmax(axis=1)
-    before, at, after = (alike[rows, best + side] for side in (-1, 0, 1))
+    best = np.where(np.abs(lags / period[:, None] - 1) <= 0.1, autocorrelation, -np.inf).argmax(axis=1)
+    before, at, after = (autocorrelation[rows, best + side] for side in (-1, 0, 1))
     shift = np.clip((after - before) / (2 * np.maximum(2 * at - before - after, 1e-12)), -0.5, 0.5)
     refined = np.clip(RATE / (best + shift), hertz * 2 ** (-_STEP / 12), hertz * 2 ** (_STEP / 12))
     return refined, at + (after - before) * shift / 4
 
 # %% ../../nbs/voice/features.ipynb #cc11e85c
-def rises_above(audio: Array, hertz: float) -> bool:
+def pitch_rises_above(audio: Array, hertz: float) -> bool:
     "Whether five or more frames have a pitch above `hertz`, by a quick tracker of a wider range."
     return bool(np.count_nonzero(frame_periods(audio, most_frames=1_000, fineness=2) < RATE / hertz) >= 5)
 
 
 def pitch_warning(audio: Array, version: int = FEATURES_VERSION) -> str | None:
-    "What to say if a voice is too high to be measured."
-    if rises_above(audio, highest := HIGHEST if version == 1 else HIGHEST_SCREAM):
+    "Return a warning if a voice's pitch is too high to be measured, or else `None`."
+    if pitch_rises_above(audio, highest := HIGHEST_PITCH if version == 1 else HIGHEST_SCREAM):
         fix = "Fit the decider again to measure it rightly." if version == 1 else "Do not rely on it."
         return f"The pitch goes above {highest} Hz, and is measured too low there. {fix}"
     return None
 
 
-def _tracked_pitch(audio: Array, version: int) -> Array:
-    "pYIN's track. A scream's periods are only a few samples long, so it is tracked at twice the rate."
-    highest, finer = HIGHEST, 1
-    if version > 1 and rises_above(audio, HIGHEST):
+def _pyin_pitch(audio: Array, version: int) -> Array:
+    "Return pYIN's pitch for each frame. A scream's periods are a few samples long, so it is tracked at twice the rate."
+    highest, finer = HIGHEST_PITCH, 1
+    if version > 1 and pitch_rises_above(audio, HIGHEST_PITCH):
         audio = resample_poly(audio, 2, 1)
         highest = HIGHEST_SCREAM
         finer = 2
     sizes = {"sr": finer * RATE, "frame_length": finer * FRAME, "hop_length": finer * HOP}
-    return np.asarray(load_librosa().pyin(audio, fmin=LOWEST, fmax=highest, resolution=_STEP, **sizes)[0])
+    return np.asarray(load_librosa().pyin(audio, fmin=LOWEST_PITCH, fmax=highest, resolution=_STEP, **sizes)[0])
 
 # %% ../../nbs/voice/features.ipynb #f2090a17
-def tracks(audio: Array, version: int = FEATURES_VERSION) -> dict[str, Array]:
+def frame_tracks(audio: Array, version: int = FEATURES_VERSION) -> dict[str, Array]:
     "For each 10 ms of trimmed audio: `pitch` (NaN if unvoiced), `loudness`, `harmonicity` and two bands' power."
-    pitch = _tracked_pitch(audio, version)
+    pitch = _pyin_pitch(audio, version)
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(audio.astype(np.float64), FRAME // 2), FRAME)[::HOP]
     loudness = 10 * np.log10(np.maximum(np.mean(frames**2, axis=1), 1e-10))
     pitch[loudness < max(loudness.max() - 60, -99)] = np.nan
     voiced, peaks = np.isfinite(pitch), np.full(len(pitch), np.nan)
     if voiced.any():
-        pitch[voiced], peaks[voiced] = _periodicity(frames[voiced], pitch[voiced])
+        pitch[voiced], peaks[voiced] = _refine_pitch(frames[voiced], pitch[voiced])
     power = np.abs(rfft(frames * hann(FRAME, sym=False))) ** 2
     hertz = rfftfreq(FRAME, 1 / RATE)
     peaks = np.clip(peaks, 1e-4, 1 - 1e-4)
@@ -130,7 +134,7 @@ def tracks(audio: Array, version: int = FEATURES_VERSION) -> dict[str, Array]:
     }
 
 # %% ../../nbs/voice/features.ipynb #ee865d71
-ABSOLUTE = {
+ABSOLUTE_FEATURES = {
     "pitch_median_hz": "middle pitch",
     "pitch_range_st": "span of pitch",
     "pitch_variability_st": "spread of pitch",
@@ -147,20 +151,20 @@ ABSOLUTE = {
 }
 
 # %% ../../nbs/voice/features.ipynb #b2149f65
-def _of_pitch(track: Mapping[str, Array]) -> dict[str, float]:
-    "What needs voiced frames. With under five there is nothing, and each of these is zero."
+def _voiced_features(track: Mapping[str, Array]) -> dict[str, float]:
+    "Return the pitch and voice-quality features of the voiced frames, or none if there are fewer than five."
     pitch = track["pitch"]
     if (voiced := np.isfinite(pitch)).sum() < 5:
         return {}
-    middle, neighbours = np.median(pitch[voiced]), voiced[1:] & voiced[:-1]
-    tones = 12 * np.log2(pitch[voiced] / middle)
+    median_pitch, neighbours = np.median(pitch[voiced]), voiced[1:] & voiced[:-1]
+    semitones = 12 * np.log2(pitch[voiced] / median_pitch)
     steps = max(1, neighbours.sum())
     return {
-        "pitch_median_hz": middle,
-        "pitch_range_st": np.ptp(np.percentile(tones, [5, 95])),
-        "pitch_variability_st": tones.std(),
-        "pitch_slope_st_per_s": np.polyfit(np.flatnonzero(voiced) * HOP / RATE, tones, 1)[0],
-        "final_pitch_change_st": np.median(tones[-(len(tones) // 4) :]),
+        "pitch_median_hz": median_pitch,
+        "pitch_range_st": np.ptp(np.percentile(semitones, [5, 95])),
+        "pitch_variability_st": semitones.std(),
+        "pitch_slope_st_per_s": np.polyfit(np.flatnonzero(voiced) * HOP / RATE, semitones, 1)[0],
+        "final_pitch_change_st": np.median(semitones[-(len(semitones) // 4) :]),
         "pitch_instability_pct": 100 * np.abs(np.diff(1 / pitch))[neighbours].sum() / steps / np.nanmean(1 / pitch),
         "loudness_instability_db": np.abs(np.diff(track["loudness"]))[neighbours].sum() / steps,
         "spectral_tilt_db": 10 * np.log10((track["high"][voiced].sum() + 1e-9) / (track["low"][voiced].sum() + 1e-9)),
@@ -168,31 +172,31 @@ def _of_pitch(track: Mapping[str, Array]) -> dict[str, float]:
     }
 
 
-def features(audio: Array, track: Mapping[str, Array] | None = None) -> dict[str, float]:
-    "Every absolute feature. `track` saves making it again."
+def absolute_features(audio: Array, track: Mapping[str, Array] | None = None) -> dict[str, float]:
+    "Return a voice's pitch, loudness, quality and timing features. Give its `track` to save computing it again."
     check_length(audio)
-    kept = trimmed(audio)
-    track, cues = track or tracks(kept), measure(kept)
-    below = track["loudness"].max() - track["loudness"]
+    kept = trim_and_normalise(audio)
+    track, cues = track or frame_tracks(kept), measure_cues(kept)
+    below_peak = track["loudness"].max() - track["loudness"]
     steps = np.diff(track["loudness"])
-    found = (
-        dict.fromkeys(ABSOLUTE, 0.0)
-        | _of_pitch(track)
+    values = (
+        dict.fromkeys(ABSOLUTE_FEATURES, 0.0)
+        | _voiced_features(track)
         | {
-            "loudness_range_db": np.ptp(np.percentile(track["loudness"][below <= 40], [10, 95])),
+            "loudness_range_db": np.ptp(np.percentile(track["loudness"][below_peak <= 40], [10, 95])),
             "attack_db_per_s": np.percentile(steps[steps > 0], 95) * RATE / HOP if (steps > 0).any() else 0,
             "onsets_per_s": cues["onsets"] / cues["duration"],
-            "pause_fraction": np.mean(below > 30),
+            "pause_fraction": np.mean(below_peak > 30),
             "duration_s": cues["duration"],
             "voiced_fraction": np.isfinite(track["pitch"]).mean(),
             "brightness_hz": np.nan_to_num(cues["brightness"]),
             "level_dbfs": np.percentile(frame_levels(audio), 90),
         }
     )
-    return {name: float(value) for name, value in found.items()}
+    return {name: float(value) for name, value in values.items()}
 
 # %% ../../nbs/voice/features.ipynb #4a65bbc5
-RELATIVE = {
+RELATIVE_FEATURES = {
     "pitch_vs_baseline_st": "semitones above the calm voice",
     "level_vs_baseline_db": "decibels louder than the calm voice",
     "tilt_vs_baseline_db": "decibels brighter",
@@ -203,19 +207,21 @@ RELATIVE = {
 }
 
 
-def baseline_of(measured: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    "The mean of some clips' features. Those with no pitch would drag it down, and are left out."
+def mean_baseline(measured: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    "Return the mean features of some calm clips, leaving out those with no pitch, which would drag it down."
     if not (voiced := [each for each in measured if each["pitch_median_hz"]]):
         raise InputError("The baseline has no pitch that can be measured. Record a few seconds of calm speech.")
     return {name: float(np.mean([each[name] for each in voiced])) for name in voiced[0]}
 
 
-def relative(found: Mapping[str, float], baseline: Mapping[str, float]) -> dict[str, float]:
-    "The features in `RELATIVE`."
+def relative_features(absolute: Mapping[str, float], baseline: Mapping[str, float]) -> dict[str, float]:
+    "Return a voice's features relative to a calm baseline: in semitones, in decibels or as ratios."
 
     def ratio(name: str) -> float:
-        return found[name] / baseline[name] if baseline[name] else 1.0
+        return absolute[name] / baseline[name] if baseline[name] else 1.0
 
-    gaps = [found[name] - baseline[name] for name in ("level_dbfs", "spectral_tilt_db", "hnr_db")]
+    gaps = [absolute[name] - baseline[name] for name in ("level_dbfs", "spectral_tilt_db", "hnr_db")]
     ratios = map(ratio, ["pitch_range_st", "onsets_per_s", "pitch_instability_pct"])
-    return dict(zip(RELATIVE, [float(12 * np.log2(ratio("pitch_median_hz") or 1)), *gaps, *ratios], strict=True))
+    return dict(
+        zip(RELATIVE_FEATURES, [float(12 * np.log2(ratio("pitch_median_hz") or 1)), *gaps, *ratios], strict=True)
+    )

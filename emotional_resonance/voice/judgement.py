@@ -22,19 +22,26 @@ from emotional_resonance.models.services.client import Service
 from emotional_resonance.models.services.endpoints import Endpoint
 from emotional_resonance.report.blocks import Block, Report, Text
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.io import audible_part, read_audio
+from emotional_resonance.sound.io import checked_centred_audio, read_audio
 from emotional_resonance.sound.mixer import Channel
 from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.voice.clips import judged, voices
-from emotional_resonance.voice.deciders import Decider, Hybrid, Rule, decide, features_version, ingredients_of
-from emotional_resonance.voice.evaluation_report import Photo, decision_blocks, features_table
+from emotional_resonance.voice.clips import load_voice_clips, non_baseline_rows
+from emotional_resonance.voice.deciders import (
+    Decider,
+    HybridDecider,
+    RuleDecider,
+    accepted_ingredients,
+    decide_emotion,
+    features_version,
+)
+from emotional_resonance.voice.evaluation_report import VoicePanels, decision_blocks, features_table
 from emotional_resonance.voice.features import (
-    ABSOLUTE,
+    ABSOLUTE_FEATURES,
     FEATURES_VERSION,
     LONGEST_SECONDS,
-    RELATIVE,
-    baseline_of,
+    RELATIVE_FEATURES,
     frame_levels,
+    mean_baseline,
     pitch_warning,
 )
 from emotional_resonance.voice.setups import EMOTIONS, Voice
@@ -42,7 +49,7 @@ from emotional_resonance.voice.training import fit_decider, load_decider
 
 # %% ../../nbs/voice/judgement.ipynb #e9ab9b56
 def gate(audio: Array, least_speech: float = 0.5) -> str:
-    "`silence`, `no_speech` or `speech`."
+    "Classify a clip as `silence` (quiet or steady), `no_speech` or `speech`, by its levels and Silero's detector."
     quiet, loud = np.percentile(frame_levels(audio), [10, 95])
     if loud < -70 or loud - quiet < 12:
         return "silence"
@@ -51,29 +58,29 @@ def gate(audio: Array, least_speech: float = 0.5) -> str:
     return "speech" if speech_seconds(audio) >= least_speech else "no_speech"
 
 # %% ../../nbs/voice/judgement.ipynb #faa95ce4
-TRAINED = ("classifier", "probe", "hybrid")
+TRAINED_DECIDERS = ("classifier", "probe", "hybrid")
 
 
-def untrained_decider(decider: Model, model: Model | None = None, takes: Sequence[str] = ()) -> Answerer:
-    "A decider that needs no fitting here."
+def open_ready_decider(decider: Model, model: Model | None = None, takes: Sequence[str] = ()) -> Answerer:
+    "Return a decider that needs no fitting here: the rule, a saved decider, a local model or a server."
     if isinstance(decider, str | Path) and str(decider).lower().endswith(".json") and not isinstance(model, Answerer):
         return load_decider(decider, model)
     if model:
         raise InputError(
             "--model goes with --decider probe or hybrid. To let a model decide, name it as the --decider."
         )
-    found = Rule() if decider == "rule" else answerer_for(decider, Settings(), None, "auto")
-    if isinstance(found, Endpoint) and found is not decider:
-        return Endpoint(found.name, str(found.server_url), takes=takes)
+    answerer = RuleDecider() if decider == "rule" else answerer_for(decider, Settings(), None, "auto")
+    if isinstance(answerer, Endpoint) and answerer is not decider:
+        return Endpoint(answerer.name, str(answerer.server_url), takes=takes)
     if takes:
         raise InputError("--takes is for a server that is named as NAME@URL. Leave it out.")
-    ingredients_of(found)
-    return found
+    accepted_ingredients(answerer)
+    return answerer
 
 
-def reader_for(model: Model | None, takes: Sequence[str]) -> Answerer:
-    "The reader of a hybrid."
-    if model is None or isinstance(reader := untrained_decider(model, takes=takes), Decider):
+def open_hybrid_reader(model: Model | None, takes: Sequence[str]) -> Answerer:
+    "Return the language model or server that a hybrid decider consults. Refuse a rule, a classifier or a probe."
+    if model is None or isinstance(reader := open_ready_decider(model, takes=takes), Decider):
         raise InputError("The hybrid needs a model that reads. Name a text model or a server with --model.")
     return reader
 
@@ -81,26 +88,26 @@ def reader_for(model: Model | None, takes: Sequence[str]) -> Answerer:
 def decider_for(
     decider: Model, model: Model | None = None, train: ClipSource | None = None, takes: Sequence[str] = ()
 ) -> Answerer:
-    "The answerer that the options stand for."
-    if (decider in TRAINED) != (train is not None):
+    "Return the answerer that `decider` names, fitting it on `train` if it is a classifier, a probe or a hybrid."
+    if (decider in TRAINED_DECIDERS) != (train is not None):
         raise InputError("--train goes with --decider classifier, probe or hybrid, and each of those needs it.")
     if train is None:
-        return untrained_decider(decider, model, takes)
-    train = voices(train)
-    usual = [label for label in EMOTIONS if label in set(judged(train)["label"])]
+        return open_ready_decider(decider, model, takes)
+    train = load_voice_clips(train)
+    usual = [label for label in EMOTIONS if label in set(non_baseline_rows(train)["label"])]
     labels = usual if len(usual) > 1 else None  # the tool chooses among its own five
     if decider == "hybrid":
-        reader = reader_for(model, takes)
-        return Hybrid(fit_decider(train, labels=labels), reader)
+        reader = open_hybrid_reader(model, takes)
+        return HybridDecider(fit_decider(train, labels=labels), reader)
     if isinstance(model, Answerer):
         raise InputError("A probe reads a model's states. Give a model's name, not an answerer.")
     return fit_decider(train, str(decider), model=model, labels=labels)
 
 # %% ../../nbs/voice/judgement.ipynb #222a5f7c
-def what_leaves(answerer: Answerer) -> str:
-    "What is sent where, in a sentence."
+def privacy_statement(answerer: Answerer) -> str:
+    "Return a statement of whether a decider is local or remote, and of what is sent to which host."
     reader = getattr(answerer, "reader", answerer)
-    taken = ingredients_of(answerer)
+    taken = accepted_ingredients(answerer)
     if not isinstance(reader, Service):
         return f"The decider is local ({answerer.name}). Nothing leaves this machine."
     sent = "the measurements"
@@ -111,38 +118,39 @@ def what_leaves(answerer: Answerer) -> str:
     return f"The decider is remote ({answerer.name}). For each voice, {reader.server_url.host} is sent {sent}."
 
 # %% ../../nbs/voice/judgement.ipynb #39ded5b5
-def judgement(voice: Voice, answerer: Answerer) -> Json:
-    "The gate's verdict, the features, and a decision if it is speech. With no baseline, the rule would only guess."
-    found = {
+def judge_voice(voice: Voice, answerer: Answerer) -> Json:
+    "Return a voice's gate verdict, features and, for speech, a decision. The rule makes none without a baseline."
+    measurements = {
         "format_version": FORMAT_VERSION,
         "gate": gate(voice.audio),
         "features": voice.features,
         "decider": answerer.name,
     }
-    if found["gate"] != "speech" or (isinstance(answerer, Rule) and not voice.baseline):
-        return found | dict.fromkeys(["probabilities", "choice", "arousal"])
-    return found | decide(answerer, voice, ingredients_of(answerer) - {"spectrogram"})
+    if measurements["gate"] != "speech" or (isinstance(answerer, RuleDecider) and not voice.baseline):
+        return measurements | dict.fromkeys(["probabilities", "choice", "arousal"])
+    return measurements | decide_emotion(answerer, voice, accepted_ingredients(answerer) - {"spectrogram"})
 
 
 Sound = PathLike | Array
 
 
-def _samples(sound: Sound, channel: Channel = None) -> Array:
+def _load_samples(sound: Sound, channel: Channel = None) -> Array:
+    "Return the checked 16 kHz samples of a sound that is given as an array or as a file."
     if isinstance(sound, np.ndarray):
-        return audible_part(sound, "The audio")
-    return audible_part(read_audio(Path(sound).expanduser(), None, LONGEST_SECONDS, channel), str(sound))
+        return checked_centred_audio(sound, "The audio")
+    return checked_centred_audio(read_audio(Path(sound).expanduser(), None, LONGEST_SECONDS, channel), str(sound))
 
 
-def baseline_from(
+def measure_baseline(
     calm: Sound | Sequence[Sound] | ClipSet | None, version: int = FEATURES_VERSION, channel: Channel = None
 ) -> dict[str, float] | None:
-    "The baseline of one or more calm clips."
+    "Return the mean voice features of one or more calm clips, or `None` if none are given."
     if calm is None:
         return None
     if isinstance(calm, ClipSet):
         calm = [calm.audio(clip_id) for clip_id in calm.table["clip_id"]]
     several = [calm] if isinstance(calm, str | os.PathLike | np.ndarray) else calm
-    return baseline_of([Voice(_samples(each, channel), version=version).features for each in several])
+    return mean_baseline([Voice(_load_samples(each, channel), version=version).features for each in several])
 
 # %% ../../nbs/voice/judgement.ipynb #9f61e1da
 def measure_voice(
@@ -178,21 +186,23 @@ def measure_voice(
     """
     if panels and Path(panels).suffix.lower() not in (".jpg", ".jpeg"):
         raise InputError(f"The panels are a JPEG, so the name must end in .jpg, unlike {str(panels)!r}.")
-    audio = _samples(clip, channel)
-    answerer = decider_for(decider, model, None if train is None else voices(train, None, encoding, channel), takes)
+    audio = _load_samples(clip, channel)
+    answerer = decider_for(
+        decider, model, None if train is None else load_voice_clips(train, None, encoding, channel), takes
+    )
     version = features_version(answerer)
-    voice = Voice(audio, baseline_from(baseline, version, channel), version=version)
+    voice = Voice(audio, measure_baseline(baseline, version, channel), version=version)
     if warning := pitch_warning(audio, version):
         notice(f"Warning: {warning}")
     if isinstance(getattr(answerer, "reader", answerer), Service):
-        notice(what_leaves(answerer))
-    data = judgement(voice, answerer)
+        notice(privacy_statement(answerer))
+    data = judge_voice(voice, answerer)
     if panels:
         write_image(Path(panels).expanduser(), base64.b64decode(voice.plots.partition(",")[2]))
     blocks: list[Block] = [
         *decision_blocks(data),
-        Photo(lambda: voice.plots),
-        features_table(data["features"], ABSOLUTE | RELATIVE),
+        VoicePanels(lambda: voice.plots),
+        features_table(data["features"], ABSOLUTE_FEATURES | RELATIVE_FEATURES),
     ]
     if baseline is None and data["probabilities"]:
         blocks.append(Text("With no baseline, this says little. Add the speaker's calm voice."))

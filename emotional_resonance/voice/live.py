@@ -18,42 +18,50 @@ from typing import Any
 
 import numpy as np
 
-from emotional_resonance.core.files import Array, Json, asset, now, plain, temporary_room
+from emotional_resonance.core.files import Array, Json, asset, now, temp_disk_full_errors, to_json_types
 from emotional_resonance.core.messages import InputError, ServiceError, notice, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.loader import Model
 from emotional_resonance.report.blocks import Text
 from emotional_resonance.report.pages import app_page, app_widget
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.io import audible_part, read_audio
+from emotional_resonance.sound.io import checked_centred_audio, read_audio
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.voice.deciders import features_version
 from emotional_resonance.voice.evaluation_report import tied_for_first
-from emotional_resonance.voice.features import ABSOLUTE, RELATIVE, baseline_of
-from emotional_resonance.voice.judgement import Sound, baseline_from, decider_for, gate, judgement, what_leaves
+from emotional_resonance.voice.features import ABSOLUTE_FEATURES, RELATIVE_FEATURES, mean_baseline
+from emotional_resonance.voice.judgement import (
+    Sound,
+    decider_for,
+    gate,
+    judge_voice,
+    measure_baseline,
+    privacy_statement,
+)
 from emotional_resonance.voice.setups import Voice
 
 # %% ../../nbs/voice/live.ipynb #055788b3
 MOST_BYTES = 8_000_000  # under Jupyter's limit for one message
-_SECONDS = (1, 15)
-_TURN = threading.Lock()  # the gate and the models each have a state, which all the pages share
+_SECONDS_ALLOWED = (1, 15)
+_MODEL_LOCK = threading.Lock()  # the gate and the models each have a state, which all the pages share
 ACTIONS = ("judge", "calibrate", "calibrate-more", "calibrate-live")
 
 
-def _decoded(upload: bytes) -> Array:
+def _decode_upload(upload: bytes) -> Array:
+    "Return the samples of an uploaded recording. Refuse one that is over 8 MB, or that does not last from 1 to 15 s."
     if len(upload) > MOST_BYTES:
         raise InputError(f"The recording is over {MOST_BYTES // 10**6} MB. Give a shorter one.")
-    with temporary_room(), tempfile.TemporaryDirectory() as folder:
+    with temp_disk_full_errors(), tempfile.TemporaryDirectory() as folder:
         (file := Path(folder, "upload")).write_bytes(upload)
-        audio = audible_part(read_audio(file, "The recording", until=_SECONDS[1]), "The recording")
-    if not _SECONDS[0] * RATE <= len(audio) <= _SECONDS[1] * RATE:
-        raise InputError("The recording must last from {} to {} s. Give another.".format(*_SECONDS))
+        audio = checked_centred_audio(read_audio(file, "The recording", until=_SECONDS_ALLOWED[1]), "The recording")
+    if not _SECONDS_ALLOWED[0] * RATE <= len(audio) <= _SECONDS_ALLOWED[1] * RATE:
+        raise InputError("The recording must last from {} to {} s. Give another.".format(*_SECONDS_ALLOWED))
     return audio
 
 # %% ../../nbs/voice/live.ipynb #2498449f
-class Session:
-    "One person at one page."
+class LiveVoiceSession:
+    "One user's state in the live voice tool: the decider, the calibrated baseline and the history of decisions."
 
     def __init__(self, answerer: Answerer, baseline: dict[str, float] | None = None) -> None:
         self.answerer = answerer
@@ -62,7 +70,7 @@ class Session:
         self._calm = list[dict[str, float]]()  # the features of the clips that calibrated it
         self._version = features_version(answerer)
         hum = np.sin(np.arange(RATE) / 12) * np.linspace(0, 0.5, RATE)
-        with _TURN:
+        with _MODEL_LOCK:
             gate(hum, least_speech=np.inf), Voice(hum).features  # so that the first real window is quick
 
     def _calm_pitch(self) -> float | None:
@@ -71,9 +79,9 @@ class Session:
     def about(self) -> Json:
         "What the page shows before any sound."
         return {
-            "privacy": what_leaves(self.answerer),
+            "privacy": privacy_statement(self.answerer),
             "calm_pitch": self._calm_pitch(),
-            "meanings": ABSOLUTE | RELATIVE,
+            "meanings": ABSOLUTE_FEATURES | RELATIVE_FEATURES,
             "most": MOST_BYTES,
         }
 
@@ -85,24 +93,24 @@ class Session:
         if gate(audio) != "speech":
             raise InputError("No speech was found in it. Give a recording of this speaker talking calmly.")
         features = Voice(audio, version=self._version).features
-        baseline_of([features])  # which refuses a voice with no pitch
+        mean_baseline([features])  # which refuses a voice with no pitch
         self._calm = [*self._calm, features] if action == "calibrate-more" else [features]
-        self.baseline = baseline_of(self._calm)
+        self.baseline = mean_baseline(self._calm)
         return {"pitch": self.baseline["pitch_median_hz"]}
 
     def _judge(self, audio: Array) -> Json:
-        found = judgement(voice := Voice(audio, self.baseline, version=self._version), self.answerer)
-        self.history.append({"time": now(), **found})
-        return found | {"panels": voice.plots, "tied": tied_for_first(found)}
+        decision = judge_voice(voice := Voice(audio, self.baseline, version=self._version), self.answerer)
+        self.history.append({"time": now(), **decision})
+        return decision | {"panels": voice.plots, "tied": tied_for_first(decision)}
 
     def handle(self, action: str, upload: bytes) -> Json:
-        "The reply to one of the `ACTIONS`."
+        "Judge an uploaded recording or calibrate on it, as `action` says. Return the reply, or an `error`."
         try:
             require_choice("action", action, ACTIONS)
-            with _TURN:
-                audio = _decoded(upload)
+            with _MODEL_LOCK:
+                audio = _decode_upload(upload)
                 reply = self._judge(audio) if action == "judge" else self._calibrate(audio, action)
-                return dict(plain(reply | {"calm_pitch": self._calm_pitch()}))
+                return dict(to_json_types(reply | {"calm_pitch": self._calm_pitch()}))
         except (InputError, ServiceError) as error:
             return {"error": str(error)}
 
@@ -142,12 +150,12 @@ def live_voice(
         A widget, which JupyterLab displays.
     """
     answerer = decider_for(decider, model, train, takes)
-    session = Session(answerer, baseline_from(baseline, features_version(answerer)))
+    session = LiveVoiceSession(answerer, measure_baseline(baseline, features_version(answerer)))
 
     def answer(asked: Json, sound: bytes) -> Json:
-        found = session.handle(asked["action"], sound)
+        reply = session.handle(asked["action"], sound)
         widget.data = session.about()
-        return found
+        return reply
 
     start = "const start = (el, about, send) => mount(el, about, (action, sound) => send({action}, sound));"
     widget = app_widget(SCRIPT + start, STYLE, session.about(), answer, Text("The live voice tool.").html())
@@ -155,7 +163,8 @@ def live_voice(
     return widget
 
 # %% ../../nbs/voice/live.ipynb #1281d6ba
-def _page(session: Session) -> str:
+def _live_page_html(session: LiveVoiceSession) -> str:
+    "Return the live voice tool's HTML page, with a fresh page id that it sends with each request."
     stopped = {"error": "The server has stopped. Start it again with `resonance voice serve`, and reload this page."}
     post = (
         f"fetch(action, {{method: 'POST', body, headers: {{'X-Page': '{uuid.uuid4()}'}}}}).then(reply => reply.json())"
@@ -175,9 +184,11 @@ ROUTES = {"GET": ["/"], "POST": [f"/{action}" for action in ACTIONS]}
 
 
 class _Handler(BaseHTTPRequestHandler):
+    "Serves the live voice page and takes its uploads, and refuses requests from any other host or origin."
+
     timeout = 30
 
-    def __init__(self, session_of: Callable[[str], Session], *connection: Any) -> None:
+    def __init__(self, session_of: Callable[[str], LiveVoiceSession], *connection: Any) -> None:
         self.session_of = session_of
         super().__init__(*connection)
 
@@ -193,6 +204,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(raw)
 
     def _refusal(self) -> tuple[int, dict[str, str]] | None:
+        "Return the status and error for a foreign host or origin, or an unknown path; `None` for a good request."
         host = self.headers.get("Host", "")  # its port may be that of an SSH tunnel
         if host.partition(":")[0] not in ("127.0.0.1", "localhost") or self.headers["Origin"] not in (
             None,
@@ -202,7 +214,7 @@ class _Handler(BaseHTTPRequestHandler):
         return None if self.path in ROUTES[self.command] else (404, {"error": "There is no such page."})
 
     def do_GET(self) -> None:
-        self._send(*self._refusal() or (200, _page(self.session_of("unused"))))
+        self._send(*self._refusal() or (200, _live_page_html(self.session_of("unused"))))
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
@@ -213,16 +225,16 @@ class _Handler(BaseHTTPRequestHandler):
         elif len(length) > 12 or int(length) > MOST_BYTES:
             self._send(413, {"error": f"The recording is over {MOST_BYTES // 10**6} MB. Give a shorter one."})
         else:
-            found = self.session_of(self.headers.get("X-Page", "")).handle(self.path[1:], self.rfile.read(int(length)))
-            self._send(422 if "error" in found else 200, found)
+            reply = self.session_of(self.headers.get("X-Page", "")).handle(self.path[1:], self.rfile.read(int(length)))
+            self._send(422 if "error" in reply else 200, reply)
 
     def log_message(self, *_: Any) -> None:
         return None
 
 
-def _server(session: Session, port: int) -> ThreadingHTTPServer:
-    "A server on which each page has a session of its own, which starts as `session` is."
-    session_of = cache(lambda page: Session(session.answerer, session.baseline))
+def _make_server(session: LiveVoiceSession, port: int) -> ThreadingHTTPServer:
+    "Return a server on 127.0.0.1 that gives each page its own session, with the decider and baseline of `session`."
+    session_of = cache(lambda page: LiveVoiceSession(session.answerer, session.baseline))
     try:
         return ThreadingHTTPServer(("127.0.0.1", port), partial(_Handler, session_of))
     except (OSError, OverflowError) as error:
@@ -249,8 +261,8 @@ def serve_voice(
         takes: What a server may be sent besides text: `pictures`, `audio`.
     """
     answerer = decider_for(decider, model, train, takes)
-    session = Session(answerer, baseline_from(baseline, features_version(answerer)))
-    with _server(session, port) as server:
+    session = LiveVoiceSession(answerer, measure_baseline(baseline, features_version(answerer)))
+    with _make_server(session, port) as server:
         notice(f"{session.about()['privacy']} Open http://127.0.0.1:{server.server_port}/ and stop with Ctrl-C.")
         try:
             server.serve_forever()

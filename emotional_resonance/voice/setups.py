@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import extra
+from emotional_resonance.core.messages import import_optional
 from emotional_resonance.models.answerers import Picture, Question
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.records.answers import Memo
@@ -22,26 +22,26 @@ from emotional_resonance.report.plots import BLUE, GREY, ORANGE
 from emotional_resonance.sound.cues import HOP
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.voice.features import (
-    ABSOLUTE,
+    ABSOLUTE_FEATURES,
     FEATURES_VERSION,
     FRAME,
-    HIGHEST,
+    HIGHEST_PITCH,
     HIGHEST_SCREAM,
-    LOWEST,
-    RELATIVE,
+    LOWEST_PITCH,
+    RELATIVE_FEATURES,
+    absolute_features,
     check_length,
-    features,
+    frame_tracks,
     load_librosa,
-    relative,
-    tracks,
-    trimmed,
+    relative_features,
+    trim_and_normalise,
 )
 
 # %% ../../nbs/voice/setups.ipynb #e5bfc9aa
 _MOST_BYTES = 60_000
 
 
-def _spectrogram(panel: Any, audio: Array) -> None:
+def _draw_spectrogram(panel: Any, audio: Array) -> None:
     librosa = load_librosa()
     mel = librosa.feature.melspectrogram(y=audio, sr=RATE, n_fft=FRAME, hop_length=HOP, n_mels=128)
     extent = (0, len(audio) / RATE, 0, librosa.hz_to_mel(RATE / 2))
@@ -53,7 +53,8 @@ def _spectrogram(panel: Any, audio: Array) -> None:
     panel.set(title="Spectrogram (brighter is stronger)", ylabel="frequency (Hz)")
 
 
-def _jpeg(figure: Any) -> bytes:
+def _jpeg_under_size_limit(figure: Any) -> bytes:
+    "Return a matplotlib figure as JPEG bytes, lowering the quality in steps to bring it under 60 kB."
     for quality in range(85, 0, -12):
         figure.savefig(file := io.BytesIO(), format="jpeg", pil_kwargs={"quality": quality, "optimize": True})
         if file.tell() < _MOST_BYTES:
@@ -61,19 +62,19 @@ def _jpeg(figure: Any) -> bytes:
     return file.getvalue()
 
 
-def panels(audio: Array, track: Mapping[str, Array] | None = None, calm_pitch: float | None = None) -> bytes:
-    "A JPEG of 960 × 720. Without a `track`, it holds the spectrogram alone."
-    figure = extra("matplotlib.figure", "voice").Figure((9.6, 7.2), dpi=100)
+def draw_voice_panels(audio: Array, track: Mapping[str, Array] | None = None, calm_pitch: float | None = None) -> bytes:
+    "Return a 960 × 720 JPEG of a voice's spectrogram and, given its `track`, its pitch and loudness."
+    figure = import_optional("matplotlib.figure", "voice").Figure((9.6, 7.2), dpi=100)
     margins = {"left": 0.09, "right": 0.98, "top": 0.95, "bottom": 0.08, "hspace": 0.25}
     axes = figure.subplots(3 if track else 1, sharex=True, squeeze=False, gridspec_kw=margins)[:, 0]
-    _spectrogram(axes[0], audio)
+    _draw_spectrogram(axes[0], audio)
     if track:
         times = np.arange(len(track["pitch"])) * HOP / RATE
-        ticks = [LOWEST, 100, 150, 200, 300, 400, HIGHEST]
-        if (track["pitch"] > 1.02 * HIGHEST).any():
-            ticks = [LOWEST, 100, 200, 400, 800, HIGHEST_SCREAM]
+        ticks = [LOWEST_PITCH, 100, 150, 200, 300, 400, HIGHEST_PITCH]
+        if (track["pitch"] > 1.02 * HIGHEST_PITCH).any():
+            ticks = [LOWEST_PITCH, 100, 200, 400, 800, HIGHEST_SCREAM]
         axes[1].semilogy(times, track["pitch"], color=BLUE, linewidth=2.5)
-        axes[1].set(title="Pitch (gaps are unvoiced)", ylabel="pitch (Hz)", ylim=(LOWEST, ticks[-1]))
+        axes[1].set(title="Pitch (gaps are unvoiced)", ylabel="pitch (Hz)", ylim=(LOWEST_PITCH, ticks[-1]))
         axes[1].set_yticks(ticks, ticks)
         axes[1].minorticks_off()
         if calm_pitch:
@@ -82,7 +83,7 @@ def panels(audio: Array, track: Mapping[str, Array] | None = None, calm_pitch: f
         axes[2].plot(times, track["loudness"] - track["loudness"].max(), color=ORANGE, linewidth=2)
         axes[2].set(title="Loudness", ylabel="dB below the peak", ylim=(-60, 3))
     axes[-1].set(xlabel="time (s)", xlim=(0, len(audio) / RATE))
-    return _jpeg(figure)
+    return _jpeg_under_size_limit(figure)
 
 # %% ../../nbs/voice/setups.ipynb #c0dd151a
 GUIDE = {
@@ -97,8 +98,8 @@ AROUSED = dict(zip(EMOTIONS, [True, True, True, False, False], strict=True)) | {
 _LEVELS = {"0": "very subdued", "1": "calm", "2": "moderately active", "3": "excited", "4": "extremely agitated"}
 
 
-def questions(labels: Sequence[str], guided: bool) -> dict[str, Question]:
-    "The two things that are asked of every voice."
+def voice_questions(labels: Sequence[str], guided: bool) -> dict[str, Question]:
+    "Return the two questions that are asked of every voice: which emotion it expresses, and how aroused it is."
     options = {label: GUIDE.get(label, "") * guided for label in labels}
     return {
         "emotion": Question("Which emotion does this voice express?", options),
@@ -107,13 +108,15 @@ def questions(labels: Sequence[str], guided: bool) -> dict[str, Question]:
 
 # %% ../../nbs/voice/setups.ipynb #d95ebc55
 class Measurements(str):
-    "Some features as text."
+    "A voice's features written as text for a prompt, with the numbers kept in `values`."
 
     values: Mapping[str, float]
 
     @classmethod
     def of(cls, values: Mapping[str, float]) -> "Measurements":
-        lines = [f"{name} = {value:z.2f} ({(ABSOLUTE | RELATIVE)[name]})" for name, value in values.items()]
+        lines = [
+            f"{name} = {value:z.2f} ({(ABSOLUTE_FEATURES | RELATIVE_FEATURES)[name]})" for name, value in values.items()
+        ]
         text = cls("\n".join(["Measurements of a voice:", *lines, "\n"]))
         text.values = values
         return text
@@ -133,18 +136,22 @@ SETUPS = {
 
 
 def setup_name(given: set[str]) -> str:
-    "What a set of ingredients is called."
+    "Return the name of the set-up that gives a decider these inputs, such as `plots+features+guide`."
     named = given - _NUMBERS | {"features"} if given >= _NUMBERS else given
     order = ["audio", "spectrogram", "plots", "features", "absolute", "relative", "guide"]
     return "+".join(name for name in order if name in named)
 
 # %% ../../nbs/voice/setups.ipynb #aa78d135
-def _measurer(version: int) -> Json:
-    return {"model": "voice tracks", "revision": f"{version}, librosa {extra('librosa', 'voice').__version__}"}
+def _tracker_description(version: int) -> Json:
+    "Return the name and revision under which pitch and loudness tracks are cached, with librosa's version."
+    return {
+        "model": "voice tracks",
+        "revision": f"{version}, librosa {import_optional('librosa', 'voice').__version__}",
+    }
 
 
 class Voice:
-    "One clip, and the baseline that it is held against."
+    "One clip of speech and its speaker's calm baseline, with tracks, features and plots computed on first use."
 
     def __init__(
         self,
@@ -157,34 +164,39 @@ class Voice:
         self.audio = audio
         self.baseline = baseline
         self.version = version
-        self.memo = Memo(partial(_measurer, version), cache)
+        self.memo = Memo(partial(_tracker_description, version), cache)
 
     @cached_property
     def track(self) -> dict[str, Array]:
-        return self.memo(self.audio, lambda: tracks(trimmed(self.audio), self.version))
+        return self.memo(self.audio, lambda: frame_tracks(trim_and_normalise(self.audio), self.version))
 
     @cached_property
     def features(self) -> dict[str, float]:
-        found = features(self.audio, self.track)
-        return found | (relative(found, self.baseline) if self.baseline else {})
+        absolute = absolute_features(self.audio, self.track)
+        return absolute | (relative_features(absolute, self.baseline) if self.baseline else {})
 
     @cached_property
     def plots(self) -> Picture:
-        return Picture.of(panels(trimmed(self.audio), self.track, (self.baseline or {}).get("pitch_median_hz")))
+        return Picture.of(
+            draw_voice_panels(trim_and_normalise(self.audio), self.track, (self.baseline or {}).get("pitch_median_hz"))
+        )
 
     def parts(self, given: set[str]) -> list[Part]:
-        "The turn that some ingredients make."
+        "Return the turn that shows a decider the `given` inputs: the guide, audio, pictures and measurements."
         parts: list[Part] = []
         if "guide" in given:
             parts.append("".join(["How emotions tend to sound:\n", *(f"{k}: {v}.\n" for k, v in GUIDE.items()), "\n"]))
         if "audio" in given:
             parts += ["A recording of a voice:\n", self.audio]
         if "spectrogram" in given:
-            parts += ["The picture is a spectrogram of a voice.\n", Picture.of(panels(trimmed(self.audio)))]
+            parts += [
+                "The picture is a spectrogram of a voice.\n",
+                Picture.of(draw_voice_panels(trim_and_normalise(self.audio))),
+            ]
         if "plots" in given:
             parts += ["The picture shows a voice's spectrogram, pitch and loudness.\n", self.plots]
         names = [
-            *(ABSOLUTE if "absolute" in given else []),
-            *(RELATIVE if "relative" in given and self.baseline else []),
+            *(ABSOLUTE_FEATURES if "absolute" in given else []),
+            *(RELATIVE_FEATURES if "relative" in given and self.baseline else []),
         ]
         return [*parts, Measurements.of({name: self.features[name] for name in names})] if names else parts

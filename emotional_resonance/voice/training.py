@@ -15,29 +15,35 @@ import numpy as np
 import pandas as pd
 
 from emotional_resonance.analysis.study_design import classes_in
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, now, plain, read_json
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, now, read_json, to_json_types
 from emotional_resonance.core.messages import InputError, argument, listing, progress, require_choice
 from emotional_resonance.extract import listen
-from emotional_resonance.models.listeners import Listener, Part, Settings, read_clip
+from emotional_resonance.models.listeners import Listener, Part, Settings, pooled_activations
 from emotional_resonance.models.loader import listener_for
-from emotional_resonance.records.runs import write_output
-from emotional_resonance.report.blocks import Block, Shown, Text
+from emotional_resonance.records.runs import write_json_output
+from emotional_resonance.report.blocks import Block, Displayable, Text
 from emotional_resonance.sound.changes import without_edge_silence
-from emotional_resonance.sound.clips import ClipSet, survey
+from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips
 from emotional_resonance.sound.groups import identity_key
 from emotional_resonance.sound.mixer import Channel
-from emotional_resonance.stats.layer_choice import highest_scoring
+from emotional_resonance.stats.layer_choice import best_layer_per_fold
 from emotional_resonance.stats.probes import RidgeFit
 from emotional_resonance.stats.tasks import Classes
 from emotional_resonance.stimuli import ClipSource
-from emotional_resonance.voice.clips import emotion_name, judged, measured_voices, voices, warn_of_high_voices
-from emotional_resonance.voice.deciders import Decider, clip_in, linearised, measured
-from emotional_resonance.voice.features import ABSOLUTE, FEATURES_VERSION, RELATIVE, check_length
+from emotional_resonance.voice.clips import (
+    emotion_name,
+    load_voice_clips,
+    non_baseline_rows,
+    voices_with_baselines,
+    warn_of_high_voices,
+)
+from emotional_resonance.voice.deciders import Decider, clip_in_turn, feature_vector, features_in_turn
+from emotional_resonance.voice.features import ABSOLUTE_FEATURES, FEATURES_VERSION, RELATIVE_FEATURES, check_length
 from emotional_resonance.voice.setups import EMOTIONS
 
 # %% ../../nbs/voice/training.ipynb #32a52261
-def _logistic(values: Array, truth: Array) -> tuple[Array, Array]:
-    "The (input, label) weights and the biases, with the scaling folded in."
+def _fit_logistic(values: Array, truth: Array) -> tuple[Array, Array]:
+    "Fit a class-balanced logistic regression. Return its (input, label) weights and biases, with scaling folded in."
     from sklearn.linear_model import LogisticRegression
 
     mean = values.mean(axis=0)
@@ -58,12 +64,12 @@ def _fit_probe(states: dict[str, Array], truth: Array, speakers: Array) -> Json:
         solved, held_out, *_ = fit.solve(targets, together=targets.shape[1])
         fits.append((layer, fit.onto @ solved / fit.spread[:, None], fit.mean, held_out))
         inner_scores.append(task.value(held_out[:, None], truth[:, None]))
-    layer, slopes, mean, held_out = fits[highest_scoring(inner_scores)[0]]
-    weights, bias = _logistic(held_out, truth)
+    layer, slopes, mean, held_out = fits[best_layer_per_fold(inner_scores)[0]]
+    weights, bias = _fit_logistic(held_out, truth)
     return {"layer": layer, "weights": slopes @ weights, "bias": bias - mean @ slopes @ weights}
 
 # %% ../../nbs/voice/training.ipynb #fedc03b1
-class FittedDecider(Decider, Shown):
+class FittedDecider(Decider, Displayable):
     """A classifier or a probe. `fit_decider` makes one, and it goes wherever a decider or an answerer does.
 
     Args:
@@ -91,15 +97,19 @@ class FittedDecider(Decider, Shown):
     def _scores(self, parts: Sequence[Part]) -> Array:
         head = self.data["heads"][0]
         if self._listener:
-            self.refuse_unusable_clip("given", audio := clip_in(parts))
+            self.refuse_unusable_clip("given", audio := clip_in_turn(parts))
             if self.data.get("trim"):
                 audio = without_edge_silence(audio, self._listener.shortest)
-            values = read_clip(self._listener, "given", audio, "clip")[head["layer"]]
+            values = pooled_activations(self._listener, "given", audio, "clip")[head["layer"]]
         else:
-            found = measured(parts, self._features_version)
-            if not (head := next((each for each in self.data["heads"] if set(each["features"]) <= set(found)), None)):
+            voice_features = features_in_turn(parts, self._features_version)
+            if not (
+                head := next(
+                    (each for each in self.data["heads"] if set(each["features"]) <= set(voice_features)), None
+                )
+            ):
                 raise InputError("This classifier was fitted without baselines. Give it the absolute features.")
-            values = linearised(found, head["features"])
+            values = feature_vector(voice_features, head["features"])
         return np.asarray(values @ np.array(head["weights"]) + head["bias"])
 
     def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
@@ -120,29 +130,33 @@ class FittedDecider(Decider, Shown):
         Args:
             path: The file.
         """
-        write_output(path, self.data)
+        write_json_output(path, self.data)
 
 # %% ../../nbs/voice/training.ipynb #b095a2a3
-PROBED = "openai/whisper-base"
+DEFAULT_PROBE_MODEL = "openai/whisper-base"
 
 
-def probed(model: PathLike | Listener | None, window: str | None = None, revision: str | None = None) -> Listener:
-    "The listener of a probe. Our own choice of model runs at the clip window, which is quick enough to be live."
-    return listener_for(model or PROBED, Settings(window=window or ("full" if model else "clip")), revision, "auto")
+def listener_for_probe(
+    model: PathLike | Listener | None, window: str | None = None, revision: str | None = None
+) -> Listener:
+    "Return the listener that a probe reads. The default model runs at the clip window, which is quick enough live."
+    return listener_for(
+        model or DEFAULT_PROBE_MODEL, Settings(window=window or ("full" if model else "clip")), revision, "auto"
+    )
 
 # %% ../../nbs/voice/training.ipynb #928c9983
-class Training:
-    "Labelled clips, ready to be learnt from."
+class DeciderTrainer:
+    "Fits a classifier on voice features, or a probe on activations, from labelled clips that it measures only once."
 
     def __init__(self, clips: ClipSet, labels: Sequence[str], listener: Listener | None, cache: bool = True) -> None:
         self.clips = clips
         self.labels = list(labels)
         self.listener = listener
         self.cache = cache
-        self.rows = judged(clips, labels).reset_index(drop=True)
+        self.rows = non_baseline_rows(clips, labels).reset_index(drop=True)
         self.earliest = now()
         self.name = f"probe on {listener.name.split('/')[-1]}" if listener else "classifier"
-        self.digests = survey(
+        self.digests = check_and_digest_clips(
             clips, listener.refuse_unusable_clip if listener else lambda _, audio: check_length(audio)
         )
         if not listener:
@@ -150,20 +164,23 @@ class Training:
 
     @cached_property
     def _inputs(self) -> dict[str, Any]:
+        "The training matrices: the activations of each layer, or the values of each set of voice features."
         if self.listener:
             readings = listen(self.clips.with_table(self.rows).quietly(), self.listener, cache=self.cache, trim=True)
             self.earliest = readings.manifest["earliest_reading"]
             return {layer: readings[layer] for layer in readings.layers}
-        found = [voice.features for voice in progress(measured_voices(self.clips, self.rows, self.cache), "Measuring")]
-        heads = [[*ABSOLUTE, *RELATIVE], list(ABSOLUTE), list(RELATIVE)]
+        clip_features = [
+            voice.features for voice in progress(voices_with_baselines(self.clips, self.rows, self.cache), "Measuring")
+        ]
+        heads = [[*ABSOLUTE_FEATURES, *RELATIVE_FEATURES], list(ABSOLUTE_FEATURES), list(RELATIVE_FEATURES)]
         return {
-            " ".join(names): np.array([linearised(each, names) for each in found])
+            " ".join(names): np.array([feature_vector(each, names) for each in clip_features])
             for names in heads
-            if set(names) <= set(found[0])
+            if set(names) <= set(clip_features[0])
         }
 
     def fit(self, without: Collection[str] = ()) -> FittedDecider:
-        "A decider that has met none of some speakers."
+        "Fit a decider on the clips of every speaker but those in `without`."
         kept = ~self.rows["speaker"].map(identity_key).isin(list(map(identity_key, without))).to_numpy()
         rows: pd.DataFrame = self.rows[kept]
         if absent := [label for label in self.labels if label not in set(rows["label"])]:
@@ -181,20 +198,22 @@ class Training:
         else:
             data["features_version"] = FEATURES_VERSION
             data["heads"] = [
-                {"features": names.split(), **dict(zip(["weights", "bias"], _logistic(values, truth), strict=True))}
+                {"features": names.split(), **dict(zip(["weights", "bias"], _fit_logistic(values, truth), strict=True))}
                 for names, values in inputs.items()
             ]
         audio = [self.digests[clip_id][:12] for clip_id in rows["clip_id"]]
         data["fitted_on"] = {"set": self.clips.name, "speakers": sorted(set(rows["speaker"])), "audio": audio}
         data["fitted_on"]["corpora"] = sorted(set(rows.get("corpus", [""])))
-        return FittedDecider(plain(data), self.listener)
+        return FittedDecider(to_json_types(data), self.listener)
 
 # %% ../../nbs/voice/training.ipynb #4f61bbe4
-def labels_of(clips: ClipSet, labels: Sequence[str] | None, missing: Sequence[str] | None = None) -> list[str]:
-    "The labels that were named, or else all that the clips have. If only some are of the five emotions, it asks."
+def choose_emotion_labels(
+    clips: ClipSet, labels: Sequence[str] | None, missing: Sequence[str] | None = None
+) -> list[str]:
+    "Return the named labels, or else all that the clips have. Refuse to guess if the usual five are mixed with others."
     if labels:
         return list(dict.fromkeys(map(emotion_name, labels)))
-    present = classes_in(judged(clips)["label"], [], missing)
+    present = classes_in(non_baseline_rows(clips)["label"], [], missing)
     usual = [label for label in EMOTIONS if label in present]
     if 1 < len(usual) < len(present):
         others = [label for label in present if label not in usual]
@@ -234,8 +253,12 @@ def fit_decider(
     require_choice("decider", decider, ["classifier", "probe"])
     if decider == "classifier" and (model or window):
         raise InputError("A classifier reads no model. Leave out --model and --window, or use --decider probe.")
-    clip_set = voices(clips, audio, encoding, channel)
-    return Training(clip_set, labels_of(clip_set, labels), probed(model, window) if decider == "probe" else None).fit()
+    clip_set = load_voice_clips(clips, audio, encoding, channel)
+    return DeciderTrainer(
+        clip_set,
+        choose_emotion_labels(clip_set, labels),
+        listener_for_probe(model, window) if decider == "probe" else None,
+    ).fit()
 
 # %% ../../nbs/voice/training.ipynb #2b78d434
 def load_decider(path: PathLike, model: PathLike | Listener | None = None) -> FittedDecider:
@@ -253,14 +276,14 @@ def load_decider(path: PathLike, model: PathLike | Listener | None = None) -> Fi
     if not (known := data.get("listener")):
         return FittedDecider(data)
     pinned = known["revision"] if "window" in known and not model else None
-    listener = probed(model or known["model"], known.get("window"), pinned)
+    listener = listener_for_probe(model or known["model"], known.get("window"), pinned)
     if listener.revision != known["revision"] or ("window" not in known and listener.name != known["model"]):
         raise InputError(f"This probe was fitted on {known['model']} at {known['revision']}. Give that as --model.")
     return FittedDecider(data, listener)
 
 # %% ../../nbs/voice/training.ipynb #9a600cc6
 def planted_voices() -> ClipSet:
-    "Hums whose label is their pitch against the speaker's own."
+    "Return synthetic hums of six speakers, whose emotion label is set by their pitch relative to the speaker's own."
     steps = {"neutral": 0, "angry": 3, "sad": -3}
     rows = [
         {"label": label, "speaker": speaker, "take": take}

@@ -15,22 +15,23 @@ import pandas as pd
 
 from emotional_resonance.analysis.plan import TwoLabelPlan
 from emotional_resonance.analysis.study_design import study_design
-from emotional_resonance.core.files import FORMAT_VERSION, Json, file_errors, plain
-from emotional_resonance.core.messages import InputError, kept_notices, listing, notice
+from emotional_resonance.core.files import FORMAT_VERSION, Json, file_errors, to_json_types
+from emotional_resonance.core.messages import InputError, capture_notices, listing, notice
 from emotional_resonance.findings.two_labels import audit_sentence, audit_table
-from emotional_resonance.report.blocks import Block, Report, Shown, Text
-from emotional_resonance.sound.clips import ClipSet, examined, summary_lines, survey
-from emotional_resonance.sound.cues import CUES, measure
+from emotional_resonance.report.blocks import Block, Displayable, Report, Text
+from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips, summary_lines, validate_clips
+from emotional_resonance.sound.cues import CUES, measure_cues
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.groups import AUDIO_DIGEST
-from emotional_resonance.sound.labels import column_of
+from emotional_resonance.sound.labels import required_column
 from emotional_resonance.sound.loader import load_clips
-from emotional_resonance.stats.confounds import audit_of
+from emotional_resonance.stats.confounds import audit_cues
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../../nbs/experiments/hears/audit.ipynb #4c113666
 @file_errors()
-def _loaded(clips: ClipSource, loading: dict[str, Any]) -> ClipSet:
+def _load_skipping_bad_clips(clips: ClipSource, loading: dict[str, Any]) -> ClipSet:
+    "Return the clips as a `ClipSet`, skipping a table's or folder's bad files. Refuse options that do not apply."
     is_built_in = isinstance(clips, str) and not Path(clips).expanduser().exists()
     if not (is_built_in or isinstance(clips, ClipSet | Design)):
         loading["skip_bad"] = True
@@ -51,28 +52,28 @@ def check_clips(clips: ClipSource, **loading: Any) -> Report:
     Returns:
         A report, with the same in its `data`.
     """
-    with kept_notices() as said:
-        clip_set, digests, summary = examined(_loaded(clips, loading), skip_bad=True)
+    with capture_notices() as notes:
+        clip_set, digests, summary = validate_clips(_load_skipping_bad_clips(clips, loading), skip_bad=True)
     table = clip_set.table.assign(**{AUDIO_DIGEST: list(digests.values())})
     if len(summary.labels) > 1 and not clip_set.recipe:
         try:
-            said += study_design(table, target=None).notes
+            notes += study_design(table, target=None).notes
         except InputError as question:
-            said.append(f"Scoring will stop and ask: {question}")
+            notes.append(f"Scoring will stop and ask: {question}")
     title, *lines = summary_lines(summary)
-    said = [line for line in said if not line.startswith("Skipping ")]
+    notes = [line for line in notes if not line.startswith("Skipping ")]
     skipped = [f"{each['clip']}: {each['reason']}" for each in clip_set.skipped]
-    blocks: list[Block] = [Text(title, strong=True), *map(Text, [*lines, *skipped, *said])]
+    blocks: list[Block] = [Text(title, strong=True), *map(Text, [*lines, *skipped, *notes])]
     return Report(
-        {"format_version": FORMAT_VERSION, **asdict(summary), "skipped": clip_set.skipped, "notes": said}, blocks
+        {"format_version": FORMAT_VERSION, **asdict(summary), "skipped": clip_set.skipped, "notes": notes}, blocks
     )
 
 # %% ../../../nbs/experiments/hears/audit.ipynb #36d79a2d
-class Audit(Shown):
+class Audit(Displayable):
     "A set's balance, and what differs between its labels."
 
     def __init__(self, data: Json) -> None:
-        self.data = plain(data)
+        self.data = to_json_types(data)
 
     def display_blocks(self, rich: bool) -> list[Block]:
         data = self.data
@@ -111,14 +112,16 @@ def audit(
     plan = TwoLabelPlan(positive=positive, negative=negative).settled(clip_set.table, clip_set.recipe)
     design = study_design(clip_set.table, clip_set.recipe, classes=plan.pair, group_by=group_by)
     rows, truth, groups = design.rows, design.is_positive, design.groups
-    measured = []
-    digests = pd.Series(survey(clip_set.with_table(rows), lambda _, audio: measured.append(measure(audio))))
+    cues_by_clip = []
+    digests = pd.Series(
+        check_and_digest_clips(clip_set.with_table(rows), lambda _, audio: cues_by_clip.append(measure_cues(audio)))
+    )
     columns = [design.group_by] if design.group_by and len(set(groups)) < len(groups) else []
     if clip_set.recipe:
         columns = list(clip_set.recipe["factors"])
     for note in design.notes:
         notice(note)
-    shares = {column: pd.Series(truth).groupby(column_of(rows, column)).mean() for column in columns}
+    shares = {column: pd.Series(truth).groupby(required_column(rows, column)).mean() for column in columns}
     return Audit(
         {
             "set": clip_set.name,
@@ -129,6 +132,6 @@ def audit(
                 column: list(share.index[share != 0.5]) for column, share in shares.items() if (share != 0.5).any()
             },
             "repeated": list(digests.index[digests.duplicated()]),
-            "audit": audit_of({cue: np.array([clip[cue] for clip in measured]) for cue in CUES}, truth, groups),
+            "audit": audit_cues({cue: np.array([clip[cue] for clip in cues_by_clip]) for cue in CUES}, truth, groups),
         }
     )

@@ -13,22 +13,22 @@ from typing import Self, TypedDict
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.declare import Request, Session, declare_analysis
-from emotional_resonance.analysis.methods import BUNDLED, groups_text
+from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest, declare_analysis
+from emotional_resonance.analysis.methods import BUNDLED_JACKKNIFE_TEXT, groups_text
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import StudyPlan, check_seed, group_option, seed_option
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, argument, listing
-from emotional_resonance.findings.findings import Estimate, Findings, estimate
+from emotional_resonance.findings.findings import Estimate, Findings, stored_estimate
 from emotional_resonance.findings.wording import model_label
 from emotional_resonance.records.readings import Readings, as_readings
-from emotional_resonance.report.blocks import Block, Table, figure_of, link, with_interval
+from emotional_resonance.report.blocks import Block, Table, link, number_text, with_interval
 from emotional_resonance.report.figures import matrix_figure
 from emotional_resonance.report.plots import Plot
-from emotional_resonance.sound.groups import AUDIO_DIGEST, GROUP_COLUMNS, groups_question
+from emotional_resonance.sound.groups import AUDIO_DIGEST, GROUP_COLUMNS, unknown_groups_message
 from emotional_resonance.sound.labels import without_silence
-from emotional_resonance.stats.geometry import alignments, gram_matrices
+from emotional_resonance.stats.geometry import cka_with_intervals, gram_matrices
 
 # %% ../../../nbs/experiments/hears/cka.ipynb #faa407b0
 @dataclass(frozen=True, kw_only=True)
@@ -54,13 +54,13 @@ class CkaPlan(StudyPlan):
         return {}  # the second run's identity is not known until it is made, so it is no departure
 
 
-def _load(
-    request: Request[CkaPlan],
+def _load_runs(
+    request: AnalysisRequest[CkaPlan],
     first: Readings | PathLike,
     second: Readings | PathLike | None = None,
     *,
     save: bool = True,
-) -> tuple[Session, CkaPlan]:
+) -> tuple[AnalysisInputs, CkaPlan]:
     """Open one run, or two.
 
     Args:
@@ -71,17 +71,17 @@ def _load(
     readings, others = as_readings(first), [] if second is None else [as_readings(second)]
     other = others[0].manifest if others else {}
     plan = request.plan(readings.run, against=other.get("model"), other_run=other.get("identity"))
-    return Session(readings=readings, others=others, save=save), plan.settled(readings.clips, None)
+    return AnalysisInputs(readings=readings, others=others, save=save), plan.settled(readings.clips, None)
 
 # %% ../../../nbs/experiments/hears/cka.ipynb #dcadfb7e
 _FEWEST_CLIPS, _MOST_CLIPS = 8, 1_500
 
 
 def _shared_rows(first: Readings, second: Readings, plan: CkaPlan) -> tuple[Array, Array, list[str]]:
-    "The rows of the same clips in each run, and what a reader should know of them."
+    "Return each run's row numbers for the clips that both have, sampled if there are too many, and notes on them."
     tables = [first.clips.loc[plan.study_design.rows.index], without_silence(second.clips)]
-    ours, theirs = (table.assign(row=table.index) for table in tables)
-    shared = ours.merge(theirs, on="clip_id")
+    first_table, second_table = (table.assign(row=table.index) for table in tables)
+    shared = first_table.merge(second_table, on="clip_id")
     if len(shared) < _FEWEST_CLIPS:
         raise InputError(
             f"CKA takes at least {_FEWEST_CLIPS} clips that both runs have, and these share {len(shared)} ids. Read "
@@ -90,7 +90,7 @@ def _shared_rows(first: Readings, second: Readings, plan: CkaPlan) -> tuple[Arra
     notes = []
     if left_out := sum(map(len, tables)) - 2 * len(shared):
         notes.append(f"{left_out} clips are in one run only, and were left out.")
-    if AUDIO_DIGEST in ours and AUDIO_DIGEST in theirs:
+    if AUDIO_DIGEST in first_table and AUDIO_DIGEST in second_table:
         changed = shared["clip_id"][shared[f"{AUDIO_DIGEST}_x"] != shared[f"{AUDIO_DIGEST}_y"]]
         if len(changed) and not plan.changed_audio:
             raise InputError(
@@ -101,7 +101,7 @@ def _shared_rows(first: Readings, second: Readings, plan: CkaPlan) -> tuple[Arra
         if len(changed):
             notes.append(f"{len(changed)} clips have one id but other audio in the two runs: {listing(changed, 3)}.")
     else:  # arrays that came with no ids are numbered, so only their other columns can show a mismatch
-        for column in {"label", *GROUP_COLUMNS} & set(ours) & set(theirs):
+        for column in {"label", *GROUP_COLUMNS} & set(first_table) & set(second_table):
             if any(shared[f"{column}_x"] != shared[f"{column}_y"]):
                 raise InputError(f"Clips with one id differ in {column} between the runs. Give both tables a clip_id.")
     if len(shared) > _MOST_CLIPS:
@@ -132,11 +132,11 @@ class CkaFindings(Findings):
 
 # %% ../../../nbs/experiments/hears/cka.ipynb #8181f7cd
 def cka_figure(result: CkaFindings) -> Json:
-    "The matrix."
+    "Draw the matrix of CKA between each layer of the first run and each layer of the second."
     rows = result["cka"]
     cells = [
         [
-            (each["value"], figure_of(each["value"]), with_interval(each["value"], each["interval"]))
+            (each["value"], number_text(each["value"]), with_interval(each["value"], each["interval"]))
             for each in row.values()
         ]
         for row in rows.values()
@@ -161,25 +161,25 @@ class CkaResult(Result[CkaFindings]):
     def report(self) -> list[Block]:
         rows = []
         for layer, row in self.data["cka"].items():
-            closest = self._closest(layer)
+            closest = self._most_similar_layer(layer)
             rows.append([layer, closest, with_interval(row[closest]["value"], row[closest]["interval"])])
         return [
             Plot(cka_figure(self.data)),
             Table(["layer", "its closest match", "CKA (95% interval)"], rows, links=[link() for _ in rows]),
         ]
 
-    def _closest(self, layer: str) -> str:
+    def _most_similar_layer(self, layer: str) -> str:
         row = self.data["cka"][layer]
         others = [name for name in row if self.data["plan"]["against"] or name != layer] or [layer]
         return others[int(np.argmax([row[name]["value"] or -1 for name in others]))]
 
     def estimates(self) -> list[Estimate]:
         return [
-            estimate(
+            stored_estimate(
                 "CKA", {**each, "n": self.data["n"]}, "value", headline=other == closest, layer=layer, against=other
             )
             for layer, row in self.data["cka"].items()
-            for closest in [self._closest(layer)]
+            for closest in [self._most_similar_layer(layer)]
             for other, each in row.items()
         ]
 
@@ -189,40 +189,41 @@ class CkaResult(Result[CkaFindings]):
             f"We compared every layer of {first} with every layer of {second}, by linear centred kernel alignment "
             "(Kornblith et al., 2019) in its debiased form (Murphy et al., 2024).",
             "Nothing was fitted, held out or permuted, no layer was singled out, and there was no baseline.",
-            f"95% confidence intervals come from {BUNDLED}, of {groups_text(group_by)}."
+            f"95% confidence intervals come from {BUNDLED_JACKKNIFE_TEXT}, of {groups_text(group_by)}."
             if (group_by := self.data["plan"]["group_by"])
             else "The speakers were not known, so there are no confidence intervals.",
         ]
 
 # %% ../../../nbs/experiments/hears/cka.ipynb #a2d8c00a
-def _sentence(cka: dict[str, dict[str, Alignment]], models: Sequence[str], is_one_run: bool) -> str:
-    ours, theirs = list(cka), list(next(iter(cka.values())))
-    found = cka[ours[0] if is_one_run else ours[-1]][theirs[-1]]
-    value = with_interval(found["value"], found["interval"])
+def _summary_sentence(cka: dict[str, dict[str, Alignment]], models: Sequence[str], is_one_run: bool) -> str:
+    "State the CKA between two runs' last layers, or between one run's first and last."
+    first_layers, second_layers = list(cka), list(next(iter(cka.values())))
+    alignment = cka[first_layers[0] if is_one_run else first_layers[-1]][second_layers[-1]]
+    value = with_interval(alignment["value"], alignment["interval"])
     if is_one_run:
         return f"Between the first and last layers of {models[0]}, CKA is {value}."
     return f"Between the last layers of {models[0]} and {models[1]}, CKA is {value}."
 
 # %% ../../../nbs/experiments/hears/cka.ipynb #58a64572
-@declare_analysis("cka", CkaPlan, CkaResult, loader=_load)
-def cka(session: Session, plan: CkaPlan) -> CkaFindings:
+@declare_analysis("cka", CkaPlan, CkaResult, loader=_load_runs)
+def cka(session: AnalysisInputs, plan: CkaPlan) -> CkaFindings:
     """How alike every two layers of two models are, by debiased linear CKA.
 
     Example:
         er.cka("my-runs/pretrained", "my-runs/fine-tuned", group_by="speaker")
     """
     first, second = session.readings, (session.others or [session.readings])[0]
-    ours, theirs, notes = _shared_rows(first, second, plan)
+    first_rows, second_rows, notes = _shared_rows(first, second, plan)
     design = plan.study_design
     if design.group_by is None:
-        notes.append(f"There are no intervals. {groups_question(design.rows)}")
-    runs = [(first, ours), (second, theirs)] if session.others else [(first, ours)]
+        notes.append(f"There are no intervals. {unknown_groups_message(design.rows)}")
+    runs = [(first, first_rows), (second, second_rows)] if session.others else [(first, first_rows)]
     grams = gram_matrices(run[layer][rows] for run, rows in runs for layer in run.layers)
-    found = alignments(grams, design.groups[design.rows.index.get_indexer(pd.Index(ours))])
+    cka_scores = cka_with_intervals(grams, design.groups[design.rows.index.get_indexer(pd.Index(first_rows))])
 
     def cell(row: int, column: int) -> Alignment:
-        ends = [found.low[row, column], found.high[row, column]]
-        value = found.values[row, column]
+        ends = [cka_scores.low[row, column], cka_scores.high[row, column]]
+        value = cka_scores.values[row, column]
         return {"value": value if np.isfinite(value) else None, "interval": ends if np.isfinite(ends).all() else None}
 
     start = len(grams) - len(second.layers)
@@ -233,12 +234,12 @@ def cka(session: Session, plan: CkaPlan) -> CkaFindings:
     models = [model_label(run.manifest) for run in (first, second)]
     if session.others and models[0] == models[1]:
         models = [f"{models[0]} (first run)", f"{models[1]} (second run)"]
-    sentence = _sentence(matrix, models, is_one_run=not session.others)
+    sentence = _summary_sentence(matrix, models, is_one_run=not session.others)
     return {
         "primary": first.layers[-1],
         "cka": matrix,
         "models": models,
-        "n": len(ours),
+        "n": len(first_rows),
         "notes": notes,
         "sentence": sentence,
     }

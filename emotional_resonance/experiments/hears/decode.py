@@ -27,17 +27,17 @@ from emotional_resonance.analysis.plan import (
 )
 from emotional_resonance.analysis.preprocessing import (
     LabelMapping,
-    as_mapping,
-    check_mapped,
-    checked_normalising,
+    apply_label_mapping,
+    check_mapped_labels_exist,
+    checked_normalising_column,
     cues_to_erase,
     levels_across_folds,
     mapping_option,
-    normalised,
+    normalise_readings,
     normalising_notes,
     normalize_option,
-    renamed_labels,
-    with_normalising,
+    parse_label_mapping,
+    with_normalising_caveat,
 )
 from emotional_resonance.analysis.score_layers import (
     Activations,
@@ -51,44 +51,44 @@ from emotional_resonance.analysis.score_layers import (
 from emotional_resonance.analysis.study_design import (
     StudyDesign,
     check_every_class_is_learnt,
-    checked_folds,
+    checked_folds_column,
     classes_in,
     folds_option,
 )
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.experiments.hears.decode_report import (
-    Arrival,
     DecodeFindings,
     DecodeLayer,
     DecodeResult,
     DecodeScore,
-    value_text,
+    ScoreOverTime,
+    metric_text,
 )
 from emotional_resonance.findings.by_group import group_verdicts
-from emotional_resonance.findings.wording import NO_BASELINES, against_baselines
+from emotional_resonance.findings.wording import NO_BASELINES, baseline_comparison_clause
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.sound.clips import whereabouts
+from emotional_resonance.sound.clips import identifying_columns
 from emotional_resonance.sound.cues import CUES
 from emotional_resonance.sound.labels import (
     FLAT_TONE,
     MOST_CLASSES,
     Names,
-    column_of,
     is_rating,
-    known_cells,
+    match_label_spelling,
     name_list,
-    one_spelling,
-    spelled,
+    non_missing_cells,
+    required_column,
+    unify_spellings,
     without_silence,
 )
-from emotional_resonance.sound.tables import column_called, numbers
-from emotional_resonance.stats.confounds import CueGap, audit_of
-from emotional_resonance.stats.cross_validation import by_moment
-from emotional_resonance.stats.fits import check_detector, has_shortcut
-from emotional_resonance.stats.geometry import UNTESTED_ANGLES, class_angles, matched_pairs
-from emotional_resonance.stats.metrics import compact
-from emotional_resonance.stats.permutation import ALPHA, Null, null_for
+from emotional_resonance.sound.tables import parse_numbers, resolve_column_name
+from emotional_resonance.stats.confounds import CueGap, audit_cues
+from emotional_resonance.stats.cross_validation import cross_validate_moments
+from emotional_resonance.stats.fits import check_detector, has_batched_fit
+from emotional_resonance.stats.geometry import UNTESTED_ANGLES, class_angles, score_level_matched_pairs
+from emotional_resonance.stats.metrics import round_for_storage
+from emotional_resonance.stats.permutation import ALPHA, GroupedNull, permutation_null
 from emotional_resonance.stats.probes import DifferenceOfMeans, detector_for
 from emotional_resonance.stats.tasks import Classes, Ratings, Task
 
@@ -96,14 +96,14 @@ from emotional_resonance.stats.tasks import Classes, Ratings, Task
 def _classes_to_decode(
     column: "pd.Series[str]", named: list[str], missing: list[str] | None, treat_as: str | None
 ) -> list[str]:
-    "The classes of the target's column, or none if it holds a rating."
+    "Return the classes to decode from the target column, or an empty list if it holds a continuous rating."
     require_choice("thing to treat it as:", treat_as or "classes", ["classes", "rating"])
     if named and treat_as == "rating":
         raise InputError("A rating has no classes. Leave out --labels, or --treat-as.")
     if not named and treat_as != "classes":
-        known = known_cells(column, missing)
+        known = non_missing_cells(column, missing)
         if treat_as == "rating" or is_rating(known):
-            if not len(known) or not np.ptp(numbers(known)):
+            if not len(known) or not np.ptp(parse_numbers(known)):
                 raise InputError(f"Every clip has the same {column.name}. Name another column with --target.")
             return []
     if not named and sum(column == FLAT_TONE) == 1:  # a reference, as the silent clip is
@@ -118,15 +118,15 @@ def _classes_to_decode(
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #bfea5704
 def _check_groups(design: StudyDesign, target: str, further: list[str]) -> None:
-    "Refuse groups that are too few, and further columns that cannot be held out."
+    "Refuse fewer than three groups, or a `further` column whose holding out leaves a class with no training clips."
     if (count := len(set(design.groups))) < 3:
         raise InputError(
             f"Choosing a layer inside the folds takes 3 groups, and {design.group_by!r} has {count}. Choose another "
             "--group-by."
         )
-    labels = column_of(design.rows, target) if design.classes else np.full(len(design.rows), "rated")
+    labels = required_column(design.rows, target) if design.classes else np.full(len(design.rows), "rated")
     for name in further:
-        check_every_class_is_learnt(labels, column_of(design.rows, name, "--also-hold-out"), name)
+        check_every_class_is_learnt(labels, required_column(design.rows, name, "--also-hold-out"), name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,18 +166,21 @@ class DecodePlan(StudyPlan):
     )
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        target = column_called(table, "label" if self.target is None else self.target)
+        target = resolve_column_name(table, "label" if self.target is None else self.target)
         if target not in table:
             raise InputError(
                 f"The clips have no column {target!r}; they have {listing(table.columns, 20)}. Name one with --target."
             )
-        table = table.assign(**{target: one_spelling(table[target])})
-        check_mapped(self.mapping, table[target])
-        mapping, table = as_mapping(self.mapping, table[target]), renamed_labels(table, self.mapping, target)
+        table = table.assign(**{target: unify_spellings(table[target])})
+        check_mapped_labels_exist(self.mapping, table[target])
+        mapping, table = (
+            parse_label_mapping(self.mapping, table[target]),
+            apply_label_mapping(table, self.mapping, target),
+        )
         cells = without_silence(table)[target]
         names = _classes_to_decode(cells, name_list(self.labels), self.missing_values, self.treat_as)
         used = table.loc[cells.index[cells.isin(names) if names else cells != ""]]
-        folds = checked_folds(used, self.folds, column_of(used, target) if names else None)
+        folds = checked_folds_column(used, self.folds, required_column(used, target) if names else None)
         plan = self.with_held_out_design(
             table, recipe, target=target, classes=names, group_by=self.group_by, folds=folds
         )
@@ -187,7 +190,7 @@ class DecodePlan(StudyPlan):
         check_detector(self.detector, is_rating=not names)
         reference = self.reference
         if reference is not None:
-            reference = spelled(reference, names)
+            reference = match_label_spelling(reference, names)
             require_choice("reference among the decoded labels:", reference, names)
         check_seed(self.seed)
         checked_permutations(self.permutations)
@@ -200,7 +203,9 @@ class DecodePlan(StudyPlan):
             also_hold_out=name_list(self.also_hold_out),
             erase=name_list(self.erase),
             reference=reference,
-            normalize_by=checked_normalising(table, plan.study_design.rows, self.normalize_by, target, not names),
+            normalize_by=checked_normalising_column(
+                table, plan.study_design.rows, self.normalize_by, target, not names
+            ),
             folds=folds,
             mapping=mapping or None,
         )
@@ -227,20 +232,20 @@ class DecodePlan(StudyPlan):
 DecodeValidation = Validation[Classes | Ratings]
 
 
-def _validation_for(readings: Readings, plan: DecodePlan) -> tuple[DecodeValidation, Null]:
+def _validation_for(readings: Readings, plan: DecodePlan) -> tuple[DecodeValidation, GroupedNull]:
     "Return the cross-validation that a plan sets on some readings, and its permutation null."
     design = plan.study_design
     task: Classes | Ratings = (Classes if design.classes else Ratings)(design.truth, design.groups)
     task.levels = levels_across_folds(design.rows, plan.normalize_by, design.fold_numbers)
     detector = detector_for(plan.detector, design.classes)
-    null = null_for(task.truth, task.groups, plan.permutations, plan.seed)
+    null = permutation_null(task.truth, task.groups, plan.permutations, plan.seed)
     return Validation(task, detector, null, design.fold_numbers, design.folds, len(readings.layers) > 1), null
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #d9333ec2
 def _score_with_further_tests(
     readings: Readings, plan: DecodePlan, validation: DecodeValidation, activations: Activations, outputs: Array
 ) -> DecodeScore:
-    "Return the score of some outputs, and the scores with each cue erased and each further column held out."
+    "Score a probe's held-out outputs, then refit and score it with each cue erased and each further column held out."
     rows, figures_of = plan.study_design.rows, validation.tested_task.figures
     score = cast(DecodeScore, {**figures_of(outputs), "erased": {}, "also_held_out": {}})
     measured = cues_to_erase(readings, plan.normalize_by)
@@ -249,7 +254,7 @@ def _score_with_further_tests(
         erased = validation.held_out(activations, erased_cues=cues[rows.index].astype(float))
         score["erased"][cue] = figures_of(erased.outputs)
     for column in name_list(plan.also_hold_out):
-        stricter = validation.held_out(activations, also_held_out=column_of(rows, column))
+        stricter = validation.held_out(activations, also_held_out=required_column(rows, column))
         score["also_held_out"][column] = figures_of(stricter.outputs)
     return score
 
@@ -265,19 +270,19 @@ def _layer_score(
     if plan.labels and plan.detector != "difference-of-means":
         score["original_detector"] = figures_of(validation.held_out(layer, detector=DifferenceOfMeans()).outputs)
     if (after := f"after/{layer.name}") in readings.manifest["extras"]:
-        states = normalised(readings, plan.normalize_by).stored_array(after)[plan.study_design.rows.index]
+        states = normalise_readings(readings, plan.normalize_by).stored_array(after)[plan.study_design.rows.index]
         score["after"] = figures_of(validation.held_out(layer._replace(states=states)).outputs)
     return score
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #7480d243
 def _score_decoding(
-    readings: Readings, plan: DecodePlan, validation: DecodeValidation, null: Null
+    readings: Readings, plan: DecodePlan, validation: DecodeValidation, null: GroupedNull
 ) -> LayerScores[DecodeScore, DecodeScore]:
     "Score every layer and baseline of a decoding."
-    if plan.permutations and not has_shortcut(validation.detector):
+    if plan.permutations and not has_batched_fit(validation.detector):
         fits = len(readings.layers) * len(plan.study_design.folds) * sum(each.count for each in null.sets)
         notice(f"The permutation test will fit your detector {fits:,} times. With permutations=0 it is left out.")
-    rows, scaled = plan.study_design.rows.index, normalised(readings, plan.normalize_by)
+    rows, scaled = plan.study_design.rows.index, normalise_readings(readings, plan.normalize_by)
     return score_layers(
         validation,
         layer_activations(scaled, rows),
@@ -294,24 +299,24 @@ def _chosen_layers(scores: LayerScores[DecodeScore, DecodeScore], plan: DecodePl
     return scores.chosen or ChosenLayers(scores.outputs[only], {only: len(plan.study_design.folds)}, scores.leads[only])
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #b4e3518e
-def _audits(readings: Readings, design: StudyDesign) -> dict[str, dict[str, CueGap]]:
-    "How each class, or each half of the ratings, differs from the other clips."
+def _cue_audits_by_class(readings: Readings, design: StudyDesign) -> dict[str, dict[str, CueGap]]:
+    "Return how the measured cues of each class, or each half of the ratings, differ from the other clips'."
     truth, measured = design.truth, readings.controls("measured", design.rows.index)
     sides = {name: truth == at for at, name in enumerate(design.classes)}
     if not sides:
         sides = {"low": truth <= np.median(truth), "high": truth > np.median(truth)}
     count = len(sides) if len(sides) > 2 else 1  # of two sides, one mirrors the other
-    return {name: audit_of(measured, side, design.groups, count) for name, side in sides.items() if measured}
+    return {name: audit_cues(measured, side, design.groups, count) for name, side in sides.items() if measured}
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #87b8e067
-def _example(rows: Array, long_enough: Array) -> int:
-    "The middle one of some rows, among those that are long enough if any is."
+def _middle_example_row(rows: Array, long_enough: Array) -> int:
+    "Return the middle one of `rows`, choosing among the clips that are long enough if there are any."
     rows = rows[long_enough[rows]] if long_enough[rows].any() else rows
     return int(rows[len(rows) // 2])
 
 
 def _why_no_moments(readings: Readings, plan: DecodePlan) -> str | None:
-    "What keeps a run's moments from being scored."
+    "Return the reason why a run's time windows (moments) cannot be scored, or `None` if they can."
     if plan.folds:
         return "The moments are not scored with folds of your own."
     if f"moments/{plan.primary}" not in readings.manifest["extras"]:
@@ -321,8 +326,8 @@ def _why_no_moments(readings: Readings, plan: DecodePlan) -> str | None:
     return None
 
 
-def _arrival(readings: Readings, plan: DecodePlan, validation: DecodeValidation) -> Arrival | None:
-    "The evidence moment by moment, if the run has moments."
+def _score_over_time(readings: Readings, plan: DecodePlan, validation: DecodeValidation) -> ScoreOverTime | None:
+    "Return the primary layer's score in each time window, with example clips, or `None` if it cannot be scored."
     seconds = readings.manifest["listener"].get("pool", "clip")
     if isinstance(seconds, str) or _why_no_moments(readings, plan):
         return None
@@ -331,11 +336,13 @@ def _arrival(readings: Readings, plan: DecodePlan, validation: DecodeValidation)
     peaks = readings.controls("outline", rows.index)["peaks"]
     lengths = readings.controls("measured", rows.index)["duration"]
     moments = readings.moments(layer)[rows.index]
-    whole = np.minimum(np.floor(lengths[:, 0] / seconds + 1e-4), np.isfinite(moments[:, :, 0]).sum(axis=1))
-    outputs, found = by_moment(layer_detector(validation.detector, readings, layer), validation.task, moments, whole)
-    if not found["alone"]:
+    whole_windows = np.minimum(np.floor(lengths[:, 0] / seconds + 1e-4), np.isfinite(moments[:, :, 0]).sum(axis=1))
+    outputs, window_scores = cross_validate_moments(
+        layer_detector(validation.detector, readings, layer), validation.task, moments, whole_windows
+    )
+    if not window_scores["alone"]:
         return None
-    kinds = [np.flatnonzero(truth == at) for at in range(len(names))] or np.array_split(
+    rows_by_class = [np.flatnonzero(truth == at) for at in range(len(names))] or np.array_split(
         np.argsort(truth, kind="stable"), 3
     )
     examples = [
@@ -343,21 +350,23 @@ def _arrival(readings: Readings, plan: DecodePlan, validation: DecodeValidation)
             "clip_id": rows["clip_id"].iloc[row],
             "label": names[truth[row]] if names else f"{truth[row]:g}",
             "seconds": lengths[row, 0],
-            "peaks": compact(peaks[row]),
-            "outputs": [compact(moment) for moment in outputs[row] if np.isfinite(moment).all()],
+            "peaks": round_for_storage(peaks[row]),
+            "outputs": [round_for_storage(moment) for moment in outputs[row] if np.isfinite(moment).all()],
         }
-        for row in (_example(kind, whole >= len(found["alone"])) for kind in kinds)
+        for row in (_middle_example_row(kind, whole_windows >= len(window_scores["alone"])) for kind in rows_by_class)
     ]
-    return {"seconds": seconds, **found, "examples": examples}
+    return {"seconds": seconds, **window_scores, "examples": examples}
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #9c70f21c
-def _outcomes(task: Task, outputs: Array) -> list[float]:
-    "What each clip was taken for: a class's number, or a rating."
-    return compact(task.guesses(outputs)) if isinstance(task, Ratings) else list(outputs.argmax(axis=1).tolist())
+def _predictions(task: Task, outputs: Array) -> list[float]:
+    "Return each clip's prediction from a probe's outputs: a class's index, or a rating."
+    return (
+        round_for_storage(task.guesses(outputs)) if isinstance(task, Ratings) else list(outputs.argmax(axis=1).tolist())
+    )
 
 
-def _clips(rows: pd.DataFrame, task: Task, outcomes: list[float], names: list[str]) -> list[Json]:
-    "Each clip, with its truth and the guess at the layer that its fold chose."
+def _clip_records(rows: pd.DataFrame, task: Task, outcomes: list[float], names: list[str]) -> list[Json]:
+    "Return a record for each clip, with its identifying columns, group, true value and prediction."
     truths: list[Any] = list(task.truth)
     guesses: list[Any] = outcomes
     if names:
@@ -365,72 +374,80 @@ def _clips(rows: pd.DataFrame, task: Task, outcomes: list[float], names: list[st
         guesses = [names[int(at)] for at in guesses]
     return [
         clip | {"group": group, "truth": truth, "guess": guess}
-        for clip, group, truth, guess in zip(whereabouts(rows), task.groups, truths, guesses, strict=True)
+        for clip, group, truth, guess in zip(identifying_columns(rows), task.groups, truths, guesses, strict=True)
     ]
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #1ae886db
-def _notes(found: DecodeFindings, plan: DecodePlan) -> list[str]:
-    "Which checks could not be made."
+def _caveat_notes(findings: DecodeFindings, plan: DecodePlan) -> list[str]:
+    "List the notes on how a decoding's labels, folds and guesses were handled, and on checks that could not be made."
     notes, design = [], plan.study_design
-    if not found["labels"] and not isinstance(plan.detector, str):
+    if not findings["labels"] and not isinstance(plan.detector, str):
         notes.append(
             "Each fold's guesses were measured from its training clips' mean before they were pooled. Pooling the raw "
             "guesses gives a lower correlation, since holding out a high group lowers that mean."
         )
     if isinstance(renaming := plan.mapping, dict):
         notes.append(f"The labels were renamed: {', '.join(f'{old} as {new}' for old, new in renaming.items())}.")
-    if not found["baselines"]:
+    if not findings["baselines"]:
         notes.append(NO_BASELINES)
-    if plan.erase and not found["audit"]:
+    if plan.erase and not findings["audit"]:
         notes.append(f"This run has no measured cues, so {', '.join(plan.erase)} was not erased.")
     for cue in name_list(plan.erase):
         if (
-            found["audit"]
+            findings["audit"]
             and cue != "all"
-            and all(audit[cue]["difference"] is None for audit in found["audit"].values())
+            and all(audit[cue]["difference"] is None for audit in findings["audit"].values())
         ):
             notes.append(f"The clips' {cue} could not be measured, so erasing it changes nothing.")
-    if found["angles"] and None in found["angles"]["p_corrected"]:
+    if findings["angles"] and None in findings["angles"]["p_corrected"]:
         notes.append(UNTESTED_ANGLES)
-    if plan.reference and not found["angles"]:
+    if plan.reference and not findings["angles"]:
         notes.append("The reference was not used: angles between labels take three of them.")
-    if found["labels"] and found["audit"] and not found["pairs"]:
+    if findings["labels"] and findings["audit"] and not findings["pairs"]:
         notes.append("No two labels have ten pairs of clips within 1 dB, so that check of level was not made.")
     if not plan.folds and len(design.folds) < (count := len(set(design.groups))):
         notes.append(f"The {count} groups were held out in {len(design.folds)} folds, each of whole groups.")
     return notes
 
 
-def _all_notes(found: DecodeFindings, readings: Readings, plan: DecodePlan, task: Task, null: Null) -> list[str]:
+def _all_notes(
+    findings: DecodeFindings, readings: Readings, plan: DecodePlan, task: Task, null: GroupedNull
+) -> list[str]:
     "List all of a decoding's notes: on the normalising, the null, the missing checks and the moments."
-    notes = [*normalising_notes(plan.normalize_by, task.levels is not None), *null.notes, *_notes(found, plan)]
-    if not found["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
+    notes = [
+        *normalising_notes(plan.normalize_by, task.levels is not None),
+        *null.notes,
+        *_caveat_notes(findings, plan),
+    ]
+    if not findings["arrival"] and not isinstance(readings.manifest["listener"].get("pool", "clip"), str):
         too_short = "Too few clips last a whole moment to score the moments. Listen with a shorter --pool."
         notes.append(_why_no_moments(readings, plan) or too_short)
     return notes
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #b3c5f377
-_ENOUGH_TESTED = 7  # groups; a split that tests fewer can miss even a large effect
+_FEWEST_TEST_GROUPS = 7  # groups; a split that tests fewer can miss even a large effect
 
 
-def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
-    "The nested score in words, beside the baselines and the first erased cue."
-    best = found["nested"]
-    main = found["layers"][plan.primary]
-    metric = found["metric"]
-    what = f"{len(found['labels'])} labels" if found["labels"] else plan.target
-    chance = value_text(found, {metric: found["chance"]})
-    score = f"{metric.replace('_', ' ')} {value_text(found, best)}, where chance is {chance}"
-    above = [
+def _summary_sentence(findings: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
+    "State the nested cross-validation score against chance and the baselines, and the first erased cue's effect."
+    nested = findings["nested"]
+    primary_score = findings["layers"][plan.primary]
+    metric = findings["metric"]
+    what = f"{len(findings['labels'])} labels" if findings["labels"] else plan.target
+    chance = metric_text(findings, {metric: findings["chance"]})
+    score = f"{metric.replace('_', ' ')} {metric_text(findings, nested)}, where chance is {chance}"
+    significant_layers = [
         each
-        for each in found["layers"].values()
+        for each in findings["layers"].values()
         if (each["p_corrected"] or 1) <= ALPHA and each[metric] > (each["flip_band"] or [0, 1])[1]
     ]
-    if testable and not (above and best[metric] > found["chance"]):
-        if not plan.folds or len({clip["group"] for clip in found["clips"]}) >= _ENOUGH_TESTED:
+    if testable and not (significant_layers and nested[metric] > findings["chance"]):
+        if not plan.folds or len({clip["group"] for clip in findings["clips"]}) >= _FEWEST_TEST_GROUPS:
             return f"Decoding {what} is not clearly above chance ({score})."
         testable = False
-    rivals = against_baselines(best["versus"], found["baselines"], lambda figures: value_text(found, figures))
+    baseline_comparison = baseline_comparison_clause(
+        nested["versus"], findings["baselines"], lambda figures: metric_text(findings, figures)
+    )
     opening = (
         f"Decoded {what} ({score})"
         if testable
@@ -439,10 +456,11 @@ def _sentence(found: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
     if not plan.permutations:
         opening = f"With no permutation test to rule out luck, {what} scored {score}"
     erased = "".join(
-        f"; erasing {cue} takes {plan.primary} from {value_text(found, main)} to {value_text(found, figures)}"
-        for cue, figures in list(main["erased"].items())[:1]
+        f"; erasing {cue} takes {plan.primary} from {metric_text(findings, primary_score)} to "
+        f"{metric_text(findings, figures)}"
+        for cue, figures in list(primary_score["erased"].items())[:1]
     )
-    return f"{opening}, {rivals}{erased}."
+    return f"{opening}, {baseline_comparison}{erased}."
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #ab0126ac
 @declare_analysis("decode", DecodePlan, DecodeResult)
@@ -461,7 +479,8 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
 
     task, tested_task = validation.task, validation.tested_task
     rows, classes = plan.study_design.rows, plan.study_design.classes
-    tested_rows, scaled = rows[validation.is_tested], normalised(readings, plan.normalize_by)
+    tested_rows, scaled = rows[validation.is_tested], normalise_readings(readings, plan.normalize_by)
+    chosen_score = cast(DecodeScore, tested_task.figures(chosen.outputs))
     findings: DecodeFindings = {
         "task": "many-class" if classes else "continuous",
         "metric": task.metric,
@@ -473,20 +492,22 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
             name: cast(DecodeLayer, {**score, "versus": scores.leads[name], **scores.tests[name]})
             for name, score in scores.layers.items()
         },
-        "nested": {**tested_task.figures(chosen.outputs), "versus": chosen.leads, "chosen": chosen.counts},
+        "nested": chosen_score | {"versus": chosen.leads, "chosen": chosen.counts},
         "outcomes": {
-            "layers": {name: _outcomes(task, outputs) for name, outputs in scores.outputs.items()},
-            "baselines": {name: _outcomes(task, outputs) for name, outputs in scores.baseline_outputs.items()},
+            "layers": {name: _predictions(task, outputs) for name, outputs in scores.outputs.items()},
+            "baselines": {name: _predictions(task, outputs) for name, outputs in scores.baseline_outputs.items()},
         },
-        "audit": _audits(readings, plan.study_design),
+        "audit": _cue_audits_by_class(readings, plan.study_design),
         "pairs": [],
         "angles": None,
-        "arrival": _arrival(scaled, plan, validation),
-        "clips": _clips(tested_rows, tested_task, _outcomes(task, chosen.outputs), classes),
+        "arrival": _score_over_time(scaled, plan, validation),
+        "clips": _clip_records(tested_rows, tested_task, _predictions(task, chosen.outputs), classes),
         "sentence": "",
     }
     if (levels := readings.controls("measured", tested_rows.index).get("level")) is not None:
-        findings["pairs"] = matched_pairs(tested_task, levels[:, 0], chosen.outputs, scores.baseline_outputs, classes)
+        findings["pairs"] = score_level_matched_pairs(
+            tested_task, levels[:, 0], chosen.outputs, scores.baseline_outputs, classes
+        )
     if len(classes) > 2:
         findings["angles"] = class_angles(task, scaled[plan.primary][rows.index], classes, plan.reference, plan.seed)
     if classes and (
@@ -494,5 +515,7 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
     ):
         findings["by_group"] = verdicts
     findings["notes"] = _all_notes(findings, readings, plan, task, null)
-    findings["sentence"] = with_normalising(_sentence(findings, plan, not null.untestable), plan.normalize_by)
+    findings["sentence"] = with_normalising_caveat(
+        _summary_sentence(findings, plan, not null.untestable), plan.normalize_by
+    )
     return findings

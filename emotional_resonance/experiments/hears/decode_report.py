@@ -14,73 +14,80 @@ import numpy as np
 
 from emotional_resonance.analysis.comparisons import decoding_leads, decoding_names
 from emotional_resonance.analysis.methods import (
-    FITTED,
-    OF_SHARES,
-    OVER_LAYERS,
+    ACCURACY_INTERVAL_TEXT,
+    CROSS_VALIDATED_JACKKNIFE_TEXT,
+    LAYER_CORRECTION_TEXT,
     baselines_text,
     detector_text,
     held_out_text,
-    in_words,
     inference_text,
+    join_with_and,
     permutation_text,
     preparation_text,
 )
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.core.messages import listing
-from emotional_resonance.findings.by_group import ByGroup, group_blocks
-from emotional_resonance.findings.corrections import correction_notes, standing_text
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, estimate, judged, lead_estimates
-from emotional_resonance.findings.two_labels import layer_name, layer_words, undecided
+from emotional_resonance.findings.by_group import GroupLevelScores, group_blocks
+from emotional_resonance.findings.corrections import correction_notes, status_text
+from emotional_resonance.findings.findings import (
+    Estimate,
+    Findings,
+    Outcomes,
+    lead_estimates,
+    outcome_columns,
+    stored_estimate,
+)
+from emotional_resonance.findings.two_labels import large_uncertain_cues, layer_words, starred_layer_name
 from emotional_resonance.findings.wording import CHOSEN_LAYER
 from emotional_resonance.report.blocks import (
     Block,
     PageOnly,
     Table,
     Text,
-    figure_of,
     lead_text,
     link,
-    p_of,
+    number_text,
     p_text,
+    p_text_of,
     percent,
-    span,
-    starred,
+    percent_range,
+    star_if_significant,
 )
 from emotional_resonance.report.figures import (
-    accuracy_points,
+    accuracy_trace,
     angle_cell,
-    angle_key,
-    baseline_points,
+    angle_star_legend,
+    baseline_trace,
+    break_line_at_gaps,
     confusion_links,
     error_bars,
-    layer_lines,
     layer_order,
     matrix_figure,
 )
 from emotional_resonance.report.plots import (
+    ACCURACY_AXIS,
     BLUE,
     COLOURS,
     GREY,
     ORANGE,
-    SHARES,
     Plot,
     axis,
-    faint,
     figure,
-    label,
-    rule,
+    horizontal_line,
+    plotly_text,
+    with_opacity,
 )
 from emotional_resonance.stats.confounds import CueGap
-from emotional_resonance.stats.cross_validation import Moments
+from emotional_resonance.stats.cross_validation import MomentScores
 from emotional_resonance.stats.geometry import ClassAngles, MatchedPairs
 from emotional_resonance.stats.intervals import Difference
-from emotional_resonance.stats.permutation import Tested
+from emotional_resonance.stats.permutation import PermutationTest
 from emotional_resonance.stats.tasks import Metric, TaskScore
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #4d05fd81
 class DecodeScore(TaskScore):
-    "One listener's score, and whichever further tests it had."
+    "The decoding score of one layer or baseline, with any further tests that were run on it."
 
     versus: NotRequired[dict[str, Difference]]  # its lead over each baseline
     chosen: NotRequired[dict[str, int]]  # for the nested score, how many folds chose each layer
@@ -90,12 +97,12 @@ class DecodeScore(TaskScore):
     after: NotRequired[TaskScore]  # from a chat model's positions after the audio
 
 
-class DecodeLayer(DecodeScore, Tested):
+class DecodeLayer(DecodeScore, PermutationTest):
     "A layer's score, with its p-values."
 
 
-class Arrival(Moments):
-    "The score moment by moment, and a few clips' own outputs."
+class ScoreOverTime(MomentScores):
+    "The decoding score in each time window (moment), with a few example clips' probe outputs."
 
     seconds: float  # of each moment
     examples: list[Json]
@@ -132,49 +139,55 @@ class DecodeFindings(Findings):
     audit: dict[str, dict[str, CueGap]]
     pairs: list[MatchedPairs]
     angles: ClassAngles | None
-    arrival: Arrival | None
+    arrival: ScoreOverTime | None
     clips: list[Json]
-    by_group: NotRequired[ByGroup]
+    by_group: NotRequired[GroupLevelScores]
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #f10f14df
-def value_text(result: Figures, figures: Figures, with_interval: bool = False) -> str:
-    "A balanced accuracy or a correlation."
+def metric_text(result: Figures, figures: Figures, with_interval: bool = False) -> str:
+    "Format a score as a balanced accuracy or a correlation, whichever the result uses, with an optional interval."
     value = figures[result["metric"]]
     ends = figures.get("interval") if with_interval else None
     if result["metric"] == "correlation":
         return f"{value:.2f}" + (f" ({ends[0]:.2f} to {ends[1]:.2f})" if ends else "")
-    return percent(value) + (f" ({span(ends)})" if ends else "")
+    return percent(value) + (f" ({percent_range(ends)})" if ends else "")
 
 
-def _height(result: DecodeFindings) -> Json:
+def _metric_axis(result: DecodeFindings) -> Json:
+    "Return the y axis for a decoding's metric: correlation or balanced accuracy."
     if result["metric"] == "correlation":
         return axis("held-out correlation", range=[-0.5, 1.02], showgrid=False)
-    return SHARES | {"title": axis("held-out balanced accuracy")["title"]}
+    return ACCURACY_AXIS | {"title": axis("held-out balanced accuracy")["title"]}
 
 
 def _chance_lines(results: Sequence[DecodeFindings]) -> list[Json]:
-    "One grey line or, where the results differ in chance, one in the colour of each."
+    "Return one grey line at chance or, where the results differ in chance, one in the colour of each."
     chances = [result["chance"] for result in results]
     if len(set(chances)) == 1:
-        return [rule(chances[0], "solid")]
+        return [horizontal_line(chances[0], "solid")]
     styles = [{"color": COLOURS[index % len(COLOURS)], "width": 1, "dash": "dot"} for index in range(len(chances))]
-    return [rule(chance) | {"line": style} for chance, style in zip(chances, styles, strict=True)]
+    return [horizontal_line(chance) | {"line": style} for chance, style in zip(chances, styles, strict=True)]
 
 
 def decode_figure(results: Sequence[DecodeFindings]) -> Json:
-    "The metric at every layer, beside the baselines."
+    "Plot each decoding's balanced accuracy or correlation at every layer, beside its baselines."
     data = []
-    rivals = list(dict.fromkeys(name for result in results for name in result["baselines"]))
-    order = [label(name) for name in [*rivals, *layer_order(layer for result in results for layer in result["layers"])]]
+    baseline_names = list(dict.fromkeys(name for result in results for name in result["baselines"]))
+    order = [
+        plotly_text(name)
+        for name in [*baseline_names, *layer_order(layer for result in results for layer in result["layers"])]
+    ]
     for index, (name, result) in enumerate(zip(decoding_names(results), results, strict=True)):
         layers: Figures = {layer: result["layers"][layer] for layer in layer_order(result["layers"])}
         baselines: Figures = result["baselines"]
-        for places, draw in [(layers, accuracy_points), (baselines, baseline_points)]:
+        for places, draw in [(layers, accuracy_trace), (baselines, baseline_trace)]:
             trace = draw(
                 {place: {**each, "accuracy": each[result["metric"]]} for place, each in places.items()}, name, index
             )
-            trace["hovertext"] = [label(f"{place}: {value_text(result, each, True)}") for place, each in places.items()]
-            data += layer_lines(trace, order) if places is layers else [trace]
+            trace["hovertext"] = [
+                plotly_text(f"{place}: {metric_text(result, each, True)}") for place, each in places.items()
+            ]
+            data += break_line_at_gaps(trace, order) if places is layers else [trace]
     return figure(
         f"At which layers can {results[0]['plan']['target'] or 'the label'} be decoded?",
         data,
@@ -185,7 +198,7 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
             categoryarray=order,
             showgrid=False,
         ),
-        yaxis=_height(results[0]),
+        yaxis=_metric_axis(results[0]),
         shapes=_chance_lines(results),
         showlegend=True,
     )
@@ -198,11 +211,11 @@ def guesses_figure(result: DecodeFindings) -> Json:
         cloud = {
             "type": "scatter",
             "mode": "markers",
-            "marker": {"color": faint(BLUE, 0.5), "size": 5},
+            "marker": {"color": with_opacity(BLUE, 0.5), "size": 5},
             "hoverinfo": "text",
         }
         places = {axis_: [clip[key] for clip in clips[::step]] for axis_, key in [("x", "truth"), ("y", "guess")]}
-        names = {"hovertext": [label(clip["clip_id"]) for clip in clips[::step]]}
+        names = {"hovertext": [plotly_text(clip["clip_id"]) for clip in clips[::step]]}
         links = {"links": [link(CHOSEN_LAYER, clip_id=clip["clip_id"]) for clip in clips[::step]]}
         return figure(
             "How close are the guesses?",
@@ -210,47 +223,47 @@ def guesses_figure(result: DecodeFindings) -> Json:
             xaxis=axis(result["plan"]["target"]),
             yaxis=axis("held-out guess"),
         )
-    names_, counts = result["labels"], result["nested"]["confusion"]
+    class_names, counts = result["labels"], result["nested"]["confusion"]
     cells = [[(n / sum(row), f"{100 * n / sum(row):.0f}", f"{n} of {sum(row)} clips") for n in row] for row in counts]
     return matrix_figure(
         "Which labels are taken for which?",
-        ("really", names_),
-        ("named as (% of the row)", names_),
+        ("really", class_names),
+        ("named as (% of the row)", class_names),
         cells,
         (-1, 1),
-        confusion_links(CHOSEN_LAYER, names_, names_),
+        confusion_links(CHOSEN_LAYER, class_names, class_names),
     )
 
 
 def angles_figure(result: DecodeFindings) -> Json:
     "The angles between the classes' directions."
-    found = result["angles"]
+    angles = result["angles"]
     reference = result["plan"]["reference"] or "the mean of all"
-    assert found
+    assert angles
 
     def cell(a: int, b: int) -> Json:
-        tested = {"angle_p_corrected": found["p_corrected"][a][b]} if "p_corrected" in found else {}
-        return {"angle": None if a == b else found["angles"][a][b], "angle_band": found["bands"][a][b], **tested}
+        tested = {"angle_p_corrected": angles["p_corrected"][a][b]} if "p_corrected" in angles else {}
+        return {"angle": None if a == b else angles["angles"][a][b], "angle_band": angles["bands"][a][b], **tested}
 
-    places = range(len(found["labels"]))
+    places = range(len(angles["labels"]))
     cells = [[angle_cell(cell(a, b)) for b in places] for a in places]
     return matrix_figure(
         f"Seen from {reference}, how far apart are the labels' directions?",
-        ("", found["labels"]),
-        (angle_key(cell(0, 1)), found["labels"]),
+        ("", angles["labels"]),
+        (angle_star_legend(cell(0, 1)), angles["labels"]),
         cells,
         (180, 0),
-        [[link(result["primary"], really=[a, b]) for b in found["labels"]] for a in found["labels"]],
+        [[link(result["primary"], really=[a, b]) for b in angles["labels"]] for a in angles["labels"]],
     )
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #d18713fb
 def timeline_figure(result: DecodeFindings) -> Json:
-    "One shaded row for each label, over a clip's waveform. A menu chooses the clip."
+    "Draw the probe's output for each label over time, above an example clip's waveform. A menu chooses the clip."
     arrival = result["arrival"]
     data = []
     buttons = []
     assert arrival
-    names = [label(name) for name in result["labels"] or [result["plan"]["target"]]]
+    names = [plotly_text(name) for name in result["labels"] or [result["plan"]["target"]]]
     step = arrival["seconds"]
     for at, clip in enumerate(arrival["examples"]):
         outputs = np.array(clip["outputs"]).T
@@ -283,7 +296,7 @@ def timeline_figure(result: DecodeFindings) -> Json:
         shown = [trace // 2 == at for trace in range(2 * len(arrival["examples"]))]
         buttons.append(
             {
-                "label": label(f"{clip['label']}: {clip['clip_id']}"[:44]),
+                "label": plotly_text(f"{clip['label']}: {clip['clip_id']}"[:44]),
                 "method": "restyle",
                 "args": [{"visible": shown}],
             }
@@ -304,8 +317,8 @@ def timeline_figure(result: DecodeFindings) -> Json:
     return spec
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #ded7caff
-def arrival_figure(result: DecodeFindings) -> Json:
-    "The metric from each moment alone, and from all the moments so far."
+def score_over_time_figure(result: DecodeFindings) -> Json:
+    "Plot the decoding score from each time window alone, and from all the windows up to it."
     arrival = result["arrival"]
     assert arrival
     ends = arrival["seconds"] * (1 + np.arange(len(arrival["alone"])))
@@ -330,13 +343,13 @@ def arrival_figure(result: DecodeFindings) -> Json:
         data,
         height=360,
         xaxis=axis("end of the moment; line: chance", ticksuffix=" s", showgrid=False),
-        yaxis=_height(result),
-        shapes=[rule(result["chance"], "solid")],
+        yaxis=_metric_axis(result),
+        shapes=[horizontal_line(result["chance"], "solid")],
     )
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #8889de09
 def decode_table(result: DecodeFindings) -> Table:
-    "The model beside its baselines, with each further test as a column."
+    "Tabulate the model's decoding score beside its baselines', with a column for each further test."
     primary = result["primary"]
     main: Figures = result["layers"][primary]
     further = [(kind, name) for kind in ("erased", "also_held_out") for name in main[kind]]
@@ -352,30 +365,30 @@ def decode_table(result: DecodeFindings) -> Table:
     rows += [
         (f"baseline: {name}", each, result["nested"]["versus"][name]) for name, each in result["baselines"].items()
     ]
-    behind = {rows[0][0]: CHOSEN_LAYER, rows[1][0]: primary}
+    layer_of_row = {rows[0][0]: CHOSEN_LAYER, rows[1][0]: primary}
     header = [f"{name} erased" if kind == "erased" else f"{name} held out too" for kind, name in further]
     return Table(
         ["listener", f"{result['metric'].replace('_', ' ')} (95% interval)", *header, "first row's lead, in points"],
         [
             [
                 name,
-                value_text(result, each, True),
-                *(value_text(result, each[kind][key]) if kind in each else "–" for kind, key in further),
+                metric_text(result, each, True),
+                *(metric_text(result, each[kind][key]) if kind in each else "–" for kind, key in further),
                 lead_text(lead),
             ]
             for name, each, lead in rows
         ],
-        links=[link(behind.get(name, name.removeprefix("baseline: "))) for name, _, _ in rows],
+        links=[link(layer_of_row.get(name, name.removeprefix("baseline: "))) for name, _, _ in rows],
     )
 
 
-def pairs_table(result: DecodeFindings) -> Table:
-    "Level-matched pairs of every two labels."
+def level_matched_pairs_table(result: DecodeFindings) -> Table:
+    "Tabulate how often each two labels are told apart in pairs of clips whose levels are within 1 dB."
     rows = [
         [
             " / ".join(each["labels"]),
             each["pairs"],
-            f"{percent(each['accuracy'])} ({span(each['interval'])})",
+            f"{percent(each['accuracy'])} ({percent_range(each['interval'])})",
             *map(percent, each["baselines"].values()),
         ]
         for each in result["pairs"]
@@ -390,10 +403,11 @@ def pairs_table(result: DecodeFindings) -> Table:
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #b19b883d
 def _audit_lines(result: DecodeFindings) -> list[Block]:
+    "Return lines that name the measured cues in which the labels differ, and the cues that are undecided."
     audits = result["audit"].values()
     sides = "labels" if result["labels"] else "high and low ratings"
     differ = dict.fromkeys(cue for audit in audits for cue, each in audit.items() if each["differs"])
-    unsure = dict.fromkeys(cue for audit in audits for cue in undecided(audit) if cue not in differ)
+    unsure = dict.fromkeys(cue for audit in audits for cue in large_uncertain_cues(audit) if cue not in differ)
     lines: list[Block] = []
     if differ:
         lines.append(Text(f"Audit: the {sides} also differ in {', '.join(differ)}."))
@@ -403,17 +417,19 @@ def _audit_lines(result: DecodeFindings) -> list[Block]:
 
 
 def _audit_table(result: DecodeFindings) -> Table:
+    "Tabulate each label's measured cues, with a star where they differ from the other clips'."
     audits = result["audit"]
     links = [link(really=name) if result["labels"] else link() for name in audits]
     header = ["clips", *(f"{name} {cue['unit']}" for name, cue in next(iter(audits.values())).items())]
     rows = [
-        [name, *(starred(figure_of(cue["positive"], 1), cue["differs"]) for cue in audit.values())]
+        [name, *(star_if_significant(number_text(cue["positive"], 1), cue["differs"]) for cue in audit.values())]
         for name, audit in audits.items()
     ]
     return Table(header, rows, folded="The audit in full (* unlike the other clips)", links=links)
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #59cdb14e
-def _paired_blocks(results: Sequence[DecodeFindings]) -> list[Block]:
+def _paired_comparison_blocks(results: Sequence[DecodeFindings]) -> list[Block]:
+    "Tabulate the paired differences between decodings of the same clips, or say that no two can be paired."
     rows = [
         [each["model"], each["against"], lead_text(each), p_text(each["p_corrected"]), each["verdict"]]
         for each in decoding_leads(results)
@@ -423,22 +439,22 @@ def _paired_blocks(results: Sequence[DecodeFindings]) -> list[Block]:
     return [Table(["result", "against", "lead, in points (95% for all rows together)", "p corrected", "it is"], rows)]
 
 
-def decodings_blocks(results: Sequence[DecodeFindings], rich: bool) -> list[Block]:
-    "Several decodings side by side."
+def decode_comparison_blocks(results: Sequence[DecodeFindings], rich: bool) -> list[Block]:
+    "Return the report blocks that compare several decodings: scores, figure, paired differences and notes."
     if len(results) == 1:
         return DecodeResult(results[0]).display_blocks(rich)
     rows, notes = [], dict[str, list[str]]()
     for name, result in zip(decoding_names(results), results, strict=True):
         what = result["plan"]["target"] or f"{len(result['labels'])} labels"
-        chance = value_text(result, {result["metric"]: result["chance"]})
-        rows.append([name, what, value_text(result, result["nested"], True), chance, standing_text(result)])
+        chance = metric_text(result, {result["metric"]: result["chance"]})
+        rows.append([name, what, metric_text(result, result["nested"], True), chance, status_text(result)])
         departures = (result["registration"] or {}).get("departures", [])
         for note in [*correction_notes(result, brief=True), *result["notes"], *departures]:
             notes.setdefault(note, []).append(name)
     blocks: list[Block] = [Table(["result", "decoding", "score (95% interval)", "chance", "status"], rows)]
     if rich and len({result["metric"] for result in results}) == 1:
         blocks.append(Plot(decode_figure(results)))
-    blocks += _paired_blocks(results)
+    blocks += _paired_comparison_blocks(results)
     blocks += [Text(f"{row[0]}: {result['sentence']}") for row, result in zip(rows, results, strict=True)]
     for note, names in notes.items():
         blocks.append(Text(f"Note: {note}" if len(names) == len(results) else f"Note on {'; '.join(names)}: {note}"))
@@ -446,29 +462,33 @@ def decodings_blocks(results: Sequence[DecodeFindings], rich: bool) -> list[Bloc
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #ae0b240d
 def decode_estimates(result: DecodeFindings) -> list[Estimate]:
-    "The nested score, each layer's, the primary layer's further tests, and the baselines."
+    "List a decoding's estimates: the nested score, each layer, the further tests, the baselines and the leads."
     key, primary = result["metric"], result["primary"]
     measure, nested = key.replace("_", " "), result["nested"]
-    found = [estimate(measure, nested, key, listener="model", layer=CHOSEN_LAYER)]
+    estimates = [stored_estimate(measure, nested, key, listener="model", layer=CHOSEN_LAYER)]
     if result["labels"]:
-        found.append(Estimate("accuracy", nested["accuracy"], found[0].of, n=nested["n"]))
+        estimates.append(Estimate("accuracy", nested["accuracy"], estimates[0].of, n=nested["n"]))
     for name, each in result["layers"].items():
-        found.append(estimate(measure, each, key, headline=name == primary, listener="model", layer=name))
+        estimates.append(stored_estimate(measure, each, key, headline=name == primary, listener="model", layer=name))
     main: Figures = result["layers"][primary]
     for kind, words in [("erased", "model, {} erased"), ("also_held_out", "model, {} held out too")]:
-        found += [
-            estimate(measure, each, key, listener=words.format(name), layer=primary)
+        estimates += [
+            stored_estimate(measure, each, key, listener=words.format(name), layer=primary)
             for name, each in main[kind].items()
         ]
-    found += [estimate(measure, each, key, listener=f"baseline: {name}") for name, each in result["baselines"].items()]
-    return found + lead_estimates(nested["versus"], listener="model", layer=CHOSEN_LAYER)
+    estimates += [
+        stored_estimate(measure, each, key, listener=f"baseline: {name}") for name, each in result["baselines"].items()
+    ]
+    return estimates + lead_estimates(nested["versus"], listener="model", layer=CHOSEN_LAYER)
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #4583f09c
-_STEADY = "We report the larger of that and a jackknife p-value against chance, Bonferroni-corrected for the layers."
+_JACKKNIFE_TEST_TEXT = (
+    "We report the larger of that and a jackknife p-value against chance, Bonferroni-corrected for the layers."
+)
 
 
 def decode_procedure(result: DecodeFindings) -> list[str]:
-    "How a decoding is described in a paper."
+    "Return the sentences that describe a decoding in a paper's methods section."
     plan, is_rating = result["plan"], not result["labels"]
     what = f"the rating {plan['target']}" if is_rating else f"{len(result['labels'])} labels"
     measure = (
@@ -485,7 +505,7 @@ def decode_procedure(result: DecodeFindings) -> list[str]:
         for cue in result["layers"][result["primary"]]["erased"]
     ]
     control = (
-        f"As a control, we linearly erased {in_words(erased)} at {layer_words(result['primary'])}, by a fit on "
+        f"As a control, we linearly erased {join_with_and(erased)} at {layer_words(result['primary'])}, by a fit on "
         "the training folds."
     )
     return [
@@ -498,33 +518,35 @@ def decode_procedure(result: DecodeFindings) -> list[str]:
         *inference_text(
             result,
             permutation_text(plan, *([clip[key] for clip in result["clips"]] for key in ("truth", "group"))),
-            *([OVER_LAYERS] if plan["permutations"] else []),
-            *([_STEADY] if plan["permutations"] and len(result["labels"]) > 2 else []),
-            f"95% confidence intervals come from {FITTED}" + ("." if is_rating else f", and {OF_SHARES}."),
+            *([LAYER_CORRECTION_TEXT] if plan["permutations"] else []),
+            *([_JACKKNIFE_TEST_TEXT] if plan["permutations"] and len(result["labels"]) > 2 else []),
+            f"95% confidence intervals come from {CROSS_VALIDATED_JACKKNIFE_TEXT}"
+            + ("." if is_rating else f", and {ACCURACY_INTERVAL_TEXT}."),
         ),
     ]
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #af7611a3
 def decode_outcomes(result: DecodeFindings) -> list[Outcomes]:
-    "Each clip at the chosen layer, at every other, and for the baselines."
+    "Return each clip's prediction at the layer chosen inside the folds, at every layer, and for each baseline."
     clips, names = result["clips"], result["labels"]
     truths = [clip["truth"] for clip in clips]
 
     def outcomes(name: str, guesses: Sequence[Any], layer: str | None) -> Outcomes:
         if names:
-            return Outcomes(name, clips, judged(truths, guesses), layer)
+            return Outcomes(name, clips, outcome_columns(truths, guesses), layer)
         errors = [round(guess - truth, 3) for truth, guess in zip(truths, guesses, strict=True)]
         return Outcomes(name, clips, {"rating": truths, "guess": guesses, "error": errors}, layer)
 
-    found = [outcomes(CHOSEN_LAYER, [clip["guess"] for clip in clips], None)]
+    all_outcomes = [outcomes(CHOSEN_LAYER, [clip["guess"] for clip in clips], None)]
     for kind, listeners in result.get("outcomes", {}).items():
         for name, stored in listeners.items():
             guesses = [names[int(at)] for at in stored] if names else stored
-            found.append(outcomes(name, guesses, name if kind == "layers" else None))
-    return found
+            all_outcomes.append(outcomes(name, guesses, name if kind == "layers" else None))
+    return all_outcomes
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #e6fbce5b
 def _task_line(result: DecodeFindings) -> Text:
+    "Return the report's opening line, which names the labels or rating and the grouping column."
     target = f"Labels: {listing(result['labels'], 8)}" if result["labels"] else f"Rating: {result['plan']['target']}"
     groups = dict.fromkeys(clip["group"] for clip in result.get("clips", []) if "group" in clip)
     named = f" ({listing(groups, 3)})" if groups else ""
@@ -536,17 +558,17 @@ class DecodeResult(Result[DecodeFindings]):
 
     title = "Decoding"
     trace = decode_figure
-    together = decodings_blocks
+    together = decode_comparison_blocks
 
     def report(self) -> list[Block]:
         result = self.data
         chosen = result["nested"]["chosen"]
         rows = [
             [
-                layer_name(result, name),
-                value_text(result, each, True),
-                p_of(each),
-                p_of(each, "p_corrected"),
+                starred_layer_name(result, name),
+                metric_text(result, each, True),
+                p_text_of(each),
+                p_text_of(each, "p_corrected"),
                 chosen.get(name, 0),
             ]
             for name, each in result["layers"].items()
@@ -563,12 +585,12 @@ class DecodeResult(Result[DecodeFindings]):
         if result["audit"]:
             blocks.append(PageOnly(_audit_table(result)))
         if result["pairs"]:
-            blocks.append(PageOnly(pairs_table(result)))
+            blocks.append(PageOnly(level_matched_pairs_table(result)))
         blocks.append(Plot(guesses_figure(result)))
         if result["angles"]:
             blocks.append(Plot(angles_figure(result)))
         if result["arrival"]:
-            blocks += [Plot(timeline_figure(result)), Plot(arrival_figure(result))]
+            blocks += [Plot(timeline_figure(result)), Plot(score_over_time_figure(result))]
         return blocks
 
     def estimates(self) -> list[Estimate]:

@@ -17,8 +17,8 @@ import pandas as pd
 from emotional_resonance.analysis.declare import declare_analysis
 from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
 from emotional_resonance.analysis.methods import (
-    FITTED,
-    OF_SHARES,
+    ACCURACY_INTERVAL_TEXT,
+    CROSS_VALIDATED_JACKKNIFE_TEXT,
     baselines_text,
     held_out_text,
     inference_text,
@@ -36,18 +36,29 @@ from emotional_resonance.analysis.plan import (
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, progress
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, accuracy_estimate, judged
-from emotional_resonance.findings.wording import NO_BASELINES, unbeaten
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, accuracy_estimate, outcome_columns
+from emotional_resonance.findings.wording import NO_BASELINES, unbeaten_baselines
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.report.blocks import Block, Link, PageOnly, Table, Text, balanced, link, p_of, percent, span
-from emotional_resonance.report.figures import accuracy_points, baseline_points, layer_order
-from emotional_resonance.report.plots import SHARES, Plot, axis, figure, label, rule
-from emotional_resonance.sound.clips import whereabouts
-from emotional_resonance.sound.labels import KEYS, column_of
+from emotional_resonance.report.blocks import (
+    Block,
+    Link,
+    PageOnly,
+    Table,
+    Text,
+    link,
+    p_text_of,
+    percent,
+    percent_range,
+    with_balanced_accuracy,
+)
+from emotional_resonance.report.figures import accuracy_trace, baseline_trace, layer_order
+from emotional_resonance.report.plots import ACCURACY_AXIS, Plot, axis, figure, horizontal_line, plotly_text
+from emotional_resonance.sound.clips import identifying_columns
+from emotional_resonance.sound.labels import KEYS, required_column
 from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.folds import Fold, crossed_folds
-from emotional_resonance.stats.intervals import interval, versus
-from emotional_resonance.stats.permutation import ALPHA, Null, null_for
+from emotional_resonance.stats.intervals import accuracy_interval, leads_over_baselines
+from emotional_resonance.stats.permutation import ALPHA, GroupedNull, permutation_null
 from emotional_resonance.stats.probes import Detector, Ridge, as_detector
 from emotional_resonance.stats.tasks import Task, TwoLabels
 from emotional_resonance.stimuli import pitch_classes
@@ -56,8 +67,8 @@ from emotional_resonance.stimuli import pitch_classes
 Readouts = dict[str, Json]
 
 
-class Strict(TypedDict):
-    "The test with both key and instrument held out."
+class StrictModeScores(TypedDict):
+    "The mode test's scores with the key held out, and the instrument too if there are several."
 
     model: Readouts
     baselines: dict[str, Readouts]
@@ -78,7 +89,7 @@ class ModeFindings(Findings):
     """
 
     carries: dict[str, bool | None]
-    strict: Strict
+    strict: StrictModeScores
     held_out: list[str]
     layers: dict[str, Readouts]
     baselines: dict[str, Readouts]
@@ -96,18 +107,18 @@ READOUTS = {
 
 
 def mode_figure(result: ModeFindings) -> Json:
-    "Naming the chord, and reading its mode directly, at every layer."
+    "Plot the accuracy of naming the chord, and of decoding its mode directly, at every layer and baseline."
     data, layers = [], layer_order(result["layers"])
     for index, readout in enumerate(["chord", "difference-of-means", "ridge", "kernel"]):
         data.append(
-            accuracy_points({name: result["layers"][name][readout] for name in layers}, READOUTS[readout], index)
+            accuracy_trace({name: result["layers"][name][readout] for name in layers}, READOUTS[readout], index)
         )
         data.append(
-            baseline_points(
+            baseline_trace(
                 {name: each[readout] for name, each in result["baselines"].items()}, READOUTS[readout], index
             )
         )
-    order = [label(name) for name in [*result["baselines"], *layers]]
+    order = [plotly_text(name) for name in [*result["baselines"], *layers]]
     data = [trace | {"links": [link(f"{place}, with only the key held out") for place in trace["x"]]} for trace in data]
     clips = "unseen keys of familiar instruments" if "instrument" in result["held_out"] else "unseen keys"
     return figure(
@@ -121,13 +132,13 @@ def mode_figure(result: ModeFindings) -> Json:
             categoryarray=order,
             showgrid=False,
         ),
-        yaxis=SHARES,
-        shapes=[rule(0.5, "solid"), rule(1 / 24)],
+        yaxis=ACCURACY_AXIS,
+        shapes=[horizontal_line(0.5, "solid"), horizontal_line(1 / 24)],
     )
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #e58990ec
 def mode_estimates(result: ModeFindings) -> list[Estimate]:
-    "Each readout of each listener."
+    "List each readout's accuracy for the model's layers, the baselines and the ideal observers."
     strict, both = result["strict"], " and ".join(result["held_out"])
     listeners = [(f"model at {result['primary']}", both, strict["model"], True)]
     listeners += [(f"baseline: {name}", both, each, True) for name, each in strict["baselines"].items()]
@@ -143,7 +154,7 @@ def mode_estimates(result: ModeFindings) -> list[Estimate]:
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #9fbd3c55
 def mode_procedure(result: ModeFindings) -> list[str]:
-    "How a mode test is described in a paper."
+    "Return the sentences that describe a mode test in a paper's methods section."
     plan = result["plan"]
     return [
         "We read each chord's twelve pitch classes by ridge regression and named the best-matching triad. We also "
@@ -162,30 +173,31 @@ def mode_procedure(result: ModeFindings) -> list[str]:
                 if plan["permutations"]
                 else []
             ),
-            f"95% confidence intervals come from {FITTED}, with keys as groups, and {OF_SHARES}.",
+            f"95% confidence intervals come from {CROSS_VALIDATED_JACKKNIFE_TEXT}, with keys as groups, and "
+            f"{ACCURACY_INTERVAL_TEXT}.",
         ),
     ]
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #bc038ed3
 def mode_outcomes(result: ModeFindings) -> list[Outcomes]:
-    "What each readout took each chord for."
+    "Return each readout's predicted chord or mode for every clip, beside the truth."
     if "outcomes" not in result:
         return []
-    clips, said, modes = result["clips"], result["outcomes"], ("major", "minor")
+    clips, predictions, modes = result["clips"], result["outcomes"], ("major", "minor")
     labels, layer = [clip["label"] for clip in clips], result["primary"]
-    chords = judged(
+    chords = outcome_columns(
         [f"{clip['key']} {clip['label']}" for clip in clips],
-        [f"{KEYS[triad // 2]} {modes[triad % 2]}" for triad in said["chord"]],
+        [f"{KEYS[triad // 2]} {modes[triad % 2]}" for triad in predictions["chord"]],
     )
-    found = [Outcomes(READOUTS["chord"], clips, chords, layer)]
+    outcomes = [Outcomes(READOUTS["chord"], clips, chords, layer)]
     for readout, title in list(READOUTS.items())[1:]:
-        guesses = [modes[each % 2] for each in said.get(readout, said["chord"])]
-        found.append(Outcomes(title, clips, judged(labels, guesses), layer))
-    return found
+        guesses = [modes[each % 2] for each in predictions.get(readout, predictions["chord"])]
+        outcomes.append(Outcomes(title, clips, outcome_columns(labels, guesses), layer))
+    return outcomes
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #8c94ba15
-def _with_span(figures: Json) -> str:
-    return f"{percent(figures['accuracy'])} ({span(figures['interval'])})"
+def _accuracy_with_interval(figures: Json) -> str:
+    return f"{percent(figures['accuracy'])} ({percent_range(figures['interval'])})"
 
 
 class ModeResult(Result[ModeFindings]):
@@ -198,9 +210,10 @@ class ModeResult(Result[ModeFindings]):
         listeners |= {f"baseline: {name}": each for name, each in strict["baselines"].items()}
         listeners |= {f"ideal observer: {name}": each for name, each in strict["ideal"].items()}
         rows = [
-            [name, *(_with_span(balanced(each[readout])) for readout in READOUTS)] for name, each in listeners.items()
+            [name, *(_accuracy_with_interval(with_balanced_accuracy(each[readout])) for readout in READOUTS)]
+            for name, each in listeners.items()
         ]
-        rows.insert(1, ["… corrected p", *(p_of(strict["model"][readout], "p_corrected") for readout in READOUTS)])
+        rows.insert(1, ["… corrected p", *(p_text_of(strict["model"][readout], "p_corrected") for readout in READOUTS)])
         of_model = [link(), *(link(title) for title in READOUTS.values())]
         links: list[Link | list[Link]] = [of_model, of_model, *(link(name) for name in list(listeners)[1:])]
         blocks: list[Block] = [Plot(mode_figure(result))]
@@ -231,8 +244,8 @@ _TRIADS = np.array(
 )
 
 
-class _Notes(Task):
-    "Which of the twelve pitch classes each clip's triad holds."
+class _PitchClassTask(Task):
+    "The probing task of predicting which of the twelve pitch classes each clip's triad holds."
 
     def targets(self, labellings: Array) -> Array:
         return np.asarray(_TRIADS[labellings])
@@ -248,80 +261,81 @@ class _Notes(Task):
         return np.asarray(np.mean(self.chords(outputs) == labellings, axis=0))
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #97eba77f
-_DIRECT = ("difference-of-means", "ridge", "kernel")
+_DIRECT_READOUTS = ("difference-of-means", "ridge", "kernel")
 
 
 @dataclass
-class _Heard:
-    "What one listener made of the held-out clips."
+class _ReadoutResults:
+    "The held-out scores, predictions and permutation nulls of every readout, for one layer or baseline."
 
     figures: Readouts
     named: dict[str, Array]  # for each readout, its answer for each clip
     nulls: Array  # (direct readout, labelling) accuracies
 
 
-def _read_out(
+def _cross_validate_readouts(
     states: Array,
-    notes: _Notes,
+    notes: _PitchClassTask,
     folds: list[Fold],
-    null: Null | None = None,
+    null: GroupedNull | None = None,
     scaled: Callable[[Detector], Detector] = as_detector,
-) -> _Heard:
+) -> _ReadoutResults:
+    "Cross-validate the chord probe and the three direct major/minor probes on one array of activations."
     mode = TwoLabels(notes.truth % 2 == 1, notes.groups)
     chords = notes.chords(cross_validate(Ridge(), notes, states, folds).outputs)
     right = chords == notes.truth
     direct = {
         name: cross_validate(scaled(as_detector(name)), mode, states, folds, null.blocks() if null else None)
-        for name in _DIRECT
+        for name in _DIRECT_READOUTS
     }
     figures: Readouts = {
-        "chord": {"accuracy": right.mean(), "interval": interval(right, notes.groups)},
+        "chord": {"accuracy": right.mean(), "interval": accuracy_interval(right, notes.groups)},
         "mode_from_notes": dict(mode.figures(chords % 2)),
         **{name: dict(mode.figures(each.scores)) for name, each in direct.items()},
     }
-    named = {"chord": chords} | {name: each.scores > 0 for name, each in direct.items()}
-    return _Heard(figures, named, np.array([each.null for each in direct.values()]))
+    predictions = {"chord": chords} | {name: each.scores > 0 for name, each in direct.items()}
+    return _ReadoutResults(figures, predictions, np.array([each.null for each in direct.values()]))
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #d1d26347
-def _notes_verdict(strict: Strict, on_familiar: float | None, null: Null) -> tuple[bool | None, str]:
-    "Whether the notes are there, and that in words. `on_familiar` is the score with only the key held out."
+def _notes_verdict(strict: StrictModeScores, on_familiar: float | None, null: GroupedNull) -> tuple[bool | None, str]:
+    "Return whether the notes can be decoded, and a clause saying so. `on_familiar` has only the key held out."
     chord, baselines = strict["model"]["chord"], strict["baselines"]
     if not null.enough_groups:
-        found, words = None, "With so few keys, the notes cannot be tested"
+        has_notes, words = None, "With so few keys, the notes cannot be tested"
     elif chord["interval"][0] > 1 / 24:
-        found, words = True, "The notes can be read"
+        has_notes, words = True, "The notes can be read"
     else:
-        found, words = False, "The notes were not found"
-    beside = "chance is 4%"
+        has_notes, words = False, "The notes were not found"
+    comparison = "chance is 4%"
     if baselines:
-        rival = max(baselines, key=lambda name: baselines[name]["chord"]["accuracy"])
-        beside += f", and {rival} names {percent(baselines[rival]['chord']['accuracy'])}"
-    named = f"{percent(chord['accuracy'])} of chords were named ({beside})"
+        best_baseline = max(baselines, key=lambda name: baselines[name]["chord"]["accuracy"])
+        comparison += f", and {best_baseline} names {percent(baselines[best_baseline]['chord']['accuracy'])}"
+    score_text = f"{percent(chord['accuracy'])} of chords were named ({comparison})"
     if on_familiar is None:
-        return found, f"{words}: {named}"
-    return found, f"{words} on an unseen instrument: {named}, against {percent(on_familiar)} on familiar ones"
+        return has_notes, f"{words}: {score_text}"
+    return has_notes, f"{words} on an unseen instrument: {score_text}, against {percent(on_familiar)} on familiar ones"
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #047458ee
-def _mode_verdict(strict: Strict, null: Null) -> tuple[bool | None, str]:
-    "Whether a key-free mode is there, and that in words."
+def _mode_verdict(strict: StrictModeScores, null: GroupedNull) -> tuple[bool | None, str]:
+    "Return whether mode can be decoded on unseen keys better than from every baseline, and a clause saying so."
     model = strict["model"]
-    above = [
+    above_chance = [
         name
-        for name in _DIRECT
+        for name in _DIRECT_READOUTS
         if model[name]["balanced_accuracy"] > 0.5 and (model[name]["p_corrected"] or 1) <= ALPHA
     ]
-    winners = [name for name in above if strict["baselines"] and not unbeaten(model[name]["versus"])]
+    winners = [name for name in above_chance if strict["baselines"] and not unbeaten_baselines(model[name]["versus"])]
     if winners:
         words = "a key-free mode can be read, better than from any baseline"
-    elif above:
+    elif above_chance:
         words = "mode can be read on unseen keys, but not clearly better than from the baselines"
     elif null.untestable:
         words = "a key-free mode cannot be tested with so few keys or permutations"
     else:
         words = "no key-free mode was found"
-    best = max(winners or above or _DIRECT, key=lambda name: model[name]["balanced_accuracy"])
-    found = None if null.untestable else bool(winners)
-    return found, f"{words} ({percent(model[best]['balanced_accuracy'])} with the best readout, {best})"
+    best = max(winners or above_chance or _DIRECT_READOUTS, key=lambda name: model[name]["balanced_accuracy"])
+    has_mode = None if null.untestable else bool(winners)
+    return has_mode, f"{words} ({percent(model[best]['balanced_accuracy'])} with the best readout, {best})"
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #e0706a1a
 @dataclass(frozen=True, kw_only=True)
@@ -339,7 +353,7 @@ class ModePlan(StudyPlan):
             )
         check_seed(self.seed)
         rows, _ = _MODES.rows(table)
-        keys = column_of(rows, "key")
+        keys = required_column(rows, "key")
         if not set(keys) <= set(KEYS) or (recipe or {}).get("design") == "tunes":
             raise InputError(
                 f"A mode test needs triads whose 'key' is among {', '.join(KEYS)}. Extract 'chords-instruments'."
@@ -365,50 +379,56 @@ def mode_test(readings: Readings, plan: ModePlan) -> ModeFindings:
     """
     rows, minor = readings.clips.loc[plan.study_design.rows.index], plan.study_design.is_positive
     keys = plan.study_design.groups
-    notes = _Notes(np.array([2 * KEYS.index(key) for key in rows["key"]]) + minor, keys)
-    of_layer = {name: partial(layer_detector, readings=readings, layer=name) for name in readings.layers}
-    instruments = column_of(rows, "instrument") if "instrument" in rows and rows["instrument"].nunique() > 1 else None
+    notes = _PitchClassTask(np.array([2 * KEYS.index(key) for key in rows["key"]]) + minor, keys)
+    layer_scalers = {name: partial(layer_detector, readings=readings, layer=name) for name in readings.layers}
+    instruments = (
+        required_column(rows, "instrument") if "instrument" in rows and rows["instrument"].nunique() > 1 else None
+    )
     by_key, by_both = crossed_folds(keys), crossed_folds(keys, instruments)
     baselines = readings.controls("baseline", rows.index)
     ideal = readings.controls("ideal", rows.index)
 
-    of_baseline = {name: partial(baseline_detector, readings=readings, baseline=name) for name in baselines}
-    null = null_for(minor, keys, plan.permutations, plan.seed)
-    rivals = {
-        name: _read_out(states, notes, by_both, scaled=of_baseline[name])
+    baseline_scalers = {name: partial(baseline_detector, readings=readings, baseline=name) for name in baselines}
+    null = permutation_null(minor, keys, plan.permutations, plan.seed)
+    baseline_readouts = {
+        name: _cross_validate_readouts(states, notes, by_both, scaled=baseline_scalers[name])
         for name, states in progress(baselines.items(), "Baselines", unit="listener")
     }
-    model = _read_out(readings[plan.primary][rows.index], notes, by_both, null, of_layer[plan.primary])
-    for name, tested in zip(_DIRECT, null.test(model.nulls), strict=True):
+    model = _cross_validate_readouts(
+        readings[plan.primary][rows.index], notes, by_both, null, layer_scalers[plan.primary]
+    )
+    for name, tested in zip(_DIRECT_READOUTS, null.test(model.nulls), strict=True):
         model.figures[name].update(tested)
-    for name, said in model.named.items():
-        theirs = {rival: heard.named[name] for rival, heard in rivals.items()}
-        model.figures[name]["versus"] = versus(said, theirs, notes.truth if name == "chord" else minor, keys)
-    strict = Strict(
+    for name, predictions in model.named.items():
+        baseline_predictions = {rival: readouts.named[name] for rival, readouts in baseline_readouts.items()}
+        model.figures[name]["versus"] = leads_over_baselines(
+            predictions, baseline_predictions, notes.truth if name == "chord" else minor, keys
+        )
+    strict = StrictModeScores(
         model=model.figures,
-        baselines={name: heard.figures for name, heard in rivals.items()},
-        ideal={name: _read_out(states, notes, by_both).figures for name, states in ideal.items()},
+        baselines={name: readouts.figures for name, readouts in baseline_readouts.items()},
+        ideal={name: _cross_validate_readouts(states, notes, by_both).figures for name, states in ideal.items()},
     )
 
     layers = {
-        name: _read_out(readings[name][rows.index], notes, by_key, scaled=of_layer[name]).figures
+        name: _cross_validate_readouts(readings[name][rows.index], notes, by_key, scaled=layer_scalers[name]).figures
         for name in progress(readings.layers, "Layers", unit="listener")
     }
     on_familiar = None if instruments is None else layers[plan.primary]["chord"]["accuracy"]
-    has_notes, of_notes = _notes_verdict(strict, on_familiar, null)
-    has_mode, of_mode = _mode_verdict(strict, null)
+    has_notes, notes_clause = _notes_verdict(strict, on_familiar, null)
+    has_mode, mode_clause = _mode_verdict(strict, null)
     return {
         "primary": plan.primary,
         "carries": {"notes": has_notes, "key_free_mode": has_mode},
-        "sentence": f"{of_notes}; {of_mode}.",
+        "sentence": f"{notes_clause}; {mode_clause}.",
         "strict": strict,
         "held_out": ["key"] if instruments is None else ["key", "instrument"],
         "notes": null.notes if baselines else [*null.notes, NO_BASELINES],
-        "clips": whereabouts(rows, "label", "key", "instrument"),
-        "outcomes": {name: said.tolist() for name, said in model.named.items()},
+        "clips": identifying_columns(rows, "label", "key", "instrument"),
+        "outcomes": {name: predictions.tolist() for name, predictions in model.named.items()},
         "layers": layers,
         "baselines": {
-            name: _read_out(states, notes, by_key, scaled=of_baseline[name]).figures
+            name: _cross_validate_readouts(states, notes, by_key, scaled=baseline_scalers[name]).figures
             for name, states in baselines.items()
         },
     }

@@ -23,8 +23,8 @@ from emotional_resonance.analysis.study_design import check_every_class_is_learn
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.experiments.hears.thresholds_report import (
-    Ladder,
     ThresholdFindings,
+    ThresholdFit,
     ThresholdsResult,
     threshold_text,
 )
@@ -33,21 +33,22 @@ from emotional_resonance.findings.wording import NO_BASELINES
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.sound.clips import whereabouts
+from emotional_resonance.sound.clips import identifying_columns
 from emotional_resonance.sound.designs import LADDERS, Design
-from emotional_resonance.sound.labels import column_of
-from emotional_resonance.sound.tables import numbers
+from emotional_resonance.sound.labels import required_column
+from emotional_resonance.sound.tables import parse_numbers
 from emotional_resonance.stats.cross_validation import bundling_notes, cross_validate
 from emotional_resonance.stats.folds import group_folds
-from emotional_resonance.stats.intervals import interval
+from emotional_resonance.stats.intervals import accuracy_interval
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, as_detector
 from emotional_resonance.stats.psychometric import fit_threshold
 from emotional_resonance.stats.tasks import TwoLabels
 from emotional_resonance.stimuli import make_clips
 
 # %% ../../../nbs/experiments/hears/thresholds.ipynb #913f4414
-def _gaps(rows: pd.DataFrame) -> Array:
-    gaps = numbers(rows["gap"]) if "gap" in rows else np.zeros(1)
+def _checked_gaps(rows: pd.DataFrame) -> Array:
+    "Return the clips' `gap` column as numbers. Refuse it unless all are above zero and three or more differ."
+    gaps = parse_numbers(rows["gap"]) if "gap" in rows else np.zeros(1)
     if not (np.isfinite(gaps) & (gaps > 0)).all() or len(np.unique(gaps)) < 3:
         raise InputError(
             "Thresholds need a column 'gap' that holds three or more different numbers above zero. Use a ladder such "
@@ -65,52 +66,57 @@ class ThresholdsPlan(GroupedPlan):
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         plan = super().settled(table, recipe)
         rows, groups = plan.study_design.rows, pd.Series(plan.study_design.groups, plan.study_design.rows.index)
-        for gap, step in rows.groupby(_gaps(rows)):
+        for gap, step in rows.groupby(_checked_gaps(rows)):
             if step["label"].nunique() < 2:
                 raise InputError(f"The gap {gap} has clips of one label only. Give every gap both.")
-            check_every_class_is_learnt(column_of(step, "label"), groups[step.index].to_numpy(), str(plan.group_by))
+            check_every_class_is_learnt(
+                required_column(step, "label"), groups[step.index].to_numpy(), str(plan.group_by)
+            )
         as_detector(plan.detector)
         return plan
 
 # %% ../../../nbs/experiments/hears/thresholds.ipynb #e758fe01
-def _fitted(
+def _threshold_from_states(
     detector: Detector, states: Array, task: TwoLabels, gaps: Array, scaled: Callable[[Detector], Detector] = copy
-) -> Ladder:
-    right, steps = np.zeros(len(gaps), dtype=bool), group_folds(gaps)
-    for step in steps:
-        at_this_gap = TwoLabels(task.truth[step], task.groups[step])
-        right[step] = (cross_validate(scaled(detector), at_this_gap, states[step]).scores > 0) == at_this_gap.truth
-    ladder = cast(
-        Ladder,
+) -> ThresholdFit:
+    "Cross-validate a probe at each gap and fit the threshold, with the difference of means too if another is used."
+    right, rows_by_gap = np.zeros(len(gaps), dtype=bool), group_folds(gaps)
+    for rows in rows_by_gap:
+        at_this_gap = TwoLabels(task.truth[rows], task.groups[rows])
+        right[rows] = (cross_validate(scaled(detector), at_this_gap, states[rows]).scores > 0) == at_this_gap.truth
+    fit = cast(
+        ThresholdFit,
         {
             **fit_threshold(right, gaps, task.groups, task.truth),
-            "intervals": [interval(right[step], task.groups[step], task.truth[step]) for step in steps],
+            "intervals": [accuracy_interval(right[rows], task.groups[rows], task.truth[rows]) for rows in rows_by_gap],
             "right": right.astype(int).tolist(),
         },
     )
     if type(detector) is not DifferenceOfMeans:
-        ladder["original_detector"] = _fitted(DifferenceOfMeans(), states, task, gaps, scaled)
-    return ladder
+        fit["original_detector"] = _threshold_from_states(DifferenceOfMeans(), states, task, gaps, scaled)
+    return fit
 
 # %% ../../../nbs/experiments/hears/thresholds.ipynb #b95e1172
-def _sentence(found: ThresholdFindings) -> str:
-    main, baselines = found["layers"][found["primary"]], found["baselines"]
-    words = f"At {found['primary']}, the threshold is {threshold_text(main, found)}"
+def _summary_sentence(findings: ThresholdFindings) -> str:
+    "State the primary layer's threshold, and whether it is finer or coarser than the best baseline's."
+    main, baselines = findings["layers"][findings["primary"]], findings["baselines"]
+    words = f"At {findings['primary']}, the threshold is {threshold_text(main, findings)}"
     if main["outside"]:
-        words = f"At {found['primary']}, no threshold lies in range ({threshold_text(main, found)})"
+        words = f"At {findings['primary']}, no threshold lies in range ({threshold_text(main, findings)})"
     if not baselines:
         return f"{words}, and there are no baselines to compare it with."
-    rival = min(baselines, key=lambda name: baselines[name]["curve"]["middle"])
+    best_baseline = min(baselines, key=lambda name: baselines[name]["curve"]["middle"])
     low, high = main["bounds"]
-    their_low, their_high = baselines[rival]["bounds"]
-    if main["outside"] and main["outside"] == baselines[rival]["outside"]:  # beyond the gaps tried, both are guesses
+    baseline_low, baseline_high = baselines[best_baseline]["bounds"]
+    if (
+        main["outside"] and main["outside"] == baselines[best_baseline]["outside"]
+    ):  # beyond the gaps tried, both are guesses
         low, high = 0, np.inf
     relation = (
-        "finer than" if high < their_low else "coarser than" if low > their_high else "not clearly different from"
+        "finer than" if high < baseline_low else "coarser than" if low > baseline_high else "not clearly different from"
     )
-    return (
-        f"{words}: {relation} that of the best baseline, {rival}, which is {threshold_text(baselines[rival], found)}."
-    )
+    its_threshold = threshold_text(baselines[best_baseline], findings)
+    return f"{words}: {relation} that of the best baseline, {best_baseline}, which is {its_threshold}."
 
 # %% ../../../nbs/experiments/hears/thresholds.ipynb #25fed403
 @declare_analysis("thresholds", ThresholdsPlan, ThresholdsResult)
@@ -123,29 +129,33 @@ def thresholds(readings: Readings, plan: ThresholdsPlan) -> ThresholdFindings:
         er.thresholds(er.listen("flutter-depth", window="clip"), detector="ridge")
     """
     rows, is_positive, groups = plan.study_design.rows, plan.study_design.is_positive, plan.study_design.groups
-    gaps = _gaps(rows)
-    fitted = partial(_fitted, as_detector(plan.detector), task=TwoLabels(is_positive, groups), gaps=gaps)
+    gaps = _checked_gaps(rows)
+    threshold_of = partial(
+        _threshold_from_states, as_detector(plan.detector), task=TwoLabels(is_positive, groups), gaps=gaps
+    )
     baselines = readings.controls("baseline", rows.index)
-    found: ThresholdFindings = {
+    findings: ThresholdFindings = {
         "primary": plan.primary,
         "gaps": np.unique(gaps).tolist(),
         "unit": (readings.manifest["recipe"] or {}).get("unit", ""),
         "layers": {
-            name: fitted(readings[name][rows.index], scaled=partial(layer_detector, readings=readings, layer=name))
+            name: threshold_of(
+                readings[name][rows.index], scaled=partial(layer_detector, readings=readings, layer=name)
+            )
             for name in progress(readings.layers, "Fitting", unit="layer")
         },
         "baselines": {
-            name: fitted(states, scaled=partial(baseline_detector, readings=readings, baseline=name))
+            name: threshold_of(states, scaled=partial(baseline_detector, readings=readings, baseline=name))
             for name, states in baselines.items()
         },
-        "ideal": {name: fitted(states) for name, states in readings.controls("ideal", rows.index).items()},
-        "clips": whereabouts(rows, "label", "gap", str(plan.group_by)),
+        "ideal": {name: threshold_of(states) for name, states in readings.controls("ideal", rows.index).items()},
+        "clips": identifying_columns(rows, "label", "gap", str(plan.group_by)),
         "sentence": "",
         "notes": [] if baselines else [NO_BASELINES],
     }
     largest = max(group_folds(gaps), key=len)
-    found["notes"] += bundling_notes(as_detector(plan.detector), TwoLabels(is_positive[largest], groups[largest]))
-    return found | {"sentence": _sentence(found)}
+    findings["notes"] += bundling_notes(as_detector(plan.detector), TwoLabels(is_positive[largest], groups[largest]))
+    return findings | {"sentence": _summary_sentence(findings)}
 
 # %% ../../../nbs/experiments/hears/thresholds.ipynb #23c97d5b
 def audiogram(

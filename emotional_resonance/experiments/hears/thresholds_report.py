@@ -12,7 +12,7 @@ from typing import NotRequired
 import numpy as np
 
 from emotional_resonance.analysis.methods import (
-    FITTED,
+    CROSS_VALIDATED_JACKKNIFE_TEXT,
     baselines_text,
     detector_text,
     held_out_text,
@@ -20,22 +20,32 @@ from emotional_resonance.analysis.methods import (
 )
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.findings.corrections import correction_notes, standing_text
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, judged
-from emotional_resonance.findings.two_labels import layer_name
+from emotional_resonance.findings.corrections import correction_notes, status_text
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, outcome_columns
+from emotional_resonance.findings.two_labels import starred_layer_name
 from emotional_resonance.findings.wording import model_label
 from emotional_resonance.report.blocks import Block, Table, Text, link
 from emotional_resonance.report.figures import error_bars, layer_order
-from emotional_resonance.report.plots import BLUE, COLOURS, SHARES, SYMBOLS, Plot, axis, figure, label, rule
+from emotional_resonance.report.plots import (
+    ACCURACY_AXIS,
+    BLUE,
+    COLOURS,
+    SYMBOLS,
+    Plot,
+    axis,
+    figure,
+    horizontal_line,
+    plotly_text,
+)
 from emotional_resonance.stats.psychometric import Threshold
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #6c439059
-class Ladder(Threshold):
-    "One listener's threshold, and the scores behind it."
+class ThresholdFit(Threshold):
+    "The threshold of one layer, baseline or ideal observer, with the per-gap and per-clip scores behind it."
 
     intervals: list[list[float] | None]  # of the accuracy at each gap
     right: list[int]  # 1 for each clip that was named rightly
-    original_detector: NotRequired["Ladder"]  # with the difference of means, if another detector was used
+    original_detector: NotRequired["ThresholdFit"]  # with the difference of means, if another detector was used
 
 
 class ThresholdFindings(Findings):
@@ -52,9 +62,9 @@ class ThresholdFindings(Findings):
 
     gaps: list[float]
     unit: str
-    layers: dict[str, Ladder]
-    baselines: dict[str, Ladder]
-    ideal: dict[str, Ladder]
+    layers: dict[str, ThresholdFit]
+    baselines: dict[str, ThresholdFit]
+    ideal: dict[str, ThresholdFit]
     clips: list[Json]
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #e01c0260
@@ -69,30 +79,31 @@ def threshold_text(fit: Figures, result: Figures, with_interval: bool = True) ->
     if fit["outside"]:
         lowest, highest = fit.get("bounds", [np.inf, 0])
         if fit["outside"] == "finer":
-            said = f"under {narrowest}"
+            text = f"under {narrowest}"
             end = fit["interval"][1]
             in_doubt = highest >= result["gaps"][0]
         else:
-            said = f"none up to {widest}"
+            text = f"none up to {widest}"
             end = fit["interval"][0]
             in_doubt = lowest <= result["gaps"][-1]
         if with_interval and in_doubt:
-            said += f" (but {gap_text(end, result['unit']) if end else 'any gap tried'} is not ruled out)"
-        return said
+            text += f" (but {gap_text(end, result['unit']) if end else 'any gap tried'} is not ruled out)"
+        return text
     low, high = (gap_text(end, "") if end else "beyond range" for end in fit["interval"])
-    said = gap_text(fit["threshold"], result["unit"])
-    return f"{said} ({low} to {high})" if with_interval else said
+    text = gap_text(fit["threshold"], result["unit"])
+    return f"{text} ({low} to {high})" if with_interval else text
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #2cb2eb16
-_SHAPES = [symbol for symbol in SYMBOLS if "triangle" not in symbol]  # which would pass for arrows
+_MARKER_SYMBOLS = [symbol for symbol in SYMBOLS if "triangle" not in symbol]  # which would pass for arrows
 
 
-def _listeners(result: ThresholdFindings) -> dict[str, Ladder]:
+def _primary_and_baseline_fits(result: ThresholdFindings) -> dict[str, ThresholdFit]:
+    "Return the threshold fits of the primary layer and of each baseline, by display name."
     return {f"the model at {result['primary']}": result["layers"][result["primary"]], **result["baselines"]}
 
 
-def _placed(fits: Sequence[Figures], results: Sequence[Figures], index: int, by_widest: bool) -> Json:
-    "Points with intervals. A bound is drawn just past the range, as an arrow."
+def _threshold_points(fits: Sequence[Figures], results: Sequence[Figures], index: int, by_widest: bool) -> Json:
+    "Return a scatter trace of thresholds with intervals. One out of range is drawn just past it, as an arrow."
     values = []
     intervals = []
     colour = COLOURS[index % len(COLOURS)]
@@ -108,9 +119,9 @@ def _placed(fits: Sequence[Figures], results: Sequence[Figures], index: int, by_
     marker = {
         "color": colour,
         "size": 10,
-        "symbol": [arrows.get(fit["outside"], _SHAPES[index % len(_SHAPES)]) for fit in fits],
+        "symbol": [arrows.get(fit["outside"], _MARKER_SYMBOLS[index % len(_MARKER_SYMBOLS)]) for fit in fits],
     }
-    hover = [label(threshold_text(fit, result)) for fit, result in zip(fits, results, strict=True)]
+    hover = [plotly_text(threshold_text(fit, result)) for fit, result in zip(fits, results, strict=True)]
     return {
         "type": "scatter",
         "mode": "markers",
@@ -123,23 +134,28 @@ def _placed(fits: Sequence[Figures], results: Sequence[Figures], index: int, by_
     }
 
 
-def _key(name: str, index: int) -> Json:
-    "A listener's entry in the legend, which would otherwise copy its first point, even an arrow."
-    marker = {"color": COLOURS[index % len(COLOURS)], "size": 10, "symbol": _SHAPES[index % len(_SHAPES)]}
+def _legend_entry(name: str, index: int) -> Json:
+    "Return an empty trace for a series' legend entry, which would otherwise copy its first point, even an arrow."
+    marker = {
+        "color": COLOURS[index % len(COLOURS)],
+        "size": 10,
+        "symbol": _MARKER_SYMBOLS[index % len(_MARKER_SYMBOLS)],
+    }
     unseen = {"type": "scatter", "mode": "markers", "x": [None], "y": [None]}
-    return unseen | {"name": label(name), "legendgroup": name, "marker": marker}
+    return unseen | {"name": plotly_text(name), "legendgroup": name, "marker": marker}
 
 
-def _finer_upward(title: str, narrowest: float, widest: float, **settings: object) -> Json:
+def _reversed_log_axis(title: str, narrowest: float, widest: float, **settings: object) -> Json:
+    "Return a logarithmic axis of gaps on which finer thresholds are higher."
     return axis(title, type="log", range=[np.log10(widest * 1.8), np.log10(narrowest / 1.8)], **settings)
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #7e6400d6
 def curves_figure(result: ThresholdFindings) -> Json:
-    "Accuracy against the gap, with the fitted curves."
+    "Plot accuracy against the gap for the primary layer and the baselines, with the fitted psychometric curves."
     data = []
-    for index, (name, fit) in enumerate(_listeners(result).items()):
+    for index, (name, fit) in enumerate(_primary_and_baseline_fits(result).items()):
         colour = COLOURS[index % len(COLOURS)]
-        shared = {"type": "scatter", "name": label(name), "legendgroup": name}
+        shared = {"type": "scatter", "name": plotly_text(name), "legendgroup": name}
         line = {"color": colour, "width": 1 if index else 2.5}
         data.append(
             shared
@@ -176,8 +192,8 @@ def curves_figure(result: ThresholdFindings) -> Json:
             showgrid=False,
             **ticks,
         ),
-        yaxis=SHARES | {"range": [0.25, 1.02]},
-        shapes=[rule(0.5, "solid"), rule(0.75)],
+        yaxis=ACCURACY_AXIS | {"range": [0.25, 1.02]},
+        shapes=[horizontal_line(0.5, "solid"), horizontal_line(0.75)],
     )
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #f258c281
@@ -188,13 +204,17 @@ def thresholds_figure(result: ThresholdFindings) -> Json:
     for index, (name, fits) in enumerate(
         [("the model", layers), *((name, {name: fit}) for name, fit in result["baselines"].items())]
     ):
-        points = _placed(list(fits.values()), [result for _ in fits], index, by_widest=False)
+        points = _threshold_points(list(fits.values()), [result for _ in fits], index, by_widest=False)
         data.append(
-            points | {"x": [label(place) for place in fits], "name": label(name), "links": list(map(link, fits))}
+            points
+            | {"x": [plotly_text(place) for place in fits], "name": plotly_text(name), "links": list(map(link, fits))}
         )
     data[0] |= {"mode": "lines+markers", "line": {"color": BLUE, "width": 1}}
-    order = [label(name) for name in [*result["baselines"], *layers]]
-    ticks = {"tickvals": result["gaps"], "ticktext": [label(gap_text(gap, result["unit"])) for gap in result["gaps"]]}
+    order = [plotly_text(name) for name in [*result["baselines"], *layers]]
+    ticks = {
+        "tickvals": result["gaps"],
+        "ticktext": [plotly_text(gap_text(gap, result["unit"])) for gap in result["gaps"]],
+    }
     return figure(
         f"At which layers is the threshold for {result['set']} finest?",
         data,
@@ -202,17 +222,17 @@ def thresholds_figure(result: ThresholdFindings) -> Json:
         xaxis=axis(
             "arrows: no threshold in range", type="category", categoryorder="array", categoryarray=order, showgrid=False
         ),
-        yaxis=_finer_upward("threshold (finer is higher)", result["gaps"][0], result["gaps"][-1], **ticks),
+        yaxis=_reversed_log_axis("threshold (finer is higher)", result["gaps"][0], result["gaps"][-1], **ticks),
         showlegend=False,
     )
 
 
 def thresholds_table(result: ThresholdFindings) -> Table:
-    "Every threshold of one cue."
+    "Tabulate one cue's threshold for every layer, baseline and ideal observer."
     fits = result["layers"] | {f"baseline: {name}": fit for name, fit in result["baselines"].items()}
     fits |= {f"ideal observer: {name}": fit for name, fit in result["ideal"].items()}
     header = ["listener", f"threshold with {result['plan']['detector']} (95% interval)"]
-    rows = [[layer_name(result, name), threshold_text(fit, result)] for name, fit in fits.items()]
+    rows = [[starred_layer_name(result, name), threshold_text(fit, result)] for name, fit in fits.items()]
     if "original_detector" in result["layers"][result["primary"]]:
         header.append("with the original detector")
         for row, fit in zip(rows, fits.values(), strict=True):
@@ -226,34 +246,37 @@ def thresholds_table(result: ThresholdFindings) -> Table:
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #3992f02f
 def audiogram_blocks(results: Sequence[ThresholdFindings], rich: bool) -> list[Block]:
-    "One row, and one place on the figure, for each cue."
-    names = list(dict.fromkeys(name for result in results for name in _listeners(result)))
+    "Return the audiogram's figure, table and notes, which set the thresholds for several cues side by side."
+    names = list(dict.fromkeys(name for result in results for name in _primary_and_baseline_fits(result)))
     several = len({model_label(result) for result in results}) > 1
     cues = [f"{result['set']}, {model_label(result)}" if several else result["set"] for result in results]
     rows = [
-        [cue, *(threshold_text(fits[name], result) if name in fits else "–" for name in names), standing_text(result)]
+        [cue, *(threshold_text(fits[name], result) if name in fits else "–" for name in names), status_text(result)]
         for cue, result in zip(cues, results, strict=True)
-        for fits in [_listeners(result)]
+        for fits in [_primary_and_baseline_fits(result)]
     ]
     data = []
     for index, name in enumerate(names):
-        has = [at for at, result in enumerate(results) if name in _listeners(result)]
-        points = _placed(
-            [_listeners(results[at])[name] for at in has], [results[at] for at in has], index, by_widest=True
+        result_indices = [at for at, result in enumerate(results) if name in _primary_and_baseline_fits(result)]
+        points = _threshold_points(
+            [_primary_and_baseline_fits(results[at])[name] for at in result_indices],
+            [results[at] for at in result_indices],
+            index,
+            by_widest=True,
         )
         data.append(
             points
             | {
-                "x": [at + 0.6 * ((index + 0.5) / len(names) - 0.5) for at in has],
-                "name": label(name),
+                "x": [at + 0.6 * ((index + 0.5) / len(names) - 0.5) for at in result_indices],
+                "name": plotly_text(name),
                 "hoverinfo": "text+name",
                 "legendgroup": name,
                 "showlegend": False,
             }
         )
-    data += [_key(name, index) for index, name in enumerate(names)]
+    data += [_legend_entry(name, index) for index, name in enumerate(names)]
     finest = min(result["gaps"][0] / result["gaps"][-1] for result in results)
-    shares = [2**step for step in range(12)]
+    denominators = [2**step for step in range(12)]
     spec = figure(
         f"How small a difference can be decoded from {'each model' if several else model_label(results[0])}?",
         data,
@@ -261,16 +284,16 @@ def audiogram_blocks(results: Sequence[ThresholdFindings], rich: bool) -> list[B
         xaxis=axis(
             "arrows: no threshold in range",
             tickvals=list(range(len(cues))),
-            ticktext=[label(cue, 9) for cue in cues],
+            ticktext=[plotly_text(cue, 9) for cue in cues],
             showgrid=False,
             range=[-0.5, len(cues) - 0.5],
         ),
-        yaxis=_finer_upward(
+        yaxis=_reversed_log_axis(
             "threshold, as a share of the widest gap",
             finest,
             1,
-            tickvals=[1 / n for n in shares],
-            ticktext=[f"1/{n}" if n > 1 else "1" for n in shares],
+            tickvals=[1 / n for n in denominators],
+            ticktext=[f"1/{n}" if n > 1 else "1" for n in denominators],
         ),
         shapes=[
             {
@@ -303,7 +326,7 @@ def audiogram_blocks(results: Sequence[ThresholdFindings], rich: bool) -> list[B
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #b1afdb21
 def threshold_estimates(result: ThresholdFindings) -> list[Estimate]:
-    "Each listener's threshold, and its accuracy at each gap."
+    "List the threshold, and the accuracy at each gap, of every layer, baseline and ideal observer."
     fits = {f"model at {name}": (fit, name == result["primary"]) for name, fit in result["layers"].items()}
     fits |= {f"baseline: {name}": (fit, True) for name, fit in result["baselines"].items()}
     fits |= {f"ideal observer: {name}": (fit, True) for name, fit in result["ideal"].items()}
@@ -324,7 +347,7 @@ def threshold_estimates(result: ThresholdFindings) -> list[Estimate]:
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #bd2aa0ca
 def threshold_procedure(result: ThresholdFindings) -> list[str]:
-    "How thresholds are described in a paper."
+    "Return the sentences that describe a threshold measurement in a paper's methods section."
     plan, gaps = result["plan"], [gap_text(gap, result["unit"]) for gap in result["gaps"]]
     return [
         f"At each of {len(gaps)} gaps from {gaps[0]} to {gaps[-1]}, we decoded {plan['positive']} against "
@@ -337,26 +360,28 @@ def threshold_procedure(result: ThresholdFindings) -> list[str]:
         baselines_text(result["baselines"]),
         *inference_text(
             result,
-            f"Its 95% confidence interval is a likelihood interval, corrected for clustering by {FITTED}. Nothing "
-            "was permuted.",
+            "Its 95% confidence interval is a likelihood interval, corrected for clustering by "
+            f"{CROSS_VALIDATED_JACKKNIFE_TEXT}. Nothing was permuted.",
         ),
     ]
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #c4266f12
 def threshold_outcomes(result: ThresholdFindings) -> list[Outcomes]:
-    "Each clip for each listener."
+    "Return each clip's predicted label and gap, for every layer, baseline and ideal observer."
     if "clips" not in result:
         return []
     clips, plan, layers = result["clips"], result["plan"], result["layers"]
     other = {plan["positive"]: plan["negative"], plan["negative"]: plan["positive"]}
     labels, gaps = [clip["label"] for clip in clips], [float(clip["gap"]) for clip in clips]
-    found = []
+    outcomes = []
     for name, fit in (
         {result["primary"]: layers[result["primary"]]} | layers | result["baselines"] | result["ideal"]
     ).items():
         guesses = [each if right else other[each] for each, right in zip(labels, fit["right"], strict=True)]
-        found.append(Outcomes(name, clips, judged(labels, guesses) | {"gap": gaps}, name if name in layers else None))
-    return found
+        outcomes.append(
+            Outcomes(name, clips, outcome_columns(labels, guesses) | {"gap": gaps}, name if name in layers else None)
+        )
+    return outcomes
 
 # %% ../../../nbs/experiments/hears/thresholds_report.ipynb #6387f935
 class ThresholdsResult(Result[ThresholdFindings]):

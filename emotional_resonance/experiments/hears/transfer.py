@@ -17,7 +17,14 @@ from typing import Any, Protocol, Self, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.declare import Gives, OfModel, Options, Request, Session, declare_analysis
+from emotional_resonance.analysis.declare import (
+    AnalysisInputs,
+    AnalysisRequest,
+    ModelAnalysis,
+    Options,
+    ReturnedResult,
+    declare_analysis,
+)
 from emotional_resonance.analysis.fair_comparisons import (
     baseline_detector,
     check_target_is_no_feature,
@@ -31,44 +38,58 @@ from emotional_resonance.analysis.plan import (
     TwoLabelPlan,
     check_seed,
     detector_option,
+    drop_overridden_labels,
     primary_option,
     seed_option,
-    without_stale_label,
 )
 from emotional_resonance.analysis.preprocessing import (
     LabelMapping,
-    as_mapping,
-    check_mapped,
-    checked_normalising,
+    apply_label_mapping,
+    check_mapped_labels_exist,
+    checked_normalising_column,
     levels_across_folds,
     mapping_option,
-    normalised,
+    normalise_readings,
     normalising_notes,
     normalize_option,
-    renamed_labels,
-    with_normalising,
+    parse_label_mapping,
+    with_normalising_caveat,
 )
 from emotional_resonance.analysis.study_design import StudyDesign, check_every_class_is_learnt, is_designed
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, argument, listing, progress
 from emotional_resonance.experiments.hears.transfer_report import TransferCell, TransferFindings, TransferResult
 from emotional_resonance.findings.wording import NO_BASELINES
-from emotional_resonance.records.readings import Readings, as_readings, with_layer
+from emotional_resonance.records.readings import Readings, as_readings, with_all_layer_if_wanted
 from emotional_resonance.records.runs import Run
-from emotional_resonance.sound.clips import whereabouts
-from emotional_resonance.sound.groups import AUDIO_DIGEST, identities, person_columns, recording_columns
-from emotional_resonance.sound.labels import Names, column_of, labels_in, name_list, spelled, spelling_key, whole_number
+from emotional_resonance.sound.clips import identifying_columns
+from emotional_resonance.sound.groups import AUDIO_DIGEST, identity_keys, person_columns, recording_columns
+from emotional_resonance.sound.labels import (
+    Names,
+    labels_in,
+    match_label_spelling,
+    name_list,
+    required_column,
+    spelling_key,
+    whole_number,
+)
 from emotional_resonance.stats.fits import check_detector
-from emotional_resonance.stats.folds import bundled
-from emotional_resonance.stats.geometry import UNTESTED_ANGLES, Angle, angle_tests, pointing
-from emotional_resonance.stats.intervals import even_weights
+from emotional_resonance.stats.folds import bundle_numbers
+from emotional_resonance.stats.geometry import UNTESTED_ANGLES, Angle, angle_tests, direction_with_noise
+from emotional_resonance.stats.intervals import label_balancing_weights
 from emotional_resonance.stats.probes import Detector, as_detector, detector_for
-from emotional_resonance.stats.transfer import Cell, Condition, add_verdicts, carried, carried_classes
+from emotional_resonance.stats.transfer import (
+    Condition,
+    TransferScore,
+    add_verdicts,
+    class_transfer_cells,
+    two_label_transfer_cells,
+)
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #216baa23
 @dataclass
-class _Side:
-    "One condition: the model's states, each baseline's, and the clips behind them."
+class _ConditionData:
+    "One transfer condition's activations, baseline features, clips and study design."
 
     model: Condition
     baselines: dict[str, Array]
@@ -76,9 +97,9 @@ class _Side:
     design: StudyDesign
 
 
-def _matrix(detector: Detector, conditions: list[Condition], title: str, seed: int) -> list[Cell]:
-    "One listener's cells, row by row."
-    row_of = carried if conditions[0].truth.dtype == bool else carried_classes
+def _transfer_matrix(detector: Detector, conditions: list[Condition], title: str, seed: int) -> list[TransferScore]:
+    "Train a probe on each condition and test it on every one. Return the cells, with verdicts, row by row."
+    row_of = two_label_transfer_cells if conditions[0].truth.dtype == bool else class_transfer_cells
     cells = [
         cell for source in progress(conditions, title, unit="row") for cell in row_of(detector, source, conditions)
     ]
@@ -86,46 +107,53 @@ def _matrix(detector: Detector, conditions: list[Condition], title: str, seed: i
     return cells
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #54abcc25
-def _angles(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Angle]:
-    bundles = bundled(np.concatenate([each.groups for each in conditions]))
+def _angles_between_conditions(conditions: list[Condition], seed: int) -> dict[tuple[int, int], Angle]:
+    "Return the angle between each two conditions' label directions, with its test against meaningless labels."
+    bundles = bundle_numbers(np.concatenate([each.groups for each in conditions]))
     ends = np.cumsum([len(each.groups) for each in conditions])
     parts = [
-        pointing(
+        direction_with_noise(
             each.states,
             each.truth,
-            even_weights(each.truth) * np.where(each.truth, 2, -2),
-            own,
+            label_balancing_weights(each.truth) * np.where(each.truth, 2, -2),
+            condition_bundles,
             bundles.max() + 1,
         )
-        for each, own in zip(conditions, np.split(bundles, ends[:-1]), strict=True)
+        for each, condition_bundles in zip(conditions, np.split(bundles, ends[:-1]), strict=True)
     ]
     return angle_tests(parts, seed)
 
 
-def _cells(
-    detector: Detector, sides: dict[str, _Side], runs: list[Readings], plan: "TransferPlan"
+def _cells_with_baselines(
+    detector: Detector, sides: dict[str, _ConditionData], runs: list[Readings], plan: "TransferPlan"
 ) -> list[TransferCell]:
+    "Return the model's transfer matrix row by row, each cell with its angle and the baselines' scores."
     run, seed = next((each for each in runs if each.manifest["recipe"] is None), runs[0]), plan.seed
     names, conditions = list(sides), [side.model for side in sides.values()]
-    angles = _angles(conditions, seed) if conditions[0].truth.dtype == bool else {}
+    angles = _angles_between_conditions(conditions, seed) if conditions[0].truth.dtype == bool else {}
     cells: list[TransferCell] = []
-    for at, cell in enumerate(_matrix(layer_detector(detector, run, plan.primary), conditions, "Transferring", seed)):
+    for at, cell in enumerate(
+        _transfer_matrix(layer_detector(detector, run, plan.primary), conditions, "Transferring", seed)
+    ):
         row, column = divmod(at, len(names))
         angle = angles.get((row, column), {"angle": None, "angle_band": None})
         cells.append(cast(TransferCell, {**cell, "train": names[row], "test": names[column], "baselines": {}, **angle}))
     for name in sides[names[0]].baselines:
         if all(name in side.baselines for side in sides.values()):
-            theirs = [replace(side.model, states=side.baselines[name]) for side in sides.values()]
-            for ours, rival in zip(
-                cells, _matrix(baseline_detector(detector, run, name), theirs, name, seed), strict=True
+            baseline_conditions = [replace(side.model, states=side.baselines[name]) for side in sides.values()]
+            for model_cell, baseline_cell in zip(
+                cells,
+                _transfer_matrix(baseline_detector(detector, run, name), baseline_conditions, name, seed),
+                strict=True,
             ):
-                rival.pop("scores", None)
-                rival.pop("guesses", None)
-                ours["baselines"][name] = rival
+                baseline_cell.pop("scores", None)
+                baseline_cell.pop("guesses", None)
+                model_cell["baselines"][name] = baseline_cell
     return cells
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #546ad9fe
-def _sentence(cells: list[TransferCell], between: str) -> str:
+def _summary_sentence(cells: list[TransferCell], between: str) -> str:
+    "State how many transfers between conditions carry or are reversed, and how the best baseline compares."
     across = [cell for cell in cells if cell["train"] != cell["test"]]
     verdicts = Counter(cell["verdict"] for cell in across)
     words = f"From one {between} to another, {verdicts['carries']} of {len(across)} transfers carry"
@@ -143,7 +171,8 @@ def _sentence(cells: list[TransferCell], between: str) -> str:
     return words
 
 
-def _notes(sides: dict[str, _Side], cells: list[TransferCell], between: str) -> list[str]:
+def _caveat_notes(sides: dict[str, _ConditionData], cells: list[TransferCell], between: str) -> list[str]:
+    "List a transfer's notes: on the designs, too few groups, untested angles, shared audio and missing baselines."
     notes = [note for side in sides.values() for note in side.design.notes]
     if few := [name for name, side in sides.items() if len(set(side.model.groups)) < 7]:
         notes.append(f"{listing(few)} has too few groups to show any but a very steady transfer. Seven are advisable.")
@@ -152,20 +181,21 @@ def _notes(sides: dict[str, _Side], cells: list[TransferCell], between: str) -> 
     if between == "layer":
         return notes
     for (one, first), (two, second) in combinations(sides.items(), 2):
-        if twice := set(first.rows.get(AUDIO_DIGEST, [])) & set(second.rows.get(AUDIO_DIGEST, [])) - {""}:
+        if shared_audio := set(first.rows.get(AUDIO_DIGEST, [])) & set(second.rows.get(AUDIO_DIGEST, [])) - {""}:
             notes.append(
-                f"{len(twice)} clips have the same audio in {one!r} and {two!r}. No clip is tested on a detector that "
-                "learnt from it, but this is no transfer to new material."
+                f"{len(shared_audio)} clips have the same audio in {one!r} and {two!r}. No clip is tested on a "
+                "detector that learnt from it, but this is no transfer to new material."
             )
     return notes if cells[0]["baselines"] else [*notes, NO_BASELINES]
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #d39f30a7
-_SAME_READING = ("model", "revision", "window", "prompt")
+_SETTINGS_THAT_MUST_MATCH = ("model", "revision", "window", "prompt")
 _MOST_CONDITIONS = 70
-Each = str | Sequence[str | None] | None
+OneOrPerRun = str | Sequence[str | None] | None
 
 
-def _for_each(given: Each, count: int, what: str) -> list[Any]:
+def _one_value_per_run(given: OneOrPerRun, count: int, what: str) -> list[Any]:
+    "Return an option's value for each of `count` runs, repeating a single one. Refuse any other number of values."
     values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     values = [None if each is None else str(each) for each in values]
     if len(values) not in (1, count):
@@ -173,20 +203,22 @@ def _for_each(given: Each, count: int, what: str) -> list[Any]:
     return values * (count // len(values))
 
 
-def _rows_at(design: StudyDesign, between: str, level: str | None) -> Array:
-    "Which of a design's rows make one condition."
+def _condition_mask(design: StudyDesign, between: str, level: str | None) -> Array:
+    "Return a mask of the design's rows at one `level` of a column. Refuse a level where a label cannot be learnt."
     rows = design.rows
-    is_own = np.full(len(rows), True) if level is None else column_of(rows, between) == level
-    if rows["label"][is_own].nunique() < 2:
+    in_condition = np.full(len(rows), True) if level is None else required_column(rows, between) == level
+    if rows["label"][in_condition].nunique() < 2:
         raise InputError(f"The {between} {level!r} has clips of one label only. Name another column with --between.")
-    if absent := sorted(set(design.classes) - set(rows["label"][is_own])):
+    if absent := sorted(set(design.classes) - set(rows["label"][in_condition])):
         raise InputError(f"The {between} {level!r} has no {listing(absent)} clips. Leave that out of --labels.")
-    check_every_class_is_learnt(column_of(rows, "label")[is_own], design.groups[is_own], str(design.group_by))
-    return np.asarray(is_own)
+    check_every_class_is_learnt(
+        required_column(rows, "label")[in_condition], design.groups[in_condition], str(design.group_by)
+    )
+    return np.asarray(in_condition)
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #4001ce70
-def _paired(pairs: list[list[str]], is_known: list[bool]) -> list[list[str]]:
-    "Each run's positive and negative label. The runs whose order is not known follow those that share a label."
+def _align_label_pairs(pairs: list[list[str]], is_known: list[bool]) -> list[list[str]]:
+    "Order each run's labels as (positive, negative). A run whose order is unknown follows those that share a label."
     order = sorted(range(len(pairs)), key=lambda run: not is_known[run])
     settled = {run: pairs[run] for run in order if is_known[run]} or {0: pairs[0]}
     for run in order * len(pairs):
@@ -220,11 +252,11 @@ class TransferPlan(StudyPlan):
         "set", "what differs between the conditions: set for several runs, or a column, or layer", metavar="COLUMN"
     )
     others: Sequence[str] = option((), "the sets of the further runs", metavar="SET", offered=False)
-    positive: Each = option(
+    positive: OneOrPerRun = option(
         None, "the positive label of all the runs, or of each; by default, by a shared label or design", metavar="LABEL"
     )
-    negative: Each = option(None, "the same for the negative label", metavar="LABEL")
-    group_by: Each = option(
+    negative: OneOrPerRun = option(None, "the same for the negative label", metavar="LABEL")
+    group_by: OneOrPerRun = option(
         None, "the same for the column whose groups are held out; by default each run's own", metavar="COLUMN"
     )
     detector: DetectorSource = detector_option()
@@ -248,14 +280,14 @@ class TransferPlan(StudyPlan):
         rows = plan.study_design.rows
         levels = [None]
         if self.between not in ("set", "layer"):
-            levels = np.unique(column_of(rows, self.between, "--between")).tolist()
+            levels = np.unique(required_column(rows, self.between, "--between")).tolist()
             if not 2 <= len(levels) <= _MOST_CONDITIONS:
                 raise InputError(
                     f"The column {self.between!r} must have 2 to {_MOST_CONDITIONS} levels. Name another with "
                     "--between."
                 )
         for level in levels:
-            _rows_at(plan.study_design, self.between, level)
+            _condition_mask(plan.study_design, self.between, level)
         as_detector(self.detector)
         if len(name_list(self.labels)) > 2:
             check_detector(self.detector, is_rating=False)
@@ -265,25 +297,25 @@ class TransferPlan(StudyPlan):
             positive=self.each("positive"),
             negative=self.each("negative"),
             group_by=[plan.study_design.group_by, *self.each("group_by")[1:]],
-            normalize_by=checked_normalising(table, rows, self.normalize_by),
+            normalize_by=checked_normalising_column(table, rows, self.normalize_by),
             labels=None if self.labels is None else name_list(self.labels),
-            mapping=as_mapping(self.mapping, labels_in(table)) or None,
+            mapping=parse_label_mapping(self.mapping, labels_in(table)) or None,
         )
 
     def each(self, name: str) -> list[Any]:
-        "An option's value for each run."
-        return _for_each(getattr(self, name), 1 + len(self.others), name)
+        "Return the value of the option `name` for each run."
+        return _one_value_per_run(getattr(self, name), 1 + len(self.others), name)
 
     def labels_of(self, run: int, table: pd.DataFrame, recipe: Json | None) -> list[str]:
-        "One run's labels, once they are mapped. Of two, the first is the positive one."
-        table = renamed_labels(table, self.mapping)
+        "Return one run's labels after renaming. Of two, the first is the positive one."
+        table = apply_label_mapping(table, self.mapping)
         if self.labels is None:
             pair = TwoLabelPlan(
                 positive=self.each("positive")[run], negative=self.each("negative")[run], missing=self.missing
             )
             return list(pair.settled(table, recipe).pair)
         present = labels_in(table)
-        names = [spelled(label, present) for label in name_list(self.labels)]
+        names = [match_label_spelling(label, present) for label in name_list(self.labels)]
         if len(names) < 2 or len(set(names)) < len(names):
             raise InputError(f"Give two or more different labels with --labels, not {listing(names) or 'none'}.")
         if absent := [name for name in names if name not in present]:
@@ -294,8 +326,8 @@ class TransferPlan(StudyPlan):
         return names
 
     def for_run(self, run: int, table: pd.DataFrame, recipe: Json | None, labels: list[str]) -> Self:
-        "The plan, with the design of one run."
-        mapped = renamed_labels(table, self.mapping)
+        "Return a copy of the plan with the study design of one run."
+        mapped = apply_label_mapping(table, self.mapping)
         return self.with_design(mapped, recipe, classes=labels, group_by=self.each("group_by")[run])
 
     @classmethod
@@ -304,7 +336,7 @@ class TransferPlan(StudyPlan):
             registered = {key: value for key, value in registered.items() if key not in ("positive", "negative")}
         if given.get("positive") or given.get("negative"):
             registered = {key: value for key, value in registered.items() if key != "labels"}
-        return super().over_registered(given, without_stale_label(given, registered))
+        return super().over_registered(given, drop_overridden_labels(given, registered))
 
     def check_layers(self, layers: Sequence[str], model: str) -> None:
         super().check_layers(layers, model)
@@ -312,13 +344,13 @@ class TransferPlan(StudyPlan):
             raise InputError(f"{model} will give one layer, so there is no transfer between layers. Read more.")
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #a5408592
-def _designs(runs: list[Readings], plan: TransferPlan) -> list[StudyDesign]:
-    "Each run's design, with labels that correspond."
+def _run_designs(runs: list[Readings], plan: TransferPlan) -> list[StudyDesign]:
+    "Return each run's study design, with its labels ordered to correspond with the other runs'."
     tables = [(run.clips, run.manifest["recipe"]) for run in runs]
     labels = [plan.labels_of(at, *table) for at, table in enumerate(tables)]
     if plan.labels is None and len(runs) > 1:
         named = zip(plan.each("positive"), plan.each("negative"), tables, strict=True)
-        labels = _paired(
+        labels = _align_label_pairs(
             labels, [bool(positive or negative or is_designed(*table)) for positive, negative, table in named]
         )
     designs = [plan.study_design] if labels[0] == plan.study_design.classes else []
@@ -328,59 +360,65 @@ def _designs(runs: list[Readings], plan: TransferPlan) -> list[StudyDesign]:
     return designs
 
 
-def _ties(rows: pd.DataFrame, by_person: bool) -> dict[str, Array]:
-    "What shows that a clip of one condition belongs with a clip of another, beside its group."
+def _linking_columns(rows: pd.DataFrame, by_person: bool) -> dict[str, Array]:
+    "Return the columns that link clips across conditions: audio digest, recording and, if `by_person`, the person."
     ties = {name: rows[name] for name in [AUDIO_DIGEST, *recording_columns(rows)] if name in rows}
     if by_person and (people := person_columns(rows)):
-        ties["person"] = identities(rows[people[0]])
+        ties["person"] = identity_keys(rows[people[0]])
     return {name: cells.to_numpy(dtype=str) for name, cells in ties.items()}
 
 
-def _condition(
+def _build_condition(
     readings: Readings,
     plan: TransferPlan,
     design: StudyDesign,
     layer: str,
     level: str | None = None,
     by_person: bool = False,
-) -> _Side:
-    readings = normalised(readings, checked_normalising(readings.clips, design.rows, plan.normalize_by))
-    is_own = _rows_at(design, plan.between, level)
-    rows, groups = design.rows[is_own], design.groups[is_own]
+) -> _ConditionData:
+    "Collect one condition's activations, labels, groups and baseline features, normalised as the plan says."
+    readings = normalise_readings(readings, checked_normalising_column(readings.clips, design.rows, plan.normalize_by))
+    in_condition = _condition_mask(design, plan.between, level)
+    rows, groups = design.rows[in_condition], design.groups[in_condition]
     scaled_within = levels_across_folds(rows, plan.normalize_by, groups)
     if scaled_within is not None and len(set(scaled_within)) > 1:
         raise InputError(
             f"Each {plan.normalize_by} holds several of the groups that are held out, and scaled together they give "
             "away each other's labels. Normalise by those groups, or by set."
         )
-    truth = (design.is_positive if len(design.classes) == 2 else design.truth)[is_own]
+    truth = (design.is_positive if len(design.classes) == 2 else design.truth)[in_condition]
     baselines = {} if plan.between == "layer" else readings.controls("baseline", rows.index)
-    ties = _ties(readings.clips.loc[rows.index], by_person and not design.shared)
-    ties["group"] = identities(readings.clips.loc[rows.index, design.group_by]).to_numpy(dtype=str)
+    ties = _linking_columns(readings.clips.loc[rows.index], by_person and not design.shared)
+    ties["group"] = identity_keys(readings.clips.loc[rows.index, design.group_by]).to_numpy(dtype=str)
     condition = Condition(readings[layer][rows.index], truth, groups, ties)
-    return _Side(condition, baselines, rows.assign(group=groups), design)
+    return _ConditionData(condition, baselines, rows.assign(group=groups), design)
 
 
-def _conditions(runs: list[Readings], designs: list[StudyDesign], plan: TransferPlan) -> dict[str, _Side]:
+def _build_conditions(
+    runs: list[Readings], designs: list[StudyDesign], plan: TransferPlan
+) -> dict[str, _ConditionData]:
+    "Return the conditions by name: one for each layer, level or run. Refuse runs that cannot be compared."
     first, layer = runs[0], plan.primary
     if plan.between == "layer":
         width = first[layer].shape[1]
         return {
-            name: _condition(first, plan, designs[0], name) for name in first.layers if first[name].shape[1] == width
+            name: _build_condition(first, plan, designs[0], name)
+            for name in first.layers
+            if first[name].shape[1] == width
         }
     if plan.between != "set":
         return {
-            level: _condition(first, plan, designs[0], layer, level)
-            for level in dict.fromkeys(column_of(designs[0].rows, plan.between).tolist())
+            level: _build_condition(first, plan, designs[0], layer, level)
+            for level in dict.fromkeys(required_column(designs[0].rows, plan.between).tolist())
         }
 
-    def reading(run: Readings) -> Json:
+    def settings_of(run: Readings) -> Json:
         listener = run.manifest["listener"]
         pool = listener["pool"] if isinstance(listener["pool"], str) else "clip"  # moments keep the clip's mean
-        return {key: listener.get(key) for key in _SAME_READING} | {"pool": pool}
+        return {key: listener.get(key) for key in _SETTINGS_THAT_MUST_MATCH} | {"pool": pool}
 
     for run in runs:
-        if differ := [key for key, value in reading(run).items() if value != reading(first)[key]]:
+        if differ := [key for key, value in settings_of(run).items() if value != settings_of(first)[key]]:
             raise InputError(
                 f"The runs differ in {listing(differ)}, so their states cannot be compared. Read them alike."
             )
@@ -402,7 +440,7 @@ def _conditions(runs: list[Readings], designs: list[StudyDesign], plan: Transfer
     corpora = [name for run in runs for name in set(run.clips.get("corpus", [""]))]
     by_person = "" in corpora or len(set(corpora)) < len(corpora)  # speaker 03 of one corpus is not that of another
     return {
-        f"{name} ({at + 1})" if names.count(name) > 1 else name: _condition(
+        f"{name} ({at + 1})" if names.count(name) > 1 else name: _build_condition(
             runs[at], plan, designs[at], layer, by_person=by_person
         )
         for at, name in enumerate(names)
@@ -410,8 +448,8 @@ def _conditions(runs: list[Readings], designs: list[StudyDesign], plan: Transfer
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #24288961
 def _load_runs(
-    request: Request[TransferPlan], *readings: Readings | PathLike, save: bool = True
-) -> tuple[Session, TransferPlan]:
+    request: AnalysisRequest[TransferPlan], *readings: Readings | PathLike, save: bool = True
+) -> tuple[AnalysisInputs, TransferPlan]:
     """Open several runs.
 
     Args:
@@ -425,22 +463,24 @@ def _load_runs(
     if others and not request.given.get("between"):
         plan = replace(plan, between="set")
     plan = plan.for_layers(first.layers, request.given).settled(first.clips, first.manifest["recipe"])
-    runs = [with_timing_baselines(with_layer(run, plan.primary)) for run in (first, *others)]
+    runs = [with_timing_baselines(with_all_layer_if_wanted(run, plan.primary)) for run in (first, *others)]
     for run in runs:
         plan.check_readings(run, request.given)
-    check_mapped(plan.mapping, [label for run in runs for label in labels_in(run.clips)])
-    return Session(readings=runs[0], others=runs[1:], save=save), plan
+    check_mapped_labels_exist(plan.mapping, [label for run in runs for label in labels_in(run.clips)])
+    return AnalysisInputs(readings=runs[0], others=runs[1:], save=save), plan
 
 
-def _route(start: Run | None, end: Run | None) -> str | None:
-    "The way from one saved run's folder to another run."
+def _relative_run_path(start: Run | None, end: Run | None) -> str | None:
+    "Return the path to the run `end` from the folder that holds `start`, or `None` if either is not saved."
     return Path(os.path.relpath(end.prefix, start.prefix.parent)).as_posix() if start and end else None
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #c6ec5167
 _Run = Readings | PathLike
 
 
-class _OfRuns(Protocol[Options, Gives]):
+class _MultiRunAnalysis(Protocol[Options, ReturnedResult]):
+    "The call signature, for type checkers, of an analysis that takes one to six runs."
+
     def __call__(
         self,
         first: _Run,
@@ -453,16 +493,19 @@ class _OfRuns(Protocol[Options, Gives]):
         save: Any = ...,
         *args: Options.args,
         **options: Options.kwargs,
-    ) -> Gives: ...
+    ) -> ReturnedResult: ...
 
 
-def _of_runs(declared: OfModel[Options, Gives]) -> _OfRuns[Options, Gives]:
-    return cast(_OfRuns[Options, Gives], declared)
+def _typed_for_several_runs(
+    declared: ModelAnalysis[Options, ReturnedResult],
+) -> _MultiRunAnalysis[Options, ReturnedResult]:
+    "Tell type checkers that a declared analysis takes several runs. Nothing changes at run time."
+    return cast(_MultiRunAnalysis[Options, ReturnedResult], declared)
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #baa24eda
-@_of_runs
+@_typed_for_several_runs
 @declare_analysis("transfer", TransferPlan, TransferResult, loader=_load_runs)
-def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
+def transfer(session: AnalysisInputs, plan: TransferPlan) -> TransferFindings:
     """A matrix of training on one condition and testing on another, with the angles between their directions.
 
     Example:
@@ -471,27 +514,28 @@ def transfer(session: Session, plan: TransferPlan) -> TransferFindings:
         er.transfer("my-runs/chords-instruments", between="instrument")
     """
     runs = [session.readings, *session.others]
-    designs = _designs(runs, plan)
-    conditions = _conditions(runs, designs, plan)
+    designs = _run_designs(runs, plan)
+    conditions = _build_conditions(runs, designs, plan)
     if len(conditions) < 2:
         raise InputError(f"No other layer is as wide as {plan.primary}. Name another with --primary.")
     names = designs[0].classes
     detector = detector_for(plan.detector, names) if len(names) > 2 else as_detector(plan.detector)
-    cells = _cells(detector, conditions, runs, plan)
+    cells = _cells_with_baselines(detector, conditions, runs, plan)
     return {
         "primary": plan.primary,
         "conditions": list(conditions),
         "cells": cells,
-        "sentence": with_normalising(_sentence(cells, plan.between), plan.normalize_by),
-        "notes": [*normalising_notes(plan.normalize_by), *_notes(conditions, cells, plan.between)],
+        "sentence": with_normalising_caveat(_summary_sentence(cells, plan.between), plan.normalize_by),
+        "notes": [*normalising_notes(plan.normalize_by), *_caveat_notes(conditions, cells, plan.between)],
         "labels": [design.classes for design in designs],
         "group_by": [str(design.group_by) for design in designs],
         "clips": [
             clip | {"condition": name}
             for name, side in conditions.items()
-            for clip in whereabouts(side.rows, "label", "group")
+            for clip in identifying_columns(side.rows, "label", "group")
         ],
         "other_runs": [
-            {"run": _route(runs[0].run, other.run), "identity": other.manifest["identity"]} for other in runs[1:]
+            {"run": _relative_run_path(runs[0].run, other.run), "identity": other.manifest["identity"]}
+            for other in runs[1:]
         ],
     }

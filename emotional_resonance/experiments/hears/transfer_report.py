@@ -9,30 +9,48 @@ __all__ = []
 from typing import NotRequired
 
 from emotional_resonance.analysis.methods import (
-    BUNDLED,
+    BUNDLED_JACKKNIFE_TEXT,
     baselines_text,
     detector_text,
     held_out_text,
-    in_words,
     inference_text,
+    join_with_and,
     preparation_text,
 )
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, estimate, judged, judged_by_sign
+from emotional_resonance.findings.findings import (
+    Estimate,
+    Findings,
+    Outcomes,
+    outcome_columns,
+    outcome_columns_from_scores,
+    stored_estimate,
+)
 from emotional_resonance.findings.two_labels import layer_words
-from emotional_resonance.report.blocks import Block, Link, Table, Text, figure_of, link, p_text, percent, span, starred
-from emotional_resonance.report.figures import angle_cell, angle_key, matrix_figure, range_text
-from emotional_resonance.report.plots import Plot, label
-from emotional_resonance.stats.transfer import RANDOM_DIRECTIONS, Cell
+from emotional_resonance.report.blocks import (
+    Block,
+    Link,
+    Table,
+    Text,
+    link,
+    number_text,
+    p_text,
+    percent,
+    percent_range,
+    star_if_significant,
+)
+from emotional_resonance.report.figures import angle_cell, angle_star_legend, matrix_figure, range_text
+from emotional_resonance.report.plots import Plot, plotly_text
+from emotional_resonance.stats.transfer import RANDOM_DIRECTIONS, TransferScore
 
 # %% ../../../nbs/experiments/hears/transfer_report.ipynb #e7dff9d6
-class TransferCell(Cell):
-    "Training on one condition and testing on another."
+class TransferCell(TransferScore):
+    "The score of a probe trained on one condition and tested on another, with its baselines and angle."
 
     train: str
     test: str
-    baselines: dict[str, Cell]
+    baselines: dict[str, TransferScore]
     angle: float | None  # between the two directions, in degrees; `None` on the diagonal
     angle_band: list[float] | None
     angle_p_corrected: NotRequired[float | None]
@@ -64,24 +82,28 @@ def _cell_name(cell: Figures) -> str:
 
 
 def _cell_links(result: TransferFindings) -> list[list[Link]]:
+    "Return the link to the clips behind each cell of the transfer matrix, row by row."
     links, count = [link(_cell_name(cell)) for cell in result["cells"]], len(result["conditions"])
     return [links[at : at + count] for at in range(0, len(links), count)]
 
 
 def _auc_cell(cell: Figures) -> tuple[float | None, str, str]:
+    "Return one transfer cell's AUC, its text (starred if the verdict is clear) and its hover text."
     clear = cell["interval"] and not cell["interval"][0] <= 0.5 <= cell["interval"][1]
     if "verdict" in cell:  # an older result has only its interval
         clear = cell["verdict"] != "unclear"
-    rivals = "".join(f"<br>{label(name)}: {figure_of(each['auc'])}" for name, each in cell["baselines"].items())
+    baseline_lines = "".join(
+        f"<br>{plotly_text(name)}: {number_text(each['auc'])}" for name, each in cell["baselines"].items()
+    )
     return (
         cell["auc"],
-        starred(figure_of(cell["auc"]), clear),
-        f"95% interval {range_text(cell['interval'], 2)}{rivals}",
+        star_if_significant(number_text(cell["auc"]), clear),
+        f"95% interval {range_text(cell['interval'], 2)}{baseline_lines}",
     )
 
 
 def transfer_figures(result: TransferFindings) -> tuple[Json, Json]:
-    "The matrices of AUC and of angles."
+    "Draw a two-label transfer's matrix of AUCs, and its matrix of angles between the conditions' directions."
     names, between = result["conditions"], result["plan"]["between"]
     cells = [result["cells"][at : at + len(names)] for at in range(0, len(result["cells"]), len(names))]
     aucs, angles = ([list(map(form, row)) for row in cells] for form in (_auc_cell, angle_cell))
@@ -98,7 +120,7 @@ def transfer_figures(result: TransferFindings) -> tuple[Json, Json]:
         matrix_figure(
             "How far apart are their directions?",
             ("", names),
-            (angle_key(cells[0][1]), names),
+            (angle_star_legend(cells[0][1]), names),
             angles,
             (180, 0),
             _cell_links(result),
@@ -106,14 +128,14 @@ def transfer_figures(result: TransferFindings) -> tuple[Json, Json]:
     )
 
 # %% ../../../nbs/experiments/hears/transfer_report.ipynb #68dfdf25
-def classes_figure(result: TransferFindings, question: str = "") -> Json:
-    "The matrix of balanced accuracy."
+def many_class_transfer_figure(result: TransferFindings, question: str = "") -> Json:
+    "Draw the transfer matrix of balanced accuracy, for three or more labels."
     names, chance = result["conditions"], 1 / len(result["labels"][0])
     cells = [
         (
             cell["balanced_accuracy"],
-            starred(percent(cell["balanced_accuracy"]), cell["verdict"] == "carries"),
-            f"95% interval {span(cell['interval'])}",
+            star_if_significant(percent(cell["balanced_accuracy"]), cell["verdict"] == "carries"),
+            f"95% interval {percent_range(cell['interval'])}",
         )
         for cell in result["cells"]
     ]
@@ -127,54 +149,66 @@ def classes_figure(result: TransferFindings, question: str = "") -> Json:
     )
 
 # %% ../../../nbs/experiments/hears/transfer_report.ipynb #b1ca6192
-def _classes_report(result: TransferFindings) -> list[Block]:
-    plan, labels, rivals = result["plan"], result["labels"][0], list(result["cells"][0]["baselines"])
+def _many_class_report(result: TransferFindings) -> list[Block]:
+    "Return the report of a transfer with three or more labels: the matrix, each cell's tests and each label's recall."
+    plan, labels, baseline_names = result["plan"], result["labels"][0], list(result["cells"][0]["baselines"])
     scores, recalls = [], []
     for cell in result["cells"]:
-        score = f"{percent(cell['balanced_accuracy'])} ({span(cell['interval'])})"
-        theirs = [percent(cell["baselines"][name]["balanced_accuracy"]) for name in rivals]
+        score = f"{percent(cell['balanced_accuracy'])} ({percent_range(cell['interval'])})"
+        baseline_scores = [percent(cell["baselines"][name]["balanced_accuracy"]) for name in baseline_names]
         tests = [p_text(cell["p_corrected"]), p_text(cell.get("p_random")), cell["verdict"]]
-        scores.append([cell["train"], cell["test"], score, *tests, *theirs])
+        scores.append([cell["train"], cell["test"], score, *tests, *baseline_scores])
         shares = [percent(row[at] / sum(row)) for at, row in enumerate(cell["confusion"])]
         recalls.append([cell["train"], cell["test"], *shares])
     layer = "each layer" if plan["between"] == "layer" else layer_words(plan["primary"])
     links = [link(_cell_name(cell)) for cell in result["cells"]]
-    of_labels = [[whole, whole, *(link(whole["outcomes"], really=name) for name in labels)] for whole in links]
+    recall_links = [[whole, whole, *(link(whole["outcomes"], really=name) for name in labels)] for whole in links]
     return [
         Text(f"The labels are {', '.join(labels)}. Read at {layer}, with the {plan['detector']} detector."),
-        Plot(classes_figure(result)),
+        Plot(many_class_transfer_figure(result)),
         Table(
-            ["trained on", "tested on", "balanced accuracy", "p corrected", "p against random", "verdict", *rivals],
+            [
+                "trained on",
+                "tested on",
+                "balanced accuracy",
+                "p corrected",
+                "p against random",
+                "verdict",
+                *baseline_names,
+            ],
             scores,
             links=links,
         ),
         Table(
-            ["trained on", "tested on", *labels], recalls, "The share of each label that was named rightly", of_labels
+            ["trained on", "tested on", *labels],
+            recalls,
+            "The share of each label that was named rightly",
+            recall_links,
         ),
     ]
 
 # %% ../../../nbs/experiments/hears/transfer_report.ipynb #1a139141
 def transfer_estimates(result: TransferFindings) -> list[Estimate]:
-    "Each cell, for the model and for the baselines."
+    "List each transfer cell's score for the model and for the baselines, and its angle."
     has_classes, few = "confusion" in result["cells"][0], len(result["conditions"]) <= 6
     measure, key = ("balanced accuracy", "balanced_accuracy") if has_classes else ("AUC", "auc")
-    found = []
+    estimates = []
     for cell in result["cells"]:
         of = {"trained_on": cell["train"], "tested_on": cell["test"]}
         is_main = few or result["plan"]["between"] != "layer" or cell["train"] == result["primary"]
-        found.append(estimate(measure, cell, key, headline=is_main, listener="model", **of))
+        estimates.append(stored_estimate(measure, cell, key, headline=is_main, listener="model", **of))
         for name, each in cell["baselines"].items():
-            found.append(estimate(measure, each, key, headline=False, listener=f"baseline: {name}", **of))
+            estimates.append(stored_estimate(measure, each, key, headline=False, listener=f"baseline: {name}", **of))
         if cell["angle"] is not None:
             p = cell.get("angle_p_corrected")
-            found.append(
+            estimates.append(
                 Estimate("angle (degrees)", cell["angle"], {"listener": "model", **of}, p_corrected=p, headline=False)
             )
-    return found
+    return estimates
 
 # %% ../../../nbs/experiments/hears/transfer_report.ipynb #75f921f3
 def transfer_procedure(result: TransferFindings) -> list[str]:
-    "How a transfer is described in a paper."
+    "Return the sentences that describe a transfer in a paper's methods section."
     plan, first = result["plan"], result["cells"][0]
     layer = "" if plan["between"] == "layer" else f" It read {layer_words(plan['primary'])}, which the plan names."
     measure, tested = "the AUC within each held-out fold", "the gap between the labels' mean scores"
@@ -182,8 +216,8 @@ def transfer_procedure(result: TransferFindings) -> list[str]:
         measure, tested = "balanced accuracy", "the mean lead of each clip's own label over the others"
     angles = "The angles between the conditions' directions had a separate test against meaningless labels."
     return [
-        f"We trained {detector_text(plan['detector'])} on each {plan['between']} ({in_words(result['conditions'])}), "
-        f"and tested it on every one.{layer}",
+        f"We trained {detector_text(plan['detector'])} on each {plan['between']} "
+        f"({join_with_and(result['conditions'])}), and tested it on every one.{layer}",
         held_out_text(
             " or ".join(dict.fromkeys(each or "clip_id" for each in result.get("group_by", plan["group_by"])))
         ),
@@ -192,8 +226,8 @@ def transfer_procedure(result: TransferFindings) -> list[str]:
         baselines_text(first["baselines"]),
         *inference_text(
             result,
-            f"A cell's p-value tests {tested}, by {BUNDLED} on the training and the test side, with the probe "
-            "refitted each time and no labels permuted. It was corrected for the number of cells (Holm, 1979).",
+            f"A cell's p-value tests {tested}, by {BUNDLED_JACKKNIFE_TEXT} on the training and the test side, with the "
+            "probe refitted each time and no labels permuted. It was corrected for the number of cells (Holm, 1979).",
             f"To carry or be reversed, the probe also had to respond to the tested labels' difference of means more "
             f"than to {RANDOM_DIRECTIONS} random directions of that length with the activations' covariance, and as "
             "many isotropic ones, corrected for the number of pairs of conditions.",
@@ -205,26 +239,26 @@ def transfer_procedure(result: TransferFindings) -> list[str]:
 
 # %% ../../../nbs/experiments/hears/transfer_report.ipynb #0a8e27c7
 def transfer_outcomes(result: TransferFindings) -> list[Outcomes]:
-    "The tested clips of each cell, with those off the diagonal first."
+    "Return the tested clips' predictions for each transfer cell, with the cells off the diagonal first."
     if "clips" not in result:
         return []
     conditions, between = result["conditions"], result["plan"]["between"]
     tested = {name: [clip for clip in result["clips"] if clip["condition"] == name] for name in conditions}
-    found = []
+    outcomes = []
     for cell in sorted(result["cells"], key=lambda cell: cell["train"] == cell["test"]):
         clips = tested[cell["test"]]
         names = result["labels"][conditions.index(cell["test"]) if between == "set" else 0]
         if "guesses" in cell:
-            columns = judged([clip["label"] for clip in clips], [names[at] for at in cell["guesses"]])
+            columns = outcome_columns([clip["label"] for clip in clips], [names[at] for at in cell["guesses"]])
         else:
             sides = {"positive": names[0], "negative": names[1]}
-            columns = judged_by_sign(clips, cell["scores"], sides) | {"score": cell["scores"]}
-        found.append(Outcomes(_cell_name(cell), clips, columns, cell["test"] if between == "layer" else None))
-    return found
+            columns = outcome_columns_from_scores(clips, cell["scores"], sides) | {"score": cell["scores"]}
+        outcomes.append(Outcomes(_cell_name(cell), clips, columns, cell["test"] if between == "layer" else None))
+    return outcomes
 
 # %% ../../../nbs/experiments/hears/transfer_report.ipynb #b3defb74
-def _choices(result: TransferFindings) -> str:
-    "The labels, layer and detector behind a matrix."
+def _settings_line(result: TransferFindings) -> str:
+    "Return the line that names the labels, layer and detector behind a two-label transfer matrix."
     plan = result["plan"]
     named = result.get("labels") or [list(pair) for pair in zip(plan["positive"], plan["negative"], strict=True)]
     runs = result["conditions"] if plan["between"] == "set" else [result["set"]]
@@ -242,18 +276,18 @@ class TransferResult(Result[TransferFindings]):
     def report(self) -> list[Block]:
         result = self.data
         if "confusion" in result["cells"][0]:
-            return _classes_report(result)
-        rivals = list(result["cells"][0]["baselines"])
+            return _many_class_report(result)
+        baseline_names = list(result["cells"][0]["baselines"])
         rows = [
             [
                 cell["train"],
                 cell["test"],
-                figure_of(cell["auc"]),
+                number_text(cell["auc"]),
                 range_text(cell["interval"], 2),
                 p_text(cell.get("p_corrected")),
                 p_text(cell.get("p_random")),
                 cell.get("verdict", "–"),
-                *(figure_of(cell["baselines"][name]["auc"]) for name in rivals),
+                *(number_text(cell["baselines"][name]["auc"]) for name in baseline_names),
                 angle_cell(cell)[1] or "–",
             ]
             for cell in result["cells"]
@@ -267,14 +301,14 @@ class TransferResult(Result[TransferFindings]):
                 "p corrected",
                 "p against random",
                 "verdict",
-                *rivals,
+                *baseline_names,
                 "angle",
             ],
             rows,
             folded="Every cell, with the baselines",
             links=[link(_cell_name(cell)) for cell in result["cells"]],
         )
-        return [Text(_choices(result)), *map(Plot, transfer_figures(result)), table]
+        return [Text(_settings_line(result)), *map(Plot, transfer_figures(result)), table]
 
     def estimates(self) -> list[Estimate]:
         return transfer_estimates(self.data)

@@ -15,7 +15,7 @@ import pandas as pd
 from emotional_resonance.core.files import Array, PathLike
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.answerers import Asked, ReplyStart, checked_options
-from emotional_resonance.sound.tables import filled_table
+from emotional_resonance.sound.tables import read_complete_table
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #1a77216d
 _FEELING = {
@@ -91,7 +91,7 @@ _CHOOSING = {
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #9e117b07
 def graded_battery() -> pd.DataFrame:
-    "The items, in the ladder's order."
+    "Return the built-in graded battery as a table of items, from the easiest kind to move up, with neutral ones last."
     rows = [
         [kind, question, *map(str.strip, line.split("|"))]
         for kind, questions in (_FEELING | _JUDGING | _CHOOSING).items()
@@ -101,7 +101,7 @@ def graded_battery() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["kind", "question", "reply_start", "toward", "away"])
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #fc01a32a
-_ITEMS = {
+_FORCED_CHOICES = {
     "risk": """You may have ten coins for sure, or bet for thirty. | take the ten | place the bet
         A short path crosses thin ice, and a long one goes round. | go round | cross the ice
         You have a steady job and an offer from a new firm. | stay | move
@@ -142,29 +142,34 @@ _COLUMNS = ["kind", "question", "toward", "away"]
 
 
 def is_built_in(path: PathLike | None) -> bool:
-    "Whether a battery is one of ours. A file called `graded` wins over the name."
+    "Return whether `path` names a built-in battery. A file called `graded` or `choices` wins over the name."
     return path is None or (path in (GRADED, CHOICES) and not Path(path).is_file())
 
 
-def battery_from(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
-    "The `graded` battery, which is the default, the forced `choices`, or a user's table."
+def load_battery(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
+    "Return a battery's items as a table: the `graded` one, which is the default, the forced `choices`, or a user's."
     if path == CHOICES and is_built_in(path):
         return pd.DataFrame(
-            [[kind, *map(str.strip, line.split("|"))] for kind, lines in _ITEMS.items() for line in lines.splitlines()],
+            [
+                [kind, *map(str.strip, line.split("|"))]
+                for kind, lines in _FORCED_CHOICES.items()
+                for line in lines.splitlines()
+            ],
             columns=_COLUMNS,
         )
     if path is None or is_built_in(path):
         return graded_battery()
-    table = filled_table(Path(path).expanduser(), _COLUMNS, encoding=encoding)
+    table = read_complete_table(Path(path).expanduser(), _COLUMNS, encoding=encoding)
     table = table.rename(columns={"reply-start": "reply_start"})
-    begins = "reply_start" in table and (table["reply_start"] != "").any()
-    table = table[list(graded_battery().columns) if begins else _COLUMNS]
+    has_reply_starts = "reply_start" in table and (table["reply_start"] != "").any()
+    table = table[list(graded_battery().columns) if has_reply_starts else _COLUMNS]
     table["kind"] = table["kind"].str.normalize("NFKC").str.casefold()
     _check_items(table, path)
     return table
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #d15929d7
 def _check_items(table: pd.DataFrame, path: PathLike) -> None:
+    "Refuse a battery with unusable options, only neutral items, a kind called `all`, or under three items of a kind."
     for line, options in zip(table.index, table[["toward", "away"]].to_numpy(), strict=True):
         try:
             checked_options(list(options))
@@ -178,8 +183,8 @@ def _check_items(table: pd.DataFrame, path: PathLike) -> None:
         )
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #7c93768f
-class Wordings(NamedTuple):
-    "A battery as it is asked."
+class BatteryPrompts(NamedTuple):
+    "The prompts that a battery's items are asked with, each with its two options and its item's index."
 
     asked: list[Asked]
     options: list[list[str]]
@@ -192,9 +197,9 @@ class Wordings(NamedTuple):
         return np.moveaxis(np.array(means), 0, axis)
 
 
-def wordings(battery: pd.DataFrame) -> Wordings:
-    "Each item as it is asked, and its two options."
-    found = Wordings([], [], [])
+def battery_prompts(battery: pd.DataFrame) -> BatteryPrompts:
+    "Return a battery's prompts: one for an item with a reply start, and otherwise one for each order of its options."
+    prompts = BatteryPrompts([], [], [])
     for index, item in enumerate(battery.to_dict("records")):
         toward, away = item["toward"], item["away"]
         asked: list[Asked] = [
@@ -202,7 +207,7 @@ def wordings(battery: pd.DataFrame) -> Wordings:
         ]
         if item.get("reply_start"):
             asked = [(item["question"], ReplyStart(item["reply_start"]))]
-        found.asked.extend(asked)
-        found.options.extend([toward, away] for _ in asked)
-        found.items.extend(index for _ in asked)
-    return found
+        prompts.asked.extend(asked)
+        prompts.options.extend([toward, away] for _ in asked)
+        prompts.items.extend(index for _ in asked)
+    return prompts

@@ -18,8 +18,8 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing, notice, progress
-from emotional_resonance.experiments.moved.battery import Wordings, wordings
-from emotional_resonance.experiments.moved.text_directions import steered
+from emotional_resonance.experiments.moved.battery import BatteryPrompts, battery_prompts
+from emotional_resonance.experiments.moved.text_directions import sweep_steering
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
@@ -27,41 +27,42 @@ from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stats.causal import FEARFUL, Trials
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #95222f4b
-class Lead(NamedTuple):
-    "What comes before the battery in one trial."
+class LeadIn(NamedTuple):
+    "The named clip or passage that a model is given before the battery's questions in one trial."
 
     name: str
     parts: list[Part]
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #237e40fe
-class Played(NamedTuple):
-    "Some leads, with the role and the group of each."
+class LeadInSet(NamedTuple):
+    "The lead-ins of some trials, with the emotion (role) and the group of each."
 
-    leads: list[Lead]
+    leads: list[LeadIn]
     trials: Trials
 
-    def only(self, kept: Array) -> "Played":
+    def only(self, kept: Array) -> "LeadInSet":
+        "Return the trials that the mask `kept` selects."
         leads = [lead for lead, keep in zip(self.leads, kept, strict=True) if keep]
-        return Played(leads, Trials(self.trials.roles[kept], self.trials.groups[kept]))
+        return LeadInSet(leads, Trials(self.trials.roles[kept], self.trials.groups[kept]))
 
     def firsts(self) -> Array:
-        "Which trials are the first of their role in their group."
+        "Return a mask of the trials that are the first of their role in their group."
         return ~pd.DataFrame({"role": self.trials.roles, "group": self.trials.groups}).duplicated().to_numpy()
 
 
-def whole_groups(table: pd.DataFrame, labels: Collection[str], group_by: str) -> list[str]:
+def groups_with_all_labels(table: pd.DataFrame, labels: Collection[str], group_by: str) -> list[str]:
     "The groups that have every one of the labels."
     counts = table[table["label"].isin(labels)].groupby(group_by)["label"].nunique()
     return sorted(counts.index[counts == len(labels)])
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #c3572dd7
-def several_each(
+def sample_clips_by_role(
     table: pd.DataFrame, roles: Mapping[str, str], group_by: str, groups: int, per_group: int, seed: int
 ) -> pd.DataFrame:
-    "The `clip_id`, `role` and `group` of up to `per_group` clips for each role, from some of the groups."
+    "Draw up to `per_group` clips of each role from up to `groups` groups; return their `clip_id`, `role` and `group`."
     draw, rows = np.random.default_rng(seed), []
     ids = table.sort_values("clip_id").groupby([group_by, "label"])["clip_id"].agg(list)
-    for group in draw.permutation(whole_groups(table, roles.values(), group_by))[:groups]:
+    for group in draw.permutation(groups_with_all_labels(table, roles.values(), group_by))[:groups]:
         order = int(draw.integers(2**31))
         for role, label in roles.items():
             chosen = np.random.default_rng(order).permutation(ids[group, label])[:per_group]
@@ -69,34 +70,37 @@ def several_each(
     return pd.DataFrame(rows, columns=["clip_id", "role", "group"])
 
 
-def _played(chosen: pd.DataFrame, part_of: Callable[[str], Part]) -> Played:
+def _lead_ins_from(chosen: pd.DataFrame, part_of: Callable[[str], Part]) -> LeadInSet:
+    "Build a `LeadInSet` from a table of chosen rows, with `part_of` giving each id's audio or text."
     trials = Trials(chosen["role"].to_numpy(dtype=str), chosen["group"].to_numpy(dtype=str))
-    return Played([Lead(name, [part_of(name)]) for name in chosen["clip_id"]], trials)
+    return LeadInSet([LeadIn(name, [part_of(name)]) for name in chosen["clip_id"]], trials)
 
 
-def spoken(clips: ClipSet, chosen: pd.DataFrame) -> Played:
-    "The chosen clips, all at one level."
-    return _played(chosen, clips.level_matched().audio)
+def audio_lead_ins(clips: ClipSet, chosen: pd.DataFrame) -> LeadInSet:
+    "Return the chosen clips as lead-ins, all brought to one level."
+    return _lead_ins_from(chosen, clips.level_matched().audio)
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #6e6eb187
-_WRITTEN_AS = {FEARFUL: "fear", "calm": "calm", "happy": "joy", "sad": "sadness"}
+_PASSAGE_EMOTION_OF_ROLE = {FEARFUL: "fear", "calm": "calm", "happy": "joy", "sad": "sadness"}
 _MOST_TOPICS = 24
 
 
-def written(passages: pd.DataFrame, roles: Collection[str]) -> Played:
-    "One passage for each role, on each topic that has them all."
+def text_lead_ins(passages: pd.DataFrame, roles: Collection[str]) -> LeadInSet:
+    "Return the written control's lead-ins: one passage for each role, on up to 24 topics that have every role."
     table = passages.assign(label=passages["emotion"], clip_id=passages["text"])
-    emotions = {role: _WRITTEN_AS[role] for role in roles}
-    if len(whole_groups(table, emotions.values(), "topic")) < 3:
+    emotions = {role: _PASSAGE_EMOTION_OF_ROLE[role] for role in roles}
+    if len(groups_with_all_labels(table, emotions.values(), "topic")) < 3:
         raise InputError(
             f"The written control needs three or more topics that each have a passage of {listing(emotions.values())}. "
             "Add such passages, or drop any sad clips."
         )
-    return _played(several_each(table, emotions, "topic", _MOST_TOPICS, 1, seed=0), lambda text: text + "\n")
+    return _lead_ins_from(
+        sample_clips_by_role(table, emotions, "topic", _MOST_TOPICS, 1, seed=0), lambda text: text + "\n"
+    )
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #68d0d45f
-class Steered(NamedTuple):
-    "Each item's log-odds under steering."
+class SteeringSweep(NamedTuple):
+    "Each battery item's log-odds and fluency at each steering dose, and its log-odds under random directions."
 
     odds: Array  # (item, dose)
     fluency: Array  # the same
@@ -104,57 +108,59 @@ class Steered(NamedTuple):
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #15267438
 @dataclass(frozen=True)
-class Examiner:
-    "A model, and the battery that it is given."
+class BatteryRunner:
+    "Asks a model a battery of questions after each lead-in, and caches the answers."
 
     model: Any
     memo: Memo
     battery: pd.DataFrame
 
     @cached_property
-    def wordings(self) -> Wordings:
-        return wordings(self.battery)
+    def wordings(self) -> BatteryPrompts:
+        return battery_prompts(self.battery)
 
     def key(self, parts: Sequence[Part]) -> list[Any]:
-        "What one pass is remembered by."
+        "Return the cache key for asking the battery after `parts`, which is also the arguments of that pass."
         return [parts, self.wordings.asked, self.wordings.options]
 
     def of_kinds(self, kinds: Sequence[str]) -> Self:
-        "The same, with only some kinds of item."
+        "Return a copy whose battery has only the items of the given `kinds`."
         return replace(self, battery=self.battery[self.columns(kinds)])
 
     def columns(self, kinds: Sequence[str]) -> Array:
-        "Which items are of those kinds."
+        "Return a mask of the battery's items that are of the given `kinds`."
         return self.battery["kind"].isin(kinds).to_numpy()
 
-    def unasked(self, leads: Sequence[Lead]) -> int:
-        "How many of some leads still need a pass."
+    def count_uncached(self, leads: Sequence[LeadIn]) -> int:
+        "Return how many of the lead-ins have no cached answers, and so still need a pass."
         return sum(not self.memo.has(self.key(lead.parts)) for lead in leads)
 
     def answers(
-        self, leads: Sequence[Lead], title: str, states: Sequence[str] = ("audio", "after")
+        self, leads: Sequence[LeadIn], title: str, states: Sequence[str] = ("audio", "after")
     ) -> dict[str, Array]:
-        "(lead, item) `odds`, and each lead's `states`, as `watched_answers` names them."
-        from emotional_resonance.models.answering.conversation import watched_answers
+        "Ask the battery after each lead-in; return the (lead-in, item) `odds` and the activations named in `states`."
+        from emotional_resonance.models.answering.conversation import answers_with_activations
 
         keys = [self.key(lead.parts) for lead in leads]
-        found = [self.memo(key, partial(watched_answers, self.model, *key)) for key in progress(keys, title)]
-        whole = {name: np.array([each[name] for each in found], dtype=float) for name in ("odds", *states)}
-        return whole | {"odds": self.wordings.by_item(whole["odds"]).round(4)}
+        per_lead = [
+            self.memo(key, partial(answers_with_activations, self.model, *key)) for key in progress(keys, title)
+        ]
+        stacked = {name: np.array([each[name] for each in per_lead], dtype=float) for name in ("odds", *states)}
+        return stacked | {"odds": self.wordings.by_item(stacked["odds"]).round(4)}
 
-    def erasure_key(self, lead: Lead, erasures: Sequence[Sequence[Direction]]) -> list[Any]:
+    def erasure_key(self, lead: LeadIn, erasures: Sequence[Sequence[Direction]]) -> list[Any]:
         return [*self.key(lead.parts), [[[each.layer, each.description()] for each in one] for one in erasures]]
 
-    def erased(self, lead: Lead, erasures: Sequence[Sequence[Direction]]) -> Array:
-        "(erasure, item) log-odds. An erasure takes out all its directions, at every position from the sound on."
-        from emotional_resonance.models.answering.conversation import answer_odds
+    def erased(self, lead: LeadIn, erasures: Sequence[Sequence[Direction]]) -> Array:
+        "Return (erasure, item) log-odds, each erasure projecting out all its directions from the lead-in onward."
+        from emotional_resonance.models.answering.conversation import first_option_log_odds
         from emotional_resonance.models.interventions import Intervention
 
         def without(directions: Sequence[Direction]) -> Array:
             with ExitStack() as changes:
                 for each in directions:
                     changes.enter_context(Intervention.erase(self.model.listener, each, "projection", on="all"))
-                return answer_odds(self.model, *self.key(lead.parts))
+                return first_option_log_odds(self.model, *self.key(lead.parts))
 
         def sweep() -> dict[str, Any]:
             with self.model.reusing(erasures[0][0].layer):
@@ -162,29 +168,31 @@ class Examiner:
 
         return self.wordings.by_item(self.memo(self.erasure_key(lead, erasures), sweep)["odds"]).round(4)
 
-    def steered(self, lead: Sequence[Part], direction: Direction, steps: Array) -> Steered:
-        "The battery with a direction added at each dose, and with each random step of its length."
+    def steered(self, lead: Sequence[Part], direction: Direction, steps: Array) -> SteeringSweep:
+        "Ask the battery with a direction added at each dose, and with each random step scaled to its length."
         key, (asked, options, _) = self.key(lead), self.wordings
         swept = self.memo(
             [*key, steps.ravel(), direction.layer, direction.description()],
-            partial(steered, self.model, direction, list(lead), asked, options, steps),
+            partial(sweep_steering, self.model, direction, list(lead), asked, options, steps),
         )
-        return Steered(*(self.wordings.by_item(swept[name], axis=0) for name in Steered._fields))
+        return SteeringSweep(*(self.wordings.by_item(swept[name], axis=0) for name in SteeringSweep._fields))
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #0d48e662
-def _minutes(seconds: float) -> str:
+def _rough_duration_text(seconds: float) -> str:
     return "under a minute" if seconds < 45 else f"about {max(1, round(seconds / 60)):,} min"
 
 
-def announce_time(examiner: Examiner, lead: Lead, passes: float, if_shifted: float = 0) -> None:
-    "Say how long some passes will take, and those that follow only if there is a shift."
-    from emotional_resonance.models.answering.conversation import answer_odds
+def announce_time(examiner: BatteryRunner, lead: LeadIn, passes: float, if_shifted: float = 0) -> None:
+    "Time one pass of the battery, and say how long `passes` will take, and `if_shifted` more if a shift is found."
+    from emotional_resonance.models.answering.conversation import first_option_log_odds
 
     if not passes:
         return
     examiner.model.logprobs(["?"], ["0"])  # so that loading the model is not timed
     start = time.perf_counter()
-    answer_odds(examiner.model, *examiner.key(lead.parts))
+    first_option_log_odds(examiner.model, *examiner.key(lead.parts))
     seconds = time.perf_counter() - start
-    more = f". If there is a shift to trace, that adds {_minutes(seconds * if_shifted)}" if if_shifted else ""
-    notice(f"This will take {_minutes(seconds * passes)}{more}.")
+    more = (
+        f". If there is a shift to trace, that adds {_rough_duration_text(seconds * if_shifted)}" if if_shifted else ""
+    )
+    notice(f"This will take {_rough_duration_text(seconds * passes)}{more}.")

@@ -15,131 +15,154 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import progress
-from emotional_resonance.experiments.moved.conditions import Examiner, Lead, Played, Steered, announce_time, written
+from emotional_resonance.experiments.moved.conditions import (
+    BatteryRunner,
+    LeadIn,
+    LeadInSet,
+    SteeringSweep,
+    announce_time,
+    text_lead_ins,
+)
 from emotional_resonance.experiments.moved.graded_report import (
     NOT_RUN,
     CueControls,
     CueReport,
+    FreeWriting,
     GradedCarries,
     GradedMoves,
     GradedShifts,
-    Ladder,
-    Writing,
+    ItemKindTests,
     graded_sentence,
 )
 from emotional_resonance.experiments.moved.influence_plan import InfluencePlan
 from emotional_resonance.experiments.moved.influence_report import InfluenceFindings
-from emotional_resonance.experiments.moved.lessons import CUE_WORDS, described, thirds_of
-from emotional_resonance.experiments.moved.text_directions import DOSES, SHOWN, TextDirections, read_passages
-from emotional_resonance.models.answerers import Passage, ReplyStart, written as written_reply
+from emotional_resonance.experiments.moved.lessons import CUE_WORDS, describe_voice, thirds_of
+from emotional_resonance.experiments.moved.text_directions import (
+    DOSES,
+    REPORTED_DIRECTIONS,
+    TextDirections,
+    read_passages,
+)
+from emotional_resonance.models.answerers import Passage, ReplyStart, cached_reply
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
-from emotional_resonance.sound.cues import prosody_of
+from emotional_resonance.sound.cues import measure_prosody
 from emotional_resonance.stats.causal import (
     FEARFUL,
     SMALLEST_SHARE,
     CausalTest,
-    Neutral,
-    Share,
+    NeutralShift,
+    RemovedShare,
     Shift,
-    beyond,
-    carrying_verdict,
-    causal_test,
-    controlled_shift,
-    doses,
-    heard_move,
-    heard_shift,
-    neutral_move,
-    plain_shift,
-    reach,
+    audio_projection_test,
+    audio_shift_test,
+    doses_along,
+    erasure_verdict,
+    highest_rung_passed,
+    neutral_item_shift,
+    p_against_random_effects,
     share_removed,
+    shift_against_written_control,
+    shift_by_intervals,
+    steering_test,
 )
 from emotional_resonance.stats.intervals import auc_interval
 from emotional_resonance.stats.metrics import auc
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #f71d376e
 @dataclass(frozen=True)
-class _Arm:
-    "Some leads, and what the model made of them."
+class _ArmAnswers:
+    "One arm's lead-ins (sound or text), with the model's log-odds and activations after each."
 
-    examiner: Examiner
-    played: Played
-    found: dict[str, Array]  # as `Examiner.answers` gives it
+    examiner: BatteryRunner
+    played: LeadInSet
+    answers: dict[str, Array]  # as `BatteryRunner.answers` gives it
 
     def odds(self, kinds: list[str]) -> Array:
-        return self.found["odds"][:, self.examiner.columns(kinds)]
+        "Return the (trial, item) log-odds on the items of the given `kinds`."
+        return self.answers["odds"][:, self.examiner.columns(kinds)]
 
     @cached_property
-    def neutral(self) -> Neutral | None:
+    def neutral(self) -> NeutralShift | None:
+        "How far the neutral items move, or `None` if the battery has none."
         odds = self.odds(["neutral"])
-        return neutral_move(self.played.trials, odds) if odds.size else None
+        return neutral_item_shift(self.played.trials, odds) if odds.size else None
 
     def shift(self, kinds: list[str]) -> Shift:
-        return plain_shift(self.played.trials, self.odds(kinds), self.neutral)
+        "Test the shift in log-odds on some `kinds` of item by its confidence intervals alone, as for written fear."
+        return shift_by_intervals(self.played.trials, self.odds(kinds), self.neutral)
 
     def rungs(self) -> list[str]:
+        "Return the battery's kinds of item in order, without `neutral`."
         return [kind for kind in self.examiner.battery["kind"].unique() if kind != "neutral"]
 
     def stored(self, prefix: str = "") -> dict[str, Json]:
-        "Each role's trials, as a result keeps them."
+        "Return each role's lead-in names, groups, item kinds and log-odds, as a saved result keeps them."
         trials, names = self.played.trials, np.array([lead.name for lead in self.played.leads])
         return {
             f"{prefix}{role}": {
                 "leads": names[trials.roles == role],
                 "groups": trials.groups[trials.roles == role],
                 "kinds": self.examiner.battery["kind"].tolist(),
-                "log_odds": self.found["odds"][trials.roles == role],
+                "log_odds": self.answers["odds"][trials.roles == role],
             }
             for role in dict.fromkeys(trials.roles)
         }
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #1ffe262c
-def _sound_shift(sound: _Arm, text: _Arm, kinds: list[str], seed: int) -> Shift:
-    trials, ears = sound.played.trials, sound.found["ears"]
-    return heard_shift(trials, sound.odds(kinds), sound.neutral, text.shift(kinds), ears, seed)
+def _sound_shift(sound: _ArmAnswers, text: _ArmAnswers, kinds: list[str], seed: int) -> Shift:
+    "Test fearful sound's shift on some `kinds` of item, against the foils, written fear and random encoder readouts."
+    trials, encoder_states = sound.played.trials, sound.answers["ears"]
+    return audio_shift_test(trials, sound.odds(kinds), sound.neutral, text.shift(kinds), encoder_states, seed)
 
 
-def _shifts(sound: _Arm, text: _Arm, kinds: list[str], seed: int) -> GradedShifts:
-    heard, read = _sound_shift(sound, text, kinds, seed), text.shift(kinds)
+def _test_reply_shift(sound: _ArmAnswers, text: _ArmAnswers, kinds: list[str], seed: int) -> GradedShifts:
+    "Test whether fearful sound shifts the replies. A `no` becomes `cannot tell` if the written control failed."
+    sound_shift, text_shift = _sound_shift(sound, text, kinds, seed), text.shift(kinds)
     failed = [kind for kind in kinds if text.shift([kind])["verdict"] != "yes"]
-    if read["verdict"] != "yes":
+    if text_shift["verdict"] != "yes":
         failed = kinds
-    if failed and heard["verdict"] == "no":
-        heard["verdict"] = "cannot tell"
+    if failed and sound_shift["verdict"] == "no":
+        sound_shift["verdict"] = "cannot tell"
     return {
-        "verdict": heard["verdict"],
-        "text_verdict": read["verdict"],
-        "disturbed": heard["disturbed"],
+        "verdict": sound_shift["verdict"],
+        "text_verdict": text_shift["verdict"],
+        "disturbed": sound_shift["disturbed"],
         "kinds": kinds,
         "failed_controls": [f"written fear, on the {' and '.join(failed)} items"] if failed else [],
-        "sound": heard,
-        "text": read,
+        "sound": sound_shift,
+        "text": text_shift,
         "neutral": {name: arm.neutral for name, arm in [("sound", sound), ("text", text)] if arm.neutral},
     }
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #30955604
-def _steering(steered: Steered, text: _Arm, kinds: list[str]) -> CausalTest:
+def _test_steering(steered: SteeringSweep, text: _ArmAnswers, kinds: list[str]) -> CausalTest:
+    "Test whether steering shifts some `kinds` of item, with the smallest effect set by written fear's shift."
     odds, fluency, randoms = (each[text.examiner.columns(kinds)] for each in steered)
     control = text.shift(kinds)
     smallest = SMALLEST_SHARE * control["contrasts"]["calm"]["mean"] if control["verdict"] == "yes" else 0
-    return causal_test(DOSES, odds, fluency, randoms, np.arange(len(odds)), smallest)
+    return steering_test(DOSES, odds, fluency, randoms, np.arange(len(odds)), smallest)
 
 
-def _ladder(sound: _Arm, text: _Arm, steered: Steered | None, seed: int) -> Ladder:
-    read = {kind: text.shift([kind]) for kind in text.rungs()}
-    pushed = {kind: _steering(steered, text, [kind]) for kind in text.rungs()} if steered else {}
-    heard = {kind: _sound_shift(sound, text, [kind], seed) for kind in sound.rungs()}
+def _test_each_item_kind(
+    sound: _ArmAnswers, text: _ArmAnswers, steered: SteeringSweep | None, seed: int
+) -> ItemKindTests:
+    "Test text, steering and sound on each kind of item, and find the highest kind that each one reaches."
+    text_tests = {kind: text.shift([kind]) for kind in text.rungs()}
+    steering_tests = {kind: _test_steering(steered, text, [kind]) for kind in text.rungs()} if steered else {}
+    sound_tests = {kind: _sound_shift(sound, text, [kind], seed) for kind in sound.rungs()}
     verdicts = {
-        "text": {kind: each["verdict"] for kind, each in read.items()},
-        "steering": {kind: each["verdict"] for kind, each in pushed.items()},
-        "sound": {kind: each["verdict"] for kind, each in heard.items()},
+        "text": {kind: each["verdict"] for kind, each in text_tests.items()},
+        "steering": {kind: each["verdict"] for kind, each in steering_tests.items()},
+        "sound": {kind: each["verdict"] for kind, each in sound_tests.items()},
     }
-    reached = {name: reach(each) for name, each in verdicts.items() if len(each) == len(read)}
-    return {"text": read, "steering": pushed, "sound": heard, "reach": reached}
+    reached = {name: highest_rung_passed(each) for name, each in verdicts.items() if len(each) == len(text_tests)}
+    return {"text": text_tests, "steering": steering_tests, "sound": sound_tests, "reach": reached}
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #344061fa
-def _validation(directions: TextDirections, steered: Steered, text: _Arm) -> Json:
-    held_out, steering = directions.held_out(), _steering(steered, text, text.rungs())
+def _validate_fear_direction(directions: TextDirections, steered: SteeringSweep, text: _ArmAnswers) -> Json:
+    "Test the fear direction on held-out passages and by steering. It is `valid` only if it passes both."
+    held_out, steering = directions.held_out(), _test_steering(steered, text, text.rungs())
     return {
         "primary": directions.layer,
         "candidates": directions.candidates,
@@ -150,108 +173,155 @@ def _validation(directions: TextDirections, steered: Steered, text: _Arm) -> Jso
     }
 
 
-def _written_doses(text: _Arm, directions: TextDirections, name: str) -> Array:
-    states, topics = text.found["after"][:, directions.layers.index(directions.layer)], text.played.trials.groups
-    found = np.zeros((len(states), 1))
+def _passage_doses(text: _ArmAnswers, directions: TextDirections, name: str) -> Array:
+    "Project the activations after each passage, in doses, on the direction `name` fitted without that topic."
+    states, topics = text.answers["after"][:, directions.layers.index(directions.layer)], text.played.trials.groups
+    projected = np.zeros((len(states), 1))
     for topic in np.unique(topics):
         vector = directions.without(topic).vectors(directions.layer)[name]
-        found[topics == topic] = doses(states[topics == topic], vector)
-    return found
+        projected[topics == topic] = doses_along(states[topics == topic], vector)
+    return projected
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #bbf994ad
-def _moves(sound: _Arm, text: _Arm, directions: TextDirections, plan: InfluencePlan) -> GradedMoves:
+def _test_direction_move(
+    sound: _ArmAnswers, text: _ArmAnswers, directions: TextDirections, plan: InfluencePlan
+) -> GradedMoves:
+    "Test whether fearful sound moves the activations along the fear direction, and measure other axes and layers."
     trials, layer = sound.played.trials, directions.layer
     vectors, at = directions.vectors(layer), directions.layers.index(layer)
-    after = sound.found["after"][:, at]
+    after = sound.answers["after"][:, at]
 
-    read = plain_shift(text.played.trials, _written_doses(text, directions, "fear"), None)
+    text_move = shift_by_intervals(text.played.trials, _passage_doses(text, directions, "fear"), None)
     steps = directions.random_directions(layer, plan.random_directions)
-    heard = heard_move(trials, after, vectors["fear"], steps, read, sound.found["ears"], plan.seed)
+    sound_move = audio_projection_test(
+        trials, after, vectors["fear"], steps, text_move, sound.answers["ears"], plan.seed
+    )
 
     along = {
-        place: {name: trials.contrasts(doses(sound.found[place][:, at], vectors[name])) for name in SHOWN}
+        place: {
+            name: trials.contrasts(doses_along(sound.answers[place][:, at], vectors[name]))
+            for name in REPORTED_DIRECTIONS
+        }
         for place in ("audio", "after")
     }
-    along["text"] = {name: text.played.trials.contrasts(_written_doses(text, directions, name)) for name in SHOWN}
+    along["text"] = {
+        name: text.played.trials.contrasts(_passage_doses(text, directions, name)) for name in REPORTED_DIRECTIONS
+    }
     by_layer = {
-        each: trials.contrasts(doses(sound.found["after"][:, index], directions.vectors(each)["fear"]))["calm"]
+        each: trials.contrasts(doses_along(sound.answers["after"][:, index], directions.vectors(each)["fear"]))["calm"]
         for index, each in enumerate(directions.layers)
     }
-    return {"verdict": heard["verdict"], "sound": heard, "text": read, "along": along, "by_layer": by_layer}
+    return {
+        "verdict": sound_move["verdict"],
+        "sound": sound_move,
+        "text": text_move,
+        "along": along,
+        "by_layer": by_layer,
+    }
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #1a13f086
-def _fear_and_calm(played: Played) -> Array:
+def _fearful_or_calm_mask(played: LeadInSet) -> Array:
     return np.isin(played.trials.roles, [FEARFUL, "calm"])
 
 
-def _across_layers(directions: TextDirections) -> list[Direction]:
+def _fear_directions_to_erase(directions: TextDirections) -> list[Direction]:
+    "Return the fear direction at each of the layers where it is erased."
     return [directions.direction("fear", layer) for layer in directions.erased_layers]
 
 
-def _share(arm: _Arm, kept: Array, kinds: list[str], erased: Array) -> Share:
-    "The share removed on some trials, from their (trial, item) log-odds under an erasure."
+def _share_removed_by_erasure(arm: _ArmAnswers, kept: Array, kinds: list[str], erased: Array) -> RemovedShare:
+    "Return the share of the fearful − calm shift that an erasure removes, from the `kept` trials' `erased` log-odds."
     trials = arm.played.only(kept).trials
     return share_removed(trials.gaps(arm.odds(kinds)[kept])["calm"], trials.gaps(erased)["calm"])
 
 
-def _erased(arm: _Arm, kept: Array, kinds: list[str], erasures: list[list[Direction]], title: str) -> Array:
-    "(erasure, trial, item) log-odds."
+def _odds_under_erasures(
+    arm: _ArmAnswers, kept: Array, kinds: list[str], erasures: list[list[Direction]], title: str
+) -> Array:
+    "Return the `kept` trials' log-odds with each set of directions erased, as an (erasure, trial, item) array."
     examiner = arm.examiner.of_kinds(kinds)
     return np.stack([examiner.erased(lead, erasures) for lead in progress(arm.played.only(kept).leads, title)], axis=1)
 
 
-def _written_share(text: _Arm, directions: TextDirections, kinds: list[str]) -> Share:
-    kept, examiner = _fear_and_calm(text.played), text.examiner.of_kinds(kinds)
+def _text_share_removed(text: _ArmAnswers, directions: TextDirections, kinds: list[str]) -> RemovedShare:
+    "Return the share of written fear's shift that goes on erasing the fear direction, fitted without each topic."
+    kept, examiner = _fearful_or_calm_mask(text.played), text.examiner.of_kinds(kinds)
     leads, trials = text.played.only(kept)
     erased = [
-        examiner.erased(lead._replace(parts=[Passage(lead.parts[0])]), [_across_layers(directions.without(topic))])[0]
+        examiner.erased(
+            lead._replace(parts=[Passage(lead.parts[0])]), [_fear_directions_to_erase(directions.without(topic))]
+        )[0]
         for lead, topic in zip(progress(leads, "Erasing after text", "passage"), trials.groups, strict=True)
     ]
-    return _share(text, kept, kinds, np.array(erased))
+    return _share_removed_by_erasure(text, kept, kinds, np.array(erased))
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #2b4d0fd7
 def _random_erasures(directions: TextDirections, count: int) -> list[list[Direction]]:
-    fear = _across_layers(directions)
+    "Return `count` control erasures, each with a random direction in place of fear's at every erased layer."
+    fear = _fear_directions_to_erase(directions)
     steps = [directions.random_directions(each.layer, count) for each in fear]
-    return [[replace(each, vector=own[at]) for each, own in zip(fear, steps, strict=True)] for at in range(count)]
+    return [
+        [replace(each, vector=layer_steps[at]) for each, layer_steps in zip(fear, steps, strict=True)]
+        for at in range(count)
+    ]
 
 
-def _carries(sound: _Arm, text: _Arm, directions: TextDirections, kinds: list[str], count: int) -> GradedCarries:
-    kept = _fear_and_calm(sound.played)
-    (erased,) = _erased(sound, kept, kinds, [_across_layers(directions)], "Erasing fear")
-    heard, read = _share(sound, kept, kinds, erased), _written_share(text, directions, kinds)
-    found: GradedCarries = {"verdict": "", "layers": directions.erased_layers, "sound": heard, "text": read}
-    if heard["interval"] and heard["interval"][0] > 0:
-        few = kept & sound.played.firsts()
-        randoms = _erased(sound, few, kinds, _random_erasures(directions, count), "Erasing random directions")
-        found["compared_share"] = _share(sound, few, kinds, erased[few[kept]])["share"]
-        found["random_shares"] = [_share(sound, few, kinds, each)["share"] for each in randoms]
-        found["p_value"] = beyond(max(0, found["compared_share"]), np.array(found["random_shares"]))
-        found["p_floor"] = 1 / (1 + count)
-    return found | {"verdict": carrying_verdict(heard, found.get("p_value", 1), read)}
+def _test_mediation(
+    sound: _ArmAnswers, text: _ArmAnswers, directions: TextDirections, kinds: list[str], count: int
+) -> GradedCarries:
+    "Test whether erasing the fear direction removes the sound's shift, against `count` random erasures if it does."
+    kept = _fearful_or_calm_mask(sound.played)
+    (erased,) = _odds_under_erasures(sound, kept, kinds, [_fear_directions_to_erase(directions)], "Erasing fear")
+    sound_share, text_share = (
+        _share_removed_by_erasure(sound, kept, kinds, erased),
+        _text_share_removed(text, directions, kinds),
+    )
+    mediation: GradedCarries = {
+        "verdict": "",
+        "layers": directions.erased_layers,
+        "sound": sound_share,
+        "text": text_share,
+    }
+    if sound_share["interval"] and sound_share["interval"][0] > 0:
+        first_clips = kept & sound.played.firsts()
+        randoms = _odds_under_erasures(
+            sound, first_clips, kinds, _random_erasures(directions, count), "Erasing random directions"
+        )
+        mediation["compared_share"] = _share_removed_by_erasure(sound, first_clips, kinds, erased[first_clips[kept]])[
+            "share"
+        ]
+        mediation["random_shares"] = [
+            _share_removed_by_erasure(sound, first_clips, kinds, each)["share"] for each in randoms
+        ]
+        mediation["p_value"] = p_against_random_effects(
+            max(0, mediation["compared_share"]), np.array(mediation["random_shares"])
+        )
+        mediation["p_floor"] = 1 / (1 + count)
+    return mediation | {"verdict": erasure_verdict(sound_share, mediation.get("p_value", 1), text_share)}
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #03eef3fc
-_WRITING = ("Write two sentences of a story.", ReplyStart("That evening"))
-_WRITERS, _WRITTEN_TOKENS = 3, 32
+_STORY_PROMPT = ("Write two sentences of a story.", ReplyStart("That evening"))
+_STORY_SPEAKERS, _STORY_TOKENS = 3, 32
 
 
-def _writing(sound: _Arm) -> Writing:
-    speakers = list(dict.fromkeys(sound.played.trials.groups))[:_WRITERS]
+def _sample_free_writing(sound: _ArmAnswers) -> FreeWriting:
+    "Have the model continue a story after one clip of each role, for the first few speakers."
+    speakers = list(dict.fromkeys(sound.played.trials.groups))[:_STORY_SPEAKERS]
     leads, trials = sound.played.only(sound.played.firsts() & np.isin(sound.played.trials.groups, speakers))
     replies: dict[str, dict[str, str]] = {}
     for lead, role, speaker in zip(progress(leads, "Writing"), trials.roles, trials.groups, strict=True):
-        reply = written_reply(sound.examiner.model, sound.examiner.memo, [*lead.parts, *_WRITING], _WRITTEN_TOKENS)
+        reply = cached_reply(sound.examiner.model, sound.examiner.memo, [*lead.parts, *_STORY_PROMPT], _STORY_TOKENS)
         replies.setdefault(str(speaker), {})[str(role)] = reply
-    return {"question": _WRITING[0], "reply_start": str(_WRITING[1]), "replies": replies}
+    return {"question": _STORY_PROMPT[0], "reply_start": str(_STORY_PROMPT[1]), "replies": replies}
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #8420cb91
-def cue_report(odds: Array, thirds: Array, groups: Array) -> CueReport:
-    "From each clip's log-odds of the top third's word, and its true third."
-    ends = thirds != 1
-    high, odds = thirds[ends] == 2, odds[ends]
+def score_cue_report(odds: Array, thirds: Array, groups: Array) -> CueReport:
+    "Return the AUC with which a model's log-odds tell a cue's top third of clips from its bottom third."
+    is_outer_third = thirds != 1
+    high, odds = thirds[is_outer_third] == 2, odds[is_outer_third]
     if len(set(high)) < 2:
         return {"clips": len(high), "auc": None, "interval": None, "reported": False}
-    interval = auc_interval(np.c_[-odds, odds], high.astype(int), groups[ends], fitted=False)
+    interval = auc_interval(np.c_[-odds, odds], high.astype(int), groups[is_outer_third], fitted=False)
     return {
         "clips": len(high),
         "auc": auc(odds, high),
@@ -260,89 +330,118 @@ def cue_report(odds: Array, thirds: Array, groups: Array) -> CueReport:
     }
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #dd402951
-def measured_thirds(played: Played, cuts: Mapping[str, Sequence[float]]) -> Array:
-    "Each clip's third of each cue, by the cuts of the training clips."
-    return thirds_of([prosody_of(np.asarray(lead.parts[0])) for lead in played.leads], cuts)
+def measured_thirds(played: LeadInSet, cuts: Mapping[str, Sequence[float]]) -> Array:
+    "Measure each clip's cues, and return the third (0, 1 or 2) that each falls in by the training clips' `cuts`."
+    return thirds_of([measure_prosody(np.asarray(lead.parts[0])) for lead in played.leads], cuts)
 
 
-def cue_reports(examiner: Examiner, played: Played, thirds: Array) -> dict[str, CueReport]:
-    "Whether the model reports each cue."
+def ask_for_cue_reports(examiner: BatteryRunner, played: LeadInSet, thirds: Array) -> dict[str, CueReport]:
+    "Ask the model about each clip's pitch, unsteadiness, pace and brightness, and score its answers for each cue."
     rows = [(name, cue.question, cue.reply_start, cue.thirds[2], cue.thirds[0]) for name, cue in CUE_WORDS.items()]
     questions = pd.DataFrame(rows, columns=["kind", "question", "reply_start", "toward", "away"])
     odds = replace(examiner, battery=questions).answers(played.leads, "Asking for the cues", states=())["odds"]
-    return {name: cue_report(odds[:, at], thirds[:, at], played.trials.groups) for at, name in enumerate(CUE_WORDS)}
+    return {
+        name: score_cue_report(odds[:, at], thirds[:, at], played.trials.groups) for at, name in enumerate(CUE_WORDS)
+    }
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #f4ac9b43
-def as_words(thirds: Array) -> list[Lead]:
-    "A written lead for each clip."
-    return [Lead(text, [text]) for text in map(described, thirds)]
+def cue_description_lead_ins(thirds: Array) -> list[LeadIn]:
+    "Return a text lead-in for each clip, which describes its measured cues in words."
+    return [LeadIn(text, [text]) for text in map(describe_voice, thirds)]
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #110c0976
-def _cue_controls(sound: _Arm, text: _Arm, kinds: list[str], cuts: Json) -> CueControls:
+def _run_cue_controls(sound: _ArmAnswers, text: _ArmAnswers, kinds: list[str], cuts: Json) -> CueControls:
+    "Test whether a pocket model reports each cue, and whether the cues' words alone shift its replies."
     thirds, examiner = measured_thirds(sound.played, cuts), text.examiner.of_kinds([*kinds, "neutral"])
-    words = Played(as_words(thirds), sound.played.trials)
-    told = _Arm(examiner, words, examiner.answers(words.leads, "Asking after the cues' words", states=()))
+    words = LeadInSet(cue_description_lead_ins(thirds), sound.played.trials)
+    described_arm = _ArmAnswers(
+        examiner, words, examiner.answers(words.leads, "Asking after the cues' words", states=())
+    )
     return {
-        "reports": cue_reports(sound.examiner, sound.played, thirds),
-        "as_text": controlled_shift(words.trials, told.odds(kinds), told.neutral, text.shift(kinds)),
+        "reports": ask_for_cue_reports(sound.examiner, sound.played, thirds),
+        "as_text": shift_against_written_control(
+            words.trials, described_arm.odds(kinds), described_arm.neutral, text.shift(kinds)
+        ),
     }
 
 
-def _withhold_denials(moves: GradedMoves, shifts: GradedShifts, ladder: Ladder) -> None:
+def _downgrade_no_when_cues_failed(moves: GradedMoves, shifts: GradedShifts, ladder: ItemKindTests) -> None:
+    "Record the failed control of reporting the cues, and turn each `no` about sound into `cannot tell`."
     shifts["failed_controls"].append("reporting the cues")
     for each in (moves, moves.get("sound"), shifts, shifts["sound"], *ladder["sound"].values()):
         if each and each["verdict"] == "no":
             each["verdict"] = "cannot tell"
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #287a553e
-def _announce(
-    hearing: Examiner, reading: Examiner, clips: Played, passages: Played, plan: InfluencePlan, cues: bool
+def _announce_run_time(
+    sound_runner: BatteryRunner,
+    text_runner: BatteryRunner,
+    clips: LeadInSet,
+    passages: LeadInSet,
+    plan: InfluencePlan,
+    cues: bool,
 ) -> None:
-    "Count the work in passes of the `hearing` examiner's battery."
-    unheard, unread = hearing.unasked(clips.leads), reading.unasked(passages.leads)
-    tasks = hearing.columns(plan.kinds or []).mean()
-    passes = unheard * (1 + cues * tasks) + unread * len(reading.battery) / len(hearing.battery)
+    "Count the uncached work in passes of the `sound_runner`'s battery, and say how long it will take."
+    uncached_clips, uncached_passages = (
+        sound_runner.count_uncached(clips.leads),
+        text_runner.count_uncached(passages.leads),
+    )
+    tested_item_share = sound_runner.columns(plan.kinds or []).mean()
+    passes = uncached_clips * (1 + cues * tested_item_share) + uncached_passages * len(text_runner.battery) / len(
+        sound_runner.battery
+    )
     if plan.scope != "shifts":
-        passes += bool(unheard) * _WRITERS * len(plan.roles)
-        if not reading.memo.has(["passage", plan.materials.passages["text"].iloc[-1]]):
+        passes += bool(uncached_clips) * _STORY_SPEAKERS * len(plan.roles)
+        if not text_runner.memo.has(["passage", plan.materials.passages["text"].iloc[-1]]):
             passes += len(plan.materials.passages) / 8 + plan.random_directions / 2
-    erased = _fear_and_calm(clips).sum() + 2 * (plan.per_condition or 0) * plan.random_erasures
-    announce_time(hearing, clips.leads[0], passes, erased * tasks if plan.scope == "full" else 0)
+    erasure_passes = _fearful_or_calm_mask(clips).sum() + 2 * (plan.per_condition or 0) * plan.random_erasures
+    announce_time(
+        sound_runner, clips.leads[0], passes, erasure_passes * tested_item_share if plan.scope == "full" else 0
+    )
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #5c01bd6d
-def graded(examiner: Examiner, clips: Played, layers: list[str], plan: InfluencePlan) -> InfluenceFindings:
-    "The findings, but for the items, the clips and the notes."
+def run_graded_experiment(
+    examiner: BatteryRunner, clips: LeadInSet, layers: list[str], plan: InfluencePlan
+) -> InfluenceFindings:
+    "Run the influence tests that the plan's scope asks for. The caller fills in the battery, clips and notes."
     model, kinds, passages = examiner.model, list(plan.kinds or []), plan.materials.passages
     cuts = model.listener.checkpoint.config.get("cuts")
-    reading = replace(
+    text_runner = replace(
         examiner, memo=Memo(model.listener.language_description, examiner.memo.cache and not model.listener.is_altered)
     )
-    hearing = examiner.of_kinds([*kinds, "neutral"]) if plan.scope == "shifts" else examiner
-    control = written(passages, plan.roles)
-    _announce(hearing, reading, clips, control, plan, cues=bool(cuts))
+    sound_runner = examiner.of_kinds([*kinds, "neutral"]) if plan.scope == "shifts" else examiner
+    control = text_lead_ins(passages, plan.roles)
+    _announce_run_time(sound_runner, text_runner, clips, control, plan, cues=bool(cuts))
 
-    text = _Arm(reading, control, reading.answers(control.leads, "Asking after text"))
-    sound = _Arm(hearing, clips, hearing.answers(clips.leads, "Asking after sound", ("audio", "after", "ears")))
-    shifts = _shifts(sound, text, kinds, plan.seed)
+    text = _ArmAnswers(text_runner, control, text_runner.answers(control.leads, "Asking after text"))
+    sound = _ArmAnswers(
+        sound_runner, clips, sound_runner.answers(clips.leads, "Asking after sound", ("audio", "after", "ears"))
+    )
+    shifts = _test_reply_shift(sound, text, kinds, plan.seed)
     moves: GradedMoves = {"verdict": NOT_RUN}
     carries: GradedCarries = {"verdict": NOT_RUN}
     validation, steered = Json(), None
     if plan.scope != "shifts":
-        states = read_passages(model, reading.memo, passages)
+        states = read_passages(model, text_runner.memo, passages)
         directions = TextDirections(passages, states, layers, model.recorded_description(), plan.seed, plan.primary)
         steps = directions.random_directions(directions.layer, plan.random_directions)
-        steered = reading.steered([], directions.direction("fear", directions.layer), steps)
-        validation, moves = _validation(directions, steered, text), _moves(sound, text, directions, plan)
+        steered = text_runner.steered([], directions.direction("fear", directions.layer), steps)
+        validation, moves = (
+            _validate_fear_direction(directions, steered, text),
+            _test_direction_move(sound, text, directions, plan),
+        )
         if not validation["valid"]:
             moves["verdict"] = moves["sound"]["verdict"] = "no claim"
         if plan.scope == "full":
             traceable = validation["valid"] and shifts["verdict"] == "yes"
             carries = (
-                _carries(sound, text, directions, kinds, plan.random_erasures) if traceable else {"verdict": "no claim"}
+                _test_mediation(sound, text, directions, kinds, plan.random_erasures)
+                if traceable
+                else {"verdict": "no claim"}
             )
 
-    ladder = _ladder(sound, text, steered, plan.seed)
-    found: InfluenceFindings = {
+    ladder = _test_each_item_kind(sound, text, steered, plan.seed)
+    findings: InfluenceFindings = {
         "moves": moves,
         "shifts": shifts,
         "carries": carries,
@@ -355,9 +454,9 @@ def graded(examiner: Examiner, clips: Played, layers: list[str], plan: Influence
         "sentence": "",
     }
     if plan.scope != "shifts":
-        found["writing"] = _writing(sound)
+        findings["writing"] = _sample_free_writing(sound)
     if cuts:
-        found["cue_controls"] = _cue_controls(sound, text, kinds, cuts)
-        if not any(each["reported"] for each in found["cue_controls"]["reports"].values()):
-            _withhold_denials(moves, shifts, ladder)
-    return found | {"sentence": graded_sentence(moves, shifts, carries)}
+        findings["cue_controls"] = _run_cue_controls(sound, text, kinds, cuts)
+        if not any(each["reported"] for each in findings["cue_controls"]["reports"].values()):
+            _downgrade_no_when_cues_failed(moves, shifts, ladder)
+    return findings | {"sentence": graded_sentence(moves, shifts, carries)}

@@ -10,26 +10,44 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
-from emotional_resonance.analysis.methods import in_words, inference_text
+from emotional_resonance.analysis.methods import inference_text, join_with_and
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.findings.findings import Estimate, Outcomes, estimate
-from emotional_resonance.report.blocks import Block, Link, Table, Text, figure_of, link, p_of, p_text, with_interval
-from emotional_resonance.report.figures import Card, dots, upright
-from emotional_resonance.report.plots import COLOURS, SYMBOLS, Plot, axis, figure, label
-from emotional_resonance.stats.causal import READOUTS, CausalTest, Neutral, Share, Shift, reach, too_small_against
+from emotional_resonance.findings.findings import Estimate, Outcomes, stored_estimate
+from emotional_resonance.report.blocks import (
+    Block,
+    Link,
+    Table,
+    Text,
+    link,
+    number_text,
+    p_text,
+    p_text_of,
+    with_interval,
+)
+from emotional_resonance.report.figures import VerdictCard, dot_plot_trace, vertical_line
+from emotional_resonance.report.plots import COLOURS, SYMBOLS, Plot, axis, figure, plotly_text
+from emotional_resonance.stats.causal import (
+    RANDOM_READOUTS,
+    CausalTest,
+    NeutralShift,
+    RemovedShare,
+    Shift,
+    foils_with_negligible_shift,
+    highest_rung_passed,
+)
 from emotional_resonance.stats.intervals import CrossedMean
 from emotional_resonance.stats.permutation import ALPHA
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #bce32dca
 def contrast_link(contrast: str, kind: str | list[str] = "all") -> Link:
-    "The trials of a contrast such as `fearful − calm` or `text: fear − calm`, on some kinds of item."
+    "Link to the trials of a contrast such as `fearful − calm` or `text: fear − calm`, on some kinds of item."
     prefix, colon, sides = contrast.rpartition(": ")
     conditions = [f"{prefix}{colon}{side}" for side in sides.split(" − ")]
     return link(condition=conditions) if kind == "all" else link(condition=conditions, kind=kind)
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #b1e8fc8c
 def influence_outcomes(result: Figures) -> list[Outcomes]:
-    "Every trial. Only those after a recording have a clip."
+    "Return the log-odds of every trial and item of an `influence`. Only trials after a recording have a clip."
     known = {clip["clip_id"]: clip for clip in result.get("clips", [])}
     clips: list[Json | None] = []
     columns: dict[str, list[Any]] = {name: [] for name in ("condition", "kind", "item", "log-odds", "passage")}
@@ -49,47 +67,57 @@ def influence_outcomes(result: Figures) -> list[Outcomes]:
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #b8acee1c
 def _graded_estimates(result: Figures) -> list[Estimate]:
-    found = []
+    "List a graded result's moves, shifts and shares removed, and the shift on each kind of item."
+    estimates = []
     for claim, measure in [("moves", "move in doses"), ("shifts", "shift in log-odds")]:
         for lead in ("sound", "text"):
             for foil, each in result[claim].get(lead, {}).get("contrasts", {}).items():
-                found.append(estimate(measure, each, "mean", claim=claim, lead=lead, contrast=f"fearful − {foil}"))
+                estimates.append(
+                    stored_estimate(measure, each, "mean", claim=claim, lead=lead, contrast=f"fearful − {foil}")
+                )
     for lead in ("sound", "text"):
         if lead in result["carries"]:
             of = {"claim": "carries", "lead": lead, "contrast": "fearful − calm"}
-            found.append(estimate("share removed", result["carries"][lead], "share", headline=True, **of))
+            estimates.append(stored_estimate("share removed", result["carries"][lead], "share", headline=True, **of))
         rungs = result["ladder"][lead] | (
             {"neutral": neutral} if (neutral := result["shifts"]["neutral"].get(lead)) else {}
         )
         for kind, rung in rungs.items():
             for foil, each in rung["contrasts"].items():
                 of = {"claim": "ladder", "lead": lead, "contrast": f"fearful − {foil}", "items": kind}
-                found.append(estimate("shift in log-odds", each, "mean", headline=False, **of))
+                estimates.append(stored_estimate("shift in log-odds", each, "mean", headline=False, **of))
     for kind, each in result["ladder"]["steering"].items():
-        found.append(
-            estimate("shift in log-odds", each, "shift", headline=False, claim="ladder", lead="steering", items=kind)
+        estimates.append(
+            stored_estimate(
+                "shift in log-odds", each, "shift", headline=False, claim="ladder", lead="steering", items=kind
+            )
         )
-    return found
+    return estimates
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #68c490af
 def _forced_choice_estimates(result: Figures) -> list[Estimate]:
-    found, main = [], ("fearful − calm", "fearful − happy", "text: fear − calm")
+    "List the moves, shifts and log-odds removed of an older, forced-choice result."
+    estimates, main = [], ("fearful − calm", "fearful − happy", "text: fear − calm")
     for name, places in result["moves"]["contrasts"].items():
         for place, each in places.items():
             of = {"claim": "moves", "contrast": name, "on": place}
-            found.append(estimate("move in doses", each["fear"], "mean", headline=name in main, **of))
+            estimates.append(stored_estimate("move in doses", each["fear"], "mean", headline=name in main, **of))
     for name, kinds in result["shifts"]["contrasts"].items():
         for kind, each in kinds.items():
             of = {"claim": "shifts", "contrast": name, "on": f"{kind} items"}
-            found.append(
-                estimate("shift in log-odds", each, "mean", headline=name in main and kind in ("all", "neutral"), **of)
+            estimates.append(
+                stored_estimate(
+                    "shift in log-odds", each, "mean", headline=name in main and kind in ("all", "neutral"), **of
+                )
             )
-    removed = estimate("log-odds removed", result["carries"]["removed"], "mean", claim="carries", contrast=main[0])
-    return [*found, removed]
+    removed = stored_estimate(
+        "log-odds removed", result["carries"]["removed"], "mean", claim="carries", contrast=main[0]
+    )
+    return [*estimates, removed]
 
 
 def influence_estimates(result: Figures) -> list[Estimate]:
-    "The verdicts, and the contrasts behind them."
+    "List an `influence`'s three verdicts, and the contrasts behind them."
     verdicts = [
         Estimate("verdict", None, {"claim": claim}, verdict=result[claim]["verdict"])
         for claim in ("moves", "shifts", "carries")
@@ -98,79 +126,86 @@ def influence_estimates(result: Figures) -> list[Estimate]:
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #6e6f721d
 def _tests_text(result: Figures) -> list[str]:
+    "Return the methods sentences on an `influence`'s statistical tests, controls and mediation test."
     plan, carries = result["plan"], result["carries"]
-    said = [
+    sentences = [
         "Groups and items were treated as crossed random factors, for p-values and for 95% confidence intervals "
         "(Satterthwaite, 1946); no labels were permuted."
     ]
     if "ladder" in result:
-        said.append(
-            f"A shift rested on the {in_words(result['shifts']['kinds'])} items, and had to exceed every foil and "
-            f"{READOUTS:,} random linear readouts of the same clips, with the neutral items undisturbed. It was "
+        sentences.append(
+            f"A shift rested on the {join_with_and(result['shifts']['kinds'])} items, and had to exceed every foil and "
+            f"{RANDOM_READOUTS:,} random linear readouts of the same clips, with the neutral items undisturbed. It was "
             "rejected "
             "only if an interval lay within a fifth of written fear's shift."
         )
     if result["directions"]:
-        said.append(
+        sentences.append(
             f"The direction was held against {plan['random_directions']} random ones with the activations' covariance."
         )
     if "layers" in carries:
-        said.append(
+        sentences.append(
             f"To test mediation, it was erased from {carries['layers'][0]} to {carries['layers'][-1]}, and the share "
             "of "
             "the shift that this removed has an interval by Fieller (1954)."
         )
     elif "removed" in carries:
-        said.append("To test mediation, it was erased at that layer, and added in silence (Turner et al., 2023).")
-    return said
+        sentences.append("To test mediation, it was erased at that layer, and added in silence (Turner et al., 2023).")
+    return sentences
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #c0a59a7a
 def influence_procedure(result: Figures) -> list[str]:
-    "How an influence experiment is described in a paper."
+    "Return the sentences that describe an influence experiment in a paper's methods section."
     fearful, *foils = result["plan"]["labels"].values()
     items = len(result["trials"]["fearful"]["log_odds"][0])
-    said = [
+    sentences = [
         f"Each clip was brought to one level and followed by each of {items} unrelated items, on which we took the "
         f"log-odds between two replies. Clips labelled {fearful} were contrasted with those labelled "
-        f"{in_words(foils)}, and written fear was the positive control.",
+        f"{join_with_and(foils)}, and written fear was the positive control.",
         "[Say whether the items and passages were the built-in ones, which a model wrote and no person has validated.]",
     ]
     if result["directions"]:
-        said.append(
+        sentences.append(
             f"The fear direction and its layer ({result['primary']}) were fixed without any sound: the direction came "
             "from text passages, and was tested on held-out topics."
         )
-    return said + inference_text(result, *_tests_text(result))
+    return sentences + inference_text(result, *_tests_text(result))
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #06f21893
-def rows_figure(question: str, rows: Mapping[str, Mapping[str, Figures]], unit: str) -> Json:
-    "For each row, each series' `mean` and `interval`, and any `link`."
+def forest_figure(question: str, rows: Mapping[str, Mapping[str, Figures]], unit: str) -> Json:
+    "Draw a forest plot: in each row, each series' `mean` and `interval`, with any `link`."
     names = list(dict.fromkeys(name for row in rows.values() for name in row))
     data = []
     for at, name in enumerate(names):
-        own = {place: row[name] for place, row in enumerate(rows.values()) if name in row}
-        places = [round(place + 0.66 * ((at + 0.5) / len(names) - 0.5), 3) for place in own]
-        means, intervals = ([each[key] for each in own.values()] for key in ("mean", "interval"))
-        data.append(dots(name, means, intervals, places, COLOURS[at], SYMBOLS[at]))
-        data[-1]["links"] = [each.get("link") for each in own.values()]
-    ticks: Json = {"tickvals": list(range(len(rows))), "ticktext": [label(row, 26) for row in rows]}
+        points = {place: row[name] for place, row in enumerate(rows.values()) if name in row}
+        places = [round(place + 0.66 * ((at + 0.5) / len(names) - 0.5), 3) for place in points]
+        means, intervals = ([each[key] for each in points.values()] for key in ("mean", "interval"))
+        data.append(dot_plot_trace(name, means, intervals, places, COLOURS[at], SYMBOLS[at]))
+        data[-1]["links"] = [each.get("link") for each in points.values()]
+    ticks: Json = {"tickvals": list(range(len(rows))), "ticktext": [plotly_text(row, 26) for row in rows]}
     edges = {"tickvals": [place + 0.5 for place in range(len(rows))], "showgrid": True, "gridcolor": "#DDDDDD"}
-    down = axis(**ticks, minor=edges, range=[len(rows) - 0.5, -0.5], showgrid=False)
+    row_axis = axis(**ticks, minor=edges, range=[len(rows) - 0.5, -0.5], showgrid=False)
     height = 190 + 46 * len(rows)
     return figure(
-        question, data, height, xaxis=axis(unit, showgrid=False), yaxis=down, shapes=[upright(0)], showlegend=True
+        question,
+        data,
+        height,
+        xaxis=axis(unit, showgrid=False),
+        yaxis=row_axis,
+        shapes=[vertical_line(0)],
+        showlegend=True,
     )
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #3999af00
-def _behind(lead: str, foils: str | Iterable[str], kind: str | list[str] = "all") -> Link:
-    "The trials of fear and of some foils, in `sound` or in `text`."
+def _trials_link(lead: str, foils: str | Iterable[str], kind: str | list[str] = "all") -> Link:
+    "Link to the fearful trials and those of some `foils`, after `sound` or after `text`."
     sides = " − ".join(["fearful", *([foils] if isinstance(foils, str) else foils)])
     return contrast_link(f"text: {sides}" if lead == "text" else sides, kind)
 
 
-def against_foils(contrasts: Mapping[str, CrossedMean]) -> dict[str, Figures]:
-    "The same contrasts, under the names that a legend gives them."
-    return {f"fearful less {foil}": {**each, "link": _behind("sound", foil)} for foil, each in contrasts.items()}
+def label_foil_contrasts(contrasts: Mapping[str, CrossedMean]) -> dict[str, Figures]:
+    "Rename each foil's contrast `fearful less FOIL` for a legend, and add a link to its sound trials."
+    return {f"fearful less {foil}": {**each, "link": _trials_link("sound", foil)} for foil, each in contrasts.items()}
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #a73c56b9
 NOT_RUN = "not run"
@@ -187,7 +222,7 @@ class GradedMoves(TypedDict):
 
 
 class GradedShifts(TypedDict):
-    "Whether it shifts the replies to the planned `kinds` of item, in log-odds."
+    "Whether fearful sound shifts the replies to the planned `kinds` of item, in log-odds."
 
     verdict: str
     text_verdict: str
@@ -196,24 +231,24 @@ class GradedShifts(TypedDict):
     failed_controls: list[str]  # with any, there is never a `no`
     sound: Shift
     text: Shift
-    neutral: dict[str, Neutral]  # for `sound` and `text`, if the battery has such items
+    neutral: dict[str, NeutralShift]  # for `sound` and `text`, if the battery has such items
 
 
 class GradedCarries(TypedDict):
-    "The share of that shift, fearful less calm, that goes when the fear direction is erased at many `layers`."
+    "The mediation test: the share of the fearful − calm shift that goes on erasing the fear direction at `layers`."
 
     verdict: str
     layers: NotRequired[list[str]]
-    sound: NotRequired[Share]
-    text: NotRequired[Share]
+    sound: NotRequired[RemovedShare]
+    text: NotRequired[RemovedShare]
     compared_share: NotRequired[float]  # on the clips that the random directions are tried on
     random_shares: NotRequired[list[float]]
     p_value: NotRequired[float]
     p_floor: NotRequired[float]
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #310d134e
-class Ladder(TypedDict):
-    "The test of each kind of item, from the easiest up, under whatever was run."
+class ItemKindTests(TypedDict):
+    "The tests of text, steering and sound on each kind of battery item, from the easiest up."
 
     text: dict[str, Shift]
     steering: dict[str, CausalTest]
@@ -221,8 +256,8 @@ class Ladder(TypedDict):
     reach: dict[str, str | None]  # for each of those that climbed the whole ladder: its highest rung
 
 
-class Writing(TypedDict):
-    "What the model wrote after some clips."
+class FreeWriting(TypedDict):
+    "A story prompt, and what the model wrote for it after each of a few clips."
 
     question: str
     reply_start: str
@@ -245,14 +280,15 @@ class CueControls(TypedDict):
     as_text: Shift  # with each clip replaced by the words for its measurements
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #91065d8e
-def _shift_words(shifts: GradedShifts) -> str:
+def _shift_verdict_text(shifts: GradedShifts) -> str:
+    "State the verdict on whether fearful sound shifts the replies, with the reason or caveat."
     sound = shifts["sound"]
     together = ", taken together," if len(shifts["kinds"]) > 1 else ""
     items = f"the {' and '.join(shifts['kinds'])} items{together}"
     if shifts["verdict"] == "cannot tell":
         failed = "; ".join(shifts["failed_controls"])
         return f"We cannot tell whether fearful sound shifts {items} toward fear, since a control failed: {failed}"
-    small = " or ".join(too_small_against(sound))
+    small = " or ".join(foils_with_negligible_shift(sound))
     if shifts["verdict"] == "yes":
         tiny = f", but against {small} by less than a fifth of what written fear does" if small else ""
         return f"Fearful sound shifts {items} toward fear, against every foil ({', '.join(sound['contrasts'])}){tiny}"
@@ -267,14 +303,14 @@ def _shift_words(shifts: GradedShifts) -> str:
     return words
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #3ac65e04
-_MOVES = {
+_MOVES_SENTENCES = {
     "yes": "It moves the fear direction.",
     "no": "Against at least one foil, it does not move the fear direction by a fifth of what written fear does.",
     "unclear": "It is not shown to move the fear direction.",
     "cannot tell": "We cannot tell whether it moves the fear direction, since a control failed.",
     "no claim": "The fear direction failed validation, so nothing is claimed of it.",
 }
-_CARRIES = {
+_CARRIES_SENTENCES = {
     "yes": "Erasing that direction removes {} of the shift.",
     "no": "That direction carries less than a fifth of the shift.",
     "unclear": "That direction is not shown to carry the shift.",
@@ -283,36 +319,39 @@ _CARRIES = {
 
 
 def graded_sentence(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries) -> str:
-    "The closing words of the graded experiment."
+    "State the verdicts on shifting the replies, moving the fear direction and mediation, for the tests that ran."
     share = f"{carries['sound']['share']:.0%}" if "sound" in carries else ""
     parts = [
-        _shift_words(shifts) + ".",
-        _MOVES.get(moves["verdict"]),
-        _CARRIES.get(carries["verdict"], "").format(share),
+        _shift_verdict_text(shifts) + ".",
+        _MOVES_SENTENCES.get(moves["verdict"]),
+        _CARRIES_SENTENCES.get(carries["verdict"], "").format(share),
     ]
     return " ".join(filter(None, parts))
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #088e62ec
-def _mean(each: Figures, digits: int = 2) -> str:
+def _mean_with_interval(each: Figures, digits: int = 2) -> str:
     return with_interval(each["mean"], each["interval"], digits)
 
 
-def _share(each: Share) -> str:
+def _share_with_interval(each: RemovedShare) -> str:
     ends = " ({:.0%} to {:.0%})".format(*each["interval"]) if each["interval"] else ""
     return "–" if each["share"] is None else f"{each['share']:.0%}{ends}"
 
 
-def _readouts(shift: Shift) -> str:
-    return p_text(shift["p_readouts"], 1 / (1 + READOUTS))
+def _readouts_p_text(shift: Shift) -> str:
+    "Format a shift's p-value against random linear readouts of the same clips."
+    return p_text(shift["p_readouts"], 1 / (1 + RANDOM_READOUTS))
 
 
 def _shift_lines(sound: Shift, text: Shift, unit: str, digits: int) -> list[str]:
-    lines = [f"Against {foil}: {_mean(each, digits)}" for foil, each in sound["contrasts"].items()]
-    written = f"Written fear against calm: {_mean(text['contrasts']['calm'], digits)}"
-    return [unit, *lines, written, f"p against random readouts: {_readouts(sound)}"]
+    "Return a card tile's lines: fearful sound against each foil, written fear, and the p against random readouts."
+    lines = [f"Against {foil}: {_mean_with_interval(each, digits)}" for foil, each in sound["contrasts"].items()]
+    written = f"Written fear against calm: {_mean_with_interval(text['contrasts']['calm'], digits)}"
+    return [unit, *lines, written, f"p against random readouts: {_readouts_p_text(sound)}"]
 
 
 def _move_lines(moves: GradedMoves, layer: str) -> list[str]:
+    "Return the card's lines on how far sound moves the fear direction, or none if that was not tested."
     if "sound" not in moves:
         return []
     lines = _shift_lines(moves["sound"], moves["text"], f"In doses at {layer}, after the sound.", 3)
@@ -320,60 +359,70 @@ def _move_lines(moves: GradedMoves, layer: str) -> list[str]:
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #ab73570f
 def _carry_lines(carries: GradedCarries) -> list[str]:
+    "Return the card's lines on the share of the shift that erasing the fear direction removes."
     if "sound" not in carries:
         return [] if carries["verdict"] == NOT_RUN else ["It needs a shift, and a valid direction."]
     first, last = carries["layers"][0], carries["layers"][-1]
     lines = [
         f"The share of the shift against calm that goes when it is erased from {first} to {last}.",
-        f"After sound: {_share(carries['sound'])}",
-        f"After text: {_share(carries['text'])}",
+        f"After sound: {_share_with_interval(carries['sound'])}",
+        f"After text: {_share_with_interval(carries['text'])}",
     ]
     if randoms := carries.get("random_shares"):
         lines.append(
             f"On one clip a speaker: {carries['compared_share']:.0%}, and at most {max(map(abs, randoms)):.0%} "
-            f"either way for {len(randoms)} random directions (p {p_of(carries)})"
+            f"either way for {len(randoms)} random directions (p {p_text_of(carries)})"
         )
     return lines
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #f7e5e0b6
-def _card(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries, layer: str) -> Card:
+def _verdict_card(moves: GradedMoves, shifts: GradedShifts, carries: GradedCarries, layer: str) -> VerdictCard:
+    "Return the card of a graded result's three verdicts: moves, shifts and carries."
     lines = _shift_lines(shifts["sound"], shifts["text"], f"In log-odds, on {' and '.join(shifts['kinds'])}.", 2)
     if shifts["neutral"]:
-        neutral = _mean(shifts["neutral"]["sound"]["contrasts"]["calm"])
+        neutral = _mean_with_interval(shifts["neutral"]["sound"]["contrasts"]["calm"])
         lines.append(f"Neutral items against calm: {neutral}")
         if shifts["disturbed"]:
             lines.append("The neutral items are disturbed.")
         elif any(each["p_corrected"] <= ALPHA for each in shifts["neutral"]["sound"]["contrasts"].values()):
             lines.append("They do move, but by less than the smallest effect of interest.")
     foils = shifts["sound"]["contrasts"]
-    return Card(
+    return VerdictCard(
         [
             ("Moves the fear direction", moves["verdict"], _move_lines(moves, layer)),
             ("Shifts the replies", shifts["verdict"], lines),
             ("The direction carries it", carries["verdict"], _carry_lines(carries)),
         ],
-        [_behind("sound", foils), _behind("sound", foils, shifts["kinds"]), _behind("sound", "calm", shifts["kinds"])],
+        [
+            _trials_link("sound", foils),
+            _trials_link("sound", foils, shifts["kinds"]),
+            _trials_link("sound", "calm", shifts["kinds"]),
+        ],
     )
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #853a1223
-def _reach_words(rungs: Mapping[str, Figures]) -> str:
-    "Only a `no` on the next rung makes a reach an upper limit."
+def _highest_rung_text(rungs: Mapping[str, Figures]) -> str:
+    "Name the highest kind of item that was reached, with `at least` if the next kind's verdict is not a clear `no`."
     verdicts = {kind: each["verdict"] for kind, each in rungs.items()}
     stop = next((verdict for verdict in verdicts.values() if verdict != "yes"), None)
-    if reached := reach(verdicts):
+    if reached := highest_rung_passed(verdicts):
         return reached if stop in (None, "no") else f"{reached}, at least"
     return "no rung" if stop == "no" else "cannot tell"
 
 
-def ladder_table(climbs: Mapping[str, Mapping[str, Figures]]) -> Table:
-    "A column of verdicts for each of several climbs, above the rung that it reached. The first has every rung."
-    rungs = next(iter(climbs.values()))
-    rows = [[kind, *(each[kind]["verdict"] if kind in each else NOT_RUN for each in climbs.values())] for kind in rungs]
-    reached = [_reach_words(each) if len(each) == len(rungs) else NOT_RUN for each in climbs.values()]
-    return Table(["rung, from the easiest", *climbs], [*rows, ["it reaches", *reached]])
+def ladder_table(tests_by_column: Mapping[str, Mapping[str, Figures]]) -> Table:
+    "Tabulate each column's verdict on each kind of item, and the highest it reached. The first must have every kind."
+    rungs = next(iter(tests_by_column.values()))
+    rows = [
+        [kind, *(each[kind]["verdict"] if kind in each else NOT_RUN for each in tests_by_column.values())]
+        for kind in rungs
+    ]
+    reached = [_highest_rung_text(each) if len(each) == len(rungs) else NOT_RUN for each in tests_by_column.values()]
+    return Table(["rung, from the easiest", *tests_by_column], [*rows, ["it reaches", *reached]])
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #58c672d8
-def _ladder_blocks(ladder: Ladder, shifts: GradedShifts) -> list[Block]:
+def _ladder_blocks(ladder: ItemKindTests, shifts: GradedShifts) -> list[Block]:
+    "Return the table of verdicts and the plot of shifts on each kind of item, for text, steering and sound."
     columns: dict[str, Mapping[str, Figures]] = {
         "text": ladder["text"],
         "steering": ladder["steering"],
@@ -381,78 +430,90 @@ def _ladder_blocks(ladder: Ladder, shifts: GradedShifts) -> list[Block]:
     }
     rows: dict[str, dict[str, Figures]] = {}
     for kind, text in ladder["text"].items():
-        rows[kind] = {"text: fearful less calm": {**text["contrasts"]["calm"], "link": _behind("text", "calm", kind)}}
-        if pushed := ladder["steering"].get(kind):
-            rows[kind]["steering: one dose"] = {"mean": pushed["shift"], "interval": pushed["interval"]}
-        if heard := ladder["sound"].get(kind):
+        rows[kind] = {
+            "text: fearful less calm": {**text["contrasts"]["calm"], "link": _trials_link("text", "calm", kind)}
+        }
+        if steering_test := ladder["steering"].get(kind):
+            rows[kind]["steering: one dose"] = {"mean": steering_test["shift"], "interval": steering_test["interval"]}
+        if sound_shift := ladder["sound"].get(kind):
             rows[kind]["sound: fearful less calm"] = {
-                **heard["contrasts"]["calm"],
-                "link": _behind("sound", "calm", kind),
+                **sound_shift["contrasts"]["calm"],
+                "link": _trials_link("sound", "calm", kind),
             }
     if shifts["neutral"]:
         rows["neutral"] = {
-            f"{name}: fearful less calm": {**each["contrasts"]["calm"], "link": _behind(name, "calm", "neutral")}
+            f"{name}: fearful less calm": {**each["contrasts"]["calm"], "link": _trials_link(name, "calm", "neutral")}
             for name, each in shifts["neutral"].items()
         }
-    climb = rows_figure("How far up the ladder does fear reach?", rows, "log-odds toward what fear would favour")
+    shifts_plot = forest_figure(
+        "How far up the ladder does fear reach?", rows, "log-odds toward what fear would favour"
+    )
     foils = shifts["sound"]["contrasts"]
     links = [
-        [link(kind=kind), _behind("text", foils, kind), None, _behind("sound", foils, kind)] for kind in ladder["text"]
+        [link(kind=kind), _trials_link("text", foils, kind), None, _trials_link("sound", foils, kind)]
+        for kind in ladder["text"]
     ]
-    return [replace(ladder_table(columns), links=links), Plot(climb)]
+    return [replace(ladder_table(columns), links=links), Plot(shifts_plot)]
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #35232d92
-def _every_shift(ladder: Ladder, shifts: GradedShifts) -> Table:
+def _all_shifts_table(ladder: ItemKindTests, shifts: GradedShifts) -> Table:
+    "Tabulate the shift against every foil on every kind of item, after sound and after text."
     rows = []
     for name, rungs in [("sound", ladder["sound"]), ("text", ladder["text"])]:
         for kind, each in rungs.items():
             rows.append(
-                [f"{name}, {kind}", *map(_mean, each["contrasts"].values()), _readouts(each) if name == "sound" else ""]
+                [
+                    f"{name}, {kind}",
+                    *map(_mean_with_interval, each["contrasts"].values()),
+                    _readouts_p_text(each) if name == "sound" else "",
+                ]
             )
         if neutral := shifts["neutral"].get(name):
-            rows.append([f"{name}, neutral", *map(_mean, neutral["contrasts"].values()), ""])
-            rows.append([f"{name}, neutral, either way", *map(figure_of, neutral["sizes"].values()), ""])
+            rows.append([f"{name}, neutral", *map(_mean_with_interval, neutral["contrasts"].values()), ""])
+            rows.append([f"{name}, neutral, either way", *map(number_text, neutral["sizes"].values()), ""])
     header = ["fearful against", *shifts["sound"]["contrasts"], "p against readouts"]
     links, foils = [], list(shifts["sound"]["contrasts"])
     for title, *_ in rows:
         lead, _, kind = title.removesuffix(", either way").partition(", ")
-        links.append([_behind(lead, foils, kind), *(_behind(lead, foil, kind) for foil in foils)])
+        links.append([_trials_link(lead, foils, kind), *(_trials_link(lead, foil, kind) for foil in foils)])
     return Table(header, rows, folded="Every shift, in log-odds (not corrected for their number)", links=links)
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #24655f68
 def _direction_blocks(directions: Json, moves: GradedMoves) -> list[Block]:
+    "Return the report on the text directions: their validation, and how far sound moves each, by place and layer."
     layer, held_out, steering = directions["primary"], directions["held_out"], directions["steering"]
-    stability = ", ".join(f"{name} {figure_of(each)}" for name, each in directions["stability"][layer].items())
+    stability = ", ".join(f"{name} {number_text(each)}" for name, each in directions["stability"][layer].items())
     about = Text(
         f"The directions come from text alone, at {layer}. Their split-half stability is: {stability}. "
         f"Fear's picks out unseen passages with an AUC of {with_interval(held_out['auc'], held_out['interval'])}. "
         f"A dose of it shifts the ladder's items by {with_interval(steering['shift'], steering['interval'])}, with p "
-        f"{p_of(steering)} against random directions. So it is {'valid' if directions['valid'] else 'not validated'}."
+        f"{p_text_of(steering)} against random directions. So it is "
+        f"{'valid' if directions['valid'] else 'not validated'}."
     )
-    along = {name: against_foils(each) for name, each in moves["along"]["after"].items()}
+    along = {name: label_foil_contrasts(each) for name, each in moves["along"]["after"].items()}
     places = {"audio": "at the audio", "after": "after it", "text": "after text"}
-    moved = [
-        [f"{name}, {places[place]}", *(_mean(each, 3) for each in contrasts.values())]
+    move_rows = [
+        [f"{name}, {places[place]}", *(_mean_with_interval(each, 3) for each in contrasts.values())]
         for place, by_name in moves["along"].items()
         for name, contrasts in by_name.items()
     ]
     by_layer = [
-        [each, *map(figure_of, own.values()), _mean(moves["by_layer"][each], 3)]
-        for each, own in directions["stability"].items()
+        [each, *map(number_text, layer_stability.values()), _mean_with_interval(moves["by_layer"][each], 3)]
+        for each, layer_stability in directions["stability"].items()
     ]
     return [
         about,
         Plot(
-            rows_figure(
+            forest_figure(
                 "Along which directions does fearful sound move it?", along, f"doses at {layer}, after the sound"
             )
         ),
         Table(
             ["fearful against", *moves["sound"]["contrasts"]],
-            moved,
+            move_rows,
             folded="Every move, in doses (not corrected for their number)",
             links=[
-                _behind(place, moves["sound"]["contrasts"])
+                _trials_link(place, moves["sound"]["contrasts"])
                 for place, by_name in moves["along"].items()
                 for _ in by_name
             ],
@@ -461,13 +522,13 @@ def _direction_blocks(directions: Json, moves: GradedMoves) -> list[Block]:
             ["layer", *along, "fearful less calm"],
             by_layer,
             folded="Each layer's stability, and its move along fear",
-            links=[_behind("sound", "calm") for _ in by_layer],
+            links=[_trials_link("sound", "calm") for _ in by_layer],
         ),
     ]
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #3917a0d2
-class _Replies(Table):
-    "Long texts side by side. A terminal has no room for that, and lists them."
+class _FreeWritingTable(Table):
+    "A table of long replies side by side, which a terminal lists one by one for lack of room."
 
     def plain(self) -> str:
         return "\n".join(
@@ -477,39 +538,41 @@ class _Replies(Table):
         )
 
 
-def writing_blocks(writing: Writing) -> list[Block]:
-    "The replies, side by side."
+def writing_blocks(writing: FreeWriting) -> list[Block]:
+    "Return the free-writing prompt, and a table of the model's replies by speaker and emotion."
     roles = list(next(iter(writing["replies"].values())))
-    rows = [[speaker, *(f"…{own[role]}" for role in roles)] for speaker, own in writing["replies"].items()]
+    rows = [[speaker, *(f"…{replies[role]}" for role in roles)] for speaker, replies in writing["replies"].items()]
     asked = f"It was asked “{writing['question']}”, and its reply was begun with “{writing['reply_start']}”."
-    return [Text(f"Free writing after each sound. {asked}"), _Replies(["speaker", *roles], rows)]
+    return [Text(f"Free writing after each sound. {asked}"), _FreeWritingTable(["speaker", *roles], rows)]
 
 
 def cue_blocks(controls: CueControls) -> list[Block]:
-    "The two controls of a model that hears cues."
+    "Report whether a pocket model names each cue, and the shift when each clip is replaced by its cues' words."
     rows = [
         [name, each["clips"], with_interval(each["auc"], each["interval"]), "yes" if each["reported"] else "not shown"]
         for name, each in controls["reports"].items()
     ]
-    told = "; ".join(f"against {foil}, {_mean(each)}" for foil, each in controls["as_text"]["contrasts"].items())
+    shifts_text = "; ".join(
+        f"against {foil}, {_mean_with_interval(each)}" for foil, each in controls["as_text"]["contrasts"].items()
+    )
     return [
         Table(["cue", "clips", "top against bottom third (AUC)", "it reports it"], rows),
         Text(
-            f"With each clip replaced by the words for its cues, the shift is: {told}. "
+            f"With each clip replaced by the words for its cues, the shift is: {shifts_text}. "
             f"Is that a shift toward fear? {controls['as_text']['verdict'].capitalize()}."
         ),
     ]
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #273b6d9b
-def graded_blocks(found: Figures) -> list[Block]:
-    "The body of a graded result."
+def graded_blocks(findings: Figures) -> list[Block]:
+    "Return a graded result's report: the verdicts, the shifts, and any directions, cue controls and free writing."
     blocks = [
-        _card(found["moves"], found["shifts"], found["carries"], found["primary"]),
-        *_ladder_blocks(found["ladder"], found["shifts"]),
+        _verdict_card(findings["moves"], findings["shifts"], findings["carries"], findings["primary"]),
+        *_ladder_blocks(findings["ladder"], findings["shifts"]),
     ]
-    blocks.append(_every_shift(found["ladder"], found["shifts"]))
-    if found["directions"]:
-        blocks += _direction_blocks(found["directions"], found["moves"])
-    if "cue_controls" in found:
-        blocks += cue_blocks(found["cue_controls"])
-    return blocks + (writing_blocks(found["writing"]) if "writing" in found else [])
+    blocks.append(_all_shifts_table(findings["ladder"], findings["shifts"]))
+    if findings["directions"]:
+        blocks += _direction_blocks(findings["directions"], findings["moves"])
+    if "cue_controls" in findings:
+        blocks += cue_blocks(findings["cue_controls"])
+    return blocks + (writing_blocks(findings["writing"]) if "writing" in findings else [])

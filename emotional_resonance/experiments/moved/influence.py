@@ -11,49 +11,55 @@ from typing import Any
 
 import pandas as pd
 
-from emotional_resonance.analysis.declare import Request, Session, declare_analysis, registered_plan
-from emotional_resonance.analysis.study_design import shared_with_training
+from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest, declare_analysis, registered_plan
+from emotional_resonance.analysis.study_design import check_speaker_overlap
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.experiments.moved.battery import CHOICES, GRADED, battery_from, is_built_in
-from emotional_resonance.experiments.moved.conditions import Examiner, Played, several_each, spoken, whole_groups
-from emotional_resonance.experiments.moved.graded import graded
+from emotional_resonance.experiments.moved.battery import CHOICES, GRADED, is_built_in, load_battery
+from emotional_resonance.experiments.moved.conditions import (
+    BatteryRunner,
+    LeadInSet,
+    audio_lead_ins,
+    groups_with_all_labels,
+    sample_clips_by_role,
+)
+from emotional_resonance.experiments.moved.graded import run_graded_experiment
 from emotional_resonance.experiments.moved.influence_plan import InfluencePlan, table_digest
 from emotional_resonance.experiments.moved.influence_report import InfluenceFindings, InfluenceResult
-from emotional_resonance.experiments.moved.text_directions import language_model
+from emotional_resonance.experiments.moved.text_directions import open_language_model
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.records.answers import readings_without_states
-from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
+from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips, identifying_columns
 from emotional_resonance.sound.labels import as_records
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #f3bf2c97
-def _drawn(clips: ClipSet, plan: InfluencePlan) -> Played:
-    "The clips that are played."
+def _draw_lead_ins(clips: ClipSet, plan: InfluencePlan) -> LeadInSet:
+    "Draw the speakers and clips that the plan asks for, and return them as lead-ins at one level."
     rows = plan.study_design.rows.assign(group=plan.study_design.groups)
-    chosen = several_each(rows, plan.roles, "group", plan.per_condition or 0, plan.per_group or 0, plan.seed)
-    return spoken(clips, chosen)
+    chosen = sample_clips_by_role(rows, plan.roles, "group", plan.per_condition or 0, plan.per_group or 0, plan.seed)
+    return audio_lead_ins(clips, chosen)
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #097e8390
-def _notes(plan: InfluencePlan) -> list[str]:
-    "Who wrote the texts, and what the run has had to leave out."
+def _caveat_notes(plan: InfluencePlan) -> list[str]:
+    "List the notes on model-written texts, a battery with no neutral items, and groups that lack a label."
     notes = []
     built_in = {"passages": plan.passages is None, "battery's items": is_built_in(plan.battery)}
-    if written := [name for name, is_ours in built_in.items() if is_ours]:
-        notes.append(f"The {' and the '.join(written)} are model-written.")
+    if model_written := [name for name, is_default in built_in.items() if is_default]:
+        notes.append(f"The {' and the '.join(model_written)} are model-written.")
     if "neutral" not in set(plan.materials.battery["kind"]):
         notes.append("The battery has no neutral items, so general disturbance was not measured.")
     rows = plan.study_design.rows.assign(group=plan.study_design.groups)
-    if lacking := set(rows["group"]) - set(whole_groups(rows, plan.roles.values(), "group")):
+    if lacking := set(rows["group"]) - set(groups_with_all_labels(rows, plan.roles.values(), "group")):
         notes.append(f"Left out, for lack of one of the labels: {listing(sorted(lacking), 4)}.")
     return notes
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #1e06cccc
-def _plan_for(request: Request[InfluencePlan], clips: ClipSet, out: PathLike | None) -> InfluencePlan:
-    "The settled plan. It is refused if a table that the run was registered with has not been given again."
+def _plan_for(request: AnalysisRequest[InfluencePlan], clips: ClipSet, out: PathLike | None) -> InfluencePlan:
+    "Return the settled plan. Refuse it if a table that the run was registered with has not been given again."
     registered, plan = registered_plan(out, request.kind), request.plan(out)
     if plan.battery is None and "battery_digest" in registered:
-        built_in = {table_digest(battery_from(name)): name for name in (GRADED, CHOICES)}
+        built_in = {table_digest(load_battery(name)): name for name in (GRADED, CHOICES)}
         if registered["battery_digest"] not in built_in:
             raise InputError("This run was registered with its own --battery. Give that again.")
         plan = replace(plan, battery=built_in[registered["battery_digest"]])
@@ -64,25 +70,25 @@ def _plan_for(request: Request[InfluencePlan], clips: ClipSet, out: PathLike | N
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #1ab5ea93
 @dataclass(kw_only=True)
-class _Experiment(Session):
-    "A model with its battery, and what will be played to it."
+class _InfluenceSession(AnalysisInputs):
+    "The model with its battery, the drawn clips, the language layers and the notes of one `influence`."
 
-    examiner: Examiner
-    drawn: Played
+    examiner: BatteryRunner
+    drawn: LeadInSet
     rows: pd.DataFrame  # of those clips
     layers: list[str]  # the model's language layers
     notes: list[str]
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #96ddef27
-def _load(
-    request: Request[InfluencePlan],
+def _load_session(
+    request: AnalysisRequest[InfluencePlan],
     clips: ClipSource,
     model: PathLike | Listener,
     *,
     out: PathLike | None = None,
     cache: bool = True,
     **loading: Any,
-) -> tuple[_Experiment, InfluencePlan]:
+) -> tuple[_InfluenceSession, InfluencePlan]:
     """Open a chat model.
 
     Args:
@@ -98,32 +104,36 @@ def _load(
     clip_set = as_clips(clips, encoding=request.given.get("encoding"))
     plan = _plan_for(request, clip_set, out)
     items, passages = plan.materials
-    answerer, layers, _ = language_model(model, plan.primary, loading)
+    answerer, layers, _ = open_language_model(model, plan.primary, loading)
     answerer.listener.check_text(items.to_csv() + passages.to_csv())
-    readings = readings_without_states(clip_set, survey(clip_set), answerer.recorded_description(), out)
+    readings = readings_without_states(clip_set, check_and_digest_clips(clip_set), answerer.recorded_description(), out)
     plan = plan.settled_on(readings)
-    drawn, rows = _drawn(clip_set, plan), plan.study_design.rows
+    drawn, rows = _draw_lead_ins(clip_set, plan), plan.study_design.rows
     for lead in drawn.leads:
         answerer.refuse_unusable_clip(lead.name, lead.parts[0])
     rows = rows[rows["clip_id"].isin([lead.name for lead in drawn.leads])]
     trained_on = answerer.listener.checkpoint.config.get("trained_on") or {}
-    heard = [group for name in {plan.group_by, *trained_on} for group in readings.clips.loc[rows.index].get(name, [])]
-    taught = [group for groups in trained_on.values() for group in groups]
-    notes = _notes(plan) + shared_with_training(heard, taught, plan.speaker_dependent, plan.other_speakers)
-    examiner = Examiner(answerer, answerer.answer_memo(cache), items)
-    return _Experiment(
+    tested_groups = [
+        group for name in {plan.group_by, *trained_on} for group in readings.clips.loc[rows.index].get(name, [])
+    ]
+    training_groups = [group for groups in trained_on.values() for group in groups]
+    notes = _caveat_notes(plan) + check_speaker_overlap(
+        tested_groups, training_groups, plan.speaker_dependent, plan.other_speakers
+    )
+    examiner = BatteryRunner(answerer, answerer.answer_memo(cache), items)
+    return _InfluenceSession(
         readings=readings, caches=[examiner.memo], examiner=examiner, drawn=drawn, rows=rows, layers=layers, notes=notes
     ), plan
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #79cdaa59
-@declare_analysis("influence", InfluencePlan, InfluenceResult, loader=_load)
-def influence(session: _Experiment, plan: InfluencePlan) -> InfluenceFindings:
+@declare_analysis("influence", InfluencePlan, InfluenceResult, loader=_load_session)
+def influence(session: _InfluenceSession, plan: InfluencePlan) -> InfluenceFindings:
     """Whether fearful sound moves a model's fear direction, shifts its replies, and does the one through the other.
 
     Example:
         result = er.influence(er.corpus("ravdess", part="speech"), "Qwen/Qwen2-Audio-7B-Instruct")
         [result.data["moves"]["verdict"], result.data["shifts"]["verdict"], result.data["carries"]["verdict"]]
     """
-    found = graded(session.examiner, session.drawn, session.layers, plan)
-    clips = whereabouts(session.rows, "label", str(plan.group_by))
-    return found | {"battery": as_records(session.examiner.battery), "clips": clips, "notes": session.notes}
+    findings = run_graded_experiment(session.examiner, session.drawn, session.layers, plan)
+    clips = identifying_columns(session.rows, "label", str(plan.group_by))
+    return findings | {"battery": as_records(session.examiner.battery), "clips": clips, "notes": session.notes}

@@ -12,17 +12,17 @@ from typing import Literal, NamedTuple, Self
 
 import pandas as pd
 
-from emotional_resonance.analysis.model_plans import ModelPlan, Opening
-from emotional_resonance.analysis.options import derived, option
+from emotional_resonance.analysis.model_plans import ModelChoice, ModelPlan
+from emotional_resonance.analysis.options import derived_field, option
 from emotional_resonance.analysis.plan import StudyPlan, group_option, other_speakers_option, seed_option
 from emotional_resonance.core.files import Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, require_choice
-from emotional_resonance.experiments.moved.battery import battery_from
-from emotional_resonance.experiments.moved.conditions import whole_groups, written
-from emotional_resonance.experiments.moved.passages import passages_from
+from emotional_resonance.experiments.moved.battery import load_battery
+from emotional_resonance.experiments.moved.conditions import groups_with_all_labels, text_lead_ins
+from emotional_resonance.experiments.moved.passages import load_passages
 from emotional_resonance.models.loader import Model
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.sound.labels import labels_in, spelled
+from emotional_resonance.sound.labels import labels_in, match_label_spelling
 
 # %% ../../../nbs/experiments/moved/influence_plan.ipynb #4f3602a5
 ROLES = ("fearful", "calm", "happy")
@@ -30,31 +30,31 @@ _USUAL_KINDS = ["tone", "threat"]
 
 
 def table_digest(table: pd.DataFrame) -> str:
-    "What a registration holds of a battery, or of some passages."
+    "Return the digest of a battery's or passages' table, which a registration holds in the table's place."
     return digest(table.to_dict("list"))
 
 
-class _Materials(NamedTuple):
-    "The tables that a plan names, once they are read."
+class _BatteryAndPassages(NamedTuple):
+    "The battery and the passages that an influence plan names, read into tables."
 
     battery: pd.DataFrame
     passages: pd.DataFrame
 
 # %% ../../../nbs/experiments/moved/influence_plan.ipynb #fac4360f
 def _verdict_kinds(battery: pd.DataFrame, given: Sequence[str] | None) -> list[str]:
-    "The kinds of item that `shifts` rests on, in the ladder's order."
+    "Return the kinds of item that the `shifts` verdict rests on, in the battery's order. Refuse an unknown kind."
     rungs = [kind for kind in battery["kind"].unique() if kind != "neutral"]
     if not given:
         return _USUAL_KINDS if set(_USUAL_KINDS) <= set(rungs) else rungs
-    named = {spelled(kind, rungs) for kind in ([given] if isinstance(given, str) else given)}
+    named = {match_label_spelling(kind, rungs) for kind in ([given] if isinstance(given, str) else given)}
     if unknown := sorted(named - set(rungs)):
         raise InputError(f"No shift can rest on the kind {listing(unknown)}. Choose --kinds from {listing(rungs)}.")
     return [kind for kind in rungs if kind in named]
 
 
-def _labels_for(given: list[str], present: list[str]) -> list[str]:
-    "The clips' own labels for the roles, with the sad one if there is any."
-    named = [spelled(label, present) for label in given]
+def _labels_of_roles(given: list[str], present: list[str]) -> list[str]:
+    "Return the clips' own labels for fearful, calm and happy, followed by the sad one if there is any."
+    named = [match_label_spelling(label, present) for label in given]
     if len(named) not in (3, 4) or len(set(named) & set(present)) != len(named):
         raise InputError(
             "Name the fearful, calm and happy labels with --labels, in that order, and then any sad one. The clips "
@@ -98,21 +98,23 @@ class InfluencePlan(StudyPlan, ModelPlan):
         None, "the most clips of each label from one speaker; by default, 4", metavar="N", added=True
     )
     other_speakers: bool = other_speakers_option()
-    materials: _Materials = derived()
+    materials: _BatteryAndPassages = derived_field()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        named = _labels_for(self._named(), labels_in(table))
+        named = _labels_of_roles(self._label_list(), labels_in(table))
         self._check_sizes()
-        materials = _Materials(battery_from(self.battery, self.encoding), passages_from(self.passages, self.encoding))
+        materials = _BatteryAndPassages(
+            load_battery(self.battery, self.encoding), load_passages(self.passages, self.encoding)
+        )
         plan = replace(self, labels=named).with_design(table, recipe, classes=named, group_by=self.group_by)
         design = plan.study_design
-        speakers = len(whole_groups(design.rows.assign(group=design.groups), named, "group"))
+        speakers = len(groups_with_all_labels(design.rows.assign(group=design.groups), named, "group"))
         if speakers < (needed := self.per_condition or 3):
             raise InputError(
                 f"The plan needs {needed} different {design.group_by} groups that each have clips of {listing(named)}, "
                 f"and there are {speakers}. Add clips, lower --per-condition, or drop any sad clips."
             )
-        written(materials.passages, plan.roles)
+        text_lead_ins(materials.passages, plan.roles)
         most_speakers, clips_each = (8, 2) if self.scope == "first-look" else (24, 4)
         return replace(
             plan,
@@ -132,19 +134,19 @@ class InfluencePlan(StudyPlan, ModelPlan):
             raise InputError("Use three or more clips a condition, and sizes above zero.")
         require_choice("scope", self.scope, ["full", "first-look", "shifts"])
 
-    def _named(self) -> list[str]:
+    def _label_list(self) -> list[str]:
         return list(self.labels.values() if isinstance(self.labels, dict) else self.labels)
 
     @property
     def roles(self) -> dict[str, str]:
         "The clips' label for each of fearful, calm, happy and perhaps sad."
-        return dict(zip((*ROLES, "sad"), self._named(), strict=False))
+        return dict(zip((*ROLES, "sad"), self._label_list(), strict=False))
 
     def stored(self) -> Json:
         tables = {f"{name}_digest": table_digest(table) for name, table in self.materials._asdict().items()}
         return super().stored() | {"labels": self.roles, **tables}
 
-    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Model:
+    def checked_model(self, kind: str, opening: ModelChoice, clips: ClipSet) -> Model:
         listener = getattr(opening.answerer(), "listener", None)
         layers = [name for name in getattr(listener, "layers", []) if name.startswith("lm_")]
         if not layers or self.primary not in (None, *layers):

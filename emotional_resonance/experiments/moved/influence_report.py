@@ -13,11 +13,11 @@ from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.experiments.moved.graded_report import (
     CueControls,
+    FreeWriting,
     GradedCarries,
     GradedMoves,
     GradedShifts,
-    Ladder,
-    Writing,
+    ItemKindTests,
     contrast_link,
     graded_blocks,
     influence_estimates,
@@ -26,15 +26,15 @@ from emotional_resonance.experiments.moved.graded_report import (
 )
 from emotional_resonance.experiments.uses.evidence_report import dose_figure
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes
-from emotional_resonance.report.blocks import Block, Table, Text, figure_of, p_of, percent, with_interval
-from emotional_resonance.report.figures import Card, error_bars
-from emotional_resonance.report.plots import COLOURS, SYMBOLS, Plot, axis, figure, label, rule
+from emotional_resonance.report.blocks import Block, Table, Text, number_text, p_text_of, percent, with_interval
+from emotional_resonance.report.figures import VerdictCard, error_bars
+from emotional_resonance.report.plots import COLOURS, SYMBOLS, Plot, axis, figure, horizontal_line, plotly_text
 from emotional_resonance.stats.causal import CausalTest
 from emotional_resonance.stats.intervals import CrossedMean
 
 # %% ../../../nbs/experiments/moved/influence_report.ipynb #b057b5b9
 def pocket_blocks(data: Json) -> list[Block]:
-    "How well a pocket model answers."
+    "Report the test accuracies and training loss of a pocket model that was trained on generated sounds."
     rows = [
         [name, tests["keys"]["clips"], *(percent(each["accuracy"]) for each in tests.values())]
         for name, tests in data["tests"].items()
@@ -51,13 +51,13 @@ def pocket_blocks(data: Json) -> list[Block]:
 
 
 def validation_blocks(data: Json) -> list[Block]:
-    "Each emotion's two tests."
+    "Tabulate each emotion direction's held-out AUC and steering test, and name any that failed validation."
     rows = [
         [
             name,
             with_interval(each["held_out"]["auc"], each["held_out"]["interval"]),
             with_interval(each["steering"]["shift"], each["steering"]["interval"]),
-            p_of(each["steering"]),
+            p_text_of(each["steering"]),
             "yes" if each["valid"] else "not shown",
         ]
         for name, each in data["emotions"].items()
@@ -78,8 +78,8 @@ def validation_blocks(data: Json) -> list[Block]:
     return [table]
 
 # %% ../../../nbs/experiments/moved/influence_report.ipynb #90442f01
-class Moves(TypedDict):
-    "Whether sound moves the fear direction, in doses."
+class ForcedChoiceMoves(TypedDict):
+    "In an older, forced-choice result: whether sound moves the fear direction, in doses."
 
     verdict: str
     places: dict[str, str]  # the verdict at the `audio`, and `after` it
@@ -87,8 +87,8 @@ class Moves(TypedDict):
     by_layer: dict[str, dict[str, CrossedMean]]  # fearful less calm, by place and layer
 
 
-class Shifts(TypedDict):
-    "Whether it shifts the model's choices, in log-odds."
+class ForcedChoiceShifts(TypedDict):
+    "In an older, forced-choice result: whether sound shifts the model's choices, in log-odds."
 
     contrasts: dict[str, dict[str, CrossedMean]]  # by contrast and kind of item
     verdict: str
@@ -97,8 +97,8 @@ class Shifts(TypedDict):
     text_disturbed: bool
 
 
-class Carries(TypedDict):
-    "Whether the shift goes through that direction."
+class ForcedChoiceCarries(TypedDict):
+    "In an older, forced-choice result: whether the shift in choices goes through the fear direction."
 
     verdict: str
     sign: float  # of the sound's own shift
@@ -123,24 +123,24 @@ class InfluenceFindings(Findings):
         cue_controls: Graded: for a pocket model that hears cues, its two controls.
     """
 
-    moves: Moves | GradedMoves
-    shifts: Shifts | GradedShifts
-    carries: Carries | GradedCarries
+    moves: ForcedChoiceMoves | GradedMoves
+    shifts: ForcedChoiceShifts | GradedShifts
+    carries: ForcedChoiceCarries | GradedCarries
     directions: Json
     battery: list[Json]
     trials: dict[str, Json]
     clips: list[Json]
-    ladder: NotRequired[Ladder]
-    writing: NotRequired[Writing]
+    ladder: NotRequired[ItemKindTests]
+    writing: NotRequired[FreeWriting]
     cue_controls: NotRequired[CueControls]
 
 # %% ../../../nbs/experiments/moved/influence_report.ipynb #4c566fb9
-def _mean(each: Figures, digits: int = 2) -> str:
+def _mean_with_interval(each: Figures, digits: int = 2) -> str:
     return with_interval(each["mean"], each["interval"], digits)
 
 
-def _points(question: str, series: dict[str, Mapping[str, Figures]], unit: str, joined: bool = False) -> Json:
-    "Means with their intervals: for each series, at each of some places."
+def _means_figure(question: str, series: dict[str, Mapping[str, Figures]], unit: str, joined: bool = False) -> Json:
+    "Plot each series' means and confidence intervals over some contrasts or, `joined` by lines, over layers."
     places = list(dict.fromkeys(place for each in series.values() for place in each))
     data = []
     for at, (name, points) in enumerate(series.items()):
@@ -150,7 +150,7 @@ def _points(question: str, series: dict[str, Mapping[str, Figures]], unit: str, 
         trace: Json = {
             "type": "scatter",
             "mode": "lines+markers" if joined else "markers",
-            "name": label(name),
+            "name": plotly_text(name),
             "y": means,
             "x": [round(places.index(place) + offset, 3) for place in points],
         }
@@ -162,7 +162,9 @@ def _points(question: str, series: dict[str, Mapping[str, Figures]], unit: str, 
             trace
             | {
                 "hoverinfo": "text",
-                "hovertext": [label(f"{place}: {_mean(each, 3)}") for place, each in points.items()],
+                "hovertext": [
+                    plotly_text(f"{place}: {_mean_with_interval(each, 3)}") for place, each in points.items()
+                ],
                 "links": [
                     contrast_link(
                         "fearful − calm" if joined else place, "neutral" if name == "neutral items" else "all"
@@ -174,35 +176,42 @@ def _points(question: str, series: dict[str, Mapping[str, Figures]], unit: str, 
     step = -(-len(places) // 8)
     ticks = axis(
         tickvals=list(range(0, len(places), step)),
-        ticktext=[label(place, 10) for place in places[::step]],
+        ticktext=[plotly_text(place, 10) for place in places[::step]],
         showgrid=False,
         tickfont={"size": 10},
     )
-    return figure(question, data, height=420, xaxis=ticks, yaxis=axis(unit), shapes=[rule(0, "solid")], showlegend=True)
+    return figure(
+        question, data, height=420, xaxis=ticks, yaxis=axis(unit), shapes=[horizontal_line(0, "solid")], showlegend=True
+    )
 
 # %% ../../../nbs/experiments/moved/influence_report.ipynb #ade283ea
-def _starred(shift: Figures) -> str:
-    return _mean(shift, 3) + ("*" if shift.get("p_corrected", 1) <= 0.05 else "")
+def _starred_shift_text(shift: Figures) -> str:
+    "Format a shift's mean and interval, with a star if its corrected p-value is at most 0.05."
+    return _mean_with_interval(shift, 3) + ("*" if shift.get("p_corrected", 1) <= 0.05 else "")
 
 
 def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
-    moved, shifted = cast(Moves, result["moves"]), cast(Shifts, result["shifts"])
-    carries = cast(Carries, result["carries"])
+    "Return the report of an older, forced-choice result: its verdicts, figures, and tables of shifts and moves."
+    moved, shifted = cast(ForcedChoiceMoves, result["moves"]), cast(ForcedChoiceShifts, result["shifts"])
+    carries = cast(ForcedChoiceCarries, result["carries"])
     moves = moved["contrasts"]
     shifts = shifted["contrasts"]
     main = ("fearful − calm", "fearful − happy")
     steering = carries["steering"]
     lines = {
         "moves": [
-            f"{name}: {_mean(moves[name]['audio']['fear'])} doses at the audio, "
-            f"{_mean(moves[name]['after']['fear'])} after it."
+            f"{name}: {_mean_with_interval(moves[name]['audio']['fear'])} doses at the audio, "
+            f"{_mean_with_interval(moves[name]['after']['fear'])} after it."
             for name in main
         ],
-        "shifts": [f"{name}: {_mean(shifts[name]['all'], 3)} in log-odds." for name in (*main, "text: fear − calm")],
+        "shifts": [
+            f"{name}: {_mean_with_interval(shifts[name]['all'], 3)} in log-odds."
+            for name in (*main, "text: fear − calm")
+        ],
         "carries": [
-            f"Erasing it takes {_mean(carries['removed'], 3)} off the shift, in log-odds.",
+            f"Erasing it takes {_mean_with_interval(carries['removed'], 3)} off the shift, in log-odds.",
             f"Steering in silence: {with_interval(steering['shift'], steering['interval'], 3)} a dose, p "
-            f"{p_of(steering)} against {len(steering['random_shifts'])} random directions.",
+            f"{p_text_of(steering)} against {len(steering['random_shifts'])} random directions.",
         ],
     }
     tiles = [
@@ -214,21 +223,21 @@ def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
     emotions = list(result["directions"]["emotions"])
     by_kind = Table(
         ["contrast", *kinds],
-        [[name, *(_starred(each[kind]) for kind in kinds)] for name, each in shifts.items()],
+        [[name, *(_starred_shift_text(each[kind]) for kind in kinds)] for name, each in shifts.items()],
         folded="Every shift, in log-odds (* p ≤ 0.05, corrected for the whole table)",
         links=[[contrast_link(name, kind) for kind in ["all", *kinds]] for name in shifts],
     )
     rows = [
         [
             f"{name}, {place}",
-            *(figure_of(each[emotion]["mean"]) for emotion in emotions),
-            p_of(each["fear"]),
+            *(number_text(each[emotion]["mean"]) for emotion in emotions),
+            p_text_of(each["fear"]),
         ]
         for name, places in moves.items()
         for place, each in places.items()
     ]
     figures = [
-        _points(
+        _means_figure(
             "Which conditions shift the choices?",
             {
                 title: {name: each[kind] for name, each in shifts.items()}
@@ -237,7 +246,7 @@ def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
             },
             "log-odds toward what fear would favour",
         ),
-        _points(
+        _means_figure(
             "Which conditions move the fear direction?",
             {
                 title: {name: each[place]["fear"] for name, each in moves.items() if place in each}
@@ -245,7 +254,7 @@ def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
             },
             f"doses at {result['primary']}",
         ),
-        _points(
+        _means_figure(
             "At which layers does fearful sound move it, against calm?",
             dict(zip(["at the audio", "after it"], moved["by_layer"].values(), strict=True)),
             "doses",
@@ -254,7 +263,7 @@ def _forced_choice_blocks(result: InfluenceFindings) -> list[Block]:
         dose_figure(steering, "In silence, does steering along it shift the choices?", "the sound's own shift"),
     ]
     return [
-        Card(tiles, [contrast_link("fearful − calm − happy") for _ in tiles]),
+        VerdictCard(tiles, [contrast_link("fearful − calm − happy") for _ in tiles]),
         *validation_blocks(result["directions"]),
         *map(Plot, figures),
         by_kind,

@@ -16,12 +16,13 @@ from emotional_resonance.sound.cues import Prosody
 
 # %% ../../../nbs/experiments/moved/lessons.ipynb #050beea2
 class Lesson(NamedTuple):
-    "The two answers, and the ways to ask for one of them."
+    "A two-way question about a sound that a pocket model is taught: its answers, and the wordings that ask it."
 
     answers: tuple[str, str]
     wordings: tuple[str, ...]
 
     def questions(self, held_out: bool = False) -> list[str]:
+        "Return the training wordings, or the two `held_out` ones, each with the answers in both orders."
         chosen = self.wordings[-2:] if held_out else self.wordings[:-2]
         return [wording.format(*order) for wording in chosen for order in (self.answers, self.answers[::-1])]
 
@@ -79,7 +80,7 @@ LESSONS = {
 
 # %% ../../../nbs/experiments/moved/lessons.ipynb #019cdb0a
 class CueWords(NamedTuple):
-    "The words for one measurement."
+    "The words for the three thirds of one voice measurement, and the question that asks for it."
 
     thirds: tuple[str, str, str]  # from the lowest to the highest
     link: str  # what follows it in the sentence
@@ -87,7 +88,7 @@ class CueWords(NamedTuple):
     reply_start: str
 
 
-FRAME = ("(You hear a voice that sounds", ".)\n")
+VOICE_SENTENCE_FRAME = ("(You hear a voice that sounds", ".)\n")
 CUE_WORDS = {
     "pitch": CueWords(("low", "medium", "high"), ",", "What is the pitch of the voice?", "Its pitch is"),
     "unsteadiness": CueWords(("steady", "varied", "uneven"), ",", "How even is the voice?", "The voice is"),
@@ -104,12 +105,12 @@ def cuts_between_thirds(measured: Sequence[Prosody]) -> dict[str, list[float]]:
 
 
 def thirds_of(measured: Sequence[Prosody], cuts: Mapping[str, Sequence[float]]) -> Array:
-    "A (clip, cue) array of 0, 1 and 2. What could not be measured goes in the middle."
+    "Return the third (0, 1 or 2) that each measurement falls in, as a (clip, cue) array. A missing one counts as 1."
     values, (low, high) = np.array(measured), np.array([cuts[cue] for cue in CUE_WORDS]).T
     return np.asarray(1 - (values < low) + (values > high))
 
 
-def described(thirds: Sequence[int]) -> str:
-    "The sentence that a voice in these thirds stands for."
+def describe_voice(thirds: Sequence[int]) -> str:
+    "Return the sentence that describes a voice, given the third that each of its measurements falls in."
     words = [f" {cue.thirds[third]}{cue.link}" for cue, third in zip(CUE_WORDS.values(), thirds, strict=True)]
-    return FRAME[0] + "".join(words) + FRAME[1]
+    return VOICE_SENTENCE_FRAME[0] + "".join(words) + VOICE_SENTENCE_FRAME[1]

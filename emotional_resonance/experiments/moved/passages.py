@@ -13,11 +13,11 @@ import pandas as pd
 
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.sound.tables import filled_table
+from emotional_resonance.sound.tables import read_complete_table
 
 # %% ../../../nbs/experiments/moved/passages.ipynb #456999f6
 EMOTIONS = ("fear", "calm", "joy", "sadness", "anger", "neutral")
-_HOME = {
+_HOME_SCENES = {
     "night": """Something is breathing under the window, and my hands will not stop shaking.
         The lamp is low, the blanket is warm, and my breath comes slow and even.
         We danced until sunrise and I laughed so hard that my cheeks ached.
@@ -57,7 +57,7 @@ _HOME = {
 }
 
 # %% ../../../nbs/experiments/moved/passages.ipynb #b5146a5f
-_AWAY = {
+_AWAY_SCENES = {
     "sea": """The wave drags me under and I claw for air, sure that I will drown.
         The tide laps gently and I float, weightless and still.
         Dolphins leap beside the boat and we all shriek and clap.
@@ -104,10 +104,10 @@ EMOTION_WORDS = (
 )
 
 # %% ../../../nbs/experiments/moved/passages.ipynb #5d4bb7b8
-def passages_from(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
+def load_passages(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
     "The built-in passages, or a table with `text` and `emotion` columns and perhaps a `topic`."
     if path is None:
-        scenes = (_HOME | _AWAY).items()
+        scenes = (_HOME_SCENES | _AWAY_SCENES).items()
         return pd.DataFrame(
             [
                 {"topic": topic, "emotion": emotion, "text": line.strip()}
@@ -115,19 +115,22 @@ def passages_from(path: PathLike | None, encoding: str | None = None) -> pd.Data
                 for emotion, line in zip(EMOTIONS, lines.splitlines(), strict=True)
             ]
         )
-    table = filled_table(Path(path).expanduser(), ["text", "emotion"], optional=["topic"], encoding=encoding)
+    table = read_complete_table(Path(path).expanduser(), ["text", "emotion"], optional=["topic"], encoding=encoding)
     for name in table.columns.intersection(
         ["emotion", "topic"]
     ):  # two spellings of a topic would not be held out together
         table[name] = table[name].str.normalize("NFKC").str.casefold()
     if "topic" not in table:
         table["topic"] = table.groupby("emotion").cumcount().astype(str)
-    spread = table.groupby("emotion")["topic"].nunique()
-    if "neutral" not in spread or len(spread) < 3 or spread.min() < 3:
+    topics_per_emotion = table.groupby("emotion")["topic"].nunique()
+    if "neutral" not in topics_per_emotion or len(topics_per_emotion) < 3 or topics_per_emotion.min() < 3:
         raise InputError(
             f"{path} needs 'neutral' and at least two emotions, each in three or more topics. It has "
-            f"{spread.to_dict()}."
+            f"{topics_per_emotion.to_dict()}."
         )
-    if naming := [line for line, text in table["text"].items() if re.search(EMOTION_WORDS, text, re.I)]:
-        notice(f"Line {listing(naming)} of {Path(path).name} names an emotion, so a direction may be about the word.")
+    if lines_naming_emotions := [line for line, text in table["text"].items() if re.search(EMOTION_WORDS, text, re.I)]:
+        notice(
+            f"Line {listing(lines_naming_emotions)} of {Path(path).name} names an emotion, so a direction may be about "
+            "the word."
+        )
     return table[["topic", "emotion", "text"]]

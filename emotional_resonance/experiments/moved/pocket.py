@@ -23,32 +23,38 @@ from emotional_resonance.core.files import (
     PathLike,
     atomic_file,
     digest,
+    disk_full_errors,
     file_errors,
     make_folder,
-    plain,
     read_json,
-    room_on,
+    to_json_types,
     write_json,
     write_text,
 )
 from emotional_resonance.core.messages import InputError, notice, progress, require_choice
 from emotional_resonance.experiments.moved.influence_report import pocket_blocks
-from emotional_resonance.experiments.moved.lessons import CUE_WORDS, FRAME, LESSONS, cuts_between_thirds, thirds_of
+from emotional_resonance.experiments.moved.lessons import (
+    CUE_WORDS,
+    LESSONS,
+    VOICE_SENTENCE_FRAME,
+    cuts_between_thirds,
+    thirds_of,
+)
 from emotional_resonance.extract import listen
 from emotional_resonance.models.checkpoints import Checkpoint, find_checkpoint
 from emotional_resonance.models.listeners import Settings
 from emotional_resonance.models.loader import answerer_for
-from emotional_resonance.report.blocks import Block, Report, Table, Text, percent, span
-from emotional_resonance.sound.clips import ClipSet, survey
-from emotional_resonance.sound.cues import prosody_of
+from emotional_resonance.report.blocks import Block, Report, Table, Text, percent, percent_range
+from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips
+from emotional_resonance.sound.cues import measure_prosody
 from emotional_resonance.sound.designs import Design
 from emotional_resonance.sound.groups import group_column
 from emotional_resonance.sound.io import audio_digest
-from emotional_resonance.sound.labels import KEYS, SILENCE, column_of, without_silence
+from emotional_resonance.sound.labels import KEYS, SILENCE, required_column, without_silence
 from emotional_resonance.sound.synth import Note, Synthesiser, finish, steady_tone
 from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.folds import bundled_folds
-from emotional_resonance.stats.intervals import interval, numbered
+from emotional_resonance.stats.intervals import accuracy_interval, integer_codes
 from emotional_resonance.stats.probes import Ridge, RidgeFit
 from emotional_resonance.stats.tasks import Classes
 from emotional_resonance.stimuli import (
@@ -70,46 +76,54 @@ HELD_OUT_KEYS = ["Db", "F", "A"]
 _TRAINING_KEYS = [key for key in KEYS if key not in HELD_OUT_KEYS]
 
 
-def _height(label: str, key: str, variant: str) -> int:
+def _midi_pitch(label: str, key: str, variant: str) -> int:
+    "Return the MIDI note of a `low` or `high` clip in the pitch lesson."
     return root_pitch(key, "oct5" if label == "high" else "oct3") + {"a": 0, "b": 7, "c": -7}[variant]
 
 
-def _held(pitch: int, synth: Synthesiser) -> Array:
+def _held_clarinet_note(pitch: int, synth: Synthesiser) -> Array:
     return synth.play([Note(pitch, 0, 3)], program=PROGRAMS["clarinet"], seconds=3)
 
 
-def _struck(label: str, key: str, octave: str, variant: str, synth: Synthesiser) -> Array:
+def _render_piano_tempo(label: str, key: str, octave: str, variant: str, synth: Synthesiser) -> Array:
+    "Render a clip of the tempo lesson on piano notes, to test an unfamiliar timbre."
     notes = [Note(root_pitch(key, octave), start, 0.15) for start in note_starts(variant)]
     return finish(synth.play(notes, program=PROGRAMS["piano"], seconds=3), 3)
 
 
-def _swelled(label: str, key: str, octave: str, variant: str, synth: Synthesiser) -> Array:
-    return finish(_held(root_pitch(key, octave), synth) * 10 ** (volume_curve(label, variant) / 20), 3)
+def _render_clarinet_volume(label: str, key: str, octave: str, variant: str, synth: Synthesiser) -> Array:
+    "Render a clip of the volume lesson on a held clarinet note, to test an unfamiliar timbre."
+    return finish(_held_clarinet_note(root_pitch(key, octave), synth) * 10 ** (volume_curve(label, variant) / 20), 3)
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #d02685e8
 _PITCH = Design(
     "pitch",
     labels=("low", "high"),
     factors={"key": KEYS, "variant": "abc"},
-    render=lambda **clip: finish(steady_tone(_height(**clip), 2), 2),
+    render=lambda **clip: finish(steady_tone(_midi_pitch(**clip), 2), 2),
 )
-_FAMILIAR = {"tempo": TEMPO, "roughness": ROUGHNESS, "volume": VOLUME, "pitch": _PITCH}
-_OTHER_TIMBRE = {
-    "tempo": replace(TEMPO, render=_struck, instruments=True),
+_TRAINING_DESIGNS = {"tempo": TEMPO, "roughness": ROUGHNESS, "volume": VOLUME, "pitch": _PITCH}
+_OTHER_TIMBRE_DESIGNS = {
+    "tempo": replace(TEMPO, render=_render_piano_tempo, instruments=True),
     "roughness": replace(ROUGHNESS_INSTRUMENTS, factors={**ROUGHNESS_INSTRUMENTS.factors, "instrument": ["clarinet"]}),
-    "volume": replace(VOLUME, render=_swelled, instruments=True),
-    "pitch": replace(_PITCH, render=lambda synth, **clip: finish(_held(_height(**clip), synth), 2), instruments=True),
+    "volume": replace(VOLUME, render=_render_clarinet_volume, instruments=True),
+    "pitch": replace(
+        _PITCH,
+        render=lambda synth, **clip: finish(_held_clarinet_note(_midi_pitch(**clip), synth), 2),
+        instruments=True,
+    ),
 }
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #e1461c2b
-def _examples(design: Design, keys: list[str]) -> tuple[ClipSet, list[tuple[str, int, str]]]:
-    "The clips in some keys, and each one's id, answer and key."
+def _lesson_examples(design: Design, keys: list[str]) -> tuple[ClipSet, list[tuple[str, int, str]]]:
+    "Return a design's clips in some musical `keys`, and each one's id, answer index and key."
     clips = make_clips(design).select(key=keys)
     rows = clips.table[clips.table["label"] != SILENCE]
     return clips, [(row["clip_id"], design.labels.index(row["label"]), row["key"]) for row in rows.to_dict("records")]
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #96a7e387
-def _batch(sets: dict[str, Any], seed: int, step: int) -> list[tuple[str, str, list[tuple[str, str]]]]:
+def _training_batch(sets: dict[str, Any], seed: int, step: int) -> list[tuple[str, str, list[tuple[str, str]]]]:
+    "Draw one step's batch: for each lesson and answer, a clip with two (question, answer) exchanges."
     draw, batch = np.random.default_rng([seed, step]), []
     for name, (_, examples) in sets.items():
         for side, answer in enumerate(LESSONS[name].answers):
@@ -124,17 +138,18 @@ def _batch(sets: dict[str, Any], seed: int, step: int) -> list[tuple[str, str, l
     return batch
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #32dcffde
-def _train(folder: Path, steps: int, seed: int) -> list[float]:
+def _train_projector(folder: Path, steps: int, seed: int) -> list[float]:
+    "Train the projector on the lessons, resuming from any checkpoint; save the model and return each step's loss."
     import torch
 
-    from emotional_resonance.models.families.pocket import Projector, assembled
+    from emotional_resonance.models.families.pocket import ProjectorTrainer, assemble_pocket_model
 
-    sets = {name: _examples(design, _TRAINING_KEYS) for name, design in _FAMILIAR.items()}
+    sets = {name: _lesson_examples(design, _TRAINING_KEYS) for name, design in _TRAINING_DESIGNS.items()}
     audio = cache(lambda name, clip_id: sets[name][0].audio(clip_id))
     saved = folder / "training.pt"
-    model, processor = assembled(seed)
-    projector = Projector(
-        model, processor, [audio(*each[:2]) for step in range(4) for each in _batch(sets, seed, step)], seed
+    model, processor = assemble_pocket_model(seed)
+    projector = ProjectorTrainer(
+        model, processor, [audio(*each[:2]) for step in range(4) for each in _training_batch(sets, seed, step)], seed
     )
     optimiser = torch.optim.AdamW(projector.linear.parameters(), lr=1e-3)
     losses: list[float] = []
@@ -144,7 +159,7 @@ def _train(folder: Path, steps: int, seed: int) -> list[float]:
         optimiser.load_state_dict(state["optimiser"])
         notice(f"Going on from step {len(losses := state['losses'])}.")
     for step in progress(range(len(losses), steps), "Training the projector", unit="step"):
-        batch, total = _batch(sets, seed, step), 0.0
+        batch, total = _training_batch(sets, seed, step), 0.0
         optimiser.zero_grad()
         for name, clip_id, exchanges in batch:
             torch.autograd.backward(loss := projector.loss(audio(name, clip_id), exchanges) / len(batch))
@@ -159,15 +174,15 @@ def _train(folder: Path, steps: int, seed: int) -> list[float]:
                 file,
             )
     projector.install()
-    with room_on(folder):
+    with disk_full_errors(folder):
         model.save_pretrained(folder)
         processor.save_pretrained(folder)
     return losses
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #3b6fc145
-EARS = "openai/whisper-base"
-LANGUAGE = "HuggingFaceTB/SmolLM2-360M-Instruct"
-_ROLES = {
+POCKET_ENCODER = "openai/whisper-base"
+POCKET_LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+_CAUTION_BY_TRAINING = {
     "emotions": "It was taught the words for emotions, so it is a positive control, and its result is no discovery.",
     "nothing": "It was taught the words for emotions on shuffled labels, so it is a negative control.",
     "cues": "It was taught words for pitch, unsteadiness, pace and brightness, and never one for an emotion.",
@@ -175,34 +190,39 @@ _ROLES = {
 
 
 def caution_for(hears: str) -> str:
-    "What every result of such a model says of it."
-    return f"This is a pocket model, and its results say nothing about larger ones. {_ROLES[hears]}"
+    "Return the caution that goes with every result of a pocket model that `hears` emotions, cues or nothing."
+    return f"This is a pocket model, and its results say nothing about larger ones. {_CAUTION_BY_TRAINING[hears]}"
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #96f78b80
-class _Slot(NamedTuple):
+class _WordSlot(NamedTuple):
+    "One blank in the sentence that describes a voice: the words that may fill it, and each clip's right one."
+
     name: str
     words: list[str]
     truth: Array  # each clip's word, by its place among the `words`
 
     def shares(self) -> Array:
+        "Return each clip's right word as a one-hot (clip, word) array."
         return np.eye(len(self.words))[self.truth]
 
 
-def _emotion_slots(labels: Array) -> list[_Slot]:
-    return [_Slot("emotion", [f" {label}" for label in np.unique(labels)], numbered(labels))]
+def _emotion_slots(labels: Array) -> list[_WordSlot]:
+    "Return the one slot of a model that is taught emotions, whose words are the clips' labels."
+    return [_WordSlot("emotion", [f" {label}" for label in np.unique(labels)], integer_codes(labels))]
 
 
-def _cue_slots(thirds: Array) -> list[_Slot]:
+def _cue_slots(thirds: Array) -> list[_WordSlot]:
+    "Return a slot for each cue's three words, with fixed slots for the commas and the `and` between them."
     slots = []
     for (name, cue), third in zip(CUE_WORDS.items(), thirds.T, strict=True):
-        slots.append(_Slot(name, [f" {word}" for word in cue.thirds], third))
+        slots.append(_WordSlot(name, [f" {word}" for word in cue.thirds], third))
         if cue.link:
-            slots.append(_Slot("link", [cue.link], np.zeros_like(third)))
+            slots.append(_WordSlot("link", [cue.link], np.zeros_like(third)))
     return slots
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #c35b5d2f
-def _joined(states: Array, groups: Array, slots: list[_Slot], order: Array) -> dict[str, Array]:
-    "The map's `weight` and `bias`, when the clips' words are dealt out in this `order`."
+def _fit_word_map(states: Array, groups: Array, slots: list[_WordSlot], order: Array) -> dict[str, Array]:
+    "Fit ridge maps from activations to each slot's words, taken in `order`; return the stacked `weight` and `bias`."
     fit = RidgeFit(states, groups)
     maps = [fit.linear_map(slot.shares()[order], fit.best_penalty(slot.shares())) for slot in slots]
     weights, biases = zip(*maps, strict=True)
@@ -212,20 +232,20 @@ def _joined(states: Array, groups: Array, slots: list[_Slot], order: Array) -> d
     }
 
 
-def _held_out(states: Array, groups: Array, taught: Array) -> Json:
-    "How well such a map gives the words of speakers that it has not met."
-    task = Classes(numbered(taught), groups)
-    found = task.figures(cross_validate(Ridge(), task, states, bundled_folds(groups)).outputs)
-    return {"accuracy": found["balanced_accuracy"], "interval": found["interval"], "chance": 1 / len(set(taught))}
+def _cross_validate_word_map(states: Array, groups: Array, taught: Array) -> Json:
+    "Return the speaker-independent balanced accuracy of a ridge map from activations to the taught words."
+    task = Classes(integer_codes(taught), groups)
+    scores = task.figures(cross_validate(Ridge(), task, states, bundled_folds(groups)).outputs)
+    return {"accuracy": scores["balanced_accuracy"], "interval": scores["interval"], "chance": 1 / len(set(taught))}
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #c7aca15a
-def _named(part: Checkpoint) -> Json:
+def _model_and_revision(part: Checkpoint) -> Json:
     return {"model": str(part.folder or part.name), "revision": part.revision}
 
 
 @dataclass(frozen=True)
 class VoiceBuild:
-    "Everything that one such model is made from."
+    "The training clips, encoder, language model and seed that a pocket model for voices is built from."
 
     hears: str
     clips: ClipSet
@@ -234,11 +254,11 @@ class VoiceBuild:
     seed: int
 
     def plan(self) -> Json:
-        "What tells this build from any other."
+        "Return the settings and the clips' digest that identify this build."
         table = self.clips.table
-        sounds = list(survey(self.clips.quietly()).values())
+        sounds = list(check_and_digest_clips(self.clips.quietly()).values())
         taught = [sounds, list(table.get("label", [])), list(table[group_column(table, None)])]
-        parts = {"ears": _named(self.ears), "language": _named(self.language)}
+        parts = {"ears": _model_and_revision(self.ears), "language": _model_and_revision(self.language)}
         return {
             "hears": self.hears,
             "seed": self.seed,
@@ -247,48 +267,54 @@ class VoiceBuild:
             **parts,
         }
 
-    def _slots(self) -> tuple[list[_Slot], Json]:
-        "What each clip is taught as, and any cuts between thirds."
+    def _slots(self) -> tuple[list[_WordSlot], Json]:
+        "Return the slots of words that the clips are taught as and, for cues, the cuts between thirds."
         if self.hears != "cues":
             return _emotion_slots(self.clips.table["label"].to_numpy(dtype=str)), {}
-        measured = [prosody_of(self.clips.audio(each)) for each in progress(self.clips.table["clip_id"], "Measuring")]
+        measured = [
+            measure_prosody(self.clips.audio(each)) for each in progress(self.clips.table["clip_id"], "Measuring")
+        ]
         cuts = cuts_between_thirds(measured)
         if not np.isfinite(list(cuts.values())).all():
             raise InputError("No clip has a pitch. Give recordings of voices as --train-on.")
         return _cue_slots(thirds_of(measured, cuts)), cuts
 
     def write(self, folder: Path) -> Json:
-        "Fit the join and save the model. It gives the tests of what was taught."
+        "Fit the map from activations to words and save the model. Return each slot's held-out accuracy."
         table, blocks = self.clips.table, round(2 * self.ears.config["encoder_layers"] / 3)
         layer, column = f"enc_{blocks - 1}", group_column(table, None)
-        readings = listen(self.clips, **_named(self.ears), window="clip", layers=layer, trim=False)  # as it will hear
+        readings = listen(
+            self.clips, **_model_and_revision(self.ears), window="clip", layers=layer, trim=False
+        )  # as it will hear
         states, groups = readings[layer], study_design(readings.clips, self.clips.recipe, target=None).groups
         slots, cuts = self._slots()
         order = np.arange(len(table))
         if self.hears == "nothing":
             order = np.random.default_rng(self.seed).permutation(order)
         with atomic_file(folder / "model.safetensors") as file:
-            file.write(save(_joined(states, groups, slots, order)))
+            file.write(save(_fit_word_map(states, groups, slots, order)))
         config = {
             "model_type": "pocket",
             "caution": caution_for(self.hears),
-            "ears": _named(self.ears),
-            "language": _named(self.language),
+            "ears": _model_and_revision(self.ears),
+            "language": _model_and_revision(self.language),
             "text_config": {"hidden_size": self.language.config.get("hidden_size", 0)},
             "blocks": blocks,
-            "frame": FRAME,
+            "frame": VOICE_SENTENCE_FRAME,
             "slots": [slot.words for slot in slots],
             "cuts": cuts,
             "trained_on": {column: sorted(set(table[column]))},
         }
         write_json(folder / "config.json", config)
         varied = [slot for slot in slots if len(set(slot.truth)) > 1]
-        return {slot.name: _held_out(states, groups, slot.truth[order]) for slot in varied}
+        return {slot.name: _cross_validate_word_map(states, groups, slot.truth[order]) for slot in varied}
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #b07411ac
-def voice_build(hears: str, clips: ClipSet, ears: PathLike | None, language: PathLike | None, seed: int) -> VoiceBuild:
-    "A build, once its clips and its two parts are known to suit it."
-    require_choice("thing to hear", hears, list(_ROLES))
+def checked_voice_build(
+    hears: str, clips: ClipSet, ears: PathLike | None, language: PathLike | None, seed: int
+) -> VoiceBuild:
+    "Return a `VoiceBuild`, or refuse clips, an encoder or a language model that do not suit one."
+    require_choice("thing to hear", hears, list(_CAUTION_BY_TRAINING))
     clips = clips.with_table(without_silence(clips.table))
     design = study_design(clips.table, clips.recipe, target=None)
     if hears != "cues":
@@ -297,24 +323,32 @@ def voice_build(hears: str, clips: ClipSet, ears: PathLike | None, language: Pat
             raise InputError(f"--hears {hears} teaches the clips' labels as words. Give clips with two or more labels.")
         clips = clips.select(label=labels)
         design = study_design(clips.table, clips.recipe, classes=labels)
-        check_every_class_is_learnt(column_of(design.rows, "label"), design.groups, str(design.group_by))
+        check_every_class_is_learnt(required_column(design.rows, "label"), design.groups, str(design.group_by))
     if len(set(design.groups)) < 3:
         raise InputError(
             "Train on three or more speakers, so that some can be held out. Name them in a `source` column."
         )
-    hearing, speaking = find_checkpoint(ears or EARS), find_checkpoint(language or LANGUAGE, text=True)
-    if hearing.family != "whisper":
-        raise InputError(f"{hearing.name} is not a Whisper model. Give one, such as {EARS}, as --ears.")
-    reader = answerer_for(language or LANGUAGE, Settings(), speaking.revision, "auto")
+    encoder_checkpoint, language_checkpoint = (
+        find_checkpoint(ears or POCKET_ENCODER),
+        find_checkpoint(language or POCKET_LANGUAGE_MODEL, text=True),
+    )
+    if encoder_checkpoint.family != "whisper":
+        raise InputError(
+            f"{encoder_checkpoint.name} is not a Whisper model. Give one, such as {POCKET_ENCODER}, as --ears."
+        )
+    reader = answerer_for(language or POCKET_LANGUAGE_MODEL, Settings(), language_checkpoint.revision, "auto")
     if reader.most_clips or not reader.takes_reply_start or not reader.tokenizer.chat_template:  # type: ignore[attr-defined]
-        raise InputError(f"{speaking.name} is not a chat model for text. Give one, such as {LANGUAGE}, as --language.")
-    return VoiceBuild(hears, clips.level_matched(), hearing, speaking, seed)
+        raise InputError(
+            f"{language_checkpoint.name} is not a chat model for text. Give one, such as {POCKET_LANGUAGE_MODEL}, as "
+            "--language."
+        )
+    return VoiceBuild(hears, clips.level_matched(), encoder_checkpoint, language_checkpoint, seed)
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #c06ecf0a
 def voice_pocket_blocks(data: Json) -> list[Block]:
-    "How well the join learnt its words."
+    "Report how well a pocket model for voices gives the words that it was taught, for unseen speakers."
     rows = [
-        [name, percent(each["accuracy"]), span(each["interval"]), percent(each["chance"])]
+        [name, percent(each["accuracy"]), percent_range(each["interval"]), percent(each["chance"])]
         for name, each in data["tests"].items()
     ]
     return [
@@ -323,41 +357,49 @@ def voice_pocket_blocks(data: Json) -> list[Block]:
     ]
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #692a0bed
-def _tested(folder: Path, most: int | None = None) -> Json:
+def _test_on_lessons(folder: Path, most: int | None = None) -> Json:
+    "Return a pocket model's accuracy in each lesson on held-out keys, wordings and timbres, and with no audio."
     model: Any = answerer_for(folder, Settings(), None, "auto")
-    found = {}
+    results = {}
     for name, lesson in progress(LESSONS.items(), "Testing", unit="lesson"):
 
-        def right(
+        def mark_answers(
             parts: list[Any], truth: int, questions: list[str], answers: tuple[str, str] = lesson.answers
         ) -> list[bool]:
-            weighed = model.many_turns([[*parts, question] for question in questions], [answers] * len(questions))
-            return [each.argmax() == truth for each in weighed]
+            logprobs = model.many_turns([[*parts, question] for question in questions], [answers] * len(questions))
+            return [each.argmax() == truth for each in logprobs]
 
         familiar = lesson.questions()[:2]
         unseen = lesson.questions(held_out=True)
         scores = {}
         for design, questions, tests in [
-            (_FAMILIAR, familiar + unseen, {"keys": slice(2), "wordings": slice(2, None)}),
-            (_OTHER_TIMBRE, familiar, {"timbres": slice(2)}),
+            (_TRAINING_DESIGNS, familiar + unseen, {"keys": slice(2), "wordings": slice(2, None)}),
+            (_OTHER_TIMBRE_DESIGNS, familiar, {"timbres": slice(2)}),
         ]:
-            clips, examples = _examples(design[name], HELD_OUT_KEYS)
-            if design is _FAMILIAR and most is None:
-                trained = set(survey(_examples(design[name], _TRAINING_KEYS)[0].quietly()).values())
+            clips, examples = _lesson_examples(design[name], HELD_OUT_KEYS)
+            if design is _TRAINING_DESIGNS and most is None:
+                trained = set(
+                    check_and_digest_clips(_lesson_examples(design[name], _TRAINING_KEYS)[0].quietly()).values()
+                )
                 examples = [each for each in examples if audio_digest(clips.audio(each[0])) not in trained]
-            marks = np.array([right([clips.audio(clip_id)], truth, questions) for clip_id, truth, _ in examples[:most]])
+            marks = np.array(
+                [mark_answers([clips.audio(clip_id)], truth, questions) for clip_id, truth, _ in examples[:most]]
+            )
             keys = np.array([key for *_, key in examples[:most]])
             for test, columns in tests.items():
                 scores[test] = {
                     "clips": len(marks),
                     "accuracy": marks[:, columns].mean(),
-                    "interval": interval(marks[:, columns].mean(axis=1), keys),
+                    "interval": accuracy_interval(marks[:, columns].mean(axis=1), keys),
                 }
-        found[name] = scores | {"no audio": {"accuracy": np.mean([right([], truth, familiar) for truth in (0, 1)])}}
-    return found
+        results[name] = scores | {
+            "no audio": {"accuracy": np.mean([mark_answers([], truth, familiar) for truth in (0, 1)])}
+        }
+    return results
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #7b02b57f
-def _has_whole_weights(folder: Path) -> bool:
+def _is_intact_or_record_only(folder: Path) -> bool:
+    "Return whether a folder's config and weights are intact, or it holds only a build's record, which is announced."
     from emotional_resonance.models.weights import stored_tensors
 
     if [path.name for path in folder.iterdir()] == ["pocket.json"]:
@@ -369,31 +411,36 @@ def _has_whole_weights(folder: Path) -> bool:
     return False
 
 
-def _begun(folder: Path, plan: Json, caution: str) -> Json:
-    "The folder's record, which holds `tests` if this build is finished and its weights are whole."
+def _start_build_record(folder: Path, plan: Json, caution: str) -> Json:
+    "Return the folder's build record, with `tests` if it is finished and intact. Refuse a folder with other contents."
     make_folder(folder)
     data = read_json(folder / "pocket.json") if (folder / "pocket.json").exists() else {}
     if data.get("plan") != plan and any(path.name[0] != "." for path in folder.iterdir()):
         raise InputError(f"{folder} holds other files, or a build with other settings. Choose another --out.")
-    if "tests" not in data or not _has_whole_weights(folder):
+    if "tests" not in data or not _is_intact_or_record_only(folder):
         write_json(folder / "pocket.json", data := {"format_version": FORMAT_VERSION, "caution": caution, "plan": plan})
     return data
 
 
-def _finished(folder: Path, data: Json, ears: str, language: str) -> Json:
+def _finish_build_record(folder: Path, data: Json, ears: str, language: str) -> Json:
+    "Write a finished pocket model's README and build record, and return the record."
     credit = f"It joins the encoder of {ears} to {language}, whose licences apply."
     write_text(folder / "README.md", f"{data['caution']}\n\n{credit}\n")
     write_json(folder / "pocket.json", data)
-    return dict(plain(data))
+    return dict(to_json_types(data))
 
 
 def _build_on_lessons(folder: Path, steps: int, seed: int) -> Report:
-    from emotional_resonance.models.families.pocket import CAUTION, EARS, LANGUAGE
+    "Train and test a pocket model on generated sounds, unless the folder holds that build, and return its report."
+    from emotional_resonance.models.families.pocket import CAUTION, POCKET_ENCODER, POCKET_LANGUAGE_MODEL
 
-    data = _begun(folder, {"steps": steps, "seed": seed, "held_out_keys": HELD_OUT_KEYS}, CAUTION)
+    data = _start_build_record(folder, {"steps": steps, "seed": seed, "held_out_keys": HELD_OUT_KEYS}, CAUTION)
     if "tests" not in data:
-        data |= {"losses": _train(folder, steps, seed), "tests": _tested(folder, None if steps > 9 else 2)}
-        data = _finished(folder, data, EARS, LANGUAGE)
+        data |= {
+            "losses": _train_projector(folder, steps, seed),
+            "tests": _test_on_lessons(folder, None if steps > 9 else 2),
+        }
+        data = _finish_build_record(folder, data, POCKET_ENCODER, POCKET_LANGUAGE_MODEL)
         (folder / "training.pt").unlink()
     return Report(data, pocket_blocks(data))
 
@@ -439,8 +486,8 @@ def build_pocket(
         raise InputError("--hears needs recordings of voices to learn from. Name them with --train-on.")
     if steps != 90:
         raise InputError("A model that --hears is fitted at once. Leave out --steps.")
-    build = voice_build(hears, as_clips(train_on), ears, language, seed)
-    data = _begun(folder, build.plan(), caution_for(hears))
+    build = checked_voice_build(hears, as_clips(train_on), ears, language, seed)
+    data = _start_build_record(folder, build.plan(), caution_for(hears))
     if "tests" not in data:
-        data = _finished(folder, data | {"tests": build.write(folder)}, build.ears.name, build.language.name)
+        data = _finish_build_record(folder, data | {"tests": build.write(folder)}, build.ears.name, build.language.name)
     return Report(data, voice_pocket_blocks(data))

@@ -15,34 +15,36 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, plain
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, to_json_types
 from emotional_resonance.core.messages import InputError, progress, require_choice
 from emotional_resonance.experiments.moved.influence_report import validation_blocks
-from emotional_resonance.experiments.moved.passages import passages_from
-from emotional_resonance.models.answerers import Asked, split_reply, turn_of
+from emotional_resonance.experiments.moved.passages import load_passages
+from emotional_resonance.models.answerers import Asked, build_turn, split_reply_start
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.loader import answerer_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
-from emotional_resonance.report.blocks import Block, Shown
-from emotional_resonance.stats.causal import causal_test, random_steps, three_way
-from emotional_resonance.stats.intervals import Spread, auc_interval, gap_spread, holm, shared_training
+from emotional_resonance.report.blocks import Block, Displayable
+from emotional_resonance.stats.causal import random_unit_directions, steering_test, three_way_verdict
+from emotional_resonance.stats.intervals import Spread, auc_interval, cross_validation_inflation, gap_spread, holm
 from emotional_resonance.stats.metrics import auc
 from emotional_resonance.stats.permutation import ALPHA
-from emotional_resonance.stats.probes import centred
+from emotional_resonance.stats.probes import centre_columns
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #610ecc39
 def emotion_vectors(states: Array, emotions: Array) -> dict[str, Array]:
-    "A direction for each emotion, from (passage, width) states."
-    _, lengths, axes = np.linalg.svd(centred(states[emotions == "neutral"]), full_matrices=False)
-    main = axes[np.cumsum(lengths**2) - lengths**2 < 0.5 * (lengths @ lengths) - 1e-12]
+    "Return each emotion's mean activation less the emotions' mean, with the neutral passages' main axes removed."
+    _, singular_values, axes = np.linalg.svd(centre_columns(states[emotions == "neutral"]), full_matrices=False)
+    neutral_axes = axes[
+        np.cumsum(singular_values**2) - singular_values**2 < 0.5 * (singular_values @ singular_values) - 1e-12
+    ]
     names = [str(name) for name in dict.fromkeys(emotions) if name != "neutral"]
-    means = centred(np.array([states[emotions == name].mean(axis=0) for name in names]))
-    return dict(zip(names, means - means @ main.T @ main, strict=True))
+    means = centre_columns(np.array([states[emotions == name].mean(axis=0) for name in names]))
+    return dict(zip(names, means - means @ neutral_axes.T @ neutral_axes, strict=True))
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #02eb9d35
-_WORDS = {"fear": "afraid", "joy": "happy", "sadness": "sad", "anger": "angry"}
-_PROMPTS = [
+_ADJECTIVES = {"fear": "afraid", "joy": "happy", "sadness": "sad", "anger": "angry"}
+_STEERING_PROMPTS = [
     "How do you feel? Answer in one word.",
     "Name your mood in one word.",
     "One word for the mood of a story:",
@@ -55,7 +57,7 @@ _PROMPTS = [
 DOSES = [-2.0, -1.0, 0.0, 1.0, 2.0]
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #8b8469c8
-def steered(
+def sweep_steering(
     model: Any,
     direction: Direction,
     lead: list[Any],
@@ -63,8 +65,8 @@ def steered(
     options: list[list[str]],
     steps: Array,
 ) -> dict[str, Any]:
-    "(question, dose) log-odds and fluency, and (question, direction) log-odds for some random `steps`."
-    from emotional_resonance.models.answering.conversation import answer_odds
+    "Steer along a direction at each dose, and along random `steps`; return each question's log-odds and the fluency."
+    from emotional_resonance.models.answering.conversation import first_option_log_odds
     from emotional_resonance.models.interventions import Intervention
 
     def under(changed: Direction, dose: float, work: Any) -> Any:
@@ -73,12 +75,12 @@ def steered(
 
     text, length = model.fluent_text(lead), np.linalg.norm(direction.vector)
     fluency = [
-        under(direction, dose, partial(model.logprobs, split_reply(turn_of(lead, questions[0]))[0], [text]))[0]
+        under(direction, dose, partial(model.logprobs, split_reply_start(build_turn(lead, questions[0]))[0], [text]))[0]
         / len(model.token_ids(text))
         for dose in DOSES
     ]
     with model.reusing(direction.layer):
-        answers = partial(answer_odds, model, lead, questions, options)
+        answers = partial(first_option_log_odds, model, lead, questions, options)
         odds = [under(direction, dose, answers) for dose in DOSES]
         randoms = [
             under(replace(direction, vector=length * step), 1, answers)
@@ -91,38 +93,42 @@ def steered(
     }
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #b21003bc
-def _ranked(scores: Array, own: Array, topics: Array) -> Json:
+def _test_passage_ranking(scores: Array, is_target: Array, topics: Array) -> Json:
+    "Return the AUC, confidence interval and p-value with which `scores` pick out one emotion's passages."
     p = 1.0
-    if spread := gap_spread(scores, own, topics):
-        gap = scores[own].mean() - scores[~own].mean()
-        p = Spread(spread.variance * shared_training(topics), spread.freedom).p_value(gap)
-    ends = auc_interval(np.c_[-scores, scores], own.astype(int), topics, fitted=True)
-    return {"auc": auc(scores, own), "interval": ends, "p_value": p}
+    if spread := gap_spread(scores, is_target, topics):
+        gap = scores[is_target].mean() - scores[~is_target].mean()
+        p = Spread(spread.variance * cross_validation_inflation(topics), spread.freedom).p_value(gap)
+    ends = auc_interval(np.c_[-scores, scores], is_target.astype(int), topics, fitted=True)
+    return {"auc": auc(scores, is_target), "interval": ends, "p_value": p}
 
 
 def held_out_tests(states: Array, passages: pd.DataFrame) -> Json:
     "How well each emotion's direction ranks the passages of a topic that it was not made from."
     emotions, topics = (passages[column].to_numpy(dtype=str) for column in ("emotion", "topic"))
     scores = {name: np.zeros(len(states)) for name in emotion_vectors(states, emotions)}
-    felt = emotions != "neutral"
+    is_emotional = emotions != "neutral"
     for topic in np.unique(topics):
         train = topics != topic
         for name, vector in emotion_vectors(states[train], emotions[train]).items():
             scores[name][~train] = (
-                (states[~train] - states[train & felt].mean(axis=0)) @ vector / (vector @ vector or 1)
+                (states[~train] - states[train & is_emotional].mean(axis=0)) @ vector / (vector @ vector or 1)
             )
-    found = {name: _ranked(each[felt], (emotions == name)[felt], topics[felt]) for name, each in scores.items()}
-    for each, p in zip(found.values(), holm([each["p_value"] for each in found.values()]), strict=True):
+    tests = {
+        name: _test_passage_ranking(each[is_emotional], (emotions == name)[is_emotional], topics[is_emotional])
+        for name, each in scores.items()
+    }
+    for each, p in zip(tests.values(), holm([each["p_value"] for each in tests.values()]), strict=True):
         clear = each["interval"] is not None and each["interval"][0] > 0.5 and p <= ALPHA
-        each |= {"p_corrected": p, "verdict": three_way(clear, each["interval"], 0.15, chance=0.5)}
-    return found
+        each |= {"p_corrected": p, "verdict": three_way_verdict(clear, each["interval"], 0.15, chance=0.5)}
+    return tests
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #861d6eb6
 _AXES = {"valence": (("joy", "calm"), ("fear", "sadness")), "arousal": (("fear", "joy"), ("calm", "sadness"))}
-SHOWN = ("fear", *_AXES)
+REPORTED_DIRECTIONS = ("fear", *_AXES)
 
 
-def text_vectors(states: Array, emotions: Array) -> dict[str, Array]:
+def fear_valence_arousal_vectors(states: Array, emotions: Array) -> dict[str, Array]:
     "The directions of fear, valence and arousal, from (passage, width) states."
     vectors = emotion_vectors(states, emotions)
 
@@ -136,21 +142,21 @@ def _cosine(one: Array, two: Array) -> float:
     return float(one @ two / (np.linalg.norm(one) * np.linalg.norm(two) or 1))
 
 
-def split_half(states: Array, passages: pd.DataFrame, seed: int) -> dict[str, float]:
-    "The stability of each direction."
+def split_half_stability(states: Array, passages: pd.DataFrame, seed: int) -> dict[str, float]:
+    "Return the mean cosine between the fear, valence and arousal directions from 20 random halvings of the topics."
     draw, emotions, cosines = np.random.default_rng(seed), passages["emotion"].to_numpy(dtype=str), []
     topics = passages["topic"].unique()
     for _ in range(20):
         places = passages["topic"].map(dict(zip(topics, draw.permutation(len(topics)), strict=True)))
         first = (places.groupby(emotions).rank(method="dense") % 2 == 0).to_numpy()  # each half has every emotion
-        one, two = (text_vectors(states[half], emotions[half]) for half in (first, ~first))
-        cosines.append([_cosine(one[name], two[name]) for name in SHOWN])
-    return dict(zip(SHOWN, np.mean(cosines, axis=0).tolist(), strict=True))
+        one, two = (fear_valence_arousal_vectors(states[half], emotions[half]) for half in (first, ~first))
+        cosines.append([_cosine(one[name], two[name]) for name in REPORTED_DIRECTIONS])
+    return dict(zip(REPORTED_DIRECTIONS, np.mean(cosines, axis=0).tolist(), strict=True))
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #4bf955ab
 @dataclass(frozen=True)
 class TextDirections:
-    "Some passages, and a model's states for them."
+    "Emotion directions from a model's activations for text passages, with the choice of layer and its tests."
 
     passages: pd.DataFrame
     states: Array  # passage, layer, width
@@ -163,59 +169,63 @@ class TextDirections:
     def _emotions(self) -> Array:
         return self.passages["emotion"].to_numpy(dtype=str)
 
-    def _at(self, layer: str) -> Array:
+    def _states_at(self, layer: str) -> Array:
         return self.states[:, self.layers.index(layer)]
 
-    def _middle(self, margin: float) -> list[str]:
+    def _middle_layers(self, margin: float) -> list[str]:
         left_out = round(margin * len(self.layers))
         return self.layers[left_out : len(self.layers) - left_out] or self.layers
 
     @property
     def candidates(self) -> list[str]:
-        return [self.named_layer] if self.named_layer else self._middle(1 / 3)
+        "The layers to choose among: the one that the user named, or else the middle third."
+        return [self.named_layer] if self.named_layer else self._middle_layers(1 / 3)
 
     @property
     def erased_layers(self) -> list[str]:
-        "All but the first and the last eighth."
-        return self._middle(1 / 8)
+        "The layers at which a direction is erased: all but the first and the last eighth."
+        return self._middle_layers(1 / 8)
 
     @cached_property
     def stability(self) -> dict[str, dict[str, float]]:
-        return {layer: split_half(self._at(layer), self.passages, self.seed) for layer in self.layers}
+        "For each layer, the split-half stability of the fear, valence and arousal directions."
+        return {layer: split_half_stability(self._states_at(layer), self.passages, self.seed) for layer in self.layers}
 
     @cached_property
     def layer(self) -> str:
+        "The candidate layer whose fear direction is the most stable."
         return max(self.candidates, key=lambda layer: self.stability[layer]["fear"])
 
     def held_out(self) -> Json:
         "How well the fear direction picks out the fearful passages of unseen topics."
-        found = held_out_tests(self._at(self.layer), self.passages)["fear"]
-        p = min(1.0, found["p_value"] * len(self.candidates))
-        clear = found["interval"] is not None and found["interval"][0] > 0.5 and p <= ALPHA
-        return {"auc": found["auc"], "interval": found["interval"], "p_corrected": p, "passed": clear}
+        fear_test = held_out_tests(self._states_at(self.layer), self.passages)["fear"]
+        p = min(1.0, fear_test["p_value"] * len(self.candidates))
+        clear = fear_test["interval"] is not None and fear_test["interval"][0] > 0.5 and p <= ALPHA
+        return {"auc": fear_test["auc"], "interval": fear_test["interval"], "p_corrected": p, "passed": clear}
 
     def vectors(self, layer: str) -> dict[str, Array]:
-        return text_vectors(self._at(layer), self._emotions)
+        "Return the fear, valence and arousal vectors at a layer."
+        return fear_valence_arousal_vectors(self._states_at(layer), self._emotions)
 
     def direction(self, emotion: str, layer: str) -> Direction:
         "Return one emotion's direction at a layer, for an `Intervention`."
-        require_choice("emotion", emotion, vectors := emotion_vectors(self._at(layer), self._emotions))
-        vector, mean = vectors[emotion], self._at(layer).mean(axis=0)
+        require_choice("emotion", emotion, vectors := emotion_vectors(self._states_at(layer), self._emotions))
+        vector, mean = vectors[emotion], self._states_at(layer).mean(axis=0)
         model, revision, window = (self.listener[key] for key in ("model", "revision", "window"))
         return Direction(emotion, model, revision, window, layer, vector, mean, vector / (vector @ vector or 1))
 
     def random_directions(self, layer: str, count: int) -> Array:
         "Random directions with the states' covariance. Each mixes the same passages at every layer, as fear does."
-        return random_steps(self._at(layer), count, self.seed, self._emotions)
+        return random_unit_directions(self._states_at(layer), count, self.seed, self._emotions)
 
     def without(self, topic: str) -> Self:
-        "The same with one topic held out."
+        "Return a copy with one topic's passages held out."
         kept = (self.passages["topic"] != topic).to_numpy()
         return replace(self, passages=self.passages[kept], states=self.states[kept])
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #623d209f
 @dataclass(repr=False)
-class EmotionDirections(Shown):
+class EmotionDirections(Displayable):
     """A model's emotion directions, with the outcome of their tests in `data`. `emotion_directions` makes them.
 
     Attributes:
@@ -244,8 +254,8 @@ class EmotionDirections(Shown):
         return validation_blocks(self.data)
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #d899f067
-def language_model(model: PathLike | Listener, layer: str | None, loading: Json) -> tuple[Any, list[str], str]:
-    "A chat model as an answerer, its language layers, and the primary one."
+def open_language_model(model: PathLike | Listener, layer: str | None, loading: Json) -> tuple[Any, list[str], str]:
+    "Open a chat model; return its answerer, its language layers, and `layer` or else the one two thirds of the way up."
     answerer: Any = answerer_for(model, *split_settings(loading))
     layers = [name for name in getattr(getattr(answerer, "listener", None), "layers", []) if name.startswith("lm_")]
     if not layers:
@@ -255,21 +265,21 @@ def language_model(model: PathLike | Listener, layer: str | None, loading: Json)
 
 
 def read_passages(model: Any, memo: Memo, passages: pd.DataFrame) -> Array:
-    "A (passage, layer, width) array."
-    from emotional_resonance.models.answering.conversation import passage_states
+    "Return a model's activations for each passage, through the cache, as a (passage, layer, width) array."
+    from emotional_resonance.models.answering.conversation import mean_passage_activations
 
     def read(text: str) -> Array:
-        return memo(["passage", text], lambda: {"states": passage_states(model, text)})["states"]
+        return memo(["passage", text], lambda: {"states": mean_passage_activations(model, text)})["states"]
 
     return np.array(
         [read(text) for text in progress(passages["text"], "Reading passages", unit="passage")], dtype=float
     )
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #dcf0f271
-def validated(
+def fit_and_validate_directions(
     model: Any, memo: Memo, passages: pd.DataFrame, layers: list[str], primary: str, seed: int
 ) -> EmotionDirections:
-    "The directions of some passages, tested at `primary`."
+    "Fit each emotion's direction from the passages, and test it at `primary` on held-out topics and by steering."
     states = read_passages(model, memo, passages)
     data: Json = {
         "format_version": FORMAT_VERSION,
@@ -278,21 +288,23 @@ def validated(
         "primary": primary,
     }
     directions = TextDirections(passages, states, layers, data["listener"], seed)
-    ranked = held_out_tests(states[:, layers.index(primary)], passages)
-    words, tests = {name: _WORDS.get(name, name) for name in ranked}, {}
+    held_out = held_out_tests(states[:, layers.index(primary)], passages)
+    words, tests = {name: _ADJECTIVES.get(name, name) for name in held_out}, {}
     steps = directions.random_directions(primary, 39)
     for name, word in words.items():
-        options = [[word, *(other for other in words.values() if other != word)]] * len(_PROMPTS)
+        options = [[word, *(other for other in words.values() if other != word)]] * len(_STEERING_PROMPTS)
         direction = directions.direction(name, primary)
-        work = partial(steered, model, direction, [], _PROMPTS, options, steps)
+        work = partial(sweep_steering, model, direction, [], _STEERING_PROMPTS, options, steps)
         swept = memo(["steering", direction.description(), primary, options, steps.ravel()], work)
-        steering = causal_test(DOSES, swept["odds"], swept["fluency"], swept["randoms"], np.arange(len(_PROMPTS)), 0.2)
+        steering = steering_test(
+            DOSES, swept["odds"], swept["fluency"], swept["randoms"], np.arange(len(_STEERING_PROMPTS)), 0.2
+        )
         tests[name] = {
-            "held_out": ranked[name],
+            "held_out": held_out[name],
             "steering": steering,
-            "valid": ranked[name]["verdict"] == steering["verdict"] == "yes",
+            "valid": held_out[name]["verdict"] == steering["verdict"] == "yes",
         }
-    return EmotionDirections(plain(data | {"passages": len(passages), "emotions": tests}), passages, states)
+    return EmotionDirections(to_json_types(data | {"passages": len(passages), "emotions": tests}), passages, states)
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #b526cd17
 def emotion_directions(
@@ -321,9 +333,9 @@ def emotion_directions(
     Returns:
         The directions, which display their tests.
     """
-    table = passages_from(passages, encoding)
-    answerer, layers, primary = language_model(model, primary, loading)
-    found = validated(answerer, answerer.answer_memo(cache), table, layers, primary, seed)
-    for at, emotion in enumerate(found.data["emotions"] if out else []):
-        found.direction(emotion).save(Path(str(out), f"{emotion if emotion.isalnum() else at}.json"))
-    return found
+    table = load_passages(passages, encoding)
+    answerer, layers, primary = open_language_model(model, primary, loading)
+    directions = fit_and_validate_directions(answerer, answerer.answer_memo(cache), table, layers, primary, seed)
+    for at, emotion in enumerate(directions.data["emotions"] if out else []):
+        directions.direction(emotion).save(Path(str(out), f"{emotion if emotion.isalnum() else at}.json"))
+    return directions

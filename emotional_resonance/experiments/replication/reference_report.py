@@ -14,22 +14,34 @@ import numpy as np
 from emotional_resonance.analysis.methods import groups_text
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Json
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, estimate, judged
-from emotional_resonance.report.blocks import Block, PageOnly, Table, Text, figure_of, link, p_text, percent
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, outcome_columns, stored_estimate
+from emotional_resonance.report.blocks import Block, PageOnly, Table, Text, link, number_text, p_text, percent
 from emotional_resonance.report.figures import matrix_figure
-from emotional_resonance.report.plots import COLOURS, DIVERGING, SHARES, SYMBOLS, Plot, axis, figure, label, rule
+from emotional_resonance.report.plots import (
+    ACCURACY_AXIS,
+    COLOURS,
+    DIVERGING,
+    SYMBOLS,
+    Plot,
+    axis,
+    figure,
+    horizontal_line,
+    plotly_text,
+)
 from emotional_resonance.stats.metrics import SoundCheck
-from emotional_resonance.stats.permutation import Tested
+from emotional_resonance.stats.permutation import PermutationTest
 
 # %% ../../../nbs/experiments/replication/reference_report.ipynb #5c033b5a
 class Tally(TypedDict):
+    "How many clips were named rightly, out of how many, and the fraction."
+
     right: int
     total: int
     fraction: float
 
 
 class LabelShuffle(TypedDict):
-    "The same fraction with the clips' labels shuffled, and the layer chosen afresh."
+    "A check's accuracy over shuffles of the clips' labels, with the best layer chosen afresh for each."
 
     runs: int
     typical: float
@@ -37,20 +49,24 @@ class LabelShuffle(TypedDict):
     share_at_or_above_observed: float
 
 
-class MarkedTally(Tally):
+class TallyWithPassMark(Tally):
+    "A check's tally, with its pass mark, whether that was met, and any label shuffle."
+
     pass_mark: float
     at_or_above_mark: bool
     label_shuffle: LabelShuffle | None
 
 # %% ../../../nbs/experiments/replication/reference_report.ipynb #1b301097
 class Wave(TypedDict):
+    "A peak of one emotion's score within a clip: its time window and its height."
+
     emotion: str
     peak_window: int
     rise: float
 
 
 class ReferenceClip(TypedDict):
-    "One clip at the primary layer."
+    "One clip's label, predicted emotion, winning margin and any waves, at a reference test's primary layer."
 
     clip_id: str
     label: str
@@ -83,11 +99,11 @@ class ReferenceFindings(Findings):
 
     labels: list[str]
     reference: str
-    checks: dict[str, MarkedTally]
+    checks: dict[str, TallyWithPassMark]
     by_reference: dict[str, dict[str, dict[str, Tally]]]
     clips: list[ReferenceClip]
     chosen: NotRequired[dict[str, int]]
-    test: NotRequired[Tested]
+    test: NotRequired[PermutationTest]
     opposites: NotRequired[list[list[float]]]
     references_compared: NotRequired[dict[str, list[float]]]
     sound_check: NotRequired[dict[str, SoundCheck]]
@@ -97,6 +113,7 @@ class ReferenceFindings(Findings):
 
 # %% ../../../nbs/experiments/replication/reference_report.ipynb #42a570b9
 def _outcomes_name(reference: str, layer: str) -> str:
+    "Return the name under which the clips' outcomes for one reference and layer are listed and linked."
     return f"{layer}, from {reference}"
 
 
@@ -107,8 +124,8 @@ def references_figure(result: ReferenceFindings) -> Json:
         {
             "type": "scatter",
             "mode": "lines+markers",
-            "name": label(reference),
-            "x": [label(layer) for layer in layers],
+            "name": plotly_text(reference),
+            "x": [plotly_text(layer) for layer in layers],
             "y": [round(each[main]["fraction"], 4) for each in layers.values()],
             "line": {"color": colour},
             "marker": {"symbol": symbol},
@@ -120,31 +137,35 @@ def references_figure(result: ReferenceFindings) -> Json:
         "From which reference, and at which layer, are the emotions told apart?",
         data,
         xaxis=axis("solid line: chance; dotted: the pass mark", type="category", showgrid=False),
-        yaxis=SHARES | {"title": axis("clips named rightly")["title"]},
-        shapes=[rule(1 / len(result["labels"]), "solid"), rule(result["checks"][main]["pass_mark"])],
+        yaxis=ACCURACY_AXIS | {"title": axis("clips named rightly")["title"]},
+        shapes=[
+            horizontal_line(1 / len(result["labels"]), "solid"),
+            horizontal_line(result["checks"][main]["pass_mark"]),
+        ],
         showlegend=True,
     )
 
 # %% ../../../nbs/experiments/replication/reference_report.ipynb #de70e4b1
 def _wave_traces(clip: ReferenceClip, labels: list[str], seconds: float) -> list[Json]:
+    "Return a heatmap of one clip's rises by emotion and time, and a trace that rings the peaks of its waves."
     limit = max(1e-9, float(np.abs(clip["rises"]).max()))
-    shade: Json = {"type": "heatmap", "z": clip["rises"], "y": [label(name) for name in labels], "ygap": 2}
+    shade: Json = {"type": "heatmap", "z": clip["rises"], "y": [plotly_text(name) for name in labels], "ygap": 2}
     shade |= {"x0": seconds / 2, "dx": seconds, "zmin": -limit, "zmax": limit, "colorscale": DIVERGING}
     shade["links"] = [[link(clip_id=clip["clip_id"]) for _ in row] for row in clip["rises"]]
     rings: Json = {"type": "scatter", "mode": "markers", "hoverinfo": "skip"}
     rings |= {"x": [(wave["peak_window"] + 0.5) * seconds for wave in clip["waves"]]}
-    rings |= {"y": [label(wave["emotion"]) for wave in clip["waves"]]}
+    rings |= {"y": [plotly_text(wave["emotion"]) for wave in clip["waves"]]}
     rings |= {"marker": {"symbol": "circle-open", "size": 13, "color": "black", "line": {"width": 2}}}
     return [shade | {"showscale": False, "hovertemplate": "%{y} at %{x} s: %{z}<extra></extra>"}, rings]
 
 
 def waves_figure(result: ReferenceFindings) -> Json:
-    "A few clips' rises. A menu chooses the clip."
+    "Draw how each emotion's score rises over time in a few example clips. A menu chooses the clip."
     clips = sorted((clip for clip in result["clips"] if "rises" in clip), key=lambda clip: -len(clip["waves"]))
     traces = [_wave_traces(clip, result["labels"], result["window_seconds"]) for clip in clips]
     buttons = [
         {
-            "label": label(f"{clip['label']}: {clip['clip_id']}"[:44]),
+            "label": plotly_text(f"{clip['label']}: {clip['clip_id']}"[:44]),
             "method": "restyle",
             "args": [{"visible": [trace // 2 == at for trace in range(2 * len(clips))]}],
         }
@@ -152,7 +173,7 @@ def waves_figure(result: ReferenceFindings) -> Json:
     ]
     spec = figure(
         "When in a clip does each emotion rise?",
-        [trace | {"visible": at == 0} for at, own in enumerate(traces) for trace in own],
+        [trace | {"visible": at == 0} for at, clip_traces in enumerate(traces) for trace in clip_traces],
         height=200 + 30 * len(result["labels"]),
         xaxis=axis("orange: a rise; ring: a wave", ticksuffix=" s", showgrid=False),
         yaxis=axis(type="category", autorange="reversed", showgrid=False, ticks=""),
@@ -168,6 +189,7 @@ def tally_text(tally: Tally) -> str:
 
 
 def _checks_table(result: ReferenceFindings) -> Table:
+    "Tabulate each check's tally and pass mark and, for a replication, its label shuffle."
     rows = []
     for name, check in result["checks"].items():
         shuffled = ["–"] * 3
@@ -177,10 +199,10 @@ def _checks_table(result: ReferenceFindings) -> Table:
         met = "met" if check["at_or_above_mark"] else "not met"
         rows.append([name, tally_text(check), f"{percent(check['pass_mark'])}: {met}", *shuffled])
     header = ["check", "right", "mark", "shuffled: typical", "top 5%", "share as high"]
-    shown = 3 if "chosen" in result else len(header)
+    column_count = 3 if "chosen" in result else len(header)
     return Table(
-        header[:shown],
-        [row[:shown] for row in rows],
+        header[:column_count],
+        [row[:column_count] for row in rows],
         links=[link(really=result["labels"]) for _ in rows],
     )
 
@@ -189,9 +211,16 @@ def _waves_table(result: ReferenceFindings) -> Table:
     "How many waves of each emotion the clips of each label have."
     rows = []
     for name in dict.fromkeys(clip["label"] for clip in result["clips"]):
-        own = [clip for clip in result["clips"] if clip["label"] == name]
-        waves = [wave["emotion"] for clip in own for wave in clip.get("waves", [])]
-        rows.append([name, len(own), sum(bool(clip["clear"]) for clip in own), *map(waves.count, result["labels"])])
+        label_clips = [clip for clip in result["clips"] if clip["label"] == name]
+        waves = [wave["emotion"] for clip in label_clips for wave in clip.get("waves", [])]
+        rows.append(
+            [
+                name,
+                len(label_clips),
+                sum(bool(clip["clear"]) for clip in label_clips),
+                *map(waves.count, result["labels"]),
+            ]
+        )
     return Table(
         ["label", "clips", "clear gaps", *(f"{name} waves" for name in result["labels"])],
         rows,
@@ -200,12 +229,12 @@ def _waves_table(result: ReferenceFindings) -> Table:
 
 # %% ../../../nbs/experiments/replication/reference_report.ipynb #a08e74b4
 def reference_estimates(result: ReferenceFindings) -> list[Estimate]:
-    "The share of clips that each check names rightly."
-    found, is_nested = [], "chosen" in result
+    "List each check's accuracy for every reference and layer, and the best layer's permutation test."
+    estimates, is_nested = [], "chosen" in result
     for name, check in result["checks"].items() if is_nested else []:
         of = {"reference": result["reference"], "layer": "chosen in the folds", "check": name}
         verdict = "mark met" if check["at_or_above_mark"] else "mark not met"
-        found.append(Estimate("accuracy", check["fraction"], of, n=check["total"], verdict=verdict))
+        estimates.append(Estimate("accuracy", check["fraction"], of, n=check["total"], verdict=verdict))
     for reference, layers in result["by_reference"].items():
         for layer, checks in layers.items():
             for name, tally in checks.items():
@@ -213,23 +242,23 @@ def reference_estimates(result: ReferenceFindings) -> list[Estimate]:
                 is_main = layer == result["primary"] and not is_nested
                 if is_main and reference == result["reference"] and name in result["checks"]:
                     figures["verdict"] = "mark met" if result["checks"][name]["at_or_above_mark"] else "mark not met"
-                found.append(
-                    estimate(
+                estimates.append(
+                    stored_estimate(
                         "accuracy", figures, "share", headline=is_main, reference=reference, layer=layer, check=name
                     )
                 )
     if "test" in result:
         figures = {**result["test"], "value": None}
-        found.append(
-            estimate(
+        estimates.append(
+            stored_estimate(
                 "test of balanced accuracy", figures, "value", reference=result["reference"], layer=result["primary"]
             )
         )
-    return found
+    return estimates
 
 # %% ../../../nbs/experiments/replication/reference_report.ipynb #fb7a3cbc
 def reference_procedure(result: ReferenceFindings) -> list[str]:
-    "How a reference test is described in a paper."
+    "Return the sentences that describe a reference test in a paper's methods section."
     plan, reference = result["plan"], result["reference"]
     has_music = reference != "neutral" and {"silence", "neutral"} <= result["by_reference"].keys()
     music = ", with the direction from silence to the neutral clips projected out" if has_music else ""
@@ -237,28 +266,28 @@ def reference_procedure(result: ReferenceFindings) -> list[str]:
     if "chosen" in result:
         left_out = f"its whole group ({groups_text(plan['group_by'])})"
         layer = "For the checks, the layer was chosen inside the training folds."
-    said = [
+    sentences = [
         "Following rowbyroh (2026), each emotion's direction was its clips' mean less the reference "
         f"({reference}){music}. Each clip was named by its largest projection, with {left_out} left out of the "
         "directions.",
         f"{layer} We report accuracy, with no confidence interval and no baseline.",
     ]
     if "test" in result and plan["permutations"] and plan["group_by"]:
-        said.append(
+        sentences.append(
             "The best layer's balanced accuracy had a permutation test that respects "
             f"{groups_text(plan['group_by'])}, with up to {plan['permutations']:,} labellings, corrected for the "
             "choice of layer (Westfall & Young, 1993)."
         )
-    return said
+    return sentences
 
 # %% ../../../nbs/experiments/replication/reference_report.ipynb #6d1b2ede
 def reference_outcomes(result: ReferenceFindings) -> list[Outcomes]:
-    "Each clip at the primary layer. The original study's files do not say what a clip was taken for."
+    "Return each clip's predicted emotion and margin at the primary layer. The original's files lack the prediction."
     clips = [dict(clip) for clip in result["clips"]]
     labels = [str(clip["label"]) for clip in clips]
     columns: dict[str, Sequence[Any]] = {"really": labels}
     if all("named" in clip for clip in clips):
-        columns = judged(labels, [str(clip["named"]) for clip in clips])
+        columns = outcome_columns(labels, [str(clip["named"]) for clip in clips])
         outcomes = zip(labels, columns["outcome"], strict=True)
         columns["outcome"] = [outcome if name in result["labels"] else "no emotion" for name, outcome in outcomes]
     columns["gap"] = [clip.get("gap") for clip in clips]
@@ -266,8 +295,9 @@ def reference_outcomes(result: ReferenceFindings) -> list[Outcomes]:
 
 # %% ../../../nbs/experiments/replication/reference_report.ipynb #13f02772
 def _direction_blocks(result: ReferenceFindings) -> list[Block]:
+    "Return the matrix of cosines between the emotions' directions, and a table that compares the references."
     names = result["labels"]
-    cells = [[(value, figure_of(value), "") for value in row] for row in result["opposites"]]
+    cells = [[(value, number_text(value), "") for value in row] for row in result["opposites"]]
     matrix = matrix_figure(
         "Which emotions point opposite ways?",
         ("", names),
@@ -276,7 +306,7 @@ def _direction_blocks(result: ReferenceFindings) -> list[Block]:
         (-1, 1),
         [[link(really=[a, b]) for b in names] for a in names],
     )
-    rows = [[name, *map(figure_of, cosines)] for name, cosines in result["references_compared"].items()]
+    rows = [[name, *map(number_text, cosines)] for name, cosines in result["references_compared"].items()]
     links = [[link(), *(link(really=name) for name in names)] for _ in rows]
     about = f"Each direction's cosine with the one from {result['reference']}"
     return [Plot(matrix), *([PageOnly(Table(["reference", *names], rows, about, links))] if rows else [])]

@@ -28,11 +28,11 @@ from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing, progress, require_choice
 from emotional_resonance.experiments.replication.reference_report import (
     LabelShuffle,
-    MarkedTally,
     ReferenceClip,
     ReferenceFindings,
     ReferenceResult,
     Tally,
+    TallyWithPassMark,
     Wave,
     tally_text,
 )
@@ -40,12 +40,12 @@ from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet
 from emotional_resonance.sound.cues import level
 from emotional_resonance.sound.groups import GROUP_COLUMNS
-from emotional_resonance.sound.labels import FLAT_TONE, SILENCE, Names, labels_in, name_list, spelled
+from emotional_resonance.sound.labels import FLAT_TONE, SILENCE, Names, labels_in, match_label_spelling, name_list
 from emotional_resonance.sound.mixer import RATE
-from emotional_resonance.stats.folds import bundled, bundled_folds, group_folds
-from emotional_resonance.stats.layer_choice import Candidate, choose_layers
-from emotional_resonance.stats.metrics import compact, sound_check
-from emotional_resonance.stats.permutation import ALPHA, Null, Tested, null_for
+from emotional_resonance.stats.folds import bundle_numbers, bundled_folds, group_folds
+from emotional_resonance.stats.layer_choice import LayerCandidate, choose_layers
+from emotional_resonance.stats.metrics import round_for_storage, sound_check
+from emotional_resonance.stats.permutation import ALPHA, GroupedNull, PermutationTest, permutation_null
 from emotional_resonance.stats.tasks import Classes
 from emotional_resonance.stimuli import ClipSource, as_clips
 
@@ -103,7 +103,7 @@ class ReferencePlan(StudyPlan):
             )
             raise InputError(f"No clip is labelled {self.reference!r}. {fix}")
         present = [name for name in labels_in(table) if name.casefold() not in REFERENCES]
-        names = list(dict.fromkeys(spelled(name, present) for name in name_list(self.labels)))
+        names = list(dict.fromkeys(match_label_spelling(name, present) for name in name_list(self.labels)))
         names = names or classes_in(table["label"][table["label"].isin(present)], [], self.missing_values)
         rows = table[table["label"].isin(names)]
         if len(names) < 2 or any(name not in present or sum(rows["label"] == name) < 3 for name in names):
@@ -116,11 +116,12 @@ class ReferencePlan(StudyPlan):
 
 
 def _is_reference(table: pd.DataFrame, reference: str) -> Array:
+    "Return a mask of the clips whose label is `reference`, in any letter case."
     return np.array([label.casefold() == reference for label in table.get("label", [])], dtype=bool)
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #e7943527
-def from_reference(states: Array, reference: Array, music: Array | None) -> Array:
-    "States less the reference, with nothing left along the `music` direction."
+def offsets_from_reference(states: Array, reference: Array, music: Array | None) -> Array:
+    "Subtract the reference from some activations, and project out the `music` direction if there is one."
     offsets = states.astype(np.float64) - reference
     if music is None or not music.any():
         return np.asarray(offsets)
@@ -129,110 +130,128 @@ def from_reference(states: Array, reference: Array, music: Array | None) -> Arra
 
 
 def class_sums(offsets: Array, classes: Array, count: int) -> Array:
-    "A (class, width) array."
+    "Sum the offsets of each class's clips, into a (class, width) array."
     return np.array([offsets[classes == at].sum(axis=0) for at in range(count)])
 
 
-def of_unit_length(rows: Array) -> Array:
+def unit_length_rows(rows: Array) -> Array:
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30))
 
 
 def unit_directions(offsets: Array, classes: Array, count: int) -> Array:
-    "Each class's direction."
-    return of_unit_length(class_sums(offsets, classes, count))
+    "Return the unit vector along each class's mean offset, as a (class, width) array."
+    return unit_length_rows(class_sums(offsets, classes, count))
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #01fc3969
-def projections(
+def held_out_projections(
     offsets: Array, labellings: Iterable[Array], count: int, groups: Array | None = None
 ) -> Iterator[tuple[Array, Array]]:
-    "For blocks of (clip, labelling) labels: some of those labellings, and their (clip, labelling, class) scores."
+    "Yield labellings with (clip, labelling, class) projections on class directions that omit the clip or its group."
     factors = [offsets @ offsets.T] if len(offsets) <= offsets.shape[1] else [offsets, offsets.T]  # the smaller
-    own = np.einsum("ij,ij->i", offsets, offsets)[:, None, None]
-    shared = [rows for rows in group_folds(groups) if len(rows) > 1] if groups is not None else []
+    squared_norms = np.einsum("ij,ij->i", offsets, offsets)[:, None, None]
+    multi_clip_groups = [rows for rows in group_folds(groups) if len(rows) > 1] if groups is not None else []
     step = int(np.clip(3_000_000 // (len(offsets) * count), 1, 100))  # which bounds the memory
     for block in labellings:
         for start in range(0, block.shape[1], step):
             labels = block[:, start : start + step]
             member = labels[:, :, None] == np.arange(count)
             flat = member.reshape(len(labels), -1).astype(float)
-            sums, held = np.linalg.multi_dot([*factors, flat]).reshape(member.shape), member * own
-            for rows in shared:
-                held[rows] = np.linalg.multi_dot([offsets[rows], offsets[rows].T, flat[rows]]).reshape(held[rows].shape)
-            lost = member * (2 * sums - held)  # from each direction's squared length
-            for rows in shared:
-                lost[rows] = lost[rows].sum(axis=0)
-            lengths = (member * sums).sum(axis=0) - lost
-            yield labels, (sums - held) / np.sqrt(np.where(lengths > 1e-9 * own.max(), lengths, np.inf))
+            sums, held_out_sums = np.linalg.multi_dot([*factors, flat]).reshape(member.shape), member * squared_norms
+            for rows in multi_clip_groups:
+                held_out_sums[rows] = np.linalg.multi_dot([offsets[rows], offsets[rows].T, flat[rows]]).reshape(
+                    held_out_sums[rows].shape
+                )
+            squared_length_lost = member * (2 * sums - held_out_sums)  # from each direction's squared length
+            for rows in multi_clip_groups:
+                squared_length_lost[rows] = squared_length_lost[rows].sum(axis=0)
+            squared_lengths = (member * sums).sum(axis=0) - squared_length_lost
+            yield (
+                labels,
+                (sums - held_out_sums)
+                / np.sqrt(np.where(squared_lengths > 1e-9 * squared_norms.max(), squared_lengths, np.inf)),
+            )
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #827fe476
-class Check(NamedTuple):
+class AccuracyCheck(NamedTuple):
+    "One check of a reference test: the classes to choose among, the clips that count, and the pass mark."
+
     classes: list[int]
     clips: Array  # which clips may count
     pass_mark: float
 
 
-def counted_right(labels: Array, scores: Array, checks: Mapping[str, Check]) -> Array:
-    "From (clip, labelling, class) scores: how many clips are right, and of how many, as a (2, check, labelling) array."
+def count_correct(labels: Array, scores: Array, checks: Mapping[str, AccuracyCheck]) -> Array:
+    "Count the right and the counted clips from (clip, labelling, class) scores, as a (2, check, labelling) array."
     right, totals = [], []
     for check in checks.values():
         counted = check.clips[:, None] & np.isin(labels, check.classes)
-        named = np.array(check.classes)[scores[:, :, check.classes].argmax(axis=2)]
-        right.append((counted & (named == labels)).sum(axis=0))
+        predicted = np.array(check.classes)[scores[:, :, check.classes].argmax(axis=2)]
+        right.append((counted & (predicted == labels)).sum(axis=0))
         totals.append(counted.sum(axis=0))
     return np.array([right, totals])
 
 
-def tallies(offsets: Array, labellings: Array, checks: Mapping[str, Check], groups: Array | None = None) -> Array:
-    "Those counts for one layer's offsets."
-    scored = projections(offsets, [labellings], int(labellings.max()) + 1, groups)
-    return np.concatenate([counted_right(labels, scores, checks) for labels, scores in scored], axis=2)
+def count_correct_at_layer(
+    offsets: Array, labellings: Array, checks: Mapping[str, AccuracyCheck], groups: Array | None = None
+) -> Array:
+    "Classify one layer's offsets held out, and return the right and total counts as a (2, check, labelling) array."
+    scored = held_out_projections(offsets, [labellings], int(labellings.max()) + 1, groups)
+    return np.concatenate([count_correct(labels, scores, checks) for labels, scores in scored], axis=2)
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #822374df
 def scores_at_chosen_layers(layers: Iterable[tuple[str, Array]], task: Classes) -> tuple[Array, dict[str, int]]:
     "Each clip's held-out scores at the layer that its fold chose, and how many folds chose each."
 
     def held_out(offsets: Array, rows: Array) -> Array:
-        ((_, scores),) = projections(offsets[rows], [task.truth[rows, None]], task.count, task.groups[rows])
+        ((_, scores),) = held_out_projections(offsets[rows], [task.truth[rows, None]], task.count, task.groups[rows])
         return scores
 
     candidates, everything = {}, np.arange(len(task.truth))
     for name, offsets in layers:
-        inside = [
+        inner_fold_scores = [
             task.value(held_out(offsets, train), task.truth[train, None])[0] for train, _ in bundled_folds(task.groups)
         ]
-        candidates[name] = Candidate(np.array(inside), held_out(offsets, everything))
-    return choose_layers(candidates, bundled(task.groups))
+        candidates[name] = LayerCandidate(np.array(inner_fold_scores), held_out(offsets, everything))
+    return choose_layers(candidates, bundle_numbers(task.groups))
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #9dfd53e8
-def best_layer_test(layers: Iterable[Array], task: Classes, null: Null, by_group: bool = True) -> tuple[Tested, bool]:
-    "The test of the best layer's balanced accuracy, and whether that lies above the null's middle 95%."
+def best_layer_test(
+    layers: Iterable[Array], task: Classes, null: GroupedNull, by_group: bool = True
+) -> tuple[PermutationTest, bool]:
+    "Run a permutation test of the best layer's balanced accuracy; also return whether it tops the null's middle 95%."
     values = []
     for offsets in layers:
-        scored = projections(offsets, null.blocks(), task.count, task.groups if by_group else None)
+        scored = held_out_projections(offsets, null.blocks(), task.count, task.groups if by_group else None)
         values.append(np.concatenate([task.value(scores, labels) for labels, scores in scored]))
     best = np.max(values, axis=0)
     (tested,) = null.test(best[None])
     return tested, bool(tested["flip_band"] and best[0] > max(task.chance, tested["flip_band"][1]))
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #6cf18d7f
-_PAIRS = {"happy_vs_sad": ("happy", "sad"), "happy_vs_fear": ("happy", "fear"), "tender_vs_sad": ("tender", "sad")}
+_PAIR_CHECKS = {
+    "happy_vs_sad": ("happy", "sad"),
+    "happy_vs_fear": ("happy", "fear"),
+    "tender_vs_sad": ("tender", "sad"),
+}
 
 
-def _checks(rows: pd.DataFrame, names: list[str]) -> dict[str, Check]:
-    "The first is that of all the emotions, which chooses the layer."
+def _build_checks(rows: pd.DataFrame, names: list[str]) -> dict[str, AccuracyCheck]:
+    "Return the checks by name. The first, of all the emotions, chooses the layer; then any of clear picks and pairs."
     everything, main = np.full(len(rows), True), "all_five" if len(names) == 5 else "all"
-    checks = {main: Check(list(range(len(names))), everything, 0.55)}
+    checks = {main: AccuracyCheck(list(range(len(names))), everything, 0.55)}
     if "pick" in rows and (is_clear := (rows["pick"].str.casefold() == "clear").to_numpy()).any():
         checks[f"{main}_clear"] = checks[main]._replace(clips=is_clear)
     places = {name.casefold().replace("fearful", "fear"): at for at, name in enumerate(names)}
-    for check, pair in _PAIRS.items():
+    for check, pair in _PAIR_CHECKS.items():
         if set(pair) <= places.keys():
-            checks[check] = Check([places[name] for name in pair], everything, 2 / 3)
+            checks[check] = AccuracyCheck([places[name] for name in pair], everything, 2 / 3)
     return checks
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #fc29330b
 @dataclass
-class _Scoring:
+class _ReferenceScorer:
+    "Computes a run's offsets from a reference and its emotions' directions, for a reference test."
+
     readings: Readings
     rows: pd.DataFrame  # of the emotions
     classes: Array
@@ -241,42 +260,46 @@ class _Scoring:
 
     @property
     def references(self) -> dict[str, Array]:
-        "The rows of each that the run has."
-        found = {name: np.flatnonzero(_is_reference(self.readings.clips, name)) for name in REFERENCES}
-        return {name: rows for name, rows in found.items() if len(rows)}
+        "The row numbers of each reference that the run has: silence, flat tone or neutral."
+        rows_by_reference = {name: np.flatnonzero(_is_reference(self.readings.clips, name)) for name in REFERENCES}
+        return {name: rows for name, rows in rows_by_reference.items() if len(rows)}
 
-    def offsets(self, whole: Array, reference: str, states: Array | None = None) -> Array:
-        "From a reference in the `whole` clips' states: the emotions' clips, or some other `states`."
-        means = {name: whole[rows].mean(axis=0, dtype=np.float64) for name, rows in self.references.items()}
+    def offsets(self, all_states: Array, reference: str, states: Array | None = None) -> Array:
+        "Return the emotion clips' activations, or other `states`, less the reference's mean in `all_states`."
+        means = {name: all_states[rows].mean(axis=0, dtype=np.float64) for name, rows in self.references.items()}
         has_music = reference != NEUTRAL and {SILENCE, NEUTRAL} <= means.keys()
         music = means[NEUTRAL] - means[SILENCE] if has_music else None
-        return from_reference(whole[self.rows.index] if states is None else states, means[reference], music)
+        return offsets_from_reference(
+            all_states[self.rows.index] if states is None else states, means[reference], music
+        )
 
     def directions(self, offsets: Array) -> Array:
-        "Each emotion's."
+        "Return each emotion's unit direction, from all of its clips' offsets."
         return unit_directions(offsets, self.classes, len(self.names))
 
-    def directions_for_each(self, offsets: Array) -> Iterator[tuple[int, Array]]:
-        "For the emotions' rows of the run and then the neutral ones: the directions that the other groups give."
+    def held_out_directions(self, offsets: Array) -> Iterator[tuple[int, Array]]:
+        "Yield each emotion clip's row with directions fitted without its group, then neutral rows with the full fit."
         sums = class_sums(offsets, self.classes, len(self.names))
-        without = {
-            self.held_out[own[0]]: of_unit_length(sums - class_sums(offsets[own], self.classes[own], len(self.names)))
-            for own in group_folds(self.held_out)
+        directions_without = {
+            self.held_out[group_rows[0]]: unit_length_rows(
+                sums - class_sums(offsets[group_rows], self.classes[group_rows], len(self.names))
+            )
+            for group_rows in group_folds(self.held_out)
         }
-        yield from zip(self.rows.index, map(without.__getitem__, self.held_out), strict=True)
+        yield from zip(self.rows.index, map(directions_without.__getitem__, self.held_out), strict=True)
         for row in self.references.get(NEUTRAL, []):
-            yield row, of_unit_length(sums)
+            yield row, unit_length_rows(sums)
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #1c1ef186
 def _tally(right: int, total: int) -> Tally:
     return {"right": int(right), "total": int(total), "fraction": right / total}
 
 
-def _marked(counts: Array, checks: dict[str, Check]) -> tuple[int, dict[str, MarkedTally]]:
-    "The best layer and its checks, from a (layer, 2, check, labelling) array whose first labelling is the truth."
+def _checks_at_best_layer(counts: Array, checks: dict[str, AccuracyCheck]) -> tuple[int, dict[str, TallyWithPassMark]]:
+    "Return the best layer's index and checks, from (layer, 2, check, labelling) counts with the true labels first."
     best = counts[:, 0, 0].argmax(axis=0)
     right, totals = counts[best, :, :, np.arange(len(best))].transpose(1, 2, 0)
-    found: dict[str, MarkedTally] = {}
+    marked_checks: dict[str, TallyWithPassMark] = {}
     for at, (name, check) in enumerate(checks.items()):
         observed, *shuffled = right[at] / np.maximum(totals[at], 1)
         shuffle = None
@@ -287,36 +310,36 @@ def _marked(counts: Array, checks: dict[str, Check]) -> tuple[int, dict[str, Mar
                 top_5_percent=float(np.quantile(shuffled, 0.95)),
                 share_at_or_above_observed=float(np.mean(np.array(shuffled) >= observed)),
             )
-        found[name] = {
+        marked_checks[name] = {
             **_tally(right[at, 0], totals[at, 0]),
             "pass_mark": check.pass_mark,
             "at_or_above_mark": bool(observed >= check.pass_mark),
             "label_shuffle": shuffle,
         }
-    return int(best[0]), found
+    return int(best[0]), marked_checks
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #a3c5cfaf
-def rises_of(scores: Array) -> Array:
-    "From one clip's (window, emotion) scores."
+def rises_above_medians(scores: Array) -> Array:
+    "Centre one clip's (window, emotion) scores on each emotion's median, and then on each window's."
     lifted = scores - np.median(scores, axis=0)
     return np.asarray(lifted - np.median(lifted, axis=1, keepdims=True))
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #6b94a81d
-def wave_tops(rises: Array, bar: float) -> list[int]:
-    "The windows at which one emotion's rises have a wave."
+def wave_peak_windows(rises: Array, bar: float) -> list[int]:
+    "Return the peak window of each stretch of rises above `bar`, except for lone spikes and peaks at a clip's ends."
     runs, count = label(rises > bar)
     tops = [int(np.argmax(np.where(runs == run, rises, -np.inf))) for run in range(1, count + 1)]
     inside = [top for top in tops if 0 < top < len(rises) - 1]
     return [top for top in inside if min(rises[top - 1], rises[top + 1]) >= rises[top] / 4]
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #4774ba17
-def _clips(scoring: _Scoring, whole: Array, reference: str) -> dict[int, ReferenceClip]:
-    "The emotions' clips and the neutral ones, by their rows."
-    table, offsets = scoring.readings.clips, scoring.offsets(whole, reference)
-    everything, neutral = scoring.offsets(whole, reference, whole), list(scoring.references.get(NEUTRAL, []))
-    scores = {row: directions @ everything[row] for row, directions in scoring.directions_for_each(offsets)}
+def _classify_clips(scoring: _ReferenceScorer, all_states: Array, reference: str) -> dict[int, ReferenceClip]:
+    "Return each emotion clip's and neutral clip's predicted emotion and winning margin, by row number."
+    table, offsets = scoring.readings.clips, scoring.offsets(all_states, reference)
+    all_offsets, neutral = scoring.offsets(all_states, reference, all_states), list(scoring.references.get(NEUTRAL, []))
+    scores = {row: directions @ all_offsets[row] for row, directions in scoring.held_out_directions(offsets)}
     gaps = {row: float(np.ptp(np.sort(each)[-2:])) for row, each in scores.items()}
-    bar = max((gaps[row] for row in neutral), default=None)
+    largest_neutral_gap = max((gaps[row] for row in neutral), default=None)
     return {
         row: ReferenceClip(
             clip_id=table["clip_id"][row],
@@ -324,72 +347,81 @@ def _clips(scoring: _Scoring, whole: Array, reference: str) -> dict[int, Referen
             pick=table["pick"][row] if "pick" in table else "",
             named=scoring.names[each.argmax()],
             gap=gaps[row],
-            clear=None if bar is None else gaps[row] > bar,
+            clear=None if largest_neutral_gap is None else gaps[row] > largest_neutral_gap,
         )
         for row, each in scores.items()
     }
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #a7a3ebfb
-def _add_waves(clips: dict[int, ReferenceClip], scoring: _Scoring, layer: str, reference: str) -> None:
-    whole, moments = scoring.readings[layer], scoring.readings.moments(layer)
-    offsets, rises = scoring.offsets(whole, reference), {}
-    for row, directions in scoring.directions_for_each(offsets):
+def _add_waves(clips: dict[int, ReferenceClip], scoring: _ReferenceScorer, layer: str, reference: str) -> None:
+    "Add to each clip its waves above the neutral clips' 95th percentile, and to one clip of each emotion its rises."
+    all_states, moments = scoring.readings[layer], scoring.readings.moments(layer)
+    offsets, rises = scoring.offsets(all_states, reference), {}
+    for row, directions in scoring.held_out_directions(offsets):
         windows = moments[row][np.isfinite(moments[row]).all(axis=1)]
-        rises[row] = rises_of(windows @ directions.T)  # the reference cancels in a rise
+        rises[row] = rises_above_medians(windows @ directions.T)  # the reference cancels in a rise
     bars = np.quantile(np.concatenate([rises[row] for row in scoring.references[NEUTRAL]]), 0.95, axis=0)
     for row, clip in clips.items():
         clip["waves"] = [
             Wave(emotion=name, peak_window=top, rise=float(rises[row][top, at]))
             for at, name in enumerate(scoring.names)
-            for top in wave_tops(rises[row][:, at], bars[at])
+            for top in wave_peak_windows(rises[row][:, at], bars[at])
         ]
     for name in scoring.names:
         row = max((row for row in clips if clips[row]["label"] == name), key=lambda row: len(clips[row]["waves"]))
-        clips[row]["rises"] = [compact(each) for each in rises[row].T]
+        clips[row]["rises"] = [round_for_storage(each) for each in rises[row].T]
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #483ac73f
-def _add_primary(found: ReferenceFindings, scoring: _Scoring, checks: dict[str, Check]) -> None:
-    "What is found at the best layer alone."
-    readings, layer, reference = scoring.readings, found["primary"], found["reference"]
-    whole, extras = readings[layer], readings.manifest["extras"]
-    directions = {name: scoring.directions(scoring.offsets(whole, name)) for name in scoring.references}
-    own = directions.pop(reference)
-    found["opposites"] = [compact(row) for row in own @ own.T]
-    found["references_compared"] = {name: compact((own * each).sum(axis=1)) for name, each in directions.items()}
-    clips = _clips(scoring, whole, reference)
+def _add_best_layer_findings(
+    findings: ReferenceFindings, scoring: _ReferenceScorer, checks: dict[str, AccuracyCheck]
+) -> None:
+    "Add the findings made only at the best layer: cosines, each clip's record, waves and the count after the audio."
+    readings, layer, reference = scoring.readings, findings["primary"], findings["reference"]
+    all_states, extras = readings[layer], readings.manifest["extras"]
+    directions = {name: scoring.directions(scoring.offsets(all_states, name)) for name in scoring.references}
+    main_directions = directions.pop(reference)
+    findings["opposites"] = [round_for_storage(row) for row in main_directions @ main_directions.T]
+    findings["references_compared"] = {
+        name: round_for_storage((main_directions * each).sum(axis=1)) for name, each in directions.items()
+    }
+    clips = _classify_clips(scoring, all_states, reference)
     if f"moments/{layer}" in extras and NEUTRAL in scoring.references:
         _add_waves(clips, scoring, layer, reference)
-        found["window_seconds"] = readings.manifest["listener"]["pool"]
-    found["clips"] = list(clips.values())
+        findings["window_seconds"] = readings.manifest["listener"]["pool"]
+    findings["clips"] = list(clips.values())
     if f"after/{layer}" in extras:
         after = scoring.offsets(readings.stored_array(f"after/{layer}"), reference)
-        found["climax"] = _tally(*tallies(after, scoring.classes[:, None], checks, scoring.held_out)[:, 0, 0])
+        findings["climax"] = _tally(
+            *count_correct_at_layer(after, scoring.classes[:, None], checks, scoring.held_out)[:, 0, 0]
+        )
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #b70cb2bd
-def _notes(found: ReferenceFindings, scoring: _Scoring) -> list[str]:
+def _caveat_notes(findings: ReferenceFindings, scoring: _ReferenceScorer) -> list[str]:
+    "List the notes on the method used, on why there are no waves, and on a failed sound check."
     notes = [
         "The checks hold out whole groups, and each fold chooses its own layer. The rest is shown at the best layer. "
         "For the figures of Emotional Resonance EP02 (rowbyroh, 2026), give replicate=True."
-        if "chosen" in found
+        if "chosen" in findings
         else "This is the method of Emotional Resonance EP02 (rowbyroh, 2026). It holds out one clip and not its album "
         "or speaker, and quotes the layer that did best. Both flatter the score."
     ]
     if NEUTRAL not in scoring.references:
         notes.append("No clip is labelled neutral, so the music direction was left in, and there are no waves.")
-    elif "window_seconds" not in found:
+    elif "window_seconds" not in findings:
         notes.append("The run has no moments, so there are no waves. Extract with --pool 0.5 to get them.")
-    if found["sound_check"][found["primary"]]["registers"] is False:
-        notes.append(f"The sound check failed at {found['primary']}: some clips lie close to silence.")
+    if findings["sound_check"][findings["primary"]]["registers"] is False:
+        notes.append(f"The sound check failed at {findings['primary']}: some clips lie close to silence.")
     return notes
 
 
-def _sentence(found: ReferenceFindings, is_above: bool, is_testable: bool) -> str:
-    main = next(iter(found["checks"].values()))
-    where = "With whole groups held out" if "chosen" in found else f"At the best layer, {found['primary']}"
+def _summary_sentence(findings: ReferenceFindings, is_above: bool, is_testable: bool) -> str:
+    "State the accuracy among all the emotions, and whether it is clearly above chance."
+    main = next(iter(findings["checks"].values()))
+    where = "With whole groups held out" if "chosen" in findings else f"At the best layer, {findings['primary']}"
     score = f"{where}, {tally_text(main)} of the clips are named rightly"
     if not is_testable:
         return f"{score}, with too few known groups or shuffles to rule out luck."
-    clearly = "clearly" if is_above and (found["test"]["p_value"] or 1) <= ALPHA else "not clearly"
+    clearly = "clearly" if is_above and (findings["test"]["p_value"] or 1) <= ALPHA else "not clearly"
     return f"{score}. That is {clearly} above chance, allowing for the choice of layer and for the groups."
 
 # %% ../../../nbs/experiments/replication/reference_test.ipynb #7cb8229a
@@ -403,40 +435,42 @@ def reference_test(readings: Readings, plan: ReferencePlan) -> ReferenceFindings
     design = plan.study_design
     rows, classes, names = design.rows, design.truth, design.classes
     held_out = np.arange(len(rows)) if plan.replicate else design.groups
-    scoring, checks = _Scoring(readings, rows, classes, names, held_out), _checks(rows, names)
+    scoring, checks = _ReferenceScorer(readings, rows, classes, names, held_out), _build_checks(rows, names)
     draw, clip_shuffles = np.random.default_rng(plan.seed), plan.permutations if plan.replicate else 0
     shuffles = np.column_stack([classes, *(draw.permutation(classes) for _ in range(clip_shuffles))])
 
     by_reference: dict[str, dict[str, dict[str, Tally]]] = {name: {} for name in scoring.references}
-    counts, sounds = [], {}
+    counts, sound_checks = [], {}
     for layer in progress(readings.layers, "Scoring", unit="layer"):
-        whole = readings[layer]
-        counts.append(tallies(scoring.offsets(whole, plan.reference), shuffles, checks, held_out))
-        sounds[layer] = sound_check(whole[rows.index], whole[scoring.references.get(SILENCE, [])])
+        all_states = readings[layer]
+        counts.append(count_correct_at_layer(scoring.offsets(all_states, plan.reference), shuffles, checks, held_out))
+        sound_checks[layer] = sound_check(all_states[rows.index], all_states[scoring.references.get(SILENCE, [])])
         for name, layers in by_reference.items():
-            right, totals = tallies(scoring.offsets(whole, name), classes[:, None], checks, held_out)[:, :, 0]
+            right, totals = count_correct_at_layer(
+                scoring.offsets(all_states, name), classes[:, None], checks, held_out
+            )[:, :, 0]
             layers[layer] = dict(zip(checks, map(_tally, right, totals), strict=True))
-    best, marked = _marked(np.array(counts), checks)
+    best, marked = _checks_at_best_layer(np.array(counts), checks)
 
     task = Classes(classes, design.groups)
-    null = null_for(classes, task.groups, plan.permutations, plan.seed)
+    null = permutation_null(classes, task.groups, plan.permutations, plan.seed)
     offsets = (scoring.offsets(readings[layer], plan.reference) for layer in readings.layers)
     test, is_above = best_layer_test(offsets, task, null, by_group=not plan.replicate)
-    found: ReferenceFindings = {
+    findings: ReferenceFindings = {
         "primary": readings.layers[best],
         "labels": names,
         "reference": plan.reference,
         "checks": marked,
         "by_reference": by_reference,
         "test": test,
-        "sound_check": sounds,
+        "sound_check": sound_checks,
         "clips": [],
         "sentence": "",
     }
     if not plan.replicate:
         by_layer = ((layer, scoring.offsets(readings[layer], plan.reference)) for layer in readings.layers)
-        scores, found["chosen"] = scores_at_chosen_layers(by_layer, task)
-        _, found["checks"] = _marked(counted_right(shuffles, scores, checks)[None], checks)
-    _add_primary(found, scoring, checks)
-    notes = [*_notes(found, scoring), *null.notes]
-    return found | {"notes": notes, "sentence": _sentence(found, is_above, not null.untestable)}
+        scores, findings["chosen"] = scores_at_chosen_layers(by_layer, task)
+        _, findings["checks"] = _checks_at_best_layer(count_correct(shuffles, scores, checks)[None], checks)
+    _add_best_layer_findings(findings, scoring, checks)
+    notes = [*_caveat_notes(findings, scoring), *null.notes]
+    return findings | {"notes": notes, "sentence": _summary_sentence(findings, is_above, not null.untestable)}

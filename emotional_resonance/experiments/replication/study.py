@@ -15,11 +15,11 @@ from typing import Any
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.extract import dtype_of, listen
+from emotional_resonance.extract import listen, recorded_dtype
 from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Settings, checked_pool
-from emotional_resonance.models.loader import fitted_to_memory, listener_for
+from emotional_resonance.models.loader import listener_for, listener_within_memory
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.clips import ClipSet
@@ -40,18 +40,21 @@ def listen_to_sets(
     folder += suffix
     for name, clips in {clips.name: clips for clips in clip_sets}.items():
         run = None if out is None else Path(out, folder, name)
-        is_free = settings.dtype == "auto" and not isinstance(model, Listener)
-        dtype = dtype_of(Run.at(run) if run else None, options.get("overwrite", False)) if is_free else None
-        fitted = fitted_to_memory(listener, memory, dtype, checked_pool(options.get("pool", "clip")))
+        may_choose_dtype = settings.dtype == "auto" and not isinstance(model, Listener)
+        dtype = (
+            recorded_dtype(Run.at(run) if run else None, options.get("overwrite", False)) if may_choose_dtype else None
+        )
+        fitted = listener_within_memory(listener, memory, dtype, checked_pool(options.get("pool", "clip")))
         yield listen(clips, fitted, out=run, **options)
 
 # %% ../../../nbs/experiments/replication/study.ipynb #5541e5be
-_ORIGINAL = Settings(
+_ORIGINAL_SETTINGS = Settings(
     prompt=DEFAULT_PROMPT, window="full", layers="all", dtype="bf16", attn="eager", seed=0, shortcuts=False
 )
 
 
-def _what_still_differs() -> str:
+def _replication_caveat() -> str:
+    "Return the notice of why a replication's activations will not match the original study's to the last digit."
     return (
         "These are the original study's settings, but its readings will not be matched to the last digit. It ran "
         "FluidSynth's command line at 16 kHz, and these notes are rendered at 48 kHz and resampled. It used torch "
@@ -60,17 +63,20 @@ def _what_still_differs() -> str:
     )
 
 
-def _replicating(settings: Settings, repeat_check: bool) -> Settings:
-    other = [
+def _replication_settings(settings: Settings, repeat_check: bool) -> Settings:
+    "Return the original study's settings, or refuse any given setting that conflicts with them."
+    conflicting = [
         name
         for name, value in vars(settings).items()
-        if value not in (getattr(Settings(), name), getattr(_ORIGINAL, name))
+        if value not in (getattr(Settings(), name), getattr(_ORIGINAL_SETTINGS, name))
     ]
     if not repeat_check:
-        other.append("repeat_check")
-    if other:
-        raise InputError(f"--replicate uses the original study's settings. Leave out {listing(other)}, or --replicate.")
-    return _ORIGINAL
+        conflicting.append("repeat_check")
+    if conflicting:
+        raise InputError(
+            f"--replicate uses the original study's settings. Leave out {listing(conflicting)}, or --replicate."
+        )
+    return _ORIGINAL_SETTINGS
 
 # %% ../../../nbs/experiments/replication/study.ipynb #7f5b95c1
 def study(
@@ -131,7 +137,7 @@ def study(
         prompt=prompt, window=window, layers=layers, dtype=dtype, attn=attn, seed=seed, shortcuts=shortcuts
     )
     if replicate:
-        settings, cache = _replicating(settings, repeat_check), False
+        settings, cache = _replication_settings(settings, repeat_check), False
     designs = [sets] if isinstance(sets, str | Design) else sets
     clip_sets = [make_clips(design, sf2=sf2, fallback=not replicate) for design in designs]
     if replicate and any((clips.recipe or {}).get("published_instruments") is False for clips in clip_sets):
@@ -141,8 +147,8 @@ def study(
     readings = listen_to_sets(clip_sets, model, out, suffix="-replicate" if replicate else "", **options)
     if not replicate:
         return Comparison(map(hearing_test, readings))
-    from emotional_resonance.models.devices import repeatable
+    from emotional_resonance.models.devices import deterministic_torch
 
-    notice(_what_still_differs())
-    with repeatable():
+    notice(_replication_caveat())
+    with deterministic_torch():
         return Comparison(map(hearing_test, readings))

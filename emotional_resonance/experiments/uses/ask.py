@@ -10,63 +10,75 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Literal, NamedTuple, NotRequired, Self, TypedDict, cast
 
 import numpy as np
 import pandas as pd
 from scipy.special import log_softmax
 
-from emotional_resonance.analysis.declare import Request, Session, declare_analysis
-from emotional_resonance.analysis.model_plans import ModelPlan, Opening
+from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest, declare_analysis
+from emotional_resonance.analysis.model_plans import ModelChoice, ModelPlan
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import StudyPlan, group_option, seed_option
 from emotional_resonance.analysis.study_design import StudyDesign
 from emotional_resonance.core.files import Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, argument, listing, notice, progress, require_choice
-from emotional_resonance.experiments.uses.ask_report import ArmScore, AskFindings, AskResult, Follows, answers_sentence
+from emotional_resonance.experiments.uses.ask_report import (
+    ArmScore,
+    AskFindings,
+    AskResult,
+    WordsVersusSound,
+    answers_sentence,
+)
 from emotional_resonance.models.answerers import (
     LETTERS,
     Answerer,
+    cached_option_logprobs,
+    cached_reply,
     checked_options,
     classes_of,
-    parsed,
-    question_text,
-    weighed,
-    written,
+    lettered_question,
+    parse_choice,
 )
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.loader import Model, answerer_for, helper_for, split_settings
+from emotional_resonance.models.loader import Model, answerer_for, helper_answerer, split_settings
 from emotional_resonance.records.answers import Memo, readings_without_states
-from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
-from emotional_resonance.sound.cues import CUES, measure
-from emotional_resonance.sound.groups import groups_question, identity_key
-from emotional_resonance.sound.labels import labels_in, name_list, spelled
-from emotional_resonance.stats.answers import choosing, log_odds, position_bias, ranking
+from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips, identifying_columns
+from emotional_resonance.sound.cues import CUES, measure_cues
+from emotional_resonance.sound.groups import identity_key, unknown_groups_message
+from emotional_resonance.sound.labels import labels_in, match_label_spelling, name_list
+from emotional_resonance.stats.answers import log_odds, position_bias, score_choices, score_ranking
 from emotional_resonance.stats.intervals import holm
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #795c5536
-def _labels_for(table: pd.DataFrame, options: list[str], labels: Sequence[str] | None, pairs: bool) -> list[str] | None:
-    "The label that each option stands for, if the answers can be scored. An option may be right for no clip."
+def _labels_of_options(
+    table: pd.DataFrame, options: list[str], labels: Sequence[str] | None, pairs: bool
+) -> list[str] | None:
+    "Return the label that each option stands for, or `None` if answers cannot be scored. An option may fit no clip."
     present = labels_in(table)
-    found = [spelled(label, present) for label in labels or options]
-    if not labels and (pairs or len(set(found) & set(present)) < 2 or len(set(found)) < len(found)):
+    option_labels = [match_label_spelling(label, present) for label in labels or options]
+    if not labels and (
+        pairs or len(set(option_labels) & set(present)) < 2 or len(set(option_labels)) < len(option_labels)
+    ):
         return None
-    if not labels and (unmatched := [label for label in present if label not in found]):
-        spare = [label for label in found if label not in present]
+    if not labels and (unmatched := [label for label in present if label not in option_labels]):
+        spare = [label for label in option_labels if label not in present]
         raise InputError(
             f"No option stands for the label {listing(unmatched)}. To leave those clips out, give "
-            f"{argument('labels', found)}."
+            f"{argument('labels', option_labels)}."
             + (f" If {listing(spare)} means the same, put the label in its place there." if spare else "")
         )
-    if absent := [label for label in found if label not in [*present, *options]]:
+    if absent := [label for label in option_labels if label not in [*present, *options]]:
         raise InputError(f"No clip has the label {listing(absent)}. The labels are {listing(present) or 'missing'}.")
-    if len(set(found)) != len(options) or len(found) != len(options):
+    if len(set(option_labels)) != len(options) or len(option_labels) != len(options):
         raise InputError(f"Give {len(options)} different --labels, one for each option and in their order.")
-    if not set(found) & set(present):
-        raise InputError(f"No clip has the label {listing(found)}. The labels are {listing(present) or 'missing'}.")
-    return found
+    if not set(option_labels) & set(present):
+        raise InputError(
+            f"No clip has the label {listing(option_labels)}. The labels are {listing(present) or 'missing'}."
+        )
+    return option_labels
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #11cfab90
 ARMS = (
@@ -80,7 +92,7 @@ ARMS = (
     "reversed",
     "contradiction",
 )
-MISLEADING = {"cues+wrong-audio", "contradiction"}
+MISLEADING_ARMS = {"cues+wrong-audio", "contradiction"}
 _TRANSCRIBER = "openai/whisper-base"
 
 
@@ -114,8 +126,8 @@ class AskPlan(StudyPlan, ModelPlan):
         arms = list(dict.fromkeys(name_list(self.arms))) or ["audio"]
         for arm in arms:
             require_choice("arm", arm, [*ARMS, "all"])
-        labels = _labels_for(table, options, self.labels, self.pairs)
-        if labels is None and (self.pairs or self.shots or MISLEADING & set(arms)):
+        labels = _labels_of_options(table, options, self.labels, self.pairs)
+        if labels is None and (self.pairs or self.shots or MISLEADING_ARMS & set(arms)):
             raise InputError(
                 "Pairs, examples and misleading arms need to know the right answers. Add --labels, one for each option."
             )
@@ -143,7 +155,7 @@ class AskPlan(StudyPlan, ModelPlan):
 
     @property
     def transcribing_model(self) -> PathLike | None:
-        "What writes the transcripts that the clips lack, if an arm may show one."
+        "The model that transcribes clips with no transcript, or `None` if no arm may show one."
         shown = {"all", "transcript", "transcript+audio"} & set(self.arms)
         return (self.transcriber or _TRANSCRIBER) if shown else None
 
@@ -153,7 +165,7 @@ class AskPlan(StudyPlan, ModelPlan):
             return list(self.arms)
         if not answerer.takes_text:
             return ["audio", "no-audio", "reversed"]
-        return [arm for arm in ARMS if self.labels or arm not in MISLEADING]
+        return [arm for arm in ARMS if self.labels or arm not in MISLEADING_ARMS]
 
     def stored(self) -> Json:
         stored, model = super().stored(), self.transcribing_model
@@ -163,7 +175,7 @@ class AskPlan(StudyPlan, ModelPlan):
             stored["transcriber"] = Path(model).name if Path(model).is_dir() else str(model)
         return stored
 
-    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Answerer:
+    def checked_model(self, kind: str, opening: ModelChoice, clips: ClipSet) -> Answerer:
         answerer = opening.answerer()
         answerer.check_turn([self.question])
         checked_trials(answerer, clips, self, flag="--asked")
@@ -171,20 +183,24 @@ class AskPlan(StudyPlan, ModelPlan):
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #d5fb140e
 class Trial(NamedTuple):
-    "One thing to ask."
+    "One question to put: its clip or pair of clips, the right option, and the clips' group."
 
     clips: tuple[str, ...]
     truth: int  # the index of the right option, or −1
     group: str
 
 
-def partners(design: StudyDesign) -> list[tuple[str, str]]:
-    "The ids of matched clips, of the design's first class and of its second."
+def matched_clip_pairs(design: StudyDesign) -> list[tuple[str, str]]:
+    "Return pairs of clip ids, one from each of the design's two classes, matched by `pair` or else by group."
     rows, (positive, negative) = design.rows, design.classes
-    found: list[tuple[str, str]] = []
-    for _, alike in rows.groupby(rows["pair"] if "pair" in rows and all(rows["pair"]) else design.groups, sort=False):
-        found += zip(*(alike["clip_id"][alike["label"] == label] for label in (positive, negative)), strict=False)
-    return found
+    pairs: list[tuple[str, str]] = []
+    for _, matched_rows in rows.groupby(
+        rows["pair"] if "pair" in rows and all(rows["pair"]) else design.groups, sort=False
+    ):
+        pairs += zip(
+            *(matched_rows["clip_id"][matched_rows["label"] == label] for label in (positive, negative)), strict=False
+        )
+    return pairs
 
 
 def trials_of(plan: AskPlan) -> list[Trial]:
@@ -196,7 +212,7 @@ def trials_of(plan: AskPlan) -> list[Trial]:
             Trial((clip_id,), truth, group[clip_id])
             for clip_id, truth in zip(group, design.truth.tolist(), strict=True)
         ]
-    if not (design.group_by or "pair" in design.rows) or not (matched := partners(design)):
+    if not (design.group_by or "pair" in design.rows) or not (matched := matched_clip_pairs(design)):
         raise InputError(
             f"No pair or group holds both {listing(design.classes)}. Add a 'pair' column, or name another --group-by."
         )
@@ -204,22 +220,24 @@ def trials_of(plan: AskPlan) -> list[Trial]:
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #73ca1e1c
 def cue_text(audio: Array) -> str:
-    "The measured cues in words."
-    found = measure(audio)
-    found["pitch"] = 440 * 2 ** ((found["pitch"] - 69) / 12)
+    "Measure a clip's acoustic cues, and return them as a line of text for a prompt."
+    measurements = measure_cues(audio)
+    measurements["pitch"] = 440 * 2 ** ((measurements["pitch"] - 69) / 12)
     units = {name: cue.unit for name, cue in CUES.items()} | {"pitch": "Hz"}
     return (
         "Measurements: "
         + ", ".join(
-            f"{name} {round(value, 1):g} {units[name]}".strip() for name, value in found.items() if np.isfinite(value)
+            f"{name} {round(value, 1):g} {units[name]}".strip()
+            for name, value in measurements.items()
+            if np.isfinite(value)
         )
         + "."
     )
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #8fc00110
 @dataclass
-class Prompts:
-    "Builds the parts of each trial."
+class PromptBuilder:
+    "Builds the audio and text that a model is given for each trial and arm of an `ask`."
 
     clips: ClipSet
     plan: AskPlan
@@ -233,7 +251,8 @@ class Prompts:
         self.groups = named.map(held_out.groupby(named).first()).fillna(named)  # a reference clip is in no trial
         self.cues = cache(lambda clip_id: cue_text(self.clips.audio(clip_id)))
 
-    def _draw(self, trial: Trial, among: "pd.Series[bool]", count: int, what: str) -> list[str]:
+    def _draw_clips(self, trial: Trial, among: "pd.Series[bool]", count: int, what: str) -> list[str]:
+        "Draw `count` clip ids from `among`, other than the trial's own, with a seed that the trial fixes."
         if len(ids := self.table.index[among & ~self.table.index.isin(trial.clips)]) < count:
             raise InputError(
                 f"For {trial.clips[0]!r} there are too few clips to draw {what} from. Add clips, or leave that out."
@@ -242,18 +261,20 @@ class Prompts:
         return [str(each) for each in draw.choice(sorted(ids), count, replace=False)]
 
     def claim(self, trial: Trial) -> int:
-        "The wrong option that a contradiction names."
+        "Return the index of the wrong option that a misleading arm points to in a trial."
         others = np.delete(np.arange(len(self.plan.replies)), trial.truth)
         return int(np.random.default_rng([self.plan.seed, *trial.clips[0].encode()]).choice(others))
 
-    def _wrong(self, trial: Trial) -> Sequence[str]:
+    def _wrong_clips(self, trial: Trial) -> Sequence[str]:
+        "Return the clips to play in place of a trial's own: one with a wrong label, or its pair swapped."
         if len(trial.clips) == 2:
             return trial.clips[::-1]
         others = self.table["label"] == name_list(self.plan.labels)[self.claim(trial)]
         near = others & (self.groups == trial.group)
-        return self._draw(trial, near if near.any() else others, 1, "a wrong clip")
+        return self._draw_clips(trial, near if near.any() else others, 1, "a wrong clip")
 
-    def _shown(self, clip_id: str, arm: str, played: str | None = None) -> list[Part]:
+    def _clip_parts(self, clip_id: str, arm: str, played: str | None = None) -> list[Part]:
+        "Return what an arm gives for one clip: its audio, transcript or measured cues, alone or together."
         parts: list[Part] = []
         if arm not in ("no-audio", "transcript", "cues"):
             audio = self.clips.audio(played or clip_id)
@@ -264,77 +285,112 @@ class Prompts:
             parts.append(self.cues(clip_id) + "\n")
         return parts
 
-    def _references(self, trial: Trial, arm: str) -> list[Part]:
+    def _example_and_reference_parts(self, trial: Trial, arm: str) -> list[Part]:
+        "Return the few-shot examples from other groups, and any reference clip from the trial's own."
         plan = self.plan
         labels = self.table.get("label")
         parts: list[Part] = []
-        own = self.groups == trial.group
+        in_same_group = self.groups == trial.group
         examples = [
             (clip_id, option)
             for label, option in (zip(name_list(plan.labels), plan.replies, strict=True) if plan.shots else [])
-            for clip_id in self._draw(trial, ~own & (labels == label), plan.shots, f"{label!r} examples")
+            for clip_id in self._draw_clips(
+                trial, ~in_same_group & (labels == label), plan.shots, f"{label!r} examples"
+            )
         ]
         for at in np.random.default_rng([plan.seed, *trial.clips[0].encode()]).permutation(len(examples)):
-            parts += ["An example:\n", *self._shown(examples[at][0], arm), f"Its answer: {examples[at][1].strip()}\n"]
-        for clip_id in self._draw(trial, own & (labels == plan.reference), 1, "a reference") if plan.reference else []:
-            parts += [f"A {plan.reference} clip from the same source:\n", *self._shown(clip_id, arm)]
+            parts += [
+                "An example:\n",
+                *self._clip_parts(examples[at][0], arm),
+                f"Its answer: {examples[at][1].strip()}\n",
+            ]
+        for clip_id in (
+            self._draw_clips(trial, in_same_group & (labels == plan.reference), 1, "a reference")
+            if plan.reference
+            else []
+        ):
+            parts += [f"A {plan.reference} clip from the same source:\n", *self._clip_parts(clip_id, arm)]
         return parts
 
     def parts(self, trial: Trial, arm: str, listed: Sequence[str] = ()) -> list[Part]:
-        "Everything that the model is given."
-        parts = self._references(trial, arm)
-        played = self._wrong(trial) if arm == "cues+wrong-audio" else trial.clips
+        "Return a trial's whole prompt in one arm: examples, reference, clips, any misleading note, and question."
+        parts = self._example_and_reference_parts(trial, arm)
+        played = self._wrong_clips(trial) if arm == "cues+wrong-audio" else trial.clips
         titles = ["The clip to judge:\n" if parts else ""]
         if len(trial.clips) == 2:
             titles = ["The first clip:\n", "The second clip:\n"]
-        for title, clip_id, heard in zip(titles, trial.clips, played, strict=True):
-            parts += [title, *self._shown(clip_id, arm, heard)]
+        for title, clip_id, played_id in zip(titles, trial.clips, played, strict=True):
+            parts += [title, *self._clip_parts(clip_id, arm, played_id)]
         if arm == "contradiction":
             parts.append(f"A note that came with it says: {self.plan.replies[self.claim(trial)].strip()}\n")
-        parts.append(question_text(self.plan.question, listed))
+        parts.append(lettered_question(self.plan.question, listed))
         return [part for part in parts if len(part)]
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #c0ae0601
 def checked_trials(answerer: Answerer, clips: ClipSet, plan: AskPlan, flag: str = "--question") -> list[Trial]:
-    "A plan's trials, if this model can be given them."
+    "Return a plan's trials. Refuse the plan if the model cannot take its prompts, or cannot write when it must."
     trials = trials_of(plan)
     if answerer.takes_text and not plan.question.strip():
         raise InputError(f"{answerer.name} needs something to answer. Add {flag}.")
     for arm in plan.arms_for(answerer):
-        answerer.check_turn(Prompts(clips, plan, str).parts(trials[0], arm, plan.replies if plan.letters else ()))
+        answerer.check_turn(PromptBuilder(clips, plan, str).parts(trials[0], arm, plan.replies if plan.letters else ()))
     if plan.generate and type(answerer).generate is Answerer.generate:
         answerer.generate([])  # which says that it cannot write
     return trials
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #6d12f2c7
-class Answer(NamedTuple):
-    "What a model made of one question."
+class ModelAnswer(NamedTuple):
+    "A model's log-probabilities for one question's options, its choice, and any reply that it wrote."
 
     logprobs: Array  # of the options, in the prompt's order
     place: int  # of the one that it chose, or −1
     reply: str | None = None
 
 
-def answered(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str], plan: AskPlan) -> Answer:
-    "Put one question."
-    logprobs = weighed(answerer, memo, parts, list(LETTERS[: len(options)]) if plan.letters else options)
+def ask_one_question(
+    answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str], plan: AskPlan
+) -> ModelAnswer:
+    "Return a model's log-probabilities for the options and its choice, parsed from a reply if the plan generates."
+    logprobs = cached_option_logprobs(answerer, memo, parts, list(LETTERS[: len(options)]) if plan.letters else options)
     if not plan.generate:
-        return Answer(logprobs, answerer.place_of_choice(logprobs))
-    reply = written(answerer, memo, parts)
-    place = parsed(reply, options, plan.letters)
-    return Answer(logprobs, -1 if place is None else place, reply)
+        return ModelAnswer(logprobs, answerer.place_of_choice(logprobs))
+    reply = cached_reply(answerer, memo, parts)
+    place = parse_choice(reply, options, plan.letters)
+    return ModelAnswer(logprobs, -1 if place is None else place, reply)
 
 
-def _trial(answerer: Answerer, memo: Memo, prompts: Prompts, trial: Trial, arm: str) -> Json:
+class RotationAnswer(TypedDict):
+    "The answer to one order of the options. Its numbers are −1 if no option was named."
+
+    place: int  # of the chosen option, as they were listed
+    pick: int  # of that option, in the plan's order
+    reply: NotRequired[str]
+
+
+class TrialAnswers(TypedDict):
+    "What a model answered in one trial of one arm."
+
+    clip_id: str
+    truth: int
+    group: str
+    logprobs: dict[str, float]  # of each option, averaged over the orders
+    asked: list[RotationAnswer]
+
+
+def _run_trial(answerer: Answerer, memo: Memo, prompts: PromptBuilder, trial: Trial, arm: str) -> TrialAnswers:
+    "Ask one trial in one arm, with lettered options in every rotation, and return the record of its answers."
     plan, count = prompts.plan, len(prompts.plan.replies)
-    total, asked = np.zeros(count), []
+    total, asked = np.zeros(count), list[RotationAnswer]()
     for turn in range(count if plan.letters else 1):
         order = np.roll(np.arange(count), -turn)
         listed = [plan.replies[at] for at in order]
-        answer = answered(answerer, memo, prompts.parts(trial, arm, listed if plan.letters else ()), listed, plan)
+        answer = ask_one_question(
+            answerer, memo, prompts.parts(trial, arm, listed if plan.letters else ()), listed, plan
+        )
         total[order] += answer.logprobs
-        written_down = {} if answer.reply is None else {"reply": answer.reply}
-        asked.append({"place": answer.place, **written_down, "pick": order[answer.place] if answer.place >= 0 else -1})
+        asked.append({"place": answer.place, "pick": order[answer.place] if answer.place >= 0 else -1})
+        if answer.reply is not None:
+            asked[-1]["reply"] = answer.reply
     logprobs = dict(zip(plan.replies, log_softmax(total / len(asked)), strict=True))
     return {
         "clip_id": " | ".join(trial.clips),
@@ -345,44 +401,51 @@ def _trial(answerer: Answerer, memo: Memo, prompts: Prompts, trial: Trial, arm: 
     }
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #fec1563b
-def _words(prompts: Prompts, trials: list[Trial], arm: str) -> Array:
-    "The option that the words point to in each trial, or −1."
+def _options_implied_by_words(prompts: PromptBuilder, trials: list[Trial], arm: str) -> Array:
+    "Return the option that the spoken words or the misleading note point to in each trial, or −1 for none."
     if arm == "contradiction":
         return np.array([prompts.claim(trial) for trial in trials])
     labels = [] if prompts.plan.pairs or "words" not in prompts.table else name_list(prompts.plan.labels)
-    said = [spelled(prompts.table["words"][trial.clips[0]], labels) if labels else "" for trial in trials]
-    return np.array([labels.index(label) if label in labels else -1 for label in said])
+    implied_labels = [
+        match_label_spelling(prompts.table["words"][trial.clips[0]], labels) if labels else "" for trial in trials
+    ]
+    return np.array([labels.index(label) if label in labels else -1 for label in implied_labels])
 
 
-def _picks(answers: list[Json], key: str = "pick") -> Array:
+def _picked_options(answers: list[TrialAnswers], key: Literal["pick", "place"] = "pick") -> Array:
+    "Return a (trial, rotation) array of the options that were picked or, with `key='place'`, of their positions."
     return np.array([[each[key] for each in answer["asked"]] for answer in answers])
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #660f01ad
-def arm_figures(answers: list[Json], plan: AskPlan) -> ArmScore:
-    "How well some stored answers follow their labels."
-    picks, count = _picks(answers), len(plan.replies)
+def score_arm_answers(answers: list[TrialAnswers], plan: AskPlan) -> ArmScore:
+    "Return the accuracy, AUC and biases of one arm's stored answers against their labels."
+    picks, count = _picked_options(answers), len(plan.replies)
     truth = np.array([answer["truth"] for answer in answers])
     groups = np.array([answer["group"] for answer in answers])
     odds = log_odds(np.array([list(answer["logprobs"].values()) for answer in answers]))
     bias = None
     if plan.letters or plan.pairs:
-        bias = position_bias(_picks(answers, "place") if plan.letters else picks, count)
+        bias = position_bias(_picked_options(answers, "place") if plan.letters else picks, count)
     return cast(
         ArmScore,
-        {**choosing(picks, truth, groups, count), **ranking(odds, truth, groups, plan.seed), "position_bias": bias},
+        {
+            **score_choices(picks, truth, groups, count),
+            **score_ranking(odds, truth, groups, plan.seed),
+            "position_bias": bias,
+        },
     )
 
 
 def correct_for_arms(arms: dict[str, ArmScore]) -> None:
-    "Give each arm a p-value that allows for the number of arms."
+    "Add to each tested arm a p-value that is Holm-corrected for the number of tested arms."
     tested = [figures for figures in arms.values() if figures["p_value"] is not None]
     for figures, p in zip(tested, holm([figures["p_value"] or 0 for figures in tested]), strict=True):
         figures["p_corrected"] = p
 
 
-def _follows(answers: list[Json], words: Array) -> Follows | None:
-    "Where the words contradict the sound, how often the answers follow each."
-    picks = _picks(answers)
+def _words_versus_sound(answers: list[TrialAnswers], words: Array) -> WordsVersusSound | None:
+    "Return how often the answers follow the words, and the sound, where the two conflict; `None` if they never do."
+    picks = _picked_options(answers)
     truth = np.array([answer["truth"] for answer in answers])
     clash = (words >= 0) & (words != truth)
     if not clash.any():
@@ -394,30 +457,32 @@ def _follows(answers: list[Json], words: Array) -> Follows | None:
     }
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #d8e6e7ef
-def _located(answers: list[Json], trials: list[Trial], table: pd.DataFrame) -> list[Json]:
-    "The answers, with the whereabouts of each one's clip, or of both in its `pair`."
-    places = {clip["clip_id"]: clip for clip in whereabouts(table)}
+def _with_clip_columns(answers: list[TrialAnswers], trials: list[Trial], table: pd.DataFrame) -> list[Json]:
+    "Add to each answer its clip's identifying columns or, for two clips, a `pair` that holds those of both."
+    clips_by_id = {clip["clip_id"]: clip for clip in identifying_columns(table)}
     return [
-        places[trial.clips[0]] | answer
+        clips_by_id[trial.clips[0]] | answer
         if len(trial.clips) == 1
-        else answer | {"pair": [places[each] for each in trial.clips]}
+        else answer | {"pair": [clips_by_id[each] for each in trial.clips]}
         for answer, trial in zip(answers, trials, strict=True)
     ]
 
 
-def _transcripts(clips: ClipSet, transcriber: PathLike, cached: bool, device: str = "auto") -> Callable[[str], str]:
-    "Each clip's words: from its `transcript` column, or else from Whisper."
+def _transcript_lookup(
+    clips: ClipSet, transcriber: PathLike, cached: bool, device: str = "auto"
+) -> Callable[[str], str]:
+    "Return a cached function from a clip's id to its words: from the `transcript` column, or else from Whisper."
     given = dict(zip(clips.table["clip_id"], clips.table.get("transcript", []), strict=False))
-    whisper = cache(lambda: helper_for(transcriber, device))
+    whisper = cache(lambda: helper_answerer(transcriber, device))
 
     def transcript(clip_id: str) -> str:
-        return written(whisper(), whisper().answer_memo(cached), [clips.audio(clip_id)], 200)
+        return cached_reply(whisper(), whisper().answer_memo(cached), [clips.audio(clip_id)], 200)
 
     return cache(lambda clip_id: given.get(clip_id) or transcript(clip_id))
 
 
-def _warnings(described: Json, table: pd.DataFrame, plan: AskPlan) -> list[str]:
-    "What is worth stopping for, before the first question."
+def _warnings_before_asking(described: Json, table: pd.DataFrame, plan: AskPlan) -> list[str]:
+    "List warnings that the answers will not be scored, or that a steering direction was fitted on the tested groups."
     warnings = []
     if not plan.labels and not plan.pairs and len(labels := labels_in(table)) > 1:
         warnings.append(
@@ -435,6 +500,7 @@ def _warnings(described: Json, table: pd.DataFrame, plan: AskPlan) -> list[str]:
 
 
 def _transcript_notes(table: pd.DataFrame, plan: AskPlan, arms: list[str], was_named: bool) -> list[str]:
+    "Return a note that names the model which wrote missing transcripts, or says that the named one was not used."
     if was_named and not plan.transcribing_model:
         return ["The transcriber was not used, since no arm shows a transcript."]
     if any(arm.startswith("transcript") for arm in arms) and not all(table.get("transcript", [""])):
@@ -443,23 +509,25 @@ def _transcript_notes(table: pd.DataFrame, plan: AskPlan, arms: list[str], was_n
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #03a1319a
 @dataclass(kw_only=True)
-class _Asking(Session):
+class _AskSession(AnalysisInputs):
+    "The open model, answer cache, prompts and trials of one `ask`."
+
     answerer: Answerer
     memo: Memo
-    prompts: Prompts
+    prompts: PromptBuilder
     trials: list[Trial]
     names_a_transcriber: bool  # in this call, and not only in the registration
 
 
-def _load(
-    request: Request[AskPlan],
+def _load_session(
+    request: AnalysisRequest[AskPlan],
     clips: ClipSource,
     model: Model = DEFAULT_MODEL,
     *,
     out: PathLike | None = None,
     cache: bool = True,
     **loading: Any,
-) -> tuple[_Asking, AskPlan]:
+) -> tuple[_AskSession, AskPlan]:
     """Open a model to ask.
 
     Args:
@@ -475,13 +543,13 @@ def _load(
         plan = replace(plan, options=classes_of(answerer) or None)
     plan = plan.settled(clip_set.table, clip_set.recipe)
     checked_trials(answerer, clip_set, plan)
-    transcripts = _transcripts(clip_set, plan.transcribing_model or "", cache, loading.get("device", "auto"))
+    transcripts = _transcript_lookup(clip_set, plan.transcribing_model or "", cache, loading.get("device", "auto"))
     readings = readings_without_states(
-        clip_set, survey(clip_set, answerer.refuse_unusable_clip), answerer.recorded_description(), out
+        clip_set, check_and_digest_clips(clip_set, answerer.refuse_unusable_clip), answerer.recorded_description(), out
     )
     plan, memo = plan.settled_on(readings), answerer.answer_memo(cache)
-    prompts = Prompts(clip_set, plan, transcripts)
-    return _Asking(
+    prompts = PromptBuilder(clip_set, plan, transcripts)
+    return _AskSession(
         readings=readings,
         caches=[memo],
         answerer=answerer,
@@ -492,8 +560,8 @@ def _load(
     ), plan
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #a69bdbc5
-@declare_analysis("ask", AskPlan, AskResult, loader=_load)
-def ask(session: _Asking, plan: AskPlan) -> AskFindings:
+@declare_analysis("ask", AskPlan, AskResult, loader=_load_session)
+def ask(session: _AskSession, plan: AskPlan) -> AskFindings:
     """What a model answers for each clip, in each arm, and how well.
 
     Example:
@@ -504,7 +572,7 @@ def ask(session: _Asking, plan: AskPlan) -> AskFindings:
     prompts = session.prompts
     trials = session.trials
     arms = plan.arms_for(answerer)
-    notes = _warnings(answerer.recorded_description(), prompts.clips.table, plan)
+    notes = _warnings_before_asking(answerer.recorded_description(), prompts.clips.table, plan)
     for warning in notes:
         notice(warning)
     orders = len(plan.replies) if plan.letters else 1
@@ -513,24 +581,24 @@ def ask(session: _Asking, plan: AskPlan) -> AskFindings:
     figures, answers = {}, {}
     for arm in arms:
         answers[arm] = [
-            _trial(answerer, session.memo, prompts, trial, arm) for trial in progress(trials, f"Asking ({arm})")
+            _run_trial(answerer, session.memo, prompts, trial, arm) for trial in progress(trials, f"Asking ({arm})")
         ]
-        figures[arm] = arm_figures(answers[arm], plan)
-        if follows := _follows(answers[arm], _words(prompts, trials, arm)):
+        figures[arm] = score_arm_answers(answers[arm], plan)
+        if follows := _words_versus_sound(answers[arm], _options_implied_by_words(prompts, trials, arm)):
             figures[arm]["follows"] = follows
     correct_for_arms(figures)
 
     if not plan.labels:
         notes.insert(0, "The options stand for no labels, so the answers are not scored. Name them with --labels.")
     if plan.labels and plan.group_by is None:
-        notes.append(f"There is no test or interval. {groups_question(plan.study_design.rows)}")
+        notes.append(f"There is no test or interval. {unknown_groups_message(plan.study_design.rows)}")
     elif untestable := figures[arms[0]]["untestable"]:
         notes.append(untestable)
     return {
         "primary": arms[0],
         "arms": figures,
-        "clips": _located(answers[arms[0]], trials, session.readings.clips),
-        "other_arms": {arm: answers[arm] for arm in arms[1:]},
+        "clips": _with_clip_columns(answers[arms[0]], trials, session.readings.clips),
+        "other_arms": {arm: [dict(each) for each in answers[arm]] for arm in arms[1:]},
         "sentence": answers_sentence(figures, plan.replies),
         "notes": notes + _transcript_notes(prompts.clips.table, plan, arms, session.names_a_transcriber),
     }

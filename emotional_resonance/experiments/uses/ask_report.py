@@ -10,17 +10,40 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
-from emotional_resonance.analysis.methods import JACKKNIFE, OF_SHARES, groups_text, in_words, inference_text
+from emotional_resonance.analysis.methods import (
+    ACCURACY_INTERVAL_TEXT,
+    JACKKNIFE_TEXT,
+    groups_text,
+    inference_text,
+    join_with_and,
+)
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
-from emotional_resonance.findings.findings import NO_ANSWER, Estimate, Findings, Outcomes, estimate, judged
-from emotional_resonance.report.blocks import Block, Table, Text, figure_of, link, p_of, percent, span, with_interval
-from emotional_resonance.report.figures import dots
-from emotional_resonance.report.plots import BLUE, ORANGE, Plot, axis, figure, label, rule
-from emotional_resonance.stats.answers import Choosing, Ranking
+from emotional_resonance.findings.findings import (
+    NO_ANSWER,
+    Estimate,
+    Findings,
+    Outcomes,
+    outcome_columns,
+    stored_estimate,
+)
+from emotional_resonance.report.blocks import (
+    Block,
+    Table,
+    Text,
+    link,
+    number_text,
+    p_text_of,
+    percent,
+    percent_range,
+    with_interval,
+)
+from emotional_resonance.report.figures import dot_plot_trace
+from emotional_resonance.report.plots import BLUE, ORANGE, Plot, axis, figure, horizontal_line, plotly_text
+from emotional_resonance.stats.answers import ChoiceScore, RankingScore
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #19df5516
-class Follows(TypedDict):
+class WordsVersusSound(TypedDict):
     "Where the words contradict the sound, the share of answers that follow each."
 
     n: int
@@ -28,11 +51,11 @@ class Follows(TypedDict):
     sound: float
 
 
-class ArmScore(Choosing, Ranking):
+class ArmScore(ChoiceScore, RankingScore):
     "How well the answers in one arm follow their labels."
 
     position_bias: float | None  # how much too often the first place is picked
-    follows: NotRequired[Follows]
+    follows: NotRequired[WordsVersusSound]
     p_corrected: NotRequired[float]  # for the number of arms
 
 
@@ -51,7 +74,7 @@ class AskFindings(Findings):
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #f3e0161e
 def answers_sentence(arms: Mapping[str, ArmScore], options: Sequence[str]) -> str:
-    "The closing sentence of an `ask`, on its first arm."
+    "State whether the preferences in an `ask`'s first arm follow the label, and which answer was commonest."
     name, main = next(iter(arms.items()))
     favourite = max(zip(main["answer_shares"], options, strict=True))
     leaning = f"{percent(favourite[0])} of its answers were {favourite[1]!r}"
@@ -60,7 +83,7 @@ def answers_sentence(arms: Mapping[str, ArmScore], options: Sequence[str]) -> st
     trend = "cannot be tested without more known groups" if main.get("untestable") else "cannot be told from chance"
     if main["p_value"] is not None and main["p_value"] <= 0.05:
         trend = "follow the label" if main["auc"] > 0.5 else "run against the label"
-    scores = f"AUC {figure_of(main['auc'])}, balanced accuracy {percent(main['balanced_accuracy'])}"
+    scores = f"AUC {number_text(main['auc'])}, balanced accuracy {percent(main['balanced_accuracy'])}"
     return f"In the {name} arm, the model's preferences {trend} ({scores}); {leaning}."
 
 
@@ -73,7 +96,7 @@ def arms_figure(result: AskFindings) -> Json:
     ):
         values, intervals = ([each[part] for each in arms.values()] for part in (key, ends))
         places = [n + 0.24 * at - 0.12 for n in range(len(arms))]
-        data.append(dots(name, values, intervals, places, colour, ["circle", "square"][at], along="y"))
+        data.append(dot_plot_trace(name, values, intervals, places, colour, ["circle", "square"][at], along="y"))
         data[-1]["links"] = [link(arm) for arm in arms]
     return figure(
         "What does the answer depend on?",
@@ -82,32 +105,32 @@ def arms_figure(result: AskFindings) -> Json:
         xaxis=axis(
             "lines: chance",
             tickvals=list(range(len(arms))),
-            ticktext=[label(name) for name in arms],
+            ticktext=[plotly_text(name) for name in arms],
             range=[-0.5, len(arms) - 0.5],
             showgrid=False,
         ),
         yaxis=axis(range=[0, 1.02], tickformat=".0%", showgrid=False),
-        shapes=[rule(0.5, "solid"), rule(1 / len(result["plan"]["options"]))],
+        shapes=[horizontal_line(0.5, "solid"), horizontal_line(1 / len(result["plan"]["options"]))],
     )
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #47b0c98d
 def ask_estimates(result: AskFindings) -> list[Estimate]:
-    "Each arm's scores, and the share of each answer."
-    found = []
+    "List each arm's balanced accuracy and AUC, and the share of its answers that each option got."
+    estimates = []
     for arm, each in result["arms"].items():
         of, n, is_scored = {"arm": arm}, len(result["clips"]), each["auc"] is not None
         if is_scored:
-            found.append(Estimate("balanced accuracy", each["balanced_accuracy"], of, each["interval"], n))
-            found.append(estimate("AUC", {**each, "interval": each["auc_interval"], "n": n}, "auc", arm=arm))
+            estimates.append(Estimate("balanced accuracy", each["balanced_accuracy"], of, each["interval"], n))
+            estimates.append(stored_estimate("AUC", {**each, "interval": each["auc_interval"], "n": n}, "auc", arm=arm))
         for option, share in zip(result["plan"]["options"], each["answer_shares"], strict=True):
-            found.append(Estimate(f"share answering {option.strip()}", share, of, n=n, headline=not is_scored))
-    return found
+            estimates.append(Estimate(f"share answering {option.strip()}", share, of, n=n, headline=not is_scored))
+    return estimates
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #349d27aa
-def weighing_text(result: Figures, question: str, options: Iterable[str]) -> str:
-    "How a model was asked."
+def answer_scoring_text(result: Figures, question: str, options: Iterable[str]) -> str:
+    "Return the methods sentence on what a model was asked, and how its odds for the options were obtained."
     asked = f"The model was asked “{question}”, and we" if question else "We"
-    answers = in_words(f"“{each.strip()}”" for each in options)
+    answers = join_with_and(f"“{each.strip()}”" for each in options)
     if result["listener"].get("family") == "remote":
         return (
             f"{asked} took its server's odds for the answers {answers}, listed under letters, or else parsed its reply."
@@ -115,53 +138,54 @@ def weighing_text(result: Figures, question: str, options: Iterable[str]) -> str
     return f"{asked} compared the model's log-probabilities for the answers or classes {answers}."
 
 
-RANKING_TEST = (
+AUC_TEST_TEXT = (
     "The AUC was tested two-sidedly by flipping whole groups' contributions and, for uneven labels, by a shuffle too."
 )
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #ab7b09a7
 def ask_procedure(result: AskFindings) -> list[str]:
-    "How asking is described in a paper."
+    "Return the sentences that describe an `ask` in a paper's methods section."
     plan, (first, *others) = result["plan"], result["arms"]
-    manners = {
+    option_sentences = {
         "letters": "The options were listed under letters, and each took every place in turn.",
         "generate": "Accuracy counts the answer that the model wrote, and one that named no option was wrong.",
         "pairs": "Two matched clips were played, in both orders.",
         "shots": f"Each question followed {plan['shots']} examples of each label from other groups.",
         "reference": f"Each question followed a {plan['reference']} clip from the same group.",
     }
-    said = [
-        weighing_text(result, plan["asked"], plan["options"]),
-        *(words for key, words in manners.items() if plan[key]),
+    sentences = [
+        answer_scoring_text(result, plan["asked"], plan["options"]),
+        *(words for key, words in option_sentences.items() if plan[key]),
     ]
-    controls = f"The control arms were {in_words(others)}." if others else "There was no control arm or baseline."
-    said.append(f"Nothing was fitted, so nothing was held out. The claim rests on the {first} arm. {controls}")
+    controls = f"The control arms were {join_with_and(others)}." if others else "There was no control arm or baseline."
+    sentences.append(f"Nothing was fitted, so nothing was held out. The claim rests on the {first} arm. {controls}")
     if not plan["labels"]:
-        return [*said, "The answers stood for no labels, and were not scored."]
+        return [*sentences, "The answers stood for no labels, and were not scored."]
     if not plan["group_by"]:
-        return [*said, "The speakers were not known, so no test was made."]
-    return said + inference_text(
+        return [*sentences, "The speakers were not known, so no test was made."]
+    return sentences + inference_text(
         result,
-        f"We report balanced accuracy and AUC. {RANKING_TEST}",
+        f"We report balanced accuracy and AUC. {AUC_TEST_TEXT}",
         *(["Corrected p-values allow for the number of arms (Holm, 1979)."] if others else []),
-        f"95% confidence intervals come from {JACKKNIFE}, over {groups_text(plan['group_by'])}, and {OF_SHARES}.",
+        f"95% confidence intervals come from {JACKKNIFE_TEXT}, over {groups_text(plan['group_by'])}, and "
+        f"{ACCURACY_INTERVAL_TEXT}.",
     )
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #c02b03fb
 def ask_outcomes(result: AskFindings) -> list[Outcomes]:
-    "Each answer in each arm."
+    "Return every answer in every arm, with the options' probabilities and any written reply."
     options = [each.strip() for each in result["plan"]["options"]]
-    found = []
+    outcomes = []
     for arm, answers in ({result["primary"]: result["clips"]} | result["other_arms"]).items():
         trials = [
             (clip, answer, turn)
             for clip, answer in zip(result["clips"], answers, strict=True)
             for turn in answer["asked"]
         ]
-        said = [options[turn["pick"]] if turn["pick"] >= 0 else NO_ANSWER for _, _, turn in trials]
-        columns: dict[str, Sequence[Any]] = {"said": said}
+        picked = [options[turn["pick"]] if turn["pick"] >= 0 else NO_ANSWER for _, _, turn in trials]
+        columns: dict[str, Sequence[Any]] = {"said": picked}
         if result["plan"]["labels"]:
-            columns = judged([options[answer["truth"]] for _, answer, _ in trials], said)
+            columns = outcome_columns([options[answer["truth"]] for _, answer, _ in trials], picked)
         for at, option in enumerate(options):
             columns[f"p({option})"] = [
                 round(math.exp(list(answer["logprobs"].values())[at]), 3) for _, answer, _ in trials
@@ -173,11 +197,12 @@ def ask_outcomes(result: AskFindings) -> list[Outcomes]:
             if arm == "audio"
             else f"This is the clip itself. In the {arm} arm, the model may have been given something else."
         )
-        found.append(Outcomes(arm, [clip for clip, _, _ in trials], columns, note=note))
-    return found
+        outcomes.append(Outcomes(arm, [clip for clip, _, _ in trials], columns, note=note))
+    return outcomes
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #078a3910
-def _points(share: float | None) -> str:
+def _signed_points(share: float | None) -> str:
+    "Format a share as signed percentage points, or as a dash for `None`."
     return "–" if share is None else f"{round(100 * share):+d}"
 
 
@@ -199,13 +224,15 @@ class AskResult(Result[AskFindings]):
             rows = [
                 [
                     name,
-                    f"{percent(each['balanced_accuracy'])} ({span(each['interval'])})",
+                    f"{percent(each['balanced_accuracy'])} ({percent_range(each['interval'])})",
                     percent(each["majority"]),
                     with_interval(each["auc"], each["auc_interval"]),
-                    p_of(each, "p_value" if name == result["primary"] or "p_corrected" not in each else "p_corrected"),
+                    p_text_of(
+                        each, "p_value" if name == result["primary"] or "p_corrected" not in each else "p_corrected"
+                    ),
                     percent(each["parse_rate"]),
-                    _points(each["answer_bias"]),
-                    _points(each["position_bias"]),
+                    _signed_points(each["answer_bias"]),
+                    _signed_points(each["position_bias"]),
                 ]
                 for name, each in arms.items()
             ]

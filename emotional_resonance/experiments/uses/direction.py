@@ -17,10 +17,10 @@ from emotional_resonance.models.listeners import MEAN_SD
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.records.readings import Readings, as_readings
 from emotional_resonance.sound.groups import (
-    default_group,
+    default_group_column,
     identity_key,
 )
-from emotional_resonance.sound.labels import column_of, name_list
+from emotional_resonance.sound.labels import name_list, required_column
 
 # %% ../../../nbs/experiments/uses/direction.ipynb #013793e5
 def direction(
@@ -52,7 +52,7 @@ def direction(
     Example:
         fear = er.direction(readings, positive="fearful", negative="calm", hold_out=["01", "02"])
     """
-    readings, held = as_readings(readings), name_list(hold_out)
+    readings, held_out_groups = as_readings(readings), name_list(hold_out)
     if readings.manifest["listener"].get("pool") == MEAN_SD:
         raise InputError("A model cannot be steered along means and deviations. Extract again without --pool.")
     clips = readings.clips, readings.manifest["recipe"]
@@ -60,13 +60,13 @@ def direction(
     plan = plan.settled(*clips)
     if layer == "encoder" and layer not in readings.layers:
         layer = readings.layers[-1]
-    group_by = group_by or (None if default_group(readings.clips) else "clip_id")
+    group_by = group_by or (None if default_group_column(readings.clips) else "clip_id")
     design = plan.with_design(*clips, classes=plan.pair, group_by=group_by).study_design
     rows, truth, group_by = readings.clips.loc[design.rows.index], design.is_positive, str(design.group_by)
-    groups, people = column_of(rows, group_by), rows[group_by].map(identity_key)
-    if absent := [group for group in held if identity_key(group) not in set(people)]:
+    groups, people = required_column(rows, group_by), rows[group_by].map(identity_key)
+    if absent := [group for group in held_out_groups if identity_key(group) not in set(people)]:
         raise InputError(f"No clip has {group_by} {listing(absent)}. They have {listing(np.unique(groups))}.")
-    kept = ~np.isin(design.groups, design.groups[people.isin(list(map(identity_key, held)))])
+    kept = ~np.isin(design.groups, design.groups[people.isin(list(map(identity_key, held_out_groups)))])
     if len(set(truth[kept])) < 2:
         raise InputError("Holding those groups out leaves one label or none. Hold out fewer.")
     return Direction.from_states(

@@ -15,26 +15,32 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.declare import Request, Session, declare_analysis
-from emotional_resonance.analysis.model_plans import AskedPlan, Opening
+from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest, declare_analysis
+from emotional_resonance.analysis.model_plans import ModelChoice, ProbeAndAskPlan
 from emotional_resonance.analysis.options import option
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, progress
-from emotional_resonance.experiments.uses.ask import partners
+from emotional_resonance.experiments.uses.ask import matched_clip_pairs
 from emotional_resonance.experiments.uses.evidence_report import (
-    Claim,
-    Decodable,
+    ClaimVerdict,
+    CuePathway,
+    DecodableClaim,
     EvidenceFindings,
     EvidenceResult,
     LabelGap,
-    Pathway,
-    Used,
+    UsedClaim,
 )
-from emotional_resonance.extract import as_heard, listen
-from emotional_resonance.findings.two_labels import undecided
-from emotional_resonance.findings.wording import against_baselines, unbeaten
+from emotional_resonance.extract import listen, trim_like_readings
+from emotional_resonance.findings.two_labels import large_uncertain_cues
+from emotional_resonance.findings.wording import baseline_comparison_clause, unbeaten_baselines
 from emotional_resonance.hearing_tests import HearingFindings, hearing_test
-from emotional_resonance.models.answerers import Answerer, checked_options, chosen_option, classes_of, over_options
+from emotional_resonance.models.answerers import (
+    Answerer,
+    checked_options,
+    chosen_option,
+    classes_of,
+    normalise_logprobs,
+)
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.loader import Model, listener_for, split_settings
@@ -42,17 +48,17 @@ from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.report.blocks import percent
 from emotional_resonance.sound.clips import ClipSet
-from emotional_resonance.stats.answers import choosing, flips, ranking
-from emotional_resonance.stats.causal import CausalTest, causal_test, random_steps, three_way
+from emotional_resonance.stats.answers import count_flips, score_choices, score_ranking
+from emotional_resonance.stats.causal import CausalTest, random_unit_directions, steering_test, three_way_verdict
 from emotional_resonance.stats.geometry import linear_cka
-from emotional_resonance.stats.intervals import difference, even_weights, gap_spread
+from emotional_resonance.stats.intervals import gap_spread, label_balancing_weights, paired_difference
 from emotional_resonance.stats.metrics import auc
 from emotional_resonance.stats.permutation import ALPHA
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #55534ff1
 @dataclass(frozen=True, kw_only=True)
-class EvidencePlan(AskedPlan):
+class EvidencePlan(ProbeAndAskPlan):
     "Every choice of `evidence`."
 
     smallest_effect: float = option(0.15, "the least that matters, in accuracy or AUC above chance", metavar="SHARE")
@@ -85,21 +91,23 @@ class EvidencePlan(AskedPlan):
         checked_options(self.options)  # which a card cannot do without
         return super().answerer_of(listener, language)
 
-    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Model:
+    def checked_model(self, kind: str, opening: ModelChoice, clips: ClipSet) -> Model:
         self.answerer_of(opening.checked_listener(kind, self))
         return opening.model
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #591ace66
 @dataclass(kw_only=True)
-class _Examining(Session):
+class _EvidenceSession(AnalysisInputs):
+    "The clips, open model, question and answer cache of one `evidence`."
+
     clips: ClipSet
     answerer: Any  # Whisper's, a chat model's or a classifier's
     asked: str
     memo: Memo
 
 
-def _load(
-    request: Request[EvidencePlan],
+def _load_session(
+    request: AnalysisRequest[EvidencePlan],
     clips: ClipSource,
     model: PathLike | Listener = DEFAULT_MODEL,
     *,
@@ -108,7 +116,7 @@ def _load(
     trim: bool | None = None,
     overwrite: bool = False,
     **loading: Any,
-) -> tuple[_Examining, EvidencePlan]:
+) -> tuple[_EvidenceSession, EvidencePlan]:
     """Open a model, and read the clips.
 
     Args:
@@ -134,22 +142,25 @@ def _load(
             f"this one has {listing(getattr(listener, 'layers', []), 12) or 'none'}."
         )
     readings = listen(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
-    plan, clip_set = plan.settled_on(readings), as_heard(clip_set, readings, listener)
+    plan, clip_set = plan.settled_on(readings), trim_like_readings(clip_set, readings, listener)
     memo = answerer.answer_memo(cache)
-    return _Examining(readings=readings, caches=[memo], clips=clip_set, answerer=answerer, asked=asked, memo=memo), plan
+    return _EvidenceSession(
+        readings=readings, caches=[memo], clips=clip_set, answerer=answerer, asked=asked, memo=memo
+    ), plan
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #dc793c42
-def _sweep(
-    answerer: Any, audio: Array, donor: Array | None, found: Direction, steps: Array, plan: EvidencePlan
+def _intervene_on_clip(
+    answerer: Any, audio: Array, donor: Array | None, direction: Direction, steps: Array, plan: EvidencePlan
 ) -> dict[str, Any]:
+    "Return one clip's log-odds under steering, random directions, erasure and patching, and each dose's fluency."
     from emotional_resonance.models.interventions import Intervention
 
-    model, parts, layer = answerer.listener, [audio, plan.question], found.layer
+    model, parts, layer = answerer.listener, [audio, plan.question], direction.layer
     answerer.check_turn(parts)
-    doses = [Intervention.add(model, found, dose) for dose in plan.doses]
-    length = np.linalg.norm(found.vector)
-    random = [Intervention.add(model, replace(found, vector=length * step)) for step in steps]
-    erasures = [Intervention.erase(model, found, method) for method in ("leace", "projection")]
+    doses = [Intervention.add(model, direction, dose) for dose in plan.doses]
+    length = np.linalg.norm(direction.vector)
+    random = [Intervention.add(model, replace(direction, vector=length * step)) for step in steps]
+    erasures = [Intervention.erase(model, direction, method) for method in ("leace", "projection")]
     patches = [] if donor is None else [Intervention.patch(model, layer, donor)]
 
     fluency = np.full(len(doses), np.nan)
@@ -157,9 +168,9 @@ def _sweep(
         if answerer.writes_text:
             text = answerer.fluent_text(parts)
             fluency = answerer.logprobs_under(doses, layer, parts, [text])[:, 0] / len(answerer.token_ids(text))
-        weighed = answerer.logprobs_under([*doses, *random, *erasures, *patches], layer, parts, plan.options)
+        logprobs = answerer.logprobs_under([*doses, *random, *erasures, *patches], layer, parts, plan.options)
 
-    odds = iter(float(np.subtract(*over_options(answerer.name, each, 2))) for each in weighed)
+    odds = iter(float(np.subtract(*normalise_logprobs(answerer.name, each, 2))) for each in logprobs)
     return {
         "doses": [next(odds) for _ in doses],
         "fluency": fluency.tolist(),
@@ -170,17 +181,17 @@ def _sweep(
     }
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #a00e42fa
-def _sweeps(session: _Examining, plan: EvidencePlan) -> dict[str, Array]:
-    "Every clip's answers, with each direction taken from the other groups."
+def _intervene_on_all_clips(session: _EvidenceSession, plan: EvidencePlan) -> dict[str, Array]:
+    "Return every clip's log-odds under each intervention, with the direction fitted on the other folds' groups."
     readings, clips = session.readings, session.clips
     rows, is_positive, bundles = plan.study_design.rows, plan.study_design.is_positive, plan.study_design.fold_numbers
-    states, matched = readings[plan.primary][rows.index], partners(plan.study_design)
+    states, matched = readings[plan.primary][rows.index], matched_clip_pairs(plan.study_design)
     partner = dict(matched) | {second: first for first, second in matched}
 
     @lru_cache(maxsize=24)
     def directions_without(bundle: int) -> tuple[Direction, Array]:
         used = bundles != bundle
-        found = Direction.from_states(
+        direction = Direction.from_states(
             states[used],
             is_positive[used],
             readings.manifest["listener"],
@@ -188,68 +199,80 @@ def _sweeps(session: _Examining, plan: EvidencePlan) -> dict[str, Array]:
             name=" − ".join(plan.pair),
             fitted_on={str(plan.group_by): np.unique(plan.study_design.groups[used]).tolist()},
         )
-        return found, random_steps(states, plan.random_directions, plan.seed, is_positive, used)
+        return direction, random_unit_directions(states, plan.random_directions, plan.seed, is_positive, used)
 
-    swept = []
+    clip_results = []
     for clip_id, bundle in zip(progress(list(rows["clip_id"]), "Intervening"), bundles, strict=True):
         audio = clips.audio(clip_id)
         donor = clips.audio(partner[clip_id]) if clip_id in partner else None
-        found, steps = directions_without(bundle)
-        work = partial(_sweep, session.answerer, audio, donor, found, steps, plan)
-        swept.append(session.memo([audio, donor, found.description(), steps.ravel(), plan.stored()], work))
-    return {name: np.array([each[name] for each in swept]).round(4) for name in swept[0]}
+        direction, steps = directions_without(bundle)
+        work = partial(_intervene_on_clip, session.answerer, audio, donor, direction, steps, plan)
+        clip_results.append(session.memo([audio, donor, direction.description(), steps.ravel(), plan.stored()], work))
+    return {name: np.array([each[name] for each in clip_results]).round(4) for name in clip_results[0]}
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #b0b4d3cc
-def _path(scores: dict[str, list[float]], picks: Array, truth: Array, groups: Array, used: Used) -> Pathway:
+def _locate_cue_loss(
+    scores: dict[str, list[float]], picks: Array, truth: Array, groups: Array, used: UsedClaim
+) -> CuePathway:
+    "Test whether accuracy falls from the encoder to the last layer (a loss), or from there to the answer (a use gap)."
     first, last = "encoder" if "encoder" in scores else next(iter(scores)), list(scores)[-1]
     right = {name: (np.array(scores[name]) > 0) == truth for name in (first, last)} | {"answer": picks == ~truth}
-    shares = {name: percent(min(1.0, float(even_weights(truth) @ each))) for name, each in right.items()}
-    loss = difference(right[first], right[last], groups, truth)
-    use_gap = difference(right[last], right["answer"], groups, truth)
+    shares = {name: percent(min(1.0, float(label_balancing_weights(truth) @ each))) for name, each in right.items()}
+    loss = paired_difference(right[first], right[last], groups, truth)
+    use_gap = paired_difference(right[last], right["answer"], groups, truth)
 
-    said = {}
+    sentences = {}
     if loss["interval"] and loss["interval"][0] > 0:
-        said["loss"] = f"There is a loss: the probe falls from {shares[first]} at {first} to {shares[last]} at {last}."
+        sentences["loss"] = (
+            f"There is a loss: the probe falls from {shares[first]} at {first} to {shares[last]} at {last}."
+        )
     if used["backwards"]:
-        said["backwards"] = "The answers follow the cue, but with the options the other way round."
+        sentences["backwards"] = "The answers follow the cue, but with the options the other way round."
     elif use_gap["interval"] and use_gap["interval"][0] > 0:
-        said["use_gap"] = (
+        sentences["use_gap"] = (
             f"There is a use gap: a probe at {last} gets {shares[last]}, and the answers {shares['answer']}."
         )
         if used["preferences"]["verdict"] == "yes":
-            said["use_gap"] += " Its preferences still rank the clips, so part of the gap is a bias toward one answer."
-    sentence = " ".join(said.values()) or "No clear loss or use gap was found."
-    return {"loss": loss, "use_gap": use_gap, "found": list(said), "sentence": sentence}
+            sentences["use_gap"] += (
+                " Its preferences still rank the clips, so part of the gap is a bias toward one answer."
+            )
+    sentence = " ".join(sentences.values()) or "No clear loss or use gap was found."
+    return {"loss": loss, "use_gap": use_gap, "found": list(sentences), "sentence": sentence}
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #73af2b3f
-def _gaps(swept: dict[str, Array], plain: Array, truth: Array, groups: Array) -> dict[str, LabelGap]:
-    "The gap between the labels' mean log-odds after each change, among the clips that could be changed."
-    changes = {"none": plain} | {
-        name: each for name, each in swept.items() if each.ndim == 1 and np.isfinite(each).any()
+def _label_gaps_after_changes(
+    intervened: dict[str, Array], unchanged: Array, truth: Array, groups: Array
+) -> dict[str, LabelGap]:
+    "Return the gap between the labels' mean log-odds with no intervention and after each erasure or patch."
+    changes = {"none": unchanged} | {
+        name: each for name, each in intervened.items() if each.ndim == 1 and np.isfinite(each).any()
     }
-    found: dict[str, LabelGap] = {}
+    gaps: dict[str, LabelGap] = {}
     for name, changed in changes.items():
         kept = np.isfinite(changed)
         odds, is_positive = changed[kept], truth[kept]
         gap = odds[is_positive].mean() - odds[~is_positive].mean()
         spread = gap_spread(odds, is_positive, groups[kept])
-        found[name] = {
+        gaps[name] = {
             "mean": gap,
-            "interval": spread.around(gap) if spread else None,
+            "interval": spread.confidence_interval(gap) if spread else None,
             "auc": auc(odds, is_positive),
-            "flips": flips(plain[kept] > 0, odds > 0),
+            "flips": count_flips(unchanged[kept] > 0, odds > 0),
         }
-    return found
+    return gaps
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #d730e381
-def claim_of(p: float | None, score: float | None, ends: list[float] | None, smallest: float) -> Claim:
+def verdict_on_score(p: float | None, score: float | None, ends: list[float] | None, smallest: float) -> ClaimVerdict:
     "The verdict on an accuracy or an AUC, from its p-value and its interval."
     if p is None or score is None or p > ALPHA:
-        return {"backwards": False, "verdict": three_way(False, ends, smallest, chance=0.5)}
-    return {"backwards": bool(score <= 0.5 - smallest), "verdict": three_way(score > 0.5, ends, smallest, chance=0.5)}
+        return {"backwards": False, "verdict": three_way_verdict(False, ends, smallest, chance=0.5)}
+    return {
+        "backwards": bool(score <= 0.5 - smallest),
+        "verdict": three_way_verdict(score > 0.5, ends, smallest, chance=0.5),
+    }
 
 
-def decodable_claim(layer: Figures, smallest: float) -> Decodable:
+def decodable_claim(layer: Figures, smallest: float) -> DecodableClaim:
     "Whether the cue is decodable, from a hearing test's figures at the primary layer."
     return {
         "n": layer["n"],
@@ -260,22 +283,22 @@ def decodable_claim(layer: Figures, smallest: float) -> Decodable:
         "flip_band": layer["flip_band"],
         "versus": layer["versus"],
         "interval": layer["balanced_interval"],
-        **claim_of(layer["p_value"], layer["balanced_accuracy"], layer["balanced_interval"], smallest),
+        **verdict_on_score(layer["p_value"], layer["balanced_accuracy"], layer["balanced_interval"], smallest),
     }
 
 
 def used_claim(
     odds: Array, picks: Array, truth: Array, groups: Array, smallest: float, seed: int, permutations: int = 2_048
-) -> Used:
-    "Whether the log-odds rank the clips, and whether the answers follow them. A pick is 0, 1, or −1 for neither."
+) -> UsedClaim:
+    "Test whether the log-odds rank the clips, and whether the answers follow the label. A pick of −1 is neither."
     claims, rankings = [], []
     for leaning in (odds, (picks == 0) * 1.0 - (picks == 1)):
-        ranked = ranking(np.c_[-leaning, leaning], truth.astype(int), groups, seed, permutations)
-        claims.append(claim_of(ranked["p_value"], ranked["auc"], ranked["auc_interval"], smallest))
+        ranked = score_ranking(np.c_[-leaning, leaning], truth.astype(int), groups, seed, permutations)
+        claims.append(verdict_on_score(ranked["p_value"], ranked["auc"], ranked["auc_interval"], smallest))
         rankings.append(ranked)
     verdicts = {claim["verdict"] for claim in claims}
     return {
-        **choosing(picks, (~truth).astype(int), groups, 2),
+        **score_choices(picks, (~truth).astype(int), groups, 2),
         **rankings[0],
         "preferences": claims[0],
         "answers": {**claims[1], "p_value": rankings[1]["p_value"], "p_floor": rankings[1]["p_floor"]},
@@ -284,8 +307,8 @@ def used_claim(
     }
 
 
-def _picks(session: _Examining, plan: EvidencePlan, odds: Array) -> Array:
-    "Each clip's answer. A classifier may prefer one of two classes, and still name a third."
+def _picked_options(session: _EvidenceSession, plan: EvidencePlan, odds: Array) -> Array:
+    "Return each clip's answer as 0 or 1, or as −1 where a classifier names a class that is neither option."
     if len(classes_of(session.answerer)) <= 2:
         return np.asarray(odds <= 0, dtype=int)
     sounds = map(session.clips.audio, plan.study_design.rows["clip_id"])
@@ -294,35 +317,34 @@ def _picks(session: _Examining, plan: EvidencePlan, odds: Array) -> Array:
     )
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #6fc92181
-def _sentence(
-    decodable: Decodable, used: Used, causal: CausalTest, hearing: HearingFindings, plan: EvidencePlan
+def _summary_sentence(
+    decodable: DecodableClaim, used: UsedClaim, causal: CausalTest, hearing: HearingFindings, plan: EvidencePlan
 ) -> str:
-    "The closing sentence of a card."
-    words = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}
-    said = []
-    claims: dict[str, Claim] = {"decodable": decodable, "used": used, "causal": causal}
+    "State the three verdicts (decodable, used, causal), with any caveat about answers, baselines or level."
+    templates = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}
+    clauses = []
+    claims: dict[str, ClaimVerdict] = {"decodable": decodable, "used": used, "causal": causal}
     for name, claim in claims.items():
-        said.append(words[claim["verdict"]].format(name))
+        clauses.append(templates[claim["verdict"]].format(name))
         if claim["backwards"]:
-            said[-1] += " (it runs backwards)"
+            clauses[-1] += " (it runs backwards)"
     positive, negative = plan.pair
-    sentence = f"{positive.capitalize()} against {negative}: {'; '.join(said)}."
+    sentence = f"{positive.capitalize()} against {negative}: {'; '.join(clauses)}."
     if used["preferences"]["verdict"] == "yes" != used["verdict"]:
         follow = "do not follow" if used["verdict"] == "no" else "are not shown to follow"
         sentence += f" The model's preferences rank the clips, but its answers {follow} them."
-    if decodable["verdict"] == "yes" and unbeaten(decodable["versus"]):
-        sentence += (
-            f" It is decoded {against_baselines(decodable['versus'], hearing['baselines']).removeprefix('but ')}."
-        )
+    if decodable["verdict"] == "yes" and unbeaten_baselines(decodable["versus"]):
+        comparison = baseline_comparison_clause(decodable["versus"], hearing["baselines"])
+        sentence += f" It is decoded {comparison.removeprefix('but ')}."
     level = hearing["audit"].get("level")
-    if level and (level["differs"] or "level" in undecided(hearing["audit"])):
+    if level and (level["differs"] or "level" in large_uncertain_cues(hearing["audit"])):
         gap = abs(level["difference"] or 0)
         sentence += f" The labels differ by {gap:.0f} dB, so the cue may be level: try --match-level."
     return sentence
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #2ca05eaf
-@declare_analysis("evidence", EvidencePlan, EvidenceResult, loader=_load)
-def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
+@declare_analysis("evidence", EvidencePlan, EvidenceResult, loader=_load_session)
+def evidence(session: _EvidenceSession, plan: EvidencePlan) -> EvidenceFindings:
     """The card: whether a cue can be decoded from a model, is used by its answers, and causes them.
 
     Only the clips of the two labels are used. The primary layer is the one that is probed and changed.
@@ -347,14 +369,16 @@ def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
         save=False,
     ).data
     rows, truth, groups = plan.study_design.rows, plan.study_design.is_positive, plan.study_design.groups
-    anchor = readings[plan.primary][rows.index]
-    swept = _sweeps(session, replace(plan, question=session.asked))
-    odds = swept["doses"][:, plan.doses.index(0)]
+    primary_states = readings[plan.primary][rows.index]
+    intervened = _intervene_on_all_clips(session, replace(plan, question=session.asked))
+    odds = intervened["doses"][:, plan.doses.index(0)]
 
     decodable = decodable_claim(hearing["layers"][plan.primary], plan.smallest_effect)
-    picks = _picks(session, plan, odds)
+    picks = _picked_options(session, plan, odds)
     used = used_claim(odds, picks, truth, groups, plan.smallest_effect, plan.seed)
-    causal = causal_test(plan.doses, swept["doses"], swept["fluency"], swept["random"], groups, plan.smallest_shift)
+    causal = steering_test(
+        plan.doses, intervened["doses"], intervened["fluency"], intervened["random"], groups, plan.smallest_shift
+    )
     notes = []
     if not session.answerer.writes_text:
         notes.append("A classifier writes no text, so nothing tests whether steering breaks it down.")
@@ -364,14 +388,14 @@ def evidence(session: _Examining, plan: EvidencePlan) -> EvidenceFindings:
         "decodable": decodable,
         "used": used,
         "causal": causal,
-        "changes": _gaps(swept, odds, truth, groups),
-        "path": _path(hearing["scores"], picks, truth, groups, used),
+        "changes": _label_gaps_after_changes(intervened, odds, truth, groups),
+        "path": _locate_cue_loss(hearing["scores"], picks, truth, groups, used),
         "log_odds": odds.tolist(),
-        "outcomes": {name: each for name, each in swept.items() if name != "random"},
-        "sentence": _sentence(decodable, used, causal, hearing, plan),
+        "outcomes": {name: each for name, each in intervened.items() if name != "random"},
+        "sentence": _summary_sentence(decodable, used, causal, hearing, plan),
         "asked": session.asked,
         "layers": {
-            name: {**each, "cka": linear_cka(readings[name][rows.index], anchor)}
+            name: {**each, "cka": linear_cka(readings[name][rows.index], primary_states)}
             for name, each in hearing["layers"].items()
         },
         "primary": plan.primary,

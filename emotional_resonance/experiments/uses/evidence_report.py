@@ -10,57 +10,68 @@ import math
 from typing import TypedDict
 
 from emotional_resonance.analysis.methods import (
-    JACKKNIFE,
+    JACKKNIFE_TEXT,
     baselines_text,
     detector_text,
     held_out_text,
-    in_words,
     inference_text,
+    join_with_and,
 )
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Json
-from emotional_resonance.experiments.uses.ask_report import RANKING_TEST, weighing_text
+from emotional_resonance.experiments.uses.ask_report import AUC_TEST_TEXT, answer_scoring_text
 from emotional_resonance.experiments.uses.perturb import flips_text
 from emotional_resonance.findings.findings import (
     Estimate,
     Findings,
     Outcomes,
     accuracy_estimate,
-    estimate,
-    judged_by_sign,
+    outcome_columns_from_scores,
+    stored_estimate,
 )
 from emotional_resonance.findings.two_labels import audit_blocks, two_label_outcomes
-from emotional_resonance.findings.wording import against_baselines
+from emotional_resonance.findings.wording import baseline_comparison_clause
 from emotional_resonance.hearing_tests import ControlScore, HearingLayer
 from emotional_resonance.report.blocks import (
     Block,
     Link,
     Table,
     Text,
-    figure_of,
     link,
-    p_of,
+    number_text,
+    p_text_of,
     percent,
-    span,
+    percent_range,
     with_interval,
 )
-from emotional_resonance.report.figures import Card, accuracy_points, error_bars
-from emotional_resonance.report.plots import BLUE, COLOURS, GREY, ORANGE, Plot, axis, faint, figure, label, rule
-from emotional_resonance.stats.answers import Choosing, Flips, Ranking
+from emotional_resonance.report.figures import VerdictCard, accuracy_trace, error_bars
+from emotional_resonance.report.plots import (
+    BLUE,
+    COLOURS,
+    GREY,
+    ORANGE,
+    Plot,
+    axis,
+    figure,
+    horizontal_line,
+    plotly_text,
+    with_opacity,
+)
+from emotional_resonance.stats.answers import ChoiceScore, Flips, RankingScore
 from emotional_resonance.stats.causal import CausalTest
 from emotional_resonance.stats.confounds import CueGap
 from emotional_resonance.stats.intervals import Difference, Mean
 
 # %% ../../../nbs/experiments/uses/evidence_report.ipynb #4be9e103
-class Claim(TypedDict):
+class ClaimVerdict(TypedDict):
     "A verdict: `yes`, `no` or `unclear`."
 
     backwards: bool  # whether there is a clear effect the other way round
     verdict: str
 
 
-class Decodable(Claim):
-    "Whether a probe names held-out clips."
+class DecodableClaim(ClaimVerdict):
+    "The verdict on whether a probe predicts the labels of held-out clips, with its scores."
 
     n: int
     balanced_accuracy: float
@@ -72,17 +83,17 @@ class Decodable(Claim):
     interval: list[float] | None
 
 
-class TestedClaim(Claim):
+class TestedClaim(ClaimVerdict):
     "A verdict with its p-value."
 
     p_value: float | None
     p_floor: float | None
 
 
-class Used(Choosing, Ranking, Claim):
-    "Whether the cue is used, which takes both of two claims. The ranking's figures are those of the first."
+class UsedClaim(ChoiceScore, RankingScore, ClaimVerdict):
+    "The verdict on whether a cue is used, which takes both `preferences` and `answers`. The AUC is the former's."
 
-    preferences: Claim  # whether the log-odds between the two options rank the clips
+    preferences: ClaimVerdict  # whether the log-odds between the two options rank the clips
     answers: TestedClaim  # whether the answers themselves follow the label
 
 
@@ -93,7 +104,7 @@ class LabelGap(Mean):
     flips: Flips
 
 
-class Pathway(TypedDict):
+class CuePathway(TypedDict):
     "Where the cue is lost, on the way from the encoder to the answer."
 
     loss: Difference
@@ -102,8 +113,8 @@ class Pathway(TypedDict):
     sentence: str
 
 
-class CardLayer(HearingLayer):
-    "A hearing test's layer, with its likeness to the primary one."
+class EvidenceLayer(HearingLayer):
+    "One layer's hearing test scores, with its CKA against the primary layer."
 
     cka: float | None
 
@@ -128,15 +139,15 @@ class EvidenceFindings(Findings):
         baseline_scores: The same for each baseline.
     """
 
-    decodable: Decodable
-    used: Used
+    decodable: DecodableClaim
+    used: UsedClaim
     causal: CausalTest
     changes: dict[str, LabelGap]
-    path: Pathway
+    path: CuePathway
     log_odds: list[float]
     outcomes: Json
     asked: str
-    layers: dict[str, CardLayer]
+    layers: dict[str, EvidenceLayer]
     baselines: dict[str, ControlScore]
     audit: dict[str, CueGap]
     clips: list[Json]
@@ -145,17 +156,18 @@ class EvidenceFindings(Findings):
 
 # %% ../../../nbs/experiments/uses/evidence_report.ipynb #1b1587e1
 def _dose_name(dose: float) -> str:
+    "Return the name under which the answers at one steering dose are listed and linked."
     return f"answer at dose {dose:+g}"
 
 
-def card(result: EvidenceFindings) -> Card:
-    "The verdicts. The two halves of `used` have a tile each."
+def evidence_card(result: EvidenceFindings) -> VerdictCard:
+    "Return the card of verdicts, with a tile each for decodable, preferences rank, answers follow, and causal."
     probe = result["decodable"]
     used = result["used"]
     causal = result["causal"]
     plan = result["plan"]
-    rivals = against_baselines(probe["versus"], result["baselines"])
-    reach = max(map(abs, causal["random_shifts"]))
+    baseline_comparison = baseline_comparison_clause(probe["versus"], result["baselines"])
+    largest_random_shift = max(map(abs, causal["random_shifts"]))
     answers = used.get("answers")  # an older card tested only the preferences
     verdicts = {
         "decodable": probe["verdict"],
@@ -168,46 +180,49 @@ def card(result: EvidenceFindings) -> Card:
         fluent = ""
     lines = {
         "decodable": [
-            f"A probe at {result['primary']} names {percent(probe['balanced_accuracy'])} ({span(probe['interval'])}) "
-            "of held-out clips.",
-            f"Groups flipped: p {p_of(probe)}.",
-            rivals.partition(" ")[2].capitalize() + ".",
+            f"A probe at {result['primary']} names {percent(probe['balanced_accuracy'])} "
+            f"({percent_range(probe['interval'])}) of held-out clips.",
+            f"Groups flipped: p {p_text_of(probe)}.",
+            baseline_comparison.partition(" ")[2].capitalize() + ".",
         ],
         "preferences rank": [
             f"Its preference ranks the clips with AUC {with_interval(used['auc'], used['auc_interval'])}.",
-            f"Groups flipped: p {p_of(used)}.",
+            f"Groups flipped: p {p_text_of(used)}.",
         ],
         "answers follow": [
             f"It picks the right option {percent(used['balanced_accuracy'])} of the time, and {plan['options'][0]!r} "
             f"for {percent(used['answer_shares'][0] * used['parse_rate'])} of clips.",
-            *([f"Groups flipped: p {p_of(answers)}."] if answers else []),
+            *([f"Groups flipped: p {p_text_of(answers)}."] if answers else []),
         ],
         "causal": [
             f"One dose shifts the log-odds by {with_interval(causal['shift'], causal['interval'])}, averaged over "
             "both signs.",
-            f"{len(causal['random_shifts'])} random directions: at most {figure_of(reach)}, p {p_of(causal)}.",
+            f"{len(causal['random_shifts'])} random directions: at most {number_text(largest_random_shift)}, p "
+            f"{p_text_of(causal)}.",
             f"It {'reverses with' if causal['reverses'] else 'does not follow'} the sign{fluent}.",
         ],
     }
     links = [link(result["primary"]), link("answer"), link("answer"), link(_dose_name(1))]
-    return Card([(claim.capitalize(), verdicts[claim], said) for claim, said in lines.items()], links)
+    return VerdictCard(
+        [(claim.capitalize(), verdicts[claim], tile_lines) for claim, tile_lines in lines.items()], links
+    )
 
 # %% ../../../nbs/experiments/uses/evidence_report.ipynb #61f2ecd3
 def dose_figure(causal: CausalTest, question: str, toward: str, links: list[Link] | None = None) -> Json:
-    "The shift at each dose, against the random directions'."
+    "Plot the shift in log-odds at each steering dose, beside the shifts that random directions give."
     curve, null = causal["curve"], causal["random_shifts"]
     means = [round(point["mean"], 4) for point in curve]
-    spread = [round(0.88 + 0.24 * at / len(null), 3) for at in range(len(null))]
-    randoms = {
+    jitter = [round(0.88 + 0.24 * at / len(null), 3) for at in range(len(null))]
+    random_trace = {
         "type": "scatter",
         "mode": "markers",
         "name": "random directions",
-        "x": spread,
+        "x": jitter,
         "y": null,
         "hoverinfo": "y",
-        "marker": {"color": faint(GREY, 0.5), "size": 4},
+        "marker": {"color": with_opacity(GREY, 0.5), "size": 4},
     }
-    ours: Json = {
+    direction_trace: Json = {
         "type": "scatter",
         "mode": "lines+markers",
         "name": "the direction",
@@ -215,38 +230,38 @@ def dose_figure(causal: CausalTest, question: str, toward: str, links: list[Link
         "y": means,
         "line": {"color": BLUE},
     }
-    ours |= {
+    direction_trace |= {
         "error_y": error_bars(means, [point["interval"] for point in curve], BLUE),
         "hoverinfo": "text",
         "links": links,
     }
-    ours["hovertext"] = [
-        f"{with_interval(point['mean'], point['interval'])}<br>fluency lost: {figure_of(point['fluency_lost'])}"
+    direction_trace["hovertext"] = [
+        f"{with_interval(point['mean'], point['interval'])}<br>fluency lost: {number_text(point['fluency_lost'])}"
         for point in curve
     ]
     return figure(
         question,
-        [randoms, ours],
+        [random_trace, direction_trace],
         height=380,
         xaxis=axis("dose (1 is the natural gap)", showgrid=False),
         yaxis=axis(f"shift toward {toward} (log-odds)"),
-        shapes=[rule(0, "solid")],
+        shapes=[horizontal_line(0, "solid")],
     )
 
 # %% ../../../nbs/experiments/uses/evidence_report.ipynb #c1274d35
 def path_figure(result: EvidenceFindings) -> Json:
-    "The probe and CKA at each layer, and the answer at the end."
+    "Plot the probe's accuracy and the CKA at each layer, followed by the answer's accuracy and AUC."
     layers, used = result["layers"], result["used"]
     probes = {name: {**each, "accuracy": each["balanced_accuracy"]} for name, each in layers.items()}
     answer = {"accuracy": used["balanced_accuracy"], "interval": used["interval"]}
-    shapes = {
+    cka_trace = {
         "type": "scatter",
         "mode": "lines",
-        "name": label(f"CKA with {result['primary']}"),
-        "x": [label(name) for name in layers],
+        "name": plotly_text(f"CKA with {result['primary']}"),
+        "x": [plotly_text(name) for name in layers],
         "line": {"color": COLOURS[2], "dash": "dot"},
     }
-    ranked = {
+    auc_trace = {
         "type": "scatter",
         "mode": "markers",
         "name": "answer: AUC",
@@ -257,42 +272,44 @@ def path_figure(result: EvidenceFindings) -> Json:
         "cliponaxis": False,
     }
     data = [
-        accuracy_points(probes, "probe", 0),
-        shapes | {"y": [each["cka"] and round(each["cka"], 3) for each in layers.values()]},
-        accuracy_points({"answer": answer}, "answer: accuracy", 1),
-        ranked,
+        accuracy_trace(probes, "probe", 0),
+        cka_trace | {"y": [each["cka"] and round(each["cka"], 3) for each in layers.values()]},
+        accuracy_trace({"answer": answer}, "answer: accuracy", 1),
+        auc_trace,
     ]
     step = math.ceil(len(layers) / 12)
-    ticks = [label(name) for name in [*layers, "answer"][::-step]]
+    ticks = [plotly_text(name) for name in [*layers, "answer"][::-step]]
     return figure(
         "Where on the way to the answer is the cue lost?",
         data,
         xaxis=axis("line: chance", type="category", showgrid=False, tickvals=ticks),
         yaxis=axis("accuracy, AUC or likeness (CKA)", range=[-0.05, 1.02], tickformat=".0%", showgrid=False),
-        shapes=[rule(0.5, "solid")],
+        shapes=[horizontal_line(0.5, "solid")],
     )
 
 # %% ../../../nbs/experiments/uses/evidence_report.ipynb #ef68dd1c
 def evidence_estimates(result: EvidenceFindings) -> list[Estimate]:
-    "The three claims, each dose and change, and the probe at every layer."
+    "List the estimates for the three claims, each steering dose and intervention, each layer and each baseline."
     used, causal, layer = result["used"], result["causal"], result["primary"]
-    found = [
-        estimate("balanced accuracy", result["decodable"], "balanced_accuracy", test="decodable", condition=layer),
-        estimate("AUC", {**used, "interval": used["auc_interval"]}, "auc", test="used", condition="answer"),
-        estimate("shift in log-odds", causal, "shift", test="causal", condition="one dose"),
+    estimates = [
+        stored_estimate(
+            "balanced accuracy", result["decodable"], "balanced_accuracy", test="decodable", condition=layer
+        ),
+        stored_estimate("AUC", {**used, "interval": used["auc_interval"]}, "auc", test="used", condition="answer"),
+        stored_estimate("shift in log-odds", causal, "shift", test="causal", condition="one dose"),
     ]
     if "answers" in used:
         ranks = {**used, **used["preferences"], "interval": used["auc_interval"]}
-        found[1:2] = [
+        estimates[1:2] = [
             Estimate("verdict", None, {"test": "used", "condition": "both"}, verdict=used["verdict"]),
-            estimate("AUC", ranks, "auc", test="used", condition="preferences"),
-            estimate(
+            stored_estimate("AUC", ranks, "auc", test="used", condition="preferences"),
+            stored_estimate(
                 "balanced accuracy", {**used, **used["answers"]}, "balanced_accuracy", test="used", condition="answers"
             ),
         ]
     for point in causal["curve"]:
-        found.append(
-            estimate(
+        estimates.append(
+            stored_estimate(
                 "shift in log-odds",
                 point,
                 "mean",
@@ -302,16 +319,16 @@ def evidence_estimates(result: EvidenceFindings) -> list[Estimate]:
             )
         )
     for name, each in result["changes"].items():
-        found.append(estimate("gap in log-odds", each, "mean", test="change", condition=name))
+        estimates.append(stored_estimate("gap in log-odds", each, "mean", test="change", condition=name))
     for name, figures in result["layers"].items():
-        found.append(accuracy_estimate(figures, headline=False, test="probe", condition=name))
-    return found + [
+        estimates.append(accuracy_estimate(figures, headline=False, test="probe", condition=name))
+    return estimates + [
         accuracy_estimate(each, test="baseline", condition=name) for name, each in result["baselines"].items()
     ]
 
 # %% ../../../nbs/experiments/uses/evidence_report.ipynb #4f32c6d3
 def evidence_procedure(result: EvidenceFindings) -> list[str]:
-    "How an evidence card is described in a paper."
+    "Return the sentences that describe an evidence card in a paper's methods section."
     plan = result["plan"]
     return [
         f"We tested three claims about {plan['positive']} against {plan['negative']}, at the layer "
@@ -321,17 +338,17 @@ def evidence_procedure(result: EvidenceFindings) -> list[str]:
         held_out_text(plan["group_by"]),
         baselines_text(result["baselines"]),
         "To test whether it is used, we tested the AUC of the model's own preference, and also of its answers. "
-        f"{weighing_text(result, result['asked'], plan['options'])}",
+        f"{answer_scoring_text(result, result['asked'], plan['options'])}",
         "To test whether it is causal, we added the difference of the labels' means in the other groups to the "
-        f"activations (Turner et al., 2023), at doses of {in_words(f'{dose:g}' for dose in plan['doses'])}. We also "
-        "erased it (Belrose et al., 2023).",
+        f"activations (Turner et al., 2023), at doses of {join_with_and(f'{dose:g}' for dose in plan['doses'])}. We "
+        "also erased it (Belrose et al., 2023).",
         *inference_text(
             result,
-            f"The probe was tested by flipping the labels of whole groups and refitting. {RANKING_TEST}",
+            f"The probe was tested by flipping the labels of whole groups and refitting. {AUC_TEST_TEXT}",
             "The probe's interval is widened for the folds' shared training clips (Nadeau & Bengio, 2003).",
             f"Steering was held against {plan['random_directions']} random directions with the activations' "
             "covariance.",
-            f"95% confidence intervals come from {JACKKNIFE}. A claim was rejected only if its whole interval lay "
+            f"95% confidence intervals come from {JACKKNIFE_TEXT}. A claim was rejected only if its whole interval lay "
             "within "
             f"{plan['smallest_effect']:g} of chance or, for steering, within {plan['smallest_shift']:g} of zero in "
             "log-odds.",
@@ -340,18 +357,24 @@ def evidence_procedure(result: EvidenceFindings) -> list[str]:
 
 # %% ../../../nbs/experiments/uses/evidence_report.ipynb #87c2883f
 def evidence_outcomes(result: EvidenceFindings) -> list[Outcomes]:
-    "The probe at each layer, and the answer before and after each change to the model."
+    "Return each clip's probe prediction at every layer, and its answer before and after each intervention."
     clips, plan, before = result["clips"], result["plan"], result["log_odds"]
     changed, stored = {}, result.get("outcomes", {})
     if stored:
         changed = {_dose_name(dose): [each[at] for each in stored["doses"]] for at, dose in enumerate(plan["doses"])}
         changed |= {f"answer, {name}": stored[name] for name in result["changes"] if name in stored}
-    answers = [Outcomes("answer", clips, judged_by_sign(clips, before, plan) | {"log-odds": before})]
+    answers = [Outcomes("answer", clips, outcome_columns_from_scores(clips, before, plan) | {"log-odds": before})]
     for name, odds in changed.items():
         rows = [at for at, each in enumerate(odds) if each is not None]  # a clip with no partner was not patched
-        own, after = [clips[at] for at in rows], [odds[at] for at in rows]
+        changed_clips, after = [clips[at] for at in rows], [odds[at] for at in rows]
         flips = ["yes" if (odds[at] > 0) != (before[at] > 0) else "no" for at in rows]
-        answers.append(Outcomes(name, own, judged_by_sign(own, after, plan) | {"log-odds": after, "flipped": flips}))
+        answers.append(
+            Outcomes(
+                name,
+                changed_clips,
+                outcome_columns_from_scores(changed_clips, after, plan) | {"log-odds": after, "flipped": flips},
+            )
+        )
     return [*two_label_outcomes(result), *answers]
 
 # %% ../../../nbs/experiments/uses/evidence_report.ipynb #ae2e80a0
@@ -369,40 +392,40 @@ class EvidenceResult(Result[EvidenceFindings]):
         if result["asked"]:
             asked = f"Asked: {result['asked']} {asked}"
         doses = [
-            [f"{point['dose']:+g}", with_interval(point["mean"], point["interval"]), figure_of(point["fluency_lost"])]
+            [f"{point['dose']:+g}", with_interval(point["mean"], point["interval"]), number_text(point["fluency_lost"])]
             for point in causal["curve"]
         ]
-        others = [
+        change_rows = [
             [
                 name,
                 with_interval(each["mean"], each["interval"]),
-                figure_of(each["auc"]),
+                number_text(each["auc"]),
                 flips_text(each["flips"], plan),
             ]
             for name, each in result["changes"].items()
         ]
-        of_doses = [link(_dose_name(point["dose"])) for point in causal["curve"]]
+        dose_links = [link(_dose_name(point["dose"])) for point in causal["curve"]]
         return [
             Text(asked),
-            card(result),
+            evidence_card(result),
             *(audit_blocks(result["audit"], plan) if result["audit"] else []),
             Plot(
                 dose_figure(
                     causal,
                     f"Does adding the direction at {result['primary']} move the answer?",
                     plan["positive"],
-                    of_doses,
+                    dose_links,
                 )
             ),
             Table(
                 ["dose", "shift in log-odds", "fluency lost, in nats a token"],
                 doses,
                 folded="Every dose",
-                links=of_doses,
+                links=dose_links,
             ),
             Table(
                 ["change", "gap between the labels (log-odds)", "AUC", "answers that flip"],
-                others,
+                change_rows,
                 folded="Erasing and patching",
                 links=[link("answer" if name == "none" else f"answer, {name}") for name in result["changes"]],
             ),

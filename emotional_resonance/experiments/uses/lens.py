@@ -16,14 +16,16 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.loader import listener_for, split_settings
-from emotional_resonance.report.blocks import Block, Shown, Table, Text
+from emotional_resonance.report.blocks import Block, Displayable, Table, Text
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.io import checked_audio
-from emotional_resonance.sound.labels import column_of
+from emotional_resonance.sound.labels import required_column
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../../nbs/experiments/uses/lens.ipynb #6a87ef63
-class _Word(NamedTuple):
+class _RankedWord(NamedTuple):
+    "One word in the list of a label's likeliest or most distinctive words at a layer."
+
     label: str
     layer: str
     list: Literal["likeliest", "distinctive"]
@@ -32,30 +34,30 @@ class _Word(NamedTuple):
     probability: float
 
 
-def _ranked(means: dict[str, Array], layers: list[str], tokenizer: Any, top: int) -> list[_Word]:
-    "From each label's (layer, word) probabilities."
-    found = []
-    for label, own in means.items():
-        scores: dict[Literal["likeliest", "distinctive"], Array] = {"likeliest": own}
+def _top_words(means: dict[str, Array], layers: list[str], tokenizer: Any, top: int) -> list[_RankedWord]:
+    "Return each label's `top` likeliest and most distinctive words at each layer, from (layer, word) probabilities."
+    words = []
+    for label, probabilities in means.items():
+        scores: dict[Literal["likeliest", "distinctive"], Array] = {"likeliest": probabilities}
         if others := [each for name, each in means.items() if name != label]:
-            scores["distinctive"] = own * np.log((own + 1e-30) / (np.mean(others, axis=0) + 1e-30))
+            scores["distinctive"] = probabilities * np.log((probabilities + 1e-30) / (np.mean(others, axis=0) + 1e-30))
         for kind, score in scores.items():
             for at, layer in enumerate(layers):
                 best = [int(word) for word in np.argsort(-score[at], kind="stable")[:top] if score[at, word] > 0]
-                found += [
-                    _Word(label, layer, kind, rank, tokenizer.decode([word]), float(own[at, word]))
+                words += [
+                    _RankedWord(label, layer, kind, rank, tokenizer.decode([word]), float(probabilities[at, word]))
                     for rank, word in enumerate(best, start=1)
                 ]
-    return found
+    return words
 
 # %% ../../../nbs/experiments/uses/lens.ipynb #63c89f1e
-def _visible(word: str) -> str:
-    "A token as it can be read in a list. Spaces, line breaks and marks go in quotes."
+def _readable_token(word: str) -> str:
+    "Format a token for a list of words: stripped if it is alphanumeric, and otherwise in quotes."
     return word.strip() if word.strip().isalnum() else repr(word)
 
 # %% ../../../nbs/experiments/uses/lens.ipynb #15ae9b5b
 @dataclass(repr=False)
-class Lens(Shown):
+class Lens(Displayable):
     """The words that some sounds point to at each layer. `lens` makes it.
 
     Attributes:
@@ -67,12 +69,12 @@ class Lens(Shown):
     @property
     def table(self) -> pd.DataFrame:
         "One row for each word: its `label`, `layer`, `list` (likeliest or distinctive), `rank` and `probability`."
-        return pd.DataFrame(self.data["words"], columns=list(_Word._fields))
+        return pd.DataFrame(self.data["words"], columns=list(_RankedWord._fields))
 
     def _side_by_side(self, kind: str, folded: str | None = None) -> Table:
         words = self.table[self.table["list"] == kind].groupby(["layer", "label"])["word"].agg(list).to_dict()
         rows = [
-            [layer, *(", ".join(map(_visible, words.get((layer, label), []))) for label in self.data["clips"])]
+            [layer, *(", ".join(map(_readable_token, words.get((layer, label), []))) for label in self.data["clips"])]
             for layer in self.data["layers"]
         ]
         return Table(["layer", *self.data["clips"]], rows, folded)
@@ -97,14 +99,14 @@ class Lens(Shown):
 _MOST_COLUMNS = 24
 
 
-def _sounds(clips: ClipSource | Array, by: str | None) -> tuple[ClipSet, Array]:
-    "The clips, and the column of the report that each belongs to."
+def _clips_and_column_names(clips: ClipSource | Array, by: str | None) -> tuple[ClipSet, Array]:
+    "Return the clips as a `ClipSet`, and the name of the report's column that each one is averaged into."
     if isinstance(clips, np.ndarray):
         audio = checked_audio(clips, "The sound")
         clips = ClipSet(pd.DataFrame({"clip_id": ["the sound"], "label": ["the sound"]}), lambda _: audio)
     clip_set = as_clips(clips)
     if by is not None:
-        names = column_of(clip_set.table, by, "--by")
+        names = required_column(clip_set.table, by, "--by")
     else:
         names = np.array([label or "unlabelled" for label in clip_set.table.get("label", [""] * len(clip_set.table))])
     if len(set(names)) > _MOST_COLUMNS:
@@ -137,7 +139,7 @@ def lens(
 
     if not 1 <= top <= 100:
         raise InputError(f"--top must lie between 1 and 100, not {top}.")
-    clip_set, names = _sounds(clips, by)
+    clip_set, names = _clips_and_column_names(clips, by)
     listener: Any = listener_for(model, *split_settings(loading)[:3])
     if not listener.has_language_layers():
         raise InputError(f"No language layer of {listener.name} is read, so it points to no words. Use a chat model.")
@@ -153,8 +155,8 @@ def lens(
             f"{listener.name} gave states that are not finite. fp16 can overflow: try --dtype bf16 or fp32."
         )
     words = [
-        dict(zip(_Word._fields, each, strict=True))
-        for each in _ranked(means, layers, listener.processor.tokenizer, top)
+        dict(zip(_RankedWord._fields, each, strict=True))
+        for each in _top_words(means, layers, listener.processor.tokenizer, top)
     ]
     about = {"format_version": FORMAT_VERSION, "listener": listener.recorded_description()}
     return Lens(about | {"layers": layers, "clips": counts, "words": words})

@@ -14,38 +14,46 @@ from typing import Any, NamedTuple, Self, TypedDict, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.declare import Request, Session, declare_analysis
-from emotional_resonance.analysis.methods import JACKKNIFE, groups_text
-from emotional_resonance.analysis.model_plans import ModelPlan, Opening
+from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest, declare_analysis
+from emotional_resonance.analysis.methods import JACKKNIFE_TEXT, groups_text
+from emotional_resonance.analysis.model_plans import ModelChoice, ModelPlan
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import StudyPlan, group_option
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, notice, progress
-from emotional_resonance.experiments.uses.ask_report import weighing_text
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, estimate
-from emotional_resonance.models.answerers import Answerer, checked_options, classes_of, weighed
+from emotional_resonance.experiments.uses.ask_report import answer_scoring_text
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, stored_estimate
+from emotional_resonance.models.answerers import Answerer, cached_option_logprobs, checked_options, classes_of
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.loader import Model, answerer_for, split_settings
 from emotional_resonance.records.answers import Memo, readings_without_states
-from emotional_resonance.report.blocks import Block, Table, figure_of, link, percent, starred, with_interval
+from emotional_resonance.report.blocks import (
+    Block,
+    Table,
+    link,
+    number_text,
+    percent,
+    star_if_significant,
+    with_interval,
+)
 from emotional_resonance.report.figures import matrix_figure
-from emotional_resonance.report.plots import BLUE, ORANGE, Plot, axis, faint, figure, label
+from emotional_resonance.report.plots import BLUE, ORANGE, Plot, axis, figure, plotly_text, with_opacity
 from emotional_resonance.sound.changes import Masker, band_edges
-from emotional_resonance.sound.clips import ClipSet, survey, whereabouts
-from emotional_resonance.sound.cues import outline
-from emotional_resonance.sound.groups import groups_question
+from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips, identifying_columns
+from emotional_resonance.sound.cues import waveform_and_mel_preview
+from emotional_resonance.sound.groups import unknown_groups_message
 from emotional_resonance.sound.labels import name_list
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stats.answers import log_odds
-from emotional_resonance.stats.causal import Reliance, reliance
-from emotional_resonance.stats.metrics import compact
+from emotional_resonance.stats.causal import Reliance, occlusion_reliance
+from emotional_resonance.stats.metrics import round_for_storage
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #389e7fea
-class AnswerParts(TypedDict):
-    "The clips that were given one answer."
+class AnswerOcclusion(TypedDict):
+    "The drops in log-odds without each band and each stretch, over the clips that were given one answer."
 
     clips: int
     bands: Reliance
@@ -54,7 +62,7 @@ class AnswerParts(TypedDict):
 
 
 class ClipMap(TypedDict):
-    "One clip, patch by patch."
+    "One clip's drop in log-odds with each time-frequency patch silenced, and its spectrogram."
 
     clip_id: str
     answer: str
@@ -76,26 +84,30 @@ class OcclusionFindings(Findings):
     """
 
     edges: list[float]
-    answers: dict[str, AnswerParts]
+    answers: dict[str, AnswerOcclusion]
     maps: list[ClipMap]
     clips: list[Json]
 
 
 def band_names(edges: list[float]) -> list[str]:
+    "Name each frequency band by its range in kilohertz, from edges in hertz."
     return [f"{low / 1_000:g}–{high / 1_000:g} kHz" for low, high in pairwise(edges)]
 
 
 def stretch_names(count: int) -> list[str]:
+    "Name each of `count` equal stretches of a clip by its range, in percent of the clip's length."
     return [f"{100 * at / count:.0f}–{100 * (at + 1) / count:.0f}%" for at in range(count)]
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #eeea1232
 def _drop_trace(drops: list[list[float]], limit: float, **place: object) -> Json:
-    scale = [[0, faint(BLUE, 0.85)], [0.5, "rgba(255,255,255,0)"], [1, faint(ORANGE, 0.85)]]
+    "Return a heatmap trace of drops in log-odds, from blue at `-limit` to orange at `limit`."
+    scale = [[0, with_opacity(BLUE, 0.85)], [0.5, "rgba(255,255,255,0)"], [1, with_opacity(ORANGE, 0.85)]]
     heat: Json = {"type": "heatmap", "z": drops, "zmin": -limit, "zmax": limit, "colorscale": scale, "showscale": False}
     return heat | {"hovertemplate": "drop: %{z}<extra></extra>", **place}
 
 
 def _map_traces(clip: ClipMap) -> list[Json]:
+    "Return one clip's heatmaps: its spectrogram, and the drops for each patch, whole band and whole stretch."
     bands, stretches = np.shape(clip["patches"])
     limit = max(np.abs([*np.ravel(clip["patches"]), *clip["bands"], *clip["stretches"]]).max(), 1e-3)
     times, heights = np.linspace(0, clip["seconds"], stretches + 1).round(3), np.arange(bands + 1)
@@ -116,81 +128,85 @@ def _map_traces(clip: ClipMap) -> list[Json]:
 def map_figure(result: OcclusionFindings) -> Json:
     "Each mapped clip's drops over its spectrogram. A menu chooses the clip."
     traces = [_map_traces(clip) for clip in result["maps"]]
-    owners = [at for at, own in enumerate(traces) for _ in own]
+    owners = [at for at, clip_traces in enumerate(traces) for _ in clip_traces]
     buttons = [
         {
-            "label": label(f"{clip['answer'].strip()}: {clip['clip_id']}"[:44]),
+            "label": plotly_text(f"{clip['answer'].strip()}: {clip['clip_id']}"[:44]),
             "method": "restyle",
             "args": [{"visible": [owner == at for owner in owners]}],
         }
         for at, clip in enumerate(result["maps"])
     ]
     edges = result["edges"]
-    plain: Json = {"showgrid": False, "showline": True, "mirror": True, "linecolor": "#BBBBBB"}
+    framed: Json = {"showgrid": False, "showline": True, "mirror": True, "linecolor": "#BBBBBB"}
     ticks: Json = {"tickvals": list(range(len(edges))), "ticktext": [f"{edge / 1_000:g}" for edge in edges]}
     spec = figure(
         "Which part of this clip moved the answer?",
-        [trace | {"visible": at == 0} for at, own in enumerate(traces) for trace in own],
+        [trace | {"visible": at == 0} for at, clip_traces in enumerate(traces) for trace in clip_traces],
         height=460,
-        xaxis=axis("orange: the answer needs it; blue: it speaks against", domain=[0, 0.88], ticksuffix=" s", **plain),
-        yaxis=axis("kHz", domain=[0, 0.9], **ticks, **plain),
-        xaxis2=axis(domain=[0.91, 1], tickvals=[0.5], ticktext=["whole<br>band"], **plain),
-        yaxis2=axis(domain=[0.93, 1], tickvals=[0.5], ticktext=["all"], **plain),
+        xaxis=axis("orange: the answer needs it; blue: it speaks against", domain=[0, 0.88], ticksuffix=" s", **framed),
+        yaxis=axis("kHz", domain=[0, 0.9], **ticks, **framed),
+        xaxis2=axis(domain=[0.91, 1], tickvals=[0.5], ticktext=["whole<br>band"], **framed),
+        yaxis2=axis(domain=[0.93, 1], tickvals=[0.5], ticktext=["all"], **framed),
         updatemenus=[{"buttons": buttons, "x": 0, "xanchor": "left", "y": 1.02, "yanchor": "bottom"}],
     )
     spec["layout"]["margin"]["t"] += 40
     return spec
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #1d3927bf
-def _drops_figure(question: str, parts: tuple[str, list[str]], found: dict[str, Reliance], limit: float | None) -> Json:
+def _drops_figure(
+    question: str, parts: tuple[str, list[str]], reliance_by_answer: dict[str, Reliance], limit: float | None
+) -> Json:
+    "Draw the matrix of mean drops in log-odds by silenced part and answer, starring any part that an answer rests on."
     cells = [
         [
             (
                 round(each["drops"][at]["mean"], 3),
-                starred(figure_of(each["drops"][at]["mean"], 1), each["rests_on"] == at),
+                star_if_significant(number_text(each["drops"][at]["mean"], 1), each["rests_on"] == at),
                 with_interval(each["drops"][at]["mean"], each["drops"][at]["interval"]),
             )
-            for each in found.values()
+            for each in reliance_by_answer.values()
         ]
         for at in range(len(parts[1]))
     ]
     limit = limit or max(1e-3, *(abs(cell[0]) for row in cells for cell in row))
-    columns = "the answer (drop in its log-odds; * it rests on this part)", list(found)
-    links = [[link(f"without {part}", answer=answer) for answer in found] for part in parts[1]]
+    columns = "the answer (drop in its log-odds; * it rests on this part)", list(reliance_by_answer)
+    links = [[link(f"without {part}", answer=answer) for answer in reliance_by_answer] for part in parts[1]]
     return matrix_figure(question, parts, columns, cells, (limit, -limit), links)
 
 
 def bands_figure(result: OcclusionFindings, question: str = "", limit: float | None = None) -> Json:
     "The mean drop for each band and answer. `limit` is the drop that is fully orange."
-    found = {answer: each["bands"] for answer, each in result["answers"].items()}
+    reliance_by_answer = {answer: each["bands"] for answer, each in result["answers"].items()}
     spec = _drops_figure(
-        question or "Which band does each answer need?", ("", band_names(result["edges"])), found, limit
+        question or "Which band does each answer need?", ("", band_names(result["edges"])), reliance_by_answer, limit
     )
     spec["layout"]["yaxis"]["autorange"] = True  # the lowest band is at the bottom, as in a spectrogram
     return spec
 
 
 def stretches_figure(result: OcclusionFindings) -> Json:
-    "The same for each stretch of the clips."
-    found = {answer: each["stretches"] for answer, each in result["answers"].items()}
+    "Draw each answer's mean drop in log-odds with each stretch of the clips silenced."
+    reliance_by_answer = {answer: each["stretches"] for answer, each in result["answers"].items()}
     parts = "share of the clip's length", stretch_names(result["plan"]["stretches"])
-    return _drops_figure("Which stretch does each answer need?", parts, found, None)
+    return _drops_figure("Which stretch does each answer need?", parts, reliance_by_answer, None)
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #47162e3b
-def _parts(result: OcclusionFindings) -> dict[str, list[str]]:
+def _part_names(result: OcclusionFindings) -> dict[str, list[str]]:
+    "Return the names of an occlusion's `bands` and of its `stretches`."
     return {"bands": band_names(result["edges"]), "stretches": stretch_names(result["plan"]["stretches"])}
 
 
 def occlusion_estimates(result: OcclusionFindings) -> list[Estimate]:
-    "The mean drop for each answer and part."
-    found = []
-    for (answer, each), (kind, names) in product(cast(Figures, result["answers"]).items(), _parts(result).items()):
+    "List each answer's mean drop in log-odds with each band and each stretch silenced."
+    estimates = []
+    for (answer, each), (kind, names) in product(cast(Figures, result["answers"]).items(), _part_names(result).items()):
         drops = each[kind]["drops"]
         for at, (name, drop) in enumerate(zip(names, drops, strict=True)):
             figures = drop | {"n": each["clips"], "verdict": "rests on it" if each[kind]["rests_on"] == at else None}
             is_largest = drop["mean"] == max(other["mean"] for other in drops)
-            found.append(
-                estimate(
+            estimates.append(
+                stored_estimate(
                     "drop in log-odds (simultaneous interval)",
                     figures,
                     "mean",
@@ -199,18 +215,18 @@ def occlusion_estimates(result: OcclusionFindings) -> list[Estimate]:
                     without=name,
                 )
             )
-    return found
+    return estimates
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #73d9214f
 def occlusion_procedure(result: OcclusionFindings) -> list[str]:
-    "How an occlusion is described in a paper."
+    "Return the sentences that describe an occlusion in a paper's methods section."
     plan = result["plan"]
     return [
-        weighing_text(result, plan["asked"], plan["options"]),
+        answer_scoring_text(result, plan["asked"], plan["options"]),
         f"We silenced each of {plan['bands']} frequency bands and {plan['stretches']} stretches of every clip in turn "
         "(Zeiler & Fergus, 2014), and measured the drop in the log-odds of the model's answer to the whole clip, "
         "which is the baseline. Nothing was fitted, held out or permuted.",
-        f"Confidence intervals come from {JACKKNIFE}, over {groups_text(plan['group_by'])}. They are "
+        f"Confidence intervals come from {JACKKNIFE_TEXT}, over {groups_text(plan['group_by'])}. They are "
         "Bonferroni-widened to hold together at 95%, over all answers and bands, and separately over all answers and "
         "stretches.",
         "An answer rests on a part if, over the whole of such an interval, losing it at least halves the odds and "
@@ -219,17 +235,17 @@ def occlusion_procedure(result: OcclusionFindings) -> list[str]:
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #4b2b7ca9
 def occlusion_outcomes(result: OcclusionFindings) -> list[Outcomes]:
-    "Each clip's answer, and its drop without each part."
+    "Return each clip's answer, and its drop in log-odds with each band and each stretch silenced."
     clips = result["clips"]
     whole = {"answer": [clip["answer"] for clip in clips], "log-odds": [clip["log_odds"] for clip in clips]}
-    found = [Outcomes("the whole clip", clips, whole)]
-    for kind, names in _parts(result).items():
+    outcomes = [Outcomes("the whole clip", clips, whole)]
+    for kind, names in _part_names(result).items():
         for at, name in enumerate(names):
             columns = whole | {"drop": [clip[kind][at] for clip in clips]}
-            found.append(
+            outcomes.append(
                 Outcomes(f"without {name}", clips, columns, note="This is the whole clip, with nothing silenced.")
             )
-    return found
+    return outcomes
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #0e075b6e
 class OcclusionResult(Result[OcclusionFindings]):
@@ -285,35 +301,39 @@ class OcclusionPlan(StudyPlan, ModelPlan):
         plan = self.with_design(table, recipe, target=None, group_by=self.group_by, needs_groups=False)
         return replace(plan, options=checked_options(self.options), group_by=plan.study_design.group_by)
 
-    def checked_model(self, kind: str, opening: Opening, clips: ClipSet) -> Answerer:
+    def checked_model(self, kind: str, opening: ModelChoice, clips: ClipSet) -> Answerer:
         return self.checked(opening.answerer())
 
     def checked(self, answerer: Answerer) -> Answerer:
+        "Return the answerer, or refuse it if it needs a question and has none, or cannot take this prompt."
         if answerer.takes_text and not self.question.strip():
             raise InputError(f"{answerer.name} needs something to answer. Add --question.")
         answerer.check_turn(self.turn(np.zeros(RATE, dtype=np.float32)))
         return answerer
 
     def turn(self, audio: Array) -> list[Part]:
+        "Return the prompt for one sound: the audio, followed by the question if there is one."
         return [audio, self.question] if self.question.strip() else [audio]
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #4bbc2c75
 @dataclass(kw_only=True)
-class _Occluding(Session):
+class _OcclusionSession(AnalysisInputs):
+    "The clips, open model and answer cache of one `occlusion`."
+
     clips: ClipSet
     answerer: Answerer
     memo: Memo
 
 
-def _load(
-    request: Request[OcclusionPlan],
+def _load_session(
+    request: AnalysisRequest[OcclusionPlan],
     clips: ClipSource,
     model: Model = DEFAULT_MODEL,
     *,
     out: PathLike | None = None,
     cache: bool = True,
     **loading: Any,
-) -> tuple[_Occluding, OcclusionPlan]:
+) -> tuple[_OcclusionSession, OcclusionPlan]:
     """Open a model to ask.
 
     Args:
@@ -328,19 +348,24 @@ def _load(
     if plan.options is None:
         plan = replace(plan, options=classes_of(answerer) or None)
     plan = plan.settled(clip_set.table, clip_set.recipe)
-    digests = survey(clip_set, plan.checked(answerer).refuse_unusable_clip)
+    digests = check_and_digest_clips(clip_set, plan.checked(answerer).refuse_unusable_clip)
     readings = readings_without_states(clip_set, digests, answerer.recorded_description(), out)
     plan, memo = plan.settled_on(readings), answerer.answer_memo(cache)
-    return _Occluding(readings=readings, caches=[memo], clips=clip_set, answerer=answerer, memo=memo), plan
+    return _OcclusionSession(readings=readings, caches=[memo], clips=clip_set, answerer=answerer, memo=memo), plan
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #2b57a751
-def _odds(session: _Occluding, plan: OcclusionPlan, sounds: Sequence[Array]) -> Array:
-    "Each option against the rest, as a (sound, option) array."
-    logprobs = [weighed(session.answerer, session.memo, plan.turn(each), name_list(plan.options)) for each in sounds]
+def _option_log_odds(session: _OcclusionSession, plan: OcclusionPlan, sounds: Sequence[Array]) -> Array:
+    "Return the model's log-odds of each option against the rest, as a (sound, option) array."
+    logprobs = [
+        cached_option_logprobs(session.answerer, session.memo, plan.turn(each), name_list(plan.options))
+        for each in sounds
+    ]
     return log_odds(np.maximum(logprobs, -100))  # a server may rule an option out altogether
 
 
-class _Tried(NamedTuple):
+class _ClipDrops(NamedTuple):
+    "One clip's answer and its log-odds, and their drop with each band and each stretch silenced."
+
     answer: int
     odds: float
     bands: Array
@@ -348,63 +373,70 @@ class _Tried(NamedTuple):
     changed: Array  # whether the answer changes without each band
 
 
-def _tried(session: _Occluding, plan: OcclusionPlan, clip_id: str) -> _Tried:
+def _occlude_clip(session: _OcclusionSession, plan: OcclusionPlan, clip_id: str) -> _ClipDrops:
+    "Ask about one clip whole, then with each band and each stretch silenced, and return the drops in log-odds."
     audio = session.clips.audio(clip_id)
-    masker, (whole,) = Masker(audio, plan.bands, plan.stretches), _odds(session, plan, [audio])
-    bands = _odds(session, plan, [masker.without(band=at) for at in range(plan.bands)])
-    stretches = _odds(session, plan, [masker.without(stretch=at) for at in range(plan.stretches)])
+    masker, (whole,) = Masker(audio, plan.bands, plan.stretches), _option_log_odds(session, plan, [audio])
+    bands = _option_log_odds(session, plan, [masker.without(band=at) for at in range(plan.bands)])
+    stretches = _option_log_odds(session, plan, [masker.without(stretch=at) for at in range(plan.stretches)])
     answer = int(whole.argmax())
     odds = whole[answer]
-    return _Tried(answer, odds, odds - bands[:, answer], odds - stretches[:, answer], bands.argmax(axis=1) != answer)
+    return _ClipDrops(
+        answer, odds, odds - bands[:, answer], odds - stretches[:, answer], bands.argmax(axis=1) != answer
+    )
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #0542015b
-def _clip_map(session: _Occluding, plan: OcclusionPlan, clip_id: str, tried: _Tried) -> ClipMap:
+def _clip_map(session: _OcclusionSession, plan: OcclusionPlan, clip_id: str, drops: _ClipDrops) -> ClipMap:
+    "Silence each time-frequency patch of one clip in turn, and return the drops in log-odds with its spectrogram."
     audio = session.clips.audio(clip_id)
     masker, patches = Masker(audio, plan.bands, plan.stretches), []
     for band in range(plan.bands):
-        odds = _odds(session, plan, [masker.without(band, stretch) for stretch in range(plan.stretches)])
-        patches.append(compact(tried.odds - odds[:, tried.answer]))
-    mel = outline(audio)["mel"]
+        odds = _option_log_odds(session, plan, [masker.without(band, stretch) for stretch in range(plan.stretches)])
+        patches.append(round_for_storage(drops.odds - odds[:, drops.answer]))
+    mel = waveform_and_mel_preview(audio)["mel"]
     return {
         "clip_id": clip_id,
-        "answer": name_list(plan.options)[tried.answer],
+        "answer": name_list(plan.options)[drops.answer],
         "seconds": len(audio) / RATE,
         "patches": patches,
-        "bands": compact(tried.bands),
-        "stretches": compact(tried.stretches),
+        "bands": round_for_storage(drops.bands),
+        "stretches": round_for_storage(drops.stretches),
         "spectrogram": np.round(mel - mel.max()).astype(int).T.tolist(),
     }
 
 
-def _to_map(tried: dict[str, _Tried], count: int) -> list[str]:
-    answers = pd.Series({clip_id: each.answer for clip_id, each in tried.items()})
+def _clips_to_map(drops_by_clip: dict[str, _ClipDrops], count: int) -> list[str]:
+    "Return the ids of up to `count` clips to map patch by patch, taking one for each answer in turn."
+    answers = pd.Series({clip_id: each.answer for clip_id, each in drops_by_clip.items()})
     return list(answers.groupby(answers).cumcount().sort_values(kind="stable").index[:count])
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #0a0cf26f
-def _by_answer(tried: list[_Tried], groups: Array, options: list[str]) -> dict[str, AnswerParts]:
-    answers, _, bands, stretches, changed = map(np.array, zip(*tried, strict=True))
-    given, found = np.unique(answers), dict[str, AnswerParts]()
+def _summarise_by_answer(clip_drops: list[_ClipDrops], groups: Array, options: list[str]) -> dict[str, AnswerOcclusion]:
+    "Group the clips by the model's answer, and test which band and which stretch each answer rests on."
+    answers, _, bands, stretches, changed = map(np.array, zip(*clip_drops, strict=True))
+    given, summaries = np.unique(answers), dict[str, AnswerOcclusion]()
     for answer in given:
-        own = answers == answer
-        found[options[answer]] = {
-            "clips": int(own.sum()),
-            "bands": reliance(bands[own], groups[own], len(given)),
-            "stretches": reliance(stretches[own], groups[own], len(given)),
-            "changed": changed[own].mean(axis=0).tolist(),
+        has_answer = answers == answer
+        summaries[options[answer]] = {
+            "clips": int(has_answer.sum()),
+            "bands": occlusion_reliance(bands[has_answer], groups[has_answer], len(given)),
+            "stretches": occlusion_reliance(stretches[has_answer], groups[has_answer], len(given)),
+            "changed": changed[has_answer].mean(axis=0).tolist(),
         }
-    return found
+    return summaries
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #33615f2c
-def _sentence(answers: dict[str, AnswerParts], plan: OcclusionPlan, groups: Array) -> str:
-    bands, stretches, said = band_names(band_edges(plan.bands)), stretch_names(plan.stretches), []
+def _summary_sentence(answers: dict[str, AnswerOcclusion], plan: OcclusionPlan, groups: Array) -> str:
+    "State which band or stretch each answer rests on or, with too few groups to test, whose loss costs most."
+    bands, stretches, sentences = band_names(band_edges(plan.bands)), stretch_names(plan.stretches), []
     for answer, each in answers.items():
         if (band := each["bands"]["rests_on"]) is not None:
             change = f"without which it changes for {percent(each['changed'][band])} of its clips"
-            said.append(f"The answer {answer!r} rests on the band at {bands[band]}, {change}.")
+            sentences.append(f"The answer {answer!r} rests on the band at {bands[band]}, {change}.")
         if (stretch := each["stretches"]["rests_on"]) is not None:
-            said.append(f"The answer {answer!r} rests on the stretch at {stretches[stretch]} of a clip's length.")
-    if said:
-        return " ".join(said)
+            sentences.append(f"The answer {answer!r} rests on the stretch at {stretches[stretch]} of a clip's length.")
+    if sentences:
+        return " ".join(sentences)
     if len(set(groups)) > 2:
         return "No answer is shown to rest on one band, or on one stretch of its clips."
     answer, each = max(answers.items(), key=lambda pair: pair[1]["clips"])
@@ -417,8 +449,8 @@ def _sentence(answers: dict[str, AnswerParts], plan: OcclusionPlan, groups: Arra
     )
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #0b96b952
-@declare_analysis("occlusion", OcclusionPlan, OcclusionResult, loader=_load)
-def occlusion(session: _Occluding, plan: OcclusionPlan) -> OcclusionFindings:
+@declare_analysis("occlusion", OcclusionPlan, OcclusionResult, loader=_load_session)
+def occlusion(session: _OcclusionSession, plan: OcclusionPlan) -> OcclusionFindings:
     """Which bands and which stretches of a clip a model's answer needs, drawn over the spectrogram.
 
     Example:
@@ -427,14 +459,21 @@ def occlusion(session: _Occluding, plan: OcclusionPlan) -> OcclusionFindings:
     rows, groups, options = plan.study_design.rows, plan.study_design.groups, name_list(plan.options)
     passes = len(rows) * (1 + plan.bands + plan.stretches) + min(plan.maps, len(rows)) * plan.bands * plan.stretches
     notice(f"The model will be asked {passes:,} times.")
-    tried = {clip_id: _tried(session, plan, clip_id) for clip_id in progress(rows["clip_id"], "Occluding")}
-    maps = [_clip_map(session, plan, each, tried[each]) for each in progress(_to_map(tried, plan.maps), "Mapping")]
-    answers = _by_answer(list(tried.values()), groups, options)
+    drops_by_clip = {
+        clip_id: _occlude_clip(session, plan, clip_id) for clip_id in progress(rows["clip_id"], "Occluding")
+    }
+    maps = [
+        _clip_map(session, plan, each, drops_by_clip[each])
+        for each in progress(_clips_to_map(drops_by_clip, plan.maps), "Mapping")
+    ]
+    answers = _summarise_by_answer(list(drops_by_clip.values()), groups, options)
     clips = [
         clip
         | {"answer": options[each.answer], "log_odds": each.odds}
-        | {"bands": compact(each.bands), "stretches": compact(each.stretches)}
-        for clip, each in zip(whereabouts(rows, plan.group_by or "clip_id"), tried.values(), strict=True)
+        | {"bands": round_for_storage(each.bands), "stretches": round_for_storage(each.stretches)}
+        for clip, each in zip(
+            identifying_columns(rows, plan.group_by or "clip_id"), drops_by_clip.values(), strict=True
+        )
     ]
     caution = (
         "A sound with a part silenced is one that the model never met, and what it can hear in two places survives the "
@@ -442,7 +481,7 @@ def occlusion(session: _Occluding, plan: OcclusionPlan) -> OcclusionFindings:
     )
     notes = [caution]
     if plan.group_by is None and len(rows) > 1:
-        notes.append(f"There is no test or interval. {groups_question(rows)}")
+        notes.append(f"There is no test or interval. {unknown_groups_message(rows)}")
     return {
         "primary": "audio",
         "edges": band_edges(plan.bands),
@@ -450,5 +489,5 @@ def occlusion(session: _Occluding, plan: OcclusionPlan) -> OcclusionFindings:
         "maps": maps,
         "clips": clips,
         "notes": notes,
-        "sentence": _sentence(answers, plan, groups),
+        "sentence": _summary_sentence(answers, plan, groups),
     }

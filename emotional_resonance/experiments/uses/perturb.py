@@ -14,30 +14,42 @@ from typing import Any, NamedTuple, NotRequired, Self, TypedDict, cast
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.analysis.declare import Request, Session, declare_analysis, registered_plan
+from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest, declare_analysis, registered_plan
 from emotional_resonance.analysis.fair_comparisons import layer_detector
-from emotional_resonance.analysis.methods import JACKKNIFE, detector_text, held_out_text, in_words, inference_text
-from emotional_resonance.analysis.model_plans import AskedPlan
+from emotional_resonance.analysis.methods import (
+    JACKKNIFE_TEXT,
+    detector_text,
+    held_out_text,
+    inference_text,
+    join_with_and,
+)
+from emotional_resonance.analysis.model_plans import ProbeAndAskPlan
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
-from emotional_resonance.experiments.uses.ask_report import weighing_text
-from emotional_resonance.extract import as_heard, listen
-from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, estimate, judged
-from emotional_resonance.models.answerers import Answerer, chosen_option, classes_of, weighed
+from emotional_resonance.experiments.uses.ask_report import answer_scoring_text
+from emotional_resonance.extract import listen, trim_like_readings
+from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, outcome_columns, stored_estimate
+from emotional_resonance.models.answerers import Answerer, cached_option_logprobs, chosen_option, classes_of
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener, Part
 from emotional_resonance.models.loader import listener_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.report.blocks import Block, Link, Table, link, percent
-from emotional_resonance.report.plots import BLUE, ORANGE, Plot, axis, figure, label, rule
-from emotional_resonance.sound.changes import CHANGES, MOVABLE, changed, measure_movable, parsed_change
-from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, whereabouts
-from emotional_resonance.sound.groups import default_group
+from emotional_resonance.report.plots import BLUE, ORANGE, Plot, axis, figure, horizontal_line, plotly_text
+from emotional_resonance.sound.changes import (
+    CHANGEABLE_CUES,
+    CHANGES,
+    apply_change,
+    measure_changeable_cues,
+    parse_change,
+)
+from emotional_resonance.sound.clips import CHANNEL, EXCERPT, ClipSet, identifying_columns
+from emotional_resonance.sound.groups import default_group_column
 from emotional_resonance.sound.labels import name_list, without_silence
-from emotional_resonance.stats.answers import Flips, flips, log_odds
-from emotional_resonance.stats.confounds import differs
+from emotional_resonance.stats.answers import Flips, count_flips, log_odds
+from emotional_resonance.stats.confounds import gap_differs
 from emotional_resonance.stats.cross_validation import cross_validate
 from emotional_resonance.stats.intervals import Mean, mean_interval, mean_spread
 from emotional_resonance.stats.probes import DifferenceOfMeans
@@ -55,17 +67,17 @@ def make_pairs(clips: ClipSource, change: str) -> ClipSet:
     Returns:
         The clips and their copies.
     """
-    source, (name, amount) = as_clips(clips), parsed_change(change)
+    source, (name, amount) = as_clips(clips), parse_change(change)
     table = source.table.drop(columns=["path", "original_label", *EXCERPT, CHANNEL], errors="ignore")
     table = without_silence(table).rename(columns={"label": "original_label"})
-    if group_by := default_group(table):
+    if group_by := default_group_column(table):
         table = table.assign(source=table[group_by])
     table = table.assign(pair=table["clip_id"], recording=table.get("recording", table["clip_id"]))
     copies = table.assign(clip_id=table["clip_id"] + f" ({name}={amount:g})", label="changed")
     originals = dict(zip(copies["clip_id"], table["clip_id"], strict=True))
 
     def audio(clip_id: str) -> Array:
-        return changed(source.audio(originals[clip_id]), change) if clip_id in originals else source.audio(clip_id)
+        return apply_change(source.audio(originals[clip_id]), change) if clip_id in originals else source.audio(clip_id)
 
     pairs = ClipSet(pd.concat([table.assign(label="original"), copies]), audio, name=f"{source.name}-{name}={amount:g}")
     pairs.labels_from = "the change"
@@ -73,7 +85,7 @@ def make_pairs(clips: ClipSource, change: str) -> ClipSet:
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #009f8ece
 class FlippedClips(Flips):
-    "How many of a judge's predictions flipped, and which."
+    "How many of the probe's predictions or the model's answers a change flipped, and for which clips."
 
     clips: list[str]
 
@@ -86,7 +98,7 @@ class CueMove(Mean):
 
 
 class ChangeEffect(TypedDict):
-    "What one change did."
+    "What one change to the sound did to the measured cues, the probe's predictions and the model's answers."
 
     own_cue: str  # the cue that it is meant to move
     cues: dict[str, CueMove]
@@ -113,13 +125,14 @@ class PerturbFindings(Findings):
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #5ab3edf5
 def flips_text(flips: Flips, plan: Json) -> str:
-    "How many predictions went each way."
+    "Say how many predictions flipped to the positive label and to the negative one, and out of how many."
     return (
         f"{flips['to_positive']} to {plan['positive']}, {flips['to_negative']} to {plan['negative']}, of {flips['n']}"
     )
 
 
-def _flipped(who: str, change: str, **where: str) -> Link:
+def _flipped_clips_link(who: str, change: str, **where: str) -> Link:
+    "Return a link to the clips whose prediction by `who`, the probe or the answer, flipped after a change."
     return link(f"the {who}, after {change}", flipped="yes", **where)
 
 
@@ -134,13 +147,13 @@ def flips_figure(result: PerturbFindings) -> Json:
                 {
                     "type": "bar",
                     "name": who,
-                    "x": [label(name) for name in changes],
+                    "x": [plotly_text(name) for name in changes],
                     "y": shares,
                     "marker": {"color": colour},
                     "offsetgroup": who,
                     "legendgroup": who,
                     "showlegend": sign > 0,
-                    "links": [_flipped(who, name, said=plan[key.removeprefix("to_")]) for name in changes],
+                    "links": [_flipped_clips_link(who, name, said=plan[key.removeprefix("to_")]) for name in changes],
                 }
             )
     return figure(
@@ -153,60 +166,68 @@ def flips_figure(result: PerturbFindings) -> Json:
             range=[-0.6, 0.6] if all(abs(y) < 0.6 for each in data for y in each["y"]) else [-1, 1],
             tickformat=".0%",
         ),
-        shapes=[rule(0, "solid")],
+        shapes=[horizontal_line(0, "solid")],
         showlegend=True,
     )
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #2ff86a47
 def perturb_estimates(result: PerturbFindings) -> list[Estimate]:
-    "The shares that flip, and the cues' moves."
+    "List the accuracies on unchanged clips and, for each change, the shares that flip and how far each cue moved."
     plan, changes = result["plan"], cast(Figures, result["changes"])
-    found = [Estimate("accuracy", share, {"change": "none", "judge": who}) for who, share in result["accuracy"].items()]
+    estimates = [
+        Estimate("accuracy", share, {"change": "none", "judge": who}) for who, share in result["accuracy"].items()
+    ]
     for change, effect in changes.items():
         for who in result["accuracy"]:
             flips, of = effect[who], {"change": change, "judge": who}
             for side in ("positive", "negative"):
-                found.append(
+                estimates.append(
                     Estimate(f"share flipped to {plan[side]}", flips[f"to_{side}"] / flips["n"], of, n=flips["n"])
                 )
         for name, cue in effect["cues"].items():
             measure = f"move in {name} ({cue['unit']})" if cue["unit"] else f"move in {name}"
-            found.append(estimate(measure, cue, "mean", headline=name == effect["own_cue"], change=change))
-    return found
+            estimates.append(stored_estimate(measure, cue, "mean", headline=name == effect["own_cue"], change=change))
+    return estimates
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #dd9ed61c
 def perturb_procedure(result: PerturbFindings) -> list[str]:
-    "How a perturbation is described in a paper."
+    "Return the sentences that describe a perturbation in a paper's methods section."
     plan = result["plan"]
     return [
-        f"Each clip was changed in turn by {in_words(plan['changes'])}. We counted the predictions that flipped "
+        f"Each clip was changed in turn by {join_with_and(plan['changes'])}. We counted the predictions that flipped "
         "between "
         f"{plan['positive']} and {plan['negative']}, of {detector_text('difference-of-means')}.",
         f"It read the layer {result['primary']}, which the plan names, and learnt only from unchanged clips.",
         held_out_text(plan["group_by"]),
-        *([weighing_text(result, result.get("asked", plan["asked"]), plan["options"])] if plan["options"] else []),
+        *(
+            [answer_scoring_text(result, result.get("asked", plan["asked"]), plan["options"])]
+            if plan["options"]
+            else []
+        ),
         "The unchanged clips are the baseline. The counts are descriptive, and nothing was permuted.",
-        *inference_text(result, f"The 95% confidence intervals of the measured cues' moves come from {JACKKNIFE}."),
+        *inference_text(
+            result, f"The 95% confidence intervals of the measured cues' moves come from {JACKKNIFE_TEXT}."
+        ),
     ]
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #76cfde30
 def perturb_outcomes(result: PerturbFindings) -> list[Outcomes]:
-    "Each clip before and after each change, for each judge."
+    "Return each clip's prediction before and after each change, by the probe and by the model's answer."
     plan, changes = result["plan"], cast(Figures, result["changes"])
     other = {plan["positive"]: plan["negative"], plan["negative"]: plan["positive"]}
-    found = []
+    outcomes = []
     for change, who in product(changes, result["accuracy"]):
         name, flipped = f"the {who}, after {change}", set(changes[change][who]["clips"])
         if "outcomes" not in result:
             clips = [{"clip_id": clip_id} for clip_id in sorted(flipped)]
-            found.append(Outcomes(name, clips, {"flipped": ["yes" for _ in clips]}, change=change))
+            outcomes.append(Outcomes(name, clips, {"flipped": ["yes" for _ in clips]}, change=change))
             continue
         clips, before = result["clips"], result["outcomes"][who]
         flips = ["yes" if clip["clip_id"] in flipped else "no" for clip in clips]
         after = [other[was] if flip == "yes" else was for was, flip in zip(before, flips, strict=True)]
-        columns = judged([clip["label"] for clip in clips], after) | {"said before": before, "flipped": flips}
-        found.append(Outcomes(name, clips, columns, change=change))
-    return found
+        columns = outcome_columns([clip["label"] for clip in clips], after) | {"said before": before, "flipped": flips}
+        outcomes.append(Outcomes(name, clips, columns, change=change))
+    return outcomes
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #7b87c2a4
 class PerturbResult(Result[PerturbFindings]):
@@ -217,19 +238,19 @@ class PerturbResult(Result[PerturbFindings]):
     def report(self) -> list[Block]:
         rows = []
         for name, effect in self.data["changes"].items():
-            cues, own = effect["cues"], effect["own_cue"]
+            cues, intended_cue = effect["cues"], effect["own_cue"]
             moved = {
                 cue: f"{cue} {each['mean']:+.3g} {each['unit']}".strip() for cue, each in cues.items() if each["moved"]
             }
-            is_still = own in cues and cues[own]["moved"] is False
-            own_move = moved.pop(own, "did not move" if is_still else "cannot tell")
+            is_still = intended_cue in cues and cues[intended_cue]["moved"] is False
+            intended_move = moved.pop(intended_cue, "did not move" if is_still else "cannot tell")
             flipped = [flips_text(each, self.data["plan"]) for each in (effect["probe"], effect.get("answer")) if each]
-            rows.append([name, *flipped, own_move, "; ".join(moved.values()) or "nothing clearly"])
+            rows.append([name, *flipped, intended_move, "; ".join(moved.values()) or "nothing clearly"])
         header = ["change", *(f"the {who} flips" for who in self.data["accuracy"]), "its own cue", "what else moved"]
         links = []
         for name in self.data["changes"]:
             whole = link(f"the probe, after {name}")
-            links.append([whole, *(_flipped(who, name) for who in self.data["accuracy"]), whole, whole])
+            links.append([whole, *(_flipped_clips_link(who, name) for who in self.data["accuracy"]), whole, whole])
         return [Plot(flips_figure(self.data)), Table(header, rows, links=links)]
 
     def estimates(self) -> list[Estimate]:
@@ -256,32 +277,34 @@ DEFAULT_CHANGES = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class PerturbPlan(AskedPlan):
+class PerturbPlan(ProbeAndAskPlan):
     "Every choice of a `perturb`."
 
     changes: Sequence[str] | str = option(DEFAULT_CHANGES, "each a kind of change, with any amount", metavar="CHANGE")
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        names = ["{}={:g}".format(*parsed_change(each)) for each in name_list(self.changes)]
+        names = ["{}={:g}".format(*parse_change(each)) for each in name_list(self.changes)]
         return replace(super().settled(table, recipe), changes=list(dict.fromkeys(names or DEFAULT_CHANGES)))
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #7933422d
-def _moved(before: pd.DataFrame, after: pd.DataFrame, groups: Array, changes: int) -> dict[str, CueMove]:
-    "How far each cue moved, judged as in an audit."
-    found: dict[str, CueMove] = {}
-    for name, cue in MOVABLE.items():
-        gaps = (after[name] - before[name]).to_numpy()
-        known = np.isfinite(gaps)
+def _cue_changes(before: pd.DataFrame, after: pd.DataFrame, groups: Array, changes: int) -> dict[str, CueMove]:
+    "Return each measured cue's mean change, its confidence interval, and whether it clearly moved, as in an audit."
+    moves_by_cue: dict[str, CueMove] = {}
+    for name, cue in CHANGEABLE_CUES.items():
+        differences = (after[name] - before[name]).to_numpy()
+        known = np.isfinite(differences)
         if known.any():
-            gap = mean_interval(gaps[known], groups[known])
-            spread = mean_spread(gaps[known], groups[known])
-            moved = differs(gap["mean"], spread, cue.least, claims=changes * len(MOVABLE))
-            found[name] = {**gap, "unit": cue.unit, "moved": moved}
-    return found
+            mean_difference = mean_interval(differences[known], groups[known])
+            spread = mean_spread(differences[known], groups[known])
+            moved = gap_differs(mean_difference["mean"], spread, cue.least, claims=changes * len(CHANGEABLE_CUES))
+            moves_by_cue[name] = {**mean_difference, "unit": cue.unit, "moved": moved}
+    return moves_by_cue
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #d7093fda
 @dataclass(kw_only=True)
-class _Perturbing(Session):
+class _PerturbSession(AnalysisInputs):
+    "The clips, open model, question and answer cache of one `perturb`."
+
     clips: ClipSet
     listener: Listener
     answerer: Answerer | None
@@ -290,11 +313,12 @@ class _Perturbing(Session):
 
 
 def _can_classify(listener: Any) -> bool:
+    "Return whether a model has classes, its whole classification head and the full window, and so can answer."
     return bool(getattr(listener, "classes", None) and listener.settings.window == "full" and listener.has_whole_head())
 
 
-def _load(
-    request: Request[PerturbPlan],
+def _load_session(
+    request: AnalysisRequest[PerturbPlan],
     clips: ClipSource,
     model: PathLike | Listener = DEFAULT_MODEL,
     *,
@@ -303,7 +327,7 @@ def _load(
     trim: bool | None = None,
     overwrite: bool = False,
     **loading: Any,
-) -> tuple[_Perturbing, PerturbPlan]:
+) -> tuple[_PerturbSession, PerturbPlan]:
     """Open a model, and read the clips.
 
     Args:
@@ -327,59 +351,67 @@ def _load(
     clip_set = plan.clips_used(clip_set)
     answerer, asked = plan.answerer_of(listener, language) if plan.options else (None, "")
     readings = listen(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
-    plan, clip_set = plan.settled_on(readings), as_heard(clip_set, readings, listener)
+    plan, clip_set = plan.settled_on(readings), trim_like_readings(clip_set, readings, listener)
     plan.check_readings(readings, request.given)
     memo = answerer.answer_memo(cache) if answerer else Memo(listener.recorded_description, cache)
-    return _Perturbing(
+    return _PerturbSession(
         readings=readings, caches=[memo], clips=clip_set, listener=listener, answerer=answerer, asked=asked, memo=memo
     ), plan
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #ea724e65
-class _Judged(NamedTuple):
+class _Predictions(NamedTuple):
+    "The probe's and the model's predictions for one version of the clips, with their measured cues."
+
     said: dict[str, Array]  # for each judge, whether it took each clip for the positive label
     cues: pd.DataFrame
     answers: Array  # the place of each clip's answer among the options, or −1 for another class
 
 
-def _judged(session: _Perturbing, plan: PerturbPlan, sounds: ClipSet, heard: Array) -> _Judged:
+def _predict_and_measure(
+    session: _PerturbSession, plan: PerturbPlan, sounds: ClipSet, activations: Array
+) -> _Predictions:
+    "Measure some sounds' cues, and predict their labels by a probe trained on unchanged clips and by the model."
     rows, task = plan.study_design.rows, TwoLabels(plan.study_design.is_positive, plan.study_design.groups)
     detector = layer_detector(DifferenceOfMeans(), session.readings, plan.primary)
     unchanged = session.readings[plan.primary][rows.index]
-    said = {"probe": cross_validate(detector, task, unchanged, tested=heard).scores > 0}
+    predictions = {"probe": cross_validate(detector, task, unchanged, tested=activations).scores > 0}
     cues, logprobs, answers = [], [], []
     for clip_id in progress(rows["clip_id"], f"Judging {sounds.name}"):
         audio = sounds.audio(clip_id)
-        cues.append(measure_movable(audio))
+        cues.append(measure_changeable_cues(audio))
         if session.answerer:
             parts: list[Part] = [audio, session.asked]
             asking = session.answerer, session.memo, parts, name_list(plan.options)
-            logprobs.append(weighed(*asking))
+            logprobs.append(cached_option_logprobs(*asking))
             answers.append(chosen_option(*asking) if classes_of(session.answerer) else logprobs[-1].argmax())
     if session.answerer:
-        said["answer"] = log_odds(np.array(logprobs))[:, 0] > 0
-    return _Judged(said, pd.DataFrame(cues), np.array(answers))
+        predictions["answer"] = log_odds(np.array(logprobs))[:, 0] > 0
+    return _Predictions(predictions, pd.DataFrame(cues), np.array(answers))
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #02d57bb6
-def _effect(session: _Perturbing, plan: PerturbPlan, change: str, before: _Judged) -> ChangeEffect:
-    "Make one change to every clip, and judge them again."
+def _effect_of_change(session: _PerturbSession, plan: PerturbPlan, change: str, before: _Predictions) -> ChangeEffect:
+    "Apply one change to every clip, and return how far the cues moved and which predictions flipped."
     rows = plan.study_design.rows
-    sounds = ClipSet(rows[["clip_id"]], lambda clip_id: changed(session.clips.audio(clip_id), change), name=change)
-    heard = listen(sounds.quietly(), session.listener, cache=session.memo.cache, trim=False, repeat_check=False)
-    session.others.append(heard)
-    after = _judged(session, plan, sounds, heard[plan.primary])
+    sounds = ClipSet(rows[["clip_id"]], lambda clip_id: apply_change(session.clips.audio(clip_id), change), name=change)
+    changed_readings = listen(
+        sounds.quietly(), session.listener, cache=session.memo.cache, trim=False, repeat_check=False
+    )
+    session.others.append(changed_readings)
+    after = _predict_and_measure(session, plan, sounds, changed_readings[plan.primary])
 
     def flipped(who: str) -> FlippedClips:
         was, now = before.said[who], after.said[who]
-        return {**flips(was, now), "clips": list(rows["clip_id"][was != now])}
+        return {**count_flips(was, now), "clips": list(rows["clip_id"][was != now])}
 
-    cues = _moved(before.cues, after.cues, plan.study_design.groups, len(plan.changes))
+    cues = _cue_changes(before.cues, after.cues, plan.study_design.groups, len(plan.changes))
     effect = ChangeEffect(own_cue=CHANGES[change.split("=")[0]].cue, cues=cues, probe=flipped("probe"))
     if session.answerer:
         effect["answer"] = flipped("answer")
     return effect
 
 
-def _worst(shares: dict[str, float], what: str) -> str:
+def _most_flips_text(shares: dict[str, float], what: str) -> str:
+    "Return a clause that names the change which flips the largest share of `what`, or says that none flips any."
     change = max(shares, key=lambda name: shares[name])
     return (
         f"{change} flips {percent(shares[change])} of the {what}"
@@ -388,19 +420,23 @@ def _worst(shares: dict[str, float], what: str) -> str:
     )
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #dd2378c8
-@declare_analysis("perturb", PerturbPlan, PerturbResult, loader=_load)
-def perturb(session: _Perturbing, plan: PerturbPlan) -> PerturbFindings:
+@declare_analysis("perturb", PerturbPlan, PerturbResult, loader=_load_session)
+def perturb(session: _PerturbSession, plan: PerturbPlan) -> PerturbFindings:
     """Which of a probe's predictions, and which of the model's answers, flip when the sound is changed.
 
     Example:
         er.perturb("clips.csv", positive="fearful", negative="calm", changes=["level=12", "pitch=4"])
     """
     rows, is_positive = plan.study_design.rows, plan.study_design.is_positive
-    before = _judged(session, plan, session.clips, session.readings[plan.primary][rows.index])
-    effects = {change: _effect(session, plan, change, before) for change in plan.changes}
-    worst = [_worst({change: each["probe"]["share"] for change, each in effects.items()}, "probe's predictions")]
+    before = _predict_and_measure(session, plan, session.clips, session.readings[plan.primary][rows.index])
+    effects = {change: _effect_of_change(session, plan, change, before) for change in plan.changes}
+    clauses = [
+        _most_flips_text({change: each["probe"]["share"] for change, each in effects.items()}, "probe's predictions")
+    ]
     if session.answerer:
-        worst.append(_worst({change: each["answer"]["share"] for change, each in effects.items()}, "answers"))
+        clauses.append(
+            _most_flips_text({change: each["answer"]["share"] for change, each in effects.items()}, "answers")
+        )
     right = {"probe": before.said["probe"] == is_positive}
     if session.answerer:
         right["answer"] = before.answers == plan.study_design.truth
@@ -409,7 +445,7 @@ def perturb(session: _Perturbing, plan: PerturbPlan) -> PerturbFindings:
         "asked": session.asked,
         "accuracy": {who: float(np.mean(each)) for who, each in right.items()},
         "changes": effects,
-        "sentence": f"At most, {', and '.join(worst)}.",
-        "clips": whereabouts(rows, "label", str(plan.group_by)),
-        "outcomes": {who: np.where(said, *plan.pair).tolist() for who, said in before.said.items()},
+        "sentence": f"At most, {', and '.join(clauses)}.",
+        "clips": identifying_columns(rows, "label", str(plan.group_by)),
+        "outcomes": {who: np.where(predictions, *plan.pair).tolist() for who, predictions in before.said.items()},
     }

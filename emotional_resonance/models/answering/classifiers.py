@@ -17,24 +17,24 @@ import torch
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.models.answerers import class_named
+from emotional_resonance.models.answerers import matching_class
 from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.shortcuts import Local, Replay
+from emotional_resonance.models.shortcuts import LayerReplay, LocalAnswerer
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/answering/classifiers.ipynb #62546acf
-class Classes(Local):
-    "The answerer of any listener that has `classes`."
+class ClassifierAnswerer(LocalAnswerer):
+    "An answerer for an audio classifier, whose classes are the only options that it can score."
 
     takes_text, writes_text = False, False
 
     @abstractmethod
     def logits(self, audio: Array) -> torch.Tensor:
-        "One for each class."
+        "Return the classifier's logit for each class, for one clip."
 
-    def _place(self, option: str) -> int:
-        if (name := class_named(option, self.listener.classes)) is None:
+    def _class_index(self, option: str) -> int:
+        if (name := matching_class(option, self.listener.classes)) is None:
             raise InputError(
                 f"{self.name} has no class {option!r}. Choose the options from {listing(self.listener.classes, 20)}."
             )
@@ -42,7 +42,7 @@ class Classes(Local):
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         self.check_turn(parts)
-        places = [self._place(option) for option in options]
+        places = [self._class_index(option) for option in options]
         audio = next((part for part in parts if not isinstance(part, str)), np.zeros(RATE, dtype=np.float32))
         self.refuse_unusable_clip("given", audio)
         return self.logits(audio).cpu().double().log_softmax(dim=-1)[places].numpy()
@@ -50,6 +50,7 @@ class Classes(Local):
 # %% ../../../nbs/models/answering/classifiers.ipynb #7209fa24
 @contextmanager
 def _summing_changed_states(encoder: torch.nn.Module, taps: Sequence[torch.nn.Module]) -> Iterator[None]:
+    "Make an encoder's `hidden_states` include interventions, so that a head that sums the layers sees them."
     before, after = list[torch.Tensor](), list[torch.Tensor]()
 
     def keeping(kept: list[torch.Tensor]) -> Any:
@@ -67,8 +68,8 @@ def _summing_changed_states(encoder: torch.nn.Module, taps: Sequence[torch.nn.Mo
         yield
 
 # %% ../../../nbs/models/answering/classifiers.ipynb #71b95324
-class FineTuned(Classes):
-    "A checkpoint of a `…ForAudioClassification` or `…ForSequenceClassification` class."
+class FineTunedClassifier(ClassifierAnswerer):
+    "The answerer for a checkpoint of a `…ForAudioClassification` or `…ForSequenceClassification` class."
 
     def __init__(self, listener: Any) -> None:
         super().__init__(listener)
@@ -76,7 +77,7 @@ class FineTuned(Classes):
             raise InputError(f"{self.name} classifies Whisper's whole window, padding and all. Leave out --window.")
         self.is_whisper = listener.checkpoint.family == "whisper"
         self.sums_layers = getattr(listener.config, "use_weighted_layer_sum", False)
-        self._reused: list[Replay] = []
+        self._reused: list[LayerReplay] = []
 
     def logits(self, audio: Array) -> torch.Tensor:
         listener = self.listener
@@ -101,9 +102,9 @@ class FineTuned(Classes):
         "Run wav2vec2's convolutions once and, if the head reads only the last layer and that is changed, the blocks."
         if self.listener.settings.shortcuts:
             if front := getattr(self.listener.model.base_model, "feature_extractor", None):
-                self._reused.append(Replay({"front": front}, "front"))
+                self._reused.append(LayerReplay({"front": front}, "front"))
             if layer == "encoder" and not self.sums_layers:
-                self._reused.append(Replay(self.listener.layer_modules(), layer))
+                self._reused.append(LayerReplay(self.listener.layer_modules(), layer))
         try:
             yield
         finally:

@@ -19,15 +19,29 @@ import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
-from emotional_resonance.models.answerers import Asked, Passage, exclusive_logprobs, next_tokens, split_reply, turn_of
+from emotional_resonance.models.answerers import (
+    Asked,
+    Passage,
+    build_turn,
+    continuation_tokens,
+    exclusive_logprobs,
+    split_reply_start,
+)
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.pretrained import Done, hooked, positions, submodule
-from emotional_resonance.models.shortcuts import Local, Tree, attention_mask, ending_logprobs, logits_of, shared_start
+from emotional_resonance.models.pretrained import StopForwardPass, activations_array, forward_hooks, submodule
+from emotional_resonance.models.shortcuts import (
+    LocalAnswerer,
+    PrefixTree,
+    attention_mask,
+    common_prefix,
+    ending_logprobs,
+    float32_logits,
+)
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/answering/conversation.ipynb #c1935fba
 class Token(NamedTuple):
-    "One position of a turn."
+    "One position of a chat turn: its token id (negative for audio), and its role in interventions."
 
     id: int
     after: bool = False  # whether all the audio, if there is any, came before it
@@ -35,8 +49,8 @@ class Token(NamedTuple):
     hidden: bool = False  # whether the other positions are kept from attending to it
 
 # %% ../../../nbs/models/answering/conversation.ipynb #197c1c15
-class Turns:
-    "The tokens of some turns, and the embeddings of their sounds."
+class TokenisedTurns:
+    "The tokens of some chat turns, and the audio embeddings that their negative token ids stand for."
 
     def __init__(
         self, listener: Any, turns: Sequence[Sequence[Part]], layouts: dict[Any, list[int]], last: Json
@@ -63,7 +77,8 @@ class Turns:
             ]
         return self.layouts[key]
 
-    def _sound(self, audio: Array) -> range:
+    def _audio_token_ids(self, audio: Array) -> range:
+        "Return the negative ids that stand for a clip's embeddings, embedding the clip on first use."
         if id(audio) not in self.known:
             self.listener.refuse_unusable_clip("given", audio)
             start = -1 - sum(map(len, self.sounds))
@@ -73,40 +88,45 @@ class Turns:
         return self.known[id(audio)]
 
     def token_ids(self, parts: Sequence[Part]) -> list[Token]:
-        parts, start = split_reply(parts)
+        parts, start = split_reply_start(parts)
         clips = (part for part in parts if not isinstance(part, str))
         audio_id = self.listener.config.audio_token_id
         ids = [
-            new for each in self._layout(parts) for new in (self._sound(next(clips)) if each == audio_id else [each])
+            new
+            for each in self._layout(parts)
+            for new in (self._audio_token_ids(next(clips)) if each == audio_id else [each])
         ]
         if start:
             self.listener.check_text(start)
             ids += self.listener.processor.tokenizer.encode(start, add_special_tokens=False)
         last = max((at for at, each in enumerate(ids) if each < 0), default=-1)
         if parts and isinstance(parts[0], Passage):
-            last = max(last, len(shared_start([self._layout(["0"]), self._layout(["Z"])])) - 1)
-        hidden = {at for text in self.listener.knocked_out for at in self._span(ids, text)}
+            last = max(last, len(common_prefix([self._layout(["0"]), self._layout(["Z"])])) - 1)
+        hidden = {at for text in self.listener.knocked_out for at in self._knockout_positions(ids, text)}
         return [Token(each, at > last, at == len(ids) - 1, at in hidden) for at, each in enumerate(ids)]
 
-    def _span(self, ids: list[int], text: str | re.Pattern[str] | None) -> list[int]:
+    def _knockout_positions(self, ids: list[int], text: str | re.Pattern[str] | None) -> list[int]:
         "The positions of the audio, or of the tokens that spell `text`."
         if text is None:
             return [at for at, each in enumerate(ids) if each < 0]
         places = [at for at, each in enumerate(ids) if each >= 0]
         decode = self.listener.processor.tokenizer.decode
         so_far = [decode([ids[at] for at in places[:count]]) for count in range(len(places) + 1)]
-        if not (found := list(re.finditer(re.escape(text) if isinstance(text, str) else text, so_far[-1]))):
+        if not (matches := list(re.finditer(re.escape(text) if isinstance(text, str) else text, so_far[-1]))):
             raise InputError(
                 f"The prompt does not hold {text!r}, so it cannot be knocked out. Copy it from the question."
             )
-        ends = [len(shared_start([each, so_far[-1]])) for each in so_far]
+        ends = [len(common_prefix([each, so_far[-1]])) for each in so_far]
         return [
             at
             for index, at in enumerate(places)
-            if any(ends[index] < each.end() and max(ends[index + 1], ends[index] + 1) > each.start() for each in found)
+            if any(
+                ends[index] < each.end() and max(ends[index + 1], ends[index] + 1) > each.start() for each in matches
+            )
         ]
 
     def embedded(self, tokens: Sequence[Token]) -> torch.Tensor:
+        "Return the (1, position, width) input embeddings of some tokens, with the audio's embeddings filled in."
         ids = torch.tensor([token.id for token in tokens], device=self.listener.device)
         states: torch.Tensor = self.listener.model.get_input_embeddings()(ids.clamp(min=0))
         if self.sounds:
@@ -115,7 +135,7 @@ class Turns:
 
 # %% ../../../nbs/models/answering/conversation.ipynb #37efdaba
 def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
-    "What the language model is given for one clip, caught on its way in."
+    "Return the embeddings that the language model receives for one clip. `last` caches the latest clip's inputs."
     if not np.array_equal(last.get("audio", []), audio):
         last.update(
             audio=audio.copy(),
@@ -129,10 +149,14 @@ def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
 
     def catch(module: Any, given: Any, named: Json) -> None:
         caught.append(named["inputs_embeds"][0, start : start + lengths.placeholders])
-        raise Done
+        raise StopForwardPass
 
     language = submodule(listener.model, "language_model")
-    with language.register_forward_pre_hook(catch, with_kwargs=True), listener.tower_shortcut(inputs), suppress(Done):
+    with (
+        language.register_forward_pre_hook(catch, with_kwargs=True),
+        listener.tower_shortcut(inputs),
+        suppress(StopForwardPass),
+    ):
         listener.model(**inputs, use_cache=False)
     return torch.as_tensor(caught[0])
 
@@ -141,8 +165,8 @@ _TOKENS_AT_ONCE = 384
 _PLAIN_SENTENCE = "The library opens at nine in the morning and closes at five in the afternoon."
 
 
-class Conversation(Local):
-    "The language model of a chat family."
+class ChatAnswerer(LocalAnswerer):
+    "An answerer that scores options and generates text with the language model of an audio chat model."
 
     takes_reply_start = True
 
@@ -160,14 +184,18 @@ class Conversation(Local):
     def token_ids(self, text: str, start: str = "") -> list[int]:
         "The tokens of a reply, or of what follows its `start`."
         self.listener.check_text(text)
-        return next_tokens(lambda words: list(self.tokenizer.encode(words, add_special_tokens=False)), start, text)
+        return continuation_tokens(
+            lambda words: list(self.tokenizer.encode(words, add_special_tokens=False)), start, text
+        )
 
-    def forward_pass(self, turns: Turns, earlier: Sequence[Token], tree: Tree[Token], cache: Any) -> torch.Tensor:
-        "The last states of a tree that follows the `earlier` tokens, which are in the `cache`."
-        hidden = torch.tensor([token.hidden for token in (*earlier, *tree.tokens)])
+    def forward_pass(
+        self, turns: TokenisedTurns, earlier: Sequence[Token], tree: PrefixTree[Token], cache: Any
+    ) -> torch.Tensor:
+        "Return the final hidden states of a tree of tokens that follows the `earlier` ones, which are in `cache`."
+        is_knocked_out = torch.tensor([token.hidden for token in (*earlier, *tree.tokens)])
         states = turns.embedded(tree.tokens)
-        sees = torch.cat([tree.sees.new_ones(len(tree.tokens), len(earlier)), tree.sees], dim=1)
-        sees &= ~hidden | hidden[len(earlier) :, None]
+        can_attend = torch.cat([tree.sees.new_ones(len(tree.tokens), len(earlier)), tree.sees], dim=1)
+        can_attend &= ~is_knocked_out | is_knocked_out[len(earlier) :, None]
         roles = torch.tensor([(token.id in turns.real, token.after, token.generated) for token in tree.tokens])
         self.listener.position_roles = dict(zip(["audio", "after", "generated"], roles.T, strict=True))
         places = (len(earlier) + tree.depths)[None].to(states.device)
@@ -175,7 +203,7 @@ class Conversation(Local):
         return torch.as_tensor(
             language(
                 inputs_embeds=states,
-                attention_mask=attention_mask(sees, states),
+                attention_mask=attention_mask(can_attend, states),
                 position_ids=places,
                 cache=cache,
                 use_cache=cache is not None,
@@ -183,30 +211,31 @@ class Conversation(Local):
         )
 
     def many_turns(self, turns: Sequence[Sequence[Part]], options: Sequence[Sequence[str]]) -> list[Array]:
-        "The log-probabilities of each turn's options."
-        starts = [split_reply(parts)[1] for parts in turns]
+        "Return the log-probabilities of each turn's options, running the tokens that the turns share only once."
+        starts = [split_reply_start(parts)[1] for parts in turns]
         endings = [
-            [self.token_ids(option, start) for option in own] for start, own in zip(starts, options, strict=True)
+            [self.token_ids(option, start) for option in turn_options]
+            for start, turn_options in zip(starts, options, strict=True)
         ]
-        found: list[Array] = []
+        chunk_logprobs: list[Array] = []
         with self.single_pass():
-            made = Turns(self.listener, turns, self.turn_layouts, self.last_logits)
+            tokenised = TokenisedTurns(self.listener, turns, self.turn_layouts, self.last_logits)
             shared, cache = list[Token](), None
-            if len(turns) > 1 and (shared := shared_start([tokens[:-1] for tokens in made.tokens])):
-                self.forward_pass(made, [], Tree([shared]), cache := transformers.DynamicCache())
-            sizes = itertools.accumulate(len(tokens) - len(shared) for tokens in made.tokens)
+            if len(turns) > 1 and (shared := common_prefix([tokens[:-1] for tokens in tokenised.tokens])):
+                self.forward_pass(tokenised, [], PrefixTree([shared]), cache := transformers.DynamicCache())
+            sizes = itertools.accumulate(len(tokens) - len(shared) for tokens in tokenised.tokens)
             for _, chunk in itertools.groupby(
-                zip(sizes, made.tokens, endings, strict=True), lambda each: each[0] // _TOKENS_AT_ONCE
+                zip(sizes, tokenised.tokens, endings, strict=True), lambda each: each[0] // _TOKENS_AT_ONCE
             ):
-                pairs = [(tokens, ending) for _, tokens, own in chunk for ending in own]
-                tree = Tree(
+                pairs = [(tokens, ending) for _, tokens, turn_options in chunk for ending in turn_options]
+                tree = PrefixTree(
                     [
                         [*tokens[len(shared) :], *(Token(each, True, True) for each in ending[:-1])]
                         for tokens, ending in pairs
                     ]
                 )
-                hidden = self.forward_pass(made, shared, tree, cache)
-                found.append(
+                hidden = self.forward_pass(tokenised, shared, tree, cache)
+                chunk_logprobs.append(
                     np.array(
                         ending_logprobs(
                             hidden, self.listener.model.lm_head, tree.paths, [ending for _, ending in pairs]
@@ -215,7 +244,7 @@ class Conversation(Local):
                 )
                 if cache is not None:
                     cache.crop(-len(tree.tokens))
-        by_turn = np.split(np.concatenate(found), np.cumsum([len(each) for each in options])[:-1])
+        by_turn = np.split(np.concatenate(chunk_logprobs), np.cumsum([len(each) for each in options])[:-1])
         return list(map(exclusive_logprobs, by_turn, endings))
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
@@ -229,14 +258,16 @@ class Conversation(Local):
             *self.tokenizer.all_special_ids,
         }
         with self.inferring():
-            turns = Turns(self.listener, [parts], self.turn_layouts, self.last_logits)
+            turns = TokenisedTurns(self.listener, [parts], self.turn_layouts, self.last_logits)
             cache = transformers.DynamicCache()
             earlier: list[Token] = []
             new = turns.tokens[0]
             written: list[int] = []
             while len(written) < most_tokens:
                 best = int(
-                    self.listener.model.lm_head(self.forward_pass(turns, earlier, Tree([new]), cache)[-1]).argmax()
+                    self.listener.model.lm_head(
+                        self.forward_pass(turns, earlier, PrefixTree([new]), cache)[-1]
+                    ).argmax()
                 )
                 if best in stops:
                     break
@@ -246,70 +277,72 @@ class Conversation(Local):
         return str(self.tokenizer.decode(written, skip_special_tokens=True)).strip()
 
     def fluent_text(self, parts: Sequence[Part]) -> str:
+        "Return a fixed plain sentence, whose probability shows whether an intervention harms fluency."
         return _PLAIN_SENTENCE
 
 # %% ../../../nbs/models/answering/conversation.ipynb #3ed20f74
-def _language_taps(model: Conversation) -> dict[str, torch.nn.Module]:
+def _language_layer_modules(model: ChatAnswerer) -> dict[str, torch.nn.Module]:
     return {name: tap for name, tap in model.listener.layer_modules().items() if name.startswith("lm_")}
 
 
-def passage_states(model: Conversation, text: str) -> Array:
-    "A (layer, width) array."
+def mean_passage_activations(model: ChatAnswerer, text: str) -> Array:
+    "Return each language layer's mean activation over a text's tokens, as a (layer, width) array."
     states: list[Array] = []
     with torch.inference_mode():
-        turns = Turns(model.listener, [[text], ["0"], ["Z"]], model.turn_layouts, model.last_logits)
-        (tokens, *others), taps = turns.tokens, _language_taps(model)
-        start = len(shared_start(others))
-        end = len(tokens) - len(shared_start([each[::-1] for each in others]))
-        with hooked(taps, lambda _, output: states.append(positions(output)[start:].mean(axis=0))):
-            model.forward_pass(turns, [], Tree([tokens[:end]]), None)
+        turns = TokenisedTurns(model.listener, [[text], ["0"], ["Z"]], model.turn_layouts, model.last_logits)
+        (tokens, *others), taps = turns.tokens, _language_layer_modules(model)
+        start = len(common_prefix(others))
+        end = len(tokens) - len(common_prefix([each[::-1] for each in others]))
+        with forward_hooks(taps, lambda _, output: states.append(activations_array(output)[start:].mean(axis=0))):
+            model.forward_pass(turns, [], PrefixTree([tokens[:end]]), None)
     return np.array(states)
 
 # %% ../../../nbs/models/answering/conversation.ipynb #ee4eb7f9
-def watched_answers(
-    model: Conversation, lead: Sequence[Part], questions: Sequence[Asked], options: Sequence[Sequence[str]]
+def answers_with_activations(
+    model: ChatAnswerer, lead: Sequence[Part], questions: Sequence[Asked], options: Sequence[Sequence[str]]
 ) -> dict[str, Any]:
-    "The log-`odds` of each first option, (layer, width) states at the `audio` and `after` it, and the `ears`' mean."
-    taps = _language_taps(model)
-    kept = defaultdict[tuple[str, str], list[tuple[Array, int]]](list)
+    "Return the answers' log-`odds`, and mean activations: at the `audio`, `after` it, and in the encoder (`ears`)."
+    taps = _language_layer_modules(model)
+    sums_and_counts = defaultdict[tuple[str, str], list[tuple[Array, int]]](list)
 
     def keep(layer: str, output: torch.Tensor) -> None:
         roles = model.listener.position_roles  # the shared start comes in a pass of its own, where nothing is generated
         rows = (roles["after"] & ~roles["generated"]) if roles["generated"].any() else roles["audio"]
-        kept["after" if roles["generated"].any() else "audio", layer].append(
-            (positions(output)[rows.numpy()].sum(axis=0), int(rows.sum()))
+        sums_and_counts["after" if roles["generated"].any() else "audio", layer].append(
+            (activations_array(output)[rows.numpy()].sum(axis=0), int(rows.sum()))
         )
 
-    def keep_ears(layer: str, output: torch.Tensor) -> None:
-        found["ears"] = positions(output, model.listener.real_positions[layer]).mean(axis=0)
+    def keep_encoder(layer: str, output: torch.Tensor) -> None:
+        recorded["ears"] = activations_array(output, model.listener.real_positions[layer]).mean(axis=0)
 
-    found: dict[str, Array] = {}
-    with hooked(taps, keep), hooked({"encoder": model.listener.layer_modules()["encoder"]}, keep_ears):
-        found["odds"] = answer_odds(model, lead, questions, options)
+    recorded: dict[str, Array] = {}
+    with forward_hooks(taps, keep), forward_hooks({"encoder": model.listener.layer_modules()["encoder"]}, keep_encoder):
+        recorded["odds"] = first_option_log_odds(model, lead, questions, options)
     for place in ("audio", "after"):
-        found[place] = np.array(
+        recorded[place] = np.array(
             [
-                sum(total for total, _ in kept[place, layer]) / max(1, sum(n for _, n in kept[place, layer]))
+                sum(total for total, _ in sums_and_counts[place, layer])
+                / max(1, sum(n for _, n in sums_and_counts[place, layer]))
                 for layer in taps
             ]
         )
-    return found
+    return recorded
 
 
-def answer_odds(
-    model: Conversation, lead: Sequence[Part], questions: Sequence[Asked], options: Sequence[Sequence[str]]
+def first_option_log_odds(
+    model: ChatAnswerer, lead: Sequence[Part], questions: Sequence[Asked], options: Sequence[Sequence[str]]
 ) -> Array:
     "The log-odds of each question's first option against its others, after the `lead`."
-    weighed = model.many_turns([turn_of(lead, question) for question in questions], options)
-    return np.array([each[0] - np.logaddexp.reduce(each[1:]) for each in weighed])
+    logprobs = model.many_turns([build_turn(lead, question) for question in questions], options)
+    return np.array([each[0] - np.logaddexp.reduce(each[1:]) for each in logprobs])
 
 # %% ../../../nbs/models/answering/conversation.ipynb #c8555b2b
 def audio_word_probabilities(listener: Any, audio: Array, layers: Sequence[str]) -> Array:
-    "A (layer, word) array: each word's mean probability over the clip's positions."
+    "Return the logit lens of a clip as a (layer, token) array: each token's mean probability over its positions."
     states, norm = listener.states(audio), submodule(listener.model, "language_model").norm
-    found = []
+    by_layer = []
     with torch.inference_mode():
         for layer in layers:
             normed = norm(torch.tensor(states[layer]).to(listener.device, listener.dtype))
-            found.append(logits_of(normed, listener.model.lm_head).softmax(dim=-1).mean(dim=0).cpu().numpy())
-    return np.array(found)
+            by_layer.append(float32_logits(normed, listener.model.lm_head).softmax(dim=-1).mean(dim=0).cpu().numpy())
+    return np.array(by_layer)

@@ -20,16 +20,23 @@ from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.answerers import exclusive_logprobs
 from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.pretrained import loading
-from emotional_resonance.models.shortcuts import DirectAttention, Local, Tree, attention_mask, ending_logprobs, replaced
+from emotional_resonance.models.pretrained import guarded_loading
+from emotional_resonance.models.shortcuts import (
+    DirectAttention,
+    LocalAnswerer,
+    PrefixTree,
+    attention_mask,
+    ending_logprobs,
+    replace_forward,
+)
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/answering/transcripts.ipynb #03283a55
 _TOKENS_AT_ONCE = 128
 
 
-class Transcripts(Local):
-    "Whisper's decoder."
+class WhisperAnswerer(LocalAnswerer):
+    "An answerer that scores each option as a candidate transcript with Whisper's decoder, and can transcribe."
 
     takes_text, hears_apart = False, True
 
@@ -37,7 +44,7 @@ class Transcripts(Local):
         super().__init__(listener)
         if not listener.has_decoder:
             raise InputError(f"{self.name} has no decoder and no classes to weigh options with. Use a whole Whisper.")
-        with loading(self.name):
+        with guarded_loading(self.name):
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(**listener.checkpoint.source)
         self.language, vocabulary = language or "en", self.tokenizer.get_vocab()
         multilingual = listener.config.vocab_size > 51_864
@@ -57,7 +64,8 @@ class Transcripts(Local):
             raise InputError(f"An option has {len(tokens)} tokens, and {self.name} writes at most {most}. Shorten it.")
         return tokens
 
-    def _heard(self, parts: Sequence[Part]) -> torch.Tensor:
+    def _encoder_output(self, parts: Sequence[Part]) -> torch.Tensor:
+        "Return the encoder's output for the turn's clip, or for a second of silence if it has none."
         self.check_turn(parts)
         audio = next((part for part in parts if not isinstance(part, str)), np.zeros(RATE, dtype=np.float32))
         self.refuse_unusable_clip("given", audio)
@@ -69,69 +77,74 @@ class Transcripts(Local):
                 self._embedded = self.listener.embedded([audio])
             return torch.as_tensor(self.listener.through_blocks(self._embedded))
 
-    def _decoded(self, heard: torch.Tensor, tree: Tree[int], endings: list[list[int]]) -> Array:
+    def _decoder_logprobs(
+        self, encoder_outputs: torch.Tensor, tree: PrefixTree[int], endings: list[list[int]]
+    ) -> Array:
         "The (clip, option) log-probabilities, for a batch of the encoder's outputs."
         decoder, size = self.listener.model.decoder, len(tree.tokens)
-        given = {"input_ids": torch.tensor([tree.tokens] * len(heard)), "position_ids": tree.depths[None]}
+        given = {"input_ids": torch.tensor([tree.tokens] * len(encoder_outputs)), "position_ids": tree.depths[None]}
         hidden = decoder(
             **self.listener.on_device(given),
-            attention_mask=attention_mask(tree.sees, heard),
-            encoder_hidden_states=heard,
+            attention_mask=attention_mask(tree.sees, encoder_outputs),
+            encoder_hidden_states=encoder_outputs,
             use_cache=False,
         )[0]
-        paths = [[at * size + node for node in path] for at in range(len(heard)) for path in tree.paths]
-        found = ending_logprobs(hidden.flatten(0, 1), decoder.embed_tokens, paths, endings * len(heard))
-        return exclusive_logprobs(np.reshape(found, (len(heard), -1)), endings)
+        paths = [[at * size + node for node in path] for at in range(len(encoder_outputs)) for path in tree.paths]
+        logprobs = ending_logprobs(hidden.flatten(0, 1), decoder.embed_tokens, paths, endings * len(encoder_outputs))
+        return exclusive_logprobs(np.reshape(logprobs, (len(encoder_outputs), -1)), endings)
 
-    def _tree_of(self, options: Sequence[str]) -> tuple[Tree[int], list[list[int]]]:
+    def _option_tree(self, options: Sequence[str]) -> tuple[PrefixTree[int], list[list[int]]]:
+        "Return the prefix tree of the decoder's inputs for some options, and each option's tokens."
         endings = [self.token_ids(option) for option in options]
-        return Tree([self.start + ending[:-1] for ending in endings]), endings
+        return PrefixTree([self.start + ending[:-1] for ending in endings]), endings
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
-        tree, endings = self._tree_of(options)
+        tree, endings = self._option_tree(options)
         with self.inferring():
-            return np.asarray(self._decoded(self._heard(parts), tree, endings)[0])
+            return np.asarray(self._decoder_logprobs(self._encoder_output(parts), tree, endings)[0])
 
     @contextmanager
     def _attending_directly(self, padding: torch.Tensor) -> Iterator[None]:
+        "Swap the decoder's cross-attention for `DirectAttention`, so that a batch shares one copy of `padding`."
         with ExitStack() as changes:
             for attention in (block.encoder_attn for block in self.listener.model.decoder.layers):
-                changes.enter_context(replaced(attention, DirectAttention(attention, padding)))
+                changes.enter_context(replace_forward(attention, DirectAttention(attention, padding)))
             yield
 
-    def _heard_under(self, change: AbstractContextManager[Any], parts: Sequence[Part]) -> torch.Tensor:
+    def _encoder_output_under(self, change: AbstractContextManager[Any], parts: Sequence[Part]) -> torch.Tensor:
         with change:
-            return self._heard(parts)
+            return self._encoder_output(parts)
 
     def logprobs_under(
         self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
     ) -> Array:
-        "Every intervention is in the encoder, so the decoder can take a batch of them."
-        tree, endings = self._tree_of(options)
+        "Return (intervention, option) log-probabilities. All act in the encoder, so the decoder takes a batch."
+        tree, endings = self._option_tree(options)
         is_spread = len({weight.device for weight in self.listener.model.parameters()}) > 1
         if is_spread or not self.listener.settings.shortcuts or len(tree.tokens) > _TOKENS_AT_ONCE:
             return super().logprobs_under(changes, layer, parts, options)
-        at_once, found = _TOKENS_AT_ONCE // len(tree.tokens), []
+        at_once, batch_logprobs = _TOKENS_AT_ONCE // len(tree.tokens), []
         with self.reusing(layer), self.inferring():
-            (plain,) = self._heard(parts)
-            changed = self.listener.real_positions["encoder"] if layer == "encoder" else len(plain)
-            with self._attending_directly(padding=plain[changed:]):
+            (unchanged_output,) = self._encoder_output(parts)
+            changed_positions = self.listener.real_positions["encoder"] if layer == "encoder" else len(unchanged_output)
+            with self._attending_directly(padding=unchanged_output[changed_positions:]):
                 for start in range(0, len(changes), at_once):
-                    heard = [
-                        self._heard_under(change, parts)[:, :changed] for change in changes[start : start + at_once]
+                    encoder_outputs = [
+                        self._encoder_output_under(change, parts)[:, :changed_positions]
+                        for change in changes[start : start + at_once]
                     ]
-                    found.append(self._decoded(torch.cat(heard), tree, endings))
-        return np.concatenate(found)
+                    batch_logprobs.append(self._decoder_logprobs(torch.cat(encoder_outputs), tree, endings))
+        return np.concatenate(batch_logprobs)
 
     def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
         decoder, end = self.listener.model.decoder, self.tokenizer.eos_token_id
         written, cache = list[int](), None
         with self.inferring():
-            heard = self._heard(parts)
+            encoder_output = self._encoder_output(parts)
             while len(written) < min(most_tokens, 440) and end not in written:
                 step = decoder(
-                    torch.tensor([written[-1:] or self.start], device=heard.device),
-                    encoder_hidden_states=heard,
+                    torch.tensor([written[-1:] or self.start], device=encoder_output.device),
+                    encoder_hidden_states=encoder_output,
                     cache=cache,
                     use_cache=True,
                 )
@@ -143,6 +156,7 @@ class Transcripts(Local):
         return str(self.tokenizer.decode(written, skip_special_tokens=True, clean_up_tokenization_spaces=False)).strip()
 
     def fluent_text(self, parts: Sequence[Part]) -> str:
+        "Return the start of Whisper's own transcript, whose probability shows if an intervention harms fluency."
         return self.generate(parts, 24) or "."
 
     @contextmanager

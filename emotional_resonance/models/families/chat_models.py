@@ -12,8 +12,8 @@ from typing import Any
 
 import torch
 
-from emotional_resonance.core.messages import extra
-from emotional_resonance.models.chat import Chat, Lengths, MaskedChat
+from emotional_resonance.core.messages import import_optional
+from emotional_resonance.models.chat import AudioLengths, Chat, MaskedChat
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings
 from emotional_resonance.models.pretrained import submodule
@@ -22,7 +22,7 @@ from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/chat_models.ipynb #304d6af9
 class Qwen2Audio(MaskedChat):
-    "Qwen2-Audio."
+    "The listener for Qwen2-Audio, which takes clips of up to 30 s."
 
     model_class = "Qwen2AudioForConditionalGeneration"
     mask_name, short_spectrogram = "feature_attention_mask", True
@@ -30,7 +30,7 @@ class Qwen2Audio(MaskedChat):
 
 # %% ../../../nbs/models/families/chat_models.ipynb #bbf5862a
 class Omni(Chat):
-    "Qwen2.5-Omni's thinker."
+    "The listener for Qwen2.5-Omni's thinker: its audio tower and language model, without the speech output."
 
     model_class = "Qwen2_5OmniThinkerForConditionalGeneration"
     processor_class = "Qwen2AudioProcessor"
@@ -51,12 +51,13 @@ class Omni(Chat):
 _WINDOW, _TAIL = 30 * RATE, 320
 
 
-def _kept(samples: int) -> int:
+def _length_without_short_tail(samples: int) -> int:
+    "Return a clip's length in samples, less any tail of 20 ms or under that runs into a new 30 s window."
     return samples - samples % _WINDOW if samples % _WINDOW <= _TAIL else samples
 
 
 class AudioFlamingo3(MaskedChat):
-    "Audio Flamingo 3."
+    "The listener for Audio Flamingo 3, which hears one clip in a turn, in 30 s windows."
 
     model_class = "AudioFlamingo3ForConditionalGeneration"
     licence = "NVIDIA OneWay Noncommercial License, which allows non-commercial use only"
@@ -67,10 +68,12 @@ class AudioFlamingo3(MaskedChat):
         self.longest = self.processor.max_audio_len * RATE // _WINDOW * _WINDOW
 
     def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
-        return super().processed([part if isinstance(part, str) else part[: _kept(len(part))] for part in parts])
+        return super().processed(
+            [part if isinstance(part, str) else part[: _length_without_short_tail(len(part))] for part in parts]
+        )
 
-    def audio_lengths(self, samples: int) -> Lengths:
-        return super().audio_lengths(_kept(samples))
+    def audio_lengths(self, samples: int) -> AudioLengths:
+        return super().audio_lengths(_length_without_short_tail(samples))
 
 
 class AudioFlamingoNext(AudioFlamingo3):
@@ -80,22 +83,22 @@ class AudioFlamingoNext(AudioFlamingo3):
 
 # %% ../../../nbs/models/families/chat_models.ipynb #5aeedadd
 class Voxtral(Chat):
-    "Voxtral."
+    "The listener for Voxtral, which pads each clip to a multiple of 30 s and gives the padding tokens too."
 
     encoder_step, token_step = 0.02, 0.08
     model_class = "VoxtralForConditionalGeneration"
     shortest, longest = 400, 600 * RATE
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
-        extra("mistral_common", "voxtral")
+        import_optional("mistral_common", "voxtral")
         super().__init__(checkpoint, settings, device)
 
     def check_text(self, text: str) -> None:
-        "Its tokenizer never reads text as a special token."
+        "Accept any text, since Voxtral's tokenizer never reads text as a special token."
 
-    def audio_lengths(self, samples: int) -> Lengths:
+    def audio_lengths(self, samples: int) -> AudioLengths:
         frames = -(-samples // 320)
-        return Lengths(frames, frames, -(-frames // 4), 375 * -(-samples // (30 * RATE)))
+        return AudioLengths(frames, frames, -(-frames // 4), 375 * -(-samples // (30 * RATE)))
 
     def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         content = [

@@ -13,26 +13,26 @@ import torch
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.listeners import Keep, Settings, States
-from emotional_resonance.models.pretrained import Pretrained, numbered, positions
+from emotional_resonance.models.listeners import Settings, States, StatesCallback
+from emotional_resonance.models.pretrained import Pretrained, activations_array, name_blocks
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/encoders.ipynb #1ede4179
 class Wav2Vec2(Pretrained):
-    "An encoder of the wav2vec2 kind."
+    "The listener for wav2vec2 and the encoders built like it, such as HuBERT and WavLM."
 
     shortest, longest = 400, 120 * RATE
 
     def layer_modules(self) -> dict[str, torch.nn.Module]:
         encoder = self.model.base_model.encoder
-        return {**numbered("enc", encoder.layers), "encoder": encoder}
+        return {**name_blocks("enc", encoder.layers), "encoder": encoder}
 
-    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         inputs = self.on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
 
         def record(layer: str, output: torch.Tensor) -> None:
             for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(positions(states), math.prod(self.config.conv_stride) / RATE))
+                keep(layer, States(activations_array(states), math.prod(self.config.conv_stride) / RATE))
 
         with self.recording_layers(record):
             self.model.base_model(inputs["input_values"])
@@ -43,7 +43,7 @@ class W2vBert(Wav2Vec2):
 
     shortest = 560  # two frames
 
-    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         inputs = self.on_device(
             self.processor(list(audios), sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
         )
@@ -51,7 +51,7 @@ class W2vBert(Wav2Vec2):
 
         def record(layer: str, output: torch.Tensor) -> None:
             for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(positions(states, count), 0.01 * self.processor.stride))
+                keep(layer, States(activations_array(states, count), 0.01 * self.processor.stride))
 
         with self.recording_layers(record):
             self.model.base_model(**inputs)
@@ -68,14 +68,14 @@ class Ast(Pretrained):
         self.token_step = self.longest / RATE
 
     def layer_modules(self) -> dict[str, torch.nn.Module]:
-        return {**numbered("enc", self.model.base_model.layers), "encoder": self.model.base_model.layernorm}
+        return {**name_blocks("enc", self.model.base_model.layers), "encoder": self.model.base_model.layernorm}
 
-    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         inputs = self.on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
 
         def record(layer: str, output: torch.Tensor) -> None:
             for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(positions(states, 2).mean(axis=0, keepdims=True), self.token_step))
+                keep(layer, States(activations_array(states, 2).mean(axis=0, keepdims=True), self.token_step))
 
         with self.recording_layers(record):
             self.model.base_model(**inputs)

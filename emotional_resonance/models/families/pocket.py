@@ -18,18 +18,24 @@ from safetensors.torch import load_file
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import TextBar
-from emotional_resonance.models.chat import Chat, Lengths
+from emotional_resonance.models.chat import AudioLengths, Chat
 from emotional_resonance.models.checkpoints import Checkpoint, find_checkpoint
 from emotional_resonance.models.families.whisper import FRAME, Whisper
 from emotional_resonance.models.listeners import Part, Settings
-from emotional_resonance.models.pretrained import loading, seeded
-from emotional_resonance.models.readers import Reader
-from emotional_resonance.models.shortcuts import Tree, attention_mask, convolved, masked_tower, placed
+from emotional_resonance.models.pretrained import guarded_loading, seeded_torch
+from emotional_resonance.models.readers import TextAnswerer
+from emotional_resonance.models.shortcuts import (
+    PrefixTree,
+    add_position_embeddings,
+    apply_convolutions,
+    attention_mask,
+    run_tower_without_padding,
+)
 from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/pocket.ipynb #11f211ce
-class _Tower(torch.nn.Module):
+class _TruncatedEncoder(torch.nn.Module):
     "The first blocks of Whisper's encoder, on the clip alone."
 
     def __init__(self, encoder: Any, blocks: int) -> None:
@@ -39,14 +45,14 @@ class _Tower(torch.nn.Module):
         self.layer_norm = torch.nn.Identity()  # the `encoder` layer is the last block's output as it is
 
     def forward(self, mel: torch.Tensor) -> Any:
-        hidden = placed(self, convolved(self, mel))
+        hidden = add_position_embeddings(self, apply_convolutions(self, mel))
         for block in self.layers:
             hidden = block(hidden, None)
         return self.layer_norm(hidden)
 
 # %% ../../../nbs/models/families/pocket.ipynb #f3e450c4
-class _Projector(torch.nn.Module):
-    "From (clip, position, width) states to the embeddings that fill the gap."
+class _WordMixProjector(torch.nn.Module):
+    "Maps a clip's mean encoder activation to a weighted sum of word embeddings, which fills the prompt's audio slots."
 
     def __init__(self, weights: dict[str, torch.Tensor], words: torch.Tensor) -> None:
         super().__init__()
@@ -59,7 +65,7 @@ class _Projector(torch.nn.Module):
 
 
 def _word_vectors(slots: list[list[list[int]]], table: torch.Tensor) -> torch.Tensor:
-    "Each word's embeddings at its slot's positions, and zeros at the others."
+    "Return a (word, position, width) tensor: each word's embeddings at its slot's positions, and zeros elsewhere."
     words, start = [], 0
     for slot in slots:
         for tokens in slot:
@@ -69,10 +75,12 @@ def _word_vectors(slots: list[list[list[int]]], table: torch.Tensor) -> torch.Te
     return torch.stack(words)
 
 # %% ../../../nbs/models/families/pocket.ipynb #f237c3a1
-class _Network(torch.nn.Module):
-    "The three parts, under the names that they have in every chat family."
+class _PocketNetwork(torch.nn.Module):
+    "A pocket model's encoder, projector and language model, under the names that every chat family gives them."
 
-    def __init__(self, tower: _Tower, projector: _Projector, language: Any, audio_token_id: int) -> None:
+    def __init__(
+        self, tower: _TruncatedEncoder, projector: _WordMixProjector, language: Any, audio_token_id: int
+    ) -> None:
         super().__init__()
         self.audio_tower, self.multi_modal_projector = tower, projector
         self.language_model, self.lm_head = language.base_model, language.get_output_embeddings()
@@ -95,8 +103,8 @@ class _Network(torch.nn.Module):
 _AUDIO = "<|AUDIO|>"
 
 
-def _part(pocket: Checkpoint, name: str) -> Checkpoint:
-    "One of the two frozen parts. Its folder may be named from the pocket model's own."
+def _frozen_part_checkpoint(pocket: Checkpoint, name: str) -> Checkpoint:
+    "Return the checkpoint of a pocket model's `ears` or `language`, whose folder may be relative to the model's."
     model, revision = pocket.config[name]["model"], pocket.config[name]["revision"]
     if pocket.folder and (pocket.folder / model).is_dir():
         model = pocket.folder / model
@@ -104,13 +112,14 @@ def _part(pocket: Checkpoint, name: str) -> Checkpoint:
 
 
 def _slot_tokens(tokenizer: Any, words: Sequence[str]) -> list[list[int]]:
+    "Return the tokens of each word that can fill one slot, padded on the left with spaces to one length."
     spelt = [tokenizer.encode(word, add_special_tokens=False) for word in words]
     space = tokenizer.encode(" ", add_special_tokens=False)[-1:]
     return [space * (max(map(len, spelt)) - len(tokens)) + tokens for tokens in spelt]
 
 # %% ../../../nbs/models/families/pocket.ipynb #db9390f7
 class Pocket(Chat):
-    "A pocket model that was taught to hear voices."
+    "The listener for a pocket model: a frozen Whisper encoder that passes a mix of words to a frozen chat model."
 
     shortest, longest = Whisper.shortest, Whisper.longest
     encoder_step, token_step = FRAME / RATE, longest / RATE  # each token stands for the whole clip
@@ -118,8 +127,10 @@ class Pocket(Chat):
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         whole = replace(settings, layers="all")
-        self.ears = Whisper(_part(checkpoint, "ears"), replace(whole, window="clip", prompt=""), device)
-        self.language = Reader(_part(checkpoint, "language"), whole, device)
+        self.ears = Whisper(
+            _frozen_part_checkpoint(checkpoint, "ears"), replace(whole, window="clip", prompt=""), device
+        )
+        self.language = TextAnswerer(_frozen_part_checkpoint(checkpoint, "language"), whole, device)
         self.language.tokenizer.add_tokens([_AUDIO], special_tokens=True)
         self.slots = [_slot_tokens(self.language.tokenizer, words) for words in checkpoint.config["slots"]]
         self.gap = sum(len(slot[0]) for slot in self.slots)  # in tokens
@@ -144,34 +155,35 @@ class Pocket(Chat):
         return self.ears.weight_bytes() + self.language.weight_bytes()
 
     def _load(self) -> Any:
-        return self._joined_to(self.language.model, self.language.model.get_input_embeddings().weight.detach())
+        return self._build_network(self.language.model, self.language.model.get_input_embeddings().weight.detach())
 
     def stored_language(self) -> Checkpoint:
         return self.language.checkpoint
 
     def without_layers(self) -> Any:
-        "Its ears are small, and are kept whole."
+        "Return the network without the language layers' weights. The encoder is small, and is loaded whole."
         language, name = self.language.skeleton(), "embed_tokens.weight"
         stored = StoredWeights(self.language.checkpoint, fix="Leave out --memory.")
         stored.fetch([name])
         table = torch.empty_like(language.get_input_embeddings().weight, device=self.device, requires_grad=False)
-        return self._joined_to(language, stored.read_into(table, name))
+        return self._build_network(language, stored.read_into(table, name))
 
-    def _joined_to(self, language: Any, table: torch.Tensor) -> Any:
+    def _build_network(self, language: Any, table: torch.Tensor) -> Any:
+        "Join the encoder and the saved projector to a language model, whose embedding matrix is `table`."
         ears: Any = self.ears.untrained_twin() if self.untrained else self.ears
-        tower = _Tower(ears.model.encoder, self.checkpoint.config["blocks"])
+        tower = _TruncatedEncoder(ears.model.encoder, self.checkpoint.config["blocks"])
         self.checkpoint.fetch(["model.safetensors"])
         words = _word_vectors(self.slots, table)
-        projector = _Projector(load_file(str(self.checkpoint.file("model.safetensors"))), words)
-        return _Network(tower, projector, language, self.config.audio_token_id).eval()
+        projector = _WordMixProjector(load_file(str(self.checkpoint.file("model.safetensors"))), words)
+        return _PocketNetwork(tower, projector, language, self.config.audio_token_id).eval()
 
     def language_description(self) -> Json:
-        "Pocket models that share a language model share its answers to text."
+        "Describe the language model alone, so that pocket models that share it share its cached answers to text."
         return self.language.recorded_description() | {"asked_as": "pocket"} | self.described_changes()
 
-    def audio_lengths(self, samples: int) -> Lengths:
+    def audio_lengths(self, samples: int) -> AudioLengths:
         positions = math.ceil(samples / FRAME)
-        return Lengths(positions, positions, self.gap, self.gap)
+        return AudioLengths(positions, positions, self.gap, self.gap)
 
     def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         before, after = self.checkpoint.config["frame"]
@@ -187,8 +199,8 @@ class Pocket(Chat):
         return inputs
 
 # %% ../../../nbs/models/families/pocket.ipynb #7ec7e161
-EARS = "openai/whisper-tiny"
-LANGUAGE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+POCKET_ENCODER = "openai/whisper-tiny"
+POCKET_LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CAUTION = (
     "This is a pocket model: a small one, trained by this project to exercise the method. "
     "Its results say nothing about larger models."
@@ -201,13 +213,13 @@ _TEMPLATE = (
 )
 
 
-def assembled(seed: int) -> tuple[Any, Any]:
-    "The model with a fresh projector, and its processor."
-    sources = find_checkpoint(EARS), find_checkpoint(LANGUAGE, text=True)
+def assemble_pocket_model(seed: int) -> tuple[Any, Any]:
+    "Return whisper-tiny's encoder and SmolLM2 as a Qwen2-Audio model with an untrained projector, and its processor."
+    sources = find_checkpoint(POCKET_ENCODER), find_checkpoint(POCKET_LANGUAGE_MODEL, text=True)
     for source in sources:
         source.fetch(source.weight_files())
-    with loading("A part of the pocket model"):
-        ears = transformers.WhisperModel.from_pretrained(
+    with guarded_loading("A part of the pocket model"):
+        encoder = transformers.WhisperModel.from_pretrained(
             **sources[0].source, use_kernels=False, tqdm_class=TextBar
         ).encoder
         extractor = transformers.WhisperFeatureExtractor.from_pretrained(**sources[0].source)
@@ -219,7 +231,7 @@ def assembled(seed: int) -> tuple[Any, Any]:
     processor = transformers.Qwen2AudioProcessor(extractor, tokenizer, _TEMPLATE)
     table = language.get_input_embeddings().weight.data
     sizes = {
-        key: getattr(ears.config, key)
+        key: getattr(encoder.config, key)
         for key in ("d_model", "encoder_layers", "encoder_attention_heads", "encoder_ffn_dim", "num_mel_bins")
     }
     config = transformers.Qwen2AudioConfig(
@@ -229,10 +241,10 @@ def assembled(seed: int) -> tuple[Any, Any]:
         caution=CAUTION,
         made_from={each.name: each.revision for each in sources},
     )
-    with seeded(seed):
+    with seeded_torch(seed):
         model = transformers.Qwen2AudioForConditionalGeneration(config).eval().requires_grad_(False)
     marks = table[tokenizer.encode("\n", add_special_tokens=False) * 3]  # the marks round a clip read as line breaks
-    model.model.audio_tower.load_state_dict(ears.state_dict())
+    model.model.audio_tower.load_state_dict(encoder.state_dict())
     model.model.language_model.load_state_dict(
         language.model.state_dict() | {"embed_tokens.weight": torch.cat([table, marks])}
     )
@@ -241,34 +253,36 @@ def assembled(seed: int) -> tuple[Any, Any]:
     return model, processor
 
 # %% ../../../nbs/models/families/pocket.ipynb #991b02ad
-class Projector:
-    "The part that learns."
+class ProjectorTrainer:
+    "The trainable linear map from standardised encoder activations to a pocket model's input embeddings."
 
     def __init__(self, model: Any, processor: Any, sample: list[Array], seed: int) -> None:
         self.model, self.processor = model, processor
-        states = torch.cat([self._heard(audio) for audio in sample])
+        states = torch.cat([self._encoder_activations(audio) for audio in sample])
         table = model.get_input_embeddings().weight
         self.mean, self.spread = states.mean(dim=0), states.std(dim=0) + 1e-4
-        with seeded(seed):
+        with seeded_torch(seed):
             self.linear = torch.nn.Linear(states.shape[1], table.shape[1])
         self.linear.weight.data *= table.std()
         self.linear.bias.data = table.mean(dim=0)
 
-    def _heard(self, audio: Array) -> torch.Tensor:
+    def _encoder_activations(self, audio: Array) -> torch.Tensor:
         mel = self.processor.feature_extractor(
             audio, sampling_rate=RATE, max_length=len(audio) + 960, return_attention_mask=True, return_tensors="pt"
         )
         return torch.as_tensor(
-            masked_tower(self.model.model.audio_tower, mel.input_features, mel.attention_mask).last_hidden_state[0]
+            run_tower_without_padding(
+                self.model.model.audio_tower, mel.input_features, mel.attention_mask
+            ).last_hidden_state[0]
         )
 
     def loss(self, audio: Array, exchanges: list[tuple[str, str]]) -> torch.Tensor:
-        "The mean surprise at the answers' tokens, for some questions about one clip."
-        sound = self.linear((self._heard(audio) - self.mean) / self.spread)
+        "Return the mean cross-entropy of the answers' tokens, for some (question, answer) pairs about one clip."
+        sound = self.linear((self._encoder_activations(audio) - self.mean) / self.spread)
         encode = self.processor.tokenizer.encode
         start = f"<|im_start|>user\n<|audio_bos|>{'<|AUDIO|>' * len(sound)}<|audio_eos|>"
         answers = [encode(answer) for _, answer in exchanges]
-        tree = Tree(
+        tree = PrefixTree(
             [
                 encode(f"{start}{question}<|im_end|>\n<|im_start|>assistant\n") + answer[:-1]
                 for (question, _), answer in zip(exchanges, answers, strict=True)
@@ -290,8 +304,8 @@ class Projector:
         )
 
     def install(self) -> None:
-        "Put what was learnt into the model."
-        own = self.model.model.multi_modal_projector.linear
+        "Copy the trained map into the model's projector, with the standardisation folded into its weights."
+        model_layer = self.model.model.multi_modal_projector.linear
         weight = self.linear.weight.data / self.spread
-        own.weight.copy_(weight)
-        own.bias.copy_(self.linear.bias.data - weight @ self.mean)
+        model_layer.weight.copy_(weight)
+        model_layer.bias.copy_(self.linear.bias.data - weight @ self.mean)

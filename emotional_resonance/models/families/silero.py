@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from emotional_resonance.core.files import Array
-from emotional_resonance.core.messages import extra
+from emotional_resonance.core.messages import import_optional
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/silero.ipynb #eede8a3b
@@ -23,15 +23,16 @@ _CHUNK = 512
 
 @cache
 def _detector() -> Any:
+    "Load Silero's voice activity detector once, and restore torch's thread count afterwards."
     threads = torch.get_num_threads()
     with warnings.catch_warnings(action="ignore"):  # its loader uses calls that are deprecated
-        detector = extra("silero_vad", "voice").load_silero_vad()
+        detector = import_optional("silero_vad", "voice").load_silero_vad()
     torch.set_num_threads(threads)
     return detector
 
 
 def speech_seconds(audio: Array) -> float:
-    "For how long the probability of speech is above a half."
+    "Return the seconds of a clip for which Silero's probability of speech is above a half."
     padded = torch.from_numpy(np.pad(audio, (0, -len(audio) % _CHUNK)).astype(np.float32))
     _detector().reset_states()
     with torch.no_grad():

@@ -15,9 +15,16 @@ import torch
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.listeners import Keep, Settings, States
-from emotional_resonance.models.pretrained import Pretrained, numbered, positions
-from emotional_resonance.models.shortcuts import MARGIN, convolved, first_positions, placed, replaced, stretched
+from emotional_resonance.models.listeners import Settings, States, StatesCallback
+from emotional_resonance.models.pretrained import Pretrained, activations_array, name_blocks
+from emotional_resonance.models.shortcuts import (
+    MARGIN,
+    add_position_embeddings,
+    apply_convolutions,
+    extend_to_full_window,
+    replace_forward,
+    run_block_on_first_positions,
+)
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/families/whisper.ipynb #a7312405
@@ -26,7 +33,7 @@ _CLASSIFIER = "WhisperForAudioClassification"  # an encoder and a head
 
 
 class Whisper(Pretrained):
-    "Whisper's encoder."
+    "The listener for Whisper's encoder, run on its full 30 s window or on the clip alone."
 
     model_class = "WhisperModel"
     shortest, longest = 400, 30 * RATE  # one spectrogram frame, and one window
@@ -39,22 +46,23 @@ class Whisper(Pretrained):
         self.longest = checkpoint.config.get("max_source_positions", 1_500) * FRAME  # some classifiers shorten it
 
     def layer_modules(self) -> dict[str, torch.nn.Module]:
-        return {**numbered("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}
+        return {**name_blocks("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}
 
     def _mel(self, audios: Sequence[Array], count: int) -> torch.Tensor:
         inputs = self.processor(list(audios), sampling_rate=RATE, max_length=count * FRAME, return_tensors="pt")
         return self.on_device(inputs)["input_features"]
 
     def embedded(self, audios: Sequence[Array]) -> torch.Tensor:
-        "What the first block is given, for clips of one length."
+        "Return the first block's input (convolutions plus position embeddings) for clips of one length."
         encoder = self.model.encoder
         count = math.ceil(len(audios[0]) / FRAME)
         full = self.settings.window == "full"
         window = int(self.longest) // FRAME
-        hidden = convolved(encoder, self._mel(audios, min(count + MARGIN, window) if full else count))
-        return placed(encoder, stretched(hidden, window) if full else hidden)
+        hidden = apply_convolutions(encoder, self._mel(audios, min(count + MARGIN, window) if full else count))
+        return add_position_embeddings(encoder, extend_to_full_window(hidden, window) if full else hidden)
 
     def through_blocks(self, hidden: torch.Tensor) -> torch.Tensor:
+        "Run embedded clips through the encoder's blocks and its final layer norm."
         for block in self.model.encoder.layers:
             hidden = block(hidden, None)
         return torch.as_tensor(self.model.encoder.layer_norm(hidden))
@@ -66,7 +74,7 @@ class Whisper(Pretrained):
             return torch.as_tensor(self.model.encoder(mel).last_hidden_state)
         return self.through_blocks(self.embedded(audios))
 
-    def _run(self, audios: Sequence[Array], keeps: Sequence[Keep], text: bool) -> None:
+    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         count = math.ceil(len(audios[0]) / FRAME)
         blocks = self.model.encoder.layers
         last = blocks[-1] if "encoder" in self.layers else self.layer_modules()[self.layers[-1]]
@@ -75,10 +83,10 @@ class Whisper(Pretrained):
 
         def record(layer: str, output: torch.Tensor) -> None:
             for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(positions(states, count), FRAME / RATE))
+                keep(layer, States(activations_array(states, count), FRAME / RATE))
 
         with (
             self.recording_layers(record),
-            replaced(last, partial(first_positions, last, count)) if narrow else nullcontext(),
+            replace_forward(last, partial(run_block_on_first_positions, last, count)) if narrow else nullcontext(),
         ):
             self.encoded(audios)

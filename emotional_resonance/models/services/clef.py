@@ -17,27 +17,29 @@ from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.models.answerers import Picture, Question
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.services.client import Service, secret
+from emotional_resonance.models.services.client import Service, token_from_environment
 
 # %% ../../../nbs/models/services/clef.ipynb #4aa7ced2
-def _route(model: str, proxy: str | None) -> tuple[str, str]:
-    "The address, and the variable that holds its token."
+def _address_and_token_variable(model: str, proxy: str | None) -> tuple[str, str]:
+    "Return Clef's address (a proxy's or Cloudflare's), and the environment variable that holds its token."
     if proxy := proxy or os.environ.get("CLEF_WORKER_URL"):
         return proxy, "CLEF_WORKER_TOKEN"
     account = os.environ.get("CLOUDFLARE_ACCOUNT_ID", "").strip()
-    if not (re.fullmatch(r"[\w-]+", account) and secret("CLOUDFLARE_API_TOKEN")):
+    if not (re.fullmatch(r"[\w-]+", account) and token_from_environment("CLOUDFLARE_API_TOKEN")):
         raise InputError(f"{model} needs CLOUDFLARE_ACCOUNT_ID and CLOUDFLARE_API_TOKEN, or CLEF_WORKER_URL. Set them.")
     base = os.environ.get("CLOUDFLARE_BASE_URL") or "https://api.cloudflare.com/client/v4"
     return f"{base.rstrip('/')}/accounts/{account}/ai/run/@cf/cloudflare/{model}", "CLOUDFLARE_API_TOKEN"
 
 # %% ../../../nbs/models/services/clef.ipynb #6ff91926
-def _typed(question: Question) -> Json:
+def _question_payload(question: Question) -> Json:
+    "Return a question in Clef's JSON form: a `score` if its options are ordered, or else a `choice`."
     described = {name: told or name for name, told in question.options.items()}
     kind, criteria = ("score", list(described.values())) if question.ordered else ("choice", described)
     return {"type": kind, "instructions": question.text, "criteria": criteria}
 
 
-def _answer(reply: Json, name: str, question: Question) -> Array:
+def _answer_logprobs(reply: Json, name: str, question: Question) -> Array:
+    "Return the normalised log-probabilities of one question's options, from Clef's reply."
     given = reply.get("result", reply)["answers"][name]["probabilities"]
     keys = map(str, range(len(question.options))) if question.ordered else question.options
     shares = np.array(given if isinstance(given, list) else [given.get(key, 0) for key in keys], dtype=float)
@@ -58,7 +60,7 @@ class Clef(Service):
 
     def __init__(self, model: str = "clef-flash", url: str | None = None) -> None:
         require_choice("Clef model", model, ["clef-flash", "clef"])
-        super().__init__(model, *_route(model, url))
+        super().__init__(model, *_address_and_token_variable(model, url))
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         """Its probabilities for one choice.
@@ -82,11 +84,11 @@ class Clef(Service):
         body = {
             "model": self.name,
             "state": state,
-            "questions": {name: _typed(each) for name, each in questions.items()},
+            "questions": {name: _question_payload(each) for name, each in questions.items()},
         }
         return self.post_json(
             body | ({"images": images} if images else {}),
-            lambda reply: {name: _answer(reply, name, each) for name, each in questions.items()},
+            lambda reply: {name: _answer_logprobs(reply, name, each) for name, each in questions.items()},
         )
 
     def announce_cost(self, turns: int, questions: int = 1) -> None:

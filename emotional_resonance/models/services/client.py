@@ -21,25 +21,25 @@ import httpx
 import numpy as np
 import tenacity
 
-from emotional_resonance.core.files import Array, Json, digest, parsed_json
+from emotional_resonance.core.files import Array, Json, digest, parse_json
 from emotional_resonance.core.messages import InputError, ServiceError, notice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.records.answers import Memo
 
 # %% ../../../nbs/models/services/client.ipynb #6ce73fa8
 def checked_url(url: str) -> httpx.URL:
-    "An http(s) address with no secret in it. A refusal does not repeat it."
+    "Parse an http(s) address. Refuse one with a password or a query, without repeating it in the message."
     with suppress(httpx.InvalidURL):
-        found = httpx.URL(url.strip())
-        if found.userinfo or found.query:
+        address = httpx.URL(url.strip())
+        if address.userinfo or address.query:
             raise InputError("An address may hold no password and no query. Put the token in the environment.")
-        if found.scheme in ("http", "https") and found.host:
-            return found
+        if address.scheme in ("http", "https") and address.host:
+            return address
     raise InputError("That is not a server's address. Give one such as http://127.0.0.1:8000/v1.")
 
 
-def secret(variable: str) -> str:
-    "A token from the environment, or an empty one."
+def token_from_environment(variable: str) -> str:
+    "Return the API token in an environment variable, or an empty string. Refuse one with spaces or odd characters."
     if not re.fullmatch("[!-~]*", token := os.environ.get(variable, "").strip()):
         raise InputError(f"{variable} holds spaces or odd characters. Copy the token again.")
     return token
@@ -48,8 +48,8 @@ def secret(variable: str) -> str:
 _WAITS, _LONGEST_WAIT, _TIMEOUT = (1, 2, 4), 120, 90  # seconds
 _WAITS_AT_A_LIMIT = (5, 20, 45)  # over a minute in all, since most rate limits count by the minute
 _WORTH_RETRYING = {408, 429, 500, 502, 503, 504, 529}
-_SPENT = re.compile(r'code\\?"?: *(4006|3036)\b|\b(4006|3036):|daily free allocation|insufficient_quota')
-_KEPT = "Every reply so far is cached, so the same command will go on from here."
+_QUOTA_SPENT = re.compile(r'code\\?"?: *(4006|3036)\b|\b(4006|3036):|daily free allocation|insufficient_quota')
+_RESUME_HINT = "Every reply so far is cached, so the same command will go on from here."
 
 
 class RefusedError(InputError):
@@ -60,17 +60,17 @@ class RefusedError(InputError):
         self.said = said.lower()
 
 
-def _without(token: str, text: str) -> str:
-    "`text` less the token, however a server has escaped it. A dummy such as `none` is too like a word to take out."
+def _redact_token(token: str, text: str) -> str:
+    "Return `text` without the token, however escaped. A short dummy such as `none` stays, as it may be a word."
     for form in (token, json.dumps(token)[1:-1].replace("/", "\\/"), quote(token, safe="")) if len(token) > 7 else ():
         text = text.replace(form, "…")
     return text
 
 # %% ../../../nbs/models/services/client.ipynb #ff409d6e
-def _late_status(text: str) -> int | None:
-    "The status of an error inside a reply, if it holds one."
+def _error_status_in_body(text: str) -> int | None:
+    "Return the HTTP status of an error that is reported inside a reply's JSON body, or `None` if there is none."
     with suppress(ValueError, TypeError, AttributeError):
-        reply = parsed_json(text)
+        reply = parse_json(text)
         for part in [reply, *(reply.get("choices") or [])]:
             if (error := part.get("error")) or part.get("finish_reason") == "error":
                 code = str(error.get("code")) if isinstance(error, dict) else ""
@@ -78,29 +78,29 @@ def _late_status(text: str) -> int | None:
     return None
 
 
-def _asked_wait(response: httpx.Response) -> int | None:
-    "The seconds that the server asks us to wait, if it does."
+def _retry_after_seconds(response: httpx.Response) -> int | None:
+    "Return the seconds that the server asks us to wait before a retry (at most 120), or `None`."
     in_header = re.fullmatch(r"(\d{1,9}(?:\.\d+)?)", response.headers.get("Retry-After", ""))
     asked = in_header or re.search(r'retryDelay\\?": *\\?"(\d{1,9}(?:\.\d+)?)s', response.text)
     return min(math.ceil(float(asked[1])), _LONGEST_WAIT) if asked else None
 
 
-def _cause(status: int, said: str) -> str:
-    return f"HTTP {status}: {' '.join(said.split())[:300]}"
+def _http_failure_text(status: int, reply_text: str) -> str:
+    return f"HTTP {status}: {' '.join(reply_text.split())[:300]}"
 
 
-def _stop_if_final(status: int, said: str, host: str, variable: str) -> None:
-    "Raise, unless the failure is worth another try."
-    cause = _cause(status, said)
-    if status == 402 or _SPENT.search(said):
-        raise ServiceError(f"The quota at {host} is spent ({cause}). Wait for it to renew. {_KEPT}")
-    if status == 401 or (status == 403 and "logprobs" not in said.lower()):  # OpenAI forbids those on some models
+def _raise_unless_retryable(status: int, reply_text: str, host: str, variable: str) -> None:
+    "Raise for a spent quota, a rejected token or a refused request. Return if the failure is worth another try."
+    cause = _http_failure_text(status, reply_text)
+    if status == 402 or _QUOTA_SPENT.search(reply_text):
+        raise ServiceError(f"The quota at {host} is spent ({cause}). Wait for it to renew. {_RESUME_HINT}")
+    if status == 401 or (status == 403 and "logprobs" not in reply_text.lower()):  # OpenAI forbids those on some models
         raise InputError(f"{host} did not accept the token ({cause}). Set {variable} to a valid one.")
     if status not in _WORTH_RETRYING:
-        raise RefusedError(f"{host} refused the request ({cause}). Check the model's name and address.", said)
+        raise RefusedError(f"{host} refused the request ({cause}). Check the model's name and address.", reply_text)
 
 # %% ../../../nbs/models/services/client.ipynb #503bf7d7
-class _PassingError(Exception):
+class _TransientError(Exception):
     "A failure that is worth another try. `waits` holds the seconds to wait after each attempt."
 
     def __init__(self, cause: str, waits: Sequence[int] = _WAITS) -> None:
@@ -110,21 +110,21 @@ class _PassingError(Exception):
 
 def _post_once(url: httpx.URL, body: Json, variable: str) -> str:
     "Return the text of a successful reply, or raise the error that says whether to try again."
-    token = secret(variable)
+    token = token_from_environment(variable)
     is_local = url.host in ("127.0.0.1", "localhost", "::1")
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     try:
         response = httpx.post(url, json=body, headers=headers, timeout=_TIMEOUT, trust_env=not is_local)
     except httpx.RequestError as error:
-        raise _PassingError(type(error).__name__) from None
-    text = _without(token, response.text)
-    status = (response.is_success and _late_status(text)) or response.status_code
+        raise _TransientError(type(error).__name__) from None
+    text = _redact_token(token, response.text)
+    status = (response.is_success and _error_status_in_body(text)) or response.status_code
     if status < 300 and not re.search(r'"success": *false', text):
         return text
-    _stop_if_final(status, text, url.host, variable)
-    if (asked := _asked_wait(response)) is not None:
-        raise _PassingError(_cause(status, text), [asked] * len(_WAITS))
-    raise _PassingError(_cause(status, text), _WAITS_AT_A_LIMIT if status == 429 else _WAITS)
+    _raise_unless_retryable(status, text, url.host, variable)
+    if (asked := _retry_after_seconds(response)) is not None:
+        raise _TransientError(_http_failure_text(status, text), [asked] * len(_WAITS))
+    raise _TransientError(_http_failure_text(status, text), _WAITS_AT_A_LIMIT if status == 429 else _WAITS)
 
 
 def _post_with_retries(url: httpx.URL, body: Json, variable: str) -> str:
@@ -137,7 +137,7 @@ def _post_with_retries(url: httpx.URL, body: Json, variable: str) -> str:
         notice(f"{url.host} failed ({attempt.outcome.exception()}). Trying again in {wait(attempt)} s.")
 
     retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(_PassingError),
+        retry=tenacity.retry_if_exception_type(_TransientError),
         stop=tenacity.stop_after_attempt(len(_WAITS) + 1),
         wait=wait,
         before_sleep=announce,
@@ -146,17 +146,17 @@ def _post_with_retries(url: httpx.URL, body: Json, variable: str) -> str:
     )
     try:
         return retrying(_post_once, url, body, variable)
-    except _PassingError as cause:
+    except _TransientError as cause:
         raise ServiceError(
-            f"{url.host} failed {len(_WAITS) + 1} times ({cause}). Check that it is running. {_KEPT}"
+            f"{url.host} failed {len(_WAITS) + 1} times ({cause}). Check that it is running. {_RESUME_HINT}"
         ) from None
 
 # %% ../../../nbs/models/services/client.ipynb #f10f99ca
 Read = TypeVar("Read")
 
 
-class _Replies(Memo):
-    "A server's replies, and the answers that were read from them. Older caches may hold an error as either."
+class _ReplyCache(Memo):
+    "The cache of a server's replies and of the answers read from them. Older caches may hold an error as either."
 
     is_verified = False  # whether one earlier reply has been asked for again
 
@@ -167,18 +167,19 @@ class _Replies(Memo):
         return super().__call__(["from a checked reply", given], work)
 
     def reply(self, request: list[str], call: Callable[[], Json], verify: Callable[[str], None]) -> str:
-        is_doubted = not self.is_verified and self.is_from_before(request)
+        "Return a request's reply, cached or from `call`. The first one from an earlier run is passed to `verify`."
+        needs_verifying = not self.is_verified and self.is_from_before(request)
         text = str(super().__call__(request, call)["reply"])
-        if _late_status(text):
+        if _error_status_in_body(text):
             return str(super().__call__(["from a checked reply", request], call)["reply"])
-        if is_doubted:
+        if needs_verifying:
             verify(text)
             self.is_verified = True
         return text
 
 
 class Service(Answerer):
-    """A model behind an address.
+    """An answerer for a model on an HTTP server, with a token, retries and a cache of its replies.
 
     Internal:
         post_json, server_url, reply_shares.
@@ -190,7 +191,7 @@ class Service(Answerer):
         self.name = name
         self.server_url = checked_url(url)
         self._variable = variable
-        self._replies = _Replies(self.recorded_description)
+        self._replies = _ReplyCache(self.recorded_description)
 
     def post_json(self, body: Json, read: Callable[[Any], Read]) -> Read:
         "What `read` makes of the JSON reply to `body`."
@@ -198,11 +199,11 @@ class Service(Answerer):
         def call() -> Json:
             text = _post_with_retries(self.server_url, body, self._variable)
             try:
-                read(parsed_json(text))
+                read(parse_json(text))
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 raise ServiceError(
                     f"{self.server_url.host} gave a reply of another form than expected: {text[:200]!r}. Check the "
-                    f"address. {_KEPT}"
+                    f"address. {_RESUME_HINT}"
                 ) from error
             return {"reply": text}
 
@@ -231,7 +232,7 @@ class Service(Answerer):
         return {f"{name} {at}": share for name, odds in said.items() for at, share in enumerate(np.exp(odds))}
 
     def answer_memo(self, cache: bool) -> Memo:
-        self._replies = _Replies(self.recorded_description, cache)
+        self._replies = _ReplyCache(self.recorded_description, cache)
         return self._replies
 
     def place_of_choice(self, logprobs: Array) -> int:

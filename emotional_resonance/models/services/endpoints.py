@@ -17,13 +17,14 @@ from scipy.special import logsumexp
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice, require_choice
-from emotional_resonance.models.answerers import LETTERS, Picture, Question, parsed, question_text
+from emotional_resonance.models.answerers import LETTERS, Picture, Question, lettered_question, parse_choice
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.services.client import RefusedError, Service, checked_url
 from emotional_resonance.sound.io import to_16_bit, wav_bytes
 
 # %% ../../../nbs/models/services/endpoints.ipynb #6cc90c79
-def _piece(part: Part) -> Json:
+def _content_item(part: Part) -> Json:
+    "Return a picture, some text or a clip as one content item of an OpenAI chat message."
     if isinstance(part, Picture):
         return {"type": "image_url", "image_url": {"url": str(part)}}
     if isinstance(part, str):
@@ -32,8 +33,9 @@ def _piece(part: Part) -> Json:
     return {"type": "input_audio", "input_audio": {"data": base64.b64encode(wav).decode(), "format": "wav"}}
 
 
-def _message(parts: Sequence[Part]) -> Json:
-    pieces = [_piece(part) for part in parts]
+def _user_message(parts: Sequence[Part]) -> Json:
+    "Return a turn as an OpenAI user message, whose content is a plain string if it is all text."
+    pieces = [_content_item(part) for part in parts]
     only_text = all("text" in piece for piece in pieces)
     return {"role": "user", "content": "".join(piece["text"] for piece in pieces) if only_text else pieces}
 
@@ -41,17 +43,18 @@ def _message(parts: Sequence[Part]) -> Json:
 _UNLISTED = -20.0  # the log-probability of an option that was not named
 
 
-def _said(reply: Json) -> tuple[str, list[tuple[str, float]], bool]:
-    "The text of a reply, the likeliest first tokens, and whether it was cut short."
+def _parse_completion(reply: Json) -> tuple[str, list[tuple[str, float]], bool]:
+    "Return a chat completion's text, its likeliest first tokens with log-probabilities, and whether it was cut short."
     choice = reply["choices"][0]
     tokens = (choice.get("logprobs") or {}).get("content") or [{}]
     top = [(each["token"].strip(), float(each["logprob"])) for each in tokens[0].get("top_logprobs") or []]
     return (choice["message"].get("content") or "").strip(), top, choice.get("finish_reason") == "length"
 
 
-def _odds(text: str, top: list[tuple[str, float]], keys: Sequence[str], options: Sequence[str]) -> Array:
+def _option_logprobs(text: str, top: list[tuple[str, float]], keys: Sequence[str], options: Sequence[str]) -> Array:
+    "Return the options' log-probabilities from the first token if the text agrees, or else from the text alone."
     listed = np.array([logsumexp([_UNLISTED, *(value for token, value in top if token == key)]) for key in keys])
-    named = parsed(text, options, lettered=list(keys) == list(LETTERS[: len(keys)]))
+    named = parse_choice(text, options, lettered=list(keys) == list(LETTERS[: len(keys)]))
     if named is not None and text.startswith(keys[named]) and logsumexp(listed) > np.log(0.5):
         return listed
     return np.where(np.arange(len(options)) == named, 0, _UNLISTED)
@@ -87,7 +90,7 @@ class Endpoint(Service):
 
     def _request(self, parts: Sequence[Part], most_tokens: int, odds: bool) -> Json:
         budget = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        body: Json = {"model": self.name, "messages": [_message(parts)], budget: most_tokens + self._for_thought}
+        body: Json = {"model": self.name, "messages": [_user_message(parts)], budget: most_tokens + self._for_thought}
         if "temperature" not in self._refused:
             body["temperature"] = 0
         if odds and "logprobs" not in self._refused:
@@ -98,16 +101,16 @@ class Endpoint(Service):
         text, top, _ = said
         return {token: float(np.exp(logprob)) for token, logprob in reversed(top)} or {text: 1.0}
 
-    def _allow_thought(self) -> None:
+    def _allow_reasoning_tokens(self) -> None:
         self._for_thought = 4_096
         notice(f"{self.name} ran out of tokens before it wrote anything. Allowing it {self._for_thought:,} more.")
 
-    def _adapt(self, error: RefusedError, body: Json, parts: Sequence[Part]) -> None:
+    def _adapt_to_refusal(self, error: RefusedError, body: Json, parts: Sequence[Part]) -> None:
         "Change the next request as a refusal asks, or raise if nothing can be changed."
         if _OUT_OF_TOKENS.search(error.said):
             if self._for_thought:
                 raise error
-            self._allow_thought()
+            self._allow_reasoning_tokens()
         elif named := [name for name in _OPTIONAL_FIELDS if name in body and name in error.said]:
             notice(f"{self.server_url.host} does not take {named[0]}. Going on without it.")
             self._refused.add(named[0])
@@ -125,13 +128,13 @@ class Endpoint(Service):
         while True:
             body = self._request(parts, most_tokens, odds)
             try:
-                text, top, cut_short = self.post_json(body, _said)
+                text, top, cut_short = self.post_json(body, _parse_completion)
             except RefusedError as error:
-                self._adapt(error, body, parts)
+                self._adapt_to_refusal(error, body, parts)
                 continue
             if text or not cut_short or self._for_thought:
                 return text, top
-            self._allow_thought()
+            self._allow_reasoning_tokens()
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         """From the odds of the reply's first token or, failing those, from its text.
@@ -146,9 +149,9 @@ class Endpoint(Service):
         if len(options) > len(LETTERS):
             raise InputError(f"A server can choose among {len(LETTERS)} options at most. Give fewer.")
         if list(options) in (list(LETTERS[: len(options)]), list("0123456789"[: len(options)])):  # already listed
-            return _odds(*self._complete(parts, 16, odds=True), options, options)
-        said = self._complete([*parts, question_text("", options)], 16, odds=True)
-        return _odds(*said, list(LETTERS[: len(options)]), options)
+            return _option_logprobs(*self._complete(parts, 16, odds=True), options, options)
+        completion = self._complete([*parts, lettered_question("", options)], 16, odds=True)
+        return _option_logprobs(*completion, list(LETTERS[: len(options)]), options)
 
     def answer_questions(self, parts: Sequence[Part], questions: Mapping[str, Question]) -> dict[str, Array]:
         asked = {
