@@ -288,6 +288,7 @@ class HearingResult(Result[HearingFindings]):
 
 # %% ../nbs/03_hearing_tests.ipynb #6ccc2cba
 def _is_difference_of_means(detector: Detector) -> bool:
+    "Whether a detector is the original study's own, which the shuffle within pairs needs."
     return type(detector) is DifferenceOfMeans
 
 

@@ -99,7 +99,7 @@ def settle_plan(plan: PlanType, table: pd.DataFrame, recipe: Json | None) -> Pla
 def load_run(
     request: AnalysisRequest[PlanType], readings: Readings | PathLike, *, save: bool = True
 ) -> tuple[AnalysisInputs, PlanType]:
-    """Open one run.
+    """Open a run, settle the plan on its clips, and add any baselines of duration and pauses.
 
     Args:
         readings: What `listen` gave, or the path of a saved run.

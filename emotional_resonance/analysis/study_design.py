@@ -214,7 +214,7 @@ _MOST_FOLDS = 200
 
 def folds_option() -> str | None:
     "Declare a plan's `folds` option: a column of the user's own folds, or of a train/test split."
-    about = "a column of your own folds, or of train and test; by default, each group is held out in turn"
+    about = "a column of your own folds, or of train and test; by default each group, or past 24 a bundle, is a fold"
     return option(None, about, metavar="COLUMN", added=True)
 
 # %% ../../nbs/analysis/study_design.ipynb #fee2af56

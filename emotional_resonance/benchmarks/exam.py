@@ -91,7 +91,7 @@ def _score_questions(
     given = [answers[item.qid] for item in asked]
     right = np.array([each["right"] for each in given])
     groups = np.array([group_of[item.qid] for item in asked])
-    chance = np.mean([each["chance"] for each in given]) if "chance" in given[0] else None
+    chance = float(np.mean([each["chance"] for each in given])) if "chance" in given[0] else None
     return {
         "n": len(given),
         "accuracy": right.mean(),
@@ -120,8 +120,8 @@ def _score_arm(
         (each["place"] == 0) - 1 / each["options"] for each in answers.values() if each.get("place", -1) >= 0
     ]
     if fooled := [each["judge_fooled"] for each in answers.values() if "judge_fooled" in each]:
-        arm_score["judge_fooled"] = np.mean(fooled)
-    arm_score["position_bias"] = np.mean(first_option_excess) if first_option_excess else None
+        arm_score["judge_fooled"] = float(np.mean(fooled))
+    arm_score["position_bias"] = float(np.mean(first_option_excess)) if first_option_excess else None
     if answers is not first_arm_answers and (shared := [item for item in asked if item.qid in first_arm_answers]):
         ours, theirs = (np.array([each[item.qid]["right"] for item in shared]) for each in (answers, first_arm_answers))
         groups = np.array([group_of[item.qid] for item in shared])

@@ -13,7 +13,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.methods import ACCURACY_INTERVAL_TEXT, JACKKNIFE_TEXT, inference_text, join_with_and
 from emotional_resonance.analysis.result import Result
-from emotional_resonance.benchmarks.arms import ARMS_WITHOUT_AUDIO
+from emotional_resonance.benchmarks.arms import ARMS_WITHOUT_AUDIO, MarkedAnswer
 from emotional_resonance.benchmarks.schema import Benchmark, as_benchmark, benchmark_items, category_columns
 from emotional_resonance.benchmarks.sounds import BenchmarkAudio
 from emotional_resonance.core.files import Array, Figures, Json
@@ -57,7 +57,7 @@ class BenchmarkFindings(Findings):
     """
 
     arms: dict[str, BenchmarkArm]
-    answers: dict[str, dict[str, Json]]
+    answers: dict[str, dict[str, MarkedAnswer]]
     clips: list[Json]
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #30ec6e25

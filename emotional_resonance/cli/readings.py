@@ -91,7 +91,7 @@ def add_reading_commands(command: Callable[..., Any]) -> None:
     add("--overwrite", action="store_true", help="replace other clips in the folder")
 
     add = command("corpus", _corpus_command, "list an emotion-labelled corpus as a clip table")
-    add("name", help="ravdess, emodb, crema-d, emopia, soundtracks or deam")
+    add("name", help="the corpus, such as ravdess or emodb; an unknown name lists them all")
     add("--root", metavar="FOLDER", help="where it was unpacked (default: its folder in RESONANCE_DATA)")
     add("--out", required=True, metavar="TABLE.csv")
     add("--part", help="RAVDESS: speech or song; soundtracks: set1, set2 or ep02")

@@ -127,7 +127,7 @@ class Estimate:
 
 # %% ../../nbs/findings/findings.ipynb #247e85e2
 def stored_estimate(measure: str, figures: Figures, key: str, /, *, headline: bool = True, **of: str) -> Estimate:
-    "Build an `Estimate` of `figures[key]`, with the interval, p-values and verdict that are stored beside it."
+    "Build an `Estimate` of a score's main figure, with its interval, p-values and verdict. Any other needs its own."
     beside = {name: figures.get(name) for name in ("interval", "n", "p_value", "p_corrected", "p_floor", "verdict")}
     return Estimate(measure, figures[key], of, headline=headline, **beside)
 

@@ -137,7 +137,6 @@ WAV2VEC2_RELATIVES = (
     "unispeech",
     "unispeech-sat",
 )
-ENCODERS = (*WAV2VEC2_RELATIVES, "wav2vec2-bert", "audio-spectrogram-transformer")  # which have no decoder
 FAMILIES = {
     "whisper": "whisper.Whisper",
     **dict.fromkeys(WAV2VEC2_RELATIVES, "encoders.Wav2Vec2"),
@@ -150,6 +149,7 @@ FAMILIES = {
     "voxtral": "chat_models.Voxtral",
     "pocket": "pocket.Pocket",
 }
+ENCODERS = [family for family, reader in FAMILIES.items() if reader.startswith("encoders.")]  # they have no decoder
 DEFAULT_MODEL = "openai/whisper-tiny"
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 

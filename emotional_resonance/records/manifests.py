@@ -104,7 +104,7 @@ def stored_manifest(run: Run) -> Json:
 
 
 def edited_cells(run: Run) -> dict[tuple[str, str], str]:
-    "What has been changed in a manifest's table since the clips were read, by clip id and column."
+    "Return the current value of each cell that was edited since the run was read, by (clip id, column)."
     manifest, inner = _current_and_inner_manifests(run)
     as_read = {clip["clip_id"]: clip for clip in inner.get("clips", [])}
     return {

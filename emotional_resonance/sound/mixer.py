@@ -20,7 +20,7 @@ Channel = str | int | None
 
 
 def checked_channel(channel: Channel) -> str:
-    "Return a choice of channel as `live`, `mean`, `loudest` or a number from 1. Refuse any other."
+    "Return `live`, `mean`, `loudest` or a channel's number as text (`left` is 1, `right` 2). Refuse anything else."
     typed = str("" if channel is None else channel).strip().lower() or "live"
     typed = {"left": "1", "right": "2"}.get(typed, typed)
     if typed not in ("live", "mean", "loudest") and not (typed.isdecimal() and int(typed) > 0):
