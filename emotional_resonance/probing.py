@@ -21,7 +21,6 @@ from emotional_resonance.analysis.methods import (
     baselines_text,
     detector_text,
     groups_text,
-    held_out_groups,
     inference_text,
     join_with_and,
     preparation_text,
@@ -170,17 +169,19 @@ def probe_procedure(result: Figures) -> list[str]:
     aside = (
         f" The sources {join_with_and(plan['cross_sources'])} were set aside whole." if plan["cross_sources"] else ""
     )
-    share = plan["test_fraction"]
-    held_out = "each label's recordings was held out, with no regard to speakers or keys"
+    held_out = (
+        f"{plan['test_fraction']:.0%} of each label's recordings was held out, with no regard to speakers or keys"
+    )
     if result.get("group_by", "clip_id") not in ("clip_id", "recording"):
-        held_out = f"the {groups_text(result['group_by'])} was held out"
-        groups = held_out_groups(result, result["group_by"])
-        parts = list(dict(zip(groups, (clip["part"] for clip in result["clips"]), strict=True)).values())
-        share = parts.count("test") / (parts.count("test") + parts.count("train"))  # few groups raise it
+        parts = [clip["part"] for clip in result["clips"]]
+        share = parts.count("test") / (
+            parts.count("test") + parts.count("train")
+        )  # few groups raise it above the plan's
+        held_out = f"part of the {groups_text(result['group_by'])}, with {share:.0%} of the clips, was held out"
     return [
         f"We decoded {plan['positive']} against {plan['negative']} at every layer, with "
         f"{detector_text('difference-of-means')}.",
-        f"A random {share:.0%} of {held_out}, and the probe was fitted on the rest alone.{aside}",
+        f"A random {held_out}, and the probe was fitted on the rest alone.{aside}",
         *preparation_text(plan),
         f"The verdict rests on the layer {result['primary']}, which the plan names. We report balanced accuracy and "
         "AUC.",

@@ -427,7 +427,7 @@ def test_a_full_temporary_disk_is_called_that(command):
 INTERRUPTED = """
 import os, pathlib, signal, threading
 from emotional_resonance.sound.io import read_audio, wav_bytes
-from emotional_resonance.sound.changes import _speed
+from emotional_resonance.sound.changes import _change_speed
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts with Ctrl-C ignored
 audio = read_audio(file := pathlib.Path("a.flac"))
 {work}
@@ -442,7 +442,7 @@ for delay in list(range(1, 25)) * 10:
 """
 
 
-@pytest.mark.parametrize("work", ["wav_bytes(read_audio(file))", "_speed(audio[:4_000], 1.1)"])
+@pytest.mark.parametrize("work", ["wav_bytes(read_audio(file))", "_change_speed(audio[:4_000], 1.1)"])
 def test_ctrl_c_is_not_lost_inside_a_codec_or_a_filter(work):
     sound_file("a.flac", hum(5))
     done = subprocess.run([sys.executable, "-c", INTERRUPTED.format(work=work)], capture_output=True, text=True)

@@ -24,7 +24,8 @@ def docstring_sections(docstring: str | None) -> dict[str, str]:
 
 def described_names(docstring: str | None, heading: str) -> dict[str, str]:
     "Return what a docstring says of each name under `Args` or `Attributes`."
-    section = "\nArgs:\n" + textwrap.indent(docstring_sections(docstring).get(heading, ""), "    ")
+    text = docstring_sections(docstring).get(heading)
+    section = "\nArgs:\n" + textwrap.indent(text, "    ") if text else ""
     return {
         entry.arg_name.lstrip("*"): " ".join((entry.description or "").split())
         for entry in GoogleParser().parse(section).params
