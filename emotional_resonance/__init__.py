@@ -22,6 +22,7 @@ __doc__ = """Does an audio-language model hear the cues that people link with em
     result = er.decode(readings, group_by="speaker")
 
 Is the cue there?       decode, hearing_test, probe, transfer, thresholds, cka
+Is it what people hear? agreement, explain
 Does the model use it?  ask, perturb, occlusion, evidence, influence, lens
 Results                 register, load_result, compare, explore, write_viewer
 Your own analysis       declare_analysis, cross_validate

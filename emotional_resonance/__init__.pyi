@@ -28,7 +28,9 @@ from .core.messages import InputError as InputError, ServiceError as ServiceErro
 from .experiments.uses.ask import ask as ask
 from .experiments.hears.audit import audit as audit
 from .experiments.hears.audit import check_clips as check_clips
+from .experiments.hears.agreement import agreement as agreement
 from .experiments.hears.cka import cka as cka
+from .experiments.hears.explain import explain as explain
 from .experiments.hears.decode import decode as decode
 from .experiments.uses.direction import direction as direction
 from .experiments.moved.text_directions import (

@@ -28,6 +28,7 @@ from emotional_resonance.models.listeners import (
     Pool,
     Settings,
     checked_pool,
+    listening_windows,
     pooled_activations,
     pooled_batch_activations,
 )
@@ -50,6 +51,7 @@ from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.labels import SILENCE, published_set_name
 from emotional_resonance.sound.loader import BadClipsError
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../nbs/01_extract.ipynb #175e49ff
@@ -154,6 +156,11 @@ def _cached_control_features(clip_id: str, audio: Array, fingerprint: str, store
     return reading
 
 
+def _refuse_unreadable_clip(listener: Listener, clip_id: str, audio: Array) -> None:
+    "Refuse a clip that a listener cannot read. One that is too long for it is read in windows."
+    listener.refuse_unusable_clip(clip_id, audio[: int(min(len(audio), listener.longest))])
+
+
 def _check_and_measure_clips(listener: Listener, clips: ClipSet, trim: bool, options: _RunOptions) -> _CheckedClips:
     "Check that the listener can take every clip, trimmed if asked, and compute each one's baseline features."
     spool, lengths, digests = Spool(len(clips)), dict[str, int](), dict[str, str]()
@@ -161,7 +168,7 @@ def _check_and_measure_clips(listener: Listener, clips: ClipSet, trim: bool, opt
 
     def check(clip_id: str, audio: Array) -> None:
         audio = trim_clip(audio, listener.shortest, clips.is_level_matched) if trim else audio
-        listener.refuse_unusable_clip(clip_id, audio)
+        _refuse_unreadable_clip(listener, clip_id, audio)
         spool.add(
             len(lengths), _cached_control_features(clip_id, audio, fingerprint := audio_digest(audio), store), clip_id
         )
@@ -349,6 +356,9 @@ def _extract_readings(
     elif saved or not is_pinned:  # its settings do not say which model this was
         identities = {"identity": digest([identity, now()]), "made_from": identity}
     extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in example_rows(table) if clips.recipe}
+    if long_clips := [samples for samples in lengths.values() if samples > listener.longest]:
+        seconds = listening_windows(listener, long_clips[0], pool)[0].end / RATE
+        described["long_clips"] = {"count": len(long_clips), "window_seconds": seconds}
     manifest = new_manifest(
         listener=described,
         set_name=clips.name,
@@ -397,7 +407,7 @@ def listen(
     skip_bad: bool = False,
     overwrite: bool = False,
 ) -> Readings:
-    """Pooled states for every clip at every layer, from one forward pass each.
+    """Pooled states for every clip at every layer. A clip that outlasts the model's window is read in several.
 
     Args:
         clips: A `ClipSet`, a `Design`, a built-in set's name, a DataFrame, or the path of a table or folder.
@@ -440,7 +450,7 @@ def listen(
     try:
         clip_set = as_clips(clips, skip_bad)
     except BadClipsError as error:
-        error.refuse_with(listener_for(model, settings, revision, device).refuse_unusable_clip)
+        error.refuse_with(partial(_refuse_unreadable_clip, listener_for(model, settings, revision, device)))
         raise
     listener = listener_for(model, settings, revision, device)
     is_dtype_open = dtype == "auto" and not isinstance(model, Listener)

@@ -35,6 +35,8 @@ BUILT_IN_ANALYSES = {
     "probe": "probing",
     "voice-evaluation": "voice.evaluation",
     "benchmark": "benchmarks.exam",
+    "agreement": "experiments.hears.agreement",
+    "explain": "experiments.hears.explain",
     "ask": "experiments.uses.ask",
     "cka": "experiments.hears.cka",
     "decode": "experiments.hears.decode",

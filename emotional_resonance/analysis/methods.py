@@ -211,6 +211,8 @@ _METHOD_WORKS = {
 # %% ../../nbs/analysis/methods.ipynb #c8813c6b
 _CORPUS_WORKS = {
     "Aljanaki, Yang & Soleymani, 2017": "Developing a benchmark for emotional analysis of music. PLoS ONE, 12(3).",
+    "Aljanaki, Wiering & Veltkamp, 2016": "Studying emotion induced by music through a crowdsourcing game. Information "
+    "Processing & Management, 52(1).",
     "Burkhardt et al., 2005": "A database of German emotional speech. Interspeech.",
     "Cao et al., 2014": "CREMA-D: Crowd-sourced emotional multimodal actors dataset. IEEE Transactions on Affective "
     "Computing, 5(4).",
@@ -299,6 +301,11 @@ def _model_text(result: Figures, reads_layers: bool) -> list[str]:
         sentences.append(f"The prompt was “{listener['prompt']}”.")
     if reads_layers and listener.get("pool") and listener.get("family") != "arrays":
         sentences.append(_pooling_text(listener["pool"]))
+    if long_clips := listener.get("long_clips"):
+        sentences.append(
+            f"Clips that outlasted its window ({long_clips['count']:,}) were read in consecutive windows of "
+            f"{long_clips['window_seconds']:g} s, each on its own, and pooled over all of them by their lengths."
+        )
     if listener.get("trim"):
         sentences.append(
             "Silence (40 dB below the loudest 10 ms) was first trimmed from any end that had 0.1 s or more."

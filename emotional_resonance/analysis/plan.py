@@ -25,10 +25,12 @@ from emotional_resonance.sound.labels import (
     is_declared_missing,
     labels_in,
     name_list,
+    non_missing_cells,
     positive_and_negative,
     published_set_name,
     without_silence,
 )
+from emotional_resonance.sound.tables import parse_numbers, resolve_column_name
 from emotional_resonance.stats.metrics import Marks
 from emotional_resonance.stats.probes import DETECTORS, Detector, DifferenceOfMeans, as_detector
 from emotional_resonance.stimuli import PUBLISHED_SETS
@@ -158,6 +160,18 @@ def check_seed(seed: int) -> None:
     "Refuse a negative seed, which NumPy cannot take."
     if seed < 0:
         raise InputError(f"The seed must not be negative, but it is {seed}.")
+
+# %% ../../nbs/analysis/plan.ipynb #1037d150
+def checked_rating_column(table: pd.DataFrame, name: str, missing: Sequence[str] | None) -> str:
+    "Return a column's name as the table spells it. Refuse one that is absent, or holds no numbers that vary."
+    column = resolve_column_name(table, name)
+    if column not in table:
+        raise InputError(
+            f"The clips have no column {column!r}; they have {listing(table.columns, 20)}. Correct --target."
+        )
+    if len(set(parse_numbers(non_missing_cells(without_silence(table)[column], missing)))) < 2:
+        raise InputError(f"Every clip has the same {column}. Name another column with --target.")
+    return column
 
 # %% ../../nbs/analysis/plan.ipynb #4607f82a
 @dataclass(frozen=True, kw_only=True)

@@ -13,10 +13,12 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.analysis.named_cues import cue_values
 from emotional_resonance.analysis.options import option
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.records.readings import Readings
+from emotional_resonance.sound.cues import CUES
 from emotional_resonance.sound.groups import group_column, identity_key
 from emotional_resonance.sound.labels import is_reference_silence, match_label_spelling, name_list, required_column
 from emotional_resonance.sound.tables import parse_numbers, resolve_column_name
@@ -128,14 +130,30 @@ def levels_across_folds(rows: pd.DataFrame, column: str | None, fold_numbers: Ar
     return levels
 
 
-def cues_to_erase(readings: Readings, column: str | None) -> dict[str, Array]:
-    "Return each measured cue, joined by its normalised form if the activations are normalised, since they hold that."
-    measured = readings.controls("measured")
+def cues_to_erase(readings: Readings, rows: pd.DataFrame, names: Sequence[str], column: str | None) -> dict[str, Array]:
+    "Return each named cue that a run has. Normalised activations hold its normalised form, so that is added."
+    measured = readings.controls("measured", rows.index)
+    cues = {}
+    for name in names:
+        if name == "all" and measured:
+            cues[name] = np.hstack(list(measured.values())).astype(float)
+        elif name in measured:  # even beside a column of that name, since `level` is erased by default
+            cues[name] = measured[name].astype(float)
+        elif name not in (*CUES, "all"):
+            cues[name] = cue_values(readings, rows, name)
     if column is None:
-        return measured
-    levels = _normalising_levels(readings.clips, column)
+        return cues
+    return {name: np.hstack([cue, _normalised_cue(readings, rows, name, cue, column)]) for name, cue in cues.items()}
+
+
+def _normalised_cue(readings: Readings, rows: pd.DataFrame, name: str, cue: Array, column: str) -> Array:
+    "Normalise a cue as the activations were: over all the run's clips, if it is known for them all."
+    levels, measured = _normalising_levels(readings.clips, column), readings.controls("measured")
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a speaker may have no pitch at all
-        return {name: np.hstack([cue, standardise_within_levels(cue, levels)]) for name, cue in measured.items()}
+        if name not in (*measured, "all"):
+            return standardise_within_levels(cue, levels[rows.index])
+        whole = np.hstack(list(measured.values())) if name == "all" else measured[name]
+        return np.asarray(standardise_within_levels(whole, levels)[rows.index])
 
 # %% ../../nbs/analysis/preprocessing.ipynb #5b60dfd8
 LabelMapping = Sequence[str] | Mapping[str, str] | str | None

@@ -95,6 +95,7 @@ def add_asking_commands(command: Callable[..., Any]) -> None:
 
     add = command("direction", _direction_command, "save the direction between two labels", flags.LABELS_AND_GROUPS)
     add("readings", metavar="RUN", help=flags.RUN_HELP)
+    add("--target", metavar="COLUMN", help="a column of ratings, in place of two labels")
     add("--layer", help="default: encoder")
     add("--hold-out", nargs="+", metavar="GROUP", help="groups to leave out, for testing on")
     add("--missing", nargs="*", metavar="CELL", help="cells that stand for no label or speaker, such as NA")

@@ -156,6 +156,11 @@ def add_scoring_commands(command: Callable[..., Any]) -> None:
     add_analysis_command(command, "hearing-test", "score a run with each group held out in turn")
     add_analysis_command(command, "probe", "score a run on one split of its recordings")
     add_analysis_command(command, "decode", "decode several labels, or a rating")
+    add_analysis_command(command, "explain", "say which cues a probe's guesses are made of")
+    about = "hold a run against its listeners' votes"
+    add = command("agreement", "agreement", about, flags.PlanFlags("agreement"), flags.add_json_flag)
+    add("readings", metavar="RUN", help=flags.RUN_HELP)
+    add("votes", metavar="VOTES.csv", help="a row for each response: its clip_id, and a number for each scale")
     add_analysis_command(command, "mode-test", "ask whether a run of chords holds their notes, and a key-free mode")
 
     groups = (

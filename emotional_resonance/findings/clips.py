@@ -144,9 +144,9 @@ def _corpus_files(root: str, name: str) -> FilesByName:
 class SoundFinder:
     "Finds the audio of a result's clips in given sets, built-in sets, recorded paths and corpus folders."
 
-    def __init__(self, result: ShownResult, given: Sequence[ClipSet] = ()) -> None:
-        self.recipe = result.data["recipe"] or {}
-        self.sets = [*given, *result.source_clips]
+    def __init__(self, recipe: Json | None, sets: Sequence[ClipSet] = ()) -> None:
+        self.recipe = recipe or {}
+        self.sets = list(sets)
         self.note = ""
         self._made = cache(make_clips)
         self._given_files = FilesByName([file for each in self.sets for file in each.source_files.values()])
@@ -250,7 +250,7 @@ class ResultClips:
     "A result's clips, with their outcomes and whatever audio and activations can be found for each."
 
     def __init__(self, result: ShownResult, given: Sequence[ClipSet] = ()) -> None:
-        self.result, self.finder = result, SoundFinder(result, given)
+        self.result, self.finder = result, SoundFinder(result.data["recipe"], [*given, *result.source_clips])
         manifest_clips = _manifest_of(result).get("clips", [])
         self.outcomes = result.as_declared().clip_outcomes()
         stored = [clip for clip in result.data.get("clips", []) if isinstance(clip, dict) and "clip_id" in clip]

@@ -35,6 +35,7 @@ class States(NamedTuple):
 
 
 StatesCallback = Callable[[str, States], None]
+Reading = dict[str, Array]  # one clip's pooled activations, by layer
 Part = str | Array  # a piece of what a chat model is given: text, or a clip
 
 # %% ../../nbs/models/listeners.ipynb #ab8957d3
@@ -50,7 +51,7 @@ class Listener(ABC):
         name: What results call it.
         revision: Readings are cached only if this is set; change it whenever the states would change.
         shortest: The fewest samples that it takes.
-        longest: And the most.
+        longest: The most that it takes at once. `listen` reads a longer clip in consecutive windows.
 
     Example:
         class Loudness(er.Listener):
@@ -198,10 +199,10 @@ def _downsample_activations(states: Array) -> Array:
     return _segment_means(states[:, units], starts)
 
 
-def pooled_batch_activations(
+def _pooled_window_activations(
     listener: Listener, audios: Mapping[str, Array], pool: Pool
 ) -> dict[str, dict[str, Array]]:
-    "Run a listener on a batch of clips, and return each clip's pooled activations at every layer."
+    "Run a listener on a batch of sounds that fit its window, and return each one's pooled activations."
     readings: dict[str, dict[str, Array]] = {clip_id: {} for clip_id in audios}
 
     def keep(clip_id: str, layer: str, states: States) -> None:
@@ -219,8 +220,69 @@ def pooled_batch_activations(
     listener._hear(list(audios.values()), keeps, text=pool not in ("clip", MEAN_SD))
     return readings
 
+# %% ../../nbs/models/listeners.ipynb #238c1644
+class ListeningWindow(NamedTuple):
+    "One stretch of a clip that a model hears at once."
 
-def pooled_activations(listener: Listener, clip_id: str, audio: Array, pool: Pool) -> dict[str, Array]:
+    start: int  # in samples
+    end: int
+    weight: int  # how many of its samples no earlier window held
+
+
+def listening_windows(listener: Listener, samples: int, pool: Pool) -> list[ListeningWindow]:
+    "Divide a clip into the consecutive windows in which a listener hears it."
+    if samples <= listener.longest:
+        return [ListeningWindow(0, samples, samples)]
+    size = int(listener.longest)
+    if not isinstance(pool, str):
+        if (moment := round(pool * RATE)) > size:
+            raise InputError(f"A moment of {pool:g} s outlasts the window of {listener.name}. Give a shorter --pool.")
+        size -= size % moment
+    stretches = [(start, min(start + size, samples)) for start in range(0, samples, size)]
+    scrap = min(RATE // 10, size // 100)
+    return [
+        ListeningWindow(max(0, min(start, end - listener.shortest)), end, end - start)
+        for start, end in stretches
+        if end - start > scrap
+    ]
+
+# %% ../../nbs/models/listeners.ipynb #a987552d
+def _join_readings(earlier: Reading, later: Reading, later_share: float, pool: Pool) -> Reading:
+    "Pool the readings of two consecutive stretches into one. `later_share` is the later one's share of the time."
+    joined = {}
+    for name, values in later.items():
+        shares = np.array([1 - later_share, later_share])
+        if name.startswith((MOMENTS, SKETCH)):
+            joined[name] = np.concatenate([earlier[name], values])
+        elif pool == MEAN_SD:
+            means, deviations = np.split(np.array([earlier[name], values], dtype=float), 2, axis=1)
+            variance = shares @ (deviations**2 + (means - shares @ means) ** 2)
+            joined[name] = np.r_[shares @ means, np.sqrt(variance)]
+        else:
+            joined[name] = shares @ np.array([earlier[name], values], dtype=float)
+    return joined
+
+
+def pooled_batch_activations(listener: Listener, audios: Mapping[str, Array], pool: Pool) -> dict[str, Reading]:
+    "Run a listener on a batch of clips of any length, and return each clip's pooled activations at every layer."
+    windows = {clip_id: listening_windows(listener, len(audio), pool) for clip_id, audio in audios.items()}
+    readings: dict[str, Reading] = {}
+    for turn in range(max(map(len, windows.values()), default=0)):
+        due = {clip_id: own[turn] for clip_id, own in windows.items() if turn < len(own)}
+        sounds = {clip_id: audios[clip_id][window.start : window.end] for clip_id, window in due.items()}
+        for clip_id, reading in _pooled_window_activations(listener, sounds, pool).items():
+            share = due[clip_id].weight / due[clip_id].end
+            readings[clip_id] = _join_readings(readings[clip_id], reading, share, pool) if turn else reading
+    for clip_id, reading in readings.items():
+        if len(windows[clip_id]) > 1:
+            reading |= {
+                name: _downsample_activations(each) for name, each in reading.items() if name.startswith(SKETCH)
+            }
+            reading |= {name: each.astype(np.float32) for name, each in reading.items()}
+    return readings
+
+
+def pooled_activations(listener: Listener, clip_id: str, audio: Array, pool: Pool) -> Reading:
     "Run a listener on one clip, and return its pooled activations at every layer."
     return pooled_batch_activations(listener, {clip_id: audio}, pool)[clip_id]
 

@@ -48,8 +48,11 @@ class Direction:
     fitted_on: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def from_states(cls, states: Array, positive: Array, listener: Json, layer: str, **about: Any) -> Self:
-        vector = mean_difference_directions(states.astype(float), positive[:, None])[0]
+    def from_states(cls, states: Array, truth: Array, listener: Json, layer: str, **about: Any) -> Self:
+        if truth.dtype == bool:
+            vector = mean_difference_directions(states.astype(float), truth[:, None])[0]
+        else:  # two even labels lie two standard deviations apart, so a dose means the same for a rating
+            vector = 2 * (truth - truth.mean()) @ states.astype(float) / (len(truth) * truth.std())
         source = {key: listener.get(key) for key in ("model", "revision", "window")}
         arrays = {"vector": vector, "mean": states.mean(axis=0, dtype=float), "leace": leace_reader(states, vector)}
         about |= source | arrays

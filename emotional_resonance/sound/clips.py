@@ -94,7 +94,7 @@ class ClipSet(Displayable):
         skipped: The rows and files that were left out, each with its reason.
 
     Internal:
-        is_level_matched, with_table, quietly, source_files, labels_from, ideal_states, clip_ids.
+        is_level_matched, all_votes, with_table, quietly, source_files, labels_from, ideal_states, clip_ids.
     """
 
     def __init__(
@@ -108,10 +108,18 @@ class ClipSet(Displayable):
         self.source_files: dict[str, Path] = {}  # of clips that were read from files
         self.labels_from = "its design" if recipe else "the column 'label'"
         self.is_level_matched = False
+        self.all_votes: pd.DataFrame | None = None  # a corpus's responses, which may include clips that were left out
         self._quiet = False  # true where the user has already been told what the set holds
         self.ideal_states: dict[
             str, dict[str, list[float]]
         ] = {}  # what each of a design's ideal observers knows of each clip
+
+    @property
+    def votes(self) -> pd.DataFrame:
+        "A corpus's individual responses to these clips: a row for each, with `clip_id` and a column for each scale."
+        if self.all_votes is None:
+            raise InputError(f"{self.name} has no individual responses. Of the corpora, emotify keeps its listeners'.")
+        return self.all_votes[self.all_votes["clip_id"].isin(self.clip_ids)].reset_index(drop=True)
 
     def __len__(self) -> int:
         return len(self.table)

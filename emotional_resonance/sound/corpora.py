@@ -14,7 +14,8 @@ import stat
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +28,8 @@ from emotional_resonance.core.messages import InputError, listing, notice, requi
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.folders import audio_files
 from emotional_resonance.sound.loader import LoadingOptions, clips_from_table
-from emotional_resonance.sound.tables import parse_numbers, read_table, write_table
+from emotional_resonance.sound.paths import FilesByName
+from emotional_resonance.sound.tables import parse_numbers, read_complete_table, read_table, text_table, write_table
 
 # %% ../../nbs/sound/corpora.ipynb #39b2a7dc
 def _table_from_file_names(root: Path, pattern: str, example: str, prefer: str = ".wav") -> pd.DataFrame:
@@ -235,6 +237,40 @@ def _read_deam(root: Path) -> pd.DataFrame:
         label=np.select([positive & aroused, aroused, ~positive], ["Q1", "Q2", "Q3"], "Q4"), source=table["song"]
     )
 
+# %% ../../nbs/sound/corpora.ipynb #b2ccce6d
+_GEMS = "amazement solemnity tenderness nostalgia calmness power joyful_activation tension sadness"
+
+
+def _emotify_responses(root: Path) -> pd.DataFrame:
+    "Return the makers' table of responses as text, with each track's id as its `clip_id`."
+    responses = read_complete_table(find_corpus_file(root, "data.csv"), ["track_id", "genre", *_GEMS.split()])
+    return responses.rename(columns={"track_id": "clip_id"}).reset_index(drop=True)
+
+
+def _read_emotify_votes(root: Path) -> pd.DataFrame:
+    "Return Emotify's ticks: a row for each response, with 1 or 0 for each emotion."
+    responses = _emotify_responses(root)
+    return responses[["clip_id"]].assign(**{name: parse_numbers(responses[name]) for name in _GEMS.split()})
+
+
+def _tagged_artist(file: Path) -> str:
+    "Return the artist in a sound file's tags. It is empty if there is none, or the file cannot be opened."
+    import av
+
+    with suppress(av.FFmpegError), av.open(file, metadata_errors="replace") as container:
+        return str(container.metadata.get("artist", "")).strip()
+    return ""
+
+
+def _read_emotify(root: Path) -> pd.DataFrame:
+    "Return the clip table of Emotify, with each track's genre, artist and share of ticks for each emotion."
+    tracks = _emotify_responses(root).drop_duplicates("clip_id")[["clip_id", "genre"]]
+    files = FilesByName(audio_files(root))
+    names = tracks["genre"] + "/" + ((parse_numbers(tracks["clip_id"]) - 1) % 100 + 1).astype(int).astype(str) + ".mp3"
+    paths = [next(iter(files.matching(name, any_format=True)), root / name) for name in names]
+    shares = _read_emotify_votes(root).groupby("clip_id").mean().round(4).astype(str)
+    return tracks.assign(path=list(map(str, paths)), source=list(map(_tagged_artist, paths))).join(shares, on="clip_id")
+
 # %% ../../nbs/sound/corpora.ipynb #fbe8741f
 _MOST_UNPACKED = 20e9  # bytes
 
@@ -323,9 +359,12 @@ class Corpus:
     archives: dict[str, Archive] = field(default_factory=dict)  # by part, where the makers offer a direct download
     options: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
+    read_votes: Callable[[Path], pd.DataFrame] | None = None  # where the makers kept each listener's response
+    tables: tuple[str, ...] = ()  # the addresses of any that are in no archive
 
 # %% ../../nbs/sound/corpora.ipynb #f77ad278
 _ZENODO = "https://zenodo.org/records"
+_UTRECHT = "https://www.projects.science.uu.nl/memotion/emotifydata"
 _GENEVA = "https://cvml.unige.ch/databases/DEAM"
 CORPORA = {
     "ravdess": Corpus(
@@ -379,6 +418,15 @@ CORPORA = {
         _GENEVA,
         {name: Archive(f"{_GENEVA}/DEAM_{name}.zip") for name in ("Annotations", "audio")},
     ),
+    "emotify": Corpus(
+        _read_emotify,
+        "Emotify (Aljanaki, Wiering & Veltkamp, 2016), with the emotions that its listeners felt",
+        "none is stated; the music is Magnatune's, so use it for research and pass none on",
+        _UTRECHT,
+        {"all": Archive(f"{_UTRECHT}/emotifymusic.zip")},
+        read_votes=_read_emotify_votes,
+        tables=(f"{_UTRECHT}/data.csv",),
+    ),
 }
 
 # %% ../../nbs/sound/corpora.ipynb #68472402
@@ -406,9 +454,21 @@ def _write_corpus_table(clips: ClipSet, out: Path, overwrite: bool) -> None:
     table = clips.table.assign(path=paths)
     if out.exists() and not overwrite and read_table(out, ["path"]).to_dict("list") != table.to_dict("list"):
         raise InputError(f"{out} exists and lists other clips. Choose another --out, or use --overwrite.")
+    if clips.all_votes is not None:
+        votes_file, votes = out.with_suffix(".votes.csv"), text_table(clips.votes)
+        saved = read_table(votes_file, ["clip_id"]) if votes_file.exists() and not overwrite else votes
+        if saved.to_dict("list") != votes.to_dict("list"):
+            raise InputError(f"{votes_file} exists and lists other votes. Choose another --out, or use --overwrite.")
+        write_table(votes_file, votes)
     write_table(out, table)
 
 # %% ../../nbs/sound/corpora.ipynb #55feb8db
+def _download_tables(urls: Sequence[str], folder: Path) -> None:
+    "Download the tables that a corpus's makers offer beside its archive."
+    for url in urls:
+        download(url, folder / url.rsplit("/", 1)[-1])
+
+
 def _select_speakers(table: pd.DataFrame, speakers: Iterable[int | str] | int) -> pd.DataFrame:
     "Return the rows of the given speakers. Each is a number, or a range such as `1-16`."
     if "speaker" not in table:
@@ -443,9 +503,9 @@ def corpus(
     """A corpus's clips, with their labels and the group that must be held out. It shows the licence.
 
     Args:
-        name: `ravdess`, `emodb`, `crema-d`, `emopia`, `soundtracks` or `deam`.
+        name: `ravdess`, `emodb`, `crema-d`, `emopia`, `soundtracks`, `deam` or `emotify`.
         root: Where it was unpacked; by default, its folder in `RESONANCE_DATA`.
-        out: Also write the clip table here, with paths relative to it.
+        out: Also write the clip table here, with paths relative to it. Any votes go beside it, in `NAME.votes.csv`.
         part: RAVDESS: `speech` or `song` (both). Soundtracks: `set1` (the default), `set2` or `ep02`.
         margin: Soundtracks: how far an emotion's rating must lead for a label; 0.5.
         per_label: Soundtracks: label only this many of each emotion.
@@ -475,10 +535,12 @@ def corpus(
     for key, archive in known.archives.items() if download else []:
         if part in (None, key):
             fetch_archive(archive, folder)
+    _download_tables(known.tables if download else (), folder)
     table = known.read(folder, **options).assign(corpus=name)
     if speakers is not None:
         table = _select_speakers(table, speakers)
     clips = clips_from_table(table.reset_index(drop=True), folder, name, LoadingOptions(first=first, skip_bad=skip_bad))
+    clips.all_votes = known.read_votes(folder) if known.read_votes else None
     if out is not None:
         _write_corpus_table(clips, Path(out).expanduser(), overwrite)
     return clips

@@ -175,10 +175,11 @@ def _fit_ridge(task: Task, states: Array, labellings: Array, groups: Array, kern
     targets = task.targets(labellings)
     flat = targets.reshape(len(states), -1)
     fit = RidgeFit(states, groups, kernel)
-    weights, inner, from_states, sizes = fit.solve(flat, together=targets.shape[2])
+    columns = targets.shape[2]
+    weights, inner, from_states, sizes = fit.solve(flat, 1 if isinstance(task, Ratings) else columns, kept=columns)
     if isinstance(task, Ratings):
         sizes[sizes <= 1e-9 * flat.std(axis=0)] = np.inf  # the states predict nothing
-        weights, inner = weights / sizes, from_states / sizes[0]
+        weights, inner = weights / sizes, from_states / sizes[:columns]
     intercept, shape = task.intercept(targets), targets.shape[1:]
 
     def outputs(others: Array) -> Array:

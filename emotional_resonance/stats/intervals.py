@@ -6,6 +6,7 @@
 __all__ = ['Score']
 
 # %% ../../nbs/stats/intervals.ipynb #068eb566
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NotRequired, TypedDict
 
@@ -14,6 +15,7 @@ from scipy.special import betaincinv, stdtr, stdtrit
 from scipy.stats import rankdata
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.stats.folds import bundle_numbers
 from emotional_resonance.stats.metrics import auc, balanced_accuracy
 from emotional_resonance.stats.permutation import ALPHA
 
@@ -93,6 +95,14 @@ def cross_validation_inflation(groups: Array) -> float:
     "Return the factor that widens a cross-validated variance for shared training clips (Nadeau and Bengio)."
     count = len(np.unique(groups))
     return 1 + count / (count - 1)
+
+# %% ../../nbs/stats/intervals.ipynb #baca3fb7
+def jackknife_of(statistic: Callable[[Array], float], groups: Array, fitted: bool = False) -> tuple[float, Spread]:
+    "Return a statistic of all the clips, and its jackknife variance. `statistic` takes a mask of the clips to use."
+    bundles = bundle_numbers(groups, 200)
+    whole = statistic(np.full(len(groups), True))
+    spread = jackknife(np.array([statistic(bundles != each) - whole for each in np.unique(bundles)]), bundles)
+    return whole, Spread(spread.variance * (cross_validation_inflation(groups) if fitted else 1), spread.freedom)
 
 # %% ../../nbs/stats/intervals.ipynb #b70a9a36
 def holm(p_values: list[float]) -> list[float]:

@@ -238,26 +238,26 @@ class RidgeFit:
             for at, residuals in enumerate(route(basis, targets[rows], along, shares)):
                 yield rows, at, residuals
 
-    def solve(self, targets: Array, together: int = 1) -> RidgeSolution:
-        "Fit (clip, target) values. Each run of `together` targets shares a penalty."
+    def solve(self, targets: Array, together: int = 1, kept: int | None = None) -> RidgeSolution:
+        "Fit (clip, target) values. Each `together` share a penalty, and the first `kept` keep their inner predictions."
+        kept = kept or together
         targets = targets - targets.mean(axis=0)
         along = self.basis.T @ targets
         errors, squares = np.zeros((2, len(self.penalties), targets.shape[1]))
-        inner, from_states = np.zeros((2, len(self.penalties), len(targets), together))
+        inner, from_states = np.zeros((2, len(self.penalties), len(targets), kept))
         for rows, at, residuals in self._held_out_residuals(targets, along):
             errors[at] += np.einsum("gct,gct->t", residuals, residuals)
             predictions = targets[rows]
             others_mean = -predictions.sum(axis=1, keepdims=True) / (len(targets) - rows.shape[1])
             predictions -= residuals
-            inner[at, rows] = predictions[:, :, :together]
+            inner[at, rows] = predictions[:, :, :kept]
             predictions -= others_mean
-            from_states[at, rows] = predictions[:, :, :together]
+            from_states[at, rows] = predictions[:, :, :kept]
             squares[at] += np.einsum("gct,gct->t", predictions, predictions)
         best = errors.reshape(len(errors), -1, together).sum(axis=2).argmin(axis=0).repeat(together)
         sizes = np.sqrt(squares[best, np.arange(len(best))] / len(targets))
-        return RidgeSolution(
-            along / (self.values[:, None] + self.penalties[best]), inner[best[0]], from_states[best[0]], sizes
-        )
+        inner, from_states = (each[best[:kept], :, np.arange(kept)].T for each in (inner, from_states))
+        return RidgeSolution(along / (self.values[:, None] + self.penalties[best]), inner, from_states, sizes)
 
     def best_penalty(self, targets: Array) -> float:
         "The one penalty that predicts all of some (clip, target) values best, in the groups that are left out."

@@ -215,10 +215,19 @@ class Ratings(Task):
             outputs[:, 0], self.truth, self.groups
         )
 
+    def _correlation_with_spread(self, outputs: Array) -> tuple[Array, Spread | None]:
+        "Return the correlation, and the jackknife variance of its Fisher transform."
+        r, leave_one_out = self._full_and_leave_one_out(outputs)
+        return r, self._spread(_fisher_z(leave_one_out) - _fisher_z(r), least=1 / max(1, len(outputs) - 3))
+
+    def jackknife_p(self, outputs: Array) -> float:
+        "Return the two-sided p-value of the correlation against zero, by the jackknife behind its interval."
+        r, spread = self._correlation_with_spread(outputs)
+        return spread.p_value(float(_fisher_z(r))) if spread else 1.0
+
     def figures(self, outputs: Array) -> TaskScore:
         "Return the correlation of the outputs with the ratings, and its 95% confidence interval."
-        r, leave_one_out = self._full_and_leave_one_out(outputs)
-        spread = self._spread(_fisher_z(leave_one_out) - _fisher_z(r), least=1 / max(1, len(outputs) - 3))
+        r, spread = self._correlation_with_spread(outputs)
         return {
             "correlation": float(r),
             "interval": np.tanh(spread.confidence_interval(float(_fisher_z(r)))).tolist() if spread else None,
@@ -234,3 +243,17 @@ class Ratings(Task):
         "Return how much higher our correlation is than theirs, with a paired confidence interval."
         gain, spread = self.paired_gain(ours, theirs)
         return {"difference": gain, "interval": spread.confidence_interval(gain) if spread else None}
+
+# %% ../../nbs/stats/tasks.ipynb #661a86eb
+class SeveralRatings(Ratings):
+    "The task of predicting several (clip, rating) numbers at once. Its `truth` holds each clip's row among them."
+
+    def __init__(self, ratings: Array, groups: Array) -> None:
+        super().__init__(np.arange(len(ratings)), groups)
+        self.ratings = ratings
+
+    def targets(self, labellings: Array) -> Array:
+        return np.asarray(self.ratings[labellings])
+
+    def value(self, outputs: Array, labellings: Array) -> Array:
+        return correlation(outputs, self.targets(labellings))

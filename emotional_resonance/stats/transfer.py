@@ -43,7 +43,7 @@ class Condition:
     ties: dict[str, Array] = field(default_factory=dict)  # such as each clip's audio digest, or "" if that is unknown
 
 
-def _overlap(source: Condition, target: Condition, rows: Array) -> Array:
+def shared_with_rows(source: Condition, target: Condition, rows: Array) -> Array:
     "Which of the source's clips share a group, a sound or any other tie with some rows of the target."
     shared = np.isin(source.groups, target.groups[rows])
     for name in source.ties.keys() & target.ties.keys():
@@ -62,7 +62,7 @@ class TransferFolds:
 
 def transfer_folds(source: Condition, target: Condition, bundles: Array) -> TransferFolds:
     "Find the source clips that each fit leaves out: those tied to a target bundle, then its own other groups."
-    overlaps = [_overlap(source, target, rows) for rows in group_folds(bundles)]
+    overlaps = [shared_with_rows(source, target, rows) for rows in group_folds(bundles)]
     is_source_only = ~np.any(overlaps, axis=0)
     source_bundles = np.full(len(is_source_only), -1)
     source_bundles[is_source_only] = bundle_numbers(source.groups[is_source_only])

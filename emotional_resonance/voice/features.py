@@ -6,7 +6,6 @@
 __all__ = []
 
 # %% ../../nbs/voice/features.ipynb #70974999
-import os
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -19,22 +18,17 @@ from scipy.signal.windows import hann
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, import_optional
-from emotional_resonance.core.places import cache_root
 from emotional_resonance.records.cache import file_lock
 from emotional_resonance.sound.cues import HOP, frame_periods, measure_cues
 from emotional_resonance.sound.mixer import RATE
+from emotional_resonance.sound.music import compile_lock_path
 
 # %% ../../nbs/voice/features.ipynb #f0aadc1b
-def _compile_lock_path(package: Path) -> Path:
-    "Return the lock file that lets one process at a time compile a package: in its `__pycache__`, or in our cache."
-    return (package / "__pycache__" if os.access(package, os.W_OK) else cache_root()) / "compiling.lock"
-
-
 @cache
 def load_librosa() -> Any:
     "Import librosa and, under a lock, compile every part that we use. A part that is newly used must be added here."
     librosa = import_optional("librosa", "voice")  # which loads nothing yet: its parts come on first use
-    with file_lock(_compile_lock_path(Path(librosa.__file__).parent)):
+    with file_lock(compile_lock_path(Path(librosa.__file__).parent)):
         tone = librosa.effects.trim(np.sin(np.arange(2_048, dtype=np.float32) / 10))[0]
         librosa.pyin(tone, fmin=200, fmax=400, resolution=0.5)
         librosa.power_to_db(librosa.feature.melspectrogram(y=tone))

@@ -15,6 +15,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.declare import declare_analysis
 from emotional_resonance.analysis.fair_comparisons import layer_detector
+from emotional_resonance.analysis.named_cues import check_cue_names
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import (
     DetectorSource,
@@ -143,7 +144,8 @@ class DecodePlan(StudyPlan):
     )
     erase: Names = option(
         ("level",),
-        "cues, each erased in a second test: level, pitch, brightness, … or all",
+        "cues, each erased in a second test: level, pitch, roughness, tempo, …, a column, or all for the six plain "
+        "ones",
         metavar="CUE",
         values="any",
     )
@@ -185,8 +187,7 @@ class DecodePlan(StudyPlan):
             table, recipe, target=target, classes=names, group_by=self.group_by, folds=folds
         )
         _check_groups(plan.study_design, target, name_list(self.also_hold_out))
-        for cue in name_list(self.erase):
-            require_choice("cue to erase", cue, [*CUES, "all"])
+        check_cue_names([cue for cue in name_list(self.erase) if cue != "all"], plan.study_design.rows)
         check_detector(self.detector, is_rating=not names)
         reference = self.reference
         if reference is not None:
@@ -212,9 +213,10 @@ class DecodePlan(StudyPlan):
 
     def check_readings(self, readings: Readings, given: Json) -> None:
         super().check_readings(readings, given)
-        if given.get("erase") and not readings.controls("measured", slice(0)):
+        if set(name_list(given.get("erase"))) & {*CUES, "all"} and not readings.controls("measured", slice(0)):
             raise InputError(
-                "This run has no measured cues, so none can be erased. Extract it again, or leave out --erase."
+                "This run has no measured cues, so none can be erased. Extract it again, or name a column, as in "
+                "column:level."
             )
 
     @classmethod
@@ -248,10 +250,8 @@ def _score_with_further_tests(
     "Score a probe's held-out outputs, then refit and score it with each cue erased and each further column held out."
     rows, figures_of = plan.study_design.rows, validation.tested_task.figures
     score = cast(DecodeScore, {**figures_of(outputs), "erased": {}, "also_held_out": {}})
-    measured = cues_to_erase(readings, plan.normalize_by)
-    for cue in name_list(plan.erase) if measured else []:
-        cues = np.hstack(list(measured.values())) if cue == "all" else measured[cue]
-        erased = validation.held_out(activations, erased_cues=cues[rows.index].astype(float))
+    for cue, values in cues_to_erase(readings, rows, name_list(plan.erase), plan.normalize_by).items():
+        erased = validation.held_out(activations, erased_cues=values)
         score["erased"][cue] = figures_of(erased.outputs)
     for column in name_list(plan.also_hold_out):
         stricter = validation.held_out(activations, also_held_out=required_column(rows, column))
@@ -390,12 +390,12 @@ def _caveat_notes(findings: DecodeFindings, plan: DecodePlan) -> list[str]:
         notes.append(f"The labels were renamed: {', '.join(f'{old} as {new}' for old, new in renaming.items())}.")
     if not findings["baselines"]:
         notes.append(NO_BASELINES)
-    if plan.erase and not findings["audit"]:
-        notes.append(f"This run has no measured cues, so {', '.join(plan.erase)} was not erased.")
+    if skipped := [cue for cue in name_list(plan.erase) if cue not in findings["layers"][plan.primary]["erased"]]:
+        notes.append(f"This run has no measured cues, so {', '.join(skipped)} was not erased.")
     for cue in name_list(plan.erase):
         if (
             findings["audit"]
-            and cue != "all"
+            and cue in CUES
             and all(audit[cue]["difference"] is None for audit in findings["audit"].values())
         ):
             notes.append(f"The clips' {cue} could not be measured, so erasing it changes nothing.")

@@ -37,6 +37,7 @@ from emotional_resonance.analysis.plan import (
     StudyPlan,
     TwoLabelPlan,
     check_seed,
+    checked_rating_column,
     detector_option,
     drop_overridden_labels,
     primary_option,
@@ -56,8 +57,9 @@ from emotional_resonance.analysis.preprocessing import (
     with_normalising_caveat,
 )
 from emotional_resonance.analysis.study_design import StudyDesign, check_every_class_is_learnt, is_designed
-from emotional_resonance.core.files import Array, Json, PathLike
+from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, argument, listing, progress
+from emotional_resonance.experiments.hears.rating_transfer import RatingCell, rating_matrix
 from emotional_resonance.experiments.hears.transfer_report import TransferCell, TransferFindings, TransferResult
 from emotional_resonance.findings.wording import NO_BASELINES
 from emotional_resonance.records.readings import Readings, as_readings, with_all_layer_if_wanted
@@ -73,11 +75,12 @@ from emotional_resonance.sound.labels import (
     spelling_key,
     whole_number,
 )
+from emotional_resonance.sound.tables import resolve_column_name
 from emotional_resonance.stats.fits import check_detector
 from emotional_resonance.stats.folds import bundle_numbers
 from emotional_resonance.stats.geometry import UNTESTED_ANGLES, Angle, angle_tests, direction_with_noise
 from emotional_resonance.stats.intervals import label_balancing_weights
-from emotional_resonance.stats.probes import Detector, as_detector, detector_for
+from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Standardised, as_detector, detector_for
 from emotional_resonance.stats.transfer import (
     Condition,
     TransferScore,
@@ -151,6 +154,33 @@ def _cells_with_baselines(
                 model_cell["baselines"][name] = baseline_cell
     return cells
 
+# %% ../../../nbs/experiments/hears/transfer.ipynb #b6888fa6
+def _rating_cells(sides: dict[str, _ConditionData], runs: list[Readings], plan: "TransferPlan") -> list[RatingCell]:
+    "Return the matrix of a transfer that has ratings, row by row, each cell with the baselines' scores."
+    conditions = [side.model for side in sides.values()]
+    has_mixed_units = isinstance(layer_detector(DifferenceOfMeans(), runs[0], plan.primary), Standardised)
+    pairs = [(train, test) for train in sides for test in sides]
+    cells = [
+        RatingCell(**score, train=train, test=test, baselines={})
+        for score, (train, test) in zip(rating_matrix(conditions, has_mixed_units, plan.seed), pairs, strict=True)
+    ]
+    for name in next(iter(sides.values())).baselines:
+        if all(name in side.baselines for side in sides.values()):
+            baseline = [replace(side.model, states=side.baselines[name]) for side in sides.values()]
+            for cell, score in zip(cells, rating_matrix(baseline, name != "untrained", plan.seed), strict=True):
+                del score["scores"]
+                cell["baselines"][name] = score
+    return cells
+
+
+def _rating_sentence(cells: list[RatingCell], between: str) -> str:
+    "State how many directions rank another condition's clips beyond shuffled directions."
+    verdicts = Counter(cell["verdict"] for cell in cells if cell["train"] != cell["test"])
+    return (
+        f"From one {between} to another, {verdicts['carries']} of {verdicts.total()} directions are shown to rank the "
+        f"clips better than shuffled directions do, and {verdicts['reversed']} to rank them backwards."
+    )
+
 # %% ../../../nbs/experiments/hears/transfer.ipynb #546ad9fe
 def _summary_sentence(cells: list[TransferCell], between: str) -> str:
     "State how many transfers between conditions carry or are reversed, and how the best baseline compares."
@@ -171,7 +201,7 @@ def _summary_sentence(cells: list[TransferCell], between: str) -> str:
     return words
 
 
-def _caveat_notes(sides: dict[str, _ConditionData], cells: list[TransferCell], between: str) -> list[str]:
+def _caveat_notes(sides: dict[str, _ConditionData], cells: Sequence[Figures], between: str) -> list[str]:
     "List a transfer's notes: on the designs, too few groups, untested angles, shared audio and missing baselines."
     notes = [note for side in sides.values() for note in side.design.notes]
     if few := [name for name, side in sides.items() if len(set(side.model.groups)) < 7]:
@@ -207,6 +237,10 @@ def _condition_mask(design: StudyDesign, between: str, level: str | None) -> Arr
     "Return a mask of the design's rows at one `level` of a column. Refuse a level where a label cannot be learnt."
     rows = design.rows
     in_condition = np.full(len(rows), True) if level is None else required_column(rows, between) == level
+    if not design.classes:
+        if not np.ptp(design.truth[in_condition]):
+            raise InputError(f"The {between} {level!r} has one rating only. Name another column with --between.")
+        return np.asarray(in_condition)
     if rows["label"][in_condition].nunique() < 2:
         raise InputError(f"The {between} {level!r} has clips of one label only. Name another column with --between.")
     if absent := sorted(set(design.classes) - set(rows["label"][in_condition])):
@@ -267,6 +301,12 @@ class TransferPlan(StudyPlan):
         None, "the labels that every run has, in place of a positive and a negative one", metavar="LABEL", added=True
     )
     mapping: LabelMapping = mapping_option()
+    target: OneOrPerRun = option(
+        None,
+        "a column of ratings, for all the runs or each; a run that lacks it gives two labels",
+        metavar="COLUMN",
+        added=True,
+    )
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         if (self.between == "set") != bool(self.others):
@@ -275,6 +315,8 @@ class TransferPlan(StudyPlan):
             )
         if self.labels is not None and any([*self.each("positive"), *self.each("negative")]):
             raise InputError("Give --labels, or else --positive and --negative, but not both.")
+        if self.target is not None and (self.labels is not None or self.detector != DifferenceOfMeans.name):
+            raise InputError("A rating is ranked along a plain direction. Leave out --labels and --detector.")
         check_seed(self.seed)
         plan = self.for_run(0, table, recipe, self.labels_of(0, table, recipe))
         rows = plan.study_design.rows
@@ -299,6 +341,7 @@ class TransferPlan(StudyPlan):
             group_by=[plan.study_design.group_by, *self.each("group_by")[1:]],
             normalize_by=checked_normalising_column(table, rows, self.normalize_by),
             labels=None if self.labels is None else name_list(self.labels),
+            target=None if self.target is None else self.each("target"),
             mapping=parse_label_mapping(self.mapping, labels_in(table)) or None,
         )
 
@@ -306,8 +349,16 @@ class TransferPlan(StudyPlan):
         "Return the value of the option `name` for each run."
         return _one_value_per_run(getattr(self, name), 1 + len(self.others), name)
 
+    def rating_of(self, run: int, table: pd.DataFrame) -> str | None:
+        "Return the column of one run's ratings, if it has one."
+        name = self.each("target")[run]
+        has_it = name and resolve_column_name(table, name) in table
+        return checked_rating_column(table, name, self.missing_values) if has_it else None
+
     def labels_of(self, run: int, table: pd.DataFrame, recipe: Json | None) -> list[str]:
-        "Return one run's labels after renaming. Of two, the first is the positive one."
+        "Return one run's labels after renaming, or none if it is rated. Of two, the first is the positive one."
+        if self.rating_of(run, table):
+            return []
         table = apply_label_mapping(table, self.mapping)
         if self.labels is None:
             pair = TwoLabelPlan(
@@ -328,7 +379,8 @@ class TransferPlan(StudyPlan):
     def for_run(self, run: int, table: pd.DataFrame, recipe: Json | None, labels: list[str]) -> Self:
         "Return a copy of the plan with the study design of one run."
         mapped = apply_label_mapping(table, self.mapping)
-        return self.with_design(mapped, recipe, classes=labels, group_by=self.each("group_by")[run])
+        target = self.rating_of(run, table) or "label"
+        return self.with_design(mapped, recipe, target=target, classes=labels, group_by=self.each("group_by")[run])
 
     @classmethod
     def over_registered(cls, given: Json, registered: Json) -> Json:
@@ -348,7 +400,7 @@ def _run_designs(runs: list[Readings], plan: TransferPlan) -> list[StudyDesign]:
     "Return each run's study design, with its labels ordered to correspond with the other runs'."
     tables = [(run.clips, run.manifest["recipe"]) for run in runs]
     labels = [plan.labels_of(at, *table) for at, table in enumerate(tables)]
-    if plan.labels is None and len(runs) > 1:
+    if plan.labels is None and len(runs) > 1 and all(labels):
         named = zip(plan.each("positive"), plan.each("negative"), tables, strict=True)
         labels = _align_label_pairs(
             labels, [bool(positive or negative or is_designed(*table)) for positive, negative, table in named]
@@ -447,6 +499,23 @@ def _build_conditions(
     }
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #24288961
+def _check_targets(plan: TransferPlan, runs: list[Readings]) -> None:
+    "Refuse a target that no run has, and ask which way a labelled run points beside a rating."
+    rated = [plan.rating_of(at, run.clips) for at, run in enumerate(runs)]
+    wanted = plan.each("target")
+    if absent := {name for name in wanted if name} - {name for name, own in zip(wanted, rated, strict=True) if own}:
+        raise InputError(f"No run has the column {listing(sorted(absent))}. Correct --target.")
+    for at, run in enumerate(runs if any(rated) else []):
+        is_named = (
+            plan.each("positive")[at] or plan.each("negative")[at] or is_designed(run.clips, run.manifest["recipe"])
+        )
+        if not (rated[at] or is_named):
+            raise InputError(
+                f"Run {at + 1} has no {listing(filter(None, rated), 1)}. Name its own column in --target, or the label "
+                f"that should go with a high rating, as in {argument('positive', 'LABEL')}."
+            )
+
+
 def _load_runs(
     request: AnalysisRequest[TransferPlan], *readings: Readings | PathLike, save: bool = True
 ) -> tuple[AnalysisInputs, TransferPlan]:
@@ -460,6 +529,7 @@ def _load_runs(
         raise InputError("Give at least one run.")
     first, *others = map(as_readings, readings)
     plan = request.plan(first.run, others=[run.manifest["set"] for run in others])
+    _check_targets(plan, [first, *others])
     if others and not request.given.get("between"):
         plan = replace(plan, between="set")
     plan = plan.for_layers(first.layers, request.given).settled(first.clips, first.manifest["recipe"])
@@ -512,6 +582,7 @@ def transfer(session: AnalysisInputs, plan: TransferPlan) -> TransferFindings:
         er.transfer("my-runs/roughness", "my-runs/tempo")
         er.transfer("my-runs/ravdess", "my-runs/mine", labels=["angry", "happy", "sad"], mapping={"joy": "happy"})
         er.transfer("my-runs/chords-instruments", between="instrument")
+        er.transfer("my-runs/voices", "my-runs/music", positive="fearful", negative="calm", target="tension")
     """
     runs = [session.readings, *session.others]
     designs = _run_designs(runs, plan)
@@ -520,14 +591,21 @@ def transfer(session: AnalysisInputs, plan: TransferPlan) -> TransferFindings:
         raise InputError(f"No other layer is as wide as {plan.primary}. Name another with --primary.")
     names = designs[0].classes
     detector = detector_for(plan.detector, names) if len(names) > 2 else as_detector(plan.detector)
-    cells = _cells_with_baselines(detector, conditions, runs, plan)
+    ratings = [plan.rating_of(at, run.clips) for at, run in enumerate(runs)]
+    cells: list[Any]
+    if any(ratings):
+        cells = _rating_cells(conditions, runs, plan)
+        sentence = _rating_sentence(cells, plan.between)
+    else:
+        cells = _cells_with_baselines(detector, conditions, runs, plan)
+        sentence = _summary_sentence(cells, plan.between)
     return {
         "primary": plan.primary,
         "conditions": list(conditions),
         "cells": cells,
-        "sentence": with_normalising_caveat(_summary_sentence(cells, plan.between), plan.normalize_by),
+        "sentence": with_normalising_caveat(sentence, plan.normalize_by),
         "notes": [*normalising_notes(plan.normalize_by), *_caveat_notes(conditions, cells, plan.between)],
-        "labels": [design.classes for design in designs],
+        "labels": [[rating] if rating else design.classes for rating, design in zip(ratings, designs, strict=True)],
         "group_by": [str(design.group_by) for design in designs],
         "clips": [
             clip | {"condition": name}

@@ -6,7 +6,7 @@
 __all__ = []
 
 # %% ../../../nbs/experiments/hears/transfer_report.ipynb #55abb7ef
-from typing import NotRequired
+from typing import Any, NotRequired
 
 from emotional_resonance.analysis.methods import (
     BUNDLED_JACKKNIFE_TEXT,
@@ -19,6 +19,12 @@ from emotional_resonance.analysis.methods import (
 )
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
+from emotional_resonance.experiments.hears.rating_transfer import (
+    rating_transfer_estimates,
+    rating_transfer_outcomes,
+    rating_transfer_procedure,
+    rating_transfer_report,
+)
 from emotional_resonance.findings.findings import (
     Estimate,
     Findings,
@@ -62,15 +68,16 @@ class TransferFindings(Findings):
     Attributes:
         conditions: The names of the sets, levels or layers.
         cells: Row by row, each with its `train` and `test` conditions, `auc`, `verdict`, `angle` and `baselines`. With
-            three or more labels, each has a `balanced_accuracy` and a `confusion` matrix, and no angle.
-        labels: Each run's labels. Of two, the first is the positive one.
+            three or more labels, each has a `balanced_accuracy` and a `confusion` matrix, and no angle. With a
+            `target`, each has a `correlation`, and the range of `shuffled` directions' correlations.
+        labels: Each run's labels. Of two, the first is the positive one. A rated run has its column's name.
         group_by: Each run's column of groups.
         clips: Each clip's id, label, group and condition.
         other_runs: Where the further runs are, and their identities.
     """
 
     conditions: list[str]
-    cells: list[TransferCell]
+    cells: list[Any]  # a `TransferCell` or, with a target, a `RatingCell`
     labels: list[list[str]]
     group_by: NotRequired[list[str]]
     clips: list[Json]
@@ -273,8 +280,14 @@ def _settings_line(result: TransferFindings) -> str:
 class TransferResult(Result[TransferFindings]):
     "The result of a `transfer`."
 
+    @property
+    def _has_ratings(self) -> bool:
+        return "correlation" in self.data["cells"][0]
+
     def report(self) -> list[Block]:
         result = self.data
+        if self._has_ratings:
+            return rating_transfer_report(result)
         if "confusion" in result["cells"][0]:
             return _many_class_report(result)
         baseline_names = list(result["cells"][0]["baselines"])
@@ -311,10 +324,10 @@ class TransferResult(Result[TransferFindings]):
         return [Text(_settings_line(result)), *map(Plot, transfer_figures(result)), table]
 
     def estimates(self) -> list[Estimate]:
-        return transfer_estimates(self.data)
+        return (rating_transfer_estimates if self._has_ratings else transfer_estimates)(self.data)
 
     def procedure(self) -> list[str]:
-        return transfer_procedure(self.data)
+        return (rating_transfer_procedure if self._has_ratings else transfer_procedure)(self.data)
 
     def clip_outcomes(self) -> list[Outcomes]:
-        return transfer_outcomes(self.data)
+        return (rating_transfer_outcomes if self._has_ratings else transfer_outcomes)(self.data)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from emotional_resonance.analysis.plan import TwoLabelPlan
+from emotional_resonance.analysis.plan import TwoLabelPlan, checked_rating_column
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import MEAN_SD
@@ -28,18 +28,20 @@ def direction(
     *,
     positive: str | None = None,
     negative: str | None = None,
+    target: str | None = None,
     layer: str = "encoder",
     hold_out: Sequence[str] | str = (),
     group_by: str | None = None,
     missing: Sequence[str] | None = None,
     speaker_dependent: bool = False,
 ) -> Direction:
-    """The direction from one label to the other at a layer.
+    """The direction from one label to the other at a layer, or along a rating.
 
     Args:
         readings: Readings, or a saved run.
         positive: The label that scores above zero; by default, the design's second.
         negative: The label that it is set against.
+        target: A column of ratings, in place of two labels. One dose is then two standard deviations of it.
         layer: The layer that it is taken at. Without an `encoder`, the default is the last.
         hold_out: Groups to leave out, for testing on.
         group_by: Those groups' column; by default the speaker or song.
@@ -57,23 +59,30 @@ def direction(
         raise InputError("A model cannot be steered along means and deviations. Extract again without --pool.")
     clips = readings.clips, readings.manifest["recipe"]
     plan = TwoLabelPlan(positive=positive, negative=negative, missing=missing, speaker_dependent=speaker_dependent)
-    plan = plan.settled(*clips)
+    if target is None:
+        plan = plan.settled(*clips)
+    elif positive or negative:
+        raise InputError("Give a --target, or else --positive and --negative, but not both.")
+    else:
+        target = checked_rating_column(readings.clips, target, plan.missing_values)
     if layer == "encoder" and layer not in readings.layers:
         layer = readings.layers[-1]
     group_by = group_by or (None if default_group_column(readings.clips) else "clip_id")
-    design = plan.with_design(*clips, classes=plan.pair, group_by=group_by).study_design
-    rows, truth, group_by = readings.clips.loc[design.rows.index], design.is_positive, str(design.group_by)
+    classes = () if target else plan.pair
+    design = plan.with_design(*clips, target=target or "label", classes=classes, group_by=group_by).study_design
+    rows, group_by = readings.clips.loc[design.rows.index], str(design.group_by)
+    truth = design.truth if target else design.is_positive
     groups, people = required_column(rows, group_by), rows[group_by].map(identity_key)
     if absent := [group for group in held_out_groups if identity_key(group) not in set(people)]:
         raise InputError(f"No clip has {group_by} {listing(absent)}. They have {listing(np.unique(groups))}.")
     kept = ~np.isin(design.groups, design.groups[people.isin(list(map(identity_key, held_out_groups)))])
     if len(set(truth[kept])) < 2:
-        raise InputError("Holding those groups out leaves one label or none. Hold out fewer.")
+        raise InputError("Holding those groups out leaves one label or rating, or none. Hold out fewer.")
     return Direction.from_states(
         readings[layer][rows.index[kept]],
         truth[kept],
         readings.manifest["listener"],
         layer,
-        name=f"{plan.positive} − {plan.negative}",
+        name=target or f"{plan.positive} − {plan.negative}",
         fitted_on={group_by: np.unique(groups[kept]).tolist()},
     )

@@ -1,0 +1,76 @@
+"""Episode 10's runs: `python runs/episode_10.py my-runs`. It needs Emotify and RAVDESS, and takes two hours on one core."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import emotional_resonance as er
+
+WRITTEN = " (a model-written prediction)."
+MODELS: dict[str, dict[str, Any]] = {
+    "whisper-base": {"model": "openai/whisper-base"},
+    # Its first six layers of twelve, which halves the cost.
+    "wav2vec2-base-960h": {"model": "facebook/wav2vec2-base-960h", "layers": "enc_0:enc_5"},
+}
+PRIMARY = {"whisper-base": "enc_3", "wav2vec2-base-960h": "enc_3"}
+CUES = ["level", "brightness", "onsets", "pitch", "roughness", "tempo", "mode", "genre"]
+TRIAL = "An exploratory trial with whisper-base on each track's first 30 s, in which enc_3 was chosen after looking."
+
+
+def fearful_and_calm() -> er.ClipSet:
+    return er.corpus("ravdess", part="speech").select(label=["fearful", "calm"]).level_matched()
+
+
+def register(folder: Path, music: er.ClipSet, voices: er.ClipSet) -> None:
+    reading, primary = MODELS[folder.name] | {"replicates": TRIAL}, PRIMARY[folder.name]
+    er.register(
+        music,
+        out=folder / "emotify",
+        analysis="agreement",
+        question="How near does the model come to Emotify's listeners, and does it add to genre and simple acoustics?",
+        prediction="It follows them on at least eight emotions, and reaches 50% to 85% of the ceiling for tension. It "
+        f"adds to genre and simple acoustics for at least three{WRITTEN}",
+        votes=music.votes,
+        beyond=["genre"],
+        **reading,
+    )
+    er.register(
+        music,
+        out=folder / "emotify",
+        analysis="explain",
+        question="What is the probe of tension made of?",
+        prediction=f"The cues account for 30% to 70% of its guesses, and most of that is held in common{WRITTEN}",
+        target="tension",
+        cues=CUES,
+        primary=primary,
+        **reading,
+    )
+    er.register(
+        voices,
+        out=folder / "fearful-calm",
+        analysis="transfer",
+        question="Does the direction from calm to fearful voices rank the music's tension?",
+        prediction=f"It is not shown to do better than shuffled directions{WRITTEN}",
+        others=[music.name],
+        positive="fearful",
+        negative="calm",
+        target="tension",
+        primary=primary,
+        **reading,
+    )
+
+
+def score(folder: Path, music: er.ClipSet, voices: er.ClipSet) -> None:
+    heard_music = er.listen(music, out=folder / "emotify", **MODELS[folder.name])
+    heard_voices = er.listen(voices, out=folder / "fearful-calm", **MODELS[folder.name])
+    print(er.agreement(heard_music, music.votes), er.explain(heard_music), er.transfer(heard_voices, heard_music))
+
+
+def main(out: str, step: str = "score", *models: str) -> None:
+    music, voices = er.corpus("emotify"), fearful_and_calm()
+    for name in models or MODELS:
+        {"register": register, "score": score}[step](Path(out, name), music, voices)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
