@@ -39,6 +39,7 @@ website:
           - manual/your_own_recordings.ipynb
           - manual/your_own_model.ipynb
           - manual/your_own_cue.ipynb
+          - manual/your_own_listeners.md
           - manual/publishing.ipynb
           - manual/glossary.md
       - section: Going further

@@ -1,4 +1,4 @@
-"""Episode 10's runs: `python runs/episode_10.py my-runs`. It needs Emotify and RAVDESS, and takes two hours on one core."""
+"""Episode 10's runs: `python runs/episode_10.py my-runs`. It needs Emotify and RAVDESS, and two hours on one core."""
 
 import sys
 from pathlib import Path
@@ -9,10 +9,10 @@ import emotional_resonance as er
 WRITTEN = " (a model-written prediction)."
 MODELS: dict[str, dict[str, Any]] = {
     "whisper-base": {"model": "openai/whisper-base"},
-    # Its first six layers of twelve, which halves the cost.
-    "wav2vec2-base-960h": {"model": "facebook/wav2vec2-base-960h", "layers": "enc_0:enc_5"},
+    # Its first four layers of twelve, which halves the cost.
+    "wav2vec2-base-960h": {"model": "facebook/wav2vec2-base-960h", "layers": "enc_0:enc_3"},
 }
-PRIMARY = {"whisper-base": "enc_3", "wav2vec2-base-960h": "enc_3"}
+PRIMARY = "enc_3"
 CUES = ["level", "brightness", "onsets", "pitch", "roughness", "tempo", "mode", "genre"]
 TRIAL = "An exploratory trial with whisper-base on each track's first 30 s, in which enc_3 was chosen after looking."
 
@@ -22,7 +22,7 @@ def fearful_and_calm() -> er.ClipSet:
 
 
 def register(folder: Path, music: er.ClipSet, voices: er.ClipSet) -> None:
-    reading, primary = MODELS[folder.name] | {"replicates": TRIAL}, PRIMARY[folder.name]
+    reading = MODELS[folder.name] | {"replicates": TRIAL}
     er.register(
         music,
         out=folder / "emotify",
@@ -42,7 +42,7 @@ def register(folder: Path, music: er.ClipSet, voices: er.ClipSet) -> None:
         prediction=f"The cues account for 30% to 70% of its guesses, and most of that is held in common{WRITTEN}",
         target="tension",
         cues=CUES,
-        primary=primary,
+        primary=PRIMARY,
         **reading,
     )
     er.register(
@@ -55,21 +55,31 @@ def register(folder: Path, music: er.ClipSet, voices: er.ClipSet) -> None:
         positive="fearful",
         negative="calm",
         target="tension",
-        primary=primary,
+        primary=PRIMARY,
         **reading,
     )
 
 
+def listen(folder: Path, music: er.ClipSet, voices: er.ClipSet) -> tuple[er.Readings, er.Readings]:
+    reading = MODELS[folder.name]
+    return er.listen(music, out=folder / "emotify", **reading), er.listen(
+        voices, out=folder / "fearful-calm", **reading
+    )
+
+
 def score(folder: Path, music: er.ClipSet, voices: er.ClipSet) -> None:
-    heard_music = er.listen(music, out=folder / "emotify", **MODELS[folder.name])
-    heard_voices = er.listen(voices, out=folder / "fearful-calm", **MODELS[folder.name])
-    print(er.agreement(heard_music, music.votes), er.explain(heard_music), er.transfer(heard_voices, heard_music))
+    heard_music, heard_voices = listen(folder, music, voices)
+    print(er.agreement(heard_music, music.votes, beyond=["genre"]))
+    print(er.explain(heard_music, target="tension", cues=CUES, primary=PRIMARY))
+    print(
+        er.transfer(heard_voices, heard_music, positive="fearful", negative="calm", target="tension", primary=PRIMARY)
+    )
 
 
 def main(out: str, step: str = "score", *models: str) -> None:
     music, voices = er.corpus("emotify"), fearful_and_calm()
     for name in models or MODELS:
-        {"register": register, "score": score}[step](Path(out, name), music, voices)
+        {"register": register, "listen": listen, "score": score}[step](Path(out, name), music, voices)
 
 
 if __name__ == "__main__":

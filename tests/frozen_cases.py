@@ -100,6 +100,14 @@ def scored(analysis, clips, pool="clip", **plan):
     return run
 
 
+def rated_by_three(out):
+    clips = speakers()
+    votes = pd.concat([clips.table.assign(heard=np.arange(len(clips)) * at % 3) for at in (1, 2, 4)])
+    votes = votes[["clip_id"]].assign(tension=votes["valence"].astype(int) + votes["heard"])
+    er.register(clips, Sizes(), out=out, analysis="agreement", votes=votes, beyond=["variant"], **WORDS)
+    return er.agreement(er.listen(clips, Sizes(), out=out), votes)
+
+
 def with_references():
     clips = speakers(8)
     labels = clips.table["label"].replace("calm", "neutral")
@@ -198,6 +206,9 @@ CASES = {
     "occlusion": asked(
         "occlusion", lambda: speakers(4), Loud, asked="Mood?", options=LABELS[:2], bands=2, stretches=2, maps=1
     ),
+    "agreement": rated_by_three,
+    "explain": scored("explain", speakers, target="valence", cues=["measured:level", "variant"], permutations=99),
+    "transfer-rating": scored("transfer", speakers, between="variant", target="valence"),
     "cka": scored("cka", lambda: speakers(8)),
     "reference-test": scored("reference-test", with_references, pool=0.05, permutations=99),
     "decode-split": scored(

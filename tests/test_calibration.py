@@ -67,7 +67,7 @@ def test_the_slice_catches_a_null_that_is_too_easy(monkeypatch):
 
 
 def test_every_analysis_has_a_row():
-    assert set(BUILT_IN_ANALYSES) <= {each.analysis for each in PRINTED}, "List its claims in calibration/03_claims."
+    assert set(BUILT_IN_ANALYSES) <= {each.analysis for each in PRINTED}, "List its claims in calibration/claims."
     assert {name for each in PRINTED for name in each.routines} == {routine for routine, _ in SLICE}
 
 

@@ -45,6 +45,11 @@ PRINTED = [
     PrintedStatistic(
         "decode", "each speaker's verdict: sensitivity and specificity, as in a hearing test", ("speakers",)
     ),
+    PrintedStatistic("agreement", "the ceiling, its share, and both verdicts", ("agreement",)),
+    PrintedStatistic("explain", "each share, its verdict, and the test against meaningless probes", ("explain",)),
+    PrintedStatistic(
+        "transfer", "verdicts with a --target; its interval is that of decode", ("transfer to a rating", "ratings")
+    ),
     PrintedStatistic("reference-test", "whether the best layer is above chance", ("references",)),
     PrintedStatistic("cka", "each interval", ("cka",)),
     PrintedStatistic("occlusion", "whether an answer rests on one part; each drop's interval", ("occlusion",)),

@@ -28,7 +28,7 @@ class SimulatedDesign:
     one_in: int = 2  # with two classes, how rare the positive one is
     between: bool = False  # each group holds one label
     own: float = 0  # how far each group's labels differ in a way that no other group shares
-    only_for: str = ""  # `ratings`, `moments` or `speakers`, if the stress means nothing to other routines
+    only_for: str = ""  # `ratings`, `moments`, `speakers` or `music`, if the stress means nothing to other routines
     comparable: bool = True  # seven or more groups of like size: no routine may decline it
 
     @cached_property
@@ -87,6 +87,7 @@ SIMULATED_DESIGNS = {
         SimulatedDesign(
             "own effects", "each group's labels differ in a way of its own, as large as the noise", own=0.7
         ),
+        SimulatedDesign("artists", "48 groups of 1 to 12 clips", sizes=(1, 1, 1, 2, 2, 3, 5, 12) * 6, only_for="music"),
         SimulatedDesign("5 classes", "five labels, in 12 groups of 10", sizes=(10,) * 12, classes=5),
         SimulatedDesign("ratings", "a rating, half of whose variance lies between groups", only_for="ratings"),
         SimulatedDesign(

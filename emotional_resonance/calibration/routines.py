@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from scipy.special import expit
 from scipy.stats import binomtest
 
 from emotional_resonance.analysis.comparisons import lead_significance
@@ -18,6 +19,10 @@ from emotional_resonance.analysis.score_layers import Activations, LayerScores, 
 from emotional_resonance.benchmarks.exam import compare_with_chance
 from emotional_resonance.calibration.designs import SIMULATED_DESIGNS, WIDTH, SimulatedDesign
 from emotional_resonance.core.files import Array, Figures
+from emotional_resonance.experiments.hears.agreement import held_out_guesses, score_targets
+from emotional_resonance.experiments.hears.explain import probe_parts
+from emotional_resonance.experiments.hears.rating_transfer import rating_matrix
+from emotional_resonance.experiments.hears.votes import clip_means
 from emotional_resonance.experiments.moved.graded import score_cue_report
 from emotional_resonance.experiments.replication.reference_test import best_layer_test
 from emotional_resonance.experiments.uses.evidence import decodable_claim, used_claim
@@ -78,7 +83,7 @@ from emotional_resonance.stats.permutation import ALPHA, GroupedNull, permutatio
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Ridge, Standardised
 from emotional_resonance.stats.psychometric import fit_threshold
 from emotional_resonance.stats.splits import TrainTestSplit, share_to_test
-from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
+from emotional_resonance.stats.tasks import Classes, Ratings, SeveralRatings, TwoLabels
 from emotional_resonance.stats.transfer import (
     Condition,
     TransferScore,
@@ -682,6 +687,66 @@ def simulate_cue_reports(layout: SimulatedDesign, draw: Draw, effect: float) -> 
         "AUC": IntervalEstimate(report["auc"], report["interval"]),
     }
 
+# %% ../../nbs/calibration/routines.ipynb #89de05f7
+def simulate_agreement(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate an agreement on three scales, with uneven votes and a confounded genre."
+    count = len(layout.groups)
+    genres, acoustics = np.eye(3)[layout.groups % 3], draw.normal(size=(count, 4)) + layout.nuisance(draw, 4)
+    subtle, hidden = draw.normal(size=(2, count))
+    felt = [genres @ [-1, 0, 1] + acoustics[:, 0] + effect * subtle, effect * hidden, hidden + effect * subtle]
+    true_shares = expit(np.array(felt) - 0.5)
+    heard = np.repeat(np.arange(count), draw.integers(2, 15, count))
+    votes = [clip_means(heard, 1.0 * (draw.random(len(heard)) < shares[heard])) for shares in true_shares]
+
+    held = np.c_[genres, acoustics, subtle]
+    layer = Activations("layer", np.tile(held, 2) + 0.5 * draw.normal(size=(count, 16)) + layout.nuisance(draw, 16) / 2)
+    task = SeveralRatings(np.column_stack([each.means for each in votes]), layout.groups)
+    guesses = held_out_guesses(task, [layer], genres, acoustics, layout.groups % 4)
+    confounded, discordant, unheard = score_targets(votes, guesses, layout.groups)
+    true_ceiling = float(np.corrcoef(votes[0].means, true_shares[0])[0, 1])
+    return {
+        "the listeners agree": EffectClaim(discordant["listeners_agree"]),
+        "the model follows them": EffectClaim(unheard["verdict"] == "yes"),
+        "it adds, on any scale": EffectClaim(
+            any(each["beyond"]["verdict"] == "yes" for each in (confounded, discordant, unheard)), not guesses.has_room
+        ),
+        "correlation": IntervalEstimate(confounded["r"], confounded["interval"]),
+        "ceiling": IntervalEstimate(true_ceiling, confounded["ceiling_interval"]),
+        "share of the ceiling": IntervalEstimate(confounded["r"] / true_ceiling, confounded["share_interval"]),
+        "correlation beyond": IntervalEstimate(confounded["beyond"]["r"], confounded["beyond"]["interval"]),
+    }
+
+# %% ../../nbs/calibration/routines.ipynb #9d5270c9
+def simulate_explanation(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate splitting a probe's guesses between a cue that the activations hold and one that they may not."
+    signal, inside = layout.ratings(draw), layout.ratings(draw)
+    states = layout.states(draw, 0, 16) + 2 * np.c_[signal, inside] @ np.eye(2, 16)
+    cues = {"inside": inside[:, None], "outside": (layout.ratings(draw) + effect / 2 * signal)[:, None]}
+    seed, folds = int(draw.integers(2**31)), numbered_folds(layout.groups % 4)
+    outside = probe_parts(states, signal, cues, layout.groups, folds, 0, seed)[0]["cues"]["outside"]
+    parts, _ = probe_parts(states, signal + effect * inside, cues, layout.groups, folds, 99, seed)
+    return {
+        "a cue has a share": EffectClaim(outside["verdict"] == "yes"),
+        "more than in meaningless probes": EffectClaim(parts["cues"]["inside"]["above_shuffled"]),
+        "a cue's share": IntervalEstimate(outside["share"], outside["interval"]),
+        "the common share": IntervalEstimate(parts["common"]["share"], parts["common"]["interval"]),
+        "the rest": IntervalEstimate(parts["rest"]["share"], parts["rest"]["interval"]),
+    }
+
+# %% ../../nbs/calibration/routines.ipynb #224168ba
+def simulate_rating_transfer(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a direction from two labels that is tested on other groups' ratings, and the other way round."
+    width, rating = 32, layout.ratings(draw)
+    large_axis, own = 2 * np.eye(1, width, 1), draw.normal(size=width) / width**0.5
+    labelled = layout.states(draw, 2 * effect, width) + draw.normal(size=(len(rating), 1)) * large_axis
+    rated = layout.states(draw, 0, width) + rating[:, None] * (large_axis / 2 + effect * np.eye(1, width))
+    sides = [
+        Condition(labelled + np.outer(layout.positive, own), layout.positive, layout.groups),
+        Condition(rated, rating, layout.groups + len(layout.sizes)),
+    ]
+    _, across, _, _ = rating_matrix(sides, standardise=False, seed=int(draw.integers(2**31)))
+    return {"carries or reversed": EffectClaim(across["verdict"] != "unclear")}
+
 # %% ../../nbs/calibration/routines.ipynb #1e95d0ff
 @dataclass(frozen=True)
 class Routine:
@@ -740,6 +805,11 @@ ROUTINES = {
     ),
     "ratings": Routine(
         simulate_rating_decoding, 0.75, lambda layout: _is_two_label_design(layout) or layout.only_for == "ratings"
+    ),
+    "agreement": Routine(simulate_agreement, 1.25, _is_one_of("base", "7 groups", "artists")),
+    "explain": Routine(simulate_explanation, 1.5, _is_one_of("base", "artists", "ratings")),
+    "transfer to a rating": Routine(
+        simulate_rating_transfer, 1.5, _is_one_of("base", "artists", "dominant", "11:1, own")
     ),
     "moments": Routine(simulate_moment_decoding, 2, _is_one_of("position")),
     "transfer, same groups": Routine(simulate_same_group_transfer, 1.5, _is_two_label_design),

@@ -8,7 +8,6 @@ __all__ = ['agreement']
 # %% ../../../nbs/experiments/hears/agreement.ipynb #eabe04ab
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Protocol, Self, TypedDict, cast
 
 import numpy as np
@@ -38,7 +37,14 @@ from emotional_resonance.analysis.result import Result
 from emotional_resonance.analysis.score_layers import Activations, layer_activations
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.experiments.hears.votes import ClipMeans, Votes, clip_means, read_votes, reliability
+from emotional_resonance.experiments.hears.votes import (
+    ClipMeans,
+    Votes,
+    clip_means,
+    read_votes,
+    reliability,
+    reliability_interval,
+)
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, stored_estimate
 from emotional_resonance.findings.wording import NO_BASELINES
 from emotional_resonance.records.readings import Readings
@@ -202,10 +208,7 @@ def _share_of_ceiling(guesses: Array, votes: ClipMeans, groups: Array) -> tuple[
 # %% ../../../nbs/experiments/hears/agreement.ipynb #bf36fc58
 def score_targets(votes: list[ClipMeans], guesses: HeldOutGuesses, groups: Array) -> list[TargetAgreement]:
     "Return each target's correlation, ceiling, share of it, and verdicts."
-    reliabilities = [jackknife_of(partial(reliability, each), groups) for each in votes]
-    agree = [
-        value > 0 and spread.confidence_interval(value, claims=len(votes))[0] > 0 for value, spread in reliabilities
-    ]
+    agree = [reliability_interval(each, groups, claims=len(votes))[0] > 0 for each in votes]
     whole, beyond = [], []
     for at, each in enumerate(votes):
         rivals = [rival[:, at] for rival in guesses.rivals.values()]
@@ -217,7 +220,7 @@ def score_targets(votes: list[ClipMeans], guesses: HeldOutGuesses, groups: Array
     beyond_tests = _test_correlations(beyond, groups, [each and guesses.has_room for each in agree])
 
     targets: list[TargetAgreement] = []
-    for at, (each, (value, spread)) in enumerate(zip(votes, reliabilities, strict=True)):
+    for at, each in enumerate(votes):
         share, share_interval = _share_of_ceiling(guesses.model[:, at], each, groups) if agree[at] else (None, None)
         scores = {name: _correlation(rival[:, at], each.means, groups) for name, rival in guesses.rivals.items()}
         targets.append(
@@ -225,8 +228,8 @@ def score_targets(votes: list[ClipMeans], guesses: HeldOutGuesses, groups: Array
                 **whole_tests[at],
                 "responses": int(each.counts.sum()),
                 "listeners_agree": agree[at],
-                "ceiling": max(0, value) ** 0.5,
-                "ceiling_interval": np.sqrt(np.clip(spread.confidence_interval(value), 0, 1)).tolist(),
+                "ceiling": max(0, reliability(each)) ** 0.5,
+                "ceiling_interval": np.sqrt(reliability_interval(each, groups)).tolist(),
                 "share": share,
                 "share_interval": share_interval,
                 "beyond": beyond_tests[at],

@@ -42,10 +42,10 @@ from emotional_resonance.report.plots import BLUE, GREY, Plot, axis, figure, plo
 from emotional_resonance.sound.clips import identifying_columns
 from emotional_resonance.sound.labels import Names, name_list
 from emotional_resonance.stats.cross_validation import cross_validate, regress_out_cues
-from emotional_resonance.stats.folds import Fold, bundled_folds
-from emotional_resonance.stats.intervals import holm, jackknife_of
+from emotional_resonance.stats.folds import Fold
+from emotional_resonance.stats.intervals import Spread, holm, jackknife_of
 from emotional_resonance.stats.metrics import round_for_storage
-from emotional_resonance.stats.permutation import ALPHA, GroupedNull, permutation_null
+from emotional_resonance.stats.permutation import ALPHA, permutation_null
 from emotional_resonance.stats.probes import Ridge
 from emotional_resonance.stats.tasks import Ratings, SeveralRatings, TaskScore
 
@@ -100,18 +100,26 @@ class ProbeParts(TypedDict):
 _CELLS_AT_ONCE = 1_000_000  # clips × labellings
 
 
-def _share(part: Array, whole: Array, groups: Array, lowest: float = 0) -> tuple[VarianceShare, float]:
-    "Return one part's share of the whole with its interval, and the one-sided p-value against zero."
+def _estimate(part: Array, whole: Array, groups: Array) -> tuple[float, Spread]:
+    "Return one part's share of the whole, and its variance. The fitted lines blur it by about one clip's worth."
     value, spread = jackknife_of(lambda used: part[used].sum() / (whole[used].sum() or 1), groups, fitted=True)
-    share, *interval = np.clip([value, *spread.confidence_interval(value)], lowest, 1).tolist()
-    return {"share": share, "interval": interval}, spread.p_value(value) / 2 if value > 1e-9 else 1.0
+    return value, Spread(spread.variance + 1 / len(part) ** 2, spread.freedom)
+
+
+def _share(value: float, spread: Spread) -> VarianceShare:
+    "Return a share from 0 to 1. It is a squared correlation, so its lower limit is found on the correlation's scale."
+    share = min(1.0, max(0.0, value))
+    reach = spread.confidence_interval(0)[1]
+    lowest = max(0, 2 * share - reach) ** 2 / (4 * share) if share else 0.0
+    return {"share": share, "interval": [lowest, min(1.0, share + reach)]}
 
 
 def probe_parts(
-    states: Array, truth: Array, cues: dict[str, Array], groups: Array, null: GroupedNull
+    states: Array, truth: Array, cues: dict[str, Array], groups: Array, folds: list[Fold], permutations: int, seed: int
 ) -> tuple[ProbeParts, Array]:
     "Fit a ridge probe, and split its held-out guesses among some cues. Return the parts and the guesses."
-    folds, labellings = bundled_folds(groups), null.labellings.astype(float)
+    null = permutation_null(truth, np.arange(len(truth)), permutations, seed)  # among all the clips
+    labellings = null.labellings.astype(float)
     batches = np.array_split(labellings, min(labellings.shape[1], -(-labellings.size // _CELLS_AT_ONCE)), axis=1)
     guesses = np.hstack(
         [cross_validate(Ridge(), SeveralRatings(each, groups), states, folds).outputs for each in batches]
@@ -121,24 +129,25 @@ def probe_parts(
 
     probe = Ratings(truth.astype(float), groups).figures(guesses[:, :1])
     works = probe["interval"] is not None and probe["interval"][0] > 0
-    own = [_share(part[:, 0], whole[:, 0], groups) for part in parts[: len(cues)]]
-    corrected, shares = holm([p_value for _, p_value in own]), {}
+    *own, (_, of_common), of_rest = (_estimate(part[:, 0], whole[:, 0], groups) for part in parts)
+    p_values = [spread.p_value(2 * value) if value > 0 else 1.0 for value, spread in own]
+    corrected, shares = holm(p_values), {}
     for at, (name, test) in enumerate(zip(cues, null.test(by_labelling), strict=True)):
-        (share, p_value), band = own[at], test["flip_band"]
+        verdict, band = "no claim" if not works else "yes" if corrected[at] <= ALPHA else "unclear", test["flip_band"]
+        is_above = band is not None and own[at][0] > band[1] and (test["p_corrected"] or 1) <= ALPHA
         shares[name] = CueShare(
-            **share,
+            **_share(*own[at]),
             alone=float(np.clip(alone[at].sum() / (whole[:, 0].sum() or 1), 0, 1)),
-            p_value=p_value,
+            p_value=p_values[at],
             p_corrected=corrected[at],
-            verdict="no claim" if not works else "yes" if corrected[at] <= ALPHA else "unclear",
+            verdict=verdict,
             shuffled=band,
             p_shuffled=test["p_corrected"],
-            above_shuffled=bool(works and band and share["share"] > band[1] and (test["p_corrected"] or 1) <= ALPHA),
+            above_shuffled=bool(verdict == "yes" and is_above),
         )
-    common, rest = _share(parts[-2, :, 0], whole[:, 0], groups, -1)[0], _share(parts[-1, :, 0], whole[:, 0], groups)[0]
-    common["share"] = (
-        1 - rest["share"] - sum(each["share"] for each in shares.values())
-    )  # so that the clipped parts add up
+    rest = _share(*of_rest)
+    in_common = 1 - rest["share"] - sum(each["share"] for each in shares.values())
+    common = VarianceShare(share=in_common, interval=of_common.confidence_interval(in_common))
     return {"probe": probe, "cues": shares, "common": common, "rest": rest}, guesses[:, 0]
 
 # %% ../../../nbs/experiments/hears/explain.ipynb #4bc574a1
@@ -265,7 +274,7 @@ class ExplainResult(Result[ExplainFindings]):
         plan = self.data["plan"]
         null = (
             f"As a permutation null, the probe was refitted to up to {plan['permutations']} labellings that were "
-            "exchanged or reflected in ways that respect the groups, and each one's guesses were split alike."
+            "shuffled among the clips, and each one's guesses were split alike."
         )
         return [
             f"We predicted {_target_text(plan)} from {layer_words(plan['primary'])}, which the plan names, with "
@@ -273,7 +282,7 @@ class ExplainResult(Result[ExplainFindings]):
             held_out_text(plan["group_by"]),
             f"The variance of its held-out guesses was split among {join_with_and(plan['cues'])} by commonality "
             "analysis, with least-squares lines that were cross-validated in the same folds. No baseline was scored.",
-            f"95% confidence intervals and one-sided p-values come from {CROSS_VALIDATED_JACKKNIFE_TEXT}, and the "
+            f"95% confidence intervals and p-values come from {CROSS_VALIDATED_JACKKNIFE_TEXT}, and the "
             "p-values were corrected for the number of cues (Holm, 1979).",
             *([null] if plan["permutations"] else []),
         ]
@@ -319,8 +328,8 @@ def explain(readings: Readings, plan: ExplainPlan) -> ExplainFindings:
         raise InputError(
             f"These cues have {width} values or numbers, too many for {len(truth)} clips. Name fewer --cues."
         )
-    null = permutation_null(truth, design.groups, plan.permutations, plan.seed)
-    parts, guesses = probe_parts(readings[plan.primary][design.rows.index], truth, cues, design.groups, null)
+    states = readings[plan.primary][design.rows.index]
+    parts, guesses = probe_parts(states, truth, cues, design.groups, design.folds, plan.permutations, plan.seed)
     unmeasured = [f"The clips' {name} could not be measured." for name, each in cues.items() if np.isnan(each).all()]
     return {
         "probe": parts["probe"],
@@ -331,5 +340,5 @@ def explain(readings: Readings, plan: ExplainPlan) -> ExplainFindings:
         "clips": identifying_columns(design.rows.assign(group=design.groups), "group"),
         "guesses": round_for_storage(guesses),
         "sentence": _summary_sentence(parts, plan),
-        "notes": [*(null.notes if plan.permutations else []), *unmeasured],
+        "notes": unmeasured,
     }

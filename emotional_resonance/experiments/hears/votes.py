@@ -21,7 +21,7 @@ from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.sound.groups import identity_key
 from emotional_resonance.sound.labels import non_missing_cells
 from emotional_resonance.sound.tables import parse_numbers, read_table, resolve_column_name, text_table
-from emotional_resonance.stats.intervals import integer_codes
+from emotional_resonance.stats.intervals import integer_codes, jackknife_of
 
 # %% ../../../nbs/experiments/hears/votes.ipynb #80be70d9
 _LISTENER = re.compile(r"(listener|rater|annotator|participant|subject|worker|user|judge|respondent)_?(id)?")
@@ -143,3 +143,9 @@ def reliability(votes: ClipMeans, used: Array | slice = slice(None)) -> float:
     "Return the share of the variance of some clips' mean votes that is not noise. It can fall below zero."
     variance = votes.means[used].var(ddof=1)
     return float(min(1, 1 - votes.noise[used].mean() / variance)) if variance > 1e-20 else 0.0
+
+
+def reliability_interval(votes: ClipMeans, groups: Array, claims: int = 1) -> list[float]:
+    "Return the reliability's 95% interval over groups. It is a ratio of variances, so we jackknife its logarithm."
+    value, spread = jackknife_of(lambda used: np.log(max(1 - reliability(votes, used), 1e-9)), groups)
+    return [float(1 - np.exp(min(end, 0))) for end in spread.confidence_interval(value, claims)[::-1]]
