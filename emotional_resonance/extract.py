@@ -66,6 +66,7 @@ class _RunOptions:
     twin: bool
     skip_bad: bool
     baselines: list[Listener]
+    refuses_long_clips: bool = False
 
 
 def _has_pinned_revision(listener: Listener) -> bool:
@@ -168,6 +169,8 @@ def _check_and_measure_clips(listener: Listener, clips: ClipSet, trim: bool, opt
 
     def check(clip_id: str, audio: Array) -> None:
         audio = trim_clip(audio, listener.shortest, clips.is_level_matched) if trim else audio
+        if options.refuses_long_clips:
+            listener.refuse_unusable_clip(clip_id, audio)
         _refuse_unreadable_clip(listener, clip_id, audio)
         spool.add(
             len(lengths), _cached_control_features(clip_id, audio, fingerprint := audio_digest(audio), store), clip_id
@@ -459,3 +462,13 @@ def listen(
     return _extract_readings(
         clip_set, listener, pool, should_trim(clip_set, run, overwrite) if trim is None else trim, run, options
     )
+
+# %% ../nbs/01_extract.ipynb #0a91ac24
+def listen_before_asking(
+    clips: ClipSet, listener: Listener, *, out: PathLike | None, cache: bool, trim: bool | None, overwrite: bool
+) -> Readings:
+    "Return the readings that `listen` would, but refuse a clip that outlasts the model's window."
+    run, listener = None if out is None else Run.at(out), listener_for(listener, Settings(), None, "auto")
+    options = _RunOptions(cache, None, True, overwrite, False, False, [], refuses_long_clips=True)
+    trim = should_trim(clips, run, overwrite) if trim is None else trim
+    return _extract_readings(clips, listener_within_memory(listener, None, None, "clip"), "clip", trim, run, options)

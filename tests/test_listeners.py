@@ -106,6 +106,11 @@ def test_a_long_recording_is_the_mean_of_plain_transformers_windows():
 
     with refused("longer than the 30 s window"):
         er.ask(sounds(long=audio), tiny_copy("qwen2_audio"), options=["yes", "no"])
+    table = pd.DataFrame({"clip_id": range(16), "label": ["a", "b"] * 8, "speaker": np.arange(16) // 2})
+    clips = er.ClipSet(table, lambda clip_id: noise(31, int(clip_id)))
+    with refused("longer than the 30 s window"):
+        er.evidence(clips, tiny_copy("qwen2_audio"), question="Which?", options=["a", "b"], out="card")
+    assert not Path("card.npz").exists()
 
 
 class Wide(er.Listener):
@@ -195,6 +200,13 @@ def test_votes_that_do_not_fit_the_clips():
     with refused("No clip has two listeners"):
         er.agreement(readings, votes.drop_duplicates("clip_id"))
 
+    with refused("no response"):
+        er.agreement(readings, votes[:0])
+    votes.assign(clip_id=votes["clip_id"].astype(float), never=0).to_csv("votes.csv", index=False)
+    from_file = er.agreement(readings, "votes.csv").data["targets"]
+    assert np.isclose(from_file["tension"]["r"], er.agreement(readings, votes).data["targets"]["tension"]["r"])
+    assert from_file["never"]["verdict"] == "no claim"
+
     some = er.agreement(readings, votes[votes["clip_id"] >= 20])
     kept = readings.select(clip_id=[str(each) for each in range(20, 300)])
     assert some.data["targets"] == er.agreement(kept, votes[votes["clip_id"] >= 20]).data["targets"]
@@ -259,6 +271,10 @@ def test_a_direction_of_labels_ranks_a_rating():
     assert np.isclose(result.data["cells"][1]["correlation"], pearsonr(music["encoder"] @ vector, tension).statistic)
     assert [cell["verdict"] for cell in result.data["cells"]] == ["carries"] * 4
     assert er.transfer(voices, music, positive="calm", target="tension").data["cells"][1]["verdict"] == "reversed"
+
+    layers = {f"enc_{at}": draw.normal(size=(120, 20)) + 3 * tension[:, None] * axis for at in range(7)}
+    by_layer = er.transfer(er.Readings.from_arrays(layers, rated), between="layer", target="tension")
+    assert {cell["verdict"] for cell in by_layer.data["cells"]} == {"carries"}
 
     with refused("positive="):
         er.transfer(voices, music, target="tension")

@@ -27,19 +27,27 @@ from emotional_resonance.sound.tables import parse_numbers, resolve_column_name
 _FEW_VALUES = 12
 
 
-def encode_column(cells: "pd.Series[str]") -> Array:
+def encode_column(cells: "pd.Series[str]", kind: str = "column") -> Array:
     "Return a filled column as a (clip, predictor) array: its numbers, or an indicator for each of its values."
-    values = parse_numbers(cells, strict=False)
-    if np.isfinite(values).all():
-        distinct = len(np.unique(values))
-        may_be_codes = distinct <= len(values) / 10 and (distinct <= _FEW_VALUES or np.all(values == values.round()))
-        return pd.get_dummies(values).to_numpy(dtype=float) if may_be_codes else values[:, None]
-    if len(set(values[np.isfinite(values)])) > len(set(cells[~np.isfinite(values)])):
-        raise InputError(
-            f"The column {cells.name!r} holds numbers, but also {listing(cells[~np.isfinite(values)].unique(), 3)}. "
-            "Fill those in, or leave their clips out."
-        )
-    return pd.get_dummies(unify_spellings(cells)).to_numpy(dtype=float)
+    values = parse_numbers(cells, strict=kind == "number")
+    is_number = np.isfinite(values)
+    if kind == "category" or not is_number.all():
+        if kind != "category" and len(set(values[is_number])) > len(set(cells[~is_number])):
+            raise InputError(
+                f"The column {cells.name!r} holds numbers, but also {listing(cells[~is_number].unique(), 3)}. Fill "
+                "those in, or leave their clips out."
+            )
+        return pd.get_dummies(unify_spellings(cells)).to_numpy(dtype=float)
+    distinct = len(np.unique(values))
+    if kind == "column" and distinct <= len(values) / 3:
+        if distinct <= _FEW_VALUES:
+            return pd.get_dummies(values).to_numpy(dtype=float)
+        if np.all(values == values.round()):
+            raise InputError(
+                f"Are the {distinct} whole numbers in {cells.name!r} amounts, or codes for categories? Name it as "
+                f"'number:{cells.name}' or as 'category:{cells.name}'."
+            )
+    return values[:, None]
 
 # %% ../../nbs/analysis/named_cues.ipynb #d6f3b7a3
 def _musical_cue(readings: Readings, rows: pd.DataFrame, name: str) -> Array:
@@ -63,29 +71,38 @@ def _musical_cue(readings: Readings, rows: pd.DataFrame, name: str) -> Array:
 MEASURABLE_CUES = [*CUES, *MUSICAL_CUES]
 
 
-def check_cue_names(names: Sequence[str], rows: pd.DataFrame) -> None:
+def _kind_and_name(cue: str) -> tuple[str, str]:
+    "Split a cue such as `column:tempo` into its kind, which is empty if none is given, and its name."
+    kind, _, name = cue.partition(":")
+    return (kind, name) if kind in ("measured", "column", "number", "category") and name else ("", cue)
+
+
+def _column_values(rows: pd.DataFrame, name: str, kind: str) -> Array:
+    return encode_column(pd.Series(required_column(rows, name), name=name, dtype=str), kind or "column")
+
+
+def check_cue_names(cues: Sequence[str], rows: pd.DataFrame) -> None:
     "Refuse a name that is neither a measurable cue nor a filled column of some clips."
-    for name in names:
-        column = resolve_column_name(rows, name.removeprefix("column:"))
-        if name.removeprefix("measured:") in MEASURABLE_CUES:
+    for kind, name in map(_kind_and_name, cues):
+        if kind in ("", "measured") and name in MEASURABLE_CUES:
             continue
-        if column not in rows:
+        if kind == "measured" or resolve_column_name(rows, name) not in rows:
             raise InputError(
                 f"Unknown cue {name!r}. Choose a measured one ({', '.join(MEASURABLE_CUES)}), or a column of the "
                 f"clips: {listing(rows.columns, 20)}."
             )
-        encode_column(pd.Series(required_column(rows, column), name=column, dtype=str))
+        _column_values(rows, name, kind)
 
 
-def cue_values(readings: Readings, rows: pd.DataFrame, name: str) -> Array:
+def cue_values(readings: Readings, rows: pd.DataFrame, cue: str) -> Array:
     "Return a measured cue or a column for some of a run's clips, as a (clip, predictor) array."
-    measured, cue = readings.controls("measured", rows.index), name.removeprefix("measured:")
-    column = resolve_column_name(rows, name.removeprefix("column:"))
-    can_measure = cue in measured or (cue in MUSICAL_CUES and bool(measured))
-    if can_measure and column in rows:
+    (kind, name), measured = _kind_and_name(cue), readings.controls("measured", rows.index)
+    is_measured = kind in ("", "measured") and (name in measured or (name in MUSICAL_CUES and bool(measured)))
+    is_column = kind != "measured" and resolve_column_name(rows, name) in rows
+    if is_measured and is_column:
         raise InputError(f"{name!r} is both a measured cue and a column. Name 'measured:{name}' or 'column:{name}'.")
-    if can_measure:
-        return measured[cue].astype(float) if cue in measured else _musical_cue(readings, rows, cue)
-    if column not in rows:
-        raise InputError(f"This run has no measured cues, so no {cue}. Extract it again, or give that as a column.")
-    return encode_column(pd.Series(required_column(rows, column), name=column, dtype=str))
+    if is_measured:
+        return measured[name].astype(float) if name in measured else _musical_cue(readings, rows, name)
+    if not is_column:
+        raise InputError(f"This run has no measured cues, so no {name}. Extract it again, or give that as a column.")
+    return _column_values(rows, name, kind)

@@ -697,6 +697,11 @@ def simulate_agreement(layout: SimulatedDesign, draw: Draw, effect: float) -> St
     true_shares = expit(np.array(felt) - 0.5)
     heard = np.repeat(np.arange(count), draw.integers(2, 15, count))
     votes = [clip_means(heard, 1.0 * (draw.random(len(heard)) < shares[heard])) for shares in true_shares]
+    rated = np.repeat(np.arange(count), 3)
+    raters = 3 * (4 * rated // count) + np.arange(len(rated)) % 3
+    votes[1] = clip_means(
+        rated, felt[1][rated] + 0.7 * draw.normal(size=12)[raters] + draw.normal(size=len(rated)), raters
+    )
 
     held = np.c_[genres, acoustics, subtle]
     layer = Activations("layer", np.tile(held, 2) + 0.5 * draw.normal(size=(count, 16)) + layout.nuisance(draw, 16) / 2)

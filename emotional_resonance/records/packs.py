@@ -79,6 +79,7 @@ def _strings_in(value: Any) -> Iterator[str]:
 def used_columns(columns: Collection[str], analysis: Figures) -> list[str]:
     "Those of a table's columns that a result, or a registration, makes use of."
     named = set(_strings_in([value for key, value in analysis["plan"].items() if key not in _NON_COLUMN_OPTIONS]))
+    named |= {name.partition(":")[2] for name in named}  # such as `column:tempo`
     return [name for name in columns if name in _ALWAYS_KEPT_COLUMNS or name in named or analysis.get("recipe")]
 
 # %% ../../nbs/records/packs.ipynb #7970324b

@@ -41,6 +41,7 @@ from emotional_resonance.experiments.hears.votes import (
     ClipMeans,
     Votes,
     clip_means,
+    listeners_agree,
     read_votes,
     reliability,
     reliability_interval,
@@ -173,6 +174,8 @@ class TargetAgreement(TestedCorrelation):
 
 # %% ../../../nbs/experiments/hears/agreement.ipynb #e6e11b8b
 def _correlation(guesses: Array, means: Array, groups: Array) -> Correlation:
+    if not np.ptp(means):  # such as an emotion that nobody ticked
+        return {"r": 0.0, "interval": None}
     score = Ratings(means, groups).figures(guesses[:, None])
     return {"r": score["correlation"], "interval": score["interval"]}
 
@@ -187,7 +190,9 @@ def _test_correlations(
     pairs: list[tuple[Array, Array]], groups: Array, may_claim: list[bool]
 ) -> list[TestedCorrelation]:
     "Test each target's guesses against its votes, with Holm's correction."
-    p_values = [Ratings(means, groups).jackknife_p(guesses[:, None]) for guesses, means in pairs]
+    p_values = [
+        Ratings(means, groups).jackknife_p(guesses[:, None]) if np.ptp(means) else 1.0 for guesses, means in pairs
+    ]
     tests: list[TestedCorrelation] = []
     for pair, p_value, p_corrected, allowed in zip(pairs, p_values, holm(p_values), may_claim, strict=True):
         score = _correlation(*pair, groups)
@@ -208,7 +213,7 @@ def _share_of_ceiling(guesses: Array, votes: ClipMeans, groups: Array) -> tuple[
 # %% ../../../nbs/experiments/hears/agreement.ipynb #bf36fc58
 def score_targets(votes: list[ClipMeans], guesses: HeldOutGuesses, groups: Array) -> list[TargetAgreement]:
     "Return each target's correlation, ceiling, share of it, and verdicts."
-    agree = [reliability_interval(each, groups, claims=len(votes))[0] > 0 for each in votes]
+    agree = [listeners_agree(each, groups, claims=len(votes)) for each in votes]
     whole, beyond = [], []
     for at, each in enumerate(votes):
         rivals = [rival[:, at] for rival in guesses.rivals.values()]
@@ -268,6 +273,10 @@ class AgreementPlan(StudyPlan):
         votes = read_votes(
             self.responses, name_list(self.targets), self.listener_column, self.missing_values, self.encoding
         )
+        if not set(votes.clip_ids) <= set(table["clip_id"]):  # a spreadsheet may have written 7 as 7.0
+            ids = pd.Series(votes.clip_ids, dtype=str)
+            as_typed = ids.where(ids.isin(table["clip_id"]), ids.str.replace(r"^(\d+)[.,]0$", r"\1", regex=True))
+            votes = replace(votes, clip_ids=as_typed.to_numpy(dtype=str))
         if unknown := sorted(set(votes.clip_ids.tolist()) - set(table["clip_id"])):
             raise InputError(
                 f"The votes name {len(unknown)} clips that are not in this run: {listing(unknown, 3)}. Its ids are "
@@ -374,7 +383,8 @@ def agreement_table(result: AgreementFindings) -> Table:
 # %% ../../../nbs/experiments/hears/agreement.ipynb #7f6548eb
 def _controls_text(result: Figures) -> str:
     "Name what the model must add to, such as `genre and simple acoustics`."
-    return join_with_and([*result["plan"]["beyond"], *(["simple acoustics"] if result["baselines"] else [])])
+    controls = [*result["plan"]["beyond"], *(["simple acoustics"] if result["baselines"] else [])]
+    return join_with_and(controls) if controls else ""
 
 
 class AgreementResult(Result[AgreementFindings]):
@@ -445,6 +455,8 @@ def _summary_sentence(targets: dict[str, TargetAgreement], controls: str) -> str
     adds = [name for name, each in targets.items() if each["beyond"]["verdict"] == "yes"]
     if not controls:
         return sentence
+    if all(each["beyond"]["verdict"] == "no claim" for each in followed):
+        return f"{sentence} The clips are too few for a claim on what it adds to {controls}."
     return f"{sentence} " + (
         f"It adds to {controls} for {join_with_and(adds)}." if adds else f"Whether it adds to {controls} is unclear."
     )
@@ -464,14 +476,18 @@ def _notes(readings: Readings, plan: AgreementPlan, targets: dict[str, TargetAgr
     return notes
 
 # %% ../../../nbs/experiments/hears/agreement.ipynb #22eddd78
+def _side_by_side(features: Sequence[Array], clips: int) -> Array:
+    "Join (clip, feature) arrays. Where a value is unknown, such as the pitch of drums, that is a feature too."
+    joined = np.hstack([np.zeros((clips, 0)), *features])
+    unknown = np.isnan(joined)
+    return np.hstack([np.nan_to_num(joined), unknown[:, unknown.any(axis=0)]])
+
+
 def _simple_features(readings: Readings, rows: pd.DataFrame) -> tuple[list[str], Array]:
     "Return the names of a run's baselines, and those with its measured cues as one (clip, feature) array."
     baselines = {name: each for name, each in readings.controls("baseline", rows.index).items() if name != "untrained"}
-    features = np.hstack(
-        [np.zeros((len(rows), 0)), *baselines.values(), *readings.controls("measured", rows.index).values()]
-    )
-    unknown = np.isnan(features)  # such as the pitch of drums: that is then a feature too
-    return list(baselines), np.hstack([np.nan_to_num(features), unknown[:, unknown.any(axis=0)]])
+    measured = readings.controls("measured", rows.index)
+    return list(baselines), _side_by_side([*baselines.values(), *measured.values()], len(rows))
 
 
 def _load_run_and_votes(
@@ -522,8 +538,8 @@ def agreement(inputs: AnalysisInputs, plan: AgreementPlan) -> AgreementFindings:
     votes = [plan.clip_means(name) for name in names]
     for each in votes:
         check_target_is_no_feature(readings, replace(design, truth=each.means))
-    named = [np.nan_to_num(cue_values(readings, design.rows, name)) for name in name_list(plan.beyond)]
-    confounds = np.hstack([np.zeros((len(design.rows), 0)), *named])
+    named = [cue_values(readings, design.rows, name) for name in name_list(plan.beyond)]
+    confounds = _side_by_side(named, len(design.rows))
     baselines, simple = _simple_features(readings, design.rows)
 
     task = SeveralRatings(np.column_stack([each.means for each in votes]), design.groups)

@@ -292,25 +292,35 @@ class ExplainResult(Result[ExplainFindings]):
 
 # %% ../../../nbs/experiments/hears/explain.ipynb #e51dd6bc
 def _summary_sentence(parts: ProbeParts, plan: ExplainPlan) -> str:
-    "Say how well the probe does, how much of it the cues account for, and which has most of its own."
-    probe = f"At {plan.primary}, the probe of {_target_text(plan.stored())}"
+    "Say how well the probe does, how much of it the cues account for, and which have a share of their own."
+    probe, cues = f"At {plan.primary}, the probe of {_target_text(plan.stored())}", parts["cues"]
     score = f"held-out r = {parts['probe']['correlation']:.2f}"
-    if any(each["verdict"] == "no claim" for each in parts["cues"].values()):
+    if any(each["verdict"] == "no claim" for each in cues.values()):
         return f"{probe} is not shown to work ({score}), so there is no claim on what it is made of."
-    shown = sorted(
-        (name for name, each in parts["cues"].items() if each["verdict"] == "yes"),
-        key=lambda name: -parts["cues"][name]["share"],
+    together = f"the cues together account for {percent(1 - parts['rest']['share'])} of its guesses' variance"
+    shown = sorted((name for name in cues if cues[name]["verdict"] == "yes"), key=lambda name: -cues[name]["share"])
+    own = "No cue is shown to have a share of its own."
+    if shown:
+        shares = [f"{name} ({percent(cues[name]['share'])})" for name in shown]
+        own = f"A share of its own is shown for {join_with_and(shares)}."
+    masking = (
+        " The cues mask one another, so their own shares add up to more." if parts["common"]["share"] < -0.05 else ""
     )
-    own = join_with_and([f"{name} ({percent(parts['cues'][name]['share'])})" for name in shown])
-    return (
-        f"{probe} works ({score}), and the cues together account for {percent(1 - parts['rest']['share'])} of its "
-        "guesses' "
-        + (
-            f"variance. A share of its own is shown for {own}."
-            if shown
-            else "variance. No cue is shown to have a share of its own."
-        )
-    )
+    return f"{probe} works ({score}), and {together}. {own}{masking}"
+
+
+def _check_cues_can_be_learnt(cues: dict[str, Array], folds: list[Fold]) -> None:
+    "Refuse cues that are too many for the clips, or whose held-out values never occur in training."
+    clips = sum(len(test) for _, test in folds)
+    if (width := sum(each.shape[1] for each in cues.values())) > clips / 3:
+        raise InputError(f"These cues have {width} values or numbers, too many for {clips} clips. Name fewer --cues.")
+    for name, values in cues.items():
+        unseen = sum(values[test][:, ~values[train].any(axis=0)].any(axis=1).sum() for train, test in folds)
+        if unseen > clips / 2:
+            raise InputError(
+                f"Each {name} lies within one held-out group, so nothing can be learnt of it from the others. Leave it "
+                "out of --cues."
+            )
 
 # %% ../../../nbs/experiments/hears/explain.ipynb #058c0c7e
 @declare_analysis("explain", ExplainPlan, ExplainResult)
@@ -324,10 +334,7 @@ def explain(readings: Readings, plan: ExplainPlan) -> ExplainFindings:
     design = plan.study_design
     truth = design.is_positive.astype(int) if design.classes else design.truth
     cues = {name: cue_values(readings, design.rows, name) for name in name_list(plan.cues)}
-    if (width := sum(each.shape[1] for each in cues.values())) > len(truth) / 3:
-        raise InputError(
-            f"These cues have {width} values or numbers, too many for {len(truth)} clips. Name fewer --cues."
-        )
+    _check_cues_can_be_learnt(cues, design.folds)
     states = readings[plan.primary][design.rows.index]
     parts, guesses = probe_parts(states, truth, cues, design.groups, design.folds, plan.permutations, plan.seed)
     unmeasured = [f"The clips' {name} could not be measured." for name, each in cues.items() if np.isnan(each).all()]

@@ -34,7 +34,14 @@ from emotional_resonance.stats.tasks import Ratings, correlation
 from emotional_resonance.stats.transfer import Condition, shared_with_rows
 
 # %% ../../../nbs/experiments/hears/rating_transfer.ipynb #b3673806
-SHUFFLED_DIRECTIONS = 999
+_MOST_CONDITIONS = 14
+
+
+def shuffled_count(conditions: int) -> int:
+    "Return how many shuffled directions it takes for a p-value to survive the correction for every cell."
+    if conditions > _MOST_CONDITIONS:
+        raise InputError(f"A transfer with a --target takes up to {_MOST_CONDITIONS} conditions, not {conditions}.")
+    return max(1_000, 100 * conditions * (conditions - 1)) - 1
 
 
 def _disjoint_folds(source: Condition, target: Condition) -> Iterator[Fold]:
@@ -69,6 +76,7 @@ class RatingScore(TypedDict):
     n: int
     shuffled: list[float] | None  # the middle 95% of shuffled directions' correlations
     p_value: float | None  # against those
+    p_floor: float | None  # the smallest that the source's groups allow
     p_corrected: float | None  # for the number of cells
     verdict: str  # `carries`, `reversed` or `unclear`
     scores: NotRequired[list[float]]
@@ -78,7 +86,7 @@ def rating_matrix(conditions: list[Condition], standardise: bool, seed: int) -> 
     "Test each condition's direction on every condition. Return the cells row by row."
     cells = []
     for source in conditions:
-        null = permutation_null(source.truth, source.groups, SHUFFLED_DIRECTIONS, seed)
+        null = permutation_null(source.truth, source.groups, shuffled_count(len(conditions)), seed)
         for target in conditions:
             scores, truth = (
                 projections(source, target, null.labellings.astype(float), standardise),
@@ -94,6 +102,7 @@ def rating_matrix(conditions: list[Condition], standardise: bool, seed: int) -> 
                     n=score["n"],
                     shuffled=test["flip_band"],
                     p_value=test["p_value"],
+                    p_floor=test["p_floor"],
                     p_corrected=None,
                     verdict="unclear",
                     scores=round_for_storage(scores[:, 0]),
@@ -180,9 +189,10 @@ def rating_transfer_procedure(result: Figures) -> list[str]:
         held_out_text(" or ".join(dict.fromkeys(result["group_by"]))),
         *preparation_text(plan),
         baselines_text(result["cells"][0]["baselines"]),
-        f"For a two-sided permutation test, up to {SHUFFLED_DIRECTIONS} directions were made from labels that were "
-        "exchanged or reflected in ways that respect the groups, after the true labels' slope was removed from the "
-        "activations. P-values were corrected for the number of cells on, and off, the diagonal (Holm, 1979).",
+        f"For a two-sided permutation test, up to {shuffled_count(len(result['conditions'])):,} directions were made "
+        "from labels that were exchanged or reflected in ways that respect the groups, after the true labels' slope "
+        "was removed from the activations. P-values were corrected for the number of cells on, and off, the diagonal "
+        "(Holm, 1979).",
         f"95% confidence intervals come from {CROSS_VALIDATED_JACKKNIFE_TEXT}, over the tested groups.",
     ]
 

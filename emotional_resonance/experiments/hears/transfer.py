@@ -80,6 +80,7 @@ from emotional_resonance.stats.fits import check_detector
 from emotional_resonance.stats.folds import bundle_numbers
 from emotional_resonance.stats.geometry import UNTESTED_ANGLES, Angle, angle_tests, direction_with_noise
 from emotional_resonance.stats.intervals import label_balancing_weights
+from emotional_resonance.stats.permutation import ALPHA
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Standardised, as_detector, detector_for
 from emotional_resonance.stats.transfer import (
     Condition,
@@ -175,7 +176,10 @@ def _rating_cells(sides: dict[str, _ConditionData], runs: list[Readings], plan: 
 
 def _rating_sentence(cells: list[RatingCell], between: str) -> str:
     "State how many directions rank another condition's clips beyond shuffled directions."
-    verdicts = Counter(cell["verdict"] for cell in cells if cell["train"] != cell["test"])
+    across = [cell for cell in cells if cell["train"] != cell["test"]]
+    if all((cell["p_floor"] or 1) * len(across) > ALPHA for cell in across):
+        return f"There are too few groups to hold {len(across)} directions against shuffled ones, so there is no claim."
+    verdicts = Counter(cell["verdict"] for cell in across)
     return (
         f"From one {between} to another, {verdicts['carries']} of {verdicts.total()} directions are shown to rank the "
         f"clips better than shuffled directions do, and {verdicts['reversed']} to rank them backwards."

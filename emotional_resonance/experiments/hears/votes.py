@@ -24,7 +24,7 @@ from emotional_resonance.sound.tables import parse_numbers, read_table, resolve_
 from emotional_resonance.stats.intervals import integer_codes, jackknife_of
 
 # %% ../../../nbs/experiments/hears/votes.ipynb #80be70d9
-_LISTENER = re.compile(r"(listener|rater|annotator|participant|subject|worker|user|judge|respondent)_?(id)?")
+_LISTENER = re.compile(r"(listener|rater|annotator|participant|subject|worker|user|judge|respondent)_?(id)?|pid")
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,8 @@ def read_votes(
         wanted = f"column {listing(absent)}" if names else "scale"
         raise InputError(f"The votes have no {wanted}. They have {listing(table.columns, 20)}.")
     scales = {name: _scale_values(table[name], missing) for name in names}
+    if unanswered := [name for name, values in scales.items() if np.isnan(values).all()]:
+        raise InputError(f"The votes hold no response for {listing(unanswered)}. Name the scales with --targets.")
     who = None
     if listeners is not None:  # a response with no id is a listener of its own
         who = np.where(listeners == "", "row " + listeners.index.astype(str), listeners.map(identity_key)).astype(str)
@@ -101,11 +103,13 @@ def read_votes(
 
 # %% ../../../nbs/experiments/hears/votes.ipynb #0083788c
 class ClipMeans(NamedTuple):
-    "Each clip's mean response on one scale, and the variance that its few listeners add to that."
+    "Each clip's mean response on one scale, with what is needed to know how noisy those means are."
 
     means: Array
-    noise: Array
     counts: Array
+    squares: Array  # the sum of each clip's squared deviations from its mean
+    shared_leniency: float  # the part of the means' noise that clips have in common
+    within_listeners: "ClipMeans | None" = None  # the same, with each listener's own mean taken out
 
 
 def _shared_leniency(clips: Array, listeners: Array, deviations: Array, counts: Array) -> float:
@@ -120,32 +124,51 @@ def _shared_leniency(clips: Array, listeners: Array, deviations: Array, counts: 
     return float(max(0, products / if_unit_variance) * in_common)
 
 
-def clip_means(clips: Array, values: Array, listeners: Array | None = None) -> ClipMeans:
-    "Return each clip's mean vote and its noise. `clips` numbers each response's clip from zero, with no gap."
-    if listeners is not None:  # someone who rated a clip twice counts once
-        once = pd.Series(values).groupby([clips, integer_codes(listeners)]).mean()
-        clips, listeners = (once.index.get_level_values(level).to_numpy() for level in (0, 1))
-        values = once.to_numpy()
+_FEWEST_TO_CENTRE = 5  # responses by one listener
+
+
+def _summarise(clips: Array, values: Array, listeners: Array | None) -> ClipMeans:
     counts = np.bincount(clips)
     means = np.bincount(clips, values) / counts
     deviations = values - means[clips]
-    squares = np.bincount(clips, deviations**2)
-    if counts.max() < 2:
+    shared = 0.0 if listeners is None else _shared_leniency(clips, listeners, deviations, counts)
+    return ClipMeans(means, counts, np.bincount(clips, deviations**2), shared)
+
+
+def clip_means(clips: Array, values: Array, listeners: Array | None = None) -> ClipMeans:
+    "Return each clip's mean vote and its noise. `clips` numbers each response's clip from zero, with no gap."
+    if listeners is None:
+        votes = _summarise(clips, values, None)
+    else:
+        once = pd.Series(values).groupby([clips, integer_codes(listeners)]).mean()  # a clip rated twice counts once
+        clips, listeners = (once.index.get_level_values(level).to_numpy() for level in (0, 1))
+        by_listener = once.groupby(level=1)
+        usual = by_listener.transform("mean").where(by_listener.transform("size") >= _FEWEST_TO_CENTRE, once.mean())
+        centred = _summarise(clips, (once - usual).to_numpy(), None)
+        votes = _summarise(clips, once.to_numpy(), listeners)._replace(within_listeners=centred)
+    if votes.counts.max() < 2:
         raise InputError(
             "No clip has two listeners, so there is no ceiling. For mean ratings, use `decode` with a target."
         )
-    variances = np.where(counts > 1, squares / np.maximum(counts - 1, 1), squares.sum() / np.sum(counts - 1))
-    shared = 0.0 if listeners is None else _shared_leniency(clips, listeners, deviations, counts)
-    return ClipMeans(means, variances / counts - shared, counts)
+    return votes
 
 
 def reliability(votes: ClipMeans, used: Array | slice = slice(None)) -> float:
     "Return the share of the variance of some clips' mean votes that is not noise. It can fall below zero."
-    variance = votes.means[used].var(ddof=1)
-    return float(min(1, 1 - votes.noise[used].mean() / variance)) if variance > 1e-20 else 0.0
+    counts, squares, between_clips = votes.counts[used], votes.squares[used], votes.means[used].var(ddof=1)
+    if between_clips < 1e-20 or counts.max() < 2:
+        return 0.0
+    variances = np.where(counts > 1, squares / np.maximum(counts - 1, 1), squares.sum() / np.sum(counts - 1))
+    return float(min(1, 1 - (np.mean(variances / counts) - votes.shared_leniency) / between_clips))
 
 
 def reliability_interval(votes: ClipMeans, groups: Array, claims: int = 1) -> list[float]:
     "Return the reliability's 95% interval over groups. It is a ratio of variances, so we jackknife its logarithm."
     value, spread = jackknife_of(lambda used: np.log(max(1 - reliability(votes, used), 1e-9)), groups)
     return [float(1 - np.exp(min(end, 0))) for end in spread.confidence_interval(value, claims)[::-1]]
+
+# %% ../../../nbs/experiments/hears/votes.ipynb #949e50d3
+def listeners_agree(votes: ClipMeans, groups: Array, claims: int = 1) -> bool:
+    "Whether the reliability is shown to be above zero, allowing for `claims` scales."
+    forms = [votes, *([votes.within_listeners] if votes.within_listeners else [])]
+    return all(reliability_interval(each, groups, claims)[0] > 0 for each in forms)

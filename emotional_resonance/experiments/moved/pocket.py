@@ -286,6 +286,8 @@ class VoiceBuild:
         readings = listen(
             self.clips, **_model_and_revision(self.ears), window="clip", layers=layer, trim=False
         )  # as it will hear
+        if "long_clips" in readings.manifest["listener"]:
+            raise InputError("A pocket model hears at most 30 s, and some training clips are longer. Add --cut 30.")
         states, groups = readings[layer], study_design(readings.clips, self.clips.recipe, target=None).groups
         slots, cuts = self._slots()
         order = np.arange(len(table))

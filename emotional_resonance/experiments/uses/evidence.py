@@ -30,7 +30,7 @@ from emotional_resonance.experiments.uses.evidence_report import (
     LabelGap,
     UsedClaim,
 )
-from emotional_resonance.extract import listen, trim_like_readings
+from emotional_resonance.extract import listen_before_asking, trim_like_readings
 from emotional_resonance.findings.two_labels import large_uncertain_cues
 from emotional_resonance.findings.wording import baseline_comparison_clause, unbeaten_baselines
 from emotional_resonance.hearing_tests import HearingFindings, hearing_test
@@ -141,7 +141,7 @@ def _load_session(
             f"The card needs a pretrained model with the layers 'encoder' and {plan.primary!r}. Check --primary; "
             f"this one has {listing(getattr(listener, 'layers', []), 12) or 'none'}."
         )
-    readings = listen(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
+    readings = listen_before_asking(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
     plan, clip_set = plan.settled_on(readings), trim_like_readings(clip_set, readings, listener)
     memo = answerer.answer_memo(cache)
     return _EvidenceSession(

@@ -29,7 +29,7 @@ from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.experiments.uses.ask_report import answer_scoring_text
-from emotional_resonance.extract import listen, trim_like_readings
+from emotional_resonance.extract import listen, listen_before_asking, trim_like_readings
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, outcome_columns, stored_estimate
 from emotional_resonance.models.answerers import Answerer, cached_option_logprobs, chosen_option, classes_of
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
@@ -350,7 +350,8 @@ def _load_session(
         plan = plan.with_classes_of(listener)
     clip_set = plan.clips_used(clip_set)
     answerer, asked = plan.answerer_of(listener, language) if plan.options else (None, "")
-    readings = listen(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
+    read = listen_before_asking if answerer else listen
+    readings = read(clip_set, listener, out=out, cache=cache, trim=trim, overwrite=overwrite)
     plan, clip_set = plan.settled_on(readings), trim_like_readings(clip_set, readings, listener)
     plan.check_readings(readings, request.given)
     memo = answerer.answer_memo(cache) if answerer else Memo(listener.recorded_description, cache)
