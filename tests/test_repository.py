@@ -24,6 +24,11 @@ def test_each_committed_test_is_a_registered_replication(model, test):
     assert right.sum().tolist() == result.layers["correct"].tolist()
 
 
+def test_every_committed_result_is_current():
+    results = [er.load_result(path) for path in (ROOT / "runs").rglob("*.result.json")]
+    assert len(results) > 50 and not [each.path.name for each in results if "outdated" in each.sentence]
+
+
 def test_the_notebook_check_notices_what_is_out_of_date(tmp_path):
     for folder in ("nbs", "emotional_resonance"):
         shutil.copytree(ROOT / folder, tmp_path / folder)

@@ -259,7 +259,7 @@ class ExplainResult(Result[ExplainFindings]):
             for name, each in self.data["cues"].items()
         ]
         rows += [[name, share_text(each), *"––––"] for name, each in list(_all_shares(self.data).items())[-2:]]
-        header = ["cue", "own share (95% interval)", "alone", "has a share", "meaningless probes", "p against them"]
+        header = ["cue", "own share (95% interval)", "alone", "has a share", "meaningless probes", "p, two-sided"]
         return [Plot(explain_figure(self.data)), Table(header, rows)]
 
     def estimates(self) -> list[Estimate]:
