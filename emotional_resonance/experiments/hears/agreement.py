@@ -357,7 +357,7 @@ def agreement_figure(result: AgreementFindings) -> Json:
         "How near does the model come to the listeners?",
         traces,
         height=220 + 66 * len(names),
-        xaxis=axis("correlation with the mean vote<br>(* the model adds to the others)"),
+        xaxis=axis("correlation with the mean vote (*: the model adds to the controls)"),
         yaxis=axis(tickvals=list(range(len(names))), ticktext=ticks, range=[len(names) - 0.5, -0.5], showgrid=False),
         shapes=[vertical_line(0)],
     )
