@@ -19,7 +19,7 @@ from emotional_resonance.analysis.score_layers import Activations, LayerScores, 
 from emotional_resonance.benchmarks.exam import compare_with_chance
 from emotional_resonance.calibration.designs import SIMULATED_DESIGNS, WIDTH, SimulatedDesign
 from emotional_resonance.core.files import Array, Figures
-from emotional_resonance.experiments.hears.agreement import held_out_guesses, score_targets
+from emotional_resonance.experiments.hears.agreement import held_out_guesses, score_targets, share_of_ceiling
 from emotional_resonance.experiments.hears.explain import probe_parts
 from emotional_resonance.experiments.hears.rating_transfer import rating_matrix
 from emotional_resonance.experiments.hears.votes import clip_means
@@ -709,6 +709,7 @@ def simulate_agreement(layout: SimulatedDesign, draw: Draw, effect: float) -> St
     guesses = held_out_guesses(task, [layer], genres, acoustics, layout.groups % 4)
     confounded, discordant, unheard = score_targets(votes, guesses, layout.groups)
     true_ceiling = float(np.corrcoef(votes[0].means, true_shares[0])[0, 1])
+    _, share_interval = share_of_ceiling(guesses.model[:, 0], votes[0], layout.groups)
     return {
         "the listeners agree": EffectClaim(discordant["listeners_agree"]),
         "the model follows them": EffectClaim(unheard["verdict"] == "yes"),
@@ -717,7 +718,7 @@ def simulate_agreement(layout: SimulatedDesign, draw: Draw, effect: float) -> St
         ),
         "correlation": IntervalEstimate(confounded["r"], confounded["interval"]),
         "ceiling": IntervalEstimate(true_ceiling, confounded["ceiling_interval"]),
-        "share of the ceiling": IntervalEstimate(confounded["r"] / true_ceiling, confounded["share_interval"]),
+        "share of the ceiling": IntervalEstimate(confounded["r"] / true_ceiling, share_interval),
         "correlation beyond": IntervalEstimate(confounded["beyond"]["r"], confounded["beyond"]["interval"]),
     }
 

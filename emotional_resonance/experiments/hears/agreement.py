@@ -201,7 +201,7 @@ def _test_correlations(
     return tests
 
 
-def _share_of_ceiling(guesses: Array, votes: ClipMeans, groups: Array) -> tuple[float, list[float]]:
+def share_of_ceiling(guesses: Array, votes: ClipMeans, groups: Array) -> tuple[float, list[float]]:
     "Return the model's correlation over the ceiling, and its interval."
 
     def share(used: Array) -> float:
@@ -226,7 +226,7 @@ def score_targets(votes: list[ClipMeans], guesses: HeldOutGuesses, groups: Array
 
     targets: list[TargetAgreement] = []
     for at, each in enumerate(votes):
-        share, share_interval = _share_of_ceiling(guesses.model[:, at], each, groups) if agree[at] else (None, None)
+        share, share_interval = share_of_ceiling(guesses.model[:, at], each, groups) if agree[at] else (None, None)
         scores = {name: _correlation(rival[:, at], each.means, groups) for name, rival in guesses.rivals.items()}
         targets.append(
             {
