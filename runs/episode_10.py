@@ -4,6 +4,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from scipy.stats import zscore
+
 import emotional_resonance as er
 
 WRITTEN = " (a model-written prediction)."
@@ -76,8 +80,23 @@ def score(folder: Path, music: er.ClipSet, voices: er.ClipSet) -> None:
     )
 
 
+def controls(folder: Path, music: er.ClipSet) -> None:
+    """Post hoc: two made-up models. One is a noisy copy of the real baselines, and one also holds the votes."""
+    heard, draw = er.load_readings(folder / "emotify"), np.random.default_rng(0)
+    simple = heard.controls("baseline") | {name: np.nan_to_num(cue) for name, cue in heard.controls("measured").items()}
+    means = music.votes.groupby("clip_id").mean().loc[heard.clips["clip_id"]]
+    copied = zscore(np.hstack([*simple.values(), pd.get_dummies(heard.clips["genre"])]))
+    copied = copied @ draw.normal(size=(copied.shape[1], 512)) / copied.shape[1] ** 0.5 + draw.normal(size=(400, 512))
+    blurred = zscore(means.to_numpy()) + draw.normal(size=means.shape)
+    for name, states in {"copy": copied, "planted": copied + blurred @ draw.normal(size=(9, 512)) / 3}.items():
+        readings = er.Readings.from_arrays({"encoder": states}, heard.clips, baselines=simple, name="emotify")
+        print(er.agreement(readings.save(folder.parent / "made-up" / name), music.votes, beyond=["genre"]))
+
+
 def main(out: str, step: str = "score", *models: str) -> None:
     music, voices = er.corpus("emotify"), fearful_and_calm()
+    if step == "controls":
+        return controls(Path(out, "whisper-base"), music)
     for name in models or MODELS:
         {"register": register, "listen": listen, "score": score}[step](Path(out, name), music, voices)
 
