@@ -1469,6 +1469,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                                               'emotional_resonance/experiments/hears/rating_transfer.py'),
                                                                        'emotional_resonance.experiments.hears.rating_transfer._add_verdicts': ( 'experiments/hears/rating_transfer.html#_add_verdicts',
                                                                                                                                                 'emotional_resonance/experiments/hears/rating_transfer.py'),
+                                                                       'emotional_resonance.experiments.hears.rating_transfer._cell_name': ( 'experiments/hears/rating_transfer.html#_cell_name',
+                                                                                                                                             'emotional_resonance/experiments/hears/rating_transfer.py'),
                                                                        'emotional_resonance.experiments.hears.rating_transfer._disjoint_folds': ( 'experiments/hears/rating_transfer.html#_disjoint_folds',
                                                                                                                                                   'emotional_resonance/experiments/hears/rating_transfer.py'),
                                                                        'emotional_resonance.experiments.hears.rating_transfer.projections': ( 'experiments/hears/rating_transfer.html#projections',

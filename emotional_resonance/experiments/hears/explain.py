@@ -36,7 +36,7 @@ from emotional_resonance.core.messages import InputError
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, stored_estimate
 from emotional_resonance.findings.two_labels import layer_words
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.report.blocks import Block, Table, p_text, percent, percent_range
+from emotional_resonance.report.blocks import Block, Table, link, p_text, percent, percent_range
 from emotional_resonance.report.figures import dot_plot_trace, vertical_line
 from emotional_resonance.report.plots import BLUE, GREY, Plot, axis, figure, plotly_text, with_opacity
 from emotional_resonance.sound.clips import identifying_columns
@@ -260,7 +260,7 @@ class ExplainResult(Result[ExplainFindings]):
         ]
         rows += [[name, share_text(each), *"––––"] for name, each in list(_all_shares(self.data).items())[-2:]]
         header = ["cue", "own share (95% interval)", "alone", "has a share", "meaningless probes", "p, two-sided"]
-        return [Plot(explain_figure(self.data)), Table(header, rows)]
+        return [Plot(explain_figure(self.data)), Table(header, rows, links=[link("the probe")] * len(rows))]
 
     def estimates(self) -> list[Estimate]:
         n = len(self.data["clips"])

@@ -22,7 +22,7 @@ from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.findings.findings import Estimate, Outcomes, stored_estimate
 from emotional_resonance.findings.two_labels import layer_words
-from emotional_resonance.report.blocks import Block, Table, Text, number_text, p_text, with_interval
+from emotional_resonance.report.blocks import Block, Table, Text, link, number_text, p_text, with_interval
 from emotional_resonance.report.figures import dot_plot_trace, range_text, vertical_line
 from emotional_resonance.report.plots import BLUE, GREY, Plot, axis, figure, plotly_text, with_opacity
 from emotional_resonance.stats.folds import Fold, bundle_numbers, group_folds
@@ -124,6 +124,10 @@ def _add_verdicts(cells: list[RatingScore]) -> None:
                 cell["verdict"] = "reversed"
 
 # %% ../../../nbs/experiments/hears/rating_transfer.ipynb #9ae4b7db
+def _cell_name(cell: Figures) -> str:
+    return f"direction of {cell['train']}, tested on {cell['test']}"
+
+
 def rating_transfer_figure(result: Figures) -> Json:
     "Plot each cell's correlation beside the range of shuffled directions."
     cells, rows = result["cells"], list(range(len(result["cells"])))
@@ -162,7 +166,8 @@ def rating_transfer_report(result: Figures) -> list[Block]:
     ]
     header = ["direction of", "tested on", "r (95% interval)", "shuffled", "p corrected", "verdict", *baselines]
     ranked = "; ".join(" against ".join(labels) for labels in result["labels"])
-    return [Text(f"What is ranked, run by run: {ranked}."), Plot(rating_transfer_figure(result)), Table(header, rows)]
+    table = Table(header, rows, links=[link(_cell_name(cell)) for cell in result["cells"]])
+    return [Text(f"What is ranked, run by run: {ranked}."), Plot(rating_transfer_figure(result)), table]
 
 
 def rating_transfer_estimates(result: Figures) -> list[Estimate]:
@@ -201,7 +206,7 @@ def rating_transfer_outcomes(result: Figures) -> list[Outcomes]:
     "Return each tested clip's projection, for each cell."
     return [
         Outcomes(
-            f"trained on {cell['train']}, tested on {cell['test']}",
+            _cell_name(cell),
             [clip for clip in result["clips"] if clip["condition"] == cell["test"]],
             {"score": cell["scores"]},
         )
