@@ -109,7 +109,7 @@ def test_simulate_clips_through_python_m(tmp_path):
         ("study --model ./no/such/model --sets tempo", ["no/such/model", "Check its name"]),
         ("extract --clips absent.csv --out x", ["absent.csv", "does not exist"]),
         ("extract --clips twice.csv --out x", ["Duplicate clip id 'a'"]),
-        ("extract --clips bad.csv --out x", ["4 of 5", "gone.wav", "text.wav", "too short", "30 s window"]),
+        ("extract --clips bad.csv --out x", ["3 of 5", "gone.wav", "text.wav", "too short"]),
         ("extract --clips good.csv --out runs/r.v1", ["exists", "--overwrite"]),
         ("extract --clips good.csv --out x --device cuda:9", ["no device 'cuda:9'"]),
         ("hearing-test runs/r.v1 --positive joy", ["'joy'", "'calm', 'fear'"]),

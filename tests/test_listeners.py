@@ -105,7 +105,7 @@ def test_a_long_recording_is_the_mean_of_plain_transformers_windows():
     assert readings.manifest["listener"]["long_clips"] == {"count": 1, "window_seconds": 30}
 
     with refused("longer than the 30 s window"):
-        er.ask(sounds(long=audio), tiny_copy("qwen2_audio"), options=["yes", "no"])
+        er.ask(sounds(long=audio), tiny_copy("qwen2_audio"), question="Is it?", options=["yes", "no"])
     table = pd.DataFrame({"clip_id": range(16), "label": ["a", "b"] * 8, "speaker": np.arange(16) // 2})
     clips = er.ClipSet(table, lambda clip_id: noise(31, int(clip_id)))
     with refused("longer than the 30 s window"):
