@@ -78,7 +78,7 @@ def test_the_home_figure_plays_the_mark_that_is_clicked(browser_page, site, view
 
 def test_a_chapter_shows_its_code_after_the_words_that_explain_it(browser_page, site):
     with browser_page() as page:
-        page.goto(f"{site}/experiments/thresholds.html")
+        page.goto(f"{site}/experiments/hears/thresholds.html")
         text = page.locator("main").text_content()
         parts = ["One listener’s curve", "def _fitted(", "ours = _fitted(", "Finer than what?", "def thresholds("]
         assert [text.index(part) for part in parts] == sorted(text.index(part) for part in parts)
