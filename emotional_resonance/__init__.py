@@ -24,6 +24,7 @@ __doc__ = """Does an audio-language model hear the cues that people link with em
 Is the cue there?       decode, hearing_test, probe, transfer, thresholds, cka
 Is it what people hear? agreement, explain
 Does the model use it?  ask, perturb, occlusion, evidence, influence, lens
+Where, and how?         activations, trace, units, repair, Intervention
 Results                 register, load_result, compare, explore, write_viewer
 Your own analysis       declare_analysis, cross_validate
 """

@@ -41,6 +41,12 @@ from .experiments.uses.evidence import evidence as evidence
 from .experiments.moved.influence import influence as influence
 from .experiments.uses.lens import Lens as Lens, lens as lens
 from .experiments.hears.mode_test import mode_test as mode_test
+from .experiments.inside.activations import Activations as Activations
+from .experiments.inside.activations import activations as activations
+from .experiments.inside.activations import load_activations as load_activations
+from .experiments.inside.repair import repair as repair
+from .experiments.inside.trace import trace as trace
+from .experiments.inside.units import units as units
 from .experiments.uses.occlusion import occlusion as occlusion
 from .experiments.uses.perturb import make_pairs as make_pairs, perturb as perturb
 from .experiments.moved.pocket import build_pocket as build_pocket

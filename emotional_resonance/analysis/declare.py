@@ -173,7 +173,7 @@ def _manifest_cautions(manifest: Json) -> list[str]:
         details = ", ".join(
             f"{key} {value}"
             for key, value in change.items()
-            if key in ("direction", "dose", "method", "layer", "on", "text")
+            if key in ("direction", "dose", "method", "layer", "on", "text", "span", "units")
         )
         details = f" ({details.replace('text None', 'the audio')})" if details else ""
         cautions.append(f"The model was changed while it ran: {change['kind']}{details}.")

@@ -205,6 +205,8 @@ _METHOD_WORKS = {
     "2(6).",
     "Turner et al., 2023": "Steering language models with activation engineering. arXiv:2308.10248.",
     "Westfall & Young, 1993": "Resampling-based multiple testing: Examples and methods for p-value adjustment. Wiley.",
+    "Meng et al., 2022": "Locating and editing factual associations in GPT. NeurIPS.",
+    "Geva et al., 2023": "Dissecting recall of factual associations in auto-regressive language models. EMNLP.",
     "Zeiler & Fergus, 2014": "Visualizing and understanding convolutional networks. ECCV.",
 }
 

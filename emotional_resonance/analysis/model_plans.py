@@ -15,7 +15,7 @@ import pandas as pd
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import Plan, TwoLabelPlan, check_seed, group_option, primary_option, seed_option
 from emotional_resonance.core.files import Json
-from emotional_resonance.core.messages import InputError
+from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.answerers import Answerer, checked_options, matching_class
 from emotional_resonance.models.baselines import BASELINES
 from emotional_resonance.models.listeners import Listener, Pool, Settings
@@ -32,16 +32,17 @@ class ModelChoice:
     settings: Settings
     revision: str | None
     pool: Pool
+    device: str = "auto"
 
     def answerer(self) -> Answerer:
         "Return the model as an `Answerer`."
-        return answerer_for(self.model, self.settings, self.revision, "auto")
+        return answerer_for(self.model, self.settings, self.revision, self.device)
 
     def fitted(self, plan: Plan, given: Json) -> Plan:
         "Fill in a settled plan's defaults that depend on the model: its primary layer and a classifier's options."
         if isinstance(self.model, Answerer) or (isinstance(plan, ModelPlan) and not isinstance(plan, ProbeAndAskPlan)):
             return plan
-        listener = listener_for(self.model, self.settings, self.revision, "auto")
+        listener = listener_for(self.model, self.settings, self.revision, self.device)
         plan = plan.for_layers(getattr(listener, "layers", []), given)
         return plan.with_classes_of(listener) if isinstance(plan, ProbeAndAskPlan) else plan
 
@@ -51,7 +52,7 @@ class ModelChoice:
             raise InputError(
                 f"The {kind} analysis reads a model's states, and {self.model.name} only answers. Give a listener."
             )
-        listener = listener_for(self.model, self.settings, self.revision, "auto")
+        listener = listener_for(self.model, self.settings, self.revision, self.device)
         layers = ["encoder"] if listener in BASELINES.values() else getattr(listener, "layers", None)
         if layers:
             is_joined = getattr(plan, "primary", None) == ALL_LAYERS and not isinstance(plan, ModelPlan)
@@ -117,6 +118,15 @@ class ProbeAndAskPlan(TwoLabelPlan, ModelPlan):
         if self.options:
             self.answerer_of(listener)
         return choice.model
+
+    def check_options_are_named(self, listener: Listener) -> None:
+        "Refuse a plan that has no options, for an analysis that cannot do without."
+        if self.options is None and (classes := getattr(listener, "classes", None)):
+            raise InputError(
+                f"The classes of {listener.name} are {listing(classes, 20)}. Name the one for {self.positive!r} "
+                f"and then the one for {self.negative!r} with --options."
+            )
+        checked_options(self.options)
 
     def answerer_of(self, listener: Listener, language: str | None = None) -> tuple[Answerer, str]:
         "The listener as an answerer, and the question that it is asked."

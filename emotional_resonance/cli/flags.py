@@ -234,7 +234,7 @@ def add_intervention_flags(parser: argparse.ArgumentParser) -> None:
     add("--direction", metavar="FILE.json", help="from `resonance direction`")
     add("--dose", type=float, help="add this many times the direction")
     add("--erase", choices=["leace", "projection"], help="erase the direction")
-    add("--on", choices=["audio", "after", "all", "generated"], help="the positions to change (default: audio)")
+    add("--on", choices=["audio", "text", "after", "all", "generated"], help="the positions to change (default: audio)")
     add("--knockout", nargs="?", const=None, metavar="TEXT", help="block attention to the audio, or to this text")
 
 

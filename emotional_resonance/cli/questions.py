@@ -56,7 +56,7 @@ def _ask_command(**options: Any) -> Any:
 
 # %% ../../nbs/cli/questions.ipynb #a2ab23ea
 def add_asking_commands(command: Callable[..., Any]) -> None:
-    "Add the commands `ask`, `evidence`, `perturb`, `occlusion`, `make-pairs` and `direction`."
+    "Add the commands that ask a model, or change its input or its states."
     shared = flags.add_clip_flags, flags.add_asking_flags, flags.add_json_flag
     scoring = flags.PlanFlags("ask")
     command(
@@ -88,6 +88,12 @@ def add_asking_commands(command: Callable[..., Any]) -> None:
     about = "silence each band and stretch of a clip, and see which moves the answer"
     command("occlusion", flags.command_with_clips("occlusion"), about, flags.PlanFlags("occlusion"), *shared)
 
+    for name, about in [
+        ("trace", "patch each layer and stretch of time, and see where a cue travels"),
+        ("units", "find the units that carry a cue, and silence them"),
+        ("repair", "try to make a model use a cue that it holds"),
+    ]:
+        command(name, flags.command_with_clips(name), about, flags.PlanFlags(name), *shared)
     add = command("make-pairs", _make_pairs_command, "write each clip beside a changed copy", flags.add_clip_flags)
     add("--change", required=True, help=f"one of {flags.CHANGES_HELP}")
     add("--out", required=True, metavar="FOLDER")

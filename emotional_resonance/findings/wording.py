@@ -153,3 +153,9 @@ def hearing_sentence(primary: str, main: Figures, baselines: Figures, ideals: Fi
         if ideal["verdict"] == "fail":
             return f"{opening}; an ideal observer that knows {name} fails this test too ({_balanced_percent(ideal)})."
     return f"{opening}."
+
+# %% ../../nbs/findings/wording.ipynb #f7070e32
+def gap_share_text(part: Figures) -> str:
+    "Format the `share` of a gap that an intervention accounts for, with its `interval` if it has one."
+    ends = part["interval"]
+    return f"{part['share']:z.0%}" + (f" ({ends[0]:z.0%} to {ends[1]:z.0%})" if ends else "")

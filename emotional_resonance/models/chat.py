@@ -159,6 +159,10 @@ class Chat(ChatModel):
     def audio_lengths(self, samples: int) -> AudioLengths:
         return audio_lengths(samples)
 
+    def frame_seconds(self, layer: str) -> float:
+        step = 0.02 if layer.startswith("enc_") else self.encoder_step if layer == "encoder" else self.token_step
+        return step if step < self.longest / RATE else math.inf
+
     def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         "Return the model's inputs for one user turn. `short` trims the spectrogram's padding, for the shortcuts."
         content = [
@@ -229,6 +233,7 @@ class Chat(ChatModel):
         self.position_roles = {
             "audio": (places >= 0) & (places < first.tokens),
             "after": places >= first.placeholders,
+            "text": (places < 0) | (places >= first.placeholders),
             "generated": places == places[-1],
         }
 

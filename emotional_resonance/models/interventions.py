@@ -6,9 +6,8 @@
 __all__ = ['Intervention']
 
 # %% ../../nbs/models/interventions.ipynb #00789d94
-import copy
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -16,78 +15,72 @@ import numpy as np
 import torch
 
 from emotional_resonance.core.files import Array, Json, digest
-from emotional_resonance.core.messages import InputError, require_choice
-from emotional_resonance.models.listeners import Listener
-from emotional_resonance.models.pretrained import HookableListener
+from emotional_resonance.core.messages import InputError
+from emotional_resonance.models.listeners import Listener, named_layers
+from emotional_resonance.models.places import LayerStates, Place, StateEdit, donor_states, editing_hook, read_states
+from emotional_resonance.models.pretrained import HookableListener, is_text_layer
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.io import audio_digest, checked_audio
 
 # %% ../../nbs/models/interventions.ipynb #9bed26f7
-ActivationEdit = Callable[[torch.Tensor], torch.Tensor]
+Layers = str | Sequence[str]
+Units = int | Sequence[int] | Array | None
 
 
-def _intervention_hook(
-    model: HookableListener, layer: str, on: str, change: ActivationEdit
-) -> Callable[[Any, Any, Any], Any]:
-    "Return a forward hook that applies `change` to a layer's activations at the positions that `on` names."
-
-    def hook(module: Any, given: Any, output: Any) -> Any:
-        if model.is_measuring:
-            return output
-        if isinstance(output, tuple) and isinstance(packed := output[0], torch.nn.utils.rnn.PackedSequence):
-            return packed._replace(data=hook(module, given, packed.data)), *output[1:]
-        states: Any = output if isinstance(output, torch.Tensor) else output[0]
-        states = states.movedim(model.width_axis(layer), -1)
-        flat = states.reshape(-1, states.shape[-1]).clone()
-        if layer.startswith("lm_") and model.position_roles:
-            marked = (
-                model.position_roles["audio"] | model.position_roles["after"]
-                if on == "all"
-                else model.position_roles[on]
-            )
-            rows: Any = marked[: len(flat)].to(flat.device)
-        else:
-            rows = slice(model.real_positions.get(layer.split("_")[0]))
-        if len(chosen := flat[rows]):
-            flat[rows] = change(chosen.float()).to(flat.dtype)
-        changed = flat.view(states.shape).movedim(-1, model.width_axis(layer)).contiguous()
-        if isinstance(output, torch.Tensor | tuple):
-            return changed if isinstance(output, torch.Tensor) else (changed, *output[1:])
-        output = copy.copy(output)
-        output.last_hidden_state = changed
-        return output
-
-    return hook
-
-# %% ../../nbs/models/interventions.ipynb #3348b606
-def _check_intervention(
-    model: Listener, layer: str | None, on: str = "audio", direction: Direction | None = None
-) -> HookableListener:
-    "Return the model, after refusing one that is not loaded or that does not suit the layer, positions or direction."
+def hookable(model: object) -> HookableListener:
+    "Return a model whose layers can be changed, or refuse any other."
     if not isinstance(model, HookableListener):
         raise InputError("An intervention needs a loaded model. Make one with `er.load_model`, and ask that same one.")
-    if direction and (direction.revision != model.revision or direction.window != model.settings.window):
+    return model
+
+
+def _checked_place(
+    model: HookableListener, layers: list[str], on: str | None, start: float | None, end: float | None, units: Units
+) -> Place:
+    "Return the place that some arguments name, and refuse one that any of the layers lacks."
+    has_text = [is_text_layer(layer) and hasattr(model, "checkpoint") for layer in layers]
+    in_decoder = [layer for layer, text in zip(layers, has_text, strict=True) if text and layer.startswith("dec_")]
+    on = on or ("text" if in_decoder else "audio")
+    place = Place(on, start, end, None if units is None else np.ravel(units).tolist())
+    if on != "audio" and not all(has_text):
+        raise InputError(
+            f"Only a language layer has {on!r} positions, and {layers[has_text.index(False)]!r} is not one. Use the "
+            "audio positions."
+        )
+    if on == "audio" and in_decoder:
+        raise InputError(f"The decoder's layer {in_decoder[0]!r} has text positions alone. Give on='text'.")
+    return place
+
+# %% ../../nbs/models/interventions.ipynb #3348b606
+def _layers_for_direction(model: HookableListener, direction: Direction, layer: Layers | None) -> list[str]:
+    "Return the layers at which to use a direction. Refuse one that is from another model, or from none of them."
+    if not isinstance(direction, Direction):
+        raise InputError("Give a direction. To make one from a vector, use `er.Direction.from_vector`.")
+    if direction.revision != model.revision or direction.window != model.settings.window:
         raise InputError(
             f"The direction is from {direction.model} (revision {str(direction.revision)[:19]}, {direction.window} "
             f"window), not from this {model.name} ({str(model.revision)[:19]}, {model.settings.window} window). Make "
             "one from this model's readings."
         )
-    if direction and layer != direction.layer:
+    if direction.layer not in (layers := named_layers(model.changeable_layers(), layer or direction.layer)):
         raise InputError(
             f"The direction is from the layer {direction.layer!r}, not {layer!r}. Make one for that layer."
         )
-    require_choice("positions", on, ["audio", "after", "all", "generated"])
-    if layer is not None:
-        require_choice("layer", layer, model.layer_names())
-    if on != "audio" and not (layer or "").startswith("lm_"):
+    return layers
+
+
+def _vector_for(states: torch.Tensor, vector: Array) -> torch.Tensor:
+    "Return a vector as a tensor like some (position, unit) states, or refuse one of another width."
+    if len(vector) != states.shape[1]:
         raise InputError(
-            f"Only a language layer has {on!r} positions, and {layer!r} is not one. Use the audio positions."
+            f"The direction has {len(vector)} numbers, and the layer a width of {states.shape[1]}. Give one for each "
+            "unit."
         )
-    return model
+    return torch.tensor(vector).to(states)
 
 # %% ../../nbs/models/interventions.ipynb #10a8a755
 class Intervention:
-    """A change to a model that lasts for a `with` block. Make one with `add`, `erase`, `patch` or `knockout`.
+    """A change to a model, for a `with` block. Make one with `add`, `erase`, `silence`, `patch` or `knockout`.
 
     Args:
         model: What `load_model` gave.
@@ -100,7 +93,7 @@ class Intervention:
             er.ask(clips, model, options=["(screaming)", "(talking)"])
 
     Internal:
-        description.
+        description, editing, at_place.
     """
 
     def __init__(self, model: HookableListener, about: Json, start: Callable[[ExitStack], object]) -> None:
@@ -121,43 +114,76 @@ class Intervention:
         self._undo.pop().close()
 
     @classmethod
-    def _at(cls, model: HookableListener, layer: str, on: str, change: ActivationEdit, **about: Any) -> Self:
-        hook = _intervention_hook(model, layer, on, change)
-        return cls(
-            model,
-            about | {"layer": layer, "on": on},
-            lambda undo: undo.enter_context(model.layer_modules()[layer].register_forward_hook(hook)),
-        )
+    def editing(cls, model: HookableListener, edits: Mapping[str, StateEdit], **about: Any) -> Self:
+        "Return the intervention that makes an edit at each of some layers. `about` must tell it from any other."
+
+        def start(undo: ExitStack) -> None:
+            taps = model.layer_modules()
+            for layer, edit in edits.items():
+                undo.enter_context(taps[layer].register_forward_hook(editing_hook(model, layer, edit)))
+
+        return cls(model, about | {"layer": ", ".join(edits)}, start)
+
+    @classmethod
+    def at_place(
+        cls,
+        model: HookableListener,
+        layers: list[str],
+        place: Place,
+        change: Callable[[torch.Tensor, LayerStates, torch.Tensor], torch.Tensor],
+        **about: Any,
+    ) -> Self:
+        "Return the intervention that gives a place new values: `change(its states, the whole layer's, its rows)`."
+
+        def edit(given: LayerStates) -> tuple[torch.Tensor, torch.Tensor]:
+            rows = place.rows(given)
+            states = given.states[rows.to(given.states.device)].float()
+            units = slice(None) if place.units is None else list(place.units)
+            states[:, units] = change(states, given, rows).to(states)[:, units]
+            return rows, states
+
+        return cls.editing(model, dict.fromkeys(layers, edit), **about, **place.description())
 
     @classmethod
     def add(
-        cls, model: Listener, direction: Direction, dose: float = 1.0, *, on: str = "audio", layer: str | None = None
+        cls,
+        model: Listener,
+        direction: Direction,
+        dose: float = 1.0,
+        *,
+        on: str | None = None,
+        layer: Layers | None = None,
+        start_seconds: float | None = None,
+        end_seconds: float | None = None,
+        units: Units = None,
     ) -> Self:
         """Add `dose` times the direction. A dose of 1 is the natural gap between its two labels.
 
         Args:
             model: What `load_model` gave.
-            direction: What `direction` or `load_direction` gave.
+            direction: What `direction`, `load_direction` or `Direction.from_vector` gave.
             dose: How many times the direction is added. It may be negative.
-            on: The positions to change: `audio`, `after`, `all` or `generated`.
-            layer: Where to add it; by default, the direction's own layer.
+            on: The positions to change: `audio`, `text`, `after`, `all` or `generated`. By default the audio or, in
+                Whisper's decoder, the text.
+            layer: By default, the direction's own. A range such as `lm_4:lm_9`, or a list, must include that one.
+            start_seconds: Change only the sound's frames from this time on.
+            end_seconds: Change only those before this time.
+            units: Change only these units, which are counted from 0.
 
         Returns:
             The change, for a `with` block.
         """
-        loaded = _check_intervention(model, layer or direction.layer, on, direction)
-        step = torch.tensor(dose * direction.vector)
+        loaded = hookable(model)
+        layers = _layers_for_direction(loaded, direction, layer)
+        place = _checked_place(loaded, layers, on, start_seconds, end_seconds, units)
+        place.check_width(direction.layer, len(direction.vector))
         if not np.isfinite(dose):
             raise InputError(f"The dose must be a finite number, not {dose}.")
-        return cls._at(
-            loaded,
-            direction.layer,
-            on,
-            lambda states: states + step.to(states),
-            kind="add",
-            dose=dose,
-            **direction.description(),
-        )
+
+        def steered(states: torch.Tensor, *_: object) -> torch.Tensor:
+            return states + _vector_for(states, dose * direction.vector)
+
+        return cls.at_place(loaded, layers, place, steered, kind="add", dose=dose, **direction.description())
 
     @classmethod
     def erase(
@@ -166,74 +192,144 @@ class Intervention:
         direction: Direction,
         method: str = "leace",
         *,
-        on: str = "audio",
-        layer: str | None = None,
+        on: str | None = None,
+        layer: Layers | None = None,
+        start_seconds: float | None = None,
+        end_seconds: float | None = None,
+        units: Units = None,
     ) -> Self:
         """Move every state along the direction to the training mean, by `leace` or plain `projection`.
 
         Args:
             model: What `load_model` gave.
-            direction: What `direction` or `load_direction` gave.
+            direction: What `direction`, `load_direction` or `Direction.from_vector` gave.
             method: `leace` or `projection`.
-            on: The positions to change: `audio`, `after`, `all` or `generated`.
-            layer: Where to erase it; by default, the direction's own layer.
+            on: The positions to change, as for `add`.
+            layer: By default, the direction's own. A range or a list must include that one.
+            start_seconds: Change only the sound's frames from this time on.
+            end_seconds: Change only those before this time.
+            units: Change only these units.
 
         Returns:
             The change, for a `with` block.
         """
-        loaded = _check_intervention(model, layer or direction.layer, on, direction)
-        vector, reader, mean = (
-            torch.tensor(each) for each in (direction.vector, direction.reader(method), direction.mean)
-        )
+        loaded = hookable(model)
+        layers = _layers_for_direction(loaded, direction, layer)
+        place = _checked_place(loaded, layers, on, start_seconds, end_seconds, units)
+        place.check_width(direction.layer, len(direction.vector))
+        vectors = direction.vector, direction.reader(method), direction.mean
 
-        def erased(states: torch.Tensor) -> torch.Tensor:
-            return states - ((states - mean.to(states)) @ reader.to(states))[:, None] * vector.to(states)
+        def erased(states: torch.Tensor, *_: object) -> torch.Tensor:
+            vector, reader, mean = (_vector_for(states, each) for each in vectors)
+            return states - ((states - mean) * reader).sum(dim=1, keepdim=True) * vector
 
-        return cls._at(loaded, direction.layer, on, erased, kind="erase", method=method, **direction.description())
+        return cls.at_place(loaded, layers, place, erased, kind="erase", method=method, **direction.description())
 
     @classmethod
-    def patch(cls, model: Listener, layer: str, audio: Array) -> Self:
-        """Put in the states that another clip gives. If it has another length, they are stretched in time.
+    def silence(
+        cls,
+        model: Listener,
+        layer: Layers,
+        units: Units = None,
+        *,
+        to: float | Array = 0.0,
+        on: str | None = None,
+        start_seconds: float | None = None,
+        end_seconds: float | None = None,
+    ) -> Self:
+        """Hold some units at a fixed value, which is also called ablating them.
 
         Args:
             model: What `load_model` gave.
-            layer: The layer whose states are replaced.
-            audio: The other clip's 16 kHz samples.
+            layer: A layer, a range such as `enc_1:enc_3`, or a list.
+            units: Their numbers, counted from 0; by default, all.
+            to: The value: one number, or one for every unit of the layer, such as their means.
+            on: The positions to change, as for `add`.
+            start_seconds: Change only the sound's frames from this time on.
+            end_seconds: Change only those before this time.
 
         Returns:
             The change, for a `with` block.
         """
-        loaded = _check_intervention(model, layer)
-        audio = checked_audio(audio, "The clip to patch in")
-        loaded.refuse_unusable_clip("to patch in", audio)
-        require_choice("layer", layer, loaded.layers)
-        donor = torch.tensor(loaded.states(audio)[layer])
+        loaded, values = hookable(model), np.asarray(to, dtype=float).ravel()
+        layers = named_layers(loaded.changeable_layers(), layer)
+        place = _checked_place(loaded, layers, on, start_seconds, end_seconds, units)
+        if not np.isfinite(values).all():
+            raise InputError("Units can be held only at finite values. Correct `to`.")
 
-        def patched(states: torch.Tensor) -> torch.Tensor:
-            return donor[(2 * torch.arange(len(states)) + 1) * len(donor) // (2 * len(states))].to(states)
+        def held(states: torch.Tensor, *_: object) -> torch.Tensor:
+            return _vector_for(states, values.repeat(states.shape[1]) if len(values) == 1 else values).expand_as(states)
 
-        return cls._at(
-            loaded, layer, "audio", patched, kind="patch", audio=digest([audio_digest(audio), loaded.active_changes])
-        )
+        return cls.at_place(loaded, layers, place, held, kind="silence", to=digest(values.tolist())[:16])
 
     @classmethod
-    def knockout(cls, model: Listener, text: str | re.Pattern[str] | None = None) -> Self:
+    def patch(
+        cls,
+        model: Listener,
+        layer: Layers,
+        audio: Array,
+        *,
+        start_seconds: float | None = None,
+        end_seconds: float | None = None,
+        units: Units = None,
+    ) -> Self:
+        """Put in the states that another clip gives at the audio positions. `trace` also patches those of the text.
+
+        With a span, the same seconds are taken from the other clip. With none, it is stretched in time to fit.
+
+        Args:
+            model: What `load_model` gave.
+            layer: The layer whose states are replaced, a range such as `enc_1:enc_3`, or a list.
+            audio: The other clip's 16 kHz samples.
+            start_seconds: Replace only the frames from this time on.
+            end_seconds: Replace only those before this time.
+            units: Replace only these units, which are counted from 0.
+
+        Returns:
+            The change, for a `with` block.
+        """
+        loaded, audio = hookable(model), checked_audio(audio, "The clip to patch in")
+        layers = named_layers(loaded.changeable_layers(), layer)
+        place = _checked_place(loaded, layers, None, start_seconds, end_seconds, units)
+        if place.on != "audio":
+            raise InputError("The decoder's states depend on what it is asked to write. Patch them with `er.trace`.")
+        loaded.refuse_unusable_clip("to patch in", audio)
+        donors = read_states(loaded, audio, layers)
+        for donor in donors.values():
+            place.rows(donor)  # which refuses a span or a unit that the donor lacks
+
+        def patched(states: torch.Tensor, own: LayerStates, rows: torch.Tensor) -> torch.Tensor:
+            donor = donors[own.layer]
+            if place.has_span and end_seconds is None and own.frame_count > donor.frame_count + 1:
+                raise InputError("The clip to patch in ends before this one does. Give `end_seconds`.")
+            return donor_states(donor, own, rows, stretched=not place.has_span)
+
+        source = digest([audio_digest(audio), loaded.active_changes])
+        return cls.at_place(loaded, layers, place, patched, kind="patch", audio=source)
+
+    @classmethod
+    def knockout(
+        cls, model: Listener, text: str | re.Pattern[str] | None = None, *, layers: Layers | None = None
+    ) -> Self:
         """Keep the language layers from attending to the audio, or to some `text` of the prompt, at every step.
 
         Args:
             model: What `load_model` gave.
             text: Text of the prompt, or a pattern for it; by default, the audio.
+            layers: A language layer, a range such as `lm_10:lm_21`, or a list; by default, all of them.
 
         Returns:
             The change, for a `with` block.
         """
-        if not (loaded := _check_intervention(model, None)).has_language_layers():
+        if not (loaded := hookable(model)).has_language_layers():
             raise InputError(
                 f"{model.name} has no language layers whose attention can be knocked out. Use a chat model."
             )
+        window = named_layers([name for name in loaded.layer_names() if is_text_layer(name)], layers)
 
         def start(undo: ExitStack) -> None:
             undo.callback(setattr, loaded, "knocked_out", loaded.knocked_out)
-            loaded.knocked_out = (*loaded.knocked_out, text)
+            loaded.knocked_out = (*loaded.knocked_out, (text, window))
 
-        return cls(loaded, {"kind": "knockout", "text": text if text is None else repr(text)}, start)
+        about = {"kind": "knockout", "text": text if text is None else repr(text)}
+        return cls(loaded, about if layers is None else about | {"layer": ", ".join(window)}, start)

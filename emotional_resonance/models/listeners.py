@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError, require_choice
+from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/listeners.ipynb #5219191a
@@ -233,6 +233,11 @@ def listening_windows(listener: Listener, samples: int, pool: Pool) -> list[List
     "Divide a clip into the consecutive windows in which a listener hears it."
     if samples <= listener.longest:
         return [ListeningWindow(0, samples, samples)]
+    if any("span" in change for change in listener.recorded_description().get("interventions", [])):
+        raise InputError(
+            f"A span in seconds needs a clip that {listener.name} hears at once. Cut the clips to "
+            f"{listener.longest / RATE:g} s."
+        )
     size = int(listener.longest)
     if not isinstance(pool, str):
         if (moment := round(pool * RATE)) > size:
@@ -287,7 +292,7 @@ def pooled_activations(listener: Listener, clip_id: str, audio: Array, pool: Poo
     return pooled_batch_activations(listener, {clip_id: audio}, pool)[clip_id]
 
 # %% ../../nbs/models/listeners.ipynb #01368ac9
-_LAYER = r"(enc_\d+|encoder|projector|lm_\d+)"
+LAYER_PATTERN = r"(enc_\d+|encoder|projector|lm_\d+|dec_\d+)"
 DTYPES = {"bf16": "bfloat16", "fp16": "float16", "fp32": "float32"}
 
 
@@ -305,7 +310,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         require_choice("window", self.window, ["full", "clip"])
-        if not re.fullmatch(f"all|{_LAYER}(:{_LAYER})?", self.layers):
+        if not re.fullmatch(f"all|{LAYER_PATTERN}(:{LAYER_PATTERN})?", self.layers):
             raise InputError(
                 f"Unknown layers {self.layers!r}. Give all, encoder (the audio tower), one layer, or a range such as "
                 "enc_0:enc_7."
@@ -318,8 +323,20 @@ class Settings:
 # %% ../../nbs/models/listeners.ipynb #e6f71e64
 def select_layers(names: list[str], wanted: str) -> list[str]:
     "Return the layers among `names` that `wanted` selects: `all`, `encoder`, one layer, or a range `first:last`."
-    ends = {"all": [names[0], names[-1]], "encoder": [names[0], PRIMARY]}.get(wanted, wanted.split(":"))
-    if any(end not in names for end in ends) or names.index(ends[0]) > names.index(ends[-1]):
+    last = [name for name in names if not re.fullmatch(r"dec_\d+", name)][-1:]  # a decoder is read only on request
+    ends = {"all": [names[0], *last], "encoder": [names[0], PRIMARY]}.get(wanted, wanted.split(":"))
+    if len(ends) > 2 or any(end not in names for end in ends) or names.index(ends[0]) > names.index(ends[-1]):
         landmarks = [name for at, name in enumerate(names) if not 0 < at < len(names) - 1 or "_" not in name]
         raise InputError(f"This model has no layers {wanted!r}. In order, it has {' … '.join(landmarks)}.")
     return names[names.index(ends[0]) : names.index(ends[-1]) + 1]
+
+
+def named_layers(names: list[str], wanted: str | Sequence[str] | None) -> list[str]:
+    "Return the layers among `names`, in order, that are wanted: one, a range `first:last`, a list of those, or all."
+    if wanted is None:
+        return names
+    asked = [str(each) for each in np.atleast_1d(wanted)]
+    if not asked or (unknown := [each for each in asked if each != "all" and not set(each.split(":")) <= set(names)]):
+        raise InputError(f"Unknown layer {listing(unknown if asked else [''])}. Choose from {listing(names, 80)}.")
+    chosen = {name for each in asked for name in ([each] if each in names else select_layers(names, each))}
+    return [name for name in names if name in chosen]

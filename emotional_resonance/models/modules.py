@@ -107,6 +107,12 @@ class _TimeAxis(NamedTuple):
     per_second: float  # positions; zero if the network takes one length only
 
 
+def _frame_seconds(time: _TimeAxis, frames: int, seconds: float) -> float:
+    "Return the length of each of a clip's frames, or infinity if the clip was cropped or padded before the layer."
+    covers_clip = abs(frames - time.per_second * seconds) <= 2 + time.per_second * (0.1 + 0.05 * seconds)
+    return seconds / frames if time.per_second and covers_clip else math.inf
+
+
 def _unit_axis(output: _OutputShape, changing: Sequence[int]) -> int | None:
     "Return the axis of a layer's units, or `None` if it is ambiguous. The `changing` axes vary with clip length."
     shape, axis, last_shape = output
@@ -146,6 +152,13 @@ class ModuleListener(HookableListener):
     def width_axis(self, layer: str) -> int:
         return self._unit_axes.get(layer, -1)
 
+    def frame_numbers(self, layer: str, shape: Sequence[int]) -> tuple[torch.Tensor, float]:
+        frames = torch.zeros(*shape or [1], dtype=torch.long)
+        if time := (self._time_axes or {}).get(layer):
+            frames.movedim(time.axis, -1).add_(torch.arange(shape[time.axis]))
+        step = _frame_seconds(time, shape[time.axis], self.clip_seconds) if time else math.inf
+        return frames.select(self.width_axis(layer), 0).flatten(), step
+
     def recorded_description(self) -> Json:
         about = {"model": self.name, "revision": self.revision, "family": "torch", "window": "full"}
         return about | self.described_changes()
@@ -184,7 +197,7 @@ class ModuleListener(HookableListener):
             _call_module(self.module, self.prepare(audio.copy()))
         return outputs, [shape for _, shape in last]
 
-    def _find_axes(self, audio: Array) -> None:
+    def find_axes(self, audio: Array) -> None:
         "On the first clip, find each layer's time axis, and its units where `width_axes` does not name them."
         if self._time_axes is not None:
             return
@@ -213,7 +226,8 @@ class ModuleListener(HookableListener):
 
     def output(self, audio: Array) -> Any:
         "Run the module on one clip, and return its output."
-        self._find_axes(audio)
+        self.find_axes(audio)
+        self.clip_seconds = len(audio) / RATE
         with _evaluation_mode(self.module):
             return _call_module(self.module, self.prepare(audio.copy()))
 
@@ -223,7 +237,7 @@ class ModuleListener(HookableListener):
         def record(layer: str, output: Any) -> None:  # a copy, since the next layer may work in place
             given[layer].append((states if (states := _first_tensor(output)).ndim else states[None]).clone())
 
-        self._find_axes(audio)
+        self.find_axes(audio)
         with ExitStack() as hooks:
             for layer, tap in self.layer_modules().items():
                 hooks.enter_context(tap.register_forward_hook(_named_forward_hook(record, layer)))
@@ -246,8 +260,7 @@ class ModuleListener(HookableListener):
             return States(activations_array(output.movedim(units, -1)).mean(axis=0, keepdims=True), seconds)
         moved = output.float().movedim((time.axis, units), (0, -1))
         states = activations_array(moved.reshape(len(moved), -1, moved.shape[-1]).mean(dim=1))
-        covers_clip = abs(len(states) - time.per_second * seconds) <= 2 + time.per_second * (0.1 + 0.05 * seconds)
-        return States(states, seconds / len(states) if time.per_second and covers_clip else math.inf)
+        return States(states, _frame_seconds(time, len(states), seconds))
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         for audio, keep in zip(audios, keeps, strict=True):
@@ -274,9 +287,15 @@ class _SigmoidWatcher(torch.overrides.TorchFunctionMode):
 class ModuleClassifier(ClassifierAnswerer):
     "The answerer for a user's torch module that has labels. Its outputs may be logits or probabilities."
 
+    _ends_in_sigmoid = False
+
     def logits(self, audio: Array) -> torch.Tensor:
-        with _SigmoidWatcher() as calls:
+        self.listener.find_axes(audio)  # which takes passes of its own, that must not be replayed
+        is_whole_pass = not (self._replay and self._replay.outputs)
+        with _SigmoidWatcher() as calls, self.replaying():
             output, count = _first_tensor(self.listener.output(audio)), len(self.listener.classes)
+        if is_whole_pass:
+            self._ends_in_sigmoid = calls.ends_in_sigmoid
         if not isinstance(output, torch.Tensor) or output.numel() != count:
             gave = f"shape {tuple(output.shape)}" if isinstance(output, torch.Tensor) else "no tensor"
             raise InputError(
@@ -284,13 +303,9 @@ class ModuleClassifier(ClassifierAnswerer):
             )
         values, rounding = output.flatten().cpu().double(), 1e-5 if output.itemsize > 2 else 1e-2
         are_probabilities = 0 <= values.min() <= values.max() <= 1 and (
-            calls.ends_in_sigmoid or abs(values.sum() - 1) < rounding
+            self._ends_in_sigmoid or abs(values.sum() - 1) < rounding
         )
         return values.clamp_min(1e-30).log() if are_probabilities else values
-
-    @contextmanager
-    def reusing(self, layer: str) -> Iterator[None]:
-        yield  # nothing is known of what feeds what
 
 # %% ../../nbs/models/modules.ipynb #237848ca
 def from_torch(

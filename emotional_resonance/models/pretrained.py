@@ -300,6 +300,11 @@ def batch_by_length(lengths: dict[str, int], size: int, equal: bool) -> list[lis
     return batches
 
 # %% ../../nbs/models/pretrained.ipynb #60d9e7a4
+def is_text_layer(layer: str) -> bool:
+    "Return whether a layer has positions for text: a chat model's language layer, or one of Whisper's decoder."
+    return bool(re.fullmatch(r"(lm|dec)_\d+", layer))
+
+
 class StopForwardPass(Exception):
     "Raised by a hook to end a forward pass early, once the last layer that is needed has run."
 
@@ -313,6 +318,7 @@ class HookableListener(Listener):
 
     active_changes: tuple[Json, ...] = ()  # the interventions that are active
     knocked_out: tuple[Any, ...] = ()
+    clip_seconds = math.inf  # of the clip in this pass, where the layers' shapes do not show it
     real_positions: Mapping[str, int] = MappingProxyType({})  # in this pass: how many cover sound at each stage,
     position_roles: Mapping[str, torch.Tensor] = MappingProxyType({})  # and which are which in the language layers
     is_altered = False  # whether the user has hooked it, or changed the weights of its revision
@@ -337,9 +343,26 @@ class HookableListener(Listener):
     def has_whole_head(self) -> bool:
         return True
 
+    def rows_with_role(self, role: str, count: int) -> torch.Tensor:
+        "Mark the `count` positions of a text layer that have a role. The sequences of a batch all have the same roles."
+        marked = self.position_roles[role]
+        return marked.repeat(math.ceil(count / len(marked)))[:count]
+
     def width_axis(self, layer: str) -> int:
         "The axis of a layer's output along which its units lie."
         return -1
+
+    def changeable_layers(self) -> list[str]:
+        "Return the layers whose weights are loaded, or will be, so that they can be read and changed."
+        return self.layer_names()
+
+    @abstractmethod
+    def frame_numbers(self, layer: str, shape: Sequence[int]) -> tuple[torch.Tensor, float]:
+        "Return the frame of each position of an output, or −1 for none, and a frame's seconds, or infinity if unknown."
+
+    def run_through(self, audio: Array, layers: Sequence[str]) -> None:
+        "Run one clip through the model at least as far as the last of `layers`, so that hooks on them are called."
+        self.states(audio)
 
 # %% ../../nbs/models/pretrained.ipynb #02bc7054
 _HEAD = r"^(projector|classifier|layer_weights)\b"
@@ -388,6 +411,30 @@ class Pretrained(LazyModel, HookableListener):
 
     def tower_only(self) -> bool:
         return False
+
+    def changeable_layers(self) -> list[str]:
+        return self.layers if self.tower_only() else self.layer_names()
+
+    def frame_seconds(self, layer: str) -> float:
+        "Return the time from one of a layer's audio positions to the next, or infinity if they have no order in time."
+        return 0.02
+
+    def frame_numbers(self, layer: str, shape: Sequence[int]) -> tuple[torch.Tensor, float]:
+        rows = torch.arange(math.prod(shape[:-1]))
+        if is_text_layer(layer):  # each clip of a turn counts its own frames
+            is_audio = self.rows_with_role("audio", len(rows))
+            frames = rows - torch.where(is_audio, 0, rows + 1).cummax(dim=0).values
+        else:
+            frames = torch.where(rows < self.real_positions.get(layer.split("_")[0], len(rows)), rows, -1)
+        return frames, self.frame_seconds(layer)
+
+    def run_through(self, audio: Array, layers: Sequence[str]) -> None:
+        _ = self.model  # loaded first, since the layers that are read decide how much of it loads
+        usual, self.layers = self.layers, list(layers)
+        try:
+            self._hear([audio], [lambda *_: None], text=True)
+        finally:
+            self.layers = usual
 
     def untrained_twin(self) -> Listener:
         twin = copy.copy(self)

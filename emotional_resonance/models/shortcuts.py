@@ -6,13 +6,16 @@
 __all__ = []
 
 # %% ../../nbs/models/shortcuts.ipynb #648a52ab
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import partial
 from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
+from torch.utils._pytree import tree_map_only
 from transformers.activations import GELUActivation
 from transformers.masking_utils import create_bidirectional_mask
 from transformers.modeling_outputs import BaseModelOutputWithPooling
@@ -189,34 +192,44 @@ def ending_logprobs(
     ]
 
 # %% ../../nbs/models/shortcuts.ipynb #3513d6b9
-class LayerReplay:
-    "Records a layer's outputs in one forward pass and replays them in later ones, skipping the blocks below it."
+def _cloned(output: Any) -> Any:
+    "Return a copy of a module's output, with every tensor in it cloned."
+    return tree_map_only(torch.Tensor, torch.clone, output)
 
-    def __init__(self, taps: Mapping[str, torch.nn.Module], layer: str) -> None:
-        names = list(taps)
-        self.module, self.outputs = taps[layer], list[Any]()
-        self.below = [taps[name] for name in names[: names.index(layer)] if "_" in name]
-        self.in_tuples: dict[torch.nn.Module, bool] = {}
+
+class LayerReplay:
+    "Records layers' outputs in one forward pass, and replays them in later ones, up to and including `layer`."
+
+    def __init__(self, taps: Mapping[str, torch.nn.Module], layer: str | None, keeps_all: bool = False) -> None:
+        self.taps, self.layer = taps, layer
+        self.kept = list(taps) if keeps_all or layer is None else [layer]
+        self.outputs = defaultdict[str, list[Any]](list)
+        self._gives_tuple: dict[str, bool] = {}  # of each layer, in the order in which they finish
+
+    def _record(self, name: str, module: Any, given: Any, output: Any) -> None:
+        self._gives_tuple[name] = isinstance(output, tuple)
+        if name in self.kept:
+            self.outputs[name].append(_cloned(output))  # the next layer may work in place
+
+    def _stand_in(self, name: str) -> Callable[..., Any]:
+        "Return a forward method that gives a layer's recorded outputs in turn or, if none were kept, its input."
+        if name not in self.kept:
+            return lambda hidden, *_, **__: (hidden,) if self._gives_tuple[name] else hidden
+        outputs = iter(self.outputs[name])
+        return lambda *_, **__: _cloned(next(outputs))
 
     @contextmanager
     def one_pass(self) -> Iterator[None]:
-        "Wrap one forward pass: record the layer's outputs the first time, and replay them from then on."
+        "Wrap one forward pass: record the outputs the first time, and replay them from then on."
+        finished = list(self._gives_tuple)
         with ExitStack() as changes:
-            if self.outputs:
-                kept = iter(self.outputs)
-                changes.enter_context(replace_forward(self.module, lambda *_, **__: next(kept)))
-                for block, in_tuple in self.in_tuples.items():
-                    changes.enter_context(replace_forward(block, lambda x, *_, t=in_tuple, **__: (x,) if t else x))
-            else:
-                changes.enter_context(
-                    self.module.register_forward_hook(lambda _, __, out: self.outputs.append(out), prepend=True)
-                )
-                for block in self.below:
-                    changes.enter_context(
-                        block.register_forward_hook(
-                            lambda module, _, out: self.in_tuples.update({module: isinstance(out, tuple)})
-                        )
-                    )
+            if not self.outputs:
+                for name, tap in self.taps.items():
+                    changes.enter_context(tap.register_forward_hook(partial(self._record, name), prepend=True))
+            elif self.layer:  # one that was not recorded lies above them all
+                for name in finished[: finished.index(self.layer) + 1 if self.layer in finished else None]:
+                    if name in self.kept or "_" in name:  # only a block gives the shape that it takes
+                        changes.enter_context(replace_forward(self.taps[name], self._stand_in(name)))
             yield
 
 # %% ../../nbs/models/shortcuts.ipynb #b2dc733e
@@ -224,6 +237,7 @@ class LocalAnswerer(Answerer):
     "An answerer that runs a listener's model on this machine, so that interventions can change its answers."
 
     writes_text = True  # if not, there is no fluency to lose
+    replays_every_layer = False  # for a network in which a layer may feed more than the next one
     hears_apart = False  # whether no layer's states depend on what is asked, so that one `reusing` serves for all
 
     def __init__(self, listener: Any) -> None:
@@ -250,14 +264,28 @@ class LocalAnswerer(Answerer):
     def is_reusing(self) -> bool:
         return self._replay is not None
 
+    def replayed_modules(self) -> dict[str, torch.nn.Module]:
+        "Return the modules whose outputs can be kept from one pass on an input to the next."
+        return dict(self.listener.layer_modules())
+
     @contextmanager
-    def reusing(self, layer: str) -> Iterator[None]:
-        "Within the block, compute the activations up to `layer` once and replay them, for passes on the same input."
-        self._replay = LayerReplay(self.listener.layer_modules(), layer) if self.listener.settings.shortcuts else None
-        try:
+    def reusing(self, layer: str | None = None) -> Iterator[None]:
+        """Within the block, compute the activations up to `layer` once and replay them, for passes on the same input.
+
+        With no layer, the first pass keeps every layer, and blocks within this one say how far to replay.
+        """
+        with ExitStack() as undo:
+            if self._replay and self._replay.kept in ([layer], list(self._replay.taps)):
+                undo.callback(setattr, self._replay, "layer", self._replay.layer)
+                self._replay.layer = layer
+            elif self.listener.settings.shortcuts:
+                undo.callback(setattr, self, "_replay", self._replay)
+                self._replay = LayerReplay(self.replayed_modules(), layer, self.replays_every_layer)
             yield
-        finally:
-            self._replay = None
+
+    def replaying(self) -> AbstractContextManager[None]:
+        "Wrap one forward pass, which replays the lower layers if `reusing` is active."
+        return self._replay.one_pass() if self._replay else nullcontext()
 
     def logprobs_under(
         self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
@@ -280,5 +308,5 @@ class LocalAnswerer(Answerer):
     @contextmanager
     def single_pass(self) -> Iterator[None]:
         "Wrap one forward pass in inference mode, replaying a layer if `reusing` is active."
-        with self.inferring(), self._replay.one_pass() if self._replay else nullcontext():
+        with self.inferring(), self.replaying():
             yield

@@ -18,6 +18,19 @@ from emotional_resonance.records.runs import write_json_output
 from emotional_resonance.stats.geometry import leace_reader, mean_difference_directions
 
 # %% ../../nbs/records/directions.ipynb #f118cbaf
+def _checked_vector(given: Any, name: str) -> Array:
+    "Return an array, a list or a tensor as one row of finite numbers, or refuse it."
+    try:
+        vector = np.atleast_1d(np.squeeze(np.array(given.tolist() if hasattr(given, "tolist") else given, dtype=float)))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {name} must hold numbers, one for each unit.") from error
+    if vector.ndim != 1 or not np.isfinite(vector).all():
+        raise InputError(
+            f"The {name} has shape {vector.shape}. It must be one row of finite numbers, one for each unit."
+        )
+    return vector
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Direction:
     """One label's mean state less another's. `direction` makes one, and `load_direction` opens a saved one.
@@ -57,6 +70,31 @@ class Direction:
         arrays = {"vector": vector, "mean": states.mean(axis=0, dtype=float), "leace": leace_reader(states, vector)}
         about |= source | arrays
         return cls(layer=layer, **about)
+
+    @classmethod
+    def from_vector(cls, vector: Any, model: Any, layer: str, *, name: str = "vector", mean: Any = None) -> Self:
+        """Make a direction from any vector, such as a sparse autoencoder's feature or another tool's steering vector.
+
+        Args:
+            vector: An array or a tensor, with a number for each of the layer's units. A dose of 1 adds it as it is.
+            model: What `load_model` or `from_torch` gave.
+            layer: The layer that it belongs to.
+            name: What results call it.
+            mean: The state whose part along the vector is left by erasing, which is by projection; by default, zero.
+
+        Returns:
+            The direction, for an `Intervention`.
+        """
+        if not hasattr(model, "changeable_layers"):
+            raise InputError("A direction needs a loaded model. Make one with `er.load_model` or `er.from_torch`.")
+        require_choice("layer", layer, model.changeable_layers())
+        vector = _checked_vector(vector, "vector")
+        mean = np.zeros_like(vector) if mean is None else _checked_vector(mean, "mean")
+        if not vector.any() or mean.shape != vector.shape:
+            raise InputError("The vector must not be all zeros, and any mean must be as long as it.")
+        return cls(
+            name, model.name, model.revision, model.settings.window, layer, vector, mean, vector / (vector @ vector)
+        )
 
     def reader(self, method: str) -> Array:
         require_choice("way to erase", method, ["leace", "projection"])

@@ -230,6 +230,12 @@ def star_if_significant(text: str, is_significant: bool | None) -> str:
     return f"{text}*" if is_significant else text
 
 
+def seconds_range(start: float, end: float) -> str:
+    "Format a span of time, such as `0.50–0.75 s`."
+    digits = 2 if end - start > 0.015 else 3
+    return f"{start:.{digits}f}–{end:.{digits}f} s"
+
+
 def percent_range(band: list[float] | None) -> str:
     "Format an interval of shares as percentages, such as `60–75%`, or as a dash if there is none."
     return f"{percent(band[0])[:-1]}–{percent(band[1])}" if band else "–"

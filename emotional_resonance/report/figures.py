@@ -47,7 +47,7 @@ def layer_order(names: Iterable[str]) -> list[str]:
     "Sort layer names from the audio encoder to the language model. Other names come first, in their given order."
 
     def sort_key(name: str) -> tuple[int, int]:
-        if match := re.fullmatch(r"(enc|lm)_(\d+)", name):
+        if match := re.fullmatch(r"(enc|lm|dec)_(\d+)", name):
             return (1 if match[1] == "enc" else 4), int(match[2])
         return {"encoder": 2, "projector": 3, "all": 5}.get(name, 0), 0
 

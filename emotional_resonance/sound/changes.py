@@ -183,8 +183,8 @@ _FRAME = RATE // 100
 _LEAST_SILENCE = RATE // 10
 
 
-def without_edge_silence(audio: Array, shortest: int = 1) -> Array:
-    "A clip from its first sound to its last, but no shorter than a tenth of a second, or than `shortest` samples."
+def sounding_samples(audio: Array, shortest: int = 1) -> slice:
+    "Return the samples from a clip's first sound to its last: a tenth of a second at least, and `shortest` at least."
     frames = np.pad(audio, (0, -len(audio) % _FRAME)).reshape(-1, _FRAME)
     amplitudes = np.sqrt(np.einsum("ij,ij->i", frames, frames, dtype=np.float64) / _FRAME)
     floor = _SILENCE_THRESHOLD * amplitudes.max()
@@ -194,7 +194,12 @@ def without_edge_silence(audio: Array, shortest: int = 1) -> Array:
     start, end = (start if start >= _LEAST_SILENCE else 0), (end if len(audio) - end >= _LEAST_SILENCE else len(audio))
     length = max(end - start, shortest, _LEAST_SILENCE)
     start = max(0, min(start, len(audio) - length))
-    return audio[start : start + length]
+    return slice(int(start), int(start + length))
+
+
+def without_edge_silence(audio: Array, shortest: int = 1) -> Array:
+    "Return a clip from its first sound to its last."
+    return audio[sounding_samples(audio, shortest)]
 
 # %% ../../nbs/sound/changes.ipynb #365deb0a
 def trim_clip(audio: Array, shortest: int, keeps_level: bool) -> Array:

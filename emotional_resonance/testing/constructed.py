@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../nbs/testing/constructed.ipynb #9813fe30
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ import torch
 import transformers
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.models.listeners import Listener
+from emotional_resonance.models.modules import from_torch
 from emotional_resonance.sound.designs import Design, draw_for
 from emotional_resonance.sound.synth import sample_times
 from emotional_resonance.testing.miniatures import tiny_copy
@@ -116,3 +119,52 @@ def marked_passages(marks: str = "!~+") -> Path:
     ]
     path.write_text("\n".join(["topic,emotion,text", *rows]))
     return path
+
+# %% ../../nbs/testing/constructed.ipynb #15369ab3
+WHISTLE_UNIT, _HUM_UNIT, _UNITS = 7, 1, 32
+
+
+class _MiddleToEnd(torch.nn.Module):
+    "Copies the middle third of a clip's frames over the last third."
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        third = states.shape[1] // 3
+        return torch.cat([states[:, :-third], states[:, third : 2 * third]], dim=1)
+
+
+class _PlantedNetwork(torch.nn.Module):
+    "Band levels, three layers that pass them on, and a head with four classes."
+
+    def __init__(self, hears: bool) -> None:
+        super().__init__()
+        self.early, self.middle, self.late = torch.nn.Identity(), _MiddleToEnd(), torch.nn.Identity()
+        self.head = torch.nn.Linear(_UNITS, 4).requires_grad_(False)
+        self.bins = list(range(45, 45 + _UNITS))  # of 100 Hz, where there is only noise
+        self.bins[_HUM_UNIT], self.bins[WHISTLE_UNIT] = 2, 40 if hears else 30
+
+    def forward(self, audio: torch.Tensor) -> torch.Tensor:
+        levels = torch.fft.rfft(audio.unfold(1, 160, 160)).abs()[..., self.bins]
+        states = self.late(self.middle(self.early(torch.log10(levels + 0.01))))
+        return torch.as_tensor(self.head(states[:, -(states.shape[1] // 3) :].mean(dim=1)))
+
+
+def planted(route: str = "open", hears: bool = True) -> Listener:
+    "Return a network whose answer hears the whistle by a `route` that is open, biased, blocked, shared or absent."
+    network = _PlantedNetwork(hears)
+    weights, bias = network.head.weight.zero_(), network.head.bias.zero_()
+    weights[0, WHISTLE_UNIT] = {"open": 3, "biased": 3, "blocked": 0.05, "shared": 0.05, "absent": 0}[route]
+    weights[0, _HUM_UNIT], bias[0] = 1, 1.5 if route == "open" else -8
+    weights[2, WHISTLE_UNIT if route == "shared" else 20] = 0.5
+    return from_torch(
+        network, ["early", "middle", "late"], labels=["whistle", "plain", "indoors", "outdoors"], name=route
+    )
+
+# %% ../../nbs/testing/constructed.ipynb #03219614
+def _render_matched_whistle(label: str, room: int, take: int) -> Array:
+    "Render a clip of `WHISTLES`, but with a hum whose level does not depend on the label."
+    times, noise = sample_times(0.3), draw_for(label, room, take).normal(0, 0.002, len(sample_times(0.3)))
+    hum = 10 ** draw_for(room, take).uniform(-1.5, -0.5) * np.sin(2 * np.pi * 200 * times)
+    return np.asarray(hum + noise + 0.02 * (label == "whistle") * np.sin(2 * np.pi * 4_000 * times))
+
+
+MATCHED_WHISTLES = replace(WHISTLES, name="matched-whistles", render=_render_matched_whistle)

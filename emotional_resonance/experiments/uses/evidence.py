@@ -36,7 +36,6 @@ from emotional_resonance.findings.wording import baseline_comparison_clause, unb
 from emotional_resonance.hearing_tests import HearingFindings, hearing_test
 from emotional_resonance.models.answerers import (
     Answerer,
-    checked_options,
     chosen_option,
     classes_of,
     normalise_logprobs,
@@ -83,12 +82,7 @@ class EvidencePlan(ProbeAndAskPlan):
         return replace(plan, doses=sorted({0.0, *sizes, *(-size for size in sizes)}))
 
     def answerer_of(self, listener: Listener, language: str | None = None) -> tuple[Answerer, str]:
-        if self.options is None and (classes := getattr(listener, "classes", None)):
-            raise InputError(
-                f"The classes of {listener.name} are {listing(classes, 20)}. Name the one for {self.positive!r} "
-                f"and then the one for {self.negative!r} with --options."
-            )
-        checked_options(self.options)  # which a card cannot do without
+        self.check_options_are_named(listener)
         return super().answerer_of(listener, language)
 
     def checked_model(self, kind: str, opening: ModelChoice, clips: ClipSet) -> Model:

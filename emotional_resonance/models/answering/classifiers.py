@@ -20,7 +20,7 @@ from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.answerers import matching_class
 from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.shortcuts import LayerReplay, LocalAnswerer
+from emotional_resonance.models.shortcuts import LocalAnswerer
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/answering/classifiers.ipynb #62546acf
@@ -28,6 +28,7 @@ class ClassifierAnswerer(LocalAnswerer):
     "An answerer for an audio classifier, whose classes are the only options that it can score."
 
     takes_text, writes_text = False, False
+    replays_every_layer = True
 
     @abstractmethod
     def logits(self, audio: Array) -> torch.Tensor:
@@ -77,7 +78,6 @@ class FineTunedClassifier(ClassifierAnswerer):
             raise InputError(f"{self.name} classifies Whisper's whole window, padding and all. Leave out --window.")
         self.is_whisper = listener.checkpoint.family == "whisper"
         self.sums_layers = getattr(listener.config, "use_weighted_layer_sum", False)
-        self._reused: list[LayerReplay] = []
 
     def logits(self, audio: Array) -> torch.Tensor:
         listener = self.listener
@@ -89,23 +89,16 @@ class FineTunedClassifier(ClassifierAnswerer):
         if self.is_whisper:
             listener.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
         inputs = listener.on_device(listener.processor(audio, sampling_rate=RATE, return_tensors="pt"))
-        with self.inferring(), ExitStack() as changes:
-            for replay in self._reused:
-                changes.enter_context(replay.one_pass())
+        listener.clip_seconds = len(audio) / RATE
+        with self.single_pass(), ExitStack() as changes:
             if self.sums_layers:
                 encoder = listener.model.encoder if self.is_whisper else listener.model.base_model
                 changes.enter_context(_summing_changed_states(encoder, list(listener.layer_modules().values())))
             return torch.as_tensor(listener.model(**inputs).logits[0])
 
-    @contextmanager
-    def reusing(self, layer: str) -> Iterator[None]:
-        "Run wav2vec2's convolutions once and, if the head reads only the last layer and that is changed, the blocks."
-        if self.listener.settings.shortcuts:
-            if front := getattr(self.listener.model.base_model, "feature_extractor", None):
-                self._reused.append(LayerReplay({"front": front}, "front"))
-            if layer == "encoder" and not self.sums_layers:
-                self._reused.append(LayerReplay(self.listener.layer_modules(), layer))
-        try:
-            yield
-        finally:
-            self._reused = []
+    def replayed_modules(self) -> dict[str, torch.nn.Module]:
+        "Return the layers, and wav2vec2's convolutions. A head that sums the blocks needs the encoder to call them."
+        front, layers = getattr(self.listener.model.base_model, "feature_extractor", None), super().replayed_modules()
+        if self.sums_layers:
+            del layers["encoder"]
+        return ({"front": front} if front else {}) | layers

@@ -9,8 +9,9 @@ __all__ = []
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,13 @@ from emotional_resonance.models.answerers import (
     split_reply_start,
 )
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.pretrained import StopForwardPass, activations_array, forward_hooks, submodule
+from emotional_resonance.models.pretrained import (
+    StopForwardPass,
+    activations_array,
+    forward_hooks,
+    is_text_layer,
+    submodule,
+)
 from emotional_resonance.models.shortcuts import (
     LocalAnswerer,
     PrefixTree,
@@ -36,6 +43,7 @@ from emotional_resonance.models.shortcuts import (
     common_prefix,
     ending_logprobs,
     float32_logits,
+    replace_forward,
 )
 from emotional_resonance.sound.mixer import RATE
 
@@ -46,7 +54,7 @@ class Token(NamedTuple):
     id: int
     after: bool = False  # whether all the audio, if there is any, came before it
     generated: bool = False
-    hidden: bool = False  # whether the other positions are kept from attending to it
+    hidden_at: frozenset[str] = frozenset()  # the layers at which other positions are kept from attending to it
 
 # %% ../../../nbs/models/answering/conversation.ipynb #197c1c15
 class TokenisedTurns:
@@ -102,8 +110,11 @@ class TokenisedTurns:
         last = max((at for at, each in enumerate(ids) if each < 0), default=-1)
         if parts and isinstance(parts[0], Passage):
             last = max(last, len(common_prefix([self._layout(["0"]), self._layout(["Z"])])) - 1)
-        hidden = {at for text in self.listener.knocked_out for at in self._knockout_positions(ids, text)}
-        return [Token(each, at > last, at == len(ids) - 1, at in hidden) for at, each in enumerate(ids)]
+        hidden_at = defaultdict[int, frozenset[str]](frozenset)
+        for text, layers in self.listener.knocked_out:
+            for at in self._knockout_positions(ids, text):
+                hidden_at[at] |= set(layers)
+        return [Token(each, at > last, at == len(ids) - 1, hidden_at[at]) for at, each in enumerate(ids)]
 
     def _knockout_positions(self, ids: list[int], text: str | re.Pattern[str] | None) -> list[int]:
         "The positions of the audio, or of the tokens that spell `text`."
@@ -161,7 +172,7 @@ def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
     return torch.as_tensor(caught[0])
 
 # %% ../../../nbs/models/answering/conversation.ipynb #cf03091d
-_TOKENS_AT_ONCE = 384
+_TOKENS_AT_ONCE, _TOKENS_IN_A_BATCH = 384, 1_536
 _PLAIN_SENTENCE = "The library opens at nine in the morning and closes at five in the afternoon."
 
 
@@ -188,27 +199,74 @@ class ChatAnswerer(LocalAnswerer):
             lambda words: list(self.tokenizer.encode(words, add_special_tokens=False)), start, text
         )
 
+    @contextmanager
+    def _knocking_out(self, tokens: Sequence[Token], can_attend: torch.Tensor, like: torch.Tensor) -> Iterator[None]:
+        "Within the block, give each language layer at which some of `tokens` are hidden an attention mask of its own."
+
+        def swap_mask(layer: str, module: Any, given: Any, named: Json) -> tuple[Any, Json]:
+            is_hidden = torch.tensor([layer in token.hidden_at for token in tokens])
+            allowed = can_attend & (~is_hidden | is_hidden[-len(can_attend) :, None])
+            return given, named | {"attention_mask": attention_mask(allowed, like)}
+
+        layers = frozenset[str]().union(*(token.hidden_at for token in tokens))
+        taps = self.listener.layer_modules() if layers else {}
+        with ExitStack() as hooks:
+            for layer in layers:
+                hooks.enter_context(taps[layer].register_forward_pre_hook(partial(swap_mask, layer), with_kwargs=True))
+            yield
+
     def forward_pass(
         self, turns: TokenisedTurns, earlier: Sequence[Token], tree: PrefixTree[Token], cache: Any
     ) -> torch.Tensor:
         "Return the final hidden states of a tree of tokens that follows the `earlier` ones, which are in `cache`."
-        is_knocked_out = torch.tensor([token.hidden for token in (*earlier, *tree.tokens)])
         states = turns.embedded(tree.tokens)
         can_attend = torch.cat([tree.sees.new_ones(len(tree.tokens), len(earlier)), tree.sees], dim=1)
-        can_attend &= ~is_knocked_out | is_knocked_out[len(earlier) :, None]
-        roles = torch.tensor([(token.id in turns.real, token.after, token.generated) for token in tree.tokens])
-        self.listener.position_roles = dict(zip(["audio", "after", "generated"], roles.T, strict=True))
-        places = (len(earlier) + tree.depths)[None].to(states.device)
-        language = submodule(self.listener.model, "language_model")
-        return torch.as_tensor(
-            language(
+        roles = torch.tensor(
+            [(each.id in turns.real, each.after, each.id >= 0, each.generated) for each in tree.tokens]
+        )
+        self.listener.position_roles = dict(zip(["audio", "after", "text", "generated"], roles.T, strict=True))
+        with self._knocking_out([*earlier, *tree.tokens], can_attend, states):
+            hidden: torch.Tensor = submodule(self.listener.model, "language_model")(
                 inputs_embeds=states,
                 attention_mask=attention_mask(can_attend, states),
-                position_ids=places,
+                position_ids=(len(earlier) + tree.depths)[None].to(states.device),
                 cache=cache,
                 use_cache=cache is not None,
-            )[0][0]
-        )
+            )[0]
+        return hidden.flatten(0, 1)  # `logprobs_under` makes a batch on the way
+
+    def logprobs_under(
+        self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
+    ) -> Array:
+        "Return (intervention, option) log-probabilities. Above a language layer, the changed passes run as a batch."
+        if not (is_text_layer(layer) and self.listener.settings.shortcuts):
+            return super().logprobs_under(changes, layer, parts, options)
+        block, batch_logprobs = self.listener.layer_modules()[layer], []
+        endings = [self.token_ids(option, split_reply_start(parts)[1]) for option in options]
+
+        def changed_outputs(batch: Sequence[AbstractContextManager[Any]]) -> torch.Tensor:
+            changed = []
+            with replace_forward(block, lambda: unchanged):
+                for change in batch:
+                    with change:
+                        changed.append(block())
+            return torch.cat(changed)
+
+        with self.reusing(layer), self.inferring():
+            with self.replaying():
+                turn = TokenisedTurns(self.listener, [parts], self.turn_layouts, self.last_logits)
+                tree = PrefixTree([[*turn.tokens[0], *(Token(each, True, True) for each in e[:-1])] for e in endings])
+                self.forward_pass(turn, [], tree, None)
+            assert self._replay
+            (unchanged,), size = self._replay.outputs[layer], len(tree.tokens)
+            at_once = max(1, _TOKENS_IN_A_BATCH // size)
+            for start in range(0, len(changes), at_once):
+                changed = changed_outputs(changes[start : start + at_once])
+                with self.replaying(), block.register_forward_hook(lambda *_, batch=changed: batch):
+                    hidden = self.forward_pass(turn, [], tree, None)
+                paths = [[at * size + node for node in path] for at in range(len(changed)) for path in tree.paths]
+                batch_logprobs += ending_logprobs(hidden, self.listener.model.lm_head, paths, endings * len(changed))
+        return exclusive_logprobs(np.reshape(batch_logprobs, (len(changes), -1)), endings)
 
     def many_turns(self, turns: Sequence[Sequence[Part]], options: Sequence[Sequence[str]]) -> list[Array]:
         "Return the log-probabilities of each turn's options, running the tokens that the turns share only once."

@@ -13,14 +13,13 @@ from typing import Any
 
 import numpy as np
 import torch
-import transformers
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.answerers import exclusive_logprobs
 from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.pretrained import guarded_loading
+from emotional_resonance.models.pretrained import is_text_layer
 from emotional_resonance.models.shortcuts import (
     DirectAttention,
     LocalAnswerer,
@@ -44,15 +43,8 @@ class WhisperAnswerer(LocalAnswerer):
         super().__init__(listener)
         if not listener.has_decoder:
             raise InputError(f"{self.name} has no decoder and no classes to weigh options with. Use a whole Whisper.")
-        with guarded_loading(self.name):
-            self.tokenizer = transformers.AutoTokenizer.from_pretrained(**listener.checkpoint.source)
-        self.language, vocabulary = language or "en", self.tokenizer.get_vocab()
-        multilingual = listener.config.vocab_size > 51_864
-        task = [f"<|{self.language}|>", "<|transcribe|>"] if multilingual else []
-        start = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
-        if not set(start) <= vocabulary.keys() or not (multilingual or self.language == "en"):
-            raise InputError(f"{self.name} has no language {self.language!r}. Give a code such as en or de.")
-        self.start = [vocabulary[token] for token in start]
+        self.tokenizer, self.language = listener.tokenizer, language or "en"
+        self.start: list[int] = listener.start_tokens(self.language)
         self._embedded: torch.Tensor | None = None  # of the clip that is being reused
 
     def recorded_description(self) -> Json:
@@ -83,6 +75,7 @@ class WhisperAnswerer(LocalAnswerer):
         "The (clip, option) log-probabilities, for a batch of the encoder's outputs."
         decoder, size = self.listener.model.decoder, len(tree.tokens)
         given = {"input_ids": torch.tensor([tree.tokens] * len(encoder_outputs)), "position_ids": tree.depths[None]}
+        self.listener.mark_decoder_tokens(tree.depths >= len(self.start) - 1)
         hidden = decoder(
             **self.listener.on_device(given),
             attention_mask=attention_mask(tree.sees, encoder_outputs),
@@ -118,15 +111,17 @@ class WhisperAnswerer(LocalAnswerer):
     def logprobs_under(
         self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
     ) -> Array:
-        "Return (intervention, option) log-probabilities. All act in the encoder, so the decoder takes a batch."
+        "Return (intervention, option) log-probabilities. If they act in the encoder, the decoder takes a batch."
         tree, endings = self._option_tree(options)
         is_spread = len({weight.device for weight in self.listener.model.parameters()}) > 1
-        if is_spread or not self.listener.settings.shortcuts or len(tree.tokens) > _TOKENS_AT_ONCE:
+        is_batched = self.listener.settings.shortcuts and len(tree.tokens) <= _TOKENS_AT_ONCE
+        if is_spread or is_text_layer(layer) or not is_batched:
             return super().logprobs_under(changes, layer, parts, options)
         at_once, batch_logprobs = _TOKENS_AT_ONCE // len(tree.tokens), []
         with self.reusing(layer), self.inferring():
             (unchanged_output,) = self._encoder_output(parts)
-            changed_positions = self.listener.real_positions["encoder"] if layer == "encoder" else len(unchanged_output)
+            spares_padding = layer in ("encoder", f"enc_{self.listener.config.encoder_layers - 1}")
+            changed_positions = self.listener.real_positions["encoder"] if spares_padding else len(unchanged_output)
             with self._attending_directly(padding=unchanged_output[changed_positions:]):
                 for start in range(0, len(changes), at_once):
                     encoder_outputs = [
@@ -142,8 +137,10 @@ class WhisperAnswerer(LocalAnswerer):
         with self.inferring():
             encoder_output = self._encoder_output(parts)
             while len(written) < min(most_tokens, 440) and end not in written:
+                tokens = written[-1:] or self.start
+                self.listener.mark_decoder_tokens(torch.arange(len(tokens)) == len(tokens) - 1)
                 step = decoder(
-                    torch.tensor([written[-1:] or self.start], device=encoder_output.device),
+                    torch.tensor([tokens], device=encoder_output.device),
                     encoder_hidden_states=encoder_output,
                     cache=cache,
                     use_cache=True,
@@ -160,10 +157,8 @@ class WhisperAnswerer(LocalAnswerer):
         return self.generate(parts, 24) or "."
 
     @contextmanager
-    def reusing(self, layer: str) -> Iterator[None]:
-        if self.is_reusing:  # an outer block has begun it
-            yield
-            return
-        self._embedded = None
-        with super().reusing(layer):
+    def reusing(self, layer: str | None = None) -> Iterator[None]:
+        if not self.is_reusing:
+            self._embedded = None
+        with super().reusing("encoder" if is_text_layer(layer or "") else layer):  # the decoder is always run whole
             yield

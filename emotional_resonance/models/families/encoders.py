@@ -27,12 +27,15 @@ class Wav2Vec2(Pretrained):
         encoder = self.model.base_model.encoder
         return {**name_blocks("enc", encoder.layers), "encoder": encoder}
 
+    def frame_seconds(self, layer: str) -> float:
+        return float(math.prod(self.config.conv_stride) / RATE)
+
     def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         inputs = self.on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
 
         def record(layer: str, output: torch.Tensor) -> None:
             for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(activations_array(states), math.prod(self.config.conv_stride) / RATE))
+                keep(layer, States(activations_array(states), self.frame_seconds(layer)))
 
         with self.recording_layers(record):
             self.model.base_model(inputs["input_values"])
@@ -43,6 +46,9 @@ class W2vBert(Wav2Vec2):
 
     shortest = 560  # two frames
 
+    def frame_seconds(self, layer: str) -> float:
+        return float(0.01 * self.processor.stride)
+
     def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         inputs = self.on_device(
             self.processor(list(audios), sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
@@ -51,7 +57,7 @@ class W2vBert(Wav2Vec2):
 
         def record(layer: str, output: torch.Tensor) -> None:
             for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(activations_array(states, count), 0.01 * self.processor.stride))
+                keep(layer, States(activations_array(states, count), self.frame_seconds(layer)))
 
         with self.recording_layers(record):
             self.model.base_model(**inputs)
@@ -70,7 +76,15 @@ class Ast(Pretrained):
     def layer_modules(self) -> dict[str, torch.nn.Module]:
         return {**name_blocks("enc", self.model.base_model.layers), "encoder": self.model.base_model.layernorm}
 
+    def frame_numbers(self, layer: str, shape: Sequence[int]) -> tuple[torch.Tensor, float]:
+        "Number the patches by their column of the spectrogram. Two summary tokens come first, and have no time."
+        config, step = self.config, 0.01 * self.config.time_stride
+        columns = torch.arange(shape[-2] - 2) % ((config.max_length - config.patch_size) // config.time_stride + 1)
+        frames = torch.where(columns < max(1, self.clip_seconds / step - 0.5), columns, -1)
+        return torch.cat([torch.tensor([-1, -1]), frames]), step
+
     def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
+        self.clip_seconds = len(audios[0]) / RATE
         inputs = self.on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
 
         def record(layer: str, output: torch.Tensor) -> None:

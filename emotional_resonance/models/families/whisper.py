@@ -9,14 +9,23 @@ __all__ = []
 import math
 from collections.abc import Sequence
 from contextlib import nullcontext
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 import torch
+import transformers
 
 from emotional_resonance.core.files import Array
+from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Settings, States, StatesCallback
-from emotional_resonance.models.pretrained import Pretrained, activations_array, name_blocks
+from emotional_resonance.models.pretrained import (
+    Pretrained,
+    activations_array,
+    guarded_loading,
+    is_text_layer,
+    name_blocks,
+)
 from emotional_resonance.models.shortcuts import (
     MARGIN,
     add_position_embeddings,
@@ -37,16 +46,44 @@ class Whisper(Pretrained):
 
     model_class = "WhisperModel"
     shortest, longest = 400, 30 * RATE  # one spectrogram frame, and one window
+    decoder_input: Sequence[int] = ()  # the tokens on which the decoder is read; by default, the start of a transcript
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
-        super().__init__(checkpoint, settings, device)
         self.has_decoder = _CLASSIFIER not in (checkpoint.config.get("architectures") or [])
+        super().__init__(checkpoint, settings, device)
         if not self.has_decoder:
             self.model_class = _CLASSIFIER
         self.longest = checkpoint.config.get("max_source_positions", 1_500) * FRAME  # some classifiers shorten it
 
+    def layer_names(self) -> list[str]:
+        decoder_layers = self.config.decoder_layers if self.has_decoder else 0
+        return [*super().layer_names(), *(f"dec_{at}" for at in range(decoder_layers))]
+
     def layer_modules(self) -> dict[str, torch.nn.Module]:
-        return {**name_blocks("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}
+        encoder = {**name_blocks("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}
+        return encoder | (name_blocks("dec", self.model.decoder.layers) if self.has_decoder else {})
+
+    def frame_seconds(self, layer: str) -> float:
+        return math.inf if is_text_layer(layer) else FRAME / RATE
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        with guarded_loading(self.name):
+            return transformers.AutoTokenizer.from_pretrained(**self.checkpoint.source)
+
+    def start_tokens(self, language: str = "en") -> list[int]:
+        "Return the tokens with which the decoder starts a transcript in a language."
+        vocabulary, is_multilingual = self.tokenizer.get_vocab(), self.config.vocab_size > 51_864
+        task = [f"<|{language}|>", "<|transcribe|>"] if is_multilingual else []
+        start = ["<|startoftranscript|>", *task, "<|notimestamps|>"]
+        if not set(start) <= vocabulary.keys() or not (is_multilingual or language == "en"):
+            raise InputError(f"{self.name} has no language {language!r}. Give a code such as en or de.")
+        return [vocabulary[token] for token in start]
+
+    def mark_decoder_tokens(self, chooses_a_word: torch.Tensor) -> None:
+        "Note the roles of the decoder's next tokens. All are text, and some choose a token of the transcript."
+        every = torch.ones_like(chooses_a_word)
+        self.position_roles = {"audio": ~every, "after": every, "text": every, "generated": chooses_a_word}
 
     def _mel(self, audios: Sequence[Array], count: int) -> torch.Tensor:
         inputs = self.processor(list(audios), sampling_rate=RATE, max_length=count * FRAME, return_tensors="pt")
@@ -77,16 +114,23 @@ class Whisper(Pretrained):
     def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         count = math.ceil(len(audios[0]) / FRAME)
         blocks = self.model.encoder.layers
+        reads_decoder = is_text_layer(self.layers[-1])
         last = blocks[-1] if "encoder" in self.layers else self.layer_modules()[self.layers[-1]]
         self.real_positions = dict.fromkeys(["enc", "encoder"], count)
-        narrow = self.settings.shortcuts and self.settings.window == "full"
+        narrow = self.settings.shortcuts and self.settings.window == "full" and not reads_decoder
 
         def record(layer: str, output: torch.Tensor) -> None:
+            positions = None if is_text_layer(layer) else count
             for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(activations_array(states, count), FRAME / RATE))
+                keep(layer, States(activations_array(states, positions), self.frame_seconds(layer)))
 
         with (
             self.recording_layers(record),
             replace_forward(last, partial(run_block_on_first_positions, last, count)) if narrow else nullcontext(),
         ):
-            self.encoded(audios)
+            encoder_output = self.encoded(audios)
+            if reads_decoder:
+                tokens = list(self.decoder_input or self.start_tokens())
+                self.mark_decoder_tokens(torch.arange(len(tokens)) >= len(self.start_tokens()) - 1)
+                given = torch.tensor([tokens] * len(audios), device=encoder_output.device)
+                self.model.decoder(given, encoder_hidden_states=encoder_output, use_cache=False)
