@@ -1,6 +1,6 @@
-"""A trace against a plain loop of hooks, and against nnsight if it is installed: `python bench/tracing.py [PAIRS]`.
+"""A trace against a plain loop of hooks, and against nnsight if it is installed: `python bench/tracing.py [KEYS]`.
 
-Each side patches whisper-tiny's encoder at its own 30 s window: five layers, in eight stretches and whole. The plain
+Each side patches whisper-tiny's encoder in both windows: five layers, in eight stretches and whole. The plain
 sides make each clip's spectrogram once, and score both options from one pass of the encoder.
 """
 
@@ -75,22 +75,24 @@ def shares(clips: er.ClipSet, pairs: np.ndarray, patch_pair: Callable) -> np.nda
     outcomes = []
     for pair in pairs:
         sounds = [clips.audio(clip_id) for clip_id in pair]
-        mels = [processor(each, sampling_rate=16_000, return_tensors="pt").input_features for each in sounds]
+        samples = 320 * plain.config.max_source_positions
+        options = {"sampling_rate": 16_000, "max_length": samples, "return_tensors": "pt"}
+        mels = [processor(each, **options).input_features for each in sounds]
         with torch.no_grad():
             outcomes.append(patch_pair(*mels, -(-len(sounds[1]) // 320)))
     positive, negative, patched = map(np.array, zip(*outcomes, strict=True))
     return (patched.mean(axis=0) - negative.mean()) / (positive - negative).mean()
 
 
-def main(count: str = "2") -> None:
+def compare(count: str, window: str) -> None:
     clips = er.make_clips("tempo")
     keys, variant = list(dict.fromkeys(clips.table["key"]))[: int(count)], clips.table["variant"].iloc[0]
     clips = clips.select(key=keys, variant=variant, label=["calm", "fear"])
-    model = er.load_model(MODEL, device="cpu")
+    model = er.load_model(MODEL, device="cpu", window=window)
     er.ask(clips, model, options=OPTIONS, cache=False)  # loads the weights
     ours, result = timed(lambda: er.trace(clips, model, options=OPTIONS, layers="enc_0:encoder", cache=False))
     pairs = np.reshape([clip["clip_id"] for clip in result.data["clips"]], (-1, 2))
-    print(f"{len(pairs)} pairs, {len(result.data['cells'])} cells, {torch.get_num_threads()} threads: {ours:.1f} s")
+    print(f"{window} window, {len(pairs)} pairs, {torch.get_num_threads()} threads: {ours:.1f} s")
     sides = {"a plain loop of hooks": by_hooks} | (
         {"nnsight": by_nnsight} if importlib.util.find_spec("nnsight") else {}
     )
@@ -98,6 +100,14 @@ def main(count: str = "2") -> None:
         seconds, theirs = timed(lambda patch_pair=patch_pair: shares(clips, pairs, patch_pair))
         apart = np.abs(theirs - [cell["share"] for cell in result.data["cells"]]).max()
         print(f"{name}: {seconds:.1f} s, ratio {seconds / ours:.1f}; the shares agree within {apart:.0e}")
+
+
+def main(count: str = "1") -> None:
+    compare(count, "full")
+    encoder = plain.model.encoder  # every clip lasts 3 s, which is 150 positions
+    encoder.embed_positions = torch.nn.Embedding.from_pretrained(encoder.embed_positions.weight[:150])
+    plain.config.max_source_positions = 150
+    compare(count, "clip")
 
 
 if __name__ == "__main__":

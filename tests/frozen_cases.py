@@ -18,7 +18,14 @@ from filelock import FileLock
 from sklearn.naive_bayes import GaussianNB
 
 import emotional_resonance as er
-from emotional_resonance.testing.constructed import WHISTLES, constructed, marked_passages, with_emotions
+from emotional_resonance.testing.constructed import (
+    MATCHED_WHISTLES,
+    WHISTLES,
+    constructed,
+    marked_passages,
+    planted,
+    with_emotions,
+)
 
 FROZEN = Path(__file__).parent / "frozen"
 # Prose may be reworded, library versions are this machine's own, and a picture's pixels may round either way.
@@ -130,6 +137,10 @@ def asked(analysis, clips, model, **plan):
     return run
 
 
+def whistle_pairs():
+    return er.make_clips(MATCHED_WHISTLES).select(take="0")
+
+
 def whistled_emotions():
     sounds = er.make_clips(WHISTLES).select(take=["0", "1"])
     others = np.where(sounds.table["take"] == "0", "calm", "happy")
@@ -206,6 +217,9 @@ CASES = {
     "occlusion": asked(
         "occlusion", lambda: speakers(4), Loud, asked="Mood?", options=LABELS[:2], bands=2, stretches=2, maps=1
     ),
+    "trace": asked("trace", whistle_pairs, planted, stretches=3),
+    "units": asked("units", whistle_pairs, planted, layer="early", top=3, random_sets=19),
+    "repair": asked("repair", whistle_pairs, lambda: planted("blocked"), random_directions=19),
     "agreement": rated_by_three,
     "explain": scored("explain", speakers, target="valence", cues=["measured:level", "variant"], permutations=99),
     "transfer-rating": scored("transfer", speakers, between="variant", target="valence"),

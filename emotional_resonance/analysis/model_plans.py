@@ -8,7 +8,7 @@ __all__ = []
 # %% ../../nbs/analysis/model_plans.ipynb #d1b12b0f
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import pandas as pd
 
@@ -82,6 +82,7 @@ class ModelPlan(Plan):
 class ProbeAndAskPlan(TwoLabelPlan, ModelPlan):
     "The plan of an analysis that probes two labels, and may also ask the model to choose between them."
 
+    holds_out: ClassVar[bool] = True  # whether anything is fitted on some groups and tested on others
     primary: str = primary_option("the layer that is probed")
     seed: int = seed_option("whatever is drawn")
     group_by: str | None = group_option()
@@ -97,7 +98,8 @@ class ProbeAndAskPlan(TwoLabelPlan, ModelPlan):
             raise InputError("A question needs answers to choose from. Add --options, or leave out the question.")
         plan = super().settled(table, recipe)
         check_seed(plan.seed)
-        plan = plan.with_held_out_design(table, recipe, classes=plan.pair, group_by=plan.group_by)
+        with_design = plan.with_held_out_design if self.holds_out else plan.with_design
+        plan = with_design(table, recipe, classes=plan.pair, group_by=plan.group_by)
         options = None if plan.options is None else checked_options(plan.options)
         if options is not None and len(options) != 2:
             raise InputError(f"Give two options: one for {plan.positive!r}, and then one for {plan.negative!r}.")

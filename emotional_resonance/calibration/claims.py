@@ -53,6 +53,9 @@ PRINTED = [
     PrintedStatistic("reference-test", "whether the best layer is above chance", ("references",)),
     PrintedStatistic("cka", "each interval", ("cka",)),
     PrintedStatistic("occlusion", "whether an answer rests on one part; each drop's interval", ("occlusion",)),
+    PrintedStatistic("trace", "whether there is a gap; clear cells and knockouts, and their shares", ("trace",)),
+    PrintedStatistic("units", "confirmed units and their gaps; the verdict on silencing", ("units", "trace")),
+    PrintedStatistic("repair", "each repair's verdict and gain; whether the probe decodes", ("repair", "answers")),
     PrintedStatistic("mode-test", "both verdicts, from intervals, corrected p-values and leads", ("hearing",)),
     PrintedStatistic(
         "thresholds", "thresholds, and whether two intervals overlap; each gap's interval", ("threshold", "hearing")

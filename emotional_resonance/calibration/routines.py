@@ -77,6 +77,19 @@ from emotional_resonance.stats.intervals import (
     paired_difference,
     paired_gain,
 )
+from emotional_resonance.stats.interventions import (
+    RepairTest,
+    best_threshold,
+    confirm_units,
+    group_means,
+    held_out_probe,
+    is_a_gap,
+    rank_units,
+    repair_test,
+    share_of_gap,
+    silencing_test,
+    training_half,
+)
 from emotional_resonance.stats.layer_choice import LayerCandidate, choose_layers
 from emotional_resonance.stats.metrics import Marks, score_verdict
 from emotional_resonance.stats.permutation import ALPHA, GroupedNull, permutation_null
@@ -753,6 +766,68 @@ def simulate_rating_transfer(layout: SimulatedDesign, draw: Draw, effect: float)
     _, across, _, _ = rating_matrix(sides, standardise=False, seed=int(draw.integers(2**31)))
     return {"carries or reversed": EffectClaim(across["verdict"] != "unclear")}
 
+# %% ../../nbs/calibration/routines.ipynb #f0fadfdf
+def simulate_trace(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a map in which one cell may recover a share of each pair's gap, and pairs that may have no gap."
+    groups, cells = layout.groups[layout.positive], 40
+    by_group = draw.normal(size=(len(layout.sizes), 2 + cells))[groups] * (0.5 + layout.own)
+    noise = by_group + draw.standard_t(4, by_group.shape)
+    gaps = 4 + noise[:, 0]
+    parts = gaps[:, None] * (0.15 * (noise[:, 2:] + noise[:, 1:-1]) + effect * np.eye(1, cells))
+    parts, gaps, groups = group_means(parts, groups), group_means(gaps, groups), np.unique(groups)
+    shares = [share_of_gap(each, gaps, groups, claims=cells) for each in parts.T]
+    alone = share_of_gap(parts[:, 0], gaps, groups)
+    return {
+        "some cell is clear": EffectClaim(any(each["is_clear"] for each in shares)),
+        "there is a gap": EffectClaim(is_a_gap(mean_interval(gaps - 4 + 2 * effect, groups))),
+        "one cell's share": IntervalEstimate(effect, alone["interval"]),
+    }
+
+
+def simulate_units(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate choosing and confirming units, and silencing some that may carry more of an answer's gap than others do."
+    means, trains = (
+        layout.states(draw, effect, 200),
+        training_half(layout.groups, layout.positive, int(draw.integers(2**31))),
+    )
+    order, sizes = rank_units(means[trains], layout.positive[trains])
+    is_positive, groups = layout.positive[~trains], layout.groups[~trains]
+    tests = confirm_units(means[~trains][:, order[:10]], sizes[order[:10]], is_positive, groups)
+    (planted_unit,) = confirm_units(means[~trains, :1], sizes[:1], is_positive, groups)
+    odds, noise = layout.states(draw, 8, 1)[~trains], 0.3 * layout.states(draw, 0, 40)[~trains]
+    removed = np.minimum(1, draw.normal(0, 0.05, 40) + effect / 5 * np.eye(1, 40))
+    test = silencing_test(np.c_[odds, 0 * odds, odds * (1 - removed) + noise], is_positive, groups)
+    return {
+        "some unit is confirmed": EffectClaim(any(each["confirmed"] for each in tests)),
+        "silencing matters": EffectClaim(test["verdict"] == "yes"),
+        "silencing does not": EffectDenial(test["verdict"] == "no"),
+        "a unit's gap": IntervalEstimate(effect, planted_unit["interval"]),
+    }
+
+
+def simulate_repair(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate three repairs, of which one may strengthen the cue, and one that does so but upsets other answers."
+    trains = training_half(layout.groups, layout.positive, int(draw.integers(2**31)))
+    odds, noise = layout.states(draw, 0.5, 1)[:, 0] - 5, 0.3 * layout.states(draw, 0, 42)
+    held_out, harm = (layout.positive[~trains], layout.groups[~trains]), draw.exponential(size=(~trains).sum())
+
+    def margins(values: Array) -> Array:
+        return np.asarray(values - best_threshold(values[trains], layout.positive[trains]).log_odds)[~trains]
+
+    def tested(at: int, gain: float, disturbance: float) -> RepairTest:
+        repaired, random_odds = 2 * (odds + noise[:, at] + gain * layout.positive) + 9, odds[:, None] + noise[:, 3:]
+        return repair_test(margins(repaired), margins(odds), random_odds[~trains], disturbance * harm, *held_out, 3)
+
+    tests = [tested(at, effect * (at == 0), 0.02) for at in range(3)]
+    probe = held_out_probe(layout.states(draw, effect, 1)[:, 0], trains, layout.positive, layout.groups)
+    return {
+        "some repair is selective": EffectClaim(any(each["verdict"] == "selective" for each in tests)),
+        "it is not": EffectDenial(tests[0]["verdict"] == "not selective"),
+        "it leaves other answers alone": EffectClaim(tested(0, 9, 0.02 if effect else 0.12)["verdict"] == "selective"),
+        "the probe decodes": EffectClaim(probe["decodes"]),
+        "a gain of nothing": IntervalEstimate(0, tests[1]["gain"]["interval"]),
+    }
+
 # %% ../../nbs/calibration/routines.ipynb #1e95d0ff
 @dataclass(frozen=True)
 class Routine:
@@ -809,6 +884,11 @@ ROUTINES = {
     "occlusion": Routine(
         simulate_occlusion, 2.5, _is_one_of("base", "3 groups", "7 groups", "60 groups", "dominant", "own effects")
     ),
+    "trace": Routine(
+        simulate_trace, 0.8, _is_one_of("base", "3 groups", "7 groups", "dominant", "11:1, own", "own effects")
+    ),
+    "units": Routine(simulate_units, 3, _is_one_of("base", "60 groups", "dominant", "between", "11:1", "own effects")),
+    "repair": Routine(simulate_repair, 4, _is_one_of("base", "60 groups", "dominant", "40 speakers", "own effects")),
     "ratings": Routine(
         simulate_rating_decoding, 0.75, lambda layout: _is_two_label_design(layout) or layout.only_for == "ratings"
     ),

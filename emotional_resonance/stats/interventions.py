@@ -60,6 +60,11 @@ def share_of_gap(parts: Array, gaps: Array, groups: Array, labels: Array | None 
     return {"share": part / gap, "interval": interval, "is_clear": is_clear}
 
 
+def group_means(values: Array, groups: Array) -> Array:
+    "Return each group's mean of the rows of `values`, so that a speaker with many clips counts as one."
+    return np.array([values[groups == group].mean(axis=0) for group in np.unique(groups)])
+
+
 def is_a_gap(gap: Mean) -> bool:
     "Return whether a mean gap is large enough to divide by, and clear of zero if it has an interval."
     return abs(gap["mean"]) >= SMALLEST_GAP and (gap["interval"] is None or interval_sign(gap) != 0)

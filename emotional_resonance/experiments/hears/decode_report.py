@@ -52,6 +52,7 @@ from emotional_resonance.report.blocks import (
     p_text_of,
     percent,
     percent_range,
+    seconds_range,
     star_if_significant,
 )
 from emotional_resonance.report.figures import (
@@ -461,6 +462,47 @@ def decode_comparison_blocks(results: Sequence[DecodeFindings], rich: bool) -> l
     return blocks
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #ae0b240d
+def _moment_names(arrival: ScoreOverTime) -> list[str]:
+    "Name each moment by its span in seconds."
+    return [
+        seconds_range(at * arrival["seconds"], (at + 1) * arrival["seconds"]) for at in range(len(arrival["alone"]))
+    ]
+
+
+def _moment_estimates(result: DecodeFindings) -> list[Estimate]:
+    "List the score at each moment, from that moment alone and from the moments so far."
+    if not (arrival := result["arrival"]):
+        return []
+    measure, unknown, estimates = result["metric"].replace("_", " "), [None] * len(arrival["alone"]), []
+    intervals, counts = arrival.get("intervals", unknown), arrival.get("clips", unknown)
+    for at, name in enumerate(_moment_names(arrival)):
+        of = {"listener": "model", "layer": result["primary"], "time": name}
+        estimates += [
+            Estimate(
+                f"{measure}, that moment alone", arrival["alone"][at], of, intervals[at], counts[at], headline=False
+            ),
+            Estimate(f"{measure}, the moments so far", arrival["so_far"][at], of, n=counts[at], headline=False),
+        ]
+    return estimates
+
+
+def moments_table(result: DecodeFindings) -> Table:
+    "Return the score at each moment, with its time."
+    estimates, key = _moment_estimates(result), result["metric"]
+    rows = [
+        [
+            alone.of["time"],
+            metric_text(result, {key: alone.value, "interval": alone.interval}, True),
+            metric_text(result, {key: so_far.value}),
+            alone.n or "–",
+        ]
+        for alone, so_far in zip(estimates[::2], estimates[1::2], strict=True)
+        if alone.value is not None and so_far.value is not None
+    ]
+    header = [f"time, at {result['primary']}", "that moment alone", "the moments so far", "clips that last so long"]
+    return Table(header, rows, folded="Every moment")
+
+
 def decode_estimates(result: DecodeFindings) -> list[Estimate]:
     "List a decoding's estimates: the nested score, each layer, the further tests, the baselines and the leads."
     key, primary = result["metric"], result["primary"]
@@ -479,7 +521,9 @@ def decode_estimates(result: DecodeFindings) -> list[Estimate]:
     estimates += [
         stored_estimate(measure, each, key, listener=f"baseline: {name}") for name, each in result["baselines"].items()
     ]
-    return estimates + lead_estimates(nested["versus"], listener="model", layer=CHOSEN_LAYER)
+    return (
+        estimates + lead_estimates(nested["versus"], listener="model", layer=CHOSEN_LAYER) + _moment_estimates(result)
+    )
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #4583f09c
 _JACKKNIFE_TEST_TEXT = (
@@ -590,7 +634,7 @@ class DecodeResult(Result[DecodeFindings]):
         if result["angles"]:
             blocks.append(Plot(angles_figure(result)))
         if result["arrival"]:
-            blocks += [Plot(timeline_figure(result)), Plot(score_over_time_figure(result))]
+            blocks += [Plot(timeline_figure(result)), Plot(score_over_time_figure(result)), moments_table(result)]
         return blocks
 
     def estimates(self) -> list[Estimate]:

@@ -302,7 +302,7 @@ def repair(session: InsideSession, plan: RepairPlan) -> RepairFindings:
         notes.append("The model has no unrelated answers, so there were none to leave alone.")
     if "back-patch" not in tests:
         notes.append("No two of its layers have one shape, so nothing was patched back.")
-    clips = identifying_columns(design.rows[~trains], str(plan.group_by))
+    clips = identifying_columns(design.rows[~trains], "label", str(plan.group_by))
     findings: RepairFindings = {
         "asked": session.asked,
         "fitted_on": np.unique(design.groups[trains]).tolist(),

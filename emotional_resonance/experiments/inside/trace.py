@@ -35,7 +35,7 @@ from emotional_resonance.sound.clips import identifying_columns
 from emotional_resonance.sound.labels import name_list
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stats.intervals import mean_interval
-from emotional_resonance.stats.interventions import is_a_gap, share_of_gap
+from emotional_resonance.stats.interventions import group_means, is_a_gap, share_of_gap
 
 if TYPE_CHECKING:
     from emotional_resonance.models.places import LayerStates, Rows
@@ -48,6 +48,7 @@ _MOST_STRETCHES = 64
 class TracePlan(InsidePlan):
     "Every choice of a `trace`."
 
+    holds_out = False
     primary: str = option(PRIMARY, "", stored=False, offered=False)
     seed: int = option(0, "", stored=False, offered=False)
     layers: Sequence[str] | str | None = option(
@@ -160,13 +161,14 @@ def _pair_effects(session: InsideSession, plan: TracePlan, layers: list[str], pa
 def _cell_shares(effects: pd.DataFrame, gaps: Array, groups: Array) -> list[TraceCell]:
     "Return each cell's share of the gap from (pair, cell) effects. A cell that some pair lacks is left out."
     effects = effects.dropna(axis=1).round(4)
+    parts, gaps = group_means(effects.to_numpy(), groups), group_means(gaps, groups)
     return [
         {
             "layer": name.rpartition(" ")[0],
             "place": name.rpartition(" ")[2],
-            **share_of_gap(effects[name].to_numpy(), gaps, groups, claims=effects.shape[1]),
+            **share_of_gap(part, gaps, np.arange(len(gaps)), claims=effects.shape[1]),
         }
-        for name in effects.columns
+        for name, part in zip(effects.columns, parts.T, strict=True)
     ]
 
 
@@ -207,14 +209,16 @@ def trace(session: InsideSession, plan: TracePlan) -> TraceFindings:
             logprobs = cached_option_logprobs(session.answerer, session.memo, session.turn(audio), session.options)
             odds[at, side], seconds[at, side] = logprobs[0] - logprobs[1], len(audio) / RATE
     gaps, cells = (odds[:, 0] - odds[:, 1]).round(4), list[TraceCell]()
-    gap = mean_interval(gaps, groups if len(set(groups)) > 2 else np.zeros(len(groups)))  # two give no useful interval
+    gap = mean_interval(group_means(gaps, groups), np.unique(groups))
+    if len(set(groups)) < 3:
+        gap["interval"] = None
     if is_a_gap(gap):
         traced = zip(progress(pairs, "Patching", "pair"), odds, strict=True)
         cells = _cell_shares(
             pd.DataFrame([_pair_effects(session, plan, layers, *each) for each in traced]), gaps, groups
         )
     shares = {(cell["layer"], cell["place"]): cell["share"] for cell in cells}
-    clips = {clip["clip_id"]: clip for clip in identifying_columns(design.rows, str(plan.group_by))}
+    clips = {clip["clip_id"]: clip for clip in identifying_columns(design.rows, "label", str(plan.group_by))}
     findings: TraceFindings = {
         "primary": "audio",
         "asked": session.asked,

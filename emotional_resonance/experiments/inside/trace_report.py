@@ -190,7 +190,7 @@ class TraceResult(Result[TraceFindings]):
             "donor's frames were stretched linearly in time to fit. The unpatched clip is the baseline, and nothing "
             "was fitted, held out or permuted.",
             knockouts * has_knockouts
-            + "Each share is the mean change in log-odds over the mean gap between the clips.",
+            + "Each share is the mean change in log-odds over the mean gap, with groups weighted equally.",
             f"Its Fieller confidence interval comes from {JACKKNIFE_TEXT}, over {groups_text(plan['group_by'])}, and "
             f"is Bonferroni-widened for all {len(result['cells'])} cells.",
         ]

@@ -156,7 +156,7 @@ def units(session: InsideSession, plan: UnitsPlan) -> UnitsFindings:
         rest = ranking_means.mean(axis=0)
         odds = [_odds_when_silenced(session, layer, sets, rest, each) for each in progress(tested_ids, "Silencing")]
         silencing = silencing_test(np.array(odds), is_positive, groups)
-    clips = identifying_columns(design.rows[~trains], str(plan.group_by))
+    clips = identifying_columns(design.rows[~trains], "label", str(plan.group_by))
     findings: UnitsFindings = {
         "primary": layer,
         "asked": session.asked,

@@ -9,7 +9,7 @@ __all__ = ['occlusion']
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
-from typing import Any, NamedTuple, Self, TypedDict, cast
+from typing import Any, NamedTuple, NotRequired, Self, TypedDict, cast
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,7 @@ from emotional_resonance.report.blocks import (
     link,
     number_text,
     percent,
+    seconds_range,
     star_if_significant,
     with_interval,
 )
@@ -78,12 +79,14 @@ class OcclusionFindings(Findings):
 
     Attributes:
         edges: The bands' edges, in hertz.
+        seconds: The median length of the clips.
         answers: For each answer that was given: the drop for each band and each stretch, and any that it `rests_on`.
         maps: For a few clips, the drop for every patch, with the spectrogram.
         clips: Each clip, with its `answer`, that answer's `log_odds`, and its own drops.
     """
 
     edges: list[float]
+    seconds: NotRequired[float]
     answers: dict[str, AnswerOcclusion]
     maps: list[ClipMap]
     clips: list[Json]
@@ -192,6 +195,26 @@ def stretches_figure(result: OcclusionFindings) -> Json:
     return _drops_figure("Which stretch does each answer need?", parts, reliance_by_answer, None)
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #47162e3b
+def stretch_times(result: OcclusionFindings) -> list[str]:
+    "Give each stretch's span in a clip of the median length, or a dash if a stored result lacks that length."
+    edges = np.linspace(0, result.get("seconds", 0), result["plan"]["stretches"] + 1)
+    return [seconds_range(start, end) if end else "–" for start, end in pairwise(edges)]
+
+
+def stretches_table(result: OcclusionFindings) -> Table:
+    "Return each answer's mean drop in log-odds without each stretch, with the stretch's time."
+    names, drops = (
+        stretch_names(result["plan"]["stretches"]),
+        [each["stretches"]["drops"] for each in result["answers"].values()],
+    )
+    rows = [
+        [name, time, *(with_interval(drop["mean"], drop["interval"], 1) for drop in by_answer)]
+        for name, time, *by_answer in zip(names, stretch_times(result), *drops, strict=True)
+    ]
+    header = ["stretch silenced", "in a median clip", *(f"drop for {answer.strip()}" for answer in result["answers"])]
+    return Table(header, rows, folded="Every stretch", links=[link(f"without {name}") for name in names])
+
+
 def _part_names(result: OcclusionFindings) -> dict[str, list[str]]:
     "Return the names of an occlusion's `bands` and of its `stretches`."
     return {"bands": band_names(result["edges"]), "stretches": stretch_names(result["plan"]["stretches"])}
@@ -213,6 +236,7 @@ def occlusion_estimates(result: OcclusionFindings) -> list[Estimate]:
                     headline=is_largest,
                     answer=answer,
                     without=name,
+                    **({"time": stretch_times(result)[at]} if kind == "stretches" else {}),
                 )
             )
     return estimates
@@ -269,7 +293,7 @@ class OcclusionResult(Result[OcclusionFindings]):
         blocks.append(Table(header, rows, links=[link(f"without {row[2]}", answer=row[0]) for row in rows]))
         if len(result["clips"]) > 1:
             blocks += [Plot(bands_figure(result)), Plot(stretches_figure(result))]
-        return blocks
+        return [*blocks, stretches_table(result)]
 
     def estimates(self) -> list[Estimate]:
         return occlusion_estimates(self.data)
@@ -371,6 +395,7 @@ class _ClipDrops(NamedTuple):
     bands: Array
     stretches: Array
     changed: Array  # whether the answer changes without each band
+    seconds: float
 
 
 def _occlude_clip(session: _OcclusionSession, plan: OcclusionPlan, clip_id: str) -> _ClipDrops:
@@ -382,7 +407,12 @@ def _occlude_clip(session: _OcclusionSession, plan: OcclusionPlan, clip_id: str)
     answer = int(whole.argmax())
     odds = whole[answer]
     return _ClipDrops(
-        answer, odds, odds - bands[:, answer], odds - stretches[:, answer], bands.argmax(axis=1) != answer
+        answer,
+        odds,
+        odds - bands[:, answer],
+        odds - stretches[:, answer],
+        bands.argmax(axis=1) != answer,
+        len(audio) / RATE,
     )
 
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #0542015b
@@ -413,7 +443,7 @@ def _clips_to_map(drops_by_clip: dict[str, _ClipDrops], count: int) -> list[str]
 # %% ../../../nbs/experiments/uses/occlusion.ipynb #0a0cf26f
 def _summarise_by_answer(clip_drops: list[_ClipDrops], groups: Array, options: list[str]) -> dict[str, AnswerOcclusion]:
     "Group the clips by the model's answer, and test which band and which stretch each answer rests on."
-    answers, _, bands, stretches, changed = map(np.array, zip(*clip_drops, strict=True))
+    answers, _, bands, stretches, changed, _ = map(np.array, zip(*clip_drops, strict=True))
     given, summaries = np.unique(answers), dict[str, AnswerOcclusion]()
     for answer in given:
         has_answer = answers == answer
@@ -485,6 +515,7 @@ def occlusion(session: _OcclusionSession, plan: OcclusionPlan) -> OcclusionFindi
     return {
         "primary": "audio",
         "edges": band_edges(plan.bands),
+        "seconds": float(np.median([each.seconds for each in drops_by_clip.values()])),
         "answers": answers,
         "maps": maps,
         "clips": clips,
