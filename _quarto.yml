@@ -48,6 +48,7 @@ website:
           - manual/field_analyses.md
           - manual/registering.md
           - manual/evidence.md
+          - manual/inside.md
           - manual/influence.md
           - manual/voice.md
           - manual/benchmarks.ipynb
@@ -67,6 +68,7 @@ website:
           - experiments/hears/decode.ipynb
           - experiments/hears/thresholds.ipynb
           - experiments/uses/evidence.ipynb
+          - experiments/inside/trace.ipynb
           - experiments/moved/influence.ipynb
       - section: Episodes
         contents: episodes/*.ipynb
@@ -89,6 +91,7 @@ website:
           - api/02_models.ipynb
           - api/03_decoding.ipynb
           - api/04_asking.ipynb
+          - api/09_inside.ipynb
           - api/05_results.ipynb
           - api/06_your_own.ipynb
           - api/07_voice.ipynb

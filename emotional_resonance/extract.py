@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from emotional_resonance.core.files import Array, Json, PathLike, digest, make_folder, now
+from emotional_resonance.core.files import Array, Json, PathLike, digest, file_lock, make_folder, now
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, rank_and_world_size
 from emotional_resonance.models.baselines import BASELINES, CONTROLS_REVISION, DEFAULT_BASELINES, control_features
@@ -33,7 +33,7 @@ from emotional_resonance.models.listeners import (
     pooled_batch_activations,
 )
 from emotional_resonance.models.loader import listener_for, listener_within_memory
-from emotional_resonance.records.cache import BatchExtractor, Cache, Spool, arrays_are_close, file_lock
+from emotional_resonance.records.cache import BatchExtractor, Cache, Spool, arrays_are_close
 from emotional_resonance.records.manifests import (
     check_archive,
     check_safe_to_overwrite,
@@ -305,6 +305,16 @@ def _check_options(listener: Listener, pool: Pool, options: _RunOptions) -> None
         raise InputError("Processes share their work through the cache. Leave out --no-cache, or run one process.")
 
 # %% ../nbs/01_extract.ipynb #a8e4a719
+def _refuse_changes_in_time(listener: Listener) -> None:
+    "Refuse to read trimmed clips under a patch or a span, whose times are those of the whole clip."
+    changes = listener.recorded_description().get("interventions", [])
+    if any("span" in change or change["kind"] == "patch" for change in changes):
+        raise InputError(
+            "A patch or a span counts time from a clip's start, but these clips would be trimmed of their silence. "
+            "Give trim=False, here and for any readings that you compare with these."
+        )
+
+
 def _extract_readings(
     clips: ClipSet, listener: Listener, pool: Pool, trim: bool, run: Run | None, options: _RunOptions
 ) -> Readings:
@@ -314,6 +324,8 @@ def _extract_readings(
     clips, played_clips, whole_digests, digests, lengths, extras, summary = _check_and_measure_clips(
         listener, clips, trim, options
     )
+    if digests != whole_digests:
+        _refuse_changes_in_time(listener)
     table = clips.table.assign(**{AUDIO_DIGEST: list(whole_digests.values())})
     described = listener.recorded_description() | {"pool": pool} | ({"trim": True} if trim else {})
     record = clips_fingerprint(table, clips.recipe)

@@ -181,6 +181,88 @@ def test_a_units_top_moments_are_where_the_cue_was_planted(tmp_path):
     assert er.load_result(tmp_path / "units.json").play(clips=clips).html().count("<audio") == 5
 
 
+@pytest.mark.parametrize(
+    ("analysis", "model"), [("trace", spectral), ("units", spectral), ("units", lambda: "log-mel")]
+)
+def test_a_registered_analysis_of_recordings_stays_registered(analysis, model, tmp_path):
+    clips, run = noises(6), tmp_path / "run"
+    er.register(clips, model(), out=run, analysis=analysis, question="Where?", prediction="Early.", **ROLES)
+    assert getattr(er, analysis)(clips, model(), out=run).status == "registered"
+
+
+class Tokens(torch.nn.Module):
+    """Frames of 10 ms, then a CLS token with attention or else a GRU, and a head that reads only their summary."""
+
+    def __init__(self, recurrent=False):
+        super().__init__()
+        torch.manual_seed(0)
+        self.embed, self.head, self.relu = torch.nn.Linear(160, 8), torch.nn.Linear(8, 2), torch.nn.ReLU()
+        attending = torch.nn.TransformerEncoderLayer(8, 1, 8, batch_first=True)
+        self.mix = torch.nn.GRU(8, 4, batch_first=True, bidirectional=True) if recurrent else attending
+
+    def forward(self, audio):
+        frames = self.relu(self.embed(self.relu(30 * audio.unfold(1, 160, 160))))
+        if isinstance(self.mix, torch.nn.GRU):
+            return self.head(self.mix(frames)[1].transpose(0, 1).flatten(1))
+        return self.head(self.mix(torch.cat([torch.zeros(1, 1, 8), frames], dim=1))[:, 0])
+
+
+def shares_of(model, **plan):
+    cells = er.trace(noises(seconds=(0.4, 0.4)), model, stretches=2, **ROLES, **plan).data["cells"]
+    return {cell["place"]: round(cell["share"], 2) for cell in cells}
+
+
+def test_a_summary_token_is_no_stretch_of_time(any_gap):
+    network = {"module": Tokens(), "layers": ["mix"], "labels": ["loud", "soft"]}
+    assert shares_of(er.from_torch(**network)) == {"whole": 1}
+    assert shares_of(told := er.from_torch(**network, summary_tokens=1)) == {"0": 0, "1": 0, "whole": 1}
+    assert len(er.activations(noises(1), told).times("loud-0", "mix")) == 50
+
+
+def test_a_change_reaches_a_recurrent_layers_last_state(any_gap):
+    assert shares_of(er.from_torch(Tokens(recurrent=True), ["mix"], labels=["loud", "soft"]))["whole"] == 1
+
+
+def test_a_change_reaches_a_head_that_sums_hidden_states(any_gap):
+    config = transformers.AutoConfig.from_pretrained(tiny_copy("wav2vec2"), use_weighted_layer_sum=True)
+    network = transformers.Wav2Vec2ForSequenceClassification(config)
+    last = f"wav2vec2.encoder.layers.{config.num_hidden_layers - 1}"
+    model, audio = er.from_torch(network, [last]), noises(1).audio("loud-0")
+    before = model.output(audio).logits
+    with er.Intervention.silence(model, last, to=np.arange(config.hidden_size)):
+        assert not torch.allclose(model.output(audio).logits, before, atol=1e-3)
+
+
+@pytest.mark.parametrize("prepare", [lambda a: a[None, :16_000], lambda a: np.pad(a, (0, -len(a) % 8_000))[None]])
+def test_frames_of_a_cropped_or_padded_clip_are_not_spread_over_it(prepare):
+    clips = noises(1, seconds=(1.1, 1.36))
+    assert np.isnan(er.activations(clips, er.from_torch(Tokens(), ["embed"], prepare)).times("soft-0", "embed")).all()
+    assert np.isnan(er.activations(clips, er.from_torch(Tokens(), ["embed"], prepare)).times("loud-0", "embed")).all()
+    told = er.activations(clips, er.from_torch(Tokens(), ["embed"], prepare, frame_seconds={"embed": 0.01}))
+    times = told.times("soft-0", "embed")
+    assert len(times) in (100, 136) and np.allclose(times, (np.arange(len(times)) + 0.5) / 100)
+
+
+def test_listening_under_a_patch_asks_before_it_trims():
+    whole, model = noises(), spectral()
+    clips = er.ClipSet(whole.table, lambda name: np.pad(whole.audio(name), (8_000, 0)))
+    with er.Intervention.patch(model, "first", clips.audio("loud-0")):
+        with pytest.raises(er.InputError, match="trim=False"):
+            er.listen(clips, model)
+        patched = er.listen(clips, model, trim=False)["second"][0]
+    assert np.allclose(patched, er.listen(clips, model, trim=False)["second"][0], atol=1e-5)
+
+
+def test_partners_say_the_same_sentence_however_the_table_is_sorted(tmp_path):
+    clips = noises(4)
+    table = clips.table.assign(speaker=list("aaaabbbb"), sentence=list("xyyxxyyx"))
+    given = {"clips": er.ClipSet(table, clips.audio), "model": spectral(), "out": tmp_path / "run"}
+    er.register(**given, analysis="trace", question="Where?", prediction="Early.", layers=["first"], **ROLES)
+    result = er.trace(**given)
+    sentences = table.set_index("clip_id")["sentence"][result.clips["clip_id"]].to_numpy()
+    assert (sentences[::2] == sentences[1::2]).all() and list(result.data["recovered"]) == ["first"]
+
+
 def test_a_repair_is_fitted_without_the_tested_speakers():
     clips = er.make_clips(MATCHED_WHISTLES).select(take="0")
     first = er.repair(clips, planted("blocked"), random_directions=19).data
@@ -224,6 +306,12 @@ def test_models_that_write_are_repaired_and_silenced_from_the_command_line(model
         (lambda: er.trace(noises().select(clip_id=["loud-0", "soft-1"]), spectral(), **ROLES), "'pair' column"),
         (lambda: er.trace(noises(), "log-mel", options=["a", "b"], **ROLES), "only listens"),
         (lambda: er.units(noises(6), spectral(), layer="third", **ROLES), "Unknown layer"),
+        (lambda: er.trace(noises(), spectral(), stretches=2.5, **ROLES), "1 to 64"),
+        (lambda: er.trace(noises(), spectral(), knockout_layers=2, **ROLES), "needs as many"),
+        (lambda: er.trace(noises(), er.from_torch(Spectral(), ["first"]), **ROLES), "Give `labels`"),
+        (lambda: shares_of(er.from_torch(Tokens(), ["relu"], labels=["loud", "soft"])), "ran twice"),
+        (lambda: er.Intervention.silence(spectral(), "first", to="mean"), "finite number"),
+        (lambda: er.Intervention.silence(spectral(), "first", start_seconds="0.5"), "as numbers"),
         (lambda: er.units(noises(5), spectral(), **ROLES), "takes six"),
         (lambda: er.repair(noises(6), spectral(), unrelated=["Why?"], **ROLES), "question . reply"),
         (lambda: er.repair(noises(6), spectral(), random_directions=5, **ROLES), "19 to"),

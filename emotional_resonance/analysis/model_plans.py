@@ -68,6 +68,8 @@ class ModelChoice:
 class ModelPlan(Plan):
     "The plan of an analysis that takes clips and a model, and not readings."
 
+    can_trim: ClassVar[bool] = False  # if not, it plays whole clips
+
     def clips_used(self, clips: ClipSet) -> ClipSet:
         "Return those of the clips that the analysis's run will hold."
         return clips
@@ -82,6 +84,7 @@ class ModelPlan(Plan):
 class ProbeAndAskPlan(TwoLabelPlan, ModelPlan):
     "The plan of an analysis that probes two labels, and may also ask the model to choose between them."
 
+    can_trim = True
     holds_out: ClassVar[bool] = True  # whether anything is fitted on some groups and tested on others
     primary: str = primary_option("the layer that is probed")
     seed: int = seed_option("whatever is drawn")
@@ -128,6 +131,8 @@ class ProbeAndAskPlan(TwoLabelPlan, ModelPlan):
                 f"The classes of {listener.name} are {listing(classes, 20)}. Name the one for {self.positive!r} "
                 f"and then the one for {self.negative!r} with --options."
             )
+        if self.options is None and listener.recorded_description()["family"] == "torch":
+            raise InputError(f"{listener.name} has no classes to choose from. Give `labels` to `er.from_torch`.")
         checked_options(self.options)
 
     def answerer_of(self, listener: Listener, language: str | None = None) -> tuple[Answerer, str]:

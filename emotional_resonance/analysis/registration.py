@@ -61,6 +61,8 @@ def _split_plan_and_settings(kind: str, model: Model, options: Json) -> tuple[Pl
     scoring = registered_keywords(plan_class)
     reading = {each.name for each in fields(Settings)}
     known = {*scoring, *reading}
+    if "layers" in options:  # which a trace takes as its own
+        options[next((key for key, name in scoring.items() if name == "layers"), "layers")] = options.pop("layers")
     if issubclass(plan_class, ProbeAndAskPlan):
         marks = [options.pop(key, None) for key in ("fail_below", "pass_above")]
         if marks != [None, None]:
@@ -134,10 +136,10 @@ def register(
     table = clip_set.table.assign(**{AUDIO_DIGEST: list(check_and_digest_clips(clip_set).values())})
     if isinstance(plan, StudyPlan):  # identical sounds are known only now
         settle_plan(plan, table, clip_set.recipe)
-    reads_states = isinstance(plan, ProbeAndAskPlan) or not isinstance(plan, ModelPlan)
-    if trim and not reads_states:
+    can_trim = plan.can_trim if isinstance(plan, ModelPlan) else True
+    if trim and not can_trim:
         raise InputError(f"The {analysis} analysis plays whole clips. Leave out --trim.")
-    if reads_states and (should_trim(clip_set) if trim is None else trim):
+    if can_trim and (should_trim(clip_set) if trim is None else trim):
         listener["trim"] = True
     if run.file("manifest.json").exists():
         notice(

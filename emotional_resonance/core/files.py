@@ -15,7 +15,7 @@ import tempfile
 import uuid
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
@@ -23,6 +23,7 @@ from typing import IO, Any
 
 import numpy as np
 import numpy.typing as npt
+from filelock import FileLock, Timeout
 
 from emotional_resonance.core.messages import InputError, NoRoomError
 
@@ -254,3 +255,17 @@ def now() -> str:
 def asset(name: str) -> str:
     "Return the text of a script, style sheet or other file in the package's `assets` folder."
     return (files("emotional_resonance") / "assets" / name).read_text(encoding="utf-8")
+
+# %% ../../nbs/core/files.ipynb #daadadcf
+@contextmanager
+def file_lock(path: Path, wait: bool = True) -> Iterator[bool]:
+    "Hold a lock that other processes respect. Without `wait`, gives false if one of them has it."
+    make_folder(path.parent)
+    with ExitStack() as held:
+        try:
+            with disk_full_errors(path.parent):
+                held.enter_context(FileLock(path, timeout=-1 if wait else 0))
+            is_acquired = True
+        except Timeout:
+            is_acquired = False
+        yield is_acquired

@@ -158,4 +158,5 @@ def hearing_sentence(primary: str, main: Figures, baselines: Figures, ideals: Fi
 def gap_share_text(part: Figures) -> str:
     "Format the `share` of a gap that an intervention accounts for, with its `interval` if it has one."
     ends = part["interval"]
-    return f"{part['share']:z.0%}" + (f" ({ends[0]:z.0%} to {ends[1]:z.0%})" if ends else "")
+    low, high = (f"{end:.1%}" if 0.0005 < abs(end) < 0.005 else f"{end:z.0%}" for end in ends or (0, 0))
+    return f"{part['share']:z.0%}" + (f" ({low} to {high})" if ends else "")

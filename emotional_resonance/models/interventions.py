@@ -9,6 +9,7 @@ __all__ = ['Intervention']
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ import torch
 from emotional_resonance.core.files import Array, Json, digest
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.listeners import Listener, named_layers
-from emotional_resonance.models.places import LayerStates, Place, StateEdit, donor_states, editing_hook, read_states
+from emotional_resonance.models.places import LayerStates, Place, StateEdit, donor_states, hook_edit, read_states
 from emotional_resonance.models.pretrained import HookableListener, is_text_layer
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.sound.io import audio_digest, checked_audio
@@ -35,12 +36,12 @@ def hookable(model: object) -> HookableListener:
 
 
 def _checked_place(
-    model: HookableListener, layers: list[str], on: str | None, start: float | None, end: float | None, units: Units
+    model: HookableListener, layers: list[str], on: str, start: float | None, end: float | None, units: Units
 ) -> Place:
     "Return the place that some arguments name, and refuse one that any of the layers lacks."
     has_text = [is_text_layer(layer) and hasattr(model, "checkpoint") for layer in layers]
     in_decoder = [layer for layer, text in zip(layers, has_text, strict=True) if text and layer.startswith("dec_")]
-    on = on or ("text" if in_decoder else "audio")
+    on = "text" if on == "audio" and in_decoder == layers else on
     place = Place(on, start, end, None if units is None else np.ravel(units).tolist())
     if on != "audio" and not all(has_text):
         raise InputError(
@@ -48,7 +49,9 @@ def _checked_place(
             "audio positions."
         )
     if on == "audio" and in_decoder:
-        raise InputError(f"The decoder's layer {in_decoder[0]!r} has text positions alone. Give on='text'.")
+        raise InputError(
+            f"The decoder's layer {in_decoder[0]!r} has text positions alone. Change it apart from the encoder."
+        )
     return place
 
 # %% ../../nbs/models/interventions.ipynb #3348b606
@@ -120,7 +123,7 @@ class Intervention:
         def start(undo: ExitStack) -> None:
             taps = model.layer_modules()
             for layer, edit in edits.items():
-                undo.enter_context(taps[layer].register_forward_hook(editing_hook(model, layer, edit)))
+                undo.enter_context(hook_edit(model, layer, taps[layer], edit))
 
         return cls(model, about | {"layer": ", ".join(edits)}, start)
 
@@ -151,7 +154,7 @@ class Intervention:
         direction: Direction,
         dose: float = 1.0,
         *,
-        on: str | None = None,
+        on: str = "audio",
         layer: Layers | None = None,
         start_seconds: float | None = None,
         end_seconds: float | None = None,
@@ -163,8 +166,8 @@ class Intervention:
             model: What `load_model` gave.
             direction: What `direction`, `load_direction` or `Direction.from_vector` gave.
             dose: How many times the direction is added. It may be negative.
-            on: The positions to change: `audio`, `text`, `after`, `all` or `generated`. By default the audio or, in
-                Whisper's decoder, the text.
+            on: The positions to change: `audio`, `text`, `after`, `all` or `generated`. Whisper's decoder has
+                only text, so there the default is all of that.
             layer: By default, the direction's own. A range such as `lm_4:lm_9`, or a list, must include that one.
             start_seconds: Change only the sound's frames from this time on.
             end_seconds: Change only those before this time.
@@ -177,7 +180,7 @@ class Intervention:
         layers = _layers_for_direction(loaded, direction, layer)
         place = _checked_place(loaded, layers, on, start_seconds, end_seconds, units)
         place.check_width(direction.layer, len(direction.vector))
-        if not np.isfinite(dose):
+        if not (isinstance(dose, Real) and np.isfinite(float(dose))):
             raise InputError(f"The dose must be a finite number, not {dose}.")
 
         def steered(states: torch.Tensor, *_: object) -> torch.Tensor:
@@ -192,7 +195,7 @@ class Intervention:
         direction: Direction,
         method: str = "leace",
         *,
-        on: str | None = None,
+        on: str = "audio",
         layer: Layers | None = None,
         start_seconds: float | None = None,
         end_seconds: float | None = None,
@@ -233,7 +236,7 @@ class Intervention:
         units: Units = None,
         *,
         to: float | Array = 0.0,
-        on: str | None = None,
+        on: str = "audio",
         start_seconds: float | None = None,
         end_seconds: float | None = None,
     ) -> Self:
@@ -251,11 +254,11 @@ class Intervention:
         Returns:
             The change, for a `with` block.
         """
-        loaded, values = hookable(model), np.asarray(to, dtype=float).ravel()
+        loaded, values = hookable(model), np.ravel(to)
         layers = named_layers(loaded.changeable_layers(), layer)
         place = _checked_place(loaded, layers, on, start_seconds, end_seconds, units)
-        if not np.isfinite(values).all():
-            raise InputError("Units can be held only at finite values. Correct `to`.")
+        if values.dtype.kind not in "iuf" or not np.isfinite(values).all():
+            raise InputError("Give `to` as one finite number, or as one for every unit of the layer.")
 
         def held(states: torch.Tensor, *_: object) -> torch.Tensor:
             return _vector_for(states, values.repeat(states.shape[1]) if len(values) == 1 else values).expand_as(states)
@@ -290,7 +293,7 @@ class Intervention:
         """
         loaded, audio = hookable(model), checked_audio(audio, "The clip to patch in")
         layers = named_layers(loaded.changeable_layers(), layer)
-        place = _checked_place(loaded, layers, None, start_seconds, end_seconds, units)
+        place = _checked_place(loaded, layers, "audio", start_seconds, end_seconds, units)
         if place.on != "audio":
             raise InputError("The decoder's states depend on what it is asked to write. Patch them with `er.trace`.")
         loaded.refuse_unusable_clip("to patch in", audio)

@@ -8,8 +8,9 @@ __all__ = ['from_torch']
 # %% ../../nbs/models/modules.ipynb #fef3e8f7
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,6 +99,7 @@ class _OutputShape(NamedTuple):
     shape: tuple[int, ...]
     last_axis: int | None  # where the last layer with weights has its units
     last_shape: tuple[int, ...]
+    parts_before: int = 0  # how many parts with weights have run
 
 
 class _TimeAxis(NamedTuple):
@@ -105,12 +107,25 @@ class _TimeAxis(NamedTuple):
 
     axis: int
     per_second: float  # positions; zero if the network takes one length only
+    measured: tuple[tuple[float, int], ...] = ()  # the positions for two lengths in seconds
+    added_tokens: int = 0  # positions that an earlier part did not have, such as a CLS token
 
 
 def _frame_seconds(time: _TimeAxis, frames: int, seconds: float) -> float:
     "Return the length of each of a clip's frames, or infinity if the clip was cropped or padded before the layer."
+    if not time.per_second:
+        return math.inf
+    (shorter, fewer), (longer, _) = time.measured
+    rounding = 2 + abs(seconds - shorter) / (longer - shorter)  # the rate is known to a frame in that difference
+    is_in_line = abs(frames - fewer - time.per_second * (seconds - shorter)) <= rounding
     covers_clip = abs(frames - time.per_second * seconds) <= 2 + time.per_second * (0.1 + 0.05 * seconds)
-    return seconds / frames if time.per_second and covers_clip else math.inf
+    return seconds / frames if is_in_line and covers_clip else math.inf
+
+
+def _added_tokens(sizes: tuple[int, int], earlier: Iterable[tuple[tuple[int, ...], tuple[int, ...]]]) -> int:
+    "Return by how many positions a layer outgrows an earlier part at both of two lengths, given those parts' shapes."
+    pairs = {pair for first, second in earlier for pair in zip(first, second, strict=False)}
+    return max([0, *(sizes[0] - first for first, second in pairs if sizes[0] - first == sizes[1] - second)])
 
 
 def _unit_axis(output: _OutputShape, changing: Sequence[int]) -> int | None:
@@ -134,6 +149,9 @@ def _unit_axis(output: _OutputShape, changing: Sequence[int]) -> int | None:
 class ModuleListener(HookableListener):
     "A listener that records the named layers of a user's own torch module. `from_torch` makes one."
 
+    given_steps: Mapping[str, float] = MappingProxyType({})  # the seconds of a frame, where the user has said
+    summary_tokens: int | None = None
+
     def __init__(
         self, module: torch.nn.Module, layers: list[str], prepare: Callable[[Array], Any], axes: dict[str, int]
     ) -> None:
@@ -153,11 +171,28 @@ class ModuleListener(HookableListener):
         return self._unit_axes.get(layer, -1)
 
     def frame_numbers(self, layer: str, shape: Sequence[int]) -> tuple[torch.Tensor, float]:
-        frames = torch.zeros(*shape or [1], dtype=torch.long)
+        frames, step = torch.zeros(*shape, dtype=torch.long), math.inf
         if time := (self._time_axes or {}).get(layer):
-            frames.movedim(time.axis, -1).add_(torch.arange(shape[time.axis]))
-        step = _frame_seconds(time, shape[time.axis], self.clip_seconds) if time else math.inf
+            is_summarised = time.added_tokens or (layer in self.given_steps and not time.per_second)
+            numbers = torch.arange(shape[time.axis]) - ((self.summary_tokens or 0) if is_summarised else 0)
+            if self.summary_tokens is not None or not time.added_tokens:
+                step = self.given_steps.get(layer) or _frame_seconds(time, shape[time.axis], self.clip_seconds)
+            is_in_clip = (numbers < max(1, self.clip_seconds / step - 0.5)) | (layer not in self.given_steps)
+            frames.movedim(time.axis, -1).add_(torch.where((numbers >= 0) & is_in_clip, numbers, -1))
         return frames.select(self.width_axis(layer), 0).flatten(), step
+
+    def carry_change(self, layer: str, output: Any, states: torch.Tensor) -> Any:
+        "Give a recurrent layer's final hidden state the changed states too, since a head may read that one."
+        if not isinstance(recurrent := self.module.get_submodule(layer), torch.nn.RNNBase):
+            return output
+        has_cell = isinstance(output[1], tuple)
+        hidden = (output[1][0] if has_cell else output[1]).clone()
+        width = hidden.shape[-1]
+        if recurrent.bidirectional:
+            hidden[-2], hidden[-1] = states[-1, :width], states[0, width:]
+        else:
+            hidden[-1] = states[-1]
+        return output[0], (hidden, output[1][1]) if has_cell else hidden
 
     def recorded_description(self) -> Json:
         about = {"model": self.name, "revision": self.revision, "family": "torch", "window": "full"}
@@ -168,7 +203,14 @@ class ModuleListener(HookableListener):
         self._weights = digest([weights_fingerprint(self.module), _prepare_digest(self.prepare)]) if is_cached else ""
 
     def cache_marks(self) -> Json:
-        marks = {"layers": self.layers, "axes": self._given_axes, "classes": self.classes, "weights": self._weights}
+        marks: Json = {
+            "layers": self.layers,
+            "axes": self._given_axes,
+            "classes": self.classes,
+            "weights": self._weights,
+        }
+        if self.given_steps or self.summary_tokens is not None:
+            marks["times"] = [dict(self.given_steps), self.summary_tokens]
         return marks if self._weights else {"revision": None}
 
     def _measure_shapes(self, audio: Array) -> tuple[dict[str, _OutputShape], list[tuple[int, ...]]]:
@@ -184,7 +226,7 @@ class ModuleListener(HookableListener):
                 raise InputError(f"The layer {layer!r} of {self.name} gives no tensor. Name another.")
             if states.is_complex():
                 raise InputError(f"The layer {layer!r} of {self.name} gives complex numbers. Name one after it.")
-            outputs[layer] = _OutputShape(tuple(states.shape), *last[-1])
+            outputs[layer] = _OutputShape(tuple(states.shape), *last[-1], len(last))
 
         with _evaluation_mode(self.module), ExitStack() as hooks:
             self.is_measuring = True
@@ -202,12 +244,12 @@ class ModuleListener(HookableListener):
         if self._time_axes is not None:
             return
         shorter = longer = clip_shapes = self._measure_shapes(audio)
-        extra_samples, times = 0, {}
+        tried, times = (0, 0), {}
         for lengths in [(RATE // 2, RATE), (len(audio), 2 * len(audio) + RATE // 10), (len(audio) // 2, len(audio))]:
             with suppress(Exception):  # it may have a shortest or a longest input, or take one length only
                 if shorter == longer:
                     shorter, longer = (self._measure_shapes(np.resize(audio, length)) for length in lengths)
-                    extra_samples = lengths[1] - lengths[0]
+                    tried = lengths
         for layer, output in clip_shapes[0].items():
             shape, (first, second) = output.shape, (each[0].get(layer, output).shape for each in (shorter, longer))
             changing = [at for at in range(len(shape)) if len(first) == len(second) and first[at] != second[at]]
@@ -219,7 +261,13 @@ class ModuleListener(HookableListener):
             self._unit_axes[layer] = axis
             others = [at for at, size in enumerate(shape) if size > 1 and at != axis % len(shape)]
             if len(changing) == 1 and (time := changing[0]) != axis % len(shape):
-                times[layer] = _TimeAxis(time, (second[time] - first[time]) / extra_samples * RATE)
+                sizes, earlier = (first[time], second[time]), list(zip(shorter[1], longer[1], strict=False))
+                times[layer] = _TimeAxis(
+                    time,
+                    (sizes[1] - sizes[0]) / (tried[1] - tried[0]) * RATE,
+                    ((tried[0] / RATE, sizes[0]), (tried[1] / RATE, sizes[1])),
+                    _added_tokens(sizes, earlier[: output.parts_before]),
+                )
             elif shorter == longer and len(others) == 1:
                 times[layer] = _TimeAxis(others[0], 0)
         self._time_axes = times
@@ -317,6 +365,8 @@ def from_torch(
     name: str | None = None,
     revision: str | None = None,
     width_axes: Mapping[str, int] | None = None,
+    frame_seconds: Mapping[str, float] | None = None,
+    summary_tokens: int | None = None,
 ) -> Listener:
     """Any `nn.Module` as a model. It can be read and steered and, with `labels`, asked.
 
@@ -329,6 +379,9 @@ def from_torch(
         name: What results call it; by default, its class's name.
         revision: Its work is cached only if this is set, and apart for each state of its weights.
         width_axes: For any layer where it cannot be found, the axis of its output that holds the units.
+        frame_seconds: For any layer that sees a clip padded or cropped at its end, the time from one frame to the next.
+            `activations`, `trace` and a span need it to place that layer's frames in time.
+        summary_tokens: How many positions, such as a CLS token, the network puts before its frames.
 
     Returns:
         The model, which goes wherever a model's name does.
@@ -351,5 +404,8 @@ def from_torch(
         raise InputError(f"The module has no layer {listing(unknown) or 'named'}. Choose from {listing(known, 20)}.")
     model = ModuleListener(module, wanted, prepare or (lambda audio: audio[None]), dict(width_axes or {}))
     model.name, model.revision = name or type(module).__name__, revision
+    model.given_steps, model.summary_tokens = dict(frame_seconds or {}), summary_tokens
+    if not all(name in wanted and 0 < step < math.inf for name, step in model.given_steps.items()):
+        raise InputError(f"Give frame_seconds above 0, for some of the layers {listing(wanted, 20)}.")
     model.classes = () if labels is None else checked_options(list(labels))
     return model

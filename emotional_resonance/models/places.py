@@ -12,9 +12,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from numbers import Real
+from typing import Any, NamedTuple, cast
 
 import torch
+from torch.utils.hooks import RemovableHandle
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, require_choice
@@ -52,7 +54,7 @@ def _main_tensor(output: Any) -> torch.Tensor:
     "Return the activations in a module's output: the output itself, or else its first item."
     while not isinstance(output, torch.Tensor):
         output = next(iter(output.values())) if isinstance(output, Mapping) else output[0]
-    return output
+    return output if output.ndim else output[None]
 
 
 def _with_main_tensor(output: Any, changed: torch.Tensor) -> Any:
@@ -69,7 +71,7 @@ def _with_main_tensor(output: Any, changed: torch.Tensor) -> Any:
 
 def layer_states(model: HookableListener, layer: str, output: Any) -> LayerStates:
     "Describe what a layer gave in the pass that is under way."
-    tensor = torch.atleast_1d(_main_tensor(output))
+    tensor = _main_tensor(output)
     states = tensor.movedim(model.width_axis(layer), -1)
     states = states.reshape(-1, states.shape[-1])
     frames, step = model.frame_numbers(layer, tensor.shape)
@@ -87,6 +89,8 @@ def recording_states(model: HookableListener, layers: Sequence[str]) -> Iterator
 
     def record(layer: str, module: Any, given: Any, output: Any) -> None:
         if not model.is_measuring:
+            if layer in recorded:
+                raise InputError(f"The layer {layer!r} of {model.name} ran twice in a pass. Name one that runs once.")
             live = layer_states(model, layer, output)
             recorded[layer] = live._replace(states=live.states.clone())
 
@@ -95,6 +99,8 @@ def recording_states(model: HookableListener, layers: Sequence[str]) -> Iterator
         for layer in layers:
             hooks.enter_context(taps[layer].register_forward_hook(partial(record, layer)))
         yield recorded
+    if unused := [layer for layer in layers if layer not in recorded]:
+        raise InputError(f"The layer {unused[0]!r} of {model.name} did not run. Name one that runs once in a pass.")
 
 
 def read_states(model: HookableListener, audio: Array, layers: Sequence[str]) -> dict[str, LayerStates]:
@@ -105,6 +111,7 @@ def read_states(model: HookableListener, audio: Array, layers: Sequence[str]) ->
 
 # %% ../../nbs/models/places.ipynb #d9a7afd0
 POSITIONS = ("audio", "text", "after", "all", "generated")
+NO_TIME_FIX = "For a network of your own, `from_torch` takes `frame_seconds` and `summary_tokens`."
 _SPAN_SLACK = 0.025  # seconds at a clip's end that a model's last frame may not reach
 
 
@@ -119,6 +126,8 @@ class Place:
 
     def __post_init__(self) -> None:
         require_choice("positions", self.on, POSITIONS)
+        if not all(each is None or isinstance(each, Real) for each in (self.start_seconds, self.end_seconds)):
+            raise InputError("Give a span's start_seconds and end_seconds as numbers.")
         if self.has_span and self.on != "audio":
             raise InputError(f"Only the audio positions have a time. Leave out the span, or on={self.on!r}.")
         if not 0 <= (self.start_seconds or 0) < (math.inf if self.end_seconds is None else self.end_seconds):
@@ -157,7 +166,7 @@ class Place:
         if not self.has_span or not given.frame_count:  # a pass that only writes the reply has no sound
             return given.roles["audio"] | given.roles["after"] if self.on == "all" else given.roles[self.on]
         if given.step == math.inf:
-            raise InputError(f"The positions of {given.layer!r} have no known time. Leave out the span.")
+            raise InputError(f"The positions of {given.layer!r} have no known time. {NO_TIME_FIX}")
         seconds, middles = given.frame_count * given.step, (given.frames.double() + 0.5) * given.step
         start, end = self.start_seconds or 0, self.end_seconds or seconds
         if start >= seconds or end > seconds + given.step + _SPAN_SLACK:
@@ -173,8 +182,8 @@ class Place:
 StateEdit = Callable[[LayerStates], tuple[Rows, torch.Tensor]]
 
 
-def editing_hook(model: HookableListener, layer: str, edit: StateEdit) -> Callable[[Any, Any, Any], Any]:
-    "Return a forward hook that rewrites the positions of a layer's output that `edit` chooses."
+def hook_edit(model: HookableListener, layer: str, module: torch.nn.Module, edit: StateEdit) -> RemovableHandle:
+    "Hook a layer's module, so that the positions of its output that `edit` chooses are rewritten."
 
     def hook(module: Any, given: Any, output: Any) -> Any:
         if model.is_measuring:
@@ -183,10 +192,15 @@ def editing_hook(model: HookableListener, layer: str, edit: StateEdit) -> Callab
         rows, values = edit(before)
         states = before.states.clone()
         states[rows.to(states.device)] = values.to(states)
-        shape = torch.atleast_1d(_main_tensor(output)).movedim(axis, -1).shape
-        return _with_main_tensor(output, states.view(shape).movedim(-1, axis).contiguous())
+        shape = _main_tensor(output).movedim(axis, -1).shape
+        changed = _with_main_tensor(output, states.view(shape).movedim(-1, axis).contiguous())
+        return model.carry_change(layer, changed, states)
 
-    return hook
+    handle = module.register_forward_hook(hook)
+    for key, other in list(module._forward_hooks.items()):  # transformers' own collect `hidden_states`, so they go last
+        if str(getattr(other, "__module__", "")).startswith("transformers."):
+            cast(Any, module._forward_hooks).move_to_end(key)
+    return handle
 
 # %% ../../nbs/models/places.ipynb #4e1283b9
 def donor_states(donor: LayerStates, own: LayerStates, rows: Rows, stretched: bool = True) -> torch.Tensor:

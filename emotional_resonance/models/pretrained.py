@@ -360,6 +360,10 @@ class HookableListener(Listener):
     def frame_numbers(self, layer: str, shape: Sequence[int]) -> tuple[torch.Tensor, float]:
         "Return the frame of each position of an output, or −1 for none, and a frame's seconds, or infinity if unknown."
 
+    def carry_change(self, layer: str, output: Any, states: torch.Tensor) -> Any:
+        "Return a layer's changed output, with any second copy of its (position, unit) `states` changed too."
+        return output
+
     def run_through(self, audio: Array, layers: Sequence[str]) -> None:
         "Run one clip through the model at least as far as the last of `layers`, so that hooks on them are called."
         self.states(audio)

@@ -14,13 +14,12 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from emotional_resonance.core.files import (
     FORMAT_VERSION,
@@ -28,9 +27,8 @@ from emotional_resonance.core.files import (
     Json,
     atomic_file,
     digest,
-    disk_full_errors,
     file_errors,
-    make_folder,
+    file_lock,
     now,
     read_json,
     temp_disk_full_errors,
@@ -76,20 +74,6 @@ def arrays_are_close(first: Mapping[str, Array], second: Mapping[str, Array], ro
 # %% ../../nbs/records/cache.ipynb #a1886662
 _READING_CODE_VERSION = 1  # raise this when the code that makes a reading changes what it gives
 _CREATED_KEY = "/made"
-
-
-@contextmanager
-def file_lock(path: Path, wait: bool = True) -> Iterator[bool]:
-    "Hold a lock that other processes respect. Without `wait`, gives false if one of them has it."
-    make_folder(path.parent)
-    with ExitStack() as held:
-        try:
-            with disk_full_errors(path.parent):
-                held.enter_context(FileLock(path, timeout=-1 if wait else 0))
-            is_acquired = True
-        except Timeout:
-            is_acquired = False
-        yield is_acquired
 
 # %% ../../nbs/records/cache.ipynb #e3bb9c6f
 class Cache:

@@ -97,7 +97,7 @@ class UnitTest(TypedDict):
 
     gap: float
     interval: list[float] | None
-    auc: float
+    auc: float | None
     p_value: float
     p_corrected: float
     confirmed: bool  # whether the gap is significant, and has the sign that it had when the unit was chosen
@@ -203,7 +203,7 @@ class RepairTest(TypedDict):
     verdict: str
     accuracy: float  # balanced, with its fitted threshold
     gain: Difference  # over the unrepaired model with a fitted threshold
-    auc: float
+    auc: float | None
     p_value: float  # of its log-odds' Cohen's d, against random directions
     p_floor: float
     disturbance: Mean | None  # the change in unrelated answers' probabilities, if the model has any

@@ -181,7 +181,7 @@ def _open_for_layers(model: PathLike | Listener, layers: Any, loading: Json) -> 
 
 
 @contextmanager
-def _reading_decoder_on(model: Any, transcript: str | None, language: str | None) -> Iterator[None]:
+def reading_decoder_on(model: Any, transcript: str | None, language: str | None) -> Iterator[None]:
     "Within the block, have Whisper's decoder read on the start of a transcript in a language, and then its words."
     with ExitStack() as undo:
         if transcript or language:
@@ -235,7 +235,7 @@ def activations(
     clip_ids, kept = list(check_and_digest_clips(clip_set, measure)), list[dict[str, Frames]]()
     if folder:
         make_folder(folder)
-    with _reading_decoder_on(listener, transcript, loading.get("language")):
+    with reading_decoder_on(listener, transcript, loading.get("language")):
         for at, clip_id in enumerate(progress(clip_ids, "Reading frames")):
             frames = clip_frames(listener, clip_set.audio(clip_id), chosen, on)
             if at == 0:

@@ -302,7 +302,9 @@ def repair(session: InsideSession, plan: RepairPlan) -> RepairFindings:
         notes.append("The model has no unrelated answers, so there were none to leave alone.")
     if "back-patch" not in tests:
         notes.append("No two of its layers have one shape, so nothing was patched back.")
-    clips = identifying_columns(design.rows[~trains], "label", str(plan.group_by))
+    clips = identifying_columns(design.rows, "label", str(plan.group_by))
+    for at, clip_odds in zip(np.flatnonzero(~trains), odds, strict=True):
+        clips[at]["log_odds"] = dict(zip(["unrepaired", *tests], clip_odds, strict=False))
     findings: RepairFindings = {
         "asked": session.asked,
         "fitted_on": np.unique(design.groups[trains]).tolist(),
@@ -310,10 +312,7 @@ def repair(session: InsideSession, plan: RepairPlan) -> RepairFindings:
         "probe": probe,
         "unrepaired": _unrepaired_scores(odds[:, 0], unrepaired.log_odds, is_positive, groups),
         "repairs": tests,
-        "clips": [
-            clip | {"log_odds": dict(zip(["unrepaired", *tests], each, strict=False))}
-            for clip, each in zip(clips, odds, strict=True)
-        ],
+        "clips": clips,
         "notes": notes,
         "sentence": "",
     }

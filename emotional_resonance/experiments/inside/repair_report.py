@@ -25,6 +25,7 @@ from emotional_resonance.report.blocks import Block, Table, Text, lead_text, lin
 from emotional_resonance.report.figures import dot_plot_trace, vertical_line
 from emotional_resonance.report.plots import BLUE, GREY, Plot, axis, figure
 from emotional_resonance.stats.interventions import MOST_DISTURBANCE, HeldOutProbe, RepairTest
+from emotional_resonance.stats.permutation import ALPHA
 
 # %% ../../../nbs/experiments/inside/repair_report.ipynb #bd55a8cd
 class Unrepaired(TypedDict):
@@ -32,7 +33,7 @@ class Unrepaired(TypedDict):
 
     accuracy: float
     positive_share: float  # of its answers
-    auc: float
+    auc: float | None
     threshold: float  # in log-odds, fitted on the training groups
     moved_accuracy: float
     moved_interval: list[float] | None
@@ -56,7 +57,7 @@ class RepairFindings(Findings):
         unrepaired: The model's `accuracy` and `auc` as it is, and its `moved_accuracy` with a fitted `threshold`.
         repairs: For `amplify`, `contrast` and `back-patch`: the `verdict`, `setting`, `accuracy`, `gain` over the moved
             threshold, `p_value` against random directions, and `disturbance` of unrelated answers.
-        clips: The tested clips, with their `log_odds` under each repair.
+        clips: Every clip. Those that were tested have their `log_odds` under each repair.
     """
 
     asked: str
@@ -68,6 +69,17 @@ class RepairFindings(Findings):
     clips: list[Json]
 
 # %% ../../../nbs/experiments/inside/repair_report.ipynb #09a10a16
+def _failed_tests(test: TestedRepair) -> str:
+    "Say which of its three tests a repair has not passed."
+    moved = test["disturbance"]
+    passed = {
+        "to beat the moved threshold": (test["gain"]["interval"] or [0])[0] > 0,
+        "to beat random directions": test["p_value"] <= ALPHA,
+        "to leave unrelated answers alone": not moved or (moved["interval"] or [1])[-1] <= MOST_DISTURBANCE,
+    }
+    return ", or ".join(name for name, has_passed in passed.items() if not has_passed)
+
+
 def repair_sentence(result: RepairFindings) -> str:
     "State whether any repair is selective, beside the model as it is and with its threshold moved."
     before, repairs = result["unrepaired"], result["repairs"]
@@ -82,13 +94,17 @@ def repair_sentence(result: RepairFindings) -> str:
             f"{percent(repairs[best]['accuracy'])}, which beats that and random directions"
             + (", and leaves unrelated answers alone." if repairs[best]["disturbance"] else ".")
         )
+    if before["moved_accuracy"] == 1:
+        needed = "The model needs no repair" if before["accuracy"] == 1 else "Moving the threshold is repair enough"
+        return f"{needed}, so no other can be selective here. {scores}"
     if not result["probe"]["decodes"]:
         return f"We cannot tell, since a probe is not shown to decode the cue at this layer. {scores}"
     best = max(repairs, key=lambda name: repairs[name]["accuracy"])
     is_ruled_out = all(each["verdict"] == "not selective" for each in repairs.values())
     return (
         f"No repair is {'' if is_ruled_out else 'shown to be '}selective. {scores} The best repair, {best}, gives "
-        f"{percent(repairs[best]['accuracy'])}, and a probe {percent(result['probe']['accuracy'])}."
+        f"{percent(repairs[best]['accuracy'])}, but is not shown {_failed_tests(repairs[best])}. "
+        f"A probe gives {percent(result['probe']['accuracy'])}."
     )
 
 # %% ../../../nbs/experiments/inside/repair_report.ipynb #b6b995a4
@@ -144,7 +160,7 @@ class RepairResult(Result[RepairFindings]):
         return [Plot(repair_figure(self.data)), repair_table(self.data), Text(rule)]
 
     def estimates(self) -> list[Estimate]:
-        before, count, measure = self.data["unrepaired"], len(self.data["clips"]), "balanced accuracy"
+        before, count, measure = self.data["unrepaired"], len(self.clip_outcomes()[0].clips), "balanced accuracy"
         estimates = [
             Estimate(measure, before["accuracy"], {"repair": "none"}, n=count),
             Estimate(measure, before["moved_accuracy"], {"repair": "threshold moved"}, before["moved_interval"], count),
@@ -175,7 +191,7 @@ class RepairResult(Result[RepairFindings]):
         ]
 
     def clip_outcomes(self) -> list[Outcomes]:
-        clips = self.data["clips"]
+        clips = [clip for clip in self.data["clips"] if "log_odds" in clip]
         thresholds = {"unrepaired": 0.0} | {name: each["threshold"] for name, each in self.data["repairs"].items()}
         outcomes = []
         for name, threshold in thresholds.items():

@@ -33,16 +33,21 @@ from emotional_resonance.stimuli import ClipSource, as_clips
 class InsidePlan(ProbeAndAskPlan):
     "The plan of an analysis that changes a model's states while it chooses between two options."
 
+    can_trim = False
     needs_options: ClassVar[bool] = True
 
     def answerer_of(self, listener: Listener, language: str | None = None) -> tuple[Answerer, str]:
+        if self.options is None and hasattr(listener, "checkpoint") and not getattr(listener, "classes", ()):
+            raise InputError(
+                f"Which replies should {listener.name} choose between? Give one for {self.positive!r} and then one for "
+                f"{self.negative!r}, as in {argument('options', ['Stop!', 'Stop.'])}."
+            )
         self.check_options_are_named(listener)
         return super().answerer_of(listener, language)
 
     def checked_model(self, kind: str, choice: ModelChoice, clips: ClipSet) -> Model:
-        if self.needs_options:
-            self.answerer_of(choice.checked_listener(kind, self))
-        return super().checked_model(kind, choice, clips)
+        listener = choice.checked_listener(kind, self)
+        return self.answerer_of(listener)[0] if self.options or self.needs_options else listener
 
     def check_layers(self, layers: Sequence[str], model: str) -> None:
         "Leave the layers to the analysis, which can reach some that are not read by default."
@@ -62,7 +67,7 @@ class InsidePlan(ProbeAndAskPlan):
 
 def checked_null_size(count: int, name: str) -> None:
     "Refuse a number of random controls with which no p-value could be significant."
-    if not 19 <= count <= 10_000:
+    if count not in range(19, 10_001):
         raise InputError(f"Use 19 to 10,000 {name}, not {count}. With fewer, no p-value reaches {ALPHA}.")
 
 # %% ../../../nbs/experiments/inside/sessions.ipynb #61424a48
@@ -73,6 +78,7 @@ class InsideSession(AnalysisInputs):
     clips: ClipSet
     listener: Any
     answerer: Any  # `None` if nothing is asked
+    language: str | None
     asked: str
     options: list[str]
     memo: Memo
@@ -123,7 +129,8 @@ def load_inside_session(
     answerer, asked = plan.answerer_of(listener, language) if plan.options or plan.needs_options else (None, "")
     clip_set, heard_by = plan.clips_used(clip_set), answerer or listener
     digests = check_and_digest_clips(clip_set, listener.refuse_unusable_clip)
-    readings = readings_without_states(clip_set, digests, heard_by.recorded_description(), out)
+    described = heard_by.recorded_description() | ({"language": language} if language else {})
+    readings = readings_without_states(clip_set, digests, described, out)
     memo = answerer.answer_memo(cache) if answerer else Memo(listener.recorded_description, cache=False)
     options = name_list(plan.options or [])
     session = InsideSession(
@@ -132,6 +139,7 @@ def load_inside_session(
         clips=clip_set,
         listener=listener,
         answerer=answerer,
+        language=language,
         asked=asked,
         options=options,
         memo=memo,

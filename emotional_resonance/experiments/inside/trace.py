@@ -18,6 +18,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.declare import declare_analysis
 from emotional_resonance.analysis.options import option
+from emotional_resonance.analysis.study_design import StudyDesign
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing, progress
 from emotional_resonance.experiments.inside.sessions import InsidePlan, InsideSession, load_inside_session
@@ -44,6 +45,16 @@ if TYPE_CHECKING:
 _MOST_STRETCHES = 64
 
 
+def _matched_pairs(design: StudyDesign) -> list[tuple[str, str]]:
+    "Return each positive clip's id with its partner's, matched on every column in which the two labels are balanced."
+    rows, sides = design.rows, np.where(design.is_positive, 1, -1)
+    balanced = [
+        name for name in rows if not pd.Series(sides).groupby([design.groups, rows[name].to_numpy()]).sum().any()
+    ]
+    order = rows.reset_index(drop=True).sort_values(balanced, kind="stable").index
+    return matched_clip_pairs(replace(design, rows=rows.iloc[order], groups=design.groups[order]))
+
+
 @dataclass(frozen=True, kw_only=True)
 class TracePlan(InsidePlan):
     "Every choice of a `trace`."
@@ -60,7 +71,7 @@ class TracePlan(InsidePlan):
     )
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        if not 1 <= self.stretches <= _MOST_STRETCHES or (self.knockout_layers or 0) < 0:
+        if self.stretches not in range(1, _MOST_STRETCHES + 1) or (self.knockout_layers or 0) < 0:
             raise InputError(f"A trace takes 1 to {_MOST_STRETCHES} stretches, and knocks out 0 layers or more.")
         plan = super().settled(table, recipe)
         if not matched_clip_pairs(plan.study_design):
@@ -73,12 +84,12 @@ class TracePlan(InsidePlan):
 WHOLE_SOUND, TEXT = "whole", "text"
 
 
-def _cell_rows(own: "LayerStates", stretches: int) -> dict[str, "Rows"]:
-    "Mark the positions of each of a layer's cells. A stretch is named by its number."
+def _cell_rows(own: "LayerStates", stretches: int, seconds: float) -> dict[str, "Rows"]:
+    "Mark the positions of each of a layer's cells. A stretch that holds a frame is named by its number."
     cells = {}
     if own.frame_count and own.step < math.inf:
-        stretch = (2 * own.frames + 1) * stretches // (2 * own.frame_count)
-        cells = {str(at): (own.frames >= 0) & (stretch == at) for at in range(stretches)}
+        stretch = ((own.frames.double() + 0.5) * own.step * stretches / seconds + 1e-9).long().clamp(max=stretches - 1)
+        cells = {str(at): (own.frames >= 0) & (stretch == at) for at in stretch[own.frames >= 0].unique().tolist()}
     if own.frame_count:
         cells[WHOLE_SOUND] = own.roles["audio"]
     return cells | ({TEXT: own.roles["after"]} if "after" in own.roles else {})
@@ -104,19 +115,20 @@ def _patch_pair(session: InsideSession, layers: list[str], stretches: int, donor
         with recording_states(session.listener, layers) as own_layers:
             session.log_odds(audio)
         for layer in layers:
-            cells = _cell_rows(own_layers[layer], stretches)
+            cells = _cell_rows(own_layers[layer], stretches, len(audio) / RATE)
             patches = [_patch(session, donor_layers[layer], rows) for rows in cells.values()]
             patched = session.log_odds_under(patches, layer, audio)
             odds |= {f"{layer} {cell}": each for cell, each in zip(cells, patched, strict=True)}
     return odds
 
 # %% ../../../nbs/experiments/inside/trace.ipynb #87e6a8dd
-def knockout_windows(layers: list[str], size: int | None) -> list[list[str]]:
-    "Return overlapping windows of `size` language layers, or by default of a quarter of them."
-    language = [layer for layer in layers if layer.startswith("lm_")]
-    if not (size := min(len(language), math.ceil(len(language) / 4) if size is None else size)):
-        return []
-    starts = sorted({*range(0, len(language) - size, math.ceil(size / 2)), len(language) - size})
+def knockout_windows(every_layer: list[str], traced: list[str], size: int | None) -> list[list[str]]:
+    "Return overlapping windows of `size` language layers, or of a quarter of those from the first traced to the last."
+    places = [every_layer.index(layer) for layer in traced if layer.startswith("lm_")]
+    language = every_layer[places[0] : places[-1] + 1] if places else []
+    if (size := math.ceil(len(language) / 4) if size is None else size) > len(language):
+        raise InputError(f"A knockout of {size} layers needs as many language layers, and {len(language)} are traced.")
+    starts = sorted({*range(0, len(language) - size, math.ceil(size / 2)), len(language) - size}) if size else []
     return [language[start : start + size] for start in starts]
 
 
@@ -141,6 +153,12 @@ class _Pair(NamedTuple):
     negative: str
 
 
+def _windows_of(session: InsideSession, plan: TracePlan, layers: list[str]) -> list[list[str]]:
+    "Return the windows of layers that a trace knocks out, which are none unless the model is a chat model."
+    traced = layers if session.listener.has_language_layers() else []
+    return knockout_windows(session.listener.layer_names(), traced, plan.knockout_layers)
+
+
 def _pair_effects(session: InsideSession, plan: TracePlan, layers: list[str], pair: _Pair, odds: Array) -> Json:
     "Return the part of one pair's gap that each cell recovers, and that each window's knockout removes."
     donor, audio = map(session.clips.audio, pair)
@@ -148,7 +166,7 @@ def _pair_effects(session: InsideSession, plan: TracePlan, layers: list[str], pa
     work = partial(_patch_pair, session, layers, plan.stretches, donor, audio)
     patched = session.memo(["trace", donor, audio, layers, plan.stretches, *about], work)
     effects = {cell: float(each) - odds[1] for cell, each in patched.items()}
-    if windows := knockout_windows(layers if session.listener.has_language_layers() else [], plan.knockout_layers):
+    if windows := _windows_of(session, plan, layers):
         positive, negative = (
             session.memo(["knockout", each, windows, *about], partial(_knock_out, session, windows, each))["odds"]
             for each in (donor, audio)
@@ -183,11 +201,17 @@ def _trace_notes(session: InsideSession, seconds: Array, cells: list[TraceCell],
             "positive clip's states were stretched in time to fit, and the times shown are for the median length. "
             "Words are not aligned."
         )
-    if (about := session.listener.recorded_description())["family"] == "whisper" and about["window"] == "full":
-        notes.append("Whisper pads a clip to 30 s. The padding's states hear the clip too, and are never patched.")
-    timed = {cell["layer"] for cell in cells if cell["place"] == "0"}
+    about = session.listener.recorded_description()
+    if about["family"] in ("whisper", "voxtral") and about["window"] == "full":
+        notes.append(
+            "This model pads a clip to 30 s, and the padding's states hear the clip too. They are never patched, so "
+            "what the whole sound does not recover travels in them."
+        )
+    timed = {cell["layer"] for cell in cells if cell["place"].isdigit()}
     if untimed := [cell["layer"] for cell in cells if cell["place"] == WHOLE_SOUND and cell["layer"] not in timed]:
         notes.append(f"The positions of {listing(untimed, 3)} have no known time, so they are patched all at once.")
+        if about["family"] == "torch":
+            notes[-1] += " If they have one, give `frame_seconds` or `summary_tokens` to `from_torch`."
     return notes + ([f"{left_over} clips had no partner, and were left out."] if left_over else [])
 
 # %% ../../../nbs/experiments/inside/trace.ipynb #238f07a2
@@ -201,7 +225,8 @@ def trace(session: InsideSession, plan: TracePlan) -> TraceFindings:
         er.trace("clips.csv", "openai/whisper-tiny", positive="fearful", negative="calm", options=["Stop!", "Stop."])
     """
     design, layers = plan.study_design, named_layers(session.listener.changeable_layers(), plan.layers)
-    pairs = [_Pair(*pair) for pair in matched_clip_pairs(design)]
+    _windows_of(session, plan, layers)  # which refuses a bad size before the slow work
+    pairs = [_Pair(*pair) for pair in _matched_pairs(design)]
     groups = pd.Series(design.groups, design.rows["clip_id"])[[pair.negative for pair in pairs]].to_numpy(dtype=str)
     odds, seconds = np.empty((2, len(pairs), 2))
     for at, pair in enumerate(progress(pairs, "Measuring the gap", "pair")):

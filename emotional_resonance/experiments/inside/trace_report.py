@@ -83,7 +83,6 @@ def trace_sentence(result: TraceFindings, labels: tuple[str, str], option: str) 
     clear = sorted((cell for cell in result["cells"] if cell["is_clear"]), key=lambda cell: -round(cell["share"], 2))
     for places, words in [
         (r"\d+", "The stretch that recovers most of that gap is {place} at {layer}: {share}."),
-        ("whole", "The whole sound recovers most at {layer}: {share}."),
         (KNOCKOUT, "Knocking out attention to the sound removes most at {layer}: {share}."),
     ]:
         if cell := next((cell for cell in clear if re.fullmatch(places, cell["place"])), None):
@@ -92,6 +91,8 @@ def trace_sentence(result: TraceFindings, labels: tuple[str, str], option: str) 
             )
     if cell := next((cell for cell in result["cells"] if cell["place"] == "text" and cell["is_clear"]), None):
         sentences.append(f"The text first clearly carries it at {cell['layer']}: {gap_share_text(cell)}.")
+    if clear and len(sentences) == 1:
+        sentences.append(f"It passes through {clear[0]['layer']}, but no single stretch is shown to carry it.")
     return " ".join(sentences) + ("" if clear else " No cell is shown to recover any of it.")
 
 # %% ../../../nbs/experiments/inside/trace_report.ipynb #d9ec3488

@@ -19,7 +19,7 @@ from emotional_resonance.analysis.declare import declare_analysis
 from emotional_resonance.analysis.options import option
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, progress, require_choice
-from emotional_resonance.experiments.inside.activations import Frames, clip_frames
+from emotional_resonance.experiments.inside.activations import Frames, clip_frames, reading_decoder_on
 from emotional_resonance.experiments.inside.sessions import (
     InsidePlan,
     InsideSession,
@@ -54,7 +54,7 @@ class UnitsPlan(InsidePlan):
     random_sets: int = option(39, "how many random sets of units are silenced for comparison", metavar="N")
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
-        if self.top < 1:
+        if not isinstance(self.top, int) or self.top < 1:
             raise InputError(f"Test at least one unit, not {self.top}.")
         checked_null_size(self.random_sets, "random sets")
         (plan := super().settled(table, recipe)).training_clips()
@@ -93,7 +93,9 @@ def _read_layer(
     "Yield each clip's frames at a layer, with its sound."
     for clip_id in progress(list(clip_ids), task):
         audio = session.clips.audio(clip_id)
-        yield clip_frames(session.listener, audio, [layer])[layer], audio
+        with reading_decoder_on(session.listener, None, session.language):
+            frames = clip_frames(session.listener, audio, [layer])[layer]
+        yield frames, audio
 
 # %% ../../../nbs/experiments/inside/units.ipynb #44951ba2
 def random_unit_sets(width: int, chosen: Sequence[int], count: int, seed: int) -> list[list[int]]:
@@ -156,7 +158,9 @@ def units(session: InsideSession, plan: UnitsPlan) -> UnitsFindings:
         rest = ranking_means.mean(axis=0)
         odds = [_odds_when_silenced(session, layer, sets, rest, each) for each in progress(tested_ids, "Silencing")]
         silencing = silencing_test(np.array(odds), is_positive, groups)
-    clips = identifying_columns(design.rows[~trains], "label", str(plan.group_by))
+    clips = identifying_columns(design.rows, "label", str(plan.group_by))
+    for at, clip_means in zip(np.flatnonzero(~trains), means, strict=True):
+        clips[at]["means"] = round_for_storage(clip_means)
     findings: UnitsFindings = {
         "primary": layer,
         "asked": session.asked,
@@ -165,7 +169,7 @@ def units(session: InsideSession, plan: UnitsPlan) -> UnitsFindings:
         "tested_on": np.unique(groups).tolist(),
         "units": ranked,
         "silencing": silencing,
-        "clips": [clip | {"means": round_for_storage(each)} for clip, each in zip(clips, means, strict=True)],
+        "clips": clips,
         "notes": ["A unit that follows the label may follow anything that comes with it, such as level or pitch."],
         "sentence": "",
     }

@@ -23,7 +23,6 @@ from emotional_resonance.report.blocks import (
     link,
     number_text,
     p_text,
-    p_text_of,
     seconds_range,
     star_if_significant,
     with_interval,
@@ -67,7 +66,7 @@ class UnitsFindings(Findings):
             `p_corrected`, whether it is `confirmed`, and its top `moments`: `clip_id`, `start_seconds`, `end_seconds`.
         silencing: The `verdict`, the share of the answer's `gap` that silencing the confirmed units `removed`, and the
             `random_shares`. It is `None` if nothing was asked, or no unit was confirmed.
-        clips: The tested clips, with their `means` at those units.
+        clips: Every clip. Those that were tested have their `means` at those units.
     """
 
     asked: str
@@ -79,6 +78,11 @@ class UnitsFindings(Findings):
     clips: list[Json]
 
 # %% ../../../nbs/experiments/inside/units_report.ipynb #8a8e7d29
+def _tested_clips(result: UnitsFindings) -> list[Json]:
+    "Return the clips of the held-out groups."
+    return [clip for clip in result["clips"] if "means" in clip]
+
+
 def _silencing_sentence(test: SilencingTest) -> str:
     "State what silencing the confirmed units did to the answer."
     if test["verdict"] == "no claim":
@@ -86,13 +90,14 @@ def _silencing_sentence(test: SilencingTest) -> str:
     meaning = {
         "yes": "more than random sets of as many units do",
         "no": "so the answer needs little of them",
-        "cannot tell": "but nor is silencing the whole layer shown to, so we cannot tell whether the answer needs them",
+        "cannot tell": "but we cannot tell what that means, since silencing the whole layer also removes no clear "
+        "share",
         "unclear": "which is not shown to be more than random sets of as many units do",
     }[test["verdict"]]
     too_few = " The layer has too few other units for that test to pass." if test["p_floor"] > ALPHA else ""
     return (
         f"Silencing them removes {gap_share_text(test['removed'])} of the gap in the answer's log-odds, {meaning} "
-        f"(p against random sets: {p_text_of(test)}).{too_few}"
+        f"(p against random sets: {p_text(test['p_value'])}).{too_few}"
     )
 
 
@@ -115,13 +120,14 @@ def units_sentence(result: UnitsFindings, labels: tuple[str, str]) -> str:
 def units_figure(result: UnitsFindings) -> Json:
     "Draw each held-out clip's standardised mean activation at each of the best units."
     names = [star_if_significant(f"unit {each['unit']}", each["confirmed"]) for each in result["units"]]
-    means, traces = np.array([clip["means"] for clip in result["clips"]]), []
+    clips, traces = _tested_clips(result), []
+    means = np.array([clip["means"] for clip in clips])
     scores = ((means - means.mean(axis=0)) / (means.std(axis=0) + 1e-12)).round(2)
     for side, label in enumerate([result["plan"]["negative"], result["plan"]["positive"]]):
-        shown = [at for at in even_sample(len(means), 300) if result["clips"][at]["label"] == label]
+        shown = [at for at in even_sample(len(means), 300) if clips[at]["label"] == label]
         marker = {"color": COLOURS[side], "symbol": SYMBOLS[side], "size": 6, "opacity": 0.6}
         trace: Json = {"type": "scatter", "mode": "markers", "name": plotly_text(label), "marker": marker}
-        trace["links"] = [link(clip_id=result["clips"][at]["clip_id"]) for at in shown for _ in names]
+        trace["links"] = [link(clip_id=clips[at]["clip_id"]) for at in shown for _ in names]
         heights = np.tile(np.arange(len(names)) + 0.3 * side - 0.15, len(shown))
         traces.append(trace | {"x": scores[shown].ravel(), "y": heights, "hoverinfo": "x+name"})
     return figure(
@@ -214,7 +220,7 @@ class UnitsResult(Result[UnitsFindings]):
         return blocks + ([Plot(silencing_figure(test))] if test and "removed" in test else [])
 
     def estimates(self) -> list[Estimate]:
-        estimates, count = [], len(self.data["clips"])
+        estimates, count = [], len(_tested_clips(self.data))
         for each in self.data["units"]:
             figures = {**each, "n": count, "verdict": "yes" if each["confirmed"] else "unclear"}
             estimates.append(stored_estimate("gap in mean activation", figures, "gap", unit=str(each["unit"])))
@@ -225,9 +231,15 @@ class UnitsResult(Result[UnitsFindings]):
 
     def procedure(self) -> list[str]:
         result, plan = self.data, self.data["plan"]
+        is_decoder = result["primary"].startswith("dec_") and result["listener"]["family"] == "whisper"
+        over = (
+            "the tokens that start a transcript"
+            if is_decoder
+            else "each clip's frames from its first sound to its last"
+        )
         sentences = [
-            f"We averaged each of the {result['width']} units at the layer {result['primary']} over every clip, from "
-            "its first sound to its last, and ranked them by Cohen's d between the labels on "
+            f"We averaged each of the {result['width']} units at the layer {result['primary']} over "
+            f"{over}, and ranked them by Cohen's d between the labels on "
             f"{len(result['ranked_on'])} {groups_text(plan['group_by'])}. The best {len(result['units'])} were tested "
             f"on {len(result['tested_on'])} held-out groups, with t tests and confidence intervals from "
             f"{JACKKNIFE_TEXT} and Holm's correction (Holm, 1979)."
@@ -242,7 +254,7 @@ class UnitsResult(Result[UnitsFindings]):
         return sentences
 
     def clip_outcomes(self) -> list[Outcomes]:
-        clips = self.data["clips"]
+        clips = _tested_clips(self.data)
         return [
             Outcomes(f"unit {each['unit']}", clips, {"activation": [clip["means"][at] for clip in clips]})
             for at, each in enumerate(self.data["units"])
