@@ -130,7 +130,7 @@ def _added_tokens(sizes: tuple[int, int], earlier: Iterable[tuple[tuple[int, ...
 
 def _unit_axis(output: _OutputShape, changing: Sequence[int]) -> int | None:
     "Return the axis of a layer's units, or `None` if it is ambiguous. The `changing` axes vary with clip length."
-    shape, axis, last_shape = output
+    shape, axis, last_shape, _ = output
     fixed_axes = [at for at in range(len(shape)) if at not in changing]
     if len(shape) == 2 and changing == [1]:  # units and time may have been flattened into one axis
         return None
