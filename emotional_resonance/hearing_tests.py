@@ -46,8 +46,8 @@ from emotional_resonance.analysis.preprocessing import (
 )
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.analysis.score_layers import (
-    Activations,
     ChosenLayers,
+    LayerReadings,
     LayerScores,
     Validation,
     baseline_activations,
@@ -302,7 +302,7 @@ def _pair_labellings(plan: HearingPlan) -> Labellings | None:
     return Labellings(swap_labels_within_groups, plan.study_design.is_positive, pairs, plan.permutations, plan.seed)
 
 
-def _pair_test(validation: Validation[TwoLabels], layer: Activations, labellings: Labellings | None) -> PairTest:
+def _pair_test(validation: Validation[TwoLabels], layer: LayerReadings, labellings: Labellings | None) -> PairTest:
     "Test one layer against the shuffle within pairs."
     if labellings is None:
         return {"p_shuffle": None, "shuffle_band": None}
@@ -325,7 +325,7 @@ def _ideal_states(readings: Readings, rows: pd.DataFrame) -> dict[str, Array]:
 
 # %% ../nbs/03_hearing_tests.ipynb #6f48ffd9
 def _hearing_score(
-    validation: Validation[TwoLabels], plan: HearingPlan, activations: Activations, outputs: Array
+    validation: Validation[TwoLabels], plan: HearingPlan, activations: LayerReadings, outputs: Array
 ) -> HearingScore:
     "Return the figures of some held-out outputs, and those of the stricter tests."
     task = validation.task
@@ -340,7 +340,7 @@ def _hearing_score(
 
 
 def _control_score(
-    validation: Validation[TwoLabels], plan: HearingPlan, null: GroupedNull, control: Activations, outputs: Array
+    validation: Validation[TwoLabels], plan: HearingPlan, null: GroupedNull, control: LayerReadings, outputs: Array
 ) -> ControlScore:
     "Return a baseline's or an ideal observer's figures and verdict."
     figures = _hearing_score(validation, plan, control, outputs)
@@ -355,7 +355,7 @@ def _ideal_scores(
 ) -> dict[str, ControlScore]:
     "Score each ideal observer. What it reads is never normalised or scaled."
     unnormalised = replace(validation, task=TwoLabels(validation.task.truth, validation.task.groups))
-    observers = [Activations(*each) for each in _ideal_states(readings, plan.study_design.rows).items()]
+    observers = [LayerReadings(*each) for each in _ideal_states(readings, plan.study_design.rows).items()]
     return {
         each.name: _control_score(unnormalised, plan, null, each, unnormalised.held_out(each).outputs)
         for each in observers
@@ -375,7 +375,7 @@ def _score_hearing(
     rows, pairs = plan.study_design.rows.index, _pair_labellings(plan)
     silences = readings.clips.index[is_reference_silence(readings.clips)]
 
-    def measure_layer(layer: Activations, outputs: Array) -> Figures:
+    def measure_layer(layer: LayerReadings, outputs: Array) -> Figures:
         as_read = readings[layer.name]  # not normalised, since silence has no speaker
         return {
             **_hearing_score(validation, plan, layer, outputs),

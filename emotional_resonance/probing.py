@@ -29,7 +29,7 @@ from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import MarkedPlan, group_option
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.analysis.score_layers import (
-    Activations,
+    LayerReadings,
     LayerScores,
     Validation,
     baseline_activations,
@@ -243,8 +243,8 @@ def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore
 def score_part(
     split: TrainTestSplit,
     part: str,
-    layers: Iterable[Activations],
-    baselines: Iterable[Activations],
+    layers: Iterable[LayerReadings],
+    baselines: Iterable[LayerReadings],
     *,
     primary: str,
     seed: int,
@@ -255,7 +255,7 @@ def score_part(
     task = TwoLabels(split.positive, split.units)
     validation = Validation(task, DifferenceOfMeans(), split.null(seed), fold_numbers, [fold])
 
-    def all_scores(activations: Activations, _: Array) -> Array:
+    def all_scores(activations: LayerReadings, _: Array) -> Array:
         return split.scores(activations.states, activations.scaled(validation.detector))
 
     return score_layers(
@@ -290,7 +290,7 @@ def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
     if design.shared or design.group_by == "clip_id":
         split = _split_with_shared_groups(rows, parts, is_positive, design.groups)
 
-    def scores_on(part: str, baselines: Iterable[Activations] = ()) -> LayerScores[Array, Array]:
+    def scores_on(part: str, baselines: Iterable[LayerReadings] = ()) -> LayerScores[Array, Array]:
         layers = layer_activations(readings, rows.index)
         return score_part(split, part, layers, baselines, primary=plan.primary, seed=plan.seed)
 

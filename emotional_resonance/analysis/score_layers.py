@@ -28,7 +28,7 @@ from emotional_resonance.stats.probes import Detector, DifferenceOfMeans
 from emotional_resonance.stats.tasks import Classes, Ratings, TwoLabels
 
 # %% ../../nbs/analysis/score_layers.ipynb #3d280afb
-class Activations(NamedTuple):
+class LayerReadings(NamedTuple):
     "One layer's or one baseline's (clip, width) activations."
 
     name: str
@@ -36,16 +36,16 @@ class Activations(NamedTuple):
     scaled: Callable[[Detector], Detector] = lambda detector: detector  # adds the scaling that these units need
 
 
-def layer_activations(readings: Readings, rows: "pd.Index[int]") -> Iterator[Activations]:
+def layer_activations(readings: Readings, rows: "pd.Index[int]") -> Iterator[LayerReadings]:
     "Yield each layer of a run in turn, for some of its clips."
     for layer in progress(readings.layers, "Scoring", unit="layer"):
-        yield Activations(layer, readings[layer][rows], partial(layer_detector, readings=readings, layer=layer))
+        yield LayerReadings(layer, readings[layer][rows], partial(layer_detector, readings=readings, layer=layer))
 
 
-def baseline_activations(readings: Readings, rows: "pd.Index[int]") -> Iterator[Activations]:
+def baseline_activations(readings: Readings, rows: "pd.Index[int]") -> Iterator[LayerReadings]:
     "Yield each baseline of a run in turn, for some of its clips."
     for name, states in progress(readings.controls("baseline", rows).items(), "Baselines", unit="baseline"):
-        yield Activations(name, states, partial(baseline_detector, readings=readings, baseline=name))
+        yield LayerReadings(name, states, partial(baseline_detector, readings=readings, baseline=name))
 
 # %% ../../nbs/analysis/score_layers.ipynb #c7bbad54
 AnyTask = TypeVar("AnyTask", bound=TwoLabels | Classes | Ratings, covariant=True)
@@ -74,7 +74,7 @@ class Validation(Generic[AnyTask]):
 
     def held_out(
         self,
-        activations: Activations,
+        activations: LayerReadings,
         *,
         detector: Detector | None = None,  # in place of the preset's own
         labellings: Iterable[Array] | None = None,  # those of a permutation test
@@ -88,13 +88,13 @@ class Validation(Generic[AnyTask]):
         return replace(held_out, outputs=held_out.outputs[self.is_tested])
 
 # %% ../../nbs/analysis/score_layers.ipynb #e691aa42
-def _with_fewer_columns(layer: Activations, validation: Validation[AnyTask]) -> Activations:
+def _with_fewer_columns(layer: LayerReadings, validation: Validation[AnyTask]) -> LayerReadings:
     "Return a layer in fewer columns with the same distances, if the probe would not notice."
     is_plain = type(layer.scaled(validation.detector)) is DifferenceOfMeans and validation.task.levels is None
     return layer._replace(states=reduce_columns(layer.states)) if is_plain and not validation.folds else layer
 
 
-def _layer_candidate(layer: Activations, held_out: HeldOut, validation: Validation[AnyTask]) -> LayerCandidate:
+def _layer_candidate(layer: LayerReadings, held_out: HeldOut, validation: Validation[AnyTask]) -> LayerCandidate:
     "Return a layer's score among each fold's training clips, with its held-out outputs."
     detector, task = layer.scaled(validation.detector), validation.task
     if validation.folds is None:
@@ -132,12 +132,12 @@ class LayerScores(Generic[LayerFigures, BaselineFigures]):
 # %% ../../nbs/analysis/score_layers.ipynb #55202059
 def score_layers(
     validation: Validation[AnyTask],
-    layers: Iterable[Activations],
-    baselines: Iterable[Activations],
+    layers: Iterable[LayerReadings],
+    baselines: Iterable[LayerReadings],
     *,
     primary: str,  # the layer that wins a tie for the best
-    measure_layer: Callable[[Activations, Array], LayerFigures],  # is given a layer and its held-out outputs
-    measure_baseline: Callable[[Activations, Array], BaselineFigures],
+    measure_layer: Callable[[LayerReadings, Array], LayerFigures],  # is given a layer and its held-out outputs
+    measure_baseline: Callable[[LayerReadings, Array], BaselineFigures],
 ) -> LayerScores[LayerFigures, BaselineFigures]:
     "Cross-validate a probe on every layer and baseline, test the layers against chance, and choose the best."
     task = validation.tested_task

@@ -15,7 +15,7 @@ from scipy.special import expit
 from scipy.stats import binomtest
 
 from emotional_resonance.analysis.comparisons import lead_significance
-from emotional_resonance.analysis.score_layers import Activations, LayerScores, Validation, score_layers
+from emotional_resonance.analysis.score_layers import LayerReadings, LayerScores, Validation, score_layers
 from emotional_resonance.benchmarks.exam import compare_with_chance
 from emotional_resonance.calibration.designs import SIMULATED_DESIGNS, WIDTH, SimulatedDesign
 from emotional_resonance.core.files import Array, Figures
@@ -161,13 +161,13 @@ def _two_label_scores(
     "Score some layers as a hearing test does. They are called `0`, `1` and so on, and the baseline `deaf`."
     task = TwoLabels(layout.positive, layout.groups)
 
-    def figures(_: Activations, outputs: Array) -> Score:
+    def figures(_: LayerReadings, outputs: Array) -> Score:
         return task.figures(outputs[:, 0])
 
     return score_layers(
         Validation(task, detector, null, bundle_numbers(layout.groups)),
-        [Activations(str(at), states) for at, states in enumerate(layers)],
-        [] if baseline is None else [Activations("deaf", baseline)],
+        [LayerReadings(str(at), states) for at, states in enumerate(layers)],
+        [] if baseline is None else [LayerReadings("deaf", baseline)],
         primary="0",
         measure_layer=figures,
         measure_baseline=figures,
@@ -262,7 +262,7 @@ def _probe_statements(layout: SimulatedDesign, draw: Draw, states: Array, kept_w
     "Run a probe on a random train/test split, and return its two claims and its balanced accuracy's interval."
     test = split_recordings(layout.labels, kept_whole, share_to_test(kept_whole, 0.3), int(draw.integers(2**31)))
     split = TrainTestSplit(layout.positive, np.where(test, "test", "train"), kept_whole, layout.groups, permutations=99)
-    layers = [Activations("encoder", states)]
+    layers = [LayerReadings("encoder", states)]
     scores = score_part(split, "test", layers, [], primary="encoder", seed=int(draw.integers(2**31)))
     score = part_verdicts(split, "test", scores, _MARKS, "encoder")["encoder"]
     return {
@@ -717,7 +717,9 @@ def simulate_agreement(layout: SimulatedDesign, draw: Draw, effect: float) -> St
     )
 
     held = np.c_[genres, acoustics, subtle]
-    layer = Activations("layer", np.tile(held, 2) + 0.5 * draw.normal(size=(count, 16)) + layout.nuisance(draw, 16) / 2)
+    layer = LayerReadings(
+        "layer", np.tile(held, 2) + 0.5 * draw.normal(size=(count, 16)) + layout.nuisance(draw, 16) / 2
+    )
     task = SeveralRatings(np.column_stack([each.means for each in votes]), layout.groups)
     guesses = held_out_guesses(task, [layer], genres, acoustics, layout.groups % 4)
     confounded, discordant, unheard = score_targets(votes, guesses, layout.groups)

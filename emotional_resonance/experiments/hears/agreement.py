@@ -34,7 +34,7 @@ from emotional_resonance.analysis.named_cues import check_cue_names, cue_values
 from emotional_resonance.analysis.options import derived_field, option
 from emotional_resonance.analysis.plan import StudyPlan, group_option
 from emotional_resonance.analysis.result import Result
-from emotional_resonance.analysis.score_layers import Activations, layer_activations
+from emotional_resonance.analysis.score_layers import LayerReadings, layer_activations
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.experiments.hears.votes import (
@@ -122,7 +122,7 @@ def _at_chosen_layers(candidates: dict[str, LayerCandidate], fold_numbers: Array
 
 
 def held_out_guesses(
-    task: SeveralRatings, layers: Iterable[Activations], confounds: Array, simple: Array, fold_numbers: Array
+    task: SeveralRatings, layers: Iterable[LayerReadings], confounds: Array, simple: Array, fold_numbers: Array
 ) -> HeldOutGuesses:
     "Predict every target from the model, from the model less the controls, and from the controls alone."
     folds = numbered_folds(fold_numbers)

@@ -41,8 +41,8 @@ from emotional_resonance.analysis.preprocessing import (
     with_normalising_caveat,
 )
 from emotional_resonance.analysis.score_layers import (
-    Activations,
     ChosenLayers,
+    LayerReadings,
     LayerScores,
     Validation,
     baseline_activations,
@@ -245,7 +245,7 @@ def _validation_for(readings: Readings, plan: DecodePlan) -> tuple[DecodeValidat
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #d9333ec2
 def _score_with_further_tests(
-    readings: Readings, plan: DecodePlan, validation: DecodeValidation, activations: Activations, outputs: Array
+    readings: Readings, plan: DecodePlan, validation: DecodeValidation, activations: LayerReadings, outputs: Array
 ) -> DecodeScore:
     "Score a probe's held-out outputs, then refit and score it with each cue erased and each further column held out."
     rows, figures_of = plan.study_design.rows, validation.tested_task.figures
@@ -260,7 +260,7 @@ def _score_with_further_tests(
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #727c1a35
 def _layer_score(
-    readings: Readings, plan: DecodePlan, validation: DecodeValidation, layer: Activations, outputs: Array
+    readings: Readings, plan: DecodePlan, validation: DecodeValidation, layer: LayerReadings, outputs: Array
 ) -> DecodeScore:
     "Return the score of one layer's outputs, with the further tests if it is the primary one."
     figures_of = validation.tested_task.figures
