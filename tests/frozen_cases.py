@@ -141,6 +141,12 @@ def whistle_pairs():
     return er.make_clips(MATCHED_WHISTLES).select(take="0")
 
 
+def pinned(route):
+    model = planted(route)
+    model.revision = "1"
+    return model
+
+
 def whistled_emotions():
     sounds = er.make_clips(WHISTLES).select(take=["0", "1"])
     others = np.where(sounds.table["take"] == "0", "calm", "happy")
@@ -217,9 +223,9 @@ CASES = {
     "occlusion": asked(
         "occlusion", lambda: speakers(4), Loud, asked="Mood?", options=LABELS[:2], bands=2, stretches=2, maps=1
     ),
-    "trace": asked("trace", whistle_pairs, planted, stretches=3),
-    "units": asked("units", whistle_pairs, planted, layer="early", top=3, random_sets=19),
-    "repair": asked("repair", whistle_pairs, lambda: planted("blocked"), random_directions=19),
+    "trace": asked("trace", whistle_pairs, lambda: pinned("open"), stretches=3),
+    "units": asked("units", whistle_pairs, lambda: pinned("open"), layer="early", top=3, random_sets=19),
+    "repair": asked("repair", whistle_pairs, lambda: pinned("blocked"), random_directions=19),
     "agreement": rated_by_three,
     "explain": scored("explain", speakers, target="valence", cues=["measured:level", "variant"], permutations=99),
     "transfer-rating": scored("transfer", speakers, between="variant", target="valence"),

@@ -146,6 +146,7 @@ OTHERS_OWN = {
     "_forward_pre_hooks",
     "_global_forward_hooks",
     "_global_forward_pre_hooks",
+    "_make",
     "_repr_mimebundle_",
     "_fl",
     "_from_config",

@@ -339,7 +339,7 @@ class ModuleClassifier(ClassifierAnswerer):
 
     def logits(self, audio: Array) -> torch.Tensor:
         self.listener.find_axes(audio)  # which takes passes of its own, that must not be replayed
-        is_whole_pass = not (self._replay and self._replay.outputs)
+        is_whole_pass = not (self.replay and self.replay.outputs)
         with _SigmoidWatcher() as calls, self.replaying():
             output, count = _first_tensor(self.listener.output(audio)), len(self.listener.classes)
         if is_whole_pass:

@@ -244,7 +244,7 @@ class LocalAnswerer(Answerer):
         self.listener = listener
         self.name = listener.name
         self.revision = listener.revision
-        self._replay: LayerReplay | None = None
+        self.replay: LayerReplay | None = None
 
     def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
         self.listener.refuse_unusable_clip(clip_id, audio)
@@ -262,7 +262,7 @@ class LocalAnswerer(Answerer):
 
     @property
     def is_reusing(self) -> bool:
-        return self._replay is not None
+        return self.replay is not None
 
     def replayed_modules(self) -> dict[str, torch.nn.Module]:
         "Return the modules whose outputs can be kept from one pass on an input to the next."
@@ -275,17 +275,17 @@ class LocalAnswerer(Answerer):
         With no layer, the first pass keeps every layer, and blocks within this one say how far to replay.
         """
         with ExitStack() as undo:
-            if self._replay and self._replay.kept in ([layer], list(self._replay.taps)):
-                undo.callback(setattr, self._replay, "layer", self._replay.layer)
-                self._replay.layer = layer
+            if self.replay and self.replay.kept in ([layer], list(self.replay.taps)):
+                undo.callback(setattr, self.replay, "layer", self.replay.layer)
+                self.replay.layer = layer
             elif self.listener.settings.shortcuts:
-                undo.callback(setattr, self, "_replay", self._replay)
-                self._replay = LayerReplay(self.replayed_modules(), layer, self.replays_every_layer)
+                undo.callback(setattr, self, "replay", self.replay)
+                self.replay = LayerReplay(self.replayed_modules(), layer, self.replays_every_layer)
             yield
 
     def replaying(self) -> AbstractContextManager[None]:
         "Wrap one forward pass, which replays the lower layers if `reusing` is active."
-        return self._replay.one_pass() if self._replay else nullcontext()
+        return self.replay.one_pass() if self.replay else nullcontext()
 
     def logprobs_under(
         self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]

@@ -15,10 +15,9 @@ from typing import Any
 import numpy as np
 from scipy.fft import ifft, rfft, rfftfreq
 
-from emotional_resonance.core.files import Array
+from emotional_resonance.core.files import Array, file_lock
 from emotional_resonance.core.messages import import_optional
 from emotional_resonance.core.places import cache_root
-from emotional_resonance.records.cache import file_lock
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/sound/music.ipynb #d944540c

@@ -16,9 +16,8 @@ from scipy.fft import irfft, rfft, rfftfreq
 from scipy.signal import resample_poly
 from scipy.signal.windows import hann
 
-from emotional_resonance.core.files import Array
+from emotional_resonance.core.files import Array, file_lock
 from emotional_resonance.core.messages import InputError, import_optional
-from emotional_resonance.records.cache import file_lock
 from emotional_resonance.sound.cues import HOP, frame_periods, measure_cues
 from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.sound.music import compile_lock_path

@@ -93,9 +93,11 @@ class Activations:
         frames["anna-01", "enc_2"], frames.times("anna-01", "enc_2")
     """
 
-    def __init__(self, model: Json, clip_ids: list[str], layers: list[str], read: Callable[[int, str], Frames]) -> None:
+    def __init__(
+        self, model: Json, clip_ids: list[str], layers: list[str], _read: Callable[[int, str], Frames]
+    ) -> None:
         self.model, self.clip_ids, self.layers = model, clip_ids, layers
-        self._read, self._places = read, {clip_id: at for at, clip_id in enumerate(clip_ids)}
+        self._read, self._places = _read, {clip_id: at for at, clip_id in enumerate(clip_ids)}
 
     def _frames(self, clip_id: str, layer: str) -> Frames:
         if clip_id not in self._places:

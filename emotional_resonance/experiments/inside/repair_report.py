@@ -187,7 +187,7 @@ class RepairResult(Result[RepairFindings]):
             "beat the baseline of the unrepaired model with a fitted threshold, its log-odds' Cohen's d beat "
             f"amplifying {plan['random_directions']} random directions by as much, and the probabilities of any "
             f"unrelated answers moved by at most {MOST_DISTURBANCE}. Confidence intervals come from {JACKKNIFE_TEXT}, "
-            "and those of the gains are Bonferroni-widened for the number of repairs.",
+            "and those of the gains are Bonferroni-widened for the number of repairs. No labels were permuted.",
         ]
 
     def clip_outcomes(self) -> list[Outcomes]:

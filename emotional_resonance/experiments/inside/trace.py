@@ -49,7 +49,9 @@ def _matched_pairs(design: StudyDesign) -> list[tuple[str, str]]:
     "Return each positive clip's id with its partner's, matched on every column in which the two labels are balanced."
     rows, sides = design.rows, np.where(design.is_positive, 1, -1)
     balanced = [
-        name for name in rows if not pd.Series(sides).groupby([design.groups, rows[name].to_numpy()]).sum().any()
+        name
+        for name in rows.columns
+        if not pd.Series(sides).groupby([design.groups, rows[name].to_numpy()]).sum().any()
     ]
     order = rows.reset_index(drop=True).sort_values(balanced, kind="stable").index
     return matched_clip_pairs(replace(design, rows=rows.iloc[order], groups=design.groups[order]))
@@ -89,7 +91,7 @@ def _cell_rows(own: "LayerStates", stretches: int, seconds: float) -> dict[str, 
     cells = {}
     if own.frame_count and own.step < math.inf:
         stretch = ((own.frames.double() + 0.5) * own.step * stretches / seconds + 1e-9).long().clamp(max=stretches - 1)
-        cells = {str(at): (own.frames >= 0) & (stretch == at) for at in stretch[own.frames >= 0].unique().tolist()}
+        cells = {str(at): (own.frames >= 0) & (stretch == at) for at in sorted(set(stretch[own.frames >= 0].tolist()))}
     if own.frame_count:
         cells[WHOLE_SOUND] = own.roles["audio"]
     return cells | ({TEXT: own.roles["after"]} if "after" in own.roles else {})

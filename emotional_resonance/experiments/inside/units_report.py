@@ -242,7 +242,7 @@ class UnitsResult(Result[UnitsFindings]):
             f"{over}, and ranked them by Cohen's d between the labels on "
             f"{len(result['ranked_on'])} {groups_text(plan['group_by'])}. The best {len(result['units'])} were tested "
             f"on {len(result['tested_on'])} held-out groups, with t tests and confidence intervals from "
-            f"{JACKKNIFE_TEXT} and Holm's correction (Holm, 1979)."
+            f"{JACKKNIFE_TEXT} and Holm's correction (Holm, 1979). No labels were permuted."
         ]
         if (test := result["silencing"]) and "removed" in test:
             sentences += [

@@ -190,7 +190,7 @@ class ChatAnswerer(LocalAnswerer):
         self.tokenizer = listener.processor.tokenizer
         self.most_clips = listener.most_clips
         self.turn_layouts: dict[Any, list[int]] = {}
-        self.last_logits: Json = {}
+        self.last_inputs: Json = {}
 
     def token_ids(self, text: str, start: str = "") -> list[int]:
         "The tokens of a reply, or of what follows its `start`."
@@ -254,11 +254,11 @@ class ChatAnswerer(LocalAnswerer):
 
         with self.reusing(layer), self.inferring():
             with self.replaying():
-                turn = TokenisedTurns(self.listener, [parts], self.turn_layouts, self.last_logits)
+                turn = TokenisedTurns(self.listener, [parts], self.turn_layouts, self.last_inputs)
                 tree = PrefixTree([[*turn.tokens[0], *(Token(each, True, True) for each in e[:-1])] for e in endings])
                 self.forward_pass(turn, [], tree, None)
-            assert self._replay
-            (unchanged,), size = self._replay.outputs[layer], len(tree.tokens)
+            assert self.replay
+            (unchanged,), size = self.replay.outputs[layer], len(tree.tokens)
             at_once = max(1, _TOKENS_IN_A_BATCH // size)
             for start in range(0, len(changes), at_once):
                 changed = changed_outputs(changes[start : start + at_once])
@@ -277,7 +277,7 @@ class ChatAnswerer(LocalAnswerer):
         ]
         chunk_logprobs: list[Array] = []
         with self.single_pass():
-            tokenised = TokenisedTurns(self.listener, turns, self.turn_layouts, self.last_logits)
+            tokenised = TokenisedTurns(self.listener, turns, self.turn_layouts, self.last_inputs)
             shared, cache = list[Token](), None
             if len(turns) > 1 and (shared := common_prefix([tokens[:-1] for tokens in tokenised.tokens])):
                 self.forward_pass(tokenised, [], PrefixTree([shared]), cache := transformers.DynamicCache())
@@ -316,7 +316,7 @@ class ChatAnswerer(LocalAnswerer):
             *self.tokenizer.all_special_ids,
         }
         with self.inferring():
-            turns = TokenisedTurns(self.listener, [parts], self.turn_layouts, self.last_logits)
+            turns = TokenisedTurns(self.listener, [parts], self.turn_layouts, self.last_inputs)
             cache = transformers.DynamicCache()
             earlier: list[Token] = []
             new = turns.tokens[0]
@@ -347,7 +347,7 @@ def mean_passage_activations(model: ChatAnswerer, text: str) -> Array:
     "Return each language layer's mean activation over a text's tokens, as a (layer, width) array."
     states: list[Array] = []
     with torch.inference_mode():
-        turns = TokenisedTurns(model.listener, [[text], ["0"], ["Z"]], model.turn_layouts, model.last_logits)
+        turns = TokenisedTurns(model.listener, [[text], ["0"], ["Z"]], model.turn_layouts, model.last_inputs)
         (tokens, *others), taps = turns.tokens, _language_layer_modules(model)
         start = len(common_prefix(others))
         end = len(tokens) - len(common_prefix([each[::-1] for each in others]))
