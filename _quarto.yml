@@ -77,6 +77,7 @@ website:
           - manual/inputs.md
           - manual/study_design.md
           - manual/models.md
+          - manual/families.md
           - manual/custom_models.md
           - manual/commands.md
           - manual/formats.md

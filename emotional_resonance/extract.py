@@ -19,7 +19,13 @@ import pandas as pd
 from emotional_resonance.core.files import Array, Json, PathLike, digest, file_lock, make_folder, now
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, rank_and_world_size
-from emotional_resonance.models.baselines import BASELINES, CONTROLS_REVISION, DEFAULT_BASELINES, control_features
+from emotional_resonance.models.baselines import (
+    BASELINES,
+    CONTROLS_REVISION,
+    DEFAULT_BASELINES,
+    beside_model,
+    control_features,
+)
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import (
     DEFAULT_PROMPT,
@@ -28,6 +34,7 @@ from emotional_resonance.models.listeners import (
     Pool,
     Settings,
     checked_pool,
+    described_rate,
     listening_windows,
     pooled_activations,
     pooled_batch_activations,
@@ -51,7 +58,7 @@ from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.labels import SILENCE, published_set_name
 from emotional_resonance.sound.loader import BadClipsError
-from emotional_resonance.sound.mixer import RATE
+from emotional_resonance.sound.mixer import RATE, resample
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../nbs/01_extract.ipynb #175e49ff
@@ -93,7 +100,11 @@ def _read_all_clips(
     )
     prefetches = bool(listener.recorded_description().get("shortcuts"))
     extractor = BatchExtractor(
-        digests, clips.audio, partial(pooled_batch_activations, listener, pool=pool), store, prefetches
+        digests,
+        partial(clips.audio, sample_rate=listener.sample_rate),
+        partial(pooled_batch_activations, listener, pool=pool),
+        store,
+        prefetches,
     )
     spool, read_times = Spool(len(rows)), {}
     for clip_id, reading, time in progress(extractor.entries(batches), f"Listening to {clips.name}", total=len(rows)):
@@ -117,10 +128,11 @@ def _read_with_repeat_check(
     spool, read_times = _read_all_clips(listener, clips, digests, batches, pool, cache)
     clip_id = min(digests, key=lambda each: min(read_times[each], started))
     kept, is_cached = spool.reading(list(digests).index(clip_id)), read_times[clip_id] < started
-    again = pooled_activations(listener, clip_id, clips.audio(clip_id), pool)
+    audio = clips.audio(clip_id, listener.sample_rate)
+    again = pooled_activations(listener, clip_id, audio, pool)
     was_alone = not is_cached and len(batches) == len(digests)
     is_deterministic = arrays_are_close(
-        again, kept if was_alone else pooled_activations(listener, clip_id, clips.audio(clip_id), pool), 0
+        again, kept if was_alone else pooled_activations(listener, clip_id, audio, pool), 0
     )
     is_same = arrays_are_close(again, kept, _rounding_tolerance(listener))
     if is_deterministic and is_cached and not is_same and (store := _readings_cache(listener, pool)):
@@ -145,13 +157,16 @@ class _CheckedClips(NamedTuple):
     lengths: dict[str, int]
     controls: dict[str, Array]
     summary: ClipSummary
+    is_trimmed: bool  # whether any clip lost some silence
 
 
-def _cached_control_features(clip_id: str, audio: Array, fingerprint: str, store: Cache | None) -> dict[str, Array]:
+def _cached_control_features(
+    clip_id: str, audio: Array, rate: int, fingerprint: str, store: Cache | None
+) -> dict[str, Array]:
     "Return one clip's standard baseline features and measured cues, from `store` if it has them."
     if store and (entry := store.get(fingerprint)):
         return entry[0]
-    reading = control_features(clip_id, audio)
+    reading = control_features(clip_id, audio, rate)
     if store:
         store.put(fingerprint, reading, now())
     return reading
@@ -165,25 +180,28 @@ def _refuse_unreadable_clip(listener: Listener, clip_id: str, audio: Array) -> N
 def _check_and_measure_clips(listener: Listener, clips: ClipSet, trim: bool, options: _RunOptions) -> _CheckedClips:
     "Check that the listener can take every clip, trimmed if asked, and compute each one's baseline features."
     spool, lengths, digests = Spool(len(clips)), dict[str, int](), dict[str, str]()
-    store = Cache({"controls": CONTROLS_REVISION}, cache_root() / "controls") if options.cache else None
+    rate, whole_lengths = listener.sample_rate, dict[str, int]()
+    described = {"controls": CONTROLS_REVISION} | described_rate(rate)
+    store = Cache(described, cache_root() / "controls") if options.cache else None
 
-    def check(clip_id: str, audio: Array) -> None:
-        audio = trim_clip(audio, listener.shortest, clips.is_level_matched) if trim else audio
+    def check(clip_id: str, whole: Array) -> None:
+        audio = trim_clip(whole, listener.shortest, clips.is_level_matched, rate) if trim else whole
         if options.refuses_long_clips:
             listener.refuse_unusable_clip(clip_id, audio)
         _refuse_unreadable_clip(listener, clip_id, audio)
-        spool.add(
-            len(lengths), _cached_control_features(clip_id, audio, fingerprint := audio_digest(audio), store), clip_id
-        )
-        lengths[clip_id], digests[clip_id] = len(audio), fingerprint
+        fingerprint = audio_digest(audio)
+        spool.add(len(lengths), _cached_control_features(clip_id, audio, rate, fingerprint, store), clip_id)
+        lengths[clip_id], whole_lengths[clip_id], digests[clip_id] = len(audio), len(whole), fingerprint
 
-    clips, whole_digests, summary = validate_clips(clips, check, options.skip_bad)
+    clips, whole_digests, summary = validate_clips(clips, check, options.skip_bad, rate)
     controls = {name: spool.stacked(name)[: len(clips)] for name in spool.names}
     for name, observer_features in clips.ideal_states.items():
         zeros = [0.0] * len(next(iter(observer_features.values())))  # of the silent clip
         controls[f"ideal/{name}"] = np.array([observer_features.get(clip, zeros) for clip in digests], dtype=np.float32)
-    played_clips = trim_clips(clips, listener.shortest) if trim else clips
-    return _CheckedClips(clips, played_clips, whole_digests, digests, lengths, controls, summary)
+    played_clips = trim_clips(clips, listener.shortest, rate) if trim else clips
+    return _CheckedClips(
+        clips, played_clips, whole_digests, digests, lengths, controls, summary, lengths != whole_lengths
+    )
 
 
 def _has_untrained_baseline(run: Run) -> bool:
@@ -213,7 +231,8 @@ def should_trim(clips: ClipSet, run: Run | None = None, overwrite: bool = False)
 
 def trim_like_readings(clips: ClipSet, readings: Readings, listener: Listener) -> ClipSet:
     "Return `clips` with their edge silence trimmed if it was trimmed for `readings`, and otherwise unchanged."
-    return trim_clips(clips, listener.shortest) if readings.manifest["listener"].get("trim") else clips
+    is_trimmed = readings.manifest["listener"].get("trim")
+    return trim_clips(clips, listener.shortest, listener.sample_rate) if is_trimmed else clips
 
 
 def _further_baselines(given: Sequence[str | Listener] | str | Listener) -> list[Listener]:
@@ -231,8 +250,10 @@ def _further_baselines(given: Sequence[str | Listener] | str | Listener) -> list
     return listeners
 
 
-def _baseline_states(baseline: Listener, clips: ClipSet, digests: dict[str, str], cache: bool) -> Array:
-    "Return a baseline's (clip, width) activations at its `encoder` layer, or else at its last layer."
+def _baseline_states(baseline: Listener, clips: ClipSet, digests: dict[str, str], rate: int, cache: bool) -> Array:
+    "Return a baseline's (clip, width) activations at its `encoder`, or else its last layer. `digests` are at `rate`."
+    if (baseline := beside_model(baseline, rate)).sample_rate != rate:
+        digests = {clip_id: audio_digest(clips.audio(clip_id, baseline.sample_rate)) for clip_id in digests}
     baseline.look_for_changes()
     read = (
         _read_with_repeat_check if baseline.cache_marks() else _read_all_clips
@@ -254,7 +275,8 @@ def _matching_saved_readings(run: Run | None, identity: str) -> Readings | None:
 
 def _first_clip_matches_saved(saved: Readings, listener: Listener, clips: ClipSet, pool: Pool) -> bool:
     "Return whether the listener gives the first clip the activations that were saved for it, up to rounding."
-    first = pooled_activations(listener, clip_id := saved.clips["clip_id"][0], clips.audio(clip_id), pool)
+    clip_id = saved.clips["clip_id"][0]
+    first = pooled_activations(listener, clip_id, clips.audio(clip_id, listener.sample_rate), pool)
     layers = {name: states for name, states in first.items() if "/" not in name}
     return arrays_are_close(layers, {name: saved[name][0] for name in saved.layers}, _rounding_tolerance(listener))
 
@@ -321,10 +343,10 @@ def _extract_readings(
     "Check the clips, compute the model's and the baselines' activations, and return them, saved as `run` if given."
     _check_options(listener, pool, options)
     twin, launched = listener.untrained_twin() if options.twin else None, now()
-    clips, played_clips, whole_digests, digests, lengths, extras, summary = _check_and_measure_clips(
+    clips, played_clips, whole_digests, digests, lengths, extras, summary, is_trimmed = _check_and_measure_clips(
         listener, clips, trim, options
     )
-    if digests != whole_digests:
+    if is_trimmed:
         _refuse_changes_in_time(listener)
     table = clips.table.assign(**{AUDIO_DIGEST: list(whole_digests.values())})
     described = listener.recorded_description() | {"pool": pool} | ({"trim": True} if trim else {})
@@ -347,7 +369,7 @@ def _extract_readings(
     registrations, started = registration_hashes(run, described, record), now()
 
     batches = listener.plan_batches(lengths, options.batch_size)
-    with _hint_trim_on_error(digests != whole_digests):
+    with _hint_trim_on_error(is_trimmed):
         read_arguments = listener, played_clips, digests, batches, pool, options.cache
         spool, read_times, repeat_check_passed = (
             _read_with_repeat_check(*read_arguments)
@@ -356,11 +378,10 @@ def _extract_readings(
         )
     if twin:
         twin_batches = twin.plan_batches(lengths, options.batch_size)
-        extras[_UNTRAINED_BASELINE] = _read_all_clips(twin, played_clips, digests, twin_batches, "clip", options.cache)[
-            0
-        ].stacked(PRIMARY)
+        untrained, _ = _read_all_clips(twin, played_clips, digests, twin_batches, "clip", options.cache)
+        extras[_UNTRAINED_BASELINE] = untrained.stacked(untrained.names[0])
     extras |= {
-        f"baseline/{each.name}": _baseline_states(each, played_clips, digests, options.cache)
+        f"baseline/{each.name}": _baseline_states(each, played_clips, digests, listener.sample_rate, options.cache)
         for each in options.baselines
     }
     identities = {"identity": identity}
@@ -372,7 +393,7 @@ def _extract_readings(
         identities = {"identity": digest([identity, now()]), "made_from": identity}
     extras |= {f"sound/{row}": clips.audio(table["clip_id"][row]) for row in example_rows(table) if clips.recipe}
     if long_clips := [samples for samples in lengths.values() if samples > listener.longest]:
-        seconds = listening_windows(listener, long_clips[0], pool)[0].end / RATE
+        seconds = listening_windows(listener, long_clips[0], pool)[0].end / listener.sample_rate
         described["long_clips"] = {"count": len(long_clips), "window_seconds": seconds}
     manifest = new_manifest(
         listener=described,
@@ -465,7 +486,10 @@ def listen(
     try:
         clip_set = as_clips(clips, skip_bad)
     except BadClipsError as error:
-        error.refuse_with(partial(_refuse_unreadable_clip, listener_for(model, settings, revision, device)))
+        opened = listener_for(model, settings, revision, device)
+        error.refuse_with(
+            lambda clip_id, audio: _refuse_unreadable_clip(opened, clip_id, resample(audio, RATE, opened.sample_rate))
+        )
         raise
     listener = listener_for(model, settings, revision, device)
     is_dtype_open = dtype == "auto" and not isinstance(model, Listener)

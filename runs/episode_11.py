@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from episode_4 import SPEECH, WRITTEN, speech
+from episode_4 import SPEECH, WRITTEN, roughness, speech
 
 import emotional_resonance as er
 
@@ -39,18 +39,27 @@ RUNS = [
         "Can Whisper be made to caption fearful voices as screaming?",
         "It gives one answer to over 90% of the clips, and no repair is selective",
     ),
+    (
+        "roughness-inside",
+        "repair",
+        {"options": ["(buzzing)", "(humming)"]},
+        "Whisper gives rough and smooth sounds one caption, as its evidence card showed. Can it be repaired?",
+        "A repair raises its accuracy above chance, but so does moving the threshold, and none is selective",
+    ),
 ]
 
 
-def main(out: str) -> None:
-    clips, model = speech(), er.load_model(MODEL)
+def main(out: str, *names: str) -> None:
+    model = er.load_model(MODEL)
     for name, analysis, plan, question, prediction in RUNS:
-        run = Path(out, "whisper-tiny", name)
-        er.register(
-            clips, model, out=run, analysis=analysis, question=question, prediction=prediction + WRITTEN, **plan
-        )
+        if name in names or not names:
+            clips, run = roughness() if name.startswith("roughness") else speech(), Path(out, "whisper-tiny", name)
+            words = {"question": question, "prediction": prediction + WRITTEN}
+            er.register(clips, model, out=run, analysis=analysis, **words, **plan)
     for name, analysis, *_ in RUNS:
-        print(getattr(er, analysis)(clips, model, out=Path(out, "whisper-tiny", name)))
+        if name in names or not names:
+            clips = roughness() if name.startswith("roughness") else speech()
+            print(getattr(er, analysis)(clips, model, out=Path(out, "whisper-tiny", name)))
 
 
 if __name__ == "__main__":

@@ -295,10 +295,11 @@ def _model_text(result: Figures, reads_layers: bool) -> list[str]:
     details = [cited, f"revision {revision}", listener.get("dtype")]
     sentences = [f"The model was {result['model']} ({'; '.join(filter(None, details))})."]
     window = listener.get("window") if _was_given_sound(result) else None
+    heard = f"It heard {listener.get('sample_rate', 16_000) / 1_000:g} kHz mono audio"
     if window == "clip":
-        sentences.append("It heard 16 kHz mono audio at the clip's own length, without padding to its usual window.")
+        sentences.append(f"{heard} at the clip's own length, without padding to its usual window.")
     elif window:
-        sentences.append("It heard 16 kHz mono audio at its usual input window.")
+        sentences.append(f"{heard} at its usual input window.")
     if reads_layers and listener.get("prompt"):
         sentences.append(f"The prompt was “{listener['prompt']}”.")
     if reads_layers and listener.get("pool") and listener.get("family") != "arrays":

@@ -54,7 +54,7 @@ from emotional_resonance.core.files import (
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.listeners import Settings
-from emotional_resonance.models.loader import Model, answerer_for
+from emotional_resonance.models.loader import Model, answerer_for, helper_answerer
 from emotional_resonance.models.services.client import RefusedError
 from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.mixer import RATE
@@ -308,7 +308,7 @@ class _TranscriptionStage:
     name, calls = "transcription", 1
 
     def __init__(self, transcriber: Model, sounds: BenchmarkAudio, language: str | None) -> None:
-        self.answerer = answerer_for(transcriber, Settings(), None, "auto")
+        self.answerer = helper_answerer(transcriber, "auto")
         self.sounds = sounds
         self.language = language
         self.columns, self._speaking = ["transcription"], cache(self._transcriber_for_language)

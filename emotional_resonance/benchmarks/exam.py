@@ -57,6 +57,7 @@ from emotional_resonance.benchmarks.sounds import BenchmarkAudio, HostingError
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, NoRoomError, listing, notice, progress, require_choice
 from emotional_resonance.models.answerers import Answerer
+from emotional_resonance.models.listeners import refuse_other_rate
 from emotional_resonance.models.loader import Model, answerer_for, helper_answerer, split_settings
 from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.records.registrations import Registration
@@ -264,6 +265,7 @@ class _PreparedBenchmark:
         self.benchmark = as_benchmark(benchmark)
         plan = plan.settled(self.benchmark.table, None)
         self.answerer = answerer_for(model, *split_settings(loading))
+        refuse_other_rate(self.answerer.name, self.answerer.sample_rate, "a benchmark")
         self.judge: Answerer | None = None
         if plan.judge:  # a model that judges itself is loaded once
             self.judge = (

@@ -85,7 +85,7 @@ def _check_soundfont(sf2: PathLike | None) -> str:
 # %% ../../nbs/experiments/preflight.ipynb #8c8ea43e
 def _check_one_clip(listener: Any) -> str:
     "Read one clip's activations twice, and once without shortcuts if possible; refuse the model if they disagree."
-    audio = make_clips("volume").audio("C_oct3_pattern1_fear")
+    audio = make_clips("volume").audio("C_oct3_pattern1_fear", listener.sample_rate)
     first = pooled_activations(listener, "one clip", audio, "clip")
     start = time.perf_counter()
     again = pooled_activations(listener, "one clip", audio, "clip")

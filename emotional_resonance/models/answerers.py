@@ -20,8 +20,9 @@ from scipy.special import log_softmax
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
-from emotional_resonance.models.listeners import Part, class_cache_key
+from emotional_resonance.models.listeners import Part, class_cache_key, described_rate
 from emotional_resonance.records.answers import Memo
+from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/answerers.ipynb #05e91f57
 class Picture(str):
@@ -130,6 +131,7 @@ class Answerer(ABC):
     Attributes:
         name: What results call it.
         revision: Answers are cached only if this is set; change it whenever they would change.
+        sample_rate: The samples a second of the clips that it is given; by default, 16,000.
         takes_text: Whether it can be given a question.
         takes_pictures: Whether it can be given a `Picture`.
         takes_reply_start: Whether a turn can end with a `ReplyStart`.
@@ -142,6 +144,7 @@ class Answerer(ABC):
 
     name: str = "answerer"
     revision: str | None = None
+    sample_rate: int = RATE
     takes_text: bool = True
     takes_pictures: bool = False
     takes_reply_start: bool = False
@@ -222,7 +225,7 @@ class Answerer(ABC):
         return None
 
     def recorded_description(self) -> Json:
-        return {"model": self.name, "revision": self.revision, "family": "custom"}
+        return {"model": self.name, "revision": self.revision, "family": "custom"} | described_rate(self.sample_rate)
 
 # %% ../../nbs/models/answerers.ipynb #092b9cee
 def classes_of(answerer: Answerer) -> list[str]:

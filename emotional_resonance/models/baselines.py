@@ -16,10 +16,22 @@ from scipy.signal import resample_poly
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.listeners import PRIMARY, Listener, pooled_activations
 from emotional_resonance.sound.cues import level, log_mel, measure_cues, voice_features
-from emotional_resonance.sound.mixer import RATE
+from emotional_resonance.sound.mixer import RATE, resample
 
 # %% ../../nbs/models/baselines.ipynb #b1753882
-class Loudness(Listener):
+class FullBand(Listener):
+    "A baseline that hears the same band as the model beside it, whatever that one's sample rate."
+
+    def __init__(self, sample_rate: int = RATE) -> None:
+        self.sample_rate = sample_rate
+
+
+def beside_model(baseline: Listener, sample_rate: int) -> Listener:
+    "Return a baseline at a model's sample rate, unless it has a rate of its own."
+    return type(baseline)(sample_rate) if isinstance(baseline, FullBand) else baseline
+
+
+class Loudness(FullBand):
     "A baseline whose one feature is the level of the whole clip, in decibels."
 
     name, revision = "loudness", "1"
@@ -28,56 +40,58 @@ class Loudness(Listener):
         return {PRIMARY: np.array([round(level(audio), 2)])}
 
 # %% ../../nbs/models/baselines.ipynb #99a0b32e
-class LogMel(Listener):
+class LogMel(FullBand):
     "A baseline whose features are the mean and standard deviation over time of each log-mel band."
 
     name, revision = "log-mel", "1"
 
     def states(self, audio: Array) -> dict[str, Array]:
-        bands = log_mel(audio)
+        bands = log_mel(audio, rate=self.sample_rate)
         return {PRIMARY: np.concatenate([bands.mean(axis=0), bands.std(axis=0)])}
 
 # %% ../../nbs/models/baselines.ipynb #e8478d15
-_BAND_EDGES = (50, 250, 500, 1_000, 2_000, 4_000, 8_000)
+_BAND_EDGES = (50, 250, 500, 1_000, 2_000, 4_000, 8_000, 16_000)
 MODULATION_RATES = 0.5 * 2 ** (np.arange(17) / 2)
 
 
-def _band_envelopes(audio: Array, size: int) -> Array:
+def _band_envelopes(audio: Array, size: int, rate: int) -> Array:
     "Each band's envelope, as a (band, sample) array, from a transform of `size` samples."
-    spectrum, hertz = rfft(audio, size), rfftfreq(size, 1 / RATE)
-    bands = np.array([spectrum * ((low <= hertz) & (hertz < high)) for low, high in pairwise(_BAND_EDGES)])
+    spectrum, hertz = rfft(audio, size), rfftfreq(size, 1 / rate)
+    edges = [*(edge for edge in _BAND_EDGES if edge < rate / 2), rate / 2]
+    bands = np.array([spectrum * ((low <= hertz) & (hertz < high)) for low, high in pairwise(edges)])
     return np.asarray(np.abs(ifft(bands, size))[:, : len(audio)])
 
 
-_LONGEST_WHOLE = 120 * RATE
+_LONGEST_WHOLE = 120 * RATE  # samples
 _PIECE = 30 * RATE
 _THINNING = 16
 
 
-def _downsampled_envelopes(audio: Array) -> Array:
-    "Return each band's envelope at 1 kHz, for a clip too long to transform whole: in pieces with 1 s margins."
+def _downsampled_envelopes(audio: Array, rate: int) -> Array:
+    "Return each band's envelope at a sixteenth of the rate, for a clip too long to transform whole: in pieces."
     pieces = []
     for start in range(0, len(audio), _PIECE):
-        before = min(start, RATE)
+        before = min(start, RATE)  # a margin, in samples
         around = audio[start - before : start + _PIECE + RATE]
-        thinned = resample_poly(_band_envelopes(around, next_fast_len(len(around))), 1, _THINNING, axis=1)
+        thinned = resample_poly(_band_envelopes(around, next_fast_len(len(around)), rate), 1, _THINNING, axis=1)
         pieces.append(thinned[:, before // _THINNING : (before + _PIECE) // _THINNING])
     return np.hstack(pieces)
 
 # %% ../../nbs/models/baselines.ipynb #3747e137
-class Modulation(Listener):
+class Modulation(FullBand):
     "A baseline whose features are the modulation spectrum of each frequency band's envelope, from 0.5 to 128 Hz."
 
     name, revision = "modulation", "1"
     rates = MODULATION_RATES
 
     def states(self, audio: Array) -> dict[str, Array]:
+        rate: float = self.sample_rate
         if len(audio) > _LONGEST_WHOLE:
-            envelopes, rate = _downsampled_envelopes(audio), RATE // _THINNING
+            envelopes, rate = _downsampled_envelopes(audio, self.sample_rate), rate / _THINNING
             size = next_fast_len(envelopes.shape[1])
         else:
-            size = next_fast_len(max(len(audio), 4 * RATE))  # a short clip is padded, so that every rate has a bin
-            envelopes, rate = _band_envelopes(audio, size), RATE
+            size = next_fast_len(max(len(audio), 4 * self.sample_rate))  # padded, so that every rate has a bin
+            envelopes = _band_envelopes(audio, size, self.sample_rate)
         means = envelopes.mean(axis=1, keepdims=True)
         taper = np.hanning(envelopes.shape[1] + 2)[1:-1]
         hertz = rfftfreq(size, 1 / rate)
@@ -92,15 +106,15 @@ DEFAULT_BASELINES = (Loudness(), LogMel(), Modulation())
 CONTROLS_REVISION = ["1", *(each.revision for each in DEFAULT_BASELINES)]  # raise the first when a measured cue changes
 
 
-def control_features(clip_id: str, audio: Array) -> dict[str, Array]:
+def control_features(clip_id: str, audio: Array, sample_rate: int = RATE) -> dict[str, Array]:
     "Return one clip's features under each default baseline, its waveform's outline and its measured acoustic cues."
     features = {
-        f"baseline/{each.name}": pooled_activations(each, clip_id, audio, "clip")[PRIMARY] for each in DEFAULT_BASELINES
+        f"baseline/{each.name}": pooled_activations(beside_model(each, sample_rate), clip_id, audio, "clip")[PRIMARY]
+        for each in DEFAULT_BASELINES
     }
     features["outline/peaks"] = np.maximum.reduceat(np.abs(audio), np.arange(100) * len(audio) // 100)
-    return features | {
-        f"measured/{name}": np.array([value], dtype=np.float32) for name, value in measure_cues(audio).items()
-    }
+    cues = measure_cues(resample(audio, sample_rate, RATE))
+    return features | {f"measured/{name}": np.array([value], dtype=np.float32) for name, value in cues.items()}
 
 # %% ../../nbs/models/baselines.ipynb #544c9d75
 class ProsodyBaseline(Listener):

@@ -17,10 +17,18 @@ from torch.nn.functional import pad
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.models.answering.conversation import ChatAnswerer
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings, States, StatesCallback
-from emotional_resonance.models.pretrained import Pretrained, activations_array, name_blocks, seeded_torch, submodule
-from emotional_resonance.models.shortcuts import replace_forward, run_tower_without_padding
+from emotional_resonance.models.pretrained import (
+    Pretrained,
+    activations_array,
+    capture_call,
+    name_blocks,
+    seeded_torch,
+    submodule,
+)
+from emotional_resonance.models.shortcuts import float32_logits, replace_forward, run_tower_without_padding
 from emotional_resonance.models.weights import load_tower_weights
 from emotional_resonance.sound.mixer import RATE
 
@@ -53,6 +61,16 @@ class ChatModel(Pretrained):
             *(f"lm_{at}" for at in range(self.config.text_config.num_hidden_layers)),
         ]
 
+    def language_model(self) -> Any:
+        return submodule(self.model, "language_model")
+
+    def output_head(self) -> Any:
+        return self.model.lm_head
+
+    def logits(self, hidden: torch.Tensor) -> torch.Tensor:
+        "Return the float32 logits for some of the language model's final (position, width) hidden states."
+        return float32_logits(hidden, self.output_head())
+
     def has_language_layers(self) -> bool:
         return self.layers[-1].startswith("lm_")
 
@@ -66,7 +84,7 @@ class ChatModel(Pretrained):
         return (
             taps
             | {"projector": submodule(self.model, self.projector)}
-            | name_blocks("lm", submodule(self.model, "language_model").layers)
+            | name_blocks("lm", self.language_model().layers)
         )
 
     def weight_bytes(self) -> int:
@@ -146,6 +164,13 @@ class Chat(ChatModel):
         super().__init__(checkpoint, settings, device)
         self.check_text(settings.prompt)
 
+    @property
+    def audio_token_id(self) -> int:
+        return int(self.config.audio_token_id)
+
+    def new_answerer(self) -> ChatAnswerer:
+        return ChatAnswerer(self)
+
     def check_text(self, text: str) -> None:
         "Refuse text that holds one of the tokenizer's special tokens."
         reserved = [token.content for token in self.processor.tokenizer.added_tokens_decoder.values() if token.special]
@@ -182,7 +207,7 @@ class Chat(ChatModel):
 
     def audio_starts(self, ids: torch.Tensor, lengths: Sequence[AudioLengths]) -> list[int]:
         "Where each clip's tokens begin in a prompt."
-        audio_positions = torch.nonzero(ids == self.config.audio_token_id).flatten().tolist()
+        audio_positions = torch.nonzero(ids == self.audio_token_id).flatten().tolist()
         expected_counts = [each.placeholders for each in lengths]
         if len(audio_positions) != sum(expected_counts):
             raise InputError(
@@ -223,26 +248,52 @@ class Chat(ChatModel):
                 count, step = stages.get(layer, (length.blocks, 0.02))
                 clip.keep(layer, States(activations_array(clip_output, count), step))
 
+    def mark_clip(self, audio: Array) -> None:
+        lengths = self.audio_lengths(len(audio))
+        self.real_positions = {"enc": lengths.blocks, "encoder": lengths.encoder, "projector": lengths.tokens}
+
+    def mark_prompt(self, clip: PromptedClip, count: int) -> None:
+        "Note the role of each of the `count` positions in the language layers' next pass."
+        places = torch.arange(count) - clip.start
+        self.position_roles = {
+            "audio": (places >= 0) & (places < clip.lengths.tokens),
+            "after": places >= clip.lengths.placeholders,
+            "text": (places < 0) | (places >= clip.lengths.placeholders),
+            "generated": places == places[-1],
+        }
+
+    def embedded_prompt(self, inputs: Mapping[str, torch.Tensor]) -> torch.Tensor:
+        "Run the tower and the projector, and return the (position, width) embeddings that the language model gets."
+        with self.tower_shortcut(inputs):
+            call = capture_call(self.language_model(), lambda: self.model(**inputs, use_cache=False))
+        return torch.as_tensor(call.named["inputs_embeds"][0])
+
+    def language_states(self, ids: torch.Tensor, sound: torch.Tensor | None, **given: Any) -> torch.Tensor:
+        "Return the final hidden states of some tokens. The rows of `sound` stand in, in order, for the negative ids."
+        states = self.model.get_input_embeddings()(ids.clamp(min=0))
+        if sound is not None:
+            states[ids < 0] = sound.to(states)
+        return torch.as_tensor(self.language_model()(inputs_embeds=states[None], **given)[0])
+
+    def attention_windows(self) -> dict[str, int]:
+        "Return, for each language layer with sliding attention, how many positions it sees."
+        text = getattr(self.config, "text_config", self.config)
+        window, kinds = getattr(text, "sliding_window", None), getattr(text, "layer_types", None)
+        kinds = kinds or ["sliding_attention"] * text.num_hidden_layers
+        return {f"lm_{at}": window for at, kind in enumerate(kinds) if window and kind == "sliding_attention"}
+
     def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         clips = [self.prompted(audio, keep, text) for audio, keep in zip(audios, keeps, strict=True)]
         inputs = self.on_device(pad_into_batch([clip.inputs for clip in clips]))
 
-        first = clips[0].lengths
-        places = torch.arange(inputs["input_ids"].shape[1]) - clips[0].start
-        self.real_positions = {"enc": first.blocks, "encoder": first.encoder, "projector": first.tokens}
-        self.position_roles = {
-            "audio": (places >= 0) & (places < first.tokens),
-            "after": places >= first.placeholders,
-            "text": (places < 0) | (places >= first.placeholders),
-            "generated": places == places[-1],
-        }
-
+        self.mark_clip(audios[0])
+        self.mark_prompt(clips[0], inputs["input_ids"].shape[1])
         end = max(clip.start + clip.lengths.tokens for clip in clips)
         with self.recording_layers(partial(self.record, clips)), self.tower_shortcut(inputs):
             if self.tower_only():
                 self.run_tower(inputs)
             with (
-                _truncate_language_input(submodule(self.model, "language_model"), end)
+                _truncate_language_input(self.language_model(), end)
                 if self.settings.shortcuts and not text
                 else nullcontext()
             ):

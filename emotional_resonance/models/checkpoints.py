@@ -168,6 +168,24 @@ class Checkpoint:
         return str(self.config.get("model_type")).removesuffix("_thinker")  # Omni's thinker may be saved alone
 
     @property
+    def language_config(self) -> Json | None:
+        "The configuration of the language model that takes its sound as tokens, or `None` if there is none."
+        whole: Json = self.config.get("thinker_config", self.config)
+        keys = {*whole, *(whole.get("audio_config") or ())}
+        is_chat = "text_config" in whole if self.family in FAMILIES else keys & {"audio_token_id", "audio_token_index"}
+        return dict(whole.get("text_config") or whole) if is_chat else None
+
+    def hears_sound(self) -> bool:
+        "Whether it is of an audio family that we know, or has a processor that names a sample rate."
+        if self.family in FAMILIES:
+            return True
+        for name in ("preprocessor_config.json", "processor_config.json"):
+            with suppress(InputError):  # without a connection, a text model in the cache must still open
+                if (file := self.file(name)) and b'"sampling_rate"' in file.read_bytes():
+                    return True
+        return False
+
+    @property
     def source(self) -> Json:
         "The arguments that make `from_pretrained` load exactly these files."
         if self.folder:
@@ -287,7 +305,7 @@ def _checkpoint_from_hub(name: str, revision: str | None) -> Checkpoint:
 # %% ../../nbs/models/checkpoints.ipynb #466d339c
 @file_errors()
 def find_checkpoint(model: PathLike, revision: str | None = None, text: bool = False) -> Checkpoint:
-    "The checkpoint in a local folder or on the hub, if its family is supported or a `text` model will do."
+    "The checkpoint in a local folder or on the hub, if it hears sound or a `text` model will do."
     folder = Path(model).expanduser()
     checkpoint = (
         _checkpoint_from_folder(folder.resolve())
@@ -300,9 +318,9 @@ def find_checkpoint(model: PathLike, revision: str | None = None, text: bool = F
         raise InputError(
             f"{checkpoint.name} is not a transformers model: its config.json names no type. {_CUSTOM_CODE_HINT}"
         )
-    if checkpoint.family not in FAMILIES and not text:
+    if not text and not checkpoint.hears_sound():
         raise InputError(
-            f"{checkpoint.name} is a {checkpoint.family!r} model, which is not supported. "
-            f"Choose one of these types: {listing(FAMILIES, 20)}. {_CUSTOM_CODE_HINT}"
+            f"{checkpoint.name} is a {checkpoint.family!r} model with no processor for sound, so listening is not "
+            f"supported. Choose an audio model, or save its processor beside it. {_CUSTOM_CODE_HINT}"
         )
     return checkpoint

@@ -283,7 +283,7 @@ class Intervention:
         Args:
             model: What `load_model` gave.
             layer: The layer whose states are replaced, a range such as `enc_1:enc_3`, or a list.
-            audio: The other clip's 16 kHz samples.
+            audio: The other clip's samples, at the model's `sample_rate`: `clips.audio(clip_id, model.sample_rate)`.
             start_seconds: Replace only the frames from this time on.
             end_seconds: Replace only those before this time.
             units: Replace only these units, which are counted from 0.

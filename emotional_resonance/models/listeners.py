@@ -39,6 +39,20 @@ Reading = dict[str, Array]  # one clip's pooled activations, by layer
 Part = str | Array  # a piece of what a chat model is given: text, or a clip
 
 # %% ../../nbs/models/listeners.ipynb #ab8957d3
+def described_rate(sample_rate: int) -> Json:
+    "Return what a model's description says of its sample rate, which is nothing for the usual 16 kHz."
+    return {} if sample_rate == RATE else {"sample_rate": sample_rate}
+
+
+def refuse_other_rate(name: str, sample_rate: int, tool: str) -> None:
+    "Refuse a model that does not hear 16 kHz, for a tool that makes or changes sounds at that rate."
+    if sample_rate != RATE:
+        raise InputError(
+            f"{name} hears {sample_rate:,} Hz, and {tool} makes its sounds at {RATE:,} Hz, which would hide a part of "
+            "what the model can hear. Choose a model that hears that rate. `listen`, `ask` and `evidence` take any."
+        )
+
+
 def class_cache_key(model: object) -> Json:
     "Return the class of a user's own model for its cache key, since two classes may share a name and a revision."
     return {} if type(model).__module__.startswith("emotional_resonance.") else {"class": type(model).__qualname__}
@@ -50,6 +64,7 @@ class Listener(ABC):
     Attributes:
         name: What results call it.
         revision: Readings are cached only if this is set; change it whenever the states would change.
+        sample_rate: The samples a second of the audio that it is given; by default, 16,000.
         shortest: The fewest samples that it takes.
         longest: The most that it takes at once. `listen` reads a longer clip in consecutive windows.
 
@@ -67,15 +82,16 @@ class Listener(ABC):
 
     name: str = "listener"
     revision: str | None = None
+    sample_rate: int = RATE
     shortest: int = 1
     longest: float = math.inf
 
     @abstractmethod
     def states(self, audio: Array) -> Mapping[str, Array]:
-        """For each layer, a (position, width) array whose positions are spread evenly over the 16 kHz `audio`.
+        """For each layer, a (position, width) array whose positions are spread evenly over the `audio`.
 
         Args:
-            audio: Mono float32 samples.
+            audio: Mono float32 samples, at the listener's `sample_rate`.
 
         Returns:
             The arrays, by layer name.
@@ -90,7 +106,7 @@ class Listener(ABC):
                     raise InputError(
                         f"{self.name} gave shape {states.shape} at {layer!r}. States must be (position, width)."
                     )
-                keep(layer, States(states, len(audio) / RATE / len(states)))
+                keep(layer, States(states, len(audio) / self.sample_rate / len(states)))
 
     def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         "The clips that are heard together, from each one's length."
@@ -98,7 +114,7 @@ class Listener(ABC):
 
     def recorded_description(self) -> Json:
         "Everything but the audio that a reading depends on."
-        return {"model": self.name, "revision": self.revision, "family": "custom"}
+        return {"model": self.name, "revision": self.revision, "family": "custom"} | described_rate(self.sample_rate)
 
     def cache_marks(self) -> Json:
         "What else tells its cached work from that of another model of the same name."
@@ -120,16 +136,16 @@ class Listener(ABC):
         return False
 
     def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
-        length = f"Clip {clip_id!r} lasts {len(audio) / RATE:g} s"
+        length = f"Clip {clip_id!r} lasts {len(audio) / self.sample_rate:g} s"
         if len(audio) < self.shortest:
             raise InputError(
-                f"{length}, too short for {self.name}, which needs {self.shortest / RATE:g} s. Lengthen it or leave "
-                "it out."
+                f"{length}, too short for {self.name}, which needs {self.shortest / self.sample_rate:g} s. "
+                "Lengthen it or leave it out."
             )
         if len(audio) > self.longest:
             raise InputError(
-                f"{length}, longer than the {self.longest / RATE:g} s window of {self.name}. Add --cut "
-                f"{self.longest / RATE:g}."
+                f"{length}, longer than the {self.longest / self.sample_rate:g} s window of {self.name}. Add "
+                f"--cut {self.longest / self.sample_rate:g}."
             )
 
 # %% ../../nbs/models/listeners.ipynb #7c69ba28
@@ -236,15 +252,15 @@ def listening_windows(listener: Listener, samples: int, pool: Pool) -> list[List
     if any("span" in change for change in listener.recorded_description().get("interventions", [])):
         raise InputError(
             f"A span in seconds needs a clip that {listener.name} hears at once. Cut the clips to "
-            f"{listener.longest / RATE:g} s."
+            f"{listener.longest / listener.sample_rate:g} s."
         )
     size = int(listener.longest)
     if not isinstance(pool, str):
-        if (moment := round(pool * RATE)) > size:
+        if (moment := round(pool * listener.sample_rate)) > size:
             raise InputError(f"A moment of {pool:g} s outlasts the window of {listener.name}. Give a shorter --pool.")
         size -= size % moment
     stretches = [(start, min(start + size, samples)) for start in range(0, samples, size)]
-    scrap = min(RATE // 10, size // 100)
+    scrap = min(listener.sample_rate // 10, size // 100)
     return [
         ListeningWindow(max(0, min(start, end - listener.shortest)), end, end - start)
         for start, end in stretches

@@ -21,29 +21,28 @@ from emotional_resonance.models.baselines import baseline_named
 from emotional_resonance.models.budgets import parse_memory_size
 from emotional_resonance.models.checkpoints import (
     DEFAULT_MODEL,
-    ENCODERS,
     FAMILIES,
     Checkpoint,
     find_checkpoint,
 )
-from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Pool, Settings
+from emotional_resonance.models.listeners import DEFAULT_PROMPT, Listener, Pool, Settings, refuse_other_rate
 
 # %% ../../nbs/models/loader.ipynb #b9a7938d
 def resolve_settings(checkpoint: Checkpoint, settings: Settings) -> Settings:
     "Return the settings that will apply to a checkpoint, with `auto` resolved and what it cannot use dropped."
-    text = checkpoint.config.get("thinker_config", checkpoint.config).get("text_config")
+    text, is_known = checkpoint.language_config, checkpoint.family in FAMILIES
     if settings.dtype == "auto":
         large = text is not None and text.get("hidden_size", 4096) >= 2048  # Qwen2 leaves out its default width
         settings = replace(settings, dtype="bf16" if large else "fp32")
-    if settings.attn == "auto":
+    if settings.attn == "auto" and is_known:  # for any other, transformers chooses
         only_eager = checkpoint.family in ("wavlm", "wav2vec2-conformer", "wav2vec2-bert")
         settings = replace(settings, attn="eager" if only_eager else "sdpa")
     if text is None:
         if settings.prompt not in (DEFAULT_PROMPT, ""):
             notice(f"{checkpoint.name} takes no prompt, so the prompt is not used.")
         settings = replace(settings, prompt="", layers="all" if settings.layers == "encoder" else settings.layers)
-    if checkpoint.family == "voxtral" and settings.window == "clip":
-        raise InputError(f"{checkpoint.name} hears its padding, and has no clip window. Leave out --window.")
+    if (checkpoint.family == "voxtral" or not is_known) and settings.window == "clip":
+        raise InputError(f"{checkpoint.name} hears any padding of its own, and has no clip window. Leave out --window.")
     if checkpoint.family != "whisper" and settings.window == "clip":
         notice(f"{checkpoint.name} does not hear padding, so its clip window is the same as its full one.")
         settings = replace(settings, window="full")
@@ -53,7 +52,10 @@ def resolve_settings(checkpoint: Checkpoint, settings: Settings) -> Settings:
 def open_model(model: PathLike, settings: Settings, *, revision: str | None = None, device: str = "auto") -> Listener:
     "Return the listener for a hub name or a local folder. Its weights load when it first hears a clip."
     checkpoint = find_checkpoint(model, revision)
-    module, name = FAMILIES[checkpoint.family].split(".")
+    generic = (
+        "GenericChat" if checkpoint.language_config else "Clap" if "clap" in checkpoint.family else "GenericEncoder"
+    )
+    module, name = FAMILIES.get(checkpoint.family, f"generic.{generic}").split(".")
     family: Callable[..., Listener] = getattr(
         importlib.import_module(f"emotional_resonance.models.families.{module}"), name
     )
@@ -88,7 +90,7 @@ def _service_or_text_model(model: str, settings: Settings, revision: str | None,
         if settings != Settings() or revision or device != "auto":
             raise InputError(f"{name} runs on a server, which chooses its settings. Leave them out.")
         return Clef(name, url) if name in ("clef", "clef-flash") else Endpoint(name, url)
-    if baseline_named(model) or (checkpoint := find_checkpoint(model, revision, text=True)).family in FAMILIES:
+    if baseline_named(model) or (checkpoint := find_checkpoint(model, revision, text=True)).hears_sound():
         return None
     from emotional_resonance.models.readers import TextAnswerer
 
@@ -125,7 +127,7 @@ def answerer_for(
         return other
     listener = listener_for(model, settings, revision, device)
     family = listener.recorded_description()["family"]
-    if getattr(listener, "classes", None) and family in (*FAMILIES, "torch"):
+    if getattr(listener, "classes", None) and (hasattr(listener, "checkpoint") or family == "torch"):
         from emotional_resonance.models.answering.classifiers import FineTunedClassifier
         from emotional_resonance.models.modules import ModuleClassifier
 
@@ -136,7 +138,7 @@ def answerer_for(
         from emotional_resonance.models.answering.transcripts import WhisperAnswerer
 
         return WhisperAnswerer(listener, language)
-    if family in ENCODERS or family not in FAMILIES:
+    if not hasattr(listener, "new_answerer"):
         raise InputError(
             f"{listener.name} only listens, and cannot take a question or weigh options. Use Whisper or a chat model, "
             "or a classifier. To ask a head of its own design, load it with its own code and give it to "
@@ -144,16 +146,17 @@ def answerer_for(
         )
     if language:
         raise InputError(f"--language is for Whisper. Write the question for {listener.name} in that language instead.")
-    from emotional_resonance.models.answering.conversation import ChatAnswerer
-
-    return ChatAnswerer(listener)
+    answerer: Answerer = listener.new_answerer()
+    return answerer
 
 # %% ../../nbs/models/loader.ipynb #1fe0c999
 def helper_answerer(model: Model, device: str) -> Answerer:
     "Return a second answerer, such as a judge or a transcriber. It goes on `device` if it is loaded here."
     is_opened = isinstance(model, Listener | Answerer)
     is_remote = re.fullmatch(r"clef(-flash)?|.*@https?://.*", str(model), re.DOTALL)
-    return answerer_for(model, Settings(), None, "auto" if is_opened or is_remote else device)
+    answerer = answerer_for(model, Settings(), None, "auto" if is_opened or is_remote else device)
+    refuse_other_rate(answerer.name, answerer.sample_rate, "the work of a judge or a transcriber")
+    return answerer
 
 
 def listener_for(model: PathLike | Listener, settings: Settings, revision: str | None, device: str) -> Listener:

@@ -6,10 +6,13 @@
 __all__ = ['from_torch']
 
 # %% ../../nbs/models/modules.ipynb #fef3e8f7
+import copy
 import math
 import re
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from numbers import Integral
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -20,7 +23,8 @@ from emotional_resonance.core.files import Array, Json, digest
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.answerers import checked_options
 from emotional_resonance.models.answering.classifiers import ClassifierAnswerer
-from emotional_resonance.models.listeners import Listener, Settings, States, StatesCallback
+from emotional_resonance.models.listeners import PRIMARY, Listener, Settings, States, StatesCallback, described_rate
+from emotional_resonance.models.places import layer_states
 from emotional_resonance.models.pretrained import (
     HookableListener,
     activations_array,
@@ -50,6 +54,20 @@ def _evaluation_mode(module: torch.nn.Module) -> Iterator[None]:
             part.training = was_training
 
 
+def _with_fresh_weights(module: torch.nn.Module) -> torch.nn.Module:
+    "Return a copy of a module, without hooks, whose parts have initialised their weights afresh."
+    no_hooks: dict[int, Any] = {id(part._forward_hooks): OrderedDict() for part in module.modules()}
+    twin = copy.deepcopy(module, no_hooks)
+    with seeded_torch(0), torch.no_grad():
+        for part in twin.modules():
+            if reset := getattr(part, "reset_parameters", None) or getattr(part, "_reset_parameters", None):
+                reset()
+        for trained, weight in zip(module.parameters(), twin.parameters(), strict=True):
+            if torch.equal(trained, weight) and weight.min() < weight.max():  # no part initialises this one
+                weight.normal_(float(weight.mean()), float(weight.std()))
+    return twin
+
+
 def _call_module(module: torch.nn.Module, prepared: Any) -> Any:
     "Call a module on a tensor, an array, a tuple of arguments or a dictionary of keywords, moved to its device."
     weight = next(module.parameters(), torch.zeros(0))
@@ -65,12 +83,12 @@ def _call_module(module: torch.nn.Module, prepared: Any) -> Any:
     return module(*map(to_device, prepared if isinstance(prepared, tuple) else [prepared]))
 
 
-def _prepare_digest(prepare: Callable[[Array], Any]) -> list[str]:
+def _prepare_digest(prepare: Callable[[Array], Any], rate: int) -> list[str]:
     "Return digests of `prepare`'s output for a short and a long noise, which show a change in padding or cropping."
     digests = []
     for seconds in (0.3, 61):
         with suppress(Exception), seeded_torch(0):  # it may take some lengths only
-            prepared = prepare(np.random.default_rng(0).normal(0, 0.1, round(seconds * RATE)).astype(np.float32))
+            prepared = prepare(np.random.default_rng(0).normal(0, 0.1, round(seconds * rate)).astype(np.float32))
             parts = (
                 prepared.values()
                 if isinstance(prepared, Mapping)
@@ -196,11 +214,23 @@ class ModuleListener(HookableListener):
 
     def recorded_description(self) -> Json:
         about = {"model": self.name, "revision": self.revision, "family": "torch", "window": "full"}
-        return about | self.described_changes()
+        return about | described_rate(self.sample_rate) | self.described_changes()
+
+    def untrained_twin(self) -> Listener:
+        primary = PRIMARY if PRIMARY in self.layers else self.layers[-1]
+        twin = copy.copy(self)
+        twin.module, twin.layers, twin.active_changes = _with_fresh_weights(self.module), [primary], ()
+        twin.name = f"{self.name} (untrained)"
+        twin.look_for_changes()
+        return twin
 
     def look_for_changes(self) -> None:
         is_cached = self.revision and not has_user_hook(self.module)
-        self._weights = digest([weights_fingerprint(self.module), _prepare_digest(self.prepare)]) if is_cached else ""
+        self._weights = (
+            digest([weights_fingerprint(self.module), _prepare_digest(self.prepare, self.sample_rate)])
+            if is_cached
+            else ""
+        )
 
     def cache_marks(self) -> Json:
         marks: Json = {
@@ -244,8 +274,8 @@ class ModuleListener(HookableListener):
         if self._time_axes is not None:
             return
         shorter = longer = clip_shapes = self._measure_shapes(audio)
-        tried, times = (0, 0), {}
-        for lengths in [(RATE // 2, RATE), (len(audio), 2 * len(audio) + RATE // 10), (len(audio) // 2, len(audio))]:
+        tried, times, rate = (0, 0), {}, self.sample_rate
+        for lengths in [(rate // 2, rate), (len(audio), 2 * len(audio) + rate // 10), (len(audio) // 2, len(audio))]:
             with suppress(Exception):  # it may have a shortest or a longest input, or take one length only
                 if shorter == longer:
                     shorter, longer = (self._measure_shapes(np.resize(audio, length)) for length in lengths)
@@ -264,8 +294,8 @@ class ModuleListener(HookableListener):
                 sizes, earlier = (first[time], second[time]), list(zip(shorter[1], longer[1], strict=False))
                 times[layer] = _TimeAxis(
                     time,
-                    (sizes[1] - sizes[0]) / (tried[1] - tried[0]) * RATE,
-                    ((tried[0] / RATE, sizes[0]), (tried[1] / RATE, sizes[1])),
+                    (sizes[1] - sizes[0]) / (tried[1] - tried[0]) * rate,
+                    ((tried[0] / rate, sizes[0]), (tried[1] / rate, sizes[1])),
                     _added_tokens(sizes, earlier[: output.parts_before]),
                 )
             elif shorter == longer and len(others) == 1:
@@ -275,7 +305,7 @@ class ModuleListener(HookableListener):
     def output(self, audio: Array) -> Any:
         "Run the module on one clip, and return its output."
         self.find_axes(audio)
-        self.clip_seconds = len(audio) / RATE
+        self.clip_seconds = len(audio) / self.sample_rate
         with _evaluation_mode(self.module):
             return _call_module(self.module, self.prepare(audio.copy()))
 
@@ -306,6 +336,8 @@ class ModuleListener(HookableListener):
         time, units = (self._time_axes or {}).get(layer), self.width_axis(layer)
         if time is None:
             return States(activations_array(output.movedim(units, -1)).mean(axis=0, keepdims=True), seconds)
+        if layer in self.given_steps:
+            return States(layer_states(self, layer, output).by_frame(), self.given_steps[layer])
         moved = output.float().movedim((time.axis, units), (0, -1))
         states = activations_array(moved.reshape(len(moved), -1, moved.shape[-1]).mean(dim=1))
         return States(states, _frame_seconds(time, len(states), seconds))
@@ -313,7 +345,7 @@ class ModuleListener(HookableListener):
     def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         for audio, keep in zip(audios, keeps, strict=True):
             for layer, output in self._layer_outputs(audio).items():
-                keep(layer, self._states_over_time(layer, output, len(audio) / RATE))
+                keep(layer, self._states_over_time(layer, output, len(audio) / self.sample_rate))
 
 
 def _named_forward_hook(call: Callable[[str, Any], None], layer: str) -> Callable[[Any, Any, Any], None]:
@@ -356,6 +388,15 @@ class ModuleClassifier(ClassifierAnswerer):
         return values.clamp_min(1e-30).log() if are_probabilities else values
 
 # %% ../../nbs/models/modules.ipynb #237848ca
+def _expand_wildcards(patterns: Sequence[str], known: list[str]) -> list[str]:
+    "Return the layers that some names or patterns stand for. One that matches nothing is kept as it is."
+    layers = []
+    for pattern in patterns:
+        expression = re.escape(str(pattern)).replace(r"\*", "[^.]*")
+        layers += [name for name in known if re.fullmatch(expression, name)] or [pattern]
+    return list(dict.fromkeys(layers))
+
+
 def from_torch(
     module: Any,
     layers: Sequence[str],
@@ -364,6 +405,7 @@ def from_torch(
     *,
     name: str | None = None,
     revision: str | None = None,
+    sample_rate: int = RATE,
     width_axes: Mapping[str, int] | None = None,
     frame_seconds: Mapping[str, float] | None = None,
     summary_tokens: int | None = None,
@@ -372,12 +414,14 @@ def from_torch(
 
     Args:
         module: The network.
-        layers: The parts to read, in order, as `named_modules()` names them. Without an `encoder`, the last is primary.
-        prepare: From one 16 kHz float32 array to the module's input: a tensor, a tuple of arguments or a dictionary.
+        layers: The parts to read, in order, as `named_modules()` names them. A `*` stands for any text without a dot,
+            as in `blocks.*`. Without an `encoder`, the last is primary.
+        prepare: From one float32 array to the module's input: a tensor, a tuple of arguments or a dictionary.
             By default, the samples as a batch of one.
         labels: The class of each of the module's logits.
         name: What results call it; by default, its class's name.
         revision: Its work is cached only if this is set, and apart for each state of its weights.
+        sample_rate: The samples a second that `prepare` is given. Files are read at this rate.
         width_axes: For any layer where it cannot be found, the axis of its output that holds the units.
         frame_seconds: For any layer that sees a clip padded or cropped at its end, the time from one frame to the next.
             `activations`, `trace` and a span need it to place that layer's frames in time.
@@ -396,14 +440,16 @@ def from_torch(
         raise InputError(
             "Give `labels` as a list, in the order of the logits: `[id2label[i] for i in sorted(id2label)]`."
         )
-    wanted = list(dict.fromkeys([layers] if isinstance(layers, str) else layers))
+    if not (isinstance(sample_rate, Integral) and 4_000 <= int(sample_rate) <= 192_000):
+        raise InputError(f"Give sample_rate as a whole number of Hz from 4,000 to 192,000, not {sample_rate!r}.")
     known = [path for path, _ in module.named_modules(remove_duplicate=False) if path]
+    wanted = _expand_wildcards([layers] if isinstance(layers, str) else layers, known)
     if any(isinstance(part, torch.jit.ScriptModule) for path, part in module.named_modules() if path in wanted):
         raise InputError("The layers of a TorchScript module take no hooks. Give the module that it was scripted from.")
     if (unknown := [layer for layer in wanted if layer not in known]) or not wanted:
         raise InputError(f"The module has no layer {listing(unknown) or 'named'}. Choose from {listing(known, 20)}.")
     model = ModuleListener(module, wanted, prepare or (lambda audio: audio[None]), dict(width_axes or {}))
-    model.name, model.revision = name or type(module).__name__, revision
+    model.name, model.revision, model.sample_rate = name or type(module).__name__, revision, int(sample_rate)
     model.given_steps, model.summary_tokens = dict(frame_seconds or {}), summary_tokens
     if not all(name in wanted and 0 < step < math.inf for name, step in model.given_steps.items()):
         raise InputError(f"Give frame_seconds above 0, for some of the layers {listing(wanted, 20)}.")

@@ -78,7 +78,7 @@ def layer_states(model: HookableListener, layer: str, output: Any) -> LayerState
     if is_text_layer(layer) and model.position_roles:
         roles = {role: model.rows_with_role(role, len(states)) for role in model.position_roles}
     else:
-        roles = {"audio": torch.arange(len(states)) < model.real_positions.get(layer.split("_")[0], len(states))}
+        roles = {"audio": torch.arange(len(states)) < model.real_count(layer, len(states))}
     return LayerStates(layer, states, frames, step, roles)
 
 # %% ../../nbs/models/places.ipynb #fa00c65e

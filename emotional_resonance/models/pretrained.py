@@ -15,7 +15,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from types import MappingProxyType
@@ -44,7 +44,15 @@ from emotional_resonance.models.devices import (
     usable_gpu_count,
     use_kernel,
 )
-from emotional_resonance.models.listeners import DTYPES, Listener, Settings, States, StatesCallback, select_layers
+from emotional_resonance.models.listeners import (
+    DTYPES,
+    Listener,
+    Settings,
+    States,
+    StatesCallback,
+    described_rate,
+    select_layers,
+)
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/pretrained.ipynb #d5271d81
@@ -79,6 +87,11 @@ def activations_array(output: torch.Tensor, count: int | None = None) -> Array:
     return output.reshape(-1, output.shape[-1])[:count].float().cpu().numpy()
 
 # %% ../../nbs/models/pretrained.ipynb #bad70c55
+def text_positions_array(output: torch.Tensor) -> Array:
+    "One sequence's (position, width) activations at a language layer. Gemma 3n's parallel streams are averaged."
+    return output.float().reshape(-1, *output.shape[-2:]).mean(dim=0).cpu().numpy()
+
+
 _LIBRARIES = ("emotional_resonance.", "transformers.", "accelerate.", "torch.")
 
 
@@ -237,6 +250,9 @@ class LazyModel:
             )
         return model.eval()
 
+    def check_loaded(self, model: Any) -> None:
+        "Refuse a model that has just loaded, if it is not what it was taken for."
+
     def announce_terms(self) -> None:
         "Print the model's licence if it limits use, and any caution in its config."
         if self.licence:
@@ -261,13 +277,19 @@ class LazyModel:
                     raise
                 raise InputError(f"{self.name} cannot use {self.settings.attn} attention. Use --attn eager.") from error
         use_kernel(self.kernel, model)
+        self.check_loaded(model)
         self.loaded_weights = weights_fingerprint(model)
         if sum(weight.numel() for weight in model.parameters() if not weight.is_meta) > 5e8:
             suggest_bfloat16(self.device, self.dtype)
         return model
 
-    def on_device(self, inputs: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
-        return {k: v.to(self.device, self.dtype if v.is_floating_point() else v.dtype) for k, v in inputs.items()}
+    def on_device(self, inputs: Mapping[str, Any]) -> dict[str, Any]:
+        "Return a model's inputs with each tensor on its device, and in its type if it holds fractions."
+        tensors = {name: each for name, each in inputs.items() if isinstance(each, torch.Tensor)}
+        return {**inputs} | {
+            name: each.to(self.device, self.dtype if each.is_floating_point() else each.dtype)
+            for name, each in tensors.items()
+        }
 
     def base_description(self) -> Json:
         "Return what a run records of the model: its checkpoint, settings, device and library versions."
@@ -308,6 +330,28 @@ def is_text_layer(layer: str) -> bool:
 class StopForwardPass(Exception):
     "Raised by a hook to end a forward pass early, once the last layer that is needed has run."
 
+# %% ../../nbs/models/pretrained.ipynb #33c37acc
+@dataclass
+class BlockCall:
+    "The arguments of a module's call for one batch, and the output of the latest block that took them."
+
+    given: tuple[Any, ...]  # the states come first
+    named: Json
+    output: Any = None
+
+
+def capture_call(module: torch.nn.Module, run: Callable[[], object]) -> BlockCall:
+    "Start `run`, stop it just as it calls `module`, and return the arguments of that call."
+    calls = []
+
+    def catch(_: Any, given: tuple[Any, ...], named: Json) -> None:
+        calls.append(BlockCall(given, dict(named)))
+        raise StopForwardPass
+
+    with module.register_forward_pre_hook(catch, with_kwargs=True), suppress(StopForwardPass):
+        run()
+    return calls[0]
+
 # %% ../../nbs/models/pretrained.ipynb #aa20b6e9
 class HookableListener(Listener):
     "A listener whose layers are torch modules, so that an intervention can change them."
@@ -342,6 +386,10 @@ class HookableListener(Listener):
 
     def has_whole_head(self) -> bool:
         return True
+
+    def real_count(self, layer: str, positions: int) -> int:
+        "Return how many of a layer's `positions` in this pass cover sound, and not padding."
+        return self.real_positions.get(layer, self.real_positions.get(layer.split("_")[0], positions))
 
     def rows_with_role(self, role: str, count: int) -> torch.Tensor:
         "Mark the `count` positions of a text layer that have a role. The sequences of a batch all have the same roles."
@@ -385,6 +433,7 @@ class Pretrained(LazyModel, HookableListener):
     "A listener backed by a transformers checkpoint."
 
     processor_class = "AutoFeatureExtractor"
+    hears_any_rate = False  # if not, its frames are counted at 16 kHz
     untrained = False  # true of a twin
     pads_exactly = False  # whether clips of different lengths can share a batch
     room = math.inf  # the most clips that the card has been found to hold
@@ -397,11 +446,25 @@ class Pretrained(LazyModel, HookableListener):
             self.unused_weights = f"{self.unused_weights}|{_HEAD}"  # without its head, it can still listen
         with guarded_loading(self.name):
             self.processor = self._processor()
-        if (rate := getattr(self.processor, "feature_extractor", self.processor).sampling_rate) != RATE:
-            raise InputError(f"{self.name} listens at {rate} Hz. Choose a model that listens at {RATE} Hz.")
+        self.sample_rate = int(self.extractor.sampling_rate)
+        if not self.hears_any_rate and self.sample_rate != RATE:
+            raise InputError(
+                f"The processor of {self.name} says {self.sample_rate:,} Hz, and its family hears {RATE:,} Hz. Load it "
+                "yourself, and give it to `er.from_torch` with that `sample_rate`."
+            )
+
+    @property
+    def extractor(self) -> Any:
+        "The part of its processor that turns samples into features."
+        parts = (getattr(self.processor, name, None) for name in ("feature_extractor", "audio_processor"))
+        return next(filter(None, parts), self.processor)
 
     def _processor(self) -> Any:
         return getattr(transformers, self.processor_class).from_pretrained(**self.checkpoint.source)
+
+    def mark_clip(self, audio: Array) -> None:
+        "Note which positions of the next pass will cover a clip's sound."
+        self.clip_seconds = len(audio) / self.sample_rate
 
     def layer_names(self) -> list[str]:
         return [
@@ -429,7 +492,7 @@ class Pretrained(LazyModel, HookableListener):
             is_audio = self.rows_with_role("audio", len(rows))
             frames = rows - torch.where(is_audio, 0, rows + 1).cummax(dim=0).values
         else:
-            frames = torch.where(rows < self.real_positions.get(layer.split("_")[0], len(rows)), rows, -1)
+            frames = torch.where(rows < self.real_count(layer, len(rows)), rows, -1)
         return frames, self.frame_seconds(layer)
 
     def run_through(self, audio: Array, layers: Sequence[str]) -> None:
@@ -506,7 +569,7 @@ class Pretrained(LazyModel, HookableListener):
         return {"kernel": self.kernel._asdict()}
 
     def recorded_description(self) -> Json:
-        return self.base_description() | self.described_changes()
+        return self.base_description() | described_rate(self.sample_rate) | self.described_changes()
 
     def look_for_changes(self) -> None:
         self.is_altered = self.is_loaded and (

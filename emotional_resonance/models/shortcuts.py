@@ -178,14 +178,14 @@ def float32_logits(states: torch.Tensor, head: Any) -> torch.Tensor:
 
 def ending_logprobs(
     hidden: torch.Tensor,
-    head: torch.nn.Module,
+    logits_of: Callable[[torch.Tensor], torch.Tensor],
     paths: Sequence[Sequence[int]],
     endings: Sequence[Sequence[int]],
 ) -> list[float]:
     "Return the log-probability of each of `endings`, from the hidden states of sequences that lack their last token."
     before = [list(path[len(path) - len(ending) :]) for path, ending in zip(paths, endings, strict=True)]
     rows = {node: row for row, node in enumerate(dict.fromkeys(node for nodes in before for node in nodes))}
-    table = float32_logits(hidden[list(rows)], head).log_softmax(dim=-1)
+    table = logits_of(hidden[list(rows)]).log_softmax(dim=-1)
     return [
         table[[rows[node] for node in nodes], list(ending)].cpu().double().sum().item()
         for nodes, ending in zip(before, endings, strict=True)
@@ -243,7 +243,7 @@ class LocalAnswerer(Answerer):
     def __init__(self, listener: Any) -> None:
         self.listener = listener
         self.name = listener.name
-        self.revision = listener.revision
+        self.revision, self.sample_rate = listener.revision, listener.sample_rate
         self.replay: LayerReplay | None = None
 
     def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:

@@ -9,9 +9,9 @@ __all__ = []
 import gc
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,11 +24,13 @@ from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice, progress
 from emotional_resonance.models.budgets import PROGRAM_BYTES, ClipMemory, parse_memory_size, split_clips_to_fit_memory
 from emotional_resonance.models.chat import Chat, PromptedClip, pad_into_batch
+from emotional_resonance.models.checkpoints import FAMILIES
 from emotional_resonance.models.devices import check_gpu_works, refuse_if_out_of_memory, suggest_bfloat16, use_kernel
 from emotional_resonance.models.listeners import Listener, Pool, States, StatesCallback
 from emotional_resonance.models.pretrained import (
+    BlockCall,
     Pretrained,
-    StopForwardPass,
+    capture_call,
     forward_hooks,
     guarded_loading,
     seeded_torch,
@@ -39,28 +41,6 @@ from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/streaming.ipynb #cb30a6fc
-@dataclass
-class BlockCall:
-    "The arguments of a transformer block for one batch, and the latest block's output."
-
-    given: tuple[Any, ...]  # the states come first
-    named: Json
-    output: Any = None  # of the latest block
-
-
-def capture_call(module: torch.nn.Module, run: Callable[[], object]) -> BlockCall:
-    "Start `run`, stop it just as it calls `module`, and return the arguments of that call."
-    calls = []
-
-    def catch(_: Any, given: tuple[Any, ...], named: Json) -> None:
-        calls.append(BlockCall(given, dict(named)))
-        raise StopForwardPass
-
-    with module.register_forward_pre_hook(catch, with_kwargs=True), suppress(StopForwardPass):
-        run()
-    return calls[0]
-
-
 def run_block_with_weights(block: torch.nn.Module, weights: dict[str, torch.Tensor], call: BlockCall) -> torch.Tensor:
     "Return a block's output with these weights, and update `call` so that it is ready for the next block."
     call.output = torch.func.functional_call(block, weights, call.given, call.named)
@@ -181,7 +161,7 @@ def _finish_tower_and_project(chat: Chat, clips: Sequence[PromptedClip], call: B
         if chat.tower_only():
             _run_forward_pass(chat, clips)
             return []
-        language = submodule(chat.model, "language_model")
+        language = chat.language_model()
         return list(capture_call(language, partial(_run_forward_pass, chat, clips)).named["inputs_embeds"])
 
 
@@ -210,7 +190,7 @@ def stream_language_layers(
 ) -> Iterator[str]:
     "Run and record the language model one block at a time, yielding each layer's name once it is done."
     chat, takes_shortcuts = layerwise.chat, layerwise.chat.settings.shortcuts
-    language = submodule(chat.model, "language_model")
+    language = chat.language_model()
     shared = len(common_prefix([clip.ids[: clip.start] for clip in clips])) if takes_shortcuts else 0
     ends = [
         clip.start + clip.lengths.tokens if takes_shortcuts and not clip.with_text else len(clip.ids) for clip in clips
@@ -330,6 +310,8 @@ _LANGUAGE_MODELS = ("llama", "qwen2", "qwen3", "qwen2_5_omni_text")
 
 def _why_cannot_stream(chat: Chat) -> str | None:
     "Return why a chat model cannot be run one layer at a time, or `None` if it can."
+    if chat.checkpoint.family not in FAMILIES:
+        return "it is read by the generic adapter, which needs the whole model"
     text = chat.config.text_config
     if any("quantization_config" in each.config for each in (chat.checkpoint, chat.stored_language())):
         return "its weights are quantized"

@@ -183,16 +183,17 @@ _FRAME = RATE // 100
 _LEAST_SILENCE = RATE // 10
 
 
-def sounding_samples(audio: Array, shortest: int = 1) -> slice:
+def sounding_samples(audio: Array, shortest: int = 1, rate: int = RATE) -> slice:
     "Return the samples from a clip's first sound to its last: a tenth of a second at least, and `shortest` at least."
-    frames = np.pad(audio, (0, -len(audio) % _FRAME)).reshape(-1, _FRAME)
-    amplitudes = np.sqrt(np.einsum("ij,ij->i", frames, frames, dtype=np.float64) / _FRAME)
+    frame, least = _FRAME * rate // RATE, _LEAST_SILENCE * rate // RATE
+    frames = np.pad(audio, (0, -len(audio) % frame)).reshape(-1, frame)
+    amplitudes = np.sqrt(np.einsum("ij,ij->i", frames, frames, dtype=np.float64) / frame)
     floor = _SILENCE_THRESHOLD * amplitudes.max()
     first, last = np.flatnonzero(amplitudes >= floor)[[0, -1]]
-    start = first * _FRAME + np.argmax(np.abs(frames[first]) >= floor)
-    end = (last + 1) * _FRAME - np.argmax(np.abs(frames[last, ::-1]) >= floor)
-    start, end = (start if start >= _LEAST_SILENCE else 0), (end if len(audio) - end >= _LEAST_SILENCE else len(audio))
-    length = max(end - start, shortest, _LEAST_SILENCE)
+    start = first * frame + np.argmax(np.abs(frames[first]) >= floor)
+    end = (last + 1) * frame - np.argmax(np.abs(frames[last, ::-1]) >= floor)
+    start, end = (start if start >= least else 0), (end if len(audio) - end >= least else len(audio))
+    length = max(end - start, shortest, least)
     start = max(0, min(start, len(audio) - length))
     return slice(int(start), int(start + length))
 
@@ -202,16 +203,18 @@ def without_edge_silence(audio: Array, shortest: int = 1) -> Array:
     return audio[sounding_samples(audio, shortest)]
 
 # %% ../../nbs/sound/changes.ipynb #365deb0a
-def trim_clip(audio: Array, shortest: int, keeps_level: bool) -> Array:
+def trim_clip(audio: Array, shortest: int, keeps_level: bool, rate: int = RATE) -> Array:
     "Return a clip without its edge silence. Trimming raises its level, so `keeps_level` scales that back."
-    part = without_edge_silence(audio, shortest)
+    part = audio[sounding_samples(audio, shortest, rate)]
     return part * np.float32(10 ** ((level(audio) - level(part)) / 20)) if keeps_level else part
 
 
-def trim_clips(clips: ClipSet, shortest: int = 1) -> ClipSet:
-    "Return a clip set in which every clip has lost the silence at its ends."
-    return ClipSet(
-        clips.table,
-        lambda clip_id: trim_clip(clips.audio(clip_id), shortest, clips.is_level_matched),
-        name=clips.name,
-    )
+def trim_clips(clips: ClipSet, shortest: int = 1, shortest_rate: int = RATE) -> ClipSet:
+    "Return a clip set in which every clip has lost the silence at its ends, but keeps `shortest` samples at a rate."
+
+    def trimmed(clip_id: str, rate: int = RATE) -> Array:
+        return trim_clip(clips.audio(clip_id, rate), shortest * rate // shortest_rate, clips.is_level_matched, rate)
+
+    trimmed_clips = ClipSet(clips.table, trimmed, name=clips.name)
+    trimmed_clips.fetch_at_rate = trimmed
+    return trimmed_clips

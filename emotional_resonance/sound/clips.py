@@ -24,7 +24,7 @@ from emotional_resonance.report.plots import AudioPlayers
 from emotional_resonance.sound.groups import AUDIO_DIGEST, CUT_FROM, default_group_column
 from emotional_resonance.sound.io import audio_digest, checked_audio, mp3_bytes, read_audio, wav_bytes
 from emotional_resonance.sound.labels import SILENCE, is_reference_silence, unify_spellings, without_silence
-from emotional_resonance.sound.mixer import RATE, check_peak_level, is_silent, without_dc_offset
+from emotional_resonance.sound.mixer import RATE, check_peak_level, is_silent, resample, without_dc_offset
 from emotional_resonance.sound.paths import shorten_paths_in_table
 from emotional_resonance.sound.tables import column_name, read_table, write_table
 
@@ -94,7 +94,8 @@ class ClipSet(Displayable):
         skipped: The rows and files that were left out, each with its reason.
 
     Internal:
-        is_level_matched, all_votes, with_table, quietly, source_files, labels_from, ideal_states, clip_ids.
+        is_level_matched, all_votes, with_table, quietly, source_files, labels_from, ideal_states, clip_ids,
+        fetch_at_rate.
     """
 
     def __init__(
@@ -104,6 +105,7 @@ class ClipSet(Displayable):
         self.name = name
         self.recipe = recipe
         self._fetch, self.clip_ids = audio, set(self.table["clip_id"])
+        self.fetch_at_rate: Callable[[str, int], Array] | None = None  # where there is more than a 16 kHz copy
         self.skipped: list[Json] = []  # the bad rows and files that were left out, each with its reason
         self.source_files: dict[str, Path] = {}  # of clips that were read from files
         self.labels_from = "its design" if recipe else "the column 'label'"
@@ -151,18 +153,25 @@ class ClipSet(Displayable):
         chosen = clip_ids or self.table["clip_id"][example_rows(self.table, pairs=1)]
         return AudioPlayers([(clip_id, mp3_bytes(self.audio(clip_id))) for clip_id in chosen])
 
-    def audio(self, clip_id: str) -> Array:
-        """One clip's samples: 16 kHz, mono, float32. A recording's DC offset is removed.
+    def audio(self, clip_id: str, sample_rate: int = RATE) -> Array:
+        """One clip's samples: mono, float32, and by default 16 kHz. A recording's DC offset is removed.
 
         Args:
             clip_id: A clip's id.
+            sample_rate: In Hz. A file is read afresh at this rate. A generated sound holds nothing above 8 kHz.
 
         Returns:
             The samples.
         """
         if clip_id not in self.clip_ids:
             raise InputError(f"{self.name} has no clip {clip_id!r}. Its ids are {listing(self.table['clip_id'], 3)}.")
-        audio = checked_audio(self._fetch(clip_id), f"Clip {clip_id!r}")
+        if sample_rate == RATE:
+            fetched = self._fetch(clip_id)
+        elif self.fetch_at_rate:
+            fetched = self.fetch_at_rate(clip_id, sample_rate)
+        else:
+            fetched = resample(self.audio(clip_id), RATE, sample_rate)
+        audio = checked_audio(fetched, f"Clip {clip_id!r}")
         return audio if self.recipe else without_dc_offset(audio)
 
     def select(self, **values: str | list[str]) -> "ClipSet":
@@ -195,12 +204,12 @@ class ClipSet(Displayable):
             A new set.
         """
 
-        def matched(clip_id: str) -> Array:
-            audio = self.audio(clip_id).astype(np.float64)
+        def matched(clip_id: str, sample_rate: int = RATE) -> Array:
+            audio = self.audio(clip_id, sample_rate).astype(np.float64)
             return audio if is_silent(audio) else np.asarray(audio * 0.05 / np.sqrt(np.mean(audio**2)))
 
         changed = self.with_table(self.table)
-        changed._fetch, changed.is_level_matched = matched, True
+        changed._fetch, changed.fetch_at_rate, changed.is_level_matched = matched, matched, True
         changed.name = f"{self.name}-level-matched"
         changed.source_files = {}
         changed.recipe = self.recipe and self.recipe | {"design": changed.name}
@@ -360,9 +369,9 @@ def _check_level(audio: Array, clip_id: str, label: str) -> None:
 
 
 def validate_clips(
-    clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False
+    clips: ClipSet, check: Callable[[str, Array], None] | None = None, skip_bad: bool = False, sample_rate: int = RATE
 ) -> tuple[ClipSet, dict[str, str], ClipSummary]:
-    "Decode and check every clip. Return the usable clips, each one's audio digest, and their summary."
+    "Decode every clip, and `check` it at `sample_rate`. Return the usable clips, their audio digests and a summary."
     digests = {}
     problems = {}
     seconds = []
@@ -379,7 +388,7 @@ def validate_clips(
                 if original != clip_id:
                     raise InputError(f"It is a copy of {original!r}, with identical audio. Keep one of them.")
             if check:
-                check(clip_id, audio)
+                check(clip_id, audio if sample_rate == RATE else clips.audio(clip_id, sample_rate))
         except NoRoomError:
             raise
         except InputError as error:
@@ -400,9 +409,11 @@ def announce_clips(clips: ClipSet, summary: ClipSummary) -> None:
         notice("\n  ".join(summary_lines(summary)))
 
 
-def check_and_digest_clips(clips: ClipSet, check: Callable[[str, Array], None] | None = None) -> dict[str, str]:
+def check_and_digest_clips(
+    clips: ClipSet, check: Callable[[str, Array], None] | None = None, sample_rate: int = RATE
+) -> dict[str, str]:
     "Decode and check every clip, print their summary, and return each clip's audio digest."
-    _, digests, summary = validate_clips(clips, check)
+    _, digests, summary = validate_clips(clips, check, sample_rate=sample_rate)
     announce_clips(clips, summary)
     return digests
 

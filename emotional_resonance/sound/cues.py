@@ -26,11 +26,12 @@ WINDOW, HOP = 400, 160
 _FRAMES_AT_ONCE = 4_096  # so that a long clip's spectrogram is never held whole
 
 
-def power_blocks(audio: Array) -> Iterator[Array]:
+def power_blocks(audio: Array, rate: int = RATE) -> Iterator[Array]:
     "The power spectrogram as (frame, frequency) blocks, with bins 40 Hz apart."
-    padded = np.pad(audio, (0, WINDOW - len(audio))) if len(audio) < WINDOW else audio
-    frames = np.lib.stride_tricks.sliding_window_view(padded, WINDOW)[::HOP]
-    taper = np.hanning(WINDOW + 1)[:-1]
+    window = WINDOW * rate // RATE
+    padded = np.pad(audio, (0, window - len(audio))) if len(audio) < window else audio
+    frames = np.lib.stride_tricks.sliding_window_view(padded, window)[:: HOP * rate // RATE]
+    taper = np.hanning(window + 1)[:-1]
     for start in range(0, len(frames), _FRAMES_AT_ONCE):
         yield np.abs(np.fft.rfft(frames[start : start + _FRAMES_AT_ONCE] * taper)) ** 2
 
@@ -40,21 +41,21 @@ def power_spectrogram(audio: Array) -> Array:
     return np.concatenate(list(power_blocks(audio)))
 
 
-def mel_edges(count: int) -> Array:
-    "Frequencies from 0 to 8 kHz that are evenly spaced on the mel scale."
-    return np.asarray(700 * np.expm1(np.linspace(0, np.log1p(RATE / 2 / 700), count)))
+def mel_edges(count: int, rate: int = RATE) -> Array:
+    "Frequencies from 0 to half of the sample rate that are evenly spaced on the mel scale."
+    return np.asarray(700 * np.expm1(np.linspace(0, np.log1p(rate / 2 / 700), count)))
 
 
 @cache
-def mel_filters(bands: int, size: int = WINDOW) -> Array:
+def mel_filters(bands: int, size: int = WINDOW, rate: int = RATE) -> Array:
     "Return a (band, frequency) bank of triangular mel filters, for a Fourier transform of `size` samples."
-    edges = mel_edges(bands + 2)
-    return np.array([np.interp(np.fft.rfftfreq(size, 1 / RATE), edges[at : at + 3], [0, 1, 0]) for at in range(bands)])
+    edges = mel_edges(bands + 2, rate)
+    return np.array([np.interp(np.fft.rfftfreq(size, 1 / rate), edges[at : at + 3], [0, 1, 0]) for at in range(bands)])
 
 
-def log_mel(audio: Array, bands: int = 64) -> Array:
+def log_mel(audio: Array, bands: int = 64, rate: int = RATE) -> Array:
     "Return a clip's log-mel spectrogram as a (frame, band) array in decibels, floored 80 dB below its peak."
-    mels = (power @ mel_filters(bands).T for power in power_blocks(audio))
+    mels = (power @ mel_filters(bands, WINDOW * rate // RATE, rate).T for power in power_blocks(audio, rate))
     decibels = np.concatenate([10 * np.log10(np.maximum(mel, 1e-10)) for mel in mels])
     return np.asarray(np.maximum(decibels, decibels.max() - 80))
 

@@ -32,6 +32,7 @@ from emotional_resonance.sound.mixer import (
     check_peak_level,
     checked_channel,
     live_channels,
+    resample,
     without_dc_offset,
 )
 
@@ -201,12 +202,12 @@ def _decode_with_ffmpeg(path: Path, mixer: Mixer, longest: float, wanted: float)
 
 # %% ../../nbs/sound/io.ipynb #e51e3e21
 def decode_audio_file(
-    path: Path, name: str, longest: float, until: float | None = None, channels: Sequence[int] = ()
+    path: Path, name: str, longest: float, until: float | None = None, channels: Sequence[int] = (), rate: int = RATE
 ) -> Mixer:
     "Decode a file into a `Mixer`, with libsndfile or else FFmpeg. With `until`, stop a second after that time."
-    wanted, mixer = min(until + 1 if until else np.inf, longest + 2), Mixer(name, channels)
+    wanted, mixer = min(until + 1 if until else np.inf, longest + 2), Mixer(name, channels, rate)
     if not _decode_with_libsndfile(path, mixer, longest, wanted):
-        _decode_with_ffmpeg(path, mixer := Mixer(name, channels), longest, wanted)
+        _decode_with_ffmpeg(path, mixer := Mixer(name, channels, rate), longest, wanted)
     if mixer.seconds > longest + bool(until) + 1e-6:
         raise too_long_error(name, mixer.seconds, longest)
     return mixer
@@ -335,14 +336,16 @@ def run_in_thread(work: Callable[[], Made]) -> Made:
         return thread.submit(work).result()
 
 
-def read_audio(path: Path, name: str | None = None, until: float | None = None, channel: Channel = None) -> Array:
-    "A sound file as 16 kHz mono. Messages call it `name`. With `until`, it may stop soon after that many seconds."
+def read_audio(
+    path: Path, name: str | None = None, until: float | None = None, channel: Channel = None, rate: int = RATE
+) -> Array:
+    "A sound file as mono at `rate`. Messages call it `name`. With `until`, it may stop soon after that many seconds."
     name, choice = name or str(path), checked_channel(channel)
     if (start := _opening_bytes(path, name)).startswith(b"MThd") or start[8:12] == b"RMID":
-        return checked_audio(decode_midi(path, name, LONGEST_FILE_SECONDS, until), name)
+        return checked_audio(resample(decode_midi(path, name, LONGEST_FILE_SECONDS, until), RATE, rate), name)
 
     def mixed(*channels: int) -> Mixer:
-        return run_in_thread(lambda: decode_audio_file(path, name, LONGEST_FILE_SECONDS, until, channels))
+        return run_in_thread(lambda: decode_audio_file(path, name, LONGEST_FILE_SECONDS, until, channels, rate))
 
     mixer = mixed(int(choice) - 1) if choice.isdecimal() else mixed()
     if choice == "loudest" and len(mixer.energies):

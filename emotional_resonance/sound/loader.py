@@ -10,7 +10,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple, cast
@@ -88,17 +88,17 @@ class _Excerpt(NamedTuple):
     is_cap: bool  # whether the end is only a limit, which the file need not reach
 
 
-def _excerpt_reader() -> Callable[[_Excerpt], Array]:
+def _excerpt_reader(rate: int = RATE) -> Callable[[_Excerpt], Array]:
     "Return a function that reads an excerpt's samples, and keeps the last decoded file for the next excerpt."
 
     @lru_cache(maxsize=1)  # windows come in a row
     def samples_of(file: Path, until: float | None, channel: str) -> Array:
-        return read_audio(file, display_path(file), until, channel)
+        return read_audio(file, display_path(file), until, channel, rate)
 
     def read(excerpt: _Excerpt) -> Array:
         file, start, end, channel, is_cap = excerpt
         whole = samples_of(file, None if start or end == np.inf else end, channel)
-        part, seconds = whole[round(start * RATE) : round(min(end * RATE, len(whole)))], len(whole) / RATE
+        part, seconds = whole[round(start * rate) : round(min(end * rate, len(whole)))], len(whole) / rate
         if not len(part) or (not is_cap and end > 1.25 * seconds + 1):
             raise InputError(
                 f"{display_path(file)} lasts {seconds:.1f} s, and has no excerpt from {start:g} to {end:g} s. Correct "
@@ -253,6 +253,8 @@ def clips_from_table(
     excerpts = {row["clip_id"]: excerpt for row, excerpt in clips}
     listed = pd.DataFrame([{"clip_id": row["clip_id"], **row} for row, _ in clips])
     loaded = ClipSet(with_pair_columns(listed), lambda clip_id: read(excerpts[clip_id]), name=name)
+    reader_at = cache(_excerpt_reader)
+    loaded.fetch_at_rate = lambda clip_id, rate: reader_at(rate)(excerpts[clip_id])
     loaded.skipped = skipped
     loaded.source_files = {clip_id: excerpt.file for clip_id, excerpt in excerpts.items()}
     return loaded

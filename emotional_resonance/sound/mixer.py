@@ -29,13 +29,13 @@ def checked_channel(channel: Channel) -> str:
 
 # %% ../../nbs/sound/mixer.ipynb #c17a12d7
 class Mixer:
-    "Makes 16 kHz mono of one file's frames, by averaging its `channels`, which count from 0, or else all of them."
+    "Makes mono at `sample_rate` of one file's frames, by averaging its `channels`, which count from 0, or all of them."
 
-    def __init__(self, name: str, channels: Sequence[int] = ()) -> None:
-        self.name, self.channels = name, list(channels)
+    def __init__(self, name: str, channels: Sequence[int] = (), sample_rate: int = RATE) -> None:
+        self.name, self.channels, self.sample_rate = name, list(channels), sample_rate
         self.seconds, self.energies = 0.0, np.zeros(0)
         self.moments: list[Array] = []  # each row has the energy of the mix, of the loudest channel, and if unrelated
-        self._parts, self._rate = [np.zeros(0, np.float32)], RATE
+        self._parts, self._rate = [np.zeros(0, np.float32)], sample_rate
         self._resampler: soxr.ResampleStream | None = None
 
     def add(self, block: Array, rate: int) -> None:
@@ -47,7 +47,7 @@ class Mixer:
         if rate != self._rate:  # files that were joined may differ in rate
             self._flush()
             self._rate = rate
-            self._resampler = None if rate == RATE else soxr.ResampleStream(rate, RATE, 1)
+            self._resampler = None if rate == self.sample_rate else soxr.ResampleStream(rate, self.sample_rate, 1)
         self._parts.append(self._resampler.resample_chunk(mono) if self._resampler else mono)
         self.seconds += len(block) / rate
 
@@ -74,7 +74,7 @@ class Mixer:
         self._resampler = None
 
     def samples(self) -> Array:
-        "Return the whole 16 kHz mono signal. Call it once the last block has been added."
+        "Return the whole mono signal. Call it once the last block has been added."
         self._flush()
         self._parts = [np.concatenate(self._parts)]
         return self._parts[0]
@@ -119,6 +119,11 @@ def without_dc_offset(audio: Array) -> Array:
     return (audio - offset).astype(np.float32) if offset**2 > least**2 * (power - offset**2) else audio
 
 # %% ../../nbs/sound/mixer.ipynb #c79c8795
+def resample(audio: Array, rate: int, new_rate: int) -> Array:
+    "Return a sound of `rate` samples a second at another rate. A higher one adds nothing above the old band."
+    return audio if rate == new_rate else np.asarray(soxr.resample(audio, rate, new_rate))
+
+
 def is_silent(audio: Array) -> bool:
     "Whether a clip never rises above −70 dB."
     return bool(np.ptp(audio) / 2 < 10 ** (-70 / 20))

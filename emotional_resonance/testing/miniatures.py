@@ -18,6 +18,9 @@ import transformers
 from safetensors.torch import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
+from emotional_resonance.models.checkpoints import FAMILIES
+from emotional_resonance.testing.shrunken import NAMED_TOKENS, write_shrunken_copy
+
 # %% ../../nbs/testing/miniatures.ipynb #bd493d22
 _FLAMINGO_TEMPLATE = (
     "<|im_start|>system\nYou listen.<|im_end|>\n"
@@ -43,14 +46,14 @@ _SPECIAL_TOKENS = [
 ]
 
 
-def _byte_tokenizer() -> Any:
+def _byte_tokenizer(**options: Any) -> Any:
     "Return a tokenizer with one token for each byte, and the chat and audio special tokens."
     alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
     core = Tokenizer(models.BPE({symbol: index for index, symbol in enumerate(alphabet)}, []))
     core.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
     core.decoder = decoders.ByteLevel()
     tokenizer = transformers.PreTrainedTokenizerFast(
-        tokenizer_object=core, pad_token="<|endoftext|>", eos_token="<|endoftext|>"
+        tokenizer_object=core, pad_token="<|endoftext|>", eos_token="<|endoftext|>", **options
     )
     tokenizer.add_tokens(_SPECIAL_TOKENS, special_tokens=True)
     return tokenizer
@@ -218,6 +221,9 @@ def tiny_copy(family: str, real_tower: bool = False) -> Path:
         torch.manual_seed(0)
         if family == "pocket":
             _write_tiny_pocket_model(folder)
+            return folder
+        if family not in FAMILIES:
+            write_shrunken_copy(family, folder, _byte_tokenizer(extra_special_tokens=NAMED_TOKENS))
             return folder
         if family in ("qwen2_5_omni", "voxtral"):
             model = (_tiny_voxtral_model if family == "voxtral" else _tiny_omni_model)(folder, not real_tower)

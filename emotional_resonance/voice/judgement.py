@@ -16,7 +16,7 @@ import numpy as np
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, write_image
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.models.answerers import Answerer
-from emotional_resonance.models.listeners import Settings
+from emotional_resonance.models.listeners import Settings, refuse_other_rate
 from emotional_resonance.models.loader import Model, answerer_for
 from emotional_resonance.models.services.client import Service
 from emotional_resonance.models.services.endpoints import Endpoint
@@ -70,6 +70,7 @@ def open_ready_decider(decider: Model, model: Model | None = None, takes: Sequen
             "--model goes with --decider probe or hybrid. To let a model decide, name it as the --decider."
         )
     answerer = RuleDecider() if decider == "rule" else answerer_for(decider, Settings(), None, "auto")
+    refuse_other_rate(answerer.name, answerer.sample_rate, "the voice tool")
     if isinstance(answerer, Endpoint) and answerer is not decider:
         return Endpoint(answerer.name, str(answerer.server_url), takes=takes)
     if takes:

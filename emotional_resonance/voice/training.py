@@ -18,7 +18,7 @@ from emotional_resonance.analysis.study_design import classes_in
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, digest, now, read_json, to_json_types
 from emotional_resonance.core.messages import InputError, argument, listing, progress, require_choice
 from emotional_resonance.extract import listen
-from emotional_resonance.models.listeners import Listener, Part, Settings, pooled_activations
+from emotional_resonance.models.listeners import Listener, Part, Settings, pooled_activations, refuse_other_rate
 from emotional_resonance.models.loader import listener_for
 from emotional_resonance.records.runs import write_json_output
 from emotional_resonance.report.blocks import Block, Displayable, Text
@@ -140,9 +140,10 @@ def listener_for_probe(
     model: PathLike | Listener | None, window: str | None = None, revision: str | None = None
 ) -> Listener:
     "Return the listener that a probe reads. The default model runs at the clip window, which is quick enough live."
-    return listener_for(
-        model or DEFAULT_PROBE_MODEL, Settings(window=window or ("full" if model else "clip")), revision, "auto"
-    )
+    settings = Settings(window=window or ("full" if model else "clip"))
+    listener = listener_for(model or DEFAULT_PROBE_MODEL, settings, revision, "auto")
+    refuse_other_rate(listener.name, listener.sample_rate, "the voice tool")
+    return listener
 
 # %% ../../nbs/voice/training.ipynb #928c9983
 class DeciderTrainer:

@@ -35,7 +35,6 @@ from emotional_resonance.models.listeners import Listener, Settings, listening_w
 from emotional_resonance.models.loader import answerer_for, listener_for, split_settings
 from emotional_resonance.sound.clips import check_and_digest_clips
 from emotional_resonance.sound.labels import name_list
-from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../../nbs/experiments/inside/activations.ipynb #9a6accca
@@ -54,7 +53,8 @@ def _window_frames(model: Listener, audio: Array, layers: list[str] | None, on: 
     if not isinstance(model, HookableListener):
         given = {layer: np.atleast_2d(each) for layer, each in model.states(audio).items()}
         return {
-            layer: (given[layer], len(audio) / RATE / len(given[layer])) for layer in named_layers(list(given), layers)
+            layer: (given[layer], len(audio) / model.sample_rate / len(given[layer]))
+            for layer in named_layers(list(given), layers)
         }
     frames = {}
     for layer, each in read_states(model, audio, layers or model.layers).items():
@@ -72,8 +72,12 @@ def clip_frames(model: Listener, audio: Array, layers: list[str] | None, on: str
     pieces = defaultdict[str, list[Frames]](list)
     for window in listening_windows(model, len(audio), "clip"):
         for layer, (states, step) in _window_frames(model, audio[window.start : window.end], layers, on).items():
-            times = window.start / RATE + (np.arange(len(states)) + 0.5) * (step if step < math.inf else np.nan)
-            is_new = ~(times < (window.end - window.weight) / RATE)  # a short last window overlaps the one before
+            times = window.start / model.sample_rate + (np.arange(len(states)) + 0.5) * (
+                step if step < math.inf else np.nan
+            )
+            is_new = ~(
+                times < (window.end - window.weight) / model.sample_rate
+            )  # a short last window overlaps the one before
             pieces[layer].append(Frames(states[is_new].astype(np.float32), times[is_new]))
     return {layer: Frames(*map(np.concatenate, zip(*each, strict=True))) for layer, each in pieces.items()}
 
@@ -234,12 +238,12 @@ def activations(
         samples[clip_id] = len(audio)
         listener.refuse_unusable_clip(clip_id, audio[: int(min(len(audio), listener.longest))])
 
-    clip_ids, kept = list(check_and_digest_clips(clip_set, measure)), list[dict[str, Frames]]()
+    clip_ids, kept = list(check_and_digest_clips(clip_set, measure, listener.sample_rate)), list[dict[str, Frames]]()
     if folder:
         make_folder(folder)
     with reading_decoder_on(listener, transcript, loading.get("language")):
         for at, clip_id in enumerate(progress(clip_ids, "Reading frames")):
-            frames = clip_frames(listener, clip_set.audio(clip_id), chosen, on)
+            frames = clip_frames(listener, clip_set.audio(clip_id, listener.sample_rate), chosen, on)
             if at == 0:
                 by_length = sum(samples.values()) / samples[clip_id]
                 sizes = [each.nbytes * (len(samples) if np.isnan(t[0]) else by_length) for each, t in frames.values()]

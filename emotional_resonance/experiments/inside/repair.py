@@ -216,7 +216,7 @@ def _mean_states(session: InsideSession, layer: str, clip_id: str) -> Array:
     "Return one clip's mean activations over its audio positions at a layer."
     from emotional_resonance.models.places import read_states
 
-    audio = session.clips.audio(clip_id)
+    audio = session.sound(clip_id)
     return session.memo(
         ["mean states", audio, layer],
         lambda: {"mean": read_states(session.listener, audio, [layer])[layer].mean_over_sound()},
@@ -260,7 +260,7 @@ def repair(session: InsideSession, plan: RepairPlan) -> RepairFindings:
     Example:
         er.repair("clips.csv", "openai/whisper-tiny", positive="fearful", negative="calm", options=["Stop!", "Stop."])
     """
-    design, trains, play = plan.study_design, plan.training_clips(), session.clips.audio
+    design, trains, play = plan.study_design, plan.training_clips(), session.sound
     require_choice("layer", plan.primary, session.listener.layers)
     for text in plan.unrelated or []:
         session.answerer.check_turn([_Choice.parsed(text).question])

@@ -83,6 +83,13 @@ class InsideSession(AnalysisInputs):
     options: list[str]
     memo: Memo
 
+    def sound(self, clip_id: str) -> Array:
+        "Return a clip's samples at the model's rate."
+        return self.clips.audio(clip_id, self.listener.sample_rate)
+
+    def seconds(self, audio: Array) -> float:
+        return float(len(audio) / self.listener.sample_rate)
+
     def turn(self, audio: Array) -> list[Part]:
         return [audio, self.asked]
 
@@ -128,7 +135,7 @@ def load_inside_session(
     plan = plan.for_layers(getattr(listener, "layers", []), request.given).with_classes_of(listener)
     answerer, asked = plan.answerer_of(listener, language) if plan.options or plan.needs_options else (None, "")
     clip_set, heard_by = plan.clips_used(clip_set), answerer or listener
-    digests = check_and_digest_clips(clip_set, listener.refuse_unusable_clip)
+    digests = check_and_digest_clips(clip_set, listener.refuse_unusable_clip, listener.sample_rate)
     described = heard_by.recorded_description() | ({"language": language} if language else {})
     readings = readings_without_states(clip_set, digests, described, out)
     memo = answerer.answer_memo(cache) if answerer else Memo(listener.recorded_description, cache=False)

@@ -34,7 +34,6 @@ from emotional_resonance.models.answerers import cached_option_logprobs
 from emotional_resonance.models.listeners import PRIMARY, named_layers
 from emotional_resonance.sound.clips import identifying_columns
 from emotional_resonance.sound.labels import name_list
-from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stats.intervals import mean_interval
 from emotional_resonance.stats.interventions import group_means, is_a_gap, share_of_gap
 
@@ -117,7 +116,7 @@ def _patch_pair(session: InsideSession, layers: list[str], stretches: int, donor
         with recording_states(session.listener, layers) as own_layers:
             session.log_odds(audio)
         for layer in layers:
-            cells = _cell_rows(own_layers[layer], stretches, len(audio) / RATE)
+            cells = _cell_rows(own_layers[layer], stretches, session.seconds(audio))
             patches = [_patch(session, donor_layers[layer], rows) for rows in cells.values()]
             patched = session.log_odds_under(patches, layer, audio)
             odds |= {f"{layer} {cell}": each for cell, each in zip(cells, patched, strict=True)}
@@ -163,7 +162,7 @@ def _windows_of(session: InsideSession, plan: TracePlan, layers: list[str]) -> l
 
 def _pair_effects(session: InsideSession, plan: TracePlan, layers: list[str], pair: _Pair, odds: Array) -> Json:
     "Return the part of one pair's gap that each cell recovers, and that each window's knockout removes."
-    donor, audio = map(session.clips.audio, pair)
+    donor, audio = map(session.sound, pair)
     about = [session.asked, session.options]
     work = partial(_patch_pair, session, layers, plan.stretches, donor, audio)
     patched = session.memo(["trace", donor, audio, layers, plan.stretches, *about], work)
@@ -232,9 +231,9 @@ def trace(session: InsideSession, plan: TracePlan) -> TraceFindings:
     groups = pd.Series(design.groups, design.rows["clip_id"])[[pair.negative for pair in pairs]].to_numpy(dtype=str)
     odds, seconds = np.empty((2, len(pairs), 2))
     for at, pair in enumerate(progress(pairs, "Measuring the gap", "pair")):
-        for side, audio in enumerate(map(session.clips.audio, pair)):
+        for side, audio in enumerate(map(session.sound, pair)):
             logprobs = cached_option_logprobs(session.answerer, session.memo, session.turn(audio), session.options)
-            odds[at, side], seconds[at, side] = logprobs[0] - logprobs[1], len(audio) / RATE
+            odds[at, side], seconds[at, side] = logprobs[0] - logprobs[1], session.seconds(audio)
     gaps, cells = (odds[:, 0] - odds[:, 1]).round(4), list[TraceCell]()
     gap = mean_interval(group_means(gaps, groups), np.unique(groups))
     if len(set(groups)) < 3:

@@ -36,7 +36,6 @@ from emotional_resonance.experiments.inside.units_report import (
 from emotional_resonance.models.listeners import PRIMARY
 from emotional_resonance.sound.changes import sounding_samples
 from emotional_resonance.sound.clips import identifying_columns
-from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stats.interventions import confirm_units, rank_units, silencing_test
 from emotional_resonance.stats.metrics import round_for_storage
 
@@ -64,10 +63,10 @@ class UnitsPlan(InsidePlan):
 _MOMENT_SECONDS, _MOMENTS = 0.2, 5
 
 
-def _mean_over_sound(frames: Frames, audio: Array) -> Array:
+def _mean_over_sound(frames: Frames, audio: Array, rate: int) -> Array:
     "Return each unit's mean over the frames between a clip's first sound and its last."
-    sounding = sounding_samples(audio)
-    is_silent = (frames.times < sounding.start / RATE) | (frames.times > sounding.stop / RATE)
+    sounding = sounding_samples(audio, rate=rate)
+    is_silent = (frames.times < sounding.start / rate) | (frames.times > sounding.stop / rate)
     return np.asarray(frames.states[~is_silent | is_silent.all()].mean(axis=0))
 
 
@@ -92,7 +91,7 @@ def _read_layer(
 ) -> Iterator[tuple[Frames, Array]]:
     "Yield each clip's frames at a layer, with its sound."
     for clip_id in progress(list(clip_ids), task):
-        audio = session.clips.audio(clip_id)
+        audio = session.sound(clip_id)
         with reading_decoder_on(session.listener, None, session.language):
             frames = clip_frames(session.listener, audio, [layer])[layer]
         yield frames, audio
@@ -111,7 +110,7 @@ def _odds_when_silenced(session: InsideSession, layer: str, sets: list[Any], res
     "Return one clip's log-odds as it is, and then with each set of units held at `rest`. `None` is all of them."
     from emotional_resonance.models.interventions import Intervention
 
-    audio = session.clips.audio(clip_id)
+    audio = session.sound(clip_id)
 
     def work() -> Json:
         changes = [Intervention.silence(session.listener, layer, each, to=rest) for each in sets]
@@ -134,12 +133,15 @@ def units(session: InsideSession, plan: UnitsPlan) -> UnitsFindings:
     if hasattr(session.listener, "changeable_layers"):
         require_choice("layer", layer, session.listener.changeable_layers())
     ranking_ids, tested_ids = (design.rows["clip_id"][half].tolist() for half in (trains, ~trains))
-    ranking_means = np.array([_mean_over_sound(*each) for each in _read_layer(session, layer, ranking_ids, "Ranking")])
+    rate, ranking = session.listener.sample_rate, _read_layer(session, layer, ranking_ids, "Ranking")
+    ranking_means = np.array([_mean_over_sound(frames, audio, rate) for frames, audio in ranking])
     order, sizes = rank_units(ranking_means, design.is_positive[trains])
     chosen, means, peaks = order[: plan.top].tolist(), [], []
     for clip_id, (frames, audio) in zip(tested_ids, _read_layer(session, layer, tested_ids, "Confirming"), strict=True):
-        means.append(_mean_over_sound(frames, audio)[chosen])
-        peaks.append([_peak_moment(clip_id, frames.states[:, at], frames.times, len(audio) / RATE) for at in chosen])
+        means.append(_mean_over_sound(frames, audio, rate)[chosen])
+        peaks.append(
+            [_peak_moment(clip_id, frames.states[:, at], frames.times, session.seconds(audio)) for at in chosen]
+        )
     is_positive, groups = design.is_positive[~trains], design.groups[~trains]
     tests = confirm_units(np.array(means), sizes[chosen], is_positive, groups)
     ranked: list[RankedUnit] = [

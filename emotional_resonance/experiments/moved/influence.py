@@ -27,7 +27,7 @@ from emotional_resonance.experiments.moved.graded import run_graded_experiment
 from emotional_resonance.experiments.moved.influence_plan import InfluencePlan, table_digest
 from emotional_resonance.experiments.moved.influence_report import InfluenceFindings, InfluenceResult
 from emotional_resonance.experiments.moved.text_directions import open_language_model
-from emotional_resonance.models.listeners import Listener
+from emotional_resonance.models.listeners import Listener, refuse_other_rate
 from emotional_resonance.records.answers import readings_without_states
 from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips, identifying_columns
 from emotional_resonance.sound.labels import as_records
@@ -105,6 +105,7 @@ def _load_session(
     plan = _plan_for(request, clip_set, out)
     items, passages = plan.materials
     answerer, layers, _ = open_language_model(model, plan.primary, loading)
+    refuse_other_rate(answerer.name, answerer.sample_rate, "`influence`")
     answerer.listener.check_text(items.to_csv() + passages.to_csv())
     readings = readings_without_states(clip_set, check_and_digest_clips(clip_set), answerer.recorded_description(), out)
     plan = plan.settled_on(readings)

@@ -48,6 +48,7 @@ from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips, ide
 from emotional_resonance.sound.cues import CUES, measure_cues
 from emotional_resonance.sound.groups import identity_key, unknown_groups_message
 from emotional_resonance.sound.labels import labels_in, match_label_spelling, name_list
+from emotional_resonance.sound.mixer import RATE
 from emotional_resonance.stats.answers import log_odds, position_bias, score_choices, score_ranking
 from emotional_resonance.stats.intervals import holm
 from emotional_resonance.stimuli import ClipSource, as_clips
@@ -242,6 +243,7 @@ class PromptBuilder:
     clips: ClipSet
     plan: AskPlan
     transcribe: Callable[[str], str]
+    sample_rate: int = RATE  # the model's
 
     def __post_init__(self) -> None:
         self.table = self.clips.table.set_index("clip_id", drop=False)
@@ -277,7 +279,7 @@ class PromptBuilder:
         "Return what an arm gives for one clip: its audio, transcript or measured cues, alone or together."
         parts: list[Part] = []
         if arm not in ("no-audio", "transcript", "cues"):
-            audio = self.clips.audio(played or clip_id)
+            audio = self.clips.audio(played or clip_id, self.sample_rate)
             parts.append(audio[::-1].copy() if arm == "reversed" else audio)
         if arm.startswith("transcript"):
             parts.append(f'Transcript: "{self.transcribe(clip_id)}"\n')
@@ -544,11 +546,10 @@ def _load_session(
     plan = plan.settled(clip_set.table, clip_set.recipe)
     checked_trials(answerer, clip_set, plan)
     transcripts = _transcript_lookup(clip_set, plan.transcribing_model or "", cache, loading.get("device", "auto"))
-    readings = readings_without_states(
-        clip_set, check_and_digest_clips(clip_set, answerer.refuse_unusable_clip), answerer.recorded_description(), out
-    )
+    digests = check_and_digest_clips(clip_set, answerer.refuse_unusable_clip, answerer.sample_rate)
+    readings = readings_without_states(clip_set, digests, answerer.recorded_description(), out)
     plan, memo = plan.settled_on(readings), answerer.answer_memo(cache)
-    prompts = PromptBuilder(clip_set, plan, transcripts)
+    prompts = PromptBuilder(clip_set, plan, transcripts, answerer.sample_rate)
     return _AskSession(
         readings=readings,
         caches=[memo],

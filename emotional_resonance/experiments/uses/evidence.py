@@ -197,8 +197,8 @@ def _intervene_on_all_clips(session: _EvidenceSession, plan: EvidencePlan) -> di
 
     clip_results = []
     for clip_id, bundle in zip(progress(list(rows["clip_id"]), "Intervening"), bundles, strict=True):
-        audio = clips.audio(clip_id)
-        donor = clips.audio(partner[clip_id]) if clip_id in partner else None
+        audio = clips.audio(clip_id, session.answerer.sample_rate)
+        donor = clips.audio(partner[clip_id], session.answerer.sample_rate) if clip_id in partner else None
         direction, steps = directions_without(bundle)
         work = partial(_intervene_on_clip, session.answerer, audio, donor, direction, steps, plan)
         clip_results.append(session.memo([audio, donor, direction.description(), steps.ravel(), plan.stored()], work))
@@ -305,7 +305,7 @@ def _picked_options(session: _EvidenceSession, plan: EvidencePlan, odds: Array) 
     "Return each clip's answer as 0 or 1, or as −1 where a classifier names a class that is neither option."
     if len(classes_of(session.answerer)) <= 2:
         return np.asarray(odds <= 0, dtype=int)
-    sounds = map(session.clips.audio, plan.study_design.rows["clip_id"])
+    sounds = (session.clips.audio(each, session.answerer.sample_rate) for each in plan.study_design.rows["clip_id"])
     return np.array(
         [chosen_option(session.answerer, session.memo, [each], list(plan.options or ())) for each in sounds]
     )

@@ -148,7 +148,7 @@ def lens(
     counts = {str(name): int(np.sum(names == name)) for name in dict.fromkeys(names)}
     means: dict[str, Any] = dict.fromkeys(counts, 0)
     for clip_id, name in zip(progress(clip_set.table["clip_id"], "Reading words"), map(str, names), strict=True):
-        listener.refuse_unusable_clip(clip_id, audio := clip_set.audio(clip_id))
+        listener.refuse_unusable_clip(clip_id, audio := clip_set.audio(clip_id, listener.sample_rate))
         means[name] += audio_word_probabilities(listener, audio, layers) / counts[name]
     if not all(np.isfinite(each).all() for each in means.values()):
         raise InputError(

@@ -26,7 +26,7 @@ from emotional_resonance.experiments.uses.ask_report import answer_scoring_text
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, stored_estimate
 from emotional_resonance.models.answerers import Answerer, cached_option_logprobs, checked_options, classes_of
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
-from emotional_resonance.models.listeners import Part
+from emotional_resonance.models.listeners import Part, refuse_other_rate
 from emotional_resonance.models.loader import Model, answerer_for, split_settings
 from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.report.blocks import (
@@ -369,6 +369,7 @@ def _load_session(
     """
     clip_set = as_clips(clips)
     answerer, plan = answerer_for(model, *split_settings(loading)), request.plan(out)
+    refuse_other_rate(answerer.name, answerer.sample_rate, "`occlusion`")
     if plan.options is None:
         plan = replace(plan, options=classes_of(answerer) or None)
     plan = plan.settled(clip_set.table, clip_set.recipe)

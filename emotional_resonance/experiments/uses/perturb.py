@@ -33,7 +33,7 @@ from emotional_resonance.extract import listen, listen_before_asking, trim_like_
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, outcome_columns, stored_estimate
 from emotional_resonance.models.answerers import Answerer, cached_option_logprobs, chosen_option, classes_of
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
-from emotional_resonance.models.listeners import Listener, Part
+from emotional_resonance.models.listeners import Listener, Part, refuse_other_rate
 from emotional_resonance.models.loader import listener_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.report.blocks import Block, Link, Table, link, percent
@@ -345,6 +345,7 @@ def _load_session(
     if language and not plan.options:
         raise InputError("--language is that of the options. Add --options, or leave it out.")
     listener = listener_for(model, settings, revision, device)
+    refuse_other_rate(listener.name, listener.sample_rate, "`perturb`")
     plan = plan.for_layers(getattr(listener, "layers", []), request.given)
     if not registered_plan(out, request.kind) and _can_classify(listener):
         plan = plan.with_classes_of(listener)

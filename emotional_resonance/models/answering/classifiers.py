@@ -21,7 +21,6 @@ from emotional_resonance.models.answerers import matching_class
 from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.shortcuts import LocalAnswerer
-from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/answering/classifiers.ipynb #62546acf
 class ClassifierAnswerer(LocalAnswerer):
@@ -44,7 +43,7 @@ class ClassifierAnswerer(LocalAnswerer):
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         self.check_turn(parts)
         places = [self._class_index(option) for option in options]
-        audio = next((part for part in parts if not isinstance(part, str)), np.zeros(RATE, dtype=np.float32))
+        audio = next((part for part in parts if not isinstance(part, str)), np.zeros(self.sample_rate, np.float32))
         self.refuse_unusable_clip("given", audio)
         return self.logits(audio).cpu().double().log_softmax(dim=-1)[places].numpy()
 
@@ -88,8 +87,8 @@ class FineTunedClassifier(ClassifierAnswerer):
             )
         if self.is_whisper:
             listener.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
-        inputs = listener.on_device(listener.processor(audio, sampling_rate=RATE, return_tensors="pt"))
-        listener.clip_seconds = len(audio) / RATE
+        inputs = listener.on_device(listener.processor(audio, sampling_rate=self.sample_rate, return_tensors="pt"))
+        listener.mark_clip(audio)
         with self.single_pass(), ExitStack() as changes:
             if self.sums_layers:
                 encoder = listener.model.encoder if self.is_whisper else listener.model.base_model

@@ -10,7 +10,7 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -30,11 +30,10 @@ from emotional_resonance.models.answerers import (
 )
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import (
-    StopForwardPass,
     activations_array,
     forward_hooks,
     is_text_layer,
-    submodule,
+    text_positions_array,
 )
 from emotional_resonance.models.shortcuts import (
     LocalAnswerer,
@@ -42,10 +41,8 @@ from emotional_resonance.models.shortcuts import (
     attention_mask,
     common_prefix,
     ending_logprobs,
-    float32_logits,
     replace_forward,
 )
-from emotional_resonance.sound.mixer import RATE
 
 # %% ../../../nbs/models/answering/conversation.ipynb #c1935fba
 class Token(NamedTuple):
@@ -74,11 +71,11 @@ class TokenisedTurns:
     def _layout(self, parts: Sequence[Part]) -> list[int]:
         "The turn's ids, with one placeholder for each clip."
         key = tuple(part if isinstance(part, str) else None for part in parts)
-        audio_id = self.listener.config.audio_token_id
+        audio_id = self.listener.audio_token_id
         if key not in self.layouts:
             self.listener.check_text("".join(filter(None, key)))
             ids = self.listener.processed(
-                [np.zeros(RATE, np.float32) if part is None else part for part in key], short=True
+                [np.zeros(self.listener.sample_rate, np.float32) if part is None else part for part in key], short=True
             )["input_ids"][0]
             self.layouts[key] = [
                 each for each, run in itertools.groupby(ids.tolist()) for _ in ([0] if each == audio_id else run)
@@ -98,7 +95,7 @@ class TokenisedTurns:
     def token_ids(self, parts: Sequence[Part]) -> list[Token]:
         parts, start = split_reply_start(parts)
         clips = (part for part in parts if not isinstance(part, str))
-        audio_id = self.listener.config.audio_token_id
+        audio_id = self.listener.audio_token_id
         ids = [
             new
             for each in self._layout(parts)
@@ -136,13 +133,13 @@ class TokenisedTurns:
             )
         ]
 
-    def embedded(self, tokens: Sequence[Token]) -> torch.Tensor:
-        "Return the (1, position, width) input embeddings of some tokens, with the audio's embeddings filled in."
+    def ids_and_sound(self, tokens: Sequence[Token]) -> tuple[torch.Tensor, torch.Tensor | None]:
+        "Return some tokens' ids, and the audio embeddings that the negative ones stand for."
         ids = torch.tensor([token.id for token in tokens], device=self.listener.device)
-        states: torch.Tensor = self.listener.model.get_input_embeddings()(ids.clamp(min=0))
-        if self.sounds:
-            states[ids < 0] = torch.cat(self.sounds).to(states)[-1 - ids[ids < 0]]
-        return states[None]
+        if not self.sounds:
+            return ids, None
+        sounds = torch.cat(self.sounds)
+        return ids, sounds[(-1 - ids[ids < 0]).to(sounds.device)]
 
 # %% ../../../nbs/models/answering/conversation.ipynb #37efdaba
 def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
@@ -152,24 +149,10 @@ def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
             audio=audio.copy(),
             inputs=listener.on_device(listener.processed([audio, "?"], listener.settings.shortcuts)),
         )
-    inputs = last["inputs"]
     lengths = listener.audio_lengths(len(audio))
-    caught = []
-    (start,) = listener.audio_starts(inputs["input_ids"][0], [lengths])
-    listener.real_positions = {"enc": lengths.blocks, "encoder": lengths.encoder, "projector": lengths.tokens}
-
-    def catch(module: Any, given: Any, named: Json) -> None:
-        caught.append(named["inputs_embeds"][0, start : start + lengths.placeholders])
-        raise StopForwardPass
-
-    language = submodule(listener.model, "language_model")
-    with (
-        language.register_forward_pre_hook(catch, with_kwargs=True),
-        listener.tower_shortcut(inputs),
-        suppress(StopForwardPass),
-    ):
-        listener.model(**inputs, use_cache=False)
-    return torch.as_tensor(caught[0])
+    (start,) = listener.audio_starts(last["inputs"]["input_ids"][0], [lengths])
+    listener.mark_clip(audio)
+    return torch.as_tensor(listener.embedded_prompt(last["inputs"])[start : start + lengths.placeholders])
 
 # %% ../../../nbs/models/answering/conversation.ipynb #cf03091d
 _TOKENS_AT_ONCE, _TOKENS_IN_A_BATCH = 384, 1_536
@@ -200,39 +183,46 @@ class ChatAnswerer(LocalAnswerer):
         )
 
     @contextmanager
-    def _knocking_out(self, tokens: Sequence[Token], can_attend: torch.Tensor, like: torch.Tensor) -> Iterator[None]:
-        "Within the block, give each language layer at which some of `tokens` are hidden an attention mask of its own."
+    def _masking_layers(
+        self, tokens: Sequence[Token], places: torch.Tensor, can_attend: torch.Tensor
+    ) -> Iterator[None]:
+        "Within the block, give its own attention mask to each layer that has a knockout or a sliding window."
+        windows = self.listener.attention_windows()
 
         def swap_mask(layer: str, module: Any, given: Any, named: Json) -> tuple[Any, Json]:
             is_hidden = torch.tensor([layer in token.hidden_at for token in tokens])
             allowed = can_attend & (~is_hidden | is_hidden[-len(can_attend) :, None])
-            return given, named | {"attention_mask": attention_mask(allowed, like)}
+            allowed &= places[-len(can_attend) :, None] - places < windows.get(layer, len(places))
+            return given, named | {"attention_mask": self._attention_mask(allowed)}
 
-        layers = frozenset[str]().union(*(token.hidden_at for token in tokens))
+        layers = frozenset[str](windows).union(*(token.hidden_at for token in tokens))
         taps = self.listener.layer_modules() if layers else {}
         with ExitStack() as hooks:
             for layer in layers:
                 hooks.enter_context(taps[layer].register_forward_pre_hook(partial(swap_mask, layer), with_kwargs=True))
             yield
 
+    def _attention_mask(self, can_attend: torch.Tensor) -> torch.Tensor:
+        return attention_mask(can_attend, torch.zeros(0, dtype=self.listener.dtype, device=self.listener.device))
+
     def forward_pass(
         self, turns: TokenisedTurns, earlier: Sequence[Token], tree: PrefixTree[Token], cache: Any
     ) -> torch.Tensor:
         "Return the final hidden states of a tree of tokens that follows the `earlier` ones, which are in `cache`."
-        states = turns.embedded(tree.tokens)
+        places = torch.cat([torch.arange(len(earlier)), len(earlier) + tree.depths])
         can_attend = torch.cat([tree.sees.new_ones(len(tree.tokens), len(earlier)), tree.sees], dim=1)
         roles = torch.tensor(
             [(each.id in turns.real, each.after, each.id >= 0, each.generated) for each in tree.tokens]
         )
         self.listener.position_roles = dict(zip(["audio", "after", "text", "generated"], roles.T, strict=True))
-        with self._knocking_out([*earlier, *tree.tokens], can_attend, states):
-            hidden: torch.Tensor = submodule(self.listener.model, "language_model")(
-                inputs_embeds=states,
-                attention_mask=attention_mask(can_attend, states),
-                position_ids=(len(earlier) + tree.depths)[None].to(states.device),
+        with self._masking_layers([*earlier, *tree.tokens], places, can_attend):
+            hidden: torch.Tensor = self.listener.language_states(
+                *turns.ids_and_sound(tree.tokens),
+                attention_mask=self._attention_mask(can_attend),
+                position_ids=places[None, len(earlier) :].to(self.listener.device),
                 cache=cache,
                 use_cache=cache is not None,
-            )[0]
+            )
         return hidden.flatten(0, 1)  # `logprobs_under` makes a batch on the way
 
     def logprobs_under(
@@ -265,7 +255,7 @@ class ChatAnswerer(LocalAnswerer):
                 with self.replaying(), block.register_forward_hook(lambda *_, batch=changed: batch):
                     hidden = self.forward_pass(turn, [], tree, None)
                 paths = [[at * size + node for node in path] for at in range(len(changed)) for path in tree.paths]
-                batch_logprobs += ending_logprobs(hidden, self.listener.model.lm_head, paths, endings * len(changed))
+                batch_logprobs += ending_logprobs(hidden, self.listener.logits, paths, endings * len(changed))
         return exclusive_logprobs(np.reshape(batch_logprobs, (len(changes), -1)), endings)
 
     def many_turns(self, turns: Sequence[Sequence[Part]], options: Sequence[Sequence[str]]) -> list[Array]:
@@ -294,11 +284,7 @@ class ChatAnswerer(LocalAnswerer):
                 )
                 hidden = self.forward_pass(tokenised, shared, tree, cache)
                 chunk_logprobs.append(
-                    np.array(
-                        ending_logprobs(
-                            hidden, self.listener.model.lm_head, tree.paths, [ending for _, ending in pairs]
-                        )
-                    )
+                    np.array(ending_logprobs(hidden, self.listener.logits, tree.paths, [ending for _, ending in pairs]))
                 )
                 if cache is not None:
                     cache.crop(-len(tree.tokens))
@@ -323,7 +309,7 @@ class ChatAnswerer(LocalAnswerer):
             written: list[int] = []
             while len(written) < most_tokens:
                 best = int(
-                    self.listener.model.lm_head(
+                    self.listener.output_head()(
                         self.forward_pass(turns, earlier, PrefixTree([new]), cache)[-1]
                     ).argmax()
                 )
@@ -351,7 +337,7 @@ def mean_passage_activations(model: ChatAnswerer, text: str) -> Array:
         (tokens, *others), taps = turns.tokens, _language_layer_modules(model)
         start = len(common_prefix(others))
         end = len(tokens) - len(common_prefix([each[::-1] for each in others]))
-        with forward_hooks(taps, lambda _, output: states.append(activations_array(output)[start:].mean(axis=0))):
+        with forward_hooks(taps, lambda _, output: states.append(text_positions_array(output)[start:].mean(axis=0))):
             model.forward_pass(turns, [], PrefixTree([tokens[:end]]), None)
     return np.array(states)
 
@@ -367,7 +353,7 @@ def answers_with_activations(
         roles = model.listener.position_roles  # the shared start comes in a pass of its own, where nothing is generated
         rows = (roles["after"] & ~roles["generated"]) if roles["generated"].any() else roles["audio"]
         sums_and_counts["after" if roles["generated"].any() else "audio", layer].append(
-            (activations_array(output)[rows.numpy()].sum(axis=0), int(rows.sum()))
+            (text_positions_array(output)[rows.numpy()].sum(axis=0), int(rows.sum()))
         )
 
     def keep_encoder(layer: str, output: torch.Tensor) -> None:
@@ -397,10 +383,10 @@ def first_option_log_odds(
 # %% ../../../nbs/models/answering/conversation.ipynb #c8555b2b
 def audio_word_probabilities(listener: Any, audio: Array, layers: Sequence[str]) -> Array:
     "Return the logit lens of a clip as a (layer, token) array: each token's mean probability over its positions."
-    states, norm = listener.states(audio), submodule(listener.model, "language_model").norm
+    states, norm = listener.states(audio), listener.language_model().norm
     by_layer = []
     with torch.inference_mode():
         for layer in layers:
             normed = norm(torch.tensor(states[layer]).to(listener.device, listener.dtype))
-            by_layer.append(float32_logits(normed, listener.model.lm_head).softmax(dim=-1).mean(dim=0).cpu().numpy())
+            by_layer.append(listener.logits(normed).softmax(dim=-1).mean(dim=0).cpu().numpy())
     return np.array(by_layer)

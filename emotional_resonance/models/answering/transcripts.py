@@ -9,6 +9,7 @@ __all__ = []
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from emotional_resonance.models.shortcuts import (
     PrefixTree,
     attention_mask,
     ending_logprobs,
+    float32_logits,
     replace_forward,
 )
 from emotional_resonance.sound.mixer import RATE
@@ -83,7 +85,8 @@ class WhisperAnswerer(LocalAnswerer):
             use_cache=False,
         )[0]
         paths = [[at * size + node for node in path] for at in range(len(encoder_outputs)) for path in tree.paths]
-        logprobs = ending_logprobs(hidden.flatten(0, 1), decoder.embed_tokens, paths, endings * len(encoder_outputs))
+        logits_of = partial(float32_logits, head=decoder.embed_tokens)
+        logprobs = ending_logprobs(hidden.flatten(0, 1), logits_of, paths, endings * len(encoder_outputs))
         return exclusive_logprobs(np.reshape(logprobs, (len(encoder_outputs), -1)), endings)
 
     def _option_tree(self, options: Sequence[str]) -> tuple[PrefixTree[int], list[list[int]]]:
