@@ -19,6 +19,7 @@ import pandas as pd
 from emotional_resonance.core.files import Array, Json, PathLike, digest, file_lock, make_folder, now
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, rank_and_world_size
+from emotional_resonance.models.answerers import Answerer
 from emotional_resonance.models.baselines import (
     BASELINES,
     CONTROLS_REVISION,
@@ -39,7 +40,7 @@ from emotional_resonance.models.listeners import (
     pooled_activations,
     pooled_batch_activations,
 )
-from emotional_resonance.models.loader import listener_for, listener_within_memory
+from emotional_resonance.models.loader import Model, answerer_for, listener_for, listener_within_memory, split_settings
 from emotional_resonance.records.cache import BatchExtractor, Cache, Spool, arrays_are_close
 from emotional_resonance.records.manifests import (
     check_archive,
@@ -508,3 +509,17 @@ def listen_before_asking(
     options = _RunOptions(cache, None, True, overwrite, False, False, [], refuses_long_clips=True)
     trim = should_trim(clips, run, overwrite) if trim is None else trim
     return _extract_readings(clips, listener_within_memory(listener, None, None, "clip"), "clip", trim, run, options)
+
+# %% ../nbs/01_extract.ipynb #25a2c878
+def answerer_within_memory(model: Model, loading: Json, out: PathLike | None) -> Answerer:
+    "Return the answerer for a model and its `loading` options, run one layer at a time if its `memory` calls for it."
+    settings, revision, device, language = split_settings({key: loading[key] for key in loading.keys() - {"memory"}})
+    answerer, memory = answerer_for(model, settings, revision, device, language), loading.get("memory")
+    if (listener := getattr(answerer, "listener", None)) is None or isinstance(model, Answerer):
+        if memory is not None:
+            raise InputError(f"{answerer.name} cannot be run one layer at a time. Leave out --memory.")
+        return answerer
+    is_dtype_open = settings.dtype == "auto" and not isinstance(model, Listener)
+    dtype = recorded_dtype(None if out is None else Run.at(out), overwrite=False) if is_dtype_open else None
+    fitting = listener_within_memory(listener, memory, dtype)
+    return answerer if fitting is listener else answerer_for(fitting, Settings(), None, "auto")

@@ -55,6 +55,7 @@ def add_model_flags(parser: argparse.ArgumentParser, reading: bool = True) -> No
         add("--seed", type=int, help="default: 0")
 
 
+_MEMORY_HELP = "run a chat model one layer at a time, within this (default: if it must be)"
 DEVICE_HELP = "cuda, cuda:1, mps, cpu, or all the cards (default: the best there is)"
 
 
@@ -62,7 +63,7 @@ def add_running_flags(parser: argparse.ArgumentParser) -> None:
     "Add the flags that say how an extraction runs: device, memory, batch size, cache, checks and overwriting."
     add = parser.add_argument_group("running").add_argument
     add("--device", help=DEVICE_HELP)
-    add("--memory", metavar="6GB", help="read a chat model one layer at a time, within this (default: if it must be)")
+    add("--memory", metavar="6GB", help=_MEMORY_HELP)
     add("--batch-size", type=int, metavar="N", help="the most clips in one pass (default: 8 where that helps)")
     add("--twin", action="store_true", help="also read an untrained copy of the encoder, as a further baseline")
     add("--no-cache", dest="cache", action="store_false", help="read every clip afresh, and keep none")
@@ -217,6 +218,11 @@ def add_asking_flags(parser: argparse.ArgumentParser) -> None:
 
 
 OUT_RUN_HELP = "save the result as this run's, under any registration that it has"
+
+
+def add_memory_flag(parser: argparse.ArgumentParser) -> None:
+    "Add the flag that runs a chat model one layer at a time."
+    parser.add_argument("--memory", metavar="6GB", help=_MEMORY_HELP)
 
 
 def add_answerer_flags(parser: argparse.ArgumentParser) -> None:

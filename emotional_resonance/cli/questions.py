@@ -37,7 +37,9 @@ def _ask_command(**options: Any) -> Any:
         intervention.keys() - {"knockout"} and "direction" not in intervention
     ):
         raise InputError("--direction goes with one of --dose and --erase. See `resonance ask --help`.")
-    model = er.load_model(**{key: options.pop(key) for key in flags.MODEL_LOADING_OPTIONS if key in options})
+    model = er.load_model(
+        **{key: options.pop(key) for key in (*flags.MODEL_LOADING_OPTIONS, "memory") if key in options}
+    )
     where = {"on": intervention.get("on", "audio")}
     with ExitStack() as changes:
         if "dose" in intervention:
@@ -60,7 +62,13 @@ def add_asking_commands(command: Callable[..., Any]) -> None:
     shared = flags.add_clip_flags, flags.add_asking_flags, flags.add_json_flag
     scoring = flags.PlanFlags("ask")
     command(
-        "ask", _ask_command, "see what a model answers for each clip", scoring, *shared, flags.add_intervention_flags
+        "ask",
+        _ask_command,
+        "see what a model answers for each clip",
+        scoring,
+        *shared,
+        flags.add_memory_flag,
+        flags.add_intervention_flags,
     )
 
     scoring = flags.PlanFlags("evidence")
@@ -70,6 +78,7 @@ def add_asking_commands(command: Callable[..., Any]) -> None:
         "test whether a cue is decodable, used and causal",
         scoring,
         *shared,
+        flags.add_memory_flag,
         flags.add_trim_flag,
     )
     add("--overwrite", action="store_true", help="replace a run that was made with other clips or settings")
@@ -143,7 +152,7 @@ def add_influence_commands(command: Callable[..., Any]) -> None:
     add("--ears", metavar="MODEL", help="with --hears: a Whisper model (default: openai/whisper-base)")
     add("--language", metavar="MODEL", help="with --hears: a chat model (default: HuggingFaceTB/SmolLM2-360M-Instruct)")
 
-    shared = flags.add_answerer_flags, flags.add_json_flag
+    shared = flags.add_answerer_flags, flags.add_memory_flag, flags.add_json_flag
     add = command(
         "emotion-directions",
         _emotion_directions_command,

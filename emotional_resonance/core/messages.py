@@ -11,6 +11,7 @@ import json
 import re
 import shlex
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -109,6 +110,17 @@ class TextBar(tqdm):  # type: ignore[type-arg]
 def progress(items: Iterable[Item], title: str, unit: str = "clip", total: int | None = None) -> Iterable[Item]:
     "`items`, with a progress bar once they have taken a second."
     return with_heartbeat(TextBar(items, printable(title), total, unit=unit))
+
+# %% ../../nbs/core/messages.ipynb #6ee0dee4
+def announcing_wait(items: Iterable[Item], count: int, work: str) -> Iterator[Item]:
+    "Yield some `count` items. The first time that one is slow enough for the rest to take two minutes, say so."
+    is_announced = False
+    for done, item in enumerate(items, 1):
+        started = time.perf_counter()
+        yield item
+        if not is_announced and (minutes := (time.perf_counter() - started) * (count - done) / 60) >= 2:
+            notice(f"{work} will take about {minutes:,.0f} more minutes.")
+            is_announced = True
 
 # %% ../../nbs/core/messages.ipynb #a32e430b
 on_command_line: ContextVar[bool] = ContextVar("on the command line", default=False)

@@ -262,11 +262,17 @@ def chosen_option(answerer: Answerer, memo: Memo, parts: Sequence[Part], options
     return named.index(answer) if answer in named else -1
 
 
+def option_cache_key(parts: Sequence[Part], options: Sequence[str]) -> list[object]:
+    "Return what a `Memo` keeps the options' log-probabilities under."
+    is_nested = any(other.startswith(one) for one, other in permutations(map(str.strip, options), 2))
+    return [parts, options, "exclusive"] if is_nested else [parts, options]  # a cache may hold their inclusive odds
+
+
 def cached_option_logprobs(answerer: Answerer, memo: Memo, parts: Sequence[Part], options: Sequence[str]) -> Array:
     "Return the options' normalised log-probabilities as the reply to `parts`, from the cache if they are in it."
-    is_nested = any(other.startswith(one) for one, other in permutations(map(str.strip, options), 2))
-    key = [parts, options, "exclusive"] if is_nested else [parts, options]  # a cache may hold their inclusive odds
-    return memo(key, lambda: {"logprobs": answerer.weigh_options(parts, options)})["logprobs"]
+    return memo(option_cache_key(parts, options), lambda: {"logprobs": answerer.weigh_options(parts, options)})[
+        "logprobs"
+    ]
 
 
 def cached_reply(answerer: Answerer, memo: Memo, parts: Sequence[Part], most_tokens: int = 32) -> str:

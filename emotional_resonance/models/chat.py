@@ -169,7 +169,7 @@ class Chat(ChatModel):
         return int(self.config.audio_token_id)
 
     def new_answerer(self) -> ChatAnswerer:
-        return ChatAnswerer(self)
+        return self.streamed_by.new_answerer() if self.streamed_by else ChatAnswerer(self)
 
     def check_text(self, text: str) -> None:
         "Refuse text that holds one of the tokenizer's special tokens."

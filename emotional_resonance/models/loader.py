@@ -183,7 +183,12 @@ def listener_within_memory(listener: Listener, memory: str | None, dtype: str | 
 
 # %% ../../nbs/models/loader.ipynb #72c324fb
 def load_model(
-    model: PathLike = DEFAULT_MODEL, *, revision: str | None = None, device: str = "auto", **settings: Any
+    model: PathLike = DEFAULT_MODEL,
+    *,
+    revision: str | None = None,
+    device: str = "auto",
+    memory: str | None = None,
+    **settings: Any,
 ) -> Listener:
     """A model to keep, so that its weights load once. It goes wherever a name does, and an `Intervention` needs one.
 
@@ -191,6 +196,7 @@ def load_model(
         model: A hub name or a local folder.
         revision: A hub branch, tag or commit.
         device: `cuda`, `cuda:1`, `mps`, `cpu`, or `all` to spread the model over every card.
+        memory: Run a chat model one layer at a time, within a budget such as `6GB`.
         **settings: Those of `listen`: `window`, `dtype`, `attn`, …
 
     Returns:
@@ -200,4 +206,9 @@ def load_model(
         model = er.load_model("openai/whisper-tiny", window="clip")
         er.listen("tempo", model)
     """
-    return open_model(model, split_settings(settings)[0], revision=revision, device=device)
+    chosen = split_settings(settings)[0]
+    listener = open_model(model, chosen, revision=revision, device=device)
+    if memory is None:
+        return listener
+    fitting = listener_within_memory(listener, memory, chosen.dtype)
+    return getattr(fitting, "chat", fitting)  # which takes interventions, and remembers its budget

@@ -181,6 +181,7 @@ class LazyModel:
     unused_weights = r"masked_spec_embed"  # these may be missing, since nothing depends on them
     absent_weights: Sequence[str] = ()  # known once it is loaded
     loaded_weights = ""  # and so is their fingerprint
+    streamed_by: Any = None  # the listener that gives it its weights one layer at a time, if one does
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         self.checkpoint = checkpoint
@@ -266,6 +267,8 @@ class LazyModel:
 
     @cached_property
     def model(self) -> Any:
+        if self.streamed_by:
+            return self.streamed_by.layerwise_model.model
         check_gpu_works(self.device)
         notice(f"Loading {self.name} on {self.device} in {self.settings.dtype}.")
         self.announce_terms()
@@ -338,6 +341,14 @@ class BlockCall:
     given: tuple[Any, ...]  # the states come first
     named: Json
     output: Any = None
+
+
+def run_block(block: torch.nn.Module, call: BlockCall) -> torch.Tensor:
+    "Return a block's output, and update `call` so that it is ready for the next block."
+    call.output = block(*call.given, **call.named)
+    states: torch.Tensor = call.output if isinstance(call.output, torch.Tensor) else call.output[0]
+    call.given = (states, *call.given[1:])
+    return states
 
 
 def capture_call(module: torch.nn.Module, run: Callable[[], object]) -> BlockCall:
@@ -508,7 +519,7 @@ class Pretrained(LazyModel, HookableListener):
         twin.name, twin.settings = f"{self.name} (untrained)", replace(self.settings, layers="encoder", shortcuts=True)
         twin.untrained = True
         twin.layers = ["encoder"]
-        twin.active_changes, twin.is_altered = (), False
+        twin.active_changes, twin.is_altered, twin.streamed_by = (), False, None
         vars(twin).pop("model", None)
         return twin
 
@@ -573,5 +584,6 @@ class Pretrained(LazyModel, HookableListener):
 
     def look_for_changes(self) -> None:
         self.is_altered = self.is_loaded and (
-            has_user_hook(self.model) or weights_fingerprint(self.model) != self.loaded_weights
+            has_user_hook(self.model)
+            or (not self.streamed_by and weights_fingerprint(self.model) != self.loaded_weights)
         )

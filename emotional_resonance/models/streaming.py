@@ -6,14 +6,15 @@
 __all__ = []
 
 # %% ../../nbs/models/streaming.ipynb #62ad5da5
+import copy
 import gc
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Self
 
 import psutil
 import torch
@@ -22,6 +23,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice, progress
+from emotional_resonance.models.answering.conversation import ChatAnswerer
+from emotional_resonance.models.answering.streamed import PrefixKeyValues, StreamedChatAnswerer
 from emotional_resonance.models.budgets import PROGRAM_BYTES, ClipMemory, parse_memory_size, split_clips_to_fit_memory
 from emotional_resonance.models.chat import Chat, PromptedClip, pad_into_batch
 from emotional_resonance.models.checkpoints import FAMILIES
@@ -33,6 +36,7 @@ from emotional_resonance.models.pretrained import (
     capture_call,
     forward_hooks,
     guarded_loading,
+    run_block,
     seeded_torch,
     submodule,
 )
@@ -40,29 +44,7 @@ from emotional_resonance.models.shortcuts import attention_mask, common_prefix, 
 from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.sound.mixer import RATE
 
-# %% ../../nbs/models/streaming.ipynb #cb30a6fc
-def run_block_with_weights(block: torch.nn.Module, weights: dict[str, torch.Tensor], call: BlockCall) -> torch.Tensor:
-    "Return a block's output with these weights, and update `call` so that it is ready for the next block."
-    call.output = torch.func.functional_call(block, weights, call.given, call.named)
-    states: torch.Tensor = call.output if isinstance(call.output, torch.Tensor) else call.output[0]
-    call.given = (states, *call.given[1:])
-    return states
-
 # %% ../../nbs/models/streaming.ipynb #c1acb899
-class PrefixKeyValues:
-    "One layer's key-value cache for the prompts' shared prefix, which must be the first batch to use it."
-
-    def __init__(self) -> None:
-        self.kept: tuple[torch.Tensor, ...] = ()
-
-    def update(self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any) -> tuple[torch.Tensor, ...]:
-        if not self.kept:
-            self.kept = keys, values
-            return self.kept
-        pairs = zip(self.kept, (keys, values), strict=True)
-        return tuple(torch.cat([start.expand(len(own), -1, -1, -1), own], dim=2) for start, own in pairs)
-
-
 def _language_call(language: Any, sequences: Sequence[torch.Tensor], earlier: int) -> BlockCall:
     "Return the first language block's arguments for a right-padded batch that follows `earlier` cached positions."
     states = pad_sequence(list(sequences), batch_first=True)
@@ -84,8 +66,31 @@ def batches_by_positions(lengths: Sequence[int], most: int) -> list[slice]:
     return [slice(start, end) for start, end in zip(starts, [*starts[1:], len(lengths)], strict=True)]
 
 # %% ../../nbs/models/streaming.ipynb #4e8d6b71
+class SharedWeights:
+    "One block's worth of memory, into which each block of a stack reads its weights when it is called."
+
+    def __init__(self, blocks: dict[str, torch.nn.Module], stored: StoredWeights, device: str) -> None:
+        self.stored, self.holder, self.weights = stored, "", dict[str, torch.nn.Parameter]()
+        for path, block in blocks.items():
+            for name, empty in [each for each in block.named_parameters() if each[1].is_meta]:
+                if name not in self.weights:
+                    self.weights[name] = torch.nn.Parameter(torch.empty_like(empty, device=device), requires_grad=False)
+                owner, _, leaf = name.rpartition(".")
+                setattr(block.get_submodule(owner), leaf, self.weights[name])
+            vars(block)["forward"] = partial(self._forward, path, block.forward)
+
+    def _forward(self, path: str, forward: Callable[..., Any], *given: Any, **named: Any) -> Any:
+        if self.holder != path:
+            self.holder = ""  # in case the reading is interrupted
+            with guarded_loading(self.stored.checkpoint.name):
+                for name, weight in self.weights.items():
+                    self.stored.read_into(weight, f"{path}.{name}")
+            self.holder = path
+        return forward(*given, **named)
+
+
 class LayerwiseModel:
-    "A chat model whose blocks have no weights in memory: each block's are read from the checkpoint in its turn."
+    "A chat model whose blocks have no weights of their own in memory: each reads them from the checkpoint in its turn."
 
     def __init__(self, chat: Chat) -> None:
         self.chat, self.model = chat, chat.without_layers()
@@ -109,15 +114,32 @@ class LayerwiseModel:
         for name, _ in list(self.model.named_buffers()):
             set_module_tensor_to_device(self.model, name, chat.device, clear_cache=False)
         vars(words)["forward"] = lambda ids: self.stored.rows(table, ids).to(chat.device, chat.dtype)
+        for stack in ("enc", "lm"):
+            blocks = {self.names[block]: block for layer, block in self.blocks.items() if layer.startswith(stack)}
+            SharedWeights(blocks, self.stored, chat.device)
+        head = f"{self.names[chat.output_head()]}.weight"
+        self._head = head if self.stored.has(head) or not self._ties_head() else table
+        vars(chat.output_head())["forward"] = self._logits
         use_kernel(chat.kernel, self.model)
+
+    def _ties_head(self) -> bool:
+        configs = self.chat.config, self.chat.config.text_config
+        return any(getattr(config, "tie_word_embeddings", False) for config in configs)
+
+    def _logits(self, hidden: torch.Tensor) -> torch.Tensor:
+        "Apply the output layer in float32, reading it a slice at a time."
+        self.stored.fetch([self._head])
+        slices = (rows.to(hidden.device, self.chat.dtype).float() for rows in self.stored.slices(self._head, 4_096))
+        return torch.cat([hidden.float() @ rows.T for rows in slices], dim=-1)
 
     def _unloaded_weights(self, module: torch.nn.Module) -> dict[str, torch.nn.Parameter]:
         return {name: weight for name, weight in module.named_parameters() if weight.is_meta}
 
     def _small_weights(self) -> dict[str, torch.nn.Parameter]:
-        "Return the unloaded weights outside the blocks, in the audio tower and projector. They stay in memory."
+        "Return the unloaded weights outside the blocks, in the tower, projector and last norm. They stay in memory."
         parts = ["audio_tower"] if self.chat.tower_only() else ["audio_tower", self.chat.projector]
         modules = [submodule(self.model, part) for part in parts]
+        modules += [self.chat.language_model().norm] if self.chat.has_language_layers() else []
         return {
             f"{self.names[module]}.{name}": weight
             for module in modules
@@ -125,20 +147,9 @@ class LayerwiseModel:
             if not name.startswith("layers.")
         }
 
-    def in_turn(self, stack: str, title: str) -> Iterator[tuple[str, torch.nn.Module, dict[str, torch.Tensor]]]:
-        "Yield each block of the stack `enc` or `lm`, with its layer's name and its weights in reused buffers."
-        buffers: dict[str, torch.Tensor] = {}
-        layers = [layer for layer in self.blocks if layer.startswith(stack)]
-        for layer in progress(layers, title, unit="layer"):
-            block = self.blocks[layer]
-            buffers = buffers or {
-                name: torch.empty_like(each, device=self.chat.device)
-                for name, each in self._unloaded_weights(block).items()
-            }
-            with guarded_loading(self.chat.name):
-                for name, tensor in buffers.items():
-                    self.stored.read_into(tensor, f"{self.names[block]}.{name}")
-            yield layer, block, buffers
+    def in_turn(self, stack: str, title: str) -> Iterable[tuple[str, torch.nn.Module]]:
+        "Return each block of the stack `enc` or `lm` with its layer's name, under a progress bar."
+        return progress([each for each in self.blocks.items() if each[0].startswith(stack)], title, unit="layer")
 
 # %% ../../nbs/models/streaming.ipynb #f0b8debe
 def _run_forward_pass(chat: Chat, clips: Sequence[PromptedClip]) -> None:
@@ -171,9 +182,9 @@ def stream_audio_tower(layerwise: LayerwiseModel, clips: Sequence[PromptedClip])
     most = POSITIONS_AT_ONCE if chat.pads_exactly and chat.settings.shortcuts else 0
     batches = [clips[some] for some in batches_by_positions([clip.lengths.blocks for clip in clips], most)]
     calls = [capture_call(layerwise.blocks["enc_0"], partial(_run_forward_pass, chat, batch)) for batch in batches]
-    for layer, block, weights in layerwise.in_turn("enc", f"{len(clips)} clips in the audio tower"):
+    for layer, block in layerwise.in_turn("enc", f"{len(clips)} clips in the audio tower"):
         for batch, call in zip(batches, calls, strict=True):
-            states = run_block_with_weights(block, weights, call)
+            states = run_block(block, call)
             if layer in chat.layers:
                 chat.record(batch, layer, states)
     if chat.layers[-1].startswith("enc_"):
@@ -200,14 +211,14 @@ def stream_language_layers(
     start = _language_call(language, [prompts[0][:shared]], 0) if shared else None
     calls = [_language_call(language, suffixes[some], shared) for some in batches]
 
-    for layer, block, weights in layerwise.in_turn("lm", f"{len(clips)} clips in the language layers"):
+    for layer, block in layerwise.in_turn("lm", f"{len(clips)} clips in the language layers"):
         if start:
             cache = PrefixKeyValues()
             for call in (start, *calls):
                 call.named["cache"] = cache
-            run_block_with_weights(block, weights, start)
+            run_block(block, start)
         for some, call in zip(batches, calls, strict=True):
-            states = run_block_with_weights(block, weights, call)
+            states = run_block(block, call)
             if layer in chat.layers:
                 before = [start.given[0].expand(len(states), -1, -1)] if start else []
                 chat.record(clips[some], layer, torch.cat([*before, states], dim=1))
@@ -244,7 +255,14 @@ class StreamingListener(Listener):
         self.chat, self.budget, self.pool = chat, budget, pool
         self.name, self.revision, self.layers = chat.name, chat.revision, chat.layers
         self.shortest, self.longest = chat.shortest, chat.longest
+        chat.streamed_by = self
         self._untimed = 0  # the samples of a run whose length is yet to be announced
+
+    def with_budget(self, budget: int, pool: Pool) -> Self:
+        "Return a listener that shares this one's model."
+        changed = copy.copy(self)
+        changed.budget, changed.pool = budget, pool
+        return changed
 
     def recorded_description(self) -> Json:
         return self.chat.recorded_description()
@@ -254,6 +272,12 @@ class StreamingListener(Listener):
 
     def has_language_layers(self) -> bool:
         return self.chat.has_language_layers()
+
+    def new_answerer(self) -> StreamedChatAnswerer:
+        room = self.budget - _fixed_bytes(self.chat) - _estimate_clip_memory(self.chat, 30 * RATE, "clip").working
+        token_bytes = 24 * self.chat.config.text_config.hidden_size + 8_000  # six copies of its states, and its mask
+        tokens = int(min(max(room / token_bytes, 1_000), ChatAnswerer.tokens_at_once))
+        return StreamedChatAnswerer(self.chat, tokens, partial(self.plan_batches, size=None))
 
     def untrained_twin(self) -> Listener:
         twin = self.chat.untrained_twin()
@@ -270,7 +294,7 @@ class StreamingListener(Listener):
         return split_clips_to_fit_memory(self.budget, _fixed_bytes(self.chat), needs, size)
 
     @cached_property
-    def _layerwise_model(self) -> LayerwiseModel:
+    def layerwise_model(self) -> LayerwiseModel:
         check_gpu_works((chat := self.chat).device)
         notice(
             f"Reading {self.name} one layer at a time, on {chat.device} in {chat.settings.dtype}, within "
@@ -287,7 +311,7 @@ class StreamingListener(Listener):
             notice(f"All the clips will take about {minutes:.0f} minutes, less any that are in the cache.")
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
-        chat, layerwise, started = self.chat, self._layerwise_model, time.perf_counter()
+        chat, layerwise, started = self.chat, self.chat.streamed_by.layerwise_model, time.perf_counter()
         too_large = f"This block of clips does not fit on {chat.device}. Give a smaller --memory or --batch-size."
         with torch.inference_mode(), seeded_torch(chat.settings.seed), refuse_if_out_of_memory(too_large):
             clips = [chat.prompted(audio, keep, text) for audio, keep in zip(audios, keeps, strict=True)]
@@ -319,6 +343,8 @@ def _why_cannot_stream(chat: Chat) -> str | None:
         return f"its language layers ({text.model_type}) are not all of a kind that we have checked"
     if chat.settings.attn == "flash_attention_2":
         return "that takes sdpa or eager attention"
+    if chat.active_changes:
+        return "it is under an intervention, and was not given `memory` by `er.load_model`"
     return "it is already in memory, whole" if chat.is_loaded else None
 
 # %% ../../nbs/models/streaming.ipynb #9c2329be
@@ -355,6 +381,10 @@ def stream_if_needed(listener: Listener, memory: str | None, dtype: str | None, 
                 f"{listener.name} is always held whole, which takes {needed / 1e9:.1f} GB. Raise --memory."
             )
         return listener
+    if listener.streamed_by:  # `load_model` gave it a budget. Under a change, it hears one clip at a time by itself
+        budget = budget or listener.streamed_by.budget
+        is_changed = listener.active_changes or listener.is_altered
+        return listener if is_changed else listener.streamed_by.with_budget(budget, pool)
     if dtype and dtype not in ("auto", listener.settings.dtype):
         listener = _reopen_with_dtype(listener, dtype)
     if obstacle := _why_cannot_stream(listener):

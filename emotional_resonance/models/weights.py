@@ -8,7 +8,7 @@ __all__ = []
 # %% ../../nbs/models/weights.ipynb #c52cc1e3
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,11 +40,13 @@ class StoredTensor(NamedTuple):
     dtype: torch.dtype | None  # none for a quantized one
     shape: list[int]
 
-    def read(self, row: int | None = None) -> torch.Tensor:
-        "The whole tensor, or one row of it."
-        tensor = torch.empty(self.shape if row is None else self.shape[1:], dtype=self.dtype, device="cpu")
+    def read(self, rows: range | None = None) -> torch.Tensor:
+        "The whole tensor, or some consecutive rows of it."
+        tensor = torch.empty(
+            self.shape if rows is None else [len(rows), *self.shape[1:]], dtype=self.dtype, device="cpu"
+        )
         with self.path.open("rb") as file:
-            file.seek(self.start + (row or 0) * tensor.nbytes)
+            file.seek(self.start + (rows.start * tensor[0].nbytes if rows else 0))
             file.readinto(tensor.view(-1).view(torch.uint8).numpy().data)
         return tensor
 
@@ -107,7 +109,16 @@ class StoredWeights:
         "Some rows of a table, such as the embeddings of a prompt's words. The whole table can be 2.5 GB."
         table = self._tensors[self._places[canonical_weight_name(name)][0]]
         wanted, places = torch.unique(ids.cpu(), return_inverse=True)
-        return torch.stack([table.read(row) for row in wanted.tolist()])[places]
+        return torch.cat([table.read(range(row, row + 1)) for row in wanted.tolist()])[places]
+
+    def slices(self, name: str, size: int) -> Iterator[torch.Tensor]:
+        "Yield a table `size` rows at a time."
+        table = self._tensors[self._places[canonical_weight_name(name)][0]]
+        for start in range(0, table.shape[0], size):
+            yield table.read(range(table.shape[0])[start : start + size])
+
+    def has(self, name: str) -> bool:
+        return canonical_weight_name(name) in self._places
 
 # %% ../../nbs/models/weights.ipynb #08b3fb41
 def _is_weight_needed(name: str, layers: Collection[str]) -> bool:

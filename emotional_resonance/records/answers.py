@@ -6,7 +6,7 @@
 __all__ = []
 
 # %% ../../nbs/records/answers.ipynb #eca0aa1f
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,7 @@ class Memo:
         self.verifies = verifies
         self.started = self.earliest = now()
         self._verified: set[Path] = set()
+        self._ready: dict[str, Mapping[str, Any]] = {}
 
     def _store(self) -> Cache | None:
         "Return the cache for the model as it now is, or `None` if caching is off or the model has no revision."
@@ -58,11 +59,16 @@ class Memo:
         entry = (store := self._store()) and store.get(digest(_cache_key_parts(given)))
         return bool(entry and entry[1] < self.started)
 
+    def work_ahead(self, inputs: Sequence[Any], work: Callable[[list[int]], Iterable[Mapping[str, Any]]]) -> None:
+        "Compute in one batch those of the next `inputs` that are not cached. `work` is given their places."
+        missing = {digest(_cache_key_parts(given)): at for at, given in enumerate(inputs) if not self.has(given)}
+        self._ready = dict(zip(missing, work(list(missing.values())), strict=True)) if missing else {}
+
     def __call__(self, given: Any, work: Callable[[], Mapping[str, Any]]) -> dict[str, Array]:
         "Return the cached output for the input `given`, or else run `work` and cache what it returns."
 
         def compute() -> dict[str, Array]:
-            return {name: np.asarray(value) for name, value in work().items()}
+            return {name: np.asarray(value) for name, value in (self._ready.get(key) or work()).items()}
 
         key, store = digest(_cache_key_parts(given)), self._store()
         if store and (entry := store.get(key)):

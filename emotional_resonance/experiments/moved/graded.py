@@ -391,7 +391,7 @@ def _announce_run_time(
         sound_runner.battery
     )
     if plan.scope != "shifts":
-        passes += bool(uncached_clips) * _STORY_SPEAKERS * len(plan.roles)
+        passes += bool(uncached_clips) * sound_runner.model.can_generate * _STORY_SPEAKERS * len(plan.roles)
         if not text_runner.memo.has(["passage", plan.materials.passages["text"].iloc[-1]]):
             passes += len(plan.materials.passages) / 8 + plan.random_directions / 2
     erasure_passes = _fearful_or_calm_mask(clips).sum() + 2 * (plan.per_condition or 0) * plan.random_erasures
@@ -453,7 +453,7 @@ def run_graded_experiment(
         "clips": [],
         "sentence": "",
     }
-    if plan.scope != "shifts":
+    if plan.scope != "shifts" and model.can_generate:
         findings["writing"] = _sample_free_writing(sound)
     if cuts:
         findings["cue_controls"] = _run_cue_controls(sound, text, kinds, cuts)

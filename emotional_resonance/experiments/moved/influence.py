@@ -96,7 +96,7 @@ def _load_session(
         model: A chat model: a hub name, a folder or a loaded model.
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each answer.
-        **loading: The model's `revision`, `device`, `dtype` and `attn`, as for `listen`.
+        **loading: The model's `revision`, `device`, `dtype`, `attn` and `memory`, as for `listen`.
     """
     for name in sorted(loading.keys() & {"synthetic", "effect", "smallest_shift", "smallest_move"}):
         notice(f"{name} is not used. The controls are the foils and written fear, which sets the smallest effect.")
@@ -104,7 +104,7 @@ def _load_session(
     clip_set = as_clips(clips, encoding=request.given.get("encoding"))
     plan = _plan_for(request, clip_set, out)
     items, passages = plan.materials
-    answerer, layers, _ = open_language_model(model, plan.primary, loading)
+    answerer, layers, _ = open_language_model(model, plan.primary, loading, out)
     refuse_other_rate(answerer.name, answerer.sample_rate, "`influence`")
     answerer.listener.check_text(items.to_csv() + passages.to_csv())
     readings = readings_without_states(clip_set, check_and_digest_clips(clip_set), answerer.recorded_description(), out)
@@ -121,6 +121,10 @@ def _load_session(
     notes = _caveat_notes(plan) + check_speaker_overlap(
         tested_groups, training_groups, plan.speaker_dependent, plan.other_speakers
     )
+    if not answerer.can_generate and plan.scope != "shifts":
+        notes.append(
+            "The model ran one layer at a time, so the samples of free writing are left out. No verdict uses them."
+        )
     examiner = BatteryRunner(answerer, answerer.answer_memo(cache), items)
     return _InfluenceSession(
         readings=readings, caches=[examiner.memo], examiner=examiner, drawn=drawn, rows=rows, layers=layers, notes=notes

@@ -6,7 +6,7 @@
 __all__ = ['EmotionDirections', 'emotion_directions']
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #5c655fc4
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -19,9 +19,9 @@ from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress, require_choice
 from emotional_resonance.experiments.moved.influence_report import validation_blocks
 from emotional_resonance.experiments.moved.passages import load_passages
+from emotional_resonance.extract import answerer_within_memory
 from emotional_resonance.models.answerers import Asked, build_turn, split_reply_start
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.models.loader import answerer_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
 from emotional_resonance.report.blocks import Block, Displayable
@@ -254,9 +254,11 @@ class EmotionDirections(Displayable):
         return validation_blocks(self.data)
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #d899f067
-def open_language_model(model: PathLike | Listener, layer: str | None, loading: Json) -> tuple[Any, list[str], str]:
+def open_language_model(
+    model: PathLike | Listener, layer: str | None, loading: Json, out: PathLike | None = None
+) -> tuple[Any, list[str], str]:
     "Open a chat model; return its answerer, its language layers, and `layer` or else the one two thirds of the way up."
-    answerer: Any = answerer_for(model, *split_settings(loading))
+    answerer: Any = answerer_within_memory(model, loading, out)
     layers = [name for name in getattr(getattr(answerer, "listener", None), "layers", []) if name.startswith("lm_")]
     if not layers:
         raise InputError(f"{answerer.name} has no language layers. Use a chat model, such as the pocket model.")
@@ -264,16 +266,23 @@ def open_language_model(model: PathLike | Listener, layer: str | None, loading: 
     return answerer, layers, layer
 
 
+_PASSAGES_AT_ONCE = 64
+
+
 def read_passages(model: Any, memo: Memo, passages: pd.DataFrame) -> Array:
     "Return a model's activations for each passage, through the cache, as a (passage, layer, width) array."
     from emotional_resonance.models.answering.conversation import mean_passage_activations
 
-    def read(text: str) -> Array:
-        return memo(["passage", text], lambda: {"states": mean_passage_activations(model, text)})["states"]
+    def read(texts: list[str], places: Iterable[int]) -> list[Json]:
+        return [{"states": each} for each in mean_passage_activations(model, [texts[at] for at in places])]
 
-    return np.array(
-        [read(text) for text in progress(passages["text"], "Reading passages", unit="passage")], dtype=float
-    )
+    texts, states = passages["text"].tolist(), []
+    for at, text in enumerate(progress(texts, "Reading passages", unit="passage")):
+        if at % _PASSAGES_AT_ONCE == 0:
+            block = texts[at : at + _PASSAGES_AT_ONCE]
+            memo.work_ahead([["passage", each] for each in block], partial(read, block))
+        states.append(memo(["passage", text], lambda at=at: read(texts, [at])[0])["states"])  # type: ignore[misc]
+    return np.array(states, dtype=float)
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #dcf0f271
 def fit_and_validate_directions(

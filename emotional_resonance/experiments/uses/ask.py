@@ -6,7 +6,7 @@
 __all__ = ['ask']
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #a1572fe0
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -22,7 +22,14 @@ from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import StudyPlan, group_option, seed_option
 from emotional_resonance.analysis.study_design import StudyDesign
 from emotional_resonance.core.files import Array, Json, PathLike
-from emotional_resonance.core.messages import InputError, argument, listing, notice, progress, require_choice
+from emotional_resonance.core.messages import (
+    InputError,
+    argument,
+    listing,
+    notice,
+    progress,
+    require_choice,
+)
 from emotional_resonance.experiments.uses.ask_report import (
     ArmScore,
     AskFindings,
@@ -30,6 +37,7 @@ from emotional_resonance.experiments.uses.ask_report import (
     WordsVersusSound,
     answers_sentence,
 )
+from emotional_resonance.extract import answerer_within_memory
 from emotional_resonance.models.answerers import (
     LETTERS,
     Answerer,
@@ -42,7 +50,7 @@ from emotional_resonance.models.answerers import (
 )
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Part
-from emotional_resonance.models.loader import Model, answerer_for, helper_answerer, split_settings
+from emotional_resonance.models.loader import Model, helper_answerer
 from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips, identifying_columns
 from emotional_resonance.sound.cues import CUES, measure_cues
@@ -336,7 +344,7 @@ def checked_trials(answerer: Answerer, clips: ClipSet, plan: AskPlan, flag: str 
         raise InputError(f"{answerer.name} needs something to answer. Add {flag}.")
     for arm in plan.arms_for(answerer):
         answerer.check_turn(PromptBuilder(clips, plan, str).parts(trials[0], arm, plan.replies if plan.letters else ()))
-    if plan.generate and type(answerer).generate is Answerer.generate:
+    if plan.generate and (type(answerer).generate is Answerer.generate or not getattr(answerer, "can_generate", True)):
         answerer.generate([])  # which says that it cannot write
     return trials
 
@@ -537,10 +545,10 @@ def _load_session(
         model: A hub name, a folder, `NAME@URL`, a loaded model or an `Answerer`.
         out: Save the result as this run's, under any registration that it has.
         cache: Whether to keep and reuse each answer.
-        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, and Whisper's `language`.
+        **loading: The model's `revision`, `device`, `window`, `dtype`, `attn` and `memory`, and Whisper's `language`.
     """
     clip_set = as_clips(clips)
-    answerer, plan = answerer_for(model, *split_settings(loading)), request.plan(out)
+    answerer, plan = answerer_within_memory(model, loading, out), request.plan(out)
     if plan.options is None:
         plan = replace(plan, options=classes_of(answerer) or None)
     plan = plan.settled(clip_set.table, clip_set.recipe)
@@ -561,6 +569,23 @@ def _load_session(
     ), plan
 
 # %% ../../../nbs/experiments/uses/ask.ipynb #a69bdbc5
+def _weighed_in_blocks(session: _AskSession, arm: str) -> Iterator[Trial]:
+    "Yield an arm's trials, each block of them after a model that runs one layer at a time has weighed it together."
+    answerer, plan = cast(Any, session.answerer), session.prompts.plan
+    options = list(LETTERS[: len(plan.replies)]) if plan.letters else list(plan.replies)
+    orders = [np.roll(plan.replies, -turn).tolist() for turn in range(len(options))] if plan.letters else [[]]
+
+    def turns_of(trial: Trial) -> list[list[Part]]:
+        return [session.prompts.parts(trial, arm, listed) for listed in orders]
+
+    blocks = answerer.blocks_of([sum(map(answerer.token_estimate, turns_of(trial))) for trial in session.trials])
+    answerer.blocks_to_announce = len(blocks)
+    for block in blocks:
+        trials = [session.trials[at] for at in block]
+        answerer.weigh_ahead(session.memo, [parts for trial in trials for parts in turns_of(trial)], options)
+        yield from trials
+
+
 @declare_analysis("ask", AskPlan, AskResult, loader=_load_session)
 def ask(session: _AskSession, plan: AskPlan) -> AskFindings:
     """What a model answers for each clip, in each arm, and how well.
@@ -581,8 +606,10 @@ def ask(session: _AskSession, plan: AskPlan) -> AskFindings:
 
     figures, answers = {}, {}
     for arm in arms:
+        due = _weighed_in_blocks(session, arm) if hasattr(answerer, "weigh_ahead") else iter(trials)
         answers[arm] = [
-            _run_trial(answerer, session.memo, prompts, trial, arm) for trial in progress(trials, f"Asking ({arm})")
+            _run_trial(answerer, session.memo, prompts, trial, arm)
+            for trial in progress(due, f"Asking ({arm})", total=len(trials))
         ]
         figures[arm] = score_arm_answers(answers[arm], plan)
         if follows := _words_versus_sound(answers[arm], _options_implied_by_words(prompts, trials, arm)):

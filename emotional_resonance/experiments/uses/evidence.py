@@ -19,7 +19,7 @@ from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest
 from emotional_resonance.analysis.model_plans import ModelChoice, ProbeAndAskPlan
 from emotional_resonance.analysis.options import option
 from emotional_resonance.core.files import Array, Figures, Json, PathLike
-from emotional_resonance.core.messages import InputError, listing, progress
+from emotional_resonance.core.messages import InputError, announcing_wait, listing, progress
 from emotional_resonance.experiments.uses.ask import matched_clip_pairs
 from emotional_resonance.experiments.uses.evidence_report import (
     ClaimVerdict,
@@ -30,7 +30,7 @@ from emotional_resonance.experiments.uses.evidence_report import (
     LabelGap,
     UsedClaim,
 )
-from emotional_resonance.extract import listen_before_asking, trim_like_readings
+from emotional_resonance.extract import listen_before_asking, recorded_dtype, trim_like_readings
 from emotional_resonance.findings.two_labels import large_uncertain_cues
 from emotional_resonance.findings.wording import baseline_comparison_clause, unbeaten_baselines
 from emotional_resonance.hearing_tests import HearingFindings, hearing_test
@@ -42,9 +42,10 @@ from emotional_resonance.models.answerers import (
 )
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
-from emotional_resonance.models.loader import Model, listener_for, split_settings
+from emotional_resonance.models.loader import Model, listener_for, listener_within_memory, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.records.directions import Direction
+from emotional_resonance.records.runs import Run
 from emotional_resonance.report.blocks import percent
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stats.answers import count_flips, score_choices, score_ranking
@@ -120,12 +121,15 @@ def _load_session(
         cache: Whether to keep and reuse each reading and answer.
         trim: As for `listen`.
         overwrite: Whether to replace a run that was made with other clips or settings.
-        **loading: The model's `revision`, `device`, `window`, `dtype` and `attn`, and Whisper's `language`.
+        **loading: The model's `revision`, `device`, `window`, `dtype`, `attn` and `memory`, and Whisper's `language`.
     """
     clip_set = as_clips(clips)
     plan = request.plan(out).settled(clip_set.table, clip_set.recipe)
+    memory = loading.pop("memory", None)
     settings, revision, device, language = split_settings(loading)
-    listener = listener_for(model, settings, revision, device)
+    is_dtype_open = settings.dtype == "auto" and not isinstance(model, Listener)
+    dtype = recorded_dtype(None if out is None else Run.at(out), overwrite) if is_dtype_open else None
+    listener = listener_within_memory(listener_for(model, settings, revision, device), memory, dtype)
     plan = plan.for_layers(getattr(listener, "layers", []), request.given).with_classes_of(listener)
     clip_set = plan.clips_used(clip_set)
     answerer, asked = plan.answerer_of(listener, language)
@@ -196,7 +200,8 @@ def _intervene_on_all_clips(session: _EvidenceSession, plan: EvidencePlan) -> di
         return direction, random_unit_directions(states, plan.random_directions, plan.seed, is_positive, used)
 
     clip_results = []
-    for clip_id, bundle in zip(progress(list(rows["clip_id"]), "Intervening"), bundles, strict=True):
+    clip_ids = announcing_wait(progress(list(rows["clip_id"]), "Intervening"), len(rows), "The interventions")
+    for clip_id, bundle in zip(clip_ids, bundles, strict=True):
         audio = clips.audio(clip_id, session.answerer.sample_rate)
         donor = clips.audio(partner[clip_id], session.answerer.sample_rate) if clip_id in partner else None
         direction, steps = directions_without(bundle)

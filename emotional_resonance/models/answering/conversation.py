@@ -9,7 +9,7 @@ __all__ = []
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -43,6 +43,7 @@ from emotional_resonance.models.shortcuts import (
     ending_logprobs,
     replace_forward,
 )
+from emotional_resonance.sound.io import audio_digest
 
 # %% ../../../nbs/models/answering/conversation.ipynb #c1935fba
 class Token(NamedTuple):
@@ -64,7 +65,7 @@ class TokenisedTurns:
         self.listener = listener
         self.layouts = layouts
         self.sounds = list[torch.Tensor]()
-        self.known = dict[int, range]()
+        self.known = dict[str, range]()  # by the digest of each clip's audio
         self.real: set[int] = set()  # the audio tokens that cover sound, and not padding
         self.tokens = [self.token_ids(parts) for parts in turns]
 
@@ -84,13 +85,13 @@ class TokenisedTurns:
 
     def _audio_token_ids(self, audio: Array) -> range:
         "Return the negative ids that stand for a clip's embeddings, embedding the clip on first use."
-        if id(audio) not in self.known:
+        if (key := audio_digest(audio)) not in self.known:
             self.listener.refuse_unusable_clip("given", audio)
             start = -1 - sum(map(len, self.sounds))
             self.sounds.append(audio_embeddings(self.listener, audio, self.last))
-            self.known[id(audio)] = range(start, start - len(self.sounds[-1]), -1)
-            self.real |= set(self.known[id(audio)][: self.listener.audio_lengths(len(audio)).tokens])
-        return self.known[id(audio)]
+            self.known[key] = range(start, start - len(self.sounds[-1]), -1)
+            self.real |= set(self.known[key][: self.listener.audio_lengths(len(audio)).tokens])
+        return self.known[key]
 
     def token_ids(self, parts: Sequence[Part]) -> list[Token]:
         parts, start = split_reply_start(parts)
@@ -155,14 +156,17 @@ def audio_embeddings(listener: Any, audio: Array, last: Json) -> torch.Tensor:
     return torch.as_tensor(listener.embedded_prompt(last["inputs"])[start : start + lengths.placeholders])
 
 # %% ../../../nbs/models/answering/conversation.ipynb #cf03091d
-_TOKENS_AT_ONCE, _TOKENS_IN_A_BATCH = 384, 1_536
+_TOKENS_IN_A_BATCH = 1_536
 _PLAIN_SENTENCE = "The library opens at nine in the morning and closes at five in the afternoon."
 
 
 class ChatAnswerer(LocalAnswerer):
     "An answerer that scores options and generates text with the language model of an audio chat model."
 
-    takes_reply_start = True
+    takes_reply_start, can_generate = True, True
+    batches_language_layers = True
+    tokens_in_a_tree = 384  # more would waste work on pairs of tokens that cannot attend to each other
+    tokens_at_once = 6_000  # whose sounds wait in memory
 
     def __init__(self, listener: Any) -> None:
         super().__init__(listener)
@@ -174,6 +178,7 @@ class ChatAnswerer(LocalAnswerer):
         self.most_clips = listener.most_clips
         self.turn_layouts: dict[Any, list[int]] = {}
         self.last_inputs: Json = {}
+        self.tree_in_pass = PrefixTree[Token]([])
 
     def token_ids(self, text: str, start: str = "") -> list[int]:
         "The tokens of a reply, or of what follows its `start`."
@@ -205,34 +210,96 @@ class ChatAnswerer(LocalAnswerer):
     def _attention_mask(self, can_attend: torch.Tensor) -> torch.Tensor:
         return attention_mask(can_attend, torch.zeros(0, dtype=self.listener.dtype, device=self.listener.device))
 
-    def forward_pass(
-        self, turns: TokenisedTurns, earlier: Sequence[Token], tree: PrefixTree[Token], cache: Any
-    ) -> torch.Tensor:
-        "Return the final hidden states of a tree of tokens that follows the `earlier` ones, which are in `cache`."
+    @contextmanager
+    def marked(self, turns: TokenisedTurns, earlier: Sequence[Token], tree: PrefixTree[Token]) -> Iterator[Json]:
+        "Within the block, give interventions the roles of a tree's tokens. Yield its attention mask and positions."
         places = torch.cat([torch.arange(len(earlier)), len(earlier) + tree.depths])
         can_attend = torch.cat([tree.sees.new_ones(len(tree.tokens), len(earlier)), tree.sees], dim=1)
         roles = torch.tensor(
             [(each.id in turns.real, each.after, each.id >= 0, each.generated) for each in tree.tokens]
         )
         self.listener.position_roles = dict(zip(["audio", "after", "text", "generated"], roles.T, strict=True))
+        self.tree_in_pass = tree
         with self._masking_layers([*earlier, *tree.tokens], places, can_attend):
+            yield {
+                "attention_mask": self._attention_mask(can_attend),
+                "position_ids": places[None, len(earlier) :].to(self.listener.device),
+            }
+
+    def forward_pass(
+        self, turns: TokenisedTurns, earlier: Sequence[Token], tree: PrefixTree[Token], cache: Any
+    ) -> torch.Tensor:
+        "Return the final hidden states of a tree of tokens that follows the `earlier` ones, which are in `cache`."
+        with self.marked(turns, earlier, tree) as given:
             hidden: torch.Tensor = self.listener.language_states(
-                *turns.ids_and_sound(tree.tokens),
-                attention_mask=self._attention_mask(can_attend),
-                position_ids=places[None, len(earlier) :].to(self.listener.device),
-                cache=cache,
-                use_cache=cache is not None,
+                *turns.ids_and_sound(tree.tokens), **given, cache=cache, use_cache=cache is not None
             )
         return hidden.flatten(0, 1)  # `logprobs_under` makes a batch on the way
+
+    def forward_passes(
+        self, turns: TokenisedTurns, shared: Sequence[Token], trees: Sequence[PrefixTree[Token]]
+    ) -> Iterator[torch.Tensor]:
+        "Yield the final hidden states of each of some trees, which all follow the `shared` tokens."
+        cache = transformers.DynamicCache() if shared else None
+        if shared:
+            self.forward_pass(turns, [], PrefixTree([shared]), cache)
+        for tree in trees:
+            yield self.forward_pass(turns, shared, tree, cache)
+            if cache is not None:
+                cache.crop(-len(tree.tokens))
+
+    def tree_sized_runs(self, lengths: Iterable[int]) -> list[list[int]]:
+        "Split the places of some sequences into consecutive runs, each with about as many tokens as a tree takes."
+        totals = enumerate(itertools.accumulate(lengths))
+        return [
+            [at for at, _ in run] for _, run in itertools.groupby(totals, lambda each: each[1] // self.tokens_in_a_tree)
+        ]
+
+    def _score_endings(self, turns: TokenisedTurns, endings: Sequence[Sequence[list[int]]]) -> list[Array]:
+        "Return the log-probabilities of each turn's endings, running the tokens that the turns share only once."
+        shared = common_prefix([tokens[:-1] for tokens in turns.tokens]) if len(endings) > 1 else []
+        own = [tokens[len(shared) :] for tokens in turns.tokens]
+        runs = self.tree_sized_runs(map(len, own))
+        trees = [
+            PrefixTree(
+                [[*own[at], *(Token(each, True, True) for each in ending[:-1])] for at in run for ending in endings[at]]
+            )
+            for run in runs
+        ]
+        logprobs: list[float] = []
+        for hidden, tree, run in zip(self.forward_passes(turns, shared, trees), trees, runs, strict=True):
+            logprobs += ending_logprobs(
+                hidden, self.listener.logits, tree.paths, [each for at in run for each in endings[at]]
+            )
+        by_turn = np.split(np.array(logprobs), np.cumsum([len(each) for each in endings])[:-1])
+        return list(map(exclusive_logprobs, by_turn, endings))
+
+    def _logprobs_under_tower_changes(
+        self, changes: Sequence[AbstractContextManager[Any]], parts: Sequence[Part], endings: list[list[int]]
+    ) -> Array:
+        "Embed the sound under each change, and then weigh the endings after all those sounds together."
+        logprobs: list[Array] = []
+        turns = TokenisedTurns(self.listener, [], self.turn_layouts, self.last_inputs)
+        for count, change in enumerate(changes, 1):
+            turns.known.clear()
+            with change, self.replaying():
+                turns.tokens.append(turns.token_ids(parts))
+            if count == len(changes) or sum(map(len, turns.tokens)) >= self.tokens_at_once:
+                logprobs += self._score_endings(turns, [endings] * len(turns.tokens))
+                turns = TokenisedTurns(self.listener, [], self.turn_layouts, self.last_inputs)
+        return np.array(logprobs)
 
     def logprobs_under(
         self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
     ) -> Array:
-        "Return (intervention, option) log-probabilities. Above a language layer, the changed passes run as a batch."
-        if not (is_text_layer(layer) and self.listener.settings.shortcuts):
+        "Return (intervention, option) log-probabilities. Above the changed layer, the passes run as a batch."
+        if not self.listener.settings.shortcuts or (is_text_layer(layer) and not self.batches_language_layers):
             return super().logprobs_under(changes, layer, parts, options)
         block, batch_logprobs = self.listener.layer_modules()[layer], []
         endings = [self.token_ids(option, split_reply_start(parts)[1]) for option in options]
+        if not is_text_layer(layer):
+            with self.reusing(layer), self.inferring():
+                return self._logprobs_under_tower_changes(changes, parts, endings)
 
         def changed_outputs(batch: Sequence[AbstractContextManager[Any]]) -> torch.Tensor:
             changed = []
@@ -259,37 +326,15 @@ class ChatAnswerer(LocalAnswerer):
         return exclusive_logprobs(np.reshape(batch_logprobs, (len(changes), -1)), endings)
 
     def many_turns(self, turns: Sequence[Sequence[Part]], options: Sequence[Sequence[str]]) -> list[Array]:
-        "Return the log-probabilities of each turn's options, running the tokens that the turns share only once."
-        starts = [split_reply_start(parts)[1] for parts in turns]
+        "Return the log-probabilities of each turn's options."
         endings = [
-            [self.token_ids(option, start) for option in turn_options]
-            for start, turn_options in zip(starts, options, strict=True)
+            [self.token_ids(option, split_reply_start(parts)[1]) for option in turn_options]
+            for parts, turn_options in zip(turns, options, strict=True)
         ]
-        chunk_logprobs: list[Array] = []
         with self.single_pass():
-            tokenised = TokenisedTurns(self.listener, turns, self.turn_layouts, self.last_inputs)
-            shared, cache = list[Token](), None
-            if len(turns) > 1 and (shared := common_prefix([tokens[:-1] for tokens in tokenised.tokens])):
-                self.forward_pass(tokenised, [], PrefixTree([shared]), cache := transformers.DynamicCache())
-            sizes = itertools.accumulate(len(tokens) - len(shared) for tokens in tokenised.tokens)
-            for _, chunk in itertools.groupby(
-                zip(sizes, tokenised.tokens, endings, strict=True), lambda each: each[0] // _TOKENS_AT_ONCE
-            ):
-                pairs = [(tokens, ending) for _, tokens, turn_options in chunk for ending in turn_options]
-                tree = PrefixTree(
-                    [
-                        [*tokens[len(shared) :], *(Token(each, True, True) for each in ending[:-1])]
-                        for tokens, ending in pairs
-                    ]
-                )
-                hidden = self.forward_pass(tokenised, shared, tree, cache)
-                chunk_logprobs.append(
-                    np.array(ending_logprobs(hidden, self.listener.logits, tree.paths, [ending for _, ending in pairs]))
-                )
-                if cache is not None:
-                    cache.crop(-len(tree.tokens))
-        by_turn = np.split(np.concatenate(chunk_logprobs), np.cumsum([len(each) for each in options])[:-1])
-        return list(map(exclusive_logprobs, by_turn, endings))
+            return self._score_endings(
+                TokenisedTurns(self.listener, turns, self.turn_layouts, self.last_inputs), endings
+            )
 
     def logprobs(self, parts: Sequence[Part], options: Sequence[str]) -> Array:
         self.check_turn(parts)
@@ -329,17 +374,26 @@ def _language_layer_modules(model: ChatAnswerer) -> dict[str, torch.nn.Module]:
     return {name: tap for name, tap in model.listener.layer_modules().items() if name.startswith("lm_")}
 
 
-def mean_passage_activations(model: ChatAnswerer, text: str) -> Array:
-    "Return each language layer's mean activation over a text's tokens, as a (layer, width) array."
-    states: list[Array] = []
-    with torch.inference_mode():
-        turns = TokenisedTurns(model.listener, [[text], ["0"], ["Z"]], model.turn_layouts, model.last_inputs)
-        (tokens, *others), taps = turns.tokens, _language_layer_modules(model)
-        start = len(common_prefix(others))
-        end = len(tokens) - len(common_prefix([each[::-1] for each in others]))
-        with forward_hooks(taps, lambda _, output: states.append(text_positions_array(output)[start:].mean(axis=0))):
-            model.forward_pass(turns, [], PrefixTree([tokens[:end]]), None)
-    return np.array(states)
+def mean_passage_activations(model: ChatAnswerer, texts: Sequence[str]) -> Array:
+    "Return each language layer's mean activation over each text's tokens, as a (text, layer, width) array."
+    taps = _language_layer_modules(model)
+    means = {layer: list[Array]() for layer in taps}
+    with model.inferring():
+        turns = TokenisedTurns(model.listener, [["0"], ["Z"], *([text] for text in texts)], model.turn_layouts, {})
+        others, shared = turns.tokens[:2], common_prefix(turns.tokens)  # two other texts show where the template ends
+        skipped, tail = len(common_prefix(others)) - len(shared), len(common_prefix([each[::-1] for each in others]))
+        own = [tokens[len(shared) : len(tokens) - tail] for tokens in turns.tokens[2:]]
+        trees = [PrefixTree([own[at] for at in run]) for run in model.tree_sized_runs(map(len, own))]
+
+        def keep(layer: str, output: torch.Tensor) -> None:
+            if (tree := model.tree_in_pass) in trees:
+                states = text_positions_array(output)
+                means[layer] += [states[path[skipped:]].mean(axis=0) for path in tree.paths]
+
+        with forward_hooks(taps, keep):
+            for _ in model.forward_passes(turns, shared, trees):
+                pass
+    return np.stack(list(means.values()), axis=1)
 
 # %% ../../../nbs/models/answering/conversation.ipynb #ee4eb7f9
 def answers_with_activations(

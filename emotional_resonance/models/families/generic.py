@@ -32,7 +32,6 @@ from emotional_resonance.models.anatomy import (
 from emotional_resonance.models.answering.conversation import ChatAnswerer
 from emotional_resonance.models.chat import AudioLengths, Chat, PromptedClip
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.devices import is_out_of_memory
 from emotional_resonance.models.frame_timing import (
     EARLY,
     LATE,
@@ -56,7 +55,6 @@ from emotional_resonance.models.pretrained import (
     submodule,
     text_positions_array,
 )
-from emotional_resonance.models.shortcuts import LocalAnswerer
 
 # %% ../../../nbs/models/families/generic.ipynb #bb1181e5
 _LONGEST_SECONDS, _SHORTEST_SECONDS = 30, 0.25
@@ -68,7 +66,7 @@ def _explaining_failure(name: str, what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # an unknown model can fail in any way
-        if isinstance(error, InputError | OSError | MemoryError) or is_out_of_memory(error):
+        if isinstance(error, InputError | OSError | MemoryError | torch.OutOfMemoryError):
             raise
         cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
         if isinstance(error, ImportError):
@@ -476,14 +474,12 @@ def _check_answers(model: GenericChat) -> None:
 class _GenericChatAnswerer(ChatAnswerer):
     "The answerer for a generic chat model. Its language layers may share keys, so none is ever skipped or batched."
 
-    replays_every_layer = True
+    replays_every_layer, batches_language_layers = True, False
 
-    def forward_pass(self, *given: Any) -> torch.Tensor:  # type: ignore[override]
+    def forward_pass(self, *given: Any) -> torch.Tensor:
         if self.listener.model is not None and self.listener.why_not_asked:
             raise InputError(self.listener.why_not_asked)
         return super().forward_pass(*given)
 
     def replayed_modules(self) -> dict[str, torch.nn.Module]:
         return {layer: tap for layer, tap in super().replayed_modules().items() if not is_text_layer(layer)}
-
-    logprobs_under = LocalAnswerer.logprobs_under

@@ -87,7 +87,7 @@ class Whisper(Pretrained):
 
     def _mel(self, audios: Sequence[Array], count: int) -> torch.Tensor:
         inputs = self.processor(list(audios), sampling_rate=RATE, max_length=count * FRAME, return_tensors="pt")
-        return self.on_device(inputs)["input_features"]
+        return torch.as_tensor(self.on_device(inputs)["input_features"])
 
     def embedded(self, audios: Sequence[Array]) -> torch.Tensor:
         "Return the first block's input (convolutions plus position embeddings) for clips of one length."
