@@ -166,10 +166,11 @@ def _cached_control_features(
 ) -> dict[str, Array]:
     "Return one clip's standard baseline features and measured cues, from `store` if it has them."
     if store and (entry := store.get(fingerprint)):
-        return entry[0]
+        return {name: entry[0]["record"][name] for name in entry[0]["record"].dtype.names or ()}
     reading = control_features(clip_id, audio, rate)
-    if store:
-        store.put(fingerprint, reading, now())
+    if store:  # as one record, since each array of a file takes its own time to open
+        fields = [(name, np.float32, values.shape) for name, values in reading.items()]
+        store.put(fingerprint, {"record": np.array(tuple(reading.values()), dtype=fields)}, now())
     return reading
 
 
@@ -182,7 +183,7 @@ def _check_and_measure_clips(listener: Listener, clips: ClipSet, trim: bool, opt
     "Check that the listener can take every clip, trimmed if asked, and compute each one's baseline features."
     spool, lengths, digests = Spool(len(clips)), dict[str, int](), dict[str, str]()
     rate, whole_lengths = listener.sample_rate, dict[str, int]()
-    described = {"controls": CONTROLS_REVISION} | described_rate(rate)
+    described = {"control record": CONTROLS_REVISION} | described_rate(rate)
     store = Cache(described, cache_root() / "controls") if options.cache else None
 
     def check(clip_id: str, whole: Array) -> None:

@@ -16,7 +16,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.fair_comparisons import baseline_detector, layer_detector
 from emotional_resonance.core.files import Array
-from emotional_resonance.core.messages import progress
+from emotional_resonance.core.messages import announcing_wait, progress
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.stats.cross_validation import HeldOut, cross_validate, layer_tests
 from emotional_resonance.stats.fits import has_batched_fit, reduce_columns
@@ -38,7 +38,7 @@ class LayerReadings(NamedTuple):
 
 def layer_activations(readings: Readings, rows: "pd.Index[int]") -> Iterator[LayerReadings]:
     "Yield each layer of a run in turn, for some of its clips."
-    for layer in progress(readings.layers, "Scoring", unit="layer"):
+    for layer in announcing_wait(progress(readings.layers, "Scoring", unit="layer"), len(readings.layers), "Scoring"):
         yield LayerReadings(layer, readings[layer][rows], partial(layer_detector, readings=readings, layer=layer))
 
 

@@ -7,11 +7,14 @@ __all__ = ['HeldOut', 'cross_validate', 'permutation_test']
 
 # %% ../../nbs/stats/cross_validation.ipynb #8105a3e0
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.stats.fits import closed_form_held_out_scorer, fit_fold, has_batched_fit
@@ -87,6 +90,22 @@ class HeldOut:
         return self.outputs[:, 0]
 
 # %% ../../nbs/stats/cross_validation.ipynb #a1f8e65a
+_MOST_FOLDS_AT_ONCE = 4
+_SIZES_FOR_THREADS = range(1_000_000, 12_000_000)  # clips × units: fewer are quick, and more take too much memory
+
+
+@contextmanager
+def _fold_mapper(detector: Detector, states: Array) -> Iterator[Callable[..., Iterator[Any]]]:
+    "Yield a `map` for folds. It gives each core a fold of its own, if they are large and the detector is ours."
+    is_suited = states.size in _SIZES_FOR_THREADS and has_batched_fit(detector)
+    cores = min([pool["num_threads"] for pool in threadpool_info()], default=1) if is_suited else 1
+    if (workers := min(cores, _MOST_FOLDS_AT_ONCE)) == 1:
+        yield map
+        return
+    with threadpool_limits(cores // workers), ThreadPoolExecutor(workers) as threads:
+        yield threads.map
+
+
 def _fit_and_score_folds(
     detector: Detector,
     task: Task,
@@ -97,10 +116,10 @@ def _fit_and_score_folds(
     tested: Array,
 ) -> tuple[Array, list[float]]:
     "Fit each fold, and return the held-out (clip, labelling, column) outputs and each fold's inner metric."
-    outputs, inner_metrics = np.zeros(task.targets(labellings).shape), []
-    for train, test in folds:
-        if len(train) < 2:
-            continue
+    outputs = np.zeros(task.targets(labellings).shape)
+
+    def fit_and_score(fold: Fold) -> float | None:
+        train, test = fold
         train_states, test_states = states[train], tested[test]
         if task.levels is not None:
             train_states, test_states = rescale_by_training_clips(
@@ -110,10 +129,11 @@ def _fit_and_score_folds(
             train_states, test_states = regress_out_cues(train_states, test_states, cues[train], cues[test])
         fit = fit_fold(detector, task, train_states, labellings[train], task.groups[train])
         outputs[test] = fit.outputs(test_states)
-        if fit.inner is not None:
-            inner_metrics.append(task.value(fit.inner, labellings[train, :1])[0])
-        del fit  # or two would be in memory at once
-    return outputs, inner_metrics
+        return None if fit.inner is None else task.value(fit.inner, labellings[train, :1])[0]
+
+    with _fold_mapper(detector, states) as map_folds:
+        inner_metrics = list(map_folds(fit_and_score, [fold for fold in folds if len(fold[0]) >= 2]))
+    return outputs, [metric for metric in inner_metrics if metric is not None]
 
 # %% ../../nbs/stats/cross_validation.ipynb #c282d304
 _CELLS_AT_ONCE = 4_000_000  # clips × labellings × columns

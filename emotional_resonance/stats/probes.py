@@ -188,7 +188,7 @@ class RidgeSolution(NamedTuple):
     weights: Array  # (axis, target)
     inner: Array  # the first run of targets, as predicted while each clip's group is left out
     from_states: Array  # the same, less the part that is only the other groups' mean
-    sizes: Array  # the root mean square of that, for every target
+    sizes: Array  # the root mean square of that, for every target if each has its own penalty
 
 # %% ../../nbs/stats/probes.ipynb #e00ebd77
 class RidgeFit:
@@ -209,18 +209,22 @@ class RidgeFit:
             kernel_matrix = np.exp(-distances / self.width)
             self.typical = kernel_matrix.mean(axis=0)
             self.values, self.basis = _nonzero_eigenpairs(self._centre_kernel(kernel_matrix))
-            self.onto = self.basis
+            self._onto = [self.basis]
         elif points.shape[1] >= len(points):
             self.values, self.basis = _nonzero_eigenpairs(points @ points.T)
-            self.onto = points.T @ self.basis
+            self._onto = [points.T, self.basis]  # whose product costs twice as much as the Gram matrix
         else:
             self.values, axes = _nonzero_eigenpairs(points.T @ points)
-            self.basis, self.onto = points @ (axes / np.sqrt(self.values)), axes * np.sqrt(self.values)
+            self.basis, self._onto = points @ (axes / np.sqrt(self.values)), [axes * np.sqrt(self.values)]
         self.penalties = PENALTIES * (self.values.sum() / len(points) or 1.0)
         grouped = groups is not None and len(np.unique(groups)) > 1
         self.folds = group_folds(
             bundle_numbers(groups) if grouped and groups is not None else np.arange(len(points)) // 2 % 5
         )
+
+    def unit_weights(self, weights: Array) -> Array:
+        "Turn (axis, target) weights into (unit, target) ones, for standardised activations."
+        return np.asarray(np.linalg.multi_dot([*self._onto, weights]))
 
     def _centre_kernel(self, kernel_matrix: Array) -> Array:
         return np.asarray(
@@ -241,21 +245,22 @@ class RidgeFit:
     def solve(self, targets: Array, together: int = 1, kept: int | None = None) -> RidgeSolution:
         "Fit (clip, target) values. Each `together` share a penalty, and the first `kept` keep their inner predictions."
         kept = kept or together
+        sized = targets.shape[1] if together == 1 else kept  # only a rating's predictions are scaled by their size
         targets = targets - targets.mean(axis=0)
         along = self.basis.T @ targets
         errors, squares = np.zeros((2, len(self.penalties), targets.shape[1]))
         inner, from_states = np.zeros((2, len(self.penalties), len(targets), kept))
         for rows, at, residuals in self._held_out_residuals(targets, along):
             errors[at] += np.einsum("gct,gct->t", residuals, residuals)
-            predictions = targets[rows]
+            predictions = targets[rows, :sized]
             others_mean = -predictions.sum(axis=1, keepdims=True) / (len(targets) - rows.shape[1])
-            predictions -= residuals
+            predictions -= residuals[:, :, :sized]
             inner[at, rows] = predictions[:, :, :kept]
             predictions -= others_mean
             from_states[at, rows] = predictions[:, :, :kept]
-            squares[at] += np.einsum("gct,gct->t", predictions, predictions)
+            squares[at, :sized] += np.einsum("gct,gct->t", predictions, predictions)
         best = errors.reshape(len(errors), -1, together).sum(axis=2).argmin(axis=0).repeat(together)
-        sizes = np.sqrt(squares[best, np.arange(len(best))] / len(targets))
+        sizes = np.sqrt(squares[best, np.arange(len(best))] / len(targets))[:sized]
         inner, from_states = (each[best[:kept], :, np.arange(kept)].T for each in (inner, from_states))
         return RidgeSolution(along / (self.values[:, None] + self.penalties[best]), inner, from_states, sizes)
 
@@ -269,7 +274,7 @@ class RidgeFit:
     def linear_map(self, targets: Array, penalty: float) -> tuple[Array, Array]:
         "Return the (target, width) weight and the bias that predict the targets from unscaled activations."
         along = self.basis.T @ (targets - targets.mean(axis=0))
-        weight = (self.onto @ (along / (self.values[:, None] + penalty))).T / self.spread
+        weight = self.unit_weights(along / (self.values[:, None] + penalty)).T / self.spread
         return weight, targets.mean(axis=0) - weight @ self.mean
 
     def predict(self, states: Array, weights: Array) -> Array:
@@ -277,7 +282,7 @@ class RidgeFit:
         points = (states - self.mean) / self.spread
         if self.kernel:
             points = self._centre_kernel(np.exp(-_squared_distances(points, self.points) / self.width))
-        return np.asarray(np.linalg.multi_dot([points, self.onto, weights]))
+        return np.asarray(np.linalg.multi_dot([points, *self._onto, weights]))
 
 # %% ../../nbs/stats/probes.ipynb #4e0f82f6
 class Ridge(Detector):

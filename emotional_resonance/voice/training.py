@@ -62,7 +62,7 @@ def _fit_probe(states: dict[str, Array], truth: Array, speakers: Array) -> Json:
     for layer, values in states.items():
         fit = RidgeFit(values, speakers)
         solved, held_out, *_ = fit.solve(targets, together=targets.shape[1])
-        fits.append((layer, fit.onto @ solved / fit.spread[:, None], fit.mean, held_out))
+        fits.append((layer, fit.unit_weights(solved) / fit.spread[:, None], fit.mean, held_out))
         inner_scores.append(task.value(held_out[:, None], truth[:, None]))
     layer, slopes, mean, held_out = fits[best_layer_per_fold(inner_scores)[0]]
     weights, bias = _fit_logistic(held_out, truth)

@@ -1,0 +1,61 @@
+"""Where users wait, against another checkout in the same run: `python bench/waiting.py OLD_CHECKOUT [extract|decode]`.
+
+`extract` reads 500 WAV files with `log-mel`, twice. `decode` scores one layer of a 7B model's size: 1,440 clips of 24
+speakers, with RAVDESS's mix of eight classes, and 4,096 units. Each side runs in a process of its own.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import soundfile
+from measuring import timed
+
+import emotional_resonance as er
+
+
+def extract() -> dict:
+    with tempfile.TemporaryDirectory() as folder:
+        for at in range(500):
+            soundfile.write(f"{folder}/{at}.wav", np.random.default_rng(at).normal(0, 0.1, 180_000), 48_000)
+        er.listen(er.make_clips("tempo").select(key="C"), "log-mel")  # so that no import is timed
+        (first, _), (second, again) = (timed(lambda: er.listen(folder, "log-mel")) for _ in range(2))
+    return {"first": first, "seconds": second, "answers": again["encoder"][:, 0].tolist()}
+
+
+def decode() -> dict:
+    draw, classes, speakers = np.random.default_rng(0), (np.arange(1_440) % 15 + 1) // 2, np.arange(1_440) // 60
+    states = draw.normal(size=(1_440, 4_096)) + 0.05 * draw.normal(size=(8, 4_096))[classes]
+    states += 0.5 * draw.normal(size=(24, 4_096))[speakers]
+    table = pd.DataFrame({"label": [f"class {each}" for each in classes], "source": speakers})
+    seconds, result = timed(lambda: er.decode(er.Readings.from_arrays({"encoder": states}, table)))
+    score = result.data["layers"]["encoder"]
+    return {"seconds": seconds, "answers": [score["accuracy"], score["p_value"], *score["flip_band"]]}
+
+
+def apart(work: str, checkout: Path) -> dict:
+    with tempfile.TemporaryDirectory() as cache:
+        env = os.environ | {"RESONANCE_CACHE": cache, "PYTHONPATH": str(checkout)}
+        return json.loads(subprocess.check_output([sys.executable, __file__, "-", work], env=env))
+
+
+def main(old: str, *works: str) -> None:
+    for work in works or ("extract", "decode"):
+        before, now = apart(work, Path(old)), apart(work, Path(__file__).parent.parent)
+        gap = np.abs(np.subtract(before["answers"], now["answers"])).max()
+        print(f"{work}: {before['seconds']:.1f} s before, {now['seconds']:.1f} s now", end=", ")
+        print(f"ratio {before['seconds'] / now['seconds']:.2f}; the answers differ by {gap:.0e}")
+        if "first" in now:
+            print(f"  the first took {now['first']:.1f} s, which is {now['first'] / now['seconds']:.1f} times as long")
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "-":
+        print(json.dumps({"extract": extract, "decode": decode}[sys.argv[2]]()))
+    else:
+        main(*sys.argv[1:])
