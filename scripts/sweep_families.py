@@ -28,7 +28,8 @@ compared with plain transformers. `python scripts/sweep_families.py` writes this
 
 A family *listens* if it passed [the self-check](models.md#any-other-family), and read two clips of different lengths.
 It *answers* if it weighed two options, and steering its projector changed their odds. A refusal may be the fault of the
-shrunken copy, and a family of which no copy could be made may well work.
+shrunken copy, and a family of which no copy could be made may well work. Only chat models are asked here, though
+Whisper and fine-tuned classifiers can be too.
 
 | Family | Code | Hears | Outcome |
 |---|---|---|---|

@@ -286,6 +286,15 @@ def test_excerpts_levels_and_trimming_are_the_same_at_any_rate(tmp_path):
     assert er.listen(clips, Length())["encoder"][0, 0] == pytest.approx(96_000, abs=5)
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_a_weight_normed_network_has_a_twin_and_hears_a_clip_with_only_treble(tmp_path):
+    soundfile.write(tmp_path / "high.wav", 0.3 * np.sin(np.arange(24_000) * 1.6) * np.hanning(24_000), 48_000, "FLOAT")
+    network = torch.nn.Sequential(torch.nn.utils.weight_norm(torch.nn.Conv1d(1, 8, 400, 160)), torch.nn.ReLU())
+    model = er.from_torch(network, ["1"], lambda audio: audio[None, None], sample_rate=48_000)
+    readings = er.listen(er.load_clips(tmp_path), model, twin=True)
+    assert not np.allclose(readings["1"], readings.controls("baseline")["untrained"], atol=1e-3)
+
+
 def test_bad_rates_and_patterns_are_refused():
     with pytest.raises(er.InputError, match="whole number of Hz"):
         er.from_torch(Treble(), ["blocks.*"], sample_rate=44.1)

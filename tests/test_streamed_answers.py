@@ -89,11 +89,14 @@ def test_a_loaded_model_is_steered_erased_and_knocked_out_within_its_budget():
         for change in [
             er.Intervention.add(model, loudness, 50, on="all"),
             er.Intervention.erase(model, loudness, layer="lm_0:lm_1"),
+            er.Intervention.patch(model, "lm_0", np.sin(np.arange(32_000) ** 2 / 9e4)),
             er.Intervention.knockout(model, layers="lm_1:lm_2"),
             er.Intervention.patch(model, "enc_0", clips.audio("loud-0"), end_seconds=0.2),
         ]:
             with change:
                 outcomes[-1].append(answers(er.ask(clips, model, cache=False, **ASKED)))
+        with er.Intervention.silence(model, "lm_0", start_seconds=0.42), pytest.raises(er.InputError, match="outside"):
+            er.ask(clips, model, cache=False, **ASKED)
         with er.Intervention.add(model, loudness):
             shift = er.listen(noises(), model, trim=False, cache=False)["lm_0"] - readings["lm_0"]
         assert np.allclose(shift, loudness.vector, atol=1e-5)

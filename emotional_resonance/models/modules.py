@@ -57,7 +57,8 @@ def _evaluation_mode(module: torch.nn.Module) -> Iterator[None]:
 def _with_fresh_weights(module: torch.nn.Module) -> torch.nn.Module:
     "Return a copy of a module, without hooks, whose parts have initialised their weights afresh."
     no_hooks: dict[int, Any] = {id(part._forward_hooks): OrderedDict() for part in module.modules()}
-    twin = copy.deepcopy(module, no_hooks)
+    computed = [each for part in module.modules() for each in vars(part).values() if isinstance(each, torch.Tensor)]
+    twin = copy.deepcopy(module, no_hooks | {id(each): each.detach().clone() for each in computed})  # as weight_norm's
     with seeded_torch(0), torch.no_grad():
         for part in twin.modules():
             if reset := getattr(part, "reset_parameters", None) or getattr(part, "_reset_parameters", None):

@@ -381,14 +381,15 @@ def validate_clips(
         try:
             audio = clips.audio(clip_id)
             fingerprint = audio_digest(audio)
+            heard = audio if sample_rate == RATE else clips.audio(clip_id, sample_rate)
             if not clips.recipe:
-                _check_level(audio, clip_id, labels[clip_id])
+                _check_level(heard, clip_id, labels[clip_id])
             if clip_id in metadata and audio.any():
                 original = first_listed.setdefault((fingerprint, *metadata[clip_id]), clip_id)
                 if original != clip_id:
                     raise InputError(f"It is a copy of {original!r}, with identical audio. Keep one of them.")
             if check:
-                check(clip_id, audio if sample_rate == RATE else clips.audio(clip_id, sample_rate))
+                check(clip_id, heard)
         except NoRoomError:
             raise
         except InputError as error:

@@ -259,7 +259,9 @@ class ChatAnswerer(LocalAnswerer):
         "Return the log-probabilities of each turn's endings, running the tokens that the turns share only once."
         shared = common_prefix([tokens[:-1] for tokens in turns.tokens]) if len(endings) > 1 else []
         own = [tokens[len(shared) :] for tokens in turns.tokens]
-        runs = self.tree_sized_runs(map(len, own))
+        is_timed = any("span" in change or change["kind"] == "patch" for change in self.listener.active_changes)
+        apart = is_timed and len({len(sound) for sound in turns.sounds}) > 1  # such a change goes by one clip's length
+        runs = [[at] for at in range(len(own))] if apart else self.tree_sized_runs(map(len, own))
         trees = [
             PrefixTree(
                 [[*own[at], *(Token(each, True, True) for each in ending[:-1])] for at in run for ending in endings[at]]
