@@ -6,12 +6,15 @@
 __all__ = []
 
 # %% ../../nbs/models/budgets.ipynb #f5c92db9
+import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import psutil
 
 from emotional_resonance.core.messages import InputError
@@ -85,3 +88,11 @@ def split_clips_to_fit_memory(
         blocks[-1].append(clip_id)
         waiting, positions = waiting + needs[clip_id].waiting, positions + needs[clip_id].positions
     return blocks
+
+# %% ../../nbs/models/budgets.ipynb #685dc631
+def even_blocks(sizes: Sequence[int], most: int) -> list[list[int]]:
+    "Split the places of some sizes into consecutive blocks with about equal sums, of about `most` at most."
+    count = max(1, math.ceil(sum(sizes) / most))
+    middles = (np.cumsum(sizes) - np.divide(sizes, 2)) / max(1, sum(sizes))
+    numbers = np.minimum(np.floor(middles * count), count - 1)
+    return [np.flatnonzero(numbers == number).tolist() for number in np.unique(numbers)]

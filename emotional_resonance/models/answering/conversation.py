@@ -9,7 +9,7 @@ __all__ = []
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ from emotional_resonance.models.answerers import (
     exclusive_logprobs,
     split_reply_start,
 )
+from emotional_resonance.models.budgets import even_blocks
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import (
     activations_array,
@@ -165,7 +166,7 @@ class ChatAnswerer(LocalAnswerer):
 
     takes_reply_start, can_generate = True, True
     batches_language_layers = True
-    tokens_in_a_tree = 384  # more would waste work on pairs of tokens that cannot attend to each other
+    tokens_in_a_tree = 640  # more would waste work on pairs of tokens that cannot attend to each other
     tokens_at_once = 6_000  # whose sounds wait in memory
 
     def __init__(self, listener: Any) -> None:
@@ -248,12 +249,13 @@ class ChatAnswerer(LocalAnswerer):
             if cache is not None:
                 cache.crop(-len(tree.tokens))
 
-    def tree_sized_runs(self, lengths: Iterable[int]) -> list[list[int]]:
+    def tree_sized_runs(self, sequences: Sequence[Sequence[Token]]) -> list[list[int]]:
         "Split the places of some sequences into consecutive runs, each with about as many tokens as a tree takes."
-        totals = enumerate(itertools.accumulate(lengths))
-        return [
-            [at for at, _ in run] for _, run in itertools.groupby(totals, lambda each: each[1] // self.tokens_in_a_tree)
+        added = [
+            len(tokens) - max((len(common_prefix([tokens, earlier])) for earlier in sequences[:at]), default=0)
+            for at, tokens in enumerate(sequences)
         ]
+        return even_blocks(added, self.tokens_in_a_tree)
 
     def _score_endings(self, turns: TokenisedTurns, endings: Sequence[Sequence[list[int]]]) -> list[Array]:
         "Return the log-probabilities of each turn's endings, running the tokens that the turns share only once."
@@ -261,7 +263,7 @@ class ChatAnswerer(LocalAnswerer):
         own = [tokens[len(shared) :] for tokens in turns.tokens]
         is_timed = any("span" in change or change["kind"] == "patch" for change in self.listener.active_changes)
         apart = is_timed and len({len(sound) for sound in turns.sounds}) > 1  # such a change goes by one clip's length
-        runs = [[at] for at in range(len(own))] if apart else self.tree_sized_runs(map(len, own))
+        runs = [[at] for at in range(len(own))] if apart else self.tree_sized_runs(own)
         trees = [
             PrefixTree(
                 [[*own[at], *(Token(each, True, True) for each in ending[:-1])] for at in run for ending in endings[at]]
@@ -385,7 +387,7 @@ def mean_passage_activations(model: ChatAnswerer, texts: Sequence[str]) -> Array
         others, shared = turns.tokens[:2], common_prefix(turns.tokens)  # two other texts show where the template ends
         skipped, tail = len(common_prefix(others)) - len(shared), len(common_prefix([each[::-1] for each in others]))
         own = [tokens[len(shared) : len(tokens) - tail] for tokens in turns.tokens[2:]]
-        trees = [PrefixTree([own[at] for at in run]) for run in model.tree_sized_runs(map(len, own))]
+        trees = [PrefixTree([own[at] for at in run]) for run in model.tree_sized_runs(own)]
 
         def keep(layer: str, output: torch.Tensor) -> None:
             if (tree := model.tree_in_pass) in trees:

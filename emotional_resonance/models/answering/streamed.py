@@ -6,19 +6,18 @@
 __all__ = []
 
 # %% ../../../nbs/models/answering/streamed.ipynb #4cbc705b
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.models.answerers import normalise_logprobs, option_cache_key
 from emotional_resonance.models.answering.conversation import ChatAnswerer, Token, TokenisedTurns
+from emotional_resonance.models.budgets import even_blocks
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import capture_call, run_block
 from emotional_resonance.models.shortcuts import PrefixTree
@@ -38,19 +37,11 @@ class PrefixKeyValues:
         pairs = zip(self.kept, (keys, values), strict=True)
         return tuple(torch.cat([start.expand(len(own), -1, -1, -1), own], dim=2) for start, own in pairs)
 
-# %% ../../../nbs/models/answering/streamed.ipynb #1f34aba8
-def even_blocks(sizes: Sequence[int], most: int) -> list[list[int]]:
-    "Split the places of some sizes into consecutive blocks with about equal sums, of about `most` at most."
-    share = sum(sizes) / max(1, math.ceil(sum(sizes) / most))
-    numbers = (np.cumsum(sizes) - np.divide(sizes, 2)) // max(share, 1)
-    return [np.flatnonzero(numbers == number).tolist() for number in np.unique(numbers)]
-
 # %% ../../../nbs/models/answering/streamed.ipynb #e7ebbcc3
 class StreamedChatAnswerer(ChatAnswerer):
     "The answerer for a chat model that is read from its checkpoint one layer at a time."
 
     can_generate = False
-    tokens_in_a_tree = 640
     blocks_to_announce = 0  # in a run whose length is yet to be announced
     _block_started = 0.0
 
