@@ -42,7 +42,9 @@ def resolve_settings(checkpoint: Checkpoint, settings: Settings) -> Settings:
             notice(f"{checkpoint.name} takes no prompt, so the prompt is not used.")
         settings = replace(settings, prompt="", layers="all" if settings.layers == "encoder" else settings.layers)
     if (checkpoint.family == "voxtral" or not is_known) and settings.window == "clip":
-        raise InputError(f"{checkpoint.name} hears any padding of its own, and has no clip window. Leave out --window.")
+        raise InputError(
+            f"{checkpoint.name} hears its padding, if it has any, and has no clip window. Leave out --window."
+        )
     if checkpoint.family != "whisper" and settings.window == "clip":
         notice(f"{checkpoint.name} does not hear padding, so its clip window is the same as its full one.")
         settings = replace(settings, window="full")
