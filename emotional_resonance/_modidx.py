@@ -4443,6 +4443,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                         'emotional_resonance/models/streaming.py'),
                                                       'emotional_resonance.models.streaming.StreamingListener.computed_with': ( 'models/streaming.html#streaminglistener.computed_with',
                                                                                                                                 'emotional_resonance/models/streaming.py'),
+                                                      'emotional_resonance.models.streaming.StreamingListener.embed_together': ( 'models/streaming.html#streaminglistener.embed_together',
+                                                                                                                                 'emotional_resonance/models/streaming.py'),
                                                       'emotional_resonance.models.streaming.StreamingListener.has_language_layers': ( 'models/streaming.html#streaminglistener.has_language_layers',
                                                                                                                                       'emotional_resonance/models/streaming.py'),
                                                       'emotional_resonance.models.streaming.StreamingListener.layerwise_model': ( 'models/streaming.html#streaminglistener.layerwise_model',

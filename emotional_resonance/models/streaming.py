@@ -273,6 +273,15 @@ class StreamingListener(Listener):
     def has_language_layers(self) -> bool:
         return self.chat.has_language_layers()
 
+    def embed_together(self, audios: Sequence[Array]) -> list[torch.Tensor]:
+        "Return the embeddings that the language model gets for each clip, reading the tower once for them all."
+        clips = [self.chat.prompted(audio, lambda *_: None, text=False) for audio in audios]
+        prompts = stream_audio_tower(self.layerwise_model, clips)
+        return [
+            prompt[clip.start : clip.start + clip.lengths.placeholders]
+            for clip, prompt in zip(clips, prompts, strict=True)
+        ]
+
     def new_answerer(self) -> StreamedChatAnswerer:
         room = self.budget - _fixed_bytes(self.chat) - _estimate_clip_memory(self.chat, 30 * RATE, "clip").working
         token_bytes = 24 * self.chat.config.text_config.hidden_size + 8_000  # six copies of its states, and its mask

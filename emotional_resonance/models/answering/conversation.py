@@ -89,7 +89,8 @@ class TokenisedTurns:
         if (key := audio_digest(audio)) not in self.known:
             self.listener.refuse_unusable_clip("given", audio)
             start = -1 - sum(map(len, self.sounds))
-            self.sounds.append(audio_embeddings(self.listener, audio, self.last))
+            ready = self.last.get("embedded ahead", {}).get(key)
+            self.sounds.append(audio_embeddings(self.listener, audio, self.last) if ready is None else ready)
             self.known[key] = range(start, start - len(self.sounds[-1]), -1)
             self.real |= set(self.known[key][: self.listener.audio_lengths(len(audio)).tokens])
         return self.known[key]

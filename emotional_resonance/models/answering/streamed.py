@@ -22,6 +22,7 @@ from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import capture_call, run_block
 from emotional_resonance.models.shortcuts import PrefixTree
 from emotional_resonance.records.answers import Memo
+from emotional_resonance.sound.io import audio_digest
 
 # %% ../../../nbs/models/answering/streamed.ipynb #d6925647
 class PrefixKeyValues:
@@ -105,7 +106,17 @@ class StreamedChatAnswerer(ChatAnswerer):
                 self.check_turn(turns[at])
             _ = self.listener.model  # so that loading it is not timed
             self._block_started = time.perf_counter()
-            weighed = self.many_turns([turns[at] for at in places], [options] * len(places))
+            sounds = {audio_digest(part): part for at in places for part in turns[at] if not isinstance(part, str)}
+            try:
+                if sounds and not (
+                    self.listener.active_changes or self.listener.is_altered
+                ):  # which take one clip at a time
+                    with self.inferring():
+                        embedded = self.listener.streamed_by.embed_together(list(sounds.values()))
+                    self.last_inputs["embedded ahead"] = dict(zip(sounds, embedded, strict=True))
+                weighed = self.many_turns([turns[at] for at in places], [options] * len(places))
+            finally:
+                self.last_inputs.pop("embedded ahead", None)
             return [{"logprobs": normalise_logprobs(self.name, each, len(options))} for each in weighed]
 
         memo.work_ahead([option_cache_key(parts, options) for parts in turns], weigh)
