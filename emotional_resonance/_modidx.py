@@ -3851,6 +3851,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                                     'emotional_resonance/models/families/whisper.py'),
                                                              'emotional_resonance.models.families.whisper.Whisper.layer_names': ( 'models/families/whisper.html#whisper.layer_names',
                                                                                                                                   'emotional_resonance/models/families/whisper.py'),
+                                                             'emotional_resonance.models.families.whisper.Whisper.mark_clip': ( 'models/families/whisper.html#whisper.mark_clip',
+                                                                                                                                'emotional_resonance/models/families/whisper.py'),
                                                              'emotional_resonance.models.families.whisper.Whisper.mark_decoder_tokens': ( 'models/families/whisper.html#whisper.mark_decoder_tokens',
                                                                                                                                           'emotional_resonance/models/families/whisper.py'),
                                                              'emotional_resonance.models.families.whisper.Whisper.start_tokens': ( 'models/families/whisper.html#whisper.start_tokens',

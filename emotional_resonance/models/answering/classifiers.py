@@ -6,7 +6,6 @@
 __all__ = []
 
 # %% ../../../nbs/models/answering/classifiers.ipynb #94e37f18
-import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -18,7 +17,6 @@ import torch
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.answerers import matching_class
-from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.shortcuts import LocalAnswerer
 
@@ -85,8 +83,6 @@ class FineTunedClassifier(ClassifierAnswerer):
                 f"{self.name} has a head of its own design, which transformers cannot load, so it can only listen. "
                 "To ask it, load it with its own code and give it to `er.from_torch`."
             )
-        if self.is_whisper:
-            listener.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
         inputs = listener.on_device(listener.processor(audio, sampling_rate=self.sample_rate, return_tensors="pt"))
         listener.mark_clip(audio)
         with self.single_pass(), ExitStack() as changes:

@@ -6,7 +6,6 @@
 __all__ = []
 
 # %% ../../../nbs/models/answering/transcripts.ipynb #19d8784d
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
@@ -18,7 +17,6 @@ import torch
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.answerers import exclusive_logprobs
-from emotional_resonance.models.families.whisper import FRAME
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import is_text_layer
 from emotional_resonance.models.shortcuts import (
@@ -63,7 +61,7 @@ class WhisperAnswerer(LocalAnswerer):
         self.check_turn(parts)
         audio = next((part for part in parts if not isinstance(part, str)), np.zeros(RATE, dtype=np.float32))
         self.refuse_unusable_clip("given", audio)
-        self.listener.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
+        self.listener.mark_clip(audio)
         with self.single_pass():
             if not self.is_reusing:
                 return torch.as_tensor(self.listener.encoded([audio]))

@@ -80,6 +80,9 @@ class Whisper(Pretrained):
             raise InputError(f"{self.name} has no language {language!r}. Give a code such as en or de.")
         return [vocabulary[token] for token in start]
 
+    def mark_clip(self, audio: Array) -> None:
+        self.real_positions = dict.fromkeys(["enc", "encoder"], math.ceil(len(audio) / FRAME))
+
     def mark_decoder_tokens(self, chooses_a_word: torch.Tensor) -> None:
         "Note the roles of the decoder's next tokens. All are text, and some choose a token of the transcript."
         every = torch.ones_like(chooses_a_word)
@@ -116,7 +119,7 @@ class Whisper(Pretrained):
         blocks = self.model.encoder.layers
         reads_decoder = is_text_layer(self.layers[-1])
         last = blocks[-1] if "encoder" in self.layers else self.layer_modules()[self.layers[-1]]
-        self.real_positions = dict.fromkeys(["enc", "encoder"], count)
+        self.mark_clip(audios[0])
         narrow = self.settings.shortcuts and self.settings.window == "full" and not reads_decoder
 
         def record(layer: str, output: torch.Tensor) -> None:
