@@ -80,7 +80,13 @@ def test_a_chapter_shows_its_code_after_the_words_that_explain_it(browser_page, 
     with browser_page() as page:
         page.goto(f"{site}/experiments/hears/thresholds.html")
         text = page.locator("main").text_content()
-        parts = ["One listener’s curve", "def _fitted(", "ours = _fitted(", "Finer than what?", "def thresholds("]
+        parts = [
+            "One listener’s curve",
+            "def _threshold_from_states(",
+            "ours = _threshold_from_states(",
+            "Finer than what?",
+            "def thresholds(",
+        ]
         assert [text.index(part) for part in parts] == sorted(text.index(part) for part in parts)
         assert "#|" not in text and "import numpy" not in text
 

@@ -500,7 +500,7 @@ def moments_table(result: DecodeFindings) -> Table:
         if alone.value is not None and so_far.value is not None
     ]
     header = [f"time, at {result['primary']}", "that moment alone", "the moments so far", "clips that last so long"]
-    return Table(header, rows, folded="Every moment")
+    return Table(header, rows, folded="Every moment", links=[link(result["primary"])] * len(rows))
 
 
 def decode_estimates(result: DecodeFindings) -> list[Estimate]:

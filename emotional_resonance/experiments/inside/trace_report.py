@@ -157,10 +157,18 @@ class TraceResult(Result[TraceFindings]):
             return blocks
         layers, places, grid = _patching_grid(result)
         rows = [[layer, *map(_starred, row)] for layer, row in zip(layers, grid, strict=True)]
-        blocks += [Plot(trace_figure(result)), Table(["% recovered", *places], rows, folded="The map as a table")]
+        table = Table(
+            ["% recovered", *places], rows, folded="The map as a table", links=[link("unpatched")] * len(rows)
+        )
+        blocks += [Plot(trace_figure(result)), table]
         if knockouts := [cell for cell in result["cells"] if cell["place"] == KNOCKOUT]:
             rows = [[cell["layer"], star_if_significant(gap_share_text(cell), cell["is_clear"])] for cell in knockouts]
-            table = Table(["knocked out at", "gap removed"], rows, folded="The knockouts as a table")
+            table = Table(
+                ["knocked out at", "gap removed"],
+                rows,
+                folded="The knockouts as a table",
+                links=[link("unpatched")] * len(rows),
+            )
             blocks += [Plot(knockout_figure(result)), table]
         return [*blocks, Text(f"{_STAR}.")]
 
