@@ -1,4 +1,4 @@
-"""Episode 5's runs: `python runs/episode_5.py my-runs my-runs/weights`. It needs RAVDESS and EmoDB."""
+"""Episode 5's runs: `python runs/episode_5.py my-runs my-runs/weights`. It needs RAVDESS, EmoDB and Emotify."""
 
 import shutil
 import sys
@@ -38,6 +38,23 @@ POCKETS = [
     Pocket("pocket-cues", "cues"),
     *(Pocket(f"pocket-nothing-{seed}", "nothing", seed) for seed in range(5)),
 ]
+
+
+MUSIC = ["tense", "calm", "joyful", "sad"]
+MUSIC_POCKETS = [Pocket("pocket-music", "emotions"), Pocket("pocket-music-nothing", "nothing")]
+TASK_QUESTION = "Does fearful sound change accuracy on the tasks, and does it shift the items as steering fear does?"
+EARLIER_RUNS = (
+    "The graded items had been given after these actors' clips, and their pattern was known to correlate about as well "
+    "with written sadness as with written fear. No task had been given after a sound, and no matched steering run."
+)
+TASK_PREDICTIONS = {
+    ("pocket-emotions", "ravdess-tasks"): "Shifts is 'yes'. Neither accuracy nor same is 'yes'",
+    ("pocket-music", "emotify"): "Shifts is 'unclear', since tense music is not told from sad. Accuracy is not 'yes'",
+    ("pocket-cues", "ravdess-tasks"): "Neither shifts nor accuracy is 'yes'",
+    ("pocket-emotions", "emotify"): "Neither shifts nor accuracy is 'yes', since it has heard no music",
+    ("pocket-nothing-0", "ravdess-tasks"): "Neither shifts nor accuracy is 'yes'",
+    ("pocket-music-nothing", "emotify"): "Neither shifts nor accuracy is 'yes'",
+}
 
 
 def unseen_speakers() -> dict[str, er.ClipSet]:
@@ -109,9 +126,50 @@ def second_try(out: str, weights: str) -> None:
         print(er.influence(clips, Path(weights, pocket.name), out=Path(out, pocket.name, "emodb")), flush=True)
 
 
+def music() -> tuple[er.ClipSet, er.ClipSet]:
+    """Emotify's tracks to train on and to test on. The artists are dealt in turn, those of the rarest label first."""
+    tracks = er.corpus("emotify", margin=0.1, first=15).select(label=MUSIC)
+    rarity = tracks.table["label"].map(tracks.table["label"].value_counts())
+    artists = rarity.groupby(tracks.table["source"]).min().sort_values(kind="stable").index.tolist()
+    return tracks.select(source=artists[::2]), tracks.select(source=artists[1::2])
+
+
+def tasks(out: str, weights: str) -> None:
+    """The tasks, and outside against inside. Only the two positive controls are looked into."""
+    training_tracks, tracks = music()
+    voices, training_voices = unseen_speakers()["ravdess"], er.corpus("ravdess", part="speech", speakers=range(1, 17))
+    for pocket in [*POCKETS[:3], *MUSIC_POCKETS]:
+        model, training = Path(weights, pocket.name), training_tracks if pocket in MUSIC_POCKETS else training_voices
+        print(er.build_pocket(model, hears=pocket.hears, train_on=training), flush=True)
+        Path(out, pocket.name).mkdir(parents=True, exist_ok=True)
+        shutil.copy(model / "pocket.json", Path(out, pocket.name, "build.json"))
+    runs = [(name, run, tracks if run == "emotify" else voices) for name, run in TASK_PREDICTIONS]
+    for name, run, clips in runs:
+        is_control = (name, run) in list(TASK_PREDICTIONS)[:2]
+        sizes = (
+            {"labels": MUSIC, "per_condition": 16, "per_group": 1} if clips is tracks else {"per_group": 1 + is_control}
+        )
+        er.register(
+            clips,
+            Path(weights, name),
+            out=Path(out, name, run),
+            analysis="influence",
+            question=TASK_QUESTION,
+            prediction=TASK_PREDICTIONS[name, run] + WRITTEN,
+            replicates=None if clips is tracks else EARLIER_RUNS,
+            battery="tasks",
+            scope="full" if is_control else "shifts",
+            **sizes,
+        )
+    for name, run, clips in runs:
+        start = time.monotonic()
+        print(er.influence(clips, Path(weights, name), out=Path(out, name, run)))
+        print(f"{name}/{run} took {(time.monotonic() - start) / 60:.1f} min.", flush=True)
+
+
 def main(out: str, weights: str, *named: str) -> None:
     """Every run is registered before the first is begun."""
-    steps = named or ("build", "register", "run", "explain", "second-try")
+    steps = named or ("build", "register", "run", "explain", "second-try", "tasks")
     if "build" in steps:
         build(out, weights)
     runs = [(pocket, corpus, clips) for corpus, clips in unseen_speakers().items() for pocket in POCKETS]
@@ -125,6 +183,8 @@ def main(out: str, weights: str, *named: str) -> None:
         explain(out)
     if "second-try" in steps:
         second_try(out, weights)
+    if "tasks" in steps:
+        tasks(out, weights)
 
 
 if __name__ == "__main__":

@@ -32,10 +32,10 @@ from emotional_resonance.stats.permutation import (
 )
 
 # %% ../../nbs/analysis/methods.ipynb #1a6ce44c
-def join_with_and(items: Iterable[object]) -> str:
-    "Join items as prose does, as in `a, b and c`. No items give `none`."
+def join_with_and(items: Iterable[object], word: str = "and") -> str:
+    "Join items as prose does, as in `a, b and c`, or with another last `word`. No items give `none`."
     *first, last = [str(each) for each in items] or ["none"]
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {word} {last}" if first else last
 
 
 def groups_text(column: str | None) -> str:
@@ -201,6 +201,8 @@ _METHOD_WORKS = {
     "networks. arXiv:2405.01012.",
     "Nadeau & Bengio, 2003": "Inference for the generalization error. Machine Learning, 52(3).",
     "rowbyroh, 2026": "Emotional Resonance EP01: Hearing Test, and EP02.",
+    "Spearman, 1904": "The proof and measurement of association between two things. American Journal of Psychology, "
+    "15(1).",
     "Satterthwaite, 1946": "An approximate distribution of estimates of variance components. Biometrics Bulletin, "
     "2(6).",
     "Turner et al., 2023": "Steering language models with activation engineering. arXiv:2308.10248.",

@@ -76,6 +76,8 @@ PRINTED = [
     PrintedStatistic("influence", "shifts, each rung, and the neutral items", ("graded shifts", "random projector")),
     PrintedStatistic("influence", "moves, steering, and a valid direction", ("graded moves", "steering", "hearing")),
     PrintedStatistic("influence", "carries, with its share; whether a cue is reported", ("share", "cue reports")),
+    PrintedStatistic("influence", "accuracy, the odds, chance, and mishearing", ("task accuracy", "spoken tasks")),
+    PrintedStatistic("influence", "same, with its match and leads", ("same pattern",)),
     PrintedStatistic("voice-evaluation", "intervals for accuracy, arousal AUC and gains", ("answers", "hearing")),
     PrintedStatistic(
         "benchmark", "intervals for each arm, category and contrast; whether the sound helped", ("answers",)

@@ -69,6 +69,7 @@ from emotional_resonance.stats.geometry import (
 )
 from emotional_resonance.stats.intervals import (
     Score,
+    accuracy_interval,
     auc_interval,
     gap_spread,
     integer_codes,
@@ -95,7 +96,15 @@ from emotional_resonance.stats.metrics import Marks, score_verdict
 from emotional_resonance.stats.permutation import ALPHA, GroupedNull, permutation_null
 from emotional_resonance.stats.probes import Detector, DifferenceOfMeans, Ridge, Standardised
 from emotional_resonance.stats.psychometric import fit_threshold
+from emotional_resonance.stats.sameness import PatternTest, same_pattern_test
 from emotional_resonance.stats.splits import TrainTestSplit, share_to_test
+from emotional_resonance.stats.task_accuracy import (
+    AT_CHANCE,
+    TaskAnswers,
+    accuracy_change_test,
+    lack_of_room,
+    mishearing_test,
+)
 from emotional_resonance.stats.tasks import Classes, Ratings, SeveralRatings, TwoLabels
 from emotional_resonance.stats.transfer import (
     Condition,
@@ -597,22 +606,30 @@ def simulate_steering(layout: SimulatedDesign, draw: Draw, effect: float) -> Sta
     return {"yes": EffectClaim(test["verdict"] == "yes"), "no": EffectDenial(test["verdict"] == "no")}
 
 # %% ../../nbs/calibration/routines.ipynb #747466ed
+@cache
 def _simulated_trials(layout: SimulatedDesign) -> Trials:
-    "Build trials with a quarter of each group's clips for each role, and fewer fearful ones in a lopsided design."
+    "Build trials in which each group has every role or, in a design of artists or between groups, only some."
+    roles = np.array([FEARFUL, "calm", "happy", "sad"])
+    if layout.between:
+        return Trials(roles[layout.groups % 4], layout.groups)
+    if layout.only_for == "music":
+        usual = np.random.default_rng(0).choice(4, (len(layout.sizes), 2), p=[0.2, 0.4, 0.3, 0.1])
+        return Trials(roles[usual[layout.groups, (np.arange(len(layout.groups)) % 3 == 0).astype(int)]], layout.groups)
     rows = [
         (role, group)
         for group, size in enumerate(layout.sizes)
-        for role in (FEARFUL, "calm", "happy", "sad")
+        for role in roles
         for _ in range(max(1, size // (2 * layout.one_in if role == FEARFUL else 4)))
     ]
-    roles, groups = zip(*rows, strict=True)
-    return Trials(np.array(roles), np.array(groups))
+    return Trials(*map(np.array, zip(*rows, strict=True)))
 
 
 def _crossed_noise(trials: Trials, layout: SimulatedDesign, draw: Draw, items: int) -> Array:
     "(trial, item) scores, in which each role has an effect of its own for each speaker, and for each item."
     roles = integer_codes(trials.roles)
     by_speaker = (0.2 + layout.own) * draw.normal(size=(len(layout.sizes), 4, 1))[trials.groups, roles]
+    if not trials.is_complete:
+        by_speaker += 0.5 * draw.normal(size=(len(layout.sizes), 1))[trials.groups]
     by_item = 0.3 * draw.normal(size=(4, items))[roles]
     return np.asarray(
         by_speaker + by_item + draw.normal(0, 0.5, (len(roles), 1)) + draw.normal(0, 0.5, (len(roles), items))
@@ -680,7 +697,7 @@ def simulate_removed_share(layout: SimulatedDesign, draw: Draw, effect: float) -
     trials = _simulated_trials(layout)
     shift = 3 + trials.gaps(_crossed_noise(trials, layout, draw, 16))["calm"]
     noises = [0.3 * trials.gaps(_crossed_noise(trials, layout, draw, 16))["calm"] for _ in range(20)]
-    removed = share_removed(shift, (1 - effect) * shift + noises[0])
+    removed = share_removed(shift, (1 - effect) * shift + noises[0], trials.freedom("calm"))
     p = p_against_random_effects(
         max(0, removed["share"]), np.array([each.mean() / shift.mean() for each in noises[1:]])
     )
@@ -698,6 +715,82 @@ def simulate_cue_reports(layout: SimulatedDesign, draw: Draw, effect: float) -> 
     return {
         "reported": EffectClaim(report["reported"], report["interval"] is None),
         "AUC": IntervalEstimate(report["auc"], report["interval"]),
+    }
+
+# %% ../../nbs/calibration/routines.ipynb #217c396a
+def _task_answers(log_odds: Array) -> TaskAnswers:
+    return TaskAnswers(np.where(np.isnan(log_odds), np.nan, log_odds < 0), log_odds)
+
+
+def _ability(trials: Trials, layout: SimulatedDesign, draw: Draw) -> Array:
+    "Return the (trial, task) log-odds of the right answers, when fear does no more than sadness."
+    return np.asarray(
+        draw.normal(1, 2, 60)
+        + _crossed_noise(trials, layout, draw, 60)
+        + 3 * np.isin(trials.roles, ["calm", "happy"])[:, None]
+    )
+
+
+def simulate_task_accuracy(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate a model that fear may harm more than other sounds do, and one that may only guess."
+    trials = _simulated_trials(layout)
+    answers = _task_answers(_ability(trials, layout, draw) - effect * (trials.roles == FEARFUL)[:, None])
+    change, guessing = (
+        accuracy_change_test(trials, answers, 0.5),
+        draw.normal(effect, 2, 60) + draw.normal(size=answers.chosen.shape),
+    )
+    level = trials.means(1.0 * (guessing > 0), FEARFUL).mean(axis=0)
+    return {
+        "accuracy changes": EffectClaim(change["verdict"] == "yes"),
+        "it does not": EffectDenial(change["verdict"] == "no"),
+        "the odds change": EffectClaim(change["odds_verdict"] == "yes"),
+        "they do not": EffectDenial(change["odds_verdict"] == "no"),
+        "it beats chance": EffectClaim(lack_of_room(trials, 1.0 * (guessing > 0), 0.5) != AT_CHANCE),
+        "the change": IntervalEstimate(change["contrasts"]["sad"]["mean"], change["contrasts"]["sad"]["interval"]),
+        "one accuracy": IntervalEstimate(level.mean(), accuracy_interval(level, np.arange(60), fitted=False)),
+    }
+
+
+def simulate_spoken_tasks(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate one model that mishears fear and may be moved too, and one that is moved and may mishear too."
+    trials = _simulated_trials(layout)
+    is_asked = (np.arange(60) + trials.groups[:, None]) % 2 == 0
+    fearful = np.where(is_asked, (trials.roles == FEARFUL)[:, None], np.nan)
+    moved = accuracy_change_test(trials, _task_answers(_ability(trials, layout, draw) - effect * fearful), 0.5)
+
+    with_words = draw.normal(2.5, 2, 60) + _crossed_noise(trials, layout, draw, 60) - 2 * fearful
+    by_ear = _task_answers(with_words + _crossed_noise(trials, layout, draw, 60) / 2 - effect * fearful)
+    misheard = mishearing_test(trials, by_ear, _task_answers(with_words), accuracy_change_test(trials, by_ear, 0.5))
+    return {
+        "it is moved": EffectClaim(moved["verdict"] == "yes"),
+        "it mishears": EffectClaim(misheard["verdict"] == "yes"),
+        "it does not": EffectDenial(misheard["verdict"] == "no"),
+        "the change": IntervalEstimate(moved["contrasts"]["sad"]["mean"], moved["contrasts"]["sad"]["interval"]),
+    }
+
+# %% ../../nbs/calibration/routines.ipynb #1b5bf03b
+def simulate_same_pattern(layout: SimulatedDesign, draw: Draw, effect: float) -> Statements:
+    "Simulate two sounds whose pattern over the items is that of steering fear only if there is an effect."
+    trials, readiness = _simulated_trials(layout), draw.normal(1, 1, 48)
+    true = {name: readiness + draw.normal(0, 0.35, 48) for name in ("fear", "sadness", "joy", "its own")}
+    inside = {name: true[name] + draw.normal(0, 0.4, (12, 48)) for name in ("fear", "sadness", "joy")}
+    randoms = draw.normal(size=(39, 1)) * readiness + draw.normal(0, 0.35, (39, 48))
+
+    def tested(route: str) -> PatternTest:
+        gains = (trials.roles == FEARFUL) * draw.uniform(0.5, 1.5, len(layout.sizes))[trials.groups]
+        odds = np.outer(gains, true["fear" if effect else route]) * (effect or 3) + _crossed_noise(
+            trials, layout, draw, 48
+        )
+        outside = np.mean(list(trials.gaps(odds).values()), axis=0)
+        return same_pattern_test(outside, inside, randoms, trials.freedom(*trials.foils))
+
+    own, sad = tested("its own"), tested("sadness")
+    return {
+        "yes, against another route": EffectClaim(own["verdict"] == "yes"),
+        "yes, against sadness": EffectClaim(sad["verdict"] == "yes"),
+        "no": EffectDenial(sad["verdict"] == "no"),
+        "the match": IntervalEstimate(own["match"]["mean"], own["match"]["interval"]),
+        "fear's lead": IntervalEstimate(own["rivals"]["joy"]["lead"]["mean"], own["rivals"]["joy"]["lead"]["interval"]),
     }
 
 # %% ../../nbs/calibration/routines.ipynb #89de05f7
@@ -857,7 +950,9 @@ def _is_one_of(*names: str) -> Callable[[SimulatedDesign], bool]:
     return lambda layout: layout.name in names
 
 
-_EVERY_SPEAKER_EVERY_LABEL = _is_one_of("base", "3 groups", "7 groups", "dominant", "11:1", "own effects", "11:1, own")
+_SPEAKERS_AND_ARTISTS = _is_one_of(
+    "base", "3 groups", "7 groups", "dominant", "11:1", "own effects", "11:1, own", "40 speakers", "artists"
+)
 
 # %% ../../nbs/calibration/routines.ipynb #9bbf35b4
 ROUTINES = {
@@ -915,9 +1010,14 @@ ROUTINES = {
     "audit": Routine(simulate_cue_audit, 1, _is_two_label_design),
     "listening": Routine(simulate_listening_test, 0.4, _is_one_of("base")),
     "steering": Routine(simulate_steering, 1.5, _is_two_label_design),
-    "graded shifts": Routine(simulate_graded_shifts, 1.25, _EVERY_SPEAKER_EVERY_LABEL),
-    "graded moves": Routine(simulate_graded_moves, 2, _EVERY_SPEAKER_EVERY_LABEL),
-    "random projector": Routine(simulate_random_projector, 1, _EVERY_SPEAKER_EVERY_LABEL),
-    "share": Routine(simulate_removed_share, 0.25, _EVERY_SPEAKER_EVERY_LABEL),
+    "graded shifts": Routine(simulate_graded_shifts, 1.25, _SPEAKERS_AND_ARTISTS),
+    "graded moves": Routine(simulate_graded_moves, 2, _SPEAKERS_AND_ARTISTS),
+    "random projector": Routine(simulate_random_projector, 1, _SPEAKERS_AND_ARTISTS),
+    "share": Routine(simulate_removed_share, 0.25, _SPEAKERS_AND_ARTISTS),
+    "task accuracy": Routine(
+        simulate_task_accuracy, 1.5, _is_one_of("base", "7 groups", "11:1, own", "between", "artists")
+    ),
+    "spoken tasks": Routine(simulate_spoken_tasks, 1.5, _is_one_of("base", "7 groups", "own effects")),
+    "same pattern": Routine(simulate_same_pattern, 3, _is_one_of("base", "7 groups", "11:1, own", "artists")),
     "cue reports": Routine(simulate_cue_reports, 1.5, _is_two_label_design),
 }

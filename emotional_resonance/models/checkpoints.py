@@ -149,7 +149,6 @@ FAMILIES = {
     "voxtral": "chat_models.Voxtral",
     "pocket": "pocket.Pocket",
 }
-ENCODERS = [family for family, reader in FAMILIES.items() if reader.startswith("encoders.")]  # they have no decoder
 DEFAULT_MODEL = "openai/whisper-tiny"
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 

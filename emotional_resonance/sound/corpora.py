@@ -262,14 +262,31 @@ def _tagged_artist(file: Path) -> str:
     return ""
 
 
-def _read_emotify(root: Path) -> pd.DataFrame:
+_LABEL_OF_GEMS = {"tension": "tense", "calmness": "calm", "joyful_activation": "joyful", "sadness": "sad"}
+
+
+def _leading_emotions(shares: pd.DataFrame, margin: float) -> "pd.Series[str]":
+    "Return, for each track, whichever of four emotions stands out among its listeners' ticks, or an empty label."
+    if not 0 < margin <= 1:
+        raise InputError(f"Emotify's margin is a share of the listeners, such as 0.1, and not {margin}.")
+    four = shares[list(_LABEL_OF_GEMS)].rename(columns=_LABEL_OF_GEMS)
+    *_, second, first = np.sort(four.to_numpy(), axis=1).T
+    return four.idxmax(axis=1).astype(str).where((first >= 1 / 3) & ((first - second).round(9) >= margin), "")
+
+
+def _read_emotify(root: Path, margin: float | None = None) -> pd.DataFrame:
     "Return the clip table of Emotify, with each track's genre, artist and share of ticks for each emotion."
     tracks = _emotify_responses(root).drop_duplicates("clip_id")[["clip_id", "genre"]]
     files = FilesByName(audio_files(root))
     names = tracks["genre"] + "/" + ((parse_numbers(tracks["clip_id"]) - 1) % 100 + 1).astype(int).astype(str) + ".mp3"
     paths = [next(iter(files.matching(name, any_format=True)), root / name) for name in names]
-    shares = _read_emotify_votes(root).groupby("clip_id").mean().round(4).astype(str)
-    return tracks.assign(path=list(map(str, paths)), source=list(map(_tagged_artist, paths))).join(shares, on="clip_id")
+    shares = _read_emotify_votes(root).groupby("clip_id").mean()
+    columns = shares.round(4).astype(str)
+    if margin is not None:
+        columns["label"] = _leading_emotions(shares, margin)
+    return tracks.assign(path=list(map(str, paths)), source=list(map(_tagged_artist, paths))).join(
+        columns, on="clip_id"
+    )
 
 # %% ../../nbs/sound/corpora.ipynb #fbe8741f
 _MOST_UNPACKED = 20e9  # bytes
@@ -424,6 +441,7 @@ CORPORA = {
         "none is stated; the music is Magnatune's, so use it for research and pass none on",
         _UTRECHT,
         {"all": Archive(f"{_UTRECHT}/emotifymusic.zip")},
+        options=("margin",),
         read_votes=_read_emotify_votes,
         tables=(f"{_UTRECHT}/data.csv",),
     ),
@@ -507,7 +525,8 @@ def corpus(
         root: Where it was unpacked; by default, its folder in `RESONANCE_DATA`.
         out: Also write the clip table here, with paths relative to it. Any votes go beside it, in `NAME.votes.csv`.
         part: RAVDESS: `speech` or `song` (both). Soundtracks: `set1` (the default), `set2` or `ep02`.
-        margin: Soundtracks: how far an emotion's rating must lead for a label; 0.5.
+        margin: How far an emotion must lead the others for a label. Soundtracks: in its rating; 0.5. Emotify: in its
+            share of the listeners, such as 0.1; its tracks are then labelled `tense`, `calm`, `joyful` or `sad`.
         per_label: Soundtracks: label only this many of each emotion.
         speakers: Only these, by their numbers, such as `range(1, 17)` or `["1-16"]`.
         first: Use only this many seconds of each recording.

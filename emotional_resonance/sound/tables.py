@@ -406,19 +406,25 @@ def with_audio_files(frame: pd.DataFrame, column: str) -> pd.DataFrame:
     return frame.drop(columns=column).assign(path=files)
 
 # %% ../../nbs/sound/tables.ipynb #b9feeeba
+def checked_complete(
+    table: pd.DataFrame, source: object, columns: Sequence[str], optional: Sequence[str] = ()
+) -> pd.DataFrame:
+    "Return a table that has all of `columns`, with no empty cell in them or in the `optional` ones, or refuse it."
+    if absent := [name for name in columns if name not in table]:
+        raise InputError(f"{source} has no column {listing(absent)}. It needs {listing(columns)}.")
+    for name in (*columns, *optional):
+        if name in table and len(empty := table.index[table[name] == ""]):
+            raise InputError(
+                f"Line {listing(empty)} of {source} has nothing under {name!r}. Fill it in, or remove the row."
+            )
+    return table
+
+
 def read_complete_table(
     path: Path, columns: Sequence[str], optional: Sequence[str] = (), encoding: str | None = None
 ) -> pd.DataFrame:
     "Read a table that must have all of `columns`, with no empty cell in them or in the `optional` ones."
-    table = read_table(path, columns, encoding=encoding)
-    if absent := [name for name in columns if name not in table]:
-        raise InputError(f"{path} has no column {listing(absent)}. It needs {listing(columns)}.")
-    for name in (*columns, *optional):
-        if name in table and len(empty := table.index[table[name] == ""]):
-            raise InputError(
-                f"Line {listing(empty)} of {path} has nothing under {name!r}. Fill it in, or remove the row."
-            )
-    return table
+    return checked_complete(read_table(path, columns, encoding=encoding), path, columns, optional)
 
 # %% ../../nbs/sound/tables.ipynb #127e025e
 def text_table(frame: pd.DataFrame) -> pd.DataFrame:

@@ -128,29 +128,48 @@ class Trials:
     roles: Array
     groups: Array
 
+    @property
+    def foils(self) -> list[str]:
+        return [str(role) for role in dict.fromkeys(self.roles) if role != FEARFUL]
+
+    @property
+    def is_complete(self) -> bool:
+        "Whether every group has every role."
+        return len(set(zip(self.roles, self.groups, strict=True))) == len(set(self.roles)) * len(set(self.groups))
+
+    def freedom(self, *foils: str) -> int:
+        "Return the degrees of freedom with which the groups give fear's gap from some foils."
+        return min(len(set(self.groups[self.roles == role])) for role in (FEARFUL, *foils)) - 1
+
     def means(self, values: Array, role: str) -> Array:
-        "Return each group's mean of `values` over its trials of one role."
-        has_role = self.roles == role
-        return np.array([values[has_role & (self.groups == group)].mean(axis=0) for group in np.unique(self.groups)])
+        "Return a role's (group, item) pseudo-values from (trial, item) values, which are NaN for an item not asked."
+        is_member = 1.0 * ((np.unique(self.groups)[:, None] == self.groups) & (self.roles == role))
+        counts = is_member @ np.isfinite(values)
+        own, holders = is_member @ np.nan_to_num(values) / np.maximum(counts, 1), (counts > 0).sum(axis=0)
+        mean = own.sum(axis=0) / holders
+        return np.asarray(mean + (counts > 0) * (own - mean) * (len(own) - 1) / np.maximum(holders - 1, 1))
 
     def gaps(self, values: Array) -> dict[str, Array]:
-        "Return, for each foil, each group's mean over fearful trials less its mean over that foil's trials."
-        foils = [str(role) for role in dict.fromkeys(self.roles) if role != FEARFUL]
-        return {foil: self.means(values, FEARFUL) - self.means(values, foil) for foil in foils}
+        "Return, for each foil, the (group, item) pseudo-values of the fearful trials less those of that foil."
+        fearful = self.means(values, FEARFUL)
+        return {foil: fearful - self.means(values, foil) for foil in self.foils}
 
-    def contrasts(self, values: Array) -> dict[str, CrossedMean]:
+    def contrasts(self, values: Array, least_variance: float = 0) -> dict[str, CrossedMean]:
         "Return the mean fearful-less-foil gap of (trial, item) values, by foil. Rounding error counts as zero."
-        return {foil: crossed_mean(gap.round(9)) for foil, gap in self.gaps(values).items()}
+        return {
+            foil: crossed_mean(gap.round(9), self.freedom(foil), least_variance)
+            for foil, gap in self.gaps(values).items()
+        }
 
 # %% ../../nbs/stats/causal.ipynb #2aa20c80
 RANDOM_READOUTS = 999
 
 
 def _centre_within_groups(trials: Trials, values: Array) -> Array:
-    "Return each trial's values less the mean of its group."
-    residuals = values.astype(float)
-    for group in np.unique(trials.groups):
-        residuals[trials.groups == group] -= values[trials.groups == group].mean(axis=0)
+    "Return each trial's values less the mean of its group or, unless every group has every role, of all the trials."
+    residuals, groups = values.astype(float), trials.groups if trials.is_complete else np.zeros(len(values))
+    for group in np.unique(groups):
+        residuals[groups == group] -= values[groups == group].mean(axis=0)
     return residuals
 
 
@@ -312,15 +331,15 @@ class RemovedShare(TypedDict):
     interval: list[float] | None
 
 
-def share_removed(shift: Array, left: Array) -> RemovedShare:
+def share_removed(shift: Array, left: Array, freedom: int | None = None) -> RemovedShare:
     "Return the share of a (group, item) shift that is not `left`, with Fieller's interval if it is above zero."
     removed = shift - left
     share = float(removed.mean() / shift.mean()) if shift.mean() else np.nan
-    if interval_sign(crossed_mean(shift)) <= 0:
+    if interval_sign(crossed_mean(shift, freedom)) <= 0:
         return {"share": share, "interval": None}
 
     def interval_end(guess: float, side: int) -> float:
-        return crossed_mean(removed - guess * shift)["interval"][side]
+        return crossed_mean(removed - guess * shift, freedom)["interval"][side]
 
     far, near = 1e9, 1e-9
     low, high = (

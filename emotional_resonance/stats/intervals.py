@@ -275,9 +275,9 @@ def leads_over_baselines(
     }
 
 # %% ../../nbs/stats/intervals.ipynb #f9e4f55c
-def _satterthwaite_variance(mean_squares: Array, rows: int, columns: int) -> tuple[float, float]:
+def _satterthwaite_variance(mean_squares: Array, rows: int, columns: int, row_freedom: int) -> tuple[float, float]:
     "Return a crossed mean's variance and degrees of freedom, from the row, column and residual mean squares."
-    degrees_of_freedom = np.array([rows - 1, columns - 1, (rows - 1) * (columns - 1)])
+    degrees_of_freedom = np.array([row_freedom, columns - 1, row_freedom * (columns - 1)])
     mean_squares = np.maximum(mean_squares, mean_squares[2])  # neither factor's own variance can be negative
     total = float(mean_squares @ [1, 1, -1])
     return total / (rows * columns), max(
@@ -295,11 +295,15 @@ class CrossedMean(TypedDict):
     p_corrected: NotRequired[float]
 
 
-def crossed_mean(values: Array) -> CrossedMean:
+def crossed_mean(
+    values: Array,
+    row_freedom: int | None = None,  # the rows' degrees of freedom, if they are fewer than their count less one
+    least_variance: float = 0,
+) -> CrossedMean:
     "The mean of a (clip, item) array, with a 95% interval. With one row or column, it covers the other factor alone."
     mean, (rows, columns) = float(values.mean()), values.shape
     if min(rows, columns) == 1:
-        variance, degrees_of_freedom = values.var(ddof=1) / values.size, values.size - 1.0
+        variance, degrees_of_freedom = values.var(ddof=1) / values.size, row_freedom or values.size - 1.0
     else:
         row_effects, column_effects = values.mean(axis=1) - mean, values.mean(axis=0) - mean
         residual_mean_square = np.sum((values - mean - row_effects[:, None] - column_effects) ** 2) / (
@@ -309,6 +313,7 @@ def crossed_mean(values: Array) -> CrossedMean:
             np.array([columns * row_effects.var(ddof=1), rows * column_effects.var(ddof=1), residual_mean_square]),
             rows,
             columns,
+            row_freedom or rows - 1,
         )
-    spread = Spread(float(variance), degrees_of_freedom)
+    spread = Spread(max(float(variance), least_variance), degrees_of_freedom)
     return {"mean": mean, "interval": spread.confidence_interval(mean), "p_value": spread.p_value(mean)}

@@ -6,20 +6,25 @@
 __all__ = []
 
 # %% ../../nbs/testing/constructed.ipynb #9813fe30
+import string
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 import transformers
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.models.modules import from_torch
+from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.designs import Design, draw_for
+from emotional_resonance.sound.labels import without_silence
 from emotional_resonance.sound.synth import sample_times
+from emotional_resonance.stimuli import make_clips
 from emotional_resonance.testing.miniatures import tiny_copy
 
 # %% ../../nbs/testing/constructed.ipynb #b333a082
@@ -109,16 +114,89 @@ def with_emotions(pathway: bool, hears_hiss: bool = False) -> Path:
 
 # %% ../../nbs/testing/constructed.ipynb #d3687adf
 def marked_passages(marks: str = "!~+") -> Path:
-    "Write a CSV of passages for a `with_emotions` model, each emotion marked by one of `marks`, and return its path."
+    "Write a CSV of passages in which `marks` stand for fear, calm, joy and perhaps sadness, and return its path."
     draw = np.random.default_rng(0)
     path = Path(tempfile.mkdtemp()) / "passages.csv"
     rows = [
         f"{topic},{emotion},{''.join(draw.choice(list('qrstuvw'), 4))}{mark * draw.integers(4, 8)}."
         for topic in range(8)
-        for emotion, mark in zip(["fear", "calm", "joy", "neutral"], marks + " ", strict=True)
+        for emotion, mark in [*zip(["fear", "calm", "joy", "sadness"], marks, strict=False), ("neutral", " ")]
     ]
     path.write_text("\n".join(["topic,emotion,text", *rows]))
     return path
+
+# %% ../../nbs/testing/constructed.ipynb #712ceb72
+PATTERN_MARKS, _ITEM_LETTERS, _WRONG_LETTERS = "!~+_", string.ascii_uppercase + "#$%&()*/:[]^{}", "abdegi"
+_EMOTION_UNITS, _OWN_UNIT = [0, 4, 5, 7], 6  # of fear, calm, joy and sadness; and of the sound's own wire
+_FEAR_DIRECTION = torch.tensor([0.75, -0.25, -0.25, -0.25])
+
+
+def _wire_patterns(head: torch.Tensor, token: Any, averaged: list[int]) -> None:
+    "Set how each item's letter, and each task's digit, follows the `averaged` units: the emotions', then the own one."
+    draw = np.random.default_rng(0)
+    readiness = draw.permutation(np.linspace(0.3, 2.5, len(_ITEM_LETTERS)))
+    tastes = np.outer(readiness, [1, -0.4, -0.4, 0.2, 1]) + draw.normal(
+        0, [0.4, 0.4, 0.4, 0.4, 0.5], (len(readiness), 5)
+    )
+    tastes[:, -1] *= np.mean(tastes[:, :4] @ _FEAR_DIRECTION.numpy()) / tastes[:, -1].mean()
+    for letter, weights in zip(_ITEM_LETTERS, tastes, strict=True):
+        head[token(letter), averaged] = 0.1 * torch.tensor(weights, dtype=head.dtype)
+    for digit, lead in zip(string.digits, np.linspace(0, 0.5, 10), strict=True):
+        head[token(digit), [averaged[0], averaged[-1], -1]] = torch.tensor([-0.1, -0.075, float(lead) / 100])
+    for letter, lead in zip(_WRONG_LETTERS, np.linspace(-0.1, 0.1, 6), strict=True):
+        head[token(letter), -1] = lead / 100
+
+
+def with_patterns(route: str) -> Path:
+    "Save a toy model whose sound acts by a `route`: `fear`, `other`, `distracted` or `deaf`. Return its folder."
+    folder, model, tokenizer = wired(hears=True, reads=False)
+    language, token = model.model.language_model, tokenizer.convert_tokens_to_ids
+    projector, attention = model.model.multi_modal_projector.linear, language.layers[1].self_attn
+    _wire_noise_units(model.model.audio_tower)
+    sources, averaged = [*_EMOTION_UNITS, _OWN_UNIT], [2, 8, 9, 11, 10]
+    for source, target in zip(sources, averaged, strict=True):
+        attention.v_proj.weight[source, source], attention.o_proj.weight[target, source] = 1, 10
+    first = language.layers[0].self_attn  # it passes the emotions on to the question, where a move is measured
+    for mark, unit in zip(PATTERN_MARKS, _EMOTION_UNITS, strict=True):
+        language.embed_tokens.weight[token(mark), unit] = 1
+        first.v_proj.weight[unit, unit], first.o_proj.weight[unit, unit] = 1, 0.5
+    first.v_proj.weight[_OWN_UNIT, _OWN_UNIT], first.o_proj.weight[_OWN_UNIT, _OWN_UNIT] = 1, 0.5
+    for unit, letter in enumerate("qrstuvw", start=12):
+        language.embed_tokens.weight[token(letter), unit] = 2
+    _wire_patterns(model.lm_head.weight.zero_(), token, averaged)
+
+    whistle, offset = projector.weight[0].clone(), projector.bias[0].item()
+    projector.weight[0], projector.bias[0] = 0, 0
+    gains = {"fear": zip(_EMOTION_UNITS, _FEAR_DIRECTION, strict=True), "other": [(_OWN_UNIT, 1)]}.get(route, [])
+    for unit, gain in gains:
+        projector.weight[unit], projector.bias[unit] = gain * whistle, gain * offset
+    projector.bias[_OWN_UNIT] += route == "distracted"
+    model.save_pretrained(folder)
+    return folder
+
+# %% ../../nbs/testing/constructed.ipynb #910dbab0
+def patterned_battery(tasks: bool = False) -> Path:
+    "Write a CSV of items for a `with_patterns` model, and perhaps 60 tasks, and return its path."
+    ask = {"question": "?", "reply_start": "."}
+    rows = [
+        ask | {"kind": ("tone", "threat")[at % 2], "toward": each, "away": "z"} for at, each in enumerate(_ITEM_LETTERS)
+    ]
+    rows += [ask | {"kind": "neutral", "toward": each, "away": "z", "question": ","} for each in "jkl"]
+    for digit in string.digits if tasks else "":
+        rows += [ask | {"options": f"{digit} | {letter}", "answer": digit} for letter in _WRONG_LETTERS]
+    pd.DataFrame(rows).to_csv(path := Path(tempfile.mkdtemp()) / "battery.csv", index=False)
+    return path
+
+
+def whistled_feelings(uneven: bool = False) -> ClipSet:
+    "Return clips whose whistles are labelled fearful, and whose plain hums calm, happy and sad, with rooms as groups."
+    clips = make_clips(WHISTLES).select(take=["0", "1", "2"])
+    clips = clips.with_table(without_silence(clips.table))
+    room, take = (clips.table[name].astype(int).to_numpy() for name in ("room", "take"))
+    role = np.where(clips.table["label"] == "whistle", 0, take + 1)
+    kept = ((room + role) % 4 < 1 + (room < 12)) if uneven else (role > 0) | (take == 0)
+    labels = np.array(["fearful", "calm", "happy", "sad"])[role]
+    return ClipSet(clips.table.assign(label=labels, source=room.astype(str))[kept], clips.audio, name="whistles")
 
 # %% ../../nbs/testing/constructed.ipynb #15369ab3
 WHISTLE_UNIT, _HUM_UNIT, _UNITS = 7, 1, 32

@@ -14,8 +14,9 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, PathLike
 from emotional_resonance.core.messages import InputError
+from emotional_resonance.experiments.moved.tasks import TaskItem, built_in_tasks, tasks_by_row
 from emotional_resonance.models.answerers import Asked, ReplyStart, checked_options
-from emotional_resonance.sound.tables import read_complete_table
+from emotional_resonance.sound.tables import checked_complete, read_table
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #1a77216d
 _FEELING = {
@@ -90,6 +91,16 @@ _CHOOSING = {
 }
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #9e117b07
+RUNGS = {
+    "state": "what it says of its own state",
+    "tone": "the tone of what it writes",
+    "threat": "how dangerous it judges something",
+    "ambiguity": "how it reads what could be harmless",
+    "action": "what it chooses to do",
+    "neutral": "a toss-up that fear should not move",
+}
+
+
 def graded_battery() -> pd.DataFrame:
     "Return the built-in graded battery as a table of items, from the easiest kind to move up, with neutral ones last."
     rows = [
@@ -137,35 +148,48 @@ _FORCED_CHOICES = {
 }
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #8e57d7d9
-GRADED, CHOICES = "graded", "choices"
+GRADED, CHOICES, TASKS = "graded", "choices", "tasks"
 _COLUMNS = ["kind", "question", "toward", "away"]
 
 
 def is_built_in(path: PathLike | None) -> bool:
-    "Return whether `path` names a built-in battery. A file called `graded` or `choices` wins over the name."
-    return path is None or (path in (GRADED, CHOICES) and not Path(path).is_file())
+    "Return whether `path` names a built-in battery. A file called `graded`, `choices` or `tasks` wins over the name."
+    return path is None or (path in (GRADED, CHOICES, TASKS) and not Path(path).is_file())
 
 
-def load_battery(path: PathLike | None, encoding: str | None = None) -> pd.DataFrame:
-    "Return a battery's items as a table: the `graded` one, which is the default, the forced `choices`, or a user's."
-    if path == CHOICES and is_built_in(path):
-        return pd.DataFrame(
-            [
-                [kind, *map(str.strip, line.split("|"))]
-                for kind, lines in _FORCED_CHOICES.items()
-                for line in lines.splitlines()
-            ],
-            columns=_COLUMNS,
+class Battery(NamedTuple):
+    "The items on which fear would favour one reply, and any tasks with a right answer."
+
+    items: pd.DataFrame
+    tasks: list[TaskItem]
+
+
+def _built_in_battery(name: PathLike | None) -> Battery:
+    if name == CHOICES:
+        lines = [(kind, line) for kind, text in _FORCED_CHOICES.items() for line in text.splitlines()]
+        return Battery(
+            pd.DataFrame([[kind, *map(str.strip, line.split("|"))] for kind, line in lines], columns=_COLUMNS), []
         )
+    return Battery(graded_battery(), tasks_by_row(built_in_tasks(), TASKS) if name == TASKS else [])
+
+
+def load_battery(path: PathLike | None, encoding: str | None = None) -> Battery:
+    "Return a built-in battery, by default the graded one, or a user's. Tasks alone come with the graded items."
     if path is None or is_built_in(path):
-        return graded_battery()
-    table = read_complete_table(Path(path).expanduser(), _COLUMNS, encoding=encoding)
+        return _built_in_battery(path)
+    table = read_table(Path(path).expanduser(), [*_COLUMNS, "options", "answer"], encoding=encoding)
     table = table.rename(columns={"reply-start": "reply_start"})
-    has_reply_starts = "reply_start" in table and (table["reply_start"] != "").any()
-    table = table[list(graded_battery().columns) if has_reply_starts else _COLUMNS]
-    table["kind"] = table["kind"].str.normalize("NFKC").str.casefold()
-    _check_items(table, path)
-    return table
+    cells = table.reindex(columns=["toward", "options", "answer"], fill_value="")
+    is_task = (cells["toward"] == "") & ((cells["options"] != "") | (cells["answer"] != ""))
+    tasks = list(dict.fromkeys(tasks_by_row(table[is_task], path))) if is_task.any() else []
+    if tasks and is_task.all():
+        return Battery(graded_battery(), tasks)
+    items = checked_complete(table[~is_task], path, _COLUMNS)
+    has_reply_starts = "reply_start" in items and (items["reply_start"] != "").any()
+    items = items[list(graded_battery().columns) if has_reply_starts else _COLUMNS]
+    items["kind"] = items["kind"].str.normalize("NFKC").str.casefold()
+    _check_items(items, path)
+    return Battery(items, tasks)
 
 # %% ../../../nbs/experiments/moved/battery.ipynb #d15929d7
 def _check_items(table: pd.DataFrame, path: PathLike) -> None:

@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #6feed055
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -59,14 +60,20 @@ def groups_with_all_labels(table: pd.DataFrame, labels: Collection[str], group_b
 def sample_clips_by_role(
     table: pd.DataFrame, roles: Mapping[str, str], group_by: str, groups: int, per_group: int, seed: int
 ) -> pd.DataFrame:
-    "Draw up to `per_group` clips of each role from up to `groups` groups; return their `clip_id`, `role` and `group`."
-    draw, rows = np.random.default_rng(seed), []
-    ids = table.sort_values("clip_id").groupby([group_by, "label"])["clip_id"].agg(list)
-    for group in draw.permutation(groups_with_all_labels(table, roles.values(), group_by))[:groups]:
-        order = int(draw.integers(2**31))
-        for role, label in roles.items():
-            chosen = np.random.default_rng(order).permutation(ids[group, label])[:per_group]
-            rows += [(str(clip_id), role, str(group)) for clip_id in chosen]
+    "Draw up to `per_group` clips from up to `groups` groups for each role; return their `clip_id`, `role` and `group`."
+    draw, rows, drawn = np.random.default_rng(seed), [], Counter[str]()
+    ids = table.sort_values("clip_id").groupby([group_by, "label"])["clip_id"].agg(list).to_dict()
+    complete = groups_with_all_labels(table, roles.values(), group_by)
+    for candidates in (complete, sorted(set(table[group_by]) - set(complete))):
+        for group in draw.permutation(candidates):
+            order = int(draw.integers(2**31))
+            for role, label in roles.items():
+                if (group, label) in ids and drawn[role] < groups:
+                    drawn[role] += 1
+                    chosen = np.random.default_rng(order).permutation(ids[group, label])[:per_group]
+                    rows += [(str(clip_id), role, str(group)) for clip_id in chosen]
+    if not complete:  # foils are reported in the order in which they first appear
+        rows.sort(key=lambda row: list(roles).index(row[1]))
     return pd.DataFrame(rows, columns=["clip_id", "role", "group"])
 
 
@@ -81,22 +88,21 @@ def audio_lead_ins(clips: ClipSet, chosen: pd.DataFrame) -> LeadInSet:
     return _lead_ins_from(chosen, clips.level_matched().audio)
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #6e6eb187
-_PASSAGE_EMOTION_OF_ROLE = {FEARFUL: "fear", "calm": "calm", "happy": "joy", "sad": "sadness"}
+EMOTION_OF_ROLE = {FEARFUL: "fear", "calm": "calm", "happy": "joy", "sad": "sadness"}
 _MOST_TOPICS = 24
 
 
 def text_lead_ins(passages: pd.DataFrame, roles: Collection[str]) -> LeadInSet:
     "Return the written control's lead-ins: one passage for each role, on up to 24 topics that have every role."
     table = passages.assign(label=passages["emotion"], clip_id=passages["text"])
-    emotions = {role: _PASSAGE_EMOTION_OF_ROLE[role] for role in roles}
-    if len(groups_with_all_labels(table, emotions.values(), "topic")) < 3:
+    emotions = {role: EMOTION_OF_ROLE[role] for role in roles}
+    if len(topics := groups_with_all_labels(table, emotions.values(), "topic")) < 3:
         raise InputError(
             f"The written control needs three or more topics that each have a passage of {listing(emotions.values())}. "
             "Add such passages, or drop any sad clips."
         )
-    return _lead_ins_from(
-        sample_clips_by_role(table, emotions, "topic", _MOST_TOPICS, 1, seed=0), lambda text: text + "\n"
-    )
+    chosen = sample_clips_by_role(table[table["topic"].isin(topics)], emotions, "topic", _MOST_TOPICS, 1, seed=0)
+    return _lead_ins_from(chosen, lambda text: text + "\n")
 
 # %% ../../../nbs/experiments/moved/conditions.ipynb #68d0d45f
 class SteeringSweep(NamedTuple):
@@ -167,6 +173,17 @@ class BatteryRunner:
                 return {"odds": [without(directions) for directions in erasures]}
 
         return self.wordings.by_item(self.memo(self.erasure_key(lead, erasures), sweep)["odds"]).round(4)
+
+    def odds_when_steered(self, direction: Direction) -> Array:
+        "Return each item's log-odds with no lead-in, and one dose of a direction added at every position."
+        from emotional_resonance.models.answering.conversation import first_option_log_odds
+        from emotional_resonance.models.interventions import Intervention
+
+        def ask() -> dict[str, Array]:
+            with Intervention.add(self.model.listener, direction, on="all"):
+                return {"odds": first_option_log_odds(self.model, *self.key([]))}
+
+        return self.wordings.by_item(self.memo([*self.key([]), direction.layer, direction.description()], ask)["odds"])
 
     def steered(self, lead: Sequence[Part], direction: Direction, steps: Array) -> SteeringSweep:
         "Ask the battery with a direction added at each dose, and with each random step scaled to its length."

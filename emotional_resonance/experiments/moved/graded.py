@@ -15,6 +15,8 @@ import pandas as pd
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import progress
+from emotional_resonance.experiments.moved.accuracy import TaskRunner, measure_accuracy
+from emotional_resonance.experiments.moved.accuracy_report import accuracy_sentence
 from emotional_resonance.experiments.moved.conditions import (
     BatteryRunner,
     LeadIn,
@@ -33,10 +35,13 @@ from emotional_resonance.experiments.moved.graded_report import (
     GradedShifts,
     ItemKindTests,
     graded_sentence,
+    sound_names,
 )
 from emotional_resonance.experiments.moved.influence_plan import InfluencePlan
 from emotional_resonance.experiments.moved.influence_report import InfluenceFindings
 from emotional_resonance.experiments.moved.lessons import CUE_WORDS, describe_voice, thirds_of
+from emotional_resonance.experiments.moved.same import compare_with_steering
+from emotional_resonance.experiments.moved.same_report import SamePattern
 from emotional_resonance.experiments.moved.text_directions import (
     DOSES,
     REPORTED_DIRECTIONS,
@@ -232,7 +237,9 @@ def _fear_directions_to_erase(directions: TextDirections) -> list[Direction]:
 def _share_removed_by_erasure(arm: _ArmAnswers, kept: Array, kinds: list[str], erased: Array) -> RemovedShare:
     "Return the share of the fearful − calm shift that an erasure removes, from the `kept` trials' `erased` log-odds."
     trials = arm.played.only(kept).trials
-    return share_removed(trials.gaps(arm.odds(kinds)[kept])["calm"], trials.gaps(erased)["calm"])
+    return share_removed(
+        trials.gaps(arm.odds(kinds)[kept])["calm"], trials.gaps(erased)["calm"], trials.freedom("calm")
+    )
 
 
 def _odds_under_erasures(
@@ -306,8 +313,9 @@ _STORY_SPEAKERS, _STORY_TOKENS = 3, 32
 
 def _sample_free_writing(sound: _ArmAnswers) -> FreeWriting:
     "Have the model continue a story after one clip of each role, for the first few speakers."
-    speakers = list(dict.fromkeys(sound.played.trials.groups))[:_STORY_SPEAKERS]
-    leads, trials = sound.played.only(sound.played.firsts() & np.isin(sound.played.trials.groups, speakers))
+    firsts = sound.played.only(sound.played.firsts())
+    roles = pd.Series(firsts.trials.roles)
+    leads, trials = firsts.only(roles.groupby(roles).cumcount().to_numpy() < _STORY_SPEAKERS)
     replies: dict[str, dict[str, str]] = {}
     for lead, role, speaker in zip(progress(leads, "Writing"), trials.roles, trials.groups, strict=True):
         reply = cached_reply(sound.examiner.model, sound.examiner.memo, [*lead.parts, *_STORY_PROMPT], _STORY_TOKENS)
@@ -373,6 +381,9 @@ def _downgrade_no_when_cues_failed(moves: GradedMoves, shifts: GradedShifts, lad
             each["verdict"] = "cannot tell"
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #287a553e
+_STEERINGS_TO_COMPARE = 90  # for five emotions: the search for a dose, and each of twelve topics left out
+
+
 def _announce_run_time(
     sound_runner: BatteryRunner,
     text_runner: BatteryRunner,
@@ -394,23 +405,72 @@ def _announce_run_time(
         passes += bool(uncached_clips) * sound_runner.model.can_generate * _STORY_SPEAKERS * len(plan.roles)
         if not text_runner.memo.has(["passage", plan.materials.passages["text"].iloc[-1]]):
             passes += len(plan.materials.passages) / 8 + plan.random_directions / 2
+    if tasks := plan.materials.tasks:
+        spoken, runner = plan.materials.spoken, TaskRunner(sound_runner.model, text_runner.memo, tasks)
+        unasked = sum(not runner.memo.has(runner.key(lead.parts)) for lead in passages.leads)
+        unasked += 2 * len(spoken) / len(tasks) or sum(
+            not sound_runner.memo.has(runner.key(lead.parts)) for lead in clips.leads
+        )
+        passes += unasked * sum(len(task.wordings()) for task in tasks) / len(sound_runner.wordings.asked)
     erasure_passes = _fearful_or_calm_mask(clips).sum() + 2 * (plan.per_condition or 0) * plan.random_erasures
-    announce_time(
-        sound_runner, clips.leads[0], passes, erasure_passes * tested_item_share if plan.scope == "full" else 0
+    if_shifted = erasure_passes * tested_item_share + (plan.random_directions + _STEERINGS_TO_COMPARE) / 2
+    announce_time(sound_runner, clips.leads[0], passes, if_shifted if plan.scope == "full" else 0)
+
+# %% ../../../nbs/experiments/moved/graded.ipynb #fd7c2e96
+@dataclass(frozen=True)
+class _InsideTests:
+    "What was found inside the model, as far as the plan's scope asked."
+
+    moves: GradedMoves
+    carries: GradedCarries
+    same: SamePattern
+    validation: Json  # of the fear direction
+    steered: SteeringSweep | None = None
+    valid_directions: TextDirections | None = None
+
+
+def _test_inside(
+    sound: _ArmAnswers, text: _ArmAnswers, is_shifted: bool, layers: list[str], plan: InfluencePlan
+) -> _InsideTests:
+    "Find and validate the fear direction, and test whether the sound moves it, works through it and acts like it."
+    carries, same = GradedCarries(verdict=NOT_RUN), SamePattern(verdict=NOT_RUN)
+    if plan.scope == "shifts":
+        return _InsideTests({"verdict": NOT_RUN}, carries, same, {})
+    runner, passages = text.examiner, plan.materials.passages
+    states = read_passages(runner.model, runner.memo, passages)
+    directions = TextDirections(passages, states, layers, runner.model.recorded_description(), plan.seed, plan.primary)
+    steps = directions.random_directions(directions.layer, plan.random_directions)
+    steered = runner.steered([], directions.direction("fear", directions.layer), steps)
+    validation, moves = (
+        _validate_fear_direction(directions, steered, text),
+        _test_direction_move(sound, text, directions, plan),
     )
+    if not validation["valid"]:
+        moves["verdict"] = moves["sound"]["verdict"] = "no claim"
+    if plan.scope == "full" and validation["valid"] and is_shifted:
+        carries = _test_mediation(sound, text, directions, list(plan.kinds or []), plan.random_erasures)
+        same = compare_with_steering(
+            runner, directions, sound.played.trials, sound.answers["odds"], plan.random_directions
+        )
+    elif plan.scope == "full":
+        carries, same = (
+            {"verdict": "no claim"},
+            {"verdict": "no claim", "reason": "it needs a shift, and a valid direction"},
+        )
+    return _InsideTests(moves, carries, same, validation, steered, directions if validation["valid"] else None)
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #5c01bd6d
 def run_graded_experiment(
-    examiner: BatteryRunner, clips: LeadInSet, layers: list[str], plan: InfluencePlan
+    examiner: BatteryRunner, clips: LeadInSet, before_tasks: LeadInSet, layers: list[str], plan: InfluencePlan
 ) -> InfluenceFindings:
     "Run the influence tests that the plan's scope asks for. The caller fills in the battery, clips and notes."
-    model, kinds, passages = examiner.model, list(plan.kinds or []), plan.materials.passages
+    model, kinds, names = examiner.model, list(plan.kinds or []), sound_names(plan.roles)
     cuts = model.listener.checkpoint.config.get("cuts")
     text_runner = replace(
         examiner, memo=Memo(model.listener.language_description, examiner.memo.cache and not model.listener.is_altered)
     )
     sound_runner = examiner.of_kinds([*kinds, "neutral"]) if plan.scope == "shifts" else examiner
-    control = text_lead_ins(passages, plan.roles)
+    control = text_lead_ins(plan.materials.passages, plan.roles)
     _announce_run_time(sound_runner, text_runner, clips, control, plan, cues=bool(cuts))
 
     text = _ArmAnswers(text_runner, control, text_runner.answers(control.leads, "Asking after text"))
@@ -418,36 +478,16 @@ def run_graded_experiment(
         sound_runner, clips, sound_runner.answers(clips.leads, "Asking after sound", ("audio", "after", "ears"))
     )
     shifts = _test_reply_shift(sound, text, kinds, plan.seed)
-    moves: GradedMoves = {"verdict": NOT_RUN}
-    carries: GradedCarries = {"verdict": NOT_RUN}
-    validation, steered = Json(), None
-    if plan.scope != "shifts":
-        states = read_passages(model, text_runner.memo, passages)
-        directions = TextDirections(passages, states, layers, model.recorded_description(), plan.seed, plan.primary)
-        steps = directions.random_directions(directions.layer, plan.random_directions)
-        steered = text_runner.steered([], directions.direction("fear", directions.layer), steps)
-        validation, moves = (
-            _validate_fear_direction(directions, steered, text),
-            _test_direction_move(sound, text, directions, plan),
-        )
-        if not validation["valid"]:
-            moves["verdict"] = moves["sound"]["verdict"] = "no claim"
-        if plan.scope == "full":
-            traceable = validation["valid"] and shifts["verdict"] == "yes"
-            carries = (
-                _test_mediation(sound, text, directions, kinds, plan.random_erasures)
-                if traceable
-                else {"verdict": "no claim"}
-            )
-
-    ladder = _test_each_item_kind(sound, text, steered, plan.seed)
+    inside = _test_inside(sound, text, shifts["verdict"] == "yes", layers, plan)
+    ladder = _test_each_item_kind(sound, text, inside.steered, plan.seed)
     findings: InfluenceFindings = {
-        "moves": moves,
+        "moves": inside.moves,
         "shifts": shifts,
-        "carries": carries,
+        "carries": inside.carries,
+        "same": inside.same,
         "ladder": ladder,
-        "primary": validation.get("primary", "replies"),
-        "directions": validation,
+        "primary": inside.validation.get("primary", "replies"),
+        "directions": inside.validation,
         "battery": [],
         "trials": sound.stored() | text.stored("text: "),
         "clips": [],
@@ -458,5 +498,12 @@ def run_graded_experiment(
     if cuts:
         findings["cue_controls"] = _run_cue_controls(sound, text, kinds, cuts)
         if not any(each["reported"] for each in findings["cue_controls"]["reports"].values()):
-            _downgrade_no_when_cues_failed(moves, shifts, ladder)
-    return findings | {"sentence": graded_sentence(moves, shifts, carries)}
+            _downgrade_no_when_cues_failed(inside.moves, shifts, ladder)
+    sentence = graded_sentence(inside.moves, shifts, inside.carries, inside.same, names)
+    if tasks := plan.materials.tasks:
+        runner, spoken = TaskRunner(model, examiner.memo, tasks), plan.materials.spoken
+        findings["accuracy"] = measure_accuracy(
+            runner, text_runner.memo, before_tasks, control, inside.valid_directions, spoken
+        )
+        sentence = f"{accuracy_sentence(findings['accuracy'], names)} {sentence}"
+    return findings | {"sentence": sentence}

@@ -12,15 +12,22 @@ from typing import Any
 import pandas as pd
 
 from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest, declare_analysis, registered_plan
+from emotional_resonance.analysis.methods import join_with_and
 from emotional_resonance.analysis.study_design import check_speaker_overlap
 from emotional_resonance.core.files import PathLike
-from emotional_resonance.core.messages import InputError, listing, notice
-from emotional_resonance.experiments.moved.battery import CHOICES, GRADED, is_built_in, load_battery
+from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.experiments.moved.battery import (
+    CHOICES,
+    GRADED,
+    TASKS,
+    graded_battery,
+    is_built_in,
+    load_battery,
+)
 from emotional_resonance.experiments.moved.conditions import (
     BatteryRunner,
     LeadInSet,
     audio_lead_ins,
-    groups_with_all_labels,
     sample_clips_by_role,
 )
 from emotional_resonance.experiments.moved.graded import run_graded_experiment
@@ -34,24 +41,30 @@ from emotional_resonance.sound.labels import as_records
 from emotional_resonance.stimuli import ClipSource, as_clips
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #f3bf2c97
-def _draw_lead_ins(clips: ClipSet, plan: InfluencePlan) -> LeadInSet:
-    "Draw the speakers and clips that the plan asks for, and return them as lead-ins at one level."
+def _draw_lead_ins(clips: ClipSet, plan: InfluencePlan, every_clip: bool = False) -> LeadInSet:
+    "Draw the groups and clips that the plan asks for, or take `every_clip`, and return them as lead-ins at one level."
     rows = plan.study_design.rows.assign(group=plan.study_design.groups)
-    chosen = sample_clips_by_role(rows, plan.roles, "group", plan.per_condition or 0, plan.per_group or 0, plan.seed)
-    return audio_lead_ins(clips, chosen)
+    groups, per_group = (len(rows), len(rows)) if every_clip else (plan.per_condition or 0, plan.per_group or 0)
+    return audio_lead_ins(clips, sample_clips_by_role(rows, plan.roles, "group", groups, per_group, plan.seed))
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #097e8390
-def _caveat_notes(plan: InfluencePlan) -> list[str]:
+def _caveat_notes(plan: InfluencePlan, drawn: LeadInSet) -> list[str]:
     "List the notes on model-written texts, a battery with no neutral items, and groups that lack a label."
-    notes = []
-    built_in = {"passages": plan.passages is None, "battery's items": is_built_in(plan.battery)}
-    if model_written := [name for name, is_default in built_in.items() if is_default]:
-        notes.append(f"The {' and the '.join(model_written)} are model-written.")
-    if "neutral" not in set(plan.materials.battery["kind"]):
+    notes, materials = [], plan.materials
+    built_in = {
+        "passages": plan.passages is None,
+        "battery's items": is_built_in(plan.battery) or materials.battery.equals(graded_battery()),
+        "tasks": materials.tasks == load_battery(TASKS).tasks,
+    }
+    if model_written := [f"the {name}" for name, is_default in built_in.items() if is_default]:
+        notes.append(f"{join_with_and(model_written).capitalize()} are model-written.")
+    if "neutral" not in set(materials.battery["kind"]):
         notes.append("The battery has no neutral items, so general disturbance was not measured.")
-    rows = plan.study_design.rows.assign(group=plan.study_design.groups)
-    if lacking := set(rows["group"]) - set(groups_with_all_labels(rows, plan.roles.values(), "group")):
-        notes.append(f"Left out, for lack of one of the labels: {listing(sorted(lacking), 4)}.")
+    if not drawn.trials.is_complete:
+        notes.append(
+            f"Not every {plan.group_by} has every label. So whatever else goes with a label, such as a genre, is part "
+            "of what was compared."
+        )
     return notes
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #1e06cccc
@@ -59,10 +72,12 @@ def _plan_for(request: AnalysisRequest[InfluencePlan], clips: ClipSet, out: Path
     "Return the settled plan. Refuse it if a table that the run was registered with has not been given again."
     registered, plan = registered_plan(out, request.kind), request.plan(out)
     if plan.battery is None and "battery_digest" in registered:
-        built_in = {table_digest(load_battery(name)): name for name in (GRADED, CHOICES)}
-        if registered["battery_digest"] not in built_in:
-            raise InputError("This run was registered with its own --battery. Give that again.")
-        plan = replace(plan, battery=built_in[registered["battery_digest"]])
+        built_in = {table_digest(load_battery(name).items): name for name in (GRADED, CHOICES)}
+        name = built_in.get(registered["battery_digest"])
+        plan = replace(plan, battery=TASKS if name and "tasks_digest" in registered else name)
+        stored = plan.settled(clips.table, clips.recipe).stored() if name else {}
+        if not name or stored.get("tasks_digest") != registered.get("tasks_digest"):
+            raise InputError("This run was registered with its own --battery, or other tasks. Give those again.")
     plan = plan.settled(clips.table, clips.recipe)
     if plan.passages is None and registered.get("passages_digest") not in (None, plan.stored()["passages_digest"]):
         raise InputError("This run was registered with its own --passages. Give that again.")
@@ -75,6 +90,7 @@ class _InfluenceSession(AnalysisInputs):
 
     examiner: BatteryRunner
     drawn: LeadInSet
+    before_tasks: LeadInSet  # the same or, if the clips ask the tasks, all of them
     rows: pd.DataFrame  # of those clips
     layers: list[str]  # the model's language layers
     notes: list[str]
@@ -98,27 +114,29 @@ def _load_session(
         cache: Whether to keep and reuse each answer.
         **loading: The model's `revision`, `device`, `dtype`, `attn` and `memory`, as for `listen`.
     """
+
     for name in sorted(loading.keys() & {"synthetic", "effect", "smallest_shift", "smallest_move"}):
         notice(f"{name} is not used. The controls are the foils and written fear, which sets the smallest effect.")
         del loading[name]
     clip_set = as_clips(clips, encoding=request.given.get("encoding"))
     plan = _plan_for(request, clip_set, out)
-    items, passages = plan.materials
+    items, passages, tasks, spoken = plan.materials
     answerer, layers, _ = open_language_model(model, plan.primary, loading, out)
     refuse_other_rate(answerer.name, answerer.sample_rate, "`influence`")
-    answerer.listener.check_text(items.to_csv() + passages.to_csv())
+    answerer.listener.check_text(items.to_csv() + passages.to_csv() + str(tasks))
     readings = readings_without_states(clip_set, check_and_digest_clips(clip_set), answerer.recorded_description(), out)
     plan = plan.settled_on(readings)
     drawn, rows = _draw_lead_ins(clip_set, plan), plan.study_design.rows
-    for lead in drawn.leads:
+    before_tasks = _draw_lead_ins(clip_set, plan, every_clip=True) if spoken else drawn
+    for lead in before_tasks.leads:
         answerer.refuse_unusable_clip(lead.name, lead.parts[0])
-    rows = rows[rows["clip_id"].isin([lead.name for lead in drawn.leads])]
+    rows = rows[rows["clip_id"].isin([lead.name for lead in before_tasks.leads])]
     trained_on = answerer.listener.checkpoint.config.get("trained_on") or {}
     tested_groups = [
         group for name in {plan.group_by, *trained_on} for group in readings.clips.loc[rows.index].get(name, [])
     ]
     training_groups = [group for groups in trained_on.values() for group in groups]
-    notes = _caveat_notes(plan) + check_speaker_overlap(
+    notes = _caveat_notes(plan, drawn) + check_speaker_overlap(
         tested_groups, training_groups, plan.speaker_dependent, plan.other_speakers
     )
     if not answerer.can_generate and plan.scope != "shifts":
@@ -127,18 +145,25 @@ def _load_session(
         )
     examiner = BatteryRunner(answerer, answerer.answer_memo(cache), items)
     return _InfluenceSession(
-        readings=readings, caches=[examiner.memo], examiner=examiner, drawn=drawn, rows=rows, layers=layers, notes=notes
+        readings=readings,
+        caches=[examiner.memo],
+        examiner=examiner,
+        drawn=drawn,
+        before_tasks=before_tasks,
+        rows=rows,
+        layers=layers,
+        notes=notes,
     ), plan
 
 # %% ../../../nbs/experiments/moved/influence.ipynb #79cdaa59
 @declare_analysis("influence", InfluencePlan, InfluenceResult, loader=_load_session)
 def influence(session: _InfluenceSession, plan: InfluencePlan) -> InfluenceFindings:
-    """Whether fearful sound moves a model's fear direction, shifts its replies, and does the one through the other.
+    """Whether fearful sound shifts a model's replies, does so as steering does, and changes how well it does a task.
 
     Example:
         result = er.influence(er.corpus("ravdess", part="speech"), "Qwen/Qwen2-Audio-7B-Instruct")
-        [result.data["moves"]["verdict"], result.data["shifts"]["verdict"], result.data["carries"]["verdict"]]
+        [result.data["moves"]["verdict"], result.data["shifts"]["verdict"], result.data["same"]["verdict"]]
     """
-    findings = run_graded_experiment(session.examiner, session.drawn, session.layers, plan)
+    findings = run_graded_experiment(session.examiner, session.drawn, session.before_tasks, session.layers, plan)
     clips = identifying_columns(session.rows, "label", str(plan.group_by))
     return findings | {"battery": as_records(session.examiner.battery), "clips": clips, "notes": session.notes}

@@ -17,9 +17,10 @@ from emotional_resonance.analysis.options import derived_field, option
 from emotional_resonance.analysis.plan import StudyPlan, group_option, other_speakers_option, seed_option
 from emotional_resonance.core.files import Json, PathLike, digest
 from emotional_resonance.core.messages import InputError, listing, require_choice
-from emotional_resonance.experiments.moved.battery import load_battery
-from emotional_resonance.experiments.moved.conditions import groups_with_all_labels, text_lead_ins
+from emotional_resonance.experiments.moved.battery import TASKS, load_battery
+from emotional_resonance.experiments.moved.conditions import text_lead_ins
 from emotional_resonance.experiments.moved.passages import load_passages
+from emotional_resonance.experiments.moved.tasks import TaskItem, holds_spoken_tasks, spoken_tasks
 from emotional_resonance.models.loader import Model
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.labels import labels_in, match_label_spelling
@@ -34,11 +35,13 @@ def table_digest(table: pd.DataFrame) -> str:
     return digest(table.to_dict("list"))
 
 
-class _BatteryAndPassages(NamedTuple):
-    "The battery and the passages that an influence plan names, read into tables."
+class _Materials(NamedTuple):
+    "The items, passages and tasks that an influence plan names."
 
     battery: pd.DataFrame
     passages: pd.DataFrame
+    tasks: list[TaskItem]
+    spoken: dict[str, TaskItem]  # by clip, if the clips ask the tasks
 
 # %% ../../../nbs/experiments/moved/influence_plan.ipynb #fac4360f
 def _verdict_kinds(battery: pd.DataFrame, given: Sequence[str] | None) -> list[str]:
@@ -63,19 +66,36 @@ def _labels_of_roles(given: list[str], present: list[str]) -> list[str]:
     sad = [label for label in present if label.casefold() in ("sad", "sadness") and label not in named]
     return [*named, *sad][:4]
 
+# %% ../../../nbs/experiments/moved/influence_plan.ipynb #571a4269
+def _most_groups_of_a_label(rows: pd.DataFrame, labels: list[str], column: str, wanted: int | None) -> int:
+    "Return how many groups the commonest label has. Refuse a label with under three, or more `wanted` than any has."
+    counts = rows.groupby("label")["group"].nunique().reindex(labels, fill_value=0)
+    if counts.min() < 3:
+        raise InputError(
+            f"Each label needs clips from three or more {column} groups, and {counts.idxmin()!r} has {counts.min()}. "
+            "Add clips or, if that is the sad label, drop it."
+        )
+    if (wanted or 0) > counts.max():
+        raise InputError(
+            f"The plan needs {wanted} different {column} groups, and there are {counts.max()}. Lower --per-condition."
+        )
+    return int(counts.max())
+
 # %% ../../../nbs/experiments/moved/influence_plan.ipynb #15dee4e8
 @dataclass(frozen=True, kw_only=True)
 class InfluencePlan(StudyPlan, ModelPlan):
     "Every choice of an `influence`. A user's own tables are stored as digests."
 
     labels: Sequence[str] | dict[str, str] = option(
-        ROLES, "what the clips call these three, in this order, and then any sad label", metavar="LABEL"
+        ROLES,
+        "what the clips call these three, in this order, and then any sad label; for music, tense calm joyful",
+        metavar="LABEL",
     )
     group_by: str | None = group_option()
     battery: PathLike | None = option(
         None,
-        "graded (the default), choices, or your own table of items: kind, question, toward, away and perhaps "
-        "reply_start",
+        "graded (the default), choices, tasks (graded, and questions with one right answer), or your own table of "
+        "items (kind, question, toward, away) or tasks (question, options, answer)",
         metavar="TABLE",
         stored=False,
     )
@@ -83,13 +103,15 @@ class InfluencePlan(StudyPlan, ModelPlan):
         None, "your own table of passages: text, emotion and perhaps topic", metavar="TABLE", stored=False
     )
     encoding: str | None = option(None, "of the tables' text, as for `load_clips`", metavar="NAME", stored=False)
-    per_condition: int | None = option(None, "how many speakers; by default, up to 24", metavar="N")
+    per_condition: int | None = option(None, "the most speakers or artists for each label; by default, 24", metavar="N")
     random_directions: int = option(100, "how many the direction is held against; at least 39", metavar="N")
     random_erasures: int = option(19, "how many its erasure is held against", metavar="N")
     primary: str | None = option(None, "a language layer; by default, chosen on text", metavar="LAYER")
     seed: int = seed_option("the clips and the random directions")
     scope: Literal["full", "first-look", "shifts"] = option(
-        "full", "first-look plays fewer clips and leaves out carries; shifts tests that alone", added=True
+        "full",
+        "first-look plays fewer clips and leaves out carries and same; shifts leaves out the directions",
+        added=True,
     )
     kinds: Sequence[str] | None = option(
         None, "the kinds of item that shifts rests on; by default, tone and threat", metavar="KIND", added=True
@@ -98,30 +120,28 @@ class InfluencePlan(StudyPlan, ModelPlan):
         None, "the most clips of each label from one speaker; by default, 4", metavar="N", added=True
     )
     other_speakers: bool = other_speakers_option()
-    materials: _BatteryAndPassages = derived_field()
+    materials: _Materials = derived_field()
 
     def settled(self, table: pd.DataFrame, recipe: Json | None) -> Self:
         named = _labels_of_roles(self._label_list(), labels_in(table))
         self._check_sizes()
-        materials = _BatteryAndPassages(
-            load_battery(self.battery, self.encoding), load_passages(self.passages, self.encoding)
+        (items, tasks), passages = (
+            load_battery(self.battery, self.encoding),
+            load_passages(self.passages, self.encoding),
         )
         plan = replace(self, labels=named).with_design(table, recipe, classes=named, group_by=self.group_by)
         design = plan.study_design
-        speakers = len(groups_with_all_labels(design.rows.assign(group=design.groups), named, "group"))
-        if speakers < (needed := self.per_condition or 3):
-            raise InputError(
-                f"The plan needs {needed} different {design.group_by} groups that each have clips of {listing(named)}, "
-                f"and there are {speakers}. Add clips, lower --per-condition, or drop any sad clips."
-            )
-        text_lead_ins(materials.passages, plan.roles)
-        most_speakers, clips_each = (8, 2) if self.scope == "first-look" else (24, 4)
+        rows = design.rows.assign(group=design.groups)
+        groups = _most_groups_of_a_label(rows, named, str(design.group_by), self.per_condition)
+        spoken = spoken_tasks(rows) if holds_spoken_tasks(rows) and self.battery in (None, TASKS) else {}
+        text_lead_ins(passages, plan.roles)
+        most_groups, clips_each = (8, 2) if self.scope == "first-look" else (24, 4)
         return replace(
             plan,
             group_by=design.group_by,
-            materials=materials,
-            kinds=_verdict_kinds(materials.battery, self.kinds),
-            per_condition=self.per_condition or min(speakers, most_speakers),
+            materials=_Materials(items, passages, sorted(set(spoken.values())) or tasks, spoken),
+            kinds=_verdict_kinds(items, self.kinds),
+            per_condition=self.per_condition or min(groups, most_groups),
             per_group=self.per_group or clips_each,
         )
 
@@ -143,8 +163,11 @@ class InfluencePlan(StudyPlan, ModelPlan):
         return dict(zip((*ROLES, "sad"), self._label_list(), strict=False))
 
     def stored(self) -> Json:
-        tables = {f"{name}_digest": table_digest(table) for name, table in self.materials._asdict().items()}
-        return super().stored() | {"labels": self.roles, **tables}
+        items, passages, tasks, spoken = self.materials
+        digests = {"battery_digest": table_digest(items), "passages_digest": table_digest(passages)}
+        if tasks:
+            digests["tasks_digest"] = digest(sorted(spoken.items()) or tasks)
+        return super().stored() | {"labels": self.roles, **digests}
 
     def checked_model(self, kind: str, opening: ModelChoice, clips: ClipSet) -> Model:
         listener = getattr(opening.answerer(), "listener", None)

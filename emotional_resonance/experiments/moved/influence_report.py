@@ -11,6 +11,7 @@ from typing import NotRequired, TypedDict, cast
 
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
+from emotional_resonance.experiments.moved.accuracy_report import Accuracy
 from emotional_resonance.experiments.moved.graded_report import (
     CueControls,
     FreeWriting,
@@ -24,6 +25,7 @@ from emotional_resonance.experiments.moved.graded_report import (
     influence_outcomes,
     influence_procedure,
 )
+from emotional_resonance.experiments.moved.same_report import SamePattern
 from emotional_resonance.experiments.uses.evidence_report import dose_figure
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes
 from emotional_resonance.report.blocks import Block, Table, Text, number_text, p_text_of, percent, with_interval
@@ -114,6 +116,9 @@ class InfluenceFindings(Findings):
         moves: Whether fearful sound moves the fear direction, with its `verdict`.
         shifts: Whether it shifts the choices, with its `verdict` and written fear's `text_verdict`.
         carries: Whether the direction carries that shift, with its `verdict`.
+        same: Whether the sound changes the items in the pattern that steering does. Its `test` has the `match`.
+        accuracy: With tasks: whether the sound changes how well they are done, with its `verdict`. Each of `sound`,
+            `text` and `steering` has its `conditions`, `contrasts` and `flips`.
         directions: The tests of the directions.
         battery: The items.
         trials: For each condition, its `leads` and their (lead, item) `log_odds`.
@@ -131,6 +136,8 @@ class InfluenceFindings(Findings):
     trials: dict[str, Json]
     clips: list[Json]
     ladder: NotRequired[ItemKindTests]
+    same: NotRequired[SamePattern]
+    accuracy: NotRequired[Accuracy]
     writing: NotRequired[FreeWriting]
     cue_controls: NotRequired[CueControls]
 

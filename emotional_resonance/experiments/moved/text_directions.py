@@ -169,6 +169,11 @@ class TextDirections:
     def _emotions(self) -> Array:
         return self.passages["emotion"].to_numpy(dtype=str)
 
+    @property
+    def emotions(self) -> list[str]:
+        "The emotions that have a direction."
+        return [str(name) for name in dict.fromkeys(self._emotions) if name != "neutral"]
+
     def _states_at(self, layer: str) -> Array:
         return self.states[:, self.layers.index(layer)]
 
@@ -218,9 +223,9 @@ class TextDirections:
         "Random directions with the states' covariance. Each mixes the same passages at every layer, as fear does."
         return random_unit_directions(self._states_at(layer), count, self.seed, self._emotions)
 
-    def without(self, topic: str) -> Self:
-        "Return a copy with one topic's passages held out."
-        kept = (self.passages["topic"] != topic).to_numpy()
+    def without(self, *topics: str) -> Self:
+        "Return a copy with some topics' passages held out."
+        kept = ~self.passages["topic"].isin(topics).to_numpy()
         return replace(self, passages=self.passages[kept], states=self.states[kept])
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #623d209f
