@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import Array, Json, PathLike, digest, file_lock, make_folder, now
 from emotional_resonance.core.messages import InputError, listing, notice, progress, require_choice
 from emotional_resonance.core.places import cache_root, rank_and_world_size
@@ -420,6 +421,7 @@ def _extract_readings(
     return _save_run_once(readings, run, launched, options.overwrite) if run else readings
 
 # %% ../nbs/01_extract.ipynb #bffab7fa
+@checks_types
 def listen(
     clips: ClipSource,
     model: PathLike | Listener = DEFAULT_MODEL,

@@ -59,7 +59,7 @@ from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.findings.by_group import GroupLevelScores, group_blocks, group_verdicts
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes
 from emotional_resonance.findings.two_labels import (
-    starred_layer_name,
+    marked_layer_name,
     two_label_comparison,
     two_label_estimates,
     two_label_outcomes,
@@ -251,7 +251,7 @@ def hearing_table(result: HearingFindings) -> Table:
     ]
     rows = [
         [
-            starred_layer_name(result, name),
+            marked_layer_name(result, name),
             f"{layer['correct']}/{layer['n']}",
             percent(with_balanced_accuracy(layer)["accuracy"]),
             percent_range(with_balanced_accuracy(layer).get("interval")),
@@ -470,7 +470,7 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
     ideal = _ideal_scores(readings, validation, plan, null)
 
     primary, primary_detector = layers[plan.primary], layer_detector(validation.detector, readings, plan.primary)
-    sentence = hearing_sentence(plan.primary, primary, scores.baselines, ideal, testable=not null.untestable)
+
     findings: HearingFindings = {
         "task": "two-class",
         "primary": plan.primary,
@@ -484,9 +484,12 @@ def hearing_test(readings: Readings, plan: HearingPlan) -> HearingFindings:
             name: round_for_storage(outputs[:, 0]) for name, outputs in scores.baseline_outputs.items()
         },
         "clips": as_records(design.rows),
-        "sentence": with_normalising_caveat(sentence, plan.normalize_by),
+        "sentence": "",
         "notes": [*null.notes, *_hearing_caveats(primary, task, primary_detector, plan)],
     }
+    findings["sentence"] = with_normalising_caveat(
+        hearing_sentence({**findings, "plan": plan.stored()}), plan.normalize_by
+    )
     by_label = scores.outputs[plan.primary] * [-1, 1]
     if verdicts := group_verdicts(by_label, task.truth.astype(int), task.groups, plan.pair[::-1], plan.group_by):
         findings["by_group"] = verdicts

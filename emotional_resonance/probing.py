@@ -41,13 +41,18 @@ from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes
 from emotional_resonance.findings.two_labels import (
-    starred_layer_name,
+    marked_layer_name,
     two_label_comparison,
     two_label_estimates,
     two_label_outcomes,
     two_label_report,
 )
-from emotional_resonance.findings.wording import NO_BASELINES, baseline_comparison_clause, score_text
+from emotional_resonance.findings.wording import (
+    NO_BASELINES,
+    at_layer,
+    baseline_sentence,
+    score_text,
+)
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.report.blocks import Block, Table, number_text, p_text_of, percent, with_balanced_accuracy
 from emotional_resonance.sound.groups import GROUP_COLUMNS, person_columns
@@ -203,7 +208,7 @@ def probe_table(result: Figures) -> Table:
     header = ["layer", "training", *(title for part in parts.values() for title in (part, "AUC", "p", "verdict"))]
     rows = []
     for name, layer in result["layers"].items():
-        row = [starred_layer_name(result, name), percent(layer["train_accuracy"])]
+        row = [marked_layer_name(result, name), percent(layer["train_accuracy"])]
         for part in parts:
             figures = with_balanced_accuracy(layer[part])
             p = p_text_of(figures, "p_value" if name == result["primary"] else "p_corrected")
@@ -231,12 +236,13 @@ class ProbeResult(Result[ProbeFindings]):
         return two_label_outcomes(self.data)
 
 # %% ../nbs/02_probe.ipynb #20b023e4
-def probe_sentence(primary: str, main: PartScore, baselines: dict[str, PartScore]) -> str:
-    "Return the sentence that sums up a `probe`: its held-out accuracy, verdict and standing against baselines."
-    luck = ": luck, or knowing the groups, is not ruled out" if main["verdict"] == "unclear" else ""
+def probe_sentence(plan: ProbePlan, main: PartScore, baselines: dict[str, PartScore]) -> str:
+    "Return the finding of a `probe`: its held-out accuracy, verdict and standing against the baselines."
+    luck = " Luck, or knowing the groups, is not ruled out." if main["verdict"] == "unclear" else ""
     return (
-        f"At {primary}, {score_text(main)} of {main['n']} clips from held-out recordings were right "
-        f"({main['verdict']}{luck}), {baseline_comparison_clause(main['versus'], baselines)}."
+        f"A probe {at_layer(plan.primary)} tells {plan.positive} from {plan.negative} in {score_text(main)} of "
+        f"{main['n']} held-out clips (chance is 50%; verdict: {main['verdict']}).{luck} "
+        f"{baseline_sentence(main['versus'], baselines)}"
     )
 
 # %% ../nbs/02_probe.ipynb #683becff
@@ -320,5 +326,5 @@ def probe(readings: Readings, plan: ProbePlan) -> ProbeFindings:
         "audit": audit_cues(readings.controls("measured", rows.index), is_positive, split.units),
         "clips": as_records(rows.assign(part=split.parts)),
         "notes": notes,
-        "sentence": probe_sentence(plan.primary, layers[plan.primary]["test"], baselines),
+        "sentence": probe_sentence(plan, layers[plan.primary]["test"], baselines),
     }

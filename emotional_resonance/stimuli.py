@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import convolve1d
 
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import Array, PathLike, file_errors
 from emotional_resonance.core.messages import InputError, listing, require_choice
 from emotional_resonance.sound.clips import ClipSet
@@ -282,6 +283,7 @@ def built_in_sets() -> dict[str, Design]:
     return PUBLISHED_SETS | {design.name: design for design in further}
 
 # %% ../nbs/00_stimuli.ipynb #08710f5b
+@checks_types
 def make_clips(design: str | Design, *, sf2: PathLike | None = None, fallback: bool = True) -> ClipSet:
     """The clips of a design. They are rendered when they are first used.
 
@@ -316,6 +318,11 @@ def as_clips(
         return source
     if isinstance(source, Design):
         return make_clips(source)
+    if isinstance(source, np.ndarray) and source.dtype.kind in "iuf":
+        raise InputError(
+            "An array of samples has no sample rate or label. Give files or a clip table, or wrap your arrays in "
+            "`er.ClipSet(table, audio_of_clip_id)`. For activations, use `er.Readings.from_arrays`."
+        )
     if not isinstance(source, str | os.PathLike) or Path(source).expanduser().exists():
         return load_clips(source, skip_bad=skip_bad, encoding=encoding, channel=channel)
     if str(source) not in built_in_sets():

@@ -6,50 +6,36 @@
 __all__ = ['compare', 'score_table', 'layer_trace', 'scratch_paper', 'journey', 'write_viewer']
 
 # %% ../nbs/04_viewer.ipynb #862bf6fb
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import plotly.graph_objects as go
-
 from emotional_resonance.analysis.comparisons import Comparison
 from emotional_resonance.analysis.result import Result, result_class
-from emotional_resonance.core.files import Json, PathLike, file_errors
+from emotional_resonance.analysis.side_by_side import grid_figure
+from emotional_resonance.core.files import PathLike, file_errors
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.findings.clip_figures import journey_figure, scratch_figure
 from emotional_resonance.findings.clips import ResultClips, open_clips_for_results
 from emotional_resonance.findings.pages import (
+    TWO_LABEL_KINDS,
     has_scores,
     write_page,
 )
 from emotional_resonance.findings.saving import marked_if_outdated
 from emotional_resonance.findings.scoreboard import board_figure
 from emotional_resonance.findings.two_labels import trace_figure
-from emotional_resonance.report.blocks import split_links
+from emotional_resonance.report.charts import Chart, chart_from_spec
 from emotional_resonance.report.pages import checked_page_path
-from emotional_resonance.report.plots import Plot
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.sources import Source, results_of
-
-# %% ../nbs/04_viewer.ipynb #83b0a207
-class Chart(go.Figure):  # type: ignore[misc]
-    "A plotly figure that displays itself in a notebook as the package's own plots do."
-
-    def _ipython_display_(self) -> None:
-        Plot(json.loads(self.to_json())).show()
-
-
-def chart_from_spec(spec: Json) -> Chart:
-    "Build a `Chart` from a plotly figure's dictionary, without the explorer's links."
-    bare, _ = split_links(spec)
-    return Chart(bare["data"], bare["layout"] | {"template": {}})
 
 # %% ../nbs/04_viewer.ipynb #ce8a3d7b
 @file_errors()
 def compare(*results: Source) -> Comparison:
     """Results side by side, as a table of tests by models with the published figures. Thresholds make an audiogram.
 
-    Hearing tests or decodings of the same clips also get a paired test.
+    Hearing tests or decodings of the same clips also get a paired test. As a result does, a comparison has `table`,
+    `methods`, `figure` and `save`.
 
     Args:
         *results: Results, runs, or folders of runs.
@@ -64,27 +50,37 @@ def compare(*results: Source) -> Comparison:
 
 
 def score_table(*results: Source) -> Chart:
-    """The figure of `compare` alone.
+    """The main scores as a coloured table, of models by sets of clips.
 
     Args:
-        *results: Results, runs, or folders of runs.
+        *results: Hearing tests, probes or decodings: results, runs, or folders of runs.
 
     Returns:
         A plotly figure, which displays itself.
     """
+    opened = results_of(*results, any_kind=True, every=True)
+    if any(result.data["analysis"] == "decode" for result in opened):
+        return chart_from_spec(
+            grid_figure([each for each in opened if each.data["analysis"] in (*TWO_LABEL_KINDS, "decode")])
+        )
     return chart_from_spec(board_figure([result.data for result in results_of(*results)]))
 
 # %% ../nbs/04_viewer.ipynb #051e4aa1
+_MOST_ON_NAMED_LAYERS = 3
+
+
 def layer_trace(*results: Source) -> Chart:
     """Held-out accuracy at every layer, with chance, the pass marks and the shuffle band.
 
     Args:
-        *results: Results, runs, or folders of runs. Several are overlaid.
+        *results: Results, runs, or folders of runs. Several are overlaid; past three, by their layers' relative depth.
 
     Returns:
         A plotly figure, which displays itself.
     """
     opened = results_of(*results, any_kind=True)
+    if len(opened) > _MOST_ON_NAMED_LAYERS:
+        return Comparison(opened).figure()
     traces = {result_class(result.data["analysis"]).trace for result in opened}
     if len(traces) == 1 and (draw_trace := traces.pop()):
         result_data = [result.data for result in opened]

@@ -131,5 +131,5 @@ def test_a_classifiers_folder_needs_no_options(resonance, tmp_path):
     assert np.allclose([odds[clip["clip_id"]] for clip in card["clips"]], card["log_odds"], atol=1e-4)
     assert asked["plan"]["labels"] == ["other", "whistle", "plain"]
     assert "answer" in er.perturb(whistles(), folder, changes=["level=6"]).data["changes"]["level=6"]
-    with pytest.raises(er.InputError, match=r"'ang', 'neu'.*--options"):
+    with pytest.raises(er.InputError, match=r"'ang', 'neu'.*options"):
         er.evidence(whistles(), tiny_classifier("wav2vec2", ["ang", "neu"]))

@@ -86,7 +86,7 @@ def test_the_other_kinds_outcomes_give_their_stored_figures():
     assert len(behind(card, er.link("answer, partner patched in", flipped="yes"))) == flips["share"] * flips["n"] > 0
 
     graded = frozen("influence-graded")
-    trials = behind(graded, graded.report()[0].links[1])
+    trials = behind(graded, graded.report()[0].links[0])
     means = trials.groupby(["condition", "source"])["log-odds"].mean().groupby("condition").mean()
     shift = graded.data["shifts"]["sound"]["contrasts"]["calm"]["mean"]
     assert means["fearful"] - means["calm"] == pytest.approx(shift, abs=1e-3)

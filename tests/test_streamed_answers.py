@@ -125,11 +125,11 @@ def test_a_stopped_run_goes_on_from_its_last_block(monkeypatch):
 
 
 def test_what_cannot_run_in_a_budget_is_refused_before_any_weights_are_read(layer_reads, resonance, tmp_path):
-    with pytest.raises(er.InputError, match="Leave out --generate"):
+    with pytest.raises(er.InputError, match="Leave out `generate"):
         er.ask(noises(), copy_of("qwen2_audio"), memory="4GB", generate=True, **ASKED)
-    with pytest.raises(er.InputError, match="raise --memory"):
+    with pytest.raises(er.InputError, match="raise `memory`"):
         er.ask(noises(), copy_of("qwen2_audio"), memory="1GB", **ASKED)
-    with pytest.raises(er.InputError, match="Leave out --memory"):
+    with pytest.raises(er.InputError, match="Leave out `memory`"):
         er.ask(noises(), "name@http://127.0.0.1:9/v1", memory="4GB", **ASKED)
     assert not layer_reads
     table = noises(1).save(tmp_path / "clips")

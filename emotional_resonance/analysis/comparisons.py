@@ -7,20 +7,34 @@ __all__ = ['Comparison']
 
 # %% ../../nbs/analysis/comparisons.ipynb #69ec32b7
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
+import pandas as pd
 
+from emotional_resonance.analysis.methods import methods_text
 from emotional_resonance.analysis.result import Result, result_class
-from emotional_resonance.core.files import FORMAT_VERSION, Array, Figures, Json
+from emotional_resonance.analysis.side_by_side import depth_figure, grid_as_latex, merged_methods
+from emotional_resonance.core.files import FORMAT_VERSION, Array, Figures, Json, PathLike, file_errors, write_image
+from emotional_resonance.findings.pages import write_page
+from emotional_resonance.findings.saving import checked_form, marked_if_outdated, save_csv, save_latex
 from emotional_resonance.findings.scoreboard import paired_leads
 from emotional_resonance.findings.wording import result_names
+from emotional_resonance.records.packs import result_for_export
+from emotional_resonance.records.runs import write_json_output
 from emotional_resonance.report.blocks import Block, Displayable
+from emotional_resonance.report.export import COLUMN_MM, image_bytes
+from emotional_resonance.report.pages import checked_page_path
 from emotional_resonance.stats.intervals import Spread, paired_gain
 from emotional_resonance.stats.permutation import ALPHA
 from emotional_resonance.stats.tasks import Ratings
 
 # %% ../../nbs/analysis/comparisons.ipynb #6308d878
+if TYPE_CHECKING:  # plotly takes a while to import
+    from emotional_resonance.report.charts import Chart
+
+
 class ModelLead(TypedDict):
     "One result's score less another's on the same clips, with its paired interval, p-value and verdict."
 
@@ -98,6 +112,13 @@ def decoding_leads(results: Sequence[Figures]) -> list[ModelLead]:
     return leads
 
 # %% ../../nbs/analysis/comparisons.ipynb #c968ec79
+_PAIRED_TEST_TEXT = (
+    "Results on the same clips were compared clip by clip, each with the first, by a jackknife over the "
+    "held-out groups "
+    "(Nadeau & Bengio, 2003). Those intervals were Bonferroni-corrected for the number of pairs."
+)
+
+
 class Comparison(Displayable):
     """Results side by side. It displays itself, and gives its results when iterated or indexed.
 
@@ -117,6 +138,94 @@ class Comparison(Displayable):
         result_data = [each.data for each in self.results]
         leads = [*paired_leads(result_data), *decoding_leads(result_data)]
         return {"format_version": FORMAT_VERSION, "results": result_data, "leads": leads}
+
+    def table(self) -> pd.DataFrame:
+        """Every result's findings as one tidy table.
+
+        Returns:
+            The columns of a result's `table`, after one that names the `result`. The paired leads come last.
+        """
+        names = result_names([each.data for each in self.results], with_set=True)
+        tables = [each.table().assign(result=name) for name, each in zip(names, self.results, strict=True)]
+        leads = [
+            {"result": f"{lead['model']} against {lead['against']}", "analysis": "compare", "set": lead["set"]}
+            | {"model": lead["model"], "measure": f"lead over {lead['against']}", "value": lead["difference"]}
+            | dict(zip(["low", "high"], lead["interval"] or [], strict=False))
+            | {key: lead[key] for key in ("p_corrected", "verdict") if key in lead}
+            for lead in self.data["leads"]
+        ]
+        table = pd.concat([*tables, pd.DataFrame(leads)], ignore_index=True)
+        last = list(tables[0].columns[tables[0].columns.get_loc("measure") : -1])
+        return table[["result", *(name for name in table if name not in ("result", *last)), *last]]
+
+    def methods(self, *, latex: bool = False) -> str:
+        """A methods section for all the results: what they share, and then what is true only of some.
+
+        Args:
+            latex: Whether to escape it for a LaTeX file.
+
+        Returns:
+            The paragraphs, then the results' cautions, and then the works to cite.
+        """
+        paired = [_PAIRED_TEST_TEXT] if self.data["leads"] else []
+        return methods_text([*merged_methods(self.results), *paired], [each.data for each in self.results], latex)
+
+    def _figure_spec(self) -> Json:
+        return marked_if_outdated(depth_figure(self.results), *(each.data for each in self.results))
+
+    def figure(self, *, colours: Sequence[str] = (), font: str | None = None) -> "Chart":
+        """Each hearing test's, probe's or decoding's score, against the relative depth of its layers.
+
+        Args:
+            colours: Colours such as `#1B9E77`, for the results in turn.
+            font: A font's name.
+
+        Returns:
+            A plotly figure, which displays itself.
+        """
+        from emotional_resonance.report.charts import chart_from_spec, restyled
+
+        return chart_from_spec(restyled(self._figure_spec(), colours, font))
+
+    @file_errors()
+    def save(
+        self,
+        path: PathLike,
+        *,
+        width_mm: float = COLUMN_MM,
+        colours: Sequence[str] = (),
+        font: str | None = None,
+        include_audio: bool = False,
+        columns: Sequence[str] = (),
+    ) -> None:
+        """Write the comparison in the form that the file's name asks for. It replaces only a file that `save` wrote.
+
+        Args:
+            path: `.tex` for a table of models by corpora; `.csv` for the whole table; `.pdf`, `.svg` or `.png` for the
+                figure; `.html` for a page; `.json` for every result and the leads.
+            width_mm: The figure's width.
+            colours: Colours such as `#1B9E77`, for the figure's results in turn.
+            font: The name of the figure's font.
+            include_audio: Embed every clip's sound in a page.
+            columns: Further columns of the clip table to show on a page.
+
+        Example:
+            er.compare("my-runs").save("models.tex")
+        """
+        path = Path(path).expanduser()
+        form = checked_form(path, bool(include_audio or columns))
+        if form == "csv":
+            save_csv(path, self.table())
+        elif form == "tex":
+            save_latex(path, grid_as_latex(self.results))
+        elif form == "json":
+            write_json_output(path, self.data | {"results": [result_for_export(dict(each.data)) for each in self]})
+        elif form == "html":
+            write_page(self.results, checked_page_path(path), include_audio=include_audio, columns=columns)
+        else:
+            from emotional_resonance.report.charts import restyled
+
+            write_image(path, image_bytes(restyled(self._figure_spec(), colours), form, width_mm, font))
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)

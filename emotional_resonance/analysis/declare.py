@@ -20,6 +20,7 @@ from emotional_resonance.analysis.methods import software_versions
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plan import Plan, StudyPlan
 from emotional_resonance.analysis.result import Result
+from emotional_resonance.core.argument_types import check_argument_types
 from emotional_resonance.core.docstrings import described_names, docstring_sections, format_args_section, join_sections
 from emotional_resonance.core.files import (
     FORMAT_VERSION,
@@ -319,9 +320,10 @@ def load_inputs_and_plan(
 ) -> tuple[AnalysisInputs, Plan]:
     "Check one call's arguments, and run the analysis's loader to get its inputs and its settled plan."
     try:
-        inspect.signature(declaration.function).bind(*arguments, **keywords)
+        bound = inspect.signature(declaration.function).bind(*arguments, **keywords)
     except TypeError as error:  # such as a misspelt option
         raise TypeError(f"{declaration.function.__name__}() {error}") from None
+    check_argument_types(bound.signature, bound.arguments)
     options = [each.name for each in options_of(declaration.plan) if each.offered]
     given = {name: value for name, value in keywords.items() if name in options and value is not None}
     others = {name: value for name, value in keywords.items() if name not in options}

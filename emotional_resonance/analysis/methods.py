@@ -20,6 +20,7 @@ from emotional_resonance.analysis.catalogue import find_declaration
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.core.files import Figures, Json, to_json_types
 from emotional_resonance.findings.corrections import correction_notes, method_faults, scoring_version_of
+from emotional_resonance.report.export import latex_text
 from emotional_resonance.sound.corpora import CORPORA
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.stats.permutation import (
@@ -407,8 +408,8 @@ def repeating_call(result: Figures) -> str | None:
     return f"{declaration.function.__name__}({', '.join(given)})"
 
 # %% ../../nbs/analysis/methods.ipynb #ecb5a164
-def methods_text(result: Figures, procedure: Sequence[str], reads_layers: bool) -> str:
-    "Return a result's methods paragraph, its cautions and the works to cite, with a blank line between them."
+def methods_sentences(result: Figures, procedure: Sequence[str], reads_layers: bool) -> list[str]:
+    "Return a result's methods as sentences: the clips, the model, the `procedure`, any registration and the software."
     sentences = [*_clips_text(result), *_model_text(result, reads_layers), *procedure, *_registration_text(result)]
     if result["listener"].get("scored_by"):
         sentences.append("It was scored by the original study's scripts (rowbyroh, 2026).")
@@ -420,8 +421,14 @@ def methods_text(result: Figures, procedure: Sequence[str], reads_layers: bool) 
             if call
             else "[Give the script that repeats the analysis.]"
         )
-    parts = [" ".join(filter(None, sentences)).replace(".”.", ".”").replace("?”.", "?”")]
-    if cautions := [*correction_notes(result, brief=True), *result["notes"]]:
-        parts.append(" ".join(["Cautions:", *cautions]))
+    return [each.replace(".”.", ".”").replace("?”.", "?”") for each in sentences if each]
+
+
+def methods_text(paragraphs: Sequence[str], results: Sequence[Figures], latex: bool) -> str:
+    "Return some methods paragraphs, the results' cautions and the works to cite, with a blank line between them."
+    parts = list(paragraphs)
+    if cautions := [note for each in results for note in [*correction_notes(each, brief=True), *each["notes"]]]:
+        parts.append(" ".join(["Cautions:", *dict.fromkeys(cautions)]))
     ours = "The Emotional Resonance developers. Emotional Resonance (software)."
-    return "\n\n".join([*parts, "\n".join(["Works to cite:", *works_cited(parts[0]), ours])])
+    text = "\n\n".join([*parts, "\n".join(["Works to cite:", *works_cited(" ".join(paragraphs)), ours])])
+    return "\n\n".join(latex_text(line) for line in text.split("\n") if line) if latex else text

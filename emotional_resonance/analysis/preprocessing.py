@@ -58,7 +58,7 @@ def normalising_notes(column: str | None, across_folds: bool = False) -> list[st
 
 def with_normalising_caveat(sentence: str, column: str | None) -> str:
     "Append to a result's sentence that the activations were normalised by `column`, if they were."
-    return sentence if column is None else f"{sentence} The states were normalised by {column}."
+    return sentence if column is None else f"{sentence} The activations were normalised by {column}."
 
 # %% ../../nbs/analysis/preprocessing.ipynb #ffbdae23
 _FEWEST_CLIPS = 4

@@ -15,6 +15,7 @@ from emotional_resonance.analysis.declare import load_inputs_and_plan, settle_pl
 from emotional_resonance.analysis.model_plans import ModelChoice, ModelPlan, ProbeAndAskPlan
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plan import Plan, StudyPlan
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import Json, PathLike, to_json_types
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.extract import should_trim
@@ -86,6 +87,7 @@ def _checked_model(kind: str, plan: Plan, choice: ModelChoice, clips: ClipSet) -
     return plan.checked_model(kind, choice, clips)
 
 # %% ../../nbs/analysis/registration.ipynb #ae2502e5
+@checks_types
 def register(
     clips: ClipSource,
     model: PathLike | Listener | Answerer = DEFAULT_MODEL,

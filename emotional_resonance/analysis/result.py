@@ -9,33 +9,45 @@ __all__ = ['Result', 'load_result']
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Generic
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
 import pandas as pd
 from typing_extensions import TypeVar
 
 from emotional_resonance.analysis.catalogue import find_declaration
-from emotional_resonance.analysis.methods import methods_text
+from emotional_resonance.analysis.methods import methods_sentences, methods_text
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import Figures, Json, PathLike, file_errors, read_json, write_image
-from emotional_resonance.core.messages import InputError, require_choice
+from emotional_resonance.core.messages import InputError
 from emotional_resonance.findings.clips import stored_parts
 from emotional_resonance.findings.corrections import current_sentence, is_outdated, scoring_version_of, stale_note
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, estimates_of_all_numbers, tidy_table
 from emotional_resonance.findings.pages import write_page
-from emotional_resonance.findings.saving import choose_figure, marked_if_outdated, save_csv, save_latex
-from emotional_resonance.findings.wording import heading_blocks, note_blocks, title_text
+from emotional_resonance.findings.saving import (
+    checked_form,
+    choose_figure,
+    estimates_as_latex,
+    marked_if_outdated,
+    save_csv,
+    save_latex,
+)
+from emotional_resonance.findings.terms import term_blocks
+from emotional_resonance.findings.wording import heading_block, note_blocks, prediction_blocks, title_text
 from emotional_resonance.records.original_formats import upgrade_original_result, upgrade_original_score
 from emotional_resonance.records.packs import result_for_export
 from emotional_resonance.records.readings import Readings
-from emotional_resonance.records.runs import Run, names_another_format, write_json_output
+from emotional_resonance.records.runs import Run, write_json_output
 from emotional_resonance.report.blocks import Block, Displayable, Text
-from emotional_resonance.report.export import COLUMN_MM, image_bytes, latex_text
+from emotional_resonance.report.export import COLUMN_MM, image_bytes
 from emotional_resonance.report.pages import checked_page_path
 from emotional_resonance.report.plots import AudioPlayers, Plot
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import as_clips
 
 # %% ../../nbs/analysis/result.ipynb #7c62cb71
+if TYPE_CHECKING:  # plotly takes a while to import
+    from emotional_resonance.report.charts import Chart
+
 FindingsType = TypeVar("FindingsType", bound=Findings, default=Any, covariant=True)
 
 # %% ../../nbs/analysis/result.ipynb #35136752
@@ -60,7 +72,7 @@ class Result(Displayable, Generic[FindingsType]):
 
     Internal:
         source_readings, source_clips, keeps_examples, main_figure, reads_layers, together, trace, open_clips,
-        as_declared.
+        as_declared, current_estimates, methods_sentences.
     """
 
     source_readings: Readings | None = None  # in the session that scored them
@@ -131,7 +143,8 @@ class Result(Displayable, Generic[FindingsType]):
         chosen = ids[2 * pair : 2 * pair + 2] or ids[:2]
         return AudioPlayers([(name, stored_parts(self.data, name)["mp3"]) for name in chosen])
 
-    def _current_estimates(self) -> list[Estimate]:
+    def current_estimates(self) -> list[Estimate]:
+        "The estimates, with every verdict withdrawn if the result is outdated."
         estimates = self.as_declared().estimates()
         return [replace(each, verdict="outdated") for each in estimates] if is_outdated(self.data) else estimates
 
@@ -143,7 +156,7 @@ class Result(Displayable, Generic[FindingsType]):
             interval, `n`, its p-values and its `verdict`. That is `outdated` if the readings, labels or method have
             changed.
         """
-        return tidy_table(self.data, self._current_estimates())
+        return tidy_table(self.data, self.current_estimates())
 
     def methods(self, *, latex: bool = False) -> str:
         """A methods paragraph for a paper, written from the stored plan. What only you know is in square brackets.
@@ -154,9 +167,36 @@ class Result(Displayable, Generic[FindingsType]):
         Returns:
             The paragraph, then the result's cautions, and then the works to cite.
         """
+        return methods_text([" ".join(self.methods_sentences())], [self.data], latex)
+
+    def methods_sentences(self) -> list[str]:
         declared = self.as_declared()
-        text = methods_text(self.data, declared.procedure(), declared.reads_layers)
-        return "\n\n".join(latex_text(line) for line in text.split("\n") if line) if latex else text
+        return methods_sentences(self.data, declared.procedure(), declared.reads_layers)
+
+    def _figure_spec(self, which: int | str | None) -> Json:
+        declared = self.as_declared()
+        plots = [block for block in declared.report() if isinstance(block, Plot)]
+        return marked_if_outdated(choose_figure(plots, which, declared.main_figure).spec, self.data)
+
+    def figure(
+        self, which: int | str | None = None, *, colours: Sequence[str] = (), font: str | None = None
+    ) -> "Chart":
+        """One of the report's figures, as an ordinary plotly figure.
+
+        Args:
+            which: Its number, or some words of its title. By default, the main one.
+            colours: Colours such as `#1B9E77`, for its series in turn.
+            font: A font's name.
+
+        Returns:
+            The figure, which displays itself.
+
+        Example:
+            result.figure(colours=["#1B9E77"], font="Georgia").update_layout(title=None)
+        """
+        from emotional_resonance.report.charts import chart_from_spec, restyled
+
+        return chart_from_spec(restyled(self._figure_spec(which), colours, font))
 
     @file_errors()
     def save(
@@ -165,6 +205,8 @@ class Result(Displayable, Generic[FindingsType]):
         *,
         figure: int | str | None = None,
         width_mm: float = COLUMN_MM,
+        colours: Sequence[str] = (),
+        font: str | None = None,
         include_audio: bool = False,
         columns: Sequence[str] = (),
     ) -> None:
@@ -175,35 +217,35 @@ class Result(Displayable, Generic[FindingsType]):
                 the whole result.
             figure: Which of the report's figures: its number, or some words of its title. By default, the main one.
             width_mm: The figure's width.
+            colours: Colours such as `#1B9E77`, for the figure's series in turn.
+            font: The name of the figure's font.
             include_audio: Embed every clip's sound in a page.
             columns: Further columns of the clip table to show on a page.
 
         Example:
             result.save("confusions.pdf", figure="taken for which")
         """
-        path, declared = Path(path).expanduser(), self.as_declared()
-        form = path.suffix.lower().removeprefix(".") if names_another_format(path) else "json"
-        require_choice("ending", form, ["csv", "tex", "pdf", "svg", "png", "html", "htm", "json"])
-        if (include_audio or columns) and form not in ("html", "htm"):
-            raise InputError("Only a page holds sound or further columns. Give a name that ends in .html.")
+        path = Path(path).expanduser()
+        form = checked_form(path, bool(include_audio or columns))
         if form == "csv":
             save_csv(path, self.table())
         elif form == "tex":
-            save_latex(path, self.data, title_text(self.data, declared.title), self._current_estimates())
+            title = title_text(self.data, self.as_declared().title)
+            save_latex(path, estimates_as_latex(self.data, title, self.current_estimates()))
         elif form == "json":
             write_json_output(path, result_for_export(dict(self._stored)))
-        elif form in ("html", "htm"):
+        elif form == "html":
             write_page([self], checked_page_path(path), include_audio=include_audio, columns=columns)
         else:
-            plots = [block for block in declared.report() if isinstance(block, Plot)]
-            spec = choose_figure(plots, figure, declared.main_figure).spec
-            write_image(path, image_bytes(marked_if_outdated(spec, self.data), form, width_mm))
+            from emotional_resonance.report.charts import restyled
+
+            write_image(path, image_bytes(restyled(self._figure_spec(figure), colours), form, width_mm, font))
 
     def report(self) -> list[Block]:
         """The body of the display. Override it to show your own findings.
 
         Returns:
-            Blocks such as `Text`, `Table` and `Plot`. The heading, the notes and the sentence are put around them.
+            Blocks such as `Text`, `Table` and `Plot`. The heading and the sentence go above them, and the notes below.
         """
         return []
 
@@ -244,16 +286,18 @@ class Result(Displayable, Generic[FindingsType]):
         return self if declared is not Result and isinstance(self, declared) else declared(self.data)
 
     def display_blocks(self, rich: bool) -> list[Block]:
-        shown = self.as_declared()
-        body = [block for block in shown.report() if rich or block.in_terminal]
+        shown, finding = self.as_declared(), Text(self.sentence, strong=True)
+        evidence = [block for block in shown.report() if rich or block.in_terminal]
         if is_outdated(self.data):
-            warning = Text("What follows is what it said then. None of its verdicts is current.", strong=True)
-            body = [warning, *body, Text(f"It said then: {self.data['sentence']}")]
+            warning = Text("What follows is what it said then. None of its verdicts is current.")
+            evidence = [warning, Text(f"It said then: {self.data['sentence']}"), *evidence]
         return [
-            *heading_blocks(self.data, shown.title),
-            *body,
+            heading_block(self.data, shown.title),
+            finding,
+            *prediction_blocks(self.data),
+            *evidence,
+            *term_blocks([finding, *evidence]),
             *note_blocks(self.data),
-            Text(self.sentence, strong=True),
         ]
 
 # %% ../../nbs/analysis/result.ipynb #1ef2d279
@@ -298,6 +342,7 @@ def saved_results(run: Run, analysis: str) -> list[Result]:
 
 # %% ../../nbs/analysis/result.ipynb #df7681d5
 @file_errors()
+@checks_types
 def load_result(source: PathLike, analysis: str | None = None) -> Result:
     """Open a saved result. It needs no readings and no model.
 

@@ -17,10 +17,10 @@ function player(question, {name, source}, at, fetchSound) {
   return box;
 }
 function card(question, facets, fetchSound) {
-  const tags = facets.flatMap((facet, at) => facet.tag ? question.facets[at].map(value => facet.values[value]) : []);
+
   const lines = (tag, className, mark, texts) => texts.map(text => make(tag, {className, dir: "auto"}, mark + text));
   return make("article", {},
-    make("p", {className: "er-hint"}, [question.id, question.source, ...tags].filter(tag => tag && tag !== "(none)").join(" · ")),
+    make("p", {className: "er-hint"}, [question.id, question.source, ...tagsOf(question, facets)].filter(Boolean).join(" · ")),
     make("h3", {dir: "auto"}, question.text),
     make("ul", {}, ...lines("li", "er-right", "✓ ", question.right), ...lines("li", "", "✗ ", question.wrong)),
     ...question.sounds.map((sound, at) => player(question, sound, at, fetchSound)),
@@ -28,7 +28,7 @@ function card(question, facets, fetchSound) {
 }
 function mount(root, {questions, facets, step}, fetchSound) {
   const chosen = facets.map(() => new Set()), views = facets.map((facet, at) => facetView(facet, chosen[at], refresh));
-  const search = make("input", {type: "search", placeholder: "Words or an id", ariaLabel: "Search", oninput: refresh});
+  const search = make("input", {type: "search", placeholder: "Words, a tag or an id", ariaLabel: "Search", oninput: refresh});
   const clear = make("button", {}, "Clear");
   clear.onclick = () => (chosen.forEach(set => set.clear()), search.value = "", refresh());
   const totals = make("p", {role: "status"}), durations = make("div", {className: "er-histogram"});
@@ -54,9 +54,11 @@ function mount(root, {questions, facets, step}, fetchSound) {
     showMore();
   }
   const lengths = make("fieldset", {}, make("legend", {}, "Duration (s)"), durations);
+  const isMixed = questions.some(question => question.facets.some(values => values.length > 1));
+  const mixed = "A question counts under every value that it has, so a clip that mixes speech and music counts twice.";
   root.classList.add("er-explorer");
   playOneAtATime(root);
   root.replaceChildren(make("div", {className: "er-top"}, totals, search, clear),
-    make("div", {className: "er-facets"}, ...views.map(view => view.element), lengths), cards, more);
+    make("div", {className: "er-facets"}, ...views.map(view => view.element), lengths), hint(isMixed ? mixed : ""), cards, more);
   refresh();
 }

@@ -21,16 +21,19 @@ function facetView({title, values}, chosen, onChange) {
   };
   return {element, update};
 }
-function searchable(question) {
+const tagsOf = (question, facets) =>
+  facets.flatMap((facet, at) => facet.tag ? question.facets[at].map(value => facet.values[value]) : []).filter(tag => tag !== "(none)");
+
+function searchable(question, facets) {
   const {id, source, text, right, wrong, notes, sounds} = question;
-  return question.lower ??= [id, source, text, ...right, ...wrong, ...notes, ...sounds.map(each => each.name)]
+  return question.lower ??= [id, source, text, ...tagsOf(question, facets), ...right, ...wrong, ...notes, ...sounds.map(each => each.name)]
     .join("\n").toLowerCase();
 }
 
 function filtered(questions, facets, chosen, words) {
   const counts = facets.map(facet => new Uint32Array(facet.values.length)), kept = [];
   for (const question of questions) {
-    if (!words.every(word => searchable(question).includes(word))) continue;
+    if (!words.every(word => searchable(question, facets).includes(word))) continue;
     let misses = 0, missed = -1;
     for (let at = 0; at < facets.length; at++)
       if (chosen[at].size && !question.facets[at].some(value => chosen[at].has(value))) misses++, missed = at;

@@ -1,6 +1,10 @@
 // The blind listening test. The labels stay in the kernel until the last answer is given.
 const LEAST_LISTENING_MS = 800;  // so that a double click cannot answer a clip that was never heard
 
+const canPlay = audio => new Promise(done => {
+  Object.assign(audio, {onloadedmetadata: () => done(true), onerror: () => done(false)}).load();
+});
+
 async function blindTest(root, ask, round = 0) {
   const say = text => root.replaceChildren(make("p", {}, text));
   const sound = async (caption, asked) => {
@@ -19,7 +23,9 @@ async function blindTest(root, ask, round = 0) {
 
   async function offer() {
     trial.replaceChildren(await sound(`Clip ${answers.length + 1} of ${trials}: which is it?`, {trial: answers.length}));
-    if (answers.length) trial.querySelector("audio")?.play().catch(() => {});
+    const audio = trial.querySelector("audio");
+    if (!audio || !await canPlay(audio)) return answer(null);
+    if (answers.length) audio.play().catch(() => {});
     setTimeout(() => lock(false), answers.length ? LEAST_LISTENING_MS : 0);
   }
   function answer(label) {

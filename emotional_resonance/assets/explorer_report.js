@@ -15,11 +15,19 @@ function plotBox() {
   return box;
 }
 
+// Paper is narrower than a screen, and printing waits for no redrawing. With a view box, the style sheet can shrink a figure.
+function makeScalable(box) {
+  for (const svg of box.querySelectorAll("svg.main-svg"))
+    svg.setAttribute("viewBox", `0 0 ${svg.getAttribute("width")} ${svg.getAttribute("height")}`);
+}
+
 function draw(box, spec, onClick) {
   const {data, layout = {}} = structuredClone(spec);
   box.style.height = (layout.height ?? 450) + "px";
   if (box.clientWidth < 350 && layout.title?.font) layout.title.font.size = 12;  // a title cannot wrap itself
-  Plotly.react(box, data, layout, {displayModeBar: false});
+  Plotly.react(box, data, layout, {displayModeBar: false}).then(() => makeScalable(box));
+  box.removeAllListeners("plotly_afterplot");
+  box.on("plotly_afterplot", () => makeScalable(box));
   box.removeAllListeners("plotly_click");
   if (onClick) box.on("plotly_click", event => onClick(event.points[0]));
 }

@@ -72,6 +72,7 @@ function mount(root, about, send) {
   root.ondragover = event => (event.preventDefault(), event.stopPropagation());
   root.ondrop = event => (root.ondragover(event), take(judge, event.dataTransfer.files));
   $("privacy").textContent = about.privacy;
+  $("accuracy").textContent = about.accuracy;
   showBaseline(about);
   say("Ready." + ready());
   return stop;

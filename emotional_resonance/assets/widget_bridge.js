@@ -1,5 +1,5 @@
 // Starts the script above in each of the widget's places, and carries its questions to the kernel.
-const STOPPED = {error: "The kernel has stopped. Run this cell again."};
+const STOPPED = {error: "The kernel has stopped or restarted. Run this cell again."};
 const answerers = new Map();
 const onReply = ({id, found}) => (answerers.get(id)?.(found), answerers.delete(id));
 
@@ -13,7 +13,7 @@ async function listenDirectly(model) {
   });
 }
 
-function connect(model) {
+function connect(model, onStop) {
   const asked = new Set(), listening = listenDirectly(model).catch(() => {});
   let isOpen = true;
   model.on("msg:custom", onReply);
@@ -28,18 +28,36 @@ function connect(model) {
     isOpen = false;
     asked.forEach(id => onReply({id, found: STOPPED}));
   }
+  // A restarted kernel has forgotten the widget, but never says so: it would leave every question unanswered.
+  model.widget_manager.kernel?.statusChanged.connect((_, status) => {
+    if (isOpen && ["restarting", "autorestarting", "terminating", "dead"].includes(status)) close(), onStop();
+  });
   return {send, close};
+}
+
+function sayStopped(place) {
+  const warning = Object.assign(document.createElement("p"), {role: "alert", textContent: STOPPED.error});
+  warning.style.cssText = "border-left: 4px solid #D55E00; padding-left: 8px";
+  place.prepend(warning);
+}
+
+// The figures after a widget's place are for a notebook that is opened without it.
+function hideStills(place, count) {
+  let output = place.closest(".jp-OutputArea-child");
+  while (count-- && (output = output?.nextElementSibling)) output.style.cssText = "height: 0; overflow: hidden; visibility: hidden";
 }
 
 export default {
   // In JupyterLab the output is plain HTML, which may arrive before or after this runs.
   initialize({model}) {
-    const {send, close} = connect(model), places = document.getElementsByClassName(model.get("place"));
+    const places = document.getElementsByClassName(model.get("place"));
+    const {send, close} = connect(model, () => [...places].forEach(sayStopped));
     const stops = new WeakMap(), onScreen = new Set();
     function look() {
       for (const place of places) {
         if (!stops.has(place)) stops.set(place, start(place, model.get("data"), send));
         onScreen.add(place);
+        hideStills(place, model.get("stills"));
       }
       for (const place of onScreen) if (!place.isConnected && onScreen.delete(place)) stops.get(place)?.();
     }
@@ -50,7 +68,7 @@ export default {
   },
   // Elsewhere, or inside another widget, it is an ordinary view.
   render({model, el}) {
-    const {send, close} = connect(model), stop = start(el, model.get("data"), send);
+    const {send, close} = connect(model, () => sayStopped(el)), stop = start(el, model.get("data"), send);
     return () => (stop?.(), close());
   },
 };

@@ -70,7 +70,8 @@ def _accuracy_text(each: Figures) -> str:
 def benchmark_sentence(arms: Figures) -> str:
     "Return a benchmark run's conclusion: the first arm's accuracy, and whether the audio is shown to help."
     name, main = next(iter(arms.items()))
-    sentence: str = f"In the {name} arm it got {_accuracy_text(main)} of {main['n']} questions right"
+    where = "" if name == "text" else f" in the {name} arm"
+    sentence: str = f"The model gets {_accuracy_text(main)} of {main['n']} questions right{where}"
     sentence += f", where chance is {percent(main['chance'])}." if main["chance"] else ", as a model judged them."
     for arm, each in arms.items():
         if "judge_fooled" in each:
@@ -79,8 +80,8 @@ def benchmark_sentence(arms: Figures) -> str:
         sentence += f" {percent(1 - main['parse_rate'])} of the replies could not be read, and count as wrong."
     if name in ("text", "letter", "imperative") and (lead := arms.get("no-audio", {}).get("versus_first")):
         helped = lead["interval"] and lead["interval"][1] < 0
-        sentence += f" Without the audio it got {percent(arms['no-audio']['accuracy'])}, "
-        sentence += "so the sound helped." if helped else "so the sound is not shown to help."
+        sentence += f" Without the audio it gets {percent(arms['no-audio']['accuracy'])}, "
+        sentence += "so the sound helps." if helped else "so the sound is not shown to help."
     return sentence
 
 # %% ../../nbs/benchmarks/exam_report.ipynb #6a9e91d5
@@ -224,8 +225,8 @@ class BenchmarkResult(Result[BenchmarkFindings]):
             "accuracy",
             "chance",
             f"against {result['primary']} (points)",
-            "parsed",
-            "first option (points)",
+            "replies understood",
+            "picks the first option, in points over chance",
         ]
         rows = [
             [

@@ -10,12 +10,13 @@ import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, NoReturn, Union, get_args, get_origin
+from types import NoneType
+from typing import Any, Literal, NoReturn, get_args, get_origin
 
 import emotional_resonance as er
 from emotional_resonance.analysis.catalogue import BUILT_IN_ANALYSES, declaration_of
 from emotional_resonance.analysis.options import Option, options_of
+from emotional_resonance.core.argument_types import union_members
 from emotional_resonance.core.messages import InputError
 
 # %% ../../nbs/cli/flags.ipynb #bd94ab14
@@ -130,17 +131,10 @@ def add_trim_flag(parser: argparse.ArgumentParser) -> None:
 CHANGES_HELP = "pitch=4 level=-12 tilt=9 speed=1.25 flutter=0.5 noise=15 reverb=0.6, with any amounts"
 
 # %% ../../nbs/cli/flags.ipynb #a264f28c
-def _union_members(annotation: Any) -> list[Any]:
-    "Return the types that a union annotation is made of, without `None`."
-    if get_origin(annotation) in (Union, UnionType):
-        return [leaf for part in get_args(annotation) for leaf in _union_members(part)]
-    return [] if annotation is NoneType else [annotation]
-
-
 def flag_settings(option: Option) -> dict[str, Any]:
     "Return the keyword arguments of argparse's `add_argument` for an analysis option, from its type."
     settings: dict[str, Any] = {"help": option.described.replace("%", "%%").replace("`", "")}
-    kinds = _union_members(option.annotation)
+    kinds = [kind for kind in union_members(option.annotation) if kind is not NoneType]
     if kinds == [bool]:
         can_be_on = option.default is True or option.stored  # a registration may have turned it on
         return settings | {"action": argparse.BooleanOptionalAction if can_be_on else "store_true"}

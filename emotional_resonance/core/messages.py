@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, TextIO, TypeVar
 
 from tqdm import tqdm
 
@@ -30,12 +30,38 @@ def printable(text: str) -> str:
     "`text` with each character that a terminal would obey, or could not print, written as its code."
     return _CONTROL_CHARACTERS.sub(lambda match: ascii(match[0])[1:-1], text)
 
+# %% ../../nbs/core/messages.ipynb #734d2130
+on_command_line: ContextVar[bool] = ContextVar("on the command line", default=False)
+
+_QUOTED = r"""`[^`]*`|"[^"]*"|(?<!\w)'[^']*'(?!\w)"""
+_VALUE = r"\d+(?:\.\d+)?|eager|sdpa|cpu|bf16|encoder|probe|classifier|no-audio|text"
+_SWITCHES = ("download", "generate", "include_audio", "match_level", "overwrite", "replicate", "skip_bad", "twin")
+_GIVEN_TO_LOAD_CLIPS = ("cut", "match_level", "path_column", "group_column")
+
+
+def _python_argument(match: re.Match[str]) -> str:
+    "Return the Python argument for a matched flag and any value. Quoted text stays as it is."
+    if not match["flag"]:
+        return match[0]
+    name, value = match["flag"].replace("-", "_"), match["value"]
+    if name.startswith("no_"):
+        return f"`{name.removeprefix('no_')}=False`"
+    value = "True" if name in _SWITCHES else value if not value or value[0].isdigit() else f'"{value}"'
+    written = f"{name}={value}" if value else name
+    return f"`{written}`" + (" (in `load_clips`)" if name in _GIVEN_TO_LOAD_CLIPS else "")
+
+
+def in_callers_terms(text: str) -> str:
+    "Return a message with its flags as they are on the command line, and as keyword arguments anywhere else."
+    pattern = rf"{_QUOTED}|(?<![^\s(])--(?P<flag>[a-z][a-z0-9-]*)(?: (?P<value>{_VALUE})\b)?"
+    return text if on_command_line.get() else re.sub(pattern, _python_argument, text)
+
 # %% ../../nbs/core/messages.ipynb #5bfc4a19
 class InputError(ValueError):
     "Bad input. The message names the cause and the fix."
 
     def __str__(self) -> str:
-        return printable(super().__str__())
+        return printable(in_callers_terms(super().__str__()))
 
 
 class ServiceError(RuntimeError):
@@ -76,10 +102,15 @@ Item = TypeVar("Item")
 _captured_notices: ContextVar[list[str] | None] = ContextVar("kept notices", default=None)
 
 
+def _notice_stream() -> TextIO:
+    "Return standard error or, in a notebook's cell, standard output."
+    return sys.stdout if type(sys.stderr).__module__ == "ipykernel.iostream" else sys.stderr
+
+
 def notice(text: str) -> None:
     "Tell the user something, without breaking a progress bar."
     if (captured := _captured_notices.get()) is None:
-        tqdm.write(printable(text), file=sys.stderr)
+        tqdm.write(printable(in_callers_terms(text)), file=_notice_stream())
     else:
         captured.append(text)
 
@@ -103,7 +134,7 @@ class TextBar(tqdm):  # type: ignore[type-arg]
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         options.pop("name", None)  # which the model hub gives its own bars
-        options.update(delay=1, mininterval=0.2 if sys.stderr.isatty() else 2)
+        options.update(file=_notice_stream(), delay=1, mininterval=0.2 if sys.stderr.isatty() else 2)
         super().__init__(*arguments, **options)
 
 
@@ -123,9 +154,6 @@ def announcing_wait(items: Iterable[Item], count: int, work: str) -> Iterator[It
             is_announced = True
 
 # %% ../../nbs/core/messages.ipynb #a32e430b
-on_command_line: ContextVar[bool] = ContextVar("on the command line", default=False)
-
-
 def argument(name: str, value: str | Sequence[str] | Literal[True]) -> str:
     "Format an option and its value for a message: `name=value` in Python, `--name value` on the command line."
     if not on_command_line.get():

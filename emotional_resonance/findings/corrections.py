@@ -149,7 +149,7 @@ def result_file_path(run: Run, result: Figures) -> Path:
     return path
 
 # %% ../../nbs/findings/corrections.ipynb #7b9d3e6d
-_CLAIMS = ("decodable", "used", "causal", "moves", "shifts", "carries")
+_CLAIMS = ("decodable", "used", "causal", "moves", "shifts", "carries", "same")
 
 
 def verdicts_of(result: Figures) -> dict[str, str]:

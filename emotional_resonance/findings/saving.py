@@ -14,10 +14,11 @@ from pathlib import Path
 import pandas as pd
 
 from emotional_resonance.core.files import IMAGE_SIGNATURE, Figures, Json, foreign_file_error, write_text
-from emotional_resonance.core.messages import InputError, listing, notice
+from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.findings.corrections import is_outdated, status_text
 from emotional_resonance.findings.findings import Estimate, estimate_key_columns
 from emotional_resonance.findings.wording import model_label
+from emotional_resonance.records.runs import names_another_format
 from emotional_resonance.report.blocks import number_text, p_text_of
 from emotional_resonance.report.export import MOST_ROWS, latex_table, needs_unicode
 from emotional_resonance.report.plots import Plot, title_of
@@ -25,11 +26,12 @@ from emotional_resonance.sound.tables import write_table
 
 # %% ../../nbs/findings/saving.ipynb #28e8789c
 def _is_our_table(path: Path) -> bool:
-    "Whether a file is empty, or is one result's tidy table and nothing more."
+    "Whether a file is empty, or is the tidy table of one result or one comparison, and nothing more."
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as file, suppress(csv.Error):
         header, *rows = list(csv.reader(file)) or [[]]
-        is_tidy = header[:3] == ["analysis", "set", "model"] and "measure" in header and header[-1] == "verdict"
-        return not header or (is_tidy and len({tuple(row[:3]) for row in rows}) <= 1)
+        is_one = header[:3] == ["analysis", "set", "model"] and len({tuple(row[:3]) for row in rows}) <= 1
+        is_compared = header[:4] == ["result", "analysis", "set", "model"]
+        return not header or ((is_one or is_compared) and "measure" in header and header[-1] == "verdict")
     return False
 
 
@@ -66,7 +68,7 @@ def _estimate_cells(estimate: Estimate, keys: Sequence[str]) -> dict[str, str]:
     }
 
 # %% ../../nbs/findings/saving.ipynb #9927ccfa
-def _estimates_as_latex(result: Figures, title: str, estimates: Sequence[Estimate]) -> str:
+def estimates_as_latex(result: Figures, title: str, estimates: Sequence[Estimate]) -> str:
     "Return a LaTeX table of estimates, with constant columns in its caption, and only headline rows if it is long."
     shown = estimates if len(estimates) <= MOST_ROWS else [each for each in estimates if each.headline]
     rows = [_estimate_cells(each, estimate_key_columns(shown)) for each in shown]
@@ -87,15 +89,23 @@ def _estimates_as_latex(result: Figures, title: str, estimates: Sequence[Estimat
     return latex_table(" ".join(caption), header, [[row[column] for column in header] for row in rows])
 
 # %% ../../nbs/findings/saving.ipynb #44e98ddd
-def save_latex(path: Path, result: Figures, title: str, estimates: Sequence[Estimate]) -> None:
-    "Write a result's estimates as a LaTeX table for `\\input`. Refuse to replace a file that is not ours."
+def save_latex(path: Path, text: str) -> None:
+    "Write a LaTeX table for `\\input`. Refuse to replace a file that is not ours."
     heading = f"% {IMAGE_SIGNATURE.decode()}. Saving again replaces this file.\n"
     if path.is_file() and path.stat().st_size and not path.read_bytes().startswith(heading.strip().encode()):
         raise foreign_file_error(path)
-    text = _estimates_as_latex(result, title, estimates)
     if letters := [letter for letter in dict.fromkeys(text) if needs_unicode(letter)]:
         notice(f"pdfLaTeX shows {listing(letters, 3)} as code points. XeLaTeX or LuaLaTeX can set them, given a font.")
     write_text(path, heading + text)
+
+
+def checked_form(path: Path, is_for_page: bool) -> str:
+    "Return the form that a file's name asks for. Refuse an unknown one, or options for a page with any other."
+    form = path.suffix.lower().removeprefix(".") if names_another_format(path) else "json"
+    require_choice("ending", form, ["csv", "tex", "pdf", "svg", "png", "html", "htm", "json"])
+    if is_for_page and form not in ("html", "htm"):
+        raise InputError("Only a page holds sound or further columns. Give a name that ends in .html.")
+    return "html" if form == "htm" else form
 
 # %% ../../nbs/findings/saving.ipynb #3386aee6
 def marked_if_outdated(spec: Json, *results: Figures) -> Json:

@@ -62,7 +62,7 @@ def _null_band_traces(layers: Mapping[str, Figures], in_legend: bool, runs: int)
     trace = {
         "type": "scatter",
         "mode": "lines",
-        "name": "labels shuffled" if kind == "shuffle_band" else "groups flipped",
+        "name": "95% of scores with meaningless labels",
         "x": [x for x, _ in outline],
         "y": [round(y, 4) for _, y in outline],
         "fill": "toself",
@@ -137,7 +137,7 @@ def trace_figure(results: Sequence[Figures]) -> Json:
         bands + lines + baseline_traces,
         height=430 + 12 * len(results),
         xaxis=axis(
-            "bars: 95% intervals; filled points: corrected p ≤ 0.05",
+            "bars: 95% intervals; filled: clearly above, or below, chance",
             type="category",
             categoryorder="array",
             categoryarray=baseline_names + order,
@@ -153,6 +153,9 @@ def trace_figure(results: Sequence[Figures]) -> Json:
     return spec
 
 # %% ../../nbs/findings/two_labels.ipynb #cdace48e
+_BEST_LAYER_ROW = "… at its best layer, picked on training clips"
+
+
 def controls_table(result: Figures) -> Table:
     "Return a table of the accuracy of the primary layer, the best layer, each baseline and each ideal observer."
     main = held_out_figures(result, result["primary"])
@@ -160,9 +163,9 @@ def controls_table(result: Figures) -> Table:
     leads = main.get("versus", {})
     rows = [(f"the model at {result['primary']}", main, None)]
     if "original_detector" in main:
-        rows.append(("… with the original detector", main["original_detector"], None))
+        rows.append(("… with the original study's probe", main["original_detector"], None))
     if result.get("nested"):
-        rows.append(("… at its best layer, chosen inside the folds", result["nested"], None))
+        rows.append((_BEST_LAYER_ROW, result["nested"], None))
     rows += [(f"baseline: {name}", figures, leads[name]) for name, figures in result.get("baselines", {}).items()]
     rows += [(f"ideal observer: {name}", figures, None) for name, figures in result.get("ideal", {}).items()]
 
@@ -176,9 +179,9 @@ def controls_table(result: Figures) -> Table:
 
     metric = "balanced accuracy" if "balanced_interval" in main else "accuracy"
     further = [f"{column} held out too" for column in stricter]
-    header = ["listener", metric, "95% interval", *further, "model's lead, in points"]
+    header = ["what is read", metric, "95% interval", *further, "the model is ahead by (points)"]
     names = {name: name.removeprefix("the model at ").removeprefix("baseline: ") for name, _, _ in rows}
-    names["… at its best layer, chosen inside the folds"] = CHOSEN_LAYER
+    names[_BEST_LAYER_ROW] = CHOSEN_LAYER
     links = [link(names[name], **tested_part(result)) for name, _, _ in rows]
     return Table(header, [cells(*row) for row in rows], links=links)
 
@@ -269,9 +272,9 @@ def layer_words(layer: str) -> str:
     return "all layers side by side" if layer == "all" else layer
 
 
-def starred_layer_name(result: Figures, layer: str) -> str:
-    "A layer's name, starred if the verdict rests on it."
-    return f"{layer} *" if layer == result["primary"] else layer
+def marked_layer_name(result: Figures, layer: str) -> str:
+    "A layer's name, marked if the verdict rests on it."
+    return f"{layer} (primary)" if layer == result["primary"] else layer
 
 
 def two_label_report(result: Figures, layers: Table) -> list[Block]:

@@ -63,26 +63,29 @@ def title_text(result: Figures, title: str | None = None) -> str:
     return title or str(result["analysis"]).replace("-", " ").capitalize()
 
 
-def heading_blocks(result: Figures, title: str | None = None) -> list[Block]:
-    "Return a report's opening: what was tested, its status, any corrections, and any registered prediction."
-    registration = result["registration"] or {}
+def heading_block(result: Figures, title: str | None = None) -> Block:
+    "Return a report's first line: what was tested, and its status."
     sets = ", ".join([result["set"], *name_list(result.get("plan", {}).get("others"))])
-    title = f"{title_text(result, title)} of {sets} on {model_label(result)}"
-    blocks: list[Block] = [Text(f"{title}: {status_text(result)}", strong=True), *map(Text, correction_notes(result))]
+    return Text(f"{title_text(result, title)} of {sets} on {model_label(result)}: {status_text(result)}")
+
+
+def prediction_blocks(result: Figures) -> list[Block]:
+    "Return what was registered before the run, and how the run departs from it."
+    registration = result["registration"] or {}
+    blocks: list[Block] = []
+    if registration.get("prediction"):
+        blocks.append(Text(f"Asked beforehand: {registration['question']} Predicted: {registration['prediction']}"))
     if registration.get("departures"):
         blocks.append(Text("This is not the registered result. " + " ".join(registration["departures"])))
-    if registration.get("prediction"):
-        blocks += [
-            Text(f"{key.title()}: {registration[key]}")
-            for key in ("question", "prediction", "replicates")
-            if registration[key]
-        ]
     return blocks
 
 
 def note_blocks(result: Figures) -> list[Block]:
-    "Return a text block for each of a result's notes and its registration's notes."
-    return [Text(f"Note: {note}") for note in [*result["notes"], *(result["registration"] or {}).get("notes", [])]]
+    "Return a report's closing lines: corrections, what was known beforehand, limits, and last the clips' licence."
+    registration = result["registration"] or {}
+    known = [f"Not a first look. It repeats: {registration['replicates']}"] if registration.get("replicates") else []
+    notes = sorted([*result["notes"], *registration.get("notes", [])], key=lambda note: " Licence: " in note)
+    return [Text(f"Note: {note}") for note in [*correction_notes(result), *known, *notes]]
 
 # %% ../../nbs/findings/wording.ipynb #6ac5eee6
 _BASELINE_PHRASES = {
@@ -112,47 +115,79 @@ def unbeaten_baselines(leads: Figures) -> list[str]:
     return sorted(behind, key=lambda name: leads[name]["difference"])
 
 
-def baseline_comparison_clause(
-    leads: Figures, baselines: Figures, score: Callable[[Figures], str] = _balanced_percent
-) -> str:
-    "Return the clause that compares a model's score with its strongest baseline's, to end a sentence."
+def baseline_sentence(leads: Figures, baselines: Figures, score: Callable[[Figures], str] = _balanced_percent) -> str:
+    "Return the sentence that compares a model's score with its best baseline's."
     if not leads:
-        return "but there are no baselines to compare it with"
-    name = next(iter(unbeaten_baselines(leads)), min(leads, key=lambda name: leads[name]["difference"]))
-    rival = f"{_BASELINE_PHRASES.get(name, name)} ({score(baselines[name])})"
-    lead = leads[name]
-    if not unbeaten_baselines(leads):
-        return f"and better than every baseline, of which the best is {rival}"
-    if lead["interval"] and lead["interval"][1] < 0:
-        return f"but less well than by {rival}"
-    perfect = with_balanced_accuracy(baselines[name]).get("accuracy") == 1
-    return f"but {'no' if perfect else 'not clearly'} better than {rival}"
+        return "There are no baselines to compare it with."
+
+    def rival(name: str) -> str:
+        return f"{_BASELINE_PHRASES.get(name, name)} ({score(baselines[name])})"
+
+    best, unbeaten = min(leads, key=lambda name: leads[name]["difference"]), unbeaten_baselines(leads)
+    if not unbeaten:
+        return f"That is better than every baseline, of which the best is {rival(best)}."
+    if best not in unbeaten:
+        return f"That beats the best baseline, {rival(best)}, but its lead over {rival(unbeaten[0])} is less steady."
+    if leads[best]["interval"] and leads[best]["interval"][1] < 0:
+        return f"A simple baseline does better: {rival(best)}."
+    if leads[best]["difference"] < -0.005:
+        return f"A simple baseline scores higher, though not clearly: {rival(best)}."
+    is_perfect = with_balanced_accuracy(baselines[best]).get("accuracy") == 1
+    return f"That is {'no' if is_perfect else 'not clearly'} better than a simple baseline: {rival(best)}."
 
 # %% ../../nbs/findings/wording.ipynb #c8b1473a
 def score_text(figures: Figures) -> str:
     "The accuracy on which a verdict rests, called balanced where that makes a difference."
     shown = _balanced_percent(figures)
-    return shown if shown == percent(figures["accuracy"]) else f"{shown} balanced"
+    return shown if shown == percent(figures["accuracy"]) else f"{shown} (balanced)"
 
 
-def hearing_sentence(primary: str, main: Figures, baselines: Figures, ideals: Figures, testable: bool) -> str:
-    "The closing sentence of a hearing test. `testable` says whether its p-value could have reached 0.05."
-    score = f"at {primary} ({score_text(main)}, {main['verdict']})"
-    comparison = baseline_comparison_clause(main["versus"], baselines)
-    if not testable:
-        caveat = "with too few groups or permutations to rule out luck"
+def at_layer(layer: str) -> str:
+    "Say where in a model something was read, such as `at layer enc_2`."
+    return {"encoder": "at the encoder's last layer", "all": "on all layers side by side"}.get(
+        layer, f"at layer {layer}"
+    )
+
+
+def held_out_phrase(plan: Figures) -> str:
+    "Say who or what was held out, such as `for speakers it never saw`."
+    column = None if plan.get("folds") or plan.get("speaker_dependent") else plan.get("group_by")
+    is_countable = column in ("speaker", "actor", "artist", "song", "key", "source")
+    return f"for {column}s it never saw" if is_countable else "on held-out clips"
+
+
+def can_rule_out_luck(test: Figures) -> bool:
+    "Return whether a permutation test had enough groups and permutations to reach 0.05."
+    return test.get("p_value") is not None and (test.get("p_floor") or 0) <= ALPHA
+
+
+def hearing_sentence(result: Figures) -> str:
+    "State a hearing test's finding, from its layers, baselines, ideal observers and plan."
+    plan, main = result["plan"], result["layers"][result["primary"]]
+    pair, baselines = (
+        f"the “{plan['positive']}” clips from the “{plan['negative']}” ones",
+        baseline_sentence(main["versus"], result["baselines"]),
+    )
+    score = (
+        f"{held_out_phrase(plan)}, a probe {at_layer(result['primary'])} is {score_text(main)} right "
+        f"(chance is 50%; verdict: {main['verdict']})"
+    )
+    if not can_rule_out_luck(main):
+        caveat = "There are too few groups or permutations to rule out luck"
         if main["verdict"] not in ("fail", "unclear"):
-            caveat = "with an interval above chance but no permutation test"
-        return f"Scored {score} {caveat}, and {comparison.partition(' ')[2]}."
+            caveat = "The interval is above chance, but there was no permutation test"
+        return f"Asked to tell {pair} {score}. {caveat}. {baselines}"
     if main["p_value"] <= ALPHA and main["balanced_accuracy"] > 0.5:
-        return f"Heard {score}, {comparison}."
-    opening = f"Not told from chance {score}"
+        return f"The model {'faintly ' * (main['verdict'] == 'fail')}hears what tells {pair}: {score}. {baselines}"
+    sentence = f"The model is not shown to tell {pair}: {score}."
     if main["p_value"] <= ALPHA:
-        opening = f"Reliably below chance {score}: the label changes the states, but in ways that cancel between groups"
-    for name, ideal in ideals.items():
+        sentence += (
+            " That is reliably below chance: the label changes the activations, in ways that cancel between groups."
+        )
+    for name, ideal in result["ideal"].items():
         if ideal["verdict"] == "fail":
-            return f"{opening}; an ideal observer that knows {name} fails this test too ({_balanced_percent(ideal)})."
-    return f"{opening}."
+            return f"{sentence} An ideal observer that knows {name} fails this test too ({_balanced_percent(ideal)})."
+    return sentence
 
 # %% ../../nbs/findings/wording.ipynb #f7070e32
 def gap_share_text(part: Figures) -> str:

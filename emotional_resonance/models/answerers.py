@@ -19,7 +19,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError, listing
+from emotional_resonance.core.messages import InputError, argument, listing
 from emotional_resonance.models.listeners import Part, class_cache_key, described_rate
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.sound.mixer import RATE
@@ -244,7 +244,7 @@ def checked_options(options: Sequence[str] | None) -> list[str]:
     given = [options] if isinstance(options, str) else [str(option) for option in options or []]
     bare = [option.strip() for option in given]
     if len(given) < 2:
-        raise InputError('Give at least two options, such as --options "fast" "slow".')
+        raise InputError(f"Give at least two options, such as {argument('options', ['fast', 'slow'])}.")
     if not all(bare):
         raise InputError(f"Option {bare.index('') + 1} is empty. Give it some text, or remove it.")
     if repeated := sorted({option for option in bare if bare.count(option) > 1}):

@@ -14,6 +14,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import Json, PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.models.answerers import Answerer
@@ -184,6 +185,7 @@ def listener_within_memory(listener: Listener, memory: str | None, dtype: str | 
     return stream_if_needed(listener, memory, dtype, pool)
 
 # %% ../../nbs/models/loader.ipynb #72c324fb
+@checks_types
 def load_model(
     model: PathLike = DEFAULT_MODEL,
     *,

@@ -134,7 +134,8 @@ class Table(Block):
         lines = [[printable(str(cell)) for cell in row] for row in (self.header, *self.rows)]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
-        return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        title = [printable(self.folded)] if self.folded else []
+        return "\n".join([*title, *("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)])
 
     def html(self) -> str:
         def line(tag: str, cells: Sequence[Any]) -> str:

@@ -121,11 +121,11 @@ def _greyscale_safe_trace(trace: Json, series: int) -> Json:
     return trace
 
 # %% ../../nbs/report/export.ipynb #9f831bec
-def figure_for_print(spec: Json) -> Json:
+def figure_for_print(spec: Json, font: str | None = None) -> Json:
     "Return a copy of a plotly figure that needs neither colour nor a mouse."
     layout = copy.deepcopy(spec.get("layout", {}))
     layout["template"] = {}
-    layout["font"] = layout.get("font", {}) | {"family": "Helvetica, Arial, sans-serif"}
+    layout["font"] = layout.get("font", {}) | {"family": font or "Helvetica, Arial, sans-serif"}
     for menu in layout.pop("updatemenus", []):  # the figure shows the first choice, so say which that is
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": 1.02, "xanchor": "left", "yanchor": "bottom"}
         layout.setdefault("annotations", []).append({"text": menu["buttons"][0]["label"], "showarrow": False, **place})
@@ -144,7 +144,7 @@ _MM_PER_PIXEL = 25.4 / 72 * 7.5 / 12  # our type is 12 pixels high
 _DOTS_PER_INCH = {"pdf": 96, "svg": 96, "png": 600}
 
 
-def image_bytes(spec: Json, form: str, width_mm: float = COLUMN_MM) -> bytes:
+def image_bytes(spec: Json, form: str, width_mm: float = COLUMN_MM, font: str | None = None) -> bytes:
     "Render a plotly figure, restyled for print, as the bytes of a `pdf`, `svg` or `png` file."
     import kaleido
     from kaleido.errors import ChromeNotFoundError
@@ -154,7 +154,7 @@ def image_bytes(spec: Json, form: str, width_mm: float = COLUMN_MM) -> bytes:
     size = {"width": round(width_mm / _MM_PER_PIXEL), "height": spec.get("layout", {}).get("height", 450)}
     options = {"format": form, "scale": _MM_PER_PIXEL / 25.4 * _DOTS_PER_INCH[form], **size}
     try:  # MathJax would be fetched from the web
-        return bytes(kaleido.calc_fig_sync(figure_for_print(spec), opts=options, kopts={"mathjax": False}))
+        return bytes(kaleido.calc_fig_sync(figure_for_print(spec, font), opts=options, kopts={"mathjax": False}))
     except ChromeNotFoundError as error:
         raise InputError(
             "Saving a figure needs Chrome or Chromium, and none was found. Run `plotly_get_chrome` in a terminal to "

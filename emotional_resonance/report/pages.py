@@ -9,14 +9,14 @@ __all__ = []
 import html
 import os
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from emotional_resonance.core.files import Json, PathLike, asset, digest, foreign_file_error, to_json_types
 from emotional_resonance.core.messages import InputError, import_optional
 from emotional_resonance.report.blocks import Text
-from emotional_resonance.report.plots import script_json
+from emotional_resonance.report.plots import Plot, script_json
 
 # %% ../../nbs/report/pages.ipynb #0ad03ae0
 def checked_page_path(out: PathLike) -> Path:
@@ -62,7 +62,23 @@ def _widget_mimebundle(widget: Any, **options: Any) -> Any:
     return {"text/html": page, "text/plain": repr(widget)}
 
 # %% ../../nbs/report/pages.ipynb #9a84f349
-def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, bytes], Json], stand_in: str = "") -> Any:
+def _display_with_stills(widget: Any) -> None:
+    "Display a widget's fallback and then its figures, which a saved notebook keeps. A live widget hides them."
+    from IPython.display import display
+
+    display(_widget_mimebundle(widget), raw=True)  # type: ignore[no-untyped-call]
+    for plot in widget.still_plots:
+        plot.show()
+
+
+def app_widget(
+    script: str,
+    style: str,
+    data: Json,
+    answer: Callable[[Json, bytes], Json],
+    stand_in: str = "",  # the HTML that is shown where the widget does not run,
+    stills: Sequence[Plot] = (),  # and the figures below it
+) -> Any:
     "Return a Jupyter widget that runs `script`. `answer` serves its requests, and an exception is sent as `error`."
     anywidget = import_optional("anywidget", "lab")
     traitlets = import_optional("traitlets", "lab")
@@ -72,9 +88,12 @@ def app_widget(script: str, style: str, data: Json, answer: Callable[[Json, byte
         "__repr__": lambda _: "[A widget: run this cell in JupyterLab]",
         "_repr_mimebundle_": _widget_mimebundle,
     }
+    members["stills"] = traitlets.Int().tag(sync=True)
+    if stills and "JPY_SESSION_NAME" in os.environ:
+        members |= {"still_plots": stills, "_ipython_display_": _display_with_stills}
     widget_class = type(f"App{digest(style)[:8]}", (anywidget.AnyWidget,), members)  # a name has one style sheet
     model_id = uuid.uuid4().hex
-    widget = widget_class(model_id=model_id, data=to_json_types(data), place=f"er-{model_id}")
+    widget = widget_class(model_id=model_id, data=to_json_types(data), place=f"er-{model_id}", stills=len(stills))
 
     def reply(_: Any, request: Json, buffers: list[memoryview]) -> None:
         try:

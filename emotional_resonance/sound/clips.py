@@ -8,6 +8,7 @@ __all__ = ['ClipSet']
 # %% ../../nbs/sound/clips.ipynb #bd2a6e23
 import copy
 import re
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -404,10 +405,15 @@ def validate_clips(
     return clips, digests, replace(summary, other_columns=[]) if clips.recipe else summary
 
 
+_announced_summaries = deque[str](maxlen=20)  # so that a loop over models or seeds says each once
+
+
 def announce_clips(clips: ClipSet, summary: ClipSummary) -> None:
-    "Print the summary of a set of clips, unless the user has been told already."
-    if not clips._quiet:
-        notice("\n  ".join(summary_lines(summary)))
+    "Print the summary of a set of clips, unless it is among the last few that the user was told."
+    text = "\n  ".join(summary_lines(summary))
+    if not clips._quiet and text not in _announced_summaries:
+        _announced_summaries.append(text)
+        notice(text)
 
 
 def check_and_digest_clips(

@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import PathLike, disk_full_errors, file_errors, make_folder
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.sound.clips import ClipSet
@@ -504,6 +505,7 @@ def _select_speakers(table: pd.DataFrame, speakers: Iterable[int | str] | int) -
 
 # %% ../../nbs/sound/corpora.ipynb #b45d2ef4
 @file_errors()
+@checks_types
 def corpus(
     name: str,
     root: PathLike | None = None,

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import Array, Json, PathLike, file_errors, read_json
 from emotional_resonance.core.messages import (
     InputError,
@@ -412,6 +413,7 @@ def _announce_unlisted_audio(clips: ClipSet, table: Path, typed: "pd.Series[str]
 
 # %% ../../nbs/sound/loader.ipynb #20fa0caa
 @file_errors()
+@checks_types
 def load_clips(
     source: PathLike | pd.DataFrame | Iterable[Any],
     *,

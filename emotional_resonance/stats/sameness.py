@@ -49,6 +49,12 @@ def _match_and_leads(outside: Array, inside: Array) -> Array:
     return np.asarray(np.r_[matches[0], matches[0] - matches[1:]])
 
 
+def _freedom_by_tails(rows: list[Array]) -> Array:
+    "Return the degrees of freedom of each column's variance, given its kurtosis. For normal rows it is their count."
+    squares = (rows - np.mean(rows, axis=0)) ** 2 + 1e-30
+    return np.asarray(2 * len(rows) * squares.mean(axis=0) ** 2 / np.maximum(squares.var(axis=0), 1e-70))
+
+
 def _three_way_spreads(outside: Array, inside: Array, group_freedom: int) -> list[Spread]:
     "Return the variance of each of `_match_and_leads` over groups, topics and items, with Satterthwaite's freedom."
     _, topics, items = inside.shape
@@ -58,8 +64,9 @@ def _three_way_spreads(outside: Array, inside: Array, group_freedom: int) -> lis
         [_match_and_leads(np.delete(outside, at, 1), np.delete(inside, at, 2)) for at in range(items)],
     ]
     variances = np.array([np.var(each, axis=0) * (len(each) - 1) + 1e-20 for each in left_out])
-    freedoms = np.array([group_freedom, topics - 1, items - 1])
-    return [Spread(float(each.sum()), float(each.sum() ** 2 / np.sum(each**2 / freedoms))) for each in variances.T]
+    freedoms = np.minimum([[group_freedom], [topics - 1], [items - 1]], [_freedom_by_tails(each) for each in left_out])
+    totals = variances.sum(axis=0)
+    return list(map(Spread, totals.tolist(), (totals**2 / (variances**2 / freedoms).sum(axis=0)).tolist()))
 
 # %% ../../nbs/stats/sameness.ipynb #0c7fc441
 SAME_ENOUGH = 0.9

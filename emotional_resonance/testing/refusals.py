@@ -14,11 +14,11 @@ from emotional_resonance.core.messages import InputError
 # %% ../../nbs/testing/refusals.ipynb #fd74cace
 @contextmanager
 def refused(*words: str, kind: type[Exception] = InputError) -> Iterator[None]:
-    "Assert that the block raises an `InputError` whose message holds all of `words`."
+    "Assert that the block raises an `InputError` whose message, with flags or arguments, holds all the `words`."
     try:
         yield
     except kind as error:
-        if absent := [word for word in words if word not in str(error)]:
+        if absent := [word for word in words if word not in f"{error} {' '.join(map(str, error.args))}"]:
             raise AssertionError(f"{absent} not in {str(error)!r}") from error
     else:
         raise AssertionError("The block was not refused.")

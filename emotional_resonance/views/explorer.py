@@ -26,7 +26,7 @@ from emotional_resonance.findings.pages import (
     overlaid_layer_traces,
 )
 from emotional_resonance.report.pages import app_widget
-from emotional_resonance.report.plots import audio_url
+from emotional_resonance.report.plots import Plot, audio_url
 from emotional_resonance.stimuli import ClipSource
 from emotional_resonance.views.listening_test import blind_test_of, blind_test_reply
 from emotional_resonance.views.sources import Source, results_of
@@ -66,6 +66,15 @@ class Explorer:
         return {"source": audio_url(mp3), "note": materials.finder.note}
 
 # %% ../../nbs/views/explorer.ipynb #94e2ea98
+_MOST_STILLS = 12
+
+
+def _still_plots(results: Sequence[Result]) -> list[Plot]:
+    "Return the figures that a saved notebook keeps: all those of one result, or the first of each of several."
+    plots = [[block for block in result.as_declared().report() if isinstance(block, Plot)] for result in results]
+    return plots[0] if len(plots) == 1 else [own[0] for own in plots if own][:_MOST_STILLS]
+
+
 def explore(*results: Source, clips: ClipSource | Sequence[ClipSource] | None = None) -> Any:
     """Explore results of any kind in JupyterLab: click a number to list and hear its clips, or take the test blind.
 
@@ -87,4 +96,11 @@ def explore(*results: Source, clips: ClipSource | Sequence[ClipSource] | None = 
     data: Json = {"names": explorer_menu_names(loaded_results), "views": {0: explorer.view(0)}, "sounds": []}
     data["board"] = explorer_scoreboard(loaded_results) if len(loaded_results) > 1 else None
     script = SCRIPT + asset("explorer_widget.js")
-    return app_widget(script, STYLE, data | {"plotly": get_plotlyjs()}, explorer.reply, no_script_html(loaded_results))
+    return app_widget(
+        script,
+        STYLE,
+        data | {"plotly": get_plotlyjs()},
+        explorer.reply,
+        no_script_html(loaded_results),
+        _still_plots(loaded_results),
+    )

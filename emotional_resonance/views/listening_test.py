@@ -54,21 +54,29 @@ class BlindTest:
         return list(examples), np.random.default_rng([self.seed, turn, 1]).permutation(chosen).tolist()
 
 # %% ../../nbs/views/listening_test.ipynb #bc3965e7
-def score_blind_test(test: BlindTest, rows: Sequence[int], answers: Sequence[str]) -> Json:
-    "Score a person's answers: return a sentence with the binomial p-value and any model's score, and each miss."
+def score_blind_test(test: BlindTest, rows: Sequence[int], answers: Sequence[str | None]) -> Json:
+    "Score a person's answers, which are `None` for sounds that could not be played. Return a sentence, and each miss."
+    heard = [
+        (at, row, answer) for at, (row, answer) in enumerate(zip(rows, answers, strict=True)) if answer is not None
+    ]
+    if not heard:
+        return {"sentence": "None of the sounds could be played, so there is no score.", "misses": []}
     misses = [
         {"trial": at, "text": f"Clip {at + 1} ({test.ids[row]}) is {test.labels[row]}. You said {answer}."}
-        for at, (row, answer) in enumerate(zip(rows, answers, strict=True))
+        for at, row, answer in heard
         if answer != test.labels[row]
     ]
-    right = len(rows) - len(misses)
-    p_value = binomtest(right, len(rows), 1 / len(test.names), alternative="greater").pvalue
-    sentence = f"You named {right} of {len(rows)}. Guessing does as well or better with probability {p_value:.2g}."
+    right, count = len(heard) - len(misses), len(heard)
+    p_value = binomtest(right, count, 1 / len(test.names), alternative="greater").pvalue
+    sentence = f"You named {right} of {count}. Guessing does as well or better with probability {p_value:.2g}."
     if test.rival:
         name, guesses = test.rival
         sentence += (
-            f" On the same clips, {name} named {sum(guesses[row] == test.labels[row] for row in rows)} of {len(rows)}."
+            f" On the same clips, {name} named {sum(guesses[row] == test.labels[row] for _, row, _ in heard)} of "
+            f"{count}."
         )
+    if count < len(rows):
+        sentence += f" {len(rows) - count} more could not be played, and were not scored."
     return {"sentence": sentence, "misses": misses}
 
 

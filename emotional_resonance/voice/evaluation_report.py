@@ -139,8 +139,10 @@ def voice_sentence(findings: Figures, plan: Figures) -> str:
     if percent(_majority_class_accuracy(main)) != chance:
         chance += f", and one fixed answer gets {percent(_majority_class_accuracy(main))}"
     sentence = (
-        f"Given {findings['primary']}, it named {percent(main['accuracy'])} of {main['n']} clips "
-        f"({percent_range(main['interval'])}; chance is {chance}), and was {_training_description({'plan': plan})}."
+        f"The decider names the intended emotion in {percent(main['accuracy'])} of {main['n']} clips "
+        f"({percent_range(main['interval'])}; chance is {chance}). It was given "
+        f"{findings['primary'].replace('+', ' and ')}, "
+        f"and was {_training_description({'plan': plan})}."
     )
     if never := [name for name, share in main["recall"].items() if not share]:
         sentence += f" It never recognised {' or '.join(never)}."

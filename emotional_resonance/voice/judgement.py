@@ -20,7 +20,7 @@ from emotional_resonance.models.listeners import Settings, refuse_other_rate
 from emotional_resonance.models.loader import Model, answerer_for
 from emotional_resonance.models.services.client import Service
 from emotional_resonance.models.services.endpoints import Endpoint
-from emotional_resonance.report.blocks import Block, Report, Text
+from emotional_resonance.report.blocks import Block, Report, Text, percent
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.sound.io import checked_centred_audio, read_audio
 from emotional_resonance.sound.mixer import Channel
@@ -45,7 +45,7 @@ from emotional_resonance.voice.features import (
     pitch_warning,
 )
 from emotional_resonance.voice.setups import EMOTIONS, Voice
-from emotional_resonance.voice.training import fit_decider, load_decider
+from emotional_resonance.voice.training import FittedDecider, fit_decider, load_decider
 
 # %% ../../nbs/voice/judgement.ipynb #e9ab9b56
 def gate(audio: Array, least_speech: float = 0.5) -> str:
@@ -119,6 +119,28 @@ def privacy_statement(answerer: Answerer) -> str:
     return f"The decider is remote ({answerer.name}). For each voice, {reader.server_url.host} is sent {sent}."
 
 # %% ../../nbs/voice/judgement.ipynb #39ded5b5
+RULE_ACCURACY = {"German": 0.46, "English": 0.54}  # as in runs/voice/emodb-rule and english-rule
+
+
+def accuracy_statement(answerer: Answerer) -> str:
+    "Return a statement of how often a decider names the intended emotion, as far as that has been measured."
+    if isinstance(answerer, RuleDecider):
+        shares = " and ".join(
+            f"{percent(share)} of acted {language} clips" for language, share in RULE_ACCURACY.items()
+        )
+        return f"It is often wrong. This rule named the intended emotion in {shares}, where chance is 20%."
+    if (
+        isinstance(answerer, FittedDecider)
+        and (share := answerer.data["fitted_on"].get("held_out_accuracy")) is not None
+    ):
+        return (
+            f"For speakers it had not learnt from, it named the intended emotion in {percent(share)} of the clips of "
+            f"{answerer.data['fitted_on']['set']}, where chance is {percent(1 / len(answerer.labels))}. Expect less "
+            "with other voices and microphones."
+        )
+    return "How often this decider is right has not been measured. `resonance voice evaluate` does that."
+
+
 def judge_voice(voice: Voice, answerer: Answerer) -> Json:
     "Return a voice's gate verdict, features and, for speech, a decision. The rule makes none without a baseline."
     measurements = {

@@ -33,6 +33,7 @@ from emotional_resonance.voice.evaluation_report import tied_for_first
 from emotional_resonance.voice.features import ABSOLUTE_FEATURES, RELATIVE_FEATURES, mean_baseline
 from emotional_resonance.voice.judgement import (
     Sound,
+    accuracy_statement,
     decider_for,
     gate,
     judge_voice,
@@ -80,6 +81,7 @@ class LiveVoiceSession:
         "What the page shows before any sound."
         return {
             "privacy": privacy_statement(self.answerer),
+            "accuracy": accuracy_statement(self.answerer),
             "calm_pitch": self._calm_pitch(),
             "meanings": ABSOLUTE_FEATURES | RELATIVE_FEATURES,
             "most": MOST_BYTES,

@@ -26,6 +26,7 @@ from emotional_resonance.sound.changes import without_edge_silence
 from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips
 from emotional_resonance.sound.groups import identity_key
 from emotional_resonance.sound.mixer import Channel
+from emotional_resonance.stats.folds import bundle_numbers
 from emotional_resonance.stats.layer_choice import best_layer_per_fold
 from emotional_resonance.stats.probes import RidgeFit
 from emotional_resonance.stats.tasks import Classes
@@ -146,6 +147,9 @@ def listener_for_probe(
     return listener
 
 # %% ../../nbs/voice/training.ipynb #928c9983
+_ACCURACY_FOLDS = 4
+
+
 class DeciderTrainer:
     "Fits a classifier on voice features, or a probe on activations, from labelled clips that it measures only once."
 
@@ -179,6 +183,18 @@ class DeciderTrainer:
             for names in heads
             if set(names) <= set(clip_features[0])
         }
+
+    def held_out_accuracy(self) -> float | None:
+        "Return the share of clips that are named rightly when their speaker is held out, if the speakers allow that."
+        bundles = bundle_numbers(self.rows["speaker"].map(identity_key).to_numpy(str), _ACCURACY_FOLDS)
+        truth, right = self.rows["label"].map(self.labels.index).to_numpy(), 0
+        for is_tested in (bundles == each for each in np.unique(bundles)):
+            if len(set(truth[~is_tested])) < len(self.labels) or len(set(bundles)) < 3:
+                return None
+            head = self.fit(set(self.rows["speaker"][is_tested])).data["heads"][0]
+            values = self._inputs[head.get("layer") or " ".join(head["features"])][is_tested]
+            right += int(np.sum((values @ np.array(head["weights"]) + head["bias"]).argmax(axis=1) == truth[is_tested]))
+        return right / len(truth)
 
     def fit(self, without: Collection[str] = ()) -> FittedDecider:
         "Fit a decider on the clips of every speaker but those in `without`."
@@ -255,11 +271,14 @@ def fit_decider(
     if decider == "classifier" and (model or window):
         raise InputError("A classifier reads no model. Leave out --model and --window, or use --decider probe.")
     clip_set = load_voice_clips(clips, audio, encoding, channel)
-    return DeciderTrainer(
+    trainer = DeciderTrainer(
         clip_set,
         choose_emotion_labels(clip_set, labels),
         listener_for_probe(model, window) if decider == "probe" else None,
-    ).fit()
+    )
+    fitted = trainer.fit()
+    fitted.data["fitted_on"]["held_out_accuracy"] = trainer.held_out_accuracy()
+    return fitted
 
 # %% ../../nbs/voice/training.ipynb #2b78d434
 def load_decider(path: PathLike, model: PathLike | Listener | None = None) -> FittedDecider:

@@ -377,7 +377,15 @@ def agreement_table(result: AgreementFindings) -> Table:
         ]
         for name, each in result["targets"].items()
     ]
-    header = ["target", "model's r (95% interval)", "ceiling", "share of it", "r beyond", "p corrected", "adds"]
+    header = [
+        "scale",
+        "model's correlation (95% interval)",
+        "ceiling",
+        "share of it",
+        "correlation beyond the controls",
+        "p corrected",
+        "it adds to them",
+    ]
     return Table(header, rows, links=list(map(link, result["targets"])))
 
 # %% ../../../nbs/experiments/hears/agreement.ipynb #7f6548eb
@@ -449,8 +457,8 @@ def _summary_sentence(targets: dict[str, TargetAgreement], controls: str) -> str
     shares = sorted(each["share"] or 0 for each in followed)
     reach = " to ".join(dict.fromkeys(map(percent, (shares[0], shares[-1]))))
     sentence = (
-        f"On held-out clips, the model follows the listeners for {len(followed)} of {len(targets)} targets, and "
-        f"reaches {reach} of their ceiling."
+        f"On held-out clips, a probe of the model predicts the listeners' votes on {len(followed)} of {len(targets)} "
+        f"scales. It reaches {reach} of their ceiling, the best that their disagreement allows."
     )
     adds = [name for name, each in targets.items() if each["beyond"]["verdict"] == "yes"]
     if not controls:
@@ -458,7 +466,9 @@ def _summary_sentence(targets: dict[str, TargetAgreement], controls: str) -> str
     if all(each["beyond"]["verdict"] == "no claim" for each in followed):
         return f"{sentence} The clips are too few for a claim on what it adds to {controls}."
     return f"{sentence} " + (
-        f"It adds to {controls} for {join_with_and(adds)}." if adds else f"Whether it adds to {controls} is unclear."
+        f"It knows more than {controls} tell for {join_with_and(adds)}."
+        if adds
+        else f"Whether it knows more than {controls} tell is unclear."
     )
 
 

@@ -15,6 +15,7 @@ import pandas as pd
 
 from emotional_resonance.analysis.plan import TwoLabelPlan
 from emotional_resonance.analysis.study_design import study_design
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import FORMAT_VERSION, Json, file_errors, to_json_types
 from emotional_resonance.core.messages import InputError, capture_notices, listing, notice
 from emotional_resonance.findings.two_labels import audit_sentence, audit_table
@@ -91,6 +92,7 @@ class Audit(Displayable):
         return [title, Text(" ".join(balance)), words, audit_table(data["audit"], data["plan"])]
 
 # %% ../../../nbs/experiments/hears/audit.ipynb #1ff3dae1
+@checks_types
 def audit(
     clips: ClipSource, *, positive: str | None = None, negative: str | None = None, group_by: str | None = None
 ) -> Audit:

@@ -200,9 +200,8 @@ def _summary_sentence(cka: dict[str, dict[str, Alignment]], models: Sequence[str
     first_layers, second_layers = list(cka), list(next(iter(cka.values())))
     alignment = cka[first_layers[0] if is_one_run else first_layers[-1]][second_layers[-1]]
     value = with_interval(alignment["value"], alignment["interval"])
-    if is_one_run:
-        return f"Between the first and last layers of {models[0]}, CKA is {value}."
-    return f"Between the last layers of {models[0]} and {models[1]}, CKA is {value}."
+    layers = f"first and last layers of {models[0]}" if is_one_run else f"last layers of {models[0]} and {models[1]}"
+    return f"The {layers} have a likeness (CKA) of {value} on these clips, where 0 is unrelated and 1 is the same."
 
 # %% ../../../nbs/experiments/hears/cka.ipynb #58a64572
 @declare_analysis("cka", CkaPlan, CkaResult, loader=_load_runs)

@@ -56,7 +56,7 @@ from emotional_resonance.analysis.study_design import (
     classes_in,
     folds_option,
 )
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import InputError, listing, notice, require_choice
 from emotional_resonance.experiments.hears.decode_report import (
     DecodeFindings,
@@ -64,10 +64,17 @@ from emotional_resonance.experiments.hears.decode_report import (
     DecodeResult,
     DecodeScore,
     ScoreOverTime,
+    erased_cue_words,
     metric_text,
 )
 from emotional_resonance.findings.by_group import group_verdicts
-from emotional_resonance.findings.wording import NO_BASELINES, baseline_comparison_clause
+from emotional_resonance.findings.wording import (
+    NO_BASELINES,
+    at_layer,
+    baseline_sentence,
+    can_rule_out_luck,
+    held_out_phrase,
+)
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.sound.clips import identifying_columns
 from emotional_resonance.sound.cues import CUES
@@ -428,39 +435,46 @@ def _all_notes(
 _FEWEST_TEST_GROUPS = 7  # groups; a split that tests fewer can miss even a large effect
 
 
-def _summary_sentence(findings: DecodeFindings, plan: DecodePlan, testable: bool) -> str:
-    "State the nested cross-validation score against chance and the baselines, and the first erased cue's effect."
-    nested = findings["nested"]
-    primary_score = findings["layers"][plan.primary]
-    metric = findings["metric"]
-    what = f"{len(findings['labels'])} labels" if findings["labels"] else plan.target
-    chance = metric_text(findings, {metric: findings["chance"]})
-    score = f"{metric.replace('_', ' ')} {metric_text(findings, nested)}, where chance is {chance}"
-    significant_layers = [
-        each
-        for each in findings["layers"].values()
-        if (each["p_corrected"] or 1) <= ALPHA and each[metric] > (each["flip_band"] or [0, 1])[1]
+def _erasure_sentence(result: Figures) -> str:
+    "State what erasing the first cue does to the score at the primary layer, if any was erased."
+    main, metric = result["layers"][result["primary"]], result["metric"]
+    for cue, erased in main["erased"].items():
+        before, after, where = metric_text(result, main), metric_text(result, erased), at_layer(result["primary"])
+        change = f"leaves the score at {after}" if before == after else f"takes the score from {before} to {after}"
+        if erased[metric] > main[metric] - 0.025:
+            return f"Removing {erased_cue_words(cue)} from the activations costs little: {where}, it {change}."
+        return f"Part of it goes with {erased_cue_words(cue)}: {where}, removing that {change}."
+    return ""
+
+
+def decode_sentence(result: Figures) -> str:
+    "State a decoding's score against chance, then against the baselines, and then the first erased cue's effect."
+    plan, nested, metric = result["plan"], result["nested"], result["metric"]
+    value, chance = metric_text(result, nested), metric_text(result, {metric: result["chance"]})
+    what = f"the {len(result['labels'])} labels" if result["labels"] else plan["target"]
+    does = (
+        f"names {what} with {value} balanced accuracy"
+        if result["labels"]
+        else f"predicts {what} with a correlation of {value}"
+    )
+    score = f"{held_out_phrase(plan)}, a probe at the best layer {does} (chance is {chance})"
+    is_testable = can_rule_out_luck(result["layers"][result["primary"]])
+    is_above = nested[metric] > result["chance"] and any(
+        (each["p_corrected"] or 1) <= ALPHA and each[metric] > (each["flip_band"] or [0, 1])[1]
+        for each in result["layers"].values()
+    )
+    if is_testable and not is_above:
+        if not plan.get("folds") or len({clip["group"] for clip in result["clips"]}) >= _FEWEST_TEST_GROUPS:
+            return f"Decoding is not clearly above chance: {score}."
+        is_testable = False
+    lacking = "are too few groups or permutations" if plan["permutations"] else "was no permutation test"
+    sentences = [
+        f"{score[0].upper()}{score[1:]}.",
+        "" if is_testable else f"There {lacking} to rule out luck.",
+        baseline_sentence(nested["versus"], result["baselines"], lambda figures: metric_text(result, figures)),
+        _erasure_sentence(result),
     ]
-    if testable and not (significant_layers and nested[metric] > findings["chance"]):
-        if not plan.folds or len({clip["group"] for clip in findings["clips"]}) >= _FEWEST_TEST_GROUPS:
-            return f"Decoding {what} is not clearly above chance ({score})."
-        testable = False
-    baseline_comparison = baseline_comparison_clause(
-        nested["versus"], findings["baselines"], lambda figures: metric_text(findings, figures)
-    )
-    opening = (
-        f"Decoded {what} ({score})"
-        if testable
-        else f"With too few groups or permutations to rule out luck, {what} scored {score}"
-    )
-    if not plan.permutations:
-        opening = f"With no permutation test to rule out luck, {what} scored {score}"
-    erased = "".join(
-        f"; erasing {cue} takes {plan.primary} from {metric_text(findings, primary_score)} to "
-        f"{metric_text(findings, figures)}"
-        for cue, figures in list(primary_score["erased"].items())[:1]
-    )
-    return f"{opening}, {baseline_comparison}{erased}."
+    return " ".join(filter(None, sentences))
 
 # %% ../../../nbs/experiments/hears/decode.ipynb #ab0126ac
 @declare_analysis("decode", DecodePlan, DecodeResult)
@@ -516,6 +530,6 @@ def decode(readings: Readings, plan: DecodePlan) -> DecodeFindings:
         findings["by_group"] = verdicts
     findings["notes"] = _all_notes(findings, readings, plan, task, null)
     findings["sentence"] = with_normalising_caveat(
-        _summary_sentence(findings, plan, not null.untestable), plan.normalize_by
+        decode_sentence({**findings, "plan": plan.stored()}), plan.normalize_by
     )
     return findings

@@ -38,7 +38,7 @@ from emotional_resonance.findings.findings import (
     outcome_columns,
     stored_estimate,
 )
-from emotional_resonance.findings.two_labels import large_uncertain_cues, layer_words, starred_layer_name
+from emotional_resonance.findings.two_labels import large_uncertain_cues, layer_words, marked_layer_name
 from emotional_resonance.findings.wording import CHOSEN_LAYER
 from emotional_resonance.report.blocks import (
     Block,
@@ -193,7 +193,7 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
         f"At which layers can {results[0]['plan']['target'] or 'the label'} be decoded?",
         data,
         xaxis=axis(
-            "baselines, then layers; line: chance; bars: 95% intervals; filled points: corrected p ≤ 0.05",
+            "baselines, then layers; line: chance; bars: 95% intervals; filled: clearly off chance",
             type="category",
             categoryorder="array",
             categoryarray=order,
@@ -205,6 +205,13 @@ def decode_figure(results: Sequence[DecodeFindings]) -> Json:
     )
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #9762263b
+def chosen_layers_text(result: Figures) -> str:
+    "Name the layer behind a decoding's main score or, if the folds picked several, the commonest."
+    chosen = result["nested"]["chosen"]
+    layer = layer_words(max(chosen, key=chosen.get))
+    return f"at {layer}" if len(chosen) == 1 else f"at the best layer, most often {layer}"
+
+
 def guesses_figure(result: DecodeFindings) -> Json:
     "The confusion matrix, or each clip's guess against its rating, at the layer chosen inside the folds."
     if result["metric"] == "correlation":
@@ -222,14 +229,14 @@ def guesses_figure(result: DecodeFindings) -> Json:
             "How close are the guesses?",
             [cloud | places | names | links],
             xaxis=axis(result["plan"]["target"]),
-            yaxis=axis("held-out guess"),
+            yaxis=axis(f"held-out guess; {chosen_layers_text(result)}"),
         )
     class_names, counts = result["labels"], result["nested"]["confusion"]
     cells = [[(n / sum(row), f"{100 * n / sum(row):.0f}", f"{n} of {sum(row)} clips") for n in row] for row in counts]
     return matrix_figure(
         "Which labels are taken for which?",
-        ("really", class_names),
-        ("named as (% of the row)", class_names),
+        ("true label", class_names),
+        (f"named as, in % of the row's clips; {chosen_layers_text(result)}", class_names),
         cells,
         (-1, 1),
         confusion_links(CHOSEN_LAYER, class_names, class_names),
@@ -349,27 +356,40 @@ def score_over_time_figure(result: DecodeFindings) -> Json:
     )
 
 # %% ../../../nbs/experiments/hears/decode_report.ipynb #8889de09
+def erased_cue_words(cue: str) -> str:
+    "Name a cue that was erased."
+    return {"all": "all the measured cues", "level": "loudness"}.get(cue, cue)
+
+
 def decode_table(result: DecodeFindings) -> Table:
     "Tabulate the model's decoding score beside its baselines', with a column for each further test."
     primary = result["primary"]
     main: Figures = result["layers"][primary]
     further = [(kind, name) for kind in ("erased", "also_held_out") for name in main[kind]]
     rows: list[tuple[str, Figures, Difference | None]] = [
-        ("the model, layer chosen inside the folds", result["nested"], None),
+        ("the model at its best layer, picked on training clips", result["nested"], None),
         (f"the model at {layer_words(primary)}", main, None),
     ]
     rows += [
         (words, main[key], None)
-        for key, words in [("original_detector", "… by the nearest mean"), ("after", "… after the audio")]
+        for key, words in [("original_detector", "… with a simpler probe"), ("after", "… after the audio")]
         if key in main
     ]
     rows += [
         (f"baseline: {name}", each, result["nested"]["versus"][name]) for name, each in result["baselines"].items()
     ]
     layer_of_row = {rows[0][0]: CHOSEN_LAYER, rows[1][0]: primary}
-    header = [f"{name} erased" if kind == "erased" else f"{name} held out too" for kind, name in further]
+    header = [
+        f"with {erased_cue_words(name)} erased" if kind == "erased" else f"{name} held out too"
+        for kind, name in further
+    ]
     return Table(
-        ["listener", f"{result['metric'].replace('_', ' ')} (95% interval)", *header, "first row's lead, in points"],
+        [
+            "what is read",
+            f"{result['metric'].replace('_', ' ')} (95% interval)",
+            *header,
+            "the best layer is ahead by (points)",
+        ],
         [
             [
                 name,
@@ -609,7 +629,7 @@ class DecodeResult(Result[DecodeFindings]):
         chosen = result["nested"]["chosen"]
         rows = [
             [
-                starred_layer_name(result, name),
+                marked_layer_name(result, name),
                 metric_text(result, each, True),
                 p_text_of(each),
                 p_text_of(each, "p_corrected"),
@@ -618,7 +638,13 @@ class DecodeResult(Result[DecodeFindings]):
             for name, each in result["layers"].items()
         ]
         layers = Table(
-            ["layer", result["metric"].replace("_", " "), "p", "p corrected", "folds that chose it"],
+            [
+                "layer",
+                result["metric"].replace("_", " "),
+                "p",
+                "p corrected",
+                f"picked as best, of {sum(chosen.values())} times",
+            ],
             rows,
             folded="Every layer",
             links=[link(name) for name in result["layers"]],

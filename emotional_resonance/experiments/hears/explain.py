@@ -31,10 +31,11 @@ from emotional_resonance.analysis.plan import (
     seed_option,
 )
 from emotional_resonance.analysis.result import Result
-from emotional_resonance.core.files import Array, Json
+from emotional_resonance.core.files import Array, Figures, Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, stored_estimate
 from emotional_resonance.findings.two_labels import layer_words
+from emotional_resonance.findings.wording import at_layer
 from emotional_resonance.records.readings import Readings
 from emotional_resonance.report.blocks import Block, Table, link, p_text, percent, percent_range
 from emotional_resonance.report.figures import dot_plot_trace, vertical_line
@@ -259,7 +260,14 @@ class ExplainResult(Result[ExplainFindings]):
             for name, each in self.data["cues"].items()
         ]
         rows += [[name, share_text(each), *"––––"] for name, each in list(_all_shares(self.data).items())[-2:]]
-        header = ["cue", "own share (95% interval)", "alone", "has a share", "meaningless probes", "p, two-sided"]
+        header = [
+            "cue",
+            "explains, beyond the other cues",
+            "by itself",
+            "above zero",
+            "in probes of shuffled labels",
+            "p against those",
+        ]
         return [Plot(explain_figure(self.data)), Table(header, rows, links=[link("the probe")] * len(rows))]
 
     def estimates(self) -> list[Estimate]:
@@ -291,22 +299,25 @@ class ExplainResult(Result[ExplainFindings]):
         return [Outcomes("the probe", self.data["clips"], {"guess": self.data["guesses"]}, self.data["primary"])]
 
 # %% ../../../nbs/experiments/hears/explain.ipynb #e51dd6bc
-def _summary_sentence(parts: ProbeParts, plan: ExplainPlan) -> str:
-    "Say how well the probe does, how much of it the cues account for, and which have a share of their own."
-    probe, cues = f"At {plan.primary}, the probe of {_target_text(plan.stored())}", parts["cues"]
-    score = f"held-out r = {parts['probe']['correlation']:.2f}"
+def explain_sentence(parts: Figures, plan: Figures) -> str:
+    "Say how much of a probe's guesses the cues account for, and which have a share of their own."
+    probe, cues = f"probe of {_target_text(plan)} {at_layer(plan['primary'])}", parts["cues"]
+    score = f"correlation {parts['probe']['correlation']:.2f} on held-out clips"
     if any(each["verdict"] == "no claim" for each in cues.values()):
-        return f"{probe} is not shown to work ({score}), so there is no claim on what it is made of."
-    together = f"the cues together account for {percent(1 - parts['rest']['share'])} of its guesses' variance"
+        return f"A {probe} is not shown to work ({score}), so there is no claim on what it is made of."
+    together = (
+        f"The named cues explain {percent(1 - parts['rest']['share'])} of the variance of what a {probe} guesses "
+        f"({score})."
+    )
     shown = sorted((name for name in cues if cues[name]["verdict"] == "yes"), key=lambda name: -cues[name]["share"])
-    own = "No cue is shown to have a share of its own."
+    own = "No cue is shown to explain a share that the others cannot."
     if shown:
         shares = [f"{name} ({percent(cues[name]['share'])})" for name in shown]
-        own = f"A share of its own is shown for {join_with_and(shares)}."
+        own = f"A share that no other cue explains is shown for {join_with_and(shares)}."
     masking = (
         " The cues mask one another, so their own shares add up to more." if parts["common"]["share"] < -0.05 else ""
     )
-    return f"{probe} works ({score}), and {together}. {own}{masking}"
+    return f"{together} {own}{masking}"
 
 
 def _check_cues_can_be_learnt(cues: dict[str, Array], folds: list[Fold]) -> None:
@@ -346,6 +357,6 @@ def explain(readings: Readings, plan: ExplainPlan) -> ExplainFindings:
         "primary": plan.primary,
         "clips": identifying_columns(design.rows.assign(group=design.groups), "group"),
         "guesses": round_for_storage(guesses),
-        "sentence": _summary_sentence(parts, plan),
+        "sentence": explain_sentence(parts, plan.stored()),
         "notes": unmeasured,
     }

@@ -301,16 +301,18 @@ def _notes_verdict(strict: StrictModeScores, on_familiar: float | None, null: Gr
     "Return whether the notes can be decoded, and a clause saying so. `on_familiar` has only the key held out."
     chord, baselines = strict["model"]["chord"], strict["baselines"]
     if not null.enough_groups:
-        has_notes, words = None, "With so few keys, the notes cannot be tested"
+        has_notes, words = None, "With so few keys, we cannot test whether a probe reads a chord's notes"
     elif chord["interval"][0] > 1 / 24:
-        has_notes, words = True, "The notes can be read"
+        has_notes, words = True, "A probe reads a chord's notes"
     else:
-        has_notes, words = False, "The notes were not found"
+        has_notes, words = False, "A probe is not shown to read a chord's notes"
     comparison = "chance is 4%"
     if baselines:
         best_baseline = max(baselines, key=lambda name: baselines[name]["chord"]["accuracy"])
-        comparison += f", and {best_baseline} names {percent(baselines[best_baseline]['chord']['accuracy'])}"
-    score_text = f"{percent(chord['accuracy'])} of chords were named ({comparison})"
+        comparison += (
+            f", and the {best_baseline} baseline names {percent(baselines[best_baseline]['chord']['accuracy'])}"
+        )
+    score_text = f"it names {percent(chord['accuracy'])} of chords ({comparison})"
     if on_familiar is None:
         return has_notes, f"{words}: {score_text}"
     return has_notes, f"{words} on an unseen instrument: {score_text}, against {percent(on_familiar)} on familiar ones"
@@ -326,16 +328,16 @@ def _mode_verdict(strict: StrictModeScores, null: GroupedNull) -> tuple[bool | N
     ]
     winners = [name for name in above_chance if strict["baselines"] and not unbeaten_baselines(model[name]["versus"])]
     if winners:
-        words = "a key-free mode can be read, better than from any baseline"
+        words = "Major is told from minor in unseen keys, better than by any baseline"
     elif above_chance:
-        words = "mode can be read on unseen keys, but not clearly better than from the baselines"
+        words = "Major is told from minor in unseen keys, but not clearly better than by the baselines"
     elif null.untestable:
-        words = "a key-free mode cannot be tested with so few keys or permutations"
+        words = "With so few keys or permutations, we cannot test whether major is told from minor"
     else:
-        words = "no key-free mode was found"
+        words = "Major is not shown to be told from minor in unseen keys"
     best = max(winners or above_chance or _DIRECT_READOUTS, key=lambda name: model[name]["balanced_accuracy"])
     has_mode = None if null.untestable else bool(winners)
-    return has_mode, f"{words} ({percent(model[best]['balanced_accuracy'])} with the best readout, {best})"
+    return has_mode, f"{words} ({percent(model[best]['balanced_accuracy'])} with the best probe; chance is 50%)"
 
 # %% ../../../nbs/experiments/hears/mode_test.ipynb #e0706a1a
 @dataclass(frozen=True, kw_only=True)
@@ -420,7 +422,7 @@ def mode_test(readings: Readings, plan: ModePlan) -> ModeFindings:
     return {
         "primary": plan.primary,
         "carries": {"notes": has_notes, "key_free_mode": has_mode},
-        "sentence": f"{notes_clause}; {mode_clause}.",
+        "sentence": f"{notes_clause}. {mode_clause}.",
         "strict": strict,
         "held_out": ["key"] if instruments is None else ["key", "instrument"],
         "notes": null.notes if baselines else [*null.notes, NO_BASELINES],

@@ -29,7 +29,7 @@ from emotional_resonance.experiments.hears.thresholds_report import (
     threshold_text,
 )
 from emotional_resonance.experiments.replication.study import listen_to_sets
-from emotional_resonance.findings.wording import NO_BASELINES
+from emotional_resonance.findings.wording import NO_BASELINES, at_layer
 from emotional_resonance.models.checkpoints import DEFAULT_MODEL
 from emotional_resonance.models.listeners import Listener
 from emotional_resonance.records.readings import Readings
@@ -100,11 +100,15 @@ def _threshold_from_states(
 def _summary_sentence(findings: ThresholdFindings) -> str:
     "State the primary layer's threshold, and whether it is finer or coarser than the best baseline's."
     main, baselines = findings["layers"][findings["primary"]], findings["baselines"]
-    words = f"At {findings['primary']}, the threshold is {threshold_text(main, findings)}"
+    probe = f"a probe {at_layer(findings['primary'])}"
+    words = f"The smallest difference that {probe} detects (its threshold) is {threshold_text(main, findings)}."
     if main["outside"]:
-        words = f"At {findings['primary']}, no threshold lies in range ({threshold_text(main, findings)})"
+        words = (
+            f"For {probe}, no threshold lies in range: the smallest difference detected is "
+            f"{threshold_text(main, findings)}."
+        )
     if not baselines:
-        return f"{words}, and there are no baselines to compare it with."
+        return f"{words} There are no baselines to compare it with."
     best_baseline = min(baselines, key=lambda name: baselines[name]["curve"]["middle"])
     low, high = main["bounds"]
     baseline_low, baseline_high = baselines[best_baseline]["bounds"]
@@ -116,7 +120,7 @@ def _summary_sentence(findings: ThresholdFindings) -> str:
         "finer than" if high < baseline_low else "coarser than" if low > baseline_high else "not clearly different from"
     )
     its_threshold = threshold_text(baselines[best_baseline], findings)
-    return f"{words}: {relation} that of the best baseline, {best_baseline}, which is {its_threshold}."
+    return f"{words} That is {relation} that of the best baseline, {best_baseline}: {its_threshold}."
 
 # %% ../../../nbs/experiments/hears/thresholds.ipynb #25fed403
 @declare_analysis("thresholds", ThresholdsPlan, ThresholdsResult)

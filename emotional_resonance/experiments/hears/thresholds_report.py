@@ -22,7 +22,7 @@ from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.files import Figures, Json
 from emotional_resonance.findings.corrections import correction_notes, status_text
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, outcome_columns
-from emotional_resonance.findings.two_labels import starred_layer_name
+from emotional_resonance.findings.two_labels import marked_layer_name
 from emotional_resonance.findings.wording import model_label
 from emotional_resonance.report.blocks import Block, Table, Text, link
 from emotional_resonance.report.figures import error_bars, layer_order
@@ -232,7 +232,7 @@ def thresholds_table(result: ThresholdFindings) -> Table:
     fits = result["layers"] | {f"baseline: {name}": fit for name, fit in result["baselines"].items()}
     fits |= {f"ideal observer: {name}": fit for name, fit in result["ideal"].items()}
     header = ["listener", f"threshold with {result['plan']['detector']} (95% interval)"]
-    rows = [[starred_layer_name(result, name), threshold_text(fit, result)] for name, fit in fits.items()]
+    rows = [[marked_layer_name(result, name), threshold_text(fit, result)] for name, fit in fits.items()]
     if "original_detector" in result["layers"][result["primary"]]:
         header.append("with the original detector")
         for row, fit in zip(rows, fits.values(), strict=True):

@@ -180,9 +180,10 @@ def _rating_sentence(cells: list[RatingCell], between: str) -> str:
     if all((cell["p_floor"] or 1) * len(across) > ALPHA for cell in across):
         return f"There are too few groups to hold {len(across)} directions against shuffled ones, so there is no claim."
     verdicts = Counter(cell["verdict"] for cell in across)
+    backwards = f" In {verdicts['reversed']}, it ranks them backwards." if verdicts["reversed"] else ""
     return (
-        f"From one {between} to another, {verdicts['carries']} of {verdicts.total()} directions are shown to rank the "
-        f"clips better than shuffled directions do, and {verdicts['reversed']} to rank them backwards."
+        f"A direction that is found in one {between} is shown to rank another's clips in {verdicts['carries']} of "
+        f"{verdicts.total()} tries, beyond what directions from shuffled labels do.{backwards}"
     )
 
 # %% ../../../nbs/experiments/hears/transfer.ipynb #546ad9fe
@@ -190,18 +191,23 @@ def _summary_sentence(cells: list[TransferCell], between: str) -> str:
     "State how many transfers between conditions carry or are reversed, and how the best baseline compares."
     across = [cell for cell in cells if cell["train"] != cell["test"]]
     verdicts = Counter(cell["verdict"] for cell in across)
-    words = f"From one {between} to another, {verdicts['carries']} of {len(across)} transfers carry"
+    words = (
+        f"A probe that is trained on one {between} is shown to work on another in {verdicts['carries']} of "
+        f"{len(across)} "
+        "tries, beyond chance and beyond what a random direction does."
+    )
     if verdicts["reversed"]:
-        words += f" and {verdicts['reversed']} are reversed"
-    words += ", beyond chance and beyond random directions."
+        words += f" In {verdicts['reversed']}, it works backwards."
     if unrelated := sum(cell["side"] != "" and cell["verdict"] == "unclear" for cell in across):
-        words += f" Another {unrelated} differ from chance, but no more than a random direction might."
+        words += f" In {unrelated} more it differs from chance, but a random direction might do as much."
     counts = {
         name: sum(cell["baselines"][name]["side"] == "above" for cell in across) for name in cells[0]["baselines"]
     }
     if best := max(counts, key=counts.__getitem__, default=None):
         above = sum(cell["side"] == "above" for cell in across)
-        words += f" The model is above chance in {above}, and the {best} baseline in {counts[best]}."
+        words += (
+            f" Counting only against chance, the model succeeds in {above} and the {best} baseline in {counts[best]}."
+        )
     return words
 
 

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import (
     FORMAT_VERSION,
     Array,
@@ -201,6 +202,7 @@ def reading_decoder_on(model: Any, transcript: str | None, language: str | None)
 
 # %% ../../../nbs/experiments/inside/activations.ipynb #b9f8c341
 @file_errors()
+@checks_types
 def activations(
     clips: ClipSource,
     model: PathLike | Listener = DEFAULT_MODEL,

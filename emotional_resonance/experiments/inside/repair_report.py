@@ -81,12 +81,13 @@ def _failed_tests(test: TestedRepair) -> str:
 
 
 def repair_sentence(result: RepairFindings) -> str:
-    "State whether any repair is selective, beside the model as it is and with its threshold moved."
+    "State whether any repair does more than moving the cutoff between the two answers, and harms nothing else."
     before, repairs = result["unrepaired"], result["repairs"]
     scores = (
         f"On {len(result['tested_on'])} held-out groups the model's balanced accuracy is {percent(before['accuracy'])} "
-        f"as it is, and {percent(before['moved_accuracy'])} with only its threshold moved."
+        f"as it is, and {percent(before['moved_accuracy'])} with only the threshold between its two answers moved."
     )
+    claim = "selective (better than a moved threshold, and harmless to other answers)"
     if selective := [name for name, each in repairs.items() if each["verdict"] == "selective"]:
         best = max(selective, key=lambda name: repairs[name]["accuracy"])
         return (
@@ -102,9 +103,8 @@ def repair_sentence(result: RepairFindings) -> str:
     best = max(repairs, key=lambda name: repairs[name]["accuracy"])
     is_ruled_out = all(each["verdict"] == "not selective" for each in repairs.values())
     return (
-        f"No repair is {'' if is_ruled_out else 'shown to be '}selective. {scores} The best repair, {best}, gives "
-        f"{percent(repairs[best]['accuracy'])}, but is not shown {_failed_tests(repairs[best])}. "
-        f"A probe gives {percent(result['probe']['accuracy'])}."
+        f"No repair is {'' if is_ruled_out else 'shown to be '}{claim}. {scores} The best repair, {best}, gives "
+        f"{percent(repairs[best]['accuracy'])}, but is not shown {_failed_tests(repairs[best])}."
     )
 
 # %% ../../../nbs/experiments/inside/repair_report.ipynb #b6b995a4
@@ -155,7 +155,10 @@ class RepairResult(Result[RepairFindings]):
     def report(self) -> list[Block]:
         rule = (
             "A selective repair has a gain that is clear of zero and a p of at most 0.05, and moves unrelated answers "
-            f"by at most {MOST_DISTURBANCE}. Each repair has its own fitted threshold."
+            f"by at most {MOST_DISTURBANCE}. Each repair has its own fitted threshold. To amplify is to strengthen "
+            "the cue's direction, to contrast is to subtract the answer to silence, and to back-patch is to "
+            "copy a late "
+            f"layer into an earlier one. For scale, a probe gets {percent(self.data['probe']['accuracy'])}."
         )
         return [Plot(repair_figure(self.data)), repair_table(self.data), Text(rule)]
 

@@ -72,28 +72,34 @@ def place_name(result: TraceFindings, place: str) -> str:
 
 # %% ../../../nbs/experiments/inside/trace_report.ipynb #0f7629bf
 def trace_sentence(result: TraceFindings, labels: tuple[str, str], option: str) -> str:
-    "State a trace's gap, and the clear cells that recover most of it."
+    "State where a trace finds the cue, and then the gap of which each share is taken."
     gap = with_interval(result["gap"]["mean"], result["gap"]["interval"])
-    differ = f"The log-odds of “{option.strip()}” differ between {labels[0]} and {labels[1]} clips by {gap}"
+    differ = f"the log-odds of “{option.strip()}” differ between {labels[0]} and {labels[1]} clips by {gap}"
     if not result["cells"]:
-        return f"No gap is shown, so there is nothing to trace and no claim is made. {differ}."
+        return f"No gap is shown, so there is nothing to trace and no claim is made: {differ}."
     if result["groups"] < 3:
-        return f"{differ}. With fewer than three groups there is no test, and the map describes these clips alone."
-    sentences = [f"{differ}, which is the wrong way round." if result["gap"]["mean"] < 0 else f"{differ}."]
+        return f"With fewer than three groups there is no test, and the map describes these clips alone: {differ}."
     clear = sorted((cell for cell in result["cells"] if cell["is_clear"]), key=lambda cell: -round(cell["share"], 2))
+    copying = f"copying a {labels[0]} clip's activations there into a {labels[1]} one"
+    sentences = []
     for places, words in [
-        (r"\d+", "The stretch that recovers most of that gap is {place} at {layer}: {share}."),
-        (KNOCKOUT, "Knocking out attention to the sound removes most at {layer}: {share}."),
+        (
+            r"\d+",
+            "The cue travels most through {place} at {layer}: {copying} recovers {share} of the gap in the answer.",
+        ),
+        (KNOCKOUT, "Knocking out attention to the sound removes most of the gap at {layer}: {share}."),
     ]:
         if cell := next((cell for cell in clear if re.fullmatch(places, cell["place"])), None):
-            sentences.append(
-                words.format(place=place_name(result, cell["place"]), layer=cell["layer"], share=gap_share_text(cell))
-            )
+            place, share = place_name(result, cell["place"]), gap_share_text(cell)
+            sentences.append(words.format(place=place, layer=cell["layer"], share=share, copying=copying))
     if cell := next((cell for cell in result["cells"] if cell["place"] == "text" and cell["is_clear"]), None):
-        sentences.append(f"The text first clearly carries it at {cell['layer']}: {gap_share_text(cell)}.")
-    if clear and len(sentences) == 1:
-        sentences.append(f"It passes through {clear[0]['layer']}, but no single stretch is shown to carry it.")
-    return " ".join(sentences) + ("" if clear else " No cell is shown to recover any of it.")
+        sentences.append(f"It first clearly reaches the text at {cell['layer']}: {gap_share_text(cell)}.")
+    if clear and not sentences:
+        sentences.append(f"The cue passes through {clear[0]['layer']}, but no single stretch is shown to carry it.")
+    wrong_way = ", which is the wrong way round" if result["gap"]["mean"] < 0 else ""
+    return (
+        f"{' '.join(sentences) or 'No cell is shown to recover any of the gap.'} The gap is that {differ}{wrong_way}."
+    )
 
 # %% ../../../nbs/experiments/inside/trace_report.ipynb #d9ec3488
 _STAR = "* clearly above zero, allowing for the whole map, and 5% or more"

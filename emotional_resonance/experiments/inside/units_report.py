@@ -16,7 +16,7 @@ from emotional_resonance.core.files import Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.experiments.uses.ask_report import answer_scoring_text
 from emotional_resonance.findings.findings import Estimate, Findings, Outcomes, stored_estimate
-from emotional_resonance.findings.wording import gap_share_text
+from emotional_resonance.findings.wording import at_layer, gap_share_text
 from emotional_resonance.report.blocks import (
     Block,
     Table,
@@ -104,7 +104,10 @@ def _silencing_sentence(test: SilencingTest) -> str:
 def units_sentence(result: UnitsFindings, labels: tuple[str, str]) -> str:
     "State which units were confirmed on held-out groups, and what silencing them did."
     confirmed = [str(each["unit"]) for each in result["units"] if each["confirmed"]]
-    tested = f"Of the {len(result['units'])} best of {result['width']} units at {result['primary']}"
+    tested = (
+        f"Of the {len(result['units'])} most promising of {result['width']} units (neurons) "
+        f"{at_layer(result['primary'])}"
+    )
     claim = f"to tell {labels[0]} from {labels[1]} in {len(result['tested_on'])} held-out groups"
     if not confirmed:
         return f"{tested}, none is shown {claim}. The cue may still be spread over many."

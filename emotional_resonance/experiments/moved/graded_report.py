@@ -31,6 +31,7 @@ from emotional_resonance.findings.findings import Estimate, Outcomes, stored_est
 from emotional_resonance.report.blocks import (
     Block,
     Link,
+    PageOnly,
     Table,
     Text,
     link,
@@ -345,23 +346,20 @@ def _shift_verdict_text(shifts: GradedShifts, names: Names) -> str:
     if shifts["verdict"] == "cannot tell":
         failed = "; ".join(shifts["failed_controls"])
         return f"We cannot tell whether {fearful} shifts the replies toward fear, since a control failed: {failed}"
-    small = (
-        join_with_and([names[foil] for foil in negligible], "or")
-        if (negligible := foils_with_negligible_shift(sound))
-        else ""
-    )
+    small = [names[foil] for foil in foils_with_negligible_shift(sound)]
     if shifts["verdict"] == "yes":
         foils = join_with_and((names[foil] for foil in sound["contrasts"]), "or")
-        tiny = f", though against {small} by less than a fifth of what written fear does" if small else ""
+        tiny = f", though against {join_with_and(small)} by under a fifth of what written fear does" if small else ""
         return f"After {fearful}, the model's replies lean further toward fear than after {foils} sound ({items}){tiny}"
     if shifts["verdict"] == "no":
-        return f"Against {small} sound, {fearful} shifts the replies by under a fifth of written fear's effect {items}"
+        alike = f"The model replies much the same after {fearful} as after {join_with_and(small, 'or')} sound"
+        return f"{alike}: any shift {items} is under a fifth of what written fear does"
     return f"It is unclear whether {fearful} shifts the replies toward fear {items} ({_why_unclear(sound, names)})"
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #3ac65e04
 _MOVES_CLAUSES = {
     "yes": "it moves the activations along the fear direction",
-    "no": "against some other emotion, it moves the fear direction by under a fifth of what written fear does",
+    "no": "any move along the fear direction, against at least one other emotion, is under a fifth of written fear's",
     "unclear": "it is not shown to move the fear direction",
     "cannot tell": "we cannot tell whether it moves the fear direction, since a control failed",
     "no claim": "the fear direction failed validation, so nothing is claimed of it",
@@ -668,10 +666,11 @@ def graded_blocks(findings: Figures) -> list[Block]:
     names = sound_names(findings["plan"]["labels"])
     blocks = accuracy_blocks(findings["accuracy"], names) if "accuracy" in findings else []
     blocks += [_verdict_card(findings, names), Text(VERDICT_KEY), *_ladder_blocks(findings, names)]
-    blocks.append(_all_shifts_table(findings["ladder"], findings["shifts"]))
+    blocks.append(PageOnly(_all_shifts_table(findings["ladder"], findings["shifts"])))
     blocks += same_blocks(findings.get("same", {}), findings["battery"])
     if findings["directions"]:
-        blocks += _direction_blocks(findings["directions"], findings["moves"])
+        about, *details = _direction_blocks(findings["directions"], findings["moves"])
+        blocks += [about, *(PageOnly(each) if isinstance(each, Table) else each for each in details)]
     if "cue_controls" in findings:
         blocks += cue_blocks(findings["cue_controls"])
     return blocks + (writing_blocks(findings["writing"], names) if "writing" in findings else [])

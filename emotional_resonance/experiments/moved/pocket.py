@@ -16,6 +16,7 @@ import numpy as np
 from safetensors.numpy import save
 
 from emotional_resonance.analysis.study_design import check_every_class_is_learnt, classes_in, study_design
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import (
     FORMAT_VERSION,
     Array,
@@ -448,6 +449,7 @@ def _build_on_lessons(folder: Path, steps: int, seed: int) -> Report:
 
 # %% ../../../nbs/experiments/moved/pocket.ipynb #62230740
 @file_errors()
+@checks_types
 def build_pocket(
     out: PathLike,
     *,

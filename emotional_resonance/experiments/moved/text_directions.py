@@ -15,6 +15,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, to_json_types
 from emotional_resonance.core.messages import InputError, progress, require_choice
 from emotional_resonance.experiments.moved.influence_report import validation_blocks
@@ -321,6 +322,7 @@ def fit_and_validate_directions(
     return EmotionDirections(to_json_types(data | {"passages": len(passages), "emotions": tests}), passages, states)
 
 # %% ../../../nbs/experiments/moved/text_directions.ipynb #b526cd17
+@checks_types
 def emotion_directions(
     model: PathLike | Listener,
     *,

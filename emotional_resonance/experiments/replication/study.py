@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from emotional_resonance.analysis.comparisons import Comparison
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing, notice
 from emotional_resonance.extract import listen, recorded_dtype
@@ -79,6 +80,7 @@ def _replication_settings(settings: Settings, repeat_check: bool) -> Settings:
     return _ORIGINAL_SETTINGS
 
 # %% ../../../nbs/experiments/replication/study.ipynb #7f5b95c1
+@checks_types
 def study(
     model: PathLike | Listener = DEFAULT_MODEL,
     *,

@@ -7,6 +7,7 @@ __all__ = []
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #fff08a90
 import math
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NotRequired, TypedDict
 
@@ -74,17 +75,21 @@ class AskFindings(Findings):
 
 # %% ../../../nbs/experiments/uses/ask_report.ipynb #f3e0161e
 def answers_sentence(arms: Mapping[str, ArmScore], options: Sequence[str]) -> str:
-    "State whether the preferences in an `ask`'s first arm follow the label, and which answer was commonest."
+    "State whether the model's odds in an `ask`'s first arm follow the label, and which answer was commonest."
     name, main = next(iter(arms.items()))
-    favourite = max(zip(main["answer_shares"], options, strict=True))
-    leaning = f"{percent(favourite[0])} of its answers were {favourite[1]!r}"
+    share, favourite = max(zip(main["answer_shares"], options, strict=True))
+    where = "" if name == "audio" else f" in the {name} arm"
+    leaning = f"{percent(share)} of its answers{where} were {favourite!r}."
     if main["auc"] is None:
-        return f"In the {name} arm, {leaning}."
+        return leaning
     trend = "cannot be tested without more known groups" if main.get("untestable") else "cannot be told from chance"
     if main["p_value"] is not None and main["p_value"] <= 0.05:
         trend = "follow the label" if main["auc"] > 0.5 else "run against the label"
-    scores = f"AUC {number_text(main['auc'])}, balanced accuracy {percent(main['balanced_accuracy'])}"
-    return f"In the {name} arm, the model's preferences {trend} ({scores}); {leaning}."
+    sentence = (
+        f"The model answers with {percent(main['balanced_accuracy'])} balanced accuracy{where}, and its odds for the "
+        f"options {trend} (AUC {number_text(main['auc'])})."
+    )
+    return f"{sentence} It leans one way: {leaning}" if (main["answer_bias"] or 0) >= 0.15 else sentence
 
 
 def arms_figure(result: AskFindings) -> Json:
@@ -206,6 +211,11 @@ def _signed_points(share: float | None) -> str:
     return "–" if share is None else f"{round(100 * share):+d}"
 
 
+def _commonest_answer_text(shares: Sequence[float], options: Sequence[str]) -> str:
+    share, favourite = max(zip(shares, options, strict=True))
+    return f"{textwrap.shorten(favourite, 40, placeholder='…')!r}, for {percent(share)} of clips"
+
+
 class AskResult(Result[AskFindings]):
     "The result of an `ask`."
 
@@ -220,19 +230,22 @@ class AskResult(Result[AskFindings]):
             how += f"Asked: {plan['asked']} "
         blocks: list[Block] = [Text(f"{how}Options: {', '.join(map(repr, plan['options']))}.")]
         if arms[result["primary"]]["auc"] is not None:
-            header = ["arm", "balanced accuracy", "majority", "AUC", "p", "parsed", "answer bias", "position bias"]
+            header = ["arm", "balanced accuracy", "AUC", "p", "commonest answer", "replies understood"]
+            is_listed = any(each["position_bias"] is not None for each in arms.values())
+            header += ["picks the first-listed, in points over chance"] * is_listed
             rows = [
                 [
                     name,
                     f"{percent(each['balanced_accuracy'])} ({percent_range(each['interval'])})",
-                    percent(each["majority"]),
                     with_interval(each["auc"], each["auc_interval"]),
                     p_text_of(
                         each, "p_value" if name == result["primary"] or "p_corrected" not in each else "p_corrected"
                     ),
+                    _commonest_answer_text(
+                        each["answer_shares"], ["first", "second"] if plan["pairs"] else plan["options"]
+                    ),
                     percent(each["parse_rate"]),
-                    _signed_points(each["answer_bias"]),
-                    _signed_points(each["position_bias"]),
+                    *[_signed_points(each["position_bias"])] * is_listed,
                 ]
                 for name, each in arms.items()
             ]

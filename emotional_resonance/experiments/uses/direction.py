@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from emotional_resonance.analysis.plan import TwoLabelPlan, checked_rating_column
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import PathLike
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.listeners import MEAN_SD
@@ -23,6 +24,7 @@ from emotional_resonance.sound.groups import (
 from emotional_resonance.sound.labels import name_list, required_column
 
 # %% ../../../nbs/experiments/uses/direction.ipynb #013793e5
+@checks_types
 def direction(
     readings: Readings | PathLike,
     *,

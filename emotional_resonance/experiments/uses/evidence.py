@@ -32,8 +32,8 @@ from emotional_resonance.experiments.uses.evidence_report import (
 )
 from emotional_resonance.extract import listen_before_asking, recorded_dtype, trim_like_readings
 from emotional_resonance.findings.two_labels import large_uncertain_cues
-from emotional_resonance.findings.wording import baseline_comparison_clause, unbeaten_baselines
-from emotional_resonance.hearing_tests import HearingFindings, hearing_test
+from emotional_resonance.findings.wording import baseline_sentence, unbeaten_baselines
+from emotional_resonance.hearing_tests import hearing_test
 from emotional_resonance.models.answerers import (
     Answerer,
     chosen_option,
@@ -49,7 +49,7 @@ from emotional_resonance.records.runs import Run
 from emotional_resonance.report.blocks import percent
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stats.answers import count_flips, score_choices, score_ranking
-from emotional_resonance.stats.causal import CausalTest, random_unit_directions, steering_test, three_way_verdict
+from emotional_resonance.stats.causal import random_unit_directions, steering_test, three_way_verdict
 from emotional_resonance.stats.geometry import linear_cka
 from emotional_resonance.stats.intervals import gap_spread, label_balancing_weights, paired_difference
 from emotional_resonance.stats.metrics import auc
@@ -223,19 +223,24 @@ def _locate_cue_loss(
     sentences = {}
     if loss["interval"] and loss["interval"][0] > 0:
         sentences["loss"] = (
-            f"There is a loss: the probe falls from {shares[first]} at {first} to {shares[last]} at {last}."
+            f"The cue fades on its way through the model: the probe falls from {shares[first]} at {first} to "
+            f"{shares[last]} at {last}."
         )
     if used["backwards"]:
         sentences["backwards"] = "The answers follow the cue, but with the options the other way round."
     elif use_gap["interval"] and use_gap["interval"][0] > 0:
         sentences["use_gap"] = (
-            f"There is a use gap: a probe at {last} gets {shares[last]}, and the answers {shares['answer']}."
+            f"The model hears more than it uses: a probe at {last} gets {shares[last]}, and the answers "
+            f"{shares['answer']}."
         )
         if used["preferences"]["verdict"] == "yes":
             sentences["use_gap"] += (
                 " Its preferences still rank the clips, so part of the gap is a bias toward one answer."
             )
-    sentence = " ".join(sentences.values()) or "No clear loss or use gap was found."
+    sentence = (
+        " ".join(sentences.values())
+        or "The cue is not shown to fade between the layers, or to be heard better than it is answered."
+    )
     return {"loss": loss, "use_gap": use_gap, "found": list(sentences), "sentence": sentence}
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #73af2b3f
@@ -316,29 +321,45 @@ def _picked_options(session: _EvidenceSession, plan: EvidencePlan, odds: Array) 
     )
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #6fc92181
-def _summary_sentence(
-    decodable: DecodableClaim, used: UsedClaim, causal: CausalTest, hearing: HearingFindings, plan: EvidencePlan
-) -> str:
+_CLAIM_CLAUSES = {
+    "decodable": {
+        "yes": "The model hears what tells the “{}” clips from the “{}” ones",
+        "no": "A probe cannot tell the “{}” clips from the “{}” ones in this model",
+        "unclear": "It is unclear whether the model hears what tells the “{}” clips from the “{}” ones",
+    },
+    "used": {
+        "yes": "its answers follow that",
+        "no": "its answers do not follow the label",
+        "unclear": "it is unclear whether its answers follow the label",
+    },
+    "causal": {
+        "yes": "adding the cue's direction to its activations moves them",
+        "no": "adding the cue's direction to its activations does not move them",
+        "unclear": "it is unclear whether adding the cue's direction to its activations moves them",
+    },
+}
+
+
+def evidence_sentence(result: Figures) -> str:
     "State the three verdicts (decodable, used, causal), with any caveat about answers, baselines or level."
-    templates = {"yes": "{}", "no": "not {}", "unclear": "unclear whether {}"}
-    clauses = []
-    claims: dict[str, ClaimVerdict] = {"decodable": decodable, "used": used, "causal": causal}
-    for name, claim in claims.items():
-        clauses.append(templates[claim["verdict"]].format(name))
-        if claim["backwards"]:
-            clauses[-1] += " (it runs backwards)"
-    positive, negative = plan.pair
-    sentence = f"{positive.capitalize()} against {negative}: {'; '.join(clauses)}."
+    plan, decodable, used = result["plan"], result["decodable"], result["used"]
+    first, second, third = (
+        clauses[result[claim]["verdict"]].format(plan["positive"], plan["negative"])
+        + (" (it runs backwards)" if result[claim]["backwards"] else "")
+        for claim, clauses in _CLAIM_CLAUSES.items()
+    )
+    sentence = f"{first}; {second}; and {third}."
     if used["preferences"]["verdict"] == "yes" != used["verdict"]:
-        follow = "do not follow" if used["verdict"] == "no" else "are not shown to follow"
-        sentence += f" The model's preferences rank the clips, but its answers {follow} them."
+        sentence += " Its odds for the two answers do rank the clips."
     if decodable["verdict"] == "yes" and unbeaten_baselines(decodable["versus"]):
-        comparison = baseline_comparison_clause(decodable["versus"], hearing["baselines"])
-        sentence += f" It is decoded {comparison.removeprefix('but ')}."
-    level = hearing["audit"].get("level")
-    if level and (level["differs"] or "level" in large_uncertain_cues(hearing["audit"])):
+        comparison = baseline_sentence(decodable["versus"], result["baselines"])
+        sentence += f" A probe is {percent(decodable['balanced_accuracy'])} right. {comparison}"
+    level = result["audit"].get("level")
+    if level and (level["differs"] or "level" in large_uncertain_cues(result["audit"])):
         gap = abs(level["difference"] or 0)
-        sentence += f" The labels differ by {gap:.0f} dB, so the cue may be level: try --match-level."
+        sentence += (
+            f" The labels differ by {gap:.0f} dB, so the cue may be loudness: try clips that are matched in level."
+        )
     return sentence
 
 # %% ../../../nbs/experiments/uses/evidence.ipynb #2ca05eaf
@@ -391,7 +412,9 @@ def evidence(session: _EvidenceSession, plan: EvidencePlan) -> EvidenceFindings:
         "path": _locate_cue_loss(hearing["scores"], picks, truth, groups, used),
         "log_odds": odds.tolist(),
         "outcomes": {name: each for name, each in intervened.items() if name != "random"},
-        "sentence": _summary_sentence(decodable, used, causal, hearing, plan),
+        "sentence": evidence_sentence(
+            {**hearing, "decodable": decodable, "used": used, "causal": causal, "plan": plan.stored()}
+        ),
         "asked": session.asked,
         "layers": {
             name: {**each, "cka": linear_cka(readings[name][rows.index], primary_states)}

@@ -30,7 +30,7 @@ from emotional_resonance.findings.findings import (
     stored_estimate,
 )
 from emotional_resonance.findings.two_labels import audit_blocks, two_label_outcomes
-from emotional_resonance.findings.wording import baseline_comparison_clause
+from emotional_resonance.findings.wording import baseline_sentence
 from emotional_resonance.hearing_tests import ControlScore, HearingLayer
 from emotional_resonance.report.blocks import (
     Block,
@@ -166,8 +166,10 @@ def evidence_card(result: EvidenceFindings) -> VerdictCard:
     used = result["used"]
     causal = result["causal"]
     plan = result["plan"]
-    baseline_comparison = baseline_comparison_clause(probe["versus"], result["baselines"])
-    largest_random_shift = max(map(abs, causal["random_shifts"]))
+    baseline_comparison = baseline_sentence(probe["versus"], result["baselines"])
+    up, down = (next(point["mean"] for point in causal["curve"] if point["dose"] == dose) for dose in (1, -1))
+    tested = min(abs(up), abs(down))
+    as_far = sum(abs(shift) >= tested for shift in causal["random_shifts"])
     answers = used.get("answers")  # an older card tested only the preferences
     verdicts = {
         "decodable": probe["verdict"],
@@ -182,23 +184,22 @@ def evidence_card(result: EvidenceFindings) -> VerdictCard:
         "decodable": [
             f"A probe at {result['primary']} names {percent(probe['balanced_accuracy'])} "
             f"({percent_range(probe['interval'])}) of held-out clips.",
-            f"Groups flipped: p {p_text_of(probe)}.",
-            baseline_comparison.partition(" ")[2].capitalize() + ".",
+            baseline_comparison,
+            f"p against luck: {p_text_of(probe)}",
         ],
         "preferences rank": [
-            f"Its preference ranks the clips with AUC {with_interval(used['auc'], used['auc_interval'])}.",
-            f"Groups flipped: p {p_text_of(used)}.",
+            f"Its odds for the two answers rank the clips with AUC {with_interval(used['auc'], used['auc_interval'])}.",
+            f"p against luck: {p_text_of(used)}",
         ],
         "answers follow": [
             f"It picks the right option {percent(used['balanced_accuracy'])} of the time, and {plan['options'][0]!r} "
             f"for {percent(used['answer_shares'][0] * used['parse_rate'])} of clips.",
-            *([f"Groups flipped: p {p_text_of(answers)}."] if answers else []),
+            *([f"p against luck: {p_text_of(answers)}"] if answers else []),
         ],
         "causal": [
-            f"One dose shifts the log-odds by {with_interval(causal['shift'], causal['interval'])}, averaged over "
-            "both signs.",
-            f"{len(causal['random_shifts'])} random directions: at most {number_text(largest_random_shift)}, p "
-            f"{p_text_of(causal)}.",
+            f"Adding one dose shifts the log-odds by {up:+.2f}, and subtracting it by {down:+.2f}.",
+            f"The smaller, {tested:.2f}, is tested: {as_far} of {len(causal['random_shifts'])} random directions shift "
+            f"them as far (p {p_text_of(causal)}).",
             f"It {'reverses with' if causal['reverses'] else 'does not follow'} the sign{fluent}.",
         ],
     }
@@ -424,7 +425,7 @@ class EvidenceResult(Result[EvidenceFindings]):
                 links=dose_links,
             ),
             Table(
-                ["change", "gap between the labels (log-odds)", "AUC", "answers that flip"],
+                ["change to the activations", "gap between the labels (log-odds)", "AUC", "answers that flip"],
                 change_rows,
                 folded="Erasing and patching",
                 links=[link("answer" if name == "none" else f"answer, {name}") for name in result["changes"]],

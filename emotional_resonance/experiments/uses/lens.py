@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from emotional_resonance.core.argument_types import checks_types
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike
 from emotional_resonance.core.messages import InputError, progress
 from emotional_resonance.models.listeners import Listener
@@ -117,6 +118,7 @@ def _clips_and_column_names(clips: ClipSource | Array, by: str | None) -> tuple[
     return clip_set, names
 
 # %% ../../../nbs/experiments/uses/lens.ipynb #c3a9ad56
+@checks_types
 def lens(
     clips: ClipSource | Array, model: PathLike | Listener, *, top: int = 5, by: str | None = None, **loading: Any
 ) -> Lens:

@@ -32,6 +32,7 @@ from emotional_resonance.records.answers import Memo, readings_without_states
 from emotional_resonance.report.blocks import (
     Block,
     Table,
+    Text,
     link,
     number_text,
     percent,
@@ -284,16 +285,27 @@ class OcclusionResult(Result[OcclusionFindings]):
             drops = each["bands"]["drops"]
             top = int(np.argmax([drop["mean"] for drop in drops]))
             cost = with_interval(drops[top]["mean"], drops[top]["interval"], 1)
-            rests = "not shown" if each["bands"]["rests_on"] is None else "yes"
+            rests = "unclear" if each["bands"]["rests_on"] is None else "yes"
             rows.append(
                 [answer, each["clips"], band_names(result["edges"])[top], cost, percent(each["changed"][top]), rests]
             )
-        header = ["answer", "clips", "costliest band", "drop (95% for all together)", "answers changed", "rests on it"]
+        header = [
+            "answer",
+            "clips",
+            "band that it misses most",
+            "its log-odds fall by",
+            "it changes for",
+            "it depends on that one band",
+        ]
         blocks: list[Block] = [Plot(map_figure(result))] if result["maps"] else []
         blocks.append(Table(header, rows, links=[link(f"without {row[2]}", answer=row[0]) for row in rows]))
         if len(result["clips"]) > 1:
             blocks += [Plot(bands_figure(result)), Plot(stretches_figure(result))]
-        return [*blocks, stretches_table(result)]
+        rule = (
+            "An answer depends on one part if silencing it at least halves the answer's odds, and costs over twice as "
+            "much as silencing any other. The 95% intervals hold for all the rows together."
+        )
+        return [*blocks, stretches_table(result), Text(rule)]
 
     def estimates(self) -> list[Estimate]:
         return occlusion_estimates(self.data)
@@ -462,14 +474,16 @@ def _summary_sentence(answers: dict[str, AnswerOcclusion], plan: OcclusionPlan, 
     bands, stretches, sentences = band_names(band_edges(plan.bands)), stretch_names(plan.stretches), []
     for answer, each in answers.items():
         if (band := each["bands"]["rests_on"]) is not None:
-            change = f"without which it changes for {percent(each['changed'][band])} of its clips"
-            sentences.append(f"The answer {answer!r} rests on the band at {bands[band]}, {change}.")
+            change = f"with that silenced, it changes for {percent(each['changed'][band])} of its clips"
+            sentences.append(f"The answer {answer!r} depends on one frequency band, {bands[band]}: {change}.")
         if (stretch := each["stretches"]["rests_on"]) is not None:
-            sentences.append(f"The answer {answer!r} rests on the stretch at {stretches[stretch]} of a clip's length.")
+            sentences.append(f"The answer {answer!r} depends on one stretch of time, {stretches[stretch]} into a clip.")
     if sentences:
         return " ".join(sentences)
     if len(set(groups)) > 2:
-        return "No answer is shown to rest on one band, or on one stretch of its clips."
+        return (
+            "Silencing one frequency band or one stretch of time at once, no answer is shown to depend on a single one."
+        )
     answer, each = max(answers.items(), key=lambda pair: pair[1]["clips"])
     band, stretch = (
         int(np.argmax([drop["mean"] for drop in part["drops"]])) for part in (each["bands"], each["stretches"])

@@ -246,7 +246,12 @@ class PerturbResult(Result[PerturbFindings]):
             intended_move = moved.pop(intended_cue, "did not move" if is_still else "cannot tell")
             flipped = [flips_text(each, self.data["plan"]) for each in (effect["probe"], effect.get("answer")) if each]
             rows.append([name, *flipped, intended_move, "; ".join(moved.values()) or "nothing clearly"])
-        header = ["change", *(f"the {who} flips" for who in self.data["accuracy"]), "its own cue", "what else moved"]
+        header = [
+            "change",
+            *(f"the {who} flips" for who in self.data["accuracy"]),
+            "the intended change, measured",
+            "what else changed",
+        ]
         links = []
         for name in self.data["changes"]:
             whole = link(f"the probe, after {name}")
@@ -412,14 +417,15 @@ def _effect_of_change(session: _PerturbSession, plan: PerturbPlan, change: str, 
     return effect
 
 
-def _most_flips_text(shares: dict[str, float], what: str) -> str:
-    "Return a clause that names the change which flips the largest share of `what`, or says that none flips any."
-    change = max(shares, key=lambda name: shares[name])
-    return (
-        f"{change} flips {percent(shares[change])} of the {what}"
-        if shares[change]
-        else f"no change flips any of the {what}"
-    )
+def perturb_sentence(changes: Figures) -> str:
+    "Name the change to the sound that flips most of the probe's predictions, and most of the model's answers."
+    sentences = []
+    for who, what in [("probe", "a probe's predictions"), ("answer", "the model's own answers")]:
+        if shares := {name: each[who]["share"] for name, each in changes.items() if each.get(who)}:
+            top = max(shares, key=shares.__getitem__)
+            found = f"The change to the sound that flips most of {what} is {top}, which flips {percent(shares[top])}."
+            sentences.append(found if shares[top] else f"No change to the sound flips any of {what}.")
+    return " ".join(sentences)
 
 # %% ../../../nbs/experiments/uses/perturb.ipynb #dd2378c8
 @declare_analysis("perturb", PerturbPlan, PerturbResult, loader=_load_session)
@@ -432,13 +438,7 @@ def perturb(session: _PerturbSession, plan: PerturbPlan) -> PerturbFindings:
     rows, is_positive = plan.study_design.rows, plan.study_design.is_positive
     before = _predict_and_measure(session, plan, session.clips, session.readings[plan.primary][rows.index])
     effects = {change: _effect_of_change(session, plan, change, before) for change in plan.changes}
-    clauses = [
-        _most_flips_text({change: each["probe"]["share"] for change, each in effects.items()}, "probe's predictions")
-    ]
-    if session.answerer:
-        clauses.append(
-            _most_flips_text({change: each["answer"]["share"] for change, each in effects.items()}, "answers")
-        )
+
     right = {"probe": before.said["probe"] == is_positive}
     if session.answerer:
         right["answer"] = before.answers == plan.study_design.truth
@@ -447,7 +447,7 @@ def perturb(session: _PerturbSession, plan: PerturbPlan) -> PerturbFindings:
         "asked": session.asked,
         "accuracy": {who: float(np.mean(each)) for who, each in right.items()},
         "changes": effects,
-        "sentence": f"At most, {', and '.join(clauses)}.",
+        "sentence": perturb_sentence(effects),
         "clips": identifying_columns(rows, "label", str(plan.group_by)),
         "outcomes": {who: np.where(predictions, *plan.pair).tolist() for who, predictions in before.said.items()},
     }
