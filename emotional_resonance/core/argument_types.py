@@ -59,7 +59,8 @@ def check_argument_types(signature: inspect.Signature, arguments: Mapping[str, A
             )
 
 
-Parameters, Returned = ParamSpec("Parameters"), TypeVar("Returned")
+Parameters = ParamSpec("Parameters")
+Returned = TypeVar("Returned")
 
 
 def checks_types(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:

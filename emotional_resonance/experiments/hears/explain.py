@@ -213,7 +213,7 @@ def _all_shares(result: ExplainFindings) -> dict[str, VarianceShare]:
     return {**result["cues"], "(in common)": result["common"], "(the rest)": result["rest"]}
 
 
-def _target_text(plan: Json) -> str:
+def _target_text(plan: Figures) -> str:
     return str(plan["target"] or f"{plan['positive']} against {plan['negative']}")
 
 

@@ -57,7 +57,7 @@ class TaskRunner:
                 ]
                 right, *wrong = np.mean(by_order, axis=0)
                 answers.append([0 if right > max(wrong) else 1 + np.argmax(wrong), right - np.logaddexp.reduce(wrong)])
-            return {"answers": np.transpose(answers)}
+            return {"answers": np.array(answers).T}
 
         steered = [steering.layer, steering.description()] if steering else []
         return self.memo([*self.key(lead), *steered], weigh)["answers"].round(4)
@@ -105,9 +105,15 @@ def _stored_trials(arm: _Answered) -> TaskTrials:
     "Return a row for each task that was asked in each trial, as a result keeps them."
     trial, task = np.nonzero(np.isfinite(arm.answers.chosen))
     chosen, log_odds = (each[trial, task] for each in arm.answers)
-    asked = {"trial": trial.tolist(), "task": task.tolist(), "chosen": chosen.astype(int).tolist()}
-    leads = {"leads": list(arm.names), "roles": arm.trials.roles.tolist(), "groups": arm.trials.groups.tolist()}
-    return TaskTrials(**leads, **asked, log_odds=log_odds.tolist())  # type: ignore[typeddict-item]
+    return TaskTrials(
+        leads=list(arm.names),
+        roles=arm.trials.roles.tolist(),
+        groups=arm.trials.groups.tolist(),
+        trial=trial.tolist(),
+        task=task.tolist(),
+        chosen=chosen.astype(int).tolist(),
+        log_odds=log_odds.tolist(),
+    )
 
 
 def _tested_arm(arm: _Answered, chance: float) -> TaskArm:

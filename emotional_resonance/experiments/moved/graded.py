@@ -407,7 +407,7 @@ def _announce_run_time(
             passes += len(plan.materials.passages) / 8 + plan.random_directions / 2
     if tasks := plan.materials.tasks:
         spoken, runner = plan.materials.spoken, TaskRunner(sound_runner.model, text_runner.memo, tasks)
-        unasked = sum(not runner.memo.has(runner.key(lead.parts)) for lead in passages.leads)
+        unasked: float = sum(not runner.memo.has(runner.key(lead.parts)) for lead in passages.leads)
         unasked += 2 * len(spoken) / len(tasks) or sum(
             not sound_runner.memo.has(runner.key(lead.parts)) for lead in clips.leads
         )

@@ -34,7 +34,7 @@ def matching_dose(shift_at: Callable[[float], float], target: float) -> float | 
     sign = 1.0 if shift_at(1.0) > 0 else -1.0
     for low, high in pairwise(sign * dose for dose in _DOSES_TRIED):
         if shift_at(high) >= target:
-            return round(brentq(lambda dose: shift_at(dose) - target, low, high, xtol=1e-3, rtol=0.03), 4)
+            return round(float(brentq(lambda dose: shift_at(dose) - target, low, high, xtol=1e-3, rtol=0.03)), 4)
     return None
 
 # %% ../../../nbs/experiments/moved/same.ipynb #5e76741a
