@@ -6,7 +6,7 @@
 __all__ = ['Result', 'load_result']
 
 # %% ../../nbs/analysis/result.ipynb #b568eb8c
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
@@ -32,7 +32,7 @@ from emotional_resonance.findings.saving import (
     save_latex,
 )
 from emotional_resonance.findings.terms import term_blocks
-from emotional_resonance.findings.wording import heading_block, note_blocks, prediction_blocks, title_text
+from emotional_resonance.findings.wording import heading_block, model_label, note_blocks, prediction_blocks, title_text
 from emotional_resonance.records.original_formats import upgrade_original_result, upgrade_original_score
 from emotional_resonance.records.packs import result_for_export
 from emotional_resonance.records.readings import Readings
@@ -40,7 +40,7 @@ from emotional_resonance.records.runs import Run, write_json_output
 from emotional_resonance.report.blocks import Block, Displayable, Text
 from emotional_resonance.report.export import COLUMN_MM, image_bytes
 from emotional_resonance.report.pages import checked_page_path
-from emotional_resonance.report.plots import AudioPlayers, Plot
+from emotional_resonance.report.plots import AudioPlayers, Plot, with_subtitle
 from emotional_resonance.sound.clips import ClipSet
 from emotional_resonance.stimuli import as_clips
 
@@ -128,11 +128,12 @@ class Result(Displayable, Generic[FindingsType]):
             self._stored.get("scores", {}), index=[clip["clip_id"] for clip in self._stored.get("clips", [])]
         )
 
-    def sounds(self, pair: int = 1) -> Block:
+    def sounds(self, pair: int = 1, *, captions: Mapping[str, str] | None = None) -> Block:
         """Audio players for a stored example pair. Recordings are never stored.
 
         Args:
             pair: 0, 1 or 2.
+            captions: Words for each label's player, such as `{"calm": "Slow"}`.
 
         Returns:
             A block that plays them in a notebook.
@@ -141,7 +142,9 @@ class Result(Displayable, Generic[FindingsType]):
         if not ids:
             return Text("This result holds no sound.")
         chosen = ids[2 * pair : 2 * pair + 2] or ids[:2]
-        return AudioPlayers([(name, stored_parts(self.data, name)["mp3"]) for name in chosen])
+        labels = {clip["clip_id"]: clip.get("label") for clip in self._stored["clips"]}
+        words = [(captions or {}).get(labels[name], f"A clip labelled “{labels[name]}”") for name in chosen]
+        return AudioPlayers(list(zip(words, [stored_parts(self.data, name)["mp3"] for name in chosen], strict=True)))
 
     def current_estimates(self) -> list[Estimate]:
         "The estimates, with every verdict withdrawn if the result is outdated."
@@ -176,7 +179,8 @@ class Result(Displayable, Generic[FindingsType]):
     def _figure_spec(self, which: int | str | None) -> Json:
         declared = self.as_declared()
         plots = [block for block in declared.report() if isinstance(block, Plot)]
-        return marked_if_outdated(choose_figure(plots, which, declared.main_figure).spec, self.data)
+        spec = choose_figure(plots, which, declared.main_figure).spec
+        return marked_if_outdated(with_subtitle(spec, f"{self.data['set']}, {model_label(self.data)}"), self.data)
 
     def figure(
         self, which: int | str | None = None, *, colours: Sequence[str] = (), font: str | None = None

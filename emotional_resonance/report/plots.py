@@ -40,7 +40,7 @@ def with_opacity(colour: str, opacity: float) -> str:
 def axis(title: str = "", **settings: Any) -> Json:
     "An axis in the shared style."
     shared = {"fixedrange": True, "automargin": True, "gridcolor": "#EEEEEE", "zeroline": False}
-    return {"title": {"text": plotly_text(title, 48), "font": {"size": 12}, "standoff": 8}, **shared, **settings}
+    return {"title": {"text": plotly_text(title, 38), "font": {"size": 12}, "standoff": 8}, **shared, **settings}
 
 
 ACCURACY_AXIS = axis("held-out accuracy", range=[0, 1.02], tickformat=".0%", showgrid=False)
@@ -87,6 +87,15 @@ def horizontal_line(y: float, dash: str = "dot", **settings: Any) -> Json:
     }
 
 # %% ../../nbs/report/plots.ipynb #05179f66
+def with_subtitle(spec: Json, words: str) -> Json:
+    "Return a figure with some small `words` under its title, such as the corpus and the model."
+    subtitle = {"text": plotly_text(words, 52), "font": {"size": 11, "color": GREY}}
+    layout, room = spec["layout"], 16 + 14 * str(subtitle["text"]).count("<br>")
+    margin = layout.get("margin", {}) | {"t": layout.get("margin", {}).get("t", 48) + room}
+    title = layout.get("title", {}) | {"subtitle": subtitle}
+    return spec | {"layout": layout | {"title": title, "margin": margin, "height": layout.get("height", 450) + room}}
+
+
 def title_of(spec: Json) -> str:
     "A figure's title, as plain text."
     title = spec.get("layout", {}).get("title", {}).get("text", "")

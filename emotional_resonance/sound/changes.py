@@ -118,6 +118,21 @@ def parse_change(text: str) -> tuple[str, float]:
     return name, amount
 
 
+def change_in_words(change: str) -> str:
+    "Describe a change such as `pitch=-4` as a reader would say it: `4 semitones lower`."
+    name, amount = parse_change(change)
+    size, is_up = f"{abs(amount):g}", amount >= 0
+    return {
+        "pitch": f"{size} semitones {'higher' if is_up else 'lower'}",
+        "level": f"{size} dB {'louder' if is_up else 'quieter'}",
+        "tilt": f"{size} dB {'brighter' if is_up else 'duller'}",
+        "speed": f"{size} times as fast",
+        "flutter": f"flutter {size} deep",
+        "noise": f"noise {size} dB {'below' if is_up else 'above'} it",
+        "reverb": f"{size} s of echo",
+    }[name]
+
+
 def apply_change(audio: Array, change: str) -> Array:
     "Return `audio` after a change such as `pitch=4`, at its original RMS level unless the change is of `level`."
     name, amount = parse_change(change)

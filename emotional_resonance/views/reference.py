@@ -8,13 +8,14 @@ __all__ = []
 # %% ../../nbs/views/reference.ipynb #f9bc82fc
 import inspect
 import re
-from collections.abc import Callable
-from typing import Any, is_typeddict
+from collections.abc import Callable, Iterator
+from typing import Any, cast, get_args, get_origin, is_typeddict
 
 from emotional_resonance.analysis.options import options_of
 from emotional_resonance.analysis.plan import Plan
 from emotional_resonance.analysis.result import Result
 from emotional_resonance.core.docstrings import described_names, docstring_sections, internal_members
+from emotional_resonance.findings.findings import Findings
 
 # %% ../../nbs/views/reference.ipynb #fbafac60
 def signature_text(name: str, thing: Callable[..., Any]) -> str:
@@ -74,6 +75,44 @@ def _docstring_markdown(thing: Callable[..., Any]) -> list[str]:
     return blocks
 
 # %% ../../nbs/views/reference.ipynb #32095831
+def _key_notes(record: type) -> dict[str, str]:
+    "Return what a `TypedDict`'s docstring and comments, or those of its bases, say of each of its keys."
+    source, notes = inspect.getsource(record), {}
+    for name in re.findall(r"\w+", source.partition(":")[0].partition("(")[2]):
+        if is_typeddict(base := getattr(inspect.getmodule(record), name, None)):
+            notes |= _key_notes(cast(type, base))
+    notes |= dict(re.findall(r"^ +(\w+): .*?  # (.*)$", source, re.MULTILINE))
+    return notes | described_names(inspect.getdoc(record), "Attributes")
+
+
+def _records_in(annotation: Any, path: str) -> Iterator[tuple[str, type]]:
+    "Yield each `TypedDict` within an annotation, at any depth, with the path of keys that leads to it."
+    if is_typeddict(annotation):
+        yield path, annotation
+        for key, inner in annotation.__annotations__.items():
+            yield from _records_in(inner, f"{path}.{key}".lstrip("."))
+    else:
+        step = {dict: ".<name>", list: "[]"}.get(get_origin(annotation), "")
+        for inner in get_args(annotation):
+            yield from _records_in(inner, path + step)
+
+
+def _inner_keys_markdown(findings: type) -> list[str]:
+    "Return a folded list of the records inside one kind of result's `data`: where each is, and what its keys hold."
+    paths: dict[type, list[str]] = {}
+    for path, record in sorted(_records_in(findings, ""), key=lambda each: each[0].count(".")):
+        if path and re.split(r"\W", path)[0] not in Findings.__annotations__:
+            paths.setdefault(record, []).append(f"**`{path}`**")
+    lines = []
+    for record, places in paths.items():
+        notes, summary = _key_notes(record), docstring_sections(inspect.getdoc(record))["Summary"]
+        keys = [f"`{key}` ({notes[key].rstrip('.')})" if key in notes else f"`{key}`" for key in record.__annotations__]
+        where = ", ".join(places[:4]) + (" and others" if places[4:] else "")
+        lines.append(f"- {where}: {summary} Keys: {'; '.join(keys)}.")
+    opening = '::: {.callout-note collapse="true" appearance="minimal" title="The keys inside those"}'
+    return [opening, "\n".join(lines), ":::"] if lines else []
+
+
 def public_members(kind: type) -> dict[str, Any]:
     "The methods and properties that a class itself documents."
     hidden = internal_members(kind)
@@ -96,6 +135,8 @@ class Entry:
         if not (is_typeddict(thing) or (isinstance(thing, type) and Result in thing.__bases__)):
             blocks.append(f"```python\n{signature_text(self.name, thing)}\n```")
         blocks += _docstring_markdown(thing)
+        for base in getattr(thing, "__orig_bases__", ()):
+            blocks += _inner_keys_markdown(get_args(base)[0]) if get_origin(base) is Result else []
         for name, member in public_members(thing).items() if isinstance(thing, type) else []:
             blocks.append(f"{'#' * (self.level + 1)} {self.name}.{name}")
             if callable(member):

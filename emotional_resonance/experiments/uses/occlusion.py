@@ -174,7 +174,7 @@ def _drops_figure(
         for at in range(len(parts[1]))
     ]
     limit = limit or max(1e-3, *(abs(cell[0]) for row in cells for cell in row))
-    columns = "the answer (drop in its log-odds; * it rests on this part)", list(reliance_by_answer)
+    columns = "the answer; cells: the drop in its log-odds; *: it depends on this one part", list(reliance_by_answer)
     links = [[link(f"without {part}", answer=answer) for answer in reliance_by_answer] for part in parts[1]]
     return matrix_figure(question, parts, columns, cells, (limit, -limit), links)
 
@@ -254,7 +254,7 @@ def occlusion_procedure(result: OcclusionFindings) -> list[str]:
         f"Confidence intervals come from {JACKKNIFE_TEXT}, over {groups_text(plan['group_by'])}. They are "
         "Bonferroni-widened to hold together at 95%, over all answers and bands, and separately over all answers and "
         "stretches.",
-        "An answer rests on a part if, over the whole of such an interval, losing it at least halves the odds and "
+        "An answer depends on one part if, over the whole of such an interval, losing it at least halves the odds and "
         "costs over twice as much as losing any other.",
     ]
 

@@ -37,11 +37,12 @@ from emotional_resonance.models.listeners import Listener, Part, refuse_other_ra
 from emotional_resonance.models.loader import listener_for, split_settings
 from emotional_resonance.records.answers import Memo
 from emotional_resonance.report.blocks import Block, Link, Table, link, percent
-from emotional_resonance.report.plots import BLUE, ORANGE, Plot, axis, figure, horizontal_line, plotly_text
+from emotional_resonance.report.plots import BLUE, ORANGE, Plot, axis, figure, horizontal_line
 from emotional_resonance.sound.changes import (
     CHANGEABLE_CUES,
     CHANGES,
     apply_change,
+    change_in_words,
     measure_changeable_cues,
     parse_change,
 )
@@ -146,8 +147,8 @@ def flips_figure(result: PerturbFindings) -> Json:
             data.append(
                 {
                     "type": "bar",
-                    "name": who,
-                    "x": [plotly_text(name) for name in changes],
+                    "name": "a probe's guesses" if who == "probe" else "the model's answers",
+                    "x": [change_in_words(name) for name in changes],
                     "y": shares,
                     "marker": {"color": colour},
                     "offsetgroup": who,
@@ -245,7 +246,14 @@ class PerturbResult(Result[PerturbFindings]):
             is_still = intended_cue in cues and cues[intended_cue]["moved"] is False
             intended_move = moved.pop(intended_cue, "did not move" if is_still else "cannot tell")
             flipped = [flips_text(each, self.data["plan"]) for each in (effect["probe"], effect.get("answer")) if each]
-            rows.append([name, *flipped, intended_move, "; ".join(moved.values()) or "nothing clearly"])
+            rows.append(
+                [
+                    f"{change_in_words(name)} ({name})",
+                    *flipped,
+                    intended_move,
+                    "; ".join(moved.values()) or "nothing clearly",
+                ]
+            )
         header = [
             "change",
             *(f"the {who} flips" for who in self.data["accuracy"]),
@@ -423,7 +431,8 @@ def perturb_sentence(changes: Figures) -> str:
     for who, what in [("probe", "a probe's predictions"), ("answer", "the model's own answers")]:
         if shares := {name: each[who]["share"] for name, each in changes.items() if each.get(who)}:
             top = max(shares, key=shares.__getitem__)
-            found = f"The change to the sound that flips most of {what} is {top}, which flips {percent(shares[top])}."
+            words, share = change_in_words(top), percent(shares[top])
+            found = f"Of the changes to the sound, “{words}” flips the most of {what}: {share}."
             sentences.append(found if shares[top] else f"No change to the sound flips any of {what}.")
     return " ".join(sentences)
 
