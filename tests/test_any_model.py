@@ -262,7 +262,7 @@ def test_a_network_and_its_baselines_hear_a_cue_above_8_khz(tmp_path):
     assert er.trace(clips, model, stretches=2, **roles).data["edges"] == [0, 0.25, 0.5]
     best = er.units(clips, model, layer="blocks.0", **roles).data["units"][0]
     assert best["unit"] == 120 and best["moments"][0]["start_seconds"] == pytest.approx(0.15, abs=0.02)
-    assert "decodable" in er.evidence(clips, model, random_directions=19, **roles).sentence
+    assert er.evidence(clips, model, random_directions=19, **roles).data["causal"]["verdict"] == "yes"
     for tool, options in [(er.perturb, roles | {"changes": ["level=6"]}), (er.occlusion, {})]:
         with pytest.raises(er.InputError, match="48,000 Hz"):
             tool(clips, model, **options)

@@ -120,3 +120,14 @@ def test_a_pocket_model_is_built_and_climbs_the_ladder(resonance, tmp_path):
 
     resonance("lens", *given, "--top", "2", "--json", "lens.json")
     assert {word["label"] for word in strict_json(tmp_path / "lens.json")["words"]} == {"fearful", "calm", "happy"}
+
+
+def test_a_slip_in_python_names_the_argument_and_no_flag():
+    clips = er.make_clips("tempo").select(key="C")
+    with pytest.raises(er.InputError, match="`pool` cannot be None"):
+        er.listen(clips, "log-mel", pool=None)
+    with pytest.raises(er.InputError, match="array"):
+        er.ask(np.zeros(16_000), "openai/whisper-tiny", options=["a", "b"])
+    with pytest.raises(er.InputError, match="group_by") as refusal:
+        er.decode(er.from_arrays(np.eye(20), {"label": ["a", "b"] * 10}))
+    assert "--" not in str(refusal.value)

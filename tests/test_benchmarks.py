@@ -83,6 +83,13 @@ def test_the_real_files_can_be_explored(browser_page, real):
         expect(totals).to_contain_text(f"mean distractors {wrong:.2f}")
         expect(page.locator("article").first).to_contain_text(music[0]["question"])
 
+        expect(page.get_by_text("counts twice")).to_be_visible()
+
+        page.get_by_role("button", name="Clear").click()
+        page.get_by_label("Search").fill("Emotion and Intention")
+        tick(page, "Benchmark", "mmar")
+        expect(totals).to_contain_text("60 of 2,000")
+
         page.get_by_role("button", name="Clear").click()
         folded = page.get_by_role("group", name="Subcategory")
         expect(folded.get_by_text("Emotion Flip Detection")).to_be_hidden()

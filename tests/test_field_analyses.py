@@ -234,7 +234,7 @@ def test_occlusion_and_cka_of_a_classifier_from_the_command_line(tmp_path, reson
     found = strict_json(tmp_path / "out.json")
     assert found["plan"]["options"] == ["plain", "whistle"] and np.shape(found["maps"][0]["patches"]) == (3, 2)
     er.listen(tmp_path / "clips/clips.csv", given[3], out=tmp_path / "run")
-    assert "CKA is 1.00" in " ".join(resonance("cka", "run", "run").stdout.split())
+    assert "(CKA) of 1.00" in " ".join(resonance("cka", "run", "run").stdout.split())
 
 
 def test_a_split_may_test_the_ratings_of_one_speaker():
@@ -275,7 +275,7 @@ def test_two_runs_features_are_lined_up_or_refused():
     ("attempt", "words"),
     [
         (lambda: er.decode(readings(), folds=5), "name of one column"),
-        (lambda: er.decode(readings(), normalize_by=["speaker", "fold"]), "name of one column"),
+        (lambda: er.decode(readings(), normalize_by=["speaker", "fold"]), "`normalize_by` cannot be this list"),
         (lambda: er.decode(readings(), detector=SVC(class_weight={0: 2})), "Give it the labels"),
         (lambda: er.transfer(readings(), readings(), labels=LABELS, detector=LinearRegression()), "Give a classifier"),
         (lambda: er.listen(whistles(), SVC()), "from_torch"),

@@ -358,7 +358,7 @@ def test_an_encoding_is_never_guessed_and_every_reader_takes_one(encoding, comma
     assert f"{words[0]} 1" in command(f"check --clips t.csv --encoding {encoding}")
 
     saved("b.csv", [["kind", "question", "toward", "away"], *[["risk", "?", *words]] * 3], encoding)
-    assert set(load_battery("b.csv", encoding)["toward"]) == {words[0]}
+    assert set(load_battery("b.csv", encoding).items["toward"]) == {words[0]}
     saved("p.csv", [["text", "emotion"], *[[words[0], name] for name in ["neutral", *words] * 3]], encoding)
     assert set(load_passages("p.csv", encoding)["emotion"]) == {"neutral", *words}
 
@@ -493,6 +493,13 @@ def test_every_route_says_once_what_it_found(route, command):
     two_labels = " --positive angry --negative sad" if route.startswith(("register", "audit", "perturb")) else ""
     said = command(f"{route} --clips set{two_labels}")
     assert said.count("Labels, from") == 1 and "s in all" in said and ": 3 ('a', 'b', 'c')" in said
+
+
+def test_a_loop_in_python_describes_its_clips_once(command, capsys):
+    sound_files(*(f"looped/{label}/{speaker}/1.wav" for label in ("angry", "sad") for speaker in "xyz"))
+    for model in ("loudness", "log-mel"):
+        er.listen("looped", model)
+    assert capsys.readouterr().err.count("Labels, from") == 1
 
 
 # High voices

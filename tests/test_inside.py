@@ -306,7 +306,7 @@ def test_models_that_write_are_repaired_and_silenced_from_the_command_line(model
         (lambda: er.trace(noises().select(clip_id=["loud-0", "soft-1"]), spectral(), **ROLES), "'pair' column"),
         (lambda: er.trace(noises(), "log-mel", options=["a", "b"], **ROLES), "only listens"),
         (lambda: er.units(noises(6), spectral(), layer="third", **ROLES), "Unknown layer"),
-        (lambda: er.trace(noises(), spectral(), stretches=2.5, **ROLES), "1 to 64"),
+        (lambda: er.trace(noises(), spectral(), stretches=2.5, **ROLES), "whole number"),
         (lambda: er.trace(noises(), spectral(), knockout_layers=2, **ROLES), "needs as many"),
         (lambda: er.trace(noises(), er.from_torch(Spectral(), ["first"]), **ROLES), "Give `labels`"),
         (lambda: shares_of(er.from_torch(Tokens(), ["relu"], labels=["loud", "soft"])), "ran twice"),

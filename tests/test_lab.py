@@ -113,7 +113,29 @@ def test_a_double_click_answers_one_trial_and_the_misses_can_be_heard(lab):
         assert seconds_of(test.locator("audio").first) == pytest.approx(3, abs=0.01)
         test.get_by_role("button", name="Go again").click()
         expect(test).to_contain_text("Clip 1 of 4")
+
+        # The next sound fails to load, as when a browser lacks its codec.
+        page.evaluate("""() => {
+            const {load} = HTMLMediaElement.prototype;
+            HTMLMediaElement.prototype.load = function () { HTMLMediaElement.prototype.load = load; this.onerror(); };
+        }""")
+        for trial in (1, 3, 4):
+            expect(test).to_contain_text(f"Clip {trial} of 4")
+            test.get_by_role("button", name="calm").click(delay=400)
+        expect(test).to_contain_text(re.compile(r"You named \d of 3.* 1 more could not be played"))
         assert set(page.problems) <= {GAVE_UP}
+
+
+def test_a_widget_says_when_its_kernel_has_restarted(lab):
+    with lab([f"import emotional_resonance as er\ner.explore({str(RUN)!r})"]) as page:
+        paper = page.locator(".er-results .js-plotly-plot", has_text="Which clips were wrong")
+        expect(paper).to_be_visible()
+        expect(page.locator(".js-plotly-plot:visible", has_text="At which layers")).to_have_count(1)
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+        expect(page.get_by_role("alert").filter(has_text="Run this cell again")).to_be_visible()
+        click_at(paper, "enc_1", "G_oct4_pattern1_fear")
+        expect(page.locator(".er-results")).to_contain_text("The kernel has stopped or restarted")
+        expect(page.locator(".er-results")).not_to_contain_text("Fetching the sound")
 
 
 def test_the_tutorial_draws_from_a_cold_start_on_a_busy_page_and_keeps_its_outputs(lab, tmp_path):
@@ -128,7 +150,7 @@ def test_the_tutorial_draws_from_a_cold_start_on_a_busy_page_and_keeps_its_outpu
             expect(plot.locator(".scatterlayer .point, .heatmaplayer image").first).to_be_visible()
         expect(page.locator(".er-blind")).to_contain_text("Clip 1 of 12")
         assert GAVE_UP in page.problems
-        sentence = explorer.locator(".er-report strong").last.inner_text()
+        sentence = explorer.locator(".er-report strong").first.inner_text()
         page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     saved = (tmp_path / "try.ipynb").read_text(encoding="utf-8")
     assert "jupyter.widget" not in saved and len(saved) < 500_000
@@ -136,6 +158,8 @@ def test_the_tutorial_draws_from_a_cold_start_on_a_busy_page_and_keeps_its_outpu
         reopened = page.locator(".jp-OutputArea", has_text="Run this cell to use its controls")
         expect(reopened).to_have_count(3)
         expect(reopened.first).to_contain_text(sentence)
+        expect(reopened.first.locator(".js-plotly-plot", has_text="At which layers")).to_be_visible()
+        expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
         expect(page.locator(".jp-Notebook")).not_to_contain_text("Error displaying widget")
 
 
@@ -147,6 +171,7 @@ def test_the_live_voice_hears_the_microphone_in_jupyterlab(lab, speech):
         live = page.locator(".er-live")
         live.get_by_role("button", name="Calibrate (6 s)").click(timeout=120_000)
         expect(live).to_contain_text("Calibrated")
+        expect(live).to_contain_text("54% of acted English clips")
         live.get_by_label("Judge a file").set_input_files(speech["angry"])
         expect(live.locator("[data-id=history]")).to_contain_text("angry.wav")
         expect(live).to_contain_text("pitch_vs_baseline_st")

@@ -19,7 +19,7 @@ from emotional_resonance.models.listeners import pooled_activations
 from emotional_resonance.testing.miniatures import tiny_copy
 from emotional_resonance.testing.refusals import refused
 
-SCALES = "amazement solemnity tenderness nostalgia calmness power joyful_activation tension sadness".split()  # noqa: SIM905
+SCALES = ("amazement solemnity tenderness nostalgia calmness power joyful_activation tension sadness").split()  # noqa: SIM905
 
 
 @pytest.fixture(autouse=True)
@@ -232,7 +232,7 @@ def test_the_commands_follow_a_registration_that_fixes_the_votes(resonance):
     assert strict_json("same.json")["status"] == "registered"
     assert er.agreement("run", votes[1:]).status == "exploratory"
     assert (
-        "held-out r" in resonance("explain", "run", "--target", "loud", "--cues", "level", "--permutations", 9).stdout
+        "cues explain" in resonance("explain", "run", "--target", "loud", "--cues", "level", "--permutations", 9).stdout
     )
 
 

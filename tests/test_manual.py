@@ -42,3 +42,11 @@ def test_every_call_fits_its_function(page):
 
 def test_there_are_calls_to_check():
     assert sum(len(list(calls_in(page))) for page in PAGES) > 50
+
+
+def test_the_bibtex_entry_is_the_citation_files():
+    cited = dict(re.findall(r"^(\w+): (.+)$", (ROOT / "CITATION.cff").read_text(encoding="utf-8"), re.MULTILINE))
+    entry = dict(re.findall(r"(\w+) += \{(.+)\}", prose_of(ROOT / "nbs/manual/publishing.ipynb")))
+    assert [entry[key] for key in ("title", "version", "license")] == [
+        cited[key] for key in ("title", "version", "license")
+    ]

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import strict_json
+from conftest import ROOT, strict_json
 from frozen_cases import CASES, Sizes, speakers
 from hostile import HOSTILE, hostile_run
 from PIL import Image
@@ -128,6 +128,65 @@ def test_a_figure_is_one_column_wide_in_each_form(tmp_path):
     result.save(tmp_path / "figure.png", width_mm=170)
     picture = Image.open(tmp_path / "figure.png").convert("L")
     assert picture.width == pytest.approx(170 / 25.4 * 600, rel=0.01) and picture.getextrema()[0] < 60
+
+
+def six_runs():
+    models = ("whisper-tiny", "whisper-base", "wav2vec2-base-960h")
+    return er.compare(*(ROOT / "runs" / model / cue for model in models for cue in ("volume", "chords")))
+
+
+def test_a_comparison_has_one_table_and_one_methods_section(tmp_path):
+    compared = six_runs()
+    table = compared.table()
+    assert len(table) == sum(len(each.table()) for each in compared) + len(compared.data["leads"])
+    assert table["result"].nunique() == 6 + len(compared.data["leads"])
+    methods = compared.methods()
+    assert methods.count("Works to cite") == 1 and all(
+        each.data["listener"]["revision"][:12] in methods for each in compared
+    )
+    compared.save(tmp_path / "all.json")
+    assert len(strict_json(tmp_path / "all.json")["results"]) == 6
+
+
+@pytest.mark.slow
+@needs_latex
+def test_a_comparison_compiles_to_a_table_of_models_by_corpora(tmp_path):
+    compared = six_runs()
+    compared.save(tmp_path / "models.tex")
+    text, log = compiled(tmp_path, r"\input{models}" + compared.methods(latex=True))
+    assert "Overfull \\hbox" not in log.partition("models.tex")[2].partition(")")[0]
+    row = next(line for line in text.splitlines() if line.startswith("whisper-tiny "))
+    for result in compared.results[:2]:
+        layer = result.data["layers"]["encoder"]
+        assert all(f"{100 * each:.1f}" in row for each in (layer["balanced_accuracy"], *layer["balanced_interval"]))
+
+
+@pytest.mark.slow
+def test_six_runs_fit_one_column_in_a_journals_colours_and_font(tmp_path):
+    import kaleido
+
+    compared = six_runs()
+    for chart in (compared.figure(), er.layer_trace(*compared)):
+        assert "depth" in chart.layout.xaxis.title.text
+        size = {"format": "svg", "width": 321, "height": 300}
+        assert b"wav2vec2" in kaleido.calc_fig_sync(chart.to_dict(), opts=size, kopts={"mathjax": False})
+    compared.save(tmp_path / "depth.svg", colours=["#1B9E77"], font="Georgia")
+    drawn = (tmp_path / "depth.svg").read_text(encoding="utf-8")
+    assert "rgb(27, 158, 119)" in drawn and "Georgia" in drawn and "rgb(0, 114, 178)" not in drawn
+
+
+@pytest.mark.slow
+def test_a_printed_page_does_not_cut_its_figures(browser_page, tmp_path):
+    frozen("decode").save(tmp_path / "page.html")
+    with browser_page() as page:
+        page.goto((tmp_path / "page.html").as_uri())
+        page.locator(".er-plot .legendtext").first.wait_for()
+        wanted = page.locator(".er-report .er-plot").first.locator(".xtick text").last.text_content()
+        page.pdf(path=tmp_path / "page.pdf", format="A4")
+    words = subprocess.check_output(["pdftotext", "-bbox", tmp_path / "page.pdf", "-"], text=True)
+    width = float(re.search(r'<page width="([\d.]+)', words)[1])
+    ticks = [float(each) for each in re.findall(rf'xMax="([\d.]+)"[^>]*>{wanted}<', words)]
+    assert any(0.6 * width < each < width for each in ticks)  # the last tick is on the paper, at its right
 
 
 def test_a_missing_browser_is_explained(tmp_path, monkeypatch):

@@ -151,5 +151,5 @@ def test_a_finished_pocket_build_is_not_trained_again(stored, monkeypatch):
 
 
 def test_tables_of_texts_still_open(stored):
-    for read, name in [(load_battery, "battery.csv"), (load_passages, "passages.csv")]:
+    for read, name in [(lambda path: load_battery(path).items, "battery.csv"), (load_passages, "passages.csv")]:
         assert len(read(stored / name)) == len(pd.read_csv(stored / name))

@@ -17,6 +17,15 @@ from emotional_resonance.testing.stand_ins import serve_folder
 
 pytestmark = pytest.mark.slow
 
+# The titles and keys that stick out at either side of their figure.
+CUT_OFF = """plots => plots.flatMap(plot => {
+    const frame = plot.getBoundingClientRect();
+    return [...plot.querySelectorAll(".gtitle, .gtitle-subtitle, .xtitle, .legendtext")].filter(text => {
+        const box = text.getBoundingClientRect();
+        return box.width && (box.left < frame.left - 1 || box.right > frame.right + 1);
+    }).map(text => text.textContent);
+})"""
+
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
@@ -55,6 +64,7 @@ def test_an_episode_draws_responds_and_plays(browser_page, site, episode, viewpo
         page.goto(f"{site}/episodes/{episode}.html")
         plots = page.locator(".er-plot")
         assert plots.count() >= 1 and page.locator(".er-plot.js-plotly-plot").count() == plots.count()
+        assert not plots.evaluate_all(CUT_OFF)
         assert all(seconds_of(audio) > 0.3 for audio in page.locator("audio").all())
 
         plot = plots.filter(has=page.locator(".legendtoggle")).first
@@ -74,6 +84,24 @@ def test_the_home_figure_plays_the_mark_that_is_clicked(browser_page, site, view
         expect(page.locator(".er-playing")).to_contain_text("Fast, taken for fast.")
         expect(page.locator("audio")).to_have_js_property("ended", True)
         assert seconds_of(page.locator("audio")) == pytest.approx(3, abs=0.2) and not page.problems
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("speaker-independent", "study_design"),
+        ("how to cite", "publishing"),
+        ("bibtex", "publishing"),
+        ("activation patching", "inside"),
+        ("GPU", "scaling_up"),
+    ],
+)
+def test_a_search_leads_first_to_the_manual(browser_page, site, words, name):
+    with browser_page() as page:
+        page.goto(f"{site}/index.html")
+        page.locator("#quarto-search button").click()
+        page.locator("input.aa-Input").fill(words)
+        expect(page.locator("a.search-result-link").first).to_have_attribute("href", re.compile(f"manual/{name}.html"))
 
 
 def test_a_chapter_shows_its_code_after_the_words_that_explain_it(browser_page, site):
@@ -111,7 +139,7 @@ def test_a_new_episode_is_listed_and_its_text_stays_text(browser_page, site, pro
         page.goto(f"{site}/episodes/hearing_test.html")
         page.locator("#quarto-sidebar").get_by_text("My own").click()
         expect(page.locator("h1.title")).to_contain_text("<b>try</b>")
-        expect(page.locator("main")).to_contain_text(f"Prediction: {HOSTILE}")
+        expect(page.locator("main")).to_contain_text(f"Predicted: {HOSTILE}")
         expect(page.locator(".er-plot.js-plotly-plot")).to_have_count(1)
         assert not page.locator("main img").count() and page.evaluate("window.injected") is None
         assert not page.problems
@@ -150,6 +178,8 @@ def test_an_api_page_has_true_signatures_and_members(browser_page, site):
             "decode( readings, *, labels=None,"
         )
         expect(page.locator("#decoderesult")).to_contain_text("The score to quote")
+        page.locator("#decoderesult").get_by_text("The keys inside those").click()
+        expect(page.locator("#decoderesult").get_by_text("a row for each true class").first).to_be_visible()
 
 
 def test_no_page_loads_from_outside_or_links_to_nothing(project):

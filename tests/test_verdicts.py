@@ -62,7 +62,7 @@ def test_naming_the_commoner_label_passes_nothing(draw):
     test, probe = er.hearing_test(readings), er.probe(readings)
     for figures in (test.data["layers"]["encoder"], probe.data["layers"]["encoder"]["test"]):
         assert figures["accuracy"] > 0.9 and figures["verdict"] == "fail"
-    assert "50% balanced" in test.sentence and "50% balanced" in probe.sentence
+    assert "50% (balanced)" in test.sentence and "50% (balanced)" in probe.sentence
     assert er.layer_trace(test).data[-2].y[0] == pytest.approx(0.5, abs=0.02)
 
 

@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 import soundfile as sf
 from browsing import DESKTOP, PHONE, microphone, scrolls_sideways
-from conftest import BIN, data_folder, spawn_resonance, strict_json
+from conftest import BIN, ROOT, data_folder, spawn_resonance, strict_json
 from hostile import HOSTILE
 from playwright.sync_api import expect
 
 import emotional_resonance as er
 from emotional_resonance.testing.stand_ins import completion, stand_in
+from emotional_resonance.voice.judgement import RULE_ACCURACY
 from emotional_resonance.voice.training import planted_voices
 
 
@@ -28,6 +29,12 @@ def test_measure_writes_the_gate_and_the_features(resonance, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_rules_stated_accuracy_is_that_of_its_runs():
+    for language, run in [("German", "emodb-rule"), ("English", "english-rule")]:
+        found = er.load_result(ROOT / "runs/voice" / run).data
+        assert RULE_ACCURACY[language] == round(found["setups"][found["primary"]]["accuracy"], 2)
+
+
 def test_two_first_runs_at_once_compile_librosa_only_once(tmp_path):
     sf.write(tmp_path / "clip.wav", np.sin(2 * np.pi * 240 * np.arange(16_000) / 16_000) / 2, 16_000)
 

@@ -19,7 +19,15 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from emotional_resonance.core.files import FORMAT_VERSION, Array, Json, PathLike, atomic_file, file_errors, write_json
-from emotional_resonance.core.messages import InputError, NoRoomError, argument, listing, notice, progress
+from emotional_resonance.core.messages import (
+    InputError,
+    NoRoomError,
+    argument,
+    listing,
+    notice,
+    on_command_line,
+    progress,
+)
 from emotional_resonance.report.blocks import Block, Displayable, Table, Text
 from emotional_resonance.report.plots import AudioPlayers
 from emotional_resonance.sound.groups import AUDIO_DIGEST, CUT_FROM, default_group_column
@@ -411,7 +419,7 @@ _announced_summaries = deque[str](maxlen=20)  # so that a loop over models or se
 def announce_clips(clips: ClipSet, summary: ClipSummary) -> None:
     "Print the summary of a set of clips, unless it is among the last few that the user was told."
     text = "\n  ".join(summary_lines(summary))
-    if not clips._quiet and text not in _announced_summaries:
+    if not clips._quiet and (on_command_line.get() or text not in _announced_summaries):
         _announced_summaries.append(text)
         notice(text)
 
