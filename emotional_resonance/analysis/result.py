@@ -32,7 +32,14 @@ from emotional_resonance.findings.saving import (
     save_latex,
 )
 from emotional_resonance.findings.terms import term_blocks
-from emotional_resonance.findings.wording import heading_block, model_label, note_blocks, prediction_blocks, title_text
+from emotional_resonance.findings.wording import (
+    heading_block,
+    model_label,
+    note_blocks,
+    prediction_blocks,
+    tag_blocks,
+    title_text,
+)
 from emotional_resonance.records.original_formats import upgrade_original_result, upgrade_original_score
 from emotional_resonance.records.packs import result_for_export
 from emotional_resonance.records.readings import Readings
@@ -298,6 +305,7 @@ class Result(Displayable, Generic[FindingsType]):
         return [
             heading_block(self.data, shown.title),
             finding,
+            *tag_blocks(self.data),
             *prediction_blocks(self.data),
             *evidence,
             *term_blocks([finding, *evidence]),

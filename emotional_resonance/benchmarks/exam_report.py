@@ -242,9 +242,7 @@ class BenchmarkResult(Result[BenchmarkFindings]):
         ]
         blocks: list[Block] = [Plot(scores_figure(arms)), Table(header, rows, links=[link(name) for name in arms])]
         if len(arms) > 2 and "scoring_version" in result:
-            blocks.append(
-                Text(f"The intervals against {result['primary']} are widened so that they all hold together.")
-            )
+            blocks.append(Text(f"The intervals against {result['primary']} are corrected for their number."))
         for column, levels in arms[result["primary"]]["by"].items():
             title = "PIEC label" if column == "piec" else column.split("_", 2)[-1]
             rows = [
@@ -264,7 +262,7 @@ class BenchmarkResult(Result[BenchmarkFindings]):
                     Table(
                         [title, "questions", "chance", *arms],
                         rows,
-                        folded=f"By {title} (each interval stands alone)",
+                        folded=f"By {title} (intervals not corrected for their number)",
                         links=[[link(arm, **{column: level}) for arm in [None, None, None, *arms]] for level in levels],
                     )
                 )

@@ -15,7 +15,7 @@ from emotional_resonance.report.blocks import Block, Table, Text
 _TERMS = {
     r"\bprobe": (
         "probe",
-        "a simple classifier that reads the label from a layer's activations; it is tested on clips that it never saw",
+        "a simple classifier or regression on a layer's activations; it is tested on clips that it never saw",
     ),
     r"\b(enc|lm|dec)_\d": (
         "layers",
@@ -27,16 +27,27 @@ _TERMS = {
         "balanced accuracy",
         "the share named rightly, averaged over the labels so that a common one cannot carry it",
     ),
-    r"baseline": (
+    r"baselines?(?! +absolute)\b": (
         "baseline",
         "a simple feature of the sound, scored in the same way; if it does as well, no model was needed",
     ),
-    r"ideal observer": ("ideal observer", "one that is told the true cue; it shows what this test allows at best"),
-    r"usable-more-clips": ("usable-more-clips", "between the marks for a fail and a pass"),
+    r"log-mel": ("log-mel", "a spectrogram, averaged over the clip"),
+    r"\buntrained\b": ("untrained", "the same network with random weights"),
+    r"ideal observer": (
+        "ideal observer",
+        "a stand-in that is told a fact about each clip; if it fails, the probe cannot use that fact",
+    ),
+    r"\bridge\b|original detector": (
+        "ridge, original detector",
+        "kinds of probe: ridge regression, and the simpler and often weaker choice of the nearest mean",
+    ),
+    r"usable-more-clips": ("usable-more-clips", "borderline: between the marks for a fail and a pass"),
+    r"variant held out": ("variant held out too", "the probe met neither the key nor the setting, such as the tempo"),
+    r"\bcents\b": ("cents", "hundredths of a semitone"),
     r"sound check": ("sound check", "whether the clips' activations differ from those of silence at all"),
     r"pair shuffle": (
         "pair shuffle",
-        "the scores that swapped labels give in the original study's test, which is too easily passed",
+        "the scores that come of swapping labels within pairs; beating them is too easy to count as a test",
     ),
     r"\bAUC\b": ("AUC", "how well scores rank the clips, whatever the cutoff: 0.5 is chance, and 1 is perfect"),
     r"log-odds": ("log-odds", "how far the model favours one answer over another; each +1 multiplies its odds by 2.7"),
@@ -51,10 +62,25 @@ _TERMS = {
         "starts of sounds",
     ),
     r"\bdoses?\b": ("dose", "how many times a direction is added to the activations (steering); 1 is its natural size"),
-    r"random directions": ("random directions", "the control for steering: pushes as hard that mean nothing"),
+    r"\bdirection\b": ("direction", "the mean change in the activations that goes with a label or a cue"),
+    r"random direction": ("random directions", "the control for a direction: as large, but with no meaning"),
+    r"fluen(t|cy)": (
+        "fluency",
+        "how likely the model still finds ordinary words; a loss over 1 means that it is damaged",
+    ),
+    r"partner patched in": ("partner patched in", "with the activations of the matching clip of the other label"),
+    r"\b(tilt|floor|decay) [+-]": (
+        "tilt, floor, decay",
+        "treble against bass; the level of the quietest moments; how fast the sound dies away",
+    ),
+    r"\bwaves\b": ("waves", "stretches of a clip in which one emotion's reference clearly leads"),
+    r"\babsolute +\d": (
+        "absolute",
+        "the measurements without the baseline, which here is the speaker's own calm voice",
+    ),
     r"random wiring": (
         "random wiring",
-        "the control for a shift: what random readouts of the same clips' activations give",
+        "the control for a shift: what a model would show if the same sounds reached its replies by random weights",
     ),
     r"\bLEACE\b": ("LEACE", "a way of erasing that leaves nothing for a linear probe to find"),
     r"\bCKA\b": ("CKA", "how alike two layers' views of the clips are: 0 is unrelated, and 1 is the same"),
@@ -63,6 +89,14 @@ _TERMS = {
         "the best correlation that any model could reach, since the listeners disagree",
     ),
     r"^arm$": ("arm", "one way of giving the model the clip and the question"),
+    r"^against (text|letter) ": (
+        "text, letter",
+        "with the audio, the model answers in the option's words, or with its letter",
+    ),
+    r"\b(pitch|noise|level|speed)=-?\d": (
+        "pitch=4, noise=15",
+        "the sound is changed: 4 semitones higher, or with noise at a signal-to-noise ratio of 15 dB",
+    ),
     r"macro-F1": ("macro-F1", "precision and recall in one score from 0 to 1, averaged over the labels"),
     r"\bPIEC\b": ("PIEC", "whether a question is perceptual, inferential, experiential or contextual"),
 }

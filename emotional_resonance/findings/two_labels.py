@@ -203,7 +203,7 @@ def audit_sentence(audit: Figures, positive: str, negative: str) -> str:
     if differ:
         clauses.append(f"from {negative} to {positive}, the clips differ in {gaps(differ)}")
     if large := large_uncertain_cues(audit):
-        steady = "but these groups cannot tell whether that is steady"
+        steady = "but it varies too much between groups to be sure of"
         clauses.append(f"from {negative} to {positive}, there is a gap in {gaps(large)}, {steady}")
     if not clauses and same:
         clauses.append(f"the labels show no steady difference in {', '.join(same)}")

@@ -69,6 +69,17 @@ def heading_block(result: Figures, title: str | None = None) -> Block:
     return Text(f"{title_text(result, title)} of {sets} on {model_label(result)}: {status_text(result)}")
 
 
+_TAGGED_SETS = {"roughness": ("smooth", "rough"), "volume": ("gliding", "jumping"), "tempo": ("slow", "fast")}
+
+
+def tag_blocks(result: Figures) -> list[Block]:
+    "Say what `calm` and `fear` stand for, if the clips are of a built-in set in which they are only tags."
+    is_generated = bool((result.get("recipe") or {}).get("design")) and result["plan"].get("positive") == "fear"
+    if not is_generated or not (meanings := _TAGGED_SETS.get(result["set"].split("-")[0])):
+        return []
+    return [Text("In these generated sounds, “calm” only means {} and “fear” only means {}.".format(*meanings))]
+
+
 def prediction_blocks(result: Figures) -> list[Block]:
     "Return what was registered before the run, and how the run departs from it."
     registration = result["registration"] or {}
@@ -83,7 +94,7 @@ def prediction_blocks(result: Figures) -> list[Block]:
 def note_blocks(result: Figures) -> list[Block]:
     "Return a report's closing lines: corrections, what was known beforehand, limits, and last the clips' licence."
     registration = result["registration"] or {}
-    known = [f"Not a first look. It repeats: {registration['replicates']}"] if registration.get("replicates") else []
+    known = [f"Known before registering: {registration['replicates']}"] if registration.get("replicates") else []
     notes = sorted([*result["notes"], *registration.get("notes", [])], key=lambda note: " Licence: " in note)
     return [Text(f"Note: {note}") for note in [*correction_notes(result), *known, *notes]]
 

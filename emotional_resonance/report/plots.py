@@ -90,7 +90,7 @@ def horizontal_line(y: float, dash: str = "dot", **settings: Any) -> Json:
 def with_subtitle(spec: Json, words: str) -> Json:
     "Return a figure with some small `words` under its title, such as the corpus and the model."
     subtitle = {"text": plotly_text(words, 52), "font": {"size": 11, "color": GREY}}
-    layout, room = spec["layout"], 16 + 14 * str(subtitle["text"]).count("<br>")
+    layout, room = spec["layout"], 20 + 14 * str(subtitle["text"]).count("<br>")
     margin = layout.get("margin", {}) | {"t": layout.get("margin", {}).get("t", 48) + room}
     title = layout.get("title", {}) | {"subtitle": subtitle}
     return spec | {"layout": layout | {"title": title, "margin": margin, "height": layout.get("height", 450) + room}}

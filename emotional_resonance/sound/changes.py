@@ -128,7 +128,7 @@ def change_in_words(change: str) -> str:
         "tilt": f"{size} dB {'brighter' if is_up else 'duller'}",
         "speed": f"{size} times as fast",
         "flutter": f"flutter {size} deep",
-        "noise": f"noise {size} dB {'below' if is_up else 'above'} it",
+        "noise": f"noise at {amount:g} dB SNR",
         "reverb": f"{size} s of echo",
     }[name]
 

@@ -139,9 +139,9 @@ def voice_sentence(findings: Figures, plan: Figures) -> str:
     if percent(_majority_class_accuracy(main)) != chance:
         chance += f", and one fixed answer gets {percent(_majority_class_accuracy(main))}"
     sentence = (
-        f"The decider names the intended emotion in {percent(main['accuracy'])} of {main['n']} clips "
+        f"This decider names the intended emotion in {percent(main['accuracy'])} of {main['n']} clips "
         f"({percent_range(main['interval'])}; chance is {chance}). It was given "
-        f"{findings['primary'].replace('+', ' and ')}, "
+        f"{findings['primary'].replace('features', 'measurements of the voice').replace('+', ' and ')}, "
         f"and was {_training_description({'plan': plan})}."
     )
     if never := [name for name, share in main["recall"].items() if not share]:

@@ -382,7 +382,7 @@ def agreement_table(result: AgreementFindings) -> Table:
         "model's correlation (95% interval)",
         "ceiling",
         "share of it",
-        "correlation beyond the controls",
+        f"correlation beyond {_controls_text(result) or 'the controls'} (interval not corrected)",
         "p corrected",
         "it adds to them",
     ]
@@ -480,7 +480,7 @@ def _notes(readings: Readings, plan: AgreementPlan, targets: dict[str, TargetAgr
     if discordant := [name for name, each in targets.items() if not each["listeners_agree"]]:
         notes.append(f"The listeners are not shown to agree on {listing(discordant, 10)}, so that gets no claim.")
     if plan.votes.listeners is None:
-        notes.append("The votes name no listeners, so the ceiling takes each response for another person's.")
+        notes.append("The votes name no listeners, so the ceiling assumes that no one gave two responses.")
     if not has_room:
         notes.append("There are too few clips to erase so many controls, so there is no claim on what the model adds.")
     return notes

@@ -457,7 +457,15 @@ def _paired_comparison_blocks(results: Sequence[DecodeFindings]) -> list[Block]:
     ]
     if not rows:
         return [Text("No two of these tested the same clips with the same labels and groups, so none is paired.")]
-    return [Table(["result", "against", "lead, in points (95% for all rows together)", "p corrected", "it is"], rows)]
+    return [Table(["result", "against", "lead, in points (95% for all rows together)", "p corrected", "verdict"], rows)]
+
+
+def _lead_sentence(lead: Figures) -> str:
+    "State whether one decoding is better than another of the same clips."
+    relation = {"ahead": "is better than", "behind": "is worse than"}.get(
+        lead["verdict"], "is not shown to differ from"
+    )
+    return f"On {lead['set']}, {lead['model']} {relation} {lead['against']}: {lead_text(lead)} points."
 
 
 def decode_comparison_blocks(results: Sequence[DecodeFindings], rich: bool) -> list[Block]:
@@ -472,7 +480,8 @@ def decode_comparison_blocks(results: Sequence[DecodeFindings], rich: bool) -> l
         departures = (result["registration"] or {}).get("departures", [])
         for note in [*correction_notes(result, brief=True), *result["notes"], *departures]:
             notes.setdefault(note, []).append(name)
-    blocks: list[Block] = [Table(["result", "decoding", "score (95% interval)", "chance", "status"], rows)]
+    blocks: list[Block] = [Text(_lead_sentence(each), strong=True) for each in decoding_leads(results)[:3]]
+    blocks.append(Table(["result", "decoding", "score (95% interval)", "chance", "status"], rows))
     if rich and len({result["metric"] for result in results}) == 1:
         blocks.append(Plot(decode_figure(results)))
     blocks += _paired_comparison_blocks(results)

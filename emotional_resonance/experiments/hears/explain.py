@@ -210,7 +210,7 @@ class ExplainFindings(Findings):
 
 # %% ../../../nbs/experiments/hears/explain.ipynb #727bf3b5
 def _all_shares(result: ExplainFindings) -> dict[str, VarianceShare]:
-    return {**result["cues"], "(in common)": result["common"], "(the rest)": result["rest"]}
+    return {**result["cues"], "(shared by several)": result["common"], "(unexplained)": result["rest"]}
 
 
 def _target_text(plan: Figures) -> str:
@@ -243,6 +243,8 @@ def explain_figure(result: ExplainFindings) -> Json:
 
 class ExplainResult(Result[ExplainFindings]):
     "The result of an `explain`."
+
+    title = "Explanation"
 
     def report(self) -> list[Block]:
         def share_text(each: VarianceShare) -> str:
@@ -302,7 +304,7 @@ class ExplainResult(Result[ExplainFindings]):
 def explain_sentence(parts: Figures, plan: Figures) -> str:
     "Say how much of a probe's guesses the cues account for, and which have a share of their own."
     probe, cues = f"probe of {_target_text(plan)} {at_layer(plan['primary'])}", parts["cues"]
-    score = f"correlation {parts['probe']['correlation']:.2f} on held-out clips"
+    score = f"its guesses correlate {parts['probe']['correlation']:.2f} with the truth"
     if any(each["verdict"] == "no claim" for each in cues.values()):
         return f"A {probe} is not shown to work ({score}), so there is no claim on what it is made of."
     together = (
@@ -313,7 +315,9 @@ def explain_sentence(parts: Figures, plan: Figures) -> str:
     own = "No cue is shown to explain a share that the others cannot."
     if shown:
         shares = [f"{name} ({percent(cues[name]['share'])})" for name in shown]
-        own = f"A share that no other cue explains is shown for {join_with_and(shares)}."
+        own = f"Beyond all the other cues, part is explained by {join_with_and(shares)}."
+        if common := [name for name in shown if cues[name].get("shuffled") and not cues[name]["above_shuffled"]]:
+            own += f" But {join_with_and(common)} may explain as much of any probe there, even one of shuffled labels."
     masking = (
         " The cues mask one another, so their own shares add up to more." if parts["common"]["share"] < -0.05 else ""
     )

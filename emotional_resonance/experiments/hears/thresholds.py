@@ -101,7 +101,7 @@ def _summary_sentence(findings: ThresholdFindings) -> str:
     "State the primary layer's threshold, and whether it is finer or coarser than the best baseline's."
     main, baselines = findings["layers"][findings["primary"]], findings["baselines"]
     probe = f"a probe {at_layer(findings['primary'])}"
-    words = f"The smallest difference that {probe} detects (its threshold) is {threshold_text(main, findings)}."
+    words = f"The smallest difference that {probe} detects three times in four is {threshold_text(main, findings)}."
     if main["outside"]:
         words = (
             f"For {probe}, no threshold lies in range: the smallest difference detected is "

@@ -31,6 +31,7 @@ from emotional_resonance.analysis.fair_comparisons import (
     layer_detector,
     with_timing_baselines,
 )
+from emotional_resonance.analysis.methods import join_with_and
 from emotional_resonance.analysis.options import option
 from emotional_resonance.analysis.plan import (
     DetectorSource,
@@ -196,6 +197,8 @@ def _summary_sentence(cells: list[TransferCell], between: str) -> str:
         f"{len(across)} "
         "tries, beyond chance and beyond what a random direction does."
     )
+    if 0 < len(carried := [cell for cell in across if cell["verdict"] == "carries"]) <= 3:
+        words += " It works " + join_with_and(f"from {cell['train']} to {cell['test']}" for cell in carried) + "."
     if verdicts["reversed"]:
         words += f" In {verdicts['reversed']}, it works backwards."
     if unrelated := sum(cell["side"] != "" and cell["verdict"] == "unclear" for cell in across):
@@ -203,11 +206,9 @@ def _summary_sentence(cells: list[TransferCell], between: str) -> str:
     counts = {
         name: sum(cell["baselines"][name]["side"] == "above" for cell in across) for name in cells[0]["baselines"]
     }
-    if best := max(counts, key=counts.__getitem__, default=None):
-        above = sum(cell["side"] == "above" for cell in across)
-        words += (
-            f" Counting only against chance, the model succeeds in {above} and the {best} baseline in {counts[best]}."
-        )
+    best = max(counts, key=counts.__getitem__, default=None)
+    if best and counts[best] >= max(1, sum(cell["side"] == "above" for cell in across)):
+        words += f" No model was needed to beat chance: the {best} baseline does so in {counts[best]}."
     return words
 
 

@@ -103,8 +103,8 @@ def repair_sentence(result: RepairFindings) -> str:
     best = max(repairs, key=lambda name: repairs[name]["accuracy"])
     is_ruled_out = all(each["verdict"] == "not selective" for each in repairs.values())
     return (
-        f"No repair is {'' if is_ruled_out else 'shown to be '}{claim}. {scores} The best repair, {best}, gives "
-        f"{percent(repairs[best]['accuracy'])}, but is not shown {_failed_tests(repairs[best])}."
+        f"{scores} The best repair, {best}, gives {percent(repairs[best]['accuracy'])}, but is not shown "
+        f"{_failed_tests(repairs[best])}. So no repair is {'' if is_ruled_out else 'shown to be '}{claim}."
     )
 
 # %% ../../../nbs/experiments/inside/repair_report.ipynb #b6b995a4
@@ -123,7 +123,7 @@ def repair_figure(result: RepairFindings) -> Json:
         ],
         height=330,
         showlegend=False,
-        xaxis=axis("held-out balanced accuracy (chance is 50%); line: threshold moved", tickformat=".0%"),
+        xaxis=axis("balanced accuracy; dotted: with the threshold moved", tickformat=".0%"),
         yaxis=axis(type="category", autorange="reversed"),
         shapes=[vertical_line(moved)],
     )

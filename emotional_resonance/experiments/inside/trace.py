@@ -199,7 +199,7 @@ def _trace_notes(session: InsideSession, seconds: Array, cells: list[TraceCell],
     if np.ptp(seconds) > 0.02:
         notes.append(
             f"The clips last {seconds.min():.2f} s to {seconds.max():.2f} s. A stretch is the same share of each, the "
-            "positive clip's states were stretched in time to fit, and the times shown are for the median length. "
+            "copied clip's states were stretched in time to fit, and the times shown are for the median length. "
             "Words are not aligned."
         )
     about = session.listener.recorded_description()

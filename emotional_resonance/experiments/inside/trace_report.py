@@ -72,9 +72,11 @@ def place_name(result: TraceFindings, place: str) -> str:
 
 # %% ../../../nbs/experiments/inside/trace_report.ipynb #0f7629bf
 def trace_sentence(result: TraceFindings, labels: tuple[str, str], option: str) -> str:
-    "State where a trace finds the cue, and then the gap of which each share is taken."
+    "State the gap between the labels' answers, and then where a trace finds it."
     gap = with_interval(result["gap"]["mean"], result["gap"]["interval"])
     differ = f"the log-odds of “{option.strip()}” differ between {labels[0]} and {labels[1]} clips by {gap}"
+    likelier = "likelier" if result["gap"]["mean"] > 0 else "less likely, which is the wrong way round,"
+    effect = f"The model finds “{option.strip()}” {likelier} after {labels[0]} clips than after {labels[1]} ones."
     if not result["cells"]:
         return f"No gap is shown, so there is nothing to trace and no claim is made: {differ}."
     if result["groups"] < 3:
@@ -85,7 +87,7 @@ def trace_sentence(result: TraceFindings, labels: tuple[str, str], option: str) 
     for places, words in [
         (
             r"\d+",
-            "The cue travels most through {place} at {layer}: {copying} recovers {share} of the gap in the answer.",
+            "That gap comes most from {place} at {layer}: {copying} recovers {share} of it.",
         ),
         (KNOCKOUT, "Knocking out attention to the sound removes most of the gap at {layer}: {share}."),
     ]:
@@ -93,13 +95,12 @@ def trace_sentence(result: TraceFindings, labels: tuple[str, str], option: str) 
             place, share = place_name(result, cell["place"]), gap_share_text(cell)
             sentences.append(words.format(place=place, layer=cell["layer"], share=share, copying=copying))
     if cell := next((cell for cell in result["cells"] if cell["place"] == "text" and cell["is_clear"]), None):
-        sentences.append(f"It first clearly reaches the text at {cell['layer']}: {gap_share_text(cell)}.")
+        sentences.append(
+            f"It first clearly reaches the positions that write the answer at {cell['layer']}: {gap_share_text(cell)}."
+        )
     if clear and not sentences:
         sentences.append(f"The cue passes through {clear[0]['layer']}, but no single stretch is shown to carry it.")
-    wrong_way = ", which is the wrong way round" if result["gap"]["mean"] < 0 else ""
-    return (
-        f"{' '.join(sentences) or 'No cell is shown to recover any of the gap.'} The gap is that {differ}{wrong_way}."
-    )
+    return f"{effect} {' '.join(sentences) or 'No cell is shown to recover any of that gap.'}"
 
 # %% ../../../nbs/experiments/inside/trace_report.ipynb #d9ec3488
 _STAR = "* clearly above zero, allowing for the whole map, and 5% or more"

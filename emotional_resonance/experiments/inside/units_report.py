@@ -96,7 +96,8 @@ def _silencing_sentence(test: SilencingTest) -> str:
     }[test["verdict"]]
     too_few = " The layer has too few other units for that test to pass." if test["p_floor"] > ALPHA else ""
     return (
-        f"Silencing them removes {gap_share_text(test['removed'])} of the gap in the answer's log-odds, {meaning} "
+        f"Silencing them removes {gap_share_text(test['removed'])} of the gap that the label makes in the "
+        f"model's answer, {meaning} "
         f"(p against random sets: {p_text(test['p_value'])}).{too_few}"
     )
 
@@ -215,7 +216,7 @@ class UnitsResult(Result[UnitsFindings]):
                     [unit, seconds_range(at["start_seconds"], at["end_seconds"]), at["clip_id"], labels[at["clip_id"]]]
                     for unit, at in moments
                 ],
-                folded="The three best units' top moments",
+                folded="Where the three highest-ranked units fire most",
                 links=[link(f"unit {unit}", clip_id=moment["clip_id"]) for unit, moment in moments],
             ),
         ]

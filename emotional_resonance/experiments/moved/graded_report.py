@@ -54,7 +54,6 @@ from emotional_resonance.stats.causal import (
     interval_sign,
 )
 from emotional_resonance.stats.intervals import CrossedMean
-from emotional_resonance.stats.permutation import ALPHA
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #bce32dca
 def contrast_link(contrast: str, kind: str | list[str] = "all") -> Link:
@@ -342,7 +341,7 @@ def _why_unclear(test: Figures, names: Names) -> str:
 def _shift_verdict_text(shifts: GradedShifts, names: Names) -> str:
     "State the verdict on whether fearful sound shifts the replies, with the reason or caveat."
     sound, fearful = shifts["sound"], f"{names[FEARFUL]} sound"
-    items = f"on the {join_with_and(shifts['kinds'])} items"
+    items = f"on the {join_with_and(shifts['kinds'])} items" + " together" * (len(shifts["kinds"]) > 1)
     if shifts["verdict"] == "cannot tell":
         failed = "; ".join(shifts["failed_controls"])
         return f"We cannot tell whether {fearful} shifts the replies toward fear, since a control failed: {failed}"
@@ -358,7 +357,7 @@ def _shift_verdict_text(shifts: GradedShifts, names: Names) -> str:
 
 # %% ../../../nbs/experiments/moved/graded_report.ipynb #3ac65e04
 _MOVES_CLAUSES = {
-    "yes": "it moves the activations along the fear direction",
+    "yes": "it moves the activations along the direction that marks fear in text",
     "no": "any move along the fear direction, against at least one other emotion, is under a fifth of written fear's",
     "unclear": "it is not shown to move the fear direction",
     "cannot tell": "we cannot tell whether it moves the fear direction, since a control failed",
@@ -407,7 +406,7 @@ def _move_lines(moves: GradedMoves, layer: str, names: Names) -> list[str]:
     "Return the card's lines on how far sound moves the fear direction, or none if that was not tested."
     if "sound" not in moves:
         return []
-    unit = f"At {layer}, in doses: 1 is how far fearful passages lie from the mean."
+    unit = f"At {layer}, in the question that follows. Within a fearful passage itself, it is 1."
     lines = _shift_lines(moves["sound"], moves["text"], unit, 3, names)
     return [*lines, f"p against random directions: {p_text(moves['sound']['p_directions'])}"]
 
@@ -437,11 +436,11 @@ def _verdict_card(findings: Figures, names: Names) -> VerdictCard:
     lines = _shift_lines(shifts["sound"], shifts["text"], unit, 2, names)
     if shifts["neutral"]:
         neutral = _mean_with_interval(shifts["neutral"]["sound"]["contrasts"]["calm"])
-        lines.append(f"Neutral items against {names['calm']}: {neutral}")
+        lines.append(f"Control items, against {names['calm']}: {neutral}")
         if shifts["disturbed"]:
-            lines.append("The neutral items are disturbed.")
-        elif any(each["p_corrected"] <= ALPHA for each in shifts["neutral"]["sound"]["contrasts"].values()):
-            lines.append("They do move, but by less than the smallest effect of interest.")
+            lines.append("The control items are disturbed.")
+        else:
+            lines.append("That is too little, or too unsure, to count as a general disturbance.")
     foils, same = shifts["sound"]["contrasts"], findings.get("same", {"verdict": NOT_RUN})
     tiles = [
         ("Shifts the replies", shifts["verdict"], lines),

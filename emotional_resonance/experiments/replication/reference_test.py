@@ -418,7 +418,7 @@ def _summary_sentence(findings: ReferenceFindings, is_above: bool, is_testable: 
     "State the accuracy among all the emotions, and whether it is clearly above chance."
     main = next(iter(findings["checks"].values()))
     where = "With whole groups held out" if "chosen" in findings else f"At the best layer, {findings['primary']}"
-    score = f"{where}, {tally_text(main)} of the clips are named rightly"
+    score = f"{where}, {tally_text(main)} of the emotional clips lie nearest to their own emotion's reference sound"
     if not is_testable:
         return f"{score}, with too few known groups or shuffles to rule out luck."
     clearly = "clearly" if is_above and (findings["test"]["p_value"] or 1) <= ALPHA else "not clearly"

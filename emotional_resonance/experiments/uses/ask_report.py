@@ -86,7 +86,8 @@ def answers_sentence(arms: Mapping[str, ArmScore], options: Sequence[str]) -> st
     if main["p_value"] is not None and main["p_value"] <= 0.05:
         trend = "follow the label" if main["auc"] > 0.5 else "run against the label"
     sentence = (
-        f"The model answers with {percent(main['balanced_accuracy'])} balanced accuracy{where}, and its odds for the "
+        f"Choosing among {len(options)} options, the model answers with {percent(main['balanced_accuracy'])} balanced "
+        f"accuracy{where} (chance is {percent(1 / len(options))}). Its odds for the "
         f"options {trend} (AUC {number_text(main['auc'])})."
     )
     return f"{sentence} It leans one way: {leaning}" if (main["answer_bias"] or 0) >= 0.15 else sentence

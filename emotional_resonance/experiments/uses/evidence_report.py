@@ -199,8 +199,8 @@ def evidence_card(result: EvidenceFindings) -> VerdictCard:
         "causal": [
             f"Adding one dose shifts the log-odds by {up:+.2f}, and subtracting it by {down:+.2f}.",
             f"The smaller, {tested:.2f}, is tested: {as_far} of {len(causal['random_shifts'])} random directions shift "
-            f"them as far (p {p_text_of(causal)}).",
-            f"It {'reverses with' if causal['reverses'] else 'does not follow'} the sign{fluent}.",
+            f"them as far, up or down (p {p_text_of(causal)}).",
+            f"At one dose, it {'reverses with' if causal['reverses'] else 'does not follow'} the sign{fluent}.",
         ],
     }
     links = [link(result["primary"]), link("answer"), link("answer"), link(_dose_name(1))]
@@ -419,7 +419,7 @@ class EvidenceResult(Result[EvidenceFindings]):
                 )
             ),
             Table(
-                ["dose", "shift in log-odds", "fluency lost, in nats a token"],
+                ["dose", "shift in log-odds", "fluency lost"],
                 doses,
                 folded="Every dose",
                 links=dose_links,

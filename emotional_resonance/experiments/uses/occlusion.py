@@ -213,7 +213,7 @@ def stretches_table(result: OcclusionFindings) -> Table:
         for name, time, *by_answer in zip(names, stretch_times(result), *drops, strict=True)
     ]
     header = ["stretch silenced", "in a median clip", *(f"drop for {answer.strip()}" for answer in result["answers"])]
-    return Table(header, rows, folded="Every stretch", links=[link(f"without {name}") for name in names])
+    return Table(header, rows, folded="Every stretch, in log-odds", links=[link(f"without {name}") for name in names])
 
 
 def _part_names(result: OcclusionFindings) -> dict[str, list[str]]:
@@ -292,7 +292,7 @@ class OcclusionResult(Result[OcclusionFindings]):
         header = [
             "answer",
             "clips",
-            "band that it misses most",
+            "band whose loss costs most",
             "its log-odds fall by",
             "it changes for",
             "it depends on that one band",

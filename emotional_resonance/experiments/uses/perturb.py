@@ -432,7 +432,7 @@ def perturb_sentence(changes: Figures) -> str:
         if shares := {name: each[who]["share"] for name, each in changes.items() if each.get(who)}:
             top = max(shares, key=shares.__getitem__)
             words, share = change_in_words(top), percent(shares[top])
-            found = f"Of the changes to the sound, “{words}” flips the most of {what}: {share}."
+            found = f"Of {what}, {share} flip when the sound is changed to “{words}”, and no other change flips more."
             sentences.append(found if shares[top] else f"No change to the sound flips any of {what}.")
     return " ".join(sentences)
 
