@@ -158,7 +158,9 @@ def test_the_tutorial_draws_from_a_cold_start_on_a_busy_page_and_keeps_its_outpu
         reopened = page.locator(".jp-OutputArea", has_text="Run this cell to use its controls")
         expect(reopened).to_have_count(3)
         expect(reopened.first).to_contain_text(sentence)
-        expect(reopened.first.locator(".js-plotly-plot", has_text="At which layers")).to_be_visible()
+        still = reopened.first.locator("img[src^='data:image/png']")  # plotly shows this until it is pointed at
+        expect(still).to_be_visible()
+        assert still.bounding_box()["height"] > 300
         expect(page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
         expect(page.locator(".jp-Notebook")).not_to_contain_text("Error displaying widget")
 

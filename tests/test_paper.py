@@ -139,7 +139,7 @@ def test_a_comparison_has_one_table_and_one_methods_section(tmp_path):
     compared = six_runs()
     table = compared.table()
     assert len(table) == sum(len(each.table()) for each in compared) + len(compared.data["leads"])
-    assert table["result"].nunique() == 6 + len(compared.data["leads"])
+    assert len(table.groupby(["result", "set"])) == 6 + len(compared.data["leads"])
     methods = compared.methods()
     assert methods.count("Works to cite") == 1 and all(
         each.data["listener"]["revision"][:12] in methods for each in compared
@@ -158,7 +158,8 @@ def test_a_comparison_compiles_to_a_table_of_models_by_corpora(tmp_path):
     row = next(line for line in text.splitlines() if line.startswith("whisper-tiny "))
     for result in compared.results[:2]:
         layer = result.data["layers"]["encoder"]
-        assert all(f"{100 * each:.1f}" in row for each in (layer["balanced_accuracy"], *layer["balanced_interval"]))
+        score, low, high = (round(100 * each) for each in (layer["balanced_accuracy"], *layer["balanced_interval"]))
+        assert re.search(rf"{score}% \({low}\D{high}%\)", row)
 
 
 @pytest.mark.slow
