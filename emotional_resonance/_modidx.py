@@ -1993,6 +1993,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                                    'emotional_resonance/experiments/moved/accuracy.py'),
                                                                 'emotional_resonance.experiments.moved.accuracy._tested_arm': ( 'experiments/moved/accuracy.html#_tested_arm',
                                                                                                                                 'emotional_resonance/experiments/moved/accuracy.py'),
+                                                                'emotional_resonance.experiments.moved.accuracy._with_control_applied': ( 'experiments/moved/accuracy.html#_with_control_applied',
+                                                                                                                                          'emotional_resonance/experiments/moved/accuracy.py'),
                                                                 'emotional_resonance.experiments.moved.accuracy.measure_accuracy': ( 'experiments/moved/accuracy.html#measure_accuracy',
                                                                                                                                      'emotional_resonance/experiments/moved/accuracy.py')},
             'emotional_resonance.experiments.moved.accuracy_report': { 'emotional_resonance.experiments.moved.accuracy_report.Accuracy': ( 'experiments/moved/accuracy_report.html#accuracy',

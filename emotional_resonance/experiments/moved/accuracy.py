@@ -147,6 +147,18 @@ def _steered_answers(runner: TaskRunner, directions: TextDirections, roles: Sequ
     return _Answered([each.name for each in steps], trials, TaskAnswers(rows[:, 0], rows[:, 1]))
 
 # %% ../../../nbs/experiments/moved/accuracy.ipynb #0b752639
+def _with_control_applied(accuracy: Accuracy) -> Accuracy:
+    "Turn the sound's `no` into `cannot tell`, unless written or steered fear shows that these tasks can be changed."
+    controls = [arm for arm in (accuracy["text"], accuracy.get("steering")) if arm]
+    accuracy["control_worked"] = any("yes" in (arm["verdict"], arm["odds_verdict"]) for arm in controls)
+    for arm in (accuracy["sound"], accuracy.get("by_ear")):
+        if arm and not accuracy["control_worked"]:
+            arm["verdict"] = "cannot tell" if arm["verdict"] == "no" else arm["verdict"]
+            arm["odds_verdict"] = "cannot tell" if arm["odds_verdict"] == "no" else arm["odds_verdict"]
+    accuracy["verdict"] = accuracy["sound"]["verdict"]
+    return accuracy
+
+
 def measure_accuracy(
     runner: TaskRunner,
     text_memo: Memo,  # for the work that involves no sound
@@ -173,6 +185,7 @@ def measure_accuracy(
         sound=sound,
         text=_tested_arm(after(text_runner, passages, "Tasks after text", None), chance),
         plain=_plain_conditions(runner, clips),
+        control_worked=False,
     )
     if directions:
         steered = _steered_answers(text_runner, directions, [FEARFUL, *clips.trials.foils])
@@ -181,4 +194,4 @@ def measure_accuracy(
         alone = after(replace(runner, by_ear=True), clips, "Tasks by ear", spoken)
         accuracy["by_ear"] = _tested_arm(alone, chance)
         accuracy["misheard"] = mishearing_test(clips.trials, alone.answers, heard.answers, accuracy["by_ear"])
-    return accuracy
+    return _with_control_applied(accuracy)

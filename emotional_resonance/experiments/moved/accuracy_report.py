@@ -80,9 +80,11 @@ class Accuracy(TypedDict):
     plain: dict[str, ConditionScore]  # after `no sound`, `silence` and `noise`
     by_ear: NotRequired[TaskArm]  # spoken questions, without their words
     misheard: NotRequired[Mishearing]
+    control_worked: bool  # whether written or steered fear changes accuracy or its odds; if not, sound gets no `no`
 
 # %% ../../../nbs/experiments/moved/accuracy_report.ipynb #0c6ff361
 Names = Mapping[str, str]
+_NO_CONTROL = "fear that is written or steered in is not shown to change these tasks either"
 
 
 def _change_clause(arm: TaskArm, names: Names) -> str:
@@ -96,13 +98,14 @@ def _change_clause(arm: TaskArm, names: Names) -> str:
     if arm["verdict"] == "yes":
         way = "better" if arm["contrasts"][foils[0]]["mean"] > 0 else "worse"
         return f"the model does the tasks {way} after {sound} than after any other emotion ({figures})"
-    if arm["verdict"] == "no":
+    if arm["verdict"] in ("no", "cannot tell"):
         ends = {foil: each["interval"] for foil, each in arm["contrasts"].items()}
         alike = [
             names[foil] for foil in foils if three_way_verdict(False, ends[foil], SMALLEST_ACCURACY_CHANGE) == "no"
         ]
         as_after = f"as after {join_with_and(alike, 'or')} sound, to within 5 points"
-        return f"the model does the tasks as well after {sound} {as_after} ({figures})"
+        found = f"the model does the tasks as well after {sound} {as_after} ({figures})"
+        return found if arm["verdict"] == "no" else f"{found}; but we cannot tell what that means, since {_NO_CONTROL}"
     return f"it is unclear whether {sound} changes how well the model does the tasks ({figures})"
 
 
@@ -155,8 +158,9 @@ def _accuracy_card(accuracy: Accuracy, names: Names) -> VerdictCard:
         lines.append(f"The odds of the right answer change: {arm['odds_verdict']}.")
         if title == "by ear":
             lines.append(f"It is misheard: {accuracy['misheard']['verdict']}.")
-        no_room = [f"The model {arm['no_room']}."] if arm["no_room"] else []
-        tiles.append((f"Fear changes accuracy ({title})", arm["verdict"], [*no_room, *lines]))
+        reason = f"the model {arm['no_room']}" if arm["no_room"] else _NO_CONTROL
+        why = [f"{reason.capitalize()}."] if arm["verdict"] == "cannot tell" else []
+        tiles.append((f"Fear changes accuracy ({title})", arm["verdict"], [*why, *lines]))
         links.append(_conditions_link(title, arm["conditions"]))
     return VerdictCard(tiles, links)
 
@@ -207,7 +211,7 @@ def _conditions_table(accuracy: Accuracy, names: Names) -> Table:
                 gaps = [_points_text(arm["contrasts"][role]), with_interval(odds["mean"], odds["interval"])]
             rows.append([*row(_condition_name(title, role, names), score), *gaps])
             links.append(_conditions_link(title, [role]))
-    header = ["condition", "right", "log-odds of the right answer", "fear less this, in points", "and in log-odds"]
+    header = ["condition", "right", "log-odds of the right answer", "fear minus this row, in points", "and in log-odds"]
     return Table(header, rows, folded="Every condition's accuracy and odds", links=links)
 
 
@@ -234,7 +238,11 @@ def _flip_blocks(accuracy: Accuracy) -> list[Block]:
 def accuracy_blocks(accuracy: Accuracy, names: Names) -> list[Block]:
     "Return the report on the tasks: the verdicts, every condition's accuracy, and the answers that flip."
     plot = Plot(accuracy_figure(accuracy, names))
-    return [_accuracy_card(accuracy, names), plot, _conditions_table(accuracy, names), *_flip_blocks(accuracy)]
+    rule = Text(
+        "A yes needs fear to differ from every other emotion. For a no, it is enough to be surely within 5 points, or "
+        "0.2 in log-odds, of one."
+    )
+    return [_accuracy_card(accuracy, names), rule, plot, _conditions_table(accuracy, names), *_flip_blocks(accuracy)]
 
 # %% ../../../nbs/experiments/moved/accuracy_report.ipynb #220594c0
 def accuracy_estimates(accuracy: Accuracy) -> list[Estimate]:

@@ -109,7 +109,11 @@ def rivals_table(same: SamePattern) -> Table:
         )
     randoms = np.abs(test["random_correlations"])
     rows.append([f"the best of {len(randoms)} random directions", "", number_text(randoms.max()), "", ""])
-    return Table(["steered toward", "dose", "correlation", "match", "fear's lead"], rows, links=[link() for _ in rows])
+    return Table(
+        ["steered toward", "dose", "correlation", "match, whatever its sign", "fear's lead"],
+        rows,
+        links=[link() for _ in rows],
+    )
 
 
 def same_blocks(same: SamePattern, battery: Sequence[Json]) -> list[Block]:
