@@ -1,6 +1,7 @@
 """The commands that ask and intervene, on constructed models whose truth is known."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from browsing import PHONE, scrolls_sideways
 from conftest import strict_json
@@ -129,5 +130,5 @@ def test_a_slip_in_python_names_the_argument_and_no_flag():
     with pytest.raises(er.InputError, match="array"):
         er.ask(np.zeros(16_000), "openai/whisper-tiny", options=["a", "b"])
     with pytest.raises(er.InputError, match="group_by") as refusal:
-        er.decode(er.from_arrays(np.eye(20), {"label": ["a", "b"] * 10}))
+        er.decode(er.Readings.from_arrays({"encoder": np.eye(20)}, pd.DataFrame({"label": ["a", "b"] * 10})))
     assert "--" not in str(refusal.value)

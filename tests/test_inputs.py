@@ -495,11 +495,11 @@ def test_every_route_says_once_what_it_found(route, command):
     assert said.count("Labels, from") == 1 and "s in all" in said and ": 3 ('a', 'b', 'c')" in said
 
 
-def test_a_loop_in_python_describes_its_clips_once(command, capsys):
+def test_a_loop_in_python_describes_its_clips_once(capfd):
     sound_files(*(f"looped/{label}/{speaker}/1.wav" for label in ("angry", "sad") for speaker in "xyz"))
     for model in ("loudness", "log-mel"):
         er.listen("looped", model)
-    assert capsys.readouterr().err.count("Labels, from") == 1
+    assert capfd.readouterr().err.count("Labels, from") == 1
 
 
 # High voices

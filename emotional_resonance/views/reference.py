@@ -77,7 +77,7 @@ def _docstring_markdown(thing: Callable[..., Any]) -> list[str]:
 # %% ../../nbs/views/reference.ipynb #32095831
 def _key_notes(record: type) -> dict[str, str]:
     "Return what a `TypedDict`'s docstring and comments, or those of its bases, say of each of its keys."
-    source, notes = inspect.getsource(record), {}
+    source, notes = inspect.getsource(record), dict[str, str]()
     for name in re.findall(r"\w+", source.partition(":")[0].partition("(")[2]):
         if is_typeddict(base := getattr(inspect.getmodule(record), name, None)):
             notes |= _key_notes(cast(type, base))
