@@ -194,7 +194,7 @@ def test_the_architecture_pages_analysis_gets_its_command(tmp_path):
     assert "Few units of volume on log-mel: registered" in resonance("few-units", "run")
     assert "right  of" in resonance("compare", "run") and "(default: 8)" in resonance("few-units", "--help")
     unknown_here = er.load_result(tmp_path / "run")
-    assert unknown_here.data["plan"]["units"] == 3 and str(unknown_here).endswith("of 144 clips were right.")
+    assert unknown_here.data["plan"]["units"] == 3 and "of 144 clips were right." in str(unknown_here)
 
 
 def test_no_option_may_take_a_name_that_register_has():

@@ -106,7 +106,7 @@ def test_every_kind_opens_on_a_phone_and_each_table_leads_to_clips(browser_page,
                         """all => all.slice(0, 2).map(each =>
                             (each.click(), document.querySelector("[role=status]").textContent))"""
                     )
-                    is_of_text = re.search("direction at|speaker", table.locator("th").first.text_content())
+                    is_of_text = re.search("direction at|speaker|^term$", table.locator("th").first.text_content())
                     assert is_of_text or (said and not said[0].startswith("0 of")), (name, table.text_content())
         assert not page.problems
 

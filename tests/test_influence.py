@@ -117,7 +117,7 @@ def test_own_tasks_are_scored_as_plain_questions_are_and_are_sealed_by_a_registr
 # The toy averages over its prompt, so a long question drowns the sound. It then errs only when it must go by ear.
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("words", "is_moved", "mishears"), [("?", True, False), ("?" * 300, False, True)], ids=["moved", "misheard"]
+    ("words", "is_moved", "mishears"), [("?", True, False), ("?" * 900, False, True)], ids=["moved", "misheard"]
 )
 def test_mishearing_is_told_from_being_moved(words, is_moved, mishears, options, monkeypatch):
     monkeypatch.setattr("emotional_resonance.experiments.moved.tasks._LISTEN", ",")

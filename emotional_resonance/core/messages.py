@@ -8,6 +8,7 @@ __all__ = ['InputError', 'ServiceError']
 # %% ../../nbs/core/messages.ipynb #d1014a5c
 import importlib
 import json
+import os
 import re
 import shlex
 import sys
@@ -103,8 +104,9 @@ _captured_notices: ContextVar[list[str] | None] = ContextVar("kept notices", def
 
 
 def _notice_stream() -> TextIO:
-    "Return standard error or, in a notebook's cell, standard output."
-    return sys.stdout if type(sys.stderr).__module__ == "ipykernel.iostream" else sys.stderr
+    "Return standard error or, in a notebook's cell, standard output. `refresh` keeps them apart, to save no notice."
+    in_cell = type(sys.stderr).__module__ == "ipykernel.iostream" and not os.environ.get("RESONANCE_REFRESHING")
+    return sys.stdout if in_cell else sys.stderr
 
 
 def notice(text: str) -> None:

@@ -41,7 +41,7 @@ def _execute_notebook(path: Path) -> Any:
                 record_timing=False,
                 store_widget_state=False,
                 config=ipc_config,
-            ).execute()
+            ).execute(env=os.environ | {"RESONANCE_REFRESHING": "1"})
     except nbclient.exceptions.CellExecutionError as error:
         raise InputError(
             f"{path} fails with {error.ename}: {error.evalue} Open it and mend the cell, or the claim."
