@@ -145,7 +145,7 @@ def test_the_controls_need_no_audio_and_other_analyses_run(resonance, tmp_path):
         "hearing-test", "tempo", "--detector", "ridge", "--permutations", 99, "--json", "ridge.json"
     ).stdout
     ridge = strict_json(tmp_path / "ridge.json")
-    assert "loudness alone (100%)" in " ".join(said.split()) and "with a simpler probe" in said
+    assert "loudness alone (100%)" in " ".join(said.split()) and "original study's probe" in said
     assert ridge["baselines"]["loudness"]["accuracy"] == 1 and ridge["ideal"]["the tempo"]["verdict"] == "pass"
 
     resonance("transfer", "tempo", "matched", "--json", "transfer.json")
