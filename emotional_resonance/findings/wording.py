@@ -189,7 +189,8 @@ def hearing_sentence(result: Figures) -> str:
             caveat = "The interval is above chance, but there was no permutation test"
         return f"Asked to tell {pair} {score}. {caveat}. {baselines}"
     if main["p_value"] <= ALPHA and main["balanced_accuracy"] > 0.5:
-        return f"The model {'faintly ' * (main['verdict'] == 'fail')}hears what tells {pair}: {score}. {baselines}"
+        hears = "faintly hears" if main["verdict"] == "fail" else "hears"
+        return f"The model {hears} what tells {pair}: {score}. {baselines}"
     sentence = f"The model is not shown to tell {pair}: {score}."
     if main["p_value"] <= ALPHA:
         sentence += (

@@ -341,7 +341,7 @@ def _why_unclear(test: Figures, names: Names) -> str:
 def _shift_verdict_text(shifts: GradedShifts, names: Names) -> str:
     "State the verdict on whether fearful sound shifts the replies, with the reason or caveat."
     sound, fearful = shifts["sound"], f"{names[FEARFUL]} sound"
-    items = f"on the {join_with_and(shifts['kinds'])} items" + " together" * (len(shifts["kinds"]) > 1)
+    items = f"on the {join_with_and(shifts['kinds'])} items" + (" together" if len(shifts["kinds"]) > 1 else "")
     if shifts["verdict"] == "cannot tell":
         failed = "; ".join(shifts["failed_controls"])
         return f"We cannot tell whether {fearful} shifts the replies toward fear, since a control failed: {failed}"
