@@ -8,7 +8,7 @@ __all__ = []
 # %% ../../nbs/stats/fits.ipynb #31949efe
 import copy
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +16,8 @@ import numpy as np
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError, require_choice
 from emotional_resonance.stats.folds import bundle_numbers, group_folds
+from emotional_resonance.stats.intervals import integer_codes
+from emotional_resonance.stats.large_nulls import fit_large_null
 from emotional_resonance.stats.probes import (
     DETECTORS,
     Detector,
@@ -170,20 +172,25 @@ def _refit_custom_per_labelling(detector: Detector, task: Task, states: Array, l
     return Fit(lambda others: np.stack([fitted(column)(others) for column in range(labellings.shape[1])], axis=1))
 
 # %% ../../nbs/stats/fits.ipynb #51fda462
+_LARGE_NULL = 200_000  # clips × labellings × columns; with fewer, screening saves nothing
+
+
 def _fit_ridge(task: Task, states: Array, labellings: Array, groups: Array, kernel: bool) -> Fit:
     "Fit linear or kernel ridge regression under every labelling at once."
-    targets = task.targets(labellings)
-    flat = targets.reshape(len(states), -1)
-    fit = RidgeFit(states, groups, kernel)
-    columns = targets.shape[2]
-    weights, inner, from_states, sizes = fit.solve(flat, 1 if isinstance(task, Ratings) else columns, kept=columns)
-    if isinstance(task, Ratings):
-        sizes[sizes <= 1e-9 * flat.std(axis=0)] = np.inf  # the states predict nothing
-        weights, inner = weights / sizes, from_states / sizes[:columns]
-    intercept, shape = task.intercept(targets), targets.shape[1:]
+    fit, targets = RidgeFit(states, groups, kernel), task.targets(labellings)
+    flat, columns = targets.reshape(len(states), -1), targets.shape[2]
+    if targets.size >= _LARGE_NULL and not isinstance(task, Ratings):
+        cells = integer_codes(groups) * len(groups) + labellings[:, 0]
+        predict, inner = fit_large_null(fit, targets, cells)
+    else:
+        weights, inner, from_states, sizes, _ = fit.solve(flat, together=columns)
+        if isinstance(task, Ratings):
+            sizes[sizes <= 1e-9 * flat.std(axis=0)] = np.inf  # the states predict nothing
+            weights, inner = weights / sizes, from_states / sizes[:columns]
+        predict = partial(fit.predict, weights=weights)
 
     def outputs(others: Array) -> Array:
-        predicted = fit.predict(others, weights).reshape(len(others), *shape) + intercept
+        predicted = predict(others).reshape(len(others), *targets.shape[1:])
         return snap_ties_to_zero(predicted, 100) if isinstance(task, TwoLabels) else predicted
 
     return Fit(outputs, inner[:, None])

@@ -151,7 +151,9 @@ def _nonzero_eigenpairs(products: Array) -> tuple[Array, Array]:
 # %% ../../nbs/stats/probes.ipynb #77dd86d1
 def _solve_systems(systems: Array, sides: Array) -> Array:
     "Solve stacked linear systems, by an inverse where more right-hand sides than rows make that quicker."
-    return np.linalg.inv(systems) @ sides if sides.shape[-1] > systems.shape[-1] else np.linalg.solve(systems, sides)
+    if sides.shape[-1] > systems.shape[-1]:
+        return np.asarray(np.linalg.inv(systems).astype(sides.dtype, copy=False) @ sides)
+    return np.linalg.solve(systems, sides)
 
 
 def _held_out_residuals_by_clips(basis: Array, targets: Array, along: Array, shares: Array) -> Iterator[Array]:
@@ -159,7 +161,7 @@ def _held_out_residuals_by_clips(basis: Array, targets: Array, along: Array, sha
     for share in shares:
         scaled = basis * np.sqrt(share)
         leverage = scaled @ scaled.transpose(0, 2, 1)
-        fitted = (basis * share).reshape(-1, len(share)) @ along
+        fitted = scaled.reshape(-1, len(share)) @ (along * np.sqrt(share)[:, None])
         yield _solve_systems(np.eye(basis.shape[1]) - leverage, targets - fitted.reshape(targets.shape))
 
 
@@ -189,6 +191,7 @@ class RidgeSolution(NamedTuple):
     inner: Array  # the first run of targets, as predicted while each clip's group is left out
     from_states: Array  # the same, less the part that is only the other groups' mean
     sizes: Array  # the root mean square of that, for every target if each has its own penalty
+    penalties: Array  # each target's
 
 # %% ../../nbs/stats/probes.ipynb #e00ebd77
 class RidgeFit:
@@ -231,43 +234,44 @@ class RidgeFit:
             kernel_matrix - self.typical - kernel_matrix.mean(axis=1, keepdims=True) + self.typical.mean()
         )
 
-    def _held_out_residuals(self, targets: Array, along: Array) -> Iterator[tuple[Array, int, Array]]:
+    def held_out_residuals(self, targets: Array, along: Array) -> Iterator[tuple[Array, int, Array]]:
         "Yield some groups' rows, a penalty's index, and those rows' residuals when their group is held out."
         shares = self.values / (self.values + self.penalties[:, None])
-        shares = np.c_[shares, np.ones(len(shares))]  # the intercept is one more axis, which is never shrunk
-        along = np.r_[along, np.zeros((1, along.shape[1]))]
+        # The intercept is one more axis, which is never shrunk.
+        shares, along = np.c_[shares, np.ones(len(shares))].astype(along.dtype), np.pad(along, [(0, 1), (0, 0)])
         for rows in _stack_equal_sized_folds(self.folds):
-            basis = np.concatenate([self.basis[rows], np.full((*rows.shape, 1), len(targets) ** -0.5)], axis=2)
+            intercept = np.full((*rows.shape, 1), len(targets) ** -0.5)
+            basis = np.concatenate([self.basis[rows], intercept], axis=2, dtype=along.dtype)
             route = _held_out_residuals_by_clips if rows.shape[1] <= len(along) else _held_out_residuals_by_axes
             for at, residuals in enumerate(route(basis, targets[rows], along, shares)):
                 yield rows, at, residuals
 
-    def solve(self, targets: Array, together: int = 1, kept: int | None = None) -> RidgeSolution:
-        "Fit (clip, target) values. Each `together` share a penalty, and the first `kept` keep their inner predictions."
-        kept = kept or together
-        sized = targets.shape[1] if together == 1 else kept  # only a rating's predictions are scaled by their size
+    def solve(self, targets: Array, together: int = 1) -> RidgeSolution:
+        "Fit (clip, target) values. Each `together` share a penalty, and the first such keep their inner predictions."
+        sized = targets.shape[1] if together == 1 else together  # only a rating's predictions are scaled by their size
         targets = targets - targets.mean(axis=0)
         along = self.basis.T @ targets
         errors, squares = np.zeros((2, len(self.penalties), targets.shape[1]))
-        inner, from_states = np.zeros((2, len(self.penalties), len(targets), kept))
-        for rows, at, residuals in self._held_out_residuals(targets, along):
+        inner, from_states = np.zeros((2, len(self.penalties), len(targets), together))
+        for rows, at, residuals in self.held_out_residuals(targets, along):
             errors[at] += np.einsum("gct,gct->t", residuals, residuals)
             predictions = targets[rows, :sized]
             others_mean = -predictions.sum(axis=1, keepdims=True) / (len(targets) - rows.shape[1])
             predictions -= residuals[:, :, :sized]
-            inner[at, rows] = predictions[:, :, :kept]
+            inner[at, rows] = predictions[:, :, :together]
             predictions -= others_mean
-            from_states[at, rows] = predictions[:, :, :kept]
+            from_states[at, rows] = predictions[:, :, :together]
             squares[at, :sized] += np.einsum("gct,gct->t", predictions, predictions)
         best = errors.reshape(len(errors), -1, together).sum(axis=2).argmin(axis=0).repeat(together)
         sizes = np.sqrt(squares[best, np.arange(len(best))] / len(targets))[:sized]
-        inner, from_states = (each[best[:kept], :, np.arange(kept)].T for each in (inner, from_states))
-        return RidgeSolution(along / (self.values[:, None] + self.penalties[best]), inner, from_states, sizes)
+        inner, from_states = (each[best[:together], :, np.arange(together)].T for each in (inner, from_states))
+        penalties = self.penalties[best]
+        return RidgeSolution(along / (self.values[:, None] + penalties), inner, from_states, sizes, penalties)
 
     def best_penalty(self, targets: Array) -> float:
         "The one penalty that predicts all of some (clip, target) values best, in the groups that are left out."
         targets, errors = targets - targets.mean(axis=0), np.zeros(len(self.penalties))
-        for _, at, residuals in self._held_out_residuals(targets, self.basis.T @ targets):
+        for _, at, residuals in self.held_out_residuals(targets, self.basis.T @ targets):
             errors[at] += np.sum(residuals**2)
         return float(self.penalties[errors.argmin()])
 
@@ -277,12 +281,12 @@ class RidgeFit:
         weight = self.unit_weights(along / (self.values[:, None] + penalty)).T / self.spread
         return weight, targets.mean(axis=0) - weight @ self.mean
 
-    def predict(self, states: Array, weights: Array) -> Array:
-        "The (clip, target) predictions for other clips, as distances from each target's training mean."
+    def predict(self, states: Array, weights: Array | None = None) -> Array:
+        "The (clip, target) predictions, as distances from each target's training mean. With no weights, each axis's."
         points = (states - self.mean) / self.spread
         if self.kernel:
             points = self._centre_kernel(np.exp(-_squared_distances(points, self.points) / self.width))
-        return np.asarray(np.linalg.multi_dot([points, *self._onto, weights]))
+        return np.asarray(np.linalg.multi_dot([points, *self._onto, *([] if weights is None else [weights])]))
 
 # %% ../../nbs/stats/probes.ipynb #4e0f82f6
 class Ridge(Detector):
