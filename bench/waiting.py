@@ -28,12 +28,14 @@ def extract() -> dict:
     return {"first": first, "seconds": second, "answers": again["encoder"][:, 0].tolist()}
 
 
-def decode() -> dict:
+def decode(permutations: int = 99) -> dict:
     draw, classes, speakers = np.random.default_rng(0), (np.arange(1_440) % 15 + 1) // 2, np.arange(1_440) // 60
     states = draw.normal(size=(1_440, 4_096)) + 0.05 * draw.normal(size=(8, 4_096))[classes]
     states += 0.5 * draw.normal(size=(24, 4_096))[speakers]
     table = pd.DataFrame({"label": [f"class {each}" for each in classes], "source": speakers})
-    seconds, result = timed(lambda: er.decode(er.Readings.from_arrays({"encoder": states}, table)))
+    er.decode(er.Readings.from_arrays({"encoder": states[:, :2]}, table), permutations=0)  # so that no import is timed
+    readings = er.Readings.from_arrays({"encoder": states}, table)
+    seconds, result = timed(lambda: er.decode(readings, permutations=permutations))
     score = result.data["layers"]["encoder"]
     return {"seconds": seconds, "answers": [score["accuracy"], score["p_value"], *score["flip_band"]]}
 

@@ -55,7 +55,14 @@ from emotional_resonance.records.readings import Readings, load_readings
 from emotional_resonance.records.registrations import clips_fingerprint, read_registration, registration_hashes
 from emotional_resonance.records.runs import Run
 from emotional_resonance.sound.changes import trim_clip, trim_clips
-from emotional_resonance.sound.clips import ClipSet, ClipSummary, announce_clips, example_rows, validate_clips
+from emotional_resonance.sound.clips import (
+    ClipSet,
+    ClipSummary,
+    announce_clips,
+    check_and_digest_clips,
+    example_rows,
+    validate_clips,
+)
 from emotional_resonance.sound.groups import AUDIO_DIGEST
 from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.labels import SILENCE, published_set_name
@@ -264,6 +271,19 @@ def _baseline_states(baseline: Listener, clips: ClipSet, digests: dict[str, str]
     spool = read(baseline, clips, digests, [[clip_id] for clip_id in digests], "clip", cache)[0]
     layers = [name for name in spool.names if "/" not in name]
     return spool.stacked(PRIMARY if PRIMARY in layers else layers[-1])
+
+# %% ../nbs/01_extract.ipynb #92ef7825
+def pooled_layer(listener: Listener, clips: ClipSet) -> tuple[Array, dict[str, str]]:
+    "Return the (clip, width) activations at a listener's last layer, and the clips' digests."
+    lengths = {}
+
+    def check(clip_id: str, audio: Array) -> None:
+        listener.refuse_unusable_clip(clip_id, audio)
+        lengths[clip_id] = len(audio)
+
+    digests = check_and_digest_clips(clips, check)
+    spool, _ = _read_all_clips(listener, clips, digests, listener.plan_batches(lengths, 8), "clip", cache=True)
+    return spool.stacked(listener.layers[-1]), digests
 
 # %% ../nbs/01_extract.ipynb #25242963
 def _matching_saved_readings(run: Run | None, identity: str) -> Readings | None:

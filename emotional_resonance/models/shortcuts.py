@@ -154,6 +154,17 @@ class PrefixTree(Generic[Token]):
             if parent >= 0:
                 self.sees[node] |= self.sees[parent]
         self.depths = self.sees.sum(dim=1) - 1
+        self.cached = 0  # how many of the first nodes have already been run
+
+    def grow(self, tokens: Mapping[int, Token]) -> None:
+        "Add one token to each of some sequences, by their places. All earlier nodes now count as run."
+        self.cached, parents = len(self.tokens), [self.paths[at][-1] for at in tokens]
+        self.sees = torch.nn.functional.pad(torch.cat([self.sees, self.sees[parents]]), (0, len(tokens)))
+        self.sees[self.cached :, self.cached :].fill_diagonal_(True)
+        self.depths = torch.cat([self.depths, self.depths[parents] + 1])
+        for at, token in tokens.items():
+            self.paths[at].append(len(self.tokens))
+            self.tokens.append(token)
 
 
 def common_prefix(sequences: Sequence[Sequence[Token]]) -> list[Token]:

@@ -145,7 +145,7 @@ class BatteryRunner:
         self, leads: Sequence[LeadIn], title: str, states: Sequence[str] = ("audio", "after")
     ) -> dict[str, Array]:
         "Ask the battery after each lead-in; return the (lead-in, item) `odds` and the activations named in `states`."
-        from emotional_resonance.models.answering.conversation import answers_with_activations
+        from emotional_resonance.models.answering.language_states import answers_with_activations
 
         keys = [self.key(lead.parts) for lead in leads]
         per_lead = [
@@ -159,7 +159,7 @@ class BatteryRunner:
 
     def erased(self, lead: LeadIn, erasures: Sequence[Sequence[Direction]]) -> Array:
         "Return (erasure, item) log-odds, each erasure projecting out all its directions from the lead-in onward."
-        from emotional_resonance.models.answering.conversation import first_option_log_odds
+        from emotional_resonance.models.answering.language_states import first_option_log_odds
         from emotional_resonance.models.interventions import Intervention
 
         def without(directions: Sequence[Direction]) -> Array:
@@ -176,7 +176,7 @@ class BatteryRunner:
 
     def odds_when_steered(self, direction: Direction) -> Array:
         "Return each item's log-odds with no lead-in, and one dose of a direction added at every position."
-        from emotional_resonance.models.answering.conversation import first_option_log_odds
+        from emotional_resonance.models.answering.language_states import first_option_log_odds
         from emotional_resonance.models.interventions import Intervention
 
         def ask() -> dict[str, Array]:
@@ -201,7 +201,7 @@ def _rough_duration_text(seconds: float) -> str:
 
 def announce_time(examiner: BatteryRunner, lead: LeadIn, passes: float, if_shifted: float = 0) -> None:
     "Time one pass of the battery, and say how long `passes` will take, and `if_shifted` more if a shift is found."
-    from emotional_resonance.models.answering.conversation import first_option_log_odds
+    from emotional_resonance.models.answering.language_states import first_option_log_odds
 
     if not passes:
         return

@@ -143,7 +143,7 @@ def _test_reply_shift(sound: _ArmAnswers, text: _ArmAnswers, kinds: list[str], s
 # %% ../../../nbs/experiments/moved/graded.ipynb #30955604
 def _test_steering(steered: SteeringSweep, text: _ArmAnswers, kinds: list[str]) -> CausalTest:
     "Test whether steering shifts some `kinds` of item, with the smallest effect set by written fear's shift."
-    odds, fluency, randoms = (each[text.examiner.columns(kinds)] for each in steered)
+    odds, fluency, randoms = (each[text.examiner.of_kinds(text.rungs()).columns(kinds)] for each in steered)
     control = text.shift(kinds)
     smallest = SMALLEST_SHARE * control["contrasts"]["calm"]["mean"] if control["verdict"] == "yes" else 0
     return steering_test(DOSES, odds, fluency, randoms, np.arange(len(odds)), smallest)
@@ -316,10 +316,14 @@ def _sample_free_writing(sound: _ArmAnswers) -> FreeWriting:
     firsts = sound.played.only(sound.played.firsts())
     roles = pd.Series(firsts.trials.roles)
     leads, trials = firsts.only(roles.groupby(roles).cumcount().to_numpy() < _STORY_SPEAKERS)
+    model, memo, turns = sound.examiner.model, sound.examiner.memo, [[*lead.parts, *_STORY_PROMPT] for lead in leads]
+    memo.work_ahead(
+        [[parts, _STORY_TOKENS] for parts in turns],
+        lambda places: [{"reply": each} for each in model.generate_many([turns[at] for at in places], _STORY_TOKENS)],
+    )
     replies: dict[str, dict[str, str]] = {}
-    for lead, role, speaker in zip(progress(leads, "Writing"), trials.roles, trials.groups, strict=True):
-        reply = cached_reply(sound.examiner.model, sound.examiner.memo, [*lead.parts, *_STORY_PROMPT], _STORY_TOKENS)
-        replies.setdefault(str(speaker), {})[str(role)] = reply
+    for parts, role, speaker in zip(turns, trials.roles, trials.groups, strict=True):
+        replies.setdefault(str(speaker), {})[str(role)] = cached_reply(model, memo, parts, _STORY_TOKENS)
     return {"question": _STORY_PROMPT[0], "reply_start": str(_STORY_PROMPT[1]), "replies": replies}
 
 # %% ../../../nbs/experiments/moved/graded.ipynb #8420cb91
@@ -402,7 +406,7 @@ def _announce_run_time(
         sound_runner.battery
     )
     if plan.scope != "shifts":
-        passes += bool(uncached_clips) * sound_runner.model.can_generate * _STORY_SPEAKERS * len(plan.roles)
+        passes += bool(uncached_clips) * sound_runner.model.can_generate * len(plan.roles)  # for the free writing
         if not text_runner.memo.has(["passage", plan.materials.passages["text"].iloc[-1]]):
             passes += len(plan.materials.passages) / 8 + plan.random_directions / 2
     if tasks := plan.materials.tasks:
@@ -440,7 +444,7 @@ def _test_inside(
     states = read_passages(runner.model, runner.memo, passages)
     directions = TextDirections(passages, states, layers, runner.model.recorded_description(), plan.seed, plan.primary)
     steps = directions.random_directions(directions.layer, plan.random_directions)
-    steered = runner.steered([], directions.direction("fear", directions.layer), steps)
+    steered = runner.of_kinds(text.rungs()).steered([], directions.direction("fear", directions.layer), steps)
     validation, moves = (
         _validate_fear_direction(directions, steered, text),
         _test_direction_move(sound, text, directions, plan),

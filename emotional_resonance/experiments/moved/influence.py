@@ -15,7 +15,7 @@ from emotional_resonance.analysis.declare import AnalysisInputs, AnalysisRequest
 from emotional_resonance.analysis.methods import join_with_and
 from emotional_resonance.analysis.study_design import check_speaker_overlap
 from emotional_resonance.core.files import PathLike
-from emotional_resonance.core.messages import InputError, notice
+from emotional_resonance.core.messages import InputError
 from emotional_resonance.experiments.moved.battery import (
     CHOICES,
     GRADED,
@@ -115,9 +115,6 @@ def _load_session(
         **loading: The model's `revision`, `device`, `dtype`, `attn` and `memory`, as for `listen`.
     """
 
-    for name in sorted(loading.keys() & {"synthetic", "effect", "smallest_shift", "smallest_move"}):
-        notice(f"{name} is not used. The controls are the foils and written fear, which sets the smallest effect.")
-        del loading[name]
     clip_set = as_clips(clips, encoding=request.given.get("encoding"))
     plan = _plan_for(request, clip_set, out)
     items, passages, tasks, spoken = plan.materials

@@ -41,15 +41,15 @@ from emotional_resonance.experiments.moved.lessons import (
     cuts_between_thirds,
     thirds_of,
 )
-from emotional_resonance.extract import listen
+from emotional_resonance.extract import pooled_layer
 from emotional_resonance.models.checkpoints import Checkpoint, find_checkpoint
 from emotional_resonance.models.listeners import Settings
-from emotional_resonance.models.loader import answerer_for
+from emotional_resonance.models.loader import answerer_for, load_model
 from emotional_resonance.report.blocks import Block, Report, Table, Text, percent, percent_range
 from emotional_resonance.sound.clips import ClipSet, check_and_digest_clips
 from emotional_resonance.sound.cues import measure_prosody
 from emotional_resonance.sound.designs import Design
-from emotional_resonance.sound.groups import group_column
+from emotional_resonance.sound.groups import AUDIO_DIGEST, group_column
 from emotional_resonance.sound.io import audio_digest
 from emotional_resonance.sound.labels import KEYS, SILENCE, required_column, without_silence
 from emotional_resonance.sound.synth import Note, Synthesiser, finish, steady_tone
@@ -284,12 +284,10 @@ class VoiceBuild:
         "Fit the map from activations to words and save the model. Return each slot's held-out accuracy."
         table, blocks = self.clips.table, round(2 * self.ears.config["encoder_layers"] / 3)
         layer, column = f"enc_{blocks - 1}", group_column(table, None)
-        readings = listen(
-            self.clips, **_model_and_revision(self.ears), window="clip", layers=layer, trim=False
-        )  # as it will hear
-        if "long_clips" in readings.manifest["listener"]:
-            raise InputError("A pocket model hears at most 30 s, and some training clips are longer. Add --cut 30.")
-        states, groups = readings[layer], study_design(readings.clips, self.clips.recipe, target=None).groups
+        ears = load_model(**_model_and_revision(self.ears), window="clip", layers=layer)  # as it will hear
+        states, digests = pooled_layer(ears, self.clips)
+        with_digests = table.assign(**{AUDIO_DIGEST: list(digests.values())})
+        groups = study_design(with_digests, self.clips.recipe, target=None).groups
         slots, cuts = self._slots()
         order = np.arange(len(table))
         if self.hears == "nothing":

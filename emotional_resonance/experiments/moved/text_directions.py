@@ -67,7 +67,7 @@ def sweep_steering(
     steps: Array,
 ) -> dict[str, Any]:
     "Steer along a direction at each dose, and along random `steps`; return each question's log-odds and the fluency."
-    from emotional_resonance.models.answering.conversation import first_option_log_odds
+    from emotional_resonance.models.answering.language_states import first_option_log_odds
     from emotional_resonance.models.interventions import Intervention
 
     def under(changed: Direction, dose: float, work: Any) -> Any:
@@ -277,7 +277,7 @@ _PASSAGES_AT_ONCE = 64
 
 def read_passages(model: Any, memo: Memo, passages: pd.DataFrame) -> Array:
     "Return a model's activations for each passage, through the cache, as a (passage, layer, width) array."
-    from emotional_resonance.models.answering.conversation import mean_passage_activations
+    from emotional_resonance.models.answering.language_states import mean_passage_activations
 
     def read(texts: list[str], places: Iterable[int]) -> list[Json]:
         return [{"states": each} for each in mean_passage_activations(model, [texts[at] for at in places])]

@@ -137,7 +137,7 @@ def lens(
     Example:
         er.lens(er.corpus("emodb").select(label=["fearful", "happy"]), "Qwen/Qwen2-Audio-7B-Instruct")
     """
-    from emotional_resonance.models.answering.conversation import audio_word_probabilities
+    from emotional_resonance.models.answering.language_states import audio_word_probabilities
 
     if not 1 <= top <= 100:
         raise InputError(f"--top must lie between 1 and 100, not {top}.")

@@ -21,9 +21,7 @@ import transformers
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.answerers import (
-    Asked,
     Passage,
-    build_turn,
     continuation_tokens,
     exclusive_logprobs,
     split_reply_start,
@@ -31,10 +29,7 @@ from emotional_resonance.models.answerers import (
 from emotional_resonance.models.budgets import even_blocks
 from emotional_resonance.models.listeners import Part
 from emotional_resonance.models.pretrained import (
-    activations_array,
-    forward_hooks,
     is_text_layer,
-    text_positions_array,
 )
 from emotional_resonance.models.shortcuts import (
     LocalAnswerer,
@@ -54,6 +49,7 @@ class Token(NamedTuple):
     after: bool = False  # whether all the audio, if there is any, came before it
     generated: bool = False
     hidden_at: frozenset[str] = frozenset()  # the layers at which other positions are kept from attending to it
+    shared: bool = False  # whether it is in the start that all the turns of a call have in common
 
 # %% ../../../nbs/models/answering/conversation.ipynb #197c1c15
 class TokenisedTurns:
@@ -216,16 +212,17 @@ class ChatAnswerer(LocalAnswerer):
     def marked(self, turns: TokenisedTurns, earlier: Sequence[Token], tree: PrefixTree[Token]) -> Iterator[Json]:
         "Within the block, give interventions the roles of a tree's tokens. Yield its attention mask and positions."
         places = torch.cat([torch.arange(len(earlier)), len(earlier) + tree.depths])
-        can_attend = torch.cat([tree.sees.new_ones(len(tree.tokens), len(earlier)), tree.sees], dim=1)
-        roles = torch.tensor(
-            [(each.id in turns.real, each.after, each.id >= 0, each.generated) for each in tree.tokens]
+        new = tree.tokens[tree.cached :]
+        can_attend = torch.cat([tree.sees.new_ones(len(new), len(earlier)), tree.sees[tree.cached :]], dim=1)
+        roles = torch.tensor([(t.id in turns.real, t.after, t.id >= 0, t.generated, t.shared) for t in new])
+        self.listener.position_roles = dict(
+            zip(["audio", "after", "text", "generated", "shared"], roles.T, strict=True)
         )
-        self.listener.position_roles = dict(zip(["audio", "after", "text", "generated"], roles.T, strict=True))
         self.tree_in_pass = tree
         with self._masking_layers([*earlier, *tree.tokens], places, can_attend):
             yield {
                 "attention_mask": self._attention_mask(can_attend),
-                "position_ids": places[None, len(earlier) :].to(self.listener.device),
+                "position_ids": places[None, -len(new) :].to(self.listener.device),
             }
 
     def forward_pass(
@@ -234,7 +231,7 @@ class ChatAnswerer(LocalAnswerer):
         "Return the final hidden states of a tree of tokens that follows the `earlier` ones, which are in `cache`."
         with self.marked(turns, earlier, tree) as given:
             hidden: torch.Tensor = self.listener.language_states(
-                *turns.ids_and_sound(tree.tokens), **given, cache=cache, use_cache=cache is not None
+                *turns.ids_and_sound(tree.tokens[tree.cached :]), **given, cache=cache, use_cache=cache is not None
             )
         return hidden.flatten(0, 1)  # `logprobs_under` makes a batch on the way
 
@@ -258,13 +255,20 @@ class ChatAnswerer(LocalAnswerer):
         ]
         return even_blocks(added, self.tokens_in_a_tree)
 
-    def _score_endings(self, turns: TokenisedTurns, endings: Sequence[Sequence[list[int]]]) -> list[Array]:
-        "Return the log-probabilities of each turn's endings, running the tokens that the turns share only once."
-        shared = common_prefix([tokens[:-1] for tokens in turns.tokens]) if len(endings) > 1 else []
-        own = [tokens[len(shared) :] for tokens in turns.tokens]
+    def _runs_of_turns(self, turns: TokenisedTurns, sequences: Sequence[Sequence[Token]]) -> list[list[int]]:
+        "Return the places of the turns that can share each pass."
         is_timed = any("span" in change or change["kind"] == "patch" for change in self.listener.active_changes)
         apart = is_timed and len({len(sound) for sound in turns.sounds}) > 1  # such a change goes by one clip's length
-        runs = [[at] for at in range(len(own))] if apart else self.tree_sized_runs(own)
+        return [[at] for at in range(len(sequences))] if apart else self.tree_sized_runs(sequences)
+
+    def _score_endings(self, turns: TokenisedTurns, endings: Sequence[Sequence[list[int]]]) -> list[Array]:
+        "Return the log-probabilities of each turn's endings, running the tokens that the turns share only once."
+        start = common_prefix([tokens[:-1] for tokens in turns.tokens]) if len(endings) > 1 else []
+        shared = [token._replace(shared=True) for token in start]
+        own = [tokens[len(shared) :] for tokens in turns.tokens]
+        runs = self._runs_of_turns(turns, own)
+        if len(runs) == 1:  # a pass of its own would read every weight for a few tokens
+            shared, own = [], [shared + tokens for tokens in own]
         trees = [
             PrefixTree(
                 [[*own[at], *(Token(each, True, True) for each in ending[:-1])] for at in run for ending in endings[at]]
@@ -345,107 +349,36 @@ class ChatAnswerer(LocalAnswerer):
         self.check_turn(parts)
         return self.many_turns([parts], [options])[0]
 
-    def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
-        self.check_turn(parts)
+    def _write_replies(self, turns: TokenisedTurns, places: Sequence[int], most_tokens: int) -> list[str]:
+        "Return the likeliest reply, token by token, to each of the turns at some `places`. They share every pass."
         stops = {
             *np.ravel(self.listener.model.generation_config.eos_token_id).tolist(),
             *self.tokenizer.all_special_ids,
         }
+        tree, cache = PrefixTree([turns.tokens[at] for at in places]), transformers.DynamicCache()
+        written, unfinished = [list[int]() for _ in places], list(range(len(places)))
+        for _ in range(most_tokens):
+            hidden = self.forward_pass(turns, [], tree, cache)[[tree.paths[at][-1] - tree.cached for at in unfinished]]
+            best = dict(zip(unfinished, self.listener.output_head()(hidden).argmax(dim=-1).tolist(), strict=True))
+            if not (unfinished := [at for at in unfinished if best[at] not in stops]):
+                break
+            tree.grow({at: Token(best[at], after=True, generated=True) for at in unfinished})
+            for at in unfinished:
+                written[at].append(best[at])
+        return [str(self.tokenizer.decode(ids, skip_special_tokens=True)).strip() for ids in written]
+
+    def generate_many(self, turns: Sequence[Sequence[Part]], most_tokens: int) -> list[str]:
+        "Return the reply to each of some turns. Writing a token takes about as long for a dozen as for one."
+        for parts in turns:
+            self.check_turn(parts)
         with self.inferring():
-            turns = TokenisedTurns(self.listener, [parts], self.turn_layouts, self.last_inputs)
-            cache = transformers.DynamicCache()
-            earlier: list[Token] = []
-            new = turns.tokens[0]
-            written: list[int] = []
-            while len(written) < most_tokens:
-                best = int(
-                    self.listener.output_head()(
-                        self.forward_pass(turns, earlier, PrefixTree([new]), cache)[-1]
-                    ).argmax()
-                )
-                if best in stops:
-                    break
-                earlier = earlier + new
-                new = [Token(best, True, True)]
-                written = [*written, best]
-        return str(self.tokenizer.decode(written, skip_special_tokens=True)).strip()
+            tokenised = TokenisedTurns(self.listener, turns, self.turn_layouts, self.last_inputs)
+            runs = self._runs_of_turns(tokenised, tokenised.tokens)
+            return [reply for run in runs for reply in self._write_replies(tokenised, run, most_tokens)]
+
+    def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
+        return self.generate_many([parts], most_tokens)[0]
 
     def fluent_text(self, parts: Sequence[Part]) -> str:
         "Return a fixed plain sentence, whose probability shows whether an intervention harms fluency."
         return _PLAIN_SENTENCE
-
-# %% ../../../nbs/models/answering/conversation.ipynb #3ed20f74
-def _language_layer_modules(model: ChatAnswerer) -> dict[str, torch.nn.Module]:
-    return {name: tap for name, tap in model.listener.layer_modules().items() if name.startswith("lm_")}
-
-
-def mean_passage_activations(model: ChatAnswerer, texts: Sequence[str]) -> Array:
-    "Return each language layer's mean activation over each text's tokens, as a (text, layer, width) array."
-    taps = _language_layer_modules(model)
-    means = {layer: list[Array]() for layer in taps}
-    with model.inferring():
-        turns = TokenisedTurns(model.listener, [["0"], ["Z"], *([text] for text in texts)], model.turn_layouts, {})
-        others, shared = turns.tokens[:2], common_prefix(turns.tokens)  # two other texts show where the template ends
-        skipped, tail = len(common_prefix(others)) - len(shared), len(common_prefix([each[::-1] for each in others]))
-        own = [tokens[len(shared) : len(tokens) - tail] for tokens in turns.tokens[2:]]
-        trees = [PrefixTree([own[at] for at in run]) for run in model.tree_sized_runs(own)]
-
-        def keep(layer: str, output: torch.Tensor) -> None:
-            if (tree := model.tree_in_pass) in trees:
-                states = text_positions_array(output)
-                means[layer] += [states[path[skipped:]].mean(axis=0) for path in tree.paths]
-
-        with forward_hooks(taps, keep):
-            for _ in model.forward_passes(turns, shared, trees):
-                pass
-    return np.stack(list(means.values()), axis=1)
-
-# %% ../../../nbs/models/answering/conversation.ipynb #ee4eb7f9
-def answers_with_activations(
-    model: ChatAnswerer, lead: Sequence[Part], questions: Sequence[Asked], options: Sequence[Sequence[str]]
-) -> dict[str, Any]:
-    "Return the answers' log-`odds`, and mean activations: at the `audio`, `after` it, and in the encoder (`ears`)."
-    taps = _language_layer_modules(model)
-    sums_and_counts = defaultdict[tuple[str, str], list[tuple[Array, int]]](list)
-
-    def keep(layer: str, output: torch.Tensor) -> None:
-        roles = model.listener.position_roles  # the shared start comes in a pass of its own, where nothing is generated
-        rows = (roles["after"] & ~roles["generated"]) if roles["generated"].any() else roles["audio"]
-        sums_and_counts["after" if roles["generated"].any() else "audio", layer].append(
-            (text_positions_array(output)[rows.numpy()].sum(axis=0), int(rows.sum()))
-        )
-
-    def keep_encoder(layer: str, output: torch.Tensor) -> None:
-        recorded["ears"] = activations_array(output, model.listener.real_positions[layer]).mean(axis=0)
-
-    recorded: dict[str, Array] = {}
-    with forward_hooks(taps, keep), forward_hooks({"encoder": model.listener.layer_modules()["encoder"]}, keep_encoder):
-        recorded["odds"] = first_option_log_odds(model, lead, questions, options)
-    for place in ("audio", "after"):
-        recorded[place] = np.array(
-            [
-                sum(total for total, _ in sums_and_counts[place, layer])
-                / max(1, sum(n for _, n in sums_and_counts[place, layer]))
-                for layer in taps
-            ]
-        )
-    return recorded
-
-
-def first_option_log_odds(
-    model: ChatAnswerer, lead: Sequence[Part], questions: Sequence[Asked], options: Sequence[Sequence[str]]
-) -> Array:
-    "The log-odds of each question's first option against its others, after the `lead`."
-    logprobs = model.many_turns([build_turn(lead, question) for question in questions], options)
-    return np.array([each[0] - np.logaddexp.reduce(each[1:]) for each in logprobs])
-
-# %% ../../../nbs/models/answering/conversation.ipynb #c8555b2b
-def audio_word_probabilities(listener: Any, audio: Array, layers: Sequence[str]) -> Array:
-    "Return the logit lens of a clip as a (layer, token) array: each token's mean probability over its positions."
-    states, norm = listener.states(audio), listener.language_model().norm
-    by_layer = []
-    with torch.inference_mode():
-        for layer in layers:
-            normed = norm(torch.tensor(states[layer]).to(listener.device, listener.dtype))
-            by_layer.append(listener.logits(normed).softmax(dim=-1).mean(dim=0).cpu().numpy())
-    return np.array(by_layer)

@@ -54,7 +54,7 @@ class StreamedChatAnswerer(ChatAnswerer):
         super().refuse_unusable_clip(clip_id, audio)
         self._check_fit({clip_id: len(audio)})
 
-    def generate(self, parts: Sequence[Part], most_tokens: int = 32) -> str:
+    def generate_many(self, turns: Sequence[Sequence[Part]], most_tokens: int) -> list[str]:
         raise InputError(
             f"{self.name} runs one layer at a time, and would have to be read anew for each token that it wrote. Leave "
             "out --generate, and its options are weighed instead."
