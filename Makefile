@@ -72,8 +72,9 @@ slow-notebooks:
 pages:
 	$(APART) nice -n 7 "$(BIN)/resonance" refresh --check $(PAGES)
 
-slow-tests:
+slow-tests: $(VENV)/torchaudio
 	$(APART) "$(BIN)/pytest" --quiet -m slow --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
+	$(APART) PYTHONPATH="$(VENV)/torchaudio" "$(BIN)/pytest" --quiet tests/test_any_model.py -k granite
 
 test-gpu: $(VENV)/.dev
 	"$(BIN)/nbdev_test" --path nbs/testing/conformance.ipynb --flags gpu --do_print
@@ -113,6 +114,12 @@ $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || sh scripts/install_system.sh venv
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+# Only Granite Speech's test has it, since it changes other processors. Its compiled part needs CUDA, and is not used.
+$(VENV)/torchaudio: $(VENV)/.dev
+	rm -rf $@
+	"$(BIN)/python" -m pip install --quiet --no-deps --target $@ torchaudio==2.11.1
+	rm -rf $@/torchaudio/lib
 
 $(VENV)/.core: $(VENV)/pyvenv.cfg settings.ini constraints.txt
 	@echo "Installing into $(VENV). This takes a few minutes the first time."

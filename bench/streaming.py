@@ -1,9 +1,10 @@
-"""One layer at a time against accelerate's disk offload: `python bench/streaming.py FOLDER [ask CLIPS]`.
+"""One layer at a time against accelerate's disk offload: `python bench/streaming.py FOLDER [ask|gemma CLIPS]`.
 
 The model has Qwen2-Audio's real size and random weights, which take 17 GB in FOLDER and are kept for the next time. Our
 side is the whole of `listen` on the 145 clips of `tempo` at every layer, with loading and the repeat check. The other
 side is plain transformers on one batch of those clips. Both compute in float32, each in a process of its own.
-With `ask`, both weigh two options for the first CLIPS of them.
+With `ask`, both weigh two options for the first CLIPS of them. With `gemma`, we alone ask a Gemma 3n of the real size,
+through the generic adapter. Give that a FOLDER of its own.
 """
 
 import json
@@ -23,6 +24,7 @@ from measuring import peak_gigabytes, timed
 from safetensors.torch import save_file
 
 import emotional_resonance as er
+from emotional_resonance.models.anatomy import without_vision_tower
 from emotional_resonance.testing.miniatures import tiny_copy
 
 PROMPT, OPTIONS, BATCH = "Listen.", ["A", "B"], 8
@@ -34,7 +36,7 @@ TEMPLATE = (
 )
 
 
-def write_checkpoint(folder: Path) -> None:
+def empty_qwen(folder: Path) -> transformers.PreTrainedModel:
     tiny = tiny_copy("qwen2_audio")
     processor = transformers.AutoProcessor.from_pretrained(tiny)
     processor.chat_template = TEMPLATE
@@ -42,10 +44,24 @@ def write_checkpoint(folder: Path) -> None:
     shutil.rmtree(tiny.parent)
     config = transformers.Qwen2AudioConfig(text_config=TEXT, audio_token_index=processor.audio_token_id)
     with init_empty_weights():
-        empty = transformers.Qwen2AudioForConditionalGeneration(config).state_dict()
+        return transformers.Qwen2AudioForConditionalGeneration(config)
 
+
+def empty_gemma(folder: Path) -> transformers.PreTrainedModel:
+    tiny = tiny_copy("gemma3n")
+    config = transformers.Gemma3nConfig(audio_token_id=transformers.AutoConfig.from_pretrained(tiny).audio_token_id)
+    shutil.copytree(tiny, folder, ignore=shutil.ignore_patterns("*.safetensors", "config.json"))
+    shutil.rmtree(tiny.parent)
+    with init_empty_weights(), without_vision_tower():
+        return transformers.Gemma3nForConditionalGeneration(config)
+
+
+def write_checkpoint(folder: Path, model: transformers.PreTrainedModel) -> None:
+    empty, config = model.state_dict(), model.config
+    config.architectures = [type(model).__name__]
     torch.manual_seed(0)
-    noise = (0.02 * torch.randn(70_000_000)).bfloat16().repeat(10)  # each tensor is a stretch of this
+    copies = 2 + max(each.numel() for each in empty.values()) // 70_000_000
+    noise = (0.02 * torch.randn(70_000_000)).bfloat16().repeat(copies)  # each tensor is a stretch of this
     names, files = list(empty), {}
     for start in range(0, len(names), 60):
         shard = {}
@@ -115,7 +131,10 @@ def apart(side: str, folder: str, *given: str) -> dict:
 
 def main(folder: str, work: str = "listen", count: str = "145") -> None:
     if not Path(folder, "config.json").exists():
-        write_checkpoint(Path(folder))
+        write_checkpoint(Path(folder), (empty_gemma if work == "gemma" else empty_qwen)(Path(folder)))
+    if work == "gemma":
+        apart("ours_asking", folder, count)
+        return
     peak = matrix_peak()
     if work == "ask":
         plain, streamed = apart("offloaded_asking", folder, count), apart("ours_asking", folder, count)

@@ -283,7 +283,7 @@ def pooled_layer(listener: Listener, clips: ClipSet) -> tuple[Array, dict[str, s
 
     digests = check_and_digest_clips(clips, check)
     spool, _ = _read_all_clips(listener, clips, digests, listener.plan_batches(lengths, 8), "clip", cache=True)
-    return spool.stacked(listener.layers[-1]), digests
+    return spool.stacked([name for name in spool.names if "/" not in name][-1]), digests
 
 # %% ../nbs/01_extract.ipynb #25242963
 def _matching_saved_readings(run: Run | None, identity: str) -> Readings | None:

@@ -113,6 +113,15 @@ def test_a_chat_model_listens_answers_and_is_steered_as_in_plain_transformers(fa
     assert np.abs(np.subtract(steered, unsteered)).max() > 1e-3
     assert np.allclose(answerer.logprobs_under([steering] * 2, "lm_0", turn, OPTIONS), steered, rtol=0, atol=1e-4)
 
+    hollow = er.load_model(copy_of(family), device="cpu", memory="4GB")
+    streamed = er.listen(clip_set(ours=audio), hollow, trim=False, cache=False)
+    assert all(np.allclose(streamed[layer], readings[layer][0], atol=1e-5) for layer in readings.layers)
+    with er.Intervention.add(hollow, er.Direction.from_vector(push.numpy(), hollow, "lm_0")):
+        both = hollow.new_answerer().many_turns([[noise(1), QUESTION], turn], [OPTIONS] * 2)
+    assert np.allclose(both[1], steered, rtol=0, atol=1e-4)
+    blocks = hollow.model.get_submodule(plain.layers)
+    assert sum(any(weight.numel() for weight in block.parameters()) for block in blocks) == 1
+
 
 def loud_and_soft(folder, rate=16_000, speakers=6, hertz=440):
     """Files of one noise for each speaker. The loud ones also hold a tone."""
@@ -136,8 +145,6 @@ def test_every_analysis_takes_a_generic_chat_model(tmp_path, monkeypatch):
     assert er.activations(clips, model, "lm_0").times(clips.table["clip_id"][0], "lm_0") == pytest.approx(
         [0.08, 0.24, 0.4]
     )
-    with pytest.raises(er.InputError, match="generic adapter"):
-        er.listen(clips, copy_of("gemma3n"), memory="6GB")
 
 
 @torch.no_grad()

@@ -42,16 +42,17 @@ def layer_reads(monkeypatch):
     return reads
 
 
-@pytest.mark.parametrize("family", ["qwen2_audio", "qwen2_5_omni", "musicflamingo", "voxtral", "pocket"])
+@pytest.mark.parametrize("family", ["qwen2_audio", "qwen2_5_omni", "musicflamingo", "voxtral", "pocket", "glmasr"])
 def test_asking_gives_the_whole_models_answers_and_reads_each_layer_once_an_arm(family, layer_reads):
     clips, options = noises(2), ASKED | {"arms": ["audio", "no-audio"], "cache": False}
     whole = er.ask(clips, copy_of(family), shortcuts=False, **options)
     assert not layer_reads
     streamed = er.ask(clips, copy_of(family), memory="4GB", **options)
     assert answers(streamed) == pytest.approx(answers(whole), abs=1e-5) and np.ptp(answers(whole)[::2]) > 1e-4
-    assert len(layer_reads) == 2 * 3
+    once = 2 * 3 if family != "glmasr" else (2 + 3) * 2  # passes × layers; an unknown family's self-check makes three
+    assert len(layer_reads) == once
     er.ask(clips, copy_of(family), memory="4GB", letters=True, **options)
-    assert len(layer_reads) == 4 * 3
+    assert len(layer_reads) == 2 * once
 
 
 @pytest.mark.parametrize("primary", ["encoder", "lm_1"])

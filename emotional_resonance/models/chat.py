@@ -8,25 +8,28 @@ __all__ = []
 # %% ../../nbs/models/chat.ipynb #b79d1070
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+import jinja2
 import torch
 from torch.nn.functional import pad
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, listing
 from emotional_resonance.models.answering.conversation import ChatAnswerer
-from emotional_resonance.models.checkpoints import Checkpoint
+from emotional_resonance.models.checkpoints import FAMILIES, Checkpoint
 from emotional_resonance.models.listeners import Part, Settings, States, StatesCallback
 from emotional_resonance.models.pretrained import (
     Pretrained,
     activations_array,
     capture_call,
+    is_text_layer,
     name_blocks,
     seeded_torch,
     submodule,
+    text_positions_array,
 )
 from emotional_resonance.models.shortcuts import float32_logits, replace_forward, run_tower_without_padding
 from emotional_resonance.models.weights import load_tower_weights
@@ -51,25 +54,30 @@ def audio_lengths(samples: int) -> AudioLengths:
 class ChatModel(Pretrained):
     "The modules and weights of a model with an audio tower, a projector and language layers."
 
-    processor_class = "AutoProcessor"
+    processor_class, is_chat = "AutoProcessor", True
     tower_norm, projector = "layer_norm", "multi_modal_projector"
 
     def layer_names(self) -> list[str]:
-        return [
-            *super().layer_names(),
-            "projector",
-            *(f"lm_{at}" for at in range(self.config.text_config.num_hidden_layers)),
-        ]
+        return [*super().layer_names(), "projector", *name_blocks("lm", self.anatomy.language_blocks)]
 
     def language_model(self) -> Any:
-        return submodule(self.model, "language_model")
+        return self.model.get_submodule(self.anatomy.language)
+
+    def projector_module(self) -> Any:
+        return submodule(self.model, self.projector)
 
     def output_head(self) -> Any:
-        return self.model.lm_head
+        return self.model.get_output_embeddings()
 
     def logits(self, hidden: torch.Tensor) -> torch.Tensor:
         "Return the float32 logits for some of the language model's final (position, width) hidden states."
-        return float32_logits(hidden, self.output_head())
+        logits = float32_logits(hidden, self.output_head()) / getattr(self.text_config, "logits_scaling", 1)
+        cap = getattr(self.text_config, "final_logit_softcapping", None)
+        return cap * torch.tanh(logits / cap) if cap else logits
+
+    @property
+    def text_config(self) -> Any:
+        return getattr(self.config, "text_config", self.config)
 
     def has_language_layers(self) -> bool:
         return self.layers[-1].startswith("lm_")
@@ -79,18 +87,13 @@ class ChatModel(Pretrained):
         return self.settings.shortcuts and self.layers[-1].startswith("enc")
 
     def layer_modules(self) -> dict[str, torch.nn.Module]:
-        tower = submodule(self.model, "audio_tower")
-        taps = {**name_blocks("enc", tower.layers), "encoder": getattr(tower, self.tower_norm)}
-        return (
-            taps
-            | {"projector": submodule(self.model, self.projector)}
-            | name_blocks("lm", self.language_model().layers)
-        )
+        blocks = name_blocks("lm", map(self.model.get_submodule, self.anatomy.language_blocks))
+        return super().layer_modules() | {"projector": self.projector_module()} | blocks
 
     def weight_bytes(self) -> int:
         if not self.tower_only():
             return super().weight_bytes()
-        return int(submodule(self.skeleton(), "audio_tower").num_parameters() * self.dtype.itemsize)
+        return int(self.skeleton().get_submodule(self.anatomy.tower).num_parameters() * self.dtype.itemsize)
 
     def weight_files(self) -> list[str]:
         return self.checkpoint.weight_files("audio_tower." if self.tower_only() else "")
@@ -107,7 +110,7 @@ class ChatModel(Pretrained):
         if not self.tower_only():
             return super()._load()
         model = self.skeleton()
-        tower = submodule(model, "audio_tower")
+        tower = model.get_submodule(self.anatomy.tower)
         if self.untrained:
             with seeded_torch(self.settings.seed):
                 model.model.audio_tower = (
@@ -159,6 +162,7 @@ class Chat(ChatModel):
     encoder_step, token_step = 0.04, 0.04  # seconds
     most_clips = 32  # in one turn
     short_spectrogram = False  # whether its processor can stop just past the clip's end
+    why_not_asked: str | None = None
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
@@ -166,7 +170,13 @@ class Chat(ChatModel):
 
     @property
     def audio_token_id(self) -> int:
-        return int(self.config.audio_token_id)
+        return int((self.config if hasattr(self.config, "audio_token_id") else self.config.audio_config).audio_token_id)
+
+    @property
+    def has_plain_layers(self) -> bool:
+        "Whether each language layer is known to need nothing from the others but the states below it."
+        is_checked = self.text_config.model_type in ("llama", "qwen2", "qwen3", "qwen2_5_omni_text")
+        return is_checked and self.checkpoint.family in FAMILIES
 
     def new_answerer(self) -> ChatAnswerer:
         return self.streamed_by.new_answerer() if self.streamed_by else ChatAnswerer(self)
@@ -188,17 +198,29 @@ class Chat(ChatModel):
         step = 0.02 if layer.startswith("enc_") else self.encoder_step if layer == "encoder" else self.token_step
         return step if step < self.longest / RATE else math.inf
 
+    def _turn_text(self, parts: Sequence[Part]) -> str:
+        "Return one user turn in the model's chat template, which takes a list of parts, or text with an audio token."
+        writer = self.processor if self.processor.chat_template else self.processor.tokenizer
+
+        def written(content: str | list[Json]) -> str:
+            turn = [{"role": "user", "content": content}]
+            return str(writer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
+
+        listed = [
+            {"type": "text", "text": p} if isinstance(p, str) else {"type": "audio", "audio": "clip"} for p in parts
+        ]
+        with suppress(TypeError, jinja2.TemplateError):
+            if str(listed) not in (text := written(listed)):
+                return text
+        token = self.processor.tokenizer.convert_ids_to_tokens(self.audio_token_id)
+        return written("".join(part if isinstance(part, str) else token for part in parts))
+
     def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         "Return the model's inputs for one user turn. `short` trims the spectrogram's padding, for the shortcuts."
-        content = [
-            {"type": "text", "text": part} if isinstance(part, str) else {"type": "audio", "audio": "clip"}
-            for part in parts
-        ]
-        text = self.processor.apply_chat_template(
-            [{"role": "user", "content": content}], add_generation_prompt=True, tokenize=False
-        )
-        audios = [part for part in parts if not isinstance(part, str)]
-        options: Json = {"audio": audios, "sampling_rate": RATE} if audios else {}
+        text, audios = self._turn_text(parts), [part for part in parts if not isinstance(part, str)]
+        start = self.processor.tokenizer.bos_token
+        options: Json = {"add_special_tokens": False} if start and text.startswith(start) else {}
+        options |= {"audio": audios, "sampling_rate": self.sample_rate} if audios else {}
         if audios and short and self.short_spectrogram:  # three frames of silence are all that the tower can reach
             options["audio_kwargs"] = {
                 "max_length": int(min(-(-max(map(len, audios)) // 160) * 160 + 480, self.longest))
@@ -217,7 +239,7 @@ class Chat(ChatModel):
         return [audio_positions[sum(expected_counts[:index])] for index in range(len(expected_counts))]
 
     def run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
-        submodule(self.model, "audio_tower")(inputs["input_features"])
+        self.tower()(inputs["input_features"])
 
     @contextmanager
     def tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
@@ -233,20 +255,26 @@ class Chat(ChatModel):
         lengths = self.audio_lengths(len(audio))
         return PromptedClip(inputs, lengths, self.audio_starts(inputs["input_ids"][0], [lengths])[0], keep, text)
 
+    def clip_states(self, clip: PromptedClip, layer: str, output: torch.Tensor) -> States:
+        "Return the positions of one clip's output that cover its sound and, if they are wanted, the text around it."
+        length, start = clip.lengths, clip.start
+        if is_text_layer(layer):
+            states = text_positions_array(output)[: len(clip.ids)]
+            around = (states[:start], states[start + length.placeholders :]) if clip.with_text else ()
+            return States(states[start : start + length.tokens], self.token_step, *around)
+        stages = {"encoder": (length.encoder, self.encoder_step), "projector": (length.tokens, self.token_step)}
+        count, step = stages.get(layer, (length.blocks, 0.02))
+        return States(activations_array(output, count), step)
+
     def record(self, clips: Sequence[PromptedClip], layer: str, output: torch.Tensor) -> None:
         "Hand each clip of a batch its own part of a layer's output."
-        windows = [len(clip.inputs["input_features"]) for clip in clips]
-        rows = torch.split(output, 1 if layer.startswith("lm_") else windows) if len(clips) > 1 else [output]
+        rows: Sequence[torch.Tensor] = [output]
+        if len(clips) > 1:
+            rows = torch.split(
+                output, 1 if is_text_layer(layer) else [len(clip.inputs["input_features"]) for clip in clips]
+            )
         for clip, clip_output in zip(clips, rows, strict=True):
-            length, start = clip.lengths, clip.start
-            if layer.startswith("lm_"):
-                states = activations_array(clip_output, clip.inputs["input_ids"].shape[1])
-                around = (states[:start], states[start + length.placeholders :]) if clip.with_text else ()
-                clip.keep(layer, States(states[start : start + length.tokens], self.token_step, *around))
-            else:
-                stages = {"encoder": (length.encoder, self.encoder_step), "projector": (length.tokens, self.token_step)}
-                count, step = stages.get(layer, (length.blocks, 0.02))
-                clip.keep(layer, States(activations_array(clip_output, count), step))
+            clip.keep(layer, self.clip_states(clip, layer, clip_output))
 
     def mark_clip(self, audio: Array) -> None:
         lengths = self.audio_lengths(len(audio))
@@ -277,7 +305,7 @@ class Chat(ChatModel):
 
     def attention_windows(self) -> dict[str, int]:
         "Return, for each language layer with sliding attention, how many positions it sees."
-        text = getattr(self.config, "text_config", self.config)
+        text = self.text_config
         window, kinds = getattr(text, "sliding_window", None), getattr(text, "layer_types", None)
         kinds = kinds or ["sliding_attention"] * text.num_hidden_layers
         return {f"lm_{at}": window for at, kind in enumerate(kinds) if window and kind == "sliding_attention"}
@@ -308,7 +336,7 @@ class MaskedChat(Chat):
 
     @contextmanager
     def tower_shortcut(self, inputs: Mapping[str, torch.Tensor]) -> Iterator[None]:
-        tower = submodule(self.model, "audio_tower")
+        tower = self.tower()
 
         def forward(*_: Any, **__: Any) -> Any:
             return run_tower_without_padding(tower, inputs["input_features"], inputs[self.mask_name])

@@ -13,13 +13,13 @@ import math
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 import transformers
@@ -29,6 +29,7 @@ from safetensors import SafetensorError
 
 from emotional_resonance.core.files import Array, Json, digest, file_errors
 from emotional_resonance.core.messages import InputError, TextBar, argument, listing, notice
+from emotional_resonance.models.anatomy import Anatomy, find_anatomy
 from emotional_resonance.models.budgets import host_memory
 from emotional_resonance.models.checkpoints import Checkpoint, download_error, is_failed_download
 from emotional_resonance.models.devices import (
@@ -77,7 +78,10 @@ def submodule(model: torch.nn.Module, suffix: str) -> Any:
     raise LookupError(f"{type(model).__name__} has no module {suffix!r} in transformers {transformers.__version__}.")
 
 
-def name_blocks(prefix: str, blocks: torch.nn.ModuleList) -> dict[str, torch.nn.Module]:
+Block = TypeVar("Block")
+
+
+def name_blocks(prefix: str, blocks: Iterable[Block]) -> dict[str, Block]:
     "Return a stack's blocks by their layer names: `enc_0`, `enc_1` and so on, for the prefix `enc`."
     return {f"{prefix}_{index}": block for index, block in enumerate(blocks)}
 
@@ -145,6 +149,8 @@ def guarded_loading(name: str) -> Iterator[None]:
                 f"A weights file of {name} is larger than this machine's memory, so it cannot be loaded whole. Listen "
                 f"with {argument('memory', '6GB')} or {argument('layers', 'encoder')}."
             ) from error
+        if isinstance(error, ValueError) and "attn_implementation" in str(error):
+            raise InputError(f"{name} cannot use that kind of attention. Use --attn eager.") from error
         if not isinstance(error, OSError | SafetensorError | json.JSONDecodeError | RecursionError):
             raise
         cause = " ".join(str(error).split())[:300]
@@ -203,7 +209,8 @@ class LazyModel:
         return None if self.settings.attn == "auto" else self.settings.attn  # with none, transformers chooses
 
     def _config(self) -> Any:
-        return transformers.AutoConfig.from_pretrained(**self.checkpoint.source)
+        whole = transformers.AutoConfig.from_pretrained(**self.checkpoint.source)
+        return getattr(whole, "thinker_config", whole)  # the part of an Omni model that hears and writes
 
     def _build_untrained(self) -> Any:
         "Return the checkpoint's architecture with freshly initialised weights."
@@ -273,12 +280,7 @@ class LazyModel:
         notice(f"Loading {self.name} on {self.device} in {self.settings.dtype}.")
         self.announce_terms()
         with guarded_loading(self.name), torch.inference_mode(False):  # so that the weights stay ordinary tensors
-            try:
-                model = self._load()
-            except ValueError as error:
-                if "attn_implementation" not in str(error):
-                    raise
-                raise InputError(f"{self.name} cannot use {self.settings.attn} attention. Use --attn eager.") from error
+            model = self._load()
         use_kernel(self.kernel, model)
         self.check_loaded(model)
         self.loaded_weights = weights_fingerprint(model)
@@ -441,8 +443,10 @@ def _classifier_classes(checkpoint: Checkpoint, config: Any) -> list[str]:
 
 # %% ../../nbs/models/pretrained.ipynb #951f7a21
 class Pretrained(LazyModel, HookableListener):
-    "A listener backed by a transformers checkpoint."
+    "A listener backed by a transformers checkpoint, whose layers are found by transformers' own conventions."
 
+    is_chat = False
+    tower_norm = "ln_post"  # the part of the tower that gives the layer `encoder`; without one, the tower itself
     processor_class = "AutoFeatureExtractor"
     hears_any_rate = False  # if not, its frames are counted at 16 kHz
     untrained = False  # true of a twin
@@ -451,11 +455,12 @@ class Pretrained(LazyModel, HookableListener):
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
-        self.revision, self.layers = checkpoint.revision, select_layers(self.layer_names(), settings.layers)
+        self.revision = checkpoint.revision
         if classes := _classifier_classes(checkpoint, self.config):
             self.classes, self.model_class = classes, "AutoModelForAudioClassification"
             self.unused_weights = f"{self.unused_weights}|{_HEAD}"  # without its head, it can still listen
         with guarded_loading(self.name):
+            self.layers = select_layers(self.layer_names(), settings.layers)
             self.processor = self._processor()
         self.sample_rate = int(self.extractor.sampling_rate)
         if not self.hears_any_rate and self.sample_rate != RATE:
@@ -477,11 +482,30 @@ class Pretrained(LazyModel, HookableListener):
         "Note which positions of the next pass will cover a clip's sound."
         self.clip_seconds = len(audio) / self.sample_rate
 
+    @cached_property
+    def anatomy(self) -> Anatomy:
+        return find_anatomy(self.skeleton(), self.name, self.is_chat)
+
+    def tower(self) -> Any:
+        return self.model.get_submodule(self.anatomy.tower)
+
     def layer_names(self) -> list[str]:
-        return [
-            *(f"enc_{at}" for at in range(getattr(self.config, "audio_config", self.config).num_hidden_layers)),
-            "encoder",
-        ]
+        return [*name_blocks("enc", self.anatomy.tower_blocks), "encoder"]
+
+    def layer_modules(self) -> dict[str, torch.nn.Module]:
+        blocks = name_blocks("enc", map(self.model.get_submodule, self.anatomy.tower_blocks))
+        return blocks | {"encoder": getattr(self.tower(), self.tower_norm, self.tower())}
+
+    def sound_states(self, layer: str, output: torch.Tensor) -> States:
+        "Return a copy of the positions of one clip's output that cover its sound."
+        states = output.movedim(self.width_axis(layer), -1)
+        count = self.real_count(layer, states.shape[:-1].numel())
+        return States(activations_array(states, count).copy(), self.frame_seconds(layer))
+
+    def keep_sound(self, keeps: Sequence[StatesCallback], layer: str, output: torch.Tensor) -> None:
+        "Hand each clip its own part of a layer's output, in a batch of clips of one length."
+        for keep, own in zip(keeps, output.chunk(len(keeps)), strict=True):
+            keep(layer, self.sound_states(layer, own))
 
     def has_whole_head(self) -> bool:
         "Whether a classifier's head is transformers' own, so that all its weights were found. This loads the model."

@@ -184,7 +184,8 @@ def float32_logits(states: torch.Tensor, head: Any) -> torch.Tensor:
     if head.weight.is_meta:  # accelerate keeps it elsewhere, and brings it when it is called
         return torch.as_tensor(head(states)).float()
     states = states.to(head.weight.device, torch.float32)
-    return torch.cat([states @ rows.float().T for rows in head.weight.split(16_384)], dim=1)
+    logits = torch.cat([states @ rows.float().T for rows in head.weight.split(16_384)], dim=1)
+    return logits if getattr(head, "bias", None) is None else logits + head.bias
 
 
 def ending_logprobs(

@@ -10,25 +10,26 @@ import copy
 import gc
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, Self
 
+import numpy as np
 import psutil
 import torch
-from accelerate.utils import set_module_tensor_to_device
 from torch.nn.utils.rnn import pad_sequence
 
 from emotional_resonance.core.files import Array, Json
-from emotional_resonance.core.messages import InputError, notice, progress
+from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.models.answering.conversation import ChatAnswerer
-from emotional_resonance.models.answering.streamed import PrefixKeyValues, StreamedChatAnswerer
+from emotional_resonance.models.answering.streamed import PrefixKeyValues, StreamedChatAnswerer, takes_clips_together
 from emotional_resonance.models.budgets import PROGRAM_BYTES, ClipMemory, parse_memory_size, split_clips_to_fit_memory
 from emotional_resonance.models.chat import Chat, PromptedClip, pad_into_batch
 from emotional_resonance.models.checkpoints import FAMILIES
-from emotional_resonance.models.devices import check_gpu_works, refuse_if_out_of_memory, suggest_bfloat16, use_kernel
+from emotional_resonance.models.devices import check_gpu_works, refuse_if_out_of_memory, suggest_bfloat16
+from emotional_resonance.models.layerwise import LayerwiseModel
 from emotional_resonance.models.listeners import Listener, Pool, States, StatesCallback
 from emotional_resonance.models.pretrained import (
     BlockCall,
@@ -38,10 +39,8 @@ from emotional_resonance.models.pretrained import (
     guarded_loading,
     run_block,
     seeded_torch,
-    submodule,
 )
 from emotional_resonance.models.shortcuts import attention_mask, common_prefix, replace_forward
-from emotional_resonance.models.weights import StoredWeights
 from emotional_resonance.sound.mixer import RATE
 
 # %% ../../nbs/models/streaming.ipynb #c1acb899
@@ -65,92 +64,6 @@ def batches_by_positions(lengths: Sequence[int], most: int) -> list[slice]:
             starts.append(end)
     return [slice(start, end) for start, end in zip(starts, [*starts[1:], len(lengths)], strict=True)]
 
-# %% ../../nbs/models/streaming.ipynb #4e8d6b71
-class SharedWeights:
-    "One block's worth of memory, into which each block of a stack reads its weights when it is called."
-
-    def __init__(self, blocks: dict[str, torch.nn.Module], stored: StoredWeights, device: str) -> None:
-        self.stored, self.holder, self.weights = stored, "", dict[str, torch.nn.Parameter]()
-        for path, block in blocks.items():
-            for name, empty in [each for each in block.named_parameters() if each[1].is_meta]:
-                if name not in self.weights:
-                    self.weights[name] = torch.nn.Parameter(torch.empty_like(empty, device=device), requires_grad=False)
-                owner, _, leaf = name.rpartition(".")
-                setattr(block.get_submodule(owner), leaf, self.weights[name])
-            vars(block)["forward"] = partial(self._forward, path, block.forward)
-
-    def _forward(self, path: str, forward: Callable[..., Any], *given: Any, **named: Any) -> Any:
-        if self.holder != path:
-            self.holder = ""  # in case the reading is interrupted
-            with guarded_loading(self.stored.checkpoint.name):
-                for name, weight in self.weights.items():
-                    self.stored.read_into(weight, f"{path}.{name}")
-            self.holder = path
-        return forward(*given, **named)
-
-
-class LayerwiseModel:
-    "A chat model whose blocks have no weights of their own in memory: each reads them from the checkpoint in its turn."
-
-    def __init__(self, chat: Chat) -> None:
-        self.chat, self.model = chat, chat.without_layers()
-        vars(chat)["model"] = self.model
-        self.stored = StoredWeights(chat.stored_language(), fix="Save it again with `save_pretrained`.")
-        self.names = {module: name for name, module in self.model.named_modules()}
-        needed = chat.layer_names()[: chat.layer_names().index(chat.layers[-1]) + 1]
-        self.blocks = {
-            layer: module for layer, module in chat.layer_modules().items() if "_" in layer and layer in needed
-        }
-
-        small, words = self._small_weights(), self.model.get_input_embeddings()
-        table = f"{self.names[words]}.weight"
-        large = [
-            f"{self.names[block]}.{name}" for block in self.blocks.values() for name in self._unloaded_weights(block)
-        ]
-        self.stored.fetch([*small, *large, *([] if chat.tower_only() else [table])])
-        for name, empty in small.items():
-            value = self.stored.read_into(torch.empty(empty.shape, dtype=empty.dtype), name)
-            set_module_tensor_to_device(self.model, name, chat.device, value, clear_cache=False)
-        for name, _ in list(self.model.named_buffers()):
-            set_module_tensor_to_device(self.model, name, chat.device, clear_cache=False)
-        vars(words)["forward"] = lambda ids: self.stored.rows(table, ids).to(chat.device, chat.dtype)
-        for stack in ("enc", "lm"):
-            blocks = {self.names[block]: block for layer, block in self.blocks.items() if layer.startswith(stack)}
-            SharedWeights(blocks, self.stored, chat.device)
-        head = f"{self.names[chat.output_head()]}.weight"
-        self._head = head if self.stored.has(head) or not self._ties_head() else table
-        vars(chat.output_head())["forward"] = self._logits
-        use_kernel(chat.kernel, self.model)
-
-    def _ties_head(self) -> bool:
-        configs = self.chat.config, self.chat.config.text_config
-        return any(getattr(config, "tie_word_embeddings", False) for config in configs)
-
-    def _logits(self, hidden: torch.Tensor) -> torch.Tensor:
-        "Apply the output layer in float32, reading it a slice at a time."
-        self.stored.fetch([self._head])
-        slices = (rows.to(hidden.device, self.chat.dtype).float() for rows in self.stored.slices(self._head, 4_096))
-        return torch.cat([hidden.float() @ rows.T for rows in slices], dim=-1)
-
-    def _unloaded_weights(self, module: torch.nn.Module) -> dict[str, torch.nn.Parameter]:
-        return {name: weight for name, weight in module.named_parameters() if weight.is_meta}
-
-    def _small_weights(self) -> dict[str, torch.nn.Parameter]:
-        "Return the unloaded weights outside the blocks, in the tower, projector and last norm. They stay in memory."
-        parts = ["audio_tower"] if self.chat.tower_only() else ["audio_tower", self.chat.projector]
-        modules = [submodule(self.model, part) for part in parts]
-        modules += [self.chat.language_model().norm] if self.chat.has_language_layers() else []
-        return {
-            f"{self.names[module]}.{name}": weight
-            for module in modules
-            for name, weight in self._unloaded_weights(module).items()
-            if not name.startswith("layers.")
-        }
-
-    def in_turn(self, stack: str, title: str) -> Iterable[tuple[str, torch.nn.Module]]:
-        "Return each block of the stack `enc` or `lm` with its layer's name, under a progress bar."
-        return progress([each for each in self.blocks.items() if each[0].startswith(stack)], title, unit="layer")
-
 # %% ../../nbs/models/streaming.ipynb #f0b8debe
 def _run_forward_pass(chat: Chat, clips: Sequence[PromptedClip]) -> None:
     "Run the model, or only its audio tower, on a batch of clips. The caller's hooks may stop it early."
@@ -166,7 +79,7 @@ def _finish_tower_and_project(chat: Chat, clips: Sequence[PromptedClip], call: B
     "Record the `encoder` and `projector` layers after the last block, and return each clip's prompt as embeddings."
     taps = {layer: tap for layer, tap in chat.layer_modules().items() if "_" not in layer and layer in chat.layers}
     with ExitStack() as changes:
-        for block in submodule(chat.model, "audio_tower").layers:
+        for block in chat.tower().layers:
             changes.enter_context(replace_forward(block, lambda *_, **__: call.output))
         changes.enter_context(forward_hooks(taps, partial(chat.record, clips)))
         if chat.tower_only():
@@ -181,7 +94,7 @@ def stream_audio_tower(layerwise: LayerwiseModel, clips: Sequence[PromptedClip])
     chat = layerwise.chat
     most = POSITIONS_AT_ONCE if chat.pads_exactly and chat.settings.shortcuts else 0
     batches = [clips[some] for some in batches_by_positions([clip.lengths.blocks for clip in clips], most)]
-    calls = [capture_call(layerwise.blocks["enc_0"], partial(_run_forward_pass, chat, batch)) for batch in batches]
+    calls = [capture_call(chat.tower().layers[0], partial(_run_forward_pass, chat, batch)) for batch in batches]
     for layer, block in layerwise.in_turn("enc", f"{len(clips)} clips in the audio tower"):
         for batch, call in zip(batches, calls, strict=True):
             states = run_block(block, call)
@@ -225,24 +138,35 @@ def stream_language_layers(
         yield layer
 
 # %% ../../nbs/models/streaming.ipynb #49b530d2
+def _feed_forward_units(text: Any) -> int:
+    "Return the width of a language model's widest feed-forward layer, with all its experts."
+    experts = getattr(text, "num_experts", None) or getattr(text, "num_local_experts", None) or 0
+    dense = int(np.max(text.intermediate_size))
+    return max(dense, experts * (getattr(text, "moe_intermediate_size", None) or dense))
+
+
 def _fixed_bytes(chat: Chat) -> float:
     "Estimate the bytes needed whatever the clips: the program, the largest block as it loads, and the small parts."
-    text = chat.config.text_config
-    language = text.hidden_size * (4 * text.hidden_size + 3 * text.intermediate_size)
-    return float(PROGRAM_BYTES + 3e8 + 1.4 * chat.dtype.itemsize * (language if chat.has_language_layers() else 2e7))
+    text = chat.text_config
+    block = text.hidden_size * (4 * text.hidden_size + 3 * _feed_forward_units(text))
+    numbers = 1.4 * (block if chat.has_language_layers() else 2e7)
+    if not takes_clips_together(chat):  # a whole pass holds every layer's keys and values
+        shared_by = text.num_attention_heads / (getattr(text, "num_key_value_heads", None) or text.num_attention_heads)
+        numbers += 2 * text.num_hidden_layers * POSITIONS_AT_ONCE * text.hidden_size / shared_by
+    return float(PROGRAM_BYTES + 3e8 + chat.dtype.itemsize * numbers)
 
 
 def _estimate_clip_memory(chat: Chat, samples: int, pool: Pool) -> ClipMemory:
     "Estimate the bytes that a clip of `samples` takes while it passes through a layer, and while it waits."
-    text, tower_width = chat.config.text_config, 1_280
-    padded = 1_500 * math.ceil(samples / (30 * RATE))
-    tokens = chat.audio_lengths(samples).placeholders
+    text, tower_width = chat.text_config, 1_280
+    padded = 1_500 * math.ceil(samples / (30 * chat.sample_rate))
+    tokens = chat.audio_lengths(samples).placeholders if chat.checkpoint.family in FAMILIES else 1_500
     prompt = tokens + 100 + len(chat.settings.prompt)
-    moments = 0 if isinstance(pool, str) else samples / RATE / pool
+    moments = 0 if isinstance(pool, str) else samples / chat.sample_rate / pool
 
     tables = 64 if chat.settings.attn == "eager" else 2  # of every two positions: two for each head, or the mask
     in_tower = 24 * tower_width * padded + tables * 1_500 * padded
-    in_language = 6 * text.intermediate_size * max(prompt, POSITIONS_AT_ONCE) + tables * prompt**2
+    in_language = 6 * np.max(text.intermediate_size) * max(prompt, POSITIONS_AT_ONCE) + tables * prompt**2
     readings = len(chat.layers) * max(text.hidden_size, tower_width) * (3 + moments)
     waiting = (tower_width + 512) * padded + 3 * text.hidden_size * prompt + prompt**2 + readings
     return ClipMemory(4 * max(in_tower, in_language), 4 * waiting, tokens)
@@ -254,7 +178,7 @@ class StreamingListener(Listener):
     def __init__(self, chat: Chat, budget: int, pool: Pool = "clip") -> None:
         self.chat, self.budget, self.pool = chat, budget, pool
         self.name, self.revision, self.layers = chat.name, chat.revision, chat.layers
-        self.shortest, self.longest = chat.shortest, chat.longest
+        self.shortest, self.longest, self.sample_rate = chat.shortest, chat.longest, chat.sample_rate
         chat.streamed_by = self
         self._untimed = 0  # the samples of a run whose length is yet to be announced
 
@@ -284,7 +208,7 @@ class StreamingListener(Listener):
 
     def new_answerer(self) -> StreamedChatAnswerer:
         room = self.budget - _fixed_bytes(self.chat) - _estimate_clip_memory(self.chat, 30 * RATE, "clip").working
-        token_bytes = 24 * self.chat.config.text_config.hidden_size + 8_000  # six copies of its states, and its mask
+        token_bytes = 24 * self.chat.text_config.hidden_size + 8_000  # six copies of its states, and its mask
         tokens = int(min(max(room / token_bytes, 1_000), ChatAnswerer.tokens_at_once))
         return StreamedChatAnswerer(self.chat, tokens, partial(self.plan_batches, size=None))
 
@@ -300,7 +224,8 @@ class StreamingListener(Listener):
     def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         self._untimed = sum(lengths.values())
         needs = {clip_id: _estimate_clip_memory(self.chat, samples, self.pool) for clip_id, samples in lengths.items()}
-        return split_clips_to_fit_memory(self.budget, _fixed_bytes(self.chat), needs, size)
+        most_clips = size if takes_clips_together(self.chat) else 1
+        return split_clips_to_fit_memory(self.budget, _fixed_bytes(self.chat), needs, most_clips)
 
     @cached_property
     def layerwise_model(self) -> LayerwiseModel:
@@ -321,6 +246,11 @@ class StreamingListener(Listener):
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         chat, layerwise, started = self.chat, self.chat.streamed_by.layerwise_model, time.perf_counter()
+        if not takes_clips_together(chat):
+            for audio, keep in zip(audios, keeps, strict=True):
+                chat._hear([audio], [keep], text)
+            self._announce_time(time.perf_counter() - started, sum(map(len, audios)))
+            return
         too_large = f"This block of clips does not fit on {chat.device}. Give a smaller --memory or --batch-size."
         with torch.inference_mode(), seeded_torch(chat.settings.seed), refuse_if_out_of_memory(too_large):
             clips = [chat.prompted(audio, keep, text) for audio, keep in zip(audios, keeps, strict=True)]
@@ -338,18 +268,10 @@ class StreamingListener(Listener):
         return {layer: states.audio for layer, states in by_layer.items()}
 
 # %% ../../nbs/models/streaming.ipynb #c5e926d0
-_LANGUAGE_MODELS = ("llama", "qwen2", "qwen3", "qwen2_5_omni_text")
-
-
 def _why_cannot_stream(chat: Chat) -> str | None:
     "Return why a chat model cannot be run one layer at a time, or `None` if it can."
-    if chat.checkpoint.family not in FAMILIES:
-        return "it is read by the generic adapter, which needs the whole model"
-    text = chat.config.text_config
     if any("quantization_config" in each.config for each in (chat.checkpoint, chat.stored_language())):
         return "its weights are quantized"
-    if text.model_type not in _LANGUAGE_MODELS or set(getattr(text, "layer_types", None) or []) - {"full_attention"}:
-        return f"its language layers ({text.model_type}) are not all of a kind that we have checked"
     if chat.settings.attn == "flash_attention_2":
         return "that takes sdpa or eager attention"
     if chat.active_changes:

@@ -8,13 +8,18 @@ __all__ = []
 # %% ../../nbs/models/weights.ipynb #c52cc1e3
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 from accelerate.utils import set_module_tensor_to_device
+from transformers import PreTrainedModel
+from transformers.conversion_mapping import get_model_conversion_mapping
+from transformers.core_model_loading import WeightConverter, WeightRenaming, rename_source_key
 
 from emotional_resonance.core.files import read_json
 from emotional_resonance.core.messages import InputError, listing, progress
@@ -63,62 +68,84 @@ def stored_tensors(path: Path) -> dict[str, StoredTensor]:
             }
     raise InputError(f"{path} is cut short or damaged. Delete it, and fetch or build the model again.")
 
+# %% ../../nbs/models/weights.ipynb #5a33073e
+def _keys_by_name(keys: Collection[str], model: torch.nn.Module | None) -> dict[str, str]:
+    "Return each stored key that can be read as it is, under its canonical name in a `model`."
+    steps = get_model_conversion_mapping(model) if isinstance(model, PreTrainedModel) else []
+    renamings = [step for step in steps if isinstance(step, WeightRenaming)]
+    rewritings = [step for step in steps if isinstance(step, WeightConverter)]
+    names = {
+        key: canonical_weight_name(rename_source_key(key, renamings, [])[0])
+        for key in keys
+        if re.search(r"\.experts\.\d+\.", key) or not rename_source_key(key, renamings, rewritings)[1]
+    }
+    uses = Counter(names.values())
+    return {name: key for key, name in names.items() if uses[name] == 1}
+
 # %% ../../nbs/models/weights.ipynb #23d78927
 class StoredWeights:
     "Reads single tensors from a checkpoint's safetensors files, by their names in the model."
 
-    def __init__(self, checkpoint: Checkpoint, fix: str) -> None:
+    def __init__(self, checkpoint: Checkpoint, fix: str, model: torch.nn.Module | None = None) -> None:
         self.checkpoint = checkpoint
         names = checkpoint.weight_files()
         if names == ["model.safetensors"]:
             checkpoint.fetch(names)
-            files = dict.fromkeys(stored_tensors(Path(str(checkpoint.file(names[0])))), names[0])
+            self._files = dict.fromkeys(stored_tensors(Path(str(checkpoint.file(names[0])))), names[0])
         elif index := checkpoint.file("model.safetensors.index.json"):
-            files = read_json(index)["weight_map"]
+            self._files = read_json(index)["weight_map"]
         else:
             raise InputError(f"{checkpoint.name} has no safetensors weights. {fix}")
-        self._places = {canonical_weight_name(key): (key, file) for key, file in files.items()}
+        self._keys = _keys_by_name(self._files, model)
         self._tensors: dict[str, StoredTensor] = {}
+
+    def keys_of(self, name: str) -> list[str]:
+        "Return the stored keys that make up a weight: none if it is absent, and one for each of its experts' matrices."
+        if (name := canonical_weight_name(name)) in self._keys:
+            return [self._keys[name]]
+        if not (stacked := re.fullmatch(r"(.*\.experts)\.(gate_up|down)_proj", name)):
+            return []
+        pieces = (f"{stacked[1]}.{at}.{part}_proj.weight" for at in count() for part in stacked[2].split("_"))
+        return [self._keys[piece] for piece in takewhile(self._keys.__contains__, pieces)]
 
     def fetch(self, names: Collection[str]) -> None:
         "Download the files that hold some tensors. Only then can they be read."
-        if missing := [
-            canonical_weight_name(name) for name in names if canonical_weight_name(name) not in self._places
-        ]:
+        if missing := [canonical_weight_name(name) for name in names if not self.keys_of(name)]:
             raise InputError(
-                f"{self.checkpoint.name} lacks the weights {listing(missing, 3)}. Use a complete checkpoint."
+                f"{self.checkpoint.name} lacks the weights {listing(missing, 3)}, in a form that can be read one at a "
+                "time. Use a complete checkpoint, or load the model whole."
             )
-        files = sorted({self._places[canonical_weight_name(name)][1] for name in names})
+        files = sorted({self._files[key] for name in names for key in self.keys_of(name)})
         self.checkpoint.fetch(files)
         for file in files:
             self._tensors |= stored_tensors(Path(str(self.checkpoint.file(file))))
 
     def read_into(self, tensor: torch.Tensor, name: str) -> torch.Tensor:
         "Copy the stored weight `name` into a tensor, which keeps its own type and device, and return it."
-        stored = self._tensors[key := self._places[canonical_weight_name(name)][0]]
-        if stored.dtype is None or (tensor.is_floating_point() and not stored.dtype.is_floating_point):
-            raise InputError(f"{key} is quantized in {self.checkpoint.name}. Add --no-shortcuts to load it whole.")
-        if stored.shape != list(tensor.shape):
-            raise InputError(
-                f"{key} has shape {stored.shape} in {self.checkpoint.name}, and its config.json calls for "
-                f"{list(tensor.shape)}. Check that both come from one checkpoint."
-            )
-        return tensor.copy_(stored.read())
+        keys = self.keys_of(name)
+        parts = [tensor] if len(keys) == 1 else tensor.flatten(0, 1).tensor_split(len(keys))
+        for key, part in zip(keys, parts, strict=True):
+            stored = self._tensors[key]
+            if stored.dtype is None or (tensor.is_floating_point() and not stored.dtype.is_floating_point):
+                raise InputError(f"{key} is quantized in {self.checkpoint.name}. Add --no-shortcuts to load it whole.")
+            if stored.shape != list(part.shape):
+                raise InputError(
+                    f"{key} has shape {stored.shape} in {self.checkpoint.name}, and its config.json calls for "
+                    f"{list(part.shape)}. Check that both come from one checkpoint."
+                )
+            part.copy_(stored.read())
+        return tensor
 
-    def rows(self, name: str, ids: torch.Tensor) -> torch.Tensor:
+    def rows(self, name: str, ids: Iterable[int]) -> torch.Tensor:
         "Some rows of a table, such as the embeddings of a prompt's words. The whole table can be 2.5 GB."
-        table = self._tensors[self._places[canonical_weight_name(name)][0]]
-        wanted, places = torch.unique(ids.cpu(), return_inverse=True)
-        return torch.cat([table.read(range(row, row + 1)) for row in wanted.tolist()])[places]
+        table = self._tensors[self.keys_of(name)[0]]
+        return torch.cat([table.read(range(row, row + 1)) for row in ids])
 
     def slices(self, name: str, size: int) -> Iterator[torch.Tensor]:
         "Yield a table `size` rows at a time."
-        table = self._tensors[self._places[canonical_weight_name(name)][0]]
+        table = self._tensors[self.keys_of(name)[0]]
         for start in range(0, table.shape[0], size):
             yield table.read(range(table.shape[0])[start : start + size])
-
-    def has(self, name: str) -> bool:
-        return canonical_weight_name(name) in self._places
 
 # %% ../../nbs/models/weights.ipynb #08b3fb41
 def _is_weight_needed(name: str, layers: Collection[str]) -> bool:

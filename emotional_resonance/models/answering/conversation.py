@@ -162,7 +162,7 @@ class ChatAnswerer(LocalAnswerer):
     "An answerer that scores options and generates text with the language model of an audio chat model."
 
     takes_reply_start, can_generate = True, True
-    batches_language_layers = True
+
     tokens_in_a_tree = 640  # more would waste work on pairs of tokens that cannot attend to each other
     tokens_at_once = 6_000  # whose sounds wait in memory
 
@@ -173,10 +173,15 @@ class ChatAnswerer(LocalAnswerer):
                 "Asking needs the whole model, with sdpa or eager attention. Leave out --layers and --attn."
             )
         self.tokenizer = listener.processor.tokenizer
-        self.most_clips = listener.most_clips
+        self.most_clips, self.replays_every_layer = listener.most_clips, not listener.has_plain_layers
         self.turn_layouts: dict[Any, list[int]] = {}
         self.last_inputs: Json = {}
         self.tree_in_pass = PrefixTree[Token]([])
+
+    def replayed_modules(self) -> dict[str, torch.nn.Module]:
+        "Leave out language layers that may share their keys, since none of those can be skipped."
+        modules = super().replayed_modules().items()
+        return {layer: tap for layer, tap in modules if self.listener.has_plain_layers or not is_text_layer(layer)}
 
     def token_ids(self, text: str, start: str = "") -> list[int]:
         "The tokens of a reply, or of what follows its `start`."
@@ -229,6 +234,8 @@ class ChatAnswerer(LocalAnswerer):
         self, turns: TokenisedTurns, earlier: Sequence[Token], tree: PrefixTree[Token], cache: Any
     ) -> torch.Tensor:
         "Return the final hidden states of a tree of tokens that follows the `earlier` ones, which are in `cache`."
+        if self.listener.model is not None and self.listener.why_not_asked:  # which is known once it has loaded
+            raise InputError(self.listener.why_not_asked)
         with self.marked(turns, earlier, tree) as given:
             hidden: torch.Tensor = self.listener.language_states(
                 *turns.ids_and_sound(tree.tokens[tree.cached :]), **given, cache=cache, use_cache=cache is not None
@@ -302,7 +309,7 @@ class ChatAnswerer(LocalAnswerer):
         self, changes: Sequence[AbstractContextManager[Any]], layer: str, parts: Sequence[Part], options: Sequence[str]
     ) -> Array:
         "Return (intervention, option) log-probabilities. Above the changed layer, the passes run as a batch."
-        if not self.listener.settings.shortcuts or (is_text_layer(layer) and not self.batches_language_layers):
+        if not self.listener.settings.shortcuts or (is_text_layer(layer) and not self.listener.has_plain_layers):
             return super().logprobs_under(changes, layer, parts, options)
         block, batch_logprobs = self.listener.layer_modules()[layer], []
         endings = [self.token_ids(option, split_reply_start(parts)[1]) for option in options]

@@ -38,6 +38,11 @@ class PrefixKeyValues:
         pairs = zip(self.kept, (keys, values), strict=True)
         return tuple(torch.cat([start.expand(len(own), -1, -1, -1), own], dim=2) for start, own in pairs)
 
+# %% ../../../nbs/models/answering/streamed.ipynb #28d38d54
+def takes_clips_together(chat: Any) -> bool:
+    "Whether several batches can go through one language layer before any goes through the next."
+    return bool(chat.has_plain_layers and not chat.attention_windows())
+
 # %% ../../../nbs/models/answering/streamed.ipynb #e7ebbcc3
 class StreamedChatAnswerer(ChatAnswerer):
     "The answerer for a chat model that is read from its checkpoint one layer at a time."
@@ -49,6 +54,8 @@ class StreamedChatAnswerer(ChatAnswerer):
     def __init__(self, listener: Any, tokens_at_once: int, check_fit: Callable[[dict[str, int]], object]) -> None:
         super().__init__(listener)
         self.tokens_at_once, self._check_fit = tokens_at_once, check_fit
+        if not takes_clips_together(listener):
+            self.tokens_in_a_tree = 1_024
 
     def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
         super().refuse_unusable_clip(clip_id, audio)
@@ -63,6 +70,13 @@ class StreamedChatAnswerer(ChatAnswerer):
     def forward_passes(
         self, turns: TokenisedTurns, shared: Sequence[Token], trees: Sequence[PrefixTree[Token]]
     ) -> Iterator[torch.Tensor]:
+        if not takes_clips_together(self.listener):
+            started = time.perf_counter()
+            for hidden in super().forward_passes(turns, shared, trees):
+                if self.blocks_to_announce:
+                    self._announce_time(started, len(trees))
+                yield hidden
+            return
         language = self.listener.language_model()
         start = [(list[Token](), PrefixTree([shared]))] if shared else []
         for block in self.blocks_of([len(tree.tokens) for tree in trees], slack=1.25):
@@ -81,9 +95,9 @@ class StreamedChatAnswerer(ChatAnswerer):
                     self._announce_time(started, len(language.layers))
             yield from (language.norm(call.given[0])[0] for call in calls[len(start) :])
 
-    def _announce_time(self, layer_started: float, layers: int) -> None:
-        "Say how long a run will take, once its first block has passed the tower and one language layer."
-        seconds = layer_started - self._block_started + layers * (time.perf_counter() - layer_started)
+    def _announce_time(self, step_started: float, steps: int) -> None:
+        "Say how long a run will take, once its first block has passed the tower and the first of its equal `steps`."
+        seconds = step_started - self._block_started + steps * (time.perf_counter() - step_started)
         minutes, self.blocks_to_announce = self.blocks_to_announce * seconds / 60, 0
         if minutes >= 2:
             notice(f"These questions will take about {minutes:.0f} minutes, less any that are in the cache.")
@@ -107,10 +121,9 @@ class StreamedChatAnswerer(ChatAnswerer):
             _ = self.listener.model  # so that loading it is not timed
             self._block_started = time.perf_counter()
             sounds = {audio_digest(part): part for at in places for part in turns[at] if not isinstance(part, str)}
+            is_changed = self.listener.active_changes or self.listener.is_altered  # which take one clip at a time
             try:
-                if sounds and not (
-                    self.listener.active_changes or self.listener.is_altered
-                ):  # which take one clip at a time
+                if sounds and takes_clips_together(self.listener) and not is_changed:
                     with self.inferring():
                         embedded = self.listener.streamed_by.embed_together(list(sounds.values()))
                     self.last_inputs["embedded ahead"] = dict(zip(sounds, embedded, strict=True))

@@ -8,7 +8,6 @@ __all__ = []
 # %% ../../../nbs/models/families/chat_models.ipynb #1b077976
 import base64
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import torch
 
@@ -16,7 +15,6 @@ from emotional_resonance.core.messages import import_optional
 from emotional_resonance.models.chat import AudioLengths, Chat, MaskedChat
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Part, Settings
-from emotional_resonance.models.pretrained import submodule
 from emotional_resonance.sound.io import wav_bytes
 from emotional_resonance.sound.mixer import RATE
 
@@ -39,13 +37,9 @@ class Omni(Chat):
     short_spectrogram = True
     shortest, longest = 321, 300 * RATE
 
-    def _config(self) -> Any:
-        whole = super()._config()
-        return getattr(whole, "thinker_config", whole)
-
     def run_tower(self, inputs: Mapping[str, torch.Tensor]) -> None:
         real = inputs["feature_attention_mask"].bool()
-        submodule(self.model, "audio_tower")(inputs["input_features"].transpose(1, 2)[real].T, real.sum(dim=1))
+        self.tower()(inputs["input_features"].transpose(1, 2)[real].T, real.sum(dim=1))
 
 # %% ../../../nbs/models/families/chat_models.ipynb #970611e6
 _WINDOW, _TAIL = 30 * RATE, 320

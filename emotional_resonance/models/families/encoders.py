@@ -7,38 +7,42 @@ __all__ = []
 
 # %% ../../../nbs/models/families/encoders.ipynb #d0c580a8
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import torch
 
 from emotional_resonance.core.files import Array
 from emotional_resonance.models.checkpoints import Checkpoint
 from emotional_resonance.models.listeners import Settings, States, StatesCallback
-from emotional_resonance.models.pretrained import Pretrained, activations_array, name_blocks
+from emotional_resonance.models.pretrained import Pretrained, activations_array
 from emotional_resonance.sound.mixer import RATE
 
+# %% ../../../nbs/models/families/encoders.ipynb #d104f0e6
+class Encoder(Pretrained):
+    "The listener for a model that encodes sound, and has no language layers that take it as tokens."
+
+    def inputs_for(self, audio: Array | list[Array]) -> dict[str, Any]:
+        "Return what the processor makes of one clip, or of several of one length."
+        return dict(self.extractor(audio, sampling_rate=self.sample_rate, return_tensors="pt"))
+
+    def run_tower(self, inputs: Mapping[str, Any]) -> None:
+        self.model.base_model(**inputs)
+
+    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
+        self.mark_clip(audios[0])
+        with self.recording_layers(partial(self.keep_sound, keeps)):
+            self.run_tower(self.on_device(self.inputs_for(audios[0] if len(audios) == 1 else list(audios))))
+
 # %% ../../../nbs/models/families/encoders.ipynb #1ede4179
-class Wav2Vec2(Pretrained):
+class Wav2Vec2(Encoder):
     "The listener for wav2vec2 and the encoders built like it, such as HuBERT and WavLM."
 
     shortest, longest = 400, 120 * RATE
 
-    def layer_modules(self) -> dict[str, torch.nn.Module]:
-        encoder = self.model.base_model.encoder
-        return {**name_blocks("enc", encoder.layers), "encoder": encoder}
-
     def frame_seconds(self, layer: str) -> float:
         return float(math.prod(self.config.conv_stride) / RATE)
-
-    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
-        inputs = self.on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
-
-        def record(layer: str, output: torch.Tensor) -> None:
-            for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(activations_array(states), self.frame_seconds(layer)))
-
-        with self.recording_layers(record):
-            self.model.base_model(inputs["input_values"])
 
 # %% ../../../nbs/models/families/encoders.ipynb #067d217b
 class W2vBert(Wav2Vec2):
@@ -49,32 +53,20 @@ class W2vBert(Wav2Vec2):
     def frame_seconds(self, layer: str) -> float:
         return float(0.01 * self.processor.stride)
 
-    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
-        inputs = self.on_device(
-            self.processor(list(audios), sampling_rate=RATE, return_tensors="pt", return_attention_mask=True)
-        )
-        count = int(inputs["attention_mask"][0].sum())
-
-        def record(layer: str, output: torch.Tensor) -> None:
-            for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(activations_array(states, count), self.frame_seconds(layer)))
-
-        with self.recording_layers(record):
-            self.model.base_model(**inputs)
+    def mark_clip(self, audio: Array) -> None:
+        frames = 1 + (len(audio) - 400) // 160
+        self.real_positions = dict.fromkeys(["enc", "encoder"], frames // self.processor.stride)
 
 # %% ../../../nbs/models/families/encoders.ipynb #dfaed8ec
-class Ast(Pretrained):
+class Ast(Encoder):
     "The Audio Spectrogram Transformer."
 
-    shortest = 400
+    shortest, tower_norm = 400, "layernorm"
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         super().__init__(checkpoint, settings, device)
         self.longest = 400 + 160 * self.config.max_length - 1
         self.token_step = self.longest / RATE
-
-    def layer_modules(self) -> dict[str, torch.nn.Module]:
-        return {**name_blocks("enc", self.model.base_model.layers), "encoder": self.model.base_model.layernorm}
 
     def frame_numbers(self, layer: str, shape: Sequence[int]) -> tuple[torch.Tensor, float]:
         "Number the patches by their column of the spectrogram. Two summary tokens come first, and have no time."
@@ -83,13 +75,5 @@ class Ast(Pretrained):
         frames = torch.where(columns < max(1, self.clip_seconds / step - 0.5), columns, -1)
         return torch.cat([torch.tensor([-1, -1]), frames]), step
 
-    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
-        self.clip_seconds = len(audios[0]) / RATE
-        inputs = self.on_device(self.processor(list(audios), sampling_rate=RATE, return_tensors="pt"))
-
-        def record(layer: str, output: torch.Tensor) -> None:
-            for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(activations_array(states, 2).mean(axis=0, keepdims=True), self.token_step))
-
-        with self.recording_layers(record):
-            self.model.base_model(**inputs)
+    def sound_states(self, layer: str, output: torch.Tensor) -> States:
+        return States(activations_array(output, 2).mean(axis=0, keepdims=True), self.token_step)

@@ -12,10 +12,9 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
-import jinja2
 import numpy as np
 import torch
 import transformers
@@ -23,8 +22,6 @@ import transformers
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.models.anatomy import (
-    Anatomy,
-    find_anatomy,
     load_chat_processor,
     not_found_error,
     without_vision_tower,
@@ -32,6 +29,7 @@ from emotional_resonance.models.anatomy import (
 from emotional_resonance.models.answering.conversation import ChatAnswerer
 from emotional_resonance.models.chat import AudioLengths, Chat, PromptedClip
 from emotional_resonance.models.checkpoints import Checkpoint
+from emotional_resonance.models.families.encoders import Encoder
 from emotional_resonance.models.frame_timing import (
     EARLY,
     LATE,
@@ -53,7 +51,6 @@ from emotional_resonance.models.pretrained import (
     is_text_layer,
     seeded_torch,
     submodule,
-    text_positions_array,
 )
 
 # %% ../../../nbs/models/families/generic.ipynb #bb1181e5
@@ -77,8 +74,7 @@ def _explaining_failure(name: str, what: str) -> Iterator[None]:
 class GenericModel(Pretrained):
     "A model whose parts are found by convention, and whose frames are measured when it loads."
 
-    hears_any_rate = True
-    is_chat = False
+    hears_any_rate, room = True, 1
     timings: Mapping[str, LayerTiming]  # known once it has loaded
     mask_seconds: float | None = None  # of one item of the processor's mask
 
@@ -94,10 +90,6 @@ class GenericModel(Pretrained):
         "Return the length to which the processor pads or cuts a sound, if it says so."
         return getattr(self.extractor, "n_samples", None)
 
-    def _config(self) -> Any:
-        whole = super()._config()
-        return getattr(whole, "thinker_config", whole)
-
     def _build_untrained(self) -> Any:
         with without_vision_tower():
             return super()._build_untrained()
@@ -105,18 +97,6 @@ class GenericModel(Pretrained):
     def _load(self) -> Any:
         with without_vision_tower():
             return super()._load()
-
-    @cached_property
-    def anatomy(self) -> Anatomy:
-        return find_anatomy(self.skeleton(), self.name, self.is_chat)
-
-    def layer_names(self) -> list[str]:
-        return [*(f"enc_{at}" for at in range(len(self.anatomy.tower_blocks))), "encoder"]
-
-    def layer_modules(self) -> dict[str, torch.nn.Module]:
-        tower = self.model.get_submodule(self.anatomy.tower)
-        blocks = {f"enc_{at}": self.model.get_submodule(path) for at, path in enumerate(self.anatomy.tower_blocks)}
-        return blocks | {"encoder": getattr(tower, "ln_post", tower)}  # Qwen's towers end with their projector
 
     def timing(self, layer: str) -> LayerTiming:
         _ = self.model
@@ -155,11 +135,6 @@ class GenericModel(Pretrained):
     def mark_clip(self, audio: Array) -> None:
         seconds = self.heard_seconds(audio)
         self.real_positions = {layer: timing.positions_in(seconds) for layer, timing in self.timings.items()}
-
-    def sound_states(self, layer: str, output: torch.Tensor) -> States:
-        "Return a copy of the positions of a tower's or projector's output that cover the sound."
-        states = activations_array(output.movedim(self.width_axis(layer), -1), self.real_positions[layer])
-        return States(states.copy(), self.frame_seconds(layer))
 
     def check_loaded(self, model: Any) -> None:
         notice(f"{self.name} is of a family that we have no code for, so its layers are being found and checked.")
@@ -226,11 +201,8 @@ def _argument_names(call: Any) -> set[str]:
     return set(inspect.signature(getattr(call, "forward", call)).parameters)
 
 
-class GenericEncoder(GenericModel):
-    "The listener for any transformers model that encodes sound, and has no language layers that take it as tokens."
-
-    def inputs_for(self, audio: Array) -> dict[str, Any]:
-        return dict(self.extractor(audio, sampling_rate=self.sample_rate, return_tensors="pt"))
+class GenericEncoder(Encoder, GenericModel):
+    "The listener for any other encoder or codec in transformers."
 
     def run_tower(self, inputs: Mapping[str, Any]) -> None:
         entry, last = self.entry(next(iter(inputs))), list(self.layer_modules().values())[-1]
@@ -245,18 +217,9 @@ class GenericEncoder(GenericModel):
 
     def entry(self, main_input: str) -> Any:
         "Return what is called with a clip's inputs: the tower if it is a model that takes them, or else what holds it."
-        tower = self.model.get_submodule(self.anatomy.tower)
+        tower = self.tower()
         is_model = isinstance(tower, transformers.PreTrainedModel) and main_input in _argument_names(tower)
         return tower if is_model else self.model.get_submodule(self.anatomy.audio_part)
-
-    def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
-        for audio, keep in zip(audios, keeps, strict=True):
-            self.mark_clip(audio)
-            with self.recording_layers(partial(self._keep_sound, keep)):
-                self.run_tower(self.on_device(self.inputs_for(audio)))
-
-    def _keep_sound(self, keep: StatesCallback, layer: str, output: torch.Tensor) -> None:
-        keep(layer, self.sound_states(layer, output))
 
 # %% ../../../nbs/models/families/generic.ipynb #2043ef8e
 class Clap(GenericEncoder):
@@ -288,8 +251,7 @@ class Clap(GenericEncoder):
 class GenericChat(GenericModel, Chat):
     "The listener for any transformers model that gives sound to a language model as tokens."
 
-    is_chat, most_clips = True, 1
-    why_not_asked: str | None = None  # known once it has loaded
+    most_clips, tower_norm = 1, "ln_post"  # Qwen's towers end with their projector
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         self.projector_tap, self._lengths = torch.nn.Identity(), dict[int, AudioLengths]()
@@ -298,58 +260,15 @@ class GenericChat(GenericModel, Chat):
     def _processor(self) -> Any:
         return load_chat_processor(self.checkpoint)
 
-    @property
-    def audio_token_id(self) -> int:
-        return int((self.config if hasattr(self.config, "audio_token_id") else self.config.audio_config).audio_token_id)
-
-    def layer_names(self) -> list[str]:
-        return [*super().layer_names(), "projector", *(f"lm_{at}" for at in range(len(self.anatomy.language_blocks)))]
-
-    def layer_modules(self) -> dict[str, torch.nn.Module]:
-        blocks = {f"lm_{at}": self.model.get_submodule(path) for at, path in enumerate(self.anatomy.language_blocks)}
-        return super().layer_modules() | {"projector": self.projector_tap} | blocks
+    def projector_module(self) -> Any:
+        return self.projector_tap
 
     def tower_only(self) -> bool:
         return False
 
-    def language_model(self) -> Any:
-        return self.model.get_submodule(self.anatomy.language)
-
-    def output_head(self) -> Any:
-        return self.model.get_output_embeddings()
-
-    def logits(self, hidden: torch.Tensor) -> torch.Tensor:
-        text = self.config.get_text_config()
-        logits = super().logits(hidden) / getattr(text, "logits_scaling", 1)
-        return cap * torch.tanh(logits / cap) if (cap := getattr(text, "final_logit_softcapping", None)) else logits
-
-    def new_answerer(self) -> ChatAnswerer:
-        return _GenericChatAnswerer(self)
-
-    def _turn_text(self, parts: Sequence[Part]) -> str:
-        "Return one user turn in the model's chat template, which takes a list of parts, or text with an audio token."
-        writer = self.processor if self.processor.chat_template else self.processor.tokenizer
-        token = self.processor.tokenizer.convert_ids_to_tokens(self.audio_token_id)
-
-        def written(content: str | list[Json]) -> str:
-            turn = [{"role": "user", "content": content}]
-            return str(writer.apply_chat_template(turn, add_generation_prompt=True, tokenize=False))
-
-        listed = [
-            {"type": "text", "text": p} if isinstance(p, str) else {"type": "audio", "audio": "clip"} for p in parts
-        ]
-        with suppress(TypeError, jinja2.TemplateError):
-            if str(listed) not in (text := written(listed)):
-                return text
-        return written("".join(part if isinstance(part, str) else token for part in parts))
-
     def processed(self, parts: Sequence[Part], short: bool = False) -> dict[str, torch.Tensor]:
         _ = self.model  # whose self-check explains any failure of the processor
-        text, audios = self._turn_text(parts), [part for part in parts if not isinstance(part, str)]
-        start = self.processor.tokenizer.bos_token
-        options: Json = {"add_special_tokens": False} if start and text.startswith(start) else {}
-        options |= {"audio": audios, "sampling_rate": self.sample_rate} if audios else {}
-        return dict(self.processor(text=[text], return_tensors="pt", **options))
+        return super().processed(parts)
 
     def inputs_for(self, audio: Array) -> dict[str, Any]:
         return self.processed([audio, "?"])
@@ -416,20 +335,16 @@ class GenericChat(GenericModel, Chat):
             )
 
     def _run(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
-        for audio, keep in zip(audios, keeps, strict=True):
-            clip = self.prompted(audio, keep, text)
-            self.mark_clip(audio)
-            self.mark_prompt(clip, len(clip.ids))
-            with self.recording_layers(partial(self.record, [clip])):
-                self._forward(self.on_device(clip.inputs))
+        clip = self.prompted(audios[0], keeps[0], text)
+        self.mark_clip(audios[0])
+        self.mark_prompt(clip, len(clip.ids))
+        with self.recording_layers(partial(self.record, [clip])):
+            self._forward(self.on_device(clip.inputs))
 
-    def record(self, clips: Sequence[PromptedClip], layer: str, output: torch.Tensor) -> None:
-        (clip,) = clips
+    def clip_states(self, clip: PromptedClip, layer: str, output: torch.Tensor) -> States:
         if not is_text_layer(layer):
-            return clip.keep(layer, self.sound_states(layer, output))
-        states, start = text_positions_array(output), clip.start
-        around = (states[:start], states[start + clip.lengths.placeholders :]) if clip.with_text else ()
-        return clip.keep(layer, States(states[start : start + clip.lengths.tokens], self.frame_seconds(layer), *around))
+            return self.sound_states(layer, output)
+        return super().clip_states(clip, layer, output)._replace(step=self.frame_seconds(layer))
 
     def check_itself(self) -> None:
         super().check_itself()
@@ -469,17 +384,3 @@ def _check_answers(model: GenericChat) -> None:
     plain = float(logits.log_softmax(dim=-1).gather(1, reply.T.to(logits.device)).sum())
     if not abs(ours - plain) <= (1e-3 + 1e-5 * abs(plain) if model.dtype == torch.float32 else 0.2 + 0.02 * abs(plain)):
         raise not_found_error(model.name, f"a way to weigh options as it does (we gave {ours:.3f}, and it {plain:.3f})")
-
-
-class _GenericChatAnswerer(ChatAnswerer):
-    "The answerer for a generic chat model. Its language layers may share keys, so none is ever skipped or batched."
-
-    replays_every_layer, batches_language_layers = True, False
-
-    def forward_pass(self, *given: Any) -> torch.Tensor:
-        if self.listener.model is not None and self.listener.why_not_asked:
-            raise InputError(self.listener.why_not_asked)
-        return super().forward_pass(*given)
-
-    def replayed_modules(self) -> dict[str, torch.nn.Module]:
-        return {layer: tap for layer, tap in super().replayed_modules().items() if not is_text_layer(layer)}

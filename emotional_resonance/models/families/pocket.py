@@ -9,6 +9,7 @@ __all__ = []
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,6 +19,7 @@ from safetensors.torch import load_file
 
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import TextBar
+from emotional_resonance.models.anatomy import Anatomy
 from emotional_resonance.models.chat import AudioLengths, Chat
 from emotional_resonance.models.checkpoints import Checkpoint, find_checkpoint
 from emotional_resonance.models.families.whisper import FRAME, Whisper
@@ -90,6 +92,9 @@ class _PocketNetwork(torch.nn.Module):
     def get_input_embeddings(self) -> Any:
         return self.language_model.get_input_embeddings()
 
+    def get_output_embeddings(self) -> Any:
+        return self.lm_head
+
     def forward(self, input_ids: torch.Tensor, input_features: torch.Tensor | None = None, **_: Any) -> Any:
         "The logits at every position."
         is_audio = input_ids == self.audio_token_id
@@ -138,10 +143,15 @@ class Pocket(Chat):
 
     def _config(self) -> Any:
         return SimpleNamespace(
-            audio_config=SimpleNamespace(num_hidden_layers=self.checkpoint.config["blocks"]),
             text_config=self.language.config,
             audio_token_id=self.language.tokenizer.convert_tokens_to_ids(_AUDIO),
         )
+
+    @cached_property
+    def anatomy(self) -> Anatomy:
+        blocks = [f"audio_tower.layers.{at}" for at in range(self.checkpoint.config["blocks"])]
+        layers = [f"language_model.layers.{at}" for at in range(self.text_config.num_hidden_layers)]
+        return Anatomy("audio_tower", "audio_tower", blocks, "language_model", layers)
 
     def _processor(self) -> Any:
         return SimpleNamespace(

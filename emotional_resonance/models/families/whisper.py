@@ -18,10 +18,9 @@ import transformers
 from emotional_resonance.core.files import Array
 from emotional_resonance.core.messages import InputError
 from emotional_resonance.models.checkpoints import Checkpoint
-from emotional_resonance.models.listeners import Settings, States, StatesCallback
+from emotional_resonance.models.listeners import Settings, StatesCallback
 from emotional_resonance.models.pretrained import (
     Pretrained,
-    activations_array,
     guarded_loading,
     is_text_layer,
     name_blocks,
@@ -44,15 +43,15 @@ _CLASSIFIER = "WhisperForAudioClassification"  # an encoder and a head
 class Whisper(Pretrained):
     "The listener for Whisper's encoder, run on its full 30 s window or on the clip alone."
 
-    model_class = "WhisperModel"
+    model_class, tower_norm = "WhisperModel", "layer_norm"
     shortest, longest = 400, 30 * RATE  # one spectrogram frame, and one window
     decoder_input: Sequence[int] = ()  # the tokens on which the decoder is read; by default, the start of a transcript
 
     def __init__(self, checkpoint: Checkpoint, settings: Settings, device: str = "auto") -> None:
         self.has_decoder = _CLASSIFIER not in (checkpoint.config.get("architectures") or [])
-        super().__init__(checkpoint, settings, device)
         if not self.has_decoder:
             self.model_class = _CLASSIFIER
+        super().__init__(checkpoint, settings, device)
         self.longest = checkpoint.config.get("max_source_positions", 1_500) * FRAME  # some classifiers shorten it
 
     def layer_names(self) -> list[str]:
@@ -60,8 +59,7 @@ class Whisper(Pretrained):
         return [*super().layer_names(), *(f"dec_{at}" for at in range(decoder_layers))]
 
     def layer_modules(self) -> dict[str, torch.nn.Module]:
-        encoder = {**name_blocks("enc", self.model.encoder.layers), "encoder": self.model.encoder.layer_norm}
-        return encoder | (name_blocks("dec", self.model.decoder.layers) if self.has_decoder else {})
+        return super().layer_modules() | name_blocks("dec", self.model.decoder.layers if self.has_decoder else [])
 
     def frame_seconds(self, layer: str) -> float:
         return math.inf if is_text_layer(layer) else FRAME / RATE
@@ -122,13 +120,8 @@ class Whisper(Pretrained):
         self.mark_clip(audios[0])
         narrow = self.settings.shortcuts and self.settings.window == "full" and not reads_decoder
 
-        def record(layer: str, output: torch.Tensor) -> None:
-            positions = None if is_text_layer(layer) else count
-            for keep, states in zip(keeps, output, strict=True):
-                keep(layer, States(activations_array(states, positions), self.frame_seconds(layer)))
-
         with (
-            self.recording_layers(record),
+            self.recording_layers(partial(self.keep_sound, keeps)),
             replace_forward(last, partial(run_block_on_first_positions, last, count)) if narrow else nullcontext(),
         ):
             encoder_output = self.encoded(audios)
