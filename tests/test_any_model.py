@@ -1,6 +1,7 @@
 """The generic adapter and other sample rates, against plain transformers and plain torch."""
 
 import json
+import shutil
 from functools import cache
 
 import numpy as np
@@ -220,6 +221,20 @@ def test_the_self_check_refuses_what_it_cannot_read(monkeypatch):
     assert careless.states(noise(1))["lm_0"].shape[0] == 25
     with pytest.raises(er.InputError, match="weigh options as it does"):
         careless.new_answerer().logprobs([noise(1), QUESTION], OPTIONS)
+
+
+def test_the_self_check_forgives_rounding_that_a_deep_model_amplifies(tmp_path):
+    config = transformers.AutoConfig.from_pretrained(copy_of("gemma3n"))
+    sizes = dict.fromkeys(["hidden_size", "intermediate_size", "hidden_size_per_layer_input"], 64)
+    config.text_config = transformers.Gemma3nTextConfig(**sizes, vocab_size=400, vocab_size_per_layer_input=400)
+    folder = shutil.copytree(copy_of("gemma3n"), tmp_path / "deep")
+    torch.manual_seed(0)
+    with without_vision_tower():
+        transformers.Gemma3nForConditionalGeneration(config).save_pretrained(folder)
+    model, turn = er.load_model(folder, device="cpu"), [noise(1), QUESTION]
+    alone = model.new_answerer().logprobs(turn, OPTIONS)
+    shared = model.new_answerer().many_turns([[noise(2), "?"], turn], [OPTIONS] * 2)[1]
+    assert np.abs(alone - shared).max() < 0.5
 
 
 def test_a_text_model_is_still_not_taken_for_an_audio_model(tmp_path):

@@ -380,7 +380,18 @@ def _check_answers(model: GenericChat) -> None:
         inputs[name] = torch.cat(
             [inputs[name], reply if name == "input_ids" else inputs[name][:, -1:].expand_as(reply)], 1
         )
-    logits = model.model(**inputs, use_cache=False).logits[0, -1 - reply.shape[1] : -1].float()
-    plain = float(logits.log_softmax(dim=-1).gather(1, reply.T.to(logits.device)).sum())
-    if not abs(ours - plain) <= (1e-3 + 1e-5 * abs(plain) if model.dtype == torch.float32 else 0.2 + 0.02 * abs(plain)):
+
+    def plain_logprob(jitter: float = 0) -> float:
+        def shake(layer: str, output: torch.Tensor) -> None:
+            output *= 1 + jitter * torch.randn_like(output)
+
+        with forward_hooks({layer: tap for layer, tap in model.layer_modules().items() if is_text_layer(layer)}, shake):
+            logits = model.model(**inputs, use_cache=False).logits[0, -1 - reply.shape[1] : -1].float()
+        return float(logits.log_softmax(dim=-1).gather(1, reply.T.to(logits.device)).sum())
+
+    gap = abs(ours - (plain := plain_logprob()))
+    is_rounding = gap <= 0.2 + 0.02 * abs(plain)
+    if is_rounding and model.dtype == torch.float32 and gap > 1e-3 + 1e-5 * abs(plain):
+        is_rounding = any(gap <= 10 * abs(plain_logprob(jitter=2**-23) - plain) for _ in range(3))
+    if not is_rounding:
         raise not_found_error(model.name, f"a way to weigh options as it does (we gave {ours:.3f}, and it {plain:.3f})")
