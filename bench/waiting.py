@@ -1,7 +1,8 @@
-"""Where users wait, against another checkout in the same run: `python bench/waiting.py OLD_CHECKOUT [extract|decode]`.
+"""Where users wait, against another checkout in the same run: `python bench/waiting.py OLD_CHECKOUT [WORK …]`.
 
 `extract` reads 500 WAV files with `log-mel`, twice. `decode` scores one layer of a 7B model's size: 1,440 clips of 24
-speakers, with RAVDESS's mix of eight classes, and 4,096 units. Each side runs in a process of its own.
+speakers, with RAVDESS's mix of eight classes, and 4,096 units. `floor` does that with no permutations. `first-look`
+runs the commands of `make first-look`, with RAVDESS under RESONANCE_DATA. Each side runs in a process of its own.
 """
 
 import json
@@ -9,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +39,26 @@ def decode(permutations: int = 99) -> dict:
     readings = er.Readings.from_arrays({"encoder": states}, table)
     seconds, result = timed(lambda: er.decode(readings, permutations=permutations))
     score = result.data["layers"]["encoder"]
-    return {"seconds": seconds, "answers": [score["accuracy"], score["p_value"], *score["flip_band"]]}
+    return {"seconds": seconds, "answers": [score["accuracy"], score["p_value"] or 1, *(score["flip_band"] or [])]}
+
+
+def first_look() -> dict:
+    commands = [
+        "corpus ravdess --part speech --speakers 1-16 --out train.csv",
+        "corpus ravdess --part speech --speakers 17-24 --out test.csv",
+        "pocket build --hears emotions --train-on train.csv --out pocket",
+        "influence --battery graded --scope first-look --clips test.csv --model pocket --page a.html --json a.json",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        program = [sys.executable, "-m", "emotional_resonance"]
+        steps = [timed(partial(subprocess.check_output, [*program, *each.split()], cwd=folder)) for each in commands]
+        trials = json.loads(Path(folder, "a.json").read_text())["trials"]
+    print("Each command's seconds:", *(round(seconds) for seconds, _ in steps), file=sys.stderr)
+    answers = np.concatenate([np.ravel(trials[role]["log_odds"]) for role in sorted(trials)])
+    return {"seconds": sum(seconds for seconds, _ in steps), "answers": answers.tolist()}
+
+
+WORKS = {"extract": extract, "decode": decode, "floor": partial(decode, permutations=0), "first-look": first_look}
 
 
 def apart(work: str, checkout: Path) -> dict:
@@ -58,6 +79,6 @@ def main(old: str, *works: str) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "-":
-        print(json.dumps({"extract": extract, "decode": decode}[sys.argv[2]]()))
+        print(json.dumps(WORKS[sys.argv[2]]()))
     else:
         main(*sys.argv[1:])
