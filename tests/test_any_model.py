@@ -117,9 +117,12 @@ def test_a_chat_model_listens_answers_and_is_steered_as_in_plain_transformers(fa
     hollow = er.load_model(copy_of(family), device="cpu", memory="4GB")
     streamed = er.listen(clip_set(ours=audio), hollow, trim=False, cache=False)
     assert all(np.allclose(streamed[layer], readings[layer][0], atol=1e-5) for layer in readings.layers)
-    with er.Intervention.add(hollow, er.Direction.from_vector(push.numpy(), hollow, "lm_0")):
-        both = hollow.new_answerer().many_turns([[noise(1), QUESTION], turn], [OPTIONS] * 2)
-    assert np.allclose(both[1], steered, rtol=0, atol=1e-4)
+    answerer = hollow.new_answerer()
+    for tokens in (1, 1_024):  # after a cached start, and in one pass
+        answerer.tokens_in_a_tree = tokens
+        with er.Intervention.add(hollow, er.Direction.from_vector(push.numpy(), hollow, "lm_0")):
+            both = answerer.many_turns([[noise(1), QUESTION], turn], [OPTIONS] * 2)
+        assert np.allclose(both[1], steered, rtol=0, atol=1e-4)
     blocks = hollow.model.get_submodule(plain.layers)
     assert sum(any(weight.numel() for weight in block.parameters()) for block in blocks) == 1
 

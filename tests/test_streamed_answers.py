@@ -49,7 +49,7 @@ def test_asking_gives_the_whole_models_answers_and_reads_each_layer_once_an_arm(
     assert not layer_reads
     streamed = er.ask(clips, copy_of(family), memory="4GB", **options)
     assert answers(streamed) == pytest.approx(answers(whole), abs=1e-5) and np.ptp(answers(whole)[::2]) > 1e-4
-    once = 2 * 3 if family != "glmasr" else (2 + 3) * 2  # passes × layers; an unknown family's self-check makes three
+    once = 2 * 3 if family != "glmasr" else (2 + 5) * 2  # passes × layers; an unknown family's self-check makes five
     assert len(layer_reads) == once
     er.ask(clips, copy_of(family), memory="4GB", letters=True, **options)
     assert len(layer_reads) == 2 * once

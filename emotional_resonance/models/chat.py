@@ -178,6 +178,11 @@ class Chat(ChatModel):
         is_checked = self.text_config.model_type in ("llama", "qwen2", "qwen3", "qwen2_5_omni_text")
         return is_checked and self.checkpoint.family in FAMILIES
 
+    @property
+    def has_separable_layers(self) -> bool:
+        "Whether all its language layers are called alike, so that many batches can pass one before any passes the next."
+        return self.has_plain_layers and not self.attention_windows()
+
     def new_answerer(self) -> ChatAnswerer:
         return self.streamed_by.new_answerer() if self.streamed_by else ChatAnswerer(self)
 

@@ -17,7 +17,7 @@ from accelerate.utils import set_module_tensor_to_device
 from emotional_resonance.core.messages import progress
 from emotional_resonance.models.chat import Chat
 from emotional_resonance.models.devices import use_kernel
-from emotional_resonance.models.pretrained import guarded_loading
+from emotional_resonance.models.pretrained import guarded_loading, name_blocks
 from emotional_resonance.models.weights import StoredWeights
 
 # %% ../../nbs/models/layerwise.ipynb #c26ab65c
@@ -91,7 +91,7 @@ class LayerwiseModel:
         self.chat, self.model = chat, chat.without_layers()
         self.stored = StoredWeights(chat.stored_language(), "Save it again with `save_pretrained`.", self.model)
         self.paths = {module: path for path, module in self.model.named_modules()}
-        stacks = [chat.anatomy.tower_blocks, [] if chat.tower_only() else chat.anatomy.language_blocks]
+        stacks = [chat.anatomy.tower_blocks, chat.anatomy.language_blocks]
         head, tables = self.model.get_output_embeddings(), self._tables()
         needed = self._needed_tensors()
         self.stored.fetch(needed.keys() - {f"{self.paths[head]}.weight"})
@@ -116,14 +116,22 @@ class LayerwiseModel:
         chat.check_loaded(self.model)
         vars(chat)["model"] = self.model
 
+    def _layers_passed(self) -> list[str]:
+        "Return the layers up to the last one that is read."
+        names = self.chat.layer_names()
+        return names[: names.index(self.chat.layers[-1]) + 1]
+
     def _needed_tensors(self) -> dict[str, torch.Tensor]:
         "Return the empty weights, and the saved buffers, of the parts that will run."
         start = f"{self.chat.anatomy.tower}." if self.chat.tower_only() else ""
-        buffers = dict(self.model.named_buffers())
+        anatomy, buffers = self.chat.anatomy, dict(self.model.named_buffers())
+        blocks = name_blocks("enc", anatomy.tower_blocks) | name_blocks("lm", anatomy.language_blocks)
+        skipped = blocks.keys() - self._layers_passed() if self.chat.has_separable_layers else set()
+        unused = "|".join([_SEEING_PARTS, *(re.escape(f"{blocks[layer]}.") for layer in skipped)])
         return {
             name: tensor
             for name, tensor in self.model.state_dict().items()
-            if (tensor.is_meta or name in buffers) and name.startswith(start) and not re.search(_SEEING_PARTS, name)
+            if (tensor.is_meta or name in buffers) and name.startswith(start) and not re.search(unused, name)
         }
 
     def _tables(self) -> dict[str, torch.nn.Embedding]:
@@ -150,6 +158,6 @@ class LayerwiseModel:
 
     def in_turn(self, stack: str, title: str) -> Iterable[tuple[str, torch.nn.Module]]:
         "Return the blocks of the stack `enc` or `lm` that the readings need, by name, under a progress bar."
-        names, modules = self.chat.layer_names(), self.chat.layer_modules()
-        needed = [layer for layer in names[: names.index(self.chat.layers[-1]) + 1] if layer.startswith(f"{stack}_")]
+        modules = self.chat.layer_modules()
+        needed = [layer for layer in self._layers_passed() if layer.startswith(f"{stack}_")]
         return progress([(layer, modules[layer]) for layer in needed], title, unit="layer")

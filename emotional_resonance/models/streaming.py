@@ -24,7 +24,7 @@ from torch.nn.utils.rnn import pad_sequence
 from emotional_resonance.core.files import Array, Json
 from emotional_resonance.core.messages import InputError, notice
 from emotional_resonance.models.answering.conversation import ChatAnswerer
-from emotional_resonance.models.answering.streamed import PrefixKeyValues, StreamedChatAnswerer, takes_clips_together
+from emotional_resonance.models.answering.streamed import PrefixKeyValues, StreamedChatAnswerer
 from emotional_resonance.models.budgets import PROGRAM_BYTES, ClipMemory, parse_memory_size, split_clips_to_fit_memory
 from emotional_resonance.models.chat import Chat, PromptedClip, pad_into_batch
 from emotional_resonance.models.checkpoints import FAMILIES
@@ -149,8 +149,8 @@ def _fixed_bytes(chat: Chat) -> float:
     "Estimate the bytes needed whatever the clips: the program, the largest block as it loads, and the small parts."
     text = chat.text_config
     block = text.hidden_size * (4 * text.hidden_size + 3 * _feed_forward_units(text))
-    numbers = 1.4 * (block if chat.has_language_layers() else 2e7)
-    if not takes_clips_together(chat):  # a whole pass holds every layer's keys and values
+    numbers = 1.4 * (block if chat.has_language_layers() or not chat.has_separable_layers else 2e7)
+    if not chat.has_separable_layers:  # a whole pass holds every layer's keys and values
         shared_by = text.num_attention_heads / (getattr(text, "num_key_value_heads", None) or text.num_attention_heads)
         numbers += 2 * text.num_hidden_layers * POSITIONS_AT_ONCE * text.hidden_size / shared_by
     return float(PROGRAM_BYTES + 3e8 + chat.dtype.itemsize * numbers)
@@ -224,7 +224,7 @@ class StreamingListener(Listener):
     def plan_batches(self, lengths: dict[str, int], size: int | None) -> list[list[str]]:
         self._untimed = sum(lengths.values())
         needs = {clip_id: _estimate_clip_memory(self.chat, samples, self.pool) for clip_id, samples in lengths.items()}
-        most_clips = size if takes_clips_together(self.chat) else 1
+        most_clips = size if self.chat.has_separable_layers else 1
         return split_clips_to_fit_memory(self.budget, _fixed_bytes(self.chat), needs, most_clips)
 
     @cached_property
@@ -246,7 +246,7 @@ class StreamingListener(Listener):
 
     def _hear(self, audios: Sequence[Array], keeps: Sequence[StatesCallback], text: bool) -> None:
         chat, layerwise, started = self.chat, self.chat.streamed_by.layerwise_model, time.perf_counter()
-        if not takes_clips_together(chat):
+        if not chat.has_separable_layers:
             for audio, keep in zip(audios, keeps, strict=True):
                 chat._hear([audio], [keep], text)
             self._announce_time(time.perf_counter() - started, sum(map(len, audios)))

@@ -172,7 +172,7 @@ def _refit_custom_per_labelling(detector: Detector, task: Task, states: Array, l
     return Fit(lambda others: np.stack([fitted(column)(others) for column in range(labellings.shape[1])], axis=1))
 
 # %% ../../nbs/stats/fits.ipynb #51fda462
-_LARGE_NULL = 200_000  # clips × labellings × columns; with fewer, screening saves nothing
+_LARGE_NULL = 200_000  # clips × labellings × columns; with fewer, `fit_large_null` saves nothing
 
 
 def _fit_ridge(task: Task, states: Array, labellings: Array, groups: Array, kernel: bool) -> Fit:
@@ -183,14 +183,15 @@ def _fit_ridge(task: Task, states: Array, labellings: Array, groups: Array, kern
         cells = integer_codes(groups) * len(groups) + labellings[:, 0]
         predict, inner = fit_large_null(fit, targets, cells)
     else:
-        weights, inner, from_states, sizes, _ = fit.solve(flat, together=columns)
+        weights, inner, from_states, sizes, _ = fit.solve(flat, 1 if isinstance(task, Ratings) else columns, columns)
         if isinstance(task, Ratings):
             sizes[sizes <= 1e-9 * flat.std(axis=0)] = np.inf  # the states predict nothing
             weights, inner = weights / sizes, from_states / sizes[:columns]
         predict = partial(fit.predict, weights=weights)
+    intercept, shape = task.intercept(targets), targets.shape[1:]
 
     def outputs(others: Array) -> Array:
-        predicted = predict(others).reshape(len(others), *targets.shape[1:])
+        predicted = predict(others).reshape(len(others), *shape) + intercept
         return snap_ties_to_zero(predicted, 100) if isinstance(task, TwoLabels) else predicted
 
     return Fit(outputs, inner[:, None])

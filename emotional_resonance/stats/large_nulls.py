@@ -15,19 +15,22 @@ from emotional_resonance.stats.probes import RidgeFit, centre_columns
 
 # %% ../../nbs/stats/large_nulls.ipynb #0d01abce
 def _single_precision_errors(fit: RidgeFit, targets: Array, cells: Array) -> Array:
-    "Return the (penalty, labelling) squared errors on held-out groups, for (clip, labelling, column) targets."
+    """Return the (penalty, labelling) squared errors on held-out groups, for (clip, labelling, column) targets.
+
+    `cells` gives one number to the clips of each group and label.
+    """
     _, firsts, cells = np.unique(cells, return_index=True, return_inverse=True)
-    only_renames = (targets == targets[firsts][cells]).all(axis=(0, 2))
-    if only_renames.sum() * targets.shape[2] <= len(firsts):  # the cells would be no fewer
-        only_renames[:], firsts = False, firsts[:0]
-    cell_targets = targets[firsts][:, only_renames].astype(np.float32)
-    solved = np.hstack([cells[:, None] == np.arange(len(firsts)), targets[:, ~only_renames].reshape(len(cells), -1)])
+    is_by_cell = (targets == targets[firsts][cells]).all(axis=(0, 2))  # the labellings that only rename
+    if is_by_cell.sum() * targets.shape[2] <= len(firsts):  # the cells would be no fewer
+        is_by_cell[:], firsts = False, firsts[:0]
+    cell_targets = targets[firsts][:, is_by_cell].astype(np.float32)
+    solved = np.hstack([cells[:, None] == np.arange(len(firsts)), targets[:, ~is_by_cell].reshape(len(cells), -1)])
     solved = centre_columns(solved).astype(np.float32)
 
     errors = np.zeros((len(fit.penalties), *targets.shape[1:]))
     for _, at, residuals in fit.held_out_residuals(solved, fit.basis.T.astype(np.float32) @ solved):
         of_cells, of_others = np.split(residuals, [len(firsts)], axis=2)
-        for chosen, each in [(only_renames, np.tensordot(of_cells, cell_targets, 1)), (~only_renames, of_others)]:
+        for chosen, each in [(is_by_cell, np.tensordot(of_cells, cell_targets, 1)), (~is_by_cell, of_others)]:
             errors[at, chosen] += np.einsum("gc...,gc...->...", each, each).reshape(-1, targets.shape[2])
     return np.asarray(errors.sum(axis=2))
 
@@ -35,6 +38,7 @@ def _single_precision_errors(fit: RidgeFit, targets: Array, cells: Array) -> Arr
 def _clear_penalties(fit: RidgeFit, targets: Array, cells: Array) -> Array:
     "Return each labelling's best penalty, or NaN where rounding could have decided it."
     errors = _single_precision_errors(fit, targets, cells)
+    # Single precision rounds by 6e-8. The sums and the ill-conditioned systems each get many times that.
     slack = 1 + 1e-5 + 1e-6 * fit.values.max(initial=0) / fit.penalties[:, None]
     is_beaten = errors / slack > (errors * slack).min(axis=0)
     return np.where((~is_beaten).sum(axis=0) == 1, fit.penalties[errors.argmin(axis=0)], np.nan)
@@ -45,9 +49,9 @@ def fit_large_null(fit: RidgeFit, targets: Array, cells: Array) -> tuple[Callabl
     clips, _, columns = targets.shape
     penalties = _clear_penalties(fit, targets, cells)
     penalties[0] = np.nan
-    is_open = np.isnan(penalties)
-    solution = fit.solve(targets[:, is_open].reshape(clips, -1), together=columns)
-    penalties[is_open] = solution.penalties[::columns]
+    is_undecided = np.isnan(penalties)
+    solution = fit.solve(targets[:, is_undecided].reshape(clips, -1), together=columns)
+    penalties[is_undecided] = solution.penalties[::columns]
     centred = centre_columns(targets)
 
     def predict(states: Array) -> Array:

@@ -246,25 +246,26 @@ class RidgeFit:
             for at, residuals in enumerate(route(basis, targets[rows], along, shares)):
                 yield rows, at, residuals
 
-    def solve(self, targets: Array, together: int = 1) -> RidgeSolution:
-        "Fit (clip, target) values. Each `together` share a penalty, and the first such keep their inner predictions."
-        sized = targets.shape[1] if together == 1 else together  # only a rating's predictions are scaled by their size
+    def solve(self, targets: Array, together: int = 1, kept: int | None = None) -> RidgeSolution:
+        "Fit (clip, target) values. Each `together` share a penalty, and the first `kept` keep their inner predictions."
+        kept = kept or together
+        sized = targets.shape[1] if together == 1 else kept  # only a rating's predictions are scaled by their size
         targets = targets - targets.mean(axis=0)
         along = self.basis.T @ targets
         errors, squares = np.zeros((2, len(self.penalties), targets.shape[1]))
-        inner, from_states = np.zeros((2, len(self.penalties), len(targets), together))
+        inner, from_states = np.zeros((2, len(self.penalties), len(targets), kept))
         for rows, at, residuals in self.held_out_residuals(targets, along):
             errors[at] += np.einsum("gct,gct->t", residuals, residuals)
             predictions = targets[rows, :sized]
             others_mean = -predictions.sum(axis=1, keepdims=True) / (len(targets) - rows.shape[1])
             predictions -= residuals[:, :, :sized]
-            inner[at, rows] = predictions[:, :, :together]
+            inner[at, rows] = predictions[:, :, :kept]
             predictions -= others_mean
-            from_states[at, rows] = predictions[:, :, :together]
+            from_states[at, rows] = predictions[:, :, :kept]
             squares[at, :sized] += np.einsum("gct,gct->t", predictions, predictions)
         best = errors.reshape(len(errors), -1, together).sum(axis=2).argmin(axis=0).repeat(together)
         sizes = np.sqrt(squares[best, np.arange(len(best))] / len(targets))[:sized]
-        inner, from_states = (each[best[:together], :, np.arange(together)].T for each in (inner, from_states))
+        inner, from_states = (each[best[:kept], :, np.arange(kept)].T for each in (inner, from_states))
         penalties = self.penalties[best]
         return RidgeSolution(along / (self.values[:, None] + penalties), inner, from_states, sizes, penalties)
 
@@ -282,7 +283,10 @@ class RidgeFit:
         return weight, targets.mean(axis=0) - weight @ self.mean
 
     def predict(self, states: Array, weights: Array | None = None) -> Array:
-        "The (clip, target) predictions, as distances from each target's training mean. With no weights, each axis's."
+        """The (clip, target) predictions for other clips, as distances from each target's training mean.
+
+        Without `weights`, return the (clip, axis) coordinates that they would multiply.
+        """
         points = (states - self.mean) / self.spread
         if self.kernel:
             points = self._centre_kernel(np.exp(-_squared_distances(points, self.points) / self.width))

@@ -45,6 +45,10 @@ class Task(ABC):
     def value(self, outputs: Array, labellings: Array) -> Array:
         "Return the task's metric of (clip, labelling, column) outputs, for each labelling."
 
+    def intercept(self, targets: Array) -> Array | float:
+        "What is added to a regression's outputs, which are otherwise measured from the training clips' mean."
+        return 0.0
+
 # %% ../../nbs/stats/tasks.ipynb #8902e05e
 class TwoLabels(Task):
     """The task of telling two labels apart, scored by balanced accuracy.
@@ -54,7 +58,7 @@ class TwoLabels(Task):
         groups: Each clip's speaker, song or key.
 
     Internal:
-        targets, value, levels, lead.
+        targets, value, intercept, levels, lead.
     """
 
     def __init__(self, truth: Array, groups: Array) -> None:

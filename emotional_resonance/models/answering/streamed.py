@@ -38,11 +38,6 @@ class PrefixKeyValues:
         pairs = zip(self.kept, (keys, values), strict=True)
         return tuple(torch.cat([start.expand(len(own), -1, -1, -1), own], dim=2) for start, own in pairs)
 
-# %% ../../../nbs/models/answering/streamed.ipynb #28d38d54
-def takes_clips_together(chat: Any) -> bool:
-    "Whether several batches can go through one language layer before any goes through the next."
-    return bool(chat.has_plain_layers and not chat.attention_windows())
-
 # %% ../../../nbs/models/answering/streamed.ipynb #e7ebbcc3
 class StreamedChatAnswerer(ChatAnswerer):
     "The answerer for a chat model that is read from its checkpoint one layer at a time."
@@ -54,7 +49,7 @@ class StreamedChatAnswerer(ChatAnswerer):
     def __init__(self, listener: Any, tokens_at_once: int, check_fit: Callable[[dict[str, int]], object]) -> None:
         super().__init__(listener)
         self.tokens_at_once, self._check_fit = tokens_at_once, check_fit
-        if not takes_clips_together(listener):
+        if not listener.has_separable_layers:
             self.tokens_in_a_tree = 1_024
 
     def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
@@ -70,7 +65,7 @@ class StreamedChatAnswerer(ChatAnswerer):
     def forward_passes(
         self, turns: TokenisedTurns, shared: Sequence[Token], trees: Sequence[PrefixTree[Token]]
     ) -> Iterator[torch.Tensor]:
-        if not takes_clips_together(self.listener):
+        if not self.listener.has_separable_layers:
             started = time.perf_counter()
             for hidden in super().forward_passes(turns, shared, trees):
                 if self.blocks_to_announce:
@@ -123,7 +118,7 @@ class StreamedChatAnswerer(ChatAnswerer):
             sounds = {audio_digest(part): part for at in places for part in turns[at] if not isinstance(part, str)}
             is_changed = self.listener.active_changes or self.listener.is_altered  # which take one clip at a time
             try:
-                if sounds and takes_clips_together(self.listener) and not is_changed:
+                if sounds and self.listener.has_separable_layers and not is_changed:
                     with self.inferring():
                         embedded = self.listener.streamed_by.embed_together(list(sounds.values()))
                     self.last_inputs["embedded ahead"] = dict(zip(sounds, embedded, strict=True))

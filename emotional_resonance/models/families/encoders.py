@@ -44,11 +44,14 @@ class Wav2Vec2(Encoder):
     def frame_seconds(self, layer: str) -> float:
         return float(math.prod(self.config.conv_stride) / RATE)
 
+    def run_tower(self, inputs: Mapping[str, Any]) -> None:
+        self.model.base_model(inputs["input_values"])  # nothing is padded, and WavLM warns of any mask
+
 # %% ../../../nbs/models/families/encoders.ipynb #067d217b
-class W2vBert(Wav2Vec2):
+class W2vBert(Encoder):
     "The encoder of w2v-BERT 2.0."
 
-    shortest = 560  # two frames
+    shortest, longest = 560, Wav2Vec2.longest  # from two frames
 
     def frame_seconds(self, layer: str) -> float:
         return float(0.01 * self.processor.stride)

@@ -373,7 +373,7 @@ def _check_answers(model: GenericChat) -> None:
     inputs, answerer = model.on_device(model.processed([audio, question])), ChatAnswerer(model)
     if question not in model.processor.tokenizer.decode(inputs["input_ids"][0]):
         raise InputError(f"The chat template of {model.name} leaves out the question, so it can only listen.")
-    options = ["A bell", "A loud tone"]
+    options, answerer.tokens_in_a_tree = ["A bell", "A loud tone"], 1  # so that both turns follow a cached start
     ours = answerer.many_turns([[audio, "Where is it?"], [audio, question]], [options, options])[1][1]
     reply = torch.tensor([answerer.token_ids(options[1])], device=inputs["input_ids"].device)
     for name in [name for name in inputs if name == "attention_mask" or name.endswith("_ids")]:

@@ -189,7 +189,14 @@ class Pocket(Chat):
 
     def language_description(self) -> Json:
         "Describe the language model alone, so that pocket models that share it share its cached answers to text."
-        return self.language.recorded_description() | {"asked_as": "pocket"} | self.described_changes()
+        return self.language.recorded_description() | {"asked_as": "pocket"} | self.described_changes() | self._marks()
+
+    def _marks(self) -> Json:
+        "Mark the cached answers of a language model that may scale, cap or shift its logits, as taking that in."
+        return {} if self.has_plain_layers else {"logits": "its own"}
+
+    def cache_marks(self) -> Json:
+        return super().cache_marks() | self._marks()
 
     def audio_lengths(self, samples: int) -> AudioLengths:
         positions = math.ceil(samples / FRAME)
