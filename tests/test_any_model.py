@@ -118,7 +118,7 @@ def test_a_chat_model_listens_answers_and_is_steered_as_in_plain_transformers(fa
     streamed = er.listen(clip_set(ours=audio), hollow, trim=False, cache=False)
     assert all(np.allclose(streamed[layer], readings[layer][0], atol=1e-5) for layer in readings.layers)
     answerer = hollow.new_answerer()
-    for tokens in (1, 1_024):  # after a cached start, and in one pass
+    for tokens in (1, 1_100):  # after a cached start, and in one pass
         answerer.tokens_in_a_tree = tokens
         with er.Intervention.add(hollow, er.Direction.from_vector(push.numpy(), hollow, "lm_0")):
             both = answerer.many_turns([[noise(1), QUESTION], turn], [OPTIONS] * 2)

@@ -180,7 +180,7 @@ class Chat(ChatModel):
 
     @property
     def has_separable_layers(self) -> bool:
-        "Whether all its language layers are called alike, so that many batches can pass one before any passes the next."
+        "Whether its language layers are all called alike, so that many batches can pass one before the next runs."
         return self.has_plain_layers and not self.attention_windows()
 
     def new_answerer(self) -> ChatAnswerer:

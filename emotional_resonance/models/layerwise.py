@@ -152,8 +152,10 @@ class LayerwiseModel:
         if not self.stored.keys_of(name) and any(getattr(each, "tie_word_embeddings", False) for each in configs):
             name = f"{self.paths[self.model.get_input_embeddings()]}.weight"
         self.stored.fetch([name])
-        slices = (rows.to(hidden.device, self.chat.dtype).float() for rows in self.stored.slices(name, 4_096))
-        logits = torch.cat([hidden.float() @ rows.T for rows in slices], dim=-1)
+        # Many small results would pin the freed slices between them, and hold gigabytes.
+        logits = hidden.new_empty(*hidden.shape[:-1], len(head.weight), dtype=torch.float32)
+        for part, rows in zip(logits.split(512, dim=-1), self.stored.slices(name, 512), strict=True):
+            part.copy_(hidden.detach().float() @ rows.to(hidden.device, self.chat.dtype).float().T)
         return logits if head.bias is None else logits + head.bias
 
     def in_turn(self, stack: str, title: str) -> Iterable[tuple[str, torch.nn.Module]]:

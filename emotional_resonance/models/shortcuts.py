@@ -188,6 +188,9 @@ def float32_logits(states: torch.Tensor, head: Any) -> torch.Tensor:
     return logits if getattr(head, "bias", None) is None else logits + head.bias
 
 
+_LOGIT_ROWS_AT_ONCE = 256
+
+
 def ending_logprobs(
     hidden: torch.Tensor,
     logits_of: Callable[[torch.Tensor], torch.Tensor],
@@ -195,13 +198,15 @@ def ending_logprobs(
     endings: Sequence[Sequence[int]],
 ) -> list[float]:
     "Return the log-probability of each of `endings`, from the hidden states of sequences that lack their last token."
-    before = [list(path[len(path) - len(ending) :]) for path, ending in zip(paths, endings, strict=True)]
-    rows = {node: row for row, node in enumerate(dict.fromkeys(node for nodes in before for node in nodes))}
-    table = logits_of(hidden[list(rows)]).log_softmax(dim=-1)
-    return [
-        table[[rows[node] for node in nodes], list(ending)].cpu().double().sum().item()
-        for nodes, ending in zip(before, endings, strict=True)
-    ]
+    before = [node for path, ending in zip(paths, endings, strict=True) for node in path[len(path) - len(ending) :]]
+    nodes, rows = torch.tensor(before, dtype=torch.long).unique(return_inverse=True)
+    tokens = torch.tensor([token for ending in endings for token in ending], dtype=torch.long)
+    logprobs = torch.zeros(len(tokens), dtype=torch.float64)
+    for start in range(0, len(nodes), _LOGIT_ROWS_AT_ONCE):
+        table = logits_of(hidden[nodes[start : start + _LOGIT_ROWS_AT_ONCE]]).log_softmax(dim=-1)
+        is_here = (start <= rows) & (rows < start + len(table))
+        logprobs[is_here] = table[rows[is_here] - start, tokens[is_here]].cpu().double()
+    return [each.sum().item() for each in logprobs.split([len(ending) for ending in endings])]
 
 # %% ../../nbs/models/shortcuts.ipynb #3513d6b9
 def _cloned(output: Any) -> Any:

@@ -282,11 +282,12 @@ class ChatAnswerer(LocalAnswerer):
             )
             for run in runs
         ]
-        logprobs: list[float] = []
-        for hidden, tree, run in zip(self.forward_passes(turns, shared, trees), trees, runs, strict=True):
-            logprobs += ending_logprobs(
-                hidden, self.listener.logits, tree.paths, [each for at in run for each in endings[at]]
-            )
+        hidden = torch.cat(list(self.forward_passes(turns, shared, trees)))  # so that the output layer runs once
+        firsts = itertools.accumulate((len(tree.tokens) for tree in trees[:-1]), initial=0)
+        paths = [
+            [first + node for node in path] for first, tree in zip(firsts, trees, strict=True) for path in tree.paths
+        ]
+        logprobs = ending_logprobs(hidden, self.listener.logits, paths, [each for own in endings for each in own])
         by_turn = np.split(np.array(logprobs), np.cumsum([len(each) for each in endings])[:-1])
         return list(map(exclusive_logprobs, by_turn, endings))
 

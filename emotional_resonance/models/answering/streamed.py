@@ -43,14 +43,13 @@ class StreamedChatAnswerer(ChatAnswerer):
     "The answerer for a chat model that is read from its checkpoint one layer at a time."
 
     can_generate = False
+    tokens_in_a_tree = 1_100  # so wide a model gains more from long matrix products than it loses in attention
     blocks_to_announce = 0  # in a run whose length is yet to be announced
     _block_started = 0.0
 
     def __init__(self, listener: Any, tokens_at_once: int, check_fit: Callable[[dict[str, int]], object]) -> None:
         super().__init__(listener)
         self.tokens_at_once, self._check_fit = tokens_at_once, check_fit
-        if not listener.has_separable_layers:
-            self.tokens_in_a_tree = 1_024
 
     def refuse_unusable_clip(self, clip_id: str, audio: Array) -> None:
         super().refuse_unusable_clip(clip_id, audio)
