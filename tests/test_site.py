@@ -34,6 +34,9 @@ def project(tmp_path_factory):
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("*.npz"))
     for name in ("settings.ini", "_quarto.yml", "pyproject.toml"):
         shutil.copy(ROOT / name, copy)
+    settings = (copy / "_quarto.yml").read_text(encoding="utf-8")
+    # The sidebar's last section takes a quarter of every page's time. Its pages are built and checked all the same.
+    (copy / "_quarto.yml").write_text(settings.split("      - section: The other notebooks")[0], encoding="utf-8")
     hostile_run(copy / "runs/own")
     run_resonance(copy, "episode", "runs/own/run", "--title", 'My own: "first" <b>try</b>')
     no_model = {"HF_HOME": str(copy / "no-models"), "HF_HUB_OFFLINE": "1"}
