@@ -154,7 +154,7 @@ class LayerwiseModel:
         self.stored.fetch([name])
         # Many small results would pin the freed slices between them, and hold gigabytes.
         logits = hidden.new_empty(*hidden.shape[:-1], len(head.weight), dtype=torch.float32)
-        for part, rows in zip(logits.split(512, dim=-1), self.stored.slices(name, 512), strict=True):
+        for part, rows in zip(torch.split(logits, 512, dim=-1), self.stored.slices(name, 512), strict=True):
             part.copy_(hidden.detach().float() @ rows.to(hidden.device, self.chat.dtype).float().T)
         return logits if head.bias is None else logits + head.bias
 

@@ -199,14 +199,14 @@ def ending_logprobs(
 ) -> list[float]:
     "Return the log-probability of each of `endings`, from the hidden states of sequences that lack their last token."
     before = [node for path, ending in zip(paths, endings, strict=True) for node in path[len(path) - len(ending) :]]
-    nodes, rows = torch.tensor(before, dtype=torch.long).unique(return_inverse=True)
+    nodes, rows = torch.unique(torch.tensor(before, dtype=torch.long), return_inverse=True)
     tokens = torch.tensor([token for ending in endings for token in ending], dtype=torch.long)
     logprobs = torch.zeros(len(tokens), dtype=torch.float64)
     for start in range(0, len(nodes), _LOGIT_ROWS_AT_ONCE):
         table = logits_of(hidden[nodes[start : start + _LOGIT_ROWS_AT_ONCE]]).log_softmax(dim=-1)
         is_here = (start <= rows) & (rows < start + len(table))
         logprobs[is_here] = table[rows[is_here] - start, tokens[is_here]].cpu().double()
-    return [each.sum().item() for each in logprobs.split([len(ending) for ending in endings])]
+    return [each.sum().item() for each in torch.split(logprobs, [len(ending) for ending in endings])]
 
 # %% ../../nbs/models/shortcuts.ipynb #3513d6b9
 def _cloned(output: Any) -> Any:
