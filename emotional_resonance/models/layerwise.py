@@ -35,7 +35,7 @@ class BlockLoader:
 
     def __init__(self, blocks: dict[str, torch.nn.Module], stored: StoredWeights, device: str) -> None:
         self.blocks, self.stored, self.device = blocks, stored, device
-        self.shapes = {path: _unloaded_weights(block) for path, block in blocks.items()}
+        self.empty_weights = {path: _unloaded_weights(block) for path, block in blocks.items()}
         self.holder: str | None = None
         for path, block in blocks.items():
             vars(block)["forward"] = partial(self._forward, path, block.forward)
@@ -44,8 +44,8 @@ class BlockLoader:
         "Take the weights from the block that has them, and return their memory."
         if self.holder is None:
             return {}
-        block, shapes, self.holder = self.blocks[self.holder], self.shapes[self.holder], None
-        memory = {name: block.get_parameter(name).data for name in shapes}
+        block, names, self.holder = self.blocks[self.holder], self.empty_weights[self.holder], None
+        memory = {name: block.get_parameter(name).data for name in names}
         for name, weight in memory.items():
             _set_weight(block, name, weight.new_empty(0))
         return memory
@@ -54,10 +54,10 @@ class BlockLoader:
         if self.holder != path:
             with guarded_loading(self.stored.checkpoint.name), torch.inference_mode(False):
                 spare = self._release()
-                for name, shape in self.shapes[path].items():
+                for name, empty in self.empty_weights[path].items():
                     memory = spare.pop(name, None)
-                    if memory is None or memory.shape != shape.shape:  # fresh memory is slow to touch
-                        memory = torch.empty_like(shape, device=self.device)
+                    if memory is None or memory.shape != empty.shape:  # fresh memory is slow to touch
+                        memory = torch.empty_like(empty, device=self.device)
                     _set_weight(self.blocks[path], name, self.stored.read_into(memory, f"{path}.{name}"))
             self.holder = path
         return forward(*given, **named)
