@@ -376,7 +376,7 @@ class ChatAnswerer(LocalAnswerer):
         return [str(self.tokenizer.decode(ids, skip_special_tokens=True)).strip() for ids in written]
 
     def generate_many(self, turns: Sequence[Sequence[Part]], most_tokens: int) -> list[str]:
-        "Return the reply to each of some turns. Writing a token takes about as long for a dozen as for one."
+        "Return the reply to each of some turns. They share each reading of the weights."
         for parts in turns:
             self.check_turn(parts)
         with self.inferring():
